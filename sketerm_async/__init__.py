@@ -1,0 +1,7 @@
+"""Drive many browser pages at once from asyncio or trio, and leave nothing behind."""
+
+import lazy_loader
+
+# The public names are listed once, in __init__.pyi, and load on first use: the engine and the
+# command line share this package and must not pay for the parts they do not run.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Browsers, pages and everything that hangs off them."""

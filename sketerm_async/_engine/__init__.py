@@ -1,0 +1,1 @@
+"""The bundled server: it speaks the Sketerm wire and drives Chromium."""

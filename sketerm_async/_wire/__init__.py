@@ -1,0 +1,1 @@
+"""The contract between client and server, with no I/O."""

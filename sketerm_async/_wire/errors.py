@@ -1,0 +1,223 @@
+"""Every error this package raises, and the table that maps wire codes to them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+class SketermError(Exception):
+    """The base of every error.
+
+    `code` is the wire code, `details` holds the server's extra facts, and `retryable` says that
+    the same call may work later. It does not promise that nothing happened.
+    """
+
+    code: str = "failed"
+    retryable: bool = False
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        details: Mapping[str, Any] | None = None,
+        retryable: bool | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.details: dict[str, Any] = dict(details or {})
+        if retryable is not None:
+            self.retryable = retryable
+
+
+class SketermTimeoutError(SketermError, TimeoutError):
+    """The time given ran out."""
+
+    code = "timeout"
+    retryable = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.message,), self.__dict__
+
+
+class UnavailableError(SketermError):
+    """The browser is missing or lost, or this server cannot do what was asked."""
+
+    code = "unavailable"
+    retryable = True
+
+
+class IOFailedError(SketermError):
+    """Reading or writing a file, or talking to the browser, failed."""
+
+    code = "io_failed"
+    retryable = True
+
+
+class InvalidArgsError(SketermError, ValueError):
+    """An argument is wrong. Nothing was done."""
+
+    code = "invalid_args"
+
+
+class NotFoundError(SketermError):
+    """No such page, element or profile."""
+
+    code = "not_found"
+
+
+class RefusedError(SketermError):
+    """A policy or the server's configuration forbids the call."""
+
+    code = "refused"
+
+
+class ConflictError(SketermError):
+    """The resource is in use, or in a state that does not allow the call."""
+
+    code = "conflict"
+
+
+class FailedError(SketermError):
+    """The page refused the action, or its script threw."""
+
+    code = "failed"
+
+
+class TargetRequiredError(SketermError):
+    """A raw call named no tab while several are open."""
+
+    code = "target_required"
+
+
+class UnknownToolError(SketermError):
+    """The server has no tool of that name."""
+
+    code = "unknown_tool"
+
+
+class HostUnreachableError(SketermError):
+    """A Sketerm tool outside the browser group could not reach its host."""
+
+    code = "host_unreachable"
+    retryable = True
+
+
+class NotDeliveredError(SketermError):
+    """A Sketerm tool outside the browser group could not deliver its input."""
+
+    code = "not_delivered"
+
+
+class StaleRefError(FailedError):
+    """The element behind a ref has left the page. Take a new snapshot."""
+
+
+class AmbiguousMatchError(ConflictError):
+    """Several elements match where one is needed."""
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """A one-line description of each match."""
+        return tuple(self.details.get("candidates", ()))
+
+
+class PageClosedError(NotFoundError):
+    """The page was closed: by this program, by its own script, or by the server."""
+
+
+class PageCrashedError(FailedError):
+    """The page's renderer died. The page can only be closed."""
+
+
+class BrowserExitedError(UnavailableError):
+    """Chromium died and took its pages along. The next new page starts another."""
+
+
+class NavigationError(FailedError):
+    """The page did not load, or answered with an error status where that was ruled out."""
+
+
+class UnansweredCallError(SketermTimeoutError):
+    """The server did not answer in time, so whether the call took effect is unknown."""
+
+
+class ProtocolMismatchError(SketermError):
+    """The server's answer breaks the wire contract."""
+
+    code = "protocol_mismatch"
+
+
+class StreamProtocolError(ProtocolMismatchError):
+    """The bytes on a page stream break its protocol."""
+
+
+class ServerExitedError(SketermError):
+    """The server is gone, or was closed. No later call on this browser can work."""
+
+    code = "server_exited"
+
+    @property
+    def returncode(self) -> int | None:
+        """The exit status, negative for a signal; None if there was no process or it is unknown."""
+        return self.details.get("returncode")
+
+    @property
+    def stderr_tail(self) -> Sequence[str]:
+        """The server's last lines on stderr."""
+        return tuple(self.details.get("stderr_tail", ()))
+
+
+BY_CODE: Mapping[str, type[SketermError]] = {
+    error.code: error
+    for error in (
+        SketermTimeoutError,
+        UnavailableError,
+        IOFailedError,
+        InvalidArgsError,
+        NotFoundError,
+        RefusedError,
+        ConflictError,
+        FailedError,
+        TargetRequiredError,
+        UnknownToolError,
+        HostUnreachableError,
+        NotDeliveredError,
+    )
+}
+
+# Finer than the wire's codes. The engine sends these as `details.kind`.
+BY_KIND: Mapping[str, type[SketermError]] = {
+    "stale_ref": StaleRefError,
+    "ambiguous_match": AmbiguousMatchError,
+    "page_closed": PageClosedError,
+    "page_crashed": PageCrashedError,
+    "browser_exited": BrowserExitedError,
+    "navigation": NavigationError,
+}
+_KIND_OF = {error: kind for kind, error in BY_KIND.items()}
+
+# Only the start of the message counts: a page's script may well throw "stale cache".
+_STALE_PREFIXES = ("stale reader id", "unknown id")
+
+
+def error_from_wire(
+    code: str, message: str, retryable: bool | None, details: Mapping[str, Any] | None
+) -> SketermError:
+    """The exception for a tool's error. An unknown code gives the base class and keeps the code."""
+    cls = BY_KIND.get(str((details or {}).get("kind"))) or BY_CODE.get(code, SketermError)
+    if cls is FailedError and message.startswith(_STALE_PREFIXES):
+        cls = StaleRefError
+    error = cls(message, details=details, retryable=retryable)
+    error.code = code
+    return error
+
+
+def error_to_wire(error: SketermError) -> dict[str, Any]:
+    """The `error` object that `error_from_wire` turns back into the same class."""
+    cls = BY_CODE.get(error.code, FailedError)
+    wire: dict[str, Any] = {"code": cls.code, "message": error.message, "retryable": cls.retryable}
+    details = dict(error.details)
+    if kind := _KIND_OF.get(type(error)):
+        details["kind"] = kind
+    if details:
+        wire["details"] = details
+    return wire
