@@ -1,0 +1,1 @@
+"""The `sketerm-async` command: one thin module per subcommand, each exposing `command`."""

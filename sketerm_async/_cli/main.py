@@ -1,0 +1,87 @@
+"""The command's entry point: finds the subcommand and turns every failure into one line."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from .._wire.version import __version__
+from .output import describe, warn
+
+# The summaries live here so that `--help` imports no subcommand, and a subcommand no other.
+COMMANDS = {
+    "read": "Print pages as Markdown.",
+    "snapshot": "Print a page's roles, names and refs.",
+    "screenshot": "Save a picture of a page.",
+    "pdf": "Save a page as a PDF.",
+    "crawl": "Crawl a site.",
+    "view": "Watch and drive a headless page from your own browser.",
+    "browse": "Open a window that a person and a program share.",
+    "browse-session": "Drive the window that `browse` opened.",
+    "serve": "Run the fetch service over HTTP or MCP.",
+    "doctor": "Say what was found, what it can do and what to fix.",
+    "install-browser": "Install Chromium with the system's package manager.",
+    "engine": "Serve the browser tools over MCP on standard input and output.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = importlib.import_module(f".{cmd_name.replace('-', '_')}", __package__)
+        command: click.Command = module.command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="sketerm-async %(version)s")
+def cli() -> None:
+    """Read, capture and drive web pages in a real browser."""
+
+
+def main() -> NoReturn:
+    """Run the command line and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Pages hold any character, whatever the locale can encode.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    sys.exit(_status(sys.argv[1:]))
+
+
+def _status(args: list[str]) -> int:
+    # Not `cli.main()`: it reports Ctrl-C and a closed pipe as ordinary failures.
+    try:
+        with cli.make_context("sketerm-async", args) as ctx:
+            cli.invoke(ctx)
+        sys.stdout.flush()
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.UsageError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        warn(error.format_message())
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except Exception as error:
+        if os.environ.get("SKETERM_TRACEBACK"):
+            raise
+        warn(describe(error))
+        return 1
+    return 0

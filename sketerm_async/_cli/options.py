@@ -1,0 +1,138 @@
+"""Arguments and options that several subcommands share, so that each means one thing."""
+
+import ipaddress
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+import click
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_AUTHORITY = re.compile(r"(?P<host>\[[^\]]*\]|[^:/?#]*)(?::(?P<port>\d+))?")
+_PAGE_FILES = (".html", ".htm", ".xhtml", ".svg")
+_MAX_VIEWPORT_SIDE = 16384
+
+VIEWPORTS = {
+    "desktop": (1280, 800),
+    "mobile": (390, 844),
+    "tablet": (820, 1180),
+    "hd": (1920, 1080),
+}
+
+
+def to_url(text: str) -> str:
+    """The URL that a person means by `text`.
+
+    A bare public name gets `https://`. What is rarely served with a certificate gets `http://`:
+    an IP address, a local or one-word name, a port other than 443. A path gives a `file:` URL.
+    """
+    text = text.strip()
+    if not text:
+        raise ValueError("a URL cannot be empty")
+    if _SCHEME.match(text):
+        return text
+    if text.startswith("//"):
+        return to_url(text.lstrip("/"))
+    if text.startswith(("/", "./", "../")) or (
+        text.lower().endswith(_PAGE_FILES) and Path(text).is_file()
+    ):
+        return Path(text).resolve().as_uri()
+    authority = _AUTHORITY.match(text)
+    assert authority is not None
+    host, port = authority["host"].lower(), authority["port"]
+    secure = port == "443" if port else not _is_local(host)
+    return f"{'https' if secure else 'http'}://{text}"
+
+
+def _is_local(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return "." not in host or host.endswith((".localhost", ".local"))
+    return True
+
+
+def to_profile(text: str) -> str | Path:
+    """A profile's name, or its directory if `text` has a slash or starts with a dot."""
+    return Path(text).expanduser().absolute() if "/" in text or text.startswith(".") else text
+
+
+def to_viewport(text: str) -> tuple[int, int]:
+    """The width and height for a preset's name or for `WxH`."""
+    text = text.lower()
+    if text in VIEWPORTS:
+        return VIEWPORTS[text]
+    size = re.fullmatch(r"([1-9]\d{0,4})x([1-9]\d{0,4})", text)
+    if size is None or max(int(size[1]), int(size[2])) > _MAX_VIEWPORT_SIDE:
+        raise ValueError(
+            f"give one of {', '.join(VIEWPORTS)}, or WxH with sides from 1 to {_MAX_VIEWPORT_SIDE}"
+        )
+    return int(size[1]), int(size[2])
+
+
+def to_duration(text: str) -> float:
+    """A finite number above zero."""
+    value = float(text)
+    if not 0 < value < math.inf:
+        raise ValueError(f"{text} is not a number above zero")
+    return value
+
+
+def _type(convert: Any) -> click.ParamType:
+    class Converted(click.ParamType):
+        name = convert.__name__.removeprefix("to_")
+
+        def convert(
+            self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+        ) -> Any:
+            try:
+                return convert(value) if isinstance(value, str) else value
+            except ValueError as error:
+                self.fail(str(error), param, ctx)
+
+    return Converted()
+
+
+URL = _type(to_url)
+DURATION = _type(to_duration)
+
+profile = click.option(
+    "--profile",
+    type=_type(to_profile),
+    metavar="NAME|DIR",
+    help="Keep cookies and storage in this profile. With a slash, it is a directory.",
+)
+route = click.option(
+    "--route",
+    envvar="SKETERM_ROUTE",
+    show_envvar=True,
+    metavar="ROUTE",
+    help="Send all traffic this way: tor, via:HOST or proxy:URL. Put one with a password in the "
+    "environment, where other users cannot see it.",
+)
+timeout = click.option(
+    "--timeout",
+    type=DURATION,
+    default=30.0,
+    metavar="SECONDS",
+    help="The longest that a load, or any later step, may take.  [default: 30]",
+)
+viewport = click.option(
+    "--viewport",
+    type=_type(to_viewport),
+    metavar="SIZE",
+    help="desktop (1280x800, the default), mobile, tablet, hd, or WxH.",
+)
+sandbox = click.option(
+    "--no-sandbox",
+    "sandbox",
+    flag_value=False,
+    default=None,
+    help="Run Chromium without its sandbox, for a container that cannot start one.",
+)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that are not None, so that the library's defaults apply to the rest."""
+    return {name: value for name, value in options.items() if value is not None}
