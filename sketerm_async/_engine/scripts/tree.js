@@ -1,0 +1,221 @@
+// One frame's part of a snapshot. The engine joins the frames and writes the text.
+{
+  const MAX_TEXT = 4000;
+  // Roles that only style or group: their content is listed in their place.
+  const SEE_THROUGH = new Set(["", "deletion", "emphasis", "insertion", "mark", "rowgroup",
+    "strong", "subscript", "superscript", "time"]);
+  // Named after all they hold. Where that is more than text, the children say it once.
+  const CELLS = new Set(["cell", "columnheader", "gridcell", "row", "rowheader"]);
+  const KEPT_WHEN_EMPTY = new Set(["cell", "columnheader", "gridcell", "rowheader", "iframe",
+    "image", "separator", "progressbar", "meter", "dialog", "alertdialog"]);
+  const LEAVES = new Set(["textbox", "searchbox", "image"]);
+  const NO_STATES = [];
+
+  const item = (node, role, name, states = NO_STATES, value = "", children = []) =>
+    ({ node, role, name, states, value, children });
+
+  // Collects one element's children. Neighbouring inline texts join into one run.
+  class Content {
+    items = [];
+    text = "";
+    first = null;
+
+    addText(node) {
+      if (!this.first && /\S/.test(node.data)) this.first = node;
+      if (this.first) this.text += node.data;
+    }
+
+    endRun() {
+      const text = this.first && api.normalize(this.text);
+      if (text) this.items.push(item(this.first, "text", text));
+      this.text = "";
+      this.first = null;
+    }
+
+    add(child) {
+      this.endRun();
+      this.items.push(child);
+    }
+  }
+
+  const isRun = (child) => child.node.nodeType === Node.TEXT_NODE;
+  const isPlain = (child) =>
+    child.role === "text" && !child.states.length && !child.children.length;
+
+  // A label's text is already the name of its control.
+  const namesAControl = (el) =>
+    el.localName === "label" && el.control && !api.isHidden(el.control) &&
+    !el.control.matches("[aria-label], [aria-labelledby]");
+
+  // `around` says what holds here: `pointer` (the cursor is a hand), `inControl`, and `said`
+  // (the text is part of a name that is listed anyway).
+  const collect = (el, style, content, around) => {
+    const speaks = !around.said && style.visibility === "visible";
+    for (const child of api.renderedChildren(el, style)) {
+      if (child.nodeType === Node.ELEMENT_NODE) visit(child, content, around);
+      else if (speaks && child.nodeType === Node.TEXT_NODE) content.addText(child);
+    }
+  };
+
+  const childrenOf = (el, style, around) => {
+    const content = new Content();
+    collect(el, style, content, around);
+    content.endRun();
+    return content.items;
+  };
+
+  const visit = (el, content, around, forced = false) => {
+    const style = getComputedStyle(el);
+    if (!forced && (api.isUnrendered(el, style) || api.isAriaHidden(el))) return;
+    const visible = style.visibility === "visible";
+    let role = visible ? api.roleOf(el) : "";
+    const inline = api.isInline(el, style);
+    if (role === "code" && inline && content.first) role = "";
+
+    const isControl = api.CONTROLS.has(role);
+    let clickable = false;
+    if (!isControl && !around.inControl && visible && el !== document.body) {
+      const pointer = style.cursor === "pointer";
+      const said = namesAControl(el);
+      clickable = !said && ((pointer && !around.pointer) || el.hasAttribute("onclick"));
+      if (said || pointer !== around.pointer) around = { ...around, pointer, said: said || around.said };
+    }
+
+    if (SEE_THROUGH.has(role) && !clickable && !forced && !(visible && standsOut(el, around))) {
+      if (!inline) content.endRun();
+      const start = content.items.length;
+      collect(el, style, content, around);
+      if (inline) return;
+      content.endRun();
+      // A block's only text goes by the block, which outlives a change of that text.
+      if (content.items.length === start + 1 && isRun(content.items[start])) {
+        content.items[start].node = el;
+      }
+      return;
+    }
+
+    if (SEE_THROUGH.has(role)) role = "";
+    const listed = describe(el, style, role, isControl ? { ...around, inControl: true } : around);
+    if (clickable) listed.states.push("clickable");
+    if (isControl || clickable) around.controls.push(el);
+    const isEmpty = !listed.name && !listed.children.length && !listed.value;
+    if (!isEmpty || isControl || clickable || forced || KEPT_WHEN_EMPTY.has(role)) {
+      content.add(listed);
+    } else if (!inline) {
+      content.endRun();
+    }
+  };
+
+  const standsOut = (el, around) =>
+    !around.said && (el.hasAttribute("aria-label") || (el === around.focused && el !== document.body));
+
+  const describe = (el, style, role, around) => {
+    let name = "";
+    let fromContent = false;
+    if (api.CONTROLS.has(role) || isNameable(el, role)) ({ name, fromContent } = api.naming(el, role));
+    const said = fromContent ? role !== "treeitem" : around.said && !api.CONTROLS.has(role);
+    const isLeaf = LEAVES.has(role) || (fromContent && !el.firstElementChild && !el.shadowRoot &&
+      el.localName !== "slot");
+    let children = isLeaf ? [] : childrenOf(el, style, said === around.said ? around : { ...around, said });
+    if (role === "treeitem" && fromContent) children = children.filter((child) => !isPlain(child));
+    if (children.length === 1 && isPlain(children[0]) && (!name || name === children[0].name) &&
+        !api.CONTROLS.has(role)) {
+      name = children.pop().name;
+    } else if (name && children.length && isPlain(children[0]) && children[0].name === name) {
+      children.shift();
+    }
+    const states = api.statesOf(el, role, around.focused);
+    const shown = role || (children.length ? "generic" : "text");
+    return item(el, shown, name, states, api.valueOf(el, role), children);
+  };
+
+  // Most elements have no name, and finding that out the long way is most of a walk's time.
+  const NAMED_BY_HOST = new Set(["fieldset", "img", "meter", "optgroup", "output", "progress",
+    "svg", "table"]);
+  const isNameable = (el, role) =>
+    (api.isNamedFromContent(role) && !CELLS.has(role)) || NAMED_BY_HOST.has(el.localName) ||
+    el.hasAttribute("aria-label") || el.hasAttribute("aria-labelledby") ||
+    (el.hasAttribute("title") && !CELLS.has(role));
+
+  const build = (root, controls = []) => {
+    const around = {
+      controls, focused: api.activeElement(), pointer: false, inControl: false, said: false,
+    };
+    const content = new Content();
+    if (root.nodeType === Node.TEXT_NODE) return item(root, "text", runFrom(root));
+    if (root !== document) {
+      visit(root, content, around, true);
+      return content.items[0];
+    }
+    if (document.documentElement) visit(document.documentElement, content, around);
+    content.endRun();
+    return item(document, "document", api.normalize(document.title), NO_STATES, "", content.items);
+  };
+
+  const search = (from, test) => {
+    if (test(from)) return from;
+    for (const child of from.children) {
+      const found = search(child, test);
+      if (found) return found;
+    }
+    return null;
+  };
+
+  // The whole run of text that starts at this text node.
+  const runFrom = (node) =>
+    search(build(document), (found) => found.node === node)?.name ?? api.textOf(node);
+
+  const clip = (text) => {
+    if (text.length <= MAX_TEXT) return text;
+    return text.slice(0, text.codePointAt(MAX_TEXT - 1) > 0xffff ? MAX_TEXT - 1 : MAX_TEXT);
+  };
+
+  // The tree under `ref`, or the document's; null if the ref is stale. Each row is
+  // [number, parent's number, role, name, states, value, name's cut, value's cut]. It goes as one
+  // JSON string, which DevTools copies several times faster than it serialises the arrays.
+  api.walk = (ref) => {
+    api.retireReusedRows();
+    const root = ref ? api.nodeOf(ref) : document;
+    if (!root) return null;
+    const controls = [];
+    const rows = [];
+    const frames = [];
+    const flatten = ({ node, role, name, states, value, children }, parent) => {
+      const number = api.numberOf(node);
+      const [shortName, shortValue] = [clip(name), clip(value).toWellFormed()];
+      rows.push([number, parent, role, shortName, states.join(), shortValue,
+        name.length - shortName.length, value.length - shortValue.length]);
+      if (node.localName === "iframe" || node.localName === "frame") {
+        frames.push([number, Boolean(node.src) && !/^(about|javascript):/.test(node.src)]);
+      }
+      for (const child of children) flatten(child, number);
+    };
+    flatten(build(root, controls), 0);
+    controls.forEach(api.watchRowOf);
+    return JSON.stringify({
+      key: api.documentKey(), issued: api.refsIssued(), url: location.href, rows, frames,
+    });
+  };
+
+  // Part of a node's whole text, or of a field's value, and the whole's length in UTF-16 units.
+  api.expand = (ref, offset, length) => {
+    const node = api.nodeOf(ref);
+    if (!node) return null;
+    let text;
+    if (node.nodeType === Node.TEXT_NODE) text = runFrom(node);
+    else if (node === document) text = api.textOf(node);
+    else if (node.matches("input, textarea")) text = api.valueOf(node) || api.nameOf(node);
+    else text = api.textOf(node) || api.nameOf(node);
+    // Both ends move forward out of a surrogate pair, so consecutive parts join up.
+    const whole = (at) => (at > 0 && text.codePointAt(at - 1) > 0xffff ? at + 1 : at);
+    return [text.slice(whole(offset), whole(offset + length)).toWellFormed(), text.length];
+  };
+
+  // Whether `text` is on screen, or in a listed name or value, in any case.
+  api.showsText = (text) => {
+    const wanted = api.normalize(text).toLowerCase();
+    const holds = (candidate) => candidate.toLowerCase().includes(wanted);
+    return holds(api.textOf(document)) ||
+      Boolean(search(build(document), (found) => holds(found.name) || holds(found.value)));
+  };
+}

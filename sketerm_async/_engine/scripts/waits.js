@@ -1,0 +1,68 @@
+// Waits that end on a change of the document.
+{
+  // Some changes mutate nothing: a typed value, :checked, an animation, a new shadow root.
+  const RECHECK_MS = 250;
+  const OBSERVED = { subtree: true, childList: true, characterData: true, attributes: true };
+  const running = new Map();
+
+  const shadowRoots = () => api.flatElements().map((el) => el.shadowRoot).filter(Boolean);
+
+  // Each gives a string once it holds.
+  const CHECKS = {
+    text: (text) => (api.showsText(text) ? text : null),
+    title: (text) => (document.title && document.title.includes(text) ? document.title : null),
+    selector: (selector, roots) => {
+      for (const root of [document, ...roots]) {
+        const el = root.querySelector(selector);
+        if (el) return api.describe(el);
+      }
+      return null;
+    },
+  };
+
+  // Resolves to {detail} when the check holds, {invalid} for a bad selector, {} when stopped.
+  api.waitFor = (token, kind, arg, timeoutMs) =>
+    new Promise((resolve) => {
+      let timer;
+      let notBefore = 0;
+      let due = false;
+      const finish = (result) => {
+        observer.disconnect();
+        clearTimeout(timer);
+        clearTimeout(deadline);
+        running.delete(token);
+        resolve(result);
+      };
+      const check = () => {
+        clearTimeout(timer);
+        due = false;
+        const began = performance.now();
+        const roots = kind === "title" ? [] : shadowRoots();
+        let detail;
+        try {
+          detail = CHECKS[kind](arg, roots);
+        } catch (error) {
+          return finish({ invalid: error.message });
+        }
+        if (detail !== null) return finish({ detail: detail.toWellFormed() });
+        for (const root of [document, ...roots]) observer.observe(root, OBSERVED);
+        // Leave a busy page four fifths of its time.
+        const rest = 4 * (performance.now() - began);
+        notBefore = performance.now() + rest;
+        timer = setTimeout(check, Math.max(RECHECK_MS, rest));
+      };
+      const observer = new MutationObserver(() => {
+        const early = notBefore - performance.now();
+        if (early <= 0) return check();
+        if (due) return;
+        due = true;
+        clearTimeout(timer);
+        timer = setTimeout(check, early);
+      });
+      const deadline = setTimeout(finish, timeoutMs, {});
+      running.set(token, finish);
+      check();
+    });
+
+  api.stopWaiting = (token) => running.get(token)?.({});
+}
