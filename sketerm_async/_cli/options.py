@@ -3,6 +3,7 @@
 import ipaddress
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -79,27 +80,26 @@ def to_duration(text: str) -> float:
     return value
 
 
-def _type(convert: Any) -> click.ParamType:
-    class Converted(click.ParamType):
-        name = convert.__name__.removeprefix("to_")
+class _Converted(click.ParamType):
+    """An option's type, from a function that raises ValueError with the reason."""
 
-        def convert(
-            self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-        ) -> Any:
-            try:
-                return convert(value) if isinstance(value, str) else value
-            except ValueError as error:
-                self.fail(str(error), param, ctx)
+    def __init__(self, parse: Callable[[str], object]) -> None:
+        self.name = parse.__name__.removeprefix("to_")
+        self._parse = parse
 
-    return Converted()
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
 
 
-URL = _type(to_url)
-DURATION = _type(to_duration)
+URL = _Converted(to_url)
+DURATION = _Converted(to_duration)
 
 profile = click.option(
     "--profile",
-    type=_type(to_profile),
+    type=_Converted(to_profile),
     metavar="NAME|DIR",
     help="Keep cookies and storage in this profile. With a slash, it is a directory.",
 )
@@ -120,9 +120,17 @@ timeout = click.option(
 )
 viewport = click.option(
     "--viewport",
-    type=_type(to_viewport),
+    type=_Converted(to_viewport),
     metavar="SIZE",
     help="desktop (1280x800, the default), mobile, tablet, hd, or WxH.",
+)
+wait_until = click.option(
+    "--wait-until",
+    type=click.Choice(["load", "domcontentloaded", "networkidle", "commit"]),
+    default="load",
+    show_default=True,
+    callback=lambda ctx, param, value: "network_idle" if value == "networkidle" else value,
+    help="When a page counts as loaded.",
 )
 sandbox = click.option(
     "--no-sandbox",
