@@ -8,8 +8,12 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 import anyio
+import pytest
 
 COMMAND = (sys.executable, "-m", "sketerm_async")
+
+# For a test whose subject runs in another process, where our own event loop makes no difference.
+on_asyncio = pytest.mark.parametrize("anyio_backend", ["asyncio"])
 
 
 @dataclass

@@ -1,0 +1,134 @@
+"""`attach`: the live session's commands for async Python."""
+
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar, Unpack
+
+import anyio
+import msgspec
+
+from .control_file import absolute
+from .errors import LiveSessionError
+from .exchange import Exchange
+from .protocol import LocatorOptions, locator_args
+from .results import Closing, LiveInspection, LiveScreenshot, LiveStatus, LiveTab, Revision
+
+T = TypeVar("T")
+
+_POLL_INTERVAL = 0.05
+
+
+@asynccontextmanager
+async def attach(
+    control_file: str | os.PathLike[str], *, wait: float = 0
+) -> AsyncIterator["LiveSession"]:
+    """Drive the window that `sketerm-async browse --login --control-file` opened.
+
+    `wait` is how many seconds the control file may take to appear. Entering raises
+    `LiveSessionError` if it is missing, unsafe or stale. Leaving the block leaves the window
+    open: `LiveSession.close` ends it.
+    """
+    path = absolute(control_file)
+    with anyio.move_on_after(wait):
+        while not os.path.lexists(path):  # noqa: ASYNC110, ASYNC240
+            await anyio.sleep(_POLL_INTERVAL)
+    # Only a connection: even `status` would wait behind another program's action.
+    probe = Exchange(path, "status", {})
+    with probe.translating():
+        await (await anyio.connect_unix(probe.address)).aclose()
+    yield LiveSession(path)
+
+
+class LiveSession:
+    """The commands of a live session. Get one from `attach`.
+
+    Every failure is a `LiveSessionError`. Cancelling a call abandons its answer, not the action.
+
+    A locator is exactly one of `selector=`, `role=` (with `name=` if need be), `label=` and
+    `text=`. Strings match whole and in their own case; with `partial=True`, any part in any case.
+    It must match exactly one element, and only `wait` waits for that.
+    """
+
+    def __init__(self, control_file: Path) -> None:
+        self._control_file = control_file
+
+    def __repr__(self) -> str:
+        return f"<LiveSession {self._control_file}>"
+
+    async def status(self) -> LiveStatus:
+        """The active tab's index and receipt, and the number of tabs."""
+        return await self._call("status", {}, LiveStatus)
+
+    async def inspect(self, **locator: Unpack[LocatorOptions]) -> LiveInspection:
+        """The active tab's text and controls, without form values. A locator narrows the text."""
+        return await self._call("inspect", locator_args(locator, required=False), LiveInspection)
+
+    async def screenshot(self, out: str | os.PathLike[str]) -> LiveScreenshot:
+        """Have the session write a PNG of the whole page to `out`, which must be a new file."""
+        return await self._call("screenshot", {"out": str(absolute(out))}, LiveScreenshot)
+
+    async def tabs(self) -> tuple[LiveTab, ...]:
+        """Every open tab, by index, whoever opened it."""
+        return await self._call("tabs", {}, tuple[LiveTab, ...])
+
+    async def select_tab(self, index: int) -> LiveTab:
+        """Make a tab the active one and bring it to the front."""
+        return await self._call("select_tab", {"index": index}, LiveTab)
+
+    async def open_tab(self, url: str) -> LiveTab:
+        """Load `url` in a new tab, which becomes the active one. If that fails, no tab is left."""
+        return await self._call("open_tab", {"url": url}, LiveTab)
+
+    async def close_tab(self, index: int) -> LiveTab:
+        """Close a tab, unless it is the last, and return the one that is active afterwards."""
+        return await self._call("close_tab", {"index": index}, LiveTab)
+
+    async def goto(self, url: str) -> LiveTab:
+        """Load `url` in the active tab."""
+        return await self._call("goto", {"url": url}, LiveTab)
+
+    async def reload(self) -> LiveTab:
+        """Reload the active tab."""
+        return await self._call("reload", {}, LiveTab)
+
+    async def click(self, **locator: Unpack[LocatorOptions]) -> int:
+        """Click an element, and return the new revision."""
+        return await self._change("click", locator_args(locator))
+
+    async def fill(self, value: str, **locator: Unpack[LocatorOptions]) -> int:
+        """Replace a field's content with `value`, and return the new revision."""
+        return await self._change("fill", {**locator_args(locator), "value": value})
+
+    async def press(self, key: str) -> int:
+        """Press a key, such as `"Shift+Tab"`, where the focus is, and return the new revision."""
+        return await self._change("press", {"key": key})
+
+    async def wait(self, **locator: Unpack[LocatorOptions]) -> int:
+        """Wait up to 30 s for an element to be visible, and return the new revision."""
+        return await self._change("wait", locator_args(locator))
+
+    async def close(self) -> None:
+        """End the session. This returns before its process has saved the profile and exited."""
+        await self._call("close", {}, Closing)
+
+    async def _change(self, action: str, args: Mapping[str, Any]) -> int:
+        return (await self._call(action, args, Revision)).revision
+
+    async def _call(self, action: str, args: Mapping[str, Any], shape: type[T]) -> T:
+        exchange = Exchange(self._control_file, action, args)
+        with exchange.translating(), anyio.fail_after(exchange.patience):
+            async with await anyio.connect_unix(exchange.address) as stream:
+                try:
+                    await stream.send(exchange.request)
+                    while not exchange.feed(await anext(stream, b"")):
+                        pass
+                except anyio.BrokenResourceError as error:
+                    raise ConnectionResetError from error
+        try:
+            return msgspec.convert(exchange.result, shape)
+        except msgspec.ValidationError as error:
+            raise LiveSessionError(
+                "invalid_response", f"The session's answer breaks the protocol: {error}."
+            ) from None

@@ -1,0 +1,65 @@
+"""One request and its answer, as both clients see it, and the blocking client."""
+
+import socket
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from . import control_file, protocol
+from .errors import LiveSessionError
+
+# The session answers by the action's deadline. This is for one that is stopped or swamped.
+_GRACE = 10
+
+
+class Exchange:
+    """Send `request` to `address`, then `feed` what comes back until `result` is ready."""
+
+    def __init__(self, path: Path, action: str, args: Mapping[str, Any]) -> None:
+        self._path = path
+        self._descriptor = control_file.read(path)
+        self._id = str(uuid.uuid4())
+        self._reader = protocol.FrameReader()
+        self._answered = False
+        self.address = self._descriptor.transport.address
+        self.request = protocol.encode_request(self._id, self._descriptor.token, action, args)
+        self.patience = protocol.ACTIONS[action].deadline + _GRACE
+        self.result: Any = None
+
+    def feed(self, chunk: bytes) -> bool:
+        """Whether `chunk` completed the answer. An empty chunk is the end of input."""
+        if not (chunk or self._answered):
+            raise ConnectionResetError
+        self._answered = True
+        line = self._reader.feed(chunk)
+        if line is not None:
+            self.result = protocol.decode_response(line, self._id)
+        return line is not None
+
+    @contextmanager
+    def translating(self) -> Iterator[None]:
+        """Turn the socket's errors into `transport_failed`."""
+        try:
+            yield
+        except OSError as error:
+            if isinstance(error, ConnectionRefusedError | FileNotFoundError):
+                message = control_file.stale_message(self._path, self._descriptor)
+            elif isinstance(error, TimeoutError):
+                message = f"The session did not answer in {self.patience:g} s."
+            else:
+                message = f"The connection to the session failed: {error.strerror or 'it closed'}."
+            raise LiveSessionError("transport_failed", message) from error
+
+
+def call(path: Path, action: str, args: Mapping[str, Any]) -> Any:
+    """Run one action and return its result as plain data."""
+    exchange = Exchange(path, action, args)
+    with exchange.translating(), socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(exchange.patience)
+        connection.connect(exchange.address)
+        connection.sendall(exchange.request)
+        while not exchange.feed(connection.recv(1 << 16)):
+            pass
+    return exchange.result

@@ -1,0 +1,79 @@
+"""What a live session's commands answer. The field names are the wire's."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class LiveReceipt(Struct, frozen=True):
+    """A tab's last loaded document, whoever loaded it.
+
+    `sequence` counts the tab's documents. `occurred_at` is UTC in ISO 8601, and None while
+    `sequence` is 0. A change of hash or history state is not a new document.
+    """
+
+    sequence: int
+    occurred_at: str | None
+    url: str
+    type: Literal["navigate", "reload", "back_forward", "prerender", "unknown"]
+
+
+class LiveStatus(Struct, frozen=True):
+    """The session at a glance. `revision` counts what programs did, never what the person did."""
+
+    phase: str
+    active_tab: int
+    tab_count: int
+    revision: int
+    navigation: LiveReceipt
+
+
+class LiveTab(Struct, frozen=True):
+    """One tab. Its `index` is never given to another."""
+
+    index: int
+    title: str
+    url: str
+    active: bool
+    revision: int
+    navigation: LiveReceipt
+
+
+class LiveControl(Struct, frozen=True, omit_defaults=True):
+    """A link, button or field, without its value. `has_value` is None unless it is a field."""
+
+    kind: str
+    name: str
+    attributes: dict[str, str | bool]
+    has_value: bool | None = None
+
+
+class LiveInspection(Struct, frozen=True):
+    """The active tab's text and controls. `truncated` says that something was cut to fit."""
+
+    active_tab: int
+    url: str
+    title: str
+    text: str
+    controls: tuple[LiveControl, ...]
+    focus: LiveControl | None
+    revision: int
+    navigation: LiveReceipt
+    truncated: bool
+
+
+class LiveScreenshot(Struct, frozen=True):
+    """The PNG file that the session wrote: its absolute path, and its size in pixels."""
+
+    path: str
+    width: int
+    height: int
+    revision: int
+
+
+class Revision(Struct, frozen=True):
+    revision: int
+
+
+class Closing(Struct, frozen=True):
+    closing: bool
