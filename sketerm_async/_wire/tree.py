@@ -1,0 +1,308 @@
+"""Tree text: the node lines of a snapshot, a delta or a query, and how to read them.
+
+The wire escapes nothing, so a name may hold quotes and line breaks. A record therefore ends only
+where it fits its grammar and the next line starts another, and each quoted field is the shortest
+that leaves a valid rest. Records are taken apart from their end, which keeps the work linear where
+one backtracking pattern would be quadratic on text that a page chooses.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, NamedTuple, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+#: Stands for a line break in a value, where a real one would let a page start a line of its own.
+LINE_BREAK = "\N{SYMBOL FOR NEWLINE}"
+#: Stands for a quote in a name that could otherwise be read as ending early.
+INNER_QUOTE = "\N{RIGHT DOUBLE QUOTATION MARK}"
+TRUNCATED = "... truncated:"
+#: The longest name at each `detail`.
+NAME_LIMITS = (40, 160, 4000)
+#: The roles that take input.
+CONTROL_ROLES = frozenset(
+    {"button", "checkbox", "colorpicker", "combobox", "link", "listbox", "menuitem"}
+    | {"menuitemcheckbox", "menuitemradio", "option", "radio", "searchbox", "slider"}
+    | {"spinbutton", "summary", "switch", "tab", "textbox", "treeitem"}
+)
+
+
+class Container(NamedTuple):
+    """The role and name of the group that a form's field is in."""
+
+    role: str
+    name: str
+
+
+class Node(msgspec.Struct, frozen=True, kw_only=True):
+    """One element of a snapshot. Pass it to an action to act on that element."""
+
+    id: int
+    """The element's ref. Within one page it is never given to another element."""
+    role: str
+    name: str = ""
+    """The accessible name; for an element that holds only text, that text."""
+    value: str = ""
+    """A field's value. A password shows only its length."""
+    states: tuple[str, ...] = ()
+    depth: int = 0
+    parent: int | None = None
+    """The parent's id, where the text shows it."""
+    children: int = 0
+    """How many direct children it has."""
+    cut: int = 0
+    """How many characters of the name were left out; `Page.expand` gives them."""
+    marker: Literal["+", "-", "~"] | None = None
+    """In a delta: added, removed or changed."""
+    changed: tuple[str, ...] = ()
+    """For a changed node, which of role, name, value and states. The others are not reported."""
+    descendants: int = 0
+    """For a removed node, how many went with it."""
+    restored: bool = False
+    """For a changed node, whether it had left the page and is back."""
+    context: Container | None = None
+    """For a form's field, the group that it is in."""
+    page_id: int | None = None
+    """The page it was read from. Another page refuses it."""
+
+    def __str__(self) -> str:
+        return node_line(self.id, self.role, self.name, self.cut, ",".join(self.states), self.value)
+
+
+def best_matches(
+    candidates: Iterable[T], wanted: str, key: Callable[[T], str], *, exact: bool = False
+) -> list[T]:
+    """The candidates named `wanted` in any case or, if none is, those whose name contains it.
+
+    With `exact`, only the whole name in its own case counts. Runs of whitespace never matter.
+    """
+    fold: Callable[[str], str] = str if exact else str.casefold
+    wanted = fold(" ".join(wanted.split()))
+    named = [(fold(" ".join(key(candidate).split())), candidate) for candidate in candidates]
+    whole = [candidate for name, candidate in named if name == wanted]
+    return whole if whole or exact else [candidate for name, candidate in named if wanted in name]
+
+
+def canonical_role(role: str) -> str:
+    """`role` as trees spell it."""
+    return "image" if role.lower() == "img" else role.lower()
+
+
+_BREAKS = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+def safe_name(name: str) -> str:
+    """`name`, such that no reader can take part of it for another field or line."""
+    if '"' in name and (" value=" in name or " name=" in name or "  in " in name):
+        name = name.replace('"', INNER_QUOTE)
+    return name if name.isprintable() else _CONTROLS.sub(" ", _BREAKS.sub(" ", name))
+
+
+def safe_value(value: str) -> str:
+    """`value`, such that no reader can take part of it for another field or line."""
+    if '"' in value and "  in " in value:
+        value = value.replace('"', INNER_QUOTE)
+    return value if value.isprintable() else _CONTROLS.sub(" ", _BREAKS.sub(LINE_BREAK, value))
+
+
+def node_line(
+    node_id: int, role: str, name: str, cut: int, states: str, value: str, children: int = 0
+) -> str:
+    """One node's line, without indentation."""
+    line = f"[{node_id}] {role}"
+    if cut:
+        line += f' "{safe_name(name)}..." (+{cut} chars, expand [{node_id}])'
+    elif name:
+        line += f' "{safe_name(name)}"'
+    if states:
+        line += f" ({states})"
+    if value:
+        line += f' value="{safe_value(value)}"'
+    return f"{line} {{{children} children}}" if children else line
+
+
+_N = r"[0-9]{1,10}"
+_CUT = rf"(?: \(\+(?P<cut>{_N}) chars, expand \[{_N}\]\))?"
+_STATES = r"(?: \((?P<states>[a-z,]+)\))?"
+_CHILDREN = rf"(?: \{{(?P<children>{_N}) children\}})?"
+_ROLE = r'(?: role=(?P<role>[^\s"]+))?'
+
+_HEAD = re.compile(
+    rf'(?:(?P<marker>[-+~]) |(?P<under>under ))?(?P<indent> *)\[(?P<id>{_N})\] (?P<role>[^\s"]+)'
+)
+_HEADER = re.compile(rf"doc {_N} rev {_N} url |delta rev {_N}->|delta scope \[|scope \[|query ")
+_NOTE = re.compile(
+    r"carried \[|previous document dropped |restored unchanged: |\.\.\. earlier changes dropped"
+    r"|reordered: \[|no focused node$|  in \["
+)
+# What may follow a record's last quote, by its marker.
+_NODE_END = re.compile(_CUT + _STATES + _CHILDREN)
+_ENDS = {
+    None: _NODE_END,
+    "+": _NODE_END,
+    "-": re.compile(rf"(?: \(\+(?P<descendants>{_N}) descendants\))?"),
+    "~": re.compile(_ROLE + r"(?: states=\((?P<states>[a-z,]*)\))?(?P<restored> \(restored\))?"),
+}
+_BARE = re.compile(_STATES + _CHILDREN)
+_VALUE_ONLY = re.compile(_STATES + ' value="')
+_NAME_THEN_VALUE = re.compile('"' + _CUT + _STATES + ' value="')
+_NAME_THEN_CHANGE = re.compile('"' + _ROLE + ' (?P<field>name|value)="')
+_CONTEXT = re.compile(r'  in (?P<role>[^\s"]+) "')
+
+
+def has_header(text: str) -> bool:
+    """Whether `text` is tree text. A server may answer with a sentence in its place."""
+    return _HEADER.match(text) is not None
+
+
+def parse_tree(text: str, page_id: int | None = None) -> tuple[Node, ...]:
+    """The nodes of tree text, in order. Headers, notes and an unfinished last record give none."""
+    nodes = []
+    ancestors: list[tuple[int, int]] = []
+    under = None
+    in_form = text.startswith("query form")
+    for head, record in _records(text):
+        if head is None or head["under"]:
+            under = int(head["id"]) if head else None
+            ancestors.clear()
+            continue
+        node_id, marker = int(head["id"]), head["marker"]
+        if marker in ("-", "~"):
+            fields = _change_fields(record, head)
+        else:
+            end, context = _split_context(record, head) if in_form else (len(record), None)
+            fields = _node_fields(record, head, end)
+            depth = len(head["indent"]) // 2
+            while ancestors and ancestors[-1][0] >= depth:
+                ancestors.pop()
+            parent = ancestors[-1][1] if ancestors else under
+            fields.update(depth=depth, parent=parent, context=context)
+            ancestors.append((depth, node_id))
+        fields.update(id=node_id, role=head["role"], marker=marker, page_id=page_id)
+        nodes.append(Node(**fields))
+    return tuple(nodes)
+
+
+def split_records(text: str) -> list[str]:
+    """The text's records, headers and notes, each of which may span several lines."""
+    return [record for _, record in _records(text)]
+
+
+def _records(text: str) -> Iterator[tuple[re.Match[str] | None, str]]:
+    lines = text.removesuffix("\n").split("\n")
+    if lines[-1].startswith(TRUNCATED):
+        lines.pop()
+    heads = [_HEAD.match(line) for line in lines]
+    index = 0
+    while index < len(lines):
+        first, head = index, heads[index]
+        index += 1
+        if head is None:
+            yield None, lines[first]
+            continue
+        fits = _fits(lines[first], head, len(lines[first]))
+        opening = _opening(lines[first], head)
+        if not fits and opening is None:
+            # No quote is open, so no later line can complete it.
+            continue
+        while index < len(lines) and opening is not None:
+            line = lines[index]
+            if fits and (heads[index] or _HEADER.match(line) or _NOTE.match(line)):
+                break
+            fits = _closes(line, head, 0, len(line), named=opening == head.end() + 2)
+            index += 1
+        if fits:
+            yield head, "\n".join(lines[first:index])
+
+
+def _opening(record: str, head: re.Match[str]) -> int | None:
+    """Where the first quoted field's text starts."""
+    if record.startswith(' "', head.end()):
+        return head.end() + 2
+    value = _VALUE_ONLY.match(record, head.end()) if head["marker"] in (None, "+") else None
+    return value.end() if value else None
+
+
+def _closes(text: str, head: re.Match[str], start: int, end: int, *, named: bool) -> bool:
+    quote = text.rfind('"', start, end)
+    ending = _ENDS[head["marker"]].fullmatch(text, quote + 1, end) if quote >= 0 else None
+    return ending is not None and (named or not (ending["cut"] or ending["states"]))
+
+
+def _fits(record: str, head: re.Match[str], end: int) -> bool:
+    opening = _opening(record, head)
+    if opening is not None:
+        return _closes(record, head, opening, end, named=opening == head.end() + 2)
+    if head["marker"] in ("-", "~"):
+        return False
+    bare = _BARE.match(record, head.end(), end)
+    return bare is not None and (bare.end() == end or bool(_CONTEXT.match(record, bare.end())))
+
+
+def _split_context(record: str, head: re.Match[str]) -> tuple[int, Container | None]:
+    if record.endswith('"'):
+        for found in _CONTEXT.finditer(record, head.end(), len(record) - 1):
+            if _fits(record, head, found.start()):
+                return found.start(), Container(found["role"], record[found.end() : -1])
+    return len(record), None
+
+
+def _node_fields(record: str, head: re.Match[str], end: int) -> dict[str, Any]:
+    opening = _opening(record, head)
+    name = value = ""
+    if opening is None:
+        parts = ending = _BARE.match(record, head.end(), end)
+    else:
+        quote = record.rfind('"', opening, end)
+        parts = ending = _NODE_END.match(record, quote + 1, end)
+        assert ending
+        if opening > head.end() + 2:
+            parts, value = _VALUE_ONLY.match(record, head.end()), record[opening:quote]
+        elif not (ending["cut"] or ending["states"]) and (
+            split := _NAME_THEN_VALUE.search(record, opening, quote)
+        ):
+            parts, name, value = split, record[opening : split.start()], record[split.end() : quote]
+        else:
+            name = record[opening:quote]
+    assert parts
+    assert ending
+    cut = int(parts["cut"] or 0) if name else 0
+    return {
+        "name": name.removesuffix("...") if cut else name,
+        "cut": cut,
+        "states": tuple(parts["states"].split(",")) if parts["states"] else (),
+        "value": value.replace(LINE_BREAK, "\n"),
+        "children": int(ending["children"] or 0),
+    }
+
+
+def _change_fields(record: str, head: re.Match[str]) -> dict[str, Any]:
+    opening, quote = head.end() + 2, record.rfind('"')
+    ending = _ENDS[head["marker"]].match(record, quote + 1)
+    assert ending
+    name, value = record[opening:quote], ""
+    if head["marker"] == "-":
+        return {"name": name, "descendants": int(ending["descendants"] or 0)}
+    changed = []
+    if ending["role"]:
+        changed.append("role")
+    elif split := _NAME_THEN_CHANGE.search(record, opening, quote):
+        name, rest = record[opening : split.start()], record[split.end() : quote]
+        changed = ["role", split["field"]] if split["role"] else [split["field"]]
+        if split["field"] == "value":
+            value = rest
+        elif '" value="' in rest:
+            value = rest.partition('" value="')[2]
+            changed.append("value")
+    if ending["states"] is not None:
+        changed.append("states")
+    return {
+        "name": name,
+        "value": value.replace(LINE_BREAK, "\n"),
+        "states": tuple(ending["states"].split(",")) if ending["states"] else (),
+        "changed": tuple(changed),
+        "restored": bool(ending["restored"]),
+    }
