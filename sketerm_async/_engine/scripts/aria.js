@@ -25,8 +25,11 @@
     ["aria-label", "aria-labelledby", "title"].some((name) => el.getAttribute(name)?.trim());
 
   const closest = (el, selector) => {
-    while (el && !el.matches(selector)) el = api.flatParent(el);
-    return el;
+    for (; el; el = el.getRootNode().host) {
+      const found = el.closest(selector);
+      if (found) return found;
+    }
+    return null;
   };
   const inSection = (el) => closest(api.flatParent(el), `${SECTIONS}, main, [role=main]`);
   const tableRole = (el) => {
@@ -155,6 +158,14 @@
     return el;
   };
 
+  // Every read of a computed style is a call into the style engine, so each is made once.
+  api.styleOf = (el) => {
+    const computed = getComputedStyle(el);
+    const { display, visibility } = computed;
+    const skipsContent = display !== "inline" && computed.contentVisibility === "hidden";
+    return { computed, display, visibility, skipsContent };
+  };
+
   const UNRENDERED = words("head script style template noscript title desc defs metadata datalist");
   // Their DOM children are a default value or a fallback, not what is on screen.
   const OPAQUE = words("textarea iframe frame video audio progress meter");
@@ -166,7 +177,7 @@
   api.isAriaHidden = (el) => el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert");
 
   api.renderedChildren = (el, style) => {
-    if (OPAQUE.has(el.localName) || style.contentVisibility === "hidden") return [];
+    if (OPAQUE.has(el.localName) || style.skipsContent) return [];
     if (el.localName === "details" && !el.open) {
       const summary = el.querySelector(":scope > summary");
       return summary ? [summary] : [];
@@ -196,11 +207,14 @@
   api.CONTROLS = words(`button checkbox colorpicker combobox link listbox menuitem menuitemcheckbox
     menuitemradio option radio searchbox slider spinbutton switch tab textbox treeitem`);
 
+  api.hasAria = (el) =>
+    el.hasAttributes() && el.getAttributeNames().some((name) => name.startsWith("aria-"));
+
   api.statesOf = (el, role = api.roleOf(el), focused = api.activeElement()) => {
     const states = [];
     const tag = el.localName;
     const field = FIELDS.has(tag);
-    const hasAria = el.getAttributeNames().some((name) => name.startsWith("aria-"));
+    const hasAria = api.hasAria(el);
     const aria = (name) => (hasAria ? el.getAttribute(`aria-${name}`)?.toLowerCase() : undefined);
     const isSet = (name) => Boolean(aria(name)) && aria(name) !== "false";
 
@@ -228,6 +242,7 @@
     if (expanded === "false") states.push("collapsed");
     if (isSet("current")) states.push("current");
     if (aria("pressed") === "true") states.push("pressed");
+    if (tag === "dialog" ? el.matches(":modal") : aria("modal") === "true") states.push("modal");
     return states;
   };
 

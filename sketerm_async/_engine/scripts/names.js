@@ -71,7 +71,7 @@
       return alternative(other, inner, other === walk.root);
     }).join(" ");
 
-  const fromContent = (el, walk, style = getComputedStyle(el)) => {
+  const fromContent = (el, walk, style = api.styleOf(el)) => {
     let text = generated(el, "::before");
     const visible = walk.hidden || style.visibility === "visible";
     for (const child of api.renderedChildren(el, style)) {
@@ -85,7 +85,7 @@
   };
 
   const fromChild = (el, walk) => {
-    const style = getComputedStyle(el);
+    const style = api.styleOf(el);
     if (el.localName === "script" || el.localName === "style") return "";
     if (!walk.hidden && (api.isUnrendered(el, style) || api.isAriaHidden(el))) return "";
     const role = api.roleOf(el);
@@ -135,7 +135,7 @@
     text = el.localName === "img" && !role ? "" : fromHost(el, walk);
     if (text.trim()) return text;
     if (!isRoot || walk.referenced || FROM_CONTENT.has(role)) {
-      text = fromContent(el, walk);
+      text = fromContent(el, walk, isRoot ? walk.style : undefined);
       if (text.trim()) {
         if (isRoot) walk.fromContent = true;
         return text;
@@ -146,12 +146,12 @@
       el.getAttribute("aria-placeholder") || text;
   };
 
-  const start = (el, role) =>
-    ({ root: el, role, seen: new Set(), hidden: false, referenced: false, fromContent: false });
+  const start = (root, role, style) =>
+    ({ root, role, style, seen: new Set(), hidden: false, referenced: false, fromContent: false });
 
   // The name, and whether it only repeats the element's content.
-  api.naming = (el, role) => {
-    const walk = start(el, role);
+  api.naming = (el, role, style) => {
+    const walk = start(el, role, style);
     const name = api.normalize(alternative(el, walk, true, role));
     return { name, fromContent: walk.fromContent };
   };
@@ -175,7 +175,7 @@
       if (child.nodeType === Node.TEXT_NODE) {
         if (visible) text += child.data;
       } else if (child.nodeType === Node.ELEMENT_NODE) {
-        const inner = getComputedStyle(child);
+        const inner = api.styleOf(child);
         if (api.isUnrendered(child, inner)) continue;
         text += api.isInline(child, inner) ? rendered(child, inner) : ` ${rendered(child, inner)} `;
       }
@@ -186,7 +186,7 @@
   api.textOf = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return api.normalize(node.data);
     const el = node === document ? document.documentElement : node;
-    return el ? api.normalize(rendered(el, getComputedStyle(el))) : "";
+    return el ? api.normalize(rendered(el, api.styleOf(el))) : "";
   };
 
   api.describe = (el) => {

@@ -6,7 +6,8 @@
 // each list row is remembered, and a row that now stands for something else loses its refs.
 {
   const KEY = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  const ROW = "li, tr, article, [role=listitem], [role=row], [role=article]";
+  const ROW_TAGS = new Set(["li", "tr", "article"]);
+  const ROW_ROLES = new Set(["listitem", "row", "article"]);
   const MAX_CLIMB = 8;
   const MAX_PIECES = 12;
 
@@ -18,7 +19,6 @@
   const lists = new Map();
 
   api.documentKey = () => KEY;
-  api.refsIssued = () => issued;
 
   api.numberOf = (node) => {
     let number = numbers.get(node);
@@ -115,7 +115,7 @@
     let lookalike = null;
     let el = api.flatParent(control);
     for (let climbed = 0; el && el !== document.body && climbed < MAX_CLIMB; climbed++) {
-      if (el.matches(ROW)) return el;
+      if (ROW_TAGS.has(el.localName) || ROW_ROLES.has(el.getAttribute("role"))) return el;
       if (!lookalike && el.childNodes.length > 1 &&
           (isLookalike(el, el.nextElementSibling) || isLookalike(el, el.previousElementSibling))) {
         lookalike = el;

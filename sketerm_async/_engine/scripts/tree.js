@@ -65,7 +65,7 @@
   };
 
   const visit = (el, content, around, forced = false) => {
-    const style = getComputedStyle(el);
+    const style = api.styleOf(el);
     if (!forced && (api.isUnrendered(el, style) || api.isAriaHidden(el))) return;
     const visible = style.visibility === "visible";
     let role = visible ? api.roleOf(el) : "";
@@ -75,7 +75,7 @@
     const isControl = api.CONTROLS.has(role);
     let clickable = false;
     if (!isControl && !around.inControl && visible && el !== document.body) {
-      const pointer = style.cursor === "pointer";
+      const pointer = style.computed.cursor === "pointer";
       const said = namesAControl(el);
       clickable = !said && ((pointer && !around.pointer) || el.hasAttribute("onclick"));
       if (said || pointer !== around.pointer) around = { ...around, pointer, said: said || around.said };
@@ -112,12 +112,13 @@
   const describe = (el, style, role, around) => {
     let name = "";
     let fromContent = false;
-    if (api.CONTROLS.has(role) || isNameable(el, role)) ({ name, fromContent } = api.naming(el, role));
-    const said = fromContent ? role !== "treeitem" : around.said && !api.CONTROLS.has(role);
-    const isLeaf = LEAVES.has(role) || (fromContent && !el.firstElementChild && !el.shadowRoot &&
-      el.localName !== "slot");
+    if (api.CONTROLS.has(role) || isNameable(el, role)) ({ name, fromContent } = api.naming(el, role, style));
+    const said = fromContent ? role !== "treeitem" : around.said && !("labels" in el);
+    const isLeaf = LEAVES.has(role) || el.localName === "option"
+      || (fromContent && !el.firstElementChild && !el.shadowRoot && el.localName !== "slot");
     let children = isLeaf ? [] : childrenOf(el, style, said === around.said ? around : { ...around, said });
     if (role === "treeitem" && fromContent) children = children.filter((child) => !isPlain(child));
+    if (fromContent) children = children.filter((child) => child.role !== "image");
     if (children.length === 1 && isPlain(children[0]) && (!name || name === children[0].name) &&
         !api.CONTROLS.has(role)) {
       name = children.pop().name;
@@ -144,6 +145,8 @@
     const content = new Content();
     if (root.nodeType === Node.TEXT_NODE) return item(root, "text", runFrom(root));
     if (root !== document) {
+      const parent = api.flatParent(root);
+      around.pointer = Boolean(parent) && getComputedStyle(parent).cursor === "pointer";
       visit(root, content, around, true);
       return content.items[0];
     }
@@ -165,36 +168,40 @@
   const runFrom = (node) =>
     search(build(document), (found) => found.node === node)?.name ?? api.textOf(node);
 
-  const clip = (text) => {
-    if (text.length <= MAX_TEXT) return text;
-    return text.slice(0, text.codePointAt(MAX_TEXT - 1) > 0xffff ? MAX_TEXT - 1 : MAX_TEXT);
+  const isRendered = (node) => {
+    for (let el = node; el; el = api.flatParent(el)) {
+      if (el.nodeType === Node.ELEMENT_NODE && api.isUnrendered(el, api.styleOf(el))) return false;
+    }
+    return true;
   };
 
+  const clip = (text, limit) =>
+    text.length <= limit ? text : text.slice(0, limit + (text.codePointAt(limit - 1) > 0xffff));
+
   // The tree under `ref`, or the document's; null if the ref is stale. Each row is
-  // [number, parent's number, role, name, states, value, name's cut, value's cut]. It goes as one
-  // JSON string, which DevTools copies several times faster than it serialises the arrays.
+  // [number, depth, role, name, name's cut, states, value, children]. A value is kept longer than
+  // the engine will show it, so that the engine can tell when it cuts. The answer is one JSON
+  // string, which DevTools copies several times faster than it serialises the arrays.
   api.walk = (ref) => {
     api.retireReusedRows();
     const root = ref ? api.nodeOf(ref) : document;
-    if (!root) return null;
+    if (!root || !isRendered(root)) return null;
     const controls = [];
     const rows = [];
     const frames = [];
-    const flatten = ({ node, role, name, states, value, children }, parent) => {
+    const flatten = ({ node, role, name, states, value, children }, depth) => {
       const number = api.numberOf(node);
-      const [shortName, shortValue] = [clip(name), clip(value).toWellFormed()];
-      rows.push([number, parent, role, shortName, states.join(), shortValue,
-        name.length - shortName.length, value.length - shortValue.length]);
-      if (node.localName === "iframe" || node.localName === "frame") {
+      const short = clip(name, MAX_TEXT);
+      rows.push([number, depth, role, short, name.length - short.length, states,
+        value && clip(value, 2 * MAX_TEXT + 1).toWellFormed(), children.length]);
+      if (node instanceof HTMLIFrameElement || node instanceof HTMLFrameElement) {
         frames.push([number, Boolean(node.src) && !/^(about|javascript):/.test(node.src)]);
       }
-      for (const child of children) flatten(child, number);
+      for (const child of children) flatten(child, depth + 1);
     };
     flatten(build(root, controls), 0);
     controls.forEach(api.watchRowOf);
-    return JSON.stringify({
-      key: api.documentKey(), issued: api.refsIssued(), url: location.href, rows, frames,
-    });
+    return JSON.stringify({ key: api.documentKey(), url: location.href, rows, frames });
   };
 
   // Part of a node's whole text, or of a field's value, and the whole's length in UTF-16 units.
