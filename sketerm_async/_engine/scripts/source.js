@@ -1,0 +1,127 @@
+// The document as it stands, without regard to layout: its HTML, links, scripts and frames.
+{
+  const AREAS = new Map(
+    Object.entries({
+      nav: "nav", navigation: "nav", header: "header", banner: "header", main: "main",
+      article: "main", footer: "footer", contentinfo: "footer", aside: "aside",
+      complementary: "aside",
+    }),
+  );
+  const FIRST_FRAMES_MS = 250;
+
+  // The absolute URL that a link leads to, or "" if it leads to none.
+  api.linkTarget = (link) => {
+    const written = link.getAttribute("href") ?? link.getAttribute("xlink:href");
+    if (written === null) return "";
+    // The property encodes a query as the document does, but returns what it cannot parse as is.
+    const href = typeof link.href === "string" ? link.protocol !== ":" && link.href :
+      URL.parse(written, link.baseURI)?.href;
+    return href && !href.startsWith("javascript:") ? href : "";
+  };
+
+  // Matches that are not inside another match, in open shadow roots too.
+  api.outermostMatches = (selector) => {
+    try {
+      document.createDocumentFragment().querySelector(selector);
+    } catch {
+      throw api.error("invalid_args", `${JSON.stringify(selector)} is not a CSS selector`);
+    }
+    const found = [];
+    for (const element of api.flatElements()) {
+      if (!element.matches(selector)) continue;
+      if (!found.length || !api.flatContains(found.at(-1), element)) found.push(element);
+    }
+    if (!found.length) throw api.error("not_found", `nothing matches ${JSON.stringify(selector)}`);
+    return found;
+  };
+
+  // The load event can come before the first frame. A page that may draw itself from
+  // requestAnimationFrame or an observer is given two, once; other pages do not wait.
+  let waited = null;
+  api.firstFrames = () => {
+    const mayDraw = (code) => /requestAnimationFrame|(Intersection|Resize)Observer|\bimport\b/.test(code);
+    const needed = () =>
+      mayDraw(document.body?.getAttribute("onload") ?? "") ||
+      Array.from(document.scripts).some((script) => script.src || mayDraw(script.text));
+    if (!waited && window === top && needed()) {
+      waited = new Promise((resolve) => {
+        requestAnimationFrame(() => requestAnimationFrame(resolve));
+        setTimeout(resolve, FIRST_FRAMES_MS);
+      });
+    }
+    return waited;
+  };
+
+  function wholeHtml() {
+    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
+    return doctype + (document.documentElement?.outerHTML ?? "");
+  }
+
+  const isLink = (element) => element.localName === "a" || element.localName === "area";
+
+  // This is all that a crawl needs of most pages, so it uses nothing from the other scripts.
+  api.readSource = async (withLinks) => {
+    await api.firstFrames();
+    const links = new Set();
+    const collect = (root) => {
+      const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+      for (let element; (element = walker.nextNode()); ) {
+        if (isLink(element)) links.add(api.linkTarget(element));
+        else if (element.shadowRoot instanceof ShadowRoot) collect(element.shadowRoot);
+      }
+    };
+    if (withLinks) collect(document);
+    links.delete("");
+    return { url: location.href, title: document.title, html: wholeHtml(), links: [...links] };
+  };
+
+  function areaOf(element) {
+    for (let up = element; up; up = api.flatParent(up)) {
+      const area = AREAS.get(up.getAttribute("role")) ?? AREAS.get(up.localName);
+      if (area) return area;
+    }
+    return "other";
+  }
+
+  const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+
+  const PARTS = {
+    raw: (roots) => ({
+      body: roots ? roots.map((root) => root.outerHTML).join("\n") : wholeHtml(),
+    }),
+    links: (roots, elements) => ({
+      links: elements().filter((e) => isLink(e) && api.linkTarget(e)).map((link) => ({
+        text: api.nameOf(link) || api.normalize(link.textContent),
+        href: api.linkTarget(link),
+        area: areaOf(link),
+        visible: isShown(link),
+      })),
+    }),
+    resources: (roots, elements) => {
+      const all = elements();
+      return {
+        scripts: all.filter((e) => e instanceof HTMLScriptElement).map((script) => ({
+          src: script.src || null,
+          inline: !script.src,
+          size: script.src ? null : script.text.length,
+          type: script.type,
+          async: script.hasAttribute("async"),
+          defer: script.defer,
+        })),
+        iframes: all.filter((e) => e instanceof HTMLIFrameElement).map((frame) => ({
+          src: frame.src,
+          name: frame.name,
+          title: frame.title,
+          visible: isShown(frame),
+        })),
+      };
+    },
+  };
+
+  api.readPart = (mode, selector) => {
+    const roots = selector ? api.outermostMatches(selector) : undefined;
+    const elements = () =>
+      roots ? roots.flatMap((root) => [root, ...api.flatElements(root)]) : api.flatElements();
+    return { matches: roots?.length ?? 1, ...PARTS[mode](roots, elements) };
+  };
+}
