@@ -1,0 +1,271 @@
+"""The scripted server, as a test sees it."""
+
+import base64
+import contextlib
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import anyio
+
+import sketerm_async
+
+from .._wire.errors import ServerExitedError, SketermError, UnknownToolError, error_to_wire
+from ._capabilities import default_capabilities
+from ._dispatch import METHODS, Dispatcher
+from ._schemas import TOOLS, check_arguments, with_defaults
+from ._script import Answer, Call, Hold, Rules, Stall, produce
+from ._tab import ScriptedTab
+from ._tools import HANDLERS, IMAGE
+from ._transport import MemoryTransport, memory_transport_pair
+from ._world import Resource, World
+
+if TYPE_CHECKING:
+    from sketerm_async import Browser
+
+
+class ScriptedSketerm:
+    """A Sketerm server in memory, for tests that need no real browser.
+
+    As it comes, it plays a headless browser without JavaScript or layout: it turns the HTML of
+    `add_page` into snapshots, Markdown and links, and its links, fields and forms work. It rejects
+    arguments that Sketerm's schemas reject. It sleeps only through anyio, so a virtual clock works.
+
+    `answer`, `fail`, `delay` and `stall` change what the next `times` calls of a tool get (None
+    means all). With `where`, only calls that have those arguments count.
+
+    Args:
+        concurrent: Act like a Sketerm with its own headless engine, where opens, navigations,
+            waits and evals overlap across tabs and can be cancelled. If false, act like one that
+            answers a call at a time and ignores cancellation.
+        capabilities: Facts to lay over the answer of the `capabilities` tool.
+    """
+
+    url = "https://example.test/"
+    """A URL to open when any will do. Every URL that was not added gives a small page."""
+
+    def __init__(
+        self, *, concurrent: bool = True, capabilities: Mapping[str, Any] | None = None
+    ) -> None:
+        self.calls: list[Call] = []
+        """Every tool call that the server has read, in order."""
+        self._world = World(default_capabilities(concurrent=concurrent) | dict(capabilities or {}))
+        self._answers: Rules[Answer] = Rules()
+        self._holds: Rules[Hold] = Rules()
+        self._errors: list[BaseException] = []
+        self._connections: dict[MemoryTransport, anyio.CancelScope] = {}
+
+    @contextlib.asynccontextmanager
+    async def connect(self, **options: Any) -> AsyncIterator["Browser"]:
+        """A `Browser` on this server. `options` are those of `sketerm_async.connect`."""
+        async with (
+            self.serve() as transport,
+            sketerm_async.connect(transport, **options) as browser,
+        ):
+            yield browser
+
+    @contextlib.asynccontextmanager
+    async def serve(self) -> AsyncIterator[MemoryTransport]:
+        """Run the server for the length of the block, and give the client's end of its wire."""
+        theirs, ours = memory_transport_pair()
+        overlap = self._world.capabilities.get("web_concurrent_tabs") or {}
+        dispatcher = Dispatcher(
+            ours,
+            waiting_tools=overlap["waiting_tools"] if overlap.get("available") else (),
+            record=self.calls.append,
+            perform=self._perform,
+        )
+        # The server outlives a cancellation of the block, as a process would: the client's
+        # cleanup still has calls to make.
+        lifetime = self._connections[ours] = anyio.CancelScope(shield=True)
+
+        async def run() -> None:
+            with lifetime:
+                await dispatcher.run()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(run)
+            try:
+                yield theirs
+            except anyio.get_cancelled_exc_class():
+                raise
+            except BaseException as error:
+                # Kept out of the task group, which would wrap it.
+                self._errors.append(error)
+            finally:
+                del self._connections[ours]
+                lifetime.cancel()
+        errors, self._errors = self._errors, []
+        if errors:
+            raise errors[0]
+
+    @property
+    def tabs(self) -> Mapping[int, ScriptedTab]:
+        """The tabs that are open, by handle. They stay when a client leaves, so a leak shows."""
+        return {handle: ScriptedTab(tab) for handle, tab in self._world.tabs.items()}
+
+    def calls_to(self, tool: str) -> list[Call]:
+        """The calls of one tool, in order."""
+        return [call for call in self.calls if call.tool == tool]
+
+    def add_page(
+        self,
+        url: str,
+        html: str | bytes,
+        *,
+        status: int = 200,
+        content_type: str = "text/html",
+        delay: float = 0,
+    ) -> None:
+        """Serve `html` at `url`, after `delay` seconds of loading. Bytes are a download.
+
+        A URL with a query that was not added gets the page of the same URL without it.
+        """
+        self._world.add(url, Resource(html, status, content_type, delay))
+
+    def add_redirect(self, url: str, to: str, *, status: int = 302) -> None:
+        """Make a load of `url` land on `to`."""
+        self._world.add(url, Resource(status=status, location=to))
+
+    def add_failure(self, url: str, error: str = "net::ERR_CONNECTION_REFUSED") -> None:
+        """Make a load of `url` end in a network error."""
+        self._world.add(url, Resource(error=error))
+
+    def on_eval(self, fragment: str, value: Any) -> None:
+        """Give `value` to every script that contains `fragment`. The newest match wins.
+
+        A function, sync or async, is called with the arguments of `Page.evaluate`. If it raises,
+        the page threw.
+        """
+        self._world.evals.append((fragment, value))
+
+    def answer(
+        self,
+        tool: str,
+        facts: Mapping[str, Any] | Callable[[Call], Any],
+        *,
+        merge: bool = True,
+        omit: Iterable[str] = (),
+        times: int | None = 1,
+        where: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Lay `facts` over the tool's usual answer, less the keys in `omit`.
+
+        `facts` may be a function of the `Call`, sync or async. With `merge=False` the tool does
+        nothing and `facts` is the whole answer. Nothing checks it, so it can break the contract.
+        What the function raises, unless it is a `SketermError`, comes out of the `connect` block.
+        """
+        self._answers.add(tool, where, times, Answer(facts, merge, tuple(omit)))
+
+    def fail(
+        self,
+        tool: str,
+        error: SketermError,
+        *,
+        times: int | None = 1,
+        where: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Make the tool do nothing, and the client raise an error like `error`."""
+
+        def raise_it(call: Call) -> None:
+            raise error
+
+        self.answer(tool, raise_it, merge=False, times=times, where=where)
+
+    def delay(
+        self,
+        tool: str,
+        seconds: float,
+        *,
+        times: int | None = 1,
+        where: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Let the tool act, but answer `seconds` late, whatever time the call allowed."""
+        self._holds.add(tool, where, times, lambda call: anyio.sleep(seconds))
+
+    def stall(
+        self, tool: str, *, times: int | None = 1, where: Mapping[str, Any] | None = None
+    ) -> Stall:
+        """Let the tool act, but hold its answer until the returned `Stall` is released.
+
+        `"initialize"` stalls the handshake.
+        """
+        stall = Stall()
+        self._holds.add(tool, where, times, stall._hold)
+        return stall
+
+    def crash(self, *, returncode: int = -9, stderr: Iterable[str] = ()) -> None:
+        """Die at once, with every tab. A later `connect` finds a server with the same script."""
+        details = {"returncode": returncode, "stderr_tail": list(stderr)}
+        message = f"the server exited with status {returncode}"
+        self._world.tabs.clear()
+        for transport, lifetime in self._connections.items():
+            transport.abort(ServerExitedError(message, details=details))
+            lifetime.cancel()
+
+    def write(self, data: bytes) -> None:
+        """Put raw bytes on the wire between two answers: a banner, a log line, garbage."""
+        for transport in self._connections:
+            transport.send_nowait(data)
+
+    async def _perform(self, call: Call) -> dict[str, Any]:
+        hold, answer = self._holds.take(call), self._answers.take(call)
+        facts: dict[str, Any] = {}
+        try:
+            facts = await self._facts(call, answer)
+            result = facts if call.tool in METHODS else _success(call.tool, facts)
+        except SketermError as error:
+            result = _failure(error)
+        except Exception as error:
+            # The code under test may swallow the failed call, so the test hears of it later.
+            self._errors.append(error)
+            result = _failure(SketermError(f"the scripted answer raised {error!r}"))
+        try:
+            if hold:
+                await hold(call)
+        finally:
+            abandoned = call.tool == "web_open" and call.state == "cancelled"
+            if abandoned and facts.get("view") in self._world.tabs:
+                self._world.tabs[facts["view"]].close()
+        return result
+
+    async def _facts(self, call: Call, answer: Answer | None) -> dict[str, Any]:
+        if call.tool in TOOLS:
+            check_arguments(call.tool, call.arguments)
+        if answer is None:
+            return await self._play(call)
+        # A tool that the server cannot play has no usual answer to lay the facts over.
+        plays = answer.merge and (call.tool in HANDLERS or call.tool in METHODS)
+        facts = (await self._play(call) if plays else {}) | dict(await produce(answer.facts, call))
+        return {key: value for key, value in facts.items() if key not in answer.omit}
+
+    async def _play(self, call: Call) -> dict[str, Any]:
+        if call.tool == "initialize":
+            return {
+                "protocolVersion": call.arguments.get("protocolVersion", "2025-06-18"),
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "sketerm", "version": "scripted"},
+            }
+        if call.tool == "tools/list":
+            return {"tools": [{"name": name, **TOOLS[name]} for name in HANDLERS]}
+        if call.tool == "ping":
+            return {}
+        if call.tool not in HANDLERS:
+            raise UnknownToolError(f"the scripted server has no {call.tool}: script its answer")
+        arguments = with_defaults(TOOLS[call.tool]["inputSchema"], call.arguments)
+        return dict(await produce(HANDLERS[call.tool], self._world, arguments))
+
+
+def _success(tool: str, facts: dict[str, Any]) -> dict[str, Any]:
+    content = [{"type": "text", "text": f"{tool} answered"}]
+    if image := facts.pop(IMAGE, None):
+        data = base64.b64encode(image[1]).decode()
+        content.append({"type": "image", "mimeType": image[0], "data": data})
+    return {"content": content, "structuredContent": facts}
+
+
+def _failure(error: SketermError) -> dict[str, Any]:
+    return {
+        "content": [{"type": "text", "text": error.message}],
+        "structuredContent": {"error": error_to_wire(error)},
+        "isError": True,
+    }

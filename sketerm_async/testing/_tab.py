@@ -1,0 +1,275 @@
+"""One tab of the scripted server."""
+
+import dataclasses
+import http
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+from urllib.parse import unquote
+
+import ada_url
+import anyio
+
+from .._wire.errors import NotFoundError
+from .._wire.tree import Node
+from .._wire.tree_writer import delta_lines, fit_lines, tree_header, tree_lines
+from ._document import Document
+from ._transport import Signal
+from ._world import Resource, World, normalize, persistence
+
+BLANK = "about:blank"
+
+_MAX_REDIRECTS = 20
+_STATUS_TEXTS = {status.value: status.phrase for status in http.HTTPStatus}
+
+
+@dataclasses.dataclass
+class _Load:
+    navigation: dict[str, Any]
+    html: str | None
+    ends_at: float
+    step: int | None
+
+
+class ScriptedTab:
+    """A tab that the scripted server holds. Use it to play the page's side of a test."""
+
+    def __init__(self, state: "Tab") -> None:
+        self._state = state
+
+    @property
+    def handle(self) -> int:
+        """The number by which calls name this tab."""
+        return self._state.handle
+
+    @property
+    def url(self) -> str:
+        """Where the tab is now."""
+        return self._state.document.url
+
+    @property
+    def title(self) -> str:
+        """The page's title."""
+        return self._state.document.title
+
+    @property
+    def html(self) -> str:
+        """The page's markup, with what was typed, ticked and picked."""
+        return self._state.document.html
+
+    def set_html(self, html: str) -> None:
+        """Replace the page's content, as its script might. Old refs go stale."""
+        self._state.show(self.url, html, same_document=True)
+
+    def log(self, text: str, *, level: str = "log") -> None:
+        """Write a line to the page's console."""
+        self._state.console.append((level, text))
+
+    def open_popup(self, url: str) -> "ScriptedTab":
+        """Open a tab that the client did not ask for, and return it."""
+        return ScriptedTab(self._state.open_popup(url))
+
+    def expire(self) -> None:
+        """Close the tab with no notice, as Sketerm does when one has been idle for too long."""
+        self._state.world.expired.add(self.handle)
+        self._state.close()
+
+
+class Tab:
+    """A tab's state. A load ends when the clock says so: nothing runs between calls."""
+
+    def __init__(self, world: World, options: Mapping[str, Any], context: int) -> None:
+        self.world = world
+        self.options = options
+        self.context = context
+        self.handle = world.new_handle()
+        self.viewport = (options["width"], options["height"])
+        self.changed = Signal()
+        self.console: list[tuple[str, str]] = []
+        self.requests: list[dict[str, Any]] = []
+        self.downloads: list[dict[str, Any]] = []
+        self.navigation: dict[str, Any] = {}
+        self.blocking = True
+        self.last_eval: bytes | None = None
+        self.history: list[str] = []
+        self.position = -1
+        self.documents = self.revision = self.paints = 0
+        self._node_ids = itertools.count(1)
+        self._document = Document(BLANK, "", self._node_ids)
+        self._load: _Load | None = None
+        self._walked: list[Node] = []
+        self._new_document = True
+        self._sent: tuple[int, int, list[Node]] = (0, 0, [])
+        world.tabs[self.handle] = self
+
+    @property
+    def document(self) -> Document:
+        self._catch_up()
+        return self._document
+
+    @property
+    def loading(self) -> bool:
+        self._catch_up()
+        return self._load is not None
+
+    @property
+    def identity(self) -> str:
+        if self.options.get("profile"):
+            return "named"
+        return "ephemeral" if self.options["ephemeral"] else "default"
+
+    def head(self) -> dict[str, Any]:
+        """The facts that lead nearly every answer."""
+        url = self.document.url
+        scheme, slashes, rest = url.partition("://")
+        facts = {
+            "backend": "headless",
+            "view": self.handle,
+            "url": url,
+            "origin": f"{scheme}://{rest.split('/')[0]}" if slashes else f"{url.split(':')[0]}:",
+            "title": self.document.title,
+            "loading": self.loading,
+            "route": self.options["route"],
+            "persistence": persistence(self.identity, self.options.get("profile")),
+        }
+        if "label" in self.options:
+            facts["label"] = self.options["label"]
+        if self.navigation.get("outcome") == "network_error":
+            failed = self.navigation
+            facts["load_error"] = {"code": -2, "url": failed["url"], "msg": failed["error"]}
+        return facts
+
+    def close(self) -> None:
+        self.world.tabs.pop(self.handle, None)
+        self.changed.notify()
+
+    def open_popup(self, url: str) -> "Tab":
+        popup = Tab(self.world, self.options, self.context)
+        popup.start_load(url)
+        return popup
+
+    def show(self, url: str, html: str, *, same_document: bool = False) -> None:
+        self._document = Document(url, html, self._node_ids)
+        self._new_document |= not same_document
+        self.touch()
+
+    def touch(self) -> None:
+        self.paints += 1
+        self.changed.notify()
+
+    async def until(self, holds: Callable[[], object], timeout_ms: int) -> bool:
+        """Wait for a condition on this tab. False if the time ran out."""
+        with anyio.move_on_after(timeout_ms / 1000):
+            while not holds():
+                if self.handle not in self.world.tabs:
+                    raise NotFoundError(f"tab {self.handle} was closed")
+                with anyio.CancelScope(deadline=self._load.ends_at if self._load else math.inf):
+                    await self.changed.wait()
+            return True
+        return False
+
+    def start_load(self, url: str, *, step: int | None = None) -> None:
+        """Begin a navigation. `step` moves in the history, where None adds to it."""
+        url = normalize(url)
+        navigation: dict[str, Any] = {
+            **dict.fromkeys(("status", "status_text", "content_type", "error", "blocked_reason")),
+            "url": url,
+            "requested_url": url,
+            "redirects": [],
+            "detail": True,
+        }
+        self.navigation = {**navigation, "outcome": "pending"}
+        html, delay = None, 0.0
+        if step is None and "#" in url and url.split("#")[0] == self._document.url.split("#")[0]:
+            navigation["outcome"] = "no_request"
+        elif not url.startswith(("http:", "https:")):
+            navigation["outcome"] = "non_http"
+            html = unquote(url.partition(",")[2]) if url.startswith("data:") else ""
+        else:
+            html, delay = self._request(navigation)
+        self._load = _Load(navigation, html, anyio.current_time() + delay, step)
+        self._catch_up()
+
+    def stop_load(self) -> None:
+        if self.loading:
+            self._load = None
+            self.navigation["outcome"] = "aborted"
+
+    def _request(self, navigation: dict[str, Any]) -> tuple[str | None, float]:
+        delay = 0.0
+        while True:
+            url = navigation["url"]
+            resource = self.world.resource(url)
+            if len(navigation["redirects"]) > _MAX_REDIRECTS:
+                resource = Resource(error="net::ERR_TOO_MANY_REDIRECTS")
+            delay += resource.delay
+            entry = {"seq": len(self.requests) + 1, "type": "document", "method": "GET"}
+            entry |= {"url": url, "blocked": False, "duration_ms": int(resource.delay * 1000)}
+            self.requests.append(entry)
+            if resource.error:
+                entry["error"] = resource.error
+                navigation.update(outcome="network_error", error=resource.error)
+                return "", delay
+            entry.update(status=resource.status, size=len(resource.data))
+            entry["mime"] = resource.content_type
+            if resource.location is None:
+                break
+            navigation["redirects"] = [
+                *navigation["redirects"],
+                {"url": url, "status": resource.status},
+            ]
+            navigation["url"] = ada_url.join_url(url, resource.location)
+        navigation.update(status=resource.status, content_type=resource.content_type)
+        navigation.update(size=len(resource.data), status_text=_STATUS_TEXTS.get(resource.status))
+        if isinstance(resource.body, bytes):
+            navigation["outcome"] = "download"
+            return None, delay
+        navigation["outcome"] = "page" if resource.status < 400 else "http_error"
+        return resource.body, delay
+
+    def _catch_up(self) -> None:
+        load = self._load
+        if load is None or anyio.current_time() < load.ends_at:
+            return
+        self._load, self.navigation = None, load.navigation
+        url = load.navigation["url"]
+        if load.html is not None:
+            self.show(url, load.html)
+        elif load.navigation["outcome"] == "no_request":
+            self._document.url = url
+        else:
+            return
+        if load.step is None:
+            self.history[self.position + 1 :] = [url]
+        self.position += 1 if load.step is None else load.step
+
+    def walk(self) -> list[Node]:
+        """The live tree. Counts a new document or revision if it finds one."""
+        nodes = self.document.nodes()
+        self.documents += self._new_document
+        self.revision += self._new_document or nodes != self._walked
+        self._walked, self._new_document = nodes, False
+        return nodes
+
+    def tree(self, key: str, *, full: bool, budget: int = 32000, detail: int = 1) -> dict[str, Any]:
+        """The facts for a tree or a delta under `key`. What it holds counts as seen."""
+        nodes = self.walk()
+        document, revision, sent = self._sent
+        self._sent = (self.documents, self.revision, nodes)
+        if full or document != self.documents or sent[0].id != nodes[0].id:
+            kind, header = "full", tree_header(self.documents, self.revision, self.document.url)
+            lines = tree_lines(nodes, detail)
+        else:
+            kind, header = "delta", f"delta rev {revision}->{self.revision}"
+            lines = delta_lines(sent, nodes, detail)
+        facts = {"kind": kind, "document": self.documents, "revision": self.revision}
+        return facts | within_budget(key, [header, *lines], budget)
+
+
+def within_budget(key: str, lines: list[str], budget: int) -> dict[str, Any]:
+    """The facts for tree text under `key`, cut at a line's end after `budget` bytes."""
+    text, shown = fit_lines(lines, budget, "use scope", lambda line: len(line.encode()))
+    if shown == len(lines):
+        return {key: text}
+    return {key: text, f"{key}_truncated": True, f"{key}_total_lines": len(lines)}

@@ -1,0 +1,17 @@
+"""What each tool does when no test has scripted it. Importing a family registers its tools."""
+
+from . import acting, files, logs, profiles, reading, scripts, tabs, tree
+from .registry import HANDLERS, IMAGE
+
+__all__ = [
+    "HANDLERS",
+    "IMAGE",
+    "acting",
+    "files",
+    "logs",
+    "profiles",
+    "reading",
+    "scripts",
+    "tabs",
+    "tree",
+]

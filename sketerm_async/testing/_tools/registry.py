@@ -1,0 +1,43 @@
+"""The table of tools. A handler gets arguments that are checked, clamped and complete."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from .._script import produce
+from .._tab import Tab
+from .._world import World
+
+Arguments = dict[str, Any]
+Facts = dict[str, Any]
+
+#: Among a handler's facts: a media type and bytes, to send as an image block.
+IMAGE = "$image"
+
+HANDLERS: dict[str, Callable[[World, Arguments], Any]] = {}
+
+_OnWorld = TypeVar("_OnWorld", bound=Callable[[World, Arguments], Any])
+_OnTab = TypeVar("_OnTab", bound=Callable[[Tab, Arguments], Any])
+
+
+def tool(name: str) -> Callable[[_OnWorld], _OnWorld]:
+    def register(handler: _OnWorld) -> _OnWorld:
+        HANDLERS[name] = handler
+        return handler
+
+    return register
+
+
+def tab_tool(name: str) -> Callable[[_OnTab], _OnTab]:
+    """Register a tool that acts on one tab, and lead its answer with that tab's head facts."""
+
+    def register(handler: _OnTab) -> _OnTab:
+        @tool(name)
+        async def on_tab(world: World, arguments: Arguments) -> Facts:
+            tab = world.tab(arguments)
+            # Sketerm samples these first: after a click that navigates, `url` is the old page.
+            head = tab.head()
+            return {**head, **await produce(handler, tab, arguments)}
+
+        return handler
+
+    return register
