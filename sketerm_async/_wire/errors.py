@@ -1,7 +1,7 @@
 """Every error this package raises, and the table that maps wire codes to them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 
 class SketermError(Exception):
@@ -26,6 +26,12 @@ class SketermError(Exception):
         self.details: dict[str, Any] = dict(details or {})
         if retryable is not None:
             self.retryable = retryable
+
+    def copy(self) -> Self:
+        """The same error with no traceback, to raise in one more task."""
+        twin = type(self)(self.message)
+        twin.__dict__.update(self.__dict__)
+        return twin
 
 
 class SketermTimeoutError(SketermError, TimeoutError):

@@ -1,0 +1,220 @@
+"""The MCP layer: the handshake, and tool calls with nothing added."""
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any
+
+import anyio
+import anyio.abc
+import anyio.lowlevel
+import msgspec
+
+from .._wire.capabilities import Capabilities
+from .._wire.codec import parse
+from .._wire.durations import check_duration
+from .._wire.errors import (
+    InvalidArgsError,
+    ProtocolMismatchError,
+    ServerExitedError,
+    UnansweredCallError,
+)
+from .._wire.results import PROTOCOL_VERSION, ToolInfo, ToolResult, read_result
+from .._wire.version import __version__
+from .connection import Connection
+from .process import ChildProcess
+from .tracing import Trace
+
+DEFAULT_TIMEOUT = 30.0
+CLOSE_TIMEOUT = 10.0
+ANSWER_MARGIN = 5.0
+
+Command = Sequence[str | os.PathLike[str]]
+
+
+class ServerInfo(msgspec.Struct, frozen=True):
+    """What a server calls itself. Ask `capabilities`, not this, what it can do."""
+
+    name: str = ""
+    version: str = ""
+
+
+class _Greeting(msgspec.Struct, rename="camel"):
+    capabilities: dict[str, Any]
+    server_info: ServerInfo = ServerInfo()
+
+
+class _ToolList(msgspec.Struct):
+    tools: list[ToolInfo]
+
+
+class Session:
+    """A raw MCP session with a Sketerm server. Get one from `open_session`."""
+
+    def __init__(self, connection: Connection, timeout: float) -> None:
+        self._connection = connection
+        self._timeout = timeout
+        self.server_info = ServerInfo()
+
+    @property
+    def pid(self) -> int | None:
+        """The server's process id, or None over a transport of your own."""
+        process = self._connection.process
+        return process.pid if process else None
+
+    @property
+    def is_alive(self) -> bool:
+        """False once the server has exited or the session was closed."""
+        process = self._connection.process
+        return self._connection.failure is None and not (process and process.returncode is not None)
+
+    async def call(
+        self, tool: str, arguments: Mapping[str, Any] | None = None, *, timeout: float | None = None
+    ) -> ToolResult:
+        """Call a tool, and raise the error that it reports.
+
+        After `timeout` seconds this raises `UnansweredCallError`. By default that is 5 s more than
+        the session's timeout or the call's own `timeout_ms`, whichever is longer.
+        """
+        arguments = dict(arguments or {})
+        if timeout is None:
+            budget = arguments.get("timeout_ms")
+            budget = budget / 1000 if isinstance(budget, int) else 0
+            timeout = max(self._timeout, budget) + ANSWER_MARGIN
+        with Trace(tool, None):
+            params = {"name": tool, "arguments": arguments}
+            return read_result(tool, await self._request("tools/call", params, timeout, tool))
+
+    async def list_tools(self) -> list[ToolInfo]:
+        """The tools that the server offers."""
+        return parse(await self._request("tools/list", {}, self._timeout), _ToolList).tools
+
+    async def capabilities(self) -> Capabilities:
+        """What the server can do now."""
+        return Capabilities.from_facts((await self.call("capabilities")).facts)
+
+    async def ping(self, *, timeout: float | None = None) -> None:
+        """Return when the server answers. A busy Sketerm answers late, which is not death."""
+        await self._request("ping", {}, self._timeout if timeout is None else timeout)
+
+    async def aclose(self) -> None:
+        """End the server and all it started. Any task may call this, any number of times."""
+        await self._connection.aclose()
+
+    async def _request(self, method: str, params: object, timeout: float, what: str = "") -> Any:
+        check_duration("timeout", timeout)
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        reply = self._connection.request(method, params)
+        try:
+            with anyio.move_on_after(timeout):
+                await reply.arrived.wait()
+            if not reply.arrived.is_set():
+                raise unanswered(what or method, timeout)
+        except BaseException:
+            self._connection.abandon(reply, cancel=method != "initialize")
+            raise
+        return self._connection.result(reply)
+
+    async def _give_up(self) -> None:
+        """Close a session that never came into use."""
+        if self._connection.process:
+            self._connection.process.hurry()
+        await self._connection.aclose(report=False)
+
+    async def _greet(self, timeout: float, wishes: Mapping[str, Any]) -> None:
+        params = {
+            "protocolVersion": PROTOCOL_VERSION,
+            "capabilities": wishes,
+            "clientInfo": {"name": "sketerm-async", "version": __version__},
+        }
+        greeting = parse(await self._request("initialize", params, timeout), _Greeting)
+        if "tools" not in greeting.capabilities:
+            raise ProtocolMismatchError("the server offers no tools")
+        self.server_info = greeting.server_info
+        self._connection.notify("notifications/initialized")
+
+
+def unanswered(what: str, seconds: float) -> UnansweredCallError:
+    return UnansweredCallError(
+        f"the server did not answer {what} in {seconds:.3g} s; whether it took effect is unknown"
+    )
+
+
+async def greet(
+    connection: Connection, timeout: float, start_timeout: float, wishes: Mapping[str, Any]
+) -> Session:
+    """Shake hands. If that fails or is cancelled, the connection is closed."""
+    session = Session(connection, timeout)
+    try:
+        await session._greet(start_timeout, wishes)
+    except BaseException:
+        await session._give_up()
+        raise
+    return session
+
+
+async def start_session(
+    command: Command,
+    *,
+    cwd: str | os.PathLike[str] | None,
+    env: Mapping[str, str | None] | None,
+    timeout: float,
+    start_timeout: float,
+    close_timeout: float,
+    wishes: Mapping[str, Any],
+    task_group: anyio.abc.TaskGroup | None = None,
+) -> Session:
+    if isinstance(command, str | bytes | os.PathLike) or not command:
+        raise InvalidArgsError("command must be a list: the program, then its arguments")
+    check_duration("timeout", timeout)
+    check_duration("start_timeout", start_timeout)
+    check_duration("close_timeout", close_timeout)
+    argv = [os.fspath(word) for word in command]
+    while True:
+        await anyio.lowlevel.checkpoint()
+        process = ChildProcess(argv, cwd=cwd, env=env, close_timeout=close_timeout)
+        try:
+            connection = Connection(process, task_group)
+        except BaseException:
+            process.hurry()
+            process.release()
+            raise
+        try:
+            return await greet(connection, timeout, start_timeout, wishes)
+        except ServerExitedError as error:
+            refused = any("sketerm mcp: unknown flag" in line for line in error.stderr_tail)
+            if not (refused and error.returncode == 2 and "--structured" in argv):
+                raise
+        # Older Sketerms do not know the flag, and answer with JSON as text.
+        argv = [word for word in argv if word != "--structured"]
+
+
+@contextlib.asynccontextmanager
+async def open_session(
+    command: Command,
+    *,
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str | None] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    start_timeout: float = DEFAULT_TIMEOUT,
+    close_timeout: float = CLOSE_TIMEOUT,
+) -> AsyncIterator[Session]:
+    """Run `command` as an MCP server for the length of the block.
+
+    The options mean what they do for `open_browser`.
+    """
+    session = await start_session(
+        command,
+        cwd=cwd,
+        env=env,
+        timeout=timeout,
+        start_timeout=start_timeout,
+        close_timeout=close_timeout,
+        wishes={},
+    )
+    try:
+        yield session
+    except BaseException:
+        await session._connection.aclose(report=False)
+        raise
+    await session.aclose()

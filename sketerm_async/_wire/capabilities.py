@@ -1,0 +1,62 @@
+"""What a server says it can do."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import msgspec
+
+from .codec import parse
+
+Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
+
+# The engine sends this notification only to a client that names it in its handshake.
+TAB_CLOSED = "notifications/sketerm/tab_closed"
+
+
+class Capabilities(msgspec.Struct, frozen=True):
+    """A server's report on itself. `raw` has all of it; the other fields are the common facts.
+
+    `extensions` names what the server offers beyond Sketerm's own tools. A Sketerm reports None
+    for what it cannot know until its first page is open.
+    """
+
+    raw: Mapping[str, Any]
+    web: bool = False
+    web_backend: Backend = "none"
+    web_gui: bool = False
+    web_profiles: bool = False
+    web_downloads: bool = False
+    web_capture: bool = False
+    web_upload: bool = False
+    web_input: bool = False
+    web_frames: bool = False
+    web_print_pdf: bool = False
+    web_untrusted: bool = False
+    web_stream: bool = False
+    web_stream_audio: bool | None = None
+    web_emulation: bool | None = None
+    web_max_fps: bool = False
+    web_default_max_fps: int | None = None
+    extensions: frozenset[str] = msgspec.field(default=frozenset(), name="web_extensions")
+
+    @classmethod
+    def from_facts(cls, facts: Mapping[str, Any]) -> Self:
+        """Read the answer of the `capabilities` tool."""
+        return parse({**facts, "raw": facts}, cls)
+
+    @property
+    def is_headless(self) -> bool:
+        """False if pages open in a window that a person uses."""
+        return not self.web_gui and self.web_backend != "gui"
+
+    @property
+    def overlapping_tools(self) -> frozenset[str]:
+        """The tools that let other pages' calls run while they wait."""
+        tabs = self.raw.get("web_concurrent_tabs") or {}
+        return frozenset(tabs.get("waiting_tools", ()) if tabs.get("available") else ())
+
+    def supports(self, name: str) -> bool:
+        """Whether `name`, an extension or a key of the report, is known to be available."""
+        value = self.raw.get(name)
+        available = value.get("available") if isinstance(value, dict) else value
+        return available is True or name in self.extensions
