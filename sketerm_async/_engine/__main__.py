@@ -1,0 +1,13 @@
+"""How the client starts the engine: as a file, without the cost of the command line's imports."""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    home = str(Path(__file__).parents[2])
+    if home not in sys.path:
+        sys.path.insert(0, home)
+
+    from sketerm_async._engine.main import main
+
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,46 @@
+"""The `capabilities` tool."""
+
+import inspect
+
+from .._wire.errors import UnavailableError
+from .arguments import Arguments
+from .devtools import Json
+from .discovery import find_chromium
+from .engine import Engine
+from .registry import EXTENSIONS, REPORTS, TOOLS, advertise, tool
+
+advertise("overlap")
+
+
+@tool("capabilities", Arguments)
+async def capabilities(engine: Engine, arguments: Arguments) -> Json:
+    """Report what this server can do. Starts no browser."""
+    settings = engine.settings
+    try:
+        kind = settings.chromium if settings.headless else "full"
+        executable = str(find_chromium(kind, settings.executable))
+    except UnavailableError:
+        executable = None
+    facts: Json = {
+        "mode": "isolated",
+        "result_mode": "structured" if settings.structured else "text",
+        "headless_gui": False,
+        "gui_socket": False,
+        "panels": False,
+        "panels_store": False,
+        "tool_policy": {},
+        "session_lifetime": "until standard input ends",
+        "stdin_eof_ends_session": True,
+        "web": executable is not None,
+        "web_helper": executable,
+        "web_backend": "headless" if settings.headless else "session",
+        "web_gui": False,
+        "web_engine_started": bool(engine.processes),
+        "web_engine_version": next((each.version for each in engine.processes), None),
+        "web_concurrent_tabs": {"available": True, "waiting_tools": sorted(TOOLS), "in_flight": 0},
+        "web_extensions": sorted(EXTENSIONS),
+    }
+    for report in REPORTS:
+        more = report(engine)
+        facts |= await more if inspect.isawaitable(more) else more
+    return facts

@@ -1,0 +1,115 @@
+"""What a page is told about its device and its user."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from .._wire.codec import given
+from .._wire.errors import InvalidArgsError
+from .arguments import OpenArguments
+from .devtools import DevToolsError, Json, Session
+from .registry import Feature, advertise
+
+if TYPE_CHECKING:
+    from .tab import Tab, Target
+
+DEFAULT_VIEWPORT = (1280, 800)
+MAX_VIEWPORT_SIDE = 16384
+
+advertise("page_identity", report=lambda engine: {"web_emulation": True})
+
+
+class Emulation(Feature):
+    """`viewport` is None in a real window that was given no size."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.options = OpenArguments()
+        self.viewport = DEFAULT_VIEWPORT if tab.engine.settings.headless else None
+
+    @property
+    def scale(self) -> float:
+        return self.options.device_scale_factor or 1
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.options = msgspec.structs.replace(arguments, storage_state=None)
+        if arguments.width or arguments.height or arguments.device_scale_factor:
+            width, height = DEFAULT_VIEWPORT
+            self.viewport = _clamp(arguments.width or width), _clamp(arguments.height or height)
+
+    def inherit(self, opener: Tab) -> None:
+        theirs = opener.feature(Emulation)
+        self.options, self.viewport = msgspec.structs.replace(theirs.options), theirs.viewport
+
+    def attach(self, target: Target) -> Iterator[asyncio.Future[Any]]:
+        session, options = target.session, self.options
+        if options.headers:
+            session.post("Network.setExtraHTTPHeaders", {"headers": options.headers})
+        if options.user_agent or options.locale:
+            agent = options.user_agent or self.tab.identity.pages.chromium.user_agent
+            params = given(userAgent=agent, acceptLanguage=options.locale)
+            session.post("Network.setUserAgentOverride", params)
+        if target.type not in ("page", "iframe"):
+            return
+        if target.type == "page":
+            if self.tab.engine.settings.headless:
+                session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            if self.viewport:
+                self.resize(*self.viewport)
+        if options.color_scheme or options.reduced_motion:
+            self._send_media(session)
+        for what, value, method, key in (
+            ("locale", options.locale, "Emulation.setLocaleOverride", "locale"),
+            ("time zone", options.timezone, "Emulation.setTimezoneOverride", "timezoneId"),
+        ):
+            if value:
+                reply = session.send(method, {key: value})
+                # Only the first page can show a value to be wrong; the rest repeat it.
+                if target.type == "page" and not self.tab.opener:
+                    yield self.tab.spawn(_accepted(reply, f"{value!r} is not a {what}"))
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if isinstance(arguments, OpenArguments):
+            facts |= given(
+                color_scheme=arguments.color_scheme,
+                reduced_motion=arguments.reduced_motion,
+                device_scale_factor=arguments.device_scale_factor,
+            )
+
+    def resize(self, width: int, height: int) -> asyncio.Future[Json]:
+        """Set the viewport, in CSS pixels. Await the result to know that it is applied."""
+        width, height = self.viewport = _clamp(width), _clamp(height)
+        metrics = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
+        return self.tab.session.send(
+            "Emulation.setDeviceMetricsOverride",
+            {**metrics, "deviceScaleFactor": self.scale, "mobile": False},
+        )
+
+    async def apply_media(self) -> None:
+        """Tell every frame of a change to `options.color_scheme` or `options.reduced_motion`."""
+        for target in self.tab.targets.values():
+            if target.type == "iframe":
+                self._send_media(target.session)
+        await self._send_media(self.tab.session)
+
+    def _send_media(self, session: Session) -> asyncio.Future[Json]:
+        features = [
+            {"name": "prefers-color-scheme", "value": self.options.color_scheme or ""},
+            {"name": "prefers-reduced-motion", "value": self.options.reduced_motion or ""},
+        ]
+        return session.send("Emulation.setEmulatedMedia", {"features": features})
+
+
+def _clamp(side: int) -> int:
+    return max(1, min(side, MAX_VIEWPORT_SIDE))
+
+
+async def _accepted(reply: asyncio.Future[Json], complaint: str) -> None:
+    try:
+        await reply
+    except DevToolsError:
+        raise InvalidArgsError(complaint) from None

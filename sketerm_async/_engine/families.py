@@ -1,0 +1,13 @@
+"""Importing this registers every family of tools."""
+
+# ruff: noqa: F401, I001
+from . import capabilities
+from . import contexts
+from . import dialogs
+from . import emulation
+from . import evaluate
+from . import navigate
+from . import opening
+from . import profiles
+from . import storage
+from . import tabs

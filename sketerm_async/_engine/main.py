@@ -1,0 +1,135 @@
+"""The engine as a process: its command line, its lifetime, and what it leaves behind."""
+
+import argparse
+import asyncio
+import contextlib
+import logging
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import families as families
+from .engine import Engine
+from .registry import TOOLS
+from .server import Server
+from .settings import Settings
+
+_PARENT_CHECK_SECONDS = 1.0
+_PR_SET_CHILD_SUBREAPER = 36
+_OTHER_GROUPS = ("panes", "app", "term", "files", "net", "ui")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+
+def _parser() -> _Parser:
+    parser = _Parser(
+        prog="sketerm-async engine",
+        description="Serve the browser tools over MCP on standard input and output.",
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("word", nargs="?", choices=["mcp"], help="accepted, as Sketerm takes it")
+    add("--structured", action="store_true", help="answer with structuredContent")
+    add("--tools", default=os.environ.get("SKETERM_MCP_TOOLS", "all"), help="groups and tools")
+    add("--name", help="accepted, as Sketerm takes it; the engine is never durable")
+    add("--executable", help="the Chromium to run")
+    add("--chromium", choices=["any", "full", "shell"], default="any", help="the kind to look for")
+    add("--data-dir", type=Path, help="where profiles are kept")
+    add("--headed", action="store_true", help="show windows")
+    add("--sandbox", action=argparse.BooleanOptionalAction, help="default: on, except as root")
+    add("--web-max-fps", type=int, default=60, help="the frame rate cap of streams")
+    return parser
+
+
+def _offered(spec: str) -> set[str]:
+    groups = {"all": set(TOOLS), "browser": set(TOOLS), "core": {"capabilities"}}
+    groups |= {name: set() for name in _OTHER_GROUPS} | {name: {name} for name in TOOLS}
+    terms = spec.replace(",", " ").split()
+    if unknown := [term for term in terms if term.removeprefix("-") not in groups]:
+        raise ValueError(f"bad tool policy term {unknown[0]!r}")
+    wanted = [groups[term] for term in terms if term[0] != "-"] or [groups["all"]]
+    withheld = [groups[term[1:]] for term in terms if term[0] == "-"]
+    return set().union(*wanted).difference(*withheld) | groups["core"]
+
+
+def main(argv: Sequence[str]) -> int:
+    """Serve until input ends, a signal comes or the parent dies. Returns the exit status."""
+    parser = _parser()
+    options = parser.parse_args(argv)
+    try:
+        offered = _offered(options.tools)
+    except ValueError as error:
+        parser.error(str(error))
+    logging.basicConfig(format="%(name)s: %(message)s")
+    # The client makes this folder, so that it can remove it even if the engine is killed.
+    runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or tempfile.mkdtemp(prefix="sketerm-")
+    settings = Settings(
+        runtime_dir=Path(runtime_dir),
+        data_dir=options.data_dir and options.data_dir.absolute(),
+        executable=options.executable,
+        chromium=options.chromium,
+        headless=not options.headed,
+        sandbox=options.sandbox,
+        structured=options.structured,
+        max_fps=options.web_max_fps,
+    )
+    _adopt_orphans()
+    try:
+        return asyncio.run(_serve(settings, offered))
+    finally:
+        _end_children()
+        shutil.rmtree(runtime_dir, ignore_errors=True)
+
+
+async def _serve(settings: Settings, offered: set[str]) -> int:
+    loop = asyncio.get_running_loop()
+    ended: asyncio.Future[Exception | None] = loop.create_future()
+
+    def end(fault: Exception | None = None) -> None:
+        if not ended.done():
+            ended.set_result(fault)
+
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        loop.add_signal_handler(number, end)
+    # The wire moves off standard output, where a stray print would corrupt it.
+    descriptors = os.dup(0), os.dup(1)
+    os.dup2(2, 1)
+    engine = Engine(settings)
+    server = Server(engine, offered, descriptors, end)
+    # End of input is not enough: a fork of the client may still hold the pipe open.
+    parent = os.getppid()
+    while not ended.done() and os.getppid() == parent:
+        await asyncio.wait([ended], timeout=_PARENT_CHECK_SECONDS)
+    server.drop_calls()
+    await engine.close()
+    for descriptor in descriptors:
+        os.set_blocking(descriptor, True)
+    if fault := ended.done() and ended.result():
+        logging.getLogger(__name__).error("%s", fault)
+    return 1 if fault else 0
+
+
+def _adopt_orphans() -> None:
+    """Chromium's children outlive it by a moment, and a container's init may never reap them."""
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _end_children() -> None:
+    """Full Chromium's crash handler leaves its process group, and so do some helpers."""
+    listing = Path(f"/proc/self/task/{os.getpid()}/children")
+    while listing.exists() and (children := listing.read_text().split()):
+        for child in map(int, children):
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):
+                os.kill(child, signal.SIGKILL)
+                os.waitpid(child, 0)

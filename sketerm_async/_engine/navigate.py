@@ -1,0 +1,161 @@
+"""Sending a tab somewhere, and waiting for how that ends."""
+
+import asyncio
+from typing import Any, Literal
+
+import msgspec
+
+from .._wire.errors import InvalidArgsError, NotFoundError
+from .._wire.navigation import Navigation, Outcome, WaitUntil, without_credentials
+from .arguments import TabArguments
+from .devtools import DevToolsError, Json
+from .loads import Load, wire_form
+from .registry import advertise, tool
+from .tab import Tab
+
+Action = Literal["back", "forward", "reload", "stop"]
+
+_DOWNLOAD_NAME_WAIT = 2.0
+_REFRESH_WAIT = 2.0
+
+advertise(
+    "navigation_facts",
+    report=lambda engine: {
+        "web_nav_result": {
+            "available": True,
+            "helper_detail": True,
+            "outcomes": list(Outcome),
+            "wait": ["load", "title", "text", "idle", "selector", "network_idle"],
+        }
+    },
+)
+
+
+class NavigateArguments(TabArguments, kw_only=True):
+    url: str | None = None
+    action: Action | None = None
+    snapshot: Literal["none", "delta", "full"] = "none"
+    wait: str | dict[str, Any] | None = None
+    wait_until: WaitUntil = "load"
+
+
+@tool("web_navigate", NavigateArguments, timed=False)
+async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
+    """Load a URL, or go back, forward, reload or stop. A failed load is not an error."""
+    facts: Json = {"settled": True}
+    if arguments.url is None and arguments.action is None:
+        raise InvalidArgsError("web_navigate needs a url or an action")
+    if arguments.url is None and arguments.action == "stop":
+        async with asyncio.timeout(arguments.timeout):
+            await tab.session.send("Page.stopLoading")
+            await tab.loads.settle("commit")
+    else:
+        navigation = await navigate(
+            tab, arguments.url, arguments.action, arguments.wait_until, arguments.timeout
+        )
+        facts = {"navigation": wire_form(navigation), "settled": navigation.settled}
+    for feature in tab.features:
+        await feature.loaded(arguments, facts)
+    return {**facts, "can_back": tab.can_back, "can_fwd": tab.can_forward}
+
+
+async def navigate(
+    tab: Tab, url: str | None, action: Action | None, until: WaitUntil, timeout: float
+) -> Navigation:
+    """Time running out is not an error, and the load goes on. Cancelling stops the load."""
+    loads = tab.loads
+    before = loads.last
+    loads.requested = False
+    ours: Load | None = None
+    try:
+        async with asyncio.timeout(timeout):
+            ours = await (_travel(tab, action) if url is None else _go(tab, url))
+            if ours and not ours.dropped:
+                await loads.settle(until)
+        settled = True
+    except TimeoutError:
+        settled = False
+        if loads.pending:
+            loads.pending.overdue = True
+    except asyncio.CancelledError:
+        if not loads.shown.committed or ours is None or loads.pending:
+            tab.session.post("Page.stopLoading")
+        raise
+    await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
+    if ours is None and (settled or loads.last is before):
+        outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
+        where = tab.url if settled else url or tab.url
+        return Navigation(outcome=outcome, url=where, requested_url=url, settled=settled)
+    if ours and ours.committed and loads.last.dropped and not loads.last.is_download:
+        # The page tried to move on and got nowhere, so it is itself the result.
+        loads.last = loads.shown
+        loads.changed()
+    load = ours if ours and ours.dropped else loads.last
+    return msgspec.structs.replace(load.navigation(), settled=settled)
+
+
+async def _go(tab: Tab, url: str) -> Load | None:
+    loads = tab.loads
+    if url.lstrip().lower().startswith("javascript:"):
+        raise InvalidArgsError("a javascript: URL is not a place; evaluate the script instead")
+    seen: dict[str, Load] = {}
+
+    def remember() -> bool:
+        seen[loads.last.loader_id] = loads.last
+        return reply.done()
+
+    # The page can commit and move on again before this task next runs.
+    reply = tab.session.send("Page.navigate", {"url": url})
+    reply.add_done_callback(lambda _: tab.notify())
+    await tab.until(remember)
+    try:
+        result = reply.result()
+    except DevToolsError as error:
+        if "invalid URL" not in error.message:
+            raise
+        raise InvalidArgsError(
+            f"{without_credentials(url)!r} is not a URL; it needs a scheme such as https://"
+        ) from None
+    if "loaderId" not in result:
+        await tab.until(lambda: "#" in tab.url, timeout=_REFRESH_WAIT)
+        await tab.session.send("Runtime.evaluate", {"expression": "0"})
+        return None
+    load = seen.get(result["loaderId"]) or loads.begin(result["loaderId"], url)
+    load.error = load.error or result.get("errorText")
+    if result.get("isDownload"):
+        load.is_download = True
+        await tab.until(lambda: load.download_name is not None, timeout=_DOWNLOAD_NAME_WAIT)
+    if load.error == "net::ERR_ABORTED":
+        await tab.until(lambda: load.dropped or load.request is None, timeout=_REFRESH_WAIT)
+        loads.drop(load)
+    return load
+
+
+async def _travel(tab: Tab, action: Action | None) -> Load | None:
+    loads = tab.loads
+    if loads.pending:
+        await tab.session.send("Page.stopLoading")
+        await loads.settle("commit")
+    before = loads.last
+    moves: list[Json] = []
+    if action == "reload":
+        await tab.session.send("Page.reload")
+        await tab.until(lambda: loads.last is not before)
+        return loads.last
+    history = await tab.refresh()
+    if not history or not (tab.can_back if action == "back" else tab.can_forward):
+        raise NotFoundError(f"there is no page to go {action} to")
+    entry = history["entries"][history["currentIndex"] + (-1 if action == "back" else 1)]
+
+    def moved(event: Json) -> None:
+        if event["url"] == entry["url"]:
+            moves.append(event)
+            tab.notify()
+
+    tab.session.on("Page.navigatedWithinDocument", moved)
+    try:
+        await tab.session.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+        await tab.until(lambda: loads.last is not before or bool(moves))
+    finally:
+        tab.session.off("Page.navigatedWithinDocument", moved)
+    return None if loads.last is before else loads.last

@@ -1,0 +1,202 @@
+"""MCP over standard input and output: one task for each tool call."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from .._wire.capabilities import TAB_CLOSED
+from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
+from .._wire.errors import (
+    FailedError,
+    InvalidArgsError,
+    RefusedError,
+    SketermError,
+    SketermTimeoutError,
+    UnknownToolError,
+    error_to_wire,
+)
+from .._wire.results import PROTOCOL_VERSION
+from .._wire.version import __version__
+from .devtools import Json
+from .engine import Engine
+from .pipes import MessagePipe
+from .registry import TOOLS, Tool
+from .tab import Tab
+
+log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(
+        self,
+        engine: Engine,
+        offered: set[str],
+        descriptors: tuple[int, int],
+        on_end: Callable[[Exception | None], None],
+    ) -> None:
+        self._engine = engine
+        self._offered = offered
+        self._calls: dict[bytes, asyncio.Task[None]] = {}
+        self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
+
+    def drop_calls(self) -> None:
+        """Leave every call in progress unanswered."""
+        while self._calls:
+            self._calls.popitem()[1].cancel()
+
+    def _receive(self, line: bytes) -> None:
+        if line.isspace():
+            return
+        try:
+            message = decode(line)
+        except (msgspec.DecodeError, RecursionError):
+            self._refuse(None, -32700, "parse error")
+            return
+        if not isinstance(message, dict) or not isinstance(message.get("method"), str):
+            call_id = message.get("id") if isinstance(message, dict) else None
+            self._refuse(call_id, -32600, "invalid request")
+            return
+        params = message.get("params")
+        params = params if isinstance(params, dict) else {}
+        if "id" in message:
+            self._request(message["id"], message["method"], params)
+        elif message["method"] == "notifications/cancelled":
+            task = self._calls.pop(encode(params.get("requestId")), None)
+            if task:
+                task.cancel()
+
+    def _request(self, call_id: object, method: str, params: Json) -> None:
+        match method:
+            case "tools/call" if isinstance(params.get("name"), str):
+                call = self._answer(call_id, params["name"], params.get("arguments") or {})
+                self._calls[encode(call_id)] = self._engine.spawn(call)
+            case "tools/call":
+                self._refuse(call_id, -32602, "tools/call needs a tool name")
+            case "ping":
+                self._reply(call_id, {})
+            case "tools/list":
+                tools = [_describe(TOOLS[name]) for name in sorted(self._offered)]
+                self._reply(call_id, {"tools": tools})
+            case "initialize":
+                match params.get("capabilities"):
+                    case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
+                        self._engine.on_tab_closed.append(self._tab_closed)
+                result = {
+                    "protocolVersion": params.get("protocolVersion", PROTOCOL_VERSION),
+                    "capabilities": {"tools": {}},
+                    "serverInfo": {"name": "sketerm-async", "version": __version__},
+                }
+                self._reply(call_id, result)
+            case _:
+                self._refuse(call_id, -32601, "method not found")
+
+    def _tab_closed(self, handle: int, cause: SketermError) -> None:
+        params = {"view": handle, "error": error_to_wire(cause)}
+        self._pipe.send(encode({"jsonrpc": "2.0", "method": TAB_CLOSED, "params": params}))
+
+    def _reply(self, call_id: object, result: Json) -> None:
+        line = encode({"jsonrpc": "2.0", "id": call_id, "result": result})
+        if len(line) > MAX_MESSAGE_BYTES:
+            raise FailedError(f"the answer is over the limit of {MAX_MESSAGE_BYTES:,} bytes")
+        self._pipe.send(line)
+
+    def _refuse(self, call_id: object, code: int, message: str) -> None:
+        error = {"code": code, "message": message}
+        self._pipe.send(encode({"jsonrpc": "2.0", "id": call_id, "error": error}))
+
+    async def _answer(self, call_id: object, name: str, arguments: object) -> None:
+        try:
+            self._reply(call_id, self._success(name, await self._call(call_id, name, arguments)))
+        except SketermError as error:
+            self._reply(call_id, self._failure(error))
+        except Exception as error:
+            log.exception("%s failed", name)
+            self._reply(call_id, self._failure(FailedError(f"internal error in {name}: {error!r}")))
+        finally:
+            self._calls.pop(encode(call_id), None)
+
+    async def _call(self, call_id: object, name: str, raw: object) -> Json:
+        if name not in TOOLS:
+            raise UnknownToolError(f"unknown tool {name}")
+        if name not in self._offered:
+            raise RefusedError(f"{name} is withheld by --tools")
+        tool = TOOLS[name]
+        try:
+            arguments: Any = msgspec.convert(raw, tool.arguments)
+        except msgspec.ValidationError as error:
+            raise InvalidArgsError(f"{name}: {error}") from None
+        if not tool.on_tab:
+            return await _run(tool, self._engine, arguments)
+        tab = self._engine.tab(arguments.view if arguments.pane is None else arguments.pane)
+        task = asyncio.current_task()
+        assert task is not None
+        tab.tasks.add(task)
+        try:
+            if not tab.failure:
+                return await _run_on_tab(tool, tab, arguments)
+        except asyncio.CancelledError:
+            if not tab.failure or encode(call_id) not in self._calls:
+                raise
+        finally:
+            tab.tasks.discard(task)
+        raise tab.failure.copy()
+
+    def _success(self, name: str, facts: Json) -> Json:
+        images = [
+            {"type": "image", "mimeType": mime, "data": data}
+            for mime, data in facts.pop("images", ())
+        ]
+        if not self._engine.settings.structured:
+            return {"content": [_text(encode(facts).decode()), *images]}
+        prose = f"sketerm-async {__version__} MCP" if name == "capabilities" else f"{name}: done"
+        return {"content": [_text(prose), *images], "structuredContent": facts}
+
+    def _failure(self, error: SketermError) -> Json:
+        wire = error_to_wire(error)
+        if self._engine.settings.structured:
+            content = [_text(error.message)]
+            return {"content": content, "structuredContent": {"error": wire}, "isError": True}
+        text = f"error {wire['code']}{' (retryable)' * wire['retryable']}: {error.message}"
+        if "details" in wire:
+            text += f"\ndetails: {encode(wire['details']).decode()}"
+        return {"content": [_text(text)], "isError": True}
+
+
+async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
+    if tool.ordered:
+        await tab.turn.acquire()
+    try:
+        for feature in tab.features:
+            feature.check(tool.name)
+        if tool.ordered:
+            tab.loads.stop_overdue()
+        facts = await _run(tool, tab, arguments)
+    finally:
+        if tool.ordered:
+            tab.turn.release()
+    return tab.head() | facts
+
+
+async def _run(tool: Tool, subject: Engine | Tab, arguments: Any) -> Json:
+    try:
+        async with asyncio.timeout(arguments.timeout if tool.timed else None):
+            return await tool.run(subject, arguments)
+    except SketermError:
+        raise
+    except TimeoutError:
+        raise SketermTimeoutError(
+            f"{tool.name} did not finish in {arguments.timeout:g} s"
+        ) from None
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _describe(tool: Tool) -> Json:
+    _, shapes = msgspec.json.schema_components([tool.arguments])
+    schema = {**shapes.pop(tool.arguments.__name__), "$defs": shapes}
+    return {"name": tool.name, "description": tool.description, "inputSchema": schema}

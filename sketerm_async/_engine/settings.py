@@ -1,0 +1,97 @@
+"""The engine's settings, and the Chromium flags that follow from them."""
+
+import os
+import shutil
+from pathlib import Path
+
+import msgspec
+
+from .discovery import Kind
+
+_FEATURES_ON = (
+    # Without it, one tab's spinning frame shares a process with other tabs and hangs them.
+    "DisableProcessReuse",
+    "CDPScreenshotNewSurface",
+)
+_FEATURES_OFF = (
+    # Each of these makes a load build or keep something that a program has no use for.
+    "RenderDocument",
+    "BackForwardCache",
+    "PaintHolding",
+    "Prerender2",
+    # These make requests of their own, or change the ones asked for.
+    "AutofillServerCommunication",
+    "CertificateTransparencyComponentUpdater",
+    "DialMediaRouteProvider",
+    "HttpsUpgrades",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "Translate",
+)
+_FLAGS = (
+    "--remote-debugging-pipe",
+    "--site-per-process",
+    f"--enable-features={','.join(_FEATURES_ON)}",
+    f"--disable-features={','.join(_FEATURES_OFF)}",
+    # A shared worker belongs to no one page, so no page's policy could hold it.
+    "--disable-blink-features=SharedWorker",
+    "--disable-background-networking",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-breakpad",
+    "--disable-client-side-phishing-detection",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-component-update",
+    "--disable-crash-reporter",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-field-trial-config",
+    "--disable-hang-monitor",
+    "--disable-ipc-flooding-protection",
+    "--disable-popup-blocking",
+    "--disable-prompt-on-repost",
+    "--disable-renderer-backgrounding",
+    "--disable-search-engine-choice-screen",
+    "--disable-sync",
+    "--force-color-profile=srgb",
+    "--hide-crash-restore-bubble",
+    "--metrics-recording-only",
+    "--no-default-browser-check",
+    "--no-first-run",
+    "--no-startup-window",
+    "--password-store=basic",
+    "--use-mock-keychain",
+)
+_HEADLESS_FLAGS = (
+    "--headless",
+    "--disable-gpu",
+    "--hide-scrollbars",
+    "--mute-audio",
+    # With no screen Chromium reports no mouse, and sites then hide what needs hovering.
+    "--blink-settings=primaryHoverType=2,availableHoverTypes=2,"
+    "primaryPointerType=4,availablePointerTypes=4",
+)
+_SMALL_SHARED_MEMORY = 1 << 30
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True):
+    runtime_dir: Path
+    data_dir: Path | None = None
+    executable: str | None = None
+    chromium: Kind = "any"
+    headless: bool = True
+    sandbox: bool | None = None
+    structured: bool = True
+    max_fps: int = 60
+
+    def chromium_flags(self) -> list[str]:
+        flags = [*_FLAGS, *(_HEADLESS_FLAGS if self.headless else ())]
+        # Chromium refuses to run as root with its sandbox on.
+        if not (os.geteuid() != 0 if self.sandbox is None else self.sandbox):
+            flags.append("--no-sandbox")
+        # A container's 64 MB of shared memory crashes renderers.
+        if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").total < _SMALL_SHARED_MEMORY:
+            flags.append("--disable-dev-shm-usage")
+        return flags
