@@ -1,0 +1,280 @@
+"""`Browser`: one server, and the books of its pages."""
+
+import contextlib
+from collections.abc import AsyncIterator, Mapping
+from types import TracebackType
+from typing import Any, Self, Unpack
+
+import msgspec
+
+from .._rpc.session import Session
+from .._wire.capabilities import TAB_CLOSED, Capabilities
+from .._wire.codec import given, parse
+from .._wire.durations import check_duration
+from .._wire.errors import (
+    InvalidArgsError,
+    PageClosedError,
+    ProtocolMismatchError,
+    UnavailableError,
+    error_from_wire,
+)
+from .._wire.results import ToolResult
+from .context import Context
+from .dispatch import Dispatcher, OnLate
+from .navigating import check_url
+from .page import Page
+from .page_base import PageBase
+from .page_options import PageOptions, check_names
+from .profiles import Profiles
+
+
+class BrowserStatistics(msgspec.Struct, frozen=True):
+    """What a browser has open and waiting, at one moment.
+
+    `calls_in_flight` were sent and are not yet answered; `calls_waiting` wait for their turn.
+    `calls_total` and `calls_abandoned` (cancelled or unanswered after sending) only grow.
+    """
+
+    pages_open: int
+    pages_opening: int
+    pages_closing: int
+    calls_in_flight: int
+    calls_waiting: int
+    calls_total: int
+    calls_abandoned: int
+    background_tasks: int
+
+
+class Browser:
+    """A running server and its pages. Get one from `open_browser`, `start_browser` or `connect`.
+
+    Any task on the same event loop may use it and close it.
+    """
+
+    def __init__(
+        self, session: Session, report: Capabilities, *, close_timeout: float, plain_wire: bool
+    ) -> None:
+        self.session = session
+        """The raw MCP layer, for tools that have no method here."""
+        self.profiles = Profiles(self)
+        """The stored profiles."""
+        self._connection = session._connection
+        self._close_timeout = close_timeout
+        self._plain_wire = plain_wire
+        self._capabilities = self._usable(report)
+        self._dispatcher = Dispatcher(self._connection, self._capabilities)
+        self._pages: dict[int, Page] = {}
+        self._opening = 0
+        self._connection.on_failure.append(self._lost)
+        self._connection.on_notification[TAB_CLOSED] = self._tab_closed
+
+    @property
+    def pid(self) -> int | None:
+        """The server's process id, or None over a transport of your own."""
+        return self.session.pid
+
+    @property
+    def is_alive(self) -> bool:
+        """False once the server has exited or the browser was closed."""
+        return self.session.is_alive
+
+    async def capabilities(self) -> Capabilities:
+        """What the server can do. A Sketerm knows more once a page is open."""
+        report = Capabilities.from_facts((await self._call("capabilities")).facts)
+        self._capabilities = self._usable(report)
+        return self._capabilities
+
+    def statistics(self) -> BrowserStatistics:
+        """What is open and waiting now."""
+        closing = sum(page.is_closed for page in self._pages.values())
+        return BrowserStatistics(
+            pages_open=len(self._pages) - closing,
+            pages_opening=self._opening,
+            pages_closing=closing,
+            calls_in_flight=len(self._connection.pending),
+            calls_waiting=self._dispatcher.waiting,
+            calls_total=self._dispatcher.total,
+            calls_abandoned=self._dispatcher.abandoned,
+            background_tasks=self._connection.owner.running,
+        )
+
+    async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
+        """Open a page, which the caller must `aclose`. See `PageOptions`.
+
+        A load that fails or does not finish still gives a page: see `page.navigation`. If this
+        raises or is cancelled, no page is left open.
+        """
+        return await self._open(url, options)
+
+    @contextlib.asynccontextmanager
+    async def open_page(
+        self, url: str | None = None, **options: Unpack[PageOptions]
+    ) -> AsyncIterator[Page]:
+        """As `new_page`, and close the page at the end of the block."""
+        async with await self._open(url, options) as page:
+            yield page
+
+    async def new_context(self, **options: Unpack[PageOptions]) -> Context:
+        """Open an identity for a group of pages, which the caller must `aclose`. Engine only.
+
+        `options` are the defaults of its pages, and `storage_state` is what it starts with.
+        """
+        check_names(options, PageOptions)
+        self._require("contexts", "a context")
+        if any(options.get(name) for name in ("profile", "profile_dir", "ephemeral")):
+            raise InvalidArgsError("a context is an identity itself: it takes no other")
+        wire: dict[str, Any] = {}
+        Page._prepare_open(self, options, wire)
+        state = wire.pop("storage_state", None)
+        options.pop("storage_state", None)
+
+        def context_of(result: ToolResult) -> Context:
+            return Context(self, result.facts["context"], options)
+
+        def close_late(result: ToolResult) -> None:
+            context_of(result)._begin_close()
+
+        context = context_of(await self._call("web_context_open", wire, on_late=close_late))
+        async with contextlib.AsyncExitStack() as undo:
+            undo.push_async_exit(context)
+            if state:
+                await context._storage(add=state)
+            undo.pop_all()
+        return context
+
+    @contextlib.asynccontextmanager
+    async def open_context(self, **options: Unpack[PageOptions]) -> AsyncIterator[Context]:
+        """As `new_context`, and close it with its pages at the end of the block."""
+        async with await self.new_context(**options) as context:
+            yield context
+
+    async def pages(self) -> list[Page]:
+        """The pages that the server really holds, popups included, oldest first."""
+        return await self._listed(None)
+
+    async def aclose(self) -> None:
+        """End the server and all it started, in bounded time, even if cancelled.
+
+        Any task may call this, any number of times. Pending and later calls raise
+        `ServerExitedError`.
+        """
+        await self.session.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await self._connection.aclose(report=kind is None)
+
+    def _usable(self, report: Capabilities) -> Capabilities:
+        return (
+            msgspec.structs.replace(report, extensions=frozenset()) if self._plain_wire else report
+        )
+
+    def _has(self, capability: str) -> bool:
+        return self._capabilities.supports(capability)
+
+    def _require(self, capability: str, what: str) -> None:
+        if not self._has(capability):
+            raise UnavailableError(
+                f"{what} needs the capability {capability!r}, which this server "
+                f"{'is not asked for under plain_wire' if self._plain_wire else 'lacks'}",
+                retryable=False,
+            )
+
+    def _seconds(self, timeout: float | None) -> float:
+        return check_duration("timeout", self.session._timeout if timeout is None else timeout)
+
+    async def _call(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        timeout: float | None = None,
+        on_late: OnLate | None = None,
+    ) -> ToolResult:
+        """Call a tool that names no page."""
+        wire = dict(arguments or {})
+        return await self._dispatcher.call(tool, wire, self._seconds(timeout), None, on_late)
+
+    async def _open(
+        self, url: str | None, options: PageOptions, context: int | None = None
+    ) -> Page:
+        check_names(options, PageOptions)
+        wire = given(url=url if url is None else check_url(url), snapshot="none", context=context)
+        Page._prepare_open(self, options, wire)
+
+        def close_late(result: ToolResult) -> None:
+            self._page(_handle(result.facts))._begin_close()
+
+        self._opening += 1
+        try:
+            timeout = options.get("timeout")
+            facts = (await self._call("web_open", wire, timeout=timeout, on_late=close_late)).facts
+        finally:
+            self._opening -= 1
+        page = self._page(_handle(facts))
+        try:
+            page._adopt(facts)
+            if "snapshot" not in facts and not self._dispatcher.overlaps:
+                # Sketerm can report a handle although its engine never made the tab.
+                if (view := (await self._views()).get(page.handle)) is None:
+                    raise UnavailableError("the server reported a page that it does not hold")
+                page._adopt(view)
+            await page._opened(options, facts)
+        except BaseException:
+            await page._discard()
+            raise
+        return page
+
+    def _page(self, handle: int) -> Page:
+        """The one `Page` for a handle, which is made if this is the first we hear of it."""
+        page = self._pages.get(handle)
+        if page is None:
+            page = self._pages[handle] = Page(self, handle)
+            if self._connection.failure:
+                page._end(self._connection.failure)
+        return page
+
+    def _forget(self, page: PageBase) -> None:
+        if self._pages.get(page.handle) is page:
+            del self._pages[page.handle]
+
+    async def _views(self) -> dict[int, dict[str, Any]]:
+        views = (await self._call("web_tabs")).facts.get("views")
+        return {_handle(view): view for view in parse(views, list[dict[str, Any]])}
+
+    async def _listed(self, context: int | None) -> list[Page]:
+        # Taken first: a page that closes while the answer travels must not come back to life.
+        known = dict(self._pages)
+        views = await self._views()
+        for handle in known.keys() - views.keys():
+            known[handle]._end(PageClosedError("the server closed the page"))
+        pages = []
+        for handle, view in views.items():
+            page = known.get(handle) or self._page(handle)
+            page._adopt(view)
+            if not page.is_closed and context in (None, view.get("context")):
+                pages.append(page)
+        return pages
+
+    def _tab_closed(self, params: Mapping[str, Any]) -> None:
+        if page := self._pages.get(params["view"]):
+            error = params["error"]
+            page._end(error_from_wire(error["code"], error["message"], None, error.get("details")))
+
+    def _lost(self, cause: Exception) -> None:
+        for page in list(self._pages.values()):
+            page._end(cause)
+
+
+def _handle(facts: Mapping[str, Any]) -> int:
+    handle = facts.get("pane", facts.get("view"))
+    if type(handle) is not int:
+        raise ProtocolMismatchError("the server named no handle for a page")
+    return handle

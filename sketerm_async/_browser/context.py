@@ -1,0 +1,95 @@
+"""A group of pages with one identity of their own."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import AsyncIterator
+from types import TracebackType
+from typing import TYPE_CHECKING, Any, Self, Unpack
+
+import anyio
+
+from .._rpc.owner import outlast_cancellation
+from .._wire.errors import NotFoundError, SketermError
+from .page_base import CLOSE_GRACE
+from .page_options import PageOptions
+from .storing import CookieJar
+
+if TYPE_CHECKING:
+    from .browser import Browser
+    from .page import Page
+
+
+class Context(CookieJar):
+    """Pages that share cookies and storage with each other and with no other page.
+
+    Get one from `Browser.open_context`. Nothing of it is stored on disk.
+    """
+
+    def __init__(self, browser: Browser, number: int, defaults: PageOptions) -> None:
+        self._browser = browser
+        self._number = number
+        self._defaults = defaults
+        self._closed: anyio.Event | None = None
+
+    async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
+        """As `Browser.new_page`, with the context's options as defaults."""
+        self._check_open()
+        return await self._browser._open(url, {**self._defaults, **options}, self._number)
+
+    @contextlib.asynccontextmanager
+    async def open_page(
+        self, url: str | None = None, **options: Unpack[PageOptions]
+    ) -> AsyncIterator[Page]:
+        """As `Browser.open_page`, with the context's options as defaults."""
+        async with await self.new_page(url, **options) as page:
+            yield page
+
+    async def pages(self) -> list[Page]:
+        """The context's pages, popups included, oldest first."""
+        return await self._browser._listed(self._number)
+
+    async def aclose(self) -> None:
+        """Close the context and its pages. Cancelling does not stop that."""
+        closed = self._begin_close()
+        try:
+            await closed.wait()
+        finally:
+            await outlast_cancellation(closed, CLOSE_GRACE)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await (outlast_cancellation(self._begin_close(), CLOSE_GRACE) if kind else self.aclose())
+
+    async def _storage(self, **arguments: Any) -> dict[str, Any]:
+        self._check_open()
+        result = await self._browser._call("web_storage", {**arguments, "context": self._number})
+        return result.facts
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise NotFoundError("the context was closed")
+
+    def _begin_close(self) -> anyio.Event:
+        if self._closed is None:
+            self._closed = anyio.Event()
+            if not self._browser._connection.owner.spawn(self._close, self._closed):
+                self._closed.set()
+        return self._closed
+
+    async def _close(self, closed: anyio.Event) -> None:
+        try:
+            # It holds nothing that could be lost, and fails only if it is gone already.
+            with contextlib.suppress(SketermError):
+                arguments = {"context": self._number}
+                timeout = self._browser._close_timeout
+                await self._browser._call("web_context_close", arguments, timeout=timeout)
+        finally:
+            closed.set()

@@ -1,0 +1,188 @@
+"""Starting a browser: which server, with what command line, and who owns it."""
+
+import contextlib
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypedDict, Unpack
+
+import anyio.abc
+
+from .._rpc.connection import Connection
+from .._rpc.session import CLOSE_TIMEOUT, DEFAULT_TIMEOUT, Command, Session, greet, start_session
+from .._wire.capabilities import TAB_CLOSED, Capabilities
+from .._wire.codec import given
+from .._wire.durations import check_duration
+from .._wire.errors import InvalidArgsError, UnavailableError
+from .browser import Browser
+from .page_options import check_names
+
+_WIRE_FLAGS = ("--structured", "--tools", "browser,core")
+
+
+class BrowserOptions(TypedDict, total=False):
+    """What `open_browser` and `start_browser` take. None means the default.
+
+    Attributes:
+        backend: `"chromium"` for the bundled engine or `"sketerm"` for a real Sketerm. The default
+            is `SKETERM_BACKEND`, or else `"chromium"`.
+        command: The server's whole command line, in place of the backend's own.
+        executable: The Chromium for the engine to run, or the `sketerm` program.
+        chromium: Which kind the engine looks for: `"shell"`, `"full"`, or `"any"`, the default,
+            which prefers the quicker headless shell.
+        cwd: The server's working directory.
+        env: Variables to lay over this process's. None removes one.
+        data_dir: Where profiles are kept.
+        headless: False shows windows. On a Sketerm that means the user's own GUI.
+        sandbox: Chromium's sandbox. It is on by default, except as root, where it cannot start.
+        max_fps: The default cap on the frame rate of streams.
+        timeout: Seconds for each call's work, 30 by default.
+        start_timeout: Seconds for the server to answer its handshake, 30 by default.
+        close_timeout: Seconds for it to exit before it is signalled, 10 by default.
+        plain_wire: Use only what a real Sketerm offers, even on the engine.
+    """
+
+    backend: Literal["chromium", "sketerm"] | None
+    command: Command | None
+    executable: str | os.PathLike[str] | None
+    chromium: Literal["any", "full", "shell"] | None
+    cwd: str | os.PathLike[str] | None
+    env: Mapping[str, str | None] | None
+    data_dir: str | os.PathLike[str] | None
+    headless: bool | None
+    sandbox: bool | None
+    max_fps: int | None
+    timeout: float | None
+    start_timeout: float | None
+    close_timeout: float | None
+    plain_wire: bool | None
+
+
+async def start_browser(
+    task_group: anyio.abc.TaskGroup | None = None, **options: Unpack[BrowserOptions]
+) -> Browser:
+    """Start a browser that any task may `aclose`. See `BrowserOptions`.
+
+    It runs in `task_group` (a trio nursery will do), and ends if that is cancelled. With none, a
+    background task owns it until the event loop ends. If this raises or is cancelled, nothing is
+    left running.
+    """
+    check_names(options, BrowserOptions)
+    chosen = given(**options)
+    command, env = _server(chosen)
+    start_timeout = chosen.get("start_timeout", DEFAULT_TIMEOUT)
+    close_timeout = chosen.get("close_timeout", CLOSE_TIMEOUT)
+    plain_wire = chosen.get("plain_wire", False)
+    session = await start_session(
+        command,
+        cwd=chosen.get("cwd"),
+        env=env,
+        timeout=chosen.get("timeout", DEFAULT_TIMEOUT),
+        start_timeout=start_timeout,
+        close_timeout=close_timeout,
+        wishes=_wishes(plain_wire),
+        task_group=task_group,
+    )
+    return await _browser_on(session, start_timeout, close_timeout, plain_wire)
+
+
+@contextlib.asynccontextmanager
+async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[Browser]:
+    """A browser for the length of the block. See `BrowserOptions`.
+
+    However the block ends, the whole process tree ends with it, and the block's own error comes
+    out as itself. Chromium starts with the first page.
+    """
+    async with await start_browser(**options) as browser:
+        yield browser
+
+
+@contextlib.asynccontextmanager
+async def connect(
+    transport: anyio.abc.ByteStream,
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    start_timeout: float = DEFAULT_TIMEOUT,
+    close_timeout: float = CLOSE_TIMEOUT,
+    plain_wire: bool = False,
+) -> AsyncIterator[Browser]:
+    """A browser on a server that you reach yourself, over a stream of JSON lines.
+
+    The block closes `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
+    """
+    check_duration("timeout", timeout)
+    check_duration("close_timeout", close_timeout)
+    session = await greet(Connection(transport), timeout, start_timeout, _wishes(plain_wire))
+    async with await _browser_on(session, start_timeout, close_timeout, plain_wire) as browser:
+        yield browser
+
+
+def _wishes(plain_wire: bool) -> dict[str, Any]:
+    return {} if plain_wire else {"experimental": {TAB_CLOSED: {}}}
+
+
+async def _browser_on(
+    session: Session, start_timeout: float, close_timeout: float, plain_wire: bool
+) -> Browser:
+    try:
+        facts = (await session.call("capabilities", timeout=start_timeout)).facts
+        report = Capabilities.from_facts(facts)
+    except BaseException:
+        await session._give_up()
+        raise
+    return Browser(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
+
+
+def _server(options: dict[str, Any]) -> tuple[Command, dict[str, str | None]]:
+    backend = options.get("backend") or os.environ.get("SKETERM_BACKEND") or "chromium"
+    if backend not in ("chromium", "sketerm"):
+        source = "backend" if "backend" in options else "SKETERM_BACKEND"
+        raise InvalidArgsError(f"{source} must be 'chromium' or 'sketerm', not {backend!r}")
+    if options.get("chromium", "any") not in ("any", "full", "shell"):
+        raise InvalidArgsError("chromium must be 'any', 'full' or 'shell'")
+    fps = options.get("max_fps", 1)
+    if type(fps) is not int or not 1 <= fps <= 240:
+        raise InvalidArgsError(f"max_fps must be a whole number from 1 to 240, not {fps!r}")
+    env = dict(options.get("env", {}))
+    if "command" in options:
+        _refuse(options, ("executable", "chromium", "sandbox", "max_fps", "data_dir"), "command=")
+        return options["command"], env
+    if backend == "chromium":
+        return [sys.executable, "-P", _engine_path(), *_WIRE_FLAGS, *_flags(options)], env
+    _refuse(options, ("chromium", "sandbox", "max_fps"), "a Sketerm")
+    # Sketerm's own configuration could otherwise send our pages to the user's window.
+    env.setdefault("SKETERM_MCP_WEB_GUI", "0" if options.get("headless", True) else "1")
+    if "data_dir" in options:
+        env["XDG_STATE_HOME"] = str(Path(options["data_dir"]).absolute())
+    program = options.get("executable") or shutil.which("sketerm", path=env.get("PATH"))
+    if program is None:
+        raise UnavailableError(
+            "no `sketerm` is on PATH. Name it with executable=, or use backend='chromium'.",
+            retryable=False,
+        )
+    word = [] if Path(program).name == "sketerm-mcp" else ["mcp"]
+    return [program, *word, *_WIRE_FLAGS], env
+
+
+def _engine_path() -> Path:
+    """By path, so that the child runs this very copy of the package, however it was imported."""
+    return Path(__file__).parent.with_name("_engine") / "__main__.py"
+
+
+def _flags(options: dict[str, Any]) -> list[str]:
+    flags = [f"--{key}={options[key]}" for key in ("executable", "chromium") if key in options]
+    if "data_dir" in options:
+        flags.append(f"--data-dir={Path(options['data_dir']).absolute()}")
+    if "max_fps" in options:
+        flags.append(f"--web-max-fps={options['max_fps']}")
+    if "sandbox" in options:
+        flags.append("--sandbox" if options["sandbox"] else "--no-sandbox")
+    return flags if options.get("headless", True) else [*flags, "--headed"]
+
+
+def _refuse(options: dict[str, Any], names: tuple[str, ...], server: str) -> None:
+    for name in names:
+        if name in options:
+            raise InvalidArgsError(f"{name}= has no effect with {server}")

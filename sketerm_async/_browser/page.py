@@ -1,0 +1,19 @@
+"""`Page`, put together from its parts."""
+
+from .emulating import Emulating
+from .evaluating import Evaluating
+from .navigating import Navigating
+from .storing import Storing
+
+
+class Page(
+    Evaluating,
+    Storing,
+    Emulating,
+    Navigating,
+):
+    """One tab. Get one from `Browser.open_page` or `Browser.new_page`.
+
+    Any task may use it. Its actions run in the order they were called. `timeout` is in seconds,
+    defaults to the browser's, and covers the work but not the wait for a turn.
+    """

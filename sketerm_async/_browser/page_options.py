@@ -1,0 +1,59 @@
+"""The options of `open_page` and `new_page`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict
+
+from .._wire.navigation import WaitUntil
+
+
+class PageOptions(TypedDict, total=False):
+    """What `open_page`, `new_page`, a context, a pool and a crawl take for their pages.
+
+    None means the default.
+
+    Attributes:
+        timeout: Seconds for the first load. When they run out the page is still opened, and
+            `page.navigation.settled` is false.
+        wait_until: `"commit"`, `"domcontentloaded"`, `"load"` (the default) or `"network_idle"`.
+        viewport: Width and height in CSS pixels, 1280 by 800 by default.
+        device_scale_factor: Device pixels per CSS pixel.
+        color_scheme: `"light"` or `"dark"`.
+        reduced_motion: `"reduce"` or `"no-preference"`.
+        headers: Sent with every request of the page, to every host.
+        user_agent: The `User-Agent` header and `navigator.userAgent`.
+        locale: A language tag such as `"de-DE"`.
+        timezone: A zone name such as `"Asia/Tokyo"`.
+        profile: The name of a stored profile, which keeps a login across runs.
+        profile_dir: A profile in a directory of your choice.
+        keep_session_cookies: Store the profile's cookies that have no expiry too. The profile
+            remembers this choice.
+        ephemeral: Give the page an identity of its own, which ends with it.
+        storage_state: Cookies and local storage to start with: Playwright's JSON, or its path.
+    """
+
+    timeout: float | None
+    wait_until: WaitUntil | None
+    viewport: tuple[int, int] | None
+    device_scale_factor: float | None
+    color_scheme: Literal["light", "dark"] | None
+    reduced_motion: Literal["reduce", "no-preference"] | None
+    headers: Mapping[str, str] | None
+    user_agent: str | None
+    locale: str | None
+    timezone: str | None
+    profile: str | None
+    profile_dir: str | os.PathLike[str] | None
+    keep_session_cookies: bool | None
+    ephemeral: bool | None
+    storage_state: Mapping[str, Any] | str | os.PathLike[str] | None
+
+
+def check_names(options: Mapping[str, object], known: type) -> None:
+    """Raise `TypeError` for a keyword that the `TypedDict` called `known` does not have."""
+    if unknown := sorted(options.keys() - known.__annotations__.keys()):
+        raise TypeError(
+            f"unknown option {unknown[0]!r}; the options are {', '.join(known.__annotations__)}"
+        )

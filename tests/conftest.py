@@ -1,0 +1,116 @@
+"""Browsers and sites for every test. Async tests run on both asyncio and trio."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from sketerm_async import start_browser
+from sketerm_async._browser import dispatch
+from sketerm_async.testing._schemas import TOOLS, check_result
+from tests.loopback import Site
+
+SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
+WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_data_home(tmp_path_factory):
+    """No test touches the profiles of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.delenv("SKETERM_BACKEND", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def answers_fit_their_schemas():
+    """Every answer that the engine gives to a browser is checked against Sketerm's schema."""
+    call = dispatch.Dispatcher.call
+
+    async def checked(self, tool, *args, **options):
+        result = await call(self, tool, *args, **options)
+        if tool in TOOLS and "web_tab" in self._yielding:
+            check_result(tool, result.facts)
+        return result
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(dispatch.Dispatcher, "call", checked)
+        yield
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def other_site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture(scope="session")
+def sketerm_program(tmp_path_factory):
+    """A copy of the build in `SKETERM_IT_BIN`, so that a rebuild cannot change it mid-run."""
+    folder = tmp_path_factory.mktemp("sketerm")
+    for name in SKETERM_BINARIES:
+        shutil.copy2(Path(os.environ["SKETERM_IT_BIN"], name), folder)
+    return folder / "sketerm"
+
+
+@pytest.fixture(scope="module")
+async def _shared(anyio_backend, tmp_path_factory):
+    """Lends each test the module's browser, and closes the pages that the test leaves."""
+    browsers = {}
+
+    @contextlib.asynccontextmanager
+    async def lend(wire, **options):
+        if wire not in browsers or not browsers[wire].is_alive:
+            data_dir = tmp_path_factory.mktemp("profiles")
+            browsers[wire] = await start_browser(data_dir=data_dir, **options)
+        browser = browsers[wire]
+        yield browser
+        while browser.is_alive and (pages := await browser.pages()):
+            for page in pages:
+                await page.aclose()
+
+    yield lend
+    for browser in browsers.values():
+        await browser.aclose()
+
+
+@pytest.fixture
+async def browser(_shared):
+    """The engine with all its extensions."""
+    async with _shared("engine") as browser:
+        yield browser
+
+
+@pytest.fixture
+async def plain_browser(_shared):
+    """The engine, used as if it were a real Sketerm."""
+    async with _shared("plain", plain_wire=True) as browser:
+        yield browser
+
+
+@pytest.fixture(params=WIRES)
+def wire(request):
+    return request.param
+
+
+@pytest.fixture
+def _wire_options(wire, request):
+    if wire == "sketerm":
+        return {"backend": "sketerm", "executable": request.getfixturevalue("sketerm_program")}
+    return {"plain_wire": wire == "plain"}
+
+
+@pytest.fixture
+async def any_browser(_shared, wire, _wire_options):
+    """The engine, the plain wire and, with `SKETERM_IT_BIN`, a real Sketerm. `wire` says which."""
+    async with _shared(wire, **_wire_options) as browser:
+        yield browser
