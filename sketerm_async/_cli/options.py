@@ -80,7 +80,7 @@ def to_duration(text: str) -> float:
     return value
 
 
-class _Converted(click.ParamType):
+class _Converted(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no type parameters.
     """An option's type, from a function that raises ValueError with the reason."""
 
     def __init__(self, parse: Callable[[str], object]) -> None:

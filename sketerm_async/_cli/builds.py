@@ -1,0 +1,19 @@
+"""The two builds of Chromium, and where the engine would find each."""
+
+import os
+from pathlib import Path
+
+from .._engine.discovery import Kind, find_chromium
+from .._wire.errors import UnavailableError
+
+BUILDS: dict[Kind, str] = {"full": "Chromium", "shell": "Headless shell"}
+
+
+def locate(build: Kind) -> Path | None:
+    """None if the build is not installed. A wrong `SKETERM_CHROMIUM` is raised."""
+    try:
+        return find_chromium(build)
+    except UnavailableError:
+        if os.environ.get("SKETERM_CHROMIUM"):
+            raise
+        return None
