@@ -92,6 +92,7 @@ class Tab:
         self.navigation: dict[str, Any] = {}
         self.blocking = True
         self.last_eval: bytes | None = None
+        self.eval_parts: dict[str, list[str]] = {}
         self.history: list[str] = []
         self.position = -1
         self.documents = self.revision = self.paints = 0

@@ -4,20 +4,26 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import anyio
-import msgspec
 
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError, SketermTimeoutError
+from ..._wire.evaluation import next_part
 from .._script import produce
 from .._tab import Tab
 from .files import absolute_path, write
 from .registry import Arguments, Facts, tab_tool
 
-# How `Page.evaluate` ends its wrapper: the caller's code, then the arguments as a JSON string.
-_WRAPPED = re.compile(r'\)\(async\(\)=>\[\((?P<code>.*)\n\)\],(?P<args>null|".*")\)\Z', re.DOTALL)
+# The parts of `Page.evaluate`'s wrapper that vary: see `_wire.evaluation`.
+_WRAPPED = re.compile(
+    r"\)\(async\(\)=>\[\((?P<code>.*)\n\)\],(?P<args>null|\"[^\n]*\")\)"
+    r"(?:\.then\(text=>[^\n]*\(text,'(?P<key>\w+)',(?P<limit>\d+)\)\))?\Z",
+    re.DOTALL,
+)
 
+_WIDEST_ESCAPE = 7
 _MAX_ITEMS = 200
 _MAX_DEPTH = 6
 _MAX_INLINE_STRING = 256_000
@@ -48,8 +54,9 @@ def _json(value: Any) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def _threw(message: str) -> FailedError:
-    return FailedError("the page threw: " + json.dumps({"error": message}))
+class _Threw(Exception):
+    def __init__(self, message: str) -> None:
+        super().__init__(json.dumps({"error": message}))
 
 
 async def _scripted(tab: Tab, code: str, args: list[Any]) -> Any:
@@ -60,18 +67,45 @@ async def _scripted(tab: Tab, code: str, args: list[Any]) -> Any:
             except (SketermError, AssertionError):
                 raise
             except Exception as error:
-                raise _threw(f"{type(error).__name__}: {error}") from error
+                raise _Threw(f"{type(error).__name__}: {error}") from error
     known = {"document.title": tab.document.title, "location.href": tab.document.url}
     if code.strip() in known:
         return known[code.strip()]
-    raise _threw("the scripted server runs no JavaScript: give this script a value with on_eval")
+    raise _Threw("the scripted server runs no JavaScript: give this script a value with on_eval")
+
+
+def _marked(value: Any) -> Any:
+    """`value` as the wrapper writes it, with a marker for what JSON cannot hold."""
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"__kind": "number", "text": json.dumps(value)}
+    if isinstance(value, datetime):
+        return {"__kind": "date", "text": value.isoformat()}
+    if isinstance(value, Mapping):
+        fields = {key: _marked(item) for key, item in value.items()}
+        return {"__kind": "object", "fields": fields} if "__kind" in value else fields
+    return list(map(_marked, value)) if isinstance(value, list | tuple | set) else value
 
 
 async def _run(tab: Tab, script: str) -> Any:
+    if parts := tab.eval_parts.get(script):
+        return parts.pop(0)
     if (wrapped := _WRAPPED.search(script)) is None:
-        return await _scripted(tab, script, [])
-    value = await _scripted(tab, wrapped["code"], json.loads(json.loads(wrapped["args"]) or "[]"))
-    return f"P{json.dumps(tab.document.title)}\n{msgspec.json.encode(value).decode()}"
+        try:
+            return await _scripted(tab, script, [])
+        except _Threw as error:
+            raise FailedError(f"the page threw: {error}") from None
+    args = json.loads(json.loads(wrapped["args"]) or "[]")
+    try:
+        status, text = "M", _json(_marked(await _scripted(tab, wrapped["code"], args))).decode()
+    except _Threw as error:
+        status, text = "E", str(error)
+    answer = f"{status}{json.dumps(tab.document.title)}\n{text}"
+    if not wrapped["key"] or len(_json(answer)) <= int(wrapped["limit"]):
+        return answer
+    size = int(wrapped["limit"]) // _WIDEST_ESCAPE
+    first, *middle, last = (answer[at : at + size] for at in range(0, len(answer), size))
+    tab.eval_parts[next_part(wrapped["key"])] = [*(f"+{part}" for part in middle), f".{last}"]
+    return f"+{first}"
 
 
 @tab_tool("web_eval")
