@@ -10,6 +10,7 @@ from ._browser.page_base import CloseResult as CloseResult
 from ._browser.page_options import PageOptions as PageOptions
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
+from ._browser.snapshot import Snapshot as Snapshot
 from ._live.client import LiveSession as LiveSession
 from ._live.client import attach as attach
 from ._live.errors import LiveSessionError as LiveSessionError
@@ -54,4 +55,5 @@ from ._wire.navigation import Receipt as Receipt
 from ._wire.navigation import Redirect as Redirect
 from ._wire.results import ToolInfo as ToolInfo
 from ._wire.results import ToolResult as ToolResult
+from ._wire.tree import Node as Node
 from ._wire.version import __version__ as __version__

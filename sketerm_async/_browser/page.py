@@ -3,10 +3,14 @@
 from .emulating import Emulating
 from .evaluating import Evaluating
 from .navigating import Navigating
+from .snapshotting import Snapshotting
 from .storing import Storing
+from .waiting import Waiting
 
 
 class Page(
+    Snapshotting,
+    Waiting,
     Evaluating,
     Storing,
     Emulating,

@@ -6,6 +6,7 @@ import msgspec
 
 from .._wire.cookies import StorageState
 from .._wire.navigation import WaitUntil
+from .._wire.waits import Condition, WaitSpec
 
 
 class Arguments(msgspec.Struct, kw_only=True):
@@ -29,7 +30,7 @@ class OpenArguments(Arguments, kw_only=True):
     url: str | None = None
     timeout_ms: int = 20000
     snapshot: Literal["full", "none"] = "full"
-    wait: str | dict[str, Any] | None = None
+    wait: Condition | WaitSpec | None = None
     wait_until: WaitUntil = "load"
     label: str | None = None
 

@@ -9,5 +9,7 @@ from . import evaluate
 from . import navigate
 from . import opening
 from . import profiles
+from . import snapshots
 from . import storage
 from . import tabs
+from . import waits

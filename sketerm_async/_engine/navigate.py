@@ -1,12 +1,13 @@
 """Sending a tab somewhere, and waiting for how that ends."""
 
 import asyncio
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
 from .._wire.errors import InvalidArgsError, NotFoundError
 from .._wire.navigation import Navigation, Outcome, WaitUntil, without_credentials
+from .._wire.waits import Condition, WaitSpec
 from .arguments import TabArguments
 from .devtools import DevToolsError, Json
 from .loads import Load, wire_form
@@ -35,7 +36,7 @@ class NavigateArguments(TabArguments, kw_only=True):
     url: str | None = None
     action: Action | None = None
     snapshot: Literal["none", "delta", "full"] = "none"
-    wait: str | dict[str, Any] | None = None
+    wait: Condition | WaitSpec | None = None
     wait_until: WaitUntil = "load"
 
 

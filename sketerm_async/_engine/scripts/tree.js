@@ -180,8 +180,7 @@
 
   // The tree under `ref`, or the document's; null if the ref is stale. Each row is
   // [number, depth, role, name, name's cut, states, value, children]. A value is kept longer than
-  // the engine will show it, so that the engine can tell when it cuts. The answer is one JSON
-  // string, which DevTools copies several times faster than it serialises the arrays.
+  // the engine will show it, so that the engine can tell when it cuts.
   api.walk = (ref) => {
     api.retireReusedRows();
     const root = ref ? api.nodeOf(ref) : document;
@@ -201,7 +200,7 @@
     };
     flatten(build(root, controls), 0);
     controls.forEach(api.watchRowOf);
-    return JSON.stringify({ key: api.documentKey(), url: location.href, rows, frames });
+    return { key: api.documentKey(), url: location.href, rows, frames };
   };
 
   // Part of a node's whole text, or of a field's value, and the whole's length in UTF-16 units.
@@ -216,6 +215,13 @@
     // Both ends move forward out of a surrogate pair, so consecutive parts join up.
     const whole = (at) => (at > 0 && text.codePointAt(at - 1) > 0xffff ? at + 1 : at);
     return [text.slice(whole(offset), whole(offset + length)).toWellFormed(), text.length];
+  };
+
+  // Masks a field's value from now on, and says whose document the field is in.
+  api.conceal = (ref) => {
+    const el = api.elementOf(ref);
+    if (el) api.markSecret(el.control ?? el);
+    return el && origin;
   };
 
   // Whether `text` is on screen, or in a listed name or value, in any case.

@@ -9,6 +9,7 @@
 
   // Each gives a string once it holds.
   const CHECKS = {
+    change: (_, roots, mutated) => (mutated ? "" : null),
     text: (text) => (api.showsText(text) ? text : null),
     title: (text) => (document.title && document.title.includes(text) ? document.title : null),
     selector: (selector, roots) => {
@@ -20,16 +21,16 @@
     },
   };
 
-  // Resolves to {detail} when the check holds, {invalid} for a bad selector, {} when stopped.
-  api.waitFor = (token, kind, arg, timeoutMs) =>
-    new Promise((resolve) => {
+  // Resolves to the check's string once it holds, or to null when stopped.
+  api.waitFor = (token, kind, arg) =>
+    new Promise((resolve, reject) => {
       let timer;
       let notBefore = 0;
       let due = false;
+      let mutated = false;
       const finish = (result) => {
         observer.disconnect();
         clearTimeout(timer);
-        clearTimeout(deadline);
         running.delete(token);
         resolve(result);
       };
@@ -40,11 +41,13 @@
         const roots = kind === "title" ? [] : shadowRoots();
         let detail;
         try {
-          detail = CHECKS[kind](arg, roots);
+          detail = CHECKS[kind](arg, roots, mutated);
         } catch (error) {
-          return finish({ invalid: error.message });
+          const isSelector = error.name === "SyntaxError";
+          reject(isSelector ? api.error("invalid_args", `not a CSS selector: ${arg}`) : error);
+          return finish(null);
         }
-        if (detail !== null) return finish({ detail: detail.toWellFormed() });
+        if (detail !== null) return finish(detail);
         for (const root of [document, ...roots]) observer.observe(root, OBSERVED);
         // Leave a busy page four fifths of its time.
         const rest = 4 * (performance.now() - began);
@@ -52,6 +55,7 @@
         timer = setTimeout(check, Math.max(RECHECK_MS, rest));
       };
       const observer = new MutationObserver(() => {
+        mutated = true;
         const early = notBefore - performance.now();
         if (early <= 0) return check();
         if (due) return;
@@ -59,10 +63,9 @@
         clearTimeout(timer);
         timer = setTimeout(check, early);
       });
-      const deadline = setTimeout(finish, timeoutMs, {});
       running.set(token, finish);
       check();
     });
 
-  api.stopWaiting = (token) => running.get(token)?.({});
+  api.stopWaiting = (token) => running.get(token)?.(null);
 }
