@@ -8,9 +8,13 @@ from ._browser.launch import start_browser as start_browser
 from ._browser.page import Page as Page
 from ._browser.page_base import CloseResult as CloseResult
 from ._browser.page_options import PageOptions as PageOptions
+from ._browser.picturing import Screenshot as Screenshot
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
 from ._browser.snapshot import Snapshot as Snapshot
+from ._browser.reading import Article as Article
+from ._browser.reading import Link as Link
+from ._browser.saving import SavedFile as SavedFile
 from ._live.client import LiveSession as LiveSession
 from ._live.client import attach as attach
 from ._live.errors import LiveSessionError as LiveSessionError

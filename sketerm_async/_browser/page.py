@@ -4,6 +4,8 @@ from .emulating import Emulating
 from .evaluating import Evaluating
 from .navigating import Navigating
 from .snapshotting import Snapshotting
+from .picturing import Picturing
+from .reading import Reading
 from .storing import Storing
 from .waiting import Waiting
 
@@ -11,6 +13,8 @@ from .waiting import Waiting
 class Page(
     Snapshotting,
     Waiting,
+    Reading,
+    Picturing,
     Evaluating,
     Storing,
     Emulating,

@@ -10,6 +10,8 @@ from . import navigate
 from . import opening
 from . import profiles
 from . import snapshots
+from . import read
+from . import screenshots
 from . import storage
 from . import tabs
 from . import waits
