@@ -144,3 +144,8 @@ sandbox = click.option(
 def given(**options: Any) -> dict[str, Any]:
     """The options that are not None, so that the library's defaults apply to the rest."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def identity(profile: str | Path | None) -> dict[str, Any]:
+    """The page option for what `--profile` gave."""
+    return given(**{"profile_dir" if isinstance(profile, Path) else "profile": profile})

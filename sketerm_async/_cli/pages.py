@@ -1,0 +1,113 @@
+"""What the commands that load a page and report on it have in common."""
+
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import Browser, Navigation, Outcome, Page, SketermError, open_browser
+from .._wire.navigation import without_credentials
+from . import options
+from .running import run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loader:
+    """Opens pages as the command line's options say."""
+
+    profile: str | Path | None
+    route: str | None
+    viewport: tuple[int, int] | None
+    wait_until: str
+    wait_for: str | None
+    any_status: bool
+    timeout: float
+    sandbox: bool | None
+
+    def browser(self) -> AbstractAsyncContextManager[Browser]:
+        return open_browser(timeout=self.timeout, sandbox=self.sandbox)
+
+    @asynccontextmanager
+    async def page(self, browser: Browser, url: str, **more: Any) -> AsyncIterator[Page]:
+        settings = options.given(
+            **options.identity(self.profile),
+            route=self.route,
+            viewport=self.viewport,
+            wait_until=self.wait_until,
+            **more,
+        )
+        async with browser.open_page(url, **settings) as page:
+            yield page
+
+    async def finish(self, page: Page, report: Callable[[Page], Awaitable[None]]) -> str | None:
+        """Hand `page` to `report` unless its load failed. Returns what was wrong with the load."""
+        navigation = page.navigation
+        if not self._shows_a_page(navigation):
+            return load_failure(navigation)
+        if self.wait_for:
+            await page.wait_for(selector=self.wait_for)
+        await report(page)
+        if navigation.settled or self.wait_for:
+            return None
+        return f"still loading after {self.timeout:g} s, so the output may be incomplete"
+
+    def run(self, url: str, report: Callable[[Page], Awaitable[None]], **more: Any) -> None:
+        """Load `url` and hand the page to `report`. A failure is raised."""
+
+        async def work() -> None:
+            async with self.browser() as browser, self.page(browser, url, **more) as page:
+                try:
+                    problem = await self.finish(page, report)
+                except SketermError as error:
+                    problem = error.message
+            if problem:
+                raise click.ClickException(about(url, problem))
+
+        run(work)
+
+    def _shows_a_page(self, navigation: Navigation) -> bool:
+        return navigation.ok or (self.any_status and navigation.outcome is Outcome.HTTP_ERROR)
+
+
+def load_failure(navigation: Navigation) -> str:
+    """Why a load gave no page, and where a redirect had led by then."""
+    is_download = navigation.outcome is Outcome.DOWNLOAD
+    cause = f"not a page but {navigation.cause}" if is_download else navigation.cause
+    return f"{cause}, at {shown(navigation.url)}" if navigation.redirects else cause
+
+
+def shown(url: str) -> str:
+    """`url` for a message: with no password, and short enough to leave room for the cause."""
+    url = without_credentials(url)
+    return url if len(url) <= 200 else f"{url[:200]}..."
+
+
+def about(url: str, problem: str) -> str:
+    return f"{shown(url)}: {problem}"
+
+
+def with_loader(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that make up a `Loader`, which the command gets as `loader`."""
+
+    @functools.wraps(function)
+    def command(**given: Any) -> None:
+        loader = Loader(**{field.name: given.pop(field.name) for field in fields(Loader)})
+        function(loader=loader, **given)
+
+    decorated: Callable[..., None] = command
+    for option in (
+        options.sandbox,
+        options.timeout,
+        click.option("--any-status", is_flag=True, help="Accept an error page, such as a 404."),
+        click.option("--wait-for", metavar="CSS", help="After the load, wait for this element."),
+        options.wait_until,
+        options.viewport,
+        options.route,
+        options.profile,
+    ):
+        decorated = option(decorated)
+    return decorated
