@@ -1,6 +1,8 @@
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.context import Context as Context
+from ._browser.fetch_result import FetchOutcome as FetchOutcome
+from ._browser.fetch_result import FetchResult as FetchResult
 from ._browser.launch import BrowserOptions as BrowserOptions
 from ._browser.launch import connect as connect
 from ._browser.launch import open_browser as open_browser
@@ -9,6 +11,10 @@ from ._browser.page import Page as Page
 from ._browser.page_base import CloseResult as CloseResult
 from ._browser.page_options import PageOptions as PageOptions
 from ._browser.picturing import Screenshot as Screenshot
+from ._browser.pool import Pool as Pool
+from ._browser.pool import PoolStatistics as PoolStatistics
+from ._browser.pool import open_pool as open_pool
+from ._browser.pool_options import PoolOptions as PoolOptions
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
 from ._browser.snapshot import Snapshot as Snapshot
@@ -42,6 +48,7 @@ from ._wire.errors import NotFoundError as NotFoundError
 from ._wire.errors import PageClosedError as PageClosedError
 from ._wire.errors import PageCrashedError as PageCrashedError
 from ._wire.errors import ProtocolMismatchError as ProtocolMismatchError
+from ._wire.errors import QueueTimeoutError as QueueTimeoutError
 from ._wire.errors import RefusedError as RefusedError
 from ._wire.errors import ServerExitedError as ServerExitedError
 from ._wire.errors import SketermError as SketermError

@@ -8,6 +8,7 @@ from . import emulation
 from . import evaluate
 from . import navigate
 from . import opening
+from . import pooling
 from . import profiles
 from . import snapshots
 from . import read

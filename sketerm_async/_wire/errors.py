@@ -146,6 +146,10 @@ class UnansweredCallError(SketermTimeoutError):
     """The server did not answer in time, so whether the call took effect is unknown."""
 
 
+class QueueTimeoutError(SketermTimeoutError):
+    """No tab of a pool came free in time, or its queue is full. Nothing was done."""
+
+
 class ProtocolMismatchError(SketermError):
     """The server's answer breaks the wire contract."""
 

@@ -1,0 +1,66 @@
+"""A fair queue for a fixed number of places."""
+
+import math
+
+import anyio
+import anyio.lowlevel
+
+from .._wire.errors import QueueTimeoutError, SketermError
+
+
+class Slots:
+    """First come, first served. A freed place passes straight to the oldest waiter."""
+
+    def __init__(self, count: int, max_waiting: int | None) -> None:
+        self.count = count
+        self.taken = 0
+        self._max_waiting = math.inf if max_waiting is None else max_waiting
+        # A waiter that is no longer listed here has been given a place.
+        self._waiters: dict[anyio.Event, None] = {}
+        self._closed: SketermError | None = None
+
+    @property
+    def waiting(self) -> int:
+        return len(self._waiters)
+
+    async def acquire(self, timeout: float | None) -> None:
+        """If this raises or is cancelled, no place is held."""
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        self.check_open()
+        if self.taken < self.count:
+            self.taken += 1
+            return
+        if self.waiting >= self._max_waiting:
+            raise QueueTimeoutError(f"all {self.count} tabs are in use, and the queue is full")
+        turn = anyio.Event()
+        self._waiters[turn] = None
+        try:
+            with anyio.move_on_after(timeout):
+                await turn.wait()
+            self.check_open()
+            if turn in self._waiters:
+                raise QueueTimeoutError(f"none of {self.count} tabs came free in {timeout:g} s")
+        except BaseException:
+            if turn in self._waiters:
+                del self._waiters[turn]
+            else:
+                self.release()
+            raise
+
+    def release(self) -> None:
+        if self._waiters:
+            turn = next(iter(self._waiters))
+            del self._waiters[turn]
+            turn.set()
+        else:
+            self.taken -= 1
+
+    def close(self, error: SketermError) -> None:
+        """Fail every waiter, and every later `acquire`, with `error`."""
+        self._closed = self._closed or error
+        for turn in self._waiters:
+            turn.set()
+
+    def check_open(self) -> None:
+        if self._closed:
+            raise self._closed.copy()
