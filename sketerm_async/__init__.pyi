@@ -17,10 +17,13 @@ from ._browser.pool import open_pool as open_pool
 from ._browser.pool_options import PoolOptions as PoolOptions
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
-from ._browser.snapshot import Snapshot as Snapshot
 from ._browser.reading import Article as Article
 from ._browser.reading import Link as Link
 from ._browser.saving import SavedFile as SavedFile
+from ._browser.snapshot import Snapshot as Snapshot
+from ._browser.stream import PageStream as PageStream
+from ._browser.stream_frames import StreamFrame as StreamFrame
+from ._browser.viewer.viewer import Viewer as Viewer
 from ._live.client import LiveSession as LiveSession
 from ._live.client import attach as attach
 from ._live.errors import LiveSessionError as LiveSessionError
@@ -66,5 +69,11 @@ from ._wire.navigation import Receipt as Receipt
 from ._wire.navigation import Redirect as Redirect
 from ._wire.results import ToolInfo as ToolInfo
 from ._wire.results import ToolResult as ToolResult
+from ._wire.stream_events import AudioPacket as AudioPacket
+from ._wire.stream_events import Cursor as Cursor
+from ._wire.stream_events import CursorImage as CursorImage
+from ._wire.stream_events import Damage as Damage
+from ._wire.stream_events import FrameEnd as FrameEnd
+from ._wire.stream_events import SurfaceSize as SurfaceSize
 from ._wire.tree import Node as Node
 from ._wire.version import __version__ as __version__

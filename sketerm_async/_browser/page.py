@@ -3,10 +3,11 @@
 from .emulating import Emulating
 from .evaluating import Evaluating
 from .navigating import Navigating
-from .snapshotting import Snapshotting
 from .picturing import Picturing
 from .reading import Reading
+from .snapshotting import Snapshotting
 from .storing import Storing
+from .streaming import Streaming
 from .waiting import Waiting
 
 
@@ -15,6 +16,7 @@ class Page(
     Waiting,
     Reading,
     Picturing,
+    Streaming,
     Evaluating,
     Storing,
     Emulating,

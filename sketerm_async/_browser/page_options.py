@@ -22,6 +22,7 @@ class PageOptions(TypedDict, total=False):
         device_scale_factor: Device pixels per CSS pixel.
         color_scheme: `"light"` or `"dark"`.
         reduced_motion: `"reduce"` or `"no-preference"`.
+        max_fps: The cap on the frame rate of the page's stream, from 1 to 240.
         headers: Sent with every request of the page, to every host.
         user_agent: The `User-Agent` header and `navigator.userAgent`.
         locale: A language tag such as `"de-DE"`.
@@ -40,6 +41,7 @@ class PageOptions(TypedDict, total=False):
     device_scale_factor: float | None
     color_scheme: Literal["light", "dark"] | None
     reduced_motion: Literal["reduce", "no-preference"] | None
+    max_fps: int | None
     headers: Mapping[str, str] | None
     user_agent: str | None
     locale: str | None

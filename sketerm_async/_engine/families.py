@@ -14,5 +14,6 @@ from . import snapshots
 from . import read
 from . import screenshots
 from . import storage
+from . import streams
 from . import tabs
 from . import waits

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 from msgspec import Struct
 
-from .errors import StreamProtocolError
+from .errors import InvalidArgsError, StreamProtocolError
 
 MIN_VIEWPORT = (320, 240)
 MAX_VIEWPORT = (3840, 2160)
@@ -53,6 +53,16 @@ def is_viewport(width: int, height: int) -> bool:
     return (
         MIN_VIEWPORT[0] <= width <= MAX_VIEWPORT[0] and MIN_VIEWPORT[1] <= height <= MAX_VIEWPORT[1]
     )
+
+
+def check_viewport(width: int, height: int) -> None:
+    """Raise `InvalidArgsError` unless `is_viewport`."""
+    if not (type(width) is type(height) is int and is_viewport(width, height)):
+        (min_width, min_height), (max_width, max_height) = MIN_VIEWPORT, MAX_VIEWPORT
+        raise InvalidArgsError(
+            f"a streamed page has a viewport from {min_width}x{min_height} to "
+            f"{max_width}x{max_height}, not {width!r}x{height!r}"
+        )
 
 
 def array_interface(width: int, height: int, bgra: Pixels) -> dict[str, Any]:

@@ -1,0 +1,124 @@
+"""A tab's picture as it changes, from Chromium's screencast.
+
+The screencast runs only while somebody keeps asking for the next picture. So an unwatched or
+stalled page costs nothing, and whoever comes back gets the pixels of now, not a backlog.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import binascii
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .arguments import OpenArguments
+from .devtools import DevToolsError, Json
+from .registry import Feature, advertise
+
+if TYPE_CHECKING:
+    from .tab import Tab, Target
+
+_LINGER_SECONDS = 0.5
+_RETRY_SECONDS = 0.02
+
+advertise(
+    report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
+)
+
+
+class Shot(NamedTuple):
+    """`serial` rises only when the picture changes. `viewport` is in CSS pixels."""
+
+    serial: int
+    png: bytes
+    viewport: tuple[int, int]
+
+
+class Pace:
+    """Spaces out turns. One late turn may be made up for, so that jitter costs no frames."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def take(self, per_second: int) -> float:
+        """Book the next turn, and return the seconds until it."""
+        now, interval = asyncio.get_running_loop().time(), 1 / per_second
+        turn = max(self._due, now - interval)
+        self._due = turn + interval
+        return max(turn - now, 0)
+
+
+class Screencast(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.max_fps = tab.engine.settings.max_fps
+        self.newest = Shot(0, b"", (0, 0))
+        self._running = False
+        # False from a stop until the first frame after it: the page may have changed meanwhile.
+        self._current = False
+        self._askers = 0
+        self._stopping: asyncio.TimerHandle | None = None
+        self._acks = Pace()
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.max_fps = arguments.max_fps or self.max_fps
+
+    def inherit(self, opener: Tab) -> None:
+        self.max_fps = opener.feature(Screencast).max_fps
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            target.session.on("Page.screencastFrame", self._received)
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if isinstance(arguments, OpenArguments):
+            facts["max_fps"] = self.max_fps
+
+    async def next(self, since: int) -> Shot:
+        """The present picture, as soon as its serial differs from `since`."""
+        self._askers += 1
+        if self._stopping:
+            self._stopping.cancel()
+        try:
+            if not self._running:
+                self._running = True
+                self.tab.spawn(self._start())
+            await self.tab.until(lambda: self._current and self.newest.serial != since)
+            return self.newest
+        finally:
+            self._askers -= 1
+            if not self._askers:
+                self._stopping = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop)
+
+    async def _start(self) -> None:
+        # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
+        options = {"format": "png", "sendLastFrame": True}
+        while self._running:
+            try:
+                await self.tab.session.send("Page.startScreencast", options)
+                return
+            except DevToolsError as error:
+                if "already active" in error.message:
+                    return
+                # Between two documents Chromium refuses.
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    def _stop(self) -> None:
+        self._running = self._current = False
+        self.tab.session.post("Page.stopScreencast")
+
+    def _received(self, event: Json) -> None:
+        if not self._running:
+            return
+        # Chromium encodes a frame for each acknowledgement, so pacing these saves its work too.
+        asyncio.get_running_loop().call_later(
+            self._acks.take(self.max_fps),
+            self.tab.session.post,
+            "Page.screencastFrameAck",
+            {"sessionId": event["sessionId"]},
+        )
+        png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
+        viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
+        if (png, viewport) != self.newest[1:]:
+            self.newest = Shot(self.newest.serial + 1, png, viewport)
+        self._current = True
+        self.tab.notify()
