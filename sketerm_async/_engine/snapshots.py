@@ -56,7 +56,7 @@ class Baseline(Feature):
             async with asyncio.timeout(_FOLLOW_UP_SECONDS):
                 await tree_of(self.tab).walk()
         except (TimeoutError, FailedError) as error:
-            facts["snapshot_error"] = _why(error)
+            facts["snapshot_error"] = f"skipped: {_why(error)}"
             return
         kind, text = self.take(delta=arguments.snapshot == "delta")
         facts |= _revision(self.tab) | _fitted("snapshot", text, _MAX_BYTES)

@@ -114,6 +114,13 @@
     return typeof role === "string" ? role : role(el);
   };
 
+  // A form's fields hide its members of the same name, which would send a traversal in circles.
+  const step = (node, member) =>
+    node instanceof HTMLFormElement
+      ? Reflect.get(HTMLFormElement.prototype, member, node)
+      : node[member];
+  const inside = (node) => step(node, "shadowRoot") ?? node;
+
   api.flatChildren = (node) => {
     if (node.localName === "slot" && node.assignedNodes) {
       const assigned = node.assignedNodes();
@@ -121,14 +128,14 @@
     }
     // Following siblings is several times faster than iterating a live NodeList.
     const children = [];
-    for (let child = (node.shadowRoot ?? node).firstChild; child; child = child.nextSibling) {
+    for (let child = step(inside(node), "firstChild"); child; child = step(child, "nextSibling")) {
       children.push(child);
     }
     return children;
   };
 
   api.flatParent = (node) =>
-    node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
+    step(node, "assignedSlot") ?? step(node, "parentElement") ?? node.parentNode?.host ?? null;
 
   api.flatElements = (root = document) => {
     const found = [];
@@ -137,7 +144,8 @@
         for (const el of node.assignedElements()) found.push(el), visit(el);
         return;
       }
-      for (let el = (node.shadowRoot ?? node).firstElementChild; el; el = el.nextElementSibling) {
+      let el = step(inside(node), "firstElementChild");
+      for (; el; el = step(el, "nextElementSibling")) {
         found.push(el);
         visit(el);
       }
