@@ -29,6 +29,8 @@ _FEATURES_OFF = (
     "OptimizationHints",
     "Translate",
 )
+# Chromium refuses this port before it opens a socket or asks a proxy.
+_NOWHERE = "https://127.0.0.1:1/"
 _FLAGS = (
     "--remote-debugging-pipe",
     "--site-per-process",
@@ -36,6 +38,9 @@ _FLAGS = (
     f"--disable-features={','.join(_FEATURES_OFF)}",
     # A shared worker belongs to no one page, so no page's policy could hold it.
     "--disable-blink-features=SharedWorker",
+    # No switch stops the full browser from asking for components and for Google accounts.
+    f"--component-updater=url-source={_NOWHERE}",
+    f"--gaia-url={_NOWHERE}",
     "--disable-background-networking",
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
