@@ -1,0 +1,152 @@
+"""Cancellation at every await, and many tasks at once."""
+
+import asyncio
+import random
+
+import anyio
+import pytest
+
+from sketerm_async import open_browser, start_browser
+from tests.cancelling import walk
+from tests.cli.running import on_asyncio
+from tests.leaks import Baseline
+
+
+async def settled(browser):
+    """The server's pages, once it has seen every cancellation and we have seen its answers."""
+    await browser.session.ping()
+    await anyio.wait_all_tasks_blocked()
+    pages = await browser.pages()
+    counts = browser.statistics()
+    assert (counts.pages_opening, counts.calls_waiting) == (0, 0)
+    return pages
+
+
+async def test_start_and_shutdown():
+    baseline = Baseline()
+
+    async def work():
+        async with open_browser():
+            pass
+
+    assert await walk(work, baseline.assert_restored) >= 4
+
+
+async def test_a_cancelled_close_still_ends_the_tree():
+    baseline = Baseline()
+    browsers = [await start_browser()]
+
+    async def check():
+        await baseline.assert_restored()
+        browsers[0] = await start_browser()
+        await browsers[0].new_page()
+
+    assert await walk(lambda: browsers[0].aclose(), check) >= 1
+    await browsers[0].aclose()
+
+
+async def test_open_navigate_evaluate_and_close(any_browser, site):
+    first, second = site.add("/1", "one"), site.add("/2", "two")
+
+    async def work():
+        async with any_browser.open_page(first) as page:
+            await page.goto(second)
+            assert await page.evaluate("document.body.innerText") == "two"
+
+    async def check():
+        assert await settled(any_browser) == []
+
+    assert await walk(work, check) >= 4
+
+
+async def test_contexts(browser, site):
+    url = site.add("/", "x")
+    state = {"cookies": [{"name": "a", "value": "1", "url": url}]}
+
+    async def work():
+        async with browser.open_context(storage_state=state) as context:
+            await context.new_page(url)
+
+    async def check():
+        assert await settled(browser) == []
+
+    assert await walk(work, check) >= 4
+
+
+async def test_the_page_works_after_each_cancelled_call(any_browser, site):
+    first, second = site.add("/1", "<title>1</title>"), site.add("/2", "<title>2</title>")
+    page = await any_browser.new_page(first)
+
+    async def work():
+        await page.goto(second)
+        await page.back()
+        await page.reload()
+        await page.evaluate("'x'.repeat(70000)")
+
+    async def check():
+        navigation = await page.goto(first)
+        assert (navigation.ok, navigation.settled, page.title) == (True, True, "1")
+
+    assert await walk(work, check) >= 4
+
+
+async def test_an_open_cancelled_while_loading_leaves_no_tab(any_browser, site):
+    slow = site.gate("/slow")
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(any_browser.new_page, slow.url)
+        await slow.reached()
+        assert any_browser.statistics().pages_opening == 1
+        tasks.cancel_scope.cancel()
+    assert await settled(any_browser) == []
+
+
+@on_asyncio
+async def test_wait_for(site):
+    async with open_browser() as browser, browser.open_page() as page:
+        for call in (browser.new_page, page.goto):
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(call(site.gate("/slow").url), 0.1)
+        assert await settled(browser) == [page]
+        assert await page.evaluate("1") == 1
+
+
+async def test_calls_on_a_page_run_in_order(any_browser):
+    page = await any_browser.new_page()
+    await page.evaluate("window.seen = []")
+    code = "async n => { await new Promise(go => setTimeout(go, 20 - n)); seen.push(n) }"
+    async with anyio.create_task_group() as tasks:
+        for n in range(20):
+            called = anyio.Event()
+
+            async def call(n=n, called=called):
+                called.set()
+                await page.evaluate(code, n)
+
+            tasks.start_soon(call)
+            await called.wait()
+    assert await page.evaluate("seen") == list(range(20))
+
+
+async def test_a_timeout_does_not_count_the_wait_for_a_turn(any_browser):
+    page = await any_browser.new_page()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(page.evaluate, "new Promise(go => setTimeout(go, 2500))")
+        await anyio.wait_all_tasks_blocked()
+        assert await page.evaluate("1", timeout=2) == 1
+
+
+async def test_a_thousand_tasks_each_get_their_own_answer(browser):
+    pages = [await browser.new_page() for _ in range(8)]
+    rng = random.Random(1)
+    answers = {}
+
+    async def ask(n):
+        code = "(n, ms) => new Promise(go => setTimeout(go, ms, n))"
+        answers[n] = await rng.choice(pages).evaluate(code, n, rng.randrange(3))
+
+    async with anyio.create_task_group() as tasks:
+        for n in range(1000):
+            tasks.start_soon(ask, n)
+    assert answers == {n: n for n in range(1000)}
+    counts = browser.statistics()
+    assert (counts.pages_open, counts.calls_in_flight, counts.calls_waiting) == (8, 0, 0)
