@@ -10,7 +10,7 @@ import asyncio
 from collections.abc import Hashable
 from typing import TYPE_CHECKING, Literal
 
-from .._wire.errors import PageClosedError, SketermError
+from .._wire.errors import FailedError, PageClosedError, SketermError
 from .devtools import Json, Session
 from .egress import Egress
 from .pages import Pages
@@ -117,8 +117,8 @@ class Identity:
     async def _start_or_end(self) -> None:
         try:
             await self.start()
-        except Exception:
-            self.end()
+        except Exception as error:
+            self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
             raise
         self.pages.identities[self.context_id] = self
         # A page must not be able to fill the user's own download folder.

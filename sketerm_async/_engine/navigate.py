@@ -18,6 +18,9 @@ Action = Literal["back", "forward", "reload", "stop"]
 
 _DOWNLOAD_NAME_WAIT = 2.0
 _REFRESH_WAIT = 2.0
+_STUCK_AFTER = 2.0
+_CLEAR_TIMERS = """for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
+for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);"""
 
 advertise(
     "navigation_facts",
@@ -70,6 +73,7 @@ async def navigate(
     ours: Load | None = None
     try:
         async with asyncio.timeout(timeout):
+            await _free_if_stuck(tab)
             ours = await (_travel(tab, action) if url is None else _go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)
@@ -93,6 +97,24 @@ async def navigate(
         loads.changed()
     load = ours if ours and ours.dropped else loads.last
     return msgspec.structs.replace(load.navigation(), settled=settled)
+
+
+async def _free_if_stuck(tab: Tab) -> None:
+    """A script that never yields would keep the next document of its site from committing."""
+    if tab.loads.pending or not tab.loads.shown.loader_id:
+        return
+    session = tab.session
+    probe = session.send("Runtime.evaluate", {"expression": "0"})
+    await asyncio.wait([probe], timeout=_STUCK_AFTER)
+    if probe.done() or tab.loads.pending:
+        return
+    session.post("Emulation.setScriptExecutionDisabled", {"value": True})
+    try:
+        session.post("Runtime.terminateExecution")
+        await asyncio.wait([probe])
+        await asyncio.wait([session.send("Runtime.evaluate", {"expression": _CLEAR_TIMERS})])
+    finally:
+        session.post("Emulation.setScriptExecutionDisabled", {"value": False})
 
 
 async def _go(tab: Tab, url: str) -> Load | None:

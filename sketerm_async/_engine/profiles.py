@@ -23,6 +23,7 @@ from .storage import get_cookies, set_cookies
 
 FLUSH_SECONDS = 5
 _LAST_SAVE_TIMEOUT = 2.0
+_LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
 
 advertise("profile_options", report=lambda _: {"web_profiles": True, "web_profile_save": True})
 
@@ -36,17 +37,27 @@ def _session_cookies(engine: Engine) -> dict[Path, list[Json]]:
     return {}
 
 
+async def _lock(folder: Path) -> ProfileStore:
+    """Its last user may be just closing, so a conflict counts only after a moment."""
+    for _ in range(_LOCK_TRIES):
+        with contextlib.suppress(ConflictError):
+            return ProfileStore(folder)
+        await asyncio.sleep(_LOCK_PAUSE)
+    return ProfileStore(folder)
+
+
 class Profile(Identity):
     def __init__(self, engine: Engine, folder: Path, name: str, egress: Egress | None) -> None:
-        self.store = ProfileStore(folder)
         super().__init__(engine, folder, "named", egress)
         self.persistence = persistence("named", name, str(folder))
+        self.folder = folder
         self.keep_session_cookies: bool | None = None
         self._saved: ProfileState | None = None
         self._saving = asyncio.Lock()
         self._flusher: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
+        self.store = await _lock(self.folder)
         state = await asyncio.to_thread(self.store.read)
         self.store.clear_stale_locks()
         egress, flags = self.egress, []
@@ -79,7 +90,8 @@ class Profile(Identity):
             if hasattr(self, "pages"):
                 await self.pages.chromium.close()
             async with self._saving:
-                self.store.release()
+                if hasattr(self, "store"):
+                    self.store.release()
 
     async def save(self) -> None:
         """Write the cookies out, if they have changed."""

@@ -44,6 +44,7 @@ class Server:
 
     def drop_calls(self) -> None:
         """Leave every call in progress unanswered."""
+        self._engine.on_tab_closed.clear()
         while self._calls:
             self._calls.popitem()[1].cancel()
 

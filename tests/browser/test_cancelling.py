@@ -8,7 +8,6 @@ import pytest
 
 from sketerm_async import open_browser, start_browser
 from tests.cancelling import walk
-from tests.cli.running import on_asyncio
 from tests.leaks import Baseline
 
 
@@ -100,14 +99,19 @@ async def test_an_open_cancelled_while_loading_leaves_no_tab(any_browser, site):
     assert await settled(any_browser) == []
 
 
-@on_asyncio
-async def test_wait_for(site):
-    async with open_browser() as browser, browser.open_page() as page:
-        for call in (browser.new_page, page.goto):
-            with pytest.raises(TimeoutError):
-                await asyncio.wait_for(call(site.gate("/slow").url), 0.1)
-        assert await settled(browser) == [page]
-        assert await page.evaluate("1") == 1
+async def test_the_event_loops_own_deadline(browser, site, anyio_backend_name):
+    async def briefly(call):
+        if anyio_backend_name == "asyncio":
+            return await asyncio.wait_for(call, 0.1)
+        with anyio.fail_after(0.1):
+            return await call
+
+    page = await browser.new_page()
+    for call in (browser.new_page, page.goto):
+        with pytest.raises(TimeoutError):
+            await briefly(call(site.gate("/slow").url))
+    assert await settled(browser) == [page]
+    assert await page.evaluate("1") == 1
 
 
 async def test_calls_on_a_page_run_in_order(any_browser):

@@ -18,7 +18,9 @@ from sketerm_async import (
 from tests.leaks import Baseline, chromium_processes, eventually, running, runtime_dir, tree
 
 HANG = "fetch('/begun'), new Promise(() => {})"
-SPIN = "<script>onload = () => setTimeout(() => { navigator.sendBeacon('/spins'); for (;;); })</script>"
+SPIN = """<script>
+onload = () => setInterval(() => { navigator.sendBeacon('/spins'); for (;;); })
+</script>"""
 
 
 async def fails_when(page, site, error, fault):
@@ -120,7 +122,7 @@ async def test_s14_a_spinning_page_times_out_alone_and_closes(any_browser, site)
 async def test_goto_leaves_a_spinning_page(browser, site):
     page = await browser.new_page(site.add("/spin", SPIN))
     await site.requested("/spins")
-    navigation = await page.goto(site.add("/", "<title>Calm</title>"))
+    navigation = await page.goto(site.add("/", "<script>document.title = 'Calm'</script>"))
     assert (navigation.ok, navigation.settled, page.title) == (True, True, "Calm")
 
 

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from sketerm_async import (
+    Page,
     PageClosedError,
     ServerExitedError,
     UnavailableError,
@@ -92,14 +93,15 @@ async def test_it_ends_with_the_task_group_it_was_given():
     await baseline.assert_restored()
 
 
-@pytest.mark.parametrize("backend", ["asyncio", "trio"])
-def test_it_ends_with_its_event_loop_if_nobody_closes_it(backend):
+async def test_it_ends_with_its_event_loop_if_nobody_closes_it(anyio_backend_name):
     async def forget():
         browser = await start_browser()
         await browser.new_page()
         return tree(browser.pid), runtime_dir(browser.pid)
 
-    processes, folder = anyio.run(forget, backend=backend)
+    processes, folder = await anyio.to_thread.run_sync(
+        lambda: anyio.run(forget, backend=anyio_backend_name)
+    )
     assert not any(process.is_running() for process in processes)
     assert not folder.exists()
 
@@ -161,8 +163,6 @@ async def test_s10_rounds_leave_no_process_zombie_or_directory():
 
 
 async def test_closed_pages_are_not_kept(browser):
-    from sketerm_async import Page
-
     def count():
         gc.collect()
         return sum(type(each) is Page for each in gc.get_objects())
