@@ -36,7 +36,7 @@ class Container(NamedTuple):
     name: str
 
 
-class Node(msgspec.Struct, frozen=True, kw_only=True):
+class Node(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """One element of a snapshot. Pass it to an action to act on that element."""
 
     id: int
@@ -133,6 +133,11 @@ _ROLE = r'(?: role=(?P<role>[^\s"]+))?'
 _HEAD = re.compile(
     rf'(?:(?P<marker>[-+~]) |(?P<under>under ))?(?P<indent> *)\[(?P<id>{_N})\] (?P<role>[^\s"]+)'
 )
+# A whole node line with no quote inside a field. Nearly all are, and they need no taking apart.
+_PLAIN = re.compile(
+    rf'(?P<indent> *)\[(?P<id>{_N})\] (?P<role>[^\s"]+)(?: "(?P<name>[^"]+)")?{_STATES}'
+    rf'(?: value="(?P<value>[^"]*)")?{_CHILDREN}'
+)
 _HEADER = re.compile(rf"doc {_N} rev {_N} url |delta rev {_N}->|delta scope \[|scope \[|query ")
 _NOTE = re.compile(
     r"carried \[|previous document dropped |restored unchanged: |\.\.\. earlier changes dropped"
@@ -164,7 +169,31 @@ def parse_tree(text: str, page_id: int | None = None) -> tuple[Node, ...]:
     ancestors: list[tuple[int, int]] = []
     under = None
     in_form = text.startswith("query form")
+
+    def parent_of(node_id: int, depth: int) -> int | None:
+        while ancestors and ancestors[-1][0] >= depth:
+            ancestors.pop()
+        parent = ancestors[-1][1] if ancestors else under
+        ancestors.append((depth, node_id))
+        return parent
+
     for head, record in _records(text):
+        if head and head.re is _PLAIN:
+            indent, number, role, name, states, value, children = head.groups("")
+            node_id, depth = int(number), len(indent) // 2
+            node = Node(
+                id=node_id,
+                role=role,
+                name=name,
+                value=value.replace(LINE_BREAK, "\n"),
+                states=tuple(states.split(",")) if states else (),
+                depth=depth,
+                parent=parent_of(node_id, depth),
+                children=int(children) if children else 0,
+                page_id=page_id,
+            )
+            nodes.append(node)
+            continue
         if head is None or head["under"]:
             under = int(head["id"]) if head else None
             ancestors.clear()
@@ -176,11 +205,7 @@ def parse_tree(text: str, page_id: int | None = None) -> tuple[Node, ...]:
             end, context = _split_context(record, head) if in_form else (len(record), None)
             fields = _node_fields(record, head, end)
             depth = len(head["indent"]) // 2
-            while ancestors and ancestors[-1][0] >= depth:
-                ancestors.pop()
-            parent = ancestors[-1][1] if ancestors else under
-            fields.update(depth=depth, parent=parent, context=context)
-            ancestors.append((depth, node_id))
+            fields.update(depth=depth, parent=parent_of(node_id, depth), context=context)
         fields.update(id=node_id, role=head["role"], marker=marker, page_id=page_id)
         nodes.append(Node(**fields))
     return tuple(nodes)
@@ -195,13 +220,15 @@ def _records(text: str) -> Iterator[tuple[re.Match[str] | None, str]]:
     lines = text.removesuffix("\n").split("\n")
     if lines[-1].startswith(TRUNCATED):
         lines.pop()
-    heads = [_HEAD.match(line) for line in lines]
+    heads = [_PLAIN.fullmatch(line) or _HEAD.match(line) for line in lines]
     index = 0
     while index < len(lines):
         first, head = index, heads[index]
         index += 1
-        if head is None:
-            yield None, lines[first]
+        if head and head.re is _PLAIN and index < len(lines) and not heads[index]:
+            head = _HEAD.match(lines[first])
+        if head is None or head.re is _PLAIN:
+            yield head, lines[first]
             continue
         fits = _fits(lines[first], head, len(lines[first]))
         opening = _opening(lines[first], head)

@@ -115,11 +115,11 @@
   };
 
   // A form's fields hide its members of the same name, which would send a traversal in circles.
-  const step = (node, member) =>
-    node instanceof HTMLFormElement
-      ? Reflect.get(HTMLFormElement.prototype, member, node)
-      : node[member];
-  const inside = (node) => step(node, "shadowRoot") ?? node;
+  const getter = (type, member) => Object.getOwnPropertyDescriptor(type.prototype, member).get;
+  const [firstChild, nextSibling, parentNode] =
+    ["firstChild", "nextSibling", "parentNode"].map((member) => getter(Node, member));
+  const unlessField = (found) => (found && found.form === undefined ? found : null);
+  const inside = (node) => unlessField(node.shadowRoot) ?? node;
 
   api.flatChildren = (node) => {
     if (node.localName === "slot" && node.assignedNodes) {
@@ -128,14 +128,17 @@
     }
     // Following siblings is several times faster than iterating a live NodeList.
     const children = [];
-    for (let child = step(inside(node), "firstChild"); child; child = step(child, "nextSibling")) {
+    for (let child = firstChild.call(inside(node)); child; child = nextSibling.call(child)) {
       children.push(child);
     }
     return children;
   };
 
-  api.flatParent = (node) =>
-    step(node, "assignedSlot") ?? step(node, "parentElement") ?? node.parentNode?.host ?? null;
+  api.flatParent = (node) => {
+    const parent = unlessField(node.assignedSlot) ?? parentNode.call(node);
+    if (parent === document || !parent) return null;
+    return parent.nodeType === Node.DOCUMENT_FRAGMENT_NODE ? (parent.host ?? null) : parent;
+  };
 
   api.flatElements = (root = document) => {
     const found = [];
@@ -144,8 +147,8 @@
         for (const el of node.assignedElements()) found.push(el), visit(el);
         return;
       }
-      let el = step(inside(node), "firstElementChild");
-      for (; el; el = step(el, "nextElementSibling")) {
+      for (let el = firstChild.call(inside(node)); el; el = nextSibling.call(el)) {
+        if (el.nodeType !== Node.ELEMENT_NODE) continue;
         found.push(el);
         visit(el);
       }

@@ -9,6 +9,7 @@
   const KEPT_WHEN_EMPTY = new Set(["cell", "columnheader", "gridcell", "rowheader", "iframe",
     "image", "separator", "progressbar", "meter", "dialog", "alertdialog"]);
   const LEAVES = new Set(["textbox", "searchbox", "image"]);
+  const FRAMES = new Set(["iframe", "frame"]);
   const NO_STATES = [];
 
   const item = (node, role, name, states = NO_STATES, value = "", children = []) =>
@@ -193,7 +194,7 @@
       const short = clip(name, MAX_TEXT);
       rows.push([number, depth, role, short, name.length - short.length, states,
         value && clip(value, 2 * MAX_TEXT + 1).toWellFormed(), children.length]);
-      if (node instanceof HTMLIFrameElement || node instanceof HTMLFrameElement) {
+      if (!children.length && FRAMES.has(node.localName)) {
         frames.push([number, Boolean(node.src) && !/^(about|javascript):/.test(node.src)]);
       }
       for (const child of children) flatten(child, depth + 1);
