@@ -108,7 +108,7 @@ async def _serve(settings: Settings, offered: set[str]) -> int:
     parent = os.getppid()
     while not ended.done() and os.getppid() == parent:
         await asyncio.wait([ended], timeout=_PARENT_CHECK_SECONDS)
-    server.drop_calls()
+    await server.finish()
     await engine.close()
     for descriptor in descriptors:
         os.set_blocking(descriptor, True)

@@ -29,6 +29,8 @@ class MessagePipe:
         self._on_message, self._on_end = on_message, on_end
         self._unsent: deque[memoryview] = deque()
         self._closed = False
+        self._drained = asyncio.Event()
+        self._drained.set()
         os.set_blocking(reading, False)
         os.set_blocking(writing, False)
         try:
@@ -41,7 +43,12 @@ class MessagePipe:
         if not self._closed:
             self._unsent.append(memoryview(message + self._separator))
             if len(self._unsent) == 1 and not self._write():
+                self._drained.clear()
                 self._loop.add_writer(self._writing, self._resume_writing)
+
+    async def drained(self) -> None:
+        """Return once all that was sent has been written."""
+        await self._drained.wait()
 
     def close(self) -> None:
         if not self._closed:
@@ -68,6 +75,7 @@ class MessagePipe:
 
     def _resume_writing(self) -> None:
         if self._write():
+            self._drained.set()
             self._loop.remove_writer(self._writing)
 
     def _read_file(self) -> None:

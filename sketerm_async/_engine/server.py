@@ -1,6 +1,7 @@
 """MCP over standard input and output: one task for each tool call."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -26,6 +27,9 @@ from .pipes import MessagePipe
 from .registry import TOOLS, Tool
 from .tab import Tab
 
+_REPORTS = ("capabilities", "web_profiles")
+_LAST_ANSWERS_WAIT = 1.0
+
 log = logging.getLogger(__name__)
 
 
@@ -42,11 +46,17 @@ class Server:
         self._calls: dict[bytes, asyncio.Task[None]] = {}
         self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
 
-    def drop_calls(self) -> None:
-        """Leave every call in progress unanswered."""
+    async def finish(self) -> None:
+        """Leave the calls in progress unanswered, but for reports that a pipeline asked for."""
         self._engine.on_tab_closed.clear()
-        while self._calls:
-            self._calls.popitem()[1].cancel()
+        for key, task in list(self._calls.items()):
+            if task.get_name() not in _REPORTS:
+                del self._calls[key]
+                task.cancel()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_ANSWERS_WAIT):
+                await asyncio.gather(*self._calls.values())
+                await self._pipe.drained()
 
     def _receive(self, line: bytes) -> None:
         if line.isspace():
@@ -73,7 +83,8 @@ class Server:
         match method:
             case "tools/call" if isinstance(params.get("name"), str):
                 call = self._answer(call_id, params["name"], params.get("arguments") or {})
-                self._calls[encode(call_id)] = self._engine.spawn(call)
+                task = self._calls[encode(call_id)] = self._engine.spawn(call)
+                task.set_name(params["name"])
             case "tools/call":
                 self._refuse(call_id, -32602, "tools/call needs a tool name")
             case "ping":
