@@ -76,7 +76,8 @@ def read(tab: Tab, arguments: Arguments) -> Facts:
     if not selector and not arguments["include_chrome"]:
         mains = document.root.iter("article", "main")
         scope = [main for main in mains if len(text_of(main)) > _MIN_MAIN_CHARACTERS][:1] or scope
-    text = f"# {document.title}\n\n{_markdown(scope)}"
+    heading = f"# {document.title}\n\n" if document.title else ""
+    text = heading + _markdown(scope).removeprefix(heading)
     facts |= {"body_source": "reader", "reader_ids": False}
     return facts | _page_of("markdown", text, arguments)
 
