@@ -15,6 +15,7 @@ from .._wire.errors import BrowserExitedError, SketermError, UnavailableError
 from .devtools import DevTools
 from .discovery import find_chromium, is_shell
 from .pipes import READ_SIZE
+from .preferences import prepare_data
 from .settings import Settings
 
 LAUNCH_TIMEOUT = 20.0
@@ -58,12 +59,15 @@ class Chromium:
         self._stderr = b""
         self._lost = asyncio.Event()
         self._fault = ""
+        user_data_dir = user_data_dir or self._scratch / "data"
+        if not self.is_shell:
+            prepare_data(user_data_dir)
         self._spawn(
             [
                 *prefix,
                 str(self.executable),
                 *settings.chromium_flags(),
-                f"--user-data-dir={user_data_dir or self._scratch / 'data'}",
+                f"--user-data-dir={user_data_dir}",
                 *flags,
             ]
         )

@@ -83,13 +83,16 @@ class Session:
                 _fail(reply, DevToolsError(f"{method}: {message.error.get('message')}"))
             elif not reply.done():
                 reply.set_result(message.result)
-        elif handlers := self._handlers.get(message.method):
-            params = decode(bytes(message.params))
-            for handler in handlers:
-                try:
-                    handler(params)
-                except Exception:
-                    log.exception("a handler of %s failed", message.method)
+        elif self._handlers.get(message.method):
+            self.emit(message.method, decode(bytes(message.params)))
+
+    def emit(self, event: str, params: Json) -> None:
+        """Hand an event to its handlers."""
+        for handler in self._handlers.get(event, ()):
+            try:
+                handler(params)
+            except Exception:
+                log.exception("a handler of %s failed", event)
 
 
 def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:

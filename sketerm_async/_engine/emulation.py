@@ -56,10 +56,12 @@ class Emulation(Feature):
         if target.type not in ("page", "iframe"):
             return
         if target.type == "page":
-            if self.tab.engine.settings.headless:
-                session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            # It also keeps a tab painting while another is in front of it.
+            session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
             if self.viewport:
                 self.resize(*self.viewport)
+            elif len(self.tab.identity.tabs) == 1:
+                self._fit_window(*DEFAULT_VIEWPORT)
         if options.color_scheme or options.reduced_motion:
             self._send_media(session)
         for what, value, method, key in (
@@ -83,6 +85,8 @@ class Emulation(Feature):
     def resize(self, width: int, height: int) -> asyncio.Future[Json]:
         """Set the viewport, in CSS pixels. Await the result to know that it is applied."""
         width, height = self.viewport = _clamp(width), _clamp(height)
+        if not self.tab.engine.settings.headless:
+            self._fit_window(width, height)
         metrics = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
         return self.tab.session.send(
             "Emulation.setDeviceMetricsOverride",
@@ -95,6 +99,15 @@ class Emulation(Feature):
             if target.type == "iframe":
                 self._send_media(target.session)
         await self._send_media(self.tab.session)
+
+    def _fit_window(self, width: int, height: int) -> None:
+        async def fit() -> None:
+            window = await self.tab.session.send("Browser.getWindowForTarget")
+            size = {"windowId": window["windowId"], "width": width, "height": height}
+            await self.tab.session.send("Browser.setContentsSize", size)
+
+        # It fails, harmlessly, for a window that the person has maximized.
+        self.tab.spawn(fit())
 
     def _send_media(self, session: Session) -> asyncio.Future[Json]:
         features = [

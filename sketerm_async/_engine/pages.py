@@ -10,6 +10,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from .._wire.errors import BrowserExitedError, PageClosedError, SketermError
+from .catching_up import catch_up
 from .chromium import Chromium
 from .devtools import Json, Session
 from .tab import AUTO_ATTACH, Tab
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 MAX_UNSEEN_POPUPS = 32
 _CLOSE_AGAIN_AFTER = 1.0
 _CLOSE_TRIES = 10
+# Parts of the full browser that it reports as pages.
+_NOT_PAGES = ("devtools://", "chrome-extension://")
 
 
 class Pages:
@@ -105,7 +108,9 @@ class Pages:
     def _attached(self, event: Json) -> None:
         info = event["targetInfo"]
         session = self.chromium.devtools.session(event["sessionId"])
-        if "openerId" in info:
+        if info["url"].startswith(_NOT_PAGES):
+            session.post("Runtime.runIfWaitingForDebugger")
+        elif "openerId" in info:
             self._adopt(session, info, self._tabs.get(info["openerId"]))
         else:
             self._unclaimed[info["targetId"]] = session, info
@@ -139,6 +144,8 @@ class Pages:
             self.engine.spawn(self.close(info["targetId"], session))
             return
         self.bind(tab, session, info)
+        if not self.engine.settings.headless:
+            tab.spawn(catch_up(tab))
         self.engine.publish(tab)
 
     def _detached(self, event: Json) -> None:
