@@ -10,6 +10,9 @@ from ._browser.launch import start_browser as start_browser
 from ._browser.page import Page as Page
 from ._browser.page_base import CloseResult as CloseResult
 from ._browser.page_options import PageOptions as PageOptions
+from ._browser.page_policy import PagePolicy as PagePolicy
+from ._browser.page_policy import PolicyChange as PolicyChange
+from ._browser.page_policy import PolicyStatus as PolicyStatus
 from ._browser.picturing import Screenshot as Screenshot
 from ._browser.pool import Pool as Pool
 from ._browser.pool import PoolStatistics as PoolStatistics
@@ -67,8 +70,13 @@ from ._wire.navigation import Navigation as Navigation
 from ._wire.navigation import Outcome as Outcome
 from ._wire.navigation import Receipt as Receipt
 from ._wire.navigation import Redirect as Redirect
+from ._wire.network import BlockReason as BlockReason
+from ._wire.network import ResourceType as ResourceType
+from ._wire.policy import NetworkPolicy as NetworkPolicy
 from ._wire.results import ToolInfo as ToolInfo
 from ._wire.results import ToolResult as ToolResult
+from ._wire.routes import Proxy as Proxy
+from ._wire.routes import RouteExit as RouteExit
 from ._wire.stream_events import AudioPacket as AudioPacket
 from ._wire.stream_events import Cursor as Cursor
 from ._wire.stream_events import CursorImage as CursorImage

@@ -19,6 +19,7 @@ from .._wire.errors import (
     error_from_wire,
 )
 from .._wire.results import ToolResult
+from .._wire.routes import Proxy, RouteExit, describe_route
 from .context import Context
 from .dispatch import Dispatcher, OnLate
 from .navigating import check_url
@@ -151,6 +152,11 @@ class Browser:
     async def pages(self) -> list[Page]:
         """The pages that the server really holds, popups included, oldest first."""
         return await self._listed(None)
+
+    async def route_exit(self, route: str | Proxy) -> RouteExit:
+        """The proxy by which another program can take `route`. For `via:` this starts ssh."""
+        result = await self._call("web_route_exit", {"route": describe_route(route)})
+        return parse(result.facts, RouteExit)
 
     async def aclose(self) -> None:
         """End the server and all it started, in bounded time, even if cancelled.

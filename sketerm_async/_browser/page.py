@@ -4,6 +4,7 @@ from .emulating import Emulating
 from .evaluating import Evaluating
 from .navigating import Navigating
 from .picturing import Picturing
+from .policing import Policing
 from .reading import Reading
 from .snapshotting import Snapshotting
 from .storing import Storing
@@ -17,6 +18,7 @@ class Page(
     Reading,
     Picturing,
     Streaming,
+    Policing,
     Evaluating,
     Storing,
     Emulating,

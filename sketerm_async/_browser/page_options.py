@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from .._wire.navigation import WaitUntil
+from .._wire.policy import NetworkPolicy
+from .._wire.routes import Proxy
 
 
 class PageOptions(TypedDict, total=False):
@@ -33,6 +35,11 @@ class PageOptions(TypedDict, total=False):
             remembers this choice.
         ephemeral: Give the page an identity of its own, which ends with it.
         storage_state: Cookies and local storage to start with: Playwright's JSON, or its path.
+        policy: A `NetworkPolicy`: what the page may load, and its budgets.
+        route: `"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`.
+        skip_resources: Types not to load, such as `["image", "font", "media"]`. Needs no policy.
+        block_urls: URL patterns of subresources not to load, such as `"*://*.ads.test/*"`.
+        filter_lists: Paths of lists in Adblock Plus syntax, or of hosts files, to block ads by.
     """
 
     timeout: float | None
@@ -50,6 +57,11 @@ class PageOptions(TypedDict, total=False):
     profile_dir: str | os.PathLike[str] | None
     keep_session_cookies: bool | None
     ephemeral: bool | None
+    policy: NetworkPolicy | None
+    route: str | Proxy | None
+    skip_resources: Sequence[str] | None
+    block_urls: Sequence[str] | None
+    filter_lists: Sequence[str | os.PathLike[str]] | None
     storage_state: Mapping[str, Any] | str | os.PathLike[str] | None
 
 

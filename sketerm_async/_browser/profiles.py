@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from .._wire.codec import given, parse
-from .._wire.errors import UnavailableError
+from .._wire.errors import NotFoundError, UnavailableError
+from .._wire.policy import NetworkPolicy
 from .._wire.profile_names import check_profile_name
+from .page_policy import policy_argument, read_policy
 
 if TYPE_CHECKING:
     from .browser import Browser
@@ -53,6 +55,24 @@ class Profiles:
             check_profile_name(name)
         facts = (await self._browser._call("web_profile_save", given(profile=name))).facts
         return parse(facts.get("profiles", []), builtins.list[str])
+
+    async def set_policy(self, name: str, policy: NetworkPolicy) -> None:
+        """Give the profile's future pages a policy, unless they are opened with their own.
+
+        It lasts until the browser closes. Its `allow_hosts` is not filled from a page's URL.
+        """
+        check_profile_name(name)
+        arguments = {"profile": name, "policy": policy_argument(self._browser, policy)}
+        await self._browser._call("web_policy_set", arguments)
+
+    async def policy(self, name: str) -> NetworkPolicy | None:
+        """The policy that `set_policy` gave the profile, if any."""
+        check_profile_name(name)
+        try:
+            facts = (await self._browser._call("web_policy", {"profile": name})).facts
+        except NotFoundError:
+            return None
+        return read_policy(facts.get("policy"))
 
     async def reset(self, name: str) -> None:
         """Delete a profile. Raises `ConflictError` while a page or another process uses it."""

@@ -6,6 +6,7 @@ import msgspec
 
 from .._wire.cookies import StorageState
 from .._wire.navigation import WaitUntil
+from .._wire.routes import Credentials
 from .._wire.waits import Condition, WaitSpec
 
 
@@ -53,6 +54,10 @@ class OpenArguments(Arguments, kw_only=True):
 
     max_fps: Annotated[int, msgspec.Meta(ge=1, le=240)] | None = None
     route: str = "direct"
+    route_credentials: Credentials | None = None
+    skip_resources: tuple[str, ...] = ()
+    block_urls: tuple[str, ...] = ()
+    filter_lists: tuple[str, ...] = ()
     policy: dict[str, Any] | None = None
     capture: dict[str, Any] | None = None
     accept_cert: str | None = None

@@ -9,7 +9,9 @@ from . import evaluate
 from . import navigate
 from . import opening
 from . import pooling
+from . import policy_tools
 from . import profiles
+from . import resources
 from . import snapshots
 from . import read
 from . import screenshots

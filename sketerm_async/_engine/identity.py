@@ -116,6 +116,8 @@ class Identity:
 
     async def _start_or_end(self) -> None:
         try:
+            if self.egress:
+                await self.egress.open()
             await self.start()
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
@@ -129,6 +131,8 @@ class Identity:
             await asyncio.wait([self._starting])
             await self.stop()
         finally:
+            if self.egress:
+                self.egress.close()
             if hasattr(self, "pages"):
                 self.pages.identities.pop(self.context_id, None)
             if self.engine.identities.get(self.key) is self:

@@ -121,6 +121,12 @@ async def _go(tab: Tab, url: str) -> Load | None:
     loads = tab.loads
     if url.lstrip().lower().startswith("javascript:"):
         raise InvalidArgsError("a javascript: URL is not a place; evaluate the script instead")
+    for feature in tab.features:
+        if reason := feature.refuses_load(url):
+            refused = loads.last = Load("refused", url)
+            refused.blocked_reason, refused.dropped = reason, True
+            loads.changed()
+            return refused
     seen: dict[str, Load] = {}
 
     def remember() -> bool:

@@ -63,6 +63,8 @@ async def _open(tab: Tab, arguments: OpenArguments) -> Json:
     for feature in tab.features:
         await feature.configure(arguments)
     await _join(tab, arguments, await egress_for(tab.engine, arguments))
+    for feature in tab.features:
+        feature.joined()
     identity = tab.identity
     loop = asyncio.get_running_loop()
     deadline = loop.time() + arguments.timeout

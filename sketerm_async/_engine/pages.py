@@ -107,6 +107,8 @@ class Pages:
 
     def _attached(self, event: Json) -> None:
         info = event["targetInfo"]
+        if info["type"] != "page":
+            return
         session = self.chromium.devtools.session(event["sessionId"])
         if info["url"].startswith(_NOT_PAGES):
             session.post("Runtime.runIfWaitingForDebugger")

@@ -41,6 +41,13 @@ class Feature:
     def inherit(self, opener: Tab) -> None:
         """Stands in for `configure` in a popup."""
 
+    def joined(self) -> None:
+        """The tab's identity has started, and its page is about to be created."""
+
+    def refuses_load(self, url: str) -> str | None:
+        """A reason not to send the tab to `url`, which makes that load a blocked one."""
+        return None
+
     def attach(self, target: Target) -> Iterable[Awaitable[object]] | None:
         """Set up one of the tab's targets, which is still paused.
 

@@ -24,6 +24,7 @@ from .._wire.waits import Condition, WaitSpec
 from .arguments import TabArguments
 from .devtools import Json
 from .frames import Frame
+from .guard import Guard
 from .registry import Feature, advertise, tool
 from .tab import Tab
 from .tree import tree_of
@@ -57,6 +58,8 @@ async def web_wait(tab: Tab, arguments: WaitArguments) -> Json:
     facts: Json = {"waited_for": arguments.condition, "settled": True}
     if arguments.arg is not None:
         facts["arg"] = arguments.arg
+    if arguments.condition == "load":
+        tab.feature(Guard).check_budget()
     if arguments.condition == "response":
         return facts | await OTHER_WAITS["response"](tab, arguments)
     detail = await _wait(tab, arguments.condition, arguments.arg or "", arguments.timeout)
@@ -76,6 +79,8 @@ class UntilArguments(TabArguments, kw_only=True):
 @tool("web_until", UntilArguments, ordered=False, timed=False)
 async def web_until(tab: Tab, arguments: UntilArguments) -> Json:
     """As `web_wait`, also for an address or a parsed document, and with no list of matches."""
+    if arguments.condition == "load":
+        tab.feature(Guard).check_budget()
     await _wait(tab, arguments.condition, arguments.arg, arguments.timeout)
     return {}
 

@@ -1,0 +1,95 @@
+"""Skipped types, URL patterns and filter lists, none of which needs a policy."""
+
+import gzip
+
+import pytest
+
+from sketerm_async import InvalidArgsError, IOFailedError, UnavailableError
+from tests.policy.support import FETCH, only
+
+RICH = """<style>@font-face { font-family: f; src: url(/font) } p { font-family: f }</style>
+<p>Text</p><img src=/image><video src=/media></video><script src=/script></script>"""
+RULES = (
+    "[Adblock Plus 2.0]\n! A comment\n##.banner\n/ads/*$script\n@@/ads/kept.js\n||ads.localhost^\n"
+)
+
+
+def paths(site):
+    return {request.path for request in site.requests} - {"/favicon.ico"}
+
+
+async def test_skipped_types_are_not_loaded_in_any_frame(browser, site, other_site):
+    other_site.add("/", RICH)
+    site.add("/", f"{RICH}<iframe src={other_site.url(host='localhost')}></iframe>")
+    skip = ["image", "font", "media"]
+    async with browser.open_page(
+        site.url(), skip_resources=skip, wait_until="network_idle"
+    ) as page:
+        assert paths(site) == paths(other_site) == {"/", "/script"}
+        assert not page.policy.is_active
+        async with browser.open_page(site.url()):
+            for path in ("/image", "/font", "/media"):
+                await site.requested(path)
+
+
+async def test_url_patterns(browser, site):
+    site.add("/", "<script src=/ads/a.js></script><script src=/b.js></script>")
+    async with browser.open_page(site.url(), block_urls=["*://*:*/ads/*", " "]):
+        assert paths(site) == {"/", "/b.js"}
+    for bad in ("ads", "*://[/*"):
+        with pytest.raises(InvalidArgsError, match="block_urls"):
+            await browser.new_page(block_urls=[bad])
+    assert await browser.pages() == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+async def test_a_filter_list(browser, site, tmp_path, encoding):
+    (rules := tmp_path / "list.txt").write_text(RULES, encoding, newline="\r\n")
+    (hosts := tmp_path / "hosts").write_text("127.0.0.1 localhost\n0.0.0.0 SPY.localhost # x\n")
+    urls = ["/ads/a.js", "/ads/kept.js", site.url("/own.js", "localhost")]
+    urls += [site.url("/far.js", host) for host in ("x.ads.localhost", "spy.localhost")]
+    site.add("/", "<img src=/ads/a.png>" + "".join(f"<script src={u}></script>" for u in urls))
+    async with browser.open_page(site.url(), filter_lists=[rules, hosts]):
+        assert paths(site) == {"/", "/ads/kept.js", "/ads/a.png", "/own.js"}
+
+
+async def test_a_policy_switches_the_lists_and_does_not_count_them(browser, site, tmp_path):
+    (rules := tmp_path / "list.txt").write_text("/tracker?\n")
+    policy = only(site, block_ads=False)
+    async with browser.open_page(site.add("/"), policy=policy, filter_lists=[rules]) as page:
+        assert await page.evaluate(FETCH, "/tracker?1") == 404
+        await page.policy.tighten(block_ads=True)
+        assert await page.evaluate(FETCH, "/tracker?2") == "failed"
+        assert (await page.policy.status()).denied == {}
+
+
+async def test_a_list_that_is_none_opens_nothing(browser, tmp_path):
+    with pytest.raises(IOFailedError, match="missing"):
+        await browser.new_page(filter_lists=[tmp_path / "missing"])
+    for number, data in enumerate((b"", b"<!DOCTYPE html><p>Not found", gzip.compress(b"||a^"))):
+        (path := tmp_path / str(number)).write_bytes(data)
+        with pytest.raises(InvalidArgsError, match=str(path)):
+            await browser.new_page(filter_lists=[path])
+
+
+async def test_a_server_that_cannot_block_says_so(plain_browser):
+    with pytest.raises(UnavailableError, match="skip_resources"):
+        await plain_browser.new_page(skip_resources=["image"])
+
+
+async def test_a_resource_comes_as_bytes_under_the_page_s_policy(browser, site, other_site):
+    packed = gzip.compress(b"<urlset/>" * 99)
+    site.add("/map.gz", packed, content_type="application/gzip")
+    site.add("/zipped", packed, headers={"Content-Encoding": "gzip"})
+    async with browser.open_page(site.add("/"), policy=only(site)) as page:
+
+        async def fetch(url, limit=10_000):
+            navigation, body, truncated = await page._fetch_resource(url, max_bytes=limit)
+            return navigation.outcome, navigation.status, body, truncated
+
+        assert await fetch(site.redirect("/moved", "/map.gz")) == ("page", 200, packed, False)
+        assert await fetch(site.url("/zipped"), 9) == ("page", 200, b"<urlset/>", True)
+        assert await fetch(site.add("/no", status=503)) == ("http_error", 503, b"", False)
+        assert page.url == site.url()
+        assert (await fetch(site.redirect("/away", other_site.url())))[0] == "blocked"
+    assert other_site.requests == []
