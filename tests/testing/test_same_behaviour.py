@@ -110,7 +110,7 @@ async def test_snapshots_and_queries(web):
             ("checkbox", "Gift"),
         ]
         assert "disabled" in snapshot.find("later").states
-        assert snapshot.find("Size").value == "Small"
+        assert snapshot.find("Size").value == "s"
         assert (await page.snapshot(delta=True)).nodes == ()
         send = snapshot.find("Send", role="button")
         assert outline((await page.snapshot(scope=send)).nodes) == [("button", "Send")]
