@@ -1,7 +1,11 @@
 """`Page`, put together from its parts."""
 
+from .downloading import Downloading
 from .emulating import Emulating
 from .evaluating import Evaluating
+from .exporting import Exporting
+from .inspecting import Inspecting
+from .logs import Logs
 from .navigating import Navigating
 from .picturing import Picturing
 from .policing import Policing
@@ -17,6 +21,10 @@ class Page(
     Waiting,
     Reading,
     Picturing,
+    Logs,
+    Inspecting,
+    Downloading,
+    Exporting,
     Streaming,
     Policing,
     Evaluating,

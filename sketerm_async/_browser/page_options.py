@@ -29,6 +29,9 @@ class PageOptions(TypedDict, total=False):
         user_agent: The `User-Agent` header and `navigator.userAgent`.
         locale: A language tag such as `"de-DE"`.
         timezone: A zone name such as `"Asia/Tokyo"`.
+        accept_downloads: False refuses the downloads that the page starts. Engine only.
+        download_dir: Where to keep those downloads. By default they last until the browser
+            closes. Engine only.
         profile: The name of a stored profile, which keeps a login across runs.
         profile_dir: A profile in a directory of your choice.
         keep_session_cookies: Store the profile's cookies that have no expiry too. The profile
@@ -53,6 +56,8 @@ class PageOptions(TypedDict, total=False):
     user_agent: str | None
     locale: str | None
     timezone: str | None
+    accept_downloads: bool | None
+    download_dir: str | os.PathLike[str] | None
     profile: str | None
     profile_dir: str | os.PathLike[str] | None
     keep_session_cookies: bool | None

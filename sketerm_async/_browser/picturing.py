@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import anyio.to_thread
 import msgspec
 
-from .._wire.codec import given
+from .._wire.codec import given, parse
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError
 from .._wire.images import ImageFormat, convert_image, image_size
 from .._wire.results import ToolResult
+from .logs import check_cursor
 from .page_base import PageBase
 from .saving import PathLike, SavedFile, absolute, save
 
@@ -40,6 +41,13 @@ class Screenshot(msgspec.Struct, frozen=True):
         return f"<Screenshot {self.width}x{self.height} {self.format}, {len(self.data):,} bytes>"
 
 
+class PolledFrame(Screenshot, frozen=True):
+    """A picture from `Page.poll_frame`. `viewport` is the size in CSS pixels, which input uses."""
+
+    serial: int
+    viewport: tuple[int, int]
+
+
 class Picturing(PageBase):
     async def screenshot(
         self,
@@ -61,12 +69,12 @@ class Picturing(PageBase):
         place = None if path is None else absolute(path)
         format = format or _FORMAT_OF_SUFFIX.get(place.suffix.lower() if place else "", "png")
         _check_encoding(format, quality, get_args(ImageFormat))
+        options = given(format=format, quality=quality, full_page=full_page, clip=_clip(clip))
         if full_page and clip is not None:
             raise InvalidArgsError("give full_page or clip, not both")
         if full_page or clip is not None:
             self._require("screenshot_options", "a picture of anything but the viewport")
         is_native = self._has("screenshot_options")
-        options = given(format=format, quality=quality, full_page=full_page, clip=_clip(clip))
         result = await self._call("web_screenshot", options if is_native else {}, timeout=timeout)
         picture = _picture(result, format if is_native else "png")
         if picture.format != format:
@@ -75,6 +83,35 @@ class Picturing(PageBase):
         if place:
             await picture.save(place)
         return picture
+
+    async def poll_frame(
+        self,
+        *,
+        since: int = 0,
+        format: Literal["jpeg", "png"] = "jpeg",
+        quality: int | None = None,
+        max_width: int | None = None,
+        timeout: float = 1.0,
+    ) -> PolledFrame | None:
+        """The viewport, as soon as it differs from the frame whose `serial` is `since`.
+
+        None if it has not changed within `timeout`. `max_width`, 64 to 3,840, shrinks the picture.
+        On a Sketerm the wait holds up every page, so keep it short there.
+        """
+        _check_encoding(format, quality, ("jpeg", "png"))
+        if max_width is not None and not (isinstance(max_width, int) and 64 <= max_width <= 3840):
+            raise InvalidArgsError(f"max_width must be from 64 to 3840, not {max_width!r}")
+        options = given(format=format, quality=quality, max_width=max_width)
+        arguments = {"since": check_cursor(since), **options}
+        result = await self._call("web_frame", arguments, timeout=timeout, ordered=False)
+        facts = result.facts
+        if facts.get("unchanged"):
+            return None
+        picture, serial = _picture(result, format), parse(facts.get("frame"), int)
+        viewport = parse(
+            (facts.get("viewport_width"), facts.get("viewport_height")), tuple[int, int]
+        )
+        return PolledFrame(picture.data, format, picture.width, picture.height, serial, viewport)
 
 
 def _check_encoding(format: str, quality: int | None, formats: tuple[str, ...]) -> None:

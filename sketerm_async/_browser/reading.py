@@ -65,7 +65,7 @@ class Reading(Navigating):
         Raises `NavigationError` if the page never loaded. A server's own error page, such as a
         404, is read like any other: check `navigation.ok`.
         """
-        scope = given(selector=_check_selector(selector), include_chrome=whole_page or None)
+        scope = given(selector=check_selector(selector), include_chrome=whole_page or None)
         if self._has("content"):
             arguments = {"parts": ["article"], **scope}
             return _article((await self._call("web_content", arguments, timeout=timeout)).facts)
@@ -84,7 +84,7 @@ class Reading(Navigating):
 
         Frames and shadow roots are not in it. Raises `NavigationError` if the page never loaded.
         """
-        if _check_selector(selector) is None and self._has("content"):
+        if check_selector(selector) is None and self._has("content"):
             result = await self._call("web_content", {"parts": ["html"]}, timeout=timeout)
             return str(result.facts["html"])
         return await self._read_text("body", given(mode="raw", selector=selector), timeout)
@@ -93,7 +93,7 @@ class Reading(Navigating):
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> list[Link]:
         """Every link of the document, or inside `selector`, in order and with repeats."""
-        arguments = given(mode="links", selector=_check_selector(selector))
+        arguments = given(mode="links", selector=check_selector(selector))
         links: list[Link] = []
         offset: int | None = 0
         while offset is not None:
@@ -155,7 +155,7 @@ def _next_offset(facts: dict[str, Any], offset: int) -> int | None:
     return following
 
 
-def _check_selector(selector: str | None) -> str | None:
+def check_selector(selector: str | None) -> str | None:
     if selector is not None and not (isinstance(selector, str) and selector.strip()):
         raise InvalidArgsError(f"the selector must be a string of CSS, not {selector!r}")
     return selector

@@ -60,4 +60,6 @@ class OpenArguments(Arguments, kw_only=True):
     filter_lists: tuple[str, ...] = ()
     policy: dict[str, Any] | None = None
     capture: dict[str, Any] | None = None
+    accept_downloads: bool = True
+    download_dir: str | None = None
     accept_cert: str | None = None

@@ -2,14 +2,20 @@
 
 # ruff: noqa: F401, I001
 from . import capabilities
+from . import console
 from . import contexts
 from . import dialogs
 from . import emulation
 from . import evaluate
+from . import fetching
+from . import frame_poll
+from . import inspection
 from . import navigate
+from . import network_log
 from . import opening
 from . import pooling
 from . import policy_tools
+from . import pdf
 from . import profiles
 from . import resources
 from . import snapshots

@@ -124,7 +124,9 @@ class Identity:
             raise
         self.pages.identities[self.context_id] = self
         # A page must not be able to fill the user's own download folder.
-        self.root.post("Browser.setDownloadBehavior", {"behavior": "deny", **self.scope})
+        # `eventsEnabled` is one switch for all identities, and others may be downloading.
+        refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
+        self.root.post("Browser.setDownloadBehavior", refusal)
 
     async def _end(self) -> None:
         try:

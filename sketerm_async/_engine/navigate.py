@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from .._wire.codec import given
 from .._wire.errors import InvalidArgsError, NotFoundError
 from .._wire.navigation import Navigation, Outcome, WaitUntil, without_credentials
 from .._wire.waits import Condition, WaitSpec
@@ -74,7 +75,7 @@ async def navigate(
     try:
         async with asyncio.timeout(timeout):
             await _free_if_stuck(tab)
-            ours = await (_travel(tab, action) if url is None else _go(tab, url))
+            ours = await (_travel(tab, action) if url is None else go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)
         settled = True
@@ -117,7 +118,8 @@ async def _free_if_stuck(tab: Tab) -> None:
         session.post("Emulation.setScriptExecutionDisabled", {"value": False})
 
 
-async def _go(tab: Tab, url: str) -> Load | None:
+async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
+    """Begin a load, and return it once it is answered. None for a move within the document."""
     loads = tab.loads
     if url.lstrip().lower().startswith("javascript:"):
         raise InvalidArgsError("a javascript: URL is not a place; evaluate the script instead")
@@ -134,7 +136,7 @@ async def _go(tab: Tab, url: str) -> Load | None:
         return reply.done()
 
     # The page can commit and move on again before this task next runs.
-    reply = tab.session.send("Page.navigate", {"url": url})
+    reply = tab.session.send("Page.navigate", given(url=url, referrer=referrer))
     reply.add_done_callback(lambda _: tab.notify())
     await tab.until(remember)
     try:

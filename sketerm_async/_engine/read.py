@@ -16,6 +16,7 @@ from .reader.jobs import Extraction, Job
 from .registry import Feature, advertise, tool
 from .tab import Tab
 from .text_search import clamp, compile_pattern, search, utf8_page
+from .tree import tree_of
 
 MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")
@@ -129,7 +130,7 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
 
 async def _text(tab: Tab, arguments: ReadArguments) -> Json:
     main_only = not (arguments.selector or arguments.include_chrome)
-    with_ids = False
+    with_ids = main_only and arguments.mode == "text"
     page = await from_document(
         tab,
         lambda: rendered(tab, selector=arguments.selector, main_only=main_only, with_refs=with_ids),
@@ -144,6 +145,14 @@ async def _text(tab: Tab, arguments: ReadArguments) -> Json:
         "include_chrome": arguments.include_chrome,
         "reader_ids": with_ids,
     }
+    if with_ids:
+        tree = tree_of(tab)
+        if arguments.offset == 0:
+            facts["entities"] = [
+                {"id": tree.id_of(tab.main, e.ref), "kind": e.kind, "text": e.text, "url": e.url}
+                for e in found.entities
+            ]
+        facts |= {"document": tree.document, "revision": tree.revision}
     return facts
 
 

@@ -25,7 +25,10 @@
   const MAX_DEPTH = 100;
 
   const escape = (text) =>
-    text.replace(/[&<>"\0-\x08\v\f\x0e-\x1f\xad\ufffe\uffff]/g, (c) => ESCAPES[c] ?? "");
+    text.replace(/[&<>"\0-\x08\v\f\x0e-\x1f\xad\ufdd0-\ufdef\ufffe\uffff]/g, (c) => ESCAPES[c] ?? "");
+
+  // A form's fields hide the form's own methods of the same name.
+  const { getAttribute, getAttributeNames } = Element.prototype;
 
   function fieldText(field) {
     if (field.type === "hidden") return "";
@@ -45,7 +48,7 @@
   }
 
   function tagOf(element, name, display) {
-    const role = element.getAttribute("role");
+    const role = getAttribute.call(element, "role");
     if (role === "heading") return `h${/^[1-6]$/.exec(element.ariaLevel)?.[0] ?? 2}`;
     if (INLINES.has(name)) return name;
     if (TAG_OF_ROLE.has(role)) return TAG_OF_ROLE.get(role);
@@ -120,8 +123,8 @@
       }
       const tag = name === "pre" ? name : tagOf(element, name, display);
       let attributes = "";
-      for (const key of element.getAttributeNames()) {
-        if (ATTRIBUTES.has(key)) attributes += ` ${key}="${escape(element.getAttribute(key))}"`;
+      for (const key of getAttributeNames.call(element)) {
+        if (ATTRIBUTES.has(key)) attributes += ` ${key}="${escape(getAttribute.call(element, key))}"`;
       }
       const href = tag === "a" && api.linkTarget(element);
       if (href) attributes += ` href="${escape(href)}"`;
