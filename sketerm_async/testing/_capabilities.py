@@ -1,4 +1,4 @@
-"""What the scripted server says it can do: a headless Sketerm, with none of our extensions."""
+"""What the scripted server says it can do: a headless Sketerm that also knows `public_web()`."""
 
 from typing import Any
 
@@ -36,6 +36,7 @@ def default_capabilities(*, concurrent: bool) -> dict[str, Any]:
         "session_lifetime": "connection",
         "tool_policy": {},
         "web_backend": "headless",
+        "web_extensions": ["egress_gate"],
         "web_routes": "headless",
         "web_default_max_fps": 60,
         "web_concurrent_tabs": {"available": concurrent, "waiting_tools": waiting, "in_flight": 0},

@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError
+from .._wire.policy import ENGINE_FIELDS
 
 TOOLS: Mapping[str, Any] = json.loads(
     resources.files("sketerm_async._wire").joinpath("tools.json").read_bytes()
@@ -23,6 +24,8 @@ def _validator(tool: str, schema: str) -> Draft202012Validator:
 
 def check_arguments(tool: str, arguments: Mapping[str, Any]) -> None:
     """Raise `InvalidArgsError` if the tool's schema rejects `arguments`."""
+    if isinstance(policy := arguments.get("policy"), Mapping):
+        arguments = {**arguments, "policy": {k: policy[k] for k in policy.keys() - ENGINE_FIELDS}}
     if error := best_match(_validator(tool, "inputSchema").iter_errors(arguments)):
         # Not `error.message` in general: it quotes the value, which can be a password.
         rule = f"breaks the rule {error.validator}: {json.dumps(error.validator_value)[:200]}"

@@ -12,9 +12,12 @@ import ada_url
 import anyio
 
 from .._wire.errors import NotFoundError
+from .._wire.network import BlockReason, ResourceType
+from .._wire.policy_rules import LATCHING
 from .._wire.tree import Node
 from .._wire.tree_writer import delta_lines, fit_lines, tree_header, tree_lines
 from ._document import Document
+from ._guard import Guard
 from ._transport import Signal
 from ._world import Resource, World, normalize, persistence
 
@@ -79,8 +82,11 @@ class ScriptedTab:
 class Tab:
     """A tab's state. A load ends when the clock says so: nothing runs between calls."""
 
-    def __init__(self, world: World, options: Mapping[str, Any], context: int) -> None:
+    def __init__(
+        self, world: World, options: Mapping[str, Any], context: int, guard: Guard | None
+    ) -> None:
         self.world = world
+        self.guard = guard
         self.options = options
         self.context = context
         self.handle = world.new_handle()
@@ -139,14 +145,20 @@ class Tab:
         if self.navigation.get("outcome") == "network_error":
             failed = self.navigation
             facts["load_error"] = {"code": -2, "url": failed["url"], "msg": failed["error"]}
+        if self.guard and (reason := self.guard.exhausted):
+            facts |= {"policy_exhausted": True, "policy_exhausted_reason": reason}
         return facts
+
+    def refusal(self, url: str, kind: ResourceType, *, hop: bool = False) -> BlockReason | None:
+        """Why the policy refuses a request, if it does."""
+        return self.guard.refusal(url, kind, hop=hop) if self.guard else None
 
     def close(self) -> None:
         self.world.tabs.pop(self.handle, None)
         self.changed.notify()
 
     def open_popup(self, url: str) -> "Tab":
-        popup = Tab(self.world, self.options, self.context)
+        popup = Tab(self.world, self.options, self.context, self.guard)
         popup.start_load(url)
         return popup
 
@@ -184,9 +196,6 @@ class Tab:
         html, delay = None, 0.0
         if step is None and "#" in url and url.split("#")[0] == self._document.url.split("#")[0]:
             navigation["outcome"] = "no_request"
-        elif not url.startswith(("http:", "https:")):
-            navigation["outcome"] = "non_http"
-            html = unquote(url.partition(",")[2]) if url.startswith("data:") else ""
         else:
             html, delay = self._request(navigation)
         self._load = _Load(navigation, html, anyio.current_time() + delay, step)
@@ -201,12 +210,21 @@ class Tab:
         delay = 0.0
         while True:
             url = navigation["url"]
+            entry = {"seq": len(self.requests) + 1, "type": "document", "method": "GET", "url": url}
+            hop = bool(navigation["redirects"])
+            if url != BLANK and (reason := self.refusal(url, ResourceType.DOCUMENT, hop=hop)):
+                self.requests.append(entry | {"blocked": True, "reason": reason})
+                navigation.update(outcome="blocked", blocked_reason=reason)
+                # A spent budget leaves the old page readable.
+                return None if reason in LATCHING else "", delay
+            if not url.startswith(("http:", "https:")):
+                navigation["outcome"] = "non_http"
+                return unquote(url.partition(",")[2]) if url.startswith("data:") else "", delay
             resource = self.world.resource(url)
             if len(navigation["redirects"]) > _MAX_REDIRECTS:
                 resource = Resource(error="net::ERR_TOO_MANY_REDIRECTS")
             delay += resource.delay
-            entry = {"seq": len(self.requests) + 1, "type": "document", "method": "GET"}
-            entry |= {"url": url, "blocked": False, "duration_ms": int(resource.delay * 1000)}
+            entry |= {"blocked": False, "duration_ms": int(resource.delay * 1000)}
             self.requests.append(entry)
             if resource.error:
                 entry["error"] = resource.error
@@ -214,6 +232,8 @@ class Tab:
                 return "", delay
             entry.update(status=resource.status, size=len(resource.data))
             entry["mime"] = resource.content_type
+            if self.guard:
+                self.guard.received(len(resource.data))
             if resource.location is None:
                 break
             navigation["redirects"] = [

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import ada_url
 
 from .._wire.errors import InvalidArgsError, NotFoundError, TargetRequiredError
+from .._wire.policy import NetworkPolicy
 
 if TYPE_CHECKING:
     from ._tab import Tab
@@ -59,7 +60,7 @@ class World:
         self.tabs: dict[int, Tab] = {}
         self.expired: set[int] = set()
         self.profiles: dict[str, int] = {}
-        self.profile_policies: dict[str, dict[str, Any]] = {}
+        self.profile_policies: dict[str, NetworkPolicy] = {}
         self.contexts = 0
         self._used_handles: set[int] = set()
         # Seeded, so that a test's failure repeats; random, so that no test counts on an order.

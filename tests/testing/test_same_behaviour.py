@@ -4,10 +4,13 @@ import pytest
 
 from sketerm_async import (
     AmbiguousMatchError,
+    ConflictError,
     InvalidArgsError,
     NavigationError,
+    NetworkPolicy,
     NotFoundError,
     PageClosedError,
+    RefusedError,
     SketermTimeoutError,
     StaleRefError,
 )
@@ -133,3 +136,53 @@ async def test_waits(web):
                 await page.wait_for(**{kind: "absent"}, timeout=0.1)
         with pytest.raises(InvalidArgsError):
             await page.wait_for(selector="((")
+
+
+async def test_a_policy_refuses_counts_and_tightens(web):
+    url, elsewhere = web.add("/", ARTICLE), web.url(host="localhost")
+    policy = NetworkPolicy(allow_private_addresses=True)
+    async with web.browser.open_page(url, policy=policy, ephemeral=True) as page:
+        refused = {elsewhere: "top_host", web.redirect("/hop", elsewhere): "redirect_host"}
+        for target, reason in refused.items():
+            load = await page.goto(target)
+            assert (load.outcome, load.blocked_reason) == ("blocked", reason)
+        status = await page.policy.status()
+        assert (status.policy.allow_hosts, status.navigations) == (("127.0.0.1",), 2)
+        assert status.denied == {"top_host": 1, "redirect_host": 1}
+        with pytest.raises(RefusedError):
+            await page.policy.tighten(allow_schemes=["http", "https", "file"])
+        assert (await page.policy.tighten(max_navigations=3)).tightened == ("max_navigations",)
+        assert (await page.goto(url)).ok
+        assert (await page.goto(web.add("/more", LIST))).blocked_reason == "nav_cap"
+        assert page.policy.exhausted == "nav_cap"
+        assert PROSE in (await page.snapshot()).text
+        with pytest.raises(RefusedError):
+            await page.reload()
+
+
+async def test_the_public_web_and_no_policy(web):
+    url = web.add("/", ARTICLE)
+    for exempt, outcome in [([], "blocked"), (["127.0.0.1"], "page")]:
+        policy = NetworkPolicy.public_web(allow_private_hosts=exempt)
+        async with web.browser.open_page(url, policy=policy) as page:
+            assert page.navigation.outcome == outcome
+    async with web.browser.open_page(url) as page:
+        assert not (await page.policy.status()).active
+        with pytest.raises(ConflictError):
+            await page.policy.tighten(max_requests=1)
+    assert (await web.browser.route_exit("direct")).proxy is None
+
+
+async def test_profiles(web):
+    profiles, policy = web.browser.profiles, NetworkPolicy(allow_hosts=["a.test"])
+    await profiles.set_policy("same", policy)
+    assert await profiles.policy("same") == policy
+    async with web.browser.open_page(web.add("/", ARTICLE), profile="same") as page:
+        assert (page.profile, page.navigation.outcome) == ("same", "blocked")
+        assert [each.name for each in await profiles.list()] == ["same"]
+        await profiles.save()
+        with pytest.raises(ConflictError):
+            await profiles.reset("same")
+    await profiles.reset("same")
+    with pytest.raises(NotFoundError):
+        await profiles.reset("same")

@@ -1,6 +1,6 @@
 """What each tool does when no test has scripted it. Importing a family registers its tools."""
 
-from . import acting, files, logs, profiles, reading, scripts, tabs, tree
+from . import acting, files, logs, policies, profiles, reading, scripts, tabs, tree
 from .registry import HANDLERS, IMAGE
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "acting",
     "files",
     "logs",
+    "policies",
     "profiles",
     "reading",
     "scripts",

@@ -8,6 +8,7 @@ import ada_url
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.file_names import name_from_url
+from ..._wire.network import ResourceType
 from .._tab import Tab
 from .reading import blank_picture
 from .registry import Arguments, Facts, tab_tool
@@ -38,6 +39,8 @@ def _unused_path(directory: Path, url: str) -> Path:
 def _download(tab: Tab, url: str, path: Path) -> Facts:
     item = {"url": url, "path": str(path), "bytes": 0, "sha256": "", "reason": ""}
     for _ in range(_MAX_REDIRECTS):
+        if reason := tab.refusal(url, ResourceType.OTHER, hop=url != item["url"]):
+            return item | {"state": "failed", "reason": f"blocked by policy ({reason})"}
         resource = tab.world.resource(url)
         if resource.location is None:
             break

@@ -15,6 +15,11 @@ IMAGE = "$image"
 
 HANDLERS: dict[str, Callable[[World, Arguments], Any]] = {}
 
+# What a page can no longer do once its policy has spent a budget.
+_ACTING = {
+    f"web_{each}" for each in ("navigate", "act", "upload", "eval", "key", "input", "stream")
+}
+
 _OnWorld = TypeVar("_OnWorld", bound=Callable[[World, Arguments], Any])
 _OnTab = TypeVar("_OnTab", bound=Callable[[Tab, Arguments], Any])
 
@@ -34,6 +39,8 @@ def tab_tool(name: str) -> Callable[[_OnTab], _OnTab]:
         @tool(name)
         async def on_tab(world: World, arguments: Arguments) -> Facts:
             tab = world.tab(arguments)
+            if tab.guard and (name in _ACTING or arguments.get("for") == "load"):
+                tab.guard.check_budget()
             # Sketerm samples these first: after a click that navigates, `url` is the old page.
             head = tab.head()
             return {**head, **await produce(handler, tab, arguments)}

@@ -6,8 +6,10 @@ from typing import Any
 import anyio
 
 from ..._wire.errors import InvalidArgsError, IOFailedError, SketermTimeoutError
+from ..._wire.policy import policy_echo
 from ..._wire.profile_names import check_profile_name
 from ..._wire.tree_queries import holding_text
+from .._guard import guard_for
 from .._tab import Tab
 from .._world import IDLE_CLOSE_SECS, World, normalize
 from .registry import Arguments, Facts, tab_tool, tool
@@ -43,7 +45,8 @@ def _context(world: World, arguments: Arguments) -> int:
 @tool("web_open")
 async def open_tab(world: World, arguments: Arguments) -> Facts:
     url = normalize(arguments["url"]) if arguments.get("url") else None
-    tab = Tab(world, arguments, _context(world, arguments))
+    guard = guard_for(world, arguments)
+    tab = Tab(world, arguments, _context(world, arguments), guard)
     facts: Facts = {"settled": True}
     try:
         if url:
@@ -64,9 +67,10 @@ async def open_tab(world: World, arguments: Arguments) -> Facts:
         **_identity(tab),
         "open_views": len(world.tabs),
         "max_fps": 60,
-        "untrusted": False,
-        "policy_active": False,
-        "policy_source": "none",
+        "untrusted": bool(guard and guard.policy.untrusted),
+        "policy_active": guard is not None,
+        "policy_source": guard.source if guard else "none",
+        **({"policy": policy_echo(guard.policy)} if guard else {}),
         "capture_active": False,
         **{name: arguments[name] for name in _ECHOED if name in arguments},
         **facts,
