@@ -51,7 +51,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     html: str = ""
     """The document after its scripts ran."""
     markdown: str | None = None
-    """The main content; None if it was not asked for or there is no page."""
+    """The main content; None if it was not asked for, there is no page, or on a 429 or 503."""
     links: tuple[str, ...] = ()
     """Every link of the whole page, absolute, each once."""
     error: str | None = None

@@ -15,7 +15,7 @@ from .._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
-from .._wire.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable
+from .._wire.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from .._wire.navigation import Navigation, Outcome, WaitUntil
 from .fetch_result import FetchOutcome, FetchResult
 from .navigating import _waiting
@@ -79,13 +79,14 @@ async def load(
         return Fetched(navigation, {}, kind(error["message"]))
     if "html" not in facts:
         return Fetched(navigation, {})
-    text = facts["article"]["markdown"] if markdown else None
+    text = facts["article"]["markdown"] if "article" in facts else None
     return Fetched(navigation, _fields(page, facts["html"], tuple(facts["links"]), text))
 
 
 async def read_loaded(page: Page, navigation: Navigation, markdown: bool) -> Fetched:
     if not is_readable(navigation):
         return Fetched(navigation, {})
+    markdown = markdown and is_worth_extracting(navigation)
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
         html, links, article = await page._content(markdown=markdown, timeout=timeout)

@@ -7,9 +7,10 @@ kind of cancellation can lose one. Browsers start and close in tasks that only t
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import TracebackType
-from typing import Self, TypeVar, Unpack, cast
+from typing import Self, Unpack, cast
 
 import anyio
 import msgspec
@@ -32,11 +33,15 @@ from .pool_member import LOST, Member, Tab, Totals
 from .pool_options import PoolOptions, PoolSettings, check_seconds, pool_settings
 from .slots import Slots
 
-T = TypeVar("T")
+Gate = Callable[[], bool]
 Act = Callable[[Page], Awaitable[bool]]
 
 # After these the tab may be busy, or broken, for good.
 _SPOILING = (FetchOutcome.TIMEOUT, FetchOutcome.FAILED, FetchOutcome.CRASHED)
+
+
+class NotNowError(Exception):
+    """A fetch's gate was shut when its tab was ready. Nothing was requested."""
 
 
 class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
@@ -136,6 +141,8 @@ class Pool:
             member.leases += 1
             try:
                 async with page:
+                    if page._has("pooling"):
+                        await page._call("web_lend")
                     yield page
             finally:
                 member.leases -= 1
@@ -224,10 +231,10 @@ class Pool:
         *,
         markdown: bool,
         queue_timeout: float | None = None,
-        gate: Callable[[], None] | None = None,
+        gate: Gate | None = None,
         act: Act | None = None,
     ) -> FetchResult:
-        """`gate` may raise just before a request. `act` runs before the read; False skips that."""
+        """`gate` is asked just before a request. `act` runs before the read; False ends the tab."""
         options = self._options(options)
         await self._acquire(queue_timeout)
         try:
@@ -245,8 +252,7 @@ class Pool:
                         self._slots.check_open()
                         if member.browser is None:
                             raise
-                        # A handler may have acted, so its page is not known to be read-only.
-                        if is_last or act:
+                        if is_last:
                             result = failure_of(url, error)
                             break
                 self._totals.retries += 1
@@ -261,7 +267,7 @@ class Pool:
         url: str,
         options: PageOptions,
         markdown: bool,
-        gate: Callable[[], None] | None,
+        gate: Gate | None,
         act: Act | None,
     ) -> FetchResult:
         for_tab = _tab_options(options, url)
@@ -269,7 +275,7 @@ class Pool:
             with contextlib.suppress(StuckTabError):
                 return await self._visit(member, tab, url, options, markdown, gate, act)
         try:
-            tab = Tab(await self._open(member, None, for_tab), for_tab)
+            tab = await self._new_tab(member, for_tab)
         except SketermTimeoutError as error:
             return failure_of(url, error)
         return await self._visit(member, tab, url, options, markdown, gate, act)
@@ -281,18 +287,20 @@ class Pool:
         url: str,
         options: PageOptions,
         markdown: bool,
-        gate: Callable[[], None] | None,
+        gate: Gate | None,
         act: Act | None,
     ) -> FetchResult:
-        page, reusable = tab.page, _is_reusable(tab.options)
+        if gate and not gate():
+            member.keep(tab)
+            raise NotNowError
+        page, reusable = tab.page, tab.reusable
+        tab.loads += 1
         try:
-            if gate:
-                gate()
             try:
                 fetched = await load(
                     page,
                     url,
-                    used=tab.loads > 0,
+                    used=tab.loads > 1,
                     read=act is None,
                     markdown=markdown,
                     wait_until=options.get("wait_until"),
@@ -319,6 +327,28 @@ class Pool:
             # It is the page's fault only if the browser still answers.
             await member.check()
         return result
+
+    @contextlib.asynccontextmanager
+    async def _spare_page(self, url: str, options: PageOptions) -> AsyncIterator[Page]:
+        """A tab that could load `url`, for a request that leaves its document alone."""
+        for_tab = _tab_options(self._options(options), url)
+        await self._acquire(math.inf)
+        with contextlib.ExitStack() as held:
+            held.callback(self._slots.release)
+            member = held.enter_context(self._member())
+            tab = member.take_idle(for_tab) or await self._new_tab(member, for_tab)
+            try:
+                yield tab.page
+            except BaseException:
+                await tab.page._discard()
+                raise
+            if tab.reusable:
+                member.keep(tab)
+            else:
+                tab.page._begin_close()
+
+    async def _new_tab(self, member: Member, options: PageOptions) -> Tab:
+        return Tab(await self._open(member, None, options), options, _is_reusable(options))
 
     async def _close_idle(self, options: PageOptions) -> None:
         """Close the tabs that fetches with these options left behind."""

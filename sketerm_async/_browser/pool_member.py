@@ -48,6 +48,7 @@ class Tab(msgspec.Struct, eq=False):
 
     page: Page
     options: PageOptions
+    reusable: bool
     loads: int = 0
     idle_ticks: int = 0
 
@@ -129,7 +130,6 @@ class Member:
         return None
 
     def keep(self, tab: Tab) -> None:
-        tab.loads += 1
         tab.idle_ticks = 0
         if self.retiring or tab.loads >= TAB_LOADS or tab.page.is_closed:
             tab.page._begin_close()
@@ -221,7 +221,7 @@ class Member:
         with contextlib.suppress(SketermError):
             navigation = await tab.page.goto("about:blank", timeout=TICK)
             room = self.users + len(self.idle) < self._settings.concurrency
-            if navigation.ok and navigation.settled and room and not self.retiring:
+            if navigation.ok and navigation.settled and tab.reusable and room and not self.retiring:
                 self.idle.insert(0, tab)
                 return
         tab.page._begin_close()

@@ -27,7 +27,8 @@ class PoolOptions(BrowserOptions, PageOptions, total=False):
         concurrency: The most fetches and leases at once, 8 by default.
         browsers: How many browsers share them, 1 by default.
         queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
-        max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once.
+        max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
+            unless its `queue_timeout` is `math.inf`.
         recycle_pages: Replace a browser after this many pages, 5,000 by default. 0 never does.
         recycle_memory: Replace a browser whose processes hold more than this many bytes of their
             own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.

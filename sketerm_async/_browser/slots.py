@@ -24,13 +24,13 @@ class Slots:
         return len(self._waiters)
 
     async def acquire(self, timeout: float | None) -> None:
-        """If this raises or is cancelled, no place is held."""
+        """If this raises or is cancelled, no place is held. An endless wait is never refused."""
         await anyio.lowlevel.checkpoint_if_cancelled()
         self.check_open()
         if self.taken < self.count:
             self.taken += 1
             return
-        if self.waiting >= self._max_waiting:
+        if self.waiting >= self._max_waiting and timeout != math.inf:
             raise QueueTimeoutError(f"all {self.count} tabs are in use, and the queue is full")
         turn = anyio.Event()
         self._waiters[turn] = None

@@ -65,16 +65,26 @@ async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
 
 
 async def navigate(
-    tab: Tab, url: str | None, action: Action | None, until: WaitUntil, timeout: float
+    tab: Tab,
+    url: str | None,
+    action: Action | None,
+    until: WaitUntil,
+    timeout: float,
+    *,
+    bare: bool = False,
 ) -> Navigation:
-    """Time running out is not an error, and the load goes on. Cancelling stops the load."""
+    """Time running out is not an error, and the load goes on. Cancelling stops the load.
+
+    `bare` leaves a stuck page, the title and the history to the caller.
+    """
     loads = tab.loads
     before = loads.last
     loads.requested = False
     ours: Load | None = None
     try:
         async with asyncio.timeout(timeout):
-            await _free_if_stuck(tab)
+            if not bare:
+                await _free_if_stuck(tab)
             ours = await (_travel(tab, action) if url is None else go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)
@@ -87,7 +97,8 @@ async def navigate(
         if not loads.shown.committed or ours is None or loads.pending:
             tab.session.post("Page.stopLoading")
         raise
-    await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
+    if not bare:
+        await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
     if ours is None and (settled or loads.last is before):
         outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
         where = tab.url if settled else url or tab.url
