@@ -44,7 +44,7 @@ def runtime_dir(pid):
 async def eventually(holds):
     """For what no event reports, such as the death of somebody else's child."""
     with anyio.fail_after(PATIENCE):
-        while not holds():  # noqa: ASYNC110
+        while not holds():
             await anyio.sleep(0.01)
 
 

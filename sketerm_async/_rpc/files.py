@@ -30,6 +30,8 @@ def copy_private(source: Path, path: Path) -> None:
 @contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     try:
+        if path.exists() and not path.is_file():
+            raise IOFailedError(f"cannot write {path}: it is not a regular file")
         descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
         try:
             with os.fdopen(descriptor, "wb") as file:

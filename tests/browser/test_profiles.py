@@ -123,6 +123,9 @@ async def test_s35_storage_state_carries_a_login(browser, tmp_path, site, login)
     path = tmp_path / "state.json"
     async with browser.open_page(login, ephemeral=True) as page:
         state = await page.storage_state(path)
+        os.mkfifo(tmp_path / "pipe")
+        with pytest.raises(IOFailedError, match="not a regular file"):
+            await page.storage_state(tmp_path / "pipe")
     assert json.loads(path.read_text()) == state
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     item = {"name": "who", "value": "ada"}

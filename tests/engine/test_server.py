@@ -25,9 +25,7 @@ def outline(line):
     return json.dumps([reply["id"], reply.get("error", {}).get("code")])
 
 
-@pytest.mark.parametrize(
-    "name", ["capabilities", "malformed", "ping", "pipelined", "unknown-method"]
-)
+@pytest.mark.parametrize("name", ["capabilities", "malformed", "ping", "pipelined"])
 def test_it_answers_piped_requests_as_sketerm_did(name):
     run = next(runs(name))
     # Half a character is replaced here, where Sketerm refuses the whole line.

@@ -1,0 +1,77 @@
+"""The benchmarks' web site. It runs in a process of its own, so that no side shares its loop."""
+
+import asyncio
+import contextlib
+import json
+import random
+import subprocess
+import sys
+
+_PROSE = "the harbour council said that new ferries will carry more people across a calm bay"
+_WORDS = _PROSE.split()
+_SCRIPT = """for (const [index, name] of JSON.parse(data.text).entries()) {
+  const row = list.appendChild(document.createElement("li"));
+  row.innerHTML = `<a href="/app/${index}">${name}</a> <span>${index * 3}.50</span>`;
+}
+list.after("rendered " + location.pathname + ".");"""
+
+
+def _sentence(rng):
+    return " ".join(rng.choices(_WORDS, k=18)).capitalize() + "."
+
+
+def page(path):
+    """`/KIND/NAME` or `/KIND/NAME/SCALE`, where 10 is ten times the usual size."""
+    _, kind, name, scale, *_ = [*path.split("/"), "1", "1"]
+    rng, scale = random.Random(name), int(scale)
+    head = f"<!doctype html><title>{kind} {name}</title>"
+    match kind:
+        case "form":
+            return f"""{head}<h1>Counter</h1><label>Name <input></label>
+                <button onclick="count.value++">Add one</button> <output id=count>0</output>"""
+        case "links":
+            items = (f'<li><a href="/app/{n}">Item {n}</a></li>' for n in range(2000 * scale))
+            return f"{head}<h1>Catalogue</h1><ul>{''.join(items)}</ul>"
+        case "app":
+            names = json.dumps([" ".join(rng.choices(_WORDS, k=3)) for _ in range(50 * scale)])
+            return f"""{head}<h1>Shop</h1><ul id=list></ul>
+                <script id=data type=application/json>{names}</script><script>{_SCRIPT}</script>"""
+        case "news":
+            menu = "".join(f'<li><a href="/news/{n}">Section {n}</a></li>' for n in range(60))
+            story = "".join(
+                f"<p>{' '.join(_sentence(rng) for _ in range(4))}</p>" for _ in range(15 * scale)
+            )
+            return f"""{head}<nav><ul>{menu}</ul></nav><article><h1>Story {name}</h1>{story}
+                <p id=end></p></article><footer><ul>{menu}</ul></footer>
+                <script>end.append("This story ends at number " + "{name}" + ".")</script>"""
+    return None
+
+
+async def _answer(reader, writer):
+    with (
+        contextlib.suppress(asyncio.IncompleteReadError, ConnectionError),
+        contextlib.closing(writer),
+    ):
+        while True:
+            body = page((await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
+            status, data = ("200 OK", body.encode()) if body else ("404 Not Found", b"")
+            headers = f"Content-Type: text/html; charset=utf-8\r\nContent-Length: {len(data)}"
+            writer.write(f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n".encode() + data)
+
+
+async def _serve():
+    server = await asyncio.start_server(_answer, "127.0.0.1", 0, backlog=512)
+    print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
+    await asyncio.to_thread(sys.stdin.read)
+
+
+@contextlib.contextmanager
+def site():
+    """Serve the pages for the length of the block, and give the base URL."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, __file__], text=True, **pipes) as process:
+        yield process.stdout.readline().strip()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve())

@@ -1,0 +1,170 @@
+"""Everyday calls, against Playwright and zendriver on one Chromium. Every result is checked."""
+
+import argparse
+import asyncio
+import functools
+import json
+import statistics
+import time
+
+from measuring import alternate, chromium, median_ms, megabytes, ms_per_page, print_table, spread
+from pages import site
+from sides import SIDES
+
+OURS, PEER = "sketerm-async", "Playwright"
+AT_ONCE = 8
+OBJECTS = "Array.from({length: 20000}, (_, id) => ({id, name: 'item ' + id, ok: true}))"
+
+# Each measure's label, and the most it may be of Playwright's.
+MEASURES = {
+    "start": ("Import, launch, first page loaded", 0.6),
+    "evaluate": ('`evaluate("1+1")`', 0.7),
+    "click": ("Click by role and name", 0.25),
+    "objects": ("Evaluate 20,000 small objects", 0.2),
+    "snapshot": ("Snapshot of 2,000 links", 0.25),
+    "screenshot": ("Screenshot", 0.9),
+    "new_tab": ("Page to HTML, 8 at once, new tabs", 0.85),
+    "reused": ("The same in reused tabs", 0.7),
+    "pool": ("The same through `pool.fetch`", 0.6),
+    "memory": ("Memory outside Chromium (MB)", 0.45),
+}
+
+
+def check_app(html, number):
+    assert f"rendered /app/{number}." in html, number
+    assert html.count("<li>") == 50
+
+
+async def calls(side, page, base):
+    async def evaluate():
+        assert await side.evaluate(page, "1+1") == 2
+
+    async def objects():
+        values = await side.evaluate(page, OBJECTS)
+        assert (len(values), values[-1]) == (20000, {"id": 19999, "name": "item 19999", "ok": True})
+
+    async def snapshot():
+        assert "Item 1999" in await side.snapshot(page)
+
+    async def screenshot():
+        assert (await side.screenshot(page))[16:24] == bytes.fromhex("0000050000000320")
+
+    yield "evaluate", functools.partial(median_ms, evaluate, 1000, 100)
+    if side.click:
+        click = functools.partial(side.click, page, "button", "Add one")
+        yield "click", functools.partial(median_ms, click, 40, 3)
+    yield "objects", functools.partial(median_ms, objects, 3)
+    await side.goto(page, f"{base}/links/1")
+    if side.snapshot:
+        yield "snapshot", functools.partial(median_ms, snapshot, 5)
+    await side.goto(page, f"{base}/news/1")
+    yield "screenshot", functools.partial(median_ms, screenshot, 15)
+
+
+async def loads(side, base):
+    async def new_tab(number):
+        page = await side.open(f"{base}/app/{number}")
+        check_app(await side.html(page), number)
+        await side.close(page)
+
+    async def reuse(page, number):
+        await side.goto(page, f"{base}/app/{number}")
+        check_app(await side.html(page), number)
+
+    async def reused():
+        pages = [await side.open(f"{base}/app/0") for _ in range(AT_ONCE)]
+        visits = [functools.partial(reuse, page) for page in pages]
+        await ms_per_page(visits, 16, first=1000)
+        result = await ms_per_page(visits, 160, first=2000)
+        for page in pages:
+            await side.close(page)
+        return result
+
+    yield "new_tab", functools.partial(ms_per_page, [new_tab] * AT_ONCE, 64)
+    yield "reused", reused
+
+
+async def through_the_pool(executable, base):
+    from sketerm_async import open_pool
+
+    async def fetch(number):
+        check_app((await pool.fetch(f"{base}/app/{number}", markdown=False)).html, number)
+
+    async with open_pool(concurrency=AT_ONCE, executable=executable) as pool:
+        await ms_per_page([fetch] * AT_ONCE, 24, first=1000)
+        return await ms_per_page([fetch] * AT_ONCE, 160, first=2000)
+
+
+async def run_side(name, base, executable, flags, wanted):
+    side, results = SIDES[name](executable, flags), {}
+    began = time.perf_counter()
+    async with side.launch():
+        page = await side.open(f"{base}/form/1")
+        results["start"] = 1000 * (time.perf_counter() - began)
+        assert await side.evaluate(page, "document.title") == "form 1"
+        for measures in (calls(side, page, base), loads(side, base)):
+            async for measure, run in measures:
+                if measure in wanted:
+                    results[measure] = await run()
+                    if measure == "click":
+                        assert await side.evaluate(page, "count.value") == "43"
+        results["memory"] = megabytes()[0]
+    if name == OURS and "pool" in wanted:
+        results["pool"] = await through_the_pool(executable, base)
+    return {measure: value for measure, value in results.items() if measure in wanted}
+
+
+def report(results, sides):
+    rows, ratios = [], {}
+    for measure, (label, target) in MEASURES.items():
+        if runs := results.get(measure):
+            peer = results["reused" if measure == "pool" else measure][PEER]
+            ratio = ratios[label] = statistics.median(runs[OURS]) / statistics.median(peer)
+            verdict = f"{target}" if ratio <= target else f"{target}, **missed**"
+            rows.append([label, *(spread(runs[side]) for side in sides), f"{ratio:.2f}", verdict])
+    print_table(["Work, in ms", *sides, "Ours of Playwright", "Target"], rows)
+    return ratios
+
+
+def draw(ratios, path):
+    import matplotlib.pyplot as plt
+
+    targets = [target for label, target in MEASURES.values() if label in ratios]
+    labels = [label.replace("`", "").replace(" (MB)", "") for label in ratios]
+    figure, axes = plt.subplots(figsize=(8, 4), layout="constrained")
+    axes.barh(labels, 1, color="#dddddd", label="Playwright")
+    bars = axes.barh(labels, list(ratios.values()), color="#2a6f97", label=OURS)
+    axes.scatter(targets, labels, marker="|", s=300, color="#c1121f", label="Target")
+    axes.bar_label(bars, fmt="%.2f", label_type="center", color="white")
+    axes.set_xlabel("Share of Playwright's time or memory; shorter is better")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    figure.savefig(path, dpi=110)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
+    parser.add_argument("--quick", action="store_true", help="only ours and Playwright as shipped")
+    parser.add_argument("--chart", help="where to save a chart")
+    parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.side:
+        name, job = options.side
+        print(json.dumps(asyncio.run(run_side(name, *json.loads(job)))))
+        return
+    sides = [OURS, PEER] if options.quick else list(SIDES)
+    wanted = [*options.measures, *["reused"] * ("pool" in options.measures)]
+    with site() as base:
+        results = alternate(
+            __file__, sides, options.rounds, json.dumps([base, *chromium(), wanted])
+        )
+    ratios = report(results, sides)
+    if options.chart:
+        draw(ratios, options.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,136 @@
+"""The libraries under comparison, behind one set of methods. Each is imported when it starts."""
+
+import base64
+import contextlib
+
+VIEWPORT = {"width": 1280, "height": 800}
+
+
+class Ours:
+    def __init__(self, executable, flags):
+        self.executable, self.flags = executable, flags
+
+    @contextlib.asynccontextmanager
+    async def launch(self):
+        from sketerm_async import open_browser
+
+        async with open_browser(executable=self.executable) as self.browser:
+            yield
+
+    async def open(self, url):
+        return await self.browser.new_page(url)
+
+    async def close(self, page):
+        await page.aclose()
+
+    async def goto(self, page, url):
+        await page.goto(url)
+
+    async def evaluate(self, page, code):
+        return await page.evaluate(code)
+
+    async def click(self, page, role, name):
+        await page.get_by_role(role, name=name).click()
+
+    async def snapshot(self, page):
+        return (await page.snapshot()).text
+
+    async def screenshot(self, page):
+        return (await page.screenshot()).data
+
+    async def html(self, page):
+        return await page.html()
+
+
+class Playwright(Ours):
+    def arguments(self):
+        return []
+
+    @contextlib.asynccontextmanager
+    async def launch(self):
+        from playwright.async_api import async_playwright
+
+        async with async_playwright() as playwright:
+            options = {"executable_path": self.executable, "args": self.arguments()}
+            browser = await playwright.chromium.launch(**options)
+            self.context = await browser.new_context(viewport=VIEWPORT)
+            yield
+            await browser.close()
+
+    async def open(self, url):
+        page = await self.context.new_page()
+        await page.goto(url)
+        return page
+
+    async def close(self, page):
+        await page.close()
+
+    async def snapshot(self, page):
+        return await page.locator("body").aria_snapshot()
+
+    async def screenshot(self, page):
+        return await page.screenshot()
+
+    async def html(self, page):
+        return await page.content()
+
+
+class PlaywrightWithOurFlags(Playwright):
+    def arguments(self):
+        return [flag for flag in self.flags if not flag.startswith("--remote-debugging")]
+
+
+class Zendriver(Ours):
+    """It has no roles and no snapshots. Its `get` waits by polling, so this waits on the event."""
+
+    click = snapshot = None
+
+    @contextlib.asynccontextmanager
+    async def launch(self):
+        import zendriver
+
+        self.cdp = zendriver.cdp
+        self.browser = await zendriver.start(
+            headless=True,
+            sandbox="--no-sandbox" not in self.flags,
+            browser_executable_path=self.executable,
+            browser_args=["--window-size=1280,800", "about:blank"],
+        )
+        yield
+        await self.browser.stop()
+
+    async def open(self, url):
+        page = await self.browser.get("about:blank", new_tab=True)
+        await page.send(self.cdp.page.enable())
+        await self.goto(page, url)
+        return page
+
+    async def close(self, page):
+        await page.close()
+
+    async def goto(self, page, url):
+        import asyncio
+
+        loaded = asyncio.Event()
+
+        async def on_load(event):
+            loaded.set()
+
+        page.add_handler(self.cdp.page.LoadEventFired, on_load)
+        await page.send(self.cdp.page.navigate(url))
+        await loaded.wait()
+        page.remove_handlers(self.cdp.page.LoadEventFired)
+
+    async def screenshot(self, page):
+        return base64.b64decode(await page.screenshot_b64(format="png"))
+
+    async def html(self, page):
+        return await page.evaluate("document.documentElement.outerHTML")
+
+
+SIDES = {
+    "sketerm-async": Ours,
+    "Playwright": Playwright,
+    "Playwright, our flags": PlaywrightWithOurFlags,
+    "zendriver": Zendriver,
+}
