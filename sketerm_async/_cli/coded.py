@@ -35,7 +35,8 @@ class CodedCommand(click.Command):
                 message = "Too many arguments. A value to fill is read from standard input."
             return self._code, message
         if isinstance(error, LiveSessionError):
-            return self._code, f"{error.code}: {error.message}"
+            is_own = error.code == self._code
+            return self._code, error.message if is_own else f"{error.code}: {error.message}"
         return self._code, describe(error)
 
     @contextmanager

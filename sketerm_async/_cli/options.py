@@ -2,7 +2,9 @@
 
 import ipaddress
 import math
+import os
 import re
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -28,7 +30,7 @@ def to_url(text: str) -> str:
     A bare public name gets `https://`. What is rarely served with a certificate gets `http://`:
     an IP address, a local or one-word name, a port other than 443. A path gives a `file:` URL.
     """
-    text = text.strip()
+    text = text.removeprefix("\ufeff").strip()
     if not text:
         raise ValueError("a URL cannot be empty")
     if _SCHEME.match(text):
@@ -57,6 +59,14 @@ def _is_local(host: str) -> bool:
 def to_profile(text: str) -> str | Path:
     """A profile's name, or its directory if `text` has a slash or starts with a dot."""
     return Path(text).expanduser().absolute() if "/" in text or text.startswith(".") else text
+
+
+def to_route(text: str) -> object:
+    """What `route=` takes. A proxy's URL may hold its login."""
+    # Not at the top: `browse-session` loads this module, and its start-up time is its whole cost.
+    from .._wire.routes import route_from_text
+
+    return route_from_text(text)
 
 
 def to_viewport(text: str) -> tuple[int, int]:
@@ -105,11 +115,12 @@ profile = click.option(
 )
 route = click.option(
     "--route",
+    type=_Converted(to_route),
     envvar="SKETERM_ROUTE",
     show_envvar=True,
     metavar="ROUTE",
-    help="Send all traffic this way: tor, via:HOST or proxy:URL. Put one with a password in the "
-    "environment, where other users cannot see it.",
+    help="Send all traffic this way: tor, via:HOST or a proxy's URL. Put one with a password in "
+    "the environment, where other users cannot see it.",
 )
 timeout = click.option(
     "--timeout",
@@ -149,3 +160,10 @@ def given(**options: Any) -> dict[str, Any]:
 def identity(profile: str | Path | None) -> dict[str, Any]:
     """The page option for what `--profile` gave."""
     return given(**{"profile_dir" if isinstance(profile, Path) else "profile": profile})
+
+
+def display() -> str | None:
+    """Where a window would open, or None if there is no such place."""
+    if sys.platform != "linux":
+        return "the desktop"
+    return os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY") or None

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .. import Browser, Navigation, Outcome, Page, SketermError, open_browser
+from .. import Browser, Navigation, Outcome, Page, Proxy, SketermError, open_browser
 from .._wire.navigation import without_credentials
 from . import options
 from .running import run
@@ -20,7 +20,7 @@ class Loader:
     """Opens pages as the command line's options say."""
 
     profile: str | Path | None
-    route: str | None
+    route: str | Proxy | None
     viewport: tuple[int, int] | None
     wait_until: str
     wait_for: str | None

@@ -11,8 +11,6 @@ import click
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
 
 def run(work: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
     """Run `work(*args)` on asyncio and return its result.
@@ -25,8 +23,9 @@ def run(work: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
     async def supervise() -> T:
         loop = asyncio.get_running_loop()
         received: list[int] = []
-        # A signal that the parent ignores, as nohup does, stays ignored.
-        watched = [each for each in _STOP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN]
+        watched = [signal.SIGINT, signal.SIGTERM]
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
+            watched.append(signal.SIGHUP)
 
         def stop(number: int) -> None:
             received.append(number)
