@@ -1,8 +1,16 @@
+from ._browser.action_result import ActionResult as ActionResult
+from ._browser.action_result import Box as Box
+from ._browser.action_result import CollectedRows as CollectedRows
+from ._browser.action_result import Row as Row
+from ._browser.action_result import ScrollPosition as ScrollPosition
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.context import Context as Context
+from ._browser.devices import Keyboard as Keyboard
+from ._browser.devices import Mouse as Mouse
 from ._browser.download import Download as Download
 from ._browser.downloading import PendingDownload as PendingDownload
+from ._browser.expecting import Pending as Pending
 from ._browser.fetch_result import FetchOutcome as FetchOutcome
 from ._browser.fetch_result import FetchResult as FetchResult
 from ._browser.inspecting import InspectedElement as InspectedElement
@@ -12,6 +20,7 @@ from ._browser.launch import BrowserOptions as BrowserOptions
 from ._browser.launch import connect as connect
 from ._browser.launch import open_browser as open_browser
 from ._browser.launch import start_browser as start_browser
+from ._browser.locator import Locator as Locator
 from ._browser.logs import ConsoleLog as ConsoleLog
 from ._browser.logs import ConsoleMessage as ConsoleMessage
 from ._browser.logs import NetworkLog as NetworkLog
@@ -51,6 +60,7 @@ from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session
 from ._wire.capabilities import Capabilities as Capabilities
 from ._wire.cookies import Cookie as Cookie
+from ._wire.dialogs import Dialog as Dialog
 from ._wire.errors import AmbiguousMatchError as AmbiguousMatchError
 from ._wire.errors import BrowserExitedError as BrowserExitedError
 from ._wire.errors import ConflictError as ConflictError
@@ -75,6 +85,11 @@ from ._wire.errors import TargetRequiredError as TargetRequiredError
 from ._wire.errors import UnansweredCallError as UnansweredCallError
 from ._wire.errors import UnavailableError as UnavailableError
 from ._wire.errors import UnknownToolError as UnknownToolError
+from ._wire.input import InputEvent as InputEvent
+from ._wire.input import KeyEvent as KeyEvent
+from ._wire.input import PointerEvent as PointerEvent
+from ._wire.input import TextEvent as TextEvent
+from ._wire.input import WheelEvent as WheelEvent
 from ._wire.navigation import Certificate as Certificate
 from ._wire.navigation import Navigation as Navigation
 from ._wire.navigation import Outcome as Outcome

@@ -1,8 +1,10 @@
 """`Page`, put together from its parts."""
 
+from .devices import Devices
 from .downloading import Downloading
 from .emulating import Emulating
 from .evaluating import Evaluating
+from .expecting import Expecting
 from .exporting import Exporting
 from .inspecting import Inspecting
 from .logs import Logs
@@ -17,6 +19,8 @@ from .waiting import Waiting
 
 
 class Page(
+    Expecting,
+    Devices,
     Snapshotting,
     Waiting,
     Reading,

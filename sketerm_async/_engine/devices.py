@@ -50,11 +50,16 @@ class Devices:
         """How much is queued behind an event that the page has not taken yet."""
         return len(self._queue)
 
+    @property
+    def buttons(self) -> tuple[str, ...]:
+        """The buttons that are held once the queue has been played."""
+        return tuple(self._buttons)
+
     def send(self, events: Iterable[InputEvent]) -> asyncio.Future[None]:
         """Queue `events`. The future ends when the page has had them; it need not be awaited."""
         return self._play([command for event in events for command in self._commands(event)])
 
-    def release(self) -> asyncio.Future[None]:
+    def release(self, *, keys: bool = True) -> asyncio.Future[None]:
         """Let go of the held buttons, dropping nothing that is dragged, and then of the keys."""
         commands: list[_Command] = []
         if self._buttons and self.position:
@@ -62,7 +67,7 @@ class Devices:
             commands.append((None, "Input.cancelDragging", {}))
             for button in list(self._buttons):
                 commands.append(self._pointer("up", x, y, button, 1, 0))
-        for key in reversed(list(self._keys.values())):
+        for key in reversed(list(self._keys.values()) if keys else []):
             commands += self._key("up", key, 0)
         return self._play(commands)
 

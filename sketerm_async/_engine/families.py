@@ -1,6 +1,7 @@
 """Importing this registers every family of tools."""
 
 # ruff: noqa: F401, I001
+from . import acting
 from . import capabilities
 from . import console
 from . import contexts

@@ -30,7 +30,16 @@ if TYPE_CHECKING:
 
 # The tools that a spent budget refuses. A family whose tools act on a page adds them.
 ACTING_TOOLS = {
-    *("web_navigate", "web_act", "web_upload", "web_eval", "web_key", "web_input", "web_stream"),
+    *(
+        "web_navigate",
+        "web_act",
+        "web_locator",
+        "web_upload",
+        "web_eval",
+        "web_key",
+        "web_input",
+        "web_stream",
+    ),
     *("web_visit", "web_resource"),
 }
 

@@ -1,0 +1,194 @@
+// Form controls: focusing, filling, choosing and ticking.
+{
+  const MAX_LISTED = 50;
+  const TYPED = new Set(["email", "number", "password", "search", "tel", "text", "url"]);
+  // Their editors depend on the locale, so keys cannot fill them reliably.
+  const ASSIGNED = new Map(Object.entries({
+    color: "#rrggbb", date: "YYYY-MM-DD", "datetime-local": "YYYY-MM-DDThh:mm", month: "YYYY-MM",
+    range: "a number on its scale", time: "hh:mm", week: "YYYY-Www",
+  }));
+  const FIELD = "input:not([type=hidden]), textarea, select";
+
+  const refuse = (el, why) => new api.Refusal("invalid_args", `${api.mention(el)} ${why}`);
+
+  // The control that a label, or a component with one field inside, stands for.
+  api.controlOf = (el) => {
+    if (el.matches(FIELD) || el.isContentEditable) return el;
+    const labelled = el.closest("label")?.control;
+    if (labelled && !el.matches("a, button, [role]")) return labelled;
+    const inner = el.shadowRoot?.querySelectorAll(FIELD);
+    return inner?.length === 1 ? inner[0] : el;
+  };
+
+  api.announceChange = (el, types = ["input", "change"]) => {
+    for (const type of types) {
+      el.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+    }
+  };
+
+  const hasFocus = (el) => {
+    const active = api.activeElement();
+    return api.flatContains(el, active) ||
+      (el.isContentEditable && active?.isContentEditable && active.contains(el));
+  };
+
+  api.takeFocus = (el) => {
+    if (hasFocus(el)) return;
+    let taker = el;
+    while (taker.isContentEditable && taker.parentElement?.isContentEditable) {
+      taker = taker.parentElement;
+    }
+    taker.focus();
+    if (!hasFocus(el) && el !== document.body) {
+      throw new api.Unmet("focused", `${api.mention(el)} does not take the keyboard focus`);
+    }
+    // Typing goes on after what is there.
+    if (el.isContentEditable || el.matches("input, textarea")) {
+      getSelection().modify("move", "forward", "documentboundary");
+    }
+  };
+
+  const selectContent = (el) => {
+    if (el.isContentEditable) getSelection().selectAllChildren(el);
+    else el.select();
+  };
+
+  const assign = (el, text) => {
+    const trial = el.cloneNode();
+    trial.value = text;
+    const isKept = el.type === "range"
+      ? text !== "" && Number(trial.value) === Number(text)
+      : el.type === "color" ? trial.value === text.toLowerCase() : trial.value || !text;
+    if (!isKept) throw refuse(el, `takes ${ASSIGNED.get(el.type)}`);
+    el.focus();
+    // Past any setter that a framework has put on the element to tell its own writes apart.
+    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(el, text);
+    api.announceChange(el);
+  };
+
+  // Gets a field ready, so that the next input replaces its content. Says what is needed next:
+  // "input", or "text" to be called again with the text itself, or nothing when "done".
+  api.prepareFill = (el, { text, length, is_number: isNumber, secret }) => {
+    const isInput = el.localName === "input";
+    const isAssigned = isInput && ASSIGNED.has(el.type);
+    if (!(isInput ? isAssigned || TYPED.has(el.type) : el.localName === "textarea" || el.isContentEditable)) {
+      const hint = el.localName === "select" ? ": use select" : "";
+      throw refuse(el, `is not a text field${hint}`);
+    }
+    api.requireVisible(el);
+    api.requireEnabled(el);
+    if (el.readOnly || el.getAttribute("aria-readonly") === "true") {
+      throw new api.Unmet("editable", `${api.mention(el)} is read-only`);
+    }
+    if (secret || api.isSecret(el)) api.markSecret(el);
+    if (isAssigned) {
+      if (text === undefined) return "text";
+      assign(el, text.trim());
+      return "done";
+    }
+    if (el.type === "number" && length && !isNumber) throw refuse(el, "takes only a number");
+    if (el.type !== "number" && el.maxLength >= 0 && length > el.maxLength) {
+      throw refuse(el, `takes at most ${el.maxLength} characters, and the text has ${length}`);
+    }
+    api.takeFocus(el);
+    selectContent(el);
+    // A script may move the focus or the caret before the text arrives.
+    api.guard(["keydown", "beforeinput"], () => {
+      if (!hasFocus(el)) return false;
+      if (!el.isContentEditable) selectContent(el);
+      return true;
+    });
+    return "input";
+  };
+
+  api.clearFiles = (el) => {
+    el.value = "";
+    api.announceChange(el);
+  };
+
+  const labelOf = (option) =>
+    option.localName === "option" ? api.normalize(option.label) : api.nameOf(option);
+  const valueOf = (option) => option.value ?? option.getAttribute("value");
+
+  const listed = (options) => {
+    const lines = options.slice(0, MAX_LISTED).map((option) => {
+      const [label, value] = [labelOf(option), valueOf(option)];
+      const shown = JSON.stringify(label);
+      return typeof value === "string" && value !== label
+        ? `${shown} (value ${JSON.stringify(value)})`
+        : shown;
+    });
+    if (options.length > MAX_LISTED) lines.push(`and ${options.length - MAX_LISTED} more`);
+    return lines;
+  };
+
+  // The tests that find an option, best first. Within one, two different options are a tie.
+  const testsFor = ({ by, text, index }) => {
+    if (by === "index") return [(_, at) => at === index];
+    const wanted = api.normalize(text);
+    const lower = wanted.toLowerCase();
+    const isLabel = (option) => by !== "value" && labelOf(option) === wanted;
+    const isValue = (option) => by !== "label" && valueOf(option) === text;
+    const labels = (test) => (option) => test(labelOf(option).toLowerCase());
+    const values = (test) => (option) => test(String(valueOf(option) ?? "").toLowerCase());
+    const whole = (found) => found === lower;
+    if (by === "loose") {
+      const ways = [whole, (found) => found.startsWith(lower), (found) => found.includes(lower)];
+      return [(option) => isLabel(option) || isValue(option), ...ways.map(labels), ...ways.map(values)];
+    }
+    return [(option) => isLabel(option) || isValue(option), ...(by === "value" ? [] : [labels(whole)])];
+  };
+
+  const choose = (el, options, choice) => {
+    const asked = choice.by === "index" ? `at index ${choice.index}` : JSON.stringify(choice.text);
+    const choices = () => `The choices are: ${listed(options).join(", ") || "none"}`;
+    for (const test of testsFor(choice)) {
+      const found = options.filter(test);
+      // A list of countries may repeat the common ones at its top.
+      if (new Set(found.map((option) => valueOf(option) ?? option)).size > 1) {
+        const why = `${asked} means several options of ${api.mention(el)}: ` +
+          `give label=, value= or index=. ${choices()}`;
+        throw new api.Refusal("ambiguous_match", why, listed(found));
+      }
+      if (!found.length) continue;
+      if (api.isDisabled(found[0])) throw new api.Unmet("enabled", `option ${asked} is not enabled`);
+      return found[0];
+    }
+    throw new api.Unmet("option", `no option matches ${asked} in ${api.mention(el)}. ${choices()}`);
+  };
+
+  api.selectOptions = (el, choices) => {
+    api.requireVisible(el);
+    api.requireEnabled(el);
+    if (!el.multiple && choices.length !== 1) throw refuse(el, "takes exactly one option");
+    const options = [...el.options];
+    const chosen = choices.map((choice) => choose(el, options, choice));
+    el.focus();
+    if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
+    else el.selectedIndex = chosen[0].index;
+    api.announceChange(el);
+  };
+
+  // The options on screen of a dropdown made from ARIA roles.
+  api.shownOptions = (el) => {
+    const ids = `${el.getAttribute("aria-controls") ?? ""} ${el.getAttribute("aria-owns") ?? ""}`;
+    const named = ids.split(/\s+/).map((id) => el.getRootNode().getElementById(id)).filter(Boolean);
+    const within = (scopes) => api.locate([{ by: "role", role: "option" }], scopes).elements
+      .filter((option) => option.localName !== "option" && api.isVisible(option));
+    const own = within([el, ...named]);
+    // Without a link to its list, an open dropdown's options may be anywhere in the document.
+    const isClosed = el.getAttribute("aria-expanded") === "false";
+    return own.length || named.length || isClosed ? own : within([document]);
+  };
+
+  api.shownOption = (el, choice) => choose(el, api.shownOptions(el), choice);
+
+  api.isChecked = (el) => {
+    if (el.matches("input:is([type=checkbox], [type=radio])")) return el.checked;
+    const state = el.getAttribute("aria-checked") ?? el.getAttribute("aria-pressed");
+    if (state === null && !/checkbox|radio|switch/.test(api.roleOf(el))) {
+      throw refuse(el, "is not a checkbox, a radio button or a switch");
+    }
+    return state === "true";
+  };
+}

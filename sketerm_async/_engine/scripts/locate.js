@@ -1,0 +1,221 @@
+// Locators: the elements of this document that a chain of steps matches.
+//
+// A search gives each match a rank. Only the best rank counts, which is how a whole name beats a
+// substring. A frame in the searched region is listed in its place, for the engine to search too.
+{
+  const FRAME = 0;
+  const PART = 1;
+  const WHOLE = 2;
+  const NO_TEXT = new Set(["head", "script", "style", "noscript", "template"]);
+
+  // Thrown by anything below `api.attempt`, which answers with its fields.
+  api.Refusal = class {
+    constructor(error, why, candidates = []) {
+      this.answer = { error, why, candidates };
+    }
+  };
+
+  const ranker = ({ text, mode, flags }) => {
+    if (mode === "regex") {
+      try {
+        const pattern = new RegExp(text, flags);
+        return (found) => (pattern.test(found) ? WHOLE : 0);
+      } catch (error) {
+        throw new api.Refusal("invalid_args", `the page cannot use this pattern: ${error.message}`);
+      }
+    }
+    const wanted = api.normalize(text);
+    if (mode === "exact") return (found) => (found === wanted ? WHOLE : 0);
+    const lower = wanted.toLowerCase();
+    return (found) => {
+      found = found.toLowerCase();
+      if (!found.includes(lower)) return 0;
+      return mode === "contains" || found === lower ? WHOLE : PART;
+    };
+  };
+
+  // Hidden text too, so that a hidden match can be reported as not visible.
+  const sourceText = (el, known = new Map()) => {
+    let text = known.get(el);
+    if (text !== undefined) return text;
+    text = el.localName === "br" ? " " : "";
+    if (el.localName === "input") {
+      if (["button", "submit", "reset"].includes(el.type)) text = el.value;
+    } else if (!NO_TEXT.has(el.localName)) {
+      for (const child of api.flatChildren(el)) {
+        if (child.nodeType === Node.TEXT_NODE) text += child.data;
+        else if (child.nodeType === Node.ELEMENT_NODE) text += sourceText(child, known);
+      }
+    }
+    known.set(el, text);
+    return text;
+  };
+
+  // `selector` cut at each `separator` that is outside brackets and quotes.
+  const split = (selector, separator) => {
+    const parts = [""];
+    let depth = 0;
+    for (const [token] of selector.matchAll(/\\.|"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|\s*[>+~]\s*|./gs)) {
+      if (token === "(" || token === "[") depth++;
+      if (token === ")" || token === "]") depth--;
+      if (!depth && separator.test(token)) parts.push("");
+      else parts[parts.length - 1] += token;
+    }
+    return parts.filter((part) => part.trim());
+  };
+
+  // As `el.matches`, but a descendant combinator may cross shadow boundaries.
+  const matchesThroughShadows = (el, parts, scope) => {
+    let left = parts.length - 1;
+    if (!el.matches(parts[left])) return false;
+    for (let up = el; left && up && up !== scope; ) {
+      up = up.parentElement ?? up.parentNode?.host;
+      if (up?.matches(parts[left - 1])) left--;
+    }
+    return !left;
+  };
+
+  const selectAll = (scope, css) => {
+    try {
+      return scope.querySelectorAll(/^\s*>/.test(css) ? `:scope ${css}` : css);
+    } catch {
+      throw new api.Refusal("invalid_args", `${JSON.stringify(css)} is not a valid CSS selector`);
+    }
+  };
+
+  // Each makes the function that ranks the elements under one scope.
+  const SEARCHES = {
+    role: ({ role, text, states = {}, level, hidden }) => {
+      const wanted = api.canonicalRole(role);
+      const rank = text && ranker(text);
+      return (el) => {
+        if (api.roleOf(el) !== wanted || (level && api.levelOf(el) !== level)) return 0;
+        for (const [state, holds] of Object.entries(states)) {
+          if (api.statesOf(el, wanted).includes(state) !== holds) return 0;
+        }
+        const found = rank ? rank(api.nameOf(el)) : WHOLE;
+        return found && (hidden || !api.isHidden(el)) ? found : 0;
+      };
+    },
+    label: ({ text }) => {
+      const rank = ranker(text);
+      return (el) => "labels" in el || el.matches("[aria-label], [aria-labelledby]") ||
+        el.constructor.formAssociated
+        ? Math.max(0, ...api.labelsOf(el).map(rank))
+        : 0;
+    },
+    placeholder: ({ text }) => {
+      const rank = ranker(text);
+      return (el) => {
+        const hint = el.getAttribute("placeholder") ?? el.getAttribute("aria-placeholder");
+        // A component often hands its own attribute on to the field inside it.
+        const handedOn = hint !== null && el.shadowRoot?.querySelector("[placeholder]");
+        return hint === null || handedOn ? 0 : rank(api.normalize(hint));
+      };
+    },
+    text: ({ text }) => {
+      const rank = ranker(text);
+      const known = new Map();
+      const own = (el) => rank(api.normalize(sourceText(el, known)));
+      // A slot has no box: its text belongs to the element around it.
+      const inChild = (el) => api.flatChildren(el).some((child) =>
+        child.nodeType === Node.ELEMENT_NODE &&
+        (child.localName === "slot" ? inChild(child) : own(child)));
+      return (el) => {
+        const found = el.localName === "slot" ? 0 : own(el);
+        return found && !inChild(el) && !el.closest("head") ? found : 0;
+      };
+    },
+    css: ({ css }, scope) => {
+      const plain = new Set(selectAll(scope, css));
+      const chains = /^\s*>|:scope/.test(css)
+        ? []
+        : split(css, /^,$/).map((one) => split(one, /^\s$/));
+      return (el) => plain.has(el) ||
+        (!scope.contains(el) && chains.some((parts) => matchesThroughShadows(el, parts, scope)))
+        ? WHOLE
+        : 0;
+    },
+  };
+
+  const isOpenFrame = (el, step) =>
+    (el.localName === "iframe" || el.localName === "frame") &&
+    (step.hidden || api.isVisible(el));
+
+  // [element, rank] pairs in rendered order. An element under two scopes is listed once.
+  const search = (scopes, step) => {
+    const found = [];
+    const seen = new Set();
+    for (const scope of scopes) {
+      const rank = SEARCHES[step.by](step, scope);
+      if (isOpenFrame(scope, step) && !seen.has(scope)) found.push([scope, FRAME]);
+      for (const el of api.flatElements(scope)) {
+        if (seen.has(el)) continue;
+        const ranked = rank(el);
+        const isFrame = isOpenFrame(el, step);
+        if (ranked) found.push([el, ranked]);
+        if (isFrame) found.push([el, FRAME]);
+        if (ranked || isFrame) seen.add(el);
+      }
+    }
+    // A selector speaks of one document: "body" should not also mean that of each advertisement.
+    const isSettled = step.by === "css" && found.some(([, rank]) => rank !== FRAME);
+    return isSettled ? found.filter(([, rank]) => rank !== FRAME) : found;
+  };
+
+  const passes = (step) => {
+    const hasText = step.text && ranker(step.text);
+    return (el) => {
+      let holds;
+      if (hasText) {
+        holds = hasText(api.isVisible(el) ? api.textOf(el) : api.normalize(sourceText(el)));
+      } else {
+        holds = step.has ? api.locate(step.has, [el]).elements.length : api.isVisible(el);
+      }
+      return Boolean(holds) !== Boolean(step.negate);
+    };
+  };
+
+  const live = (refs) => refs.map(api.elementOf).filter(Boolean);
+
+  // Steps that start from somewhere else than a search.
+  const STARTS = {
+    refs: (step) => live(step.refs),
+    focused: () => [api.activeElement()].filter((el) => el && el !== document.body),
+    point: (step) => [api.elementAt(...step.point)].filter(Boolean),
+  };
+
+  // `frames` says that a frame was passed over, so the elements may not be all.
+  api.locate = (steps, elements = [document]) => {
+    let frames = false;
+    for (const step of steps) {
+      if (step.by in STARTS) {
+        elements = STARTS[step.by](step);
+      } else if (step.by === "nth") {
+        elements = [elements.at(step.index ?? 0)].filter(Boolean);
+      } else if (step.by === "filter") {
+        elements = elements.filter(passes(step));
+      } else {
+        const found = search(elements, step);
+        const best = found.some(([, rank]) => rank === WHOLE) ? WHOLE : PART;
+        frames ||= found.some(([, rank]) => rank === FRAME);
+        elements = found.filter(([, rank]) => rank === best).map(([el]) => el);
+      }
+    }
+    return { elements, frames };
+  };
+
+  // One step, for a chain that crosses frames: [ref, rank] pairs. No refs means the document.
+  api.locateStep = (refs, step) => {
+    try {
+      const scopes = refs ? live(refs) : [document];
+      const found = step.by === "filter"
+        ? scopes.filter(passes(step)).map((el) => [el, WHOLE])
+        : search(scopes, step);
+      return { value: found.map(([el, rank]) => [api.refOf(el), rank]) };
+    } catch (error) {
+      if (error instanceof api.Refusal) return error.answer;
+      throw error;
+    }
+  };
+}

@@ -1,0 +1,95 @@
+// Collecting the rows of a list that renders only what is on screen.
+//
+// Each step scrolls no further than the last row collected, so none is skipped, and whatever comes
+// after that row is new. Rows are told apart by place, so equal texts are all kept.
+{
+  let run = null;
+
+  api.scrollerOf = (el) => {
+    for (let up = el; up && up !== document.documentElement; up = api.flatParent(up)) {
+      const scrolls = /auto|scroll/.test(getComputedStyle(up).overflow);
+      const overflows = up.scrollHeight > up.clientHeight || up.scrollWidth > up.clientWidth;
+      // The body's overflow is usually handed on to the viewport.
+      const isViewport = up === document.body &&
+        getComputedStyle(document.documentElement).overflow === "visible";
+      if (scrolls && overflows && !isViewport) return up;
+    }
+    return document.scrollingElement ?? document.documentElement;
+  };
+
+  const listScroller = (row) => {
+    let scroller = api.scrollerOf(api.flatParent(row));
+    while (scroller.scrollHeight <= scroller.clientHeight && api.flatParent(scroller)) {
+      scroller = api.scrollerOf(api.flatParent(scroller));
+    }
+    return scroller;
+  };
+
+  const placed = (elements, scroller) => {
+    const top = scroller === document.scrollingElement ? 0 : scroller.getBoundingClientRect().top;
+    return elements.filter(api.isVisible).map((el) => {
+      const box = el.getBoundingClientRect();
+      return { el, y: Math.round(box.top - top + scroller.scrollTop), x: box.left, height: box.height };
+    })
+      // Spare rows are parked above the content.
+      .filter((row) => row.y + row.height > run.origin)
+      .sort((a, b) => a.y - b.y || a.x - b.x);
+  };
+
+  const contentOf = (el) => ({
+    text: api.textOf(el),
+    links: [...new Set([el, ...api.flatElements(el)].filter((a) => a.matches("a[href]"))
+      .map((a) => a.href).filter((href) => typeof href === "string"))],
+  });
+
+  // Where the new rows begin. A list that measures its rows shifts them a little as it learns.
+  const firstNew = (rows, last, reach) => {
+    const distance = (row) => Math.abs(row.y - last.y) + Math.abs(row.x - last.x);
+    const near = rows.filter((row) => distance(row) < reach).sort((a, b) => distance(a) - distance(b));
+    const same = near.find((row) => api.textOf(row.el) === last.text) ??
+      near.find((row) => distance(row) < last.height / 2);
+    if (same) return rows.indexOf(same) + 1;
+    const after = rows.findIndex((row) => row.y > last.y);
+    return after < 0 ? rows.length : after;
+  };
+
+  const scrollTo = async (scroller, top) => {
+    scroller.scrollTo({ top, behavior: "instant" });
+    await api.nextFrame();
+  };
+
+  // One step. Gives the rows that are new, and `end` once nothing has come for `idle` seconds.
+  api.collectRows = async (elements, { token, idle }) => {
+    if (run?.token !== token) {
+      if (!elements.length) throw new api.Unmet("attached", "no element matches");
+      const scroller = listScroller(elements.at(-1));
+      const before = scroller.scrollTop;
+      // A list that grows upwards scrolls to negative offsets.
+      scroller.scrollTo({ top: -scroller.scrollHeight, behavior: "instant" });
+      const rewound = scroller.scrollTop !== before;
+      run = { token, scroller, origin: scroller.scrollTop, last: null, since: performance.now() };
+      if (rewound) run.stale = elements.map(api.textOf).join();
+    }
+    const { scroller, last } = run;
+    const quiet = (performance.now() - run.since) / 1000;
+    if (run.stale === elements.map(run.stale ? api.textOf : String).join() && quiet < idle / 2) {
+      return { rows: [], end: false };
+    }
+    run.stale = undefined;
+    if (!scroller.isConnected) throw new api.Refusal("failed", "the list left the page");
+
+    const rows = placed(elements, scroller);
+    const fresh = last ? rows.slice(firstNew(rows, last, scroller.clientHeight)) : rows;
+    const found = fresh.map((row) => contentOf(row.el));
+    if (fresh.length) {
+      run.last = { ...fresh.at(-1), text: found.at(-1).text };
+      run.since = performance.now();
+      await scrollTo(scroller, run.last.y);
+    } else if (last && quiet > idle / 2) {
+      // The last row may be taller than the list, or what loads more may lie below it.
+      await scrollTo(scroller, last.y + last.height);
+    }
+    const isBusy = Boolean(scroller.closest("[aria-busy=true]") ?? scroller.querySelector("[aria-busy=true]"));
+    return { rows: found, end: !fresh.length && quiet >= idle && !isBusy };
+  };
+}

@@ -1,0 +1,25 @@
+"""A page's `alert`, `confirm` or `prompt`, and the answer that it got."""
+
+from typing import Literal
+
+import msgspec
+
+
+class Dialog(msgspec.Struct, frozen=True, kw_only=True):
+    """A dialog that a page opened. `message` is untrusted page text."""
+
+    type: Literal["alert", "confirm", "prompt", "beforeunload"]
+    message: str
+    default_text: str = ""
+    """What a prompt offered as its answer."""
+    accepted: bool | None = None
+    """True for OK, False for Cancel, and None while it is open."""
+    text: str | None = None
+    """What an accepted prompt was told."""
+    number: int = 0
+    """Counts the page's dialogs, from 1."""
+
+    def __repr__(self) -> str:
+        # The answer stays out: a prompt may ask for a password.
+        state = {True: "accepted", False: "dismissed", None: "open"}[self.accepted]
+        return f"<Dialog {self.type} {self.message!r}, {state}>"
