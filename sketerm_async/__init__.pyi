@@ -10,6 +10,7 @@ from ._browser.devices import Keyboard as Keyboard
 from ._browser.devices import Mouse as Mouse
 from ._browser.download import Download as Download
 from ._browser.downloading import PendingDownload as PendingDownload
+from ._browser.evidence import Evidence as Evidence
 from ._browser.expecting import Pending as Pending
 from ._browser.fetch_result import FetchOutcome as FetchOutcome
 from ._browser.fetch_result import FetchResult as FetchResult

@@ -139,6 +139,10 @@ class Logs(PageBase):
             parse(facts.get("blocked"), int),
         )
 
+    async def set_filtering(self, enabled: bool) -> None:
+        """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
+        await self._call("web_network", {"action": "enable" if enabled else "disable"})
+
 
 def parse_lines(lines: str, last_id: int, count: int) -> tuple[ConsoleMessage, ...]:
     """Sketerm's rows. A message may hold what looks like a row, so only the next id starts one."""

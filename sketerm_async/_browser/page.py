@@ -4,6 +4,7 @@ from .devices import Devices
 from .downloading import Downloading
 from .emulating import Emulating
 from .evaluating import Evaluating
+from .evidence import Witnessing
 from .expecting import Expecting
 from .exporting import Exporting
 from .inspecting import Inspecting
@@ -21,6 +22,7 @@ from .waiting import Waiting
 class Page(
     Expecting,
     Devices,
+    Witnessing,
     Snapshotting,
     Waiting,
     Reading,

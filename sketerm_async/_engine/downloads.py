@@ -16,9 +16,11 @@ from weakref import WeakSet
 
 from .._wire.file_names import safe_name
 from .._wire.navigation import Outcome, without_credentials
+from .._wire.network import BlockReason
 from .arguments import OpenArguments
 from .destinations import absolute, move_into
 from .devtools import Json, Session
+from .guard import Guard
 from .loads import Load
 from .registry import Feature
 
@@ -122,7 +124,7 @@ class Downloads(Feature):
         self._transfers = tab.engine.service(Transfers)
 
     async def configure(self, arguments: OpenArguments) -> None:
-        self.accept = arguments.accept_downloads and not (arguments.policy or {}).get("untrusted")
+        self.accept = arguments.accept_downloads
         self.directory = absolute(arguments.download_dir) if arguments.download_dir else None
         self._is_configured = True
 
@@ -137,6 +139,7 @@ class Downloads(Feature):
             for other in () if self._is_configured else self.tab.identity.tabs:
                 if other.feature(Downloads)._is_configured:
                     self.inherit(other)
+            self.accept = self.accept and not self.tab.feature(Guard).untrusted
             if self.accept:
                 self._transfers.allow(self.tab.identity)
         target.session.on("Page.downloadWillBegin", self._began)
@@ -162,10 +165,17 @@ class Downloads(Feature):
     def progress(self, event: Json) -> None:
         guid = event["guid"]
         download = self._running[guid]
-        self._stored_bytes += int(event["receivedBytes"]) - download.size
-        download.size = int(event["receivedBytes"])
+        arrived = int(event["receivedBytes"]) - download.size
+        self._stored_bytes += arrived
+        download.size += arrived
+        # A download is no longer one of the page's requests, which are all that a policy sees.
+        if warden := self.tab.feature(Guard).warden:
+            warden.received(max(arrived, 0))
+        spent = warden and warden.ledger.exhausted
         expected = self._stored_bytes + max(event["totalBytes"] - download.size, 0)
-        if expected > self.max_bytes:
+        if spent in (BlockReason.BYTE_CAP, BlockReason.DEADLINE):
+            self._cancel(guid, f"blocked by policy ({spent})")
+        elif expected > self.max_bytes:
             self._cancel(guid, f"it is over the limit of {self.max_bytes:,} bytes")
         elif event["state"] == "canceled":
             self._cancel(guid, "the transfer broke off")

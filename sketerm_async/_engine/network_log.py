@@ -10,6 +10,7 @@ from .._wire.navigation import without_credentials
 from .._wire.network import ResourceType
 from .arguments import TabArguments
 from .devtools import Json
+from .guard import Guard
 from .registry import Feature, advertise, tool
 from .requests import LOG_SIZE, Request
 from .tab import Tab, Target
@@ -87,10 +88,12 @@ class NetworkArguments(TabArguments, kw_only=True):
 @tool("web_network", NetworkArguments, ordered=False)
 async def web_network(tab: Tab, arguments: NetworkArguments) -> Json:
     """List the newest requests, or the oldest after `since`. An `action` switches the filter."""
-    requests = tab.requests
+    requests, guard = tab.requests, tab.feature(Guard)
+    switched = {"enable": True, "disable": False, "toggle": not guard.filtering}
+    guard.filtering = switched.get(arguments.action or "", guard.filtering)
     facts: Json = {
-        "blocking_enabled": False,
-        "rules_loaded": 0,
+        "blocking_enabled": guard.filtering,
+        "rules_loaded": guard.rules_loaded,
         "blocked": tab.feature(Refusals).count,
         "total_requests": requests.total,
     }

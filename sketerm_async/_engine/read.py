@@ -21,7 +21,20 @@ from .tree import tree_of
 MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")
 
-advertise("content", report=lambda engine: {"web_read": {"available": True, "modes": MODES}})
+PAGE_BYTES, MAX_PAGE_BYTES = 50_000, 1_000_000
+PAGE_ITEMS, MAX_PAGE_ITEMS = 200, 5000
+
+_REPORT = {
+    "modes": MODES,
+    "max_chars": PAGE_BYTES,
+    "max_chars_limit": MAX_PAGE_BYTES,
+    "max_items": PAGE_ITEMS,
+    "max_items_limit": MAX_PAGE_ITEMS,
+    "link_areas": AREAS,
+    "page_read": True,
+    "query_live": True,
+}
+advertise("content", report=lambda engine: {"web_read": _REPORT})
 
 Selector = Annotated[str, msgspec.Meta(min_length=1)]
 
@@ -31,8 +44,8 @@ class ReadArguments(TabArguments, kw_only=True):
     selector: Selector | None = None
     include_chrome: bool = False
     offset: Annotated[int, msgspec.Meta(ge=0)] = 0
-    max_chars: int = 50_000
-    max_items: int = 200
+    max_chars: int = PAGE_BYTES
+    max_items: int = PAGE_ITEMS
     pattern: str | None = None
     regex_in: Literal["text", "raw"] = "text"
     ignore_case: bool = False
@@ -120,7 +133,7 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
         facts |= await asyncio.to_thread(search, pattern, data, context, limit)
         facts |= {"regex_in": source, "pattern": arguments.pattern}
     else:
-        size = clamp(arguments.max_chars, 1, 1_000_000)
+        size = clamp(arguments.max_chars, 1, MAX_PAGE_BYTES)
         text, start, end = utf8_page(data, arguments.offset, size)
         facts |= {key: text, "max_chars": size, **_position(start, end, len(data))}
     if not facts.get("more"):
@@ -161,7 +174,7 @@ def _position(start: int, end: int, total: int) -> Json:
 
 
 def _items(facts: Json, arguments: ReadArguments) -> Json:
-    start, count = arguments.offset, clamp(arguments.max_items, 1, 5000)
+    start, count = arguments.offset, clamp(arguments.max_items, 1, MAX_PAGE_ITEMS)
     end = start + count
     if "links" in facts:
         links = facts["links"]

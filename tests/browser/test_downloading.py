@@ -10,6 +10,7 @@ import pytest
 from sketerm_async import (
     FailedError,
     InvalidArgsError,
+    NetworkPolicy,
     Outcome,
     PageClosedError,
     SketermTimeoutError,
@@ -193,3 +194,19 @@ async def test_bad_arguments_are_refused(plain_browser, site, tmp_path):
     with pytest.raises(UnavailableError):
         await plain_browser.new_page(accept_downloads=False)
     assert not site.requests
+
+
+async def test_a_policy_holds_downloads_too(browser, site, other_site, tmp_path):
+    site.redirect("/away", attachment(other_site, "/file").replace("127.0.0.1", "localhost"))
+    home = site.add("/", "<a id=link href=/away download>a</a>")
+    policy = NetworkPolicy(allow_private_addresses=True, max_bytes=100_000)
+    page = await browser.new_page(home, policy=policy)
+    with pytest.raises(FailedError, match="blocked by policy"):
+        await page.download(site.url("/away"), directory=tmp_path)
+    with pytest.raises((FailedError, SketermTimeoutError)):
+        async with page.expect_download(timeout=0.5):
+            await page.evaluate(CLICK, "link")
+    assert not other_site.requests
+    with pytest.raises(FailedError, match="byte_cap"):
+        await page.download(attachment(site, "/big"), directory=tmp_path)
+    assert not list(tmp_path.iterdir())

@@ -93,3 +93,14 @@ async def test_inspect_reviews_structure_and_errors_without_secrets(any_browser,
     assert "abc" not in repr(report)
     with pytest.raises(NotFoundError):
         await page.inspect(selector="#absent")
+
+
+async def test_filter_lists_can_be_switched(browser, site, tmp_path):
+    (tmp_path / "list.txt").write_text("/advert.js\n")
+    url = site.add("/", "<script src=/advert.js></script>")
+    page = await browser.new_page(url, filter_lists=[tmp_path / "list.txt"])
+    await page.set_filtering(False)
+    await page.reload()
+    log = await page.network()
+    scripts = [each.blocked_reason for each in log if each.type == "script"]
+    assert (scripts, log.blocked) == (["filter_list", None], 1)

@@ -1,0 +1,53 @@
+"""Evidence bundles."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from sketerm_async import InvalidArgsError, NetworkPolicy
+
+
+async def test_a_bundle_has_every_part_in_order(any_browser, site, tmp_path):
+    body = f"<title>Bill</title><h1>Total 5</h1><img src={site.url('/spy', 'localhost')}>"
+    policy = NetworkPolicy(allow_private_addresses=True, max_requests=9)
+    page = await any_browser.new_page(site.add("/", body), policy=policy)
+    evidence = await page.evidence(tmp_path / "case")
+    files = {path.name: path.read_bytes() for path in (tmp_path / "case").iterdir()}
+    manifest = json.loads(files.pop("evidence.json"))
+    assert list(manifest) == [
+        *("format_version", "final_url", "title", "captured_at", "document", "revision"),
+        *("screenshot", "snapshot", "article", "network", "policy"),
+    ]
+    assert (manifest["format_version"], manifest["title"]) == (1, "Bill")
+    assert manifest["captured_at"].endswith("Z")
+    assert datetime.fromisoformat(manifest["captured_at"]) <= datetime.now(UTC)
+    assert manifest["screenshot"]["sha256"] == hashlib.sha256(files["screenshot.png"]).hexdigest()
+    assert files[manifest["snapshot"]].decode() == evidence.snapshot.text
+    assert b"# Total 5" in files[manifest["article"]]
+    assert manifest["network"]["blocked"] == 1
+    assert manifest["network"]["requests"][1] == {
+        "seq": 2,
+        "blocked": True,
+        "type": "image",
+        "method": "GET",
+        "url": site.url("/spy", "localhost"),
+        "reason": "sub_host",
+    }
+    assert manifest["policy"]["denied"] == {"sub_host": 1}
+    assert manifest["policy"]["policy"]["max_requests"] == 9
+    assert "max_bytes" not in manifest["policy"]["policy"]
+
+
+async def test_parts_are_chosen_and_a_failed_load_is_recorded(any_browser, site, tmp_path):
+    site.add("/drop", lambda _: None)
+    page = await any_browser.new_page(site.url("/drop").replace("//", "//ann:hunter2@"))
+    await page.evidence(tmp_path, parts=["article", "network", "policy"])
+    (path,) = tmp_path.iterdir()
+    manifest = json.loads(path.read_text())
+    assert list(manifest)[4:] == ["network", "missing"]
+    assert "ERR_EMPTY_RESPONSE" in manifest["missing"]["article"]
+    assert "hunter2" not in path.read_text()
+    with pytest.raises(InvalidArgsError):
+        await page.evidence(parts="article")
