@@ -38,6 +38,7 @@ class BrowserOptions(TypedDict, total=False):
         headless: False shows windows. On a Sketerm that means the user's own GUI.
         sandbox: Chromium's sandbox. It is on by default, except as root, where it cannot start.
         max_fps: The default cap on the frame rate of streams.
+        audio: Let streams carry sound. The engine then runs a full Chromium, which is slower.
         timeout: Seconds for each call's work, 30 by default.
         start_timeout: Seconds for the server to answer its handshake, 30 by default.
         close_timeout: Seconds for it to exit before it is signalled, 10 by default.
@@ -54,6 +55,7 @@ class BrowserOptions(TypedDict, total=False):
     headless: bool | None
     sandbox: bool | None
     max_fps: int | None
+    audio: bool | None
     timeout: float | None
     start_timeout: float | None
     close_timeout: float | None
@@ -142,12 +144,18 @@ def _server(options: dict[str, Any]) -> tuple[Command, dict[str, str | None]]:
         raise InvalidArgsError(f"{source} must be 'chromium' or 'sketerm', not {backend!r}")
     if options.get("chromium", "any") not in ("any", "full", "shell"):
         raise InvalidArgsError("chromium must be 'any', 'full' or 'shell'")
+    if options.get("audio") and options.get("chromium") == "shell":
+        raise InvalidArgsError("the headless shell has no sound: audio= needs a full Chromium")
     fps = options.get("max_fps", 1)
     if type(fps) is not int or not 1 <= fps <= 240:
         raise InvalidArgsError(f"max_fps must be a whole number from 1 to 240, not {fps!r}")
     env = dict(options.get("env", {}))
     if "command" in options:
-        _refuse(options, ("executable", "chromium", "sandbox", "max_fps", "data_dir"), "command=")
+        _refuse(
+            options,
+            ("executable", "chromium", "sandbox", "max_fps", "audio", "data_dir"),
+            "command=",
+        )
         return options["command"], env
     if backend == "chromium":
         return [sys.executable, "-P", _engine_path(), *_WIRE_FLAGS, *_flags(options)], env
@@ -177,6 +185,8 @@ def _flags(options: dict[str, Any]) -> list[str]:
         flags.append(f"--data-dir={Path(options['data_dir']).absolute()}")
     if "max_fps" in options:
         flags.append(f"--web-max-fps={options['max_fps']}")
+    if options.get("audio"):
+        flags.append("--audio")
     if "sandbox" in options:
         flags.append("--sandbox" if options["sandbox"] else "--no-sandbox")
     return flags if options.get("headless", True) else [*flags, "--headed"]

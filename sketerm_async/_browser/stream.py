@@ -86,6 +86,7 @@ class PageStream:
         self._heard = False
         self._shown = 0
         self._failure: Exception | None = None
+        self._on_close: Callable[[], None] | None = None
         page._on_close.append(self._page_ended)
 
     def __repr__(self) -> str:
@@ -191,7 +192,7 @@ class PageStream:
         await self._write(Focus(True))
 
     async def blur(self) -> None:
-        """Take focus from the page, and release the buttons and keys that the stream holds."""
+        """Release the buttons and keys that the stream holds. A Sketerm also takes focus away."""
         await self._write(Focus(False))
 
     async def aclose(self) -> None:
@@ -206,6 +207,8 @@ class PageStream:
             self._socket.close()
             if self._page_ended in self._page._on_close:
                 self._page._on_close.remove(self._page_ended)
+            if self._on_close:
+                self._on_close()
 
     def _page_ended(self, cause: Exception) -> None:
         self._close(None if _was_closed(cause) else cause)

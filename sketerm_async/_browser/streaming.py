@@ -28,7 +28,8 @@ _REOPEN_PAUSE = 0.02
 
 class Streaming(Navigating):
     _max_fps: int | None = None
-    _is_streaming = False
+    _stream: PageStream | None = None
+    _opening_stream = False
     _has_streamed = False
 
     @property
@@ -43,28 +44,15 @@ class Streaming(Navigating):
         """Watch and drive the page over a socket, for the length of the block.
 
         `max_fps` (1 to 240) becomes the page's cap, and stays after the block. `audio` asks for the
-        page's sound; `has_audio` says whether it was granted. A page has one stream or viewer at a
-        time, and another raises `ConflictError`.
+        page's sound, which the engine gives under `open_browser(audio=True)`; `has_audio` says
+        whether it was granted. A page has one stream or viewer at a time, and another raises
+        `ConflictError`.
         """
-        self._require("web_stream", "a page stream")
-        _check_max_fps(self._browser, max_fps)
-        if type(audio) is not bool:
-            raise InvalidArgsError(f"audio must be True or False, not {audio!r}")
-        if self._is_streaming:
-            raise ConflictError("the page already has a stream or a viewer")
-        self._is_streaming = True
+        stream = await self._open_stream(max_fps, audio, timeout)
         try:
-            result = await self._request_stream(given(max_fps=max_fps, audio=audio), timeout)
-            endpoint = read_endpoint(result.facts, handle=self._handle, max_fps=max_fps)
-            self._check_open()
-            stream = PageStream(self, endpoint)
-            self._max_fps = endpoint.max_fps or self._max_fps
-            try:
-                yield stream
-            finally:
-                stream._close()
+            yield stream
         finally:
-            self._is_streaming, self._has_streamed = False, True
+            stream._close()
 
     @contextlib.asynccontextmanager
     async def viewer(
@@ -78,11 +66,28 @@ class Streaming(Navigating):
         """
         from .viewer.viewer import open_viewer
 
-        async with (
-            self.stream(max_fps=max_fps) as stream,
-            open_viewer(self, stream, port=port, interactive=interactive) as viewer,
-        ):
+        async with open_viewer(self, port=port, interactive=interactive, max_fps=max_fps) as viewer:
             yield viewer
+
+    async def _open_stream(
+        self, max_fps: int | None, audio: bool, timeout: float | None
+    ) -> PageStream:
+        self._require("web_stream", "a page stream")
+        _check_max_fps(self._browser, max_fps)
+        if type(audio) is not bool:
+            raise InvalidArgsError(f"audio must be True or False, not {audio!r}")
+        if self._opening_stream or (self._stream and not self._stream.is_closed):
+            raise ConflictError("the page already has a stream or a viewer")
+        self._opening_stream = True
+        try:
+            result = await self._request_stream(given(max_fps=max_fps, audio=audio), timeout)
+        finally:
+            self._opening_stream, self._has_streamed = False, True
+        endpoint = read_endpoint(result.facts, handle=self._handle, max_fps=max_fps)
+        self._check_open()
+        self._max_fps = endpoint.max_fps or self._max_fps
+        self._stream = PageStream(self, endpoint)
+        return self._stream
 
     async def _request_stream(self, arguments: dict[str, Any], timeout: float | None) -> ToolResult:
         def spend(result: ToolResult) -> None:

@@ -47,7 +47,7 @@ async def _view(
     sandbox: bool | None,
     **page_options: Any,
 ) -> None:
-    page_options["profile_dir" if isinstance(profile, Path) else "profile"] = profile
+    page_options |= options.identity(profile)
     async with (
         open_browser(timeout=timeout, sandbox=sandbox) as browser,
         browser.open_page(url, wait_until="commit", **options.given(**page_options)) as page,

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from .audio_extension import audio_flags
 from .devtools import DevTools
 from .discovery import find_chromium, is_shell
 from .pipes import READ_SIZE
@@ -51,6 +52,8 @@ class Chromium:
             raise UnavailableError(
                 f"{self.executable} cannot show a window; name a full Chromium", retryable=False
             )
+        # A confined Chromium runs no extension.
+        self.has_audio = settings.audio and not self.is_shell and not prefix
         self.version = ""
         self.user_agent = ""
         self.on_exit: list[Callable[[BrowserExitedError], object]] = []
@@ -68,6 +71,7 @@ class Chromium:
                 str(self.executable),
                 *settings.chromium_flags(),
                 f"--user-data-dir={user_data_dir}",
+                *(audio_flags() if self.has_audio else ()),
                 *flags,
             ]
         )

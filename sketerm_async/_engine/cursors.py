@@ -47,7 +47,7 @@ class CursorWatch:
 
 
 async def _name_at(frame: Frame, x: float, y: float) -> str:
-    answer = await frame.call("cursorAt", x, y)
+    answer = await frame.call("cursorAt", x, y, scripts=("cursor",))
     if isinstance(answer, str):
         return answer
     if (element := await frame.call_for_handle("cursorElement", x, y)) is None:

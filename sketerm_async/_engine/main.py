@@ -46,6 +46,7 @@ def _parser() -> _Parser:
     add("--headed", action="store_true", help="show windows")
     add("--sandbox", action=argparse.BooleanOptionalAction, help="default: on, except as root")
     add("--web-max-fps", type=int, default=60, help="the frame rate cap of streams")
+    add("--audio", action="store_true", help="let streams carry sound; needs a full Chromium")
     return parser
 
 
@@ -75,11 +76,12 @@ def main(argv: Sequence[str]) -> int:
         runtime_dir=Path(runtime_dir),
         data_dir=options.data_dir and options.data_dir.absolute(),
         executable=options.executable,
-        chromium=options.chromium,
+        chromium="full" if options.audio else options.chromium,
         headless=not options.headed,
         sandbox=options.sandbox,
         structured=options.structured,
         max_fps=options.web_max_fps,
+        audio=options.audio,
     )
     _adopt_orphans()
     try:

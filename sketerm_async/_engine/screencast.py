@@ -10,8 +10,10 @@ import asyncio
 import binascii
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from .._wire.images import image_size
 from .arguments import OpenArguments
 from .devtools import DevToolsError, Json
+from .emulation import Emulation
 from .registry import Feature, advertise
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 _LINGER_SECONDS = 0.5
 _RETRY_SECONDS = 0.02
+_FIRST_PATIENCE = 0.25
 
 advertise(
     report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
@@ -52,8 +55,8 @@ class Screencast(Feature):
         super().__init__(tab)
         self.max_fps = tab.engine.settings.max_fps
         self.newest = Shot(0, b"", (0, 0))
-        self._running = False
-        # False from a stop until the first frame after it: the page may have changed meanwhile.
+        self._running: asyncio.Task[None] | None = None
+        # False from a stop or a resize until the next frame: `newest` may be out of date.
         self._current = False
         self._askers = 0
         self._stopping: asyncio.TimerHandle | None = None
@@ -68,6 +71,7 @@ class Screencast(Feature):
     def attach(self, target: Target) -> None:
         if target.type == "page":
             target.session.on("Page.screencastFrame", self._received)
+            target.session.on("Page.frameResized", self._resized)
 
     async def loaded(self, arguments: Any, facts: Json) -> None:
         if isinstance(arguments, OpenArguments):
@@ -80,8 +84,7 @@ class Screencast(Feature):
             self._stopping.cancel()
         try:
             if not self._running:
-                self._running = True
-                self.tab.spawn(self._start())
+                self._running = self.tab.spawn(self._keep_current())
             await self.tab.until(lambda: self._current and self.newest.serial != since)
             return self.newest
         finally:
@@ -89,22 +92,41 @@ class Screencast(Feature):
             if not self._askers:
                 self._stopping = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop)
 
-    async def _start(self) -> None:
+    async def _keep_current(self) -> None:
+        """Chromium can lose the frame that follows a resize. Starting again asks for another."""
         # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
         options = {"format": "png", "sendLastFrame": True}
-        while self._running:
+        session, patience = self.tab.session, _FIRST_PATIENCE
+        while True:
             try:
-                await self.tab.session.send("Page.startScreencast", options)
-                return
-            except DevToolsError as error:
-                if "already active" in error.message:
-                    return
+                await session.send("Page.startScreencast", options)
+            except DevToolsError:
                 # Between two documents Chromium refuses.
                 await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                while await self.tab.until(lambda: self._current, timeout=patience):
+                    patience = _FIRST_PATIENCE
+                    await self.tab.until(lambda: not self._current)
+                patience *= 2
+            session.post("Page.stopScreencast")
 
     def _stop(self) -> None:
-        self._running = self._current = False
-        self.tab.session.post("Page.stopScreencast")
+        if self._running:
+            self._running.cancel()
+            self._running, self._current = None, False
+            self.tab.session.post("Page.stopScreencast")
+
+    def _resized(self, event: Json) -> None:
+        if self._current and not self._fits(self.newest):
+            self._current = False
+            self.tab.notify()
+
+    def _fits(self, shot: Shot) -> bool:
+        """False while a resize is under way, or a full-page screenshot has stretched the page."""
+        viewport = self.tab.feature(Emulation).viewport
+        if viewport is None or not self.tab.engine.settings.headless:
+            return True
+        return viewport == shot.viewport == image_size(shot.png)
 
     def _received(self, event: Json) -> None:
         if not self._running:
@@ -118,7 +140,8 @@ class Screencast(Feature):
         )
         png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
         viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
-        if (png, viewport) != self.newest[1:]:
-            self.newest = Shot(self.newest.serial + 1, png, viewport)
-        self._current = True
+        shot = Shot(self.newest.serial + 1, png, viewport)
+        self._current = self._fits(shot)
+        if self._current and shot[1:] != self.newest[1:]:
+            self.newest = shot
         self.tab.notify()

@@ -90,9 +90,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     sandbox: bool | None = None
     structured: bool = True
     max_fps: int = 60
+    audio: bool = False
 
     def chromium_flags(self) -> list[str]:
         flags = [*_FLAGS, *(_HEADLESS_FLAGS if self.headless else ())]
+        if self.audio and self.headless:
+            # A muted tab cannot be captured. This keeps the speakers silent too.
+            flags[flags.index("--mute-audio")] = "--disable-audio-output"
         # Chromium refuses to run as root with its sandbox on.
         if not (os.geteuid() != 0 if self.sandbox is None else self.sandbox):
             flags.append("--no-sandbox")

@@ -8,6 +8,7 @@ from .._wire.stream_commands import Focus, KeyEdge, Pointer, Resize, Text, Wheel
 from .cursors import CursorWatch
 from .devices import Devices
 from .emulation import Emulation
+from .pickers import draw_picker_in_page, may_open_picker
 from .tab import Tab
 
 # Past this many messages that the page has not taken, the socket is left unread.
@@ -24,17 +25,19 @@ class StreamInput:
         self._cursor = cursor
         self._devices = Devices(tab)
         self._pending: set[asyncio.Future[None]] = set()
-        self._focused = True
+        self._picker: asyncio.Task[None] | None = None
 
     def add(self, command: Pointer | Wheel | KeyEdge | Text | Focus | Resize) -> None:
         if isinstance(command, Resize):
             self._tab.feature(Emulation).resize(command.width, command.height)
         elif isinstance(command, Focus):
-            self._focused = command.focused
-            released = self._devices.send([]) if command.focused else self._devices.release()
-            self._track(released).add_done_callback(lambda _: self._set_focus(command.focused))
+            # DevTools can give a page focus but not take it away.
+            if not command.focused:
+                self._track(self._devices.release())
         elif event := command.event:
-            self._track(self._devices.send([event]))
+            played = self._track(self._devices.send([event]))
+            if may_open_picker(event):
+                played.add_done_callback(self._check_picker)
             if isinstance(command, Pointer | Wheel):
                 inside = getattr(event, "action", None) != "leave"
                 self._cursor.move((command.x, command.y) if inside else None)
@@ -50,17 +53,13 @@ class StreamInput:
 
     def close(self) -> None:
         if not self._tab.failure:
-            released = self._devices.release()
-            if not self._focused:
-                # Tools expect the page as they left it.
-                released.add_done_callback(lambda _: self._set_focus(True))
+            self._devices.release()
 
     def _track(self, played: asyncio.Future[None]) -> asyncio.Future[None]:
         self._pending.add(played)
         played.add_done_callback(self._pending.discard)
         return played
 
-    def _set_focus(self, focused: bool) -> None:
-        # A real window's focus is its user's.
-        if self._tab.engine.settings.headless:
-            self._tab.session.post("Emulation.setFocusEmulationEnabled", {"enabled": focused})
+    def _check_picker(self, played: object) -> None:
+        if self._picker is None or self._picker.done():
+            self._picker = self._tab.spawn(draw_picker_in_page(self._devices))

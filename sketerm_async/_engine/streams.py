@@ -27,6 +27,7 @@ from .._wire.stream import AUTH_SECONDS, ENDPOINT_FACTS, MAX_FPS, CommandDecoder
 from .._wire.stream_commands import TOKEN_LENGTH, Ack, Auth
 from .._wire.stream_events import FrameEnd, StreamEvent, SurfaceSize, check_viewport, is_viewport
 from .arguments import TabArguments
+from .audio import Listener
 from .cursors import CursorWatch
 from .devtools import Json
 from .emulation import Emulation
@@ -46,7 +47,7 @@ log = logging.getLogger(__name__)
 def _report(engine: Engine) -> Json:
     return {
         "web_stream": True,
-        "web_stream_audio": False,
+        "web_stream_audio": engine.settings.audio,
         "web_stream_encoded": False,
         "web_stream_popups": False,
     }
@@ -78,6 +79,13 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
     if viewport := tab.feature(Emulation).viewport:
         check_viewport(*viewport)
     stream = _Stream(tab)
+    try:
+        if arguments.audio and tab.identity.pages.chromium.has_audio:
+            stream.audio = Listener(tab)
+            await stream.audio.start()
+    except BaseException:
+        stream.close()
+        raise
     screencast = tab.feature(Screencast)
     screencast.max_fps = arguments.max_fps or screencast.max_fps
     tab.spawn(stream.serve()).add_done_callback(lambda _: stream.close())
@@ -86,7 +94,7 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
         "pane": tab.handle,
         "socket_path": str(stream.path),
         "token": stream.token,
-        "audio": False,
+        "audio": stream.audio is not None,
         "max_fps": screencast.max_fps,
     }
 
@@ -111,6 +119,7 @@ class _Stream:
     def __init__(self, tab: Tab) -> None:
         self.token = secrets.token_hex(TOKEN_LENGTH // 2)
         self.path = tab.engine.settings.runtime_dir / f"{secrets.token_hex(4)}.sock"
+        self.audio: Listener | None = None
         self._tab = tab
         self._listener = _listen(self.path)
         self._socket: socket.socket | None = None
@@ -126,6 +135,8 @@ class _Stream:
         self._stop_listening()
         if self._socket:
             self._socket.close()
+        if self.audio:
+            self.audio.close()
         self._input.close()
         self._tab.feature(Streaming).is_taken = False
 
@@ -164,8 +175,9 @@ class _Stream:
     async def _give_output(self, patience: asyncio.Timeout) -> None:
         await self._authenticated.wait()
         patience.reschedule(None)
+        sound = [self.audio.run(self._send)] if self.audio else []
         try:
-            await _until_first_ends(self._send_frames(), self._cursor.run(self._send))
+            await _until_first_ends(self._send_frames(), self._cursor.run(self._send), *sound)
         except ConnectionError:
             # The client has gone. What it sent before that is still to be read.
             await asyncio.Event().wait()
@@ -191,12 +203,9 @@ class _Stream:
                 await asyncio.sleep(delay)
                 shot = screencast.newest
             seen = shot.serial
-            viewport = self._tab.feature(Emulation).viewport or shot.viewport
+            viewport = shot.viewport
             if not is_viewport(*viewport):
                 return
-            if shot.viewport != viewport:
-                # A resize is under way, or a full-page screenshot has stretched the page.
-                continue
             whole = not surface or viewport != (surface.viewport_width, surface.viewport_height)
             damage = await asyncio.to_thread(picture.update, shot.png, whole=whole)
             events: list[StreamEvent] = [*damage, FrameEnd(window.newest + 1)]

@@ -65,7 +65,7 @@ class Fit(_Message):
 class Press(_Message):
     """One of the toolbar's buttons."""
 
-    button: Literal["back", "forward", "reload", "handback"]
+    button: Literal["back", "forward", "reload", "close", "handback"]
 
 
 class Release(_Message):

@@ -44,6 +44,7 @@ function showScene(next) {
   if (document.activeElement !== address) address.value = scene.url;
   canvas.style.cursor = scene.cursor;
   $("controls").disabled = !scene.interactive;
+  $("close").hidden = !scene.popup;
   $("handback").hidden = !scene.awaited;
   showProblem(scene.problem);
   if (scene.viewport) showState(scene.interactive ? "Live" : "Live, view only", true);
@@ -172,7 +173,7 @@ keys.addEventListener("blur", () => {
   act({ type: "release" });
 });
 
-for (const button of ["back", "forward", "reload", "handback"]) {
+for (const button of ["back", "forward", "reload", "close", "handback"]) {
   $(button).addEventListener("click", () => act({ type: "press", button }));
 }
 $("fit").addEventListener("click", () => {

@@ -1,264 +1,218 @@
-"""`Viewer`: one stream of a page, shared by the browsers that watch it."""
+"""`Viewer`: which page is shown, and what a person's input does to it.
+
+Its work runs in the browser's task group, so the caller's block has no group to wrap its errors.
+"""
 
 from __future__ import annotations
 
 import contextlib
-import secrets
-import socket
+import math
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
 import anyio
-import anyio.abc
-import msgspec
-from PIL import Image
 
 from ..._rpc.owner import outlast_cancellation
-from ..._wire.errors import (
-    InvalidArgsError,
-    IOFailedError,
-    PageCrashedError,
-    SketermError,
-    UnavailableError,
-)
-from ..._wire.navigation import without_credentials
-from ..._wire.stream_events import MAX_VIEWPORT, MIN_VIEWPORT, Cursor, Damage, FrameEnd, SurfaceSize
-from ..stream_frames import check_frame_size
+from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
+from ..._wire.stream_events import MAX_VIEWPORT, MIN_VIEWPORT
 from . import messages
-from .watcher import Scene, Watcher, union
-from .web import PEER_FAULTS, WebSocket, answer
+from .door import Door
+from .feed import Feed
+from .watcher import Scene
 
 if TYPE_CHECKING:
-    from ..navigating import Navigating
+    from ..page import Page
     from ..stream import PageStream
+    from ..streaming import Streaming
 
-MAX_WATCHERS = 16
-_MAX_CONNECTIONS = 128
-_REFRESH_SECONDS = 0.5
+_REFRESH_SECONDS = 0.4
+# A page that opens within this time of a person's click or key is taken to be theirs.
+_POPUP_SECONDS = 5.0
 _CLOSE_SECONDS = 1.0
 
 
 class Viewer:
-    """A web page on loopback that shows a running page. Get one from `Page.viewer`."""
+    """A web page on loopback that shows a running page. Get one from `Page.viewer`.
 
-    def __init__(self, page: Navigating, stream: PageStream, port: int, interactive: bool) -> None:
+    It follows a popup that the person opens, and goes back when that closes.
+    """
+
+    def __init__(self, page: Streaming, port: int, interactive: bool, max_fps: int | None) -> None:
         self._page = page
-        self._stream = stream
-        self._port = port
-        self._token = secrets.token_urlsafe(24)
-        self._scene = Scene(interactive)
-        self._picture = Image.new("RGB", (0, 0))
-        self._watchers: set[Watcher] = set()
+        self._max_fps = max_fps
+        self._feed = Feed(Scene(interactive))
+        self._door = Door(port, self._feed, self._act)
+        self._stream: PageStream | None = None
+        # The pages to go back to, oldest first.
+        self._openers: list[Streaming] = []
+        self._seen = {page.handle}
+        self._acted = -math.inf
+        self._handbacks = self._awaiting = 0
+        self._is_blank = False
+        self._switching = anyio.Lock()
         self._changed = anyio.Event()
-        self._handbacks = self._awaiting = self._connections = 0
         self._navigation = anyio.CancelScope()
         self._running = anyio.CancelScope()
+        self._tasks = anyio.create_task_group()
+        self._started = anyio.Event()
         self._ended = anyio.Event()
 
     def __repr__(self) -> str:
-        return f"<Viewer of page {self._page.handle} on port {self._port}>"
+        return f"<Viewer of page {self._page.handle} on port {self.port}>"
 
     @property
     def url(self) -> str:
         """Where to open it. The part after `#` is the token, which stays out of request logs."""
-        return f"http://127.0.0.1:{self._port}/#{self._token}"
+        return f"http://127.0.0.1:{self.port}/#{self._door.token}"
 
     @property
     def port(self) -> int:
         """The port to forward, as in `ssh -L`."""
-        return self._port
+        return self._door.port
 
     @property
     def watchers(self) -> int:
         """How many browsers are connected."""
-        return len(self._watchers)
+        return len(self._feed.watchers)
+
+    async def show(self, page: Page) -> None:
+        """Show another page at the same URL. If this raises, nothing has changed."""
+        await self._switch(page, [])
 
     async def wait_for_handback(self) -> None:
         """Show a "Hand back" button, and return when a person presses it.
 
         Raises what ended the page, if it ends first.
         """
-        if not self._scene.interactive:
+        if not self._feed.scene.interactive:
             raise InvalidArgsError("a viewer that is not interactive has no buttons to press")
         before = self._handbacks
         self._awaiting += 1
         try:
-            self._show(awaited=True)
+            self._feed.update(awaited=True)
             while self._handbacks == before:
-                if self._ended.is_set():
-                    self._stream._raise_failure()
+                if self._is_blank:
+                    await self.wait_closed()
                     self._page._check_open()
-                    raise UnavailableError("the viewer has ended", retryable=False)
+                    raise UnavailableError("the viewer has no page to show", retryable=False)
                 await self._changed.wait()
         finally:
             self._awaiting -= 1
-            self._show(awaited=self._awaiting > 0)
+            self._feed.update(awaited=self._awaiting > 0)
 
     async def wait_closed(self) -> None:
-        """Return once the viewer has ended. Raises the cause, unless it or its page was closed."""
-        await self._ended.wait()
-        self._stream._raise_failure()
+        """Return once no page is left to show. Raises the cause, unless the page was closed."""
+        while not self._is_blank:
+            await self._changed.wait()
+        if self._stream:
+            self._stream._raise_failure()
 
-    def _notify(self) -> None:
+    def _notify(self, *, blank: bool) -> None:
+        self._is_blank = blank
         self._changed.set()
         self._changed = anyio.Event()
 
-    def _show(self, **changes: object) -> None:
-        for name, value in changes.items():
-            setattr(self._scene, name, value)
-        for watcher in self._watchers:
-            watcher.wake()
-
-    async def _run(self, listening: socket.socket) -> None:
-        def stop(cause: Exception) -> None:
-            self._running.cancel()
-
-        self._page._on_close.append(stop)
+    async def _run(self) -> None:
         try:
             with self._running:
-                listener = await anyio.abc.SocketListener.from_socket(listening)
-                async with listener, anyio.create_task_group() as self._tasks:
-                    self._tasks.start_soon(self._accept, listener)
-                    self._tasks.start_soon(self._follow_address)
-                    with contextlib.suppress(SketermError):
-                        await self._follow_pixels()
-                    self._running.cancel()
+                async with self._tasks:
+                    self._started.set()
+                    await self._door.serve()
         finally:
-            if stop in self._page._on_close:
-                self._page._on_close.remove(stop)
-            listening.close()
-            self._ended.set()
-            self._notify()
+            self._end()
 
-    async def _follow_pixels(self) -> None:
-        box = None
-        async for event in self._stream.events():
-            if isinstance(event, SurfaceSize):
-                check_frame_size(event)
-                self._picture = Image.new("RGB", (event.width, event.height))
-                self._show(viewport=(event.viewport_width, event.viewport_height))
-            elif isinstance(event, Damage):
-                x, y, size = event.x, event.y, (event.width, event.height)
-                self._picture.paste(Image.frombytes("RGB", size, event.bgra, "raw", "BGRX"), (x, y))
-                box = union(box, (x, y, x + event.width, y + event.height))
-            elif isinstance(event, Cursor):
-                # A keyword only: anything else could make the person's browser fetch an image.
-                name = event.name if event.name.replace("-", "").isalpha() else "default"
-                self._show(cursor=name if event.visible else "none")
-            elif isinstance(event, FrameEnd) and box:
-                for watcher in self._watchers:
-                    watcher.repaint(self._picture, box)
-                box = None
-                await self._until_wanted()
-                await self._stream.ack(event)
+    def _end(self) -> None:
+        if self._stream:
+            self._stream._close()
+        self._door.close()
+        self._started.set()
+        self._ended.set()
+        self._notify(blank=True)
 
-    async def _until_wanted(self) -> None:
-        """Unacknowledged, the stream rests: a page that nobody watches costs nothing."""
-        while not self._watchers:
-            await self._changed.wait()
+    async def _switch(self, page: Streaming, openers: list[Streaming]) -> None:
+        async with self._switching:
+            if page is self._page and self._stream and not self._stream.is_closed:
+                return
+            stream = await page._open_stream(self._max_fps, False, None)
+            if self._running.cancel_called or self._ended.is_set():
+                stream._close()
+                raise UnavailableError("the viewer has ended", retryable=False)
+            before, self._stream, self._page, self._openers = self._stream, stream, page, openers
+            if before:
+                before._close()
+            self._feed.update(problem="", popup=bool(openers))
+            self._feed.update_address(page)
+            self._notify(blank=False)
+            self._tasks.start_soon(self._present, page, stream)
 
-    async def _follow_address(self) -> None:
-        while not self._stream.is_closed:
+    async def _present(self, page: Streaming, stream: PageStream) -> None:
+        async with anyio.create_task_group() as tasks:
+            stream._on_close = tasks.cancel_scope.cancel
+            tasks.start_soon(self._follow_page, page, stream)
             try:
-                await self._page.refresh()
-            except PageCrashedError as error:
-                # A stream that is not being read would not say so.
-                self._stream._close(error)
-                break
-            except SketermError:
-                pass
-            self._show_address()
-            await anyio.sleep(_REFRESH_SECONDS)
-        self._running.cancel()
-
-    def _show_address(self) -> None:
-        self._show(url=without_credentials(self._page.url), title=self._page.title)
-
-    async def _accept(self, listener: anyio.abc.SocketListener) -> None:
-        while True:
-            try:
-                connection = await listener.accept()
-            except OSError:
-                # Out of descriptors, or the peer left first. Neither may end the browser.
-                await anyio.sleep(_REFRESH_SECONDS)
-            else:
-                self._tasks.start_soon(self._serve, connection)
-
-    async def _serve(self, connection: anyio.abc.ByteStream) -> None:
-        self._connections += 1
-        try:
-            with contextlib.suppress(*PEER_FAULTS):
-                if self._connections > _MAX_CONNECTIONS:
-                    return
-                if web_socket := await answer(connection, self._token):
-                    if len(self._watchers) >= MAX_WATCHERS:
-                        await web_socket.refuse(f"{MAX_WATCHERS} browsers are watching already.")
-                    await self._watch(web_socket)
-        finally:
-            self._connections -= 1
-            await anyio.aclose_forcefully(connection)
-
-    async def _watch(self, web_socket: WebSocket) -> None:
-        async def keep_current() -> None:
-            with contextlib.suppress(*PEER_FAULTS):
-                await watcher.keep_current()
-            tasks.cancel_scope.cancel()
-
-        watcher = Watcher(web_socket, self._scene)
-        if self._picture.width:
-            watcher.repaint(self._picture, (0, 0, *self._picture.size))
-        self._watchers.add(watcher)
-        self._show_address()
-        self._notify()
-        try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(keep_current)
-                with contextlib.suppress(*PEER_FAULTS):
-                    while True:
-                        await self._hear(web_socket, watcher)
-                tasks.cancel_scope.cancel()
-        finally:
-            self._watchers.discard(watcher)
-        if watcher.has_acted:
-            with contextlib.suppress(SketermError):
-                await self._release()
-
-    async def _hear(self, web_socket: WebSocket, watcher: Watcher) -> None:
-        try:
-            message = messages.read_message(await web_socket.receive())
-        except (msgspec.DecodeError, RecursionError):
-            await web_socket.refuse("a message was not understood")
-        if isinstance(message, messages.Drawn):
-            watcher.drawn()
-        elif not self._scene.interactive:
-            await web_socket.refuse("this viewer takes no input")
-        else:
-            watcher.has_acted = True
-            try:
-                await self._act(message)
+                await self._feed.follow(stream)
             except SketermError as error:
-                self._show(problem=error.message)
+                stream._close(error)
+            tasks.cancel_scope.cancel()
+        while self._stream is stream and self._openers:
+            with contextlib.suppress(SketermError):
+                await self._switch(self._openers.pop(), self._openers)
+        if self._stream is stream:
+            problem = getattr(stream._failure, "message", "The page was closed.")
+            self._feed.update(viewport=None, popup=False, problem=problem)
+            self._notify(blank=True)
+
+    async def _follow_page(self, page: Streaming, stream: PageStream) -> None:
+        while True:
+            await anyio.sleep(_REFRESH_SECONDS)
+            try:
+                await page.refresh()
+                self._feed.update_address(page)
+                if anyio.current_time() < self._acted + _POPUP_SECONDS:
+                    await self._follow_popup(page)
+            except PageCrashedError as error:
+                # A stream that rests would not say so.
+                stream._close(error)
+            except SketermError:
+                continue
+
+    async def _follow_popup(self, page: Streaming) -> None:
+        for handle, view in (await page.browser._views()).items():
+            if view.get("opener") == page.handle and handle not in self._seen:
+                self._seen.add(handle)
+                self._tasks.start_soon(self._try_popup, page.browser._page(handle), page)
+
+    async def _try_popup(self, popup: Streaming, opener: Streaming) -> None:
+        with contextlib.suppress(SketermError):
+            await self._switch(popup, [*self._openers, opener])
 
     async def _act(self, message: messages.Message) -> None:
-        match message:
-            case messages.Pointer() | messages.Wheel() | messages.Key() | messages.Text():
-                await self._stream.send(message.event())
-            case messages.Release():
-                await self._release()
-            case messages.Fit(width, height):
-                sides = zip((width, height), MIN_VIEWPORT, MAX_VIEWPORT, strict=True)
-                await self._stream.resize(*(min(max(n, low), high) for n, low, high in sides))
-            case messages.Press("handback"):
-                self._handbacks += 1
-                self._notify()
-            case messages.Press() | messages.Goto():
-                self._navigation.cancel()
-                self._navigation = anyio.CancelScope()
-                self._tasks.start_soon(self._navigate, message, self._navigation)
-
-    async def _release(self) -> None:
-        await self._stream.blur()
-        await self._stream.focus()
+        if not (stream := self._stream) or stream.is_closed:
+            return
+        try:
+            match message:
+                case messages.Pointer() | messages.Wheel() | messages.Key() | messages.Text():
+                    if getattr(message, "action", None) == "down":
+                        self._acted = anyio.current_time()
+                    await stream.send(message.event())
+                case messages.Release():
+                    await stream.blur()
+                    await stream.focus()
+                case messages.Fit(width, height):
+                    sides = zip((width, height), MIN_VIEWPORT, MAX_VIEWPORT, strict=True)
+                    await stream.resize(*(min(max(n, low), high) for n, low, high in sides))
+                case messages.Press("handback"):
+                    self._handbacks += 1
+                    self._notify(blank=False)
+                case messages.Press("close"):
+                    if self._openers:
+                        self._page._begin_close()
+                case messages.Press() | messages.Goto():
+                    self._navigation.cancel()
+                    self._navigation = anyio.CancelScope()
+                    self._tasks.start_soon(self._navigate, message, self._navigation)
+        except SketermError as error:
+            self._feed.update(problem=error.message)
 
     async def _navigate(
         self, message: messages.Press | messages.Goto, scope: anyio.CancelScope
@@ -274,28 +228,23 @@ class Viewer:
                 else:
                     # Whoever may drive the page is not thereby given the server's files.
                     raise InvalidArgsError("Only http and https addresses can be opened here.")
-                self._show(problem=navigation.error or "")
+                self._feed.update(problem=navigation.error or "")
             except SketermError as error:
-                self._show(problem=error.message)
-            self._show_address()
+                self._feed.update(problem=error.message)
+            self._feed.update_address(page)
 
 
 @contextlib.asynccontextmanager
 async def open_viewer(
-    page: Navigating, stream: PageStream, *, port: int, interactive: bool
+    page: Streaming, *, port: int, interactive: bool, max_fps: int | None
 ) -> AsyncIterator[Viewer]:
-    """The viewer runs in the browser's task group, so the block's own error is never wrapped."""
-    if type(port) is not int or not 0 <= port <= 65535:
-        raise InvalidArgsError(f"port must be a whole number from 0 to 65535, not {port!r}")
+    page._check_open()
+    viewer = Viewer(page, port, interactive, max_fps)
+    if not page.browser._connection.owner.spawn(viewer._run):
+        viewer._end()
     try:
-        listening = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise IOFailedError(f"cannot listen on 127.0.0.1:{port}: {error.strerror}") from error
-    viewer = Viewer(page, stream, listening.getsockname()[1], interactive)
-    if not page.browser._connection.owner.spawn(viewer._run, listening):
-        listening.close()
-        page.browser._connection.check()
-    try:
+        await viewer._started.wait()
+        await viewer._switch(page, [])
         yield viewer
     finally:
         viewer._running.cancel()

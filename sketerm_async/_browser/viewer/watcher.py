@@ -37,6 +37,7 @@ class Scene(msgspec.Struct):
     cursor: str = "default"
     problem: str = ""
     awaited: bool = False
+    popup: bool = False
 
 
 class Watcher:
