@@ -8,14 +8,13 @@ import msgspec
 from .._wire.codec import decode, encode
 from .._wire.errors import (
     FailedError,
-    InvalidArgsError,
     ProtocolMismatchError,
     SketermTimeoutError,
 )
 from .._wire.evaluation import (
     INLINE_BYTES,
+    check_script,
     first_part,
-    has_plain_json,
     next_part,
     read_answer,
     revive,
@@ -41,10 +40,7 @@ class Evaluating(PageBase):
         Raises `FailedError` if the script throws. At `timeout` the engine stops a script that
         never yields. Cancelling leaves it running.
         """
-        if not isinstance(code, str) or not code.strip():
-            raise InvalidArgsError("the code must be a string that is not empty")
-        if not has_plain_json(args):
-            raise InvalidArgsError("an argument holds NaN or infinity, which JSON cannot carry")
+        check_script(code, args)
         if isolated:
             self._require("whole_values", "an isolated script")
         if not self._has("whole_values"):

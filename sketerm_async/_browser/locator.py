@@ -12,6 +12,7 @@ from .._wire.codec import parse
 from .._wire.driver import Choice, Command, ScrollTo, State
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
+from .._wire.evaluation import check_script, revive
 from .._wire.images import ImageFormat
 from .._wire.input import Button, PointerEvent, check_text, parse_modifiers
 from .._wire.keys import parse_chords
@@ -147,6 +148,20 @@ class Locator(Finding):
         if len(self._steps) == 1 and self._steps[0].by == "id":
             return self._steps[0].id
         return int(await self._ask(Command(verb="ref"), timeout))
+
+    async def evaluate(
+        self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
+    ) -> Any:
+        """Call a JavaScript function with the element and then `args`, in the element's frame.
+
+        Engine only. The value and `isolated` are as for `Page.evaluate`. A script that never
+        yields is not stopped at `timeout`.
+        """
+        check_script(code, args)
+        self._page._require("locators", "a script on an element")
+        arguments = {"steps": self._steps, "code": code, "args": args, "isolated": isolated}
+        facts = (await self._page._call("web_locator_eval", arguments, timeout=timeout)).facts
+        return revive(facts["value"]) if facts["marked"] else facts["value"]
 
     async def wait_for(self, state: State = "visible", *, timeout: float | None = None) -> None:
         """Wait until the element is `"visible"`, `"attached"` or `"enabled"`.

@@ -17,6 +17,7 @@ from .._wire.errors import (
     PageClosedError,
     RefusedError,
     SketermTimeoutError,
+    UnavailableError,
 )
 from .._wire.keys import parse_chords
 from .._wire.locators import describe
@@ -100,6 +101,13 @@ class PlainRoute:
         finally:
             if undone := surface.abandon():
                 await outlast_cancellation(undone, CLOSE_GRACE)
+        if surface.may_be_framed and driver.command.verb != "collect":
+            raise UnavailableError(
+                f"nothing outside the page's frames matched {describe(driver.steps)} in "
+                f"{seconds:g} s, and over this wire a locator cannot look into frames; "
+                "use a snapshot's node there",
+                retryable=False,
+            )
         return driver.out_of_time(seconds)
 
     async def _natively(self, driver: Driver, seconds: float) -> Mapping[str, Any] | None:

@@ -58,6 +58,8 @@ class PlainSurface:
         self._pinned: dict[int, Step] = {}
         self._held: PointerEvent | None = None
         self._guarded = self._left = False
+        #: Whether the last attempt matched nothing, and had to pass over a frame.
+        self.may_be_framed = False
 
     now = staticmethod(anyio.current_time)
 
@@ -84,8 +86,7 @@ class PlainSurface:
             if op["op"] in ("count", "visible"):
                 return Answer(value=0)
             raise StaleRefError("the element left the page; take a new snapshot")
-        if answer.frames and answer.check == "attached":
-            answer.why += ", and over this wire a locator cannot look into the page's frames"
+        self.may_be_framed = answer.frames and answer.check == "attached"
         return answer
 
     async def send(self, events: list[InputEvent]) -> None:

@@ -5,16 +5,18 @@ import contextlib
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 
 from .._wire.driver import Action, Command, Driver, Steps
-from .._wire.errors import InvalidArgsError, SketermTimeoutError
+from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
+from .._wire.evaluation import element_source, read_answer
 from .._wire.locators import Step, check_length
 from .aftermath import Openings, Patience, newest_handle, popup_loaded
 from .arguments import TabArguments
-from .devtools import Json
+from .devtools import DevToolsError, Json
+from .frames import Handle
 from .registry import advertise, tool
 from .surface import TabSurface
 from .tab import Tab
@@ -30,6 +32,13 @@ class LocatorArguments(TabArguments, kw_only=True):
     wait_until: Patience = "load"
     # Comes back in the error of a page that closes itself in response to this action.
     token: str | None = None
+
+
+class ScriptArguments(TabArguments, kw_only=True):
+    steps: Annotated[tuple[Step, ...], msgspec.Meta(min_length=1)]
+    code: str
+    args: tuple[Any, ...] = ()
+    isolated: bool = False
 
 
 class PopupArguments(TabArguments, kw_only=True):
@@ -107,6 +116,48 @@ async def web_locator_wait(tab: Tab, arguments: LocatorArguments) -> Json:
     """Wait until a locator's match is in a state. Other calls on the tab go ahead meanwhile."""
     command = Command(verb="wait", state=arguments.command.state)
     return await web_locator_query(tab, msgspec.structs.replace(arguments, command=command))
+
+
+@tool("web_locator_eval", ScriptArguments, timed=False)
+async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
+    """Call a JavaScript function with the element that a locator matches in any frame."""
+    check_length(arguments.steps)
+    surface, deadline = TabSurface(tab), deadline_of(arguments)
+    driver = Driver(surface, arguments.steps, Command(verb="evaluate"))
+    element = None
+    while element is None:
+        ref = await drive(driver, deadline, arguments.timeout)
+        async with asyncio.timeout_at(deadline):
+            element = await surface.frame.call_for_handle("elementOf", ref)
+    try:
+        async with asyncio.timeout_at(deadline):
+            reply = await _call_on(element, arguments)
+    except TimeoutError:
+        raise SketermTimeoutError(f"the script did not finish in {arguments.timeout:g} s") from None
+    except DevToolsError as error:
+        raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
+    if "exceptionDetails" in reply:
+        raise FailedError(f"the script does not compile: {reply['result'].get('description')}")
+    answer = read_answer(reply["result"]["value"])
+    return {"value": msgspec.Raw(answer.json.encode()), "marked": answer.marked}
+
+
+async def _call_on(element: Handle, arguments: ScriptArguments) -> Json:
+    session = element.frame.session
+    with contextlib.ExitStack() as held:
+        held.callback(element.release)
+        if not arguments.isolated:
+            node = (await session.send("DOM.describeNode", {"objectId": element.object_id}))["node"]
+            found = await session.send("DOM.resolveNode", {"backendNodeId": node["backendNodeId"]})
+            element = Handle(element.frame, found["object"]["objectId"])
+            held.callback(element.release)
+        params = {
+            "objectId": element.object_id,
+            "functionDeclaration": element_source(arguments.code, arguments.args),
+            "awaitPromise": True,
+            "userGesture": True,
+        }
+        return await session.send("Runtime.callFunctionOn", params)
 
 
 @tool("web_popup", PopupArguments, ordered=False, timed=False)

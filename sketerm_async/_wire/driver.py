@@ -39,7 +39,7 @@ Action = Literal[
 ]  # fmt: skip
 Query = Literal[
     "count", "texts", "text", "attribute", "value", "visible", "enabled", "checked", "box", "ref",
-    "scroll", "collect", "wait",
+    "scroll", "collect", "wait", "evaluate",
 ]  # fmt: skip
 
 #: How long an option may take to appear, and a checkbox to show that it was clicked.
@@ -318,6 +318,10 @@ class Driver:
 
     async def _do_ref(self) -> int:
         return await self.surface.node_id(await self.until(self.steps, "identify"))
+
+    async def _do_evaluate(self) -> str | None:
+        """The ref of the element, for the surface's owner to run the script on."""
+        return (await self.until(self.steps, "attached")).ref
 
     async def _do_attribute(self) -> Any:
         return (await self.until(self.steps, "attribute", name=self.command.text)).value

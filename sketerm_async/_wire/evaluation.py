@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .codec import decode, encode
-from .errors import FailedError
+from .errors import FailedError, InvalidArgsError
 
 INLINE_BYTES = 60_000
 
@@ -20,6 +20,10 @@ _SCRIPT, _PARTS = (
     re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text())
     for name in ("evaluate.js", "evaluate_parts.js")
 )
+_BIND = """(f, element) => {
+  if (typeof f !== "function") throw new TypeError("the code must be a function of the element");
+  return f.bind(null, element);
+}"""
 
 
 class Evaluated(NamedTuple):
@@ -38,6 +42,12 @@ def sources(code: str, args: Sequence[object] | None) -> Iterator[str]:
     yield f"({_SCRIPT})(()=>[(0,eval)({encode(code).decode()})],{data})"
 
 
+def element_source(code: str, args: Sequence[object]) -> str:
+    """A function that calls the function `code` with its own `this`, and then `args`."""
+    bound = f"({_BIND})({code.rstrip().rstrip(';')}\n,this)"
+    return f"function(){{return {next(sources(bound, args))}}}"
+
+
 def first_part(source: str, key: str) -> str:
     """An expression for the answer of `source`, if Sketerm can send that inline.
 
@@ -49,6 +59,13 @@ def first_part(source: str, key: str) -> str:
 
 def next_part(key: str) -> str:
     return f"globalThis.{key}()"
+
+
+def check_script(code: object, args: Sequence[object]) -> None:
+    if not isinstance(code, str) or not code.strip():
+        raise InvalidArgsError("the code must be a string that is not empty")
+    if not has_plain_json(args):
+        raise InvalidArgsError("an argument holds NaN or infinity, which JSON cannot carry")
 
 
 def has_plain_json(value: object) -> bool:

@@ -95,7 +95,8 @@ async def test_s18_a_ref_into_a_removed_row_is_stale(show, redraw):
         """<ul id=list></ul><script>
         let items = ['milk', 'eggs', 'tea'];
         const rebuild = () => list.innerHTML = items.map(item =>
-          `<li><span>${item}</span> <button onclick="log.push('deleted')">Delete</button>`).join('');
+          `<li><span>${item}</span> <button onclick="log.push('deleted')">Delete</button>`)
+          .join('');
         const reuse = () => {
           list.lastChild.remove();
           items.forEach((item, at) => list.children[at].firstChild.textContent = item) };
@@ -143,7 +144,8 @@ async def test_s20_a_checkbox_under_its_own_label_is_not_covered(show):
     page = await show(
         """<p style="position:relative"><input type=checkbox id=a>
         <label for=a style="position:absolute;inset:0;background:gray">Under</label>
-        <p><label><input type=checkbox id=b hidden> I accept <a href=/terms>the terms of use</a></label>
+        <p><label><input type=checkbox id=b hidden>
+        I accept <a href=/terms>the terms of use</a></label>
         <p><span role=switch aria-checked=false onclick="this.ariaChecked = true">Dark</span>
         <input type=checkbox id=stuck onclick="return false">"""
     )
@@ -299,7 +301,8 @@ async def test_drag(show):
 
 async def test_a_cancelled_drag_leaves_no_button_held(show, site):
     page = await show(
-        """<p id=knob onmousedown="fetch('/held')">Knob<p id=bin hidden>Bin</p><button id=b>B</button>
+        """<p id=knob onmousedown="fetch('/held')">Knob<p id=bin hidden>Bin</p>
+        <button id=b>B</button>
         <script>record('mouseup'); b.onmousemove = e => window.buttons = e.buttons</script>"""
     )
     async with anyio.create_task_group() as tasks:
