@@ -47,6 +47,11 @@ from ._browser.snapshot import Snapshot as Snapshot
 from ._browser.stream import PageStream as PageStream
 from ._browser.stream_frames import StreamFrame as StreamFrame
 from ._browser.viewer.viewer import Viewer as Viewer
+from ._crawler.api import Crawl as Crawl
+from ._crawler.api import crawl as crawl
+from ._crawler.results import CrawlResult as CrawlResult
+from ._crawler.results import CrawlStatistics as CrawlStatistics
+from ._crawler.results import Visit as Visit
 from ._live.client import LiveSession as LiveSession
 from ._live.client import attach as attach
 from ._live.errors import LiveSessionError as LiveSessionError

@@ -10,7 +10,7 @@ import contextlib
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from types import TracebackType
-from typing import Self, Unpack, cast
+from typing import NamedTuple, Self, Unpack, cast
 
 import anyio
 import msgspec
@@ -23,14 +23,14 @@ from .._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
-from .._wire.navigation import without_credentials
 from .fetch_result import FetchOutcome, FetchResult
 from .fetching import StuckTabError, failure_of, load, read_loaded, result_of
 from .page import Page
 from .page_base import CLOSE_GRACE
 from .page_options import PageOptions, check_names
-from .pool_member import LOST, Member, Tab, Totals
+from .pool_member import LOST, Member, Totals
 from .pool_options import PoolOptions, PoolSettings, check_seconds, pool_settings
+from .pool_tabs import Tab, tab_options, was_opened_for
 from .slots import Slots
 
 Gate = Callable[[], bool]
@@ -42,6 +42,15 @@ _SPOILING = (FetchOutcome.TIMEOUT, FetchOutcome.FAILED, FetchOutcome.CRASHED)
 
 class NotNowError(Exception):
     """A fetch's gate was shut when its tab was ready. Nothing was requested."""
+
+
+class _Visit(NamedTuple):
+    url: str
+    for_tab: PageOptions
+    options: PageOptions
+    markdown: bool
+    gate: Gate | None
+    act: Act | None
 
 
 class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
@@ -239,14 +248,15 @@ class Pool:
         await self._acquire(queue_timeout)
         try:
             self._totals.fetches += 1
-            if fault := _url_fault(url):
-                outcome = FetchOutcome.INVALID_URL
-                return FetchResult(url=url, final_url=url, outcome=outcome, error=fault)
+            try:
+                visit = _Visit(url, tab_options(options, url), options, markdown, gate, act)
+            except SketermError as error:
+                return failure_of(url, error)
             started = anyio.current_time()
             for is_last in (False, True):
                 with self._member() as member:
                     try:
-                        result = await self._attempt(member, url, options, markdown, gate, act)
+                        result = await self._attempt(member, visit)
                         break
                     except (*LOST, PageCrashedError) as error:
                         self._slots.check_open()
@@ -261,35 +271,18 @@ class Pool:
         finally:
             self._slots.release()
 
-    async def _attempt(
-        self,
-        member: Member,
-        url: str,
-        options: PageOptions,
-        markdown: bool,
-        gate: Gate | None,
-        act: Act | None,
-    ) -> FetchResult:
-        for_tab = _tab_options(options, url)
-        if tab := member.take_idle(for_tab):
+    async def _attempt(self, member: Member, visit: _Visit) -> FetchResult:
+        if tab := member.take_idle(visit.for_tab):
             with contextlib.suppress(StuckTabError):
-                return await self._visit(member, tab, url, options, markdown, gate, act)
+                return await self._load(member, tab, visit)
         try:
-            tab = await self._new_tab(member, for_tab)
+            tab = await self._new_tab(member, visit.for_tab)
         except SketermTimeoutError as error:
-            return failure_of(url, error)
-        return await self._visit(member, tab, url, options, markdown, gate, act)
+            return failure_of(visit.url, error)
+        return await self._load(member, tab, visit)
 
-    async def _visit(
-        self,
-        member: Member,
-        tab: Tab,
-        url: str,
-        options: PageOptions,
-        markdown: bool,
-        gate: Gate | None,
-        act: Act | None,
-    ) -> FetchResult:
+    async def _load(self, member: Member, tab: Tab, visit: _Visit) -> FetchResult:
+        url, _, options, markdown, gate, act = visit
         if gate and not gate():
             member.keep(tab)
             raise NotNowError
@@ -329,16 +322,17 @@ class Pool:
         return result
 
     @contextlib.asynccontextmanager
-    async def _spare_page(self, url: str, options: PageOptions) -> AsyncIterator[Page]:
-        """A tab that could load `url`, for a request that leaves its document alone."""
-        for_tab = _tab_options(self._options(options), url)
+    async def _spare_tab(self, url: str, options: PageOptions) -> AsyncIterator[Tab]:
+        """A tab that could load `url`. It is kept afterwards if it is still `reusable`."""
+        for_tab = tab_options(self._options(options), url)
         await self._acquire(math.inf)
         with contextlib.ExitStack() as held:
             held.callback(self._slots.release)
             member = held.enter_context(self._member())
             tab = member.take_idle(for_tab) or await self._new_tab(member, for_tab)
+            tab.loads += 1
             try:
-                yield tab.page
+                yield tab
             except BaseException:
                 await tab.page._discard()
                 raise
@@ -348,45 +342,25 @@ class Pool:
                 tab.page._begin_close()
 
     async def _new_tab(self, member: Member, options: PageOptions) -> Tab:
-        return Tab(await self._open(member, None, options), options, _is_reusable(options))
+        # Unless asked for, a download would fill the disk with a file that nobody hears of.
+        refuses = (await member.started())._has("downloads") and "download_dir" not in options
+        defaults: PageOptions = {"accept_downloads": False} if refuses else {}
+        return Tab(await self._open(member, None, defaults | options), options)
+
+    async def _has(self, capability: str) -> bool:
+        self._slots.check_open()
+        return (await self._seated(0).started())._has(capability)
 
     async def _close_idle(self, options: PageOptions) -> None:
         """Close the tabs that fetches with these options left behind."""
-        wanted = _tab_options(self._options(options), None)
+        options = self._options(options)
         closing = [
             closed
             for member in self._members
-            for closed in member.close_idle(lambda tab: _same_but_policy(tab.options, wanted))
+            for closed in member.close_idle(lambda tab: was_opened_for(tab, options))
         ]
         for closed in closing:
             await outlast_cancellation(closed, CLOSE_GRACE)
-
-
-def _url_fault(url: str) -> str | None:
-    from ada_url import check_url
-
-    if not isinstance(url, str):
-        raise TypeError(f"the URL must be a string, not {type(url).__name__}")
-    with contextlib.suppress(UnicodeError):
-        if check_url(url):
-            return None
-    return f"{without_credentials(url)[:200]!r} is not a URL; it needs a scheme such as https://"
-
-
-def _tab_options(options: PageOptions, url: str | None) -> PageOptions:
-    """What a tab is opened with, which leaves out what each load can choose."""
-    for_tab = options.copy()
-    for_tab.pop("timeout", None)
-    for_tab.pop("wait_until", None)
-    return for_tab
-
-
-def _same_but_policy(one: PageOptions, other: PageOptions) -> bool:
-    return {**one, "policy": None} == {**other, "policy": None}
-
-
-def _is_reusable(options: PageOptions) -> bool:
-    return not options.get("ephemeral")
 
 
 @contextlib.asynccontextmanager

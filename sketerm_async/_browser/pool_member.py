@@ -26,6 +26,7 @@ from .launch import open_browser
 from .page import Page
 from .page_options import PageOptions
 from .pool_options import PoolSettings
+from .pool_tabs import Tab
 
 LOST = (BrowserExitedError, ServerExitedError)
 TICK = 1.0
@@ -41,16 +42,6 @@ class Totals(msgspec.Struct):
     restarts: int = 0
     recycles: int = 0
     tabs_opened: int = 0
-
-
-class Tab(msgspec.Struct, eq=False):
-    """A page that may be used again by whoever asks for the same `options`."""
-
-    page: Page
-    options: PageOptions
-    reusable: bool
-    loads: int = 0
-    idle_ticks: int = 0
 
 
 class Member:
@@ -170,7 +161,7 @@ class Member:
         """A profile's Chromium ends with its last page, and session cookies with it."""
         async with self._anchoring:
             if browser._has("pooling") and (self._anchor is None or self._anchor.is_closed):
-                options = self._settings.page | {"timeout": DEFAULT_TIMEOUT}
+                options = self._settings.page | {"timeout": DEFAULT_TIMEOUT, "policy": None}
                 self._anchor = await browser.new_page(**options)
 
     async def check(self) -> None:

@@ -104,7 +104,7 @@ async def _load_over(tab: Tab, arguments: VisitArguments) -> Navigation | None:
 
     def is_held_up() -> bool:
         # While a request is out the wait is for the server. Before and after, it is for the page.
-        request = loads.pending and loads.pending.request
+        request = loads.pending.request if loads.pending else None
         return loads.shown is before and (request is None or request.response is not None)
 
     def look(strikes: int) -> None:
@@ -116,10 +116,9 @@ async def _load_over(tab: Tab, arguments: VisitArguments) -> Navigation | None:
                 STUCK_SECONDS / _LOOKS, lambda: look(is_held_up() and strikes + 1)
             )
 
-    timer: asyncio.TimerHandle
+    timer = loop.call_soon(look, 0)
     try:
         async with asyncio.timeout(None) as stuck:
-            look(0)
             navigation = await _load(tab, arguments)
     except TimeoutError:
         return None

@@ -1,0 +1,75 @@
+"""What `crawl` tells the person at the terminal: a live line while it runs, a summary after."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .._crawler.results import CrawlStatistics
+
+# Reasons for not following a link that the user did not ask for, and what lifts each.
+_GUARDS = {
+    "endless_depth": "they lie over 1000 links deep; set --max-depth to go further",
+    "max_query_variants": "their path has too many query strings; see --max-query-variants",
+    "repeating_path": "their path repeats itself",
+    "url_too_long": "they are too long",
+}
+
+
+def _tally(now: CrawlStatistics) -> str:
+    outcomes = now.outcomes
+    pages, downloads, skipped = (outcomes.get(name, 0) for name in ("page", "download", "robots"))
+    others = {
+        "failed": sum(outcomes.values()) - pages - downloads - skipped,
+        "skipped for robots.txt": skipped,
+        "downloads": downloads,
+        "duplicates": now.duplicates,
+        "queued": now.queued,
+    }
+    parts = [f"{count:,} {label}" for label, count in others.items() if count]
+    return ", ".join([f"{pages:,} page{'s' * (pages != 1)}", *parts])
+
+
+def summary(now: CrawlStatistics) -> str:
+    lines = [f"Crawled {_tally(now)}."]
+    if now.failures:
+        lines.append("Failures by cause:")
+        ranked = sorted(now.failures.items(), key=lambda pair: (-pair[1], pair[0]))
+        lines += [f"{count:>9,}  {cause}" for cause, count in ranked]
+    for reason, why in _GUARDS.items():
+        if count := now.unfollowed.get(reason):
+            lines.append(f"{count:,} links were not followed: {why}.")
+    return "\n".join(lines)
+
+
+@contextmanager
+def display(
+    now: CrawlStatistics, max_pages: int | None
+) -> Iterator[Callable[[CrawlStatistics], None]]:
+    """Show a progress bar on stderr. Yields the function that brings it up to date."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    started, loads_before = time.monotonic(), now.loads
+    columns = (BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}"))
+    with Progress(
+        *columns,
+        console=Console(file=sys.stderr),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=4,
+    ) as progress:
+        task = progress.add_task(_tally(now), total=None)
+
+        def update(now: CrawlStatistics) -> None:
+            known = now.loads + now.in_flight + now.queued
+            rate = (now.loads - loads_before) / (time.monotonic() - started)
+            progress.update(
+                task,
+                completed=now.loads,
+                # One more than is known: a bar that reaches its total stops its clock for good.
+                total=min(known, max_pages or known) + 1,
+                description=f"{_tally(now)}, {rate:.1f}/s",
+            )
+
+        yield update

@@ -1,0 +1,198 @@
+"""Doing a crawl's requests on the workers of a Dask cluster.
+
+The frontier, politeness and output stay in the calling process, which hands out one request per
+free tab. So a host's limits hold across all workers, and a worker holds nothing that can be lost.
+"""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from typing import Any, TypeVar
+
+import anyio
+import anyio.to_thread
+import sniffio
+
+from .._browser.fetch_result import FetchOutcome
+from .._browser.pool import Gate, NotNowError
+from .._browser.pool_options import PoolOptions, pool_settings
+from .._wire.errors import InvalidArgsError, SketermError, UnavailableError
+from .background import running
+from .files import File
+from .loading import Loaded, Recipe
+from .results import CrawlResult
+
+try:
+    import distributed
+
+    from . import worker
+except ImportError as error:
+    raise UnavailableError(
+        "crawling on a cluster needs Dask: pip install 'sketerm-async[dask]'", retryable=False
+    ) from error
+
+T = TypeVar("T")
+
+logger = logging.getLogger("sketerm_async.crawl")
+
+_ROLL_CALL_INTERVAL = 1.0
+_CLOSE_GRACE = 30.0
+_WORKER_LOST = "the worker died while it had this URL"
+
+
+class ClusterLoader:
+    def __init__(self, client: Any, job: worker.Job, tabs_per_worker: int) -> None:
+        self._client = client
+        self._job = job
+        self._tabs_per_worker = tabs_per_worker
+        # The requests that each worker has, by its address.
+        self._workers: dict[str, set[anyio.CancelScope]] = {}
+        self._was_empty = False
+        self._failure: Exception | None = None
+
+    @property
+    def capacity(self) -> int:
+        if self._failure:
+            raise _unreachable(self._failure) from self._failure
+        return len(self._workers) * self._tabs_per_worker
+
+    async def page(self, url: str, depth: int, gate: Gate) -> Loaded:
+        if not gate():
+            raise NotNowError
+        loaded: Loaded | None = await self._submit(worker.load_page, url, depth)
+        if loaded is not None:
+            return loaded
+        lost = FetchOutcome.BROWSER_EXITED
+        result = CrawlResult(url=url, final_url=url, outcome=lost, error=_WORKER_LOST, depth=depth)
+        return Loaded(result, url)
+
+    async def file(self, url: str, max_bytes: int) -> File:
+        file: File | None = await self._submit(worker.load_file, url, max_bytes)
+        return file or File(FetchOutcome.BROWSER_EXITED, error=_WORKER_LOST)
+
+    async def roll_call(self) -> None:
+        async def ask() -> list[str]:
+            return list(await self._client.nthreads())
+
+        try:
+            workers = await _on_client_loop(self._client, ask())
+        except Exception as error:
+            self._failure = error
+        else:
+            if not workers and not self._was_empty:
+                logger.warning("the cluster has no workers; waiting for one")
+            self._was_empty = not workers
+            for address in self._workers.keys() - set(workers):
+                for request in self._workers.pop(address):
+                    request.cancel()
+            for address in workers:
+                self._workers.setdefault(address, set())
+
+    async def watch(self) -> None:
+        while True:
+            await anyio.sleep(_ROLL_CALL_INTERVAL)
+            await self.roll_call()
+
+    async def close_pools(self) -> None:
+        async def close() -> None:
+            await self._client.run(worker.close_pool, self._job.id, on_error="ignore")
+
+        # If the scheduler is gone, the pools close themselves once they are idle.
+        with anyio.move_on_after(_CLOSE_GRACE, shield=True), suppress(Exception):
+            await _on_client_loop(self._client, close())
+
+    async def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """The task's result, or None if its worker was lost."""
+        if not self._workers:
+            return None
+        address, requests = min(self._workers.items(), key=lambda pair: len(pair[1]))
+
+        async def run() -> Any:
+            # Pinned: left to Dask, a lost worker's task would run again whatever its host asks.
+            future = self._client.submit(
+                function, self._job, *arguments, pure=False, workers=[address]
+            )
+            try:
+                return await future
+            finally:
+                future.release()
+
+        answer = None
+        with anyio.CancelScope() as request:
+            requests.add(request)
+            try:
+                answer = await _on_client_loop(self._client, run())
+            except distributed.KilledWorker:
+                return None
+            except (OSError, distributed.client.FutureCancelledError) as error:
+                raise _unreachable(error) from error
+            finally:
+                requests.discard(request)
+        if isinstance(answer, SketermError | NotNowError):
+            raise answer
+        return answer
+
+
+def _unreachable(error: BaseException) -> UnavailableError:
+    return UnavailableError(f"lost the Dask scheduler: {error}")
+
+
+async def _on_client_loop(client: Any, work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` where a client's calls can be awaited: its loop, which may or may not be ours."""
+    if client.status not in ("running", "connecting"):
+        work.close()
+        raise ConnectionError(f"the client is {client.status}")
+    future = asyncio.run_coroutine_threadsafe(work, client.loop.asyncio_loop)
+    call_soon: Callable[[Callable[[], None]], object]
+    if sniffio.current_async_library() == "trio":
+        import trio
+
+        call_soon = trio.lowlevel.current_trio_token().run_sync_soon
+    else:
+        call_soon = asyncio.get_running_loop().call_soon_threadsafe
+    done = anyio.Event()
+    future.add_done_callback(lambda _: call_soon(done.set))
+    try:
+        await done.wait()
+    finally:
+        future.cancel()
+    if future.cancelled():
+        raise ConnectionError("the client was closed")
+    return future.result()
+
+
+@asynccontextmanager
+async def _connected(cluster: Any) -> AsyncIterator[Any]:
+    if isinstance(cluster, distributed.Client):
+        yield cluster
+        return
+    if not isinstance(cluster, str):
+        raise InvalidArgsError("cluster must be a distributed.Client or a scheduler's address")
+    connect = partial(distributed.Client, cluster, set_as_default=False, timeout=10)
+    try:
+        client: Any = await anyio.to_thread.run_sync(connect)
+    except (OSError, ValueError) as error:
+        raise UnavailableError(f"cannot reach the Dask scheduler at {cluster}: {error}") from error
+    try:
+        yield client
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(client.close)
+
+
+@asynccontextmanager
+async def open_cluster_loader(
+    cluster: Any, recipe: Recipe, pool_options: PoolOptions
+) -> AsyncIterator[ClusterLoader]:
+    job = worker.Job(uuid.uuid4().hex, recipe, pool_options)
+    async with _connected(cluster) as client:
+        loader = ClusterLoader(client, job, pool_settings(pool_options).concurrency)
+        await loader.roll_call()
+        try:
+            async with running(loader.watch):
+                yield loader
+        finally:
+            await loader.close_pools()

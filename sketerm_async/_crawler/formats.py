@@ -1,0 +1,171 @@
+"""A result as bytes, in each output format. A record stands alone, so files can be appended to."""
+
+import csv
+import hashlib
+import io
+import re
+from collections.abc import Callable, Iterable
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from .._wire.version import __version__
+from .results import CrawlResult
+from .urls import host_of, path_of
+
+Format = Literal["jsonl", "csv", "markdown", "warc", "warc.gz"]
+
+FORMAT_VERSION = 1
+
+_CSV_COLUMNS = (
+    *("url", "final_url", "outcome", "ok", "status", "depth", "title", "error"),
+    *("markdown", "links", "data", "format_version"),
+)
+# What a spreadsheet would run as a formula, or turn into a number or a date. The apostrophe is
+# here so that taking one off always gives the text back.
+_NOT_TEXT = re.compile(r"[\t\r\n']|\s*[=+\-@＝＋－＠]|[\s$€£(.]*\d[\d\s.,:/%eE+\-)]*\Z")
+# Legal in a JSON string, but a line break to some readers and a command to a terminal.
+_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
+# They describe the bytes on the wire, and the record holds the rendered document.
+_WIRE_HEADERS = {"content-encoding", "content-length", "content-type", "transfer-encoding"}
+
+
+def as_record(result: CrawlResult) -> dict[str, Any]:
+    """Every field of a result, as plain data, less the cookies: an output gets passed around."""
+    return {
+        "url": result.url,
+        "ok": result.ok,
+        **msgspec.structs.asdict(result),
+        "outcome": result.outcome.value,
+        "headers": {name: text for name, text in result.headers.items() if name != "set-cookie"},
+        "data": _plain(result.data),
+        "format_version": FORMAT_VERSION,
+    }
+
+
+def _plain(data: object) -> object:
+    """What JSON has no form for becomes text, so that one page's data cannot stop a crawl."""
+    try:
+        return msgspec.json.decode(msgspec.json.encode(data, enc_hook=str))
+    except (TypeError, ValueError, RecursionError):
+        return ascii(data)
+
+
+def _json(value: object) -> str:
+    text = msgspec.json.encode(value, enc_hook=str).decode()
+    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def _json_line(result: CrawlResult) -> bytes:
+    return f"{_json(as_record(result))}\n".encode()
+
+
+def _csv_line(cells: Iterable[object]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(
+        f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell for cell in cells
+    )
+    return line.getvalue().replace("\0", "\ufffd").encode()
+
+
+def _csv_row(result: CrawlResult) -> bytes:
+    record = as_record(result)
+    record["ok"] = _json(result.ok)
+    record["links"] = "\n".join(result.links)
+    if isinstance(record["data"], dict | list | tuple):
+        record["data"] = _json(record["data"])
+    return _csv_line(record[column] for column in _CSV_COLUMNS)
+
+
+def _csv_head() -> bytes:
+    # Without the byte order mark, Excel reads the file in the system's old code page.
+    return f"\ufeff{','.join(_CSV_COLUMNS)}\r\n".encode()
+
+
+def _warc_writer(into: io.BytesIO, gzip: bool) -> Any:
+    from warcio.warcwriter import WARCWriter  # type: ignore[import-untyped]
+
+    return WARCWriter(into, gzip=gzip, warc_version="1.1")
+
+
+def _warc_head(gzip: bool) -> bytes:
+    writer = _warc_writer(out := io.BytesIO(), gzip)
+    info = {
+        "software": f"sketerm-async/{__version__}",
+        "format": "WARC File Format 1.1",
+        "description": "Responses hold the document after its scripts ran, not the bytes sent.",
+        "sketerm-format-version": str(FORMAT_VERSION),
+    }
+    writer.write_record(writer.create_warcinfo_record("", info))
+    return out.getvalue()
+
+
+def _warc_records(result: CrawlResult, gzip: bool) -> bytes:
+    writer = _warc_writer(out := io.BytesIO(), gzip)
+    record, related = as_record(result), {}
+    if result.html and result.status is not None:
+        body = result.html.encode()
+        response = writer.create_warc_record(
+            result.final_url,
+            "response",
+            payload=io.BytesIO(body),
+            length=len(body),
+            http_headers=_http_head(result.status, record["headers"], len(body)),
+        )
+        writer.write_record(response)
+        related["WARC-Concurrent-To"] = response.rec_headers["WARC-Record-ID"]
+    facts = _json({k: v for k, v in record.items() if k != "html"}).encode()
+    writer.write_record(
+        writer.create_warc_record(
+            result.url,
+            "metadata",
+            payload=io.BytesIO(facts),
+            length=len(facts),
+            warc_content_type="application/json",
+            warc_headers_dict=related,
+        )
+    )
+    return out.getvalue()
+
+
+def _http_head(status: int, headers: dict[str, str], length: int) -> Any:
+    from warcio.statusandheaders import StatusAndHeaders  # type: ignore[import-untyped]
+
+    pairs = [
+        (f"x-archive-orig-{name}" if name in _WIRE_HEADERS else name, line)
+        for name, value in headers.items()
+        for line in value.splitlines()
+    ]
+    pairs += [("content-type", "text/html; charset=utf-8"), ("content-length", str(length))]
+    phrase = next((known.phrase for known in HTTPStatus if known == status), "Unknown")
+    return StatusAndHeaders(f"{status} {phrase}", pairs, protocol="HTTP/1.1")
+
+
+class FileFormat(NamedTuple):
+    head: Callable[[], bytes]
+    record: Callable[[CrawlResult], bytes]
+
+
+FILE_FORMATS: dict[Format, FileFormat] = {
+    "jsonl": FileFormat(bytes, _json_line),
+    "csv": FileFormat(_csv_head, _csv_row),
+    "warc": FileFormat(lambda: _warc_head(False), lambda result: _warc_records(result, False)),
+    "warc.gz": FileFormat(lambda: _warc_head(True), lambda result: _warc_records(result, True)),
+}
+
+
+def markdown_path(url: str) -> Path:
+    """A relative path that only this URL has, and that is safe on any file system."""
+    host = re.sub(r"[^a-z0-9.-]+", "_", host_of(url)).strip(".")[:100] or "_"
+    words = "-".join(re.findall(r"[a-z0-9]+", path_of(url).lower()))[:80] or "index"
+    return Path(host, f"{words}-{hashlib.sha256(url.encode()).hexdigest()[:16]}.md")
+
+
+def markdown_file(result: CrawlResult) -> bytes:
+    """The page under a YAML front matter. JSON is YAML, and keeps each value on one line."""
+    record = as_record(result)
+    names = ("url", "final_url", "title", "status", "depth", "data", "format_version")
+    front = "".join(f"{n}: {_json(record[n])}\n" for n in names if record[n] is not None)
+    return f"---\n{front}---\n\n{(result.markdown or '').rstrip()}\n".encode()

@@ -1,0 +1,116 @@
+"""Which links a crawl follows: sites, patterns, depth, and signs of an endless URL space."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Literal, get_args
+
+import re2  # type: ignore[import-untyped]
+
+from .._wire.errors import InvalidArgsError
+from .urls import host_of, path_of
+
+Reach = Literal["site", "host", "any"]
+Pattern = str | re.Pattern[str]
+Patterns = Pattern | Iterable[Pattern]
+
+MAX_URL_LENGTH = 4096
+MAX_SEGMENT_REPEATS = 5
+# Stands in for `max_depth` when there is none: a calendar's "next month" never ends.
+DEPTH_LIMIT = 1000
+
+_LOOKS_LIKE_REGEX = re.compile(r"\\|^\^|(?:^|/)\.[*+]|\[[^\]]*-[^\]]*\][*+]")
+
+
+def _matcher(pattern: Pattern) -> Callable[[str], object]:
+    if isinstance(pattern, re.Pattern):
+        return pattern.search
+    if not isinstance(pattern, str) or not pattern:
+        raise InvalidArgsError(f"a URL pattern is a string or a compiled regex, not {pattern!r}")
+    if _LOOKS_LIKE_REGEX.search(pattern):
+        raise InvalidArgsError(
+            f"{pattern} looks like a regular expression, but in a URL pattern only * and a final $ "
+            "are special: pass re.compile(...), or re:... on the command line"
+        )
+    parts = pattern.removesuffix("$").split("*")
+    # A URL in the frontier holds no space or non-ASCII letter, so neither may the pattern.
+    body = ".*".join(re2.escape(re.sub(r"[^!-~]+", _escaped, part)) for part in parts)
+    if pattern.startswith("/"):
+        body = "^https?://[^/]*" + body
+    elif pattern.startswith(("http://", "https://")):
+        body = "^" + body
+    search: Callable[[str], object] = re2.compile(body + "$" * pattern.endswith("$")).search
+    return search
+
+
+def _escaped(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode())
+
+
+def _matchers(patterns: Patterns) -> list[Callable[[str], object]]:
+    if isinstance(patterns, str | re.Pattern):
+        patterns = [patterns]
+    return [_matcher(pattern) for pattern in patterns]
+
+
+class Rules:
+    """What a crawl's options say about a link, whichever site it is on."""
+
+    def __init__(
+        self, *, include: Patterns = (), exclude: Patterns = (), max_depth: int | None = None
+    ) -> None:
+        self._include = _matchers(include)
+        self._exclude = _matchers(exclude)
+        self._max_depth = max_depth
+
+    def refusal(self, url: str, depth: int) -> str | None:
+        """Why `url` is not followed at `depth`, or None if it is."""
+        if self._max_depth is not None and depth > self._max_depth:
+            return "max_depth"
+        if any(match(url) for match in self._exclude):
+            return "exclude"
+        if self._include and not any(match(url) for match in self._include):
+            return "include"
+        if self._max_depth is None and depth > DEPTH_LIMIT:
+            return "endless_depth"
+        if len(url) > MAX_URL_LENGTH:
+            return "url_too_long"
+        if url.count("/") > MAX_SEGMENT_REPEATS + 2 and _repeats_itself(url):
+            return "repeating_path"
+        return None
+
+
+def _repeats_itself(url: str) -> bool:
+    """A relative link that resolves anew on every page gives /a/b/a/b/a/b/..."""
+    segments = Counter(path_of(url).partition("?")[0].split("/")[1:])
+    return max(segments.values()) > MAX_SEGMENT_REPEATS
+
+
+class Sites:
+    """Whether a URL is on the site of a start URL. `is_start_host` looks in the crawl's state."""
+
+    def __init__(self, reach: Reach, is_start_host: Callable[[str], bool]) -> None:
+        if reach not in get_args(Reach):
+            raise InvalidArgsError(f"scope must be 'site', 'host' or 'any', not {reach!r}")
+        self._reach = reach
+        self._is_start_host = is_start_host
+        self._holds_host = lru_cache(4096)(self._look_up)
+
+    def __contains__(self, url: str) -> bool:
+        return self._reach == "any" or self._holds_host(host_of(url))
+
+    def changed(self) -> None:
+        """Call after a start host was added."""
+        self._holds_host.cache_clear()
+
+    def _look_up(self, host: str) -> bool:
+        if self._reach == "host":
+            return self._is_start_host(host)
+        # Going down from the start host, never up, needs no list of public suffixes: a crawl of
+        # ann.github.io stays off bob.github.io.
+        while host:
+            if self._is_start_host(host) or self._is_start_host(f"www.{host}"):
+                return True
+            host = host.partition(".")[2]
+        return False

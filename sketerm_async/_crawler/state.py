@@ -1,0 +1,138 @@
+"""The SQLite file that holds a crawl: its format, its lock, and its small tables.
+
+Writes gather in one open transaction until `commit()`. Whatever a crash loses since then is work
+that gets done again, so a commit is only needed where the outside world has seen an effect.
+"""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"SkCr")
+_CACHE_KIB = 32 * 1024
+
+# `urls` is keyed by the URL itself: no hash can collide, and a site's links land on few pages of
+# the tree. Only waiting and running rows are indexed, so a finished URL is stored once.
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE urls (
+    url TEXT NOT NULL,
+    kind INTEGER NOT NULL,
+    host TEXT NOT NULL,
+    depth INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    is_start INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    tries INTEGER NOT NULL DEFAULT 0,
+    outcome TEXT,
+    PRIMARY KEY (url, kind)
+) WITHOUT ROWID;
+CREATE INDEX queued ON urls (host, depth, position) WHERE state = 0;
+CREATE INDEX taken ON urls (state) WHERE state = 1;
+CREATE TABLE start_hosts (host TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE tallies (key TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE pauses (host TEXT PRIMARY KEY, until REAL NOT NULL) WITHOUT ROWID;
+CREATE TABLE robots (origin TEXT PRIMARY KEY, fetched_at REAL NOT NULL, body BLOB NOT NULL);
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Counts(msgspec.Struct):
+    """Totals over every run of a crawl."""
+
+    positions: int = 0
+    loads: int = 0
+    retries: int = 0
+    duplicates: int = 0
+    outcomes: dict[str, int] = {}
+    failures: dict[str, int] = {}
+    unfollowed: dict[str, int] = {}
+
+
+class State:
+    """An open crawl state. `counts` is saved with every commit."""
+
+    def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
+        self.db = db
+        self.path = path
+        self.counts = counts = msgspec.convert(self.fact("counts") or {}, Counts)
+        counts.outcomes = Counter(counts.outcomes)
+        counts.failures = Counter(counts.failures)
+        counts.unfollowed = Counter(counts.unfollowed)
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        row = self.db.execute(query, parameters).fetchone()
+        return None if row is None else row[0]
+
+    def fact(self, name: str) -> Any:
+        return msgspec.json.decode(
+            self.value("SELECT json FROM facts WHERE name = ?", name) or "null"
+        )
+
+    def set_fact(self, name: str, value: object) -> None:
+        text = msgspec.json.encode(value).decode()
+        self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, text))
+
+    def commit(self) -> None:
+        self.set_fact("counts", self.counts)
+        self.db.commit()
+
+
+@contextmanager
+def translated_errors(path: Path | None) -> Iterator[None]:
+    """Turn SQLite's failures, such as a full disk, into errors that name the file."""
+    name = path or "the crawl's temporary state"
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_BUSY:
+            raise ConflictError(f"{name} is in use by another crawl or program") from error
+        if code == sqlite3.SQLITE_NOTADB:
+            raise InvalidArgsError(f"{name} is not a crawl's state file") from error
+        raise IOFailedError(f"cannot use {name}: {error}") from error
+
+
+@contextmanager
+def open_state(path: Path | None) -> Iterator[State]:
+    """Open or create the state at `path`; None gives a file that vanishes with the process."""
+    with translated_errors(path):
+        db = sqlite3.connect(path.absolute() if path else "", timeout=0)
+    with closing(db):
+        with translated_errors(path):
+            _prepare(db, path)
+            state = State(db, path)
+        yield state
+
+
+def _prepare(db: sqlite3.Connection, path: Path | None) -> None:
+    # The lock lasts as long as the connection, and the kernel drops it with a killed process.
+    db.execute("PRAGMA locking_mode = EXCLUSIVE")
+    db.executescript("BEGIN EXCLUSIVE; COMMIT;")
+    is_new = db.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+    if not is_new:
+        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise InvalidArgsError(f"{path} is a database, but not a crawl's state file")
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version != FORMAT_VERSION:
+            raise InvalidArgsError(
+                f"{path} is a crawl state of format {version}; "
+                f"this version of sketerm-async reads format {FORMAT_VERSION}"
+            )
+    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    if is_new:
+        db.executescript(_SCHEMA)

@@ -1,0 +1,89 @@
+"""The same crawl on a real Dask scheduler and worker processes, all on loopback."""
+
+import itertools
+import os
+import signal
+import threading
+import time
+
+import distributed
+import psutil
+import pytest
+
+from sketerm_async import UnavailableError, crawl
+from tests.cli.running import on_asyncio, sketerm
+from tests.crawler.sites import add_numbered, add_robots, paths
+from tests.leaks import eventually, running, tree
+
+
+@pytest.fixture(scope="module")
+def client():
+    with (
+        distributed.LocalCluster(
+            host="127.0.0.1",
+            n_workers=2,
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            memory_limit=None,
+        ) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def worker_pids(client):
+    client.wait_for_workers(2)
+    return set(client.run(os.getpid).values())
+
+
+@pytest.mark.parametrize("anyio_backend", ["trio"])
+async def test_each_worker_has_a_pool_and_a_host_is_paced_across_them(client, site, other_site):
+    async def handler(page, visit):
+        return os.getpid(), await page.evaluate("document.title")
+
+    times, pids = [], worker_pids(client)
+    add_robots(site, "User-agent: *\nCrawl-delay: 0.2\nDisallow: /4")
+    starts = [add_numbered(site, 4, lambda n: times.append(time.monotonic()))]
+    starts.append(add_numbered(other_site, 8))
+    async with crawl(
+        starts, cluster=client, concurrency=2, handler=handler, markdown=False
+    ) as results:
+        found = [result async for result in results if result.ok]
+    assert results.statistics().outcomes == {"page": 13, "robots": 1}
+    assert {result.data[0] for result in found} == pids
+    assert all(result.data[1] == result.title for result in found)
+    assert min(late - early for early, late in itertools.pairwise(times)) >= 0.2
+    assert [running(psutil.Process(pid).children()) for pid in pids] == [[], []]
+
+
+@on_asyncio
+async def test_a_worker_is_killed_in_mid_crawl(client, site):
+    release, victim = threading.Event(), min(worker_pids(client))
+    start = add_numbered(site, 16, lambda n: n <= 4 or release.wait())
+    found = []
+    async with crawl(start, cluster=client, concurrency=2, markdown=False) as results:
+        async for result in results:
+            found.append(result)
+            if len(found) == 5:
+                await eventually(lambda: len(paths(site)) == 9)
+                processes = tree(victim)
+                os.kill(victim, signal.SIGKILL)
+                await eventually(lambda: not running(processes))  # noqa: B023
+                release.set()
+    assert sorted(result.title for result in found[1:]) == sorted(f"/{n}" for n in range(1, 17))
+    assert len(paths(site)) == 17 + 2
+
+
+@on_asyncio
+async def test_the_command_takes_a_scheduler_s_address(client, site):
+    address = client.scheduler.address
+    done = await sketerm("crawl", add_numbered(site, 2), "--scheduler", address, "--no-markdown")
+    assert (done.status, [line["ok"] for line in done.json_lines]) == (0, [True] * 3)
+
+
+@on_asyncio
+async def test_a_worker_with_no_browser_stops_the_crawl(client, site, tmp_path):
+    with pytest.raises(UnavailableError):
+        async with crawl(site.url(), cluster=client, executable=tmp_path / "absent") as results:
+            await anext(results)
