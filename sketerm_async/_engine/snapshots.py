@@ -36,7 +36,7 @@ _MAX_SEEN_NODES = 100_000
 _SETTLE_SECONDS = 1.5
 _FOLLOW_UP_SECONDS = 5.0
 
-advertise("whole_trees", "conceal")
+advertise("whole_trees", "secret_fields")
 
 
 class Baseline(Feature):
@@ -263,11 +263,15 @@ async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
     raise not_in_page(arguments.id)
 
 
-@tool("web_conceal", NodeArguments)
-async def web_conceal(tab: Tab, arguments: NodeArguments) -> Json:
-    """Mask a field's value as a password's is, and give the origin of the document it is in."""
+class SecretArguments(NodeArguments, kw_only=True):
+    value: str | None = None
+
+
+@tool("web_secret", SecretArguments)
+async def web_secret(tab: Tab, arguments: SecretArguments) -> Json:
+    """The origin of a field's document. With `value`, fill the field and mask it from now on."""
     frame, ref = tree_of(tab).locate(arguments.id)
-    origin = await frame.call("conceal", ref)
+    origin = await frame.call("fillSecret", ref, arguments.value)
     if origin is None:
         raise stale(arguments.id)
     return {"id": arguments.id, "frame_origin": origin}

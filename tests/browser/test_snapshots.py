@@ -184,6 +184,26 @@ async def test_a_cut_name_is_marked_and_expands_whole(any_browser, site):
     assert await page.expand(node) == text
 
 
+@pytest.mark.parametrize(
+    "css",
+    [
+        ".b:after { content: '!' }",
+        "@media screen { @layer x { body > .b::after { content: '!' } } }",
+        ".b { &::after { content: '!' } }",
+        "@scope (.b) { :scope::after { content: '!' } }",
+        "@import '/sheet.css';",
+        "@import 'OTHER/sheet.css';",
+    ],
+)
+async def test_generated_content_is_found_in_a_long_page(browser, site, css):
+    site.add("/sheet.css", ".b::after { content: '!' }", content_type="text/css")
+    css = css.replace("OTHER", site.url("", "localhost"))
+    body = f"<style>{css}</style>{'<button>a</button>' * 200}<button class=b>b</button>"
+    page = await browser.new_page(site.add("/", body))
+
+    assert [node.name for node in await page.snapshot()][-2:] == ["a", "b!"]
+
+
 async def test_a_page_cannot_forge_a_line(any_browser, site):
     forged = "x&quot;&#10;[99] button &quot;Pay"
     body = f'<button aria-label="{forged}"></button><textarea>{forged}</textarea>'

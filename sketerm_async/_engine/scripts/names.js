@@ -24,6 +24,39 @@
     (style.display === "inline" || style.display === "contents" || style.display === "ruby") &&
     el.localName !== "br";
 
+  // The elements that the document's style sheets may give generated content. Null if the sheets
+  // cannot be read, or would take longer to read than the elements would to ask.
+  const findDecorated = () => {
+    let affordable = document.getElementsByTagName("*").length;
+    const selectors = [":not(*)"];
+    const read = (rules, nested) => (affordable -= rules.length) >= 0 && [...rules].every((rule) => {
+      if (rule.style?.content) {
+        if (nested || !rule.selectorText) return false;
+        selectors.push(rule.selectorText.replace(/::(before|after)/g, ":is(*)"));
+      }
+      const inner = rule.styleSheet?.cssRules ?? rule.cssRules ?? [];
+      return read(inner, nested || "selectorText" in rule || rule instanceof CSSScopeRule);
+    });
+    try {
+      const sheets = [...document.styleSheets, ...document.adoptedStyleSheets];
+      const isKnown = sheets.every((sheet) => read(sheet.cssRules, false));
+      return isKnown ? new Set(document.querySelectorAll(selectors.join())) : null;
+    } catch {
+      return null;
+    }
+  };
+
+  // Asking for a pseudo-element's style computes it afresh, which is a quarter of a long walk.
+  const ASKED_BEFORE_INDEXING = 100;
+  let asked = 0;
+  let decorated = null;
+  const mayBeDecorated = (el) => {
+    if (asked++ === 0) queueMicrotask(() => ([asked, decorated] = [0, null]));
+    if (asked === ASKED_BEFORE_INDEXING) decorated = findDecorated();
+    return !decorated || decorated.has(el) || el.shadowRoot || el.assignedSlot ||
+      el.getRootNode() !== document;
+  };
+
   // The text of ::before or ::after. What follows a slash is its spoken alternative.
   const generated = (el, pseudo) => {
     const style = getComputedStyle(el, pseudo);
@@ -65,14 +98,15 @@
   // `walk` holds what one computation shares: `seen` stops cycles, `hidden` lets a hidden label
   // speak, and `referenced` keeps aria-labelledby from being followed twice.
   const fromOthers = (others, walk, isReference) =>
-    others.map((other) => {
+    !others.length ? "" : others.map((other) => {
       const inner = { seen: walk.seen, referenced: isReference, hidden: api.isHidden(other) };
       if (isReference) inner.seen = new Set(other === walk.root ? [] : [walk.root]);
       return alternative(other, inner, other === walk.root);
     }).join(" ");
 
   const fromContent = (el, walk, style = api.styleOf(el)) => {
-    let text = generated(el, "::before");
+    const isDecorated = mayBeDecorated(el);
+    let text = isDecorated ? generated(el, "::before") : "";
     const visible = walk.hidden || style.visibility === "visible";
     for (const child of api.renderedChildren(el, style)) {
       if (child.nodeType === Node.TEXT_NODE) {
@@ -81,7 +115,7 @@
         text += fromChild(child, walk);
       }
     }
-    return text + generated(el, "::after");
+    return isDecorated ? text + generated(el, "::after") : text;
   };
 
   const fromChild = (el, walk) => {

@@ -218,11 +218,24 @@
     return [text.slice(whole(offset), whole(offset + length)).toWellFormed(), text.length];
   };
 
-  // Masks a field's value from now on, and says whose document the field is in.
-  api.conceal = (ref) => {
+  // Says whose document a field is in and, given a value, fills and masks the field. Keystrokes
+  // would go to whichever frame has the focus by then; an editing command stays in this document.
+  api.fillSecret = (ref, value) => {
     const el = api.elementOf(ref);
-    if (el) api.markSecret(el.control ?? el);
-    return el && origin;
+    if (!el || value === null) return el && origin;
+    if (!el.matches("input:read-write, textarea:read-write")) {
+      throw api.error("invalid_args", `${api.describe(el)} is not a text field that can be filled`);
+    }
+    el.focus();
+    el.select();
+    if (api.activeElement() !== el) throw api.error("failed", "the field did not take the focus");
+    api.markSecret(el);
+    // Dots on screen too, even once "show password" has been clicked.
+    el.style.setProperty("-webkit-text-security", "disc", "important");
+    if (!document.execCommand("insertText", false, value)) {
+      throw api.error("failed", "the field did not take the text");
+    }
+    return origin;
   };
 
   // Whether `text` is on screen, or in a listed name or value, in any case.

@@ -1,0 +1,6 @@
+"""A ready set of browser tools for async agent frameworks."""
+
+from ._secrets import Secret
+from ._tools import BrowserTools
+
+__all__ = ["BrowserTools", "Secret"]

@@ -1,0 +1,127 @@
+"""Values that a model may use by name and must never see."""
+
+import re
+from collections.abc import Iterable, Mapping
+from urllib.parse import urlsplit
+
+from .. import Page
+from .._wire.errors import InvalidArgsError, StaleRefError
+from .._wire.hosts import DEFAULT_PORTS, HostEntry, is_private_host
+from ._answers import Mistake
+
+_NAME = re.compile(r"[\w.-]{1,64}")
+# Masking anything shorter would garble ordinary text, and give the value away by doing so.
+_MIN_LENGTH = 4
+
+
+class Secret:
+    """A password, token or other value, and the hosts whose pages may be given it.
+
+    Args:
+        value: At least four characters. It appears in no `repr`, error or tool output.
+        hosts: Each is `name` or `name:port`, and a name includes its subdomains. A public host
+            gets the value over HTTPS only.
+    """
+
+    def __init__(self, value: str, *, hosts: Iterable[str]) -> None:
+        if not isinstance(value, str) or len(value.strip()) < _MIN_LENGTH:
+            raise InvalidArgsError(f"a secret is a string of at least {_MIN_LENGTH} characters")
+        self._value = value
+        self.hosts = (hosts,) if isinstance(hosts, str) else tuple(hosts)
+        if not self.hosts:
+            raise InvalidArgsError("a secret needs the hosts that it belongs to")
+        self._entries = [HostEntry.parse(host) for host in self.hosts]
+
+    def belongs_to(self, origin: str) -> bool:
+        """Whether a document of this origin may be given the value."""
+        parts = urlsplit(origin)
+        host = parts.hostname or ""
+        if parts.scheme != "https" and not (parts.scheme == "http" and is_private_host(host)):
+            return False
+        port = parts.port or DEFAULT_PORTS[parts.scheme]
+        return any(entry.matches(host, port) for entry in self._entries)
+
+    def __repr__(self) -> str:
+        return f"Secret(..., hosts={list(self.hosts)})"
+
+
+class Vault:
+    """The named secrets of one toolset."""
+
+    def __init__(self, secrets: Mapping[str, Secret]) -> None:
+        for name, secret in secrets.items():
+            if not isinstance(secret, Secret):
+                raise InvalidArgsError(f"secret {name!r} must be a Secret(value, hosts=[...])")
+            if not _NAME.fullmatch(name):
+                raise InvalidArgsError("a secret's name is 1 to 64 letters, digits, _ . or -")
+        self.secrets = dict(secrets)
+        # The longest first, so that one secret that starts another leaves no tail.
+        self._names = sorted(secrets, key=lambda name: -len(self._value(name)))
+        self._pattern = re.compile(
+            "|".join(f"({_spellings(self._value(name))})" for name in self._names), re.IGNORECASE
+        )
+
+    def describe(self) -> str:
+        """The names and hosts, for the model."""
+        listed = [f"{name} (for {', '.join(each.hosts)})" for name, each in self.secrets.items()]
+        return f"Secrets: {'; '.join(listed)}." if listed else "There are no secrets."
+
+    def mask(self, text: str) -> str:
+        """`text` with the name of each secret in place of its value."""
+        if not self.secrets:
+            return text
+        return self._pattern.sub(lambda m: f"[secret {self._names[(m.lastindex or 1) - 1]}]", text)
+
+    async def fill(self, name: str, page: Page, ref: int) -> None:
+        """Fill a field, if its document and the page around that are both the secret's hosts'."""
+        if name not in self.secrets:
+            raise Mistake(f"No secret has that name. {self.describe()}")
+        secret, guarded = self.secrets[name], page._has("secret_fields")
+        if guarded:
+            origin = (await page._call("web_secret", {"id": ref})).facts["frame_origin"]
+        else:
+            origin = await _origin_by_the_tree(page, ref)
+        # A ref dies with its document, so the page cannot go elsewhere between here and the fill.
+        if not (secret.belongs_to(origin) and secret.belongs_to(page.url)):
+            raise Mistake(
+                f"That secret is only for {', '.join(secret.hosts)}, over HTTPS if public. "
+                "This field is elsewhere, and nothing was done."
+            )
+        if guarded:
+            await page._call("web_secret", {"id": ref, "value": secret._value})
+        else:
+            await page.fill(ref, secret._value, secret=True)
+
+    async def check_not_shown(self, page: Page) -> None:
+        """A picture cannot be masked, so there is none of a page that spells out a secret."""
+        if self.secrets:
+            text = (await page.snapshot()).text + (await page.read(whole_page=True)).text
+            if self._pattern.search(text):
+                raise Mistake(
+                    "The page shows a secret, so it has no picture. Use browser_snapshot."
+                )
+
+    def _value(self, name: str) -> str:
+        return self.secrets[name]._value
+
+
+async def _origin_by_the_tree(page: Page, ref: int) -> str:
+    """Sketerm's wire does not say whose a frame is, so only the page's own fields qualify."""
+    nodes = {node.id: node for node in await page.snapshot()}
+    if ref not in nodes:
+        raise StaleRefError(f"[{ref}] is not in the page")
+    node = nodes[ref]
+    while node.parent is not None and node.role != "iframe":
+        node = nodes[node.parent]
+    return "null" if node.role == "iframe" else page.url
+
+
+def _spellings(value: str) -> str:
+    """A pattern for `value` as a page may hand it back: as it is, in a URL or in Markdown."""
+
+    def character(char: str) -> str:
+        encoded = "".join(f"%(?:25)?{byte:02x}" for byte in char.encode())
+        return rf"(?:\\?{re.escape(char)}|{encoded})"
+
+    gap = r"(?:[\s+\N{SYMBOL FOR NEWLINE}]|%20|%0d|%0a)+"
+    return gap.join("".join(map(character, word)) for word in value.split())

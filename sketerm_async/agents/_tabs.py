@@ -1,0 +1,135 @@
+"""The tabs of one toolset: their numbers, their identity and their limit."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable, Iterable
+
+import anyio
+
+from .. import Browser, Context, Page, PageOptions
+from .._wire.errors import BrowserExitedError, NotFoundError
+from ._answers import Mistake
+from ._view import View
+
+
+class Tab:
+    def __init__(self, number: int, page: Page, view: View) -> None:
+        self.number = number
+        self.page = page
+        self.view = view
+        self.reported_url = ""
+        # An action and the look that follows it are one turn.
+        self.turn = anyio.Lock()
+
+
+class Tabs:
+    def __init__(
+        self, browser: Browser, options: PageOptions, limit: int, mask: Callable[[str], str]
+    ) -> None:
+        self._browser = browser
+        self._options = options
+        self._limit = limit
+        self._mask = mask
+        # In the order of their last use.
+        self._tabs: dict[int, Tab] = {}
+        self._issued = 0
+        self._opening = 0
+        self._context: Context | None = None
+        self._making_context = anyio.Lock()
+        self._closed = False
+
+    def all(self) -> list[Tab]:
+        self._tabs = {number: tab for number, tab in self._tabs.items() if not tab.page.is_closed}
+        return list(self._tabs.values())
+
+    @contextlib.asynccontextmanager
+    async def use(self, number: int | None, *, acting: bool) -> AsyncIterator[Tab]:
+        """A tab's turn. Nothing is awaited before queueing, so calls keep their order."""
+        tabs = self.all()
+        numbers = ", ".join(map(str, sorted(self._tabs)))
+        if not tabs:
+            raise Mistake("No tab is open. Use browser_open.")
+        if number is None and acting and len(tabs) > 1:
+            # Every tab has a ref 5, so a guess could act on the wrong page.
+            raise Mistake(f"Tabs {numbers} are open, and nothing was done. Say which with tab=.")
+        tab = tabs[-1] if number is None else self._tabs.pop(number, None)
+        if tab is None:
+            raise Mistake(f"That tab is not open. The open tabs are {numbers}.")
+        self._tabs[tab.number] = tab
+        async with tab.turn:
+            yield tab
+
+    @contextlib.asynccontextmanager
+    async def open(self, url: str) -> AsyncIterator[Tab]:
+        """A new tab's first turn. If that fails, the model never learns of it, so it closes."""
+        self._check_open()
+        if len(self.all()) + self._opening >= self._limit:
+            raise Mistake(
+                f"The limit of {self._limit} tabs is reached. "
+                "Use browser_close, or give browser_open a tab to reuse."
+            )
+        self._opening += 1
+        try:
+            page = await self._new_page(url)
+        finally:
+            self._opening -= 1
+        async with contextlib.AsyncExitStack() as undo:
+            undo.push_async_exit(page)
+            self._check_open()
+            tab = self._add(page)
+            async with tab.turn:
+                yield tab
+            undo.pop_all()
+
+    async def adopt_popups(self, known: Iterable[Page] = ()) -> str:
+        """Give numbers to the tabs that pages have opened, and say so."""
+        pages = list(known)
+        if self._context:
+            issued = self._issued
+            listed = await self._context.pages()
+            # While one of ours is opening, it cannot be told from a popup.
+            pages += [] if self._opening or issued != self._issued else listed
+        notes = []
+        for page in pages:
+            if page.is_closed or any(page is tab.page for tab in self.all()):
+                continue
+            if len(self._tabs) + self._opening < self._limit:
+                notes.append(f"A page opened tab {self._add(page).number}.")
+            else:
+                await page.aclose()
+                notes.append(f"A new tab was closed, as {self._limit} are open already.")
+        return " ".join(dict.fromkeys(notes))
+
+    async def aclose(self) -> None:
+        self._closed = True
+        async with contextlib.AsyncExitStack() as closing:
+            for owned in filter(None, [self._context, *(tab.page for tab in self.all())]):
+                closing.push_async_callback(owned.aclose)
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise Mistake("The owner has closed the browser tools. Do not try again.")
+
+    def _add(self, page: Page) -> Tab:
+        self._issued += 1
+        tab = self._tabs[self._issued] = Tab(self._issued, page, View(page, self._mask))
+        return tab
+
+    async def _new_page(self, url: str) -> Page:
+        named = any(self._options.get(name) for name in ("profile", "profile_dir", "ephemeral"))
+        if named or not self._browser._has("contexts"):
+            return await self._browser.new_page(url, **self._options)
+        context = await self._live_context(None)
+        try:
+            return await context.new_page(url)
+        except (NotFoundError, BrowserExitedError):
+            # The context went with a Chromium that died.
+            return await (await self._live_context(context)).new_page(url)
+
+    async def _live_context(self, dead: Context | None) -> Context:
+        async with self._making_context:
+            if self._context is None or self._context is dead:
+                self._check_open()
+                self._context = await self._browser.new_context(**self._options)
+            if self._closed:
+                await self._context.aclose()
+            return self._context

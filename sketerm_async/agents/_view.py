@@ -1,0 +1,153 @@
+"""What a model has been shown of one tab's tree, and what is new to it.
+
+Deltas are worked out here, from whole trees, for two reasons. Secrets are masked before any name
+is cut or searched, so neither gives part of one away. And looking at a page, whether we do it or
+its owner does, never uses up a change that the model has yet to see.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+
+from msgspec.structs import replace
+
+from .. import Page
+from .._wire.errors import StaleRefError
+from .._wire.tree import Node, best_matches
+from .._wire.tree_queries import holding_text
+from .._wire.tree_writer import (
+    delta_lines,
+    flat_line,
+    interactive_tree,
+    is_interactive,
+    mention,
+    subtree_end,
+    subtree_span,
+    tree_lines,
+)
+from ._answers import Mistake
+
+_SETTLE_MS = 1500
+_LONGEST_NAMES = 2
+_MAX_SEEN = 100_000
+_CONTEXT_CHARS = 80
+_CONTEXT_NODES = 40
+_LISTED = 200
+
+
+class View:
+    def __init__(self, page: Page, mask: Callable[[str], str]) -> None:
+        self._page = page
+        self._mask = mask
+        self._shown: Sequence[Node] = ()
+        self._seen: dict[int, Node] = {}
+
+    async def look(self, *, settle: bool = False) -> Sequence[Node]:
+        """The tree now or, with `settle`, once the page has stopped reacting."""
+        snapshot = await self._page._snapshot(
+            False, None, _LONGEST_NAMES, None, settle_ms=_SETTLE_MS * settle
+        )
+        if self._mask(snapshot.text) == snapshot.text:
+            return snapshot.nodes
+        mask = self._mask
+        return [replace(node, name=mask(node.name), value=mask(node.value)) for node in snapshot]
+
+    def overview(
+        self, nodes: Sequence[Node], room: int, *, full: bool = False, under: int | None = None
+    ) -> tuple[str, str]:
+        """A note and a tree: all of it if that fits `room` or is asked for, else its controls."""
+        if under is None:
+            self._remember(nodes)
+        else:
+            nodes = subtree(nodes, under)
+        text = _tree_text(nodes)
+        if full or len(text) <= room:
+            return "", text
+        note = "Only controls and headings are listed; browser_read gives the text."
+        return note, _tree_text(interactive_tree(nodes))
+
+    def changes(self, nodes: Sequence[Node], room: int) -> tuple[str, str]:
+        """A note and what changed, or an overview where most of the page did."""
+        if not self._is_same_document(nodes):
+            note, text = self.overview(nodes, room)
+            return f"This is a new page; earlier refs are void. {note}", text
+        lines = delta_lines(self._shown, nodes, 1, self._seen)
+        text = "\n".join(lines)
+        if len(text) > room and 2 * len(lines) > len(nodes):
+            note, text = self.overview(nodes, room)
+            return f"Most of the page changed. {note}", text
+        self._remember(nodes)
+        return ("Changes (+ added, - removed, ~ changed):" if lines else "Nothing changed."), text
+
+    def differs(self, nodes: Sequence[Node]) -> bool:
+        return list(nodes) != list(self._shown)
+
+    def _is_same_document(self, nodes: Sequence[Node]) -> bool:
+        return bool(self._shown) and self._shown[0].id == nodes[0].id
+
+    def _remember(self, nodes: Sequence[Node]) -> None:
+        if self._is_same_document(nodes) and len(self._seen) < _MAX_SEEN:
+            self._seen.update((node.id, node) for node in self._shown)
+        else:
+            self._seen.clear()
+        self._shown = nodes
+
+
+def _tree_text(nodes: Sequence[Node]) -> str:
+    # Indentation already shows the children, and a model pays for every word.
+    return "\n".join(tree_lines([replace(node, children=0) for node in nodes]))
+
+
+def subtree(nodes: Sequence[Node], ref: int) -> Sequence[Node]:
+    span = subtree_span(nodes, ref)
+    if span is None:
+        raise StaleRefError(f"[{ref}] is not in the page")
+    return nodes[span]
+
+
+def search(nodes: Sequence[Node], text: str) -> list[Node]:
+    """The nodes that hold `text`, those named just that first."""
+    found = holding_text(nodes, text)
+    best = {node.id for node in best_matches(found, text, lambda node: node.name)}
+    return sorted(found, key=lambda node: node.id not in best)
+
+
+def the_one_named(nodes: Sequence[Node], name: str, roles: Collection[str] | None) -> Node:
+    """The element that a model means by `name`. Without `roles`, a control beats plain text."""
+    fitting = [node for node in nodes[1:] if roles is None or node.role in roles]
+    found = best_matches(fitting, name, lambda node: node.name)
+    found = [node for node in found if is_interactive(node)] or found
+    if not found:
+        raise Mistake(
+            "No fitting element has that name, and nothing was done. "
+            "Look with browser_find or browser_snapshot, then give a ref."
+        )
+    if len(found) > 1:
+        raise Mistake(
+            f"{len(found)} elements have that name, and nothing was done. "
+            "Repeat the call with the ref of one.",
+            in_context(nodes, found),
+        )
+    return found[0]
+
+
+def in_context(nodes: Sequence[Node], found: Sequence[Node]) -> str:
+    """A line for each of `found`, with the text around it that tells it from its like."""
+    places = {node.id: index for index, node in enumerate(nodes)}
+
+    def around(node: Node) -> str:
+        parent = node.parent
+        while parent is not None and (at := places[parent]):
+            holder = nodes[at]
+            if holder.name:
+                return f"  in {mention(holder, 0)}"
+            near = nodes[at : at + _CONTEXT_NODES + 1]
+            if (end := subtree_end(near, 0)) > _CONTEXT_NODES:
+                break
+            if texts := [each.name for each in near[:end] if each.name and each is not node]:
+                return f"  in [{holder.id}] {holder.role}: {' / '.join(texts)[:_CONTEXT_CHARS]}"
+            parent = holder.parent
+        return ""
+
+    lines = [flat_line(replace(node, children=0)) + around(node) for node in found[:_LISTED]]
+    if len(found) > _LISTED:
+        lines.append(f"... and {len(found) - _LISTED} more; search for a longer text")
+    return "\n".join(lines)
