@@ -25,7 +25,8 @@ class PageOptions(TypedDict, total=False):
         color_scheme: `"light"` or `"dark"`.
         reduced_motion: `"reduce"` or `"no-preference"`.
         max_fps: The cap on the frame rate of the page's stream, from 1 to 240.
-        headers: Sent with every request of the page, to every host.
+        headers: Sent with every request of the page, to every host. A `Referer` goes only with
+            the loads that you ask for.
         user_agent: The `User-Agent` header and `navigator.userAgent`.
         locale: A language tag such as `"de-DE"`.
         timezone: A zone name such as `"Asia/Tokyo"`.

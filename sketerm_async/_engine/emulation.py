@@ -35,6 +35,12 @@ class Emulation(Feature):
     def scale(self) -> float:
         return self.options.device_scale_factor or 1
 
+    @property
+    def referrer(self) -> str | None:
+        """Goes with our own loads. As an extra header it makes Chromium block the request."""
+        headers = self.options.headers or {}
+        return next((value for name, value in headers.items() if name.lower() == "referer"), None)
+
     async def configure(self, arguments: OpenArguments) -> None:
         self.options = msgspec.structs.replace(arguments, storage_state=None)
         if arguments.width or arguments.height or arguments.device_scale_factor:
@@ -47,8 +53,8 @@ class Emulation(Feature):
 
     def attach(self, target: Target) -> Iterator[asyncio.Future[Any]]:
         session, options = target.session, self.options
-        if options.headers:
-            session.post("Network.setExtraHTTPHeaders", {"headers": options.headers})
+        if extra := {k: v for k, v in (options.headers or {}).items() if k.lower() != "referer"}:
+            session.post("Network.setExtraHTTPHeaders", {"headers": extra})
         if options.user_agent or options.locale:
             agent = options.user_agent or self.tab.identity.pages.chromium.user_agent
             params = given(userAgent=agent, acceptLanguage=options.locale)

@@ -11,6 +11,7 @@ from .._wire.navigation import Navigation, Outcome, WaitUntil, without_credentia
 from .._wire.waits import Condition, WaitSpec
 from .arguments import TabArguments
 from .devtools import DevToolsError, Json
+from .emulation import Emulation
 from .loads import Load, wire_form
 from .registry import advertise, tool
 from .tab import Tab
@@ -140,6 +141,8 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
             refused.blocked_reason, refused.dropped = reason, True
             loads.changed()
             return refused
+    own = tab.feature(Emulation).referrer
+    chosen = {"referrer": own, "referrerPolicy": "unsafeUrl"} if own else {}
     seen: dict[str, Load] = {}
 
     def remember() -> bool:
@@ -147,7 +150,7 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
         return reply.done()
 
     # The page can commit and move on again before this task next runs.
-    reply = tab.session.send("Page.navigate", given(url=url, referrer=referrer))
+    reply = tab.session.send("Page.navigate", given(url=url, referrer=referrer) | chosen)
     reply.add_done_callback(lambda _: tab.notify())
     await tab.until(remember)
     try:

@@ -1,0 +1,1 @@
+"""The fetch service: one core on the pool, with an HTTP and an MCP front end."""

@@ -1,0 +1,201 @@
+"""The service behind both front ends: checks, queues, visits, the one retry, and the counts."""
+
+import contextlib
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from typing import Any
+
+import anyio
+
+from .._browser.page import Page
+from .._browser.page_options import PageOptions
+from .._browser.pool_options import PoolOptions
+from .._wire import errors
+from .._wire.hosts import HostEntry
+from .._wire.policy import NetworkPolicy
+from .counters import Counters
+from .engine import Engine
+from .failures import Cause, Failure
+from .fields import (
+    DEFAULT_VIEWPORT,
+    BatchRequest,
+    CommonFields,
+    FetchRequest,
+    PageFields,
+    ScreenshotRequest,
+)
+from .in_order import run_in_order
+from .queue import Turn
+from .settings import Settings
+from .url_check import check_url
+from .visit import Visit, Visitor
+
+logger = logging.getLogger("sketerm_async.service")
+
+Deliver = Callable[[int, Visit | Failure], Awaitable[None]]
+
+_BROWSER_DIED = (errors.BrowserExitedError, errors.ServerExitedError)
+# The first class that fits gives the cause.
+_CAUSES: tuple[tuple[Any, Cause], ...] = (
+    (_BROWSER_DIED, "chrome_exited"),
+    (errors.SketermTimeoutError, "timeout"),
+    (errors.IOFailedError, "io"),
+    (errors.SketermError, "cdp"),
+)
+_EGRESS_REASONS = ("private_address", "resolved_private_address")
+
+
+class Service:
+    def __init__(
+        self,
+        settings: Settings,
+        allow_private: Sequence[str],
+        sandbox: bool | None,
+        lifetime: contextlib.AsyncExitStack,
+    ) -> None:
+        self.settings = settings
+        self.counters = Counters()
+        self.engines: dict[str, Engine] = {}
+        self.policy = NetworkPolicy.public_web(allow_private_hosts=allow_private)
+        self._exempt = [HostEntry.parse(entry) for entry in allow_private]
+        self._sandbox = sandbox
+        self._lifetime = lifetime
+
+    @property
+    def restarts(self) -> int:
+        return sum(engine.restarts for engine in self.engines.values())
+
+    async def check_engines(self) -> None:
+        """Find out which engines live."""
+        for engine in list(self.engines.values()):
+            await engine.check()
+
+    async def abort(self) -> None:
+        """End the browsers, and so fail every visit that is under way or waits."""
+        await self._lifetime.aclose()
+
+    async def visit(self, request: FetchRequest | ScreenshotRequest) -> Visit:
+        """Load one URL. Raises only `Failure`."""
+        with self._counted():
+            request.check(self.settings)
+            url = await check_url(request.url, self._exempt)
+            engine = self._engine(request.engine)
+            with await engine.queue.admit():
+                return await self._visit(engine, url, request)
+
+    async def visit_each(self, request: BatchRequest, deliver: Deliver) -> None:
+        """Load a batch, and deliver each URL's outcome in the order given.
+
+        Raises `Failure`, before any delivery, if the batch is refused or gets no first tab.
+        """
+        with self._counted(only_if_failed=True):
+            request.check(self.settings)
+            urls = await self._check_each(request.urls)
+            loads = any(isinstance(url, str) for url in urls)
+            first = [await self._engine(request.engine).queue.admit()] if loads else []
+
+        async def one(index: int) -> Visit | Failure:
+            try:
+                with self._counted():
+                    if isinstance(url := urls[index], Failure):
+                        raise url
+                    engine = self._engine(request.engine)
+                    turn: Turn = first.pop() if first else await engine.queue.rejoin()
+                    with turn:
+                        return await self._visit(engine, url, request)
+            except Failure as failure:
+                return failure
+
+        def weight(outcome: Visit | Failure) -> int:
+            return len(outcome.html) if isinstance(outcome, Visit) else 0
+
+        with first[0] if first else contextlib.nullcontext():
+            await run_in_order(len(urls), one, deliver, self.settings.concurrency, weight)
+
+    async def _check_each(self, given: Sequence[str]) -> list[str | Failure]:
+        urls: list[str | Failure] = list(given)
+
+        async def check(index: int) -> None:
+            try:
+                urls[index] = await check_url(given[index], self._exempt)
+            except Failure as failure:
+                urls[index] = failure
+
+        async with anyio.create_task_group() as tasks:
+            for index in range(len(given)):
+                tasks.start_soon(check, index)
+        return urls
+
+    @contextlib.contextmanager
+    def _counted(self, *, only_if_failed: bool = False) -> Iterator[None]:
+        """Count one request, and turn whatever ends it into a `Failure`."""
+        self.counters.requests += not only_if_failed
+        try:
+            yield
+        except Exception as error:
+            failure = _as_failure(error)
+            self.counters.requests += only_if_failed
+            self.counters.failures[failure.cause] += 1
+            raise failure from None
+
+    def _engine(self, name: Any) -> Engine:
+        if name not in self.engines:
+            options: PoolOptions = {
+                "backend": "chromium",
+                "chromium": name,
+                "sandbox": self._sandbox,
+                "concurrency": self.settings.concurrency,
+                "ephemeral": True,
+                "accept_downloads": False,
+                "policy": self.policy if self.settings.egress else None,
+            }
+            self.engines[name] = Engine(self.settings, options, self._lifetime)
+        return self.engines[name]
+
+    async def _visit(self, engine: Engine, url: str, fields: CommonFields) -> Visit:
+        try:
+            return await self._attempt(engine, url, fields)
+        except _BROWSER_DIED:
+            self.counters.retries += 1
+        return await self._attempt(engine, url, fields)
+
+    async def _attempt(self, engine: Engine, url: str, fields: CommonFields) -> Visit:
+        options: PageOptions = {"viewport": DEFAULT_VIEWPORT, "headers": fields.headers}
+        if isinstance(fields, PageFields):
+            options["block_urls"] = fields.block_urls
+        elif isinstance(fields, ScreenshotRequest) and fields.viewport:
+            options["viewport"] = fields.viewport
+        async with engine.lease(**options) as page:
+            try:
+                visit = await Visitor(page, url, fields, self.settings.max_page_bytes).run()
+            except Failure:
+                await self._count_refusals(page)
+                raise
+            await self._count_refusals(page)
+            return visit
+
+    async def _count_refusals(self, page: Page) -> None:
+        if self.settings.egress:
+            with contextlib.suppress(errors.SketermError):
+                denied = (await page.policy.status()).denied
+                self.counters.egress_refusals += sum(denied.get(why, 0) for why in _EGRESS_REASONS)
+
+
+def _as_failure(error: Exception) -> Failure:
+    if isinstance(error, Failure):
+        return error
+    for kind, cause in _CAUSES:
+        if isinstance(error, kind):
+            # The first line only: a dead server's last words are for the operator.
+            return Failure(cause, str(error).partition("\n")[0], quotes_page=cause == "cdp")
+    logger.error("a request failed unexpectedly", exc_info=error)
+    return Failure("internal", "the server failed; its log says why")
+
+
+@contextlib.asynccontextmanager
+async def open_service(
+    settings: Settings, allow_private: Sequence[str] = (), sandbox: bool | None = None
+) -> AsyncIterator[Service]:
+    """The service for the length of the block. Its browsers end with it."""
+    async with contextlib.AsyncExitStack() as lifetime:
+        yield Service(settings, allow_private, sandbox, lifetime)

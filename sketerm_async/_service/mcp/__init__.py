@@ -1,0 +1,1 @@
+"""The MCP front end, and the reading of the pages that it holds."""

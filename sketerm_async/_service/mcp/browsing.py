@@ -1,0 +1,45 @@
+"""`--browse`: the tools of `BrowserTools`, on a browser of their own."""
+
+import contextlib
+import inspect
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import Any
+
+import pydantic
+from mcp import types
+from mcp.server.mcpserver.utilities.func_metadata import func_metadata
+
+from ..._browser.launch import open_browser
+from ..._wire.policy import NetworkPolicy
+from ..failures import Failure
+
+
+class BrowsingTool:
+    def __init__(self, function: Callable[..., Awaitable[str]]) -> None:
+        self.name = function.__name__
+        self._function = function
+        self._model = func_metadata(function, structured_output=False).arg_model
+        self.described = types.Tool(
+            name=self.name,
+            description=inspect.getdoc(function),
+            input_schema=self._model.model_json_schema() | {"additionalProperties": False},
+        )
+
+    async def run(self, given: Mapping[str, Any]) -> str:
+        try:
+            arguments = self._model.model_validate(given, extra="forbid")
+        except pydantic.ValidationError as error:
+            # Not the error's own text, which quotes what was to be typed.
+            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+            raise Failure("malformed", "; ".join(faults)) from None
+        return await self._function(**arguments.model_dump_one_level())
+
+
+@contextlib.asynccontextmanager
+async def open_browsing(
+    policy: NetworkPolicy, sandbox: bool | None
+) -> AsyncIterator[list[BrowsingTool]]:
+    from ...agents import BrowserTools
+
+    async with open_browser(backend="chromium", sandbox=sandbox) as browser:
+        yield [BrowsingTool(function) for function in BrowserTools(browser, policy=policy).tools]

@@ -1,0 +1,49 @@
+"""The check of a caller's URL, before any browser sees it.
+
+It refuses early and says why. It is not what keeps the browser out of private networks: a name
+can answer differently a moment later, and that is the gate's to catch.
+"""
+
+from collections.abc import Sequence
+
+import ada_url
+import anyio
+
+from .._wire.hosts import DEFAULT_PORTS, HostEntry, is_private_address, is_private_host
+from .failures import Failure
+
+_MAX_URL = 8192
+_RESOLVE_SECONDS = 10
+
+
+async def check_url(text: str, exempt: Sequence[HostEntry]) -> str:
+    """The URL as the browser will read it. Raises `Failure` if it is refused."""
+    if len(text) > _MAX_URL:
+        raise _refused(f"it has {len(text)} characters, and the limit is {_MAX_URL}")
+    try:
+        url = ada_url.URL(text)
+    except ValueError:
+        raise _refused("it is not an absolute URL with a valid host") from None
+    scheme, host = url.protocol.rstrip(":"), url.hostname
+    if scheme not in ("http", "https"):
+        raise _refused("only http and https are fetched")
+    if url.username or url.password:
+        raise _refused("it holds credentials; send an Authorization header instead")
+    port = int(url.port or DEFAULT_PORTS[scheme])
+    if any(entry.matches(host, port) for entry in exempt):
+        return url.href
+    if is_private_host(host) or any(map(is_private_address, await _resolve(host))):
+        raise _refused(f"{host} is not on the public web")
+    return url.href
+
+
+async def _resolve(host: str) -> list[str]:
+    try:
+        with anyio.fail_after(_RESOLVE_SECONDS):
+            return [answer[4][0] for answer in await anyio.getaddrinfo(host.strip("[]"), None)]
+    except (OSError, UnicodeError):
+        raise _refused(f"{host} does not resolve") from None
+
+
+def _refused(why: str) -> Failure:
+    return Failure("refused_url", f"the URL is refused: {why}")
