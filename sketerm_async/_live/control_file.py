@@ -1,5 +1,6 @@
 """The control file: where a session listens and the token it asks for, for its owner's eyes."""
 
+import contextlib
 import os
 import socket
 import stat
@@ -146,6 +147,13 @@ def publish(path: Path, descriptor: Descriptor) -> None:
         write_private(path, msgspec.json.encode(descriptor) + b"\n")
     except FileExistsError:
         raise _exists(path) from None
+
+
+def withdraw(path: Path, descriptor: Descriptor) -> None:
+    """Delete `path`, unless another session has published there since."""
+    with contextlib.suppress(OSError):
+        if descriptor.token.encode() in path.read_bytes():
+            path.unlink()
 
 
 def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
