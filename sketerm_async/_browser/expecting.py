@@ -84,25 +84,34 @@ class Expecting(Acting):
                 for it. What it raises comes out of the block.
             text: The answer to a prompt, in place of its default.
         """
+        seconds, pending = self._seconds(timeout), Pending[Dialog]()
+        async with self._answering_dialogs(accept, text, seconds) as after:
+            yield pending
+            try:
+                facts = await self._dialog_call("wait", seconds, after=after)
+            except SketermTimeoutError:
+                raise SketermTimeoutError(f"the page opened no dialog in {seconds:g} s") from None
+        pending._value = parse(facts["dialogs"][0], Dialog)
+
+    @contextlib.asynccontextmanager
+    async def _answering_dialogs(
+        self, accept: bool | Decide, text: str | None, seconds: float | None = None
+    ) -> AsyncIterator[int]:
+        """Answer any dialog that opens inside the block. Gives the number of those before it."""
         self._require("dialogs", "answering a dialog")
         if not (isinstance(accept, bool) or callable(accept)):
             raise InvalidArgsError("accept must be True, False or a function")
         check_text("" if text is None else text)
-        seconds, token, pending = self._seconds(timeout), secrets.token_hex(8), Pending[Dialog]()
+        token = secrets.token_hex(8)
         rule = given(accept=accept if isinstance(accept, bool) else None, text=text)
         deciding, errors = anyio.CancelScope(), list[Exception]()
         try:
             after = (await self._dialog_call("arm", seconds, token=token, **rule))["total"]
             if callable(accept):
                 self._spawn(self._decide, accept, after, deciding, errors)
-            yield pending
-            try:
-                facts = await self._dialog_call("wait", seconds, after=after)
-            except SketermTimeoutError:
-                raise SketermTimeoutError(f"the page opened no dialog in {seconds:g} s") from None
+            yield after
             if errors:
                 raise errors[0]
-            pending._value = parse(facts["dialogs"][0], Dialog)
         finally:
             deciding.cancel()
             # A rule left behind would accept a later question that nobody meant it for.

@@ -92,9 +92,11 @@ def mcp(browse: bool, allow_private: tuple[str, ...], sandbox: bool | None) -> N
     from .._service.mcp.server import serve_mcp
 
     async def serve(service: Service, stop: anyio.Event) -> None:
-        acting = open_browsing(service.policy, sandbox) if browse else contextlib.nullcontext([])
-        async with acting as tools:
-            await serve_mcp(service, tools, stop)
+        if browse:
+            async with open_browsing(service.policy, sandbox) as tools:
+                await serve_mcp(service, tools, stop)
+        else:
+            await serve_mcp(service, [], stop)
 
     anyio.run(_run, serve, settings, allow_private, sandbox)
 

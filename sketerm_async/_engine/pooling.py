@@ -107,6 +107,8 @@ async def _load_over(tab: Tab, arguments: VisitArguments) -> Navigation | None:
         request = loads.pending.request if loads.pending else None
         return loads.shown is before and (request is None or request.response is not None)
 
+    timer: asyncio.Handle
+
     def look(strikes: int) -> None:
         nonlocal timer
         if strikes > _LOOKS:

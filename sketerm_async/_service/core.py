@@ -12,6 +12,7 @@ from .._browser.page_options import PageOptions
 from .._browser.pool_options import PoolOptions
 from .._wire import errors
 from .._wire.hosts import HostEntry
+from .._wire.network import BlockReason
 from .._wire.policy import NetworkPolicy
 from .counters import Counters
 from .engine import Engine
@@ -42,7 +43,7 @@ _CAUSES: tuple[tuple[Any, Cause], ...] = (
     (errors.IOFailedError, "io"),
     (errors.SketermError, "cdp"),
 )
-_EGRESS_REASONS = ("private_address", "resolved_private_address")
+_EGRESS_REASONS = (BlockReason.PRIVATE_ADDRESS, BlockReason.RESOLVED_PRIVATE_ADDRESS)
 
 
 class Service:

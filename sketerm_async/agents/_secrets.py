@@ -123,5 +123,5 @@ def _spellings(value: str) -> str:
         encoded = "".join(f"%(?:25)?{byte:02x}" for byte in char.encode())
         return rf"(?:\\?{re.escape(char)}|{encoded})"
 
-    gap = r"(?:[\s+\N{SYMBOL FOR NEWLINE}]|%20|%0d|%0a)+"
+    gap = r"(?:[\s+\N{SYMBOL FOR NEWLINE}]|%(?:25)?(?:20|0d|0a|2b))+"
     return gap.join("".join(map(character, word)) for word in value.split())

@@ -1,5 +1,6 @@
 """`BrowserTools`. The docstrings of its tools are what a model reads, so they are kept short."""
 
+import contextlib
 import functools
 import inspect
 import re
@@ -246,7 +247,10 @@ class BrowserTools:
         """
         async with self._tabs.use(tab, acting=True) as used:
             target = await _target(used, ref, name)
-            DIALOG
+            async with contextlib.AsyncExitStack() as armed:
+                if accept_dialog or dialog_text is not None:
+                    await armed.enter_async_context(used.page._answering_dialogs(True, dialog_text))
+                result = await used.page.click(target)
             return await self._acted(used, f"Clicked [{target}].", result)
 
     @_tool
@@ -457,7 +461,11 @@ class BrowserTools:
     async def _acted(self, tab: Tab, done: str, *results: ActionResult) -> str:
         """The answer to an action that has happened, whatever goes wrong from here on."""
         popups = [popup for result in results for popup in result.popups]
-        lines = [DIALOGLINE for result in results for dialog in result.dialogs]
+        lines = [
+            f"{dialog.type} ({'OK' if dialog.accepted else 'Cancel'}): {dialog.message}"
+            for result in results
+            for dialog in result.dialogs
+        ]
         try:
             if any(result.navigation for result in results):
                 done += f" {_outcome(tab.page)}"

@@ -59,7 +59,7 @@ class HttpServer:
     async def shows(self, line):
         """Wait until the metrics have this line."""
         with anyio.fail_after(60):
-            while line not in (await self.client.get("/metrics")).text.splitlines():  # noqa: ASYNC110
+            while line not in (await self.client.get("/metrics")).text.splitlines():
                 await anyio.sleep(0.02)
 
     def kill_chromium(self):
