@@ -10,14 +10,16 @@ import anyio
 import sketerm_async
 
 from .._wire.errors import ServerExitedError, SketermError, UnknownToolError, error_to_wire
+from .._wire.stream_events import StreamEvent
 from ._capabilities import default_capabilities
 from ._dispatch import METHODS, Dispatcher
 from ._schemas import TOOLS, check_arguments, with_defaults
 from ._script import Answer, Call, Hold, Rules, Stall, produce
+from ._stream import ScriptedStream
 from ._tab import ScriptedTab
 from ._tools import HANDLERS, IMAGE
 from ._transport import MemoryTransport, memory_transport_pair
-from ._world import Resource, World
+from ._world import CONNECTION_TASKS, Resource, World
 
 if TYPE_CHECKING:
     from sketerm_async import Browser
@@ -80,7 +82,10 @@ class ScriptedSketerm:
 
         async def run() -> None:
             with lifetime:
-                await dispatcher.run()
+                async with anyio.create_task_group() as streams:
+                    CONNECTION_TASKS.set(streams)
+                    await dispatcher.run()
+                    lifetime.cancel()
 
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(run)
@@ -192,6 +197,17 @@ class ScriptedSketerm:
         stall = Stall()
         self._holds.add(tool, where, times, stall._hold)
         return stall
+
+    def script_stream(self, *messages: StreamEvent | bytes, close: bool = False) -> ScriptedStream:
+        """Make the next stream that is opened send these events and raw bytes, and no picture.
+
+        Nothing checks them, so they can break the protocol. With `close` the socket then closes.
+        """
+        stream = ScriptedStream(messages)
+        if close:
+            stream.close()
+        self._world.stream_scripts.append(stream)
+        return stream
 
     def crash(self, *, returncode: int = -9, stderr: Iterable[str] = ()) -> None:
         """Die at once, with every tab. A later `connect` finds a server with the same script."""

@@ -18,6 +18,7 @@ from .._wire.tree import Node
 from .._wire.tree_writer import delta_lines, fit_lines, tree_header, tree_lines
 from ._document import Document
 from ._guard import Guard
+from ._stream import ScriptedStream
 from ._transport import Signal
 from ._world import Resource, World, normalize, persistence
 
@@ -61,6 +62,18 @@ class ScriptedTab:
         """The page's markup, with what was typed, ticked and picked."""
         return self._state.document.html
 
+    @property
+    def viewport(self) -> tuple[int, int]:
+        """The page's width and height."""
+        return self._state.viewport
+
+    @property
+    def stream(self) -> ScriptedStream:
+        """The server's end of the tab's newest stream. `LookupError` if it has had none."""
+        if self._state.stream is None:
+            raise LookupError(f"no stream was opened on tab {self.handle}")
+        return self._state.stream
+
     def set_html(self, html: str) -> None:
         """Replace the page's content, as its script might. Old refs go stale."""
         self._state.show(self.url, html, same_document=True)
@@ -91,6 +104,8 @@ class Tab:
         self.context = context
         self.handle = world.new_handle()
         self.viewport = (options["width"], options["height"])
+        self.max_fps = options.get("max_fps", world.capabilities["web_default_max_fps"])
+        self.stream: ScriptedStream | None = None
         self.changed = Signal()
         self.console: list[tuple[str, str]] = []
         self.requests: list[dict[str, Any]] = []

@@ -4,17 +4,23 @@ import dataclasses
 import html
 import random
 from collections.abc import Mapping
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import ada_url
+import anyio.abc
 
 from .._wire.errors import InvalidArgsError, NotFoundError, TargetRequiredError
 from .._wire.policy import NetworkPolicy
 
 if TYPE_CHECKING:
+    from ._stream import ScriptedStream
     from ._tab import Tab
 
 IDLE_CLOSE_SECS = 1800
+
+#: For work that outlasts a call, and ends with the connection that the call came on.
+CONNECTION_TASKS: ContextVar[anyio.abc.TaskGroup] = ContextVar("connection_tasks")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -57,6 +63,7 @@ class World:
         self.capabilities = capabilities
         self.resources: dict[str, Resource] = {}
         self.evals: list[tuple[str, Any]] = []
+        self.stream_scripts: list[ScriptedStream] = []
         self.tabs: dict[int, Tab] = {}
         self.expired: set[int] = set()
         self.profiles: dict[str, int] = {}

@@ -1,6 +1,6 @@
 """What each tool does when no test has scripted it. Importing a family registers its tools."""
 
-from . import acting, files, logs, policies, profiles, reading, scripts, tabs, tree
+from . import acting, files, logs, policies, profiles, reading, scripts, streams, tabs, tree
 from .registry import HANDLERS, IMAGE
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "profiles",
     "reading",
     "scripts",
+    "streams",
     "tabs",
     "tree",
 ]

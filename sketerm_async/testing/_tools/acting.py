@@ -1,6 +1,7 @@
 """Clicks, typing and raw input. Only what a browser does by default happens."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..._wire.errors import FailedError, InvalidArgsError
@@ -86,15 +87,15 @@ def _describe_file(path: Path) -> Facts:
     return {"path": str(path), "bytes": path.stat().st_size}
 
 
-def _type(tab: Tab, text: str) -> None:
+def type_text(tab: Tab, text: str) -> None:
     field = tab.document.focused
     if field is not None and role_of(field) == "textbox":
         field.value = value_of(field) + text
 
 
-def _press(tab: Tab, chord: Chord) -> None:
+def press_chord(tab: Tab, chord: Chord, held: Iterable[str] = ()) -> None:
     document, field = tab.document, tab.document.focused
-    if field is None or set(chord.modifiers) - {Modifier.SHIFT}:
+    if field is None or {*chord.modifiers, *held} - {Modifier.SHIFT}:
         return
     is_text = role_of(field) == "textbox"
     if chord.key.key == "Enter" and field.tag != "textarea":
@@ -103,7 +104,7 @@ def _press(tab: Tab, chord: Chord) -> None:
     elif chord.key.key == "Backspace" and is_text:
         field.value = value_of(field)[:-1]
     else:
-        _type(tab, chord.key.text.replace("\r", "\n"))
+        type_text(tab, chord.key.text.replace("\r", "\n"))
 
 
 @tab_tool("web_key")
@@ -111,7 +112,7 @@ async def key(tab: Tab, arguments: Arguments) -> Facts:
     chords = parse_chords(arguments["keys"], wire_only=True)[:_MAX_CHORDS]
     url_before = tab.document.url
     for chord in chords:
-        _press(tab, chord)
+        press_chord(tab, chord)
     facts = {"keys": arguments["keys"], "count": len(chords)}
     return facts | await _follow_up(tab, arguments, url_before)
 
@@ -125,9 +126,9 @@ def send_input(tab: Tab, arguments: Arguments) -> Facts:
         action = event.get("action", "press")
         counts[event["type"]] += 2 if (event["type"], action) == ("key", "press") else 1
         if event["type"] == "text":
-            _type(tab, event["text"])
+            type_text(tab, event["text"])
         elif event["type"] == "key" and action != "up":
-            _press(tab, chords[event["key"]])
+            press_chord(tab, chords[event["key"]])
     tab.touch()
     return {"sent": counts.total(), **counts}
 

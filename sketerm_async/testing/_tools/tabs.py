@@ -66,7 +66,7 @@ async def open_tab(world: World, arguments: Arguments) -> Facts:
         **tab.head(),
         **_identity(tab),
         "open_views": len(world.tabs),
-        "max_fps": 60,
+        "max_fps": tab.max_fps,
         "untrusted": bool(guard and guard.policy.untrusted),
         "policy_active": guard is not None,
         "policy_source": guard.source if guard else "none",

@@ -1,0 +1,38 @@
+"""Opening a page stream."""
+
+from ..._wire.errors import ConflictError
+from ..._wire.input import InputEvent, KeyEvent, TextEvent
+from ..._wire.stream import ENDPOINT_FACTS
+from ..._wire.stream_events import check_viewport
+from .._stream import ScriptedStream, StreamPlayer
+from .._tab import Tab
+from .._world import CONNECTION_TASKS
+from .acting import press_chord, type_text
+from .registry import Arguments, Facts, tab_tool
+
+
+def _act(tab: Tab, event: InputEvent) -> None:
+    if isinstance(event, TextEvent):
+        type_text(tab, event.text)
+    elif isinstance(event, KeyEvent) and event.action == "down":
+        press_chord(tab, event.chord, event.modifiers)
+    tab.touch()
+
+
+@tab_tool("web_stream")
+async def open_stream(tab: Tab, arguments: Arguments) -> Facts:
+    if tab.stream and not tab.stream.is_closed:
+        raise ConflictError("the page already has a stream")
+    check_viewport(*tab.viewport)
+    scripts = tab.world.stream_scripts
+    tab.stream = scripts.pop(0) if scripts else ScriptedStream()
+    tab.max_fps = arguments.get("max_fps", tab.max_fps)
+    player = StreamPlayer(tab, tab.stream, _act)
+    return {
+        **ENDPOINT_FACTS,
+        "pane": tab.handle,
+        "socket_path": str(await CONNECTION_TASKS.get().start(player.serve)),
+        "token": player.token,
+        "audio": arguments["audio"],
+        "max_fps": tab.max_fps,
+    }
