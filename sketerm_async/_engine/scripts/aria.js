@@ -99,6 +99,9 @@
 
   api.canonicalRole = (role) => SYNONYMS.get(role.toLowerCase()) ?? role.toLowerCase();
 
+  api.isRole = (role) =>
+    ROLES.has(role) || MODULE_ROLE.test(role) || role === "iframe" || role === "colorpicker";
+
   api.roleOf = (el) => {
     const explicit = explicitRole(el);
     if (explicit === "generic") return "";

@@ -87,6 +87,10 @@
   const SEARCHES = {
     role: ({ role, text, states = {}, level, hidden }) => {
       const wanted = api.canonicalRole(role);
+      if (!api.isRole(wanted)) {
+        throw new api.Refusal("invalid_args",
+          `"${role}" is not an ARIA role, such as button, link, textbox, checkbox or combobox`);
+      }
       const rank = text && ranker(text);
       return (el) => {
         if (api.roleOf(el) !== wanted || (level && api.levelOf(el) !== level)) return 0;

@@ -1,0 +1,58 @@
+"""Scrolling, and collecting the rows of lists that change as they scroll."""
+
+import pytest
+
+from sketerm_async import InvalidArgsError
+
+# 15 elements show any of 300 items. `draw` runs as `schedule` says.
+VIRTUAL = """<!doctype html><div id=box style="height:300px;overflow:auto">
+<ul id=list style="position:relative;height:9000px;margin:0"></ul></div><script>
+const rows = Array.from({length: 15}, () => list.appendChild(document.createElement("li")));
+const draw = () => {
+  const first = Math.min(Math.floor(box.scrollTop / 30), 285);
+  for (let n = first; n < first + 15; n++) {
+    rows[n % 15].style.cssText = `position:absolute;height:30px;top:${n * 30}px`;
+    rows[n % 15].innerHTML = `<a href="/item/${n}">Item ${n >> 1}</a>`;
+  }
+};
+box.onscroll = () => SCHEDULE(draw); draw()</script>"""
+ENDLESS = """<!doctype html><ul id=list></ul><p id=end>Loading</p><script>
+let count = 0;
+const more = () => { for (let n = 0; n < 60; n++) list.innerHTML += `<li>Post ${count++}` };
+new IntersectionObserver(([e]) => e.isIntersecting && setTimeout(more, 20)).observe(end);
+more()</script>"""
+
+
+@pytest.mark.parametrize(
+    "schedule", ["(f => f())", "(f => setTimeout(f, 25))"], ids=["now", "late"]
+)
+async def test_s30_a_virtual_list_gives_each_row_once(any_browser, site, schedule):
+    page = await any_browser.new_page(site.add("/", VIRTUAL.replace("SCHEDULE", schedule)))
+    await page.locator("#box").scroll(dy=4000)
+    found = await page.get_by_role("listitem").collect(idle=0.6)
+    assert found.complete
+    # Neighbours share their text, and both are kept.
+    assert found.texts == [f"Item {n // 2}" for n in range(300)]
+    assert [row.links for row in found.rows] == [(site.url(f"/item/{n}"),) for n in range(300)]
+
+
+async def test_s30_an_endless_list_stops_at_its_bound(any_browser, site):
+    page = await any_browser.new_page(site.add("/", ENDLESS))
+    posts = page.get_by_role("listitem")
+    found = await posts.collect(max_rows=200)
+    assert (found.stopped, found.complete) == ("max_rows", False)
+    assert found.texts == [f"Post {n}" for n in range(200)]
+    assert (await posts.collect(timeout=1, idle=5)).stopped == "timeout"
+
+
+async def test_the_window_and_a_box_scroll(any_browser, site):
+    html = """<!doctype html><div id=box style="height:50px;overflow:auto"><p style="height:500px">A
+    </div><div style="height:3000px"></div><button>End</button><div style="height:3000px"></div>"""
+    page = await any_browser.new_page(site.add("/", html))
+    assert (await page.scroll(dy=200)).y == 200
+    bottom = await page.scroll(to="bottom")
+    assert (bottom.y, (await page.scroll(to="bottom")).moved) == (bottom.max_y, False)
+    assert 2000 < (await page.scroll(to=page.get_by_role("button"))).y < 3100
+    assert (await page.locator("#box p").scroll(dy=70)).y == 70
+    with pytest.raises(InvalidArgsError):
+        await page.scroll(to="top", dy=5)
