@@ -7,12 +7,11 @@ from collections.abc import Awaitable, Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from .._wire.blocking import check_skipped_types, check_url_patterns
-from .._wire.codec import encode
 from .._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from .._wire.network import BlockReason, ResourceType
 from .._wire.policy_rules import LATCHING, Endpoint
 from .._wire.routes import parse_route
-from . import untrusted
+from . import realms, untrusted
 from .arguments import OpenArguments
 from .devtools import DevToolsError, Json
 from .egress import refusals
@@ -55,20 +54,6 @@ _KINDS = {
     "CSPViolationReport": ResourceType.PING,
 }
 _ALIASES = dict.fromkeys(("Fetch", "EventSource", "Preflight"), ResourceType.XHR)
-# These reach the network past both interception and a proxy, or after their page has gone.
-_REMOVED = (
-    "RTCPeerConnection",
-    "webkitRTCPeerConnection",
-    "WebTransport",
-    "ServiceWorkerRegistration.prototype.backgroundFetch",
-    "ServiceWorkerRegistration.prototype.periodicSync",
-    "ServiceWorkerRegistration.prototype.pushManager",
-    "ServiceWorkerRegistration.prototype.sync",
-)
-_REMOVE = """for (const name of %s) {
-  const path = name.split("."), last = path.pop();
-  delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
-}"""
 _PRIVATE = (BlockReason.PRIVATE_ADDRESS, BlockReason.RESOLVED_PRIVATE_ADDRESS)
 
 
@@ -149,13 +134,8 @@ class Guard(Feature):
             if target.type == "page":
                 yield self.tab.spawn(_accepted(reply))
         if self.warden or self.tab.identity.egress:
-            names = (*_REMOVED, *(untrusted.REMOVED if self.untrusted else ()))
-            script = _REMOVE % encode(names).decode()
-            if is_frame:
-                params = {"source": script, "runImmediately": True}
-                session.post("Page.addScriptToEvaluateOnNewDocument", params)
-            else:
-                session.post("Runtime.evaluate", {"expression": script})
+            more = untrusted.REMOVED if self.untrusted else ()
+            realms.remove(target, (*realms.UNGOVERNED, *more))
         if self.untrusted and is_frame:
             online = {
                 "offline": False,
@@ -170,8 +150,7 @@ class Guard(Feature):
             if target.type != "service_worker":
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
                 session.post("Network.setBypassServiceWorker", {"bypass": True})
-            if target.type != "worker":
-                session.post("Network.emulateNetworkConditionsByRule", self.warden.socket_rules())
+            session.post("Network.emulateNetworkConditionsByRule", self.warden.socket_rules())
 
     def head(self, facts: Json) -> None:
         if self.warden:
@@ -225,8 +204,7 @@ class Guard(Feature):
         for target in self.tab.targets.values():
             if target.type == "service_worker":
                 self._interceptor.workers.set_rules(target.id, rules)
-            if target.type != "worker":
-                target.session.post("Network.emulateNetworkConditionsByRule", rules)
+            target.session.post("Network.emulateNetworkConditionsByRule", rules)
 
     def refusal(self, event: Json) -> BlockReason | None:
         """Why a paused request may not go, as far as its text tells."""

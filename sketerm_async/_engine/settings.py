@@ -12,6 +12,9 @@ _FEATURES_ON = (
     # Without it, one tab's spinning frame shares a process with other tabs and hangs them.
     "DisableProcessReuse",
     "CDPScreenshotNewSurface",
+    # The prefetches of speculation rules pass by interception. With no slots, none ever starts.
+    "PrefetchSchedulerTesting:kPrefetchSchedulerTestingActiveSetSizeLimitForBase/0"
+    "/kPrefetchSchedulerTestingActiveSetSizeLimitForBurst/0",
 )
 _FEATURES_OFF = (
     # Each of these makes a load build or keep something that a program has no use for.

@@ -9,12 +9,7 @@ from sketerm_async import (
     NetworkPolicy,
     RefusedError,
 )
-from tests.policy.support import FETCH, only
-
-OPEN_SOCKET = """url => new Promise(done => {
-  const socket = new WebSocket(url);
-  socket.onopen = socket.onerror = event => done(event.type);
-})"""
+from tests.policy.support import FETCH, OPEN_SOCKET, only
 
 
 async def test_s33_a_redirect_to_another_server_is_refused_and_named(any_browser, site, other_site):
