@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .tab import Tab, Target
 
 _LINGER_SECONDS = 0.5
+_HOLD_SECONDS = 0.1
 _RETRY_SECONDS = 0.02
 _FIRST_PATIENCE = 0.25
 
@@ -61,6 +62,8 @@ class Screencast(Feature):
         self._askers = 0
         self._stopping: asyncio.TimerHandle | None = None
         self._acks = Pace()
+        self._owed: list[int] = []
+        self._holding: asyncio.TimerHandle | None = None
 
     async def configure(self, arguments: OpenArguments) -> None:
         self.max_fps = arguments.max_fps or self.max_fps
@@ -79,13 +82,21 @@ class Screencast(Feature):
 
     async def next(self, since: int) -> Shot:
         """The present picture, as soon as its serial differs from `since`."""
+
+        def is_new() -> bool:
+            return self._current and self.newest.serial != since
+
         self._askers += 1
         if self._stopping:
             self._stopping.cancel()
         try:
             if not self._running:
                 self._running = self.tab.spawn(self._keep_current())
-            await self.tab.until(lambda: self._current and self.newest.serial != since)
+            while self._owed and not is_new():
+                self._acknowledge()
+            await self.tab.until(is_new)
+            self._acknowledge()
+            self._hold_acks()
             return self.newest
         finally:
             self._askers -= 1
@@ -113,7 +124,7 @@ class Screencast(Feature):
     def _stop(self) -> None:
         if self._running:
             self._running.cancel()
-            self._running, self._current = None, False
+            self._running, self._current, self._owed = None, False, []
             self.tab.session.post("Page.stopScreencast")
 
     def _resized(self, event: Json) -> None:
@@ -131,17 +142,34 @@ class Screencast(Feature):
     def _received(self, event: Json) -> None:
         if not self._running:
             return
-        # Chromium encodes a frame for each acknowledgement, so pacing these saves its work too.
-        asyncio.get_running_loop().call_later(
-            self._acks.take(self.max_fps),
-            self.tab.session.post,
-            "Page.screencastFrameAck",
-            {"sessionId": event["sessionId"]},
-        )
+        self._owed.append(event["sessionId"])
         png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
         viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
         shot = Shot(self.newest.serial + 1, png, viewport)
         self._current = self._fits(shot)
         if self._current and shot[1:] != self.newest[1:]:
             self.newest = shot
+        if self.newest is not shot or not self._holding:
+            self._acknowledge()
         self.tab.notify()
+
+    def _hold_acks(self) -> None:
+        """A busy asker will be back for one frame. A stalled one must not find an old picture."""
+        if self._holding:
+            self._holding.cancel()
+        self._holding = asyncio.get_running_loop().call_later(_HOLD_SECONDS, self._stop_holding)
+
+    def _stop_holding(self) -> None:
+        self._holding = None
+        while self._owed:
+            self._acknowledge()
+
+    def _acknowledge(self) -> None:
+        """Chromium encodes a frame for each of these, so one is sent only when it will be used."""
+        if self._owed:
+            asyncio.get_running_loop().call_later(
+                self._acks.take(self.max_fps),
+                self.tab.session.post,
+                "Page.screencastFrameAck",
+                {"sessionId": self._owed.pop()},
+            )

@@ -7,6 +7,7 @@ of them ends, they all do. Each writes whole messages at once, so none can split
 from __future__ import annotations
 
 import asyncio
+import importlib
 import logging
 import secrets
 import socket
@@ -190,6 +191,8 @@ class _Stream:
                 await loop.sock_sendall(self._socket, encode(event))
 
     async def _send_frames(self) -> None:
+        # NumPy takes a tenth of a second to load, which other pages should not wait for.
+        await asyncio.to_thread(importlib.import_module, ".picture", __package__)
         from .picture import Picture
 
         screencast, window = self._tab.feature(Screencast), self._decoder.window

@@ -1,5 +1,7 @@
 import io
 import random
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -14,12 +16,21 @@ def png(image):
     return buffer.getvalue()
 
 
+def chromiums_png(image):
+    """Every row as its difference from the row above."""
+    rows = np.asarray(image).reshape(image.height, -1)
+    steps = np.insert(np.diff(rows, axis=0, prepend=np.uint8(0)), 0, 2, axis=1)
+    data = zlib.compress(steps.tobytes(), 1)
+    return png(image)[:33] + struct.pack(">I4s", len(data), b"IDAT") + data + bytes(4)
+
+
 def rectangles(damage):
     return [(each.x, each.y, each.width, each.height) for each in damage]
 
 
 @pytest.mark.parametrize("mode", ["RGB", "RGBA"])
-def test_damage_rebuilds_every_frame_exactly(mode):
+@pytest.mark.parametrize("png", [png, chromiums_png])
+def test_damage_rebuilds_every_frame_exactly(mode, png):
     rng = random.Random(6)
     image = Image.new(mode, (97, 400), "white")
     picture, held = Picture(), np.zeros((400, 97, 4), np.uint8)
