@@ -1,5 +1,6 @@
 """What each of the protocol's actions does in the browser."""
 
+import contextlib
 import os
 import re
 from collections.abc import Mapping
@@ -10,12 +11,14 @@ from typing import Any
 import anyio.to_thread
 from msgspec import UNSET
 
-from .. import AmbiguousMatchError, Browser, Locator, Navigation, Outcome, Page
+from .. import AmbiguousMatchError, Browser, FailedError, Locator, Navigation, Outcome, Page
 from . import inspection, protocol
 from .control_file import absolute, timestamp, write_private
 from .errors import LiveSessionError
 from .results import LiveInspection, LiveReceipt, LiveScreenshot, LiveStatus, LiveTab, Revision
 from .tabs import Tabs
+
+_LOOKS = 5
 
 
 class Actions:
@@ -99,6 +102,13 @@ class Actions:
                 await _only(page, locator)
 
     async def inspect(self, locator: protocol.Locator | None = None) -> LiveInspection:
+        for _ in range(_LOOKS - 1):
+            # The person may load another page at any moment, which cuts our scripts off.
+            with contextlib.suppress(FailedError):
+                return await self._inspect(locator)
+        return await self._inspect(locator)
+
+    async def _inspect(self, locator: protocol.Locator | None) -> LiveInspection:
         page, text = self.tabs.active, None
         if locator:
             text = await (await _only(page, locator)).evaluate(

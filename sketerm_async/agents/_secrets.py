@@ -90,7 +90,7 @@ class Vault:
         if guarded:
             await page._call("web_secret", {"id": ref, "value": secret._value})
         else:
-            await page.fill(ref, secret._value, secret=True)
+            await page.fill(ref, secret._value)
 
     async def check_not_shown(self, page: Page) -> None:
         """A picture cannot be masked, so there is none of a page that spells out a secret."""

@@ -35,7 +35,7 @@ _SCROLLS: Mapping[str, Any] = {
 }
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?![0-9]+(?:[/?#]|$))", re.IGNORECASE)
 _IGNORED_IN_URLS = re.compile(r"^[\x00-\x20]+|[\t\r\n]")
-_HIDDEN_VALUE = re.compile(r"\([0-9]+ chars\)")
+_HIDDEN_VALUE = re.compile(r"\([0-9]+ chars\)|.*\[secret .*", re.DOTALL)
 _KEYS_FOR_SECRETS = ("enter", "tab", "shift+tab", "escape")
 _LONGEST_WAIT = 60
 _WAIT_STEP = 0.25

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import signal
 import subprocess
 import threading
@@ -64,7 +65,7 @@ async def test_a_terminal_sees_progress(site, tmp_path):
     shown = os.read(ours, 1 << 16).decode()
     os.close(ours)
     os.close(theirs)
-    assert "3 pages, " in shown
+    assert re.search(r"\d pages, [\d.]+/s", shown)
     assert "Crawled 3 pages." in shown
 
 

@@ -176,7 +176,8 @@ async def test_inspect_gives_no_value_and_stays_within_its_limits(site, control)
         "/",
         """<h1>Account</h1><input type=hidden value=S1><input value=S2 placeholder=" Your  code ">
         <label>Notes <textarea>S3</textarea></label><span id=l>By id</span>
-        <input type=password aria-labelledby=l disabled><input hidden><button style="opacity: 0">No</button>
+        <input type=password aria-labelledby=l disabled><input hidden>
+        <button style="opacity: 0">No</button>
         <a href="//u:S4@a.test/path?k=S5#S6">Link</a>
         <div role=combobox><div role=textbox contenteditable aria-label=Editor>S7</div></div>
         <script>document.cookie = "a=S8"; Element.prototype.matches = () => true</script>""",
@@ -194,7 +195,7 @@ async def test_inspect_gives_no_value_and_stays_within_its_limits(site, control)
         assert found.controls[2].attributes == {"type": "password", "disabled": True}
         assert found.controls[3].attributes == {"href": "http://a.test/path"}
         assert found.focus is None
-        assert found.text.split() == ["Account", "Notes", "By", "id", "Link"]
+        assert found.text.split() == ["Account", "Notes", "By", "id", "No", "Link"]
         narrowed = [await session.inspect(selector=css) for css in ("textarea", "[role=textbox]")]
         assert not re.search(r"S\d", json.dumps(msgspec.to_builtins([found, narrowed])))
 

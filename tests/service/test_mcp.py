@@ -23,7 +23,8 @@ SHOP = """<!DOCTYPE html><html><head><title>The  shop</title>
 <!-- key-456 is old --><h1>Kettles</h1><p>One <b>copper</b>
 kettle.</p><p hidden>Out of sight</p><noscript>Turn scripts on</noscript>
 <table><tr><th>Size<th>Price<tr><td>Small<td>12</table><pre>a  b
-  c</pre><a href="/cart">Your cart</a> <a href="help#kettles">Help</a><img src="k.png" alt="A kettle">
+  c</pre><a href="/cart">Your cart</a> <a href="help#kettles">Help</a><img
+  src="k.png" alt="A kettle">
 <form action="/buy" method="post"><input name="count" value="2"></form>
 <iframe srcdoc="inner"></iframe><iframe src="/frame"></iframe><iframe></iframe></body></html>"""
 SHOP_TEXT = (
@@ -249,7 +250,7 @@ async def test_query_puts_prose_above_navigation(server, site):
 async def test_query_in_chinese_and_japanese(server, site):
     answers = {
         "退款需要多长时间？": "我们收到退货以后，退款会在十个工作日之内回到您原来付款的账户里。",
-        "送料はいくらですか": "国内への配送では、ご注文の金額にかかわらず送料は一律五百円となります。",
+        "送料はいくらですか": "国内への配送では、金額にかかわらず送料は一律五百円となります。",
         "猫": "店里的那只猫每天下午都在窗边睡觉，从来不理会进门的客人。",
     }
     other = "<p>" + "今天的天气很好，港口和往常一样安静。春の港はいつものように静かでした。" * 3

@@ -31,9 +31,10 @@ def listen(host: str, port: int, settings: Settings) -> socket.socket:
             f"anyone who can reach {host!r} could use the service: "
             "set SKETERM_SERVER_TOKEN, or listen on 127.0.0.1"
         )
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family, backlog=_BACKLOG)
+        # IPv4 sorts first.
+        family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port))
+        return socket.create_server(address, family=family, backlog=_BACKLOG)
     except OSError as error:
         place = join_host_port(host, port)
         raise IOFailedError(f"cannot listen on {place}: {error.strerror}") from None

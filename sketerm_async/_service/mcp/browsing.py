@@ -10,12 +10,14 @@ from mcp import types
 from mcp.server.mcpserver.utilities.func_metadata import func_metadata
 
 from ..._browser.launch import open_browser
+from ..._browser.picturing import Screenshot
 from ..._wire.policy import NetworkPolicy
 from ..failures import Failure
+from .tools import Illustrated
 
 
 class BrowsingTool:
-    def __init__(self, function: Callable[..., Awaitable[str]]) -> None:
+    def __init__(self, function: Callable[..., Awaitable[str | Illustrated]]) -> None:
         self.name = function.__name__
         self._function = function
         self._model = func_metadata(function, structured_output=False).arg_model
@@ -25,7 +27,7 @@ class BrowsingTool:
             input_schema=self._model.model_json_schema() | {"additionalProperties": False},
         )
 
-    async def run(self, given: Mapping[str, Any]) -> str:
+    async def run(self, given: Mapping[str, Any]) -> str | Illustrated:
         try:
             arguments = self._model.model_validate(given, extra="forbid")
         except pydantic.ValidationError as error:
@@ -41,5 +43,11 @@ async def open_browsing(
 ) -> AsyncIterator[list[BrowsingTool]]:
     from ...agents import BrowserTools
 
-    async with open_browser(backend="chromium", sandbox=sandbox) as browser:
-        yield [BrowsingTool(function) for function in BrowserTools(browser, policy=policy).tools]
+    def illustrated(picture: Screenshot, caption: str) -> Illustrated:
+        return Illustrated(text=caption, image=picture.data, format=picture.format)
+
+    async with (
+        open_browser(backend="chromium", sandbox=sandbox) as browser,
+        BrowserTools(browser, policy=policy, show_image=illustrated) as toolset,
+    ):
+        yield [BrowsingTool(function) for function in toolset.tools]

@@ -1,12 +1,12 @@
 """The tools, served over standard input and output by the official SDK."""
 
 import base64
+import contextlib
 import os
 from collections.abc import AsyncIterator, Sequence
 from typing import Any
 
 import anyio
-import anyio.to_thread
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -95,7 +95,12 @@ def _server(service: Service, browsing: Sequence[BrowsingTool]) -> Server[Any]:
 async def _input_lines() -> AsyncIterator[str]:
     """Standard input. The SDK's own reader cannot be cancelled, so a signal would not end it."""
     pending = bytearray()
-    while chunk := await anyio.to_thread.run_sync(os.read, 0, 65536, abandon_on_cancel=True):
+    while True:
+        # The event loop refuses to watch a plain file, which is always ready.
+        with contextlib.suppress(PermissionError):
+            await anyio.wait_readable(0)
+        if not (chunk := os.read(0, 65536)):
+            return
         pending += chunk
         if b"\n" in chunk:
             *lines, pending = pending.split(b"\n")
