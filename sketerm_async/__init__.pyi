@@ -5,6 +5,10 @@ from ._browser.action_result import Row as Row
 from ._browser.action_result import ScrollPosition as ScrollPosition
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
+from ._browser.captured import CapturedBody as CapturedBody
+from ._browser.captured import CaptureLog as CaptureLog
+from ._browser.captured import Exchange as Exchange
+from ._browser.capturing import PendingResponse as PendingResponse
 from ._browser.context import Context as Context
 from ._browser.devices import Keyboard as Keyboard
 from ._browser.devices import Mouse as Mouse
@@ -28,6 +32,8 @@ from ._browser.logs import NetworkLog as NetworkLog
 from ._browser.logs import NetworkRequest as NetworkRequest
 from ._browser.page import Page as Page
 from ._browser.page_base import CloseResult as CloseResult
+from ._browser.page_capture import PageCapture as PageCapture
+from ._browser.page_capture import ResponseMatch as ResponseMatch
 from ._browser.page_options import PageOptions as PageOptions
 from ._browser.page_policy import PagePolicy as PagePolicy
 from ._browser.page_policy import PolicyChange as PolicyChange
@@ -65,6 +71,7 @@ from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session
 from ._wire.capabilities import Capabilities as Capabilities
+from ._wire.capture import CaptureFilter as CaptureFilter
 from ._wire.cookies import Cookie as Cookie
 from ._wire.dialogs import Dialog as Dialog
 from ._wire.errors import AmbiguousMatchError as AmbiguousMatchError

@@ -1,5 +1,6 @@
 """`Page`, put together from its parts."""
 
+from .capturing import Capturing
 from .devices import Devices
 from .downloading import Downloading
 from .emulating import Emulating
@@ -33,6 +34,7 @@ class Page(
     Exporting,
     Streaming,
     Policing,
+    Capturing,
     Evaluating,
     Storing,
     Emulating,

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+from .._wire.capture import CaptureFilter
 from .._wire.navigation import WaitUntil
 from .._wire.policy import NetworkPolicy
 from .._wire.routes import Proxy
@@ -40,6 +41,7 @@ class PageOptions(TypedDict, total=False):
         ephemeral: Give the page an identity of its own, which ends with it.
         storage_state: Cookies and local storage to start with: Playwright's JSON, or its path.
         policy: A `NetworkPolicy`: what the page may load, and its budgets.
+        capture: A `CaptureFilter`: the responses to keep for `page.capture`.
         route: `"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`.
         skip_resources: Types not to load, such as `["image", "font", "media"]`. Needs no policy.
         block_urls: URL patterns of subresources not to load, such as `"*://*.ads.test/*"`.
@@ -64,6 +66,7 @@ class PageOptions(TypedDict, total=False):
     keep_session_cookies: bool | None
     ephemeral: bool | None
     policy: NetworkPolicy | None
+    capture: CaptureFilter | None
     route: str | Proxy | None
     skip_resources: Sequence[str] | None
     block_urls: Sequence[str] | None

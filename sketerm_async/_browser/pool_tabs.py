@@ -26,7 +26,7 @@ class Tab:
         else:
             budgets = (getattr(policy, name) for name in (*COUNTED_BUDGETS, "deadline"))
             single_use = policy.untrusted or any(budgets)
-        self.reusable = not (single_use or options.get("ephemeral"))
+        self.reusable = not (single_use or options.get("ephemeral") or options.get("capture"))
 
 
 def tab_options(options: PageOptions, url: str) -> PageOptions:

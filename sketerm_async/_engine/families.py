@@ -3,6 +3,7 @@
 # ruff: noqa: F401, I001
 from . import acting
 from . import capabilities
+from . import capture_tools
 from . import console
 from . import contexts
 from . import dialogs

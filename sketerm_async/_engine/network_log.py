@@ -113,16 +113,19 @@ async def web_network(tab: Tab, arguments: NetworkArguments) -> Json:
     }
 
 
-def _row(tab: Tab, request: Request) -> Json:
+def kind_of(tab: Tab, request: Request) -> ResourceType:
     kind = _TYPES.get(request.type.lower(), ResourceType.OTHER)
-    if kind is ResourceType.DOCUMENT and request.frame_id != tab.main.id:
-        kind = ResourceType.SUBDOCUMENT
+    in_frame = kind is ResourceType.DOCUMENT and request.frame_id != tab.main.id
+    return ResourceType.SUBDOCUMENT if in_frame else kind
+
+
+def _row(tab: Tab, request: Request) -> Json:
     url = without_credentials(request.url)
     row = given(
         seq=request.seq,
         blocked=request.blocked_reason is not None,
         reason=request.blocked_reason,
-        type=kind,
+        type=kind_of(tab, request),
         method=request.request["method"],
         url=url[:MAX_URL],
         url_truncated=len(url) > MAX_URL or None,

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 LOG_SIZE = 1000
 QUIET_SECONDS = 0.5
+# No bodies are kept for DevTools: that is a copy of every response.
+UNBUFFERED = {"maxTotalBufferSize": 0, "maxPostDataSize": 1}
 
 
 class Request(msgspec.Struct, eq=False, kw_only=True):
@@ -67,8 +69,7 @@ class Requests(Feature):
         session.on("Network.loadingFinished", self._ended)
         session.on("Network.loadingFailed", self._ended)
         session.on("Page.frameNavigated", lambda event: self._left(event["frame"]))
-        # No bodies are kept for DevTools: that is a copy of every response.
-        session.post("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1})
+        session.post("Network.enable", UNBUFFERED)
 
     def refuse(self, request_id: str, reason: str) -> None:
         """Say why a request is about to be failed. It need not have been announced yet."""

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import ada_url
 import anyio
 
+from .._wire.capture_store import CaptureStore, Entry
 from .._wire.errors import NotFoundError
 from .._wire.network import BlockReason, ResourceType
 from .._wire.policy_rules import LATCHING
@@ -86,6 +87,11 @@ class ScriptedTab:
         """Open a tab that the client did not ask for, and return it."""
         return ScriptedTab(self._state.open_popup(url))
 
+    def fetch(self, url: str, *, method: str = "GET", body: str | bytes = b"") -> None:
+        """Make a request, as the page's script might. It is judged, logged and captured at once."""
+        data = body.encode() if isinstance(body, str) else body
+        self._state.fetch(ada_url.join_url(self.url, url), method.upper(), data)
+
     def expire(self) -> None:
         """Close the tab with no notice, as Sketerm does when one has been idle for too long."""
         self._state.world.expired.add(self.handle)
@@ -100,6 +106,7 @@ class Tab:
     ) -> None:
         self.world = world
         self.guard = guard
+        self.capture = CaptureStore(options["capture"]) if "capture" in options else None
         self.options = options
         self.context = context
         self.handle = world.new_handle()
@@ -221,34 +228,68 @@ class Tab:
             self._load = None
             self.navigation["outcome"] = "aborted"
 
+    def fetch(self, url: str, method: str, body: bytes) -> None:
+        for hops in itertools.count():
+            if self._judge(url, ResourceType.XHR, method, hops > 0):
+                break
+            resource = self._exchange(url, ResourceType.XHR, method, body, hops)
+            if resource.location is None:
+                break
+            url = ada_url.join_url(url, resource.location)
+            if resource.status not in (307, 308):
+                method, body = "GET", b""
+        self.changed.notify()
+
+    def _log(self, url: str, kind: ResourceType, method: str, **facts: Any) -> dict[str, Any]:
+        row = {"seq": len(self.requests) + 1, "type": kind.value, "method": method, "url": url}
+        self.requests.append(row | facts)
+        return self.requests[-1]
+
+    def _judge(self, url: str, kind: ResourceType, method: str, hop: bool) -> BlockReason | None:
+        if reason := self.refusal(url, kind, hop=hop):
+            self._log(url, kind, method, blocked=True, reason=reason)
+        return reason
+
+    def _exchange(
+        self, url: str, kind: ResourceType, method: str, body: bytes, hops: int
+    ) -> Resource:
+        """One allowed request: answered, logged, booked and captured."""
+        resource = self.world.resource(url)
+        if hops > _MAX_REDIRECTS:
+            resource = Resource(error="net::ERR_TOO_MANY_REDIRECTS")
+        row = self._log(url, kind, method, blocked=False, duration_ms=int(resource.delay * 1000))
+        if resource.error:
+            row["error"] = resource.error
+        else:
+            row.update(status=resource.status, size=len(resource.data), mime=resource.content_type)
+            if self.guard:
+                self.guard.received(len(resource.data))
+        entry = Entry(seq=row["seq"], url=url, method=method, type=kind.value, error=resource.error)
+        headers = [] if resource.error else [("Content-Type", resource.content_type)]
+        store = self.capture
+        if store and store.begin(entry) and store.answered(entry, row.get("status", 0), headers):
+            store.add(entry, entry.request, body)
+            store.add(entry, entry.response, resource.data)
+            store.finish(entry)
+        return resource
+
     def _request(self, navigation: dict[str, Any]) -> tuple[str | None, float]:
         delay = 0.0
         while True:
             url = navigation["url"]
-            entry = {"seq": len(self.requests) + 1, "type": "document", "method": "GET", "url": url}
-            hop = bool(navigation["redirects"])
-            if url != BLANK and (reason := self.refusal(url, ResourceType.DOCUMENT, hop=hop)):
-                self.requests.append(entry | {"blocked": True, "reason": reason})
+            kind, hop = ResourceType.DOCUMENT, bool(navigation["redirects"])
+            if url != BLANK and (reason := self._judge(url, kind, "GET", hop)):
                 navigation.update(outcome="blocked", blocked_reason=reason)
                 # A spent budget leaves the old page readable.
                 return None if reason in LATCHING else "", delay
             if not url.startswith(("http:", "https:")):
                 navigation["outcome"] = "non_http"
                 return unquote(url.partition(",")[2]) if url.startswith("data:") else "", delay
-            resource = self.world.resource(url)
-            if len(navigation["redirects"]) > _MAX_REDIRECTS:
-                resource = Resource(error="net::ERR_TOO_MANY_REDIRECTS")
+            resource = self._exchange(url, kind, "GET", b"", len(navigation["redirects"]))
             delay += resource.delay
-            entry |= {"blocked": False, "duration_ms": int(resource.delay * 1000)}
-            self.requests.append(entry)
             if resource.error:
-                entry["error"] = resource.error
                 navigation.update(outcome="network_error", error=resource.error)
                 return "", delay
-            entry.update(status=resource.status, size=len(resource.data))
-            entry["mime"] = resource.content_type
-            if self.guard:
-                self.guard.received(len(resource.data))
             if resource.location is None:
                 break
             navigation["redirects"] = [

@@ -37,7 +37,8 @@ def chromium_wrapper(folder, kind="shell", *, stock=False):
     path.write_text(
         f"""#!/bin/sh
 {_BACK_TO_STOCK if stock else ""}
-exec {real} "$@" '--host-resolver-rules={LOOPBACK_ONLY}'
+# The first flag stops Chromium from delaying each WebTransport more than the last.
+exec {real} "$@" --webtransport-developer-mode '--host-resolver-rules={LOOPBACK_ONLY}'
 """
     )
     path.chmod(0o755)

@@ -25,6 +25,10 @@ class RealWeb:
     def endless(self, path):
         return self._site.gate(path).url
 
+    async def fetch(self, page, url, **options):
+        code = "(url, options) => fetch(url, options).then(r => r.text()).then(() => 0, () => 0)"
+        await page.evaluate(code, url, options)
+
 
 class ScriptedWeb:
     def __init__(self, browser, server):
@@ -51,6 +55,9 @@ class ScriptedWeb:
 
     def endless(self, path):
         return self.add(path, "", delay=3600)
+
+    async def fetch(self, page, url, **options):
+        self._server.tabs[page.handle].fetch(url, **options)
 
 
 class CheckedSketerm(ScriptedSketerm):

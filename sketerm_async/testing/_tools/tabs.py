@@ -5,6 +5,7 @@ from typing import Any
 
 import anyio
 
+from ..._wire.capture_store import ResponseWait, required
 from ..._wire.errors import InvalidArgsError, IOFailedError, SketermTimeoutError
 from ..._wire.policy import policy_echo
 from ..._wire.profile_names import check_profile_name
@@ -71,7 +72,8 @@ async def open_tab(world: World, arguments: Arguments) -> Facts:
         "policy_active": guard is not None,
         "policy_source": guard.source if guard else "none",
         **({"policy": policy_echo(guard.policy)} if guard else {}),
-        "capture_active": False,
+        "capture_active": tab.capture is not None,
+        **({"capture": tab.capture.echo} if tab.capture else {}),
         **{name: arguments[name] for name in _ECHOED if name in arguments},
         **facts,
     }
@@ -120,7 +122,6 @@ def _condition(tab: Tab, wait: dict[str, Any]) -> Callable[[], object]:
         "title": lambda: tab.document.title and arg in tab.document.title,
         "text": lambda: holding_text(tab.walk(), arg),
         "selector": lambda: tab.document.select(arg),
-        "response": lambda: False,
     }
     return conditions.get(wait["for"], lambda: not tab.loading)
 
@@ -128,12 +129,17 @@ def _condition(tab: Tab, wait: dict[str, Any]) -> Callable[[], object]:
 @tab_tool("web_wait")
 async def wait(tab: Tab, arguments: Arguments) -> Facts:
     what = arguments["for"]
-    if not await tab.until(_condition(tab, arguments), arguments["timeout_ms"]):
+    response = None
+    if what == "response":
+        which = map(arguments.get, ("response", "since", "after_seq"))
+        response = ResponseWait(required(tab.capture), *which)
+    holds = response.over if response else _condition(tab, arguments)
+    if not await tab.until(holds, arguments["timeout_ms"]):
         raise SketermTimeoutError(f"the wait for {what} ran out after {arguments['timeout_ms']} ms")
     if what == "load" and tab.navigation.get("outcome") == "network_error":
         raise IOFailedError(f"the page failed to load: {tab.navigation['error']}")
     facts = {"waited_for": what, "arg": arguments.get("arg", ""), "settled": True, "detail": ""}
-    return tab.head() | facts
+    return tab.head() | facts | (response.facts() if response else {})
 
 
 @tool("web_tabs")
