@@ -1,0 +1,65 @@
+"""One script, of roles and labels only, drives one app written three ways."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+APPS = {"react": "react.jsx", "vue": "vue.js", "components": "components.js"}
+
+
+async def place_an_order(page):
+    sign_in = page.get_by_role("button", name="Sign in")
+    assert not await sign_in.is_enabled()
+    await page.get_by_label("Email").fill("ann@example.test")
+    await page.get_by_label("Password").fill("wrong")
+    await sign_in.click()
+    assert await page.get_by_role("alert").text() == "Wrong password"
+    await page.get_by_label("Password").fill("hunter2")
+    await sign_in.click()
+    await page.get_by_role("heading", name="Order for Ann").wait_for()
+
+    for item in ("Milk", "Eggs", "Thé vert"):
+        await page.get_by_label("New item").type(item)
+        await page.get_by_label("New item").press("Enter")
+    rows = page.get_by_role("listitem")
+    await rows.filter(has_text="Thé").get_by_role("checkbox", name="Gift").check()
+    await rows.filter(has_text="Eggs").get_by_role("button", name="Remove").click()
+    await page.get_by_label("Delivery").select("By bicycle")
+    await page.get_by_role("button", name="Send").click()
+    await page.get_by_role("dialog", name="Confirm").get_by_role("button", name="Send").click()
+    return await page.get_by_role("status").text()
+
+
+@pytest.fixture(scope="session")
+def bundles(tmp_path_factory):
+    """The apps, built with the locked libraries. After the first run those are in npm's cache."""
+    folder = tmp_path_factory.mktemp("apps")
+    shutil.copytree(Path(__file__).parent, folder, dirs_exist_ok=True)
+    install = ["npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
+    build = ["node_modules/.bin/esbuild", "--bundle", "--jsx=automatic", "--outdir=built"]
+    for command in (install, [*build, *APPS.values()]):
+        subprocess.run(command, cwd=folder, check=True)
+    yield {app: (folder / "built" / f"{app}.js").read_bytes() for app in APPS}
+    shutil.rmtree(folder)
+
+
+@pytest.mark.parametrize("app", APPS)
+async def test_one_script_drives_each_framework(any_browser, site, bundles, app):
+    def session(request):
+        known = json.loads(request.body) == {"email": "ann@example.test", "password": "hunter2"}
+        return json.dumps({"name": "Ann"} if known else {"error": "Wrong password"})
+
+    site.add("/session", session)
+    site.add("/orders", '{"status": "Order 7 is placed"}')
+    site.add("/app.js", bundles[app], content_type="text/javascript")
+    home = site.add("/", "<!doctype html><div id=app></div><script src=/app.js></script>")
+    page = await any_browser.new_page(home)
+
+    assert await place_an_order(page) == "Order 7 is placed"
+    (order,) = (json.loads(request.body) for request in site.requests_to("/orders"))
+    items = [(item["text"], item["gift"]) for item in order["items"]]
+    assert (items, order["delivery"]) == ([("Milk", False), ("Thé vert", True)], "bike")
+    assert "Order for Ann" in (await page.read()).text
