@@ -157,17 +157,23 @@ async def test_a_popup_is_followed_and_left_and_another_page_can_be_shown(browse
             await viewer.wait_for_handback()
 
 
-async def test_a_dialog_that_the_person_opens_does_not_freeze_the_view(browser, site):
-    html = (
-        BOX + "<script>onclick = () => { alert('Hello'); box.style.background = 'blue' }</script>"
-    )
+async def test_a_person_answers_the_dialogs_that_they_open(browser, site):
+    html = """<script>const told = [];
+      onclick = () => told.push(confirm("<b>Sure?"), prompt("Name", "Ada"), confirm("Last"))
+    </script>"""
     async with (
         browser.open_page(site.add("/", html), viewport=SMALL) as page,
         page.viewer() as viewer,
-        person_at(browser, viewer.url) as person,
     ):
-        await person.click(300, 200)
-        await person.sees(shows(0, 0, 255))
+        async with person_at(browser, viewer.url) as person:
+            assert await page.evaluate("confirm('Only watched')") is False
+            await person.click(300, 200)
+            await person.sees(says("question", "<b>Sure?"))
+            await person.press_button("OK")
+            await person.sees(says("question", "Name"))
+            await person.hands.type("Bo\n")
+            await person.sees(says("question", "Last"))
+        assert await page.evaluate("told") == [True, "Bo", False]
 
 
 async def test_a_view_only_viewer_takes_no_input_even_from_a_script(browser, site):

@@ -68,6 +68,14 @@ class Press(_Message):
     button: Literal["back", "forward", "reload", "close", "handback"]
 
 
+class Answer(_Message):
+    """To the page's dialog of that number."""
+
+    number: int
+    accept: bool
+    text: str
+
+
 class Release(_Message):
     """The person's window lost focus, so no release of what they hold will be reported."""
 
@@ -76,6 +84,6 @@ class Drawn(_Message):
     pass
 
 
-Message = Pointer | Wheel | Key | Text | Goto | Fit | Press | Release | Drawn
+Message = Pointer | Wheel | Key | Text | Goto | Fit | Press | Answer | Release | Drawn
 
 read_message = msgspec.json.Decoder(Message).decode

@@ -39,7 +39,28 @@ function showState(text, live) {
   $("state").classList.toggle("live", live);
 }
 
+function showDialog(dialog) {
+  $("dialog").close();
+  if (!dialog) return;
+  $("question").textContent = dialog.type === "beforeunload" ? "Leave this page?" : dialog.message;
+  Object.assign($("reply"), { hidden: dialog.type !== "prompt", value: dialog.default_text });
+  $("dismiss").hidden = dialog.type === "alert";
+  $("dialog").showModal();
+  $("reply").select();
+}
+
+function answer(accept) {
+  act({ type: "answer", number: scene.dialog.number, accept, text: $("reply").value.toWellFormed() });
+}
+$("accept").addEventListener("click", () => answer(true));
+$("dismiss").addEventListener("click", () => answer(false));
+$("dialog").addEventListener("cancel", () => answer(false));
+$("reply").addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing) answer(true);
+});
+
 function showScene(next) {
+  if (next.dialog?.number !== scene.dialog?.number) showDialog(next.dialog);
   scene = next;
   document.title = scene.title ? `${scene.title} · Viewer` : "Viewer";
   if (document.activeElement !== address) address.value = scene.url;
@@ -73,6 +94,7 @@ socket.onmessage = ({ data }) =>
 
 socket.onclose = ({ reason }) => {
   $("controls").disabled = true;
+  showDialog(null);
   showState("Disconnected", false);
   const wasConnected = "url" in scene;
   const refused = "Cannot connect. Open the whole link, with the part after #.";

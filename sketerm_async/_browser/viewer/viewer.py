@@ -16,6 +16,7 @@ from ..._rpc.owner import outlast_cancellation
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
 from ..._wire.stream_events import MAX_VIEWPORT, MIN_VIEWPORT
 from . import messages
+from .dialogs import DialogRelay
 from .door import Door
 from .feed import Feed
 from .watcher import Scene
@@ -26,15 +27,16 @@ if TYPE_CHECKING:
     from ..streaming import Streaming
 
 _REFRESH_SECONDS = 0.4
-# A page that opens within this time of a person's click or key is taken to be theirs.
-_POPUP_SECONDS = 5.0
+# A popup or dialog that opens within this time of a person's click or key is taken to be theirs.
+_ACTING_SECONDS = 5.0
 _CLOSE_SECONDS = 1.0
 
 
 class Viewer:
     """A web page on loopback that shows a running page. Get one from `Page.viewer`.
 
-    It follows a popup that the person opens, and goes back when that closes.
+    It follows a popup that the person opens, and goes back when that closes. It lets them answer
+    a dialog that their input opens.
     """
 
     def __init__(self, page: Streaming, port: int, interactive: bool, max_fps: int | None) -> None:
@@ -47,6 +49,7 @@ class Viewer:
         self._openers: list[Streaming] = []
         self._seen = {page.handle}
         self._acted = -math.inf
+        self._dialogs: DialogRelay | None = None
         self._handbacks = self._awaiting = 0
         self._is_blank = False
         self._switching = anyio.Lock()
@@ -168,7 +171,7 @@ class Viewer:
             try:
                 await page.refresh()
                 self._feed.update_address(page)
-                if anyio.current_time() < self._acted + _POPUP_SECONDS:
+                if self._is_acting():
                     await self._follow_popup(page)
             except PageCrashedError as error:
                 # A stream that rests would not say so.
@@ -186,6 +189,17 @@ class Viewer:
         with contextlib.suppress(SketermError):
             await self._switch(popup, [*self._openers, opener])
 
+    def _is_acting(self) -> bool:
+        return anyio.current_time() < self._acted + _ACTING_SECONDS
+
+    async def _begin_acting(self) -> None:
+        self._acted = anyio.current_time()
+        page, relay = self._page.browser._page(self._page.handle), self._dialogs
+        if page._has("dialogs") and (not relay or relay.has_ended or relay.page is not page):
+            relay = self._dialogs = DialogRelay(page, self._feed, self._is_acting)
+            self._tasks.start_soon(relay.run)
+            await relay.armed.wait()
+
     async def _act(self, message: messages.Message) -> None:
         if not (stream := self._stream) or stream.is_closed:
             return
@@ -193,8 +207,12 @@ class Viewer:
             match message:
                 case messages.Pointer() | messages.Wheel() | messages.Key() | messages.Text():
                     if getattr(message, "action", None) == "down":
-                        self._acted = anyio.current_time()
+                        await self._begin_acting()
                     await stream.send(message.event())
+                case messages.Answer():
+                    if self._dialogs:
+                        self._acted = anyio.current_time()
+                        self._dialogs.answer(message)
                 case messages.Release():
                     await stream.blur()
                     await stream.focus()

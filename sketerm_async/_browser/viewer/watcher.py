@@ -9,6 +9,7 @@ import anyio.to_thread
 import msgspec
 from PIL import Image
 
+from ..._wire.dialogs import Dialog
 from .web import WebSocket
 
 _MAX_UNDRAWN = 2
@@ -38,6 +39,7 @@ class Scene(msgspec.Struct):
     problem: str = ""
     awaited: bool = False
     popup: bool = False
+    dialog: Dialog | None = None
 
 
 class Watcher:
