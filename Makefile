@@ -3,10 +3,14 @@ BIN := .venv/bin
 
 # What the tests drive besides Chromium, by Debian's names.
 TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin microsocks \
-	iproute2 fonts-liberation git
+	iproute2 openssl fonts-liberation git
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: setup demo test lint test-packages lock
+# Each prints its figures, and they run one after another.
+BENCHMARKS := side_by_side whole_job growth snapshots agent_answers live_status frontier \
+	long_crawl service_load chaos
+
+.PHONY: setup demo test lint test-packages bench docs lock
 
 setup: .venv/installed
 	$(BIN)/sketerm-async install-browser
@@ -29,6 +33,17 @@ test-packages:
 		dpkg -s $$wanted >/dev/null 2>&1 || { $(SUDO) apt-get update -qq && \
 		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$wanted; }; \
 	fi
+
+# The peers have an environment of their own. Bytecode is compiled, as an installer would.
+bench: setup
+	test -d .venv/bench || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/bench
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e .
+	.venv/bench/bin/python -m compileall -q sketerm_async
+	@status=0; for name in $(BENCHMARKS); do echo; echo "## $$name"; \
+		.venv/bench/bin/python benchmarks/$$name.py || status=1; done; exit $$status
+
+docs: .venv/installed
+	$(BIN)/python docs/build_reference.py
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -36,6 +36,13 @@ def page(path):
             names = json.dumps([" ".join(rng.choices(_WORDS, k=3)) for _ in range(50 * scale)])
             return f"""{head}<h1>Shop</h1><ul id=list></ul>
                 <script id=data type=application/json>{names}</script><script>{_SCRIPT}</script>"""
+        case "site":
+            # Page N of a site of SCALE pages. Only its script links it to the next ones.
+            further = [n for n in range(4 * int(name) + 1, 4 * int(name) + 5) if n < scale]
+            return f"""{head}<h1>Page {name}</h1><p>{" ".join(_sentence(rng) for _ in range(20))}
+                <ul id=list></ul><script>for (const n of {further}) list.insertAdjacentHTML(
+                  "beforeend", `<li><a href="/site/${{n}}/{scale}">Page ${{n}}</a>`);
+                list.after("rendered " + location.pathname + ".")</script>"""
         case "news":
             menu = "".join(f'<li><a href="/news/{n}">Section {n}</a></li>' for n in range(60))
             story = "".join(

@@ -20,7 +20,7 @@ AT_ONCE = 8
 async def ours(urls, executable, got):
     from sketerm_async import crawl
 
-    options = {"concurrency": AT_ONCE, "per_host": AT_ONCE, "executable": executable}
+    options = {"concurrency": AT_ONCE, "host_concurrency": AT_ONCE, "executable": executable}
     async with crawl(urls, max_depth=0, **options) as results:
         async for result in results:
             got(result.url, result.markdown)

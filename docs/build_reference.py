@@ -48,6 +48,10 @@ def prose(thing):
     for section in thing.docstring.parse("google", warnings=False) if thing.docstring else ():
         if isinstance(section.value, str):
             yield section.value
+        elif section.kind == "raises":
+            yield "\n".join(
+                f"- Raises `{e.annotation}`: {one_line(e.description)}" for e in section.value
+            )
         elif isinstance(section.value, list):
             yield "\n".join(f"- `{e.name}`: {one_line(e.description)}" for e in section.value)
         else:

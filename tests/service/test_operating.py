@@ -5,11 +5,11 @@ import signal
 import socket
 import ssl
 import sys
+from datetime import datetime
 
 import anyio
 import psutil
 import pytest
-import trustme
 
 from sketerm_async._engine.discovery import find_chromium
 from sketerm_async._service.http.server import is_loopback
@@ -204,7 +204,11 @@ async def test_a_page_that_stops_answering_is_a_timeout(server, site):
 
 async def test_cert_info(tmp_path):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    trustme.CA().issue_cert("localhost", common_name="mine").configure_cert(context)
+    pem = tmp_path / "key-and-certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=mine"
+    names = ["-addext", "subjectAltName=DNS:localhost"]
+    await anyio.run_process([*command.split(), *names, "-keyout", pem, "-out", pem])
+    context.load_cert_chain(pem)
     trusting = program(
         tmp_path / "headless", f'exec {find_chromium("shell")} --ignore-certificate-errors "$@"'
     )
@@ -212,13 +216,14 @@ async def test_cert_info(tmp_path):
         site.add("/", "secure")
         async with http_server(site, SKETERM_CHROMIUM=trusting) as server:
             info = (await server.fetch(site.url(host="localhost")))["metadata"]["cert_info"]
-    assert info.pop("issuer")
-    assert info.pop("not_after").endswith("+00:00")
+    times = [info.pop(name) for name in ("not_before", "not_after")]
+    assert [time[-6:] for time in times] == ["+00:00"] * 2
+    assert (datetime.fromisoformat(times[1]) - datetime.fromisoformat(times[0])).days == 2
     assert info == {
         "common_name": "mine",
         "sans": ["localhost"],
         "emails": [],
-        "not_before": "2000-01-01T00:00:00+00:00",
+        "issuer": "mine",
         "fingerprint_sha256": None,
     }
 
