@@ -126,7 +126,8 @@ def load_state(source: StateSource) -> StorageState:
         raise InvalidArgsError(f'{where} must be an object with "cookies" or "origins"')
     try:
         cookies = msgspec.convert(state.get("cookies", []), list[dict[str, Any]])
-        return msgspec.convert({**state, "cookies": list(map(_normal, cookies))}, StorageState)
+        normal = {**state, "cookies": list(map(_normal, cookies))}
+        return msgspec.convert(normal, StorageState, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidArgsError(f"{where} is not a storage state: {error}") from None
 

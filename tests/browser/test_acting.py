@@ -47,6 +47,19 @@ async def test_clicks_are_trusted_input(show):
     ]
 
 
+async def test_a_click_finds_what_has_no_middle(show):
+    page = await show(
+        """<svg width=200 height=200><a href=#ring aria-label=Ring>
+        <circle cx=100 cy=100 r=80 fill=none stroke=red stroke-width=10 /></a></svg>
+        <p><a href=#float><span style="float:left">Floated</span></a>
+        <p style="clear:both"><select><option>A<option>B</select>"""
+    )
+    assert (await page.get_by_role("link", name="Ring").click()).url.endswith("#ring")
+    assert (await page.get_by_role("link", name="Floated").click()).url.endswith("#float")
+    with pytest.raises(InvalidArgsError, match="use select"):
+        await page.get_by_role("option", name="B").click()
+
+
 async def test_a_timeout_names_the_check_that_failed(show):
     page = await show(
         """<style>@keyframes go { to { margin-left: 900px } }</style>

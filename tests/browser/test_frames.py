@@ -77,6 +77,20 @@ async def test_a_banner_over_a_frame_is_named(browser, site):
         await page.get_by_role("button", name="Send").click(timeout=1)
 
 
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize(
+    "how", ["document.designMode = 'on'", "document.body.contentEditable = true"]
+)
+async def test_an_editor_that_is_a_frames_whole_body(browser, site, host, how):
+    site.add("/editor", f"<!doctype html><p>Old</p><script>{how}</script>")
+    page = await browser.new_page(site.add("/", "<input>" + frame(site.url("/editor", host))))
+    subject, body = page.locator("input"), page.locator("iframe").locator("body")
+    for text in ("New", ""):
+        await subject.fill("Subject")
+        await body.fill(text)
+        assert (await subject.value(), await body.value()) == ("Subject", text)
+
+
 async def test_a_script_gets_the_element_in_its_own_frame(browser, nested):
     page = await browser.new_page(nested)
     send = page.get_by_role("button", name="Send")

@@ -5,6 +5,7 @@
   // An action that was cut short must not leave its guard on the page.
   const GUARD_MS = 10_000;
   const ALIGNMENTS = ["center", "end", "start"];
+  const SHARES = [0.5, 0.35, 0.65, 0.2, 0.8, 0.1, 0.9, 0.02, 0.98];
   const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick",
     "dblclick", "contextmenu"];
   const INTERACTIVE = "a[href], button, input, select, textarea, [role=button], [role=link]";
@@ -39,7 +40,10 @@
     } else if (!el.checkVisibility({ visibilityProperty: true })) {
       return [];
     }
-    return [...source.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+    const boxes = [...source.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+    // A link around floated or positioned content has no area of its own.
+    const isWrapper = !boxes.length && el.matches(INTERACTIVE) && getComputedStyle(el).overflow === "visible";
+    return isWrapper ? [...el.children].flatMap(boxesOf) : boxes;
   };
 
   api.isVisible = (el) => boxesOf(el).length > 0;
@@ -131,6 +135,12 @@
     return points.map((point) => point.map(Math.floor));
   };
 
+  // For a shape whose middle is not part of it: a ring, a country on a map, a clipped box.
+  const pointsAcross = (surface) =>
+    boxesOf(surface).flatMap(({ left, top, width, height }) =>
+      SHARES.flatMap((down) =>
+        SHARES.map((along) => [left + along * width, top + down * height].map(Math.floor))));
+
   // The banner, not the word in it that happens to be over the point.
   const coverName = (hit, el) => {
     let cover = hit;
@@ -175,6 +185,10 @@
           blocker = hit ?? blocker;
         }
       }
+    }
+    if (blocker && !position && api.flatContains(blocker, el)) {
+      const point = surfaces.flatMap(pointsAcross).find((at) => reaches(api.elementAt(...at), el));
+      if (point) return point;
     }
     throw obstacle(el, blocker);
   };

@@ -17,6 +17,9 @@
   const isDropdown = (el) => /combobox|listbox/.test(api.roleOf(el)) || el.hasAttribute("aria-haspopup");
 
   const press = async (el, op, isCurrent) => {
+    if (el.matches("select option") && !api.isVisible(el) && api.isVisible(el.closest("select"))) {
+      throw new api.Refusal("invalid_args", `${api.mention(el)} is in a dropdown: use select on that`);
+    }
     api.requireVisible(el);
     if (op.enabled && !op.force) api.requireEnabled(el);
     const isWanted = api.untilDropped();
@@ -55,7 +58,8 @@
     checked: (el) => ({ value: api.isChecked(api.controlOf(el)) }),
     value: (el) => {
       const field = api.controlOf(el);
-      const value = field.isContentEditable ? field.innerText : field.value;
+      // An emptied editor keeps one line break, to hold the caret.
+      const value = field.isContentEditable ? field.innerText.replace(/^\n$/, "") : field.value;
       if (typeof value === "string") return { value: value.toWellFormed() };
       throw new api.Refusal("invalid_args", `${api.mention(el)} is not a field`);
     },

@@ -33,6 +33,8 @@
   };
 
   api.takeFocus = (el) => {
+    // An editable body is its document's active element even while another frame has the keys.
+    if (window !== top && !document.hasFocus()) window.focus();
     if (hasFocus(el)) return;
     let taker = el;
     while (taker.isContentEditable && taker.parentElement?.isContentEditable) {
