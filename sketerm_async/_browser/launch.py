@@ -1,12 +1,14 @@
 """Starting a browser: which server, with what command line, and who owns it."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import shutil
 import sys
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import anyio.abc
 
@@ -16,8 +18,10 @@ from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
-from .browser import Browser
 from .page_options import check_names
+
+if TYPE_CHECKING:
+    from .browser import Browser
 
 _WIRE_FLAGS = ("--structured", "--tools", "browser,core")
 
@@ -86,6 +90,7 @@ async def start_browser(
         close_timeout=close_timeout,
         wishes=_wishes(plain_wire),
         task_group=task_group,
+        meanwhile=_browser_class,
     )
     return await _browser_on(session, start_timeout, close_timeout, plain_wire)
 
@@ -95,7 +100,7 @@ async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[Brows
     """A browser for the length of the block. See `BrowserOptions`.
 
     However the block ends, the whole process tree ends with it, and the block's own error comes
-    out as itself. Chromium starts with the first page.
+    out as itself. A Chromium that cannot start is the error of the first page.
     """
     async with await start_browser(**options) as browser:
         yield browser
@@ -121,6 +126,13 @@ async def connect(
         yield browser
 
 
+def _browser_class() -> type[Browser]:
+    """The page API is slow to import, so that waits until the server is under way."""
+    from .browser import Browser
+
+    return Browser
+
+
 def _wishes(plain_wire: bool) -> dict[str, Any]:
     return {} if plain_wire else {"experimental": {TAB_CLOSED: {}}}
 
@@ -134,7 +146,7 @@ async def _browser_on(
     except BaseException:
         await session._give_up()
         raise
-    return Browser(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
+    return _browser_class()(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
 
 
 def _server(options: dict[str, Any]) -> tuple[Command, dict[str, str | None]]:
@@ -189,7 +201,7 @@ def _flags(options: dict[str, Any]) -> list[str]:
         flags.append("--audio")
     if "sandbox" in options:
         flags.append("--sandbox" if options["sandbox"] else "--no-sandbox")
-    return flags if options.get("headless", True) else [*flags, "--headed"]
+    return [*flags, "--prelaunch" if options.get("headless", True) else "--headed"]
 
 
 def _refuse(options: dict[str, Any], names: tuple[str, ...], server: str) -> None:

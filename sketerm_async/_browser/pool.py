@@ -368,7 +368,7 @@ async def open_pool(**options: Unpack[PoolOptions]) -> AsyncIterator[Pool]:
     """A pool for the length of the block. See `PoolOptions`.
 
     However the block ends, every browser ends with it. The block may be entered in one task and
-    left in another. Chromium starts with the first fetch or lease.
+    left in another.
     """
     async with Pool(pool_settings(options)) as pool:
         for member in [pool._seated(seat) for seat in range(len(pool._seats))]:

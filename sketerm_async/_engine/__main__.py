@@ -1,9 +1,12 @@
 """How the client starts the engine: as a file, without the cost of the command line's imports."""
 
+import gc
 import sys
 from pathlib import Path
 
 if __name__ == "__main__":
+    # Until the imports are done.
+    gc.disable()
     home = str(Path(__file__).parents[2])
     if home not in sys.path:
         sys.path.insert(0, home)

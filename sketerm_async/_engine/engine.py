@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 
 
 class Engine:
-    def __init__(self, settings: Settings) -> None:
+    """`spare` is a Chromium with no options, begun early. The first launch takes it or ends it."""
+
+    def __init__(self, settings: Settings, spare: Chromium | None = None) -> None:
         self.settings = settings
         self.tabs: dict[int, Tab] = {}
         self.identities: dict[Hashable, Identity] = {}
@@ -39,6 +41,7 @@ class Engine:
         self._shared: dict[Hashable, asyncio.Task[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._spare = spare and self._own(spare)
 
     def service(self, factory: Callable[["Engine"], T]) -> T:
         """The engine's one `factory(engine)`, made on first use."""
@@ -105,9 +108,11 @@ class Engine:
 
     async def launch(self, **options: Any) -> Pages:
         """Start a Chromium, with the options of its constructor."""
-        chromium = Chromium(self.settings, **options)
-        self.processes.add(chromium)
-        chromium.on_exit.append(lambda _: self.spawn(self._retire(chromium)))
+        chromium, self._spare = self._spare, None
+        if chromium is None or not chromium.alive or any(options.values()):
+            if chromium:
+                self.spawn(self._retire(chromium))
+            chromium = self._own(Chromium(self.settings, **options))
         pages = Pages(self, chromium)
         await chromium.started()
         return pages
@@ -136,6 +141,11 @@ class Engine:
             await asyncio.gather(*self._tasks, return_exceptions=True)
         while self.on_close:
             await self.on_close.pop()()
+
+    def _own(self, chromium: Chromium) -> Chromium:
+        self.processes.add(chromium)
+        chromium.on_exit.append(lambda _: self.spawn(self._retire(chromium)))
+        return chromium
 
     async def _retire(self, chromium: Chromium) -> None:
         await chromium.close()

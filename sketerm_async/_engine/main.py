@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import shutil
@@ -13,10 +14,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from . import families as families
-from .engine import Engine
-from .registry import TOOLS
-from .server import Server
+from .._wire.errors import UnavailableError
+from .chromium import Chromium
 from .settings import Settings
 
 _PARENT_CHECK_SECONDS = 1.0
@@ -47,15 +46,19 @@ def _parser() -> _Parser:
     add("--sandbox", action=argparse.BooleanOptionalAction, help="default: on, except as root")
     add("--web-max-fps", type=int, default=60, help="the frame rate cap of streams")
     add("--audio", action="store_true", help="let streams carry sound; needs a full Chromium")
+    add("--prelaunch", action="store_true", help="start Chromium before the first page is opened")
     return parser
 
 
 def _offered(spec: str) -> set[str]:
+    from . import families as families
+    from .registry import TOOLS
+
     groups = {"all": set(TOOLS), "browser": set(TOOLS), "core": {"capabilities"}}
     groups |= {name: set() for name in _OTHER_GROUPS} | {name: {name} for name in TOOLS}
     terms = spec.replace(",", " ").split()
     if unknown := [term for term in terms if term.removeprefix("-") not in groups]:
-        raise ValueError(f"bad tool policy term {unknown[0]!r}")
+        _parser().error(f"bad tool policy term {unknown[0]!r}")
     wanted = [groups[term] for term in terms if term[0] != "-"] or [groups["all"]]
     withheld = [groups[term[1:]] for term in terms if term[0] == "-"]
     return set().union(*wanted).difference(*withheld) | groups["core"]
@@ -63,12 +66,7 @@ def _offered(spec: str) -> set[str]:
 
 def main(argv: Sequence[str]) -> int:
     """Serve until input ends, a signal comes or the parent dies. Returns the exit status."""
-    parser = _parser()
-    options = parser.parse_args(argv)
-    try:
-        offered = _offered(options.tools)
-    except ValueError as error:
-        parser.error(str(error))
+    options = _parser().parse_args(argv)
     logging.basicConfig(format="%(name)s: %(message)s")
     # The client makes this folder, so that it can remove it even if the engine is killed.
     runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or tempfile.mkdtemp(prefix="sketerm-")
@@ -85,13 +83,13 @@ def main(argv: Sequence[str]) -> int:
     )
     _adopt_orphans()
     try:
-        return asyncio.run(_serve(settings, offered))
+        return asyncio.run(_serve(settings, options.tools, options.prelaunch))
     finally:
         _end_children()
         shutil.rmtree(runtime_dir, ignore_errors=True)
 
 
-async def _serve(settings: Settings, offered: set[str]) -> int:
+async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     loop = asyncio.get_running_loop()
     ended: asyncio.Future[Exception | None] = loop.create_future()
 
@@ -101,10 +99,23 @@ async def _serve(settings: Settings, offered: set[str]) -> int:
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         loop.add_signal_handler(number, end)
+    spare = None
+    if prelaunch:
+        # The first page tries again, and so gets to hear of the cause.
+        with contextlib.suppress(UnavailableError):
+            spare = Chromium(settings)
+    # Importing the tools takes about as long as Chromium's start, so the two run side by side.
+    from .engine import Engine
+    from .server import Server
+
+    offered = _offered(tools)
+    # Nothing made so far is garbage, and the collector need not look at it again.
+    gc.freeze()
+    gc.enable()
     # The wire moves off standard output, where a stray print would corrupt it.
     descriptors = os.dup(0), os.dup(1)
     os.dup2(2, 1)
-    engine = Engine(settings)
+    engine = Engine(settings, spare)
     server = Server(engine, offered, descriptors, end)
     # End of input is not enough: a fork of the client may still hold the pipe open.
     parent = os.getppid()

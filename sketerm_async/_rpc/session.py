@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Any
 
 import anyio
@@ -163,7 +163,9 @@ async def start_session(
     close_timeout: float,
     wishes: Mapping[str, Any],
     task_group: anyio.abc.TaskGroup | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Session:
+    """Run `command` and shake hands. `meanwhile` is called while the server starts."""
     if isinstance(command, str | bytes | os.PathLike) or not command:
         raise InvalidArgsError("command must be a list: the program, then its arguments")
     check_duration("timeout", timeout)
@@ -174,6 +176,7 @@ async def start_session(
         await anyio.lowlevel.checkpoint()
         process = ChildProcess(argv, cwd=cwd, env=env, close_timeout=close_timeout)
         try:
+            meanwhile()
             connection = Connection(process, task_group)
         except BaseException:
             process.hurry()

@@ -5,7 +5,6 @@ Nothing is evicted to make room. What does not fit is cut and says so, or is cou
 
 import time
 from collections.abc import Mapping
-from email.message import Message
 from typing import Any
 
 import msgspec
@@ -36,6 +35,8 @@ class Body(msgspec.Struct, eq=False):
     charset: str = ""
 
     def describe(self, content_type: str) -> None:
+        from email.message import Message
+
         header = Message()
         header["Content-Type"] = content_type
         self.mime = content_type.partition(";")[0].strip().lower()
