@@ -82,7 +82,8 @@ class Reading(Navigating):
     async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
         """The document's HTML as it now stands, or that of the elements matching `selector`.
 
-        Frames and shadow roots are not in it. Raises `NavigationError` if the page never loaded.
+        Frames and shadow roots are not in it, nor on the engine a password field's `value`.
+        Raises `NavigationError` if the page never loaded.
         """
         if check_selector(selector) is None and self._has("content"):
             result = await self._call("web_content", {"parts": ["html"]}, timeout=timeout)

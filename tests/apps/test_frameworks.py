@@ -18,6 +18,9 @@ async def place_an_order(page):
     await sign_in.click()
     assert await page.get_by_role("alert").text() == "Wrong password"
     await page.get_by_label("Password").fill("hunter2")
+    # React copies a field's value into its markup.
+    said = [(await page.snapshot()).text, (await page.read()).text, await page.html()]
+    assert "hunter2" not in repr([*said, await page.inspect()])
     await sign_in.click()
     await page.get_by_role("heading", name="Order for Ann").wait_for()
 

@@ -277,7 +277,7 @@ async def test_s19_refs_belong_to_their_document(any_browser, site):
         await page.expand(on_b)
 
 
-async def test_s27_frames_that_never_answer_are_marked_unread(browser, site):
+async def test_s27_frames_that_never_answer_are_marked_unread(any_browser, site):
     site.add(
         "/spin",
         """<script>onmessage = () => {
@@ -286,7 +286,7 @@ async def test_s27_frames_that_never_answer_are_marked_unread(browser, site):
     )
     body = f"""<h1>Main</h1><iframe title=Spin src="{site.url("/spin", "localhost")}"></iframe>
         <div style="height:50000px"></div><iframe title=Lazy loading=lazy src=/lazy></iframe>"""
-    page = await browser.new_page(site.add("/", body))
+    page = await any_browser.new_page(site.add("/", body))
     await page.evaluate("frames[0].postMessage('', '*')")
     await site.requested("/spinning")
 

@@ -4,7 +4,7 @@ trafilatura finds the prose. Its own output flattens tables and code and drops w
 look like an article, so it only votes: the content is always cut from the page's own tree.
 
 - A page that calls itself an article keeps the blocks that trafilatura chose, and the tables,
-  code, lists, headings and pictures among them.
+  code, lists, headings and pictures among them. If they lie in a thread, it keeps every post.
 - On another page, long prose that stands alone, in an `article` or in a page without landmarks,
   is kept with everything in its container.
 - Any other page (docs, a thread, a listing, an app) loses only its banner, navigation, sidebars
@@ -12,7 +12,7 @@ look like an article, so it only votes: the content is always cut from the page'
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 from lxml import etree
@@ -26,6 +26,7 @@ LONG_ARTICLE = 800
 DISTINCTIVE = 40
 # More links than this make a block navigation.
 MAX_LINK_SHARE = 0.5
+MIN_POSTS = 3
 
 _CHROME = etree.XPath(
     ".//nav | .//*[@role='banner' or @role='contentinfo' or @role='search'] | "
@@ -48,14 +49,15 @@ def main_content(body: HtmlElement, *, calls_itself_article: bool) -> HtmlElemen
     is_long = prose.size >= LONG_ARTICLE
     # Site software also puts "article" on shop and index pages, where prose is a small part.
     if calls_itself_article and (is_long or not mains or prose.size * 4 >= size(region)):
-        return prose.cut()
+        # Forum software does too, and trafilatura takes short replies for comments.
+        return prose.cut(spare=_thread(max(prose.anchors, key=prose.anchors.__getitem__)))
     article = prose.holder(lambda block: next(block.iterancestors("article"), None))
     if article is not None and not _is_one_of_many(article):
         return _without_chrome(article)
     if is_long and not mains:
         home = prose.holder(lambda block: block.getparent())
         if home is not None and not _is_one_of_many(home):
-            return _without_chrome(prose.cut(spare=home))
+            return _without_chrome(prose.cut(spare=[home]))
     return _without_chrome(region)
 
 
@@ -108,10 +110,12 @@ class _Prose:
         ((element, share),) = shares.most_common(1)
         return element if share * 3 >= self.size * 2 else None
 
-    def cut(self, spare: HtmlElement | None = None) -> HtmlElement:
+    def cut(self, spare: Sequence[HtmlElement]) -> HtmlElement:
         """The element around the prose, less the blocks that are not prose, structure or spared."""
         container = _common_ancestor(self.anchors)
-        kept = {*self.anchors, *self.short, *(() if spare is None else spare.iter())}
+        if len(spare) > 1 and (thread := _common_ancestor(spare)) in container.iterancestors():
+            container = thread
+        kept = {*self.anchors, *self.short, *(inner for each in spare for inner in each.iter())}
         places = [index for index, block in enumerate(self.blocks) if block in self.anchors]
         first, last = places[0], places[-1]
         homes = {anchor.getparent() for anchor in self.anchors}
@@ -168,10 +172,24 @@ def _is_one_of_many(element: HtmlElement) -> bool:
     return False
 
 
-def _shape(element: HtmlElement) -> tuple[object, ...]:
-    if element.tag in ("article", "li", "tr"):
-        return (element.tag,)
+def _thread(block: HtmlElement) -> list[HtmlElement]:
+    """The posts of the thread that `block` is in, if any: three or more of one class and build."""
+    for post in takewhile(lambda e: e.tag != "main", block.iterancestors()):
+        parent = post.getparent()
+        if parent is not None and post.get("class") and len(post) > 1:
+            alike = [other for other in parent if _build(other) == _build(post)]
+            posts = [each for each in alike if size(each) and link_share(each) <= MAX_LINK_SHARE]
+            if len(posts) >= MIN_POSTS:
+                return posts
+    return []
+
+
+def _build(element: HtmlElement) -> tuple[object, ...]:
     return tuple((e.tag, e.get("class", "").split()[:1]) for e in (element, *element[:2]))
+
+
+def _shape(element: HtmlElement) -> tuple[object, ...]:
+    return (element.tag,) if element.tag in ("article", "li", "tr") else _build(element)
 
 
 def _without_chrome(region: HtmlElement) -> HtmlElement:

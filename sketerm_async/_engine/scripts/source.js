@@ -8,6 +8,7 @@
     }),
   );
   const FIRST_FRAMES_MS = 250;
+  const PASSWORDS = "input[value]:is([type=password], [autocomplete*=-password i])";
 
   // The absolute URL that a link leads to, or "" if it leads to none.
   api.linkTarget = (link) => {
@@ -52,9 +53,21 @@
     return waited;
   };
 
+  // React copies what is typed into the `value` attribute, and so into the markup.
+  function markupOf(root) {
+    let html = root.outerHTML;
+    for (const field of [root, ...root.querySelectorAll(PASSWORDS)]) {
+      if (!field.matches(PASSWORDS)) continue;
+      const blank = field.cloneNode();
+      blank.removeAttribute("value");
+      html = html.replace(field.outerHTML, () => blank.outerHTML);
+    }
+    return html;
+  }
+
   function wholeHtml() {
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    return doctype + (document.documentElement?.outerHTML ?? "");
+    return doctype + (document.documentElement ? markupOf(document.documentElement) : "");
   }
 
   const isLink = (element) => element.localName === "a" || element.localName === "area";
@@ -87,7 +100,7 @@
 
   const PARTS = {
     raw: (roots) => ({
-      body: roots ? roots.map((root) => root.outerHTML).join("\n") : wholeHtml(),
+      body: roots ? roots.map(markupOf).join("\n") : wholeHtml(),
     }),
     links: (roots, elements) => ({
       links: elements().filter((e) => isLink(e) && api.linkTarget(e)).map((link) => ({
