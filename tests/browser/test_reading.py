@@ -223,6 +223,7 @@ async def test_a_lost_extractor_is_replaced_and_none_outlives_the_browser(site):
         await page.read()
         for worker in extractors():
             worker.kill()
+        assert "care" in (await page.read()).text
         with anyio.move_on_after(0.01):
             await page.read()
         assert "care" in (await page.read()).text

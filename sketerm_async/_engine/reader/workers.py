@@ -27,6 +27,7 @@ _COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}.worker")
 class Workers:
     def __init__(self, engine: Engine) -> None:
         engine.on_close.append(self._close)
+        self._closed = False
         self._turns = asyncio.Semaphore(MAX_WORKERS)
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._processes: set[Process] = set()
@@ -47,13 +48,15 @@ class Workers:
         return answer
 
     async def _close(self) -> None:
+        self._closed = True
         for process in list(self._processes):
             self._end(process)
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def _run(self, job: Job) -> Extraction | str:
+    async def _run(self, job: Job, *, fresh: bool = False) -> Extraction | str:
+        used = None if fresh else self._take_idle()
         try:
-            process = await self._take()
+            process = used or await self._start()
         except OSError as error:
             return f"no worker could be started: {error}"
         assert process.stdin is not None
@@ -65,6 +68,9 @@ class Workers:
             data = await process.stdout.readexactly(*LENGTH.unpack(header))
         except asyncio.IncompleteReadError:
             self._end(process)
+            # It may have died while idle, which is noticed only a moment later.
+            if used and not self._closed:
+                return await self._run(job, fresh=True)
             return f"its worker exited with status {await process.wait()}"
         except asyncio.CancelledError:
             self._end(process)
@@ -74,7 +80,7 @@ class Workers:
         answer: Extraction | str = msgpack.decode(data, type=Extraction | str)
         return answer
 
-    async def _take(self) -> Process:
+    def _take_idle(self) -> Process | None:
         while self._idle:
             # The one used last, so that spare workers reach their idle time.
             process, timer = self._idle.popitem()
@@ -82,6 +88,9 @@ class Workers:
             if process.returncode is None:
                 return process
             self._end(process)
+        return None
+
+    async def _start(self) -> Process:
         process = await asyncio.create_subprocess_exec(*_COMMAND, stdin=PIPE, stdout=PIPE)
         self._processes.add(process)
         return process
