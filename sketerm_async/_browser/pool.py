@@ -9,10 +9,10 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from types import TracebackType
-from typing import NamedTuple, Self, Unpack, cast
+from typing import NamedTuple, Unpack, cast
 
 import anyio
+import anyio.abc
 import msgspec
 
 from .._rpc.owner import Owner, outlast_cancellation
@@ -74,7 +74,7 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     tabs_opened: int
 
 
-class Pool:
+class Pool(anyio.abc.AsyncResource):
     """Tabs to fetch with or to borrow. Get one from `open_pool`. Any task may use or close it."""
 
     def __init__(self, settings: PoolSettings) -> None:
@@ -163,17 +163,6 @@ class Pool:
         """
         self._end()
         await outlast_cancellation(self._owner.done)
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        await self.aclose()
 
     def _end(self) -> None:
         self._slots.close(ServerExitedError("the pool was closed"))

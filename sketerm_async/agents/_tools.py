@@ -5,10 +5,10 @@ import functools
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from types import TracebackType
-from typing import Any, Literal, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Literal, ParamSpec, TypeVar, Unpack
 
 import anyio
+import anyio.abc
 
 from .. import ActionResult, Browser, NetworkPolicy, Outcome, Page, PageOptions, Screenshot
 from .._browser.page_options import check_names
@@ -62,7 +62,7 @@ def _tool(method: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T | str]]:
     return answering
 
 
-class BrowserTools:
+class BrowserTools(anyio.abc.AsyncResource):
     """A browser as tools for a model. Hand `tools` to an agent framework.
 
     The tools share one identity and see no other page of `browser`. Each is also a method, without
@@ -129,17 +129,6 @@ class BrowserTools:
         """Close the tools' tabs and remove their screenshots. The browser stays open."""
         self._pictures.remove()
         await self._tabs.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        await self.aclose()
 
     @_tool
     async def open(self, url: str, tab: int | None = None) -> str:

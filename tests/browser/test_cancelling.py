@@ -89,6 +89,27 @@ async def test_the_page_works_after_each_cancelled_call(any_browser, site):
     assert await walk(work, check) >= 4
 
 
+async def test_a_cancelled_action_leaves_no_key_or_button_down(any_browser, site):
+    form = """<label>Name <input></label><button>Add</button><script>
+      const held = new Set();
+      onmousedown = () => held.add("mouse"); onmouseup = () => held.delete("mouse");
+      onkeydown = (e) => held.add(e.code); onkeyup = (e) => held.delete(e.code);
+    </script>"""
+    page = await any_browser.new_page(site.add("/", form))
+    field = page.get_by_label("Name")
+
+    async def work():
+        await page.get_by_role("button").click()
+        await field.press("Control+a")
+
+    async def check():
+        await field.fill("after")
+        assert await field.value() == "after"
+        assert await page.evaluate("[...held]") == []
+
+    assert await walk(work, check) >= 2
+
+
 async def test_an_open_cancelled_while_loading_leaves_no_tab(any_browser, site):
     slow = site.gate("/slow")
     async with anyio.create_task_group() as tasks:
