@@ -47,5 +47,6 @@ async def main(url: str) -> None:
             print(message.text)
 
 
-with serve(ROUTES) as base:
-    asyncio.run(main(base))
+if __name__ == "__main__":
+    with serve(ROUTES) as base:
+        asyncio.run(main(base))

@@ -44,5 +44,6 @@ async def main(url: str) -> None:
         print(result.final_output)
 
 
-with serve(ROUTES) as base:
-    asyncio.run(main(base))
+if __name__ == "__main__":
+    with serve(ROUTES) as base:
+        asyncio.run(main(base))

@@ -45,5 +45,6 @@ async def main(url: str) -> None:
         print(result.output)
 
 
-with serve(ROUTES) as base:
-    asyncio.run(main(base))
+if __name__ == "__main__":
+    with serve(ROUTES) as base:
+        asyncio.run(main(base))

@@ -39,7 +39,8 @@ async def run(url: str, data_dir: str) -> None:
         print("Signed in.")
 
 
-# Without data_dir, profiles are kept in your own data directory.
-with serve({"/": account, "/login": login}) as base, tempfile.TemporaryDirectory() as folder:
-    anyio.run(run, base, folder)
-    anyio.run(run, base, folder)
+if __name__ == "__main__":
+    # Without data_dir, profiles are kept in your own data directory.
+    with serve({"/": account, "/login": login}) as base, tempfile.TemporaryDirectory() as folder:
+        anyio.run(run, base, folder)
+        anyio.run(run, base, folder)
