@@ -112,6 +112,8 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     # Nothing made so far is garbage, and the collector need not look at it again.
     gc.freeze()
     gc.enable()
+    # A large answer is many small objects, of which the default would walk each several times.
+    gc.set_threshold(20_000)
     # The wire moves off standard output, where a stray print would corrupt it.
     descriptors = os.dup(0), os.dup(1)
     os.dup2(2, 1)

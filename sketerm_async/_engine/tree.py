@@ -92,6 +92,7 @@ class Tree(Feature):
         self._runs: list[_Run] = []
         self._documents: dict[str, _Document] = {}
         self._main_key = ""
+        self._walked: _Part | None = None
         self._stuck: dict[Frame, asyncio.Task[Any]] = {}
         self._walking = asyncio.Lock()
 
@@ -123,8 +124,9 @@ class Tree(Feature):
                 with contextlib.suppress(DocumentGoneError):
                     part = await self._read(self.tab.main, None)
             self._count_document(part.document.key)
-            nodes = _join(part)
-            if nodes != self.nodes:
+            nodes = self.nodes if part == self._walked else _join(part)
+            self._walked = part
+            if nodes is not self.nodes and nodes != self.nodes:
                 self.nodes = nodes
                 self.revision += 1
                 self.history.append((self.revision, nodes))

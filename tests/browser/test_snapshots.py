@@ -252,6 +252,20 @@ async def test_frames_and_shadow_roots_need_no_ceremony(any_browser, site):
     assert await page.expand(snapshot.find("Card")) == "Card"
 
 
+async def test_a_row_recycled_inside_its_shadow_root_loses_its_refs(browser, site):
+    rows = """<ul><li><p></p></li><li><p></p></li></ul><script>
+      const roots = [...document.querySelectorAll("p")].map((p) => p.attachShadow({mode: "open"}));
+      roots.forEach((root) => (root.innerHTML = "<b>.</b><button>Delete</button>"));
+      const show = (...names) => roots.forEach((root, i) => (root.firstChild.innerText = names[i]));
+      show("milk", "eggs");
+    </script>"""
+    page = await browser.new_page(site.add("/", rows))
+    of_milk = (await page.snapshot()).find_all("Delete")[0]
+    await page.evaluate("show('eggs', 'rice')")
+    with pytest.raises(StaleRefError):
+        await page.click(of_milk)
+
+
 async def test_a_recycled_row_loses_its_refs(shop):
     milk, eggs = (await shop.snapshot()).find_all("Delete")
     await shop.evaluate("""const [a, b] = document.querySelectorAll("li");

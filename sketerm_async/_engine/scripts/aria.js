@@ -173,8 +173,11 @@
   };
 
   // Every read of a computed style is a call into the style engine, so each is made once.
+  // The object behind them is live, and so serves for as long as its element.
+  const styles = new WeakMap();
   api.styleOf = (el) => {
-    const computed = getComputedStyle(el);
+    let computed = styles.get(el);
+    if (!computed) styles.set(el, (computed = getComputedStyle(el)));
     const { display, visibility } = computed;
     const skipsContent = display !== "inline" && computed.contentVisibility === "hidden";
     return { computed, display, visibility, skipsContent };

@@ -17,6 +17,9 @@
   let sweepAt = 50_000;
   // The list element -> each of its rows -> that row's first few texts.
   const lists = new Map();
+  // The lists that are known to be as they were last read, each with the observer that says so.
+  const untouched = new WeakMap();
+  let metShadow = false;
 
   api.documentKey = () => KEY;
 
@@ -53,7 +56,15 @@
     return node?.nodeType === Node.TEXT_NODE ? api.flatParent(node) : node;
   };
 
+  const isShadowed = (el) => Boolean(el.shadowRoot) || el.localName === "slot";
+
+  const touch = (list) => {
+    untouched.get(list)?.disconnect();
+    untouched.delete(list);
+  };
+
   const piecesOf = (node, pieces = []) => {
+    metShadow ||= isShadowed(node);
     for (const child of api.flatChildren(node)) {
       if (pieces.length >= MAX_PIECES) break;
       if (child.nodeType === Node.TEXT_NODE) {
@@ -68,8 +79,14 @@
 
   const readRows = (list) => {
     const rows = new Map();
+    metShadow = isShadowed(list);
     for (const row of api.flatChildren(list)) {
       if (row.nodeType === Node.ELEMENT_NODE) rows.set(row, piecesOf(row));
+    }
+    // An observer sees neither into a shadow root nor through a slot.
+    if (!metShadow) {
+      untouched.set(list, new MutationObserver(() => touch(list)));
+      untouched.get(list).observe(list, { subtree: true, childList: true, characterData: true });
     }
     return rows;
   };
@@ -83,6 +100,8 @@
   // A row is known by its first text that no other row has, words before numbers. One row that
   // loses it was edited. If it turns up in another row, or other rows lose theirs, content moved.
   const retireReusedRows = (list) => {
+    if (untouched.get(list)?.takeRecords().length === 0) return;
+    touch(list);
     const before = lists.get(list);
     const now = readRows(list);
     lists.set(list, now);
@@ -129,7 +148,7 @@
   api.retireReusedRows = () => {
     for (const list of lists.keys()) {
       if (list.isConnected) retireReusedRows(list);
-      else lists.delete(list);
+      else lists.delete(list), touch(list);
     }
   };
 
