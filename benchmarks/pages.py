@@ -51,6 +51,11 @@ def page(path):
             return f"""{head}<nav><ul>{menu}</ul></nav><article><h1>Story {name}</h1>{story}
                 <p id=end></p></article><footer><ul>{menu}</ul></footer>
                 <script>end.append("This story ends at number " + "{name}" + ".")</script>"""
+        case "assets":
+            scripts = "".join(f'<script src="/script/{name}-{n}"></script>' for n in range(scale))
+            return f"{page(f'/news/{name}')}{scripts}"
+        case "script":
+            return f"document.body.append({_sentence(rng)!r})"
     return None
 
 

@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 import h11
@@ -24,7 +24,7 @@ MAX_CONNECTIONS = 256
 _CHUNK = 256 * 1024
 _REMEMBERED_HOSTS = 1024
 _HOP_HEADERS = (b"connection", b"proxy-connection", b"keep-alive", b"proxy-authorization")
-_ASKS_FOR_LOGIN = re.compile(rb"HTTP/\S+ (407|401(?=.*\nproxy-authenticate:))", re.I | re.S)
+_ASKS_FOR_LOGIN = re.compile(rb"HTTP/\S+ (401|407)")
 _KEEPS_ALIVE = re.compile(rb"^(?:proxy-)?connection:.*\n", re.I | re.M)
 _INTERIM = re.compile(rb"HTTP/\S+ 1")
 
@@ -88,7 +88,8 @@ class Gate:
                     else:
                         link.writer.write(_forwarded(request, link))
                     link.writer.write(peer.trailing_data[0])
-                    await _relay(reader, writer, link, tunnel)
+                    head = None if tunnel else self._pass_head(link, writer, host, port)
+                    await _relay(reader, writer, link, head)
             except DialError as failure:
                 self._note(host, port, error=failure.error, reason=failure.reason)
                 if failure.reason:
@@ -106,6 +107,24 @@ class Gate:
                 return await self.dialler.dial(host, port, tunnel=tunnel)
         except TimeoutError:
             raise DialError("net::ERR_CONNECTION_TIMED_OUT") from None
+
+    async def _pass_head(
+        self, link: Link, writer: asyncio.StreamWriter, host: str, port: int
+    ) -> None:
+        head = await _final_head(link.reader)
+        asked = link.proxy_headers is not None and _ASKS_FOR_LOGIN.match(head)
+        if asked and (asked[1] == b"407" or await self._login_fails(host, port)):
+            raise DialError(PROXY_LOGIN_FAILED)
+        # The connection must end here, or Chromium's next request would go to this host.
+        writer.write(_KEEPS_ALIVE.sub(b"", head) + b"Connection: close\r\n\r\n")
+
+    async def _login_fails(self, host: str, port: int) -> bool:
+        """Some proxies refuse a login with 401, as a site does. Only a proxy answers CONNECT."""
+        try:
+            (await self._dial(host, port, tunnel=True)).writer.close()
+        except DialError as failure:
+            return failure.error == PROXY_LOGIN_FAILED
+        return False
 
     def _note(
         self,
@@ -158,7 +177,10 @@ def _answer(status: str, *headers: str) -> bytes:
 
 
 async def _relay(
-    reader: asyncio.StreamReader, writer: asyncio.StreamWriter, link: Link, tunnel: bool
+    reader: asyncio.StreamReader,
+    writer: asyncio.StreamWriter,
+    link: Link,
+    head: Awaitable[None] | None,
 ) -> None:
     async def send() -> None:
         with contextlib.suppress(OSError):
@@ -168,27 +190,23 @@ async def _relay(
 
     sending = asyncio.create_task(send())
     try:
-        if not tunnel:
-            await _pass_head(link, writer)
+        if head:
+            await head
         await _copy(link.reader, writer)
     finally:
         sending.cancel()
 
 
-async def _pass_head(link: Link, writer: asyncio.StreamWriter) -> None:
-    """Mark the response as the connection's last, or the next request would go to this host."""
+async def _final_head(reader: asyncio.StreamReader) -> bytes:
+    """The head of the response that is not an interim one, without its blank line."""
     while True:
-        lines = [await link.reader.readuntil()]
+        lines = [await reader.readuntil()]
         while lines[-1].strip():
-            lines.append(await link.reader.readuntil())
+            lines.append(await reader.readuntil())
             if sum(map(len, lines)) > _CHUNK:
                 raise DialError("net::ERR_RESPONSE_HEADERS_TOO_BIG")
-        head = b"".join(lines[:-1])
-        if link.proxy_headers is not None and _ASKS_FOR_LOGIN.match(head):
-            raise DialError(PROXY_LOGIN_FAILED)
-        if not _INTERIM.match(head):
-            writer.write(_KEEPS_ALIVE.sub(b"", head) + b"Connection: close\r\n\r\n")
-            return
+        if not _INTERIM.match(lines[0]):
+            return b"".join(lines[:-1])
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -29,17 +29,8 @@ if TYPE_CHECKING:
 
 # The tools that a spent budget refuses. A family whose tools act on a page adds them.
 ACTING_TOOLS = {
-    *(
-        "web_navigate",
-        "web_act",
-        "web_locator",
-        "web_upload",
-        "web_eval",
-        "web_key",
-        "web_input",
-        "web_stream",
-    ),
-    *("web_visit", "web_resource"),
+    *("web_navigate", "web_act", "web_upload", "web_eval", "web_key", "web_input", "web_stream"),
+    *("web_locator", "web_locator_eval", "web_visit", "web_resource"),
 }
 
 _KINDS = {
@@ -121,6 +112,10 @@ class Guard(Feature):
             self._interceptor.hold(self._held)
         if self.warden:
             self.warden.watchers.add(self._rules_changed)
+        if self.untrusted:
+            # Granting none denies them all.
+            identity = self.tab.identity
+            identity.root.post("Browser.grantPermissions", {"permissions": [], **identity.scope})
         if self.warden or self.tab.identity.egress or self._patterns:
             self.tab.requests.on_finish.insert(0, self._finished)
 
@@ -134,16 +129,9 @@ class Guard(Feature):
             if target.type == "page":
                 yield self.tab.spawn(_accepted(reply))
         if self.warden or self.tab.identity.egress:
-            more = untrusted.REMOVED if self.untrusted else ()
-            realms.remove(target, (*realms.UNGOVERNED, *more))
-        if self.untrusted and is_frame:
-            online = {
-                "offline": False,
-                "latency": 0,
-                "downloadThroughput": -1,
-                "uploadThroughput": -1,
-            }
-            session.post("Network.overrideNetworkState", online)
+            names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.warden else ())]
+            names += untrusted.REMOVED if self.untrusted else ()
+            realms.remove(session, target.type, names)
         if self.warden:
             session.on("Network.webSocketCreated", self._socket_opened)
             session.on("Target.detachedFromTarget", self._child_detached)
@@ -151,6 +139,8 @@ class Guard(Feature):
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
                 session.post("Network.setBypassServiceWorker", {"bypass": True})
             session.post("Network.emulateNetworkConditionsByRule", self.warden.socket_rules())
+        if self.untrusted and is_frame:
+            session.post("Network.overrideNetworkState", untrusted.ONLINE)
 
     def head(self, facts: Json) -> None:
         if self.warden:
@@ -161,7 +151,11 @@ class Guard(Feature):
     def check(self, tool: str) -> None:
         if self.warden and self.warden.ledger.exhausted and tool in ACTING_TOOLS:
             self.check_budget()
-        if tool in ("web_upload", "web_download") and self.untrusted:
+        if tool in ("web_upload", "web_download"):
+            self.check_files()
+
+    def check_files(self) -> None:
+        if self.untrusted:
             raise RefusedError("an untrusted page may not upload or download files")
 
     def check_budget(self) -> None:

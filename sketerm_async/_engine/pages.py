@@ -10,6 +10,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from .._wire.errors import BrowserExitedError, PageClosedError, SketermError
+from . import realms
 from .catching_up import catch_up
 from .chromium import Chromium
 from .devtools import Json, Session
@@ -133,7 +134,7 @@ class Pages:
         orphan = opener is None and (self.engine.settings.headless or "openerId" in info)
         unseen = sum(not tab.known for tab in identity.tabs) if identity else 0
         if identity is None or orphan or unseen >= MAX_UNSEEN_POPUPS:
-            self.engine.spawn(self.close(info["targetId"], session))
+            self._turn_away(session, info)
             return
         tab = self.engine.new_tab()
         tab.opener, tab.known = opener, opener is None
@@ -143,12 +144,18 @@ class Pages:
                 feature.inherit(opener or tab)
         except SketermError as error:
             tab.close(error)
-            self.engine.spawn(self.close(info["targetId"], session))
+            self._turn_away(session, info)
             return
         self.bind(tab, session, info)
         if not self.engine.settings.headless:
             tab.spawn(catch_up(tab))
         self.engine.publish(tab)
+
+    def _turn_away(self, session: Session, info: Json) -> None:
+        """Close a paused popup. It must run first, or its opener would stay paused with it."""
+        realms.cut_off(session)
+        session.post("Runtime.runIfWaitingForDebugger")
+        self.engine.spawn(self.close(info["targetId"], session))
 
     def _detached(self, event: Json) -> None:
         target_id = event["targetId"]

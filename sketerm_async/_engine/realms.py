@@ -1,15 +1,9 @@
 """Taking from a page's scripts the interfaces whose traffic no rule can reach."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from .._wire.codec import encode
-from .devtools import Json
-
-if TYPE_CHECKING:
-    from .tab import Target
+from .devtools import Json, Session
 
 # These reach the network past both interception and a proxy, or after their page has gone.
 UNGOVERNED = (
@@ -21,16 +15,28 @@ UNGOVERNED = (
     "ServiceWorkerRegistration.prototype.pushManager",
     "ServiceWorkerRegistration.prototype.sync",
 )
+# The browser process makes the requests of these, so a proxy sees them but interception does not.
+UNJUDGED = ("PaymentRequest", "Navigator.prototype.credentials")
+_OFFLINE = {"offline": True, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
 _REMOVE = """for (const name of %s) {
   const path = name.split("."), last = path.pop();
   delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
 }"""
 
 
-def remove(target: Target, names: Iterable[str]) -> None:
+def cut_off(session: Session) -> None:
+    """Leave a paused page no way out, for the moment that it runs before it is closed."""
+    session.post("Page.enable")
+    session.post("Network.enable")
+    rules = [{"urlPattern": "", **_OFFLINE}]
+    session.post("Network.emulateNetworkConditionsByRule", {"matchedNetworkConditions": rules})
+    remove(session, "page", (*UNGOVERNED, *UNJUDGED))
+
+
+def remove(session: Session, kind: str, names: Iterable[str]) -> None:
     """Delete these from each realm of a paused target, before any script of the page's runs."""
-    session, script = target.session, _REMOVE % encode(list(names)).decode()
-    if target.type in ("page", "iframe"):
+    script = _REMOVE % encode(list(names)).decode()
+    if kind in ("page", "iframe"):
         params = {"source": script, "runImmediately": True}
         session.post("Page.addScriptToEvaluateOnNewDocument", params)
         return
@@ -39,7 +45,7 @@ def remove(target: Target, names: Iterable[str]) -> None:
     # when its first script is about to run, which for a service worker is at each of its starts.
     def paused(event: Json) -> None:
         session.post("Runtime.evaluate", {"expression": script, "disableBreaks": True})
-        session.post("Debugger.resume" if target.type == "service_worker" else "Debugger.disable")
+        session.post("Debugger.resume" if kind == "service_worker" else "Debugger.disable")
 
     session.on("Debugger.paused", paused)
     session.post("Debugger.enable", {"maxScriptsCacheSize": 0})

@@ -17,6 +17,7 @@ from .aftermath import Aftermath, Openings, Patience
 from .devices import ToolDevices
 from .devtools import DevToolsError, Json
 from .frames import DocumentGoneError, Frame, Handle
+from .guard import Guard
 from .locating import Locating, owner_ref
 from .tree import tree_of
 
@@ -119,6 +120,7 @@ class TabSurface:
         return tree_of(self.tab).id_of(self.frame, answer.ref)
 
     async def choose_files(self, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+        self.tab.feature(Guard).check_files()
         field = (await driver.until(steps, "file_input")).value
         if field is None:
             frame, field = self.frame, await self._open_chooser(driver, steps)

@@ -9,6 +9,9 @@ _DOCUMENTS = (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
 
 # Taken from the page's scripts.
 REMOVED = ("Worker", "Navigator.prototype.serviceWorker")
+# With only loopback, Chromium would tell pages that they are offline. This slows nothing, and
+# with no latency it would be taken for no override.
+ONLINE = {"offline": False, "latency": 1, "downloadThroughput": -1, "uploadThroughput": -1}
 
 
 def attestation(route: str) -> Json:

@@ -46,8 +46,10 @@ const ready = open => new Promise(done => {
 const framed = (url, more) => ready(name => add("iframe", {...more, src: `${url}#${name}`}));
 const save = async href => Object.assign(
   (await framed("/obey")).document.createElement("a"), {href, download: "a"}).click();
-const service = async () => (await navigator.serviceWorker.register("/obey.js"),
-  (await navigator.serviceWorker.ready).active);
+const service = async (scope = "/") => {
+  const made = await navigator.serviceWorker.register("/obey.js", {scope});
+  return made.installing ?? made.waiting ?? made.active;
+};
 """
 OBEY = """
 const obey = async event => {
@@ -76,6 +78,9 @@ REALMS = {
     "nested worker": "reply(new Worker('/obey.js'), "
     "`(${reply})(self.kept = new Worker('/obey.js'), ${JSON.stringify(code)})`)",
     "service worker": "reply(await service(), code)",
+    "service worker of another scope": "reply(await service('/else/'), code)",
+    "service worker of an iframe": "reply(await framed(elsewhere + '/obey'), "
+    "`(${service})().then(worker => (${reply})(worker, ${JSON.stringify(code)}))`)",
     "shared worker": "reply(new SharedWorker('/obey.js').port, code)",
 }
 
@@ -104,6 +109,9 @@ CHANNELS = {
     "object": "add('object', {data: url, type: 'text/html'})",
     "image": "await loaded(add('img', {src: url}))",
     "video": "await loaded(add('video', {src: url}))",
+    "icon": "document.head.append(add('link', {rel: 'icon', href: url}))",
+    "payment method": """await new PaymentRequest([{supportedMethods: url}],
+        {total: {label: "", amount: {currency: "EUR", value: "1"}}}).canMakePayment()""",
     "font": "await new FontFace('f', `url(${url})`).load()",
     "module": "await import(url)",
     "worklet": "await CSS.paintWorklet.addModule(url)",

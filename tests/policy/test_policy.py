@@ -8,6 +8,7 @@ from sketerm_async import (
     NavigationError,
     NetworkPolicy,
     RefusedError,
+    SketermError,
 )
 from tests.policy.support import FETCH, OPEN_SOCKET, only
 
@@ -136,6 +137,32 @@ async def test_a_spent_budget_latches_and_leaves_the_page_readable(any_browser, 
         assert "First page" in (await page.snapshot()).text
         assert page.url == site.url()
     assert not site.requests_to("/two")
+
+
+async def test_a_spent_budget_refuses_every_action(any_browser, wire, site, tmp_path):
+    site.add("/", "<button onclick=document.title=1>Go</button><input aria-label=Name>")
+    async with any_browser.open_page(site.url(), policy=only(site, max_navigations=1)) as page:
+        node, field = (await page.snapshot()).find("Go"), page.get_by_label("Name")
+        await page.reload()
+        for action in (
+            lambda: page.click(node),
+            page.get_by_role("button").click,
+            field.hover,
+            lambda: field.fill("x"),
+            lambda: field.press("a"),
+            lambda: page.keyboard.press("Enter"),
+            lambda: page.mouse.click(20, 20),
+            page.stream().__aenter__,
+            lambda: field.evaluate("e => e.click()") if wire == "engine" else page.evaluate("1"),
+        ):
+            with pytest.raises(RefusedError, match="nav_cap"):
+                await action()
+        with pytest.raises(SketermError, match="nav_cap"):
+            await page.download(site.url("/file"), tmp_path / "file")
+        assert "Go" in (await page.snapshot()).text
+        assert (await page.screenshot()).data
+        assert page.title != "1"
+    assert not site.requests_to("/file")
 
 
 async def test_the_request_budget_is_exact_under_a_burst(browser, site):
