@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from .._wire.input import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
 from .._wire.keys import MODIFIER_KEYS, Key
 from .devtools import Json
+from .emulation import Emulation
 from .registry import Feature
 
 if TYPE_CHECKING:
@@ -88,6 +89,8 @@ class Devices:
                 if self._answer and not self._answer.done() and not (lane and lane == self._lane):
                     # An event that crosses a navigation is lost, as a person's would be.
                     await asyncio.wait([self._answer])
+                if "x" in params and (zoom := self.tab.feature(Emulation).zoom) != 1:
+                    params |= {"x": params["x"] * zoom, "y": params["y"] * zoom}
                 self._lane, self._answer = lane, self.tab.session.send(method, params)
             self._queue.popleft()
 

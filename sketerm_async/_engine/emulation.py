@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
 
 DEFAULT_VIEWPORT = (1280, 800)
 MAX_VIEWPORT_SIDE = 16384
+_MAX_ZOOMED_PIXELS = 7680 * 4320
+_PAINT_PATIENCE = 1.0
+_PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
 
 advertise("page_identity", report=lambda engine: {"web_emulation": True})
 
@@ -30,10 +35,35 @@ class Emulation(Feature):
         super().__init__(tab)
         self.options = OpenArguments()
         self.viewport = DEFAULT_VIEWPORT if tab.engine.settings.headless else None
+        self._is_zoomed = False
 
     @property
     def scale(self) -> float:
         return self.options.device_scale_factor or 1
+
+    @property
+    def zoom(self) -> float:
+        """The view's pixels to a CSS pixel. The screencast and the mouse work in the former."""
+        width, height = self.viewport or (0, 0)
+        fits = width * height * self.scale**2 <= _MAX_ZOOMED_PIXELS
+        return self.scale if self._is_zoomed and fits else 1
+
+    @property
+    def view_size(self) -> tuple[int, int]:
+        width, height = self.viewport or (0, 0)
+        return math.floor(width * self.zoom + 0.5), math.floor(height * self.zoom + 0.5)
+
+    async def zoom_to_device(self) -> None:
+        """From now on draw the view in device pixels, which the page cannot tell."""
+        headless = self.tab.engine.settings.headless
+        if self.viewport and self.scale != 1 and headless and not self._is_zoomed:
+            self._is_zoomed = True
+            await self.resize(*self.viewport)
+            # Until the page has painted, the screencast shows its old picture at the new size.
+            with contextlib.suppress(TimeoutError, DevToolsError):
+                async with asyncio.timeout(_PAINT_PATIENCE):
+                    params = {"expression": _PAINTED, "awaitPromise": True}
+                    await self.tab.session.send("Runtime.evaluate", params)
 
     @property
     def referrer(self) -> str | None:
@@ -93,7 +123,12 @@ class Emulation(Feature):
         width, height = self.viewport = _clamp(width), _clamp(height)
         if not self.tab.engine.settings.headless:
             self._fit_window(width, height)
-        metrics = {"width": width, "height": height, "screenWidth": width, "screenHeight": height}
+        metrics: Json = {"width": width, "height": height}
+        metrics |= {"screenWidth": width, "screenHeight": height}
+        if self._is_zoomed:
+            metrics |= {"scale": self.zoom, "dontSetVisibleSize": True}
+            size = dict(zip(("width", "height"), self.view_size, strict=True))
+            self.tab.session.post("Emulation.setVisibleSize", size)
         return self.tab.session.send(
             "Emulation.setDeviceMetricsOverride",
             {**metrics, "deviceScaleFactor": self.scale, "mobile": False},

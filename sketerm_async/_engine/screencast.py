@@ -134,10 +134,10 @@ class Screencast(Feature):
 
     def _fits(self, shot: Shot) -> bool:
         """False while a resize is under way, or a full-page screenshot has stretched the page."""
-        viewport = self.tab.feature(Emulation).viewport
-        if viewport is None or not self.tab.engine.settings.headless:
+        emulation = self.tab.feature(Emulation)
+        if emulation.viewport is None or not self.tab.engine.settings.headless:
             return True
-        return viewport == shot.viewport == image_size(shot.png)
+        return emulation.viewport == shot.viewport and emulation.view_size == image_size(shot.png)
 
     def _received(self, event: Json) -> None:
         if not self._running:
@@ -145,6 +145,9 @@ class Screencast(Feature):
         self._owed.append(event["sessionId"])
         png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
         viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
+        emulation = self.tab.feature(Emulation)
+        if emulation.viewport and emulation.zoom != 1 and viewport == emulation.view_size:
+            viewport = emulation.viewport
         shot = Shot(self.newest.serial + 1, png, viewport)
         self._current = self._fits(shot)
         if self._current and shot[1:] != self.newest[1:]:

@@ -81,6 +81,7 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
         check_viewport(*viewport)
     stream = _Stream(tab)
     try:
+        await tab.feature(Emulation).zoom_to_device()
         if arguments.audio and tab.identity.pages.chromium.has_audio:
             stream.audio = Listener(tab)
             await stream.audio.start()

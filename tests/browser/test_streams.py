@@ -77,6 +77,38 @@ async def test_a_composed_frame_equals_the_screenshot(any_browser, site):
         assert kept.bgra == before != frame.bgra
 
 
+@pytest.mark.parametrize("scale", [1.5, 2])
+async def test_a_scaled_page_streams_device_pixels_and_takes_css_pixels(browser, site, scale):
+    site.add("/inner", BOX)
+    html = f"""{BOX}Text<iframe src={site.url("/inner", host="localhost")} frameborder=0
+      style=position:absolute;left:0;top:100px></iframe><div style=height:900px></div>
+      <button onclick="window.clicked = true">Far</button>"""
+    options = {"viewport": (402, 302), "device_scale_factor": scale}
+
+    async def shot(**how):
+        return Image.open(io.BytesIO((await page.screenshot(**how)).data)).convert("RGBA")
+
+    async with browser.open_page(site.add("/", html), **options) as page:
+        before = await shot(), await shot(full_page=True)
+        async with page.stream() as stream:
+            frames = stream.frames()
+            await first(frames, lambda frame: frame.to_image() == before[0])
+            assert stream.surface == SurfaceSize(*before[0].size, 402, 302)
+            assert (await shot(), await shot(full_page=True)) == before
+            for y in (60, 160):
+                await stream.click(110, y)
+                point = int(110 * scale), int(y * scale)
+                await first(frames, lambda frame, point=point: colour(frame, *point) == GREEN)
+            await stream.resize(*SMALL)
+            await first(frames, lambda frame: frame.width == 400 * scale)
+            await stream.wheel(300, 20, dy=100)
+            await until(page, "scrollY >= 100")
+            assert await page.evaluate("scrollY") == 100
+        await page.get_by_role("button").click()
+        seen = await page.evaluate("[clicked, innerWidth, devicePixelRatio]")
+        assert seen == [True, 400, scale]
+
+
 async def test_damage_is_limited_to_what_changed_and_a_still_page_is_silent(browser, site):
     async with browser.open_page(site.add("/", BOX)) as page, page.stream() as stream:
         frames = stream.frames()
