@@ -7,8 +7,8 @@ TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin 
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Each prints its figures, and they run one after another.
-BENCHMARKS := side_by_side whole_job growth snapshots agent_answers live_status frontier \
-	long_crawl service_load chaos
+BENCHMARKS := side_by_side whole_job growth snapshots policy_cost streams agent_answers live_status \
+	frontier long_crawl service_load chaos
 
 .PHONY: setup demo test lint test-packages bench docs lock
 

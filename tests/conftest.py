@@ -1,10 +1,13 @@
 """Browsers and sites for every test. Async tests run on both asyncio and trio."""
 
 import contextlib
+import functools
+import inspect
 import os
 import shutil
 from pathlib import Path
 
+import anyio
 import pytest
 
 from sketerm_async import start_browser
@@ -14,6 +17,21 @@ from tests.loopback import Site
 
 SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Cancel a test that hangs, so that it unwinds before pytest-timeout ends the whole worker."""
+    test = pyfuncitem.obj
+
+    @functools.wraps(test)
+    async def bounded(**fixtures):
+        with anyio.fail_after(float(pyfuncitem.config.getini("timeout")) * 2 / 3):
+            await test(**fixtures)
+
+    if inspect.iscoroutinefunction(test):
+        pyfuncitem.obj = bounded
+    return (yield)
 
 
 @pytest.fixture(scope="session", autouse=True)
