@@ -167,7 +167,9 @@ class Loads(Feature):
 
     async def settle(self, stage: WaitUntil = "load") -> None:
         """Return once no load is under way and the shown document has got as far as `stage`."""
-        await self.tab.until(lambda: self.reached(stage))
+        # The page can begin another load before this task next runs.
+        while not self.reached(stage):
+            await self.tab.until(lambda: self.reached(stage))
         if stage == "network_idle":
             await self.tab.requests.idle()
 

@@ -78,28 +78,39 @@ async def navigate(
 
     `bare` leaves a stuck page, the title and the history to the caller.
     """
+
+    async def refresh() -> None:
+        if not bare:
+            await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
+
     loads = tab.loads
     before = loads.last
     loads.requested = False
     ours: Load | None = None
+    deadline = asyncio.get_running_loop().time() + timeout
     try:
-        async with asyncio.timeout(timeout):
+        async with asyncio.timeout_at(deadline):
             if not bare:
                 await _free_if_stuck(tab)
             ours = await (_travel(tab, action) if url is None else go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)
+        await refresh()
+        # A load that the page began meanwhile is followed too.
+        while ours and not ours.dropped and not loads.reached(until):
+            async with asyncio.timeout_at(deadline):
+                await loads.settle(until)
+            await refresh()
         settled = True
     except TimeoutError:
         settled = False
         if loads.pending:
             loads.pending.overdue = True
+        await refresh()
     except asyncio.CancelledError:
         if not loads.shown.committed or ours is None or loads.pending:
             tab.session.post("Page.stopLoading")
         raise
-    if not bare:
-        await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
     if ours is None and (settled or loads.last is before):
         outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
         where = tab.url if settled else url or tab.url

@@ -189,3 +189,14 @@ async def test_a_bad_open_names_its_fault_and_leaves_no_page(browser, url, optio
 async def test_a_misspelt_option_is_refused(browser):
     with pytest.raises(TypeError, match="polcy"):
         await browser.new_page(polcy=None)
+
+
+async def test_a_page_that_moves_on_as_it_settles_is_never_reported_as_pending(browser, site):
+    page = await browser.new_page()
+    for delay in range(12):
+        script = f"setTimeout(() => location = '/next', {delay})"
+        url = site.add(f"/{delay}", f'<body onload="{script}">')
+        site.add("/next", "<title>Next</title>")
+        navigation = await page.goto(url)
+        assert (navigation.outcome, navigation.settled) == ("page", True)
+        await page.wait_for(title="Next")

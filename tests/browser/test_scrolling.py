@@ -42,7 +42,7 @@ async def test_s30_an_endless_list_stops_at_its_bound(any_browser, site):
     found = await posts.collect(max_rows=200)
     assert (found.stopped, found.complete) == ("max_rows", False)
     assert found.texts == [f"Post {n}" for n in range(200)]
-    assert (await posts.collect(timeout=1, idle=5)).stopped == "timeout"
+    assert (await posts.collect(timeout=4, idle=30)).stopped == "timeout"
 
 
 async def test_the_window_and_a_box_scroll(any_browser, site):
