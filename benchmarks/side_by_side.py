@@ -58,7 +58,8 @@ async def calls(side, page, base):
     if side.snapshot:
         yield "snapshot", functools.partial(median_ms, snapshot, 5)
     await side.goto(page, f"{base}/news/1")
-    yield "screenshot", functools.partial(median_ms, screenshot, 15)
+    if side.screenshot:
+        yield "screenshot", functools.partial(median_ms, screenshot, 15)
 
 
 async def loads(side, base):

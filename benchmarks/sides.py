@@ -1,6 +1,5 @@
 """The libraries under comparison, behind one set of methods. Each is imported when it starts."""
 
-import base64
 import contextlib
 
 VIEWPORT = {"width": 1280, "height": 800}
@@ -81,9 +80,12 @@ class PlaywrightWithOurFlags(Playwright):
 
 
 class Zendriver(Ours):
-    """It has no roles and no snapshots. Its `get` waits by polling, so this waits on the event."""
+    """It has no roles and no snapshots, and its screenshot hangs on the headless shell.
 
-    click = snapshot = None
+    Its `get` waits by polling, so this waits on the event.
+    """
+
+    click = snapshot = screenshot = None
 
     @contextlib.asynccontextmanager
     async def launch(self):
@@ -94,7 +96,7 @@ class Zendriver(Ours):
             headless=True,
             sandbox="--no-sandbox" not in self.flags,
             browser_executable_path=self.executable,
-            browser_args=["--window-size=1280,800", "about:blank"],
+            browser_args=["--window-size=1280,800"],
         )
         yield
         await self.browser.stop()
@@ -120,9 +122,6 @@ class Zendriver(Ours):
         await page.send(self.cdp.page.navigate(url))
         await loaded.wait()
         page.remove_handlers(self.cdp.page.LoadEventFired)
-
-    async def screenshot(self, page):
-        return base64.b64decode(await page.screenshot_b64(format="png"))
 
     async def html(self, page):
         return await page.evaluate("document.documentElement.outerHTML")
