@@ -22,6 +22,12 @@ _FEATURES_OFF = (
     "BackForwardCache",
     "PaintHolding",
     "Prerender2",
+    # A spare renderer belongs to one identity, so each new identity throws one away.
+    "SpareRendererForSitePerProcess",
+    # Full Chromium starts a renderer for these in each new window, even with no screen.
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
     # These make requests of their own, or change the ones asked for.
     "AutofillServerCommunication",
     "CertificateTransparencyComponentUpdater",
