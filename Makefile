@@ -37,7 +37,7 @@ test-packages:
 # The peers have an environment of their own. Bytecode is compiled, as an installer would.
 bench: setup
 	test -d .venv/bench || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/bench
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e '.[trio]'
 	.venv/bench/bin/python -m compileall -q sketerm_async
 	@status=0; for name in $(BENCHMARKS); do echo; echo "## $$name"; \
 		.venv/bench/bin/python benchmarks/$$name.py || status=1; done; exit $$status

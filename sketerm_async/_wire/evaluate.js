@@ -21,7 +21,11 @@ async (run, args) => {
   };
   const list = (v) => {
     let text = "";
-    for (let i = 0; i < v.length; i++) text += (i ? "," : "") + write(v[i]);
+    for (let i = 0; i < v.length; i += 256) {
+      const part = [];
+      for (let j = i; j < v.length && j < i + 256; j++) part.push(write(v[j]));
+      text += (i ? "," : "") + part.join();
+    }
     return "[" + text + "]";
   };
   const record = (v) => {
