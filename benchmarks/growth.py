@@ -4,7 +4,7 @@ import asyncio
 import functools
 
 import psutil
-from measuring import median_ms, megabytes, ms_per_page, print_table
+from measuring import median_ms, megabytes, ms_per_page, print_table, spread
 from pages import site
 
 from sketerm_async import open_browser, open_pool
@@ -17,8 +17,8 @@ async def at_once(base, count):
 
     async with open_pool(concurrency=count) as pool:
         await ms_per_page([fetch] * count, 2 * count + 8, first=1000)
-        time = await ms_per_page([fetch] * count, 192)
-        return [count, f"{time:.1f}", *(f"{size:,.0f}" for size in megabytes())]
+        times = [await ms_per_page([fetch] * count, 192) for _ in range(3)]
+        return [count, spread(times), *(f"{size:,.0f}" for size in megabytes())]
 
 
 async def objects(page, scale):
@@ -68,7 +68,7 @@ async def scaled(base, label):
     async with open_browser() as browser:
         for scale in (1, 10):
             async with browser.open_page(f"{base}/{kind}/1/{scale}") as page:
-                times.append(await median_ms(functools.partial(work, page, scale), 5))
+                times.append(await median_ms(functools.partial(work, page, scale), 11))
             peaks.append(peak_megabytes(browser.pid))
     figures = [*(f"{time:,.1f}" for time in times), f"{times[1] / times[0]:.1f}"]
     return [label, *figures, *(f"{peak:.0f}" for peak in peaks)]
