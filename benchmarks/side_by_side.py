@@ -146,7 +146,7 @@ def draw(ratios, path):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--quick", action="store_true", help="only ours and Playwright as shipped")
     parser.add_argument("--chart", help="where to save a chart")
