@@ -22,7 +22,7 @@ from .arguments import OpenArguments
 from .devtools import Json, Session
 from .network_log import kind_of
 from .registry import Feature
-from .requests import UNBUFFERED, Request
+from .requests import UNBUFFERED, Request, header_pairs
 
 if TYPE_CHECKING:
     from .tab import Tab, Target
@@ -227,9 +227,7 @@ class Capture(Feature):
 
 
 def _headers(message: Json) -> Headers:
-    """DevTools joins the values of a repeated header with line breaks."""
-    pairs = message.get("headers", {}).items()
-    return [(name, value) for name, values in pairs for value in values.split("\n")]
+    return header_pairs(message.get("headers", {}))
 
 
 def _bytes(reply: Json, key: str) -> bytes:

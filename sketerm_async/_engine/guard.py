@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .requests import Request
     from .tab import Tab, Target
 
-# The tools that a spent budget refuses. A family whose tools act on a page adds them.
+# The tools that a spent budget refuses.
 ACTING_TOOLS = {
     *("web_navigate", "web_act", "web_upload", "web_eval", "web_key", "web_input", "web_stream"),
     *("web_locator", "web_locator_eval", "web_visit", "web_resource"),

@@ -15,7 +15,7 @@ import msgspec
 from .._wire.navigation import Certificate, Navigation, Outcome, Receipt, Redirect, WaitUntil
 from .devtools import Json
 from .registry import Feature
-from .requests import Request
+from .requests import Request, header_pairs
 
 if TYPE_CHECKING:
     from .tab import Tab, Target
@@ -74,7 +74,7 @@ class Load:
             download_name=self.download_name,
             download_path=self.download_path,
             settled=self.loaded or self.dropped,
-            headers=tuple((k, v) for k, joined in headers.items() for v in joined.split("\n")),
+            headers=tuple(header_pairs(headers)),
             protocol=response.get("protocol"),
             remote_address=response.get("remoteIPAddress"),
             remote_port=response.get("remotePort"),

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from .._wire.codec import encode
 from .devtools import Json, Session
+from .requests import FULL_SPEED
 
 # These reach the network past both interception and a proxy, or after their page has gone.
 UNGOVERNED = (
@@ -17,7 +18,6 @@ UNGOVERNED = (
 )
 # The browser process makes the requests of these, so a proxy sees them but interception does not.
 UNJUDGED = ("PaymentRequest", "Navigator.prototype.credentials")
-_OFFLINE = {"offline": True, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
 _REMOVE = """for (const name of %s) {
   const path = name.split("."), last = path.pop();
   delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
@@ -28,7 +28,7 @@ def cut_off(session: Session) -> None:
     """Leave a paused page no way out, for the moment that it runs before it is closed."""
     session.post("Page.enable")
     session.post("Network.enable")
-    rules = [{"urlPattern": "", **_OFFLINE}]
+    rules = [{"urlPattern": "", "offline": True, **FULL_SPEED}]
     session.post("Network.emulateNetworkConditionsByRule", {"matchedNetworkConditions": rules})
     remove(session, "page", (*UNGOVERNED, *UNJUDGED))
 

@@ -19,6 +19,12 @@ LOG_SIZE = 1000
 QUIET_SECONDS = 0.5
 # No bodies are kept for DevTools: that is a copy of every response.
 UNBUFFERED = {"maxTotalBufferSize": 0, "maxPostDataSize": 1}
+FULL_SPEED = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+
+
+def header_pairs(headers: Json) -> list[tuple[str, str]]:
+    """DevTools joins the values of a repeated header with line breaks."""
+    return [(name, value) for name, values in headers.items() for value in values.split("\n")]
 
 
 class Request(msgspec.Struct, eq=False, kw_only=True):

@@ -146,7 +146,7 @@ class Screencast(Feature):
         png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
         viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
         emulation = self.tab.feature(Emulation)
-        if emulation.viewport and emulation.zoom != 1 and viewport == emulation.view_size:
+        if emulation.viewport and viewport == emulation.view_size:
             viewport = emulation.viewport
         shot = Shot(self.newest.serial + 1, png, viewport)
         self._current = self._fits(shot)

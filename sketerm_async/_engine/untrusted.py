@@ -3,6 +3,7 @@
 from .._wire.network import BlockReason, ResourceType
 from .._wire.policy_rules import MAX_UNTRUSTED_URL_BYTES, Endpoint, broker_for
 from .devtools import Json
+from .requests import FULL_SPEED
 
 _SHARED_KINDS = (ResourceType.SCRIPT, ResourceType.STYLESHEET, ResourceType.FONT)
 _DOCUMENTS = (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
@@ -11,7 +12,7 @@ _DOCUMENTS = (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
 REMOVED = ("Worker", "Navigator.prototype.serviceWorker")
 # With only loopback, Chromium would tell pages that they are offline. This slows nothing, and
 # with no latency it would be taken for no override.
-ONLINE = {"offline": False, "latency": 1, "downloadThroughput": -1, "uploadThroughput": -1}
+ONLINE = {**FULL_SPEED, "offline": False, "latency": 1}
 
 
 def attestation(route: str) -> Json:

@@ -12,6 +12,7 @@ from .._wire.policy import NetworkPolicy, policy_echo
 from .._wire.policy_rules import Ledger, allows_private, judge
 from .._wire.routes import Route
 from .devtools import Json
+from .requests import FULL_SPEED
 
 _SOCKET_SCHEMES = ("ws", "wss")
 
@@ -74,9 +75,10 @@ class Warden:
 
     def socket_rules(self) -> Json:
         """WebSockets cannot be intercepted, so all but the allowed ones are put offline."""
-        speed = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
-        rules = [{"urlPattern": pattern, **speed} for pattern in self._socket_patterns()]
-        rules += [{"urlPattern": f"{s}://*:*/*", "offline": True, **speed} for s in _SOCKET_SCHEMES]
+        rules = [{"urlPattern": pattern, **FULL_SPEED} for pattern in self._socket_patterns()]
+        rules += [
+            {"urlPattern": f"{s}://*:*/*", "offline": True, **FULL_SPEED} for s in _SOCKET_SCHEMES
+        ]
         return {"matchedNetworkConditions": rules}
 
     def _socket_patterns(self) -> Iterator[str]:
