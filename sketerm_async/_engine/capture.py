@@ -83,7 +83,7 @@ class _Tap:
         elif not self._missed or not all(step.done() for step in self._steps):
             self._early.append(base64.b64decode(event["data"]))
 
-    async def complete(self) -> None:
+    async def complete(self, tab: Tab) -> None:
         request, body = self.request, self.entry.response
         if self._steps:
             await asyncio.wait(self._steps, timeout=_RENDERER_PATIENCE)
@@ -92,7 +92,8 @@ class _Tap:
         # A redirect's id has passed to the next hop.
         wanted = request.response and not request.redirected and not body.size
         if wanted and max(self.delivered, request.size) <= _LARGEST_WHOLE:
-            for session in dict.fromkeys((request.target.session, self.session)):
+            # The page's own session outlasts that of a frame which has just been removed.
+            for session in dict.fromkeys((request.target.session, self.session, tab.session)):
                 with contextlib.suppress(SketermError, TimeoutError):
                     asked = session.send("Network.getResponseBody", {"requestId": request.id})
                     reply = await asyncio.wait_for(asked, _RENDERER_PATIENCE)
@@ -219,7 +220,7 @@ class Capture(Feature):
                 self._last = self.tab.spawn(self._file(tap, self._last))
 
     async def _file(self, tap: _Tap, earlier: asyncio.Task[None] | None) -> None:
-        await tap.complete()
+        await tap.complete(self.tab)
         if earlier:
             await asyncio.wait([earlier])
         tap.store.finish(tap.entry)
