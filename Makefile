@@ -10,7 +10,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 BENCHMARKS := side_by_side whole_job growth snapshots policy_cost streams agent_answers live_status \
 	frontier long_crawl service_load chaos
 
-.PHONY: setup demo test lint test-packages bench docs lock
+.PHONY: setup demo test lint test-packages field bench docs lock
 
 setup: .venv/installed
 	$(BIN)/sketerm-async install-browser
@@ -18,8 +18,11 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python examples/demo.py $(if $(URL),"$$URL")
 
-test: setup test-packages lint
+test: setup test-packages field lint
 	$(BIN)/pytest -n 3 --dist loadfile
+
+field: .venv/installed test-packages
+	$(BIN)/python -m tests.field.installs
 
 lint: .venv/installed
 	$(BIN)/ruff check

@@ -1,11 +1,13 @@
 """One script, of roles and labels only, drives one app written three ways."""
 
 import json
-import shutil
+import os
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from tests.field.installs import built, node_modules
 
 APPS = {"react": "react.jsx", "vue": "vue.js", "components": "components.js"}
 
@@ -37,16 +39,17 @@ async def place_an_order(page):
 
 
 @pytest.fixture(scope="session")
-def bundles(tmp_path_factory):
-    """The apps, built with the locked libraries. After the first run those are in npm's cache."""
-    folder = tmp_path_factory.mktemp("apps")
-    shutil.copytree(Path(__file__).parent, folder, dirs_exist_ok=True)
-    install = ["npm", "ci", "--prefer-offline", "--ignore-scripts", "--no-audit", "--no-fund"]
-    build = ["node_modules/.bin/esbuild", "--bundle", "--jsx=automatic", "--outdir=built"]
-    for command in (install, [*build, *APPS.values()]):
-        subprocess.run(command, cwd=folder, check=True)
-    yield {app: (folder / "built" / f"{app}.js").read_bytes() for app in APPS}
-    shutil.rmtree(folder)
+def bundles():
+    """The apps, built with the locked libraries."""
+    here, libraries = Path(__file__).parent, node_modules("frameworks")
+
+    def bundle(folder):
+        command = [libraries / ".bin/esbuild", "--bundle", "--jsx=automatic", f"--outdir={folder}"]
+        env = os.environ | {"NODE_PATH": str(libraries)}
+        subprocess.run([*command, *APPS.values()], cwd=here, env=env, check=True)
+
+    folder = built("frameworks-apps", [*sorted(here.glob("*.js*"))], bundle)
+    return {app: (folder / f"{app}.js").read_bytes() for app in APPS}
 
 
 @pytest.mark.parametrize("app", APPS)
