@@ -52,8 +52,8 @@ def chromium():
     """The one binary that every side runs, and the flags that our engine gives it."""
     from pathlib import Path
 
-    from sketerm_async._engine.discovery import find_chromium
-    from sketerm_async._engine.settings import Settings
+    from sketerm_async._engine.chromium.discovery import find_chromium
+    from sketerm_async._engine.chromium.settings import Settings
 
     return str(find_chromium()), Settings(runtime_dir=Path()).chromium_flags()
 

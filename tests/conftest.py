@@ -11,7 +11,7 @@ import anyio
 import pytest
 
 from sketerm_async import start_browser
-from sketerm_async._browser import dispatch
+from sketerm_async._browser.base import dispatch
 from sketerm_async.testing._schemas import TOOLS, check_result
 from tests.loopback import Site
 

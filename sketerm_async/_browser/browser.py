@@ -19,13 +19,13 @@ from .._wire.errors import (
     error_from_wire,
 )
 from .._wire.results import ToolResult
-from .._wire.routes import Proxy, RouteExit, describe_route
+from .._wire.network.routes import Proxy, RouteExit, describe_route
 from .context import Context
-from .dispatch import Dispatcher, OnLate
-from .navigating import check_url
+from .base.dispatch import Dispatcher, OnLate
+from .base.navigation import check_url
 from .page import Page
-from .page_base import PageBase
-from .page_options import PageOptions, check_names
+from .base.page_base import PageBase
+from .base.page_options import PageOptions, check_names
 from .profiles import Profiles
 
 

@@ -11,9 +11,9 @@ import anyio
 
 from .._rpc.owner import outlast_cancellation
 from .._wire.errors import NotFoundError, SketermError
-from .page_base import CLOSE_GRACE
-from .page_options import PageOptions
-from .storing import CookieJar
+from .base.page_base import CLOSE_GRACE
+from .base.page_options import PageOptions
+from .base.storage import CookieJar
 
 if TYPE_CHECKING:
     from .browser import Browser

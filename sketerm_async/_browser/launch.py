@@ -18,7 +18,7 @@ from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
-from .page_options import check_names
+from .base.page_options import check_names
 
 if TYPE_CHECKING:
     from .browser import Browser

@@ -1,23 +1,23 @@
 """`Page`, put together from its parts."""
 
-from .capturing import Capturing
-from .devices import Devices
-from .downloading import Downloading
-from .emulating import Emulating
-from .evaluating import Evaluating
-from .evidence import Witnessing
-from .expecting import Expecting
-from .exporting import Exporting
-from .inspecting import Inspecting
-from .logs import Logs
-from .navigating import Navigating
-from .picturing import Picturing
-from .policing import Policing
-from .reading import Reading
-from .snapshotting import Snapshotting
-from .storing import Storing
-from .streaming import Streaming
-from .waiting import Waiting
+from .network.capture import Capturing
+from .input.devices import Devices
+from .network.downloads import Downloading
+from .base.emulation import Emulating
+from .base.scripts import Evaluating
+from .content.evidence import Witnessing
+from .input.popups_dialogs import Expecting
+from .content.exports import Exporting
+from .content.inspection import Inspecting
+from .network.logs import Logs
+from .base.navigation import Navigating
+from .content.screenshots import Picturing
+from .network.policy import Policing
+from .content.reading import Reading
+from .content.snapshots import Snapshotting
+from .base.storage import Storing
+from .stream.methods import Streaming
+from .base.waits import Waiting
 
 
 class Page(

@@ -9,9 +9,9 @@ import msgspec
 
 from .._wire.codec import given, parse
 from .._wire.errors import NotFoundError, UnavailableError
-from .._wire.policy import NetworkPolicy
-from .._wire.profile_names import check_profile_name
-from .page_policy import policy_argument, read_policy
+from .._wire.network.policy import NetworkPolicy
+from .._wire.page.profile_names import check_profile_name
+from .network.page_policy import policy_argument, read_policy
 
 if TYPE_CHECKING:
     from .browser import Browser

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from .._engine.discovery import Kind, find_chromium
+from .._engine.chromium.discovery import Kind, find_chromium
 from .._wire.errors import UnavailableError
 
 BUILDS: dict[Kind, str] = {"full": "Chromium", "shell": "Headless shell"}

@@ -64,7 +64,7 @@ def to_profile(text: str) -> str | Path:
 def to_route(text: str) -> object:
     """What `route=` takes. A proxy's URL may hold its login."""
     # Not at the top: `browse-session` loads this module, and its start-up time is its whole cost.
-    from .._wire.routes import route_from_text
+    from .._wire.network.routes import route_from_text
 
     return route_from_text(text)
 

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from .. import Browser, Navigation, Outcome, Page, Proxy, SketermError, open_browser
-from .._wire.navigation import without_credentials
+from .._wire.page.navigation import without_credentials
 from . import options
 from .running import run
 

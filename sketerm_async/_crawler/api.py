@@ -11,11 +11,11 @@ import anyio.lowlevel
 import anyio.to_thread
 from ada_url import URL
 
-from .._browser.page_options import PageOptions, check_names
-from .._browser.pool import Pool, open_pool
-from .._browser.pool_options import PoolOptions, check_count, check_seconds, pool_settings
+from .._browser.base.page_options import PageOptions, check_names
+from .._pool.pool import Pool, open_pool
+from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._wire.errors import ConflictError, InvalidArgsError
-from .._wire.navigation import without_credentials
+from .._wire.page.navigation import without_credentials
 from .background import first_error, running
 from .formats import Format
 from .frontier import Frontier

@@ -16,9 +16,9 @@ import anyio
 import anyio.to_thread
 import sniffio
 
-from .._browser.fetch_result import FetchOutcome
-from .._browser.pool import Gate, NotNowError
-from .._browser.pool_options import PoolOptions, pool_settings
+from .._pool.result import FetchOutcome
+from .._pool.pool import Gate, NotNowError
+from .._pool.options import PoolOptions, pool_settings
 from .._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from .background import running
 from .files import File

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from ada_url import join_url
 
-from .._browser.fetch_result import FetchResult
+from .._pool.result import FetchResult
 from .._wire.errors import InvalidArgsError
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from protego import Protego
 
-from .._browser.fetch_result import FetchOutcome
+from .._pool.result import FetchOutcome
 from .files import File
 from .state import State
 

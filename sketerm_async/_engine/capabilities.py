@@ -3,11 +3,11 @@
 import inspect
 
 from .._wire.errors import UnavailableError
-from .arguments import Arguments
-from .devtools import Json
-from .discovery import find_chromium
+from .core.arguments import Arguments
+from .chromium.devtools import Json
+from .chromium.discovery import find_chromium
 from .engine import Engine
-from .registry import EXTENSIONS, REPORTS, TOOLS, advertise, tool
+from .core.registry import EXTENSIONS, REPORTS, TOOLS, advertise, tool
 
 advertise("overlap")
 

@@ -8,13 +8,13 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
 from .._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
-from .chromium import Chromium
-from .devtools import DevToolsError
-from .egress import Egress
-from .identity import Identity
-from .pages import Pages
-from .settings import Settings
-from .tab import Tab
+from .chromium.process import Chromium
+from .chromium.devtools import DevToolsError
+from .egress.egress import Egress
+from .core.identity import Identity
+from .chromium.pages import Pages
+from .chromium.settings import Settings
+from .core.tab import Tab
 
 T = TypeVar("T")
 

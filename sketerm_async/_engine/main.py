@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from .._wire.errors import UnavailableError
-from .chromium import Chromium
-from .settings import Settings
+from .chromium.process import Chromium
+from .chromium.settings import Settings
 
 _PARENT_CHECK_SECONDS = 1.0
 _PR_SET_CHILD_SUBREAPER = 36
@@ -51,8 +51,8 @@ def _parser() -> _Parser:
 
 
 def _offered(spec: str) -> set[str]:
-    from . import families as families
-    from .registry import TOOLS
+    from . import features as features
+    from .core.registry import TOOLS
 
     groups = {"all": set(TOOLS), "browser": set(TOOLS), "core": {"capabilities"}}
     groups |= {name: set() for name in _OTHER_GROUPS} | {name: {name} for name in TOOLS}

@@ -21,11 +21,11 @@ from .._wire.errors import (
 )
 from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
-from .devtools import Json
+from .chromium.devtools import Json
 from .engine import Engine
-from .pipes import MessagePipe
-from .registry import TOOLS, Tool
-from .tab import Tab
+from .chromium.pipes import MessagePipe
+from .core.registry import TOOLS, Tool
+from .core.tab import Tab
 
 _REPORTS = ("capabilities", "web_profiles")
 _LAST_ANSWERS_WAIT = 1.0

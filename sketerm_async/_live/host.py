@@ -13,7 +13,7 @@ import anyio
 import anyio.abc
 
 from .. import Page, open_browser
-from .._wire.navigation import without_credentials
+from .._wire.page.navigation import without_credentials
 from . import control_file
 from .actions import Actions, shows_a_page
 from .control_file import Descriptor

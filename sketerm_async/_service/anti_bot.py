@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from .._wire.navigation import Navigation
+from .._wire.page.navigation import Navigation
 from .document import parse_html
 
 Kind = Literal["challenge", "block"]

@@ -8,12 +8,12 @@ from typing import Any
 import anyio
 
 from .._browser.page import Page
-from .._browser.page_options import PageOptions
-from .._browser.pool_options import PoolOptions
+from .._browser.base.page_options import PageOptions
+from .._pool.options import PoolOptions
 from .._wire import errors
-from .._wire.hosts import HostEntry
-from .._wire.network import BlockReason
-from .._wire.policy import NetworkPolicy
+from .._wire.network.hosts import HostEntry
+from .._wire.network.kinds import BlockReason
+from .._wire.network.policy import NetworkPolicy
 from .counters import Counters
 from .engine import Engine
 from .failures import Cause, Failure

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from .._wire.navigation import without_credentials
+from .._wire.page.navigation import without_credentials
 
 Cause = Literal[
     "malformed",

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from .._wire.blocking import check_url_patterns
+from .._wire.network.blocking import check_url_patterns
 from .._wire.errors import InvalidArgsError
 from .failures import Failure
 from .settings import Settings

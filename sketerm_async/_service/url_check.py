@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import ada_url
 import anyio
 
-from .._wire.hosts import DEFAULT_PORTS, HostEntry, is_private_address, is_private_host
+from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_address, is_private_host
 from .failures import Failure
 
 _MAX_URL = 8192

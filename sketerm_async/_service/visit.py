@@ -8,7 +8,7 @@ import msgspec
 
 from .._browser.page import Page
 from .._wire.errors import InvalidArgsError, IOFailedError, NavigationError, RefusedError
-from .._wire.navigation import Navigation, Outcome, without_credentials
+from .._wire.page.navigation import Navigation, Outcome, without_credentials
 from .anti_bot import AntiBot, detect
 from .failures import Failure
 from .fields import DEFAULT_TIMEOUT_MS, CommonFields, FetchAllRequest, PageFields, ScreenshotRequest

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from .. import Page
 from .._wire.errors import InvalidArgsError, StaleRefError
-from .._wire.hosts import DEFAULT_PORTS, HostEntry, is_private_host
+from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host
 from ._answers import Mistake
 
 _NAME = re.compile(r"[\w.-]{1,64}")

@@ -11,7 +11,7 @@ import anyio
 import anyio.abc
 
 from .. import ActionResult, Browser, NetworkPolicy, Outcome, Page, PageOptions, Screenshot
-from .._browser.page_options import check_names
+from .._browser.base.page_options import check_names
 from .._wire.codec import encode
 from .._wire.errors import InvalidArgsError, ServerExitedError, SketermError
 from ._answers import FENCE, MIN_CHARS, Answers, Mistake

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from .. import Page
 from .._wire.errors import StaleRefError
-from .._wire.tree import Node, best_matches
-from .._wire.tree_queries import holding_text
-from .._wire.tree_writer import (
+from .._wire.tree.nodes import Node, best_matches
+from .._wire.tree.queries import holding_text
+from .._wire.tree.writer import (
     delta_lines,
     flat_line,
     interactive_tree,

@@ -12,7 +12,7 @@ from lxml.html.defs import block_tags
 from msgspec.structs import replace
 
 from .._wire.errors import FailedError, InvalidArgsError
-from .._wire.tree import Node
+from .._wire.tree.nodes import Node
 
 Element = Any
 

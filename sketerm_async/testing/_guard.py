@@ -7,11 +7,11 @@ import anyio
 import msgspec
 
 from .._wire.errors import InvalidArgsError, RefusedError, UnavailableError
-from .._wire.hosts import join_host_port
-from .._wire.network import BlockReason, ResourceType
-from .._wire.policy import NetworkPolicy, fields_from_wire
-from .._wire.policy_rules import Endpoint, Ledger, judge, untrusted_conflict
-from .._wire.routes import Route, parse_route
+from .._wire.network.hosts import join_host_port
+from .._wire.network.kinds import BlockReason, ResourceType
+from .._wire.network.policy import NetworkPolicy, fields_from_wire
+from .._wire.network.policy_rules import Endpoint, Ledger, judge, untrusted_conflict
+from .._wire.network.routes import Route, parse_route
 from ._world import World, normalize
 
 

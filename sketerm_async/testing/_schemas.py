@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError
-from .._wire.policy import ENGINE_FIELDS
+from .._wire.network.policy import ENGINE_FIELDS
 
 TOOLS: Mapping[str, Any] = json.loads(
     resources.files("sketerm_async._wire").joinpath("tools.json").read_bytes()

@@ -10,7 +10,7 @@ import anyio
 import sketerm_async
 
 from .._wire.errors import ServerExitedError, SketermError, UnknownToolError, error_to_wire
-from .._wire.stream_events import StreamEvent
+from .._wire.stream.events import StreamEvent
 from ._capabilities import default_capabilities
 from ._dispatch import METHODS, Dispatcher
 from ._schemas import TOOLS, check_arguments, with_defaults

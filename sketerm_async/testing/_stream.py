@@ -14,10 +14,10 @@ import anyio.abc
 import anyio.lowlevel
 
 from .._wire.errors import StreamProtocolError
-from .._wire.input import InputEvent
-from .._wire.stream import AUTH_SECONDS, CommandDecoder, Window, encode
-from .._wire.stream_commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
-from .._wire.stream_events import Cursor, FrameEnd, StreamEvent, SurfaceSize, bands
+from .._wire.input.events import InputEvent
+from .._wire.stream.framing import AUTH_SECONDS, CommandDecoder, Window, encode
+from .._wire.stream.commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
+from .._wire.stream.events import Cursor, FrameEnd, StreamEvent, SurfaceSize, bands
 from ._transport import Signal
 
 if TYPE_CHECKING:

@@ -11,12 +11,12 @@ from urllib.parse import unquote
 import ada_url
 import anyio
 
-from .._wire.capture_store import CaptureStore, Entry
+from .._wire.network.capture_store import CaptureStore, Entry
 from .._wire.errors import NotFoundError
-from .._wire.network import BlockReason, ResourceType
-from .._wire.policy_rules import LATCHING
-from .._wire.tree import Node
-from .._wire.tree_writer import delta_lines, fit_lines, tree_header, tree_lines
+from .._wire.network.kinds import BlockReason, ResourceType
+from .._wire.network.policy_rules import LATCHING
+from .._wire.tree.nodes import Node
+from .._wire.tree.writer import delta_lines, fit_lines, tree_header, tree_lines
 from ._document import Document
 from ._guard import Guard
 from ._stream import ScriptedStream

@@ -11,7 +11,7 @@ import ada_url
 import anyio.abc
 
 from .._wire.errors import InvalidArgsError, NotFoundError, TargetRequiredError
-from .._wire.policy import NetworkPolicy
+from .._wire.network.policy import NetworkPolicy
 
 if TYPE_CHECKING:
     from ._stream import ScriptedStream

@@ -3,7 +3,7 @@
 import click
 import pytest
 
-from sketerm_async._cli import install_browser
+from sketerm_async._cli.commands import install_browser
 from sketerm_async._cli.main import COMMANDS, cli
 from tests.cli.running import on_asyncio, sketerm
 

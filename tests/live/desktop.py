@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import anyio
 
-from sketerm_async._engine.discovery import find_chromium
+from sketerm_async._engine.chromium.discovery import find_chromium
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import anyio
 import psutil
 import pytest
 
-from sketerm_async._engine.discovery import find_chromium
+from sketerm_async._engine.chromium.discovery import find_chromium
 from sketerm_async._service.http.server import is_loopback
 from sketerm_async._service.settings import Settings
 from tests.cli.running import sketerm

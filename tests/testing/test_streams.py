@@ -21,7 +21,7 @@ from sketerm_async import (
     TextEvent,
     UnavailableError,
 )
-from sketerm_async._wire.stream import encode
+from sketerm_async._wire.stream.framing import encode
 from sketerm_async.testing import ScriptedSketerm
 from tests.testing.conftest import CheckedSketerm
 from tests.wire.test_stream import cases, wire

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sketerm_async import CaptureFilter, InvalidArgsError
-from sketerm_async._wire.capture import filter_echo
-from sketerm_async._wire.capture_bodies import as_received, for_the_wire, inline
-from sketerm_async._wire.capture_store import MAX_ENTRIES, CaptureStore, Entry, Match
-from sketerm_async._wire.url_regex import to_re2
+from sketerm_async._wire.network.capture import filter_echo
+from sketerm_async._wire.network.capture_bodies import as_received, for_the_wire, inline
+from sketerm_async._wire.network.capture_store import MAX_ENTRIES, CaptureStore, Entry, Match
+from sketerm_async._wire.network.url_regex import to_re2
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 ATOMS = ["a", "b", "1", "/", ".", r"\.", r"\d", r"\W", "[a1]", "[^a-c]", r"[\d/-]"]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sketerm_async._wire.errors import InvalidArgsError, UnavailableError
-from sketerm_async._wire.input import (
+from sketerm_async._wire.input.events import (
     KeyEvent,
     PointerEvent,
     TextEvent,
@@ -15,7 +15,7 @@ from sketerm_async._wire.input import (
     events_to_wire,
     split_text,
 )
-from sketerm_async._wire.keys import parse_chord, parse_chords, physical_key
+from sketerm_async._wire.input.keys import parse_chord, parse_chords, physical_key
 
 CASES = json.loads((Path(__file__).parent / "data/stream-cases.json").read_text())
 NAMES = CASES["key_names"]

@@ -10,17 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sketerm_async import InvalidArgsError, NetworkPolicy, Proxy, RefusedError
-from sketerm_async._wire.hosts import HostEntry, is_private_address, is_private_host
-from sketerm_async._wire.network import BlockReason, ResourceType
-from sketerm_async._wire.policy import (
+from sketerm_async._wire.network.hosts import HostEntry, is_private_address, is_private_host
+from sketerm_async._wire.network.kinds import BlockReason, ResourceType
+from sketerm_async._wire.network.policy import (
     fields_from_wire,
     policy_echo,
     policy_from_echo,
     policy_request,
 )
-from sketerm_async._wire.policy_rules import Ledger, attests_untrusted, judge, tighten
-from sketerm_async._wire.profile_names import check_profile_name
-from sketerm_async._wire.routes import DIRECT, describe_route, parse_route, route_from_text
+from sketerm_async._wire.network.policy_rules import Ledger, attests_untrusted, judge, tighten
+from sketerm_async._wire.page.profile_names import check_profile_name
+from sketerm_async._wire.network.routes import DIRECT, describe_route, parse_route, route_from_text
 
 CASES = json.loads((Path(__file__).parent / "data/policy-cases.json").read_text())
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

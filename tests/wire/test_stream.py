@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sketerm_async import InvalidArgsError, ProtocolMismatchError, StreamProtocolError
-from sketerm_async._wire import stream_commands as commands
-from sketerm_async._wire.input import KeyEvent, PointerEvent, TextEvent, WheelEvent
-from sketerm_async._wire.stream import CommandDecoder, StreamDecoder, encode, read_endpoint
-from sketerm_async._wire.stream_events import (
+from sketerm_async._wire.stream import commands as commands
+from sketerm_async._wire.input.events import KeyEvent, PointerEvent, TextEvent, WheelEvent
+from sketerm_async._wire.stream.framing import CommandDecoder, StreamDecoder, encode, read_endpoint
+from sketerm_async._wire.stream.events import (
     AudioPacket,
     Cursor,
     CursorImage,

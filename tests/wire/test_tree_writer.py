@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from sketerm_async._wire.tree import Node, parse_tree
-from sketerm_async._wire.tree_writer import delta_lines, fit_lines, join_lines, tree_lines
+from sketerm_async._wire.tree.nodes import Node, parse_tree
+from sketerm_async._wire.tree.writer import delta_lines, fit_lines, join_lines, tree_lines
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from ..._wire.dialogs import Dialog
+from ..._wire.page.dialogs import Dialog
 from ..._wire.errors import SketermError
 from .feed import Feed
 from .messages import Answer
 
 if TYPE_CHECKING:
-    from ..expecting import Expecting
+    from ..input.popups_dialogs import Expecting
 
 _ANSWER_SECONDS = 600.0
 _RECHECK_SECONDS = 0.25

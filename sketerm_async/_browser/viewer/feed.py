@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import anyio
 from PIL import Image
 
-from ..._wire.navigation import without_credentials
-from ..._wire.stream_events import Cursor, Damage, FrameEnd, SurfaceSize
-from ..stream_frames import check_frame_size
+from ..._wire.page.navigation import without_credentials
+from ..._wire.stream.events import Cursor, Damage, FrameEnd, SurfaceSize
+from ..stream.frames import check_frame_size
 from .watcher import Box, Scene, Watcher, union
 
 if TYPE_CHECKING:
-    from ..navigating import Navigating
-    from ..stream import PageStream
+    from ..base.navigation import Navigating
+    from ..stream.page_stream import PageStream
 
 
 class Feed:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from ..._wire.input import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
+from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
 
 
 class _Message(Struct, tag_field="type", tag=str.lower):

@@ -14,7 +14,7 @@ import anyio
 
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
-from ..._wire.stream_events import MAX_VIEWPORT, MIN_VIEWPORT
+from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
 from . import messages
 from .dialogs import DialogRelay
 from .door import Door
@@ -23,8 +23,8 @@ from .watcher import Scene
 
 if TYPE_CHECKING:
     from ..page import Page
-    from ..stream import PageStream
-    from ..streaming import Streaming
+    from ..stream.page_stream import PageStream
+    from ..stream.methods import Streaming
 
 _REFRESH_SECONDS = 0.4
 # A popup or dialog that opens within this time of a person's click or key is taken to be theirs.

@@ -9,7 +9,7 @@ import anyio.to_thread
 import msgspec
 from PIL import Image
 
-from ..._wire.dialogs import Dialog
+from ..._wire.page.dialogs import Dialog
 from .web import WebSocket
 
 _MAX_UNDRAWN = 2

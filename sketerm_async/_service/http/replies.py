@@ -10,7 +10,7 @@ from typing import Literal, Self
 import mmh3
 from msgspec import Struct
 
-from ..._wire.navigation import Certificate
+from ..._wire.page.navigation import Certificate
 from ..anti_bot import AntiBot
 from ..failures import Problem
 from ..visit import ConsoleError, Visit

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from ..._wire.navigation import without_credentials
+from ..._wire.page.navigation import without_credentials
 from ..core import Service
 from ..failures import Failure
 from ..fields import FORMATS, BatchRequest, FetchAllRequest, FetchRequest, ScreenshotRequest

@@ -10,7 +10,7 @@ import hypercorn.asyncio
 from hypercorn.config import Config
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
-from ..._wire.hosts import join_host_port, parse_address
+from ..._wire.network.hosts import join_host_port, parse_address
 from ..core import Service
 from ..settings import Settings
 from .app import App

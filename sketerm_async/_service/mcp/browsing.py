@@ -10,8 +10,8 @@ from mcp import types
 from mcp.server.mcpserver.utilities.func_metadata import func_metadata
 
 from ..._browser.launch import open_browser
-from ..._browser.picturing import Screenshot
-from ..._wire.policy import NetworkPolicy
+from ..._browser.content.screenshots import Screenshot
+from ..._wire.network.policy import NetworkPolicy
 from ..failures import Failure
 from .tools import Illustrated
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import anyio.to_thread
 import msgspec
 
-from ..._wire.navigation import without_credentials
+from ..._wire.page.navigation import without_credentials
 from ..core import Service
 from ..document import BUCKETS
 from ..failures import Failure

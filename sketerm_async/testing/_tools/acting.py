@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..._wire.errors import FailedError, InvalidArgsError
-from ..._wire.keys import Chord, Modifier, parse_chord, parse_chords
-from ..._wire.tree import Node
-from ..._wire.tree_queries import find_named
+from ..._wire.input.keys import Chord, Modifier, parse_chord, parse_chords
+from ..._wire.tree.nodes import Node
+from ..._wire.tree.queries import find_named
 from .._document import role_of, value_of
 from .._tab import Tab
 from .registry import Arguments, Facts, tab_tool

@@ -1,7 +1,7 @@
 """A tab's captured exchanges."""
 
-from ..._wire.capture_bodies import inline
-from ..._wire.capture_store import required
+from ..._wire.network.capture_bodies import inline
+from ..._wire.network.capture_store import required
 from .._tab import Tab
 from .files import absolute_path, write
 from .registry import Arguments, Facts, tab_tool

@@ -3,7 +3,7 @@
 import time
 
 from ..._wire.errors import NotFoundError
-from ..._wire.tree import CONTROL_ROLES
+from ..._wire.tree.nodes import CONTROL_ROLES
 from .._tab import Tab
 from .registry import Arguments, Facts, tab_tool
 

@@ -1,9 +1,9 @@
 """Reading and tightening policies, and routes, which lead nowhere else."""
 
 from ..._wire.errors import ConflictError, NotFoundError, RefusedError
-from ..._wire.policy import NetworkPolicy, fields_from_wire, policy_echo
-from ..._wire.policy_rules import broker_for, tighten
-from ..._wire.profile_names import check_profile_name
+from ..._wire.network.policy import NetworkPolicy, fields_from_wire, policy_echo
+from ..._wire.network.policy_rules import broker_for, tighten
+from ..._wire.page.profile_names import check_profile_name
 from .._guard import usable_route
 from .._world import World
 from .registry import Arguments, Facts, tool

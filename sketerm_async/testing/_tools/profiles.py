@@ -1,7 +1,7 @@
 """Named profiles. They hold nothing, and last as long as the server."""
 
 from ..._wire.errors import ConflictError, NotFoundError
-from ..._wire.profile_names import check_profile_name
+from ..._wire.page.profile_names import check_profile_name
 from .._world import World, persistence
 from .registry import Arguments, Facts, tool
 

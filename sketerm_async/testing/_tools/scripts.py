@@ -10,7 +10,7 @@ from typing import Any
 import anyio
 
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError, SketermTimeoutError
-from ..._wire.evaluation import next_part
+from ..._wire.page.evaluation import next_part
 from .._script import produce
 from .._tab import Tab
 from .files import absolute_path, write

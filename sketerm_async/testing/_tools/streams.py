@@ -1,9 +1,9 @@
 """Opening a page stream."""
 
 from ..._wire.errors import ConflictError
-from ..._wire.input import InputEvent, KeyEvent, TextEvent
-from ..._wire.stream import ENDPOINT_FACTS
-from ..._wire.stream_events import check_viewport
+from ..._wire.input.events import InputEvent, KeyEvent, TextEvent
+from ..._wire.stream.framing import ENDPOINT_FACTS
+from ..._wire.stream.events import check_viewport
 from .._stream import ScriptedStream, StreamPlayer
 from .._tab import Tab
 from .._world import CONNECTION_TASKS

@@ -5,11 +5,11 @@ from typing import Any
 
 import anyio
 
-from ..._wire.capture_store import ResponseWait, required
+from ..._wire.network.capture_store import ResponseWait, required
 from ..._wire.errors import InvalidArgsError, IOFailedError, SketermTimeoutError
-from ..._wire.policy import policy_echo
-from ..._wire.profile_names import check_profile_name
-from ..._wire.tree_queries import holding_text
+from ..._wire.network.policy import policy_echo
+from ..._wire.page.profile_names import check_profile_name
+from ..._wire.tree.queries import holding_text
 from .._guard import guard_for
 from .._tab import Tab
 from .._world import IDLE_CLOSE_SECS, World, normalize

@@ -1,8 +1,8 @@
 """Snapshots and queries."""
 
 from ..._wire.errors import NotFoundError
-from ..._wire.tree_queries import run_query
-from ..._wire.tree_writer import subtree_span, tree_header, tree_lines
+from ..._wire.tree.queries import run_query
+from ..._wire.tree.writer import subtree_span, tree_header, tree_lines
 from .._document import text_of
 from .._tab import Tab, within_budget
 from .registry import Arguments, Facts, tab_tool

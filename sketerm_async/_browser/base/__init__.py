@@ -1,0 +1,1 @@
+"""What every part of `Page` stands on: calls, options, loads and scripts."""

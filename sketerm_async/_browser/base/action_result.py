@@ -1,0 +1,80 @@
+"""What actions, scrolling and collecting give back."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import msgspec
+
+from ..._wire.page.dialogs import Dialog
+from ..._wire.page.navigation import Navigation
+
+if TYPE_CHECKING:
+    from ..page import Page
+
+
+class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
+    """What an action set off at once. It never holds the text that was entered."""
+
+    target: str = ""
+    """The element, such as `button "Send"`."""
+    url: str
+    """The page's address afterwards."""
+    navigation: Navigation | None = None
+    """How the load ended, if the action started one. A download is one such outcome."""
+    popups: tuple[Page, ...] = ()
+    """The pages that it opened."""
+    dialogs: tuple[Dialog, ...] = ()
+    """The dialogs that it opened, with their answers. A Sketerm reports none."""
+    file_chooser: bool = False
+    """Whether it opened a file picker, which got no files. Use `upload` for those."""
+    closed: bool = False
+    """Whether the page closed itself in response, as a sign-in popup does."""
+
+
+class Box(NamedTuple):
+    """A rectangle in CSS pixels, from the corner of the page's viewport."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
+    """Where a window or a box stands after scrolling, in CSS pixels."""
+
+    x: int = 0
+    y: int = 0
+    max_y: int = 0
+    """The value of `y` at the bottom."""
+    viewport: int = 0
+    """The height that is visible at once."""
+    moved: bool = False
+
+
+class Row(msgspec.Struct, frozen=True):
+    """One row of a list: its text, and the absolute addresses of its links."""
+
+    text: str
+    links: tuple[str, ...] = ()
+
+
+class CollectedRows(msgspec.Struct, frozen=True):
+    """The rows of a list from its top, and why collecting stopped."""
+
+    rows: tuple[Row, ...]
+    stopped: Literal["end", "max_rows", "timeout"]
+
+    @property
+    def complete(self) -> bool:
+        """Whether the end of the list was reached."""
+        return self.stopped == "end"
+
+    @property
+    def texts(self) -> list[str]:
+        """The text of each row."""
+        return [row.text for row in self.rows]
+
+    def __repr__(self) -> str:
+        return f"<CollectedRows {len(self.rows)}, stopped at {self.stopped}>"

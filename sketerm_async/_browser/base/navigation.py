@@ -1,0 +1,144 @@
+"""Sending a page somewhere, and knowing how its last load ended."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, get_args
+
+from ..._wire.codec import given, parse
+from ..._wire.errors import InvalidArgsError, PageClosedError
+from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil
+from .page_base import PageBase
+
+if TYPE_CHECKING:
+    from ..browser import Browser
+    from .page_options import PageOptions
+
+
+class Navigating(PageBase):
+    # Kept as the server sent them, since most are never looked at.
+    _navigation: Navigation | Mapping[str, Any] | None = None
+    _receipt: Mapping[str, Any] | None = None
+
+    @property
+    def navigation(self) -> Navigation:
+        """How the last load ended, as of the last call."""
+        if self._navigation is None:
+            return Navigation(outcome=Outcome.NO_REQUEST, url=self._url)
+        if not isinstance(self._navigation, Navigation):
+            self._navigation = parse(self._navigation, Navigation)
+        return self._navigation
+
+    @property
+    def receipt(self) -> Receipt:
+        """The last document that loaded, whoever loaded it, as of the last call. Engine only."""
+        self._require("navigation_facts", "a navigation receipt")
+        return parse(self._receipt or {"url": self._url}, Receipt)
+
+    async def goto(
+        self, url: str, *, wait_until: WaitUntil | None = None, timeout: float | None = None
+    ) -> Navigation:
+        """Load `url`. A failed or unfinished load is no exception: see `Navigation.ok`.
+
+        Cancelling stops the load on the engine. On a Sketerm the load goes on.
+        """
+        return await self._navigate({"url": check_url(url)}, wait_until, timeout)
+
+    async def reload(
+        self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
+    ) -> Navigation:
+        """Load the page again."""
+        return await self._navigate({"action": "reload"}, wait_until, timeout)
+
+    async def back(
+        self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
+    ) -> Navigation:
+        """Go one step back in the history. The engine raises `NotFoundError` at its start."""
+        return await self._navigate({"action": "back"}, wait_until, timeout)
+
+    async def forward(
+        self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
+    ) -> Navigation:
+        """Go one step forward in the history. The engine raises `NotFoundError` at its end."""
+        return await self._navigate({"action": "forward"}, wait_until, timeout)
+
+    async def stop(self) -> None:
+        """Stop loading."""
+        await self._call("web_navigate", {"action": "stop"})
+
+    async def refresh(self) -> None:
+        """Bring `url`, `title` and `navigation` up to date, without reloading or running script."""
+        if self._has("tab_info"):
+            await self._call("web_tab", ordered=False)
+            return
+        self._check_open()
+        if view := (await self._browser._views()).get(self._handle):
+            self._adopt(view)
+        else:
+            self._end(PageClosedError("the server closed the page"))
+        self._check_open()
+
+    async def bring_to_front(self) -> None:
+        """Make this the visible tab of its window. Engine only."""
+        self._require("tab_info", "raising a tab")
+        await self._call("web_tab", {"bring_to_front": True}, ordered=False)
+
+    @classmethod
+    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+        super()._prepare_open(browser, options, wire)
+        wire |= _waiting(browser, options.get("wait_until"), options.get("timeout"))
+
+    async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
+        await super()._opened(options, facts)
+        self._loaded(facts)
+
+    def _adopt(self, facts: Mapping[str, Any]) -> None:
+        before = self._url
+        super()._adopt(facts)
+        if "last_navigation" in facts and self._has("navigation_facts"):
+            self._navigation, self._receipt = facts["last_navigation"], facts.get("receipt")
+            return
+        # Sketerm reports the address from before an action, and says nothing of the new load.
+        self._url = facts.get("navigated_to") or self._url
+        if self._url.partition("#")[0] != before.partition("#")[0]:
+            self._navigation = None
+
+    async def _navigate(
+        self, arguments: dict[str, Any], wait_until: WaitUntil | None, timeout: float | None
+    ) -> Navigation:
+        arguments |= _waiting(self._browser, wait_until, timeout)
+        return self._loaded((await self._call("web_navigate", arguments, timeout=timeout)).facts)
+
+    def _loaded(self, facts: Mapping[str, Any]) -> Navigation:
+        report = facts.get("navigation") or _infer(facts)
+        # Sketerm calls a failed open unsettled, and a failed navigation settled.
+        failed = report.get("outcome") in (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
+        settled = failed or (facts.get("settled", True) and facts.get("wait", {}).get("met", True))
+        self._navigation = {"url": self._url, "settled": settled} | given(**report)
+        return self.navigation
+
+
+def check_url(url: str) -> str:
+    if not isinstance(url, str) or not url.strip():
+        raise InvalidArgsError(f"the URL must be a string that is not empty, not {url!r}")
+    return url
+
+
+def _waiting(browser: Browser, stage: WaitUntil | None, timeout: float | None) -> dict[str, Any]:
+    if stage not in (None, *get_args(WaitUntil)):
+        choices = ", ".join(get_args(WaitUntil))
+        raise InvalidArgsError(f"wait_until must be one of {choices}, not {stage!r}")
+    if browser._has("navigation_facts"):
+        return given(wait_until=stage)
+    # Sketerm always waits for the load, which includes the earlier stages.
+    if stage != "network_idle":
+        return {}
+    return {"wait": {"for": stage, "timeout_ms": round(browser._seconds(timeout) * 1000)}}
+
+
+def _infer(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """What can be said of a load when the server has no request log to show."""
+    if problem := facts.get("load_error") or facts.get("cert"):
+        error = problem.get("msg") if isinstance(problem, dict) else problem
+        return {"outcome": Outcome.NETWORK_ERROR, "error": error or "the page did not load"}
+    return {"outcome": Outcome.NO_REQUEST if facts.get("settled", True) else Outcome.PENDING}

@@ -1,0 +1,88 @@
+"""Running the caller's JavaScript in a page."""
+
+import secrets
+from typing import Any
+
+import msgspec
+
+from ..._wire.codec import decode, encode
+from ..._wire.errors import (
+    FailedError,
+    ProtocolMismatchError,
+    SketermTimeoutError,
+)
+from ..._wire.page.evaluation import (
+    INLINE_BYTES,
+    check_script,
+    first_part,
+    next_part,
+    read_answer,
+    revive,
+    sources,
+)
+from .page_base import PageBase
+
+
+class Evaluating(PageBase):
+    async def evaluate(
+        self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
+    ) -> Any:
+        """Run JavaScript in the page and return its whole value. A promise is awaited.
+
+        `code` is an expression, statements, or a function, which is called with `args`. Those
+        travel as JSON, never as code. `undefined` comes back as None, a `Date` as a `datetime`,
+        and a `Map`, `Set` or `NodeList` as a list. What JSON cannot hold, such as an element or
+        a cycle, comes back as a dictionary with a `"__kind"` key.
+
+        With `isolated` (engine only) the script shares the page's DOM but not its globals, so the
+        page cannot have replaced the functions it calls.
+
+        Raises `FailedError` if the script throws. At `timeout` the engine stops a script that
+        never yields. Cancelling leaves it running.
+        """
+        check_script(code, args)
+        if isolated:
+            self._require("whole_values", "an isolated script")
+        if not self._has("whole_values"):
+            return await self._evaluate_in_parts(code, args, self._seconds(timeout))
+        arguments = {"code": code, "args": args, "isolated": isolated}
+        facts = (await self._call("web_eval", arguments, timeout=timeout)).facts
+        value = facts["value"]["value"]
+        return revive(value) if facts["marked"] else value
+
+    async def _evaluate_in_parts(self, code: str, args: tuple[object, ...], timeout: float) -> Any:
+        key = f"__sketerm_{secrets.token_hex(8)}"
+        expression, statements = sources(code, args)
+        try:
+            part = await self._evaluate_text(first_part(expression, key), timeout)
+        except FailedError as error:
+            # What the script itself throws comes back as a value, so this did not compile.
+            if "SyntaxError" not in error.message:
+                raise
+            part = await self._evaluate_text(first_part(statements, key), timeout)
+        parts = []
+        while part.startswith("+"):
+            parts.append(part[1:])
+            part = await self._evaluate_text(next_part(key), timeout)
+        answer = read_answer("".join([*parts, part[1:] if parts else part]))
+        self._title = answer.title
+        try:
+            value = decode(answer.json)
+        except msgspec.DecodeError:
+            raise FailedError("the page has changed how JSON is written") from None
+        return revive(value) if answer.marked else value
+
+    async def _evaluate_text(self, code: str, timeout: float) -> str:
+        arguments = {"code": code, "await": True, "max_chars": INLINE_BYTES}
+        try:
+            facts = (await self._call("web_eval", arguments, timeout=timeout)).facts
+        except FailedError as error:
+            if "await timed out after" in error.message:
+                raise SketermTimeoutError(f"the script did not finish in {timeout:g} s") from None
+            raise
+        text = (facts.get("value") or {}).get("value")
+        if not isinstance(text, str):
+            raise ProtocolMismatchError(
+                f"web_eval sent no whole text, only {encode(list(facts))!r}"
+            )
+        return text

@@ -1,0 +1,1 @@
+"""What a page shows: text, trees, pictures and evidence."""

@@ -1,0 +1,182 @@
+"""Evidence: what a page showed and requested, as a folder that can be kept."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Awaitable, Collection, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_args
+
+import anyio
+import msgspec
+
+from ..._wire.codec import encode, given
+from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
+from ..._wire.page.navigation import without_credentials
+from ..._wire.network.policy import policy_request
+from ..network.logs import NetworkLog, NetworkRequest
+from ..base.page_base import PageBase
+from ..network.page_policy import PolicyStatus
+from .screenshots import Screenshot
+from .reading import Article
+from ..base.saving import PathLike, absolute, save
+from .snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from ..page import Page
+
+T = TypeVar("T")
+Part = Literal["screenshot", "snapshot", "article", "network", "policy"]
+
+FORMAT_VERSION = 1
+_REQUESTS = 50
+
+
+class Evidence(msgspec.Struct, frozen=True, kw_only=True):
+    """What `Page.evidence` took. A part that was not taken is None.
+
+    `missing` says why a part that was asked for could not be had: the page never loaded.
+    """
+
+    url: str
+    title: str
+    captured_at: datetime
+    screenshot: Screenshot | None = None
+    snapshot: Snapshot | None = None
+    article: Article | None = None
+    network: NetworkLog | None = None
+    policy: PolicyStatus | None = None
+    missing: Mapping[str, str] = {}
+
+    async def save(self, directory: PathLike) -> Path:
+        """Write the bundle, replacing one that is there, and return the path of `evidence.json`.
+
+        That file goes first and comes back last, so a folder that has it is complete.
+        """
+        folder = absolute(directory)
+        manifest = folder / "evidence.json"
+        try:
+            await anyio.Path(manifest).unlink(missing_ok=True)
+        except OSError as error:
+            raise IOFailedError(f"cannot write {manifest}: {error.strerror}") from error
+        if self.screenshot:
+            await save(folder / "screenshot.png", self.screenshot.data)
+        if self.snapshot is not None:
+            await save(folder / "snapshot.txt", self.snapshot.text.encode())
+        if self.article:
+            await save(folder / "article.md", self.article.markdown.encode())
+        await save(manifest, msgspec.json.format(encode(self._manifest())) + b"\n")
+        return manifest
+
+    def __repr__(self) -> str:
+        return f"<Evidence of {self.url!r} at {self.captured_at:%Y-%m-%d %H:%M:%S} UTC>"
+
+    def _manifest(self) -> dict[str, Any]:
+        snapshot, network, policy = self.snapshot, self.network, self.policy
+        return given(
+            format_version=FORMAT_VERSION,
+            final_url=self.url,
+            title=self.title,
+            captured_at=self.captured_at,
+            document=None if snapshot is None else snapshot.document,
+            revision=None if snapshot is None else snapshot.revision,
+            screenshot=self.screenshot and _screenshot_form(self.screenshot),
+            snapshot=None if snapshot is None else "snapshot.txt",
+            article=self.article and "article.md",
+            network=None if network is None else _network_form(network),
+            policy=_policy_form(policy) if policy and policy.active else None,
+            missing=self.missing or None,
+        )
+
+
+def _screenshot_form(picture: Screenshot) -> dict[str, Any]:
+    return {
+        "file": "screenshot.png",
+        "bytes": len(picture.data),
+        "width": picture.width,
+        "height": picture.height,
+        "sha256": hashlib.sha256(picture.data).hexdigest(),
+    }
+
+
+def _network_form(log: NetworkLog) -> dict[str, Any]:
+    requests = [_request_form(request) for request in log.requests[-_REQUESTS:]]
+    return {"total_requests": log.total, "blocked": log.blocked, "requests": requests}
+
+
+def _request_form(request: NetworkRequest) -> dict[str, Any]:
+    return given(
+        seq=request.seq,
+        blocked=request.blocked,
+        type=request.type,
+        method=request.method,
+        url=without_credentials(request.url),
+        status=request.status,
+        size=request.size,
+        reason=request.blocked_reason,
+    )
+
+
+def _policy_form(status: PolicyStatus) -> dict[str, Any]:
+    return given(
+        active=status.active,
+        source=status.source,
+        serial=status.serial,
+        requests=status.requests,
+        bytes=status.bytes,
+        navigations=status.navigations,
+        ms_left=round((status.time_left or 0) * 1000),
+        exhausted=status.exhausted is not None,
+        exhausted_reason=status.exhausted or "none",
+        denied=status.denied,
+        durable=False,
+        policy=status.policy and policy_request(status.policy),
+    )
+
+
+class Witnessing(PageBase):
+    async def evidence(
+        self,
+        directory: PathLike | None = None,
+        *,
+        parts: Collection[Part] = get_args(Part),
+        timeout: float | None = None,
+    ) -> Evidence:
+        """Record the page, and save the bundle in `directory` if one is given.
+
+        `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"` and
+        `"policy"`. They are taken one after another, so a page that moves can differ between
+        them. `timeout` is for each.
+        """
+        if isinstance(parts, str) or not set(parts) <= set(get_args(Part)):
+            raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(Part))}")
+        folder = None if directory is None else absolute(directory)
+        captured_at = datetime.now(UTC)
+        page = cast("Page", self)
+        await page.refresh()
+        url, title = without_credentials(self._url), self._title
+        missing: dict[str, str] = {}
+
+        async def if_loaded(part: Part, taking: Awaitable[T]) -> T | None:
+            try:
+                return await taking
+            except NavigationError as error:
+                missing[part] = error.message
+                return None
+
+        taken: dict[str, Any] = {}
+        if "screenshot" in parts:
+            taken["screenshot"] = await page.screenshot(timeout=timeout)
+        if "snapshot" in parts:
+            taken["snapshot"] = await if_loaded("snapshot", page.snapshot(timeout=timeout))
+        if "article" in parts:
+            taken["article"] = await if_loaded("article", page.read(timeout=timeout))
+        if "network" in parts:
+            taken["network"] = await page.network()
+        if "policy" in parts:
+            taken["policy"] = await page.policy.status()
+        evidence = Evidence(url=url, title=title, captured_at=captured_at, missing=missing, **taken)
+        if folder:
+            await evidence.save(folder)
+        return evidence

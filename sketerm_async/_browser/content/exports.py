@@ -1,0 +1,67 @@
+"""Writing a page, or a value in it, to a file."""
+
+from __future__ import annotations
+
+from typing import Literal, get_args
+
+import anyio.to_thread
+
+from ..._wire.codec import encode, given, parse
+from ..._wire.errors import InvalidArgsError
+from ..network.download import digest_of
+from ..base.scripts import Evaluating
+from ..base.saving import PathLike, SavedFile, absolute, make_folder, save
+
+Paper = Literal["a4", "letter", "legal"]
+
+
+class Exporting(Evaluating):
+    async def pdf(
+        self,
+        path: PathLike,
+        *,
+        paper: Paper | None = None,
+        landscape: bool = False,
+        background: bool = True,
+        margins: bool = True,
+        css_page_size: bool | None = None,
+        timeout: float | None = None,
+    ) -> SavedFile:
+        """Print the page to `path`, replacing any file there.
+
+        `paper` is `"a4"`, `"letter"` (the default) or `"legal"`. With `css_page_size` the page's
+        own `@page { size }` wins over `paper` and `landscape`; that is the default unless you give
+        one of them. The engine raises `NavigationError` if the page never loaded.
+        """
+        place = absolute(path)
+        size = paper.lower() if isinstance(paper, str) else paper
+        if size not in (None, *get_args(Paper)):
+            raise InvalidArgsError(f"paper must be {', '.join(get_args(Paper))}, not {paper!r}")
+        if css_page_size is None:
+            css_page_size = not (paper or landscape)
+        arguments = given(
+            path=str(place),
+            paper=size,
+            landscape=landscape,
+            background=background,
+            no_margins=not margins,
+            css_page_size=css_page_size,
+        )
+        await make_folder(place.parent)
+        facts = (await self._call("web_print_pdf", arguments, timeout=timeout)).facts
+        sha256 = facts.get("sha256") or await digest_of(place)
+        return SavedFile(place, parse(facts.get("bytes"), int), sha256)
+
+    async def evaluate_to_file(
+        self, path: PathLike, code: str, *args: object, timeout: float | None = None
+    ) -> SavedFile:
+        """Run JavaScript as `evaluate` does, and write its whole value to `path`.
+
+        A string is written as UTF-8 text, and anything else as JSON. If the script throws, a file
+        that was there is left as it was.
+        """
+        place = absolute(path)
+        # Sketerm's own `out_file` cuts arrays at 200 items and does not say so.
+        value = await self.evaluate(code, *args, timeout=timeout)
+        to_bytes = str.encode if isinstance(value, str) else encode
+        return await save(place, await anyio.to_thread.run_sync(to_bytes, value))

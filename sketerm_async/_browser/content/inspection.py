@@ -1,0 +1,93 @@
+"""A short review of a page: its structure, its faults and its errors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from ..._wire.codec import given, parse
+from ..._wire.errors import ProtocolMismatchError
+from ..base.page_base import PageBase
+from .reading import check_selector
+
+
+class InspectedElement(msgspec.Struct, frozen=True):
+    """An element in an `Inspection`. It is a description: act through a snapshot or a locator."""
+
+    tag: str
+    role: str
+    name: str
+    focusable: bool
+    dom_id: str = ""
+    attributes: dict[str, str] = {}
+
+
+class InspectionIssue(msgspec.Struct, frozen=True):
+    """A fault in a page's structure or layout.
+
+    `kind` is `nested_main`, `multiple_main`, `disclosure_on_wrapper` or `horizontal_overflow`.
+    """
+
+    kind: str
+    element: InspectedElement
+    related: InspectedElement | None = None
+    detail: str = ""
+
+
+class Inspection(msgspec.Struct, frozen=True, kw_only=True):
+    """What `Page.inspect` found. `url` has no query, and text that names a secret is redacted.
+
+    `overflow` is how many pixels the document is wider than the viewport. `truncated` says that
+    elements, issues or errors were left out.
+    """
+
+    url: str
+    viewport: tuple[int, int]
+    focus: InspectedElement | None
+    landmarks: tuple[InspectedElement, ...]
+    controls: tuple[InspectedElement, ...]
+    issues: tuple[InspectionIssue, ...]
+    page_errors: tuple[str, ...]
+    console_errors: tuple[str, ...]
+    overflow: int
+    truncated: bool
+
+
+class Inspecting(PageBase):
+    async def inspect(
+        self, *, selector: str | None = None, timeout: float | None = None
+    ) -> Inspection:
+        """Review the main document, or what `selector` matches, for a bug report.
+
+        It lists up to 120 elements, 50 issues and the last 32 errors of each kind.
+        """
+        arguments = given(selector=check_selector(selector))
+        facts = (await self._call("web_inspect", arguments, timeout=timeout)).facts
+        try:
+            return parse(_resolved(facts), Inspection)
+        except (KeyError, TypeError) as error:
+            raise ProtocolMismatchError(f"the server sent a bad inspection: {error!r}") from None
+
+
+def _resolved(facts: dict[str, Any]) -> dict[str, Any]:
+    """The report with each of its own reference numbers replaced by the element."""
+    report = facts["inspection"]
+    elements = {element["ref"]: element for element in report["elements"]}
+    lost = report.get("errors_dropped") or facts.get("console_omitted")
+    return {
+        "url": report["url"],
+        "viewport": (report["viewport"]["width"], report["viewport"]["height"]),
+        "focus": elements.get(report.get("focus")),
+        "landmarks": [elements[ref] for ref in report["landmarks"]],
+        "controls": [elements[ref] for ref in report["controls"]],
+        "issues": [
+            issue
+            | {"element": elements[issue["element"]], "related": elements.get(issue.get("related"))}
+            for issue in report["issues"]
+        ],
+        "page_errors": [error["message"] for error in report.get("page_errors", ())],
+        "console_errors": [error["message"] for error in facts.get("console_errors", ())],
+        "overflow": report.get("document_overflow", 0),
+        "truncated": bool(report.get("truncated") or lost or facts.get("console_dropped")),
+    }

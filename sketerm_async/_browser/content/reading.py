@@ -1,0 +1,162 @@
+"""A page's text, HTML and links."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+import anyio
+import anyio.to_thread
+import msgspec
+
+from ..._wire.codec import given, parse
+from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
+from ..._wire.page.navigation import Outcome
+from ..base.navigation import Navigating
+
+_MAX_PAGE_BYTES = 1_000_000
+_MAX_PAGE_ITEMS = 5000
+_MAX_RESTARTS = 5
+_NEVER_LOADED = (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
+
+
+class Article(msgspec.Struct, frozen=True, kw_only=True):
+    """What `Page.read` found. All of it is the page's own words, so none of it is trusted.
+
+    `markdown` is led by the title as a heading. `text` is the same content with no markup and no
+    added title. `links` are the absolute URLs in that content, once each and in order.
+    `unread_frames` has the address of each frame that was not loaded or did not answer.
+    """
+
+    url: str
+    title: str
+    markdown: str
+    text: str
+    links: tuple[str, ...] = ()
+    unread_frames: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Article {self.title!r}: {len(self.text):,} characters, {len(self.links)} links>"
+
+
+class Link(msgspec.Struct, frozen=True):
+    """A link anywhere on a page. `url` is absolute, and `area` is the landmark around it."""
+
+    url: str = msgspec.field(name="href")
+    text: str
+    area: Literal["nav", "header", "main", "footer", "aside", "other"]
+    visible: bool
+
+
+class Content(NamedTuple):
+    html: str
+    links: tuple[str, ...]
+    article: Article | None
+
+
+class Reading(Navigating):
+    async def read(
+        self, *, whole_page: bool = False, selector: str | None = None, timeout: float | None = None
+    ) -> Article:
+        """The page's main content as Markdown and as text, whole.
+
+        `whole_page` keeps navigation, sidebars and footers too. `selector` reads just the elements
+        that match it, and raises `NotFoundError` if none does.
+
+        Raises `NavigationError` if the page never loaded. A server's own error page, such as a
+        404, is read like any other: check `navigation.ok`.
+        """
+        scope = given(selector=check_selector(selector), include_chrome=whole_page or None)
+        if self._has("content"):
+            arguments = {"parts": ["article"], **scope}
+            return _article((await self._call("web_content", arguments, timeout=timeout)).facts)
+        # Slow to import, and only a Sketerm needs it.
+        from ..plain.text import text_and_links
+
+        markdown = await self._read_text("markdown", scope, timeout)
+        url, title = self._url, self._title
+        text, links = await anyio.to_thread.run_sync(
+            text_and_links, markdown, url, title, abandon_on_cancel=True
+        )
+        return Article(url=url, title=title, markdown=markdown, text=text, links=links)
+
+    async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
+        """The document's HTML as it now stands, or that of the elements matching `selector`.
+
+        Frames and shadow roots are not in it, nor on the engine a password field's `value`.
+        Raises `NavigationError` if the page never loaded.
+        """
+        if check_selector(selector) is None and self._has("content"):
+            result = await self._call("web_content", {"parts": ["html"]}, timeout=timeout)
+            return str(result.facts["html"])
+        return await self._read_text("body", given(mode="raw", selector=selector), timeout)
+
+    async def links(
+        self, *, selector: str | None = None, timeout: float | None = None
+    ) -> list[Link]:
+        """Every link of the document, or inside `selector`, in order and with repeats."""
+        arguments = given(mode="links", selector=check_selector(selector))
+        links: list[Link] = []
+        offset: int | None = 0
+        while offset is not None:
+            paging = {"offset": offset, "max_items": _MAX_PAGE_ITEMS}
+            facts = await self._read_part(arguments | paging, timeout)
+            links += parse(facts.get("links"), list[Link])
+            offset = _next_offset(facts, offset)
+        return links
+
+    async def _content(
+        self, *, markdown: bool, whole_page: bool = False, timeout: float | None = None
+    ) -> Content:
+        """All that a fetch needs. On the engine it is one call, about one document."""
+        if not self._has("content"):
+            html = await self.html(timeout=timeout)
+            links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=timeout)))
+            article = await self.read(whole_page=whole_page, timeout=timeout) if markdown else None
+            return Content(html, links, article)
+        parts = ["html", "links", "article"] if markdown else ["html", "links"]
+        arguments = {"parts": parts, "include_chrome": whole_page}
+        facts = (await self._call("web_content", arguments, timeout=timeout)).facts
+        return Content(facts["html"], tuple(facts["links"]), _article(facts) if markdown else None)
+
+    async def _read_text(self, key: str, arguments: dict[str, Any], timeout: float | None) -> str:
+        """Each call reads the page afresh, so the parts are joined only if their digests agree."""
+        for _ in range(_MAX_RESTARTS):
+            parts: list[str] = []
+            digests: set[object] = set()
+            offset: int | None = 0
+            while offset is not None and len(digests) < 2:
+                paging = {"offset": offset, "max_chars": _MAX_PAGE_BYTES}
+                facts = await self._read_part(arguments | paging, timeout)
+                parts.append(parse(facts.get(key), str))
+                digests.add(facts.get("content_sha256"))
+                offset = _next_offset(facts, offset)
+            if len(digests) == 1:
+                return "".join(parts)
+        raise ConflictError(f"the page changed during each of {_MAX_RESTARTS} tries to read it")
+
+    async def _read_part(self, arguments: dict[str, Any], timeout: float | None) -> dict[str, Any]:
+        self._check_open()
+        # Sketerm would read the browser's error page.
+        if not self._has("content") and self.navigation.outcome in _NEVER_LOADED:
+            self.navigation.raise_for_status()
+        facts = (await self._call("web_read", arguments, timeout=timeout)).facts
+        if facts.get("source_truncated"):
+            raise ConflictError("the page holds more than this server reads; use a selector")
+        return facts
+
+
+def _article(facts: dict[str, Any]) -> Article:
+    return parse({"url": facts["url"], "title": facts["title"], **facts["article"]}, Article)
+
+
+def _next_offset(facts: dict[str, Any], offset: int) -> int | None:
+    following = facts.get("next_offset")
+    if following is not None and not (isinstance(following, int) and following > offset):
+        raise ProtocolMismatchError(f"web_read went from offset {offset} to {following!r}")
+    return following
+
+
+def check_selector(selector: str | None) -> str | None:
+    if selector is not None and not (isinstance(selector, str) and selector.strip()):
+        raise InvalidArgsError(f"the selector must be a string of CSS, not {selector!r}")
+    return selector

@@ -1,0 +1,143 @@
+"""Pictures of a page."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, get_args
+
+import anyio.to_thread
+import msgspec
+
+from ..._wire.codec import given, parse
+from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
+from ..._wire.page.images import ImageFormat, convert_image, image_size
+from ..._wire.results import ToolResult
+from ..network.logs import check_cursor
+from ..base.page_base import PageBase
+from ..base.saving import PathLike, SavedFile, absolute, save
+
+Rectangle = tuple[float, float, float, float]
+
+_FORMAT_OF_SUFFIX: dict[str, ImageFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
+
+
+class Screenshot(msgspec.Struct, frozen=True):
+    """An encoded picture. `width` and `height` are in its own pixels."""
+
+    data: bytes
+    format: ImageFormat
+    width: int
+    height: int
+
+    @property
+    def mime_type(self) -> str:
+        """Such as `image/png`."""
+        return f"image/{self.format}"
+
+    async def save(self, path: PathLike) -> SavedFile:
+        """Write the picture to `path`, replacing any file there."""
+        return await save(path, self.data)
+
+    def __repr__(self) -> str:
+        return f"<Screenshot {self.width}x{self.height} {self.format}, {len(self.data):,} bytes>"
+
+
+class PolledFrame(Screenshot, frozen=True):
+    """A picture from `Page.poll_frame`. `viewport` is the size in CSS pixels, which input uses."""
+
+    serial: int
+    viewport: tuple[int, int]
+
+
+class Picturing(PageBase):
+    async def screenshot(
+        self,
+        path: PathLike | None = None,
+        *,
+        full_page: bool = False,
+        clip: Rectangle | None = None,
+        format: ImageFormat | None = None,
+        quality: int | None = None,
+        timeout: float | None = None,
+    ) -> Screenshot:
+        """A picture of the viewport, which is also written to `path` if one is given.
+
+        `full_page` takes the whole document. `clip` takes (x, y, width, height), in CSS pixels
+        from the viewport's corner, and may reach beyond the viewport. Both are engine only.
+        `format` is `"png"`, `"jpeg"` or `"webp"`; by default it follows the suffix of `path`, or
+        is PNG. `quality` is 1 to 100, 80 by default, and does not apply to PNG.
+        """
+        place = None if path is None else absolute(path)
+        format = format or _FORMAT_OF_SUFFIX.get(place.suffix.lower() if place else "", "png")
+        _check_encoding(format, quality, get_args(ImageFormat))
+        options = given(format=format, quality=quality, full_page=full_page, clip=_clip(clip))
+        if full_page and clip is not None:
+            raise InvalidArgsError("give full_page or clip, not both")
+        if full_page or clip is not None:
+            self._require("screenshot_options", "a picture of anything but the viewport")
+        is_native = self._has("screenshot_options")
+        result = await self._call("web_screenshot", options if is_native else {}, timeout=timeout)
+        picture = _picture(result, format if is_native else "png")
+        if picture.format != format:
+            data = await anyio.to_thread.run_sync(convert_image, picture.data, format, quality)
+            picture = msgspec.structs.replace(picture, data=data, format=format)
+        if place:
+            await picture.save(place)
+        return picture
+
+    async def poll_frame(
+        self,
+        *,
+        since: int = 0,
+        format: Literal["jpeg", "png"] = "jpeg",
+        quality: int | None = None,
+        max_width: int | None = None,
+        timeout: float = 1.0,
+    ) -> PolledFrame | None:
+        """The viewport, as soon as it differs from the frame whose `serial` is `since`.
+
+        None if it has not changed within `timeout`. `max_width`, 64 to 3,840, shrinks the picture.
+        On a Sketerm the wait holds up every page, so keep it short there.
+        """
+        _check_encoding(format, quality, ("jpeg", "png"))
+        if max_width is not None and not (isinstance(max_width, int) and 64 <= max_width <= 3840):
+            raise InvalidArgsError(f"max_width must be from 64 to 3840, not {max_width!r}")
+        options = given(format=format, quality=quality, max_width=max_width)
+        arguments = {"since": check_cursor(since), **options}
+        result = await self._call("web_frame", arguments, timeout=timeout, ordered=False)
+        facts = result.facts
+        if facts.get("unchanged"):
+            return None
+        picture, serial = _picture(result, format), parse(facts.get("frame"), int)
+        viewport = parse(
+            (facts.get("viewport_width"), facts.get("viewport_height")), tuple[int, int]
+        )
+        return PolledFrame(picture.data, format, picture.width, picture.height, serial, viewport)
+
+
+def _check_encoding(format: str, quality: int | None, formats: tuple[str, ...]) -> None:
+    if format not in formats:
+        raise InvalidArgsError(f"format must be one of {', '.join(formats)}, not {format!r}")
+    if quality is not None and format == "png":
+        raise InvalidArgsError("PNG is lossless and takes no quality")
+    if quality is not None and not (isinstance(quality, int) and 1 <= quality <= 100):
+        raise InvalidArgsError(f"quality must be a whole number from 1 to 100, not {quality!r}")
+
+
+def _clip(clip: Any) -> dict[str, Any] | None:
+    match clip:
+        case None:
+            return None
+        case (x, y, width, height) | {"x": x, "y": y, "width": width, "height": height}:
+            numbers = (x, y, width, height)
+            is_finite = all(isinstance(n, int | float) and -(2**31) < n < 2**31 for n in numbers)
+            if is_finite and width > 0 and height > 0:
+                return {"x": x, "y": y, "width": width, "height": height}
+    raise InvalidArgsError(f"clip must be (x, y, width, height) with an area, not {clip!r}")
+
+
+def _picture(result: ToolResult, format: ImageFormat) -> Screenshot:
+    if not result.images:
+        raise ProtocolMismatchError(f"{result.tool} answered with no image")
+    facts, data = result.structured or {}, result.images[0]
+    size = (facts["width"], facts["height"]) if "width" in facts else image_size(data)
+    return Screenshot(data, format, *size)

@@ -1,0 +1,1 @@
+"""Locators, actions, popups and dialogs."""

@@ -1,0 +1,248 @@
+"""Acting on a page's elements, named by a ref, a locator or a CSS selector."""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, cast, overload
+
+from ..._wire.codec import parse
+from ..._wire.page.dialogs import Dialog
+from ..._wire.input.driver import Command, ScrollTo, Steps
+from ..._wire.errors import InvalidArgsError, PageClosedError
+from ..._wire.input.events import Button
+from ..._wire.input.locators import Step
+from ..._wire.page.navigation import Navigation, WaitUntil
+from ..._wire.tree.nodes import Node
+from ..base.action_result import ActionResult, ScrollPosition
+from .finding import Finding
+from .locator import Locator, Patience, Point, check_scroll, position_of
+from ..base.saving import PathLike
+from ..content.snapshots import Snapshotting
+
+if TYPE_CHECKING:
+    from ..page import Page
+    from ..plain.actions import PlainRoute
+
+Target = Locator | Node | int | str
+
+
+class Acting(Finding, Snapshotting):
+    # A plain wire does not say who opened a page, so this is known only by exclusion.
+    _is_popup = False
+
+    def locator(self, target: Target) -> Locator:
+        """The elements that match a CSS selector, in open shadow roots too.
+
+        Frames are searched only if their parent has no match. A snapshot's node or id gives the
+        locator of that one element, which raises `StaleRefError` once it has left the page.
+        """
+        if isinstance(target, Locator):
+            if target.page is not self:
+                raise InvalidArgsError(f"{target!r} is of another page")
+            return target
+        if isinstance(target, str):
+            return self._by_css(target)
+        return self._then(Step(by="id", id=self._node_id(target)))
+
+    async def click(
+        self,
+        target: Target,
+        *,
+        button: Button = "left",
+        count: int = 1,
+        modifiers: Collection[str] = (),
+        position: Point | None = None,
+        force: bool = False,
+        wait_until: Patience = None,
+        timeout: float | None = None,
+    ) -> ActionResult:
+        """Click a snapshot's node or id, a locator or a CSS selector. See `Locator.click`."""
+        return await self.locator(target).click(
+            button=button,
+            count=count,
+            modifiers=modifiers,
+            position=position,
+            force=force,
+            wait_until=wait_until,
+            timeout=timeout,
+        )
+
+    async def double_click(self, target: Target, *, timeout: float | None = None) -> ActionResult:
+        """See `Locator.double_click`."""
+        return await self.locator(target).double_click(timeout=timeout)
+
+    async def hover(self, target: Target, *, timeout: float | None = None) -> ActionResult:
+        """See `Locator.hover`."""
+        return await self.locator(target).hover(timeout=timeout)
+
+    async def focus(self, target: Target, *, timeout: float | None = None) -> ActionResult:
+        """See `Locator.focus`."""
+        return await self.locator(target).focus(timeout=timeout)
+
+    async def fill(
+        self, target: Target, text: str, *, secret: bool = False, timeout: float | None = None
+    ) -> ActionResult:
+        """Replace a field's content. See `Locator.fill`."""
+        return await self.locator(target).fill(text, secret=secret, timeout=timeout)
+
+    @overload
+    async def press(
+        self, keys: str, /, *, wait_until: Patience = None, timeout: float | None = None
+    ) -> ActionResult: ...
+
+    @overload
+    async def press(
+        self,
+        target: Target,
+        keys: str,
+        /,
+        *,
+        wait_until: Patience = None,
+        timeout: float | None = None,
+    ) -> ActionResult: ...
+
+    async def press(
+        self, *what: Any, wait_until: Patience = None, timeout: float | None = None
+    ) -> ActionResult:
+        """`press(keys)` goes to whatever has the focus, `press(target, keys)` to that element.
+
+        See `Locator.press`.
+        """
+        locator, keys = self._keyed(what)
+        return await locator.press(keys, wait_until=wait_until, timeout=timeout)
+
+    @overload
+    async def type(
+        self, text: str, /, *, delay: float = 0, timeout: float | None = None
+    ) -> ActionResult: ...
+
+    @overload
+    async def type(
+        self, target: Target, text: str, /, *, delay: float = 0, timeout: float | None = None
+    ) -> ActionResult: ...
+
+    async def type(
+        self, *what: Any, delay: float = 0, timeout: float | None = None
+    ) -> ActionResult:
+        """`type(text)` goes to whatever has the focus, `type(target, text)` to that element.
+
+        See `Locator.type`.
+        """
+        locator, text = self._keyed(what)
+        return await locator.type(text, delay=delay, timeout=timeout)
+
+    async def check(
+        self, target: Target, checked: bool = True, *, timeout: float | None = None
+    ) -> ActionResult:
+        """See `Locator.check`."""
+        return await self.locator(target).check(checked, timeout=timeout)
+
+    async def uncheck(self, target: Target, *, timeout: float | None = None) -> ActionResult:
+        """See `Locator.uncheck`."""
+        return await self.locator(target).uncheck(timeout=timeout)
+
+    async def select(
+        self,
+        target: Target,
+        option: str | Sequence[str] | None = None,
+        *,
+        label: str | Sequence[str] | None = None,
+        value: str | Sequence[str] | None = None,
+        index: int | Sequence[int] | None = None,
+        timeout: float | None = None,
+    ) -> ActionResult:
+        """Choose in a dropdown. See `Locator.select`."""
+        return await self.locator(target).select(
+            option, label=label, value=value, index=index, timeout=timeout
+        )
+
+    async def upload(
+        self, target: Target, files: PathLike | Iterable[PathLike], *, timeout: float | None = None
+    ) -> ActionResult:
+        """See `Locator.upload`."""
+        return await self.locator(target).upload(files, timeout=timeout)
+
+    async def drag(
+        self, source: Target, target: Target, *, timeout: float | None = None
+    ) -> ActionResult:
+        """See `Locator.drag_to`."""
+        return await self.locator(source).drag_to(target, timeout=timeout)
+
+    async def scroll(
+        self,
+        *,
+        dx: float = 0,
+        dy: float = 0,
+        to: ScrollTo | Locator | Node | int | None = None,
+        timeout: float | None = None,
+    ) -> ScrollPosition:
+        """Turn the wheel by some pixels in the middle of the viewport, or scroll `to` a place.
+
+        A place is an element, `"top"`, `"bottom"`, `"page_up"` or `"page_down"`. The result is the
+        window's position; `Locator.scroll` moves and reports an inner box.
+        """
+        arguments: dict[str, Any]
+        if isinstance(to, Locator | Node | int):
+            check_scroll(dx, dy, "top")
+            arguments = {"to": await self.locator(to).ref(timeout=timeout)}
+        else:
+            check_scroll(dx, dy, to)
+            arguments = {"to": to} if to else {"dx": round(dx), "dy": round(dy)}
+        return position_of((await self._call("web_scroll", arguments, timeout=timeout)).facts)
+
+    def _then(self, step: Step) -> Locator:
+        return Locator(cast("Page", self), (step,))
+
+    def _keyed(self, what: tuple[Any, ...]) -> tuple[Locator, str]:
+        if len(what) not in (1, 2):
+            raise TypeError(f"expected keys, or a target and keys, not {len(what)} arguments")
+        return self.locator(what[0]) if what[1:] else Locator(cast("Page", self), ()), what[-1]
+
+    @cached_property
+    def _plain(self) -> PlainRoute:
+        from ..plain.actions import PlainRoute
+
+        return PlainRoute(cast("Page", self))
+
+    async def _ask(self, steps: Steps, command: Command, timeout: float | None) -> Any:
+        if not self._has("locators"):
+            return await self._plain.ask(steps, command, self._seconds(timeout))
+        waits = command.verb == "wait"
+        tool = "web_locator_wait" if waits else "web_locator_query"
+        arguments = {"steps": steps, "command": command}
+        return (await self._call(tool, arguments, timeout=timeout, ordered=not waits)).facts[
+            "value"
+        ]
+
+    async def _act(
+        self,
+        steps: Steps,
+        command: Command,
+        until: WaitUntil | Literal["none"],
+        timeout: float | None,
+    ) -> ActionResult:
+        if not self._has("locators"):
+            return await self._plain.act(steps, command, until, self._seconds(timeout))
+        token = secrets.token_hex(4)
+        arguments = {"steps": steps, "command": command, "wait_until": until, "token": token}
+        try:
+            facts = (await self._call("web_locator", arguments, timeout=timeout)).facts
+        except PageClosedError as error:
+            if error.details.get("during") != token:
+                raise
+            return ActionResult(url=self._url, closed=True)
+        return ActionResult(
+            target=facts["target"],
+            url=self._url,
+            navigation=parse(facts["started"], Navigation) if "started" in facts else None,
+            popups=tuple(map(self._popup, facts.get("popups", ()))),
+            dialogs=parse(facts.get("dialogs", ()), tuple[Dialog, ...]),
+            file_chooser=facts.get("file_chooser", False),
+        )
+
+    def _popup(self, facts: Mapping[str, Any]) -> Page:
+        page = self._browser._page(facts.get("pane", facts.get("view")))
+        page._adopt(facts)
+        return page

@@ -1,0 +1,165 @@
+"""Raw input at coordinates, and the size and colour scheme of the viewport."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Literal
+
+from msgspec.structs import replace
+
+from ..._wire.codec import given
+from ..._wire.errors import InvalidArgsError
+from ..._wire.input.events import (
+    MAX_BATCH_EVENTS,
+    Button,
+    InputEvent,
+    KeyEvent,
+    PointerEvent,
+    TextEvent,
+    WheelEvent,
+    chord_events,
+    click_events,
+    events_to_wire,
+)
+from ..._wire.input.keys import MODIFIER_KEYS, Modifier, parse_chord
+from ..base.emulation import check_viewport
+from ..base.page_base import PageBase
+
+_MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
+
+
+class Devices(PageBase):
+    @cached_property
+    def mouse(self) -> Mouse:
+        """The mouse, for what has no element to aim at, such as a canvas."""
+        return Mouse(self)
+
+    @cached_property
+    def keyboard(self) -> Keyboard:
+        """The keyboard, for holding keys down."""
+        return Keyboard(self)
+
+    async def send_input(
+        self, events: Iterable[InputEvent], *, timeout: float | None = None
+    ) -> int:
+        """Send 1 to 64 raw events, and return their number, in which a key's press counts as two.
+
+        One bad event refuses them all. Once sent, all arrive, even if this is cancelled. A `down`
+        stays held until its `up`, and each event carries its own modifiers. Nothing is checked or
+        waited for.
+        """
+        items = events_to_wire(events, wire_only=not self._has("locators"))
+        if not 0 < len(items) <= MAX_BATCH_EVENTS:
+            raise InvalidArgsError(
+                f"a batch holds 1 to {MAX_BATCH_EVENTS} events, not {len(items)}"
+            )
+        return int(
+            (await self._call("web_input", {"events": items}, timeout=timeout)).facts["sent"]
+        )
+
+    async def resize(
+        self, width: int, height: int, *, timeout: float | None = None
+    ) -> tuple[int, int]:
+        """Set the viewport in CSS pixels, and return the size that it got. Refs stay valid.
+
+        A Sketerm keeps the size between 320x240 and 3840x2160.
+        """
+        check_viewport((width, height))
+        arguments = {"width": width, "height": height}
+        if self._has("viewport_control"):
+            arguments["unclamped"] = True
+        facts = (await self._call("web_resize", arguments, timeout=timeout)).facts
+        return facts["width"], facts["height"]
+
+    async def emulate_media(
+        self,
+        *,
+        color_scheme: Literal["light", "dark"] | None = None,
+        reduced_motion: Literal["reduce", "no-preference"] | None = None,
+    ) -> None:
+        """Change what the open options of these names have set, with no reload. Engine only."""
+        self._require("viewport_control", "changing the media of an open page")
+        await self._call(
+            "web_media", given(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        )
+
+
+class Keyboard:
+    """`Page.keyboard`. A modifier that it holds also applies to `Page.mouse`."""
+
+    def __init__(self, page: Devices) -> None:
+        self._page = page
+        self._held: set[Modifier] = set()
+
+    async def down(self, key: str) -> None:
+        """Hold a key until `up`."""
+        if modifier := _MODIFIER_OF.get(parse_chord(key).key.key):
+            self._held.add(modifier)
+        await self._send([KeyEvent(action="down", key=key)])
+
+    async def up(self, key: str) -> None:
+        """Let go of a key."""
+        self._held -= {_MODIFIER_OF.get(parse_chord(key).key.key)}
+        await self._send([KeyEvent(action="up", key=key)])
+
+    async def press(self, key: str) -> None:
+        """Press one key or chord. Unlike `Page.press`, this waits for nothing that it causes."""
+        await self._send(chord_events(parse_chord(key)))
+
+    async def insert_text(self, text: str) -> None:
+        """Insert text at the caret, with input events but no keys."""
+        await self._page.send_input([TextEvent(text=text)])
+
+    async def _send(self, events: Iterable[InputEvent]) -> None:
+        await self._page.send_input(
+            event
+            if isinstance(event, TextEvent)
+            else replace(event, modifiers=frozenset({*event.modifiers, *self._held}))
+            for event in events
+        )
+
+
+class Mouse:
+    """`Page.mouse`. Coordinates are CSS pixels from the viewport's corner."""
+
+    def __init__(self, page: Devices) -> None:
+        self._send = page.keyboard._send
+        self._x = self._y = 0
+
+    async def move(self, x: float, y: float, *, steps: int = 1) -> None:
+        """Move to a point in 1 to 64 equal steps."""
+        if not (isinstance(steps, int) and 0 < steps <= MAX_BATCH_EVENTS):
+            raise InvalidArgsError(f"steps must be from 1 to {MAX_BATCH_EVENTS}, not {steps!r}")
+        from_x, from_y = self._x, self._y
+        to_x, to_y = self._go(x, y)
+        await self._send(
+            PointerEvent(
+                x=from_x + (to_x - from_x) * n // steps, y=from_y + (to_y - from_y) * n // steps
+            )
+            for n in range(1, steps + 1)
+        )
+
+    async def down(self, *, button: Button = "left") -> None:
+        """Hold a button where the pointer is, until `up`."""
+        await self._send([PointerEvent(action="down", x=self._x, y=self._y, button=button)])
+
+    async def up(self, *, button: Button = "left") -> None:
+        """Let go of a button."""
+        await self._send([PointerEvent(action="up", x=self._x, y=self._y, button=button)])
+
+    async def click(self, x: float, y: float, *, button: Button = "left", count: int = 1) -> None:
+        """Move to a point and click whatever is there, `count` times."""
+        if count not in (1, 2, 3):
+            raise InvalidArgsError(f"count must be 1, 2 or 3, not {count!r}")
+        await self._send(click_events(*self._go(x, y), button=button, count=count))
+
+    async def wheel(self, *, dx: int = 0, dy: int = 0) -> None:
+        """Turn the wheel where the pointer is. A positive `dy` scrolls down."""
+        await self._send([WheelEvent(x=self._x, y=self._y, dx=dx, dy=dy)])
+
+    def _go(self, x: float, y: float) -> tuple[int, int]:
+        # The event checks and rounds them.
+        event = PointerEvent(x=x, y=y)  # type: ignore[arg-type]
+        self._x, self._y = event.x, event.y
+        return event.x, event.y

@@ -1,0 +1,90 @@
+"""The ways to describe an element, which a page and a locator share."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from ..._wire.codec import given
+from ..._wire.errors import InvalidArgsError
+from ..._wire.input.locators import Match, Step, Text, match_for
+
+if TYPE_CHECKING:
+    from .locator import Locator
+
+
+class Finding:
+    def get_by_role(
+        self,
+        role: str,
+        *,
+        name: Text | None = None,
+        exact: bool = False,
+        checked: bool | None = None,
+        disabled: bool | None = None,
+        expanded: bool | None = None,
+        pressed: bool | None = None,
+        selected: bool | None = None,
+        level: int | None = None,
+        include_hidden: bool = False,
+    ) -> Locator:
+        """The elements with an ARIA role, as snapshots show them.
+
+        Args:
+            name: The accessible name. A whole name in any case beats one that only contains the
+                text. A compiled pattern is searched for, by the page's own regular expressions.
+            exact: Only the whole name, in its own case.
+            level: A heading's level.
+            include_hidden: Also what is hidden from assistive technology.
+        """
+        if not isinstance(role, str) or not re.fullmatch(r"[A-Za-z-]+", role):
+            raise InvalidArgsError(f'a role is one word, such as "button", not {role!r}')
+        if level is not None and not (type(level) is int and level > 0):
+            raise InvalidArgsError(f"level must be a whole number from 1, not {level!r}")
+        states = given(
+            checked=checked,
+            disabled=disabled,
+            expanded=expanded,
+            pressed=pressed,
+            selected=selected,
+        )
+        return self._then(
+            Step(
+                by="role",
+                role=role,
+                text=None if name is None else _match(name, exact),
+                states={state: bool(holds) for state, holds in states.items()} or None,
+                level=level,
+                hidden=bool(include_hidden),
+            )
+        )
+
+    def get_by_label(self, text: Text, *, exact: bool = False) -> Locator:
+        """The elements with this `<label>`, `aria-label` or `aria-labelledby` text."""
+        return self._then(Step(by="label", text=_match(text, exact)))
+
+    def get_by_text(self, text: Text, *, exact: bool = False) -> Locator:
+        """The innermost elements that hold this text."""
+        return self._then(Step(by="text", text=_match(text, exact)))
+
+    def get_by_placeholder(self, text: Text, *, exact: bool = False) -> Locator:
+        """The fields with this placeholder."""
+        return self._then(Step(by="placeholder", text=_match(text, exact)))
+
+    def get_by_test_id(self, test_id: str) -> Locator:
+        """The elements with this `data-testid`."""
+        text = match_for(str(test_id), "exact").text
+        quoted = re.sub(r'["\\\n\r\f]', lambda found: f"\\{ord(found[0]):x} ", text)
+        return self._by_css(f'[data-testid="{quoted}"]')
+
+    def _by_css(self, css: str) -> Locator:
+        if not isinstance(css, str) or not css.strip():
+            raise InvalidArgsError(f"a selector must be a string that is not empty, not {css!r}")
+        return self._then(Step(by="css", css=css))
+
+    def _then(self, step: Step) -> Locator:
+        raise NotImplementedError
+
+
+def _match(text: Text, exact: bool) -> Match:
+    return match_for(text, "exact" if exact else "best")

@@ -1,0 +1,155 @@
+"""Popups and dialogs, which a block arms for before the action that causes them."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import anyio
+
+from ..._rpc.owner import outlast_cancellation
+from ..._wire.codec import given, parse
+from ..._wire.page.dialogs import Dialog
+from ..._wire.durations import LONGEST_SECONDS
+from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
+from ..._wire.input.events import check_text
+from .actions import Acting
+from .locator import Patience, check_patience
+from ..base.page_base import CLOSE_GRACE
+
+if TYPE_CHECKING:
+    from ..page import Page
+
+T = TypeVar("T")
+
+Decide = Callable[[Dialog], bool | str | Awaitable[bool | str]]
+
+
+class Pending(Generic[T]):
+    """What an `expect_popup` or `expect_dialog` block waits for."""
+
+    _value: T | None = None
+
+    @property
+    def value(self) -> T:
+        """The popup or dialog. It is there once the block has been left."""
+        if self._value is None:
+            raise RuntimeError("the value is there only after the expect block")
+        return self._value
+
+
+class Expecting(Acting):
+    @contextlib.asynccontextmanager
+    async def expect_popup(
+        self, *, wait_until: Patience = None, timeout: float | None = None
+    ) -> AsyncIterator[Pending[Page]]:
+        """Catch the first page that this one opens from the start of the block.
+
+        Leaving the block waits up to `timeout` for it and for its load, and raises
+        `SketermTimeoutError` if none opens. The popup is yours to close.
+        """
+        seconds, until, pending = (
+            self._seconds(timeout),
+            check_patience(wait_until),
+            Pending["Page"](),
+        )
+        if not self._has("locators"):
+            known = set(await self._browser._views())
+            yield pending
+            pending._value = await self._plain.next_popup(known, until, seconds)
+            return
+        mark = (await self._call("web_popup", ordered=False)).facts["mark"]
+        yield pending
+        arguments = {"after": mark, "wait_until": until}
+        facts = (await self._call("web_popup", arguments, timeout=seconds, ordered=False)).facts
+        pending._value = self._popup(facts["popup"])
+        if facts["closed"]:
+            pending._value._end(PageClosedError("the popup was closed by its own script"))
+
+    @contextlib.asynccontextmanager
+    async def expect_dialog(
+        self, *, accept: bool | Decide = True, text: str | None = None, timeout: float | None = None
+    ) -> AsyncIterator[Pending[Dialog]]:
+        """Answer the dialogs that open inside the block, and catch the first. Engine only.
+
+        Outside such a block an alert is accepted, and a confirm or a prompt is dismissed. Leaving
+        the block waits up to `timeout` for one, and raises `SketermTimeoutError` if none opens.
+
+        Args:
+            accept: OK or Cancel. Or a function, which may be async, that gets the `Dialog` and
+                returns one of those, or a prompt's text. It must not use the page, which waits
+                for it. What it raises comes out of the block.
+            text: The answer to a prompt, in place of its default.
+        """
+        seconds, pending = self._seconds(timeout), Pending[Dialog]()
+        async with self._answering_dialogs(accept, text, seconds) as after:
+            yield pending
+            try:
+                facts = await self._dialog_call("wait", seconds, after=after)
+            except SketermTimeoutError:
+                raise SketermTimeoutError(f"the page opened no dialog in {seconds:g} s") from None
+        pending._value = parse(facts["dialogs"][0], Dialog)
+
+    @contextlib.asynccontextmanager
+    async def _answering_dialogs(
+        self, accept: bool | Decide, text: str | None, seconds: float | None = None
+    ) -> AsyncIterator[int]:
+        """Answer any dialog that opens inside the block. Gives the number of those before it."""
+        self._require("dialogs", "answering a dialog")
+        if not (isinstance(accept, bool) or callable(accept)):
+            raise InvalidArgsError("accept must be True, False or a function")
+        check_text("" if text is None else text)
+        token = secrets.token_hex(8)
+        rule = given(accept=accept if isinstance(accept, bool) else None, text=text)
+        deciding, errors = anyio.CancelScope(), list[Exception]()
+        try:
+            after = (await self._dialog_call("arm", seconds, token=token, **rule))["total"]
+            if callable(accept):
+                self._spawn(self._decide, accept, after, deciding, errors)
+            yield after
+            if errors:
+                raise errors[0]
+        finally:
+            deciding.cancel()
+            # A rule left behind would accept a later question that nobody meant it for.
+            disarmed = anyio.Event()
+            if not self.is_closed:
+                self._spawn(self._disarm, token, disarmed)
+                await outlast_cancellation(disarmed, CLOSE_GRACE)
+
+    async def dialogs(self) -> list[Dialog]:
+        """The page's last 100 dialogs with their answers, oldest first. Engine only."""
+        self._require("dialogs", "a list of dialogs")
+        return parse((await self._dialog_call("list", None))["dialogs"], list[Dialog])
+
+    async def _dialog_call(self, action: str, timeout: float | None, **arguments: Any) -> Any:
+        arguments["action"] = action
+        return (await self._call("web_dialog", arguments, timeout=timeout, ordered=False)).facts
+
+    async def _disarm(self, token: str, done: anyio.Event) -> None:
+        try:
+            await self._dialog_call("disarm", None, token=token)
+        finally:
+            done.set()
+
+    async def _decide(
+        self, decide: Decide, after: int, scope: anyio.CancelScope, errors: list[Exception]
+    ) -> None:
+        with scope:
+            while True:
+                facts = await self._dialog_call(
+                    "wait", LONGEST_SECONDS, after=after, answered=False
+                )
+                dialog = parse(facts["dialogs"][0], Dialog)
+                try:
+                    choice = decide(dialog)
+                    choice = await choice if inspect.isawaitable(choice) else choice
+                except Exception as error:
+                    errors.append(error)
+                    choice = False
+                after, text = dialog.number, choice if isinstance(choice, str) else None
+                accept = text is not None or bool(choice)
+                await self._dialog_call("answer", None, number=after, accept=accept, text=text)

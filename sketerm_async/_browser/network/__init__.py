@@ -1,0 +1,1 @@
+"""A page's policy, captures, logs and downloads."""

@@ -1,0 +1,164 @@
+"""What a capture gives back."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from ..._wire.network.capture_bodies import text_of
+from ..._wire.codec import parse
+from ..._wire.errors import FailedError
+from ..._wire.network.kinds import ResourceType
+
+Truncation = Literal["body_cap", "total_cap", "no_memory", "unknown"]
+
+
+class Exchange(msgspec.Struct, frozen=True, kw_only=True):
+    """One captured request with its response. Each hop of a redirect is one.
+
+    Attributes:
+        seq: The request's number, as in the page's network log.
+        cursor: Counts from 1 in the order of finishing. 0 while the exchange is in flight.
+        status: None if no response has come.
+        content_type: The response's media type, with no parameters.
+        started: Seconds since the epoch.
+        duration: Seconds until it finished.
+        error: Why it failed, if it did.
+        size: The bytes of the response's body that the page got, after decompression.
+        truncated: Why only the start of that body is held, if so.
+        request_size: The bytes of the request's body.
+        request_truncated: Why only the start of that body is held, if so.
+    """
+
+    seq: int
+    cursor: int
+    method: str
+    url: str
+    type: ResourceType
+    status: int | None
+    content_type: str | None
+    started: float
+    duration: float
+    error: str | None
+    size: int
+    truncated: Truncation | None
+    request_size: int
+    request_truncated: Truncation | None
+
+
+class CaptureLog(msgspec.Struct, frozen=True, kw_only=True):
+    """Captured exchanges in the order that they finished. Iterate over it, or use `exchanges`.
+
+    Attributes:
+        cursor: Pass it as the next `since`.
+        more: Whether `limit` left finished exchanges out.
+        active: False once the capture is disabled.
+        in_flight: How many exchanges have not finished.
+        stored_bytes: The size of all bodies held.
+        dropped: How many exchanges were lost since the page opened, for each cause that has any:
+            `"pending_full"`, `"entries_full"`, `"total_full"` or `"no_memory"`.
+    """
+
+    exchanges: tuple[Exchange, ...]
+    cursor: int
+    more: bool
+    active: bool
+    in_flight: int
+    stored_bytes: int
+    dropped: Mapping[str, int]
+
+    def __iter__(self) -> Iterator[Exchange]:
+        return iter(self.exchanges)
+
+    def __len__(self) -> int:
+        return len(self.exchanges)
+
+
+class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
+    """The body of a response or a request.
+
+    Attributes:
+        data: The bytes that are held, after decompression.
+        size: The length of the whole body.
+        truncated: Why `data` is only its start, if so.
+        complete: False while the exchange is in flight.
+        headers: The response's headers, as pairs. A request's body has none.
+    """
+
+    data: bytes
+    size: int
+    truncated: Truncation | None
+    complete: bool
+    content_type: str | None
+    charset: str | None
+    headers: tuple[tuple[str, str], ...]
+
+    def __repr__(self) -> str:
+        # Bodies and headers hold passwords and tokens.
+        return f"<CapturedBody {self.content_type}, {len(self.data):,} of {self.size:,} bytes>"
+
+    def text(self) -> str:
+        """The body in its declared character set, or UTF-8. Raises `FailedError` if truncated."""
+        if self.truncated:
+            raise FailedError(
+                f"only {len(self.data):,} of the body's {self.size:,} bytes were captured "
+                f"({self.truncated}); they are in .data"
+            )
+        return text_of(self.data, self.charset or "utf-8")
+
+    def json(self) -> Any:
+        """The body as JSON. Raises `FailedError` if it is truncated or is something else."""
+        try:
+            return json.loads(self.text())
+        except (ValueError, RecursionError) as error:
+            raise FailedError(f"the body ({self.content_type}) is not JSON: {error}") from None
+
+
+class _Row(msgspec.Struct):
+    seq: int
+    cursor: int
+    url: str
+    method: str
+    status: int
+    body_bytes: int
+    body_truncated: bool
+    type: ResourceType = ResourceType.OTHER
+    mime: str = ""
+    started_ms: int = 0
+    duration_ms: int = 0
+    failed: bool = False
+    error: int = 0
+    error_text: str | None = None
+    body_delivered_bytes: int = 0
+    body_truncated_reason: str = "unknown"
+    request_body_total_bytes: int = 0
+    request_body_truncated: bool = False
+    request_body_truncated_reason: str = "unknown"
+
+
+def read_exchange(facts: object) -> Exchange:
+    row = parse(facts, _Row)
+    return Exchange(
+        seq=row.seq,
+        cursor=row.cursor,
+        method=row.method,
+        url=row.url,
+        type=row.type,
+        status=row.status or None,
+        content_type=row.mime or None,
+        started=row.started_ms / 1000,
+        duration=row.duration_ms / 1000,
+        error=(row.error_text or f"network error {row.error}") if row.failed else None,
+        size=max(row.body_delivered_bytes, row.body_bytes),
+        truncated=truncation(row.body_truncated, row.body_truncated_reason),
+        request_size=row.request_body_total_bytes,
+        request_truncated=truncation(row.request_body_truncated, row.request_body_truncated_reason),
+    )
+
+
+def truncation(is_cut: bool, reason: str) -> Truncation | None:
+    known: tuple[Truncation, ...] = ("body_cap", "total_cap", "no_memory")
+    return next((each for each in known if each == reason), "unknown") if is_cut else None

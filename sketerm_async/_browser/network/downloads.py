@@ -1,0 +1,174 @@
+"""Downloads: those the caller asks for, and those the page starts."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import AsyncIterator, Iterable
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import msgspec
+
+from ..._wire.codec import given
+from ..._wire.errors import (
+    InvalidArgsError,
+    ProtocolMismatchError,
+    SketermError,
+    SketermTimeoutError,
+)
+from .download import Download, digest_of, read_downloads
+from ..base.navigation import check_url
+from ..base.page_base import PageBase
+from ..base.saving import PathLike, absolute, make_folder
+
+if TYPE_CHECKING:
+    from ..browser import Browser
+    from ..base.page_options import PageOptions
+
+_POLL_SECONDS = 0.1
+
+
+class PendingDownload:
+    """What `Page.expect_download` waits for."""
+
+    _value: Download | None = None
+
+    @property
+    def value(self) -> Download:
+        """The finished download. It is there once the block has been left."""
+        if self._value is None:
+            raise RuntimeError("the download is there only after the expect_download block")
+        return self._value
+
+
+class Downloading(PageBase):
+    async def download(
+        self,
+        url: str,
+        path: PathLike | None = None,
+        *,
+        directory: PathLike | None = None,
+        max_bytes: int | None = None,
+        timeout: float | None = None,
+    ) -> Download:
+        """Save `url` with this page's cookies, route and policy. The page stays where it is.
+
+        Give `path`, which is replaced, or `directory`, where the file gets the site's name for it
+        and nothing is replaced. `max_bytes` (engine only) refuses a larger file.
+
+        Raises `FailedError` or `SketermTimeoutError` unless the whole file arrived. On the engine
+        that, or cancelling, leaves no part of it behind.
+        """
+        if (path is None) == (directory is None):
+            raise InvalidArgsError("give either a path or a directory")
+        place = absolute(directory or "" if path is None else path)
+        arguments = {"url": check_url(url), "dir" if path is None else "path": str(place)}
+        options = self._download_options(max_bytes)
+        await make_folder(place if path is None else place.parent)
+        download = await self._download(arguments | options, timeout)
+        download.raise_for_status()
+        return download
+
+    async def download_all(
+        self,
+        urls: Iterable[str],
+        directory: PathLike,
+        *,
+        concurrency: int = 4,
+        max_bytes: int | None = None,
+        timeout: float | None = None,
+    ) -> list[Download]:
+        """Save each URL into `directory`, as `download` does. The results are in the same order.
+
+        A file that fails is a result that is not `ok`, and the others go on. `timeout` and
+        `max_bytes` are for each file.
+        """
+        if isinstance(urls, str):
+            raise InvalidArgsError("urls must be a list; use download() for one")
+        if not isinstance(concurrency, int) or concurrency < 1:
+            raise InvalidArgsError(f"concurrency must be at least 1, not {concurrency!r}")
+        wanted, folder = [check_url(url) for url in urls], absolute(directory)
+        options = {"dir": str(folder), **self._download_options(max_bytes)}
+        await make_folder(folder)
+        queue = enumerate(wanted)
+        results: dict[int, Download] = {}
+        errors: list[SketermError] = []
+
+        async def work() -> None:
+            try:
+                for index, url in queue:
+                    results[index] = await self._download({"urls": [url], **options}, timeout)
+            except SketermError as error:
+                errors.append(error)
+                group.cancel_scope.cancel()
+
+        async with anyio.create_task_group() as group:
+            for _ in range(min(concurrency, len(wanted))):
+                group.start_soon(work)
+        if errors:
+            raise errors[0]
+        return [results[index] for index in range(len(wanted))]
+
+    async def downloads(self) -> list[Download]:
+        """This page's last 1,000 downloads, oldest first. A Sketerm may list other pages' too."""
+        return read_downloads((await self._call("web_download", ordered=False)).facts)
+
+    @contextlib.asynccontextmanager
+    async def expect_download(
+        self, *, timeout: float | None = None
+    ) -> AsyncIterator[PendingDownload]:
+        """Catch the first download that the page starts inside the block.
+
+        Leaving the block waits up to `timeout` for the whole file, and raises `FailedError` or
+        `SketermTimeoutError` if it does not come.
+        """
+        seconds = self._seconds(timeout)
+        listing = (await self._call("web_download", ordered=False)).facts
+        pending = PendingDownload()
+        yield pending
+        if self._has("downloads"):
+            after = {"wait_after": listing["total"]}
+            answer = await self._call("web_download", after, timeout=seconds, ordered=False)
+            started = read_downloads(answer.facts)
+        else:
+            started = await self._poll_downloads(len(read_downloads(listing)), seconds)
+        if not started:
+            raise SketermTimeoutError(f"the page started no download in {seconds:g} s")
+        download = started[0]
+        download.raise_for_status()
+        sha256 = download.sha256 or await digest_of(download.path)
+        pending._value = msgspec.structs.replace(download, sha256=sha256)
+
+    @classmethod
+    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+        super()._prepare_open(browser, options, wire)
+        if options.get("accept_downloads") is False:
+            browser._require("downloads", "accept_downloads=False")
+            wire["accept_downloads"] = False
+        if (folder := options.get("download_dir")) is not None:
+            browser._require("downloads", "download_dir=")
+            wire["download_dir"] = str(absolute(folder))
+
+    def _download_options(self, max_bytes: int | None) -> dict[str, Any]:
+        if max_bytes is not None:
+            if not isinstance(max_bytes, int) or max_bytes < 0:
+                raise InvalidArgsError(f"max_bytes must be a number of bytes, not {max_bytes!r}")
+            self._require("downloads", "max_bytes=")
+        return given(server_names=True, max_bytes=max_bytes) if self._has("downloads") else {}
+
+    async def _download(self, arguments: dict[str, Any], timeout: float | None) -> Download:
+        result = await self._call("web_download", arguments, timeout=timeout, ordered=False)
+        downloads = read_downloads(result.facts)
+        if len(downloads) != 1:
+            raise ProtocolMismatchError(f"one download was answered with {len(downloads)}")
+        return downloads[0]
+
+    async def _poll_downloads(self, known: int, seconds: float) -> list[Download]:
+        started: list[Download] = []
+        with anyio.move_on_after(seconds):
+            while True:
+                started = (await self.downloads())[known:]
+                if started and started[0].state not in ("pending", "running"):
+                    break
+                await anyio.sleep(_POLL_SECONDS)
+        return started

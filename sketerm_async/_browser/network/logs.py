@@ -1,0 +1,164 @@
+"""What a page has logged and requested."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from ..._wire.codec import parse
+from ..._wire.errors import InvalidArgsError
+from ..._wire.network.kinds import ResourceType
+from ..base.page_base import PageBase
+
+_SKETERM_LINES = 200
+_MAX_ROWS = 1000
+_LINE_START = re.compile(r"^\[(\d+)\] (log|debug|warn|error|fatal): ", re.MULTILINE)
+
+
+class ConsoleMessage(msgspec.Struct, frozen=True):
+    """A line on the console. `console.info` has the level `"log"`.
+
+    `timestamp` is in seconds since the epoch, and `thrown` is set for an error that no script
+    caught. Both are None on a Sketerm.
+    """
+
+    id: int
+    level: Literal["debug", "log", "warn", "error", "fatal"]
+    text: str
+    timestamp: float | None = None
+    thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
+
+
+class ConsoleLog(msgspec.Struct, frozen=True):
+    """Console messages, oldest first. Iterate over it, or use `messages`.
+
+    Pass `cursor` as the next `since`. `dropped` counts the messages asked for but no longer held.
+    """
+
+    messages: tuple[ConsoleMessage, ...]
+    cursor: int
+    dropped: int
+
+    def __iter__(self) -> Iterator[ConsoleMessage]:
+        return iter(self.messages)
+
+    def __len__(self) -> int:
+        return len(self.messages)
+
+
+class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
+    """One request. Each hop of a redirect is one, and names the hop before in `previous_seq`.
+
+    It was `blocked`, is `pending`, or has ended with a `status` or an `error`. `size` is the bytes
+    received and `duration` is in seconds. A URL is cut at 8,192 characters, and then says so.
+    """
+
+    seq: int
+    method: str
+    url: str
+    type: ResourceType
+    status: int | None = None
+    status_text: str | None = None
+    content_type: str | None = msgspec.field(default=None, name="mime")
+    size: int | None = None
+    duration: float | None = None
+    error: str | None = None
+    pending: bool = False
+    blocked: bool = False
+    blocked_reason: str | None = msgspec.field(default=None, name="reason")
+    redirected: bool = msgspec.field(default=False, name="redirect")
+    previous_seq: int | None = msgspec.field(default=None, name="prev_seq")
+    url_truncated: bool = False
+
+
+class NetworkLog(msgspec.Struct, frozen=True):
+    """Requests, oldest first. Iterate over it, or use `requests`.
+
+    Pass `cursor` as the next `since`. `dropped` counts the requests asked for but no longer held.
+    `total` and `blocked` count all that the page ever made.
+    """
+
+    requests: tuple[NetworkRequest, ...]
+    cursor: int
+    dropped: int
+    total: int
+    blocked: int
+
+    def __iter__(self) -> Iterator[NetworkRequest]:
+        return iter(self.requests)
+
+    def __len__(self) -> int:
+        return len(self.requests)
+
+
+class Logs(PageBase):
+    async def console(self, *, since: int = 0) -> ConsoleLog:
+        """The console messages and uncaught errors after the cursor `since`, across navigations.
+
+        The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
+        """
+        arguments = {"since": check_cursor(since), "max": _SKETERM_LINES}
+        if self._has("console_messages"):
+            arguments["messages"] = True
+        facts = (await self._call("web_console", arguments, ordered=False)).facts
+        cursor = parse(facts.get("last_id"), int)
+        if "messages" in arguments:
+            messages = parse(facts.get("messages"), tuple[ConsoleMessage, ...])
+        else:
+            messages = parse_lines(parse(facts.get("lines", ""), str), cursor, facts["count"])
+        return ConsoleLog(messages, cursor, max(cursor - since - len(messages), 0))
+
+    async def network(self, *, since: int = 0) -> NetworkLog:
+        """The requests after the cursor `since`, across navigations.
+
+        The engine holds the last 1,000, and a Sketerm 128. To see how a `pending` request ended,
+        ask again from before its `seq`.
+        """
+        cursor = check_cursor(since)
+        rows: list[dict[str, Any]] = []
+        while True:
+            arguments = {"since": cursor, "max": _MAX_ROWS}
+            facts = (await self._call("web_network", arguments, ordered=False)).facts
+            found = parse(facts.get("requests", []), list[dict[str, Any]])
+            rows += found
+            # Not `next_seq`, which older servers give as one too many.
+            cursor = parse(found[-1].get("seq"), int) if found else cursor
+            if not (found and facts.get("more")) or len(rows) >= _MAX_ROWS:
+                break
+        for row in rows:
+            if isinstance(row.get("duration_ms"), int):
+                row["duration"] = row["duration_ms"] / 1000
+        return NetworkLog(
+            parse(rows, tuple[NetworkRequest, ...]),
+            cursor,
+            max(cursor - since - len(rows), 0),
+            parse(facts.get("total_requests"), int),
+            parse(facts.get("blocked"), int),
+        )
+
+    async def set_filtering(self, enabled: bool) -> None:
+        """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
+        await self._call("web_network", {"action": "enable" if enabled else "disable"})
+
+
+def parse_lines(lines: str, last_id: int, count: int) -> tuple[ConsoleMessage, ...]:
+    """Sketerm's rows. A message may hold what looks like a row, so only the next id starts one."""
+    starts: list[re.Match[str]] = []
+    for start in _LINE_START.finditer(lines):
+        if len(starts) < count and start[1] == str(last_id - count + 1 + len(starts)):
+            starts.append(start)
+    ends = [*(start.start() for start in starts[1:]), len(lines)]
+    rows = [
+        {"id": int(start[1]), "level": start[2], "text": lines[start.end() : end - 1]}
+        for start, end in zip(starts, ends, strict=False)
+    ]
+    return parse(rows, tuple[ConsoleMessage, ...])
+
+
+def check_cursor(since: int) -> int:
+    if not isinstance(since, int) or not 0 <= since < 2**32:
+        raise InvalidArgsError(f"since must be a cursor, from 0 up, not {since!r}")
+    return since

@@ -1,0 +1,208 @@
+"""`page.capture`."""
+
+from __future__ import annotations
+
+import base64
+import tempfile
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+import anyio
+import msgspec
+
+from ..._wire.network.capture import CLAUSES, END, MAX_INLINE_BYTES, MAX_LISTED, as_json, callers_clauses
+from ..._wire.network.capture_bodies import as_received, suffix_for
+from ..._wire.codec import given, parse
+from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, SketermTimeoutError
+from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
+from ..base.page_options import check_names
+from ..base.saving import PathLike, SavedFile, absolute, save
+
+if TYPE_CHECKING:
+    from ..base.page_base import PageBase
+
+Part = Literal["response", "request"]
+
+
+class ResponseMatch(TypedDict, total=False):
+    """Which response to wait for: `status`, and the clauses of `CaptureFilter`. Any type counts."""
+
+    url_contains: str
+    url_regex: str
+    hosts: Sequence[str]
+    methods: Sequence[str]
+    types: Sequence[str]
+    mime_prefixes: Sequence[str]
+    status: int
+
+
+class _Listing(msgspec.Struct):
+    head_cursor: int
+    next_since: int
+    exchanges: list[dict[str, Any]] = []
+    more: bool = False
+    capture_state: str = "active"
+    in_flight: int = 0
+    stored_bytes: int = 0
+    dropped: dict[str, int] = {}
+
+
+class _Body(msgspec.Struct):
+    encoding: Literal["utf8", "base64", "binary"]
+    body: str = ""
+    inline_truncated: bool = False
+    transcoded_from: str = ""
+    complete: bool = True
+    mime: str = ""
+    charset: str = ""
+    delivered_bytes: int = 0
+    capture_truncated: bool = False
+    capture_truncated_reason: str = "unknown"
+    headers: list[dict[str, str]] = []
+
+
+class PageCapture:
+    """`page.capture`. On a page opened without `capture=`, its calls raise `ConflictError`."""
+
+    def __init__(self, page: PageBase) -> None:
+        self._page = page
+
+    async def mark(self) -> int:
+        """The cursor for "now". As `since`, it stands for all that finishes from here on."""
+        return (await self._list(END, 1)).head_cursor
+
+    async def exchanges(
+        self, *, since: int = 0, limit: int | None = None, in_flight: bool = False
+    ) -> CaptureLog:
+        """The finished exchanges after the cursor `since`: all, or the oldest `limit`.
+
+        With `in_flight`, the unfinished ones follow them.
+        """
+        _check_number("since", since, 0)
+        left = END if limit is None else _check_number("limit", limit, 1)
+        finished: list[Exchange] = []
+        while True:
+            listing = await self._list(since, min(left - len(finished), MAX_LISTED), in_flight)
+            rows = list(map(read_exchange, listing.exchanges))
+            finished += (row for row in rows if row.cursor)
+            stuck, since = listing.next_since <= since, listing.next_since
+            if stuck or not listing.more or len(finished) >= left:
+                return CaptureLog(
+                    exchanges=(*finished, *(row for row in rows if not row.cursor)),
+                    cursor=since,
+                    more=listing.more,
+                    active=listing.capture_state == "active",
+                    in_flight=listing.in_flight,
+                    stored_bytes=listing.stored_bytes,
+                    dropped={cause: count for cause, count in listing.dropped.items() if count},
+                )
+
+    async def wait_for(
+        self,
+        *,
+        since: int | None = None,
+        timeout: float | None = None,
+        **match: Unpack[ResponseMatch],
+    ) -> Exchange:
+        """The first matching exchange to finish after the cursor `since`, or after now.
+
+        To see each match once, pass the last one's `cursor`. A request that failed counts as
+        finished. Raises `SketermTimeoutError`.
+        """
+        clauses, seconds = check_match(match), self._page._seconds(timeout)
+        since = await self.mark() if since is None else _check_number("since", since, 0)
+        arguments = {"for": "response", "since": since, "response": clauses}
+        try:
+            result = await self._page._wait("web_wait", arguments, timeout=seconds)
+        except SketermTimeoutError as error:
+            if type(error) is not SketermTimeoutError:
+                raise
+            raise SketermTimeoutError(await self._why_none(since, seconds)) from None
+        return read_exchange(result.facts.get("response"))
+
+    async def body(
+        self, exchange: Exchange | int, *, part: Part = "response", timeout: float | None = None
+    ) -> CapturedBody:
+        """All that is held of a body, by its exchange or `seq`. `NotFoundError` once cleared."""
+        if part not in ("response", "request"):
+            raise InvalidArgsError(f"part must be 'response' or 'request', not {part!r}")
+        seq = exchange.seq if isinstance(exchange, Exchange) else exchange
+        which = {"seq": _check_number("exchange", seq, 0), "part": part}
+        answer = await self._body(which | {"max_bytes": MAX_INLINE_BYTES}, timeout)
+        if answer.inline_truncated:
+            with tempfile.TemporaryDirectory() as folder:
+                file = anyio.Path(folder, "body")
+                answer = await self._body(which | {"out_file": str(file)}, timeout)
+                data = await file.read_bytes()
+        else:
+            data = answer.body.encode()
+        try:
+            data = base64.b64decode(data) if answer.encoding == "base64" else data
+            data = as_received(data) if answer.transcoded_from else data
+        except ValueError:
+            raise ProtocolMismatchError("the server sent a body in another encoding") from None
+        return CapturedBody(
+            data=data,
+            size=max(answer.delivered_bytes, len(data)),
+            truncated=truncation(answer.capture_truncated, answer.capture_truncated_reason),
+            complete=answer.complete,
+            content_type=answer.mime or None,
+            charset=answer.charset.lower() or None,
+            headers=tuple((each.get("name", ""), each.get("value", "")) for each in answer.headers),
+        )
+
+    async def save(
+        self, exchange: Exchange | int, path: PathLike, *, part: Part = "response"
+    ) -> SavedFile:
+        """Write what is held of a body to an owner-only file. The exchange says if that is all."""
+        return await save(path, (await self.body(exchange, part=part)).data)
+
+    async def save_all(self, directory: PathLike, *, since: int = 0) -> dict[Exchange, SavedFile]:
+        """Save the response of each finished exchange after `since`, as `<seq>.json` and so on."""
+        folder = absolute(directory)
+        return {
+            each: await self.save(each, folder / f"{each.seq}{suffix_for(each.content_type or '')}")
+            for each in await self.exchanges(since=since)
+        }
+
+    async def clear(self, *, upto: int | None = None) -> None:
+        """Free the finished exchanges through the cursor `upto`, or else all, in flight or not."""
+        # On the wire 0 means everything, but as a mark it means that nothing had finished.
+        if upto is not None and _check_number("upto", upto, 0) == 0:
+            await self.mark()
+        else:
+            await self._page._call(
+                "web_capture_set", given(action="clear", upto=upto), ordered=False
+            )
+
+    async def disable(self) -> None:
+        """Stop capturing, for good. The finished exchanges stay readable."""
+        await self._page._call("web_capture_set", {"action": "disable"}, ordered=False)
+
+    async def _list(self, since: int, limit: int, in_flight: bool = False) -> _Listing:
+        arguments = {"since": since, "max": limit, "include_in_flight": in_flight}
+        result = await self._page._call("web_capture", arguments, ordered=False)
+        return parse(result.facts, _Listing)
+
+    async def _body(self, arguments: Mapping[str, Any], timeout: float | None) -> _Body:
+        result = await self._page._call("web_capture", arguments, timeout=timeout, ordered=False)
+        return parse(result.facts, _Body)
+
+    async def _why_none(self, since: int, seconds: float) -> str:
+        listing = await self._list(END, 1)
+        return (
+            f"no matching response was captured in {seconds:g} s (others finished: "
+            f"{max(listing.head_cursor - since, 0)}, in flight: {listing.in_flight}, "
+            f"dropped at a cap: {sum(listing.dropped.values())})"
+        )
+
+
+def check_match(match: ResponseMatch) -> dict[str, Any]:
+    check_names(match, ResponseMatch)
+    return as_json(callers_clauses(match, (*CLAUSES, "status")))
+
+
+def _check_number(name: str, value: object, low: int) -> int:
+    if type(value) is not int or not low <= value <= END:
+        raise InvalidArgsError(f"{name} must be an integer from {low} to {END:,}, not {value!r}")
+    return value

@@ -1,0 +1,175 @@
+"""`page.policy`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..._wire.codec import parse
+from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, RefusedError
+from ..._wire.network.kinds import BlockReason
+from ..._wire.network.policy import (
+    ENGINE_FIELDS,
+    NetworkPolicy,
+    check_field,
+    fields_to_wire,
+    policy_from_echo,
+    policy_request,
+)
+from ..._wire.network.policy_rules import attests_untrusted
+
+if TYPE_CHECKING:
+    from ..browser import Browser
+    from ..base.page_base import PageBase
+
+
+class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
+    """A page's policy and its accounts. A page and its popups share them.
+
+    Attributes:
+        active: Whether a policy is in force.
+        policy: That policy, with the opened host filled in and any tightening applied.
+        source: `"call"`, `"profile_default"` or `"none"`.
+        serial: Changes whenever the policy does.
+        requests: Requests allowed, each redirect hop included.
+        bytes: Bytes received.
+        navigations: Top-level loads allowed.
+        time_left: Seconds until the deadline, or None without one.
+        exhausted: The first budget that was spent, if any.
+        denied: The number of refused requests for each reason that has any.
+        enforced: What the server attests for an untrusted page.
+    """
+
+    active: bool
+    policy: NetworkPolicy | None = None
+    source: str = "none"
+    serial: int = 0
+    requests: int = 0
+    bytes: int = 0
+    navigations: int = 0
+    time_left: float | None = None
+    exhausted: BlockReason | None = None
+    denied: Mapping[BlockReason, int] = {}
+    enforced: Mapping[str, Any] = {}
+
+
+class PolicyChange(msgspec.Struct, frozen=True):
+    """The policy after `tighten`. `ignored` names the fields that asked for more than it had."""
+
+    policy: NetworkPolicy
+    serial: int
+    tightened: tuple[str, ...]
+    ignored: tuple[str, ...]
+
+
+class _Answer(msgspec.Struct):
+    policy_active: bool = True
+    policy: dict[str, Any] | None = None
+    policy_source: str = "none"
+    policy_serial: int = 0
+    requests: int = 0
+    bytes: int = 0
+    navigations: int = 0
+    ms_left: int = 0
+    denied: dict[BlockReason, int] = {}
+    enforced: dict[str, Any] = {}
+    tightened: tuple[str, ...] = ()
+    ignored: tuple[str, ...] = ()
+
+
+class PagePolicy:
+    """`page.policy`. A policy is given when the page is opened, with `policy=`."""
+
+    def __init__(self, page: PageBase) -> None:
+        self._page = page
+        self._active = False
+        self._untrusted = False
+        self._attested = False
+        self._exhausted: BlockReason | None = None
+
+    @property
+    def is_active(self) -> bool:
+        """Whether a policy is in force. An untrusted one must have passed its last attestation."""
+        return self._active and (self._attested or not self._untrusted)
+
+    @property
+    def exhausted(self) -> BlockReason | None:
+        """The budget that is spent, as of the last call. The page can then only be read."""
+        return self._exhausted
+
+    async def status(self) -> PolicyStatus:
+        """The policy and its accounts now.
+
+        An untrusted page is attested again. If that fails, it is closed and this raises
+        `ProtocolMismatchError`.
+        """
+        facts = (await self._page._call("web_policy", ordered=False)).facts
+        self._attested = attests_untrusted(facts)
+        if self._untrusted and not self._attested:
+            await self._page._discard()
+            raise ProtocolMismatchError("the server did not attest that untrusted mode is enforced")
+        answer = parse(facts, _Answer)
+        policy = None if answer.policy is None else read_policy(answer.policy)
+        return PolicyStatus(
+            active=answer.policy_active,
+            policy=policy,
+            source=answer.policy_source,
+            serial=answer.policy_serial,
+            requests=answer.requests,
+            bytes=answer.bytes,
+            navigations=answer.navigations,
+            time_left=answer.ms_left / 1000 if policy and policy.deadline else None,
+            exhausted=self._exhausted,
+            denied=answer.denied,
+            enforced=answer.enforced,
+        )
+
+    async def tighten(self, **fields: Any) -> PolicyChange:
+        """Allow less from now on. Takes `NetworkPolicy`'s keywords; those left out stay.
+
+        Host lists and schemes are intersected with the present ones, `block_types` are added, and
+        a budget can only fall. Raises `RefusedError` if every change would allow more, and
+        `ConflictError` if the page has no policy.
+        """
+        if "untrusted" in fields:
+            raise RefusedError("untrusted cannot change on an open page: open another")
+        patch = fields_to_wire({name: check_field(name, value) for name, value in fields.items()})
+        _require_fields(self._page._browser, patch)
+        result = await self._page._call("web_policy_set", {"policy": patch}, ordered=False)
+        answer = parse(result.facts, _Answer)
+        tightened, ignored = (
+            tuple(name.removesuffix("_ms") for name in names)
+            for names in (answer.tightened, answer.ignored)
+        )
+        return PolicyChange(read_policy(answer.policy), answer.policy_serial, tightened, ignored)
+
+    def _adopt(self, facts: Mapping[str, Any]) -> None:
+        self._active = facts.get("policy_active", self._active)
+        # The keys are absent while budgets hold, so their absence clears nothing.
+        if facts.get("policy_exhausted") or facts.get("exhausted"):
+            reason = facts.get("policy_exhausted_reason") or facts.get("exhausted_reason")
+            self._exhausted = self._exhausted or (parse(reason, BlockReason) if reason else None)
+
+
+def policy_argument(browser: Browser, policy: NetworkPolicy) -> dict[str, Any]:
+    """A caller's policy as this server takes it."""
+    if not isinstance(policy, NetworkPolicy):
+        raise InvalidArgsError(f"policy must be a NetworkPolicy, not {type(policy).__name__}")
+    wire = policy_request(policy)
+    _require_fields(browser, wire)
+    return wire
+
+
+def read_policy(echo: object) -> NetworkPolicy:
+    try:
+        return policy_from_echo(parse(echo, dict[str, Any]))
+    except InvalidArgsError as error:
+        raise ProtocolMismatchError(f"the server sent a bad policy: {error.message}") from None
+
+
+def _require_fields(browser: Browser, wire: Mapping[str, Any]) -> None:
+    for name in ENGINE_FIELDS:
+        if name in wire:
+            browser._require("egress_gate", f"a policy with {name}, such as public_web(),")

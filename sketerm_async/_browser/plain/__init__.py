@@ -1,0 +1,1 @@
+"""Routes over Sketerm's own tools, for a server without our extensions."""

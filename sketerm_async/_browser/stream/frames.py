@@ -1,0 +1,80 @@
+"""Whole frames, composed from a stream's damage."""
+
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from ..._wire.stream.events import Damage, SurfaceSize, array_interface, require
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# The wire allows a surface of 2 GiB, and a few bytes announce one. This is twice 8K.
+MAX_FRAME_PIXELS = 1 << 26
+
+
+class StreamFrame(Struct, frozen=True):
+    """The whole picture at one moment. It stays valid after later frames.
+
+    `bgra` holds the rows from the top, in premultiplied B, G, R, A, and `numpy.asarray(frame)`
+    views them without a copy. `damage` lists the `(x, y, width, height)` rectangles that were
+    redrawn since the frame before.
+    """
+
+    serial: int
+    width: int
+    height: int
+    bgra: bytes
+    damage: tuple[tuple[int, int, int, int], ...]
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        return array_interface(self.width, self.height, self.bgra)
+
+    def __repr__(self) -> str:
+        return f"StreamFrame(serial={self.serial}, width={self.width}, height={self.height})"
+
+    def to_image(self) -> "Image":
+        """A Pillow image in RGBA."""
+        from PIL import Image
+
+        return Image.frombytes("RGBA", (self.width, self.height), self.bgra, "raw", "BGRa")
+
+
+def check_frame_size(surface: SurfaceSize) -> None:
+    """Refuse to make room for a picture that no real screen needs."""
+    require(
+        surface.width * surface.height <= MAX_FRAME_PIXELS,
+        "value",
+        f"a {surface.width}x{surface.height} surface; the limit is {MAX_FRAME_PIXELS:,} pixels",
+    )
+
+
+class Canvas:
+    """One surface's pixels."""
+
+    # Past this many rectangles in a frame, it is reported as redrawn whole.
+    _MAX_RECTANGLES = 1024
+
+    def __init__(self, surface: SurfaceSize) -> None:
+        check_frame_size(surface)
+        self._width, self._height = surface.width, surface.height
+        self._pixels = memoryview(bytearray(surface.width * surface.height * 4))
+        self._damage: list[tuple[int, int, int, int]] = []
+
+    def apply(self, damage: Damage) -> None:
+        stride, row = self._width * 4, damage.width * 4
+        start, source = damage.y * stride + damage.x * 4, memoryview(damage.bgra)
+        if row == stride:
+            self._pixels[start : start + len(source)] = source
+        else:
+            for offset in range(0, len(source), row):
+                self._pixels[start : start + row] = source[offset : offset + row]
+                start += stride
+        self._damage.append((damage.x, damage.y, damage.width, damage.height))
+        if len(self._damage) > self._MAX_RECTANGLES:
+            self._damage = [(0, 0, self._width, self._height)]
+
+    def finish(self, serial: int) -> StreamFrame:
+        damage, self._damage = tuple(self._damage), []
+        return StreamFrame(serial, self._width, self._height, bytes(self._pixels), damage)

@@ -1,0 +1,94 @@
+"""A page stream's socket. Bytes are received straight into the decoder's buffers.
+
+No task reads in the background: a reader that stalls leaves the bytes with the kernel, and the
+server then waits. Any await here can be cancelled without losing the place in either direction.
+"""
+
+import socket
+from collections.abc import Iterable
+from contextlib import suppress
+
+import anyio
+import anyio.lowlevel
+
+from ..._wire.errors import IOFailedError
+from ..._wire.stream.framing import Endpoint, StreamDecoder, encode
+from ..._wire.stream.events import StreamEvent
+
+
+class StreamSocket:
+    """Connects and authenticates as it is made. Neither can block: the listener is ours alone."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.decoder = StreamDecoder(audio=endpoint.audio)
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.setblocking(False)
+        self._writing = anyio.Lock(fast_acquire=True)
+        self._unsent = memoryview(b"")
+        try:
+            self._socket.connect(endpoint.socket_path)
+            self._socket.sendall(encode(endpoint.auth))
+        except OSError as error:
+            self._socket.close()
+            raise IOFailedError(
+                f"cannot connect to the page stream at {endpoint.socket_path}: "
+                f"{error.strerror or error}. It can only be reached from the server's own machine"
+            ) from error
+
+    @property
+    def closed(self) -> bool:
+        return self._socket.fileno() < 0
+
+    def close(self) -> None:
+        """Close now, and wake whoever waits to read or write."""
+        if not self.closed:
+            anyio.notify_closing(self._socket)
+            self._socket.close()
+
+    async def receive(self) -> StreamEvent | None:
+        """The next event, or None once either end has closed."""
+        await anyio.lowlevel.checkpoint()
+        if self._unsent and not self._writing.locked():
+            # It may be an acknowledgement, and no frame comes without it.
+            await self.send([b""])
+        while not self.closed:
+            try:
+                count = self._socket.recv_into(self.decoder.room())
+            except BlockingIOError:
+                with suppress(anyio.ClosedResourceError):
+                    await anyio.wait_readable(self._socket)
+                continue
+            except ConnectionResetError:
+                # The server closed with input of ours unread.
+                break
+            if count == 0:
+                break
+            if (event := self.decoder.advance(count)) is not None:
+                return event
+        return None
+
+    async def send(self, messages: Iterable[bytes]) -> bool:
+        """Write the messages with nothing between them. False if either end has closed.
+
+        Each is taken from `messages` only when its turn has come. If this is cancelled, the one
+        that was taken is completed by the next call, and the rest are never sent.
+        """
+        await anyio.lowlevel.checkpoint()
+        async with self._writing:
+            try:
+                await self._flush()
+                for message in messages:
+                    self._unsent = memoryview(message)
+                    await self._flush()
+            except (OSError, anyio.ClosedResourceError):
+                self._unsent = memoryview(b"")
+                return False
+        return True
+
+    async def _flush(self) -> None:
+        while self._unsent:
+            try:
+                sent = self._socket.send(self._unsent, socket.MSG_NOSIGNAL)
+                self._unsent = self._unsent[sent:]
+            except BlockingIOError:
+                await anyio.wait_writable(self._socket)

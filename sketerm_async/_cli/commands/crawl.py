@@ -1,0 +1,253 @@
+"""`sketerm-async crawl`."""
+
+import logging
+import re
+import sys
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from ..._crawler.api import Crawl, crawl
+from ..._crawler.formats import as_record
+from ..._crawler.scope import Pattern
+from ..._wire.network.policy import NetworkPolicy
+from .. import options
+from .. import output
+from .. import progress
+from ..running import run
+from ..url_list import read_url_list
+
+_COUNT = click.IntRange(min=1)
+_FILE = click.Path(path_type=Path)
+
+
+def _patterns(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> list[Pattern]:
+    try:
+        return [re.compile(text[3:]) if text.startswith("re:") else text for text in texts]
+    except re.error as error:
+        raise click.BadParameter(f"not a regular expression: {error}") from None
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        output.warn(record.getMessage())
+
+
+@click.command("crawl")
+@click.argument("starts", metavar="[URL]...", nargs=-1, type=options.URL)
+@click.option(
+    "--urls",
+    "url_file",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Also start from the URLs in this list or CSV file; - is stdin.",
+)
+@click.option(
+    "-o",
+    "--out",
+    type=_FILE,
+    metavar="PATH",
+    help="Write to this .jsonl, .csv, .warc or .warc.gz file, or folder of Markdown. "
+    "The default is JSON Lines on stdout.",
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["jsonl", "csv", "markdown", "warc"]),
+    help="The format of --out, if its name does not tell.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace an --out that this crawl did not write.")
+@click.option(
+    "--state",
+    "state_path",
+    type=_FILE,
+    metavar="FILE",
+    help="Save progress here, so that the same command carries on after a stop.",
+)
+@click.option(
+    "--max-pages",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Stop after N loads, earlier runs included.",
+)
+@click.option(
+    "--max-depth",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Follow at most N links from a start URL; 0 follows none.",
+)
+@click.option(
+    "--max-pages-per-host", type=_COUNT, metavar="N", help="Take at most N URLs from one host."
+)
+@click.option(
+    "--max-query-variants",
+    type=_COUNT,
+    metavar="N",
+    help="Take at most N query strings for one path.  [default: 10000]",
+)
+@click.option(
+    "--scope",
+    type=click.Choice(["site", "host", "any"]),
+    help="Which links to follow. A site includes subdomains.  [default: site]",
+)
+@click.option(
+    "--include",
+    multiple=True,
+    callback=_patterns,
+    metavar="PATTERN",
+    help="Follow only links that match, as in '/docs/*' or 're:REGEX'. Repeatable.",
+)
+@click.option(
+    "--exclude",
+    multiple=True,
+    callback=_patterns,
+    metavar="PATTERN",
+    help="Do not follow links that match. Repeatable.",
+)
+@click.option(
+    "--sitemaps", "find_sitemaps", is_flag=True, help="Find and read the start URLs' sitemaps."
+)
+@click.option(
+    "--sitemap",
+    "sitemap_urls",
+    multiple=True,
+    type=options.URL,
+    metavar="URL",
+    help="Read this sitemap. Repeatable.",
+)
+@click.option(
+    "--concurrency",
+    type=_COUNT,
+    metavar="N",
+    help="Tabs at once; with --scheduler, on each worker.  [default: 8]",
+)
+@click.option(
+    "--host-concurrency",
+    type=_COUNT,
+    metavar="N",
+    help="Loads at once from one host.  [default: 4]",
+)
+@click.option(
+    "--browsers", type=_COUNT, metavar="N", help="Browsers to spread the tabs over.  [default: 1]"
+)
+@click.option(
+    "--delay",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="The least time between two loads from one host.",
+)
+@click.option(
+    "--retries",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Further tries for a busy host or a dropped connection.  [default: 2]",
+)
+@click.option(
+    "--retry-failed",
+    is_flag=True,
+    help="Queue again what timed out, could not connect or got a 5xx in earlier runs.",
+)
+@click.option("--user-agent", metavar="TEXT", help="Who you are; best with an address to write to.")
+@click.option(
+    "--no-robots",
+    "robots",
+    flag_value=False,
+    default=None,
+    help="Do not read robots.txt, for a site of your own.",
+)
+@click.option(
+    "--no-markdown",
+    "markdown",
+    flag_value=False,
+    default=None,
+    help="Skip extracting the main content, which is faster.",
+)
+@click.option(
+    "--skip",
+    "skip_resources",
+    multiple=True,
+    type=click.Choice(["image", "font", "media", "stylesheet"]),
+    help="Do not load this kind of resource. Repeatable.",
+)
+@click.option(
+    "--ephemeral",
+    flag_value=True,
+    default=None,
+    help="Carry no cookie or storage from one page to the next.",
+)
+@click.option(
+    "--scheduler",
+    "cluster",
+    metavar="ADDRESS",
+    help="Load pages on the workers of this Dask scheduler.",
+)
+@click.option(
+    "--public-only", is_flag=True, help="Refuse hosts with a loopback, LAN or reserved address."
+)
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary.")
+@options.wait_until
+@options.timeout
+@options.viewport
+@options.profile
+@options.route
+@options.sandbox
+def command(
+    starts: tuple[str, ...],
+    url_file: BinaryIO | None,
+    out: Path | None,
+    find_sitemaps: bool,
+    sitemap_urls: tuple[str, ...],
+    skip_resources: tuple[str, ...],
+    profile: str | Path | None,
+    public_only: bool,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Crawl sites politely, and carry on after a stop.
+
+    Exits with 1 if there were failures and not one page loaded.
+    """
+    if not (starts or url_file or sitemap_urls):
+        raise click.UsageError("give a URL, --urls FILE or --sitemap URL")
+    if find_sitemaps and sitemap_urls:
+        raise click.UsageError("give either --sitemaps or --sitemap")
+    if out == Path("-"):
+        out = None
+    if out is None and settings["output_format"] not in (None, "jsonl"):
+        raise click.UsageError(f"--format {settings['output_format']} needs --out")
+    listed = read_url_list(url_file.read(), url_file.name, output.warn) if url_file else ()
+    logging.getLogger("sketerm_async.crawl").addHandler(_Warnings())
+    settings = options.given(
+        **settings,
+        urls=chain(starts, listed),
+        output=out,
+        sitemaps=sitemap_urls or find_sitemaps,
+        skip_resources=skip_resources or None,
+        policy=NetworkPolicy.public_web() if public_only else None,
+        **options.identity(profile),
+    )
+    run(_crawl, settings, quiet)
+
+
+async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
+    results: Crawl | None = None
+    to_stdout = "output" not in settings
+    show = sys.stderr.isatty() and not quiet and not (to_stdout and sys.stdout.isatty())
+    try:
+        async with crawl(**settings) as results:
+            bar = progress.display(results.statistics(), settings.get("max_pages"))
+            with bar if show else nullcontext() as update:
+                async for result in results:
+                    if to_stdout:
+                        output.echo_json(as_record(result))
+                    if update:
+                        update(results.statistics())
+    finally:
+        if results and not quiet:
+            print(progress.summary(results.statistics()), file=sys.stderr)
+    totals = results.statistics()
+    if totals.failures and not totals.outcomes.get("page"):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,149 @@
+"""`sketerm-async doctor`: what was found, what it can do, and what to fix."""
+
+import importlib.util
+import os
+import platform
+import shutil
+import time
+from collections.abc import AsyncIterator, Iterator
+from typing import Literal, NamedTuple
+
+import click
+
+from ... import Capabilities, SketermError, __version__, open_browser
+from ..._engine.chromium.discovery import data_dir
+from .. import options
+from .. import output
+from ..builds import BUILDS, locate
+from ..running import run
+
+_INSTALL = "Run `sketerm-async install-browser`."
+_WITHOUT_BUILD = {
+    "full": "not found, so there can be no window or audio",
+    "shell": "not found, so the slower full browser does its work",
+}
+_FEATURES = {
+    "web_profiles": "profiles",
+    "web_downloads": "downloads",
+    "web_upload": "uploads",
+    "web_print_pdf": "PDF",
+    "web_capture": "capture",
+    "web_stream": "streams",
+    "web_untrusted": "untrusted pages",
+}
+_EXTRAS = {"trio": "trio", "mcp": "mcp", "dask": "distributed"}
+_TEST_WORDS = "The browser works."
+_TEST_PAGE = f"data:text/html,<p id=p></p><script>p.append('{_TEST_WORDS}')</script>"
+
+
+class Finding(NamedTuple):
+    """A `problem` stops pages from being read. A `note` costs one feature."""
+
+    name: str
+    state: Literal["ok", "note", "problem"]
+    detail: str
+    fix: str | None = None
+
+
+@click.command("doctor")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each finding.")
+@options.sandbox
+def command(as_json: bool, sandbox: bool | None) -> None:
+    """Start the browser, read a page that needs no network, and report.
+
+    The status is 1 if pages cannot be read.
+    """
+
+    async def report() -> bool:
+        is_healthy = True
+        async for finding in _findings(sandbox):
+            is_healthy &= finding.state != "problem"
+            if as_json:
+                output.echo_json(finding._asdict())
+            else:
+                output.echo(f"{finding.state:8}{finding.name:16}{finding.detail}")
+                if finding.fix:
+                    output.echo(f"{'':24}{finding.fix}")
+        return is_healthy
+
+    if not run(report):
+        raise click.exceptions.Exit(1)
+
+
+async def _findings(sandbox: bool | None) -> AsyncIterator[Finding]:
+    python = f"Python {platform.python_version()}"
+    yield Finding("sketerm-async", "ok", f"{__version__}, {python}, {platform.system()}")
+    on_engine = os.environ.get("SKETERM_BACKEND") != "sketerm"
+    yield Finding("Backend", "ok", "the bundled engine" if on_engine else "Sketerm")
+    for finding in _engine_needs(sandbox) if on_engine else ():
+        yield finding
+    for finding in await _try_browser(sandbox):
+        yield finding
+    for finding in _optional_parts():
+        yield finding
+
+
+def _engine_needs(sandbox: bool | None) -> Iterator[Finding]:
+    try:
+        for build, name in BUILDS.items():
+            if path := locate(build):
+                yield Finding(name, "ok", str(path))
+            else:
+                yield Finding(name, "note", _WITHOUT_BUILD[build], _INSTALL)
+    except SketermError:
+        pass  # A wrong SKETERM_CHROMIUM, which the test page reports.
+    if sandbox is False:
+        yield Finding("Sandbox", "note", "off, as asked")
+    elif os.geteuid() == 0:
+        fix = "Run as an ordinary user before loading pages that you do not trust."
+        yield Finding("Sandbox", "note", "off, since Chromium has none for root", fix)
+    else:
+        yield Finding("Sandbox", "ok", "on")
+    folder = data_dir() / "profiles"
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
+    if nearest.is_dir() and os.access(nearest, os.W_OK):
+        yield Finding("Profiles", "ok", str(folder))
+    else:
+        fix = "Set XDG_DATA_HOME to a directory of yours."
+        yield Finding("Profiles", "note", f"{nearest} cannot be written in", fix)
+
+
+async def _try_browser(sandbox: bool | None) -> list[Finding]:
+    started = time.monotonic()
+    try:
+        async with open_browser(sandbox=sandbox) as browser, browser.open_page(_TEST_PAGE) as page:
+            text = (await page.read()).text
+            elapsed = time.monotonic() - started
+            capabilities = await browser.capabilities()
+    except SketermError as error:
+        return [Finding("Test page", "problem", " ".join(error.message.split()))]
+    if _TEST_WORDS not in text:
+        return [Finding("Test page", "problem", "it loaded, but its script did not run")]
+    version = capabilities.raw.get("web_engine_version") or "the browser"
+    worked = Finding("Test page", "ok", f"{version} started and read it in {elapsed:.1f} s")
+    return [worked, *_features(capabilities)]
+
+
+def _features(capabilities: Capabilities) -> Iterator[Finding]:
+    present = [name for key, name in _FEATURES.items() if capabilities.supports(key)]
+    yield Finding("Features", "ok", ", ".join(present) or "reading and acting only")
+    for key, name in _FEATURES.items():
+        if name not in present:
+            yield Finding("Features", "note", f"no {name}", capabilities.raw.get(f"{key}_reason"))
+
+
+def _optional_parts() -> Iterator[Finding]:
+    if display := options.display():
+        yield Finding("Display", "ok", display)
+    else:
+        yield Finding("Display", "note", "none", "`browse --login` needs one, or --viewer.")
+    if ssh := shutil.which("ssh"):
+        yield Finding("ssh", "ok", ssh)
+    else:
+        yield Finding("ssh", "note", "not found", "Install OpenSSH's client for via: routes.")
+    for extra, module in _EXTRAS.items():
+        if importlib.util.find_spec(module):
+            yield Finding(f"Extra: {extra}", "ok", "installed")
+        else:
+            fix = f"To use it, install sketerm-async[{extra}]."
+            yield Finding(f"Extra: {extra}", "note", "not installed", fix)

@@ -1,0 +1,122 @@
+"""`sketerm-async serve`: the fetch service."""
+
+import asyncio
+import contextlib
+import importlib.util
+import logging
+import os
+import signal
+from collections.abc import Awaitable, Callable, Iterator
+from typing import Any
+
+import anyio
+import click
+
+from ..._service.core import Service, open_service
+from ..._service.settings import Settings
+from ..._wire.network.hosts import join_host_port
+from .. import options
+from ..output import warn
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_EPILOG = "Limits and the token are set in the environment, as SKETERM_SERVER_<NAME>."
+
+_allow_private = click.option(
+    "--allow-private",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Let pages reach this private host and its subdomains. Repeatable.",
+)
+
+
+@contextlib.contextmanager
+def _usage_errors_exit_with_1() -> Iterator[None]:
+    """As they do in the server that this one stands in for."""
+    try:
+        yield
+    except click.UsageError as error:
+        error.show()
+        raise click.exceptions.Exit(1) from None
+
+
+class _Group(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _usage_errors_exit_with_1():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _usage_errors_exit_with_1():
+            return super().invoke(ctx)
+
+
+@click.group("serve", cls=_Group, epilog=_EPILOG)
+def command() -> None:
+    """Run the fetch service over HTTP or MCP."""
+
+
+@command.command(epilog=_EPILOG)
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs a token.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@_allow_private
+@options.sandbox
+def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | None) -> None:
+    """Serve pages and screenshots as a JSON API."""
+    from ..._service.http.server import listen, serve_http
+
+    settings = Settings.from_environment(os.environ)
+
+    async def serve(service: Service, stop: anyio.Event) -> None:
+        listener = listen(host, port, settings)
+        warn(f"listening on http://{join_host_port(host, listener.getsockname()[1])}")
+        await serve_http(service, listener, stop)
+
+    anyio.run(_run, serve, settings, allow_private, sandbox)
+
+
+@command.command(epilog=_EPILOG)
+@click.option("--browse", is_flag=True, help="Add tools that click, fill and scroll.")
+@_allow_private
+@options.sandbox
+def mcp(browse: bool, allow_private: tuple[str, ...], sandbox: bool | None) -> None:
+    """Serve reading tools to an agent, on standard input and output."""
+    settings = Settings.from_environment(os.environ)
+    if importlib.util.find_spec("mcp") is None:
+        raise click.ClickException("this needs the mcp extra: pip install 'sketerm-async[mcp]'")
+    from ..._service.mcp.browsing import open_browsing
+    from ..._service.mcp.server import serve_mcp
+
+    async def serve(service: Service, stop: anyio.Event) -> None:
+        if browse:
+            async with open_browsing(service.policy, sandbox) as tools:
+                await serve_mcp(service, tools, stop)
+        else:
+            await serve_mcp(service, [], stop)
+
+    anyio.run(_run, serve, settings, allow_private, sandbox)
+
+
+async def _run(
+    serve: Callable[[Service, anyio.Event], Awaitable[None]],
+    settings: Settings,
+    allow_private: tuple[str, ...],
+    sandbox: bool | None,
+) -> None:
+    """The first signal asks for a clean stop, and a second ends the process at once."""
+    logging.basicConfig(format="sketerm-async: %(levelname)s %(message)s")
+    stop = anyio.Event()
+
+    def on_signal() -> None:
+        for each in _STOP_SIGNALS:
+            signal.signal(each, signal.SIG_DFL)
+        stop.set()
+
+    for each in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(each, on_signal)
+    async with open_service(settings, allow_private, sandbox) as service:
+        await serve(service, stop)

@@ -1,0 +1,63 @@
+"""`sketerm-async view`: watch and drive a headless page from another browser."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..._browser.launch import open_browser
+from ..._wire.stream.framing import MAX_FPS
+from .. import options
+from ..output import echo, warn
+from ..running import run
+
+
+@click.command()
+@click.argument("url", type=options.URL)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The loopback port to listen on.  [default: a free one]",
+)
+@click.option("--view-only", is_flag=True, help="Show the page, but take no input.")
+@click.option(
+    "--max-fps", type=click.IntRange(1, MAX_FPS), help="The most frames a second.  [default: 60]"
+)
+@options.viewport
+@options.profile
+@options.route
+@options.timeout
+@options.sandbox
+def command(**settings: Any) -> None:
+    """Open URL with no window, and print a link at which you can watch and drive it.
+
+    Whoever has the link controls the page. From another machine, forward its port with ssh -L.
+    It runs until Ctrl-C, or until the page closes itself.
+    """
+    run(lambda: _view(**settings))
+
+
+async def _view(
+    url: str,
+    port: int,
+    view_only: bool,
+    profile: str | Path | None,
+    timeout: float,
+    sandbox: bool | None,
+    **page_options: Any,
+) -> None:
+    page_options |= options.identity(profile)
+    async with (
+        open_browser(timeout=timeout, sandbox=sandbox) as browser,
+        browser.open_page(url, wait_until="commit", **options.given(**page_options)) as page,
+        page.viewer(port=port, interactive=not view_only) as viewer,
+    ):
+        if error := page.navigation.error:
+            warn(f"the page did not load: {error}")
+        echo(viewer.url)
+        warn(
+            "open that link in a browser, and press Ctrl-C here to end. From another machine, "
+            f"first run: ssh -L {viewer.port}:127.0.0.1:{viewer.port} THIS-HOST"
+        )
+        await viewer.wait_closed()

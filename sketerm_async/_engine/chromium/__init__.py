@@ -1,0 +1,1 @@
+"""Finding and running Chromium, and talking to it."""

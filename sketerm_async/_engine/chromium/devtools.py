@@ -1,0 +1,138 @@
+"""The DevTools protocol over Chromium's pipe: commands, events and flat sessions.
+
+Commands are written at once and in call order. Event handlers are plain functions that run in
+arrival order, before any task that a later reply wakes.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from ..._wire.codec import decode, encode
+from ..._wire.errors import BrowserExitedError, FailedError, SketermError
+from .pipes import MessagePipe
+
+Json = dict[str, Any]
+Handler = Callable[[Json], object]
+
+log = logging.getLogger(__name__)
+
+
+class DevToolsError(FailedError):
+    """Chromium refused a command, or its target went away first."""
+
+
+class _Message(msgspec.Struct, rename="camel"):
+    id: int = 0
+    session_id: str = ""
+    method: str = ""
+    # Left unparsed, because most events have no handler.
+    params: msgspec.Raw = msgspec.Raw(b"{}")
+    result: Json = {}
+    error: Json | None = None
+
+
+_MESSAGE = msgspec.json.Decoder(_Message)
+
+
+class Session:
+    """The commands and events of one target, or of the browser itself."""
+
+    def __init__(self, connection: "DevTools", session_id: str) -> None:
+        self.connection = connection
+        self.id = session_id
+        self.ended: SketermError | None = None
+        self._handlers: dict[str, tuple[Handler, ...]] = {}
+        self._pending: dict[int, tuple[str, asyncio.Future[Json]]] = {}
+
+    def send(self, method: str, params: Json | None = None) -> asyncio.Future[Json]:
+        """Write a command now. The future has its result, or a `DevToolsError`."""
+        reply: asyncio.Future[Json] = self.connection.loop.create_future()
+        if self.ended:
+            _fail(reply, self.ended)
+        else:
+            self._pending[self.connection.write(self.id, method, params)] = method, reply
+        return reply
+
+    def post(self, method: str, params: Json | None = None) -> None:
+        """Write a command whose result, or failure, does not matter."""
+        if not self.ended:
+            self.connection.write(self.id, method, params)
+
+    def on(self, event: str, handler: Handler) -> None:
+        self._handlers[event] = (*self._handlers.get(event, ()), handler)
+
+    def off(self, event: str, handler: Handler) -> None:
+        self._handlers[event] = tuple(h for h in self._handlers.get(event, ()) if h != handler)
+
+    def end(self, error: SketermError) -> None:
+        """Fail pending and later commands. Chromium never answers those of a closed target."""
+        self.ended = self.ended or error
+        self.connection.sessions.pop(self.id, None)
+        self._handlers.clear()
+        while self._pending:
+            _fail(self._pending.popitem()[1][1], error)
+
+    def receive(self, message: _Message) -> None:
+        if message.id in self._pending:
+            method, reply = self._pending.pop(message.id)
+            if message.error:
+                _fail(reply, DevToolsError(f"{method}: {message.error.get('message')}"))
+            elif not reply.done():
+                reply.set_result(message.result)
+        elif self._handlers.get(message.method):
+            self.emit(message.method, decode(bytes(message.params)))
+
+    def emit(self, event: str, params: Json) -> None:
+        """Hand an event to its handlers."""
+        for handler in self._handlers.get(event, ()):
+            try:
+                handler(params)
+            except Exception:
+                log.exception("a handler of %s failed", event)
+
+
+def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:
+    if not reply.done():
+        reply.set_exception(error.copy())
+        # Marks it as seen: a cancelled caller never comes back for it.
+        reply.exception()
+
+
+class DevTools:
+    """The connection to one Chromium. `root` is the browser's own session."""
+
+    def __init__(self, reading: int, writing: int, on_end: Callable[[str], None]) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.sessions: dict[str, Session] = {}
+        self.root = self.session("")
+        self._last_id = 0
+        self._pipe = MessagePipe(
+            reading, writing, b"\0", self._receive, lambda fault: on_end(str(fault or ""))
+        )
+
+    def session(self, session_id: str) -> Session:
+        session = self.sessions[session_id] = Session(self, session_id)
+        return session
+
+    def write(self, session_id: str, method: str, params: Json | None) -> int:
+        # Chromium takes 32-bit ids, which a busy engine uses up in weeks.
+        self._last_id = self._last_id % 0x7FFFFFFF + 1
+        message = {"id": self._last_id, "method": method, "params": params or {}}
+        if session_id:
+            message["sessionId"] = session_id
+        self._pipe.send(encode(message))
+        return self._last_id
+
+    def close(self, error: BrowserExitedError) -> None:
+        self._pipe.close()
+        for session in list(self.sessions.values()):
+            session.end(error)
+
+    def _receive(self, data: bytes) -> None:
+        message = decode(data, _MESSAGE)
+        if session := self.sessions.get(message.session_id):
+            session.receive(message)

@@ -1,0 +1,171 @@
+"""One Chromium process: its launch, its DevTools connection and its end."""
+
+import asyncio
+import contextlib
+import fcntl
+import os
+import shutil
+import signal
+import socket
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from .audio_extension import audio_flags
+from .devtools import DevTools
+from .discovery import find_chromium, is_shell
+from .pipes import READ_SIZE
+from .preferences import prepare_data
+from .settings import Settings
+
+LAUNCH_TIMEOUT = 20.0
+_FLUSH_TIMEOUT = 5.0
+_STDERR_BYTES = 8192
+
+_ADVICE = {
+    "sandbox": "Its sandbox cannot start here. Run as an ordinary user and let the container "
+    "create user namespaces, or, for pages that you trust, pass sandbox=False (--no-sandbox).",
+    "display": "It has no display to open a window on. Set DISPLAY, or run headless.",
+    "shared libraries": "A system library is missing. Run `sketerm-async install-browser`.",
+}
+
+
+class Chromium:
+    """Spawned on construction, in a process group of its own; usable once `started` returns.
+
+    Without `user_data_dir` it stores nothing that matters and is simply killed at the end.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        *,
+        user_data_dir: Path | None = None,
+        prefix: Sequence[str] = (),
+        flags: Sequence[str] = (),
+    ) -> None:
+        kind = settings.chromium if settings.headless else "full"
+        self.executable = find_chromium(kind, settings.executable)
+        self.is_shell = is_shell(self.executable)
+        if self.is_shell and not settings.headless:
+            raise UnavailableError(
+                f"{self.executable} cannot show a window; name a full Chromium", retryable=False
+            )
+        # A confined Chromium runs no extension.
+        self.has_audio = settings.audio and not self.is_shell and not prefix
+        self.version = ""
+        self.user_agent = ""
+        self.on_exit: list[Callable[[BrowserExitedError], object]] = []
+        self._durable = user_data_dir is not None
+        self._scratch = Path(tempfile.mkdtemp(prefix="", dir=settings.runtime_dir))
+        self._stderr = b""
+        self._lost = asyncio.Event()
+        self._fault = ""
+        user_data_dir = user_data_dir or self._scratch / "data"
+        if not self.is_shell:
+            prepare_data(user_data_dir)
+        self._spawn(
+            [
+                *prefix,
+                str(self.executable),
+                *settings.chromium_flags(),
+                f"--user-data-dir={user_data_dir}",
+                *(audio_flags() if self.has_audio else ()),
+                *flags,
+            ]
+        )
+        self.root = self.devtools.root
+        self._reaper = asyncio.create_task(self._reap())
+
+    @property
+    def alive(self) -> bool:
+        return not self._lost.is_set()
+
+    async def started(self) -> None:
+        """Wait for Chromium's first answer. Raises `UnavailableError` with what to do about it."""
+        try:
+            async with asyncio.timeout(LAUNCH_TIMEOUT):
+                version = await self.root.send("Browser.getVersion")
+        except (SketermError, TimeoutError) as error:
+            self._lose("")
+            await asyncio.shield(self._reaper)
+            stderr = self._stderr.decode(errors="replace").strip()
+            advice = next((text for sign, text in _ADVICE.items() if sign in stderr.lower()), "")
+            cause = getattr(error, "message", f"no answer in {LAUNCH_TIMEOUT:g} s")
+            last_line = stderr.rpartition("\n")[2]
+            raise UnavailableError(
+                f"{self.executable} did not start ({cause}). {advice or last_line}".strip(),
+                details={"stderr": stderr},
+            ) from None
+        self.version, self.user_agent = version["product"], version["userAgent"]
+
+    async def close(self) -> None:
+        """End the process and all its children, letting it first write out a profile."""
+        if self._durable and self.alive:
+            self.root.post("Browser.close")
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._lost.wait(), _FLUSH_TIMEOUT)
+        self._lose("")
+        await asyncio.shield(self._reaper)
+
+    def _spawn(self, argv: list[str]) -> None:
+        ours, theirs = socket.socketpair()
+        self._stderr_fd, stderr = os.pipe()
+        # Chromium reads descriptor 3 and writes 4. Copies above those cannot be overwritten.
+        pipe, errors = (fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, 5) for fd in (theirs, stderr))
+        theirs.close()
+        os.close(stderr)
+        try:
+            self.pid = os.posix_spawnp(
+                argv[0],
+                argv,
+                {**os.environ, "TMPDIR": str(self._scratch)},
+                file_actions=[
+                    (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                    *[(os.POSIX_SPAWN_DUP2, errors, fd) for fd in (1, 2)],
+                    *[(os.POSIX_SPAWN_DUP2, pipe, fd) for fd in (3, 4)],
+                ],
+                setpgroup=0,
+            )
+        except OSError as error:
+            ours.close()
+            os.close(self._stderr_fd)
+            self._scratch.rmdir()
+            raise UnavailableError(f"cannot run {argv[0]}: {error.strerror}") from error
+        finally:
+            os.close(pipe)
+            os.close(errors)
+        self.devtools = DevTools(os.dup(ours.fileno()), ours.detach(), self._lose)
+        os.set_blocking(self._stderr_fd, False)
+        asyncio.get_running_loop().add_reader(self._stderr_fd, self._read_stderr)
+
+    def _read_stderr(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            data = os.read(self._stderr_fd, READ_SIZE)
+            self._stderr = (self._stderr + data)[-_STDERR_BYTES:]
+            if not data:
+                asyncio.get_running_loop().remove_reader(self._stderr_fd)
+
+    def _lose(self, fault: str) -> None:
+        self._fault = self._fault or fault
+        self._lost.set()
+
+    async def _reap(self) -> None:
+        await self._lost.wait()
+        error = BrowserExitedError(f"Chromium exited{': ' if self._fault else ''}{self._fault}")
+        for callback in self.on_exit:
+            callback(error)
+        self.devtools.close(error)
+        await asyncio.to_thread(self._bury)
+        self._read_stderr()
+        asyncio.get_running_loop().remove_reader(self._stderr_fd)
+        os.close(self._stderr_fd)
+
+    def _bury(self) -> None:
+        # The engine adopts orphans, so the whole group can be waited for, leaving no zombie.
+        with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
+            os.killpg(self.pid, signal.SIGKILL)
+            while True:
+                os.waitpid(-self.pid, 0)
+        shutil.rmtree(self._scratch, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""What a page shows: text, HTML, pictures and PDF."""

@@ -1,0 +1,64 @@
+"""The `web_inspect` tool: a short review of the page's structure and of its errors."""
+
+import re
+import time
+
+from ..._wire.errors import UnavailableError
+from ..core.arguments import TabArguments
+from ..logs.console import Console
+from ..chromium.devtools import Json
+from .documents import from_document
+from ..core.registry import tool
+from .screenshots import ScreenshotArguments, web_screenshot
+from ..core.tab import Tab
+
+MAX_ERRORS = 32
+_SENSITIVE = re.compile(r"password|passwd|token|secret|cookie|authorization|bearer|api.?key", re.I)
+_PRIVATE_IN_URL = re.compile(r"(\w://)(?:[^/\s]*@)?([^?#\s]*)(?:[?#][^\s)]*)?")
+
+
+class InspectArguments(TabArguments, kw_only=True):
+    timeout_ms: int = 10_000
+    selector: str | None = None
+    screenshot: bool = False
+    id: str | None = None
+    ready_selector: str | None = None
+    url_contains: str | None = None
+    out_dir: str | None = None
+
+
+def _redacted(text: str) -> str:
+    text = _PRIVATE_IN_URL.sub(r"\1\2", text)
+    return "[sensitive text redacted]" if _SENSITIVE.search(text) else text
+
+
+@tool("web_inspect", InspectArguments)
+async def web_inspect(tab: Tab, arguments: InspectArguments) -> Json:
+    """Review focus, landmarks, controls, layout faults and errors. Fit to paste into a report."""
+    for name in ("id", "ready_selector", "url_contains", "out_dir"):
+        if getattr(arguments, name) is not None:
+            raise UnavailableError(f"this engine's web_inspect takes no {name}", retryable=False)
+    report = await from_document(tab, lambda: tab.main.call("inspect", arguments.selector))
+    for element in report["elements"]:
+        element["name"] = _redacted(element["name"])
+    console = tab.feature(Console)
+    errors = [message for message in console.messages if message.level == "error"]
+    thrown = [
+        {"id": m.id, "kind": m.thrown, "message": _redacted(m.text)} for m in errors if m.thrown
+    ]
+    logged = [{"id": m.id, "message": _redacted(m.text)} for m in errors if not m.thrown]
+    report["page_errors"] = thrown[-MAX_ERRORS:]
+    report["errors_dropped"] = len(thrown[:-MAX_ERRORS])
+    report["error_cursor"] = console.total
+    facts: Json = {
+        "captured_at_ms": int(time.time() * 1000),
+        "inspection": report,
+        "console_available": True,
+        "console_errors": logged[-MAX_ERRORS:],
+        "console_omitted": len(logged[:-MAX_ERRORS]),
+        "console_dropped": console.dropped,
+        "console_cursor": console.total,
+    }
+    if arguments.screenshot:
+        facts["images"] = (await web_screenshot(tab, ScreenshotArguments()))["images"]
+    return facts

@@ -1,0 +1,60 @@
+"""The `web_print_pdf` tool."""
+
+import asyncio
+import base64
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+from ..._rpc.files import write_private
+from ..core.arguments import TabArguments
+from ..core.destinations import absolute
+from ..chromium.devtools import Json
+from .documents import from_document
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+
+# Width and height in inches.
+_PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": (8.27, 11.69)}
+
+advertise(report=lambda engine: {"web_print_pdf": True, "web_print_pdf_css_page": True})
+
+
+class PdfArguments(TabArguments, kw_only=True):
+    timeout_ms: int = 60_000
+    path: str
+    paper: Literal["default", "a4", "letter", "legal"] = "default"
+    landscape: bool = False
+    background: bool = True
+    css_page_size: bool = False
+    no_margins: bool = False
+
+
+@tool("web_print_pdf", PdfArguments)
+async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> Json:
+    """Print the page to a PDF file, replacing any that is there."""
+    path = absolute(arguments.path)
+    width, height = _PAPERS[arguments.paper]
+    params: Json = {
+        "paperWidth": width,
+        "paperHeight": height,
+        "landscape": arguments.landscape,
+        "printBackground": arguments.background,
+        "preferCSSPageSize": arguments.css_page_size,
+    }
+    if arguments.no_margins:
+        params |= {f"margin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")}
+    printed = await from_document(tab, lambda: tab.session.send("Page.printToPDF", params))
+    return {
+        **await asyncio.to_thread(_save, path, printed["data"]),
+        "paper": arguments.paper,
+        "css_page_size": arguments.css_page_size,
+        "no_margins": arguments.no_margins,
+        "outlives_instance": True,
+    }
+
+
+def _save(path: Path, encoded: str) -> Json:
+    data = base64.b64decode(encoded)
+    write_private(path, data)
+    return {"path": str(path), "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}

@@ -1,0 +1,190 @@
+"""The `web_read` tool in all its modes, and `web_content`, which answers whole and at once."""
+
+import asyncio
+import hashlib
+from collections import Counter
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..._wire.errors import InvalidArgsError
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json
+from .documents import Rendered, extract, from_document, rendered
+from ..core.frames import DocumentGoneError
+from ..._reader.jobs import Extraction, Job
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab
+from ..core.text_search import clamp, compile_pattern, search, utf8_page
+from ..tree.tree import tree_of
+
+MODES = ("text", "raw", "regex", "links", "resources")
+AREAS = ("nav", "header", "main", "footer", "aside", "other")
+
+PAGE_BYTES, MAX_PAGE_BYTES = 50_000, 1_000_000
+PAGE_ITEMS, MAX_PAGE_ITEMS = 200, 5000
+
+_REPORT = {
+    "modes": MODES,
+    "max_chars": PAGE_BYTES,
+    "max_chars_limit": MAX_PAGE_BYTES,
+    "max_items": PAGE_ITEMS,
+    "max_items_limit": MAX_PAGE_ITEMS,
+    "link_areas": AREAS,
+    "page_read": True,
+    "query_live": True,
+}
+advertise("content", report=lambda engine: {"web_read": _REPORT})
+
+Selector = Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class ReadArguments(TabArguments, kw_only=True):
+    mode: Literal["text", "raw", "regex", "links", "resources"] = "text"
+    selector: Selector | None = None
+    include_chrome: bool = False
+    offset: Annotated[int, msgspec.Meta(ge=0)] = 0
+    max_chars: int = PAGE_BYTES
+    max_items: int = PAGE_ITEMS
+    pattern: str | None = None
+    regex_in: Literal["text", "raw"] = "text"
+    ignore_case: bool = False
+    context_chars: int = 60
+    max_matches: int = 50
+
+
+class ContentArguments(TabArguments, kw_only=True):
+    parts: frozenset[Literal["html", "links", "article"]]
+    selector: Selector | None = None
+    include_chrome: bool = False
+
+
+class PagedText(Feature):
+    """The last extraction, held while a caller is part of the way through it."""
+
+    held: tuple[Job, Extraction] | None = None
+
+
+@tool("web_content", ContentArguments)
+async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
+    """Any of the page's HTML, all its links, and its text: whole, and of one document."""
+    parts, selector = arguments.parts, arguments.selector
+
+    async def take() -> tuple[Json, Rendered | None]:
+        document, page = tab.main.document, None
+        source: Json = {}
+        if parts - {"article"}:
+            only = () if "article" in parts else ("source",)
+            source = await tab.main.call("readSource", "links" in parts, scripts=only)
+        if "article" in parts:
+            main_only = not (selector or arguments.include_chrome)
+            page = await rendered(tab, selector=selector, main_only=main_only)
+        if source and page and tab.main.document != document:
+            raise DocumentGoneError("the page navigated between two reads")
+        return source, page
+
+    facts, page = await from_document(tab, take)
+    if page:
+        found = await extract(tab, page.job)
+        facts |= {"url": page.url, "title": page.job.title}
+        facts["article"] = {
+            "markdown": found.markdown,
+            "text": found.text,
+            "links": found.links,
+            "unread_frames": page.unread_frames,
+        }
+    # The document's own URL can hold a password; the one in the head never does.
+    facts.pop("url", None)
+    return facts
+
+
+@tool("web_read", ReadArguments)
+async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
+    """Read the page as Markdown or as HTML, search either, or list its links or resources."""
+    mode = arguments.mode
+    source = arguments.regex_in if mode == "regex" else mode
+    if (mode == "regex") != bool(arguments.pattern):
+        raise InvalidArgsError("mode regex needs a pattern, and no other mode takes one")
+    if mode == "regex" and arguments.offset:
+        raise InvalidArgsError("mode regex takes no offset")
+    if arguments.include_chrome and source != "text":
+        raise InvalidArgsError("include_chrome applies only to readable text")
+    pattern = arguments.pattern and compile_pattern(arguments.pattern, arguments.ignore_case)
+
+    if source == "text":
+        facts = await _text(tab, arguments)
+    else:
+        selector = arguments.selector
+        facts = await from_document(tab, lambda: tab.main.call("readPart", source, selector))
+    matches = facts.pop("matches")
+    if arguments.selector:
+        facts |= {"selector": arguments.selector, "selector_matches": matches}
+    if mode in ("links", "resources"):
+        return {"mode": mode, **_items(facts, arguments)}
+
+    key = "markdown" if source == "text" else "body"
+    data = facts.pop(key).encode()
+    facts["body_source"] = "reader" if source == "text" else "dom"
+    facts |= {"mode": mode, "total_chars": len(data)}
+    facts["content_sha256"] = hashlib.sha256(data).hexdigest()
+    if pattern:
+        context = clamp(arguments.context_chars, 0, 1000)
+        limit = clamp(arguments.max_matches, 1, 1000)
+        facts |= await asyncio.to_thread(search, pattern, data, context, limit)
+        facts |= {"regex_in": source, "pattern": arguments.pattern}
+    else:
+        size = clamp(arguments.max_chars, 1, MAX_PAGE_BYTES)
+        text, start, end = utf8_page(data, arguments.offset, size)
+        facts |= {key: text, "max_chars": size, **_position(start, end, len(data))}
+    if not facts.get("more"):
+        tab.feature(PagedText).held = None
+    return facts
+
+
+async def _text(tab: Tab, arguments: ReadArguments) -> Json:
+    main_only = not (arguments.selector or arguments.include_chrome)
+    with_ids = main_only and arguments.mode == "text"
+    page = await from_document(
+        tab,
+        lambda: rendered(tab, selector=arguments.selector, main_only=main_only, with_refs=with_ids),
+    )
+    paged = tab.feature(PagedText)
+    if not paged.held or paged.held[0] != page.job:
+        paged.held = page.job, await extract(tab, page.job)
+    found = paged.held[1]
+    facts: Json = {
+        "markdown": found.markdown,
+        "matches": page.matches,
+        "include_chrome": arguments.include_chrome,
+        "reader_ids": with_ids,
+    }
+    if with_ids:
+        tree = tree_of(tab)
+        if arguments.offset == 0:
+            facts["entities"] = [
+                {"id": tree.id_of(tab.main, e.ref), "kind": e.kind, "text": e.text, "url": e.url}
+                for e in found.entities
+            ]
+        facts |= {"document": tree.document, "revision": tree.revision}
+    return facts
+
+
+def _position(start: int, end: int, total: int) -> Json:
+    return {"offset": start, "next_offset": end if end < total else None, "more": end < total}
+
+
+def _items(facts: Json, arguments: ReadArguments) -> Json:
+    start, count = arguments.offset, clamp(arguments.max_items, 1, MAX_PAGE_ITEMS)
+    end = start + count
+    if "links" in facts:
+        links = facts["links"]
+        areas = Counter(link["area"] for link in links)
+        total = facts["link_count"] = len(links)
+        facts |= {"links": links[start:end], "areas": {area: areas[area] for area in AREAS}}
+    else:
+        scripts, frames = facts["scripts"], facts["iframes"]
+        total = len(scripts) + len(frames)
+        facts |= {"script_count": len(scripts), "iframe_count": len(frames)}
+        facts["scripts"] = scripts[start:end]
+        facts["iframes"] = frames[max(start - len(scripts), 0) : max(end - len(scripts), 0)]
+    return {**facts, "max_items": count, **_position(start, end, total)}

@@ -1,0 +1,173 @@
+"""What a pool needs: a whole fetch in one call, and a sign of life from Chromium."""
+
+import asyncio
+import contextlib
+
+import msgspec
+
+from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
+from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
+from ..._wire.page.navigation import Navigation, Outcome, WaitUntil
+from ..core.arguments import Arguments, TabArguments
+from ..chromium.devtools import Json
+from ..engine import Engine
+from ..core.loads import wire_form
+from ..navigation.navigate import navigate
+from .read import ContentArguments, web_content
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab
+
+# How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
+STUCK_SECONDS = 2.0
+_LOOKS = 2
+
+advertise("pooling")
+
+
+class VisitArguments(TabArguments, kw_only=True):
+    url: str
+    used: bool = False
+    read: bool = True
+    markdown: bool = False
+    wait_until: WaitUntil = "load"
+    load_ms: int = 30_000
+
+
+class Brood(Feature):
+    """A tab's popups, and theirs. Those of a pool's tab end with it, or nobody would close them."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.pooled = False
+        self.popups: set[Tab] = set()
+        self._root = self
+
+    def inherit(self, opener: Tab) -> None:
+        self._root = opener.feature(Brood)._root
+        self._root.popups.add(self.tab)
+
+    def close_popups(self) -> None:
+        while self.popups:
+            self.popups.pop().close()
+
+    def close(self) -> None:
+        self._root.popups.discard(self.tab)
+        if self.pooled:
+            self.close_popups()
+
+
+@tool("web_lend", TabArguments, ordered=False)
+async def web_lend(tab: Tab, arguments: TabArguments) -> Json:
+    """From now on, the tab's popups close when it does."""
+    tab.feature(Brood).pooled = True
+    return {}
+
+
+@tool("web_ping", Arguments)
+async def web_ping(engine: Engine, arguments: Arguments) -> Json:
+    """Answer once every Chromium process has. No page can hold this up."""
+    for chromium in list(engine.processes):
+        # One that has died is not silent: its pages are told.
+        with contextlib.suppress(SketermError):
+            await chromium.root.send("Browser.getVersion")
+    return {}
+
+
+@tool("web_visit", VisitArguments, timed=False)
+async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
+    """Load a URL as a new document and read it. `stuck` means that the last page would not go."""
+    tab.feature(Brood).pooled = True
+    deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
+    before = tab.loads.shown
+    navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
+    if navigation is None:
+        return {"stuck": True}
+    facts: Json = {}
+    if not arguments.read:
+        await tab.refresh()
+    elif is_readable(navigation) and tab.loads.shown is not before:
+        navigation, facts = await _read(tab, navigation, arguments, deadline)
+    return facts | {"navigation": wire_form(navigation), "settled": navigation.settled}
+
+
+async def _load(tab: Tab, arguments: VisitArguments) -> Navigation:
+    seconds = arguments.load_ms / 1000
+    return await navigate(tab, arguments.url, None, arguments.wait_until, seconds, bare=True)
+
+
+async def _load_over(tab: Tab, arguments: VisitArguments) -> Navigation | None:
+    """Load in place of the last page. None if that holds it up, as by a script that never ends."""
+    if not await _make_way(tab, arguments.url):
+        return None
+    loads, loop = tab.loads, asyncio.get_running_loop()
+    before = loads.shown
+
+    def is_held_up() -> bool:
+        # While a request is out the wait is for the server. Before and after, it is for the page.
+        request = loads.pending.request if loads.pending else None
+        return loads.shown is before and (request is None or request.response is not None)
+
+    timer: asyncio.Handle
+
+    def look(strikes: int) -> None:
+        nonlocal timer
+        if strikes > _LOOKS:
+            stuck.reschedule(0)
+        else:
+            timer = loop.call_later(
+                STUCK_SECONDS / _LOOKS, lambda: look(is_held_up() and strikes + 1)
+            )
+
+    timer = loop.call_soon(look, 0)
+    try:
+        async with asyncio.timeout(None) as stuck:
+            navigation = await _load(tab, arguments)
+    except TimeoutError:
+        return None
+    finally:
+        timer.cancel()
+    meddled = navigation.outcome in (Outcome.REPLACED, Outcome.NO_REQUEST)
+    return None if meddled or (not navigation.settled and is_held_up()) else navigation
+
+
+async def _make_way(tab: Tab, url: str) -> bool:
+    """Asked first, so that a page that is stuck already costs the server no request."""
+    tab.feature(Brood).close_popups()
+    try:
+        async with asyncio.timeout(STUCK_SECONDS):
+            if "#" in url:
+                # It could be only a jump within the last page.
+                await navigate(tab, "about:blank", None, "load", 2 * STUCK_SECONDS, bare=True)
+            else:
+                await tab.session.send("Runtime.evaluate", {"expression": "0"})
+    except (TimeoutError, SketermError):
+        return False
+    return True
+
+
+async def _read(
+    tab: Tab, navigation: Navigation, arguments: VisitArguments, deadline: float
+) -> tuple[Navigation, Json]:
+    """The content, and the load that it came from: a page can move on while it is being read."""
+    loads = tab.loads
+    markdown = arguments.markdown and is_worth_extracting(navigation)
+    parts = ("html", "links", "article") if markdown else ("html", "links")
+    wanted = ContentArguments(parts=frozenset(parts))  # type: ignore[arg-type]
+    settled, shown = navigation.settled, loads.shown
+    now = asyncio.get_running_loop().time()
+    limit = max(deadline, now + READ_SECONDS) if settled else now + LATE_READ_SECONDS
+    try:
+        async with asyncio.timeout_at(limit):
+            facts = await web_content(tab, wanted)
+            while loads.shown is not shown:
+                await loads.settle(arguments.wait_until)
+                shown = loads.shown
+                navigation = msgspec.structs.replace(shown.navigation(), settled=settled)
+                facts = await web_content(tab, wanted)
+    except TimeoutError:
+        facts = {"read_error": error_to_wire(SketermTimeoutError("the page did not answer"))}
+    except SketermError as error:
+        facts = {"read_error": error_to_wire(error)}
+        if loads.shown is not shown:
+            navigation = loads.shown.navigation()
+    return navigation, facts

@@ -1,0 +1,293 @@
+"""The loads of a tab's main frame, whoever starts them, and how each one ended.
+
+A load is pending from its first request until it commits, which makes it the shown one, or until
+it is dropped: aborted, answered with no content, or turned into a download. A failed load still
+commits, as Chromium's error page.
+"""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..._wire.page.navigation import Certificate, Navigation, Outcome, Receipt, Redirect, WaitUntil
+from ..chromium.devtools import Json
+from .registry import Feature
+from .requests import Request, header_pairs
+
+if TYPE_CHECKING:
+    from .tab import Tab, Target
+
+_ABORTED = "net::ERR_ABORTED"
+_KINDS = {
+    "reload": "reload",
+    "reloadBypassingCache": "reload",
+    "historyDifferentDocument": "back_forward",
+    "restore": "back_forward",
+    "restoreWithPost": "back_forward",
+}
+
+
+class Load:
+    def __init__(self, loader_id: str, url: str) -> None:
+        self.loader_id = loader_id
+        self.requested_url = self.url = url
+        self.kind: Any = "navigate"
+        self.request: Request | None = None
+        self.redirects: list[Redirect] = []
+        self.raw_responses: list[Json] = []
+        self.error: str | None = None
+        self.blocked_reason: str | None = None
+        self.replaced_url: str | None = None
+        self.is_download = False
+        self.download_name: str | None = None
+        self.download_path: str | None = None
+        self.committed = self.dropped = self.dom_ready = self.loaded = False
+        self.is_error_page = False
+        self.overdue = False
+
+    def navigation(self) -> Navigation:
+        request = self.request
+        response = (request.response if request else None) or {}
+        status = response.get("status") if self.url.startswith("http") else None
+        # Only the raw response has Set-Cookie, and the status of a refused login.
+        raw = self.raw_responses[-1] if self.raw_responses else {}
+        if status is None and raw.get("statusCode", 0) >= 400:
+            status = raw["statusCode"]
+        headers = (raw if raw.get("statusCode") == status else response).get("headers", {})
+        tls = response.get("securityDetails")
+        outcome = self._outcome(status)
+        return Navigation(
+            outcome=outcome,
+            url=self.url,
+            requested_url=self.requested_url,
+            status=status,
+            status_text=response.get("statusText"),
+            redirects=tuple(self.redirects),
+            content_type=response.get("mimeType"),
+            size=request.size if request and request.finished else None,
+            error=None if outcome in (Outcome.PAGE, Outcome.DOWNLOAD) else self.error,
+            blocked_reason=self.blocked_reason,
+            replaced_url=self.replaced_url,
+            download_name=self.download_name,
+            download_path=self.download_path,
+            settled=self.loaded or self.dropped,
+            headers=tuple(header_pairs(headers)),
+            protocol=response.get("protocol"),
+            remote_address=response.get("remoteIPAddress"),
+            remote_port=response.get("remotePort"),
+            certificate=tls and _certificate(tls),
+        )
+
+    def _outcome(self, status: int | None) -> Outcome:
+        if self.blocked_reason:
+            return Outcome.BLOCKED
+        if self.is_download:
+            return Outcome.DOWNLOAD
+        if status and status >= 400:
+            return Outcome.HTTP_ERROR
+        if self.dropped:
+            return Outcome.REPLACED if self.replaced_url else Outcome.ABORTED
+        if self.is_error_page or (self.error and self.error != _ABORTED):
+            return Outcome.NETWORK_ERROR
+        if not self.committed:
+            return Outcome.PENDING
+        if not self.url.startswith("http"):
+            return Outcome.NON_HTTP
+        return Outcome.PAGE if status else Outcome.NO_REQUEST
+
+
+def _certificate(tls: Json) -> Certificate:
+    names = tuple(tls["sanList"])
+    return Certificate(
+        tls["subjectName"], tls["issuer"], tls["validFrom"], tls["validTo"], names, tls["protocol"]
+    )
+
+
+def wire_form(navigation: Navigation) -> Json:
+    scheme = navigation.url.partition(":")[0]
+    return {**msgspec.structs.asdict(navigation), "scheme": scheme, "detail": True}
+
+
+class Loads(Feature):
+    """`last` is the newest load, `shown` the committed one, `pending` the one under way."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.shown = self.last = Load("", "about:blank")
+        self.shown.committed = self.shown.dom_ready = self.shown.loaded = True
+        self.pending: Load | None = None
+        self.receipt = Receipt("about:blank")
+        # The page has asked for a load that Chromium has not begun yet.
+        self.requested = False
+        self._report: Json | None = None
+
+    @property
+    def loading(self) -> bool:
+        return self.pending is not None or not self.shown.loaded
+
+    def attach(self, target: Target) -> None:
+        if target.type != "page":
+            return
+        self.tab.requests.on_start.append(self._request_started)
+        self.tab.requests.on_finish.append(self._request_finished)
+        for name, handler in {
+            "Page.frameRequestedNavigation": self._asked,
+            "Page.frameStartedNavigating": self._began,
+            "Page.navigatedWithinDocument": self._moved,
+            "Page.frameNavigated": self._committed,
+            "Page.domContentEventFired": self._dom_ready,
+            "Page.loadEventFired": self._loaded,
+            "Page.frameStoppedLoading": self._stopped,
+            "Page.downloadWillBegin": self._download_began,
+            "Network.responseReceivedExtraInfo": self._raw_response,
+        }.items():
+            target.session.on(name, handler)
+
+    def head(self, facts: Json) -> None:
+        self._report = self._report or wire_form(self.last.navigation())
+        facts["last_navigation"] = self._report
+        facts["receipt"] = self.receipt
+
+    def changed(self) -> None:
+        """Call after altering a `Load`."""
+        self._report = None
+        self.tab.notify()
+
+    def reached(self, stage: WaitUntil) -> bool:
+        if self.pending or self.requested:
+            return False
+        return (
+            self.shown.loaded
+            or stage == "commit"
+            or (stage == "domcontentloaded" and self.shown.dom_ready)
+        )
+
+    async def settle(self, stage: WaitUntil = "load") -> None:
+        """Return once no load is under way and the shown document has got as far as `stage`."""
+        # The page can begin another load before this task next runs.
+        while not self.reached(stage):
+            await self.tab.until(lambda: self.reached(stage))
+        if stage == "network_idle":
+            await self.tab.requests.idle()
+
+    def stop_overdue(self) -> None:
+        """Chromium holds back every call into a page while a load is pending."""
+        if self.pending and self.pending.overdue:
+            self.tab.session.post("Page.stopLoading")
+
+    def begin(self, loader_id: str, url: str) -> Load:
+        """The load with this id, which is new unless it is already pending or shown."""
+        for load in (self.pending, self.shown, self.last):
+            if load and load.loader_id == loader_id:
+                return load
+        load = Load(loader_id, url)
+        if self.pending:
+            self.pending.replaced_url = url
+            self.drop(self.pending)
+        elif self.requested and not self.shown.loaded and self.shown.request:
+            # A page that moves on before it has loaded is one more redirect.
+            hop = Redirect(self.shown.url, (self.shown.request.response or {}).get("status", 200))
+            load.redirects = [*self.shown.redirects, hop][-50:]
+            load.requested_url = self.shown.requested_url
+        self.pending = self.last = load
+        self.requested = False
+        self.changed()
+        return load
+
+    def drop(self, load: Load) -> None:
+        if load is self.pending:
+            load.dropped = True
+            self.pending = None
+        self.changed()
+
+    def _is_main(self, event: Json) -> bool:
+        return bool(event["frameId"] == self.tab.main.id)
+
+    def _asked(self, event: Json) -> None:
+        if self._is_main(event) and event.get("disposition") == "currentTab":
+            self.requested = True
+
+    def _began(self, event: Json) -> None:
+        kind = event["navigationType"]
+        if self._is_main(event) and "samedocument" not in kind.lower():
+            self.begin(event["loaderId"], event["url"]).kind = _KINDS.get(kind, "navigate")
+
+    def _request_started(self, request: Request) -> None:
+        if request.frame_id == self.tab.main.id and request.id == request.loader_id:
+            load = self.begin(request.loader_id, request.url)
+            if load.request and (hop := load.request.response):
+                address = hop.get("remoteIPAddress")
+                load.redirects.append(Redirect(load.request.url, hop["status"], address))
+            load.request = request
+            load.url = request.url + request.request.get("urlFragment", "")
+            self.changed()
+
+    def _request_finished(self, request: Request) -> None:
+        for load in (self.pending, self.last, self.shown):
+            if load and load.request is request:
+                load.error = load.error or request.error
+                load.blocked_reason = load.blocked_reason or request.blocked_reason
+                if request.error == _ABORTED:
+                    self.drop(load)
+                self.changed()
+                return
+
+    def _raw_response(self, event: Json) -> None:
+        if event["requestId"] == self.last.loader_id:
+            self.last.raw_responses.append(event)
+            self._report = None
+
+    def _moved(self, event: Json) -> None:
+        if self._is_main(event):
+            self.requested = False
+            self.changed()
+
+    def _committed(self, event: Json) -> None:
+        frame = event["frame"]
+        if frame["id"] != self.tab.main.id:
+            return
+        load = self.last
+        if frame["loaderId"] != load.loader_id:
+            # With one pending, this is an earlier load that got in just ahead of it.
+            url = self.tab.main.url
+            load = (
+                Load(frame["loaderId"], url) if self.pending else self.begin(frame["loaderId"], url)
+            )
+        load.committed, load.dropped = True, False
+        load.is_error_page = "unreachableUrl" in frame
+        self.shown = load
+        self.requested = False
+        self.tab.title = ""
+        if load is self.pending:
+            self.pending = None
+        self.changed()
+
+    def _dom_ready(self, event: Json) -> None:
+        self.shown.dom_ready = True
+        if self.shown.loader_id:
+            sequence = self.receipt.sequence + 1
+            self.receipt = Receipt(self.tab.url, sequence, time.time(), self.shown.kind)
+        self.changed()
+
+    def _loaded(self, event: Json) -> None:
+        if not self.requested:
+            self.shown.loaded = True
+            self.changed()
+
+    def _stopped(self, event: Json) -> None:
+        if self._is_main(event):
+            self.requested = False
+            self.shown.dom_ready = self.shown.loaded = True
+            if self.pending and self.pending.request is None and self.pending.error:
+                self.drop(self.pending)
+            self.changed()
+
+    def _download_began(self, event: Json) -> None:
+        load = self.last
+        same = load.url.partition("#")[0] == event["url"].partition("#")[0]
+        if self._is_main(event) and not load.committed and same:
+            load.is_download, load.download_name = True, event["suggestedFilename"]
+            self.drop(load)

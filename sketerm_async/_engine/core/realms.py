@@ -1,0 +1,54 @@
+"""Taking from a page's scripts the interfaces whose traffic no rule can reach."""
+
+from collections.abc import Iterable
+
+from ..._wire.codec import encode
+from ..chromium.devtools import Json, Session
+from .requests import FULL_SPEED
+
+# These reach the network past both interception and a proxy, or after their page has gone.
+UNGOVERNED = (
+    "RTCPeerConnection",
+    "webkitRTCPeerConnection",
+    "WebTransport",
+    "ServiceWorkerRegistration.prototype.backgroundFetch",
+    "ServiceWorkerRegistration.prototype.periodicSync",
+    "ServiceWorkerRegistration.prototype.pushManager",
+    "ServiceWorkerRegistration.prototype.sync",
+)
+# The browser process makes the requests of these, so a proxy sees them but interception does not.
+UNJUDGED = ("PaymentRequest", "Navigator.prototype.credentials")
+_REMOVE = """for (const name of %s) {
+  const path = name.split("."), last = path.pop();
+  delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
+}"""
+
+
+def cut_off(session: Session) -> None:
+    """Leave a paused page no way out, for the moment that it runs before it is closed."""
+    session.post("Page.enable")
+    session.post("Network.enable")
+    rules = [{"urlPattern": "", "offline": True, **FULL_SPEED}]
+    session.post("Network.emulateNetworkConditionsByRule", {"matchedNetworkConditions": rules})
+    remove(session, "page", (*UNGOVERNED, *UNJUDGED))
+
+
+def remove(session: Session, kind: str, names: Iterable[str]) -> None:
+    """Delete these from each realm of a paused target, before any script of the page's runs."""
+    script = _REMOVE % encode(list(names)).decode()
+    if kind in ("page", "iframe"):
+        params = {"source": script, "runImmediately": True}
+        session.post("Page.addScriptToEvaluateOnNewDocument", params)
+        return
+
+    # A paused worker has not yet been given the interfaces of a secure context. They are there
+    # when its first script is about to run, which for a service worker is at each of its starts.
+    def paused(event: Json) -> None:
+        session.post("Runtime.evaluate", {"expression": script, "disableBreaks": True})
+        session.post("Debugger.resume" if kind == "service_worker" else "Debugger.disable")
+
+    session.on("Debugger.paused", paused)
+    session.post("Debugger.enable", {"maxScriptsCacheSize": 0})
+    session.post(
+        "Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"}
+    )

@@ -1,0 +1,158 @@
+"""Every request of a tab: the log, and which ones are still open."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ..chromium.devtools import Json
+from .registry import Feature
+
+if TYPE_CHECKING:
+    from .tab import Tab, Target
+
+LOG_SIZE = 1000
+QUIET_SECONDS = 0.5
+# No bodies are kept for DevTools: that is a copy of every response.
+UNBUFFERED = {"maxTotalBufferSize": 0, "maxPostDataSize": 1}
+FULL_SPEED = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+
+
+def header_pairs(headers: Json) -> list[tuple[str, str]]:
+    """DevTools joins the values of a repeated header with line breaks."""
+    return [(name, value) for name, values in headers.items() for value in values.split("\n")]
+
+
+class Request(msgspec.Struct, eq=False, kw_only=True):
+    """One hop. `type`, `request` and `response` are as DevTools gives them; times are monotonic."""
+
+    seq: int
+    id: str
+    target: Target
+    frame_id: str
+    loader_id: str
+    type: str
+    request: Json
+    started: float
+    previous_seq: int | None = None
+    response: Json | None = None
+    redirected: bool = False
+    finished: float | None = None
+    size: int = 0
+    error: str | None = None
+    blocked_reason: str | None = None
+
+    @property
+    def url(self) -> str:
+        return str(self.request["url"])
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether it is meant to stay open."""
+        mime = (self.response or {}).get("mimeType")
+        return self.type in ("EventSource", "Media") or mime == "text/event-stream"
+
+
+class Requests(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.log: deque[Request] = deque(maxlen=LOG_SIZE)
+        self.open: dict[str, Request] = {}
+        self.total = 0
+        self.last_activity = time.monotonic()
+        self.on_start: list[Callable[[Request], None]] = []
+        self.on_finish: list[Callable[[Request], None]] = []
+        self._refusals: dict[str, str] = {}
+
+    def attach(self, target: Target) -> None:
+        session = target.session
+        session.on("Network.requestWillBeSent", lambda event: self._started(event, target))
+        session.on("Network.responseReceived", self._answered)
+        session.on("Network.loadingFinished", self._ended)
+        session.on("Network.loadingFailed", self._ended)
+        session.on("Page.frameNavigated", lambda event: self._left(event["frame"]))
+        session.post("Network.enable", UNBUFFERED)
+
+    def refuse(self, request_id: str, reason: str) -> None:
+        """Say why a request is about to be failed. It need not have been announced yet."""
+        self._refusals[request_id] = reason
+        if len(self._refusals) > LOG_SIZE:
+            del self._refusals[next(iter(self._refusals))]
+
+    def busy(self) -> list[Request]:
+        """The open requests that are expected to end."""
+        frames = self.tab.frames.by_id
+        for request in list(self.open.values()):
+            # Nothing reports the end of a request whose frame or worker is gone.
+            if request.target.session.ended or (
+                request.frame_id and request.frame_id not in frames
+            ):
+                self._finish(request, "net::ERR_ABORTED")
+        return [request for request in self.open.values() if not request.is_stream]
+
+    async def idle(self) -> None:
+        """Return once no request has been open, or has started, for half a second."""
+        while True:
+            await self.tab.until(lambda: not self.busy())
+            left = self.last_activity + QUIET_SECONDS - time.monotonic()
+            if left <= 0:
+                return
+            await self.tab.until(lambda: bool(self.busy()), timeout=left)
+
+    def _started(self, event: Json, target: Target) -> None:
+        if event["request"]["url"].startswith("data:") and event.get("type") != "Document":
+            return
+        previous = self.open.get(event["requestId"])
+        if previous:
+            if "redirectResponse" not in event:
+                return
+            previous.response, previous.redirected = event["redirectResponse"], True
+            self._finish(previous, None)
+        self.total += 1
+        self.last_activity = time.monotonic()
+        request = self.open[event["requestId"]] = Request(
+            seq=self.total,
+            id=event["requestId"],
+            target=target,
+            frame_id=event.get("frameId", ""),
+            loader_id=event.get("loaderId", ""),
+            type=event.get("type", "Other"),
+            request=event["request"],
+            started=self.last_activity,
+            previous_seq=previous.seq if previous else None,
+        )
+        self.log.append(request)
+        for callback in self.on_start:
+            callback(request)
+        self.tab.notify()
+
+    def _answered(self, event: Json) -> None:
+        if request := self.open.get(event["requestId"]):
+            request.response = event["response"]
+            self.tab.notify()
+
+    def _ended(self, event: Json) -> None:
+        if request := self.open.get(event["requestId"]):
+            request.size = int(event.get("encodedDataLength", 0))
+            if "errorText" in event:
+                request.blocked_reason = self._refusals.pop(request.id, None)
+            self._finish(request, event.get("errorText"))
+            self.tab.notify()
+
+    def _left(self, frame: Json) -> None:
+        for request in list(self.open.values()):
+            replaced = request.frame_id == frame["id"] and request.loader_id != frame["loaderId"]
+            if replaced and request.id != request.loader_id:
+                self._finish(request, "net::ERR_ABORTED")
+        self.busy()
+
+    def _finish(self, request: Request, error: str | None) -> None:
+        del self.open[request.id]
+        request.error = error
+        request.finished = self.last_activity = time.monotonic()
+        for callback in self.on_finish:
+            callback(request)

@@ -1,0 +1,204 @@
+"""One tab: its targets, its features, and the order and fate of the calls on it."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+
+from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
+from ..chromium.devtools import DevToolsError, Json, Session
+from .frames import Frame, Frames
+from .loads import Loads
+from .registry import FEATURES, Feature
+from .requests import Requests
+
+if TYPE_CHECKING:
+    from ..engine import Engine
+    from .identity import Identity
+
+F = TypeVar("F", bound=Feature)
+T = TypeVar("T")
+
+AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
+
+
+class Target(NamedTuple):
+    """The page, an out-of-process `iframe`, or a `worker` of some kind."""
+
+    id: str
+    type: str
+    session: Session
+    info: Json
+
+
+class Tab:
+    """Exists before its page does, so that features can refuse an open that has cost nothing."""
+
+    identity: Identity
+    session: Session
+
+    def __init__(self, engine: Engine, handle: int) -> None:
+        self.engine = engine
+        self.handle = handle
+        self.label: str | None = None
+        self.title = ""
+        self.opener: Tab | None = None
+        # False for a popup until the client has heard of it. Until then it closes with its opener.
+        self.known = True
+        self.can_back = self.can_forward = False
+        self.targets: dict[str, Target] = {}
+        self.turn = asyncio.Lock()
+        # Why no call can work any more. A crashed tab has this but is not yet closed.
+        self.failure: SketermError | None = None
+        self.closed = False
+        self.tasks: set[asyncio.Task[Any]] = set()
+        self.ready = asyncio.Event()
+        self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self._features: dict[type[Feature], Feature] = {}
+        classes: list[type[Feature]] = [Frames, Requests, Loads, *FEATURES]
+        for cls in dict.fromkeys(classes):
+            self._features[cls] = cls(self)
+        self.features = tuple(self._features.values())
+        self.frames = self.feature(Frames)
+        self.requests = self.feature(Requests)
+        self.loads = self.feature(Loads)
+
+    def feature(self, cls: type[F]) -> F:
+        return cast(F, self._features[cls])
+
+    @property
+    def main(self) -> Frame:
+        return self.frames.main
+
+    @property
+    def url(self) -> str:
+        return self.main.url or "about:blank"
+
+    def head(self) -> Json:
+        """The facts that lead every answer about this tab."""
+        url = self.url
+        scheme, slashes, rest = url.partition("://")
+        facts = {
+            "backend": "headless",
+            "view": self.handle,
+            "url": url,
+            "origin": f"{scheme}://{rest.partition('/')[0]}"
+            if slashes and scheme.isalpha()
+            else url.partition(":")[0] + ":",
+            "title": self.title,
+            "loading": self.loads.loading,
+            "route": self.identity.route,
+            "persistence": self.identity.persistence,
+        }
+        if self.label:
+            facts["label"] = self.label
+        for feature in self.features:
+            feature.head(facts)
+        return facts
+
+    async def refresh(self) -> Json:
+        """Update the title and history from the browser process, which a busy page cannot hold."""
+        try:
+            history = await self.session.send("Page.getNavigationHistory")
+        except DevToolsError:
+            # Between two documents there is no history to read.
+            return {}
+        index, entries = history["currentIndex"], history["entries"]
+        if entries:
+            self.title = "" if self.loads.shown.is_error_page else entries[index]["title"]
+        first = 1 if entries and entries[0]["url"] in ("", "about:blank") else 0
+        self.can_back, self.can_forward = index > first, index < len(entries) - 1
+        return history
+
+    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """Run `work` in the background until it ends or the tab does."""
+        task = self.engine.spawn(work)
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+        if self.failure:
+            task.cancel()
+        return task
+
+    async def until(self, holds: Callable[[], bool], *, timeout: float | None = None) -> bool:
+        """Wait until `holds()`, which is asked again at every `notify`. False on timeout."""
+        if holds():
+            return True
+        waiter = asyncio.get_running_loop().create_future()
+        self._waiters[waiter] = holds
+        try:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    await waiter
+                return True
+            return False
+        finally:
+            del self._waiters[waiter]
+
+    def notify(self) -> None:
+        """Something that a waiter may care about has changed."""
+        for waiter, holds in list(self._waiters.items()):
+            if not waiter.done() and holds() and not waiter.done():
+                waiter.set_result(None)
+
+    def attach(self, session: Session, info: Json) -> None:
+        """Take on a paused target, set it up and let it run."""
+        target = self.targets[session.id] = Target(info["targetId"], info["type"], session, info)
+        if target.type == "page":
+            self.session = session
+            session.on("Inspector.targetCrashed", self._crashed)
+        session.on("Target.attachedToTarget", self._child_attached)
+        session.on("Target.detachedFromTarget", self._child_detached)
+        needed = [step for feature in self.features for step in feature.attach(target) or ()]
+        session.post("Target.setAutoAttach", AUTO_ATTACH)
+        if needed:
+            self.spawn(self._resume_after(asyncio.gather(*needed), target))
+        else:
+            self._resume(target)
+
+    def fail(self, error: SketermError) -> None:
+        """End every call and background task, and refuse later calls, with `error`."""
+        self.failure = self.failure or error
+        for task in self.tasks:
+            if task is not asyncio.current_task():
+                task.cancel()
+
+    def close(self, error: SketermError | None = None) -> None:
+        """Take the tab off the books at once. Its page closes in the background."""
+        if not self.closed:
+            self.closed = True
+            self.fail(error or PageClosedError("the page was closed"))
+            for feature in self.features:
+                feature.close()
+            self.engine.forget(self)
+
+    async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
+        try:
+            await needed
+        except SketermError as error:
+            if target.type == "page" or not target.session.ended:
+                self.close(error)
+        else:
+            self._resume(target)
+
+    def _resume(self, target: Target) -> None:
+        running = target.session.send("Runtime.runIfWaitingForDebugger")
+        if target.type == "page":
+            # A load begun before the renderer has taken its set-up would go unreported.
+            running.add_done_callback(lambda _: self.ready.set())
+
+    def _child_attached(self, event: Json) -> None:
+        self.attach(self.session.connection.session(event["sessionId"]), event["targetInfo"])
+
+    def _child_detached(self, event: Json) -> None:
+        if target := self.targets.pop(event["sessionId"], None):
+            target.session.end(DevToolsError("the frame or worker is gone"))
+        # Its own children are never reported.
+        for child in list(self.targets.values()):
+            if target and child.info.get("parentId") == target.id:
+                self._child_detached({"sessionId": child.session.id})
+        self.notify()
+
+    def _crashed(self, event: Json) -> None:
+        self.fail(PageCrashedError("the page's renderer crashed; close it and open another"))

@@ -1,0 +1,1 @@
+"""Files that a page or a caller downloads."""

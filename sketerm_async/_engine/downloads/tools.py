@@ -1,0 +1,186 @@
+"""The `web_download` tool.
+
+A URL is fetched by loading it in a hidden tab that inherits everything from the page, as a popup
+does: cookies, route, policy and headers. The response is marked as an attachment on its way in,
+so Chromium saves whatever it is, from any origin, and the page itself is not disturbed.
+"""
+
+import asyncio
+import re
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from ..._wire.errors import FailedError, InvalidArgsError, SketermError
+from ..._wire.page.file_names import name_from_url
+from ..._wire.page.navigation import without_credentials
+from ..core.arguments import TabArguments
+from ..core.destinations import absolute, move_into, move_to
+from ..chromium.devtools import Json, Session
+from .transfers import Download, Downloads
+from ..navigation.navigate import go
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+
+MAX_URLS = 64
+_REDIRECTS = (301, 302, 303, 307, 308)
+_DISPOSITION_TYPE = re.compile(r"^\s*[\w-]+\s*(;|$)")
+
+advertise("downloads", report=lambda engine: {"web_downloads": True})
+
+
+class DownloadArguments(TabArguments, kw_only=True):
+    timeout_ms: int = 120_000
+    url: str | None = None
+    urls: Annotated[list[str], msgspec.Meta(max_length=MAX_URLS)] | None = None
+    path: str | None = None
+    dir: str | None = None
+    # Extensions.
+    max_bytes: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    server_names: bool = False
+    wait_after: int | None = None
+
+
+@tool("web_download", DownloadArguments, ordered=False, timed=False)
+async def web_download(tab: Tab, arguments: DownloadArguments) -> Json:
+    """Save URLs as files with the page's cookies. Without a URL, list the page's downloads."""
+    downloads = tab.feature(Downloads)
+    if arguments.url is None and arguments.urls is None:
+        return await _listing(tab, arguments)
+    if arguments.url is not None and arguments.urls is not None:
+        raise InvalidArgsError("give url or urls, not both")
+    if (arguments.path is None) == (arguments.dir is None) or (arguments.urls and arguments.path):
+        raise InvalidArgsError("one url needs a path or a dir, and urls need a dir")
+    place = absolute(arguments.path or arguments.dir or "")
+    urls = arguments.urls if arguments.url is None else [arguments.url]
+    if arguments.url is not None and (fault := _url_fault(arguments.url)):
+        raise InvalidArgsError(fault)
+
+    items = [
+        downloads.add(url, place if arguments.path else place / name_from_url(url))
+        for url in urls or ()
+    ]
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(arguments.timeout):
+                for item in items:
+                    await _fetch(tab, item, arguments)
+    finally:
+        for item in items:
+            if item.state == "running":
+                item.fail("it did not finish in time", "timed_out")
+            elif item.state == "pending":
+                item.fail("time ran out before its turn", "not_started")
+    states = [item.state for item in items]
+    done, failed = states.count("done"), states.count("failed")
+    facts: Json = {"completed": done, "failed": failed, "unfinished": len(items) - done - failed}
+    facts["downloads"] = forms = [item.wire_form() for item in items]
+    if len(forms) == 1:
+        repeated = ("path", "state", "bytes", "sha256", "outlives_instance")
+        facts |= {key: forms[0][key] for key in repeated}
+    return facts
+
+
+async def _listing(tab: Tab, arguments: DownloadArguments) -> Json:
+    """With `wait_after`, just the next download that the page starts, once that has ended."""
+    downloads, after = tab.feature(Downloads), arguments.wait_after
+
+    def chosen() -> list[Download]:
+        if after is None:
+            return list(downloads.log)
+        return [each for each in downloads.log if each.number > after and each.by_page][:1]
+
+    if after is not None:
+        await tab.until(lambda: any(each.is_over() for each in chosen()), timeout=arguments.timeout)
+    forms = [each.wire_form() for each in chosen()]
+    return {"listing": True, "total": downloads.total, "downloads": forms}
+
+
+def _url_fault(url: str) -> str | None:
+    if url.lower().startswith(("http://", "https://")):
+        return None
+    return f"{without_credentials(url)!r} is not an http or https URL"
+
+
+async def _fetch(tab: Tab, item: Download, arguments: DownloadArguments) -> None:
+    item.state = "running"
+    hidden = tab.engine.new_tab()
+    try:
+        work = hidden.spawn(_transfer(tab, hidden, item, arguments.max_bytes))
+        await asyncio.wait([work])
+        if hidden.failure:
+            raise hidden.failure
+        item.path = await asyncio.to_thread(_store, work.result(), item.path, arguments)
+        item.state = "done"
+    except SketermError as error:
+        item.fail(error.message)
+    except OSError as error:
+        item.fail(f"cannot write {item.path}: {error.strerror}")
+    finally:
+        hidden.close()
+
+
+async def _transfer(tab: Tab, hidden: Tab, item: Download, max_bytes: int | None) -> Download:
+    if fault := _url_fault(item.url):
+        raise InvalidArgsError(fault)
+    identity = tab.identity
+    identity.add(hidden)
+    for feature in hidden.features:
+        feature.inherit(tab)
+    theirs = hidden.feature(Downloads)
+    theirs.accept, theirs.directory = True, None
+    theirs.max_bytes = sys.maxsize if max_bytes is None else max_bytes
+    identity.pages.bind(hidden, *await identity.pages.create(identity))
+    await hidden.ready.wait()
+
+    session = hidden.session
+    session.on("Fetch.requestPaused", lambda event: _as_attachment(session, event, item))
+    await session.send("Fetch.enable", {"patterns": [{"requestStage": "Response"}]})
+    referrer = without_credentials(tab.url) if tab.url.startswith("http") else None
+    load = await go(hidden, item.url, referrer)
+    assert load is not None
+    item.url = load.url
+    if not load.is_download:
+        is_status = item.status is not None and item.status >= 300 and not load.blocked_reason
+        raise FailedError(f"HTTP {item.status}" if is_status else load.navigation().cause)
+    await hidden.until(lambda: any(each.is_over() for each in theirs.log))
+    fetched = theirs.log[0]
+    if fetched.state != "done":
+        raise FailedError(fetched.reason)
+    item.size, item.sha256 = fetched.size, fetched.sha256
+    return fetched
+
+
+def _as_attachment(session: Session, event: Json, item: Download) -> None:
+    request = {"requestId": event["requestId"]}
+    status = event.get("responseStatusCode")
+    headers = event.get("responseHeaders", [])
+    named = {header["name"].lower(): header["value"] for header in headers}
+    # A 206 is Chromium resuming a broken transfer.
+    if status in (None, 206) or (status in _REDIRECTS and "location" in named):
+        session.post("Fetch.continueRequest", request)
+        return
+    item.status = status
+    if event["responseStatusCode"] >= 300:
+        session.post("Fetch.failRequest", {**request, "errorReason": "Aborted"})
+        return
+    parameters = _DISPOSITION_TYPE.sub("", named.get("content-disposition", ""))
+    headers = [header for header in headers if header["name"].lower() != "content-disposition"]
+    headers.append({"name": "Content-Disposition", "value": f"attachment;{parameters}"})
+    session.post(
+        "Fetch.continueResponse", {**request, "responseCode": 200, "responseHeaders": headers}
+    )
+
+
+def _store(fetched: Download, wanted: Path, arguments: DownloadArguments) -> Path:
+    try:
+        if arguments.path:
+            return move_to(fetched.path, wanted)
+        name = fetched.path.name if arguments.server_names else wanted.name
+        return move_into(fetched.path, wanted.parent, name)
+    finally:
+        shutil.rmtree(fetched.path.parent)

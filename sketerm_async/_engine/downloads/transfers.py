@@ -1,0 +1,247 @@
+"""The downloads of a tab, whoever starts them.
+
+Chromium writes each one under its own id in the engine's temporary directory, so a name from
+the web never decides where bytes go. Only a complete file gets its real name.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import time
+from collections import deque
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+from weakref import WeakSet
+
+from ..._wire.page.file_names import safe_name
+from ..._wire.page.navigation import Outcome, without_credentials
+from ..._wire.network.kinds import BlockReason
+from ..core.arguments import OpenArguments
+from ..core.destinations import absolute, move_into
+from ..chromium.devtools import Json, Session
+from ..policy.guard import Guard
+from ..core.loads import Load
+from ..core.registry import Feature
+
+if TYPE_CHECKING:
+    from ..engine import Engine
+    from ..core.identity import Identity
+    from ..chromium.pages import Pages
+    from ..core.tab import Tab, Target
+
+# What one page may store unasked.
+MAX_FILES = 1000
+MAX_BYTES = 16 * 2**30
+
+State = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
+
+
+class Download:
+    """One file. `path` is where it is, or will be once it is done."""
+
+    def __init__(self, number: int, url: str, path: Path) -> None:
+        self.number = number
+        # A data: URL is the whole file.
+        self.url = url[:100] if url.startswith("data:") else url
+        self.path = path
+        self.state: State = "pending"
+        self.size = 0
+        self.sha256 = ""
+        self.reason = ""
+        self.status: int | None = None
+        self.temporary = self.by_page = False
+        self.load: Load | None = None
+
+    def is_over(self) -> bool:
+        return self.state not in ("pending", "running")
+
+    def fail(self, reason: str, state: State = "failed") -> None:
+        self.state, self.reason = state, reason
+
+    def wire_form(self) -> Json:
+        return {
+            "url": without_credentials(self.url),
+            "path": str(self.path),
+            "state": self.state,
+            "bytes": self.size,
+            "sha256": self.sha256,
+            "reason": self.reason,
+            "status": self.status,
+            "outlives_instance": not self.temporary,
+        }
+
+
+class Transfers:
+    """The engine's folder for downloads, and Chromium's reports on those under way."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.folder = engine.settings.runtime_dir / "downloads"
+        self.running: dict[str, Downloads] = {}
+        self._roots: WeakSet[Session] = WeakSet()
+        self._identities: WeakSet[Identity] = WeakSet()
+
+    def allow(self, identity: Identity) -> None:
+        root = identity.root
+        if root not in self._roots:
+            self._roots.add(root)
+            pages = identity.pages
+            root.on("Browser.downloadProgress", lambda event: self._progress(event, pages))
+        if identity not in self._identities:
+            self._identities.add(identity)
+            params = {"behavior": "allowAndName", "downloadPath": str(self.folder)}
+            root.post(
+                "Browser.setDownloadBehavior", {**params, "eventsEnabled": True, **identity.scope}
+            )
+
+    def _progress(self, event: Json, pages: Pages) -> None:
+        guid = event["guid"]
+        if owner := self.running.get(guid):
+            owner.progress(event)
+        elif event["state"] == "completed":
+            # A small file is complete before it can be cancelled.
+            self.engine.spawn(asyncio.to_thread((self.folder / guid).unlink, missing_ok=True))
+        elif event["state"] == "inProgress":
+            # Nobody wants it, and the event does not say whose it is.
+            for identity in pages.identities.values():
+                pages.root.post("Browser.cancelDownload", {"guid": guid, **identity.scope})
+
+
+class Downloads(Feature):
+    """Files go to `directory` if there is one. Otherwise they last as long as the engine."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.log: deque[Download] = deque(maxlen=MAX_FILES)
+        self.total = 0
+        self.accept = True
+        self.directory: Path | None = None
+        self.max_bytes = MAX_BYTES
+        self._is_configured = False
+        self._stored_files = self._stored_bytes = 0
+        self._running: dict[str, Download] = {}
+        self._transfers = tab.engine.service(Transfers)
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.accept = arguments.accept_downloads
+        self.directory = absolute(arguments.download_dir) if arguments.download_dir else None
+        self._is_configured = True
+
+    def inherit(self, opener: Tab) -> None:
+        theirs = opener.feature(Downloads)
+        self.accept, self.directory = theirs.accept, theirs.directory
+        self._is_configured = True
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            # A tab that a person opened is like the others in its window.
+            for other in () if self._is_configured else self.tab.identity.tabs:
+                if other.feature(Downloads)._is_configured:
+                    self.inherit(other)
+            self.accept = self.accept and not self.tab.feature(Guard).untrusted
+            if self.accept:
+                self._transfers.allow(self.tab.identity)
+        target.session.on("Page.downloadWillBegin", self._began)
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        """A load that turned into a download is over when the file is."""
+        load, report = self.tab.loads.last, facts.get("navigation")
+        if report and report["outcome"] == Outcome.DOWNLOAD and load.request:
+            for download in [each for each in self.log if each.load is load]:
+                left = load.request.started + arguments.timeout - time.monotonic()
+                report["settled"] = await self.tab.until(download.is_over, timeout=left)
+                report["download_path"] = load.download_path
+
+    def close(self) -> None:
+        for guid in list(self._running):
+            self._cancel(guid, "the page was closed")
+
+    def add(self, url: str, path: Path) -> Download:
+        self.total += 1
+        self.log.append(download := Download(self.total, url, path))
+        return download
+
+    def progress(self, event: Json) -> None:
+        guid = event["guid"]
+        download = self._running[guid]
+        arrived = int(event["receivedBytes"]) - download.size
+        self._stored_bytes += arrived
+        download.size += arrived
+        # A download is no longer one of the page's requests, which are all that a policy sees.
+        if warden := self.tab.feature(Guard).warden:
+            warden.received(max(arrived, 0))
+        spent = warden and warden.ledger.exhausted
+        expected = self._stored_bytes + max(event["totalBytes"] - download.size, 0)
+        if spent in (BlockReason.BYTE_CAP, BlockReason.DEADLINE):
+            self._cancel(guid, f"blocked by policy ({spent})")
+        elif expected > self.max_bytes:
+            self._cancel(guid, f"it is over the limit of {self.max_bytes:,} bytes")
+        elif event["state"] == "canceled":
+            self._cancel(guid, "the transfer broke off")
+        elif event["state"] == "completed":
+            self.tab.engine.spawn(self._finish(guid, self._forget(guid)))
+
+    def _began(self, event: Json) -> None:
+        tab, load = self.tab, self.tab.loads.last
+        # Chromium closes a popup that was opened only for a download, so its opener takes over.
+        if tab.opener and tab.url == "about:blank":
+            tab.opener.feature(Downloads)._start(event, None)
+        else:
+            is_load = (
+                load.is_download and load.url.partition("#")[0] == event["url"].partition("#")[0]
+            )
+            is_new = all(each.load is not load for each in self.log)
+            self._start(event, load if is_load and is_new else None)
+
+    def _start(self, event: Json, load: Load | None) -> None:
+        guid = event["guid"]
+        folder = self.directory or self._transfers.folder / f"{guid}.d"
+        download = self._running[guid] = self.add(
+            event["url"], folder / safe_name(event["suggestedFilename"])
+        )
+        download.state, download.load = "running", load
+        download.by_page, download.temporary = True, self.directory is None
+        self._transfers.running[guid] = self
+        self._stored_files += 1
+        if load:
+            download.status, load.download_name = load.navigation().status, download.path.name
+        if not self.accept:
+            self._cancel(guid, "this page does not accept downloads")
+        elif self._stored_files > MAX_FILES:
+            self._cancel(guid, f"a page may download {MAX_FILES:,} files unasked")
+        self.tab.loads.changed()
+
+    def _forget(self, guid: str) -> Download:
+        del self._transfers.running[guid]
+        return self._running.pop(guid)
+
+    def _cancel(self, guid: str, reason: str) -> None:
+        download, identity = self._forget(guid), self.tab.identity
+        self._stored_bytes -= download.size
+        download.fail(reason)
+        identity.root.post("Browser.cancelDownload", {"guid": guid, **identity.scope})
+        unlink = (self._transfers.folder / guid).unlink
+        self.tab.engine.spawn(asyncio.to_thread(unlink, missing_ok=True))
+        self.tab.notify()
+
+    async def _finish(self, guid: str, download: Download) -> None:
+        try:
+            await asyncio.to_thread(_store, self._transfers.folder / guid, download)
+        except OSError as error:
+            download.fail(f"cannot write {download.path}: {error.strerror}")
+        else:
+            download.state = "done"
+            if download.load:
+                download.load.download_path = str(download.path)
+        self.tab.loads.changed()
+
+
+def _store(source: Path, download: Download) -> None:
+    try:
+        with source.open("rb") as file:
+            download.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        source.chmod(0o600)
+        download.path = move_into(source, download.path.parent, download.path.name)
+    finally:
+        source.unlink(missing_ok=True)

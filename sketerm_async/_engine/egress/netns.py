@@ -1,0 +1,118 @@
+"""The Chromium for untrusted pages, whose network holds nothing but our gates.
+
+Every address of 127/8 in there leads to one listening socket, which the engine holds. Each gate
+has an address of its own, so the address that was dialled says which gate is meant.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import errno
+import os
+import socket
+import sys
+import warnings
+from ipaddress import IPv4Address
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..engine import Engine
+    from .proxy import Gate
+
+FLAGS = (
+    # A resolver's Unix socket is still within reach, and a name can carry data out.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.*",
+    "--deny-permission-prompts",
+)
+_FIRST_ADDRESS = IPv4Address("127.1.0.0")
+_ADDRESSES = 1 << 23
+
+
+def probe(engine: Engine) -> asyncio.Task[str | None]:
+    """Why no namespace can be made here, or None. The only way to know is to make one."""
+    return engine.spawn(_probe())
+
+
+async def _probe() -> str | None:
+    if sys.platform != "linux":
+        return "it needs Linux, for a network namespace"
+    from .netns_exec import enter_namespace
+
+    # A fork costs a tenth of a new interpreter, and this is part of every browser's start.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = os.fork()
+    if not child:
+        status = errno.EINVAL
+        try:
+            enter_namespace()
+            status = 0
+        except OSError as error:
+            status = error.errno or status
+        finally:
+            os._exit(status)
+    status = os.waitstatus_to_exitcode((await asyncio.to_thread(os.waitpid, child, 0))[1])
+    if not status:
+        return None
+    return (
+        f"this user may not create a network namespace ({os.strerror(abs(status))}). Allow "
+        "unprivileged user namespaces: in the container's seccomp profile, or with the sysctls "
+        "user.max_user_namespaces and kernel.apparmor_restrict_unprivileged_userns"
+    )
+
+
+def is_confined(pid: int) -> bool:
+    """Whether the kernel shows the process no interface but loopback with a route on it."""
+    net = Path(f"/proc/{pid}/net")
+    try:
+        apart = (net / "dev").stat().st_ino != Path("/proc/self/net/dev").stat().st_ino
+        routes = (net / "route").read_text().splitlines()[1:]
+    except OSError:
+        return False
+    return apart and not routes
+
+
+class Confinement:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._gates: dict[str, Gate] = {}
+        self._count = 0
+        path = str(engine.settings.runtime_dir / "door")
+        script = str(Path(__file__).with_name("confine.py"))
+        self.prefix = (sys.executable, "-I", "-S", script, path)
+        handover = socket.create_server(path, family=socket.AF_UNIX)
+        handover.setblocking(False)
+        engine.spawn(self._receive_doors(handover))
+
+    def add(self, gate: Gate) -> str:
+        """The address at which the confined Chromium finds `gate`, until `remove`."""
+        self._count += 1
+        address = str(_FIRST_ADDRESS + self._count % _ADDRESSES)
+        self._gates[address] = gate
+        return address
+
+    def remove(self, address: str) -> None:
+        del self._gates[address]
+
+    async def _receive_doors(self, handover: socket.socket) -> None:
+        """Each confined Chromium replaces the last, and so does its door."""
+        with handover, contextlib.ExitStack() as last:
+            while True:
+                sender, _ = await asyncio.get_running_loop().sock_accept(handover)
+                with sender:
+                    sender.setblocking(True)
+                    _, doors, _, _ = await asyncio.to_thread(socket.recv_fds, sender, 1, 1)
+                for door in doors:
+                    os.set_inheritable(door, False)
+                    last.close()
+                    server = await asyncio.start_server(
+                        self._accept, sock=socket.socket(fileno=door)
+                    )
+                    last.callback(server.close)
+
+    def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if gate := self._gates.get(writer.get_extra_info("sockname")[0]):
+            gate.accept(reader, writer)
+        else:
+            writer.close()

@@ -1,0 +1,1 @@
+"""Contexts, profiles, and their cookies and storage."""

@@ -1,0 +1,47 @@
+"""Contexts: identities that the client opens for a group of pages, and closes itself."""
+
+import asyncio
+
+from ..._wire.errors import NotFoundError
+from ..core.arguments import Arguments, OpenArguments
+from ..chromium.devtools import Json
+from ..egress.egress import egress_for
+from ..engine import Engine
+from ..core.identity import Identity
+from ..core.registry import advertise, tool
+
+advertise("contexts")
+
+
+class ContextArguments(Arguments, kw_only=True):
+    context: int
+
+
+def context_for(engine: Engine, number: int) -> Identity:
+    identity = engine.identities.get(("context", number))
+    if identity is None or identity.ending:
+        raise NotFoundError("the context was closed, or its Chromium exited")
+    return identity
+
+
+@tool("web_context_open", OpenArguments, timed=False)
+async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
+    """Open an identity for several tabs to share. Takes the route and policy of `web_open`."""
+    identity = Identity(engine, None, "ephemeral", await egress_for(engine, arguments))
+    identity.key, identity.lasting = ("context", identity.number), True
+    engine.identities[identity.key] = identity
+    try:
+        await identity.started()
+    except BaseException:
+        identity.end()
+        raise
+    return {"context": identity.number}
+
+
+@tool("web_context_close", ContextArguments)
+async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json:
+    """Close a context and its tabs."""
+    identity = context_for(engine, arguments.context)
+    closed = [tab.handle for tab in identity.tabs]
+    await asyncio.shield(identity.end())
+    return {"closed": closed}

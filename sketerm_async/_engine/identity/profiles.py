@@ -1,0 +1,224 @@
+"""Named profiles: each runs in a Chromium of its own while it has a tab."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+
+from ..._wire.errors import (
+    BrowserExitedError,
+    ConflictError,
+    InvalidArgsError,
+    NotFoundError,
+)
+from ..._wire.page.profile_names import check_profile_name
+from ..core.arguments import Arguments, OpenArguments
+from ..chromium.devtools import Json
+from ..chromium.discovery import data_dir
+from ..egress.egress import Egress
+from ..engine import Engine
+from ..core.identity import Identity, persistence
+from .profile_store import STATE_FILE, ProfileState, ProfileStore
+from ..core.registry import advertise, tool
+from .storage import get_cookies, set_cookies
+
+FLUSH_SECONDS = 5
+_LAST_SAVE_TIMEOUT = 2.0
+_LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
+
+advertise("profile_options", report=lambda _: {"web_profiles": True, "web_profile_save": True})
+
+
+class ProfileArguments(Arguments, kw_only=True):
+    profile: str | None = None
+
+
+def _session_cookies(engine: Engine) -> dict[Path, list[Json]]:
+    """A session lasts as long as the engine, though its profile's Chromium comes and goes."""
+    return {}
+
+
+async def _lock(folder: Path) -> ProfileStore:
+    """Its last user may be just closing, so a conflict counts only after a moment."""
+    for _ in range(_LOCK_TRIES):
+        with contextlib.suppress(ConflictError):
+            return ProfileStore(folder)
+        await asyncio.sleep(_LOCK_PAUSE)
+    return ProfileStore(folder)
+
+
+class Profile(Identity):
+    def __init__(self, engine: Engine, folder: Path, name: str, egress: Egress | None) -> None:
+        super().__init__(engine, folder, "named", egress)
+        self.persistence = persistence("named", name, str(folder))
+        self.folder = folder
+        self.keep_session_cookies: bool | None = None
+        self._saved: ProfileState | None = None
+        self._saving = asyncio.Lock()
+        self._flusher: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        self.store = await _lock(self.folder)
+        state = await asyncio.to_thread(self.store.read)
+        self.store.clear_stale_locks()
+        egress, flags = self.egress, []
+        if egress:
+            flags = [
+                f"--proxy-server={egress.proxy_server}",
+                f"--proxy-bypass-list={egress.bypass}",
+            ]
+            flags += egress.flags
+        self.pages = await self.engine.launch(
+            user_data_dir=self.store.chromium_dir,
+            prefix=egress.prefix if egress else (),
+            flags=flags,
+        )
+        self.origins = set(state.origins)
+        session = self.engine.service(_session_cookies).get(self.store.folder, [])
+        await self.root.send("Storage.clearCookies")
+        await set_cookies(self, session + state.cookies)
+        self._saved = state
+        await asyncio.to_thread(self.store.write, state)
+        self._flusher = self.engine.spawn(self._flush_regularly())
+
+    async def stop(self) -> None:
+        try:
+            if self._flusher:
+                self._flusher.cancel()
+                with contextlib.suppress(BrowserExitedError, TimeoutError):
+                    await asyncio.wait_for(self.save(), _LAST_SAVE_TIMEOUT)
+        finally:
+            if hasattr(self, "pages"):
+                await self.pages.chromium.close()
+            async with self._saving:
+                if hasattr(self, "store"):
+                    self.store.release()
+
+    async def save(self) -> None:
+        """Write the cookies out, if they have changed."""
+        await asyncio.shield(self.engine.spawn(self._save()))
+
+    async def _save(self) -> None:
+        async with self._saving:
+            assert self._saved is not None
+            keep = self.keep_session_cookies
+            keep = self._saved.keep_session_cookies if keep is None else keep
+            cookies = await get_cookies(self)
+            session = [each for each in cookies if each["session"]]
+            self.engine.service(_session_cookies)[self.store.folder] = session
+            kept = [each for each in cookies if keep or not each["session"]]
+            state = ProfileState(self._saved.version, keep, kept, sorted(self.origins))
+            if state != self._saved:
+                await asyncio.to_thread(self.store.write, state)
+                self._saved = state
+
+    async def _flush_regularly(self) -> None:
+        while True:
+            await asyncio.sleep(FLUSH_SECONDS)
+            await self.save()
+
+
+def _store_dir(engine: Engine) -> Path:
+    return ((engine.settings.data_dir or data_dir()) / "profiles").resolve()
+
+
+def _folder(engine: Engine, name: str | None) -> Path:
+    check_profile_name(name or "")
+    return _store_dir(engine) / (name or "")
+
+
+def _existing(engine: Engine, name: str | None) -> Path:
+    folder = _folder(engine, name)
+    if not (folder / STATE_FILE).exists():
+        raise NotFoundError(f"there is no profile named {name!r}")
+    return folder
+
+
+async def _running(engine: Engine, folder: Path) -> Profile | None:
+    """The profile's identity, once any that is closing has gone."""
+    while (profile := engine.identities.get(folder)) and profile.ending:
+        await asyncio.wait([profile.ending])
+    return profile if isinstance(profile, Profile) else None
+
+
+async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress | None) -> Profile:
+    if arguments.profile_dir is None:
+        folder = _folder(engine, arguments.profile)
+    elif Path(arguments.profile_dir).is_absolute():
+        folder = await asyncio.to_thread(Path(arguments.profile_dir).resolve)
+    else:
+        raise InvalidArgsError("profile_dir must be an absolute path")
+    profile = await _running(engine, folder)
+    if profile is None:
+        profile = engine.identities[folder] = Profile(engine, folder, folder.name, egress)
+    elif (profile.egress and profile.egress.key) != (egress and egress.key):
+        raise ConflictError("the profile is open with another route or gate; close its pages first")
+    if arguments.keep_session_cookies is not None:
+        profile.keep_session_cookies = arguments.keep_session_cookies
+    return profile
+
+
+@tool("web_profiles", Arguments)
+async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
+    """List the stored profiles."""
+    store = _store_dir(engine)
+    profiles = []
+    for state in sorted(store.glob(f"*/{STATE_FILE}")):
+        folder = state.parent
+        live = engine.identities.get(folder)
+        row = {
+            "name": folder.name,
+            "context": live.number if live else 0,
+            "views": len(live.tabs) if live else 0,
+            "last_used_ms": int(state.stat().st_mtime * 1000),
+            "live": live is not None,
+            "persistence": persistence("named", folder.name, str(folder)),
+        }
+        profiles.append(row)
+    return {
+        "profiles": profiles,
+        "store": str(store),
+        "contexts_supported": True,
+        "default_persistence": persistence("default"),
+    }
+
+
+@tool("web_profile_save", ProfileArguments)
+async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
+    """Write the cookies of every open profile to disk now."""
+    if arguments.profile is not None:
+        _existing(engine, arguments.profile)
+    saved = []
+    for folder in [key for key in engine.identities if isinstance(key, Path)]:
+        if profile := await _running(engine, folder):
+            await profile.started()
+            await profile.save()
+            saved.append(folder.name)
+    return {
+        "saved": True,
+        "engine_running": bool(engine.processes),
+        "profiles": saved,
+        "store": str(_store_dir(engine)),
+        "outlives_instance": True,
+        "default_persistence": persistence("default"),
+    }
+
+
+@tool("web_profile_reset", ProfileArguments)
+async def web_profile_reset(engine: Engine, arguments: ProfileArguments) -> Json:
+    """Delete a profile that no tab is using."""
+    folder = _existing(engine, arguments.profile)
+    if await _running(engine, folder):
+        raise ConflictError(f"the profile {folder.name!r} has open pages; close them first")
+    store = ProfileStore(folder)
+    engine.service(_session_cookies).pop(folder, None)
+    try:
+        await asyncio.to_thread(store.erase)
+    finally:
+        store.release()
+    erased = {
+        "identity": "named",
+        "profile": folder.name,
+        "store": str(folder),
+        "store_removed": True,
+    }
+    return {"profile": folder.name, "deleted": True, "erased": erased}

@@ -1,0 +1,157 @@
+"""Reading and writing an identity's cookies and local storage."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+import msgspec
+
+from ..._wire.codec import decode, encode
+from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
+from ..._wire.errors import FailedError, InvalidArgsError
+from ..core.arguments import Arguments
+from .contexts import context_for
+from ..chromium.devtools import DevToolsError, Json, Session
+from ..engine import Engine
+from ..core.identity import MAX_ORIGINS, Identity
+from ..core.registry import advertise, tool
+
+advertise("storage")
+
+
+class StorageArguments(Arguments, kw_only=True):
+    pane: int | None = None
+    context: int | None = None
+    clear_cookies: bool = False
+    add: StorageState | None = None
+    read: list[str] = msgspec.field(default_factory=list)
+
+
+@tool("web_storage", StorageArguments)
+async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
+    """Clear, add to, then read the `cookies` and `origins` of a tab's identity or of a context."""
+    if arguments.context is None:
+        identity = engine.tab(arguments.pane).identity
+    else:
+        identity = context_for(engine, arguments.context)
+    identity.hold()
+    try:
+        if arguments.clear_cookies:
+            await identity.root.send("Storage.clearCookies", identity.scope)
+        if arguments.add:
+            await import_state(identity, arguments.add)
+        facts: Json = {}
+        if "cookies" in arguments.read:
+            facts["cookies"] = [_from_devtools(each) for each in await get_cookies(identity)]
+        if "origins" in arguments.read:
+            facts["origins"] = await _local_storage(identity)
+        return facts
+    finally:
+        identity.release()
+
+
+async def get_cookies(identity: Identity) -> list[Json]:
+    """Every cookie, in the form that DevTools gives and takes."""
+    return list((await identity.root.send("Storage.getCookies", identity.scope))["cookies"])
+
+
+async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]:
+    """Set each cookie by itself, since one bad cookie fails a batch. Returns those refused."""
+    sent = [
+        (each, identity.root.send("Storage.setCookies", {"cookies": [each], **identity.scope}))
+        for each in cookies
+    ]
+    refused = []
+    for cookie, reply in sent:
+        try:
+            await reply
+        except DevToolsError:
+            refused.append(cookie)
+    return refused
+
+
+async def import_state(identity: Identity, state: StorageState) -> None:
+    for stored in state.origins:
+        if not stored.origin.lower().startswith(("http://", "https://")):
+            raise InvalidArgsError(f"{stored.origin!r} is not an http or https origin")
+    if refused := await set_cookies(identity, map(_to_devtools, state.cookies)):
+        names = ", ".join(f"{each['name']!r} for {each['domain']!r}" for each in refused)
+        raise InvalidArgsError(f"Chromium refused these cookies, and took the rest: {names}")
+    if state.origins:
+        async with _blank_page(identity) as page:
+            for stored in state.origins:
+                items = encode(stored.local_storage).decode()
+                script = f"{items}.forEach(i => localStorage.setItem(i.name, i.value)), origin"
+                identity.visited(await _run_at(page, stored.origin, script))
+
+
+async def _local_storage(identity: Identity) -> list[OriginStorage]:
+    if len(identity.origins) > MAX_ORIGINS:
+        raise FailedError(f"local storage cannot be listed past {MAX_ORIGINS:,} visited origins")
+    script = (
+        "Array.from(localStorage, (_, i) => localStorage.key(i))"
+        ".map(key => [key, localStorage.getItem(key)])"
+    )
+    found = []
+    async with _blank_page(identity) as page:
+        for origin in sorted(identity.origins):
+            if items := await _run_at(page, origin, script):
+                found.append(OriginStorage(origin, [StorageItem(*item) for item in sorted(items)]))
+    return found
+
+
+@contextlib.asynccontextmanager
+async def _blank_page(identity: Identity) -> AsyncIterator[Session]:
+    """A page that can stand at any origin, because every request gets an empty document."""
+    page, info = await identity.pages.create(identity)
+    blank = {
+        "responseCode": 200,
+        "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
+        "body": "",
+    }
+    page.on(
+        "Fetch.requestPaused",
+        lambda event: page.post("Fetch.fulfillRequest", {"requestId": event["requestId"], **blank}),
+    )
+    try:
+        page.post("Network.enable")
+        page.post("Network.setBypassServiceWorker", {"bypass": True})
+        page.post("Runtime.runIfWaitingForDebugger")
+        await asyncio.gather(page.send("Fetch.enable"), page.send("Page.enable"))
+        yield page
+    finally:
+        identity.engine.spawn(identity.pages.close(info["targetId"], page))
+
+
+async def _run_at(page: Session, origin: str, script: str) -> Any:
+    await page.send("Page.navigate", {"url": origin})
+    reply = await page.send("Runtime.evaluate", {"expression": f"JSON.stringify(({script}))"})
+    if "exceptionDetails" in reply:
+        raise FailedError(f"local storage at {origin}: {reply['result'].get('className')}")
+    return decode(reply["result"]["value"])
+
+
+def _to_devtools(cookie: Cookie) -> Json:
+    params: Json = msgspec.to_builtins(cookie)
+    ancestor = params.pop("_crHasCrossSiteAncestor", True)
+    if cookie.partition_key:
+        params["partitionKey"] = {
+            "topLevelSite": cookie.partition_key,
+            "hasCrossSiteAncestor": ancestor,
+        }
+    if cookie.expires < 0:
+        del params["expires"]
+    # Chromium silently drops this pair. Other browsers export it for "not stated".
+    if cookie.same_site == "None" and not cookie.secure:
+        del params["sameSite"]
+    return params
+
+
+def _from_devtools(cookie: Json) -> Cookie:
+    if key := cookie.get("partitionKey"):
+        cookie = cookie | {
+            "partitionKey": key["topLevelSite"],
+            "_crHasCrossSiteAncestor": key["hasCrossSiteAncestor"],
+        }
+    return msgspec.convert(cookie, Cookie)

@@ -1,0 +1,1 @@
+"""Locators, actions and what they set off."""

@@ -1,0 +1,288 @@
+"""Sketerm's own tools for input: acting on a node, keys, raw events, scrolling and resizing."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..._wire.input.driver import Choice, Command, Driver, ScrollTo
+from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError, UnavailableError
+from ..._wire.input.events import (
+    MAX_BATCH_EVENTS,
+    MAX_TEXT_BYTES,
+    KeyEvent,
+    TextEvent,
+    WheelEvent,
+    chord_events,
+    event_from_wire,
+)
+from ..._wire.input.keys import parse_chords
+from ..._wire.input.locators import Step
+from ..._wire.tree.queries import find_named
+from ..core.arguments import TabArguments
+from .devices import ToolDevices
+from ..chromium.devtools import Json
+from ..navigation.emulation import DEFAULT_VIEWPORT, Emulation
+from ..core.frames import DocumentGoneError
+from .locators import deadline_of, describe_files, drive
+from ..core.registry import advertise, tool
+from ..tree.snapshots import Baseline, FollowUp, Unsigned, follow_up
+from .surface import TabSurface
+from ..core.tab import Tab
+from ..tree.tree import tree_of
+
+_MAX_CHORDS = 64
+_MAX_WHEEL = 100_000
+_MAX_LOAD_WAIT = 10.0
+_NAME_PATIENCE = 0.4
+
+advertise("viewport_control", report=lambda engine: {"web_input": True, "web_upload": True})
+
+
+class FollowUpArguments(TabArguments, kw_only=True):
+    scope: Unsigned | None = None
+    snapshot: FollowUp = "delta"
+    max_chars: int = 0
+
+
+class TargetArguments(FollowUpArguments, kw_only=True):
+    id: Unsigned | None = None
+    name: str | None = None
+    role: str | None = None
+    nth: Unsigned = 0
+    within: int | None = None
+    within_text: str | None = None
+
+
+class ActArguments(TargetArguments, kw_only=True):
+    action: Literal["click", "focus", "set_value", "scroll_into_view", "hover"] = "click"
+    value: str | None = None
+    motion: Literal["direct", "replay"] = "direct"
+
+
+class UploadArguments(TargetArguments, kw_only=True):
+    files: Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=32)]
+
+
+class KeyArguments(FollowUpArguments, kw_only=True):
+    keys: str
+
+
+class InputArguments(TabArguments, kw_only=True):
+    events: Annotated[list[Any], msgspec.Meta(min_length=1, max_length=MAX_BATCH_EVENTS)]
+
+
+class ScrollArguments(TabArguments, kw_only=True):
+    dx: int = 0
+    dy: int = 0
+    to: Unsigned | ScrollTo | None = None
+    motion: Literal["direct", "replay"] = "direct"
+
+
+class ResizeArguments(TabArguments, kw_only=True):
+    width: int
+    height: int
+    snapshot: FollowUp = "none"
+    # The extension "viewport_control": any size that a page can be opened with.
+    unclamped: bool = False
+
+
+class MediaArguments(TabArguments, kw_only=True):
+    color_scheme: Literal["light", "dark"] | None = None
+    reduced_motion: Literal["reduce", "no-preference"] | None = None
+
+
+class _Node:
+    """Commands on one node of the tree, under one deadline."""
+
+    def __init__(self, tab: Tab, node_id: int, arguments: TabArguments) -> None:
+        self.id = node_id
+        self.steps = [Step(by="id", id=node_id)]
+        self.surface = TabSurface(tab)
+        self.driver = Driver(self.surface, self.steps, Command(verb="reveal"))
+        self._limits = deadline_of(arguments), arguments.timeout
+
+    async def run(self, command: Command) -> Any:
+        self.driver = Driver(self.surface, self.steps, command)
+        return await drive(self.driver, *self._limits)
+
+    async def ask(self, op: str) -> Any:
+        async with asyncio.timeout_at(self._limits[0]):
+            return await self.driver.attempt(self.steps, op)
+
+    async def require_box(self) -> None:
+        if (await self.ask("reveal")).check == "visible":
+            raise FailedError("element has no box")
+
+
+async def _target(tab: Tab, arguments: TargetArguments) -> _Node:
+    if arguments.id is not None:
+        return _Node(tab, arguments.id, arguments)
+    if arguments.name is None:
+        raise InvalidArgsError("give an id or a name")
+    if arguments.within is not None and arguments.within_text is not None:
+        raise InvalidArgsError("give within or within_text, not both")
+    name = arguments.name
+    narrowing = {key: getattr(arguments, key) for key in ("role", "nth", "within", "within_text")}
+    async with asyncio.timeout(arguments.timeout + _NAME_PATIENCE):
+        with contextlib.suppress(NotFoundError):
+            return _Node(
+                tab, find_named(await tree_of(tab).walk(), name, **narrowing).id, arguments
+            )
+        await asyncio.sleep(_NAME_PATIENCE)
+        return _Node(tab, find_named(await tree_of(tab).walk(), name, **narrowing).id, arguments)
+
+
+async def _follow(surface: TabSurface, arguments: FollowUpArguments) -> Json:
+    deadline = asyncio.get_running_loop().time() + min(arguments.timeout, _MAX_LOAD_WAIT)
+    facts = await surface.aftermath("load", deadline)
+    return facts | await follow_up(
+        surface.tab, arguments.snapshot, max_chars=arguments.max_chars, scope=arguments.scope
+    )
+
+
+def _refuse_replay(motion: str) -> None:
+    if motion == "replay":
+        raise UnavailableError("this engine has no recorded motion", retryable=False)
+
+
+@tool("web_act", ActArguments, timed=False)
+async def web_act(tab: Tab, arguments: ActArguments) -> Json:
+    """Click, hover over, focus, scroll to or set the value of a node, given its id or its name."""
+    action = arguments.action
+    _refuse_replay(arguments.motion)
+    if action == "set_value" and arguments.value is None:
+        raise InvalidArgsError("set_value needs a value")
+    node = await _target(tab, arguments)
+    if action == "set_value":
+        detail = await _set_value(node, arguments.value or "")
+    elif action == "focus":
+        detail = (await node.ask("focus")).why or "focused"
+    elif action == "scroll_into_view":
+        detail = await _scroll_to(node)
+    else:
+        await node.require_box()
+        await node.run(Command(verb=action))
+        x, y = node.driver.point or (0, 0)
+        detail = f"{action} on {node.driver.target} at {x},{y}"
+    facts = {"id": node.id, "action": action, "acted": True, "detail": detail, "motion": "direct"}
+    return facts | await _follow(node.surface, arguments)
+
+
+async def _scroll_to(node: _Node) -> str:
+    before = await node.run(Command(verb="box"))
+    await node.require_box()
+    after = await node.run(Command(verb="box"))
+    moved = round(abs(after[0][1] - before[0][1])) if before and after else 0
+    return f"scrolled into view (moved {moved}px)" if moved else "already in view (nothing moved)"
+
+
+async def _set_value(node: _Node, value: str) -> str:
+    await node.require_box()
+    kind = (await node.ask("kind")).value
+    if kind == "field":
+        await node.run(Command(verb="fill", text=value))
+        # Unlike Sketerm's, this answer does not repeat the value, which may be a password.
+        if not node.surface.is_leaving():
+            with contextlib.suppress(FailedError):
+                await node.ask("commit")
+        return f"set-value ok ({len(value)} chars)"
+    try:
+        await node.run(Command(verb="select", choices=(Choice("loose", value),)))
+    except NotFoundError as error:
+        raise FailedError(error.message) from None
+    if kind == "select":
+        return f'selected "{value}" in a native <select>'
+    return f'custom dropdown: clicked option "{value}"'
+
+
+@tool("web_upload", UploadArguments, timed=False)
+async def web_upload(tab: Tab, arguments: UploadArguments) -> Json:
+    """Give files to a file input, or to the picker that a click on a node opens."""
+    files = await asyncio.to_thread(describe_files, arguments.files)
+    node = await _target(tab, arguments)
+    multiple = await node.run(Command(verb="upload", files=arguments.files))
+    facts = {"id": node.id, "uploaded": True, "files": files, "multiple": multiple}
+    return facts | await _follow(node.surface, arguments)
+
+
+@tool("web_key", KeyArguments, timed=False)
+async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
+    """Press key chords, separated by spaces, in the focused element."""
+    chords = parse_chords(arguments.keys, wire_only=True)[:_MAX_CHORDS]
+    surface = TabSurface(tab)
+    async with asyncio.timeout(arguments.timeout):
+        for chord in chords:
+            await surface.send(chord_events(chord))
+        await surface.landed()
+    return {"keys": arguments.keys, "count": len(chords)} | await _follow(surface, arguments)
+
+
+@tool("web_input", InputArguments)
+async def web_input(tab: Tab, arguments: InputArguments) -> Json:
+    """Send raw pointer, wheel, key and text events. One bad event refuses them all."""
+    events = list(map(event_from_wire, arguments.events))
+    counts = Counter(dict.fromkeys(("pointer", "wheel", "key", "text"), 0))
+    for item, event in zip(arguments.events, events, strict=True):
+        if isinstance(event, TextEvent) and len(event.text.encode()) > MAX_TEXT_BYTES:
+            raise InvalidArgsError(f"a text event holds at most {MAX_TEXT_BYTES} bytes")
+        counts[item["type"]] += 2 if isinstance(event, KeyEvent) and event.action == "press" else 1
+    await tab.feature(ToolDevices).devices.send(events)
+    return {"sent": counts.total(), **counts}
+
+
+@tool("web_scroll", ScrollArguments)
+async def web_scroll(tab: Tab, arguments: ScrollArguments) -> Json:
+    """Turn the wheel, or scroll to a node, the top, the bottom, or a page up or down."""
+    to = arguments.to
+    _refuse_replay(arguments.motion)
+    if to is None and not (arguments.dx or arguments.dy):
+        raise InvalidArgsError("give to, or a dx or dy that is not 0")
+    before = await tab.main.call("scrollPosition")
+    if isinstance(to, str):
+        await tab.main.call("scrollBox", None, {"to": to})
+    elif to is not None:
+        await _Node(tab, to, arguments).require_box()
+    else:
+        dx, dy = (min(max(d, -_MAX_WHEEL), _MAX_WHEEL) for d in (arguments.dx, arguments.dy))
+        x, y = await tab.main.call("viewportCentre")
+        await tab.feature(ToolDevices).devices.send([WheelEvent(x=x, y=y, dx=dx, dy=dy)])
+    after = await tab.main.call("scrollRest")
+    how = "wheel" if to is None else to if isinstance(to, str) else "scroll_into_view"
+    moved = (before["x"], before["y"]) != (after["x"], after["y"])
+    return {"how": how, "before": before, "after": after, "moved": moved}
+
+
+@tool("web_resize", ResizeArguments)
+async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
+    """Set the size of the viewport, in CSS pixels."""
+    width, height = arguments.width, arguments.height
+    if not arguments.unclamped:
+        width, height = min(max(width, 320), 3840), min(max(height, 240), 2160)
+    emulation = tab.feature(Emulation)
+    await emulation.resize(width, height)
+    await _next_frame(tab)
+    width, height = emulation.viewport or DEFAULT_VIEWPORT
+    facts: Json = {"width": width, "height": height}
+    await tab.feature(Baseline).loaded(arguments, facts)
+    return facts
+
+
+@tool("web_media", MediaArguments)
+async def web_media(tab: Tab, arguments: MediaArguments) -> Json:
+    """Change the colour scheme or the motion preference that the page is told of."""
+    emulation = tab.feature(Emulation)
+    options = emulation.options
+    options.color_scheme = arguments.color_scheme or options.color_scheme
+    options.reduced_motion = arguments.reduced_motion or options.reduced_motion
+    await emulation.apply_media()
+    await _next_frame(tab)
+    return {"color_scheme": options.color_scheme, "reduced_motion": options.reduced_motion}
+
+
+async def _next_frame(tab: Tab) -> None:
+    """The page's `resize` and media listeners run at the start of a frame."""
+    with contextlib.suppress(DocumentGoneError):
+        await tab.main.call("nextFrame")

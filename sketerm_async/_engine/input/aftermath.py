@@ -1,0 +1,158 @@
+"""What an action sets off: a load, popups, dialogs, a file picker, or the page's own end."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from typing import TYPE_CHECKING, Literal
+
+from ..._wire.page.navigation import WaitUntil
+from ..chromium.devtools import Json
+from .dialogs import Dialogs
+from ..core.loads import wire_form
+from ..core.registry import Feature
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab, Target
+
+Patience = WaitUntil | Literal["none"]
+
+# Chromium may never start a load or a window that the page asked for, and does not say so.
+_START_PATIENCE = 2.0
+
+
+class Openings(Feature):
+    """The windows and file pickers that a tab's frames ask for."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.windows = self.choosers = 0
+        self.asked_for_blank = False
+        #: Names the action that is delivering input, for a page that closes itself in response.
+        self.acting: str | None = None
+        #: For a popup: whether it was opened on an address, so that a load is to be expected.
+        self.will_load = False
+        self._reporting: set[str] = set()
+
+    def inherit(self, opener: Tab) -> None:
+        self.will_load = not opener.feature(Openings).asked_for_blank
+
+    def attach(self, target: Target) -> None:
+        if target.type in ("page", "iframe"):
+            target.session.on("Page.windowOpen", self._window_asked)
+            target.session.on("Page.frameRequestedNavigation", self._load_asked)
+            target.session.on("Page.fileChooserOpened", self._chooser_opened)
+
+    def report_choosers(self) -> None:
+        """Have pickers reported from now on. They still open, for a person to use."""
+        for key, target in self.tab.targets.items():
+            if key not in self._reporting and target.type in ("page", "iframe"):
+                target.session.post("Page.enable", {"enableFileChooserOpenedEvent": True})
+        self._reporting = set(self.tab.targets)
+
+    def popups(self, after: int) -> list[Tab]:
+        """The open popups of this tab whose handles are above `after`."""
+        tabs = self.tab.identity.tabs
+        found = [tab for tab in tabs if tab.opener is self.tab and tab.handle > after]
+        return sorted(found, key=lambda tab: tab.handle)
+
+    def close(self) -> None:
+        if self.acting and self.tab.failure:
+            self.tab.failure.details["during"] = self.acting
+
+    def _window_asked(self, event: Json) -> None:
+        self.windows += 1
+        self.asked_for_blank = not event["url"].startswith(("http", "file", "blob"))
+
+    def _load_asked(self, event: Json) -> None:
+        if event.get("disposition") in ("newTab", "newWindow"):
+            self._window_asked(event)
+
+    def _chooser_opened(self, event: Json) -> None:
+        self.choosers += 1
+
+
+class Aftermath:
+    """Made before an action, and asked afterwards."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
+        self._openings = tab.feature(Openings)
+        self._openings.report_choosers()
+        self._url, self._load = tab.url, tab.loads.last
+        self._windows, self._choosers = self._openings.windows, self._openings.choosers
+        self._dialogs = tab.feature(Dialogs).total
+        self._newest = newest_handle(tab)
+
+    @property
+    def has_load(self) -> bool:
+        return self.tab.loads.requested or self.tab.loads.last is not self._load
+
+    async def wait(self, until: Patience, deadline: float) -> Json:
+        """The facts, once new loads have got as far as `until`. The deadline is no error."""
+        tab, loads = self.tab, self.tab.loads
+        settled = until != "none"
+        if until != "none":
+            try:
+                async with asyncio.timeout_at(deadline):
+                    await self._settle(until)
+            except TimeoutError:
+                settled = False
+                if loads.pending:
+                    loads.pending.overdue = True
+        facts: Json = {"loading_after": loads.loading}
+        if tab.url != self._url:
+            facts["navigated_to"] = tab.url
+        if loads.last is not self._load:
+            navigation = wire_form(loads.last.navigation())
+            facts["started"] = navigation | {"settled": settled or navigation["settled"]}
+        if popups := self._openings.popups(self._newest):
+            facts["popups"] = [popup.head() for popup in popups]
+        if dialogs := tab.feature(Dialogs).since(self._dialogs):
+            facts["dialogs"] = dialogs
+        if self._openings.choosers > self._choosers:
+            facts["file_chooser"] = True
+        return facts
+
+    async def _settle(self, until: WaitUntil) -> None:
+        tab, loads, openings = self.tab, self.tab.loads, self._openings
+        if not await tab.until(lambda: not loads.requested, timeout=_START_PATIENCE):
+            loads.requested = False
+        if loads.last is not self._load:
+            if not loads.last.dropped:
+                await loads.settle(until)
+            if loads.last.dropped and loads.last.request and loads.last.request.response:
+                # A download is first reported as a load that was given up.
+                await tab.until(lambda: _is_explained(tab), timeout=_START_PATIENCE)
+            await tab.refresh()
+        if openings.windows > self._windows:
+            await tab.until(lambda: newest_handle(tab) > self._newest, timeout=_START_PATIENCE)
+        for popup in openings.popups(self._newest):
+            await popup_loaded(popup, until)
+
+
+def _is_explained(tab: Tab) -> bool:
+    load = tab.loads.last
+    response = (load.request and load.request.response) or {}
+    return load.is_download or response.get("status") in (204, 205)
+
+
+def newest_handle(tab: Tab) -> int:
+    """A mark that every later popup of `tab` is above."""
+    return max((each.handle for each in tab.identity.tabs if each.opener is tab), default=0)
+
+
+async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
+    """Wait for a popup's first load, or for its end."""
+
+    async def wait() -> None:
+        await popup.ready.wait()
+        if popup.feature(Openings).will_load:
+            await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_PATIENCE)
+        await popup.loads.settle(until)
+        await popup.refresh()
+
+    waiting = popup.spawn(wait())
+    with contextlib.ExitStack() as undo:
+        undo.callback(waiting.cancel)
+        await asyncio.wait([waiting])

@@ -1,0 +1,187 @@
+"""A mouse and a keyboard, whose events Chromium delivers as trusted input.
+
+A batch is played to its end by a task of the tab's, so a caller that is cancelled cannot leave
+half a click or chord behind.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
+from ..._wire.input.keys import MODIFIER_KEYS, Key
+from ..chromium.devtools import Json
+from ..navigation.emulation import Emulation
+from ..core.registry import Feature
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab
+
+MAX_HELD_KEYS = 16
+
+_MODIFIER_BITS = {"alt": 1, "ctrl": 2, "meta": 4, "shift": 8}
+_BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
+_MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
+_POINTER_TYPES = {"down": "mousePressed", "up": "mouseReleased"}
+_NUMPAD = 3
+
+# A lane, a method and its parameters. Commands of one lane stay in order inside Chromium, so they
+# go out together. Lane None waits for each answer, as a key may move the focus to another process.
+_Command = tuple[str | None, str, Json]
+
+
+class Devices:
+    """One party's mouse and keyboard on a tab. It releases only what it pressed itself."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
+        self.position: tuple[int, int] | None = None
+        self._buttons: dict[str, None] = {}
+        self._keys: dict[int | str, Key] = {}
+        self._queue: deque[_Command | asyncio.Future[None]] = deque()
+        self._player: asyncio.Task[None] | None = None
+        self._lane: str | None = None
+        self._answer: asyncio.Future[Json] | None = None
+
+    @property
+    def backlog(self) -> int:
+        """How much is queued behind an event that the page has not taken yet."""
+        return len(self._queue)
+
+    @property
+    def buttons(self) -> tuple[str, ...]:
+        """The buttons that are held once the queue has been played."""
+        return tuple(self._buttons)
+
+    def send(self, events: Iterable[InputEvent]) -> asyncio.Future[None]:
+        """Queue `events`. The future ends when the page has had them; it need not be awaited."""
+        return self._play([command for event in events for command in self._commands(event)])
+
+    def release(self, *, keys: bool = True) -> asyncio.Future[None]:
+        """Let go of the held buttons, dropping nothing that is dragged, and then of the keys."""
+        commands: list[_Command] = []
+        if self._buttons and self.position:
+            x, y = self.position
+            commands.append((None, "Input.cancelDragging", {}))
+            for button in list(self._buttons):
+                commands.append(self._pointer("up", x, y, button, 1, 0))
+        for key in reversed(list(self._keys.values()) if keys else []):
+            commands += self._key("up", key, 0)
+        return self._play(commands)
+
+    def _play(self, commands: list[_Command]) -> asyncio.Future[None]:
+        played = asyncio.get_running_loop().create_future()
+        self._queue += (*commands, played)
+        if self._player is None or self._player.done():
+            self._player = self.tab.spawn(self._run())
+        return played
+
+    async def _run(self) -> None:
+        while self._queue:
+            item = self._queue[0]
+            if isinstance(item, asyncio.Future):
+                _end_after(self._answer, item)
+            else:
+                lane, method, params = item
+                if self._answer and not self._answer.done() and not (lane and lane == self._lane):
+                    # An event that crosses a navigation is lost, as a person's would be.
+                    await asyncio.wait([self._answer])
+                if "x" in params and (zoom := self.tab.feature(Emulation).zoom) != 1:
+                    params |= {"x": params["x"] * zoom, "y": params["y"] * zoom}
+                self._lane, self._answer = lane, self.tab.session.send(method, params)
+            self._queue.popleft()
+
+    def _commands(self, event: InputEvent) -> Iterator[_Command]:
+        if isinstance(event, TextEvent):
+            yield None, "Input.insertText", {"text": event.text}
+            return
+        bits = _bits(event.modifiers)
+        if isinstance(event, PointerEvent):
+            x, y = (-1, -1) if event.action == "leave" else (event.x, event.y)
+            yield self._pointer(event.action, x, y, event.button, event.clicks, bits)
+        elif isinstance(event, WheelEvent):
+            turn = {"x": event.x, "y": event.y, "deltaX": event.dx, "deltaY": event.dy}
+            params = {"type": "mouseWheel", "modifiers": bits, **turn}
+            yield "wheel", "Input.dispatchMouseEvent", params
+        elif isinstance(event, KeyEvent):
+            chord = event.chord
+            for edge in ("down", "up") if event.action == "press" else (event.action,):
+                yield from self._key(edge, chord.key, bits | _bits(chord.modifiers))
+
+    def _pointer(
+        self, action: str, x: int, y: int, button: str, clicks: int, bits: int
+    ) -> _Command:
+        self.position = x, y
+        if action == "down":
+            self._buttons[button] = None
+        elif action == "up":
+            self._buttons.pop(button, None)
+        else:
+            button, clicks = next(iter(self._buttons), "none"), 0
+        params = {
+            "type": _POINTER_TYPES.get(action, "mouseMoved"),
+            "x": x,
+            "y": y,
+            "button": button,
+            "buttons": sum(_BUTTON_BITS[held] for held in self._buttons),
+            "clickCount": clicks,
+            "modifiers": bits,
+            "force": 0.5 if self._buttons else 0,
+        }
+        # A release must not overtake the start of the drag that it ends.
+        lane = "drag" if self._buttons and not clicks else "pointer"
+        return lane, "Input.dispatchMouseEvent", params
+
+    def _key(self, edge: str, key: Key, bits: int) -> Iterator[_Command]:
+        # By virtual key, so that "Q" down and "q" up are a pair.
+        identity = key.key_code or key.key
+        own_bit = _MODIFIER_BITS.get(_MODIFIER_OF.get(key.key, ""), 0)
+        params: Json = {
+            "key": key.key,
+            "code": key.code,
+            "windowsVirtualKeyCode": key.key_code,
+            "location": key.location,
+            "isKeypad": key.location == _NUMPAD,
+        }
+        if edge == "up":
+            self._keys.pop(identity, None)
+            params |= {"type": "keyUp", "modifiers": bits & ~own_bit}
+        elif identity in self._keys or len(self._keys) < MAX_HELD_KEYS:
+            text = "" if bits & ~_MODIFIER_BITS["shift"] else key.text
+            params |= {
+                "type": "keyDown" if text else "rawKeyDown",
+                "modifiers": bits | own_bit,
+                "text": text,
+                "unmodifiedText": text,
+                "autoRepeat": identity in self._keys,
+            }
+            self._keys[identity] = key
+        else:
+            return
+        yield None, "Input.dispatchKeyEvent", params
+
+
+def _bits(modifiers: Iterable[str]) -> int:
+    return sum(_MODIFIER_BITS[modifier] for modifier in modifiers)
+
+
+def _end_after(answer: asyncio.Future[Json] | None, played: asyncio.Future[None]) -> None:
+    def end(_: object = None) -> None:
+        if not played.done():
+            played.set_result(None)
+
+    if answer and not answer.done():
+        answer.add_done_callback(end)
+    else:
+        end()
+
+
+class ToolDevices(Feature):
+    """The devices of the tools, as against those of a stream."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.devices = Devices(tab)

@@ -1,0 +1,139 @@
+"""A tab's dialogs. Each gets an answer, so that none can hang a page.
+
+With no rule from the caller an alert and a question about leaving are accepted, and a confirm and
+a prompt are dismissed. In a window a person answers instead, until a call needs the page.
+"""
+
+from __future__ import annotations
+
+import asyncio
+from collections import deque
+from typing import TYPE_CHECKING, Literal
+
+from msgspec.structs import replace
+
+from ..._wire.page.dialogs import Dialog
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json
+from ..core.registry import TOOLS, Feature, advertise, tool
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab, Target
+
+MAX_DIALOGS = 100
+
+advertise("dialogs")
+
+
+class DialogArguments(TabArguments, kw_only=True):
+    action: Literal["list", "arm", "disarm", "wait", "answer"] = "list"
+    token: str = ""
+    # For a rule, None holds each dialog for up to `timeout_ms`, until it is answered.
+    accept: bool | None = None
+    text: str | None = None
+    after: int = 0
+    answered: bool = True
+    number: int = 0
+
+
+class Dialogs(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.total = 0
+        self.rules: dict[str, DialogArguments] = {}
+        self._log: deque[Dialog] = deque(maxlen=MAX_DIALOGS)
+        self._hold: asyncio.TimerHandle | None = None
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            target.session.on("Page.javascriptDialogOpening", self._opened)
+            target.session.on("Page.javascriptDialogClosed", self._closed)
+
+    def check(self, tool: str) -> None:
+        if self._log and not self._hold and TOOLS[tool].ordered:
+            self.answer(self.total)
+
+    def close(self) -> None:
+        self._end_hold()
+
+    def since(self, number: int) -> list[Dialog]:
+        return [dialog for dialog in self._log if dialog.number > number]
+
+    def answer(self, number: int, accept: bool | None = None, text: str | None = None) -> None:
+        """Answer dialog `number` if it is still open."""
+        if number != self.total or not self._log or self._log[-1].accepted is not None:
+            return
+        dialog = self._log[-1]
+        if accept is None:
+            accept = dialog.type in ("alert", "beforeunload")
+        text = dialog.default_text if text is None else text
+        self.tab.session.post("Page.handleJavaScriptDialog", {"accept": accept, "promptText": text})
+        self._record(accept, text)
+
+    def disarm(self, token: str) -> None:
+        if self.rules.pop(token, None) and self._hold:
+            self.answer(self.total)
+
+    def _opened(self, event: Json) -> None:
+        self.total += 1
+        self._log.append(
+            Dialog(
+                type=event["type"],
+                message=event["message"],
+                default_text=event.get("defaultPrompt", ""),
+                number=self.total,
+            )
+        )
+        rule = next(reversed(self.rules.values()), None)
+        if rule and rule.accept is None:
+            loop = asyncio.get_running_loop()
+            self._hold = loop.call_later(rule.timeout, self.answer, self.total)
+        elif rule:
+            self.answer(self.total, rule.accept, rule.text)
+        elif self.tab.engine.settings.headless or self._is_needed():
+            self.answer(self.total)
+        self.tab.notify()
+
+    def _is_needed(self) -> bool:
+        tab = self.tab
+        is_opening = tab.handle not in tab.engine.tabs
+        return is_opening or tab.turn.locked() or bool(tab.opener and tab.opener.turn.locked())
+
+    def _closed(self, event: Json) -> None:
+        if self._log and self._log[-1].accepted is None:
+            # What a person typed is theirs.
+            self._record(event["result"], None)
+
+    def _record(self, accepted: bool, text: str | None) -> None:
+        dialog = self._log[-1]
+        text = text if accepted and dialog.type == "prompt" else None
+        self._log[-1] = replace(dialog, accepted=accepted, text=text)
+        self._end_hold()
+        self.tab.notify()
+
+    def _end_hold(self) -> None:
+        if self._hold:
+            self._hold.cancel()
+        self._hold = None
+
+
+@tool("web_dialog", DialogArguments, ordered=False)
+async def web_dialog(tab: Tab, arguments: DialogArguments) -> Json:
+    """List a tab's dialogs, set or drop a rule that answers them, wait for one, or answer one."""
+    dialogs, after = tab.feature(Dialogs), arguments.after
+
+    def has_come() -> bool:
+        found = dialogs.since(after)
+        return bool(found) and (found[0].accepted is not None or not arguments.answered)
+
+    match arguments.action:
+        case "arm":
+            dialogs.rules[arguments.token] = arguments
+        case "disarm":
+            dialogs.disarm(arguments.token)
+        case "answer":
+            dialogs.answer(arguments.number, arguments.accept, arguments.text)
+        case "wait":
+            await tab.until(has_come)
+    listed = dialogs.since(after) if arguments.action in ("list", "wait") else []
+    return {"total": dialogs.total, "dialogs": listed}

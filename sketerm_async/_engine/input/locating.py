@@ -1,0 +1,161 @@
+"""Finding a locator's elements in every frame of a tab.
+
+A chain that meets no frame is one call into the page. Otherwise it is run a step at a time, each
+in the frames that the step before reached.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import itertools
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..._wire.input.driver import Answer, Steps
+from ..._wire.errors import StaleRefError, error_from_wire
+from ..._wire.input.locators import Step
+from ..chromium.devtools import DevToolsError
+from ..core.frames import DocumentGoneError, Frame
+from ..core.registry import Feature
+from ..tree.tree import FRAME_PATIENCE, stale, tree_of
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab
+
+# The ranks of locate.js.
+_FRAME, _PART, _WHOLE = range(3)
+_MAX_CANDIDATES = 10
+
+_Element = tuple[Frame, str]
+_Ranked = tuple[Frame, str, int]
+
+
+class Locating(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._stuck: set[Frame] = set()
+
+    async def attempt(self, steps: Steps, op: dict[str, Any], home: Frame) -> tuple[Frame, Answer]:
+        """Try `op`, and say in which frame. A chain with no snapshot id starts in `home`."""
+        first = steps[0]
+        if first.by == "id":
+            try:
+                return await self._attempt_from(first.id, steps[1:], op)
+            except StaleRefError:
+                # To these two an element that has gone is an answer.
+                if op["op"] not in ("count", "visible"):
+                    raise
+                return home, Answer(value=0)
+        answer = await _attempt(home, steps, op, alone=False)
+        if answer.frames:
+            return await self._across(home, steps, op)
+        return home, answer
+
+    async def _attempt_from(
+        self, node_id: int, steps: Steps, op: dict[str, Any]
+    ) -> tuple[Frame, Answer]:
+        frame, ref = tree_of(self.tab).locate(node_id)
+        steps = [Step(by="refs", refs=(ref,)), *steps]
+        answer = await _attempt(frame, steps, {**op, "pinned": True}, alone=False)
+        if answer.error == "stale":
+            raise stale(node_id)
+        return await self._across(frame, steps, op) if answer.frames else (frame, answer)
+
+    async def _across(self, home: Frame, steps: Steps, op: dict[str, Any]) -> tuple[Frame, Answer]:
+        elements = await self._resolve(home, steps)
+        groups = _by_frame(elements) or [(home, ())]
+
+        def ask(frame: Frame, refs: tuple[str, ...], op: dict[str, Any]) -> Any:
+            return _attempt(frame, [Step(by="refs", refs=refs)], op, alone=True)
+
+        if op["op"] == "count":
+            return home, Answer(value=len(elements))
+        if len(groups) == 1:
+            return groups[0][0], await ask(*groups[0], op)
+        listing = {"op": "texts" if op["op"] == "texts" else "candidates"}
+        lines = [line for group in groups for line in (await ask(*group, listing)).value]
+        if op["op"] == "texts":
+            return home, Answer(value=lines)
+        shown = lines[:_MAX_CANDIDATES]
+        return home, Answer(error="ambiguous_match", value=len(elements), candidates=shown)
+
+    async def _resolve(self, home: Frame, steps: Steps) -> list[_Element]:
+        elements: list[_Element] | None = None
+        for step in steps:
+            if step.by == "refs":
+                elements = [(home, ref) for ref in step.refs or ()]
+            elif step.by == "nth":
+                elements = (elements or [])[step.index : step.index + 1 or None]
+            else:
+                scopes = [(home, None)] if elements is None else _by_frame(elements)
+                searches = (self._search(frame, refs, step) for frame, refs in scopes)
+                found = [*itertools.chain(*await asyncio.gather(*searches))]
+                best = max((rank for _, _, rank in found), default=_PART)
+                elements = list(dict.fromkeys((f, ref) for f, ref, rank in found if rank == best))
+        return elements or []
+
+    async def _search(
+        self, frame: Frame, refs: tuple[str, ...] | None, step: Step
+    ) -> list[_Ranked]:
+        answer = await self._ask(frame, refs, step)
+        if "error" in answer:
+            raise error_from_wire(answer["error"], answer["why"], None, None)
+
+        async def inside(ref: str) -> list[_Ranked]:
+            # A frame that goes during the search holds nothing.
+            with contextlib.suppress(DocumentGoneError, DevToolsError):
+                if child := await _content_frame(frame, ref):
+                    return await self._search(child, None, step)
+            return []
+
+        owners = [ref for ref, rank in answer["value"] if rank == _FRAME]
+        inner = dict(zip(owners, await asyncio.gather(*map(inside, owners)), strict=True))
+        return [
+            match
+            for ref, rank in answer["value"]
+            for match in (inner[ref] if rank == _FRAME else [(frame, ref, rank)])
+        ]
+
+    async def _ask(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
+        if frame.parent is None:
+            return await frame.call("locateStep", refs, step)
+        # A frame that still owes an answer gets no further call, and costs no further wait.
+        if frame not in self._stuck:
+            asking = self.tab.spawn(frame.call("locateStep", refs, step))
+            await asyncio.wait([asking], timeout=FRAME_PATIENCE)
+            if asking.done():
+                return asking.result()
+            self._stuck.add(frame)
+            asking.add_done_callback(lambda _: self._stuck.discard(frame))
+        return {"value": []}
+
+
+async def owner_ref(frame: Frame) -> str:
+    """The ref of the `<iframe>` around `frame`, in its parent."""
+    owner = await frame.owner()
+    try:
+        return str(await owner.frame.call("refOf", owner))
+    finally:
+        owner.release()
+
+
+async def _content_frame(frame: Frame, ref: str) -> Frame | None:
+    element = await frame.call_for_handle("elementOf", ref)
+    if element is None:
+        return None
+    try:
+        return await frame.content_frame(element)
+    finally:
+        element.release()
+
+
+async def _attempt(frame: Frame, steps: Steps, op: dict[str, Any], *, alone: bool) -> Answer:
+    return msgspec.convert(await frame.call("attempt", steps, op, alone), Answer)
+
+
+def _by_frame(elements: list[_Element]) -> list[tuple[Frame, tuple[str, ...]]]:
+    groups = itertools.groupby(elements, itemgetter(0))
+    return [(frame, tuple(ref for _, ref in group)) for frame, group in groups]

@@ -1,0 +1,177 @@
+"""The tools that take a locator, each of which does its whole job in one call."""
+
+import asyncio
+import contextlib
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+import msgspec
+
+from ..._wire.input.driver import Action, Command, Driver, Steps
+from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
+from ..._wire.page.evaluation import element_source, read_answer
+from ..._wire.input.locators import Step, check_length
+from .aftermath import Openings, Patience, newest_handle, popup_loaded
+from ..core.arguments import TabArguments
+from ..chromium.devtools import DevToolsError, Json
+from ..core.frames import Handle
+from ..core.registry import advertise, tool
+from .surface import TabSurface
+from ..core.tab import Tab
+
+ACTIONS = frozenset(get_args(Action))
+
+advertise("locators")
+
+
+class LocatorArguments(TabArguments, kw_only=True):
+    steps: tuple[Step, ...] = ()
+    command: Command
+    wait_until: Patience = "load"
+    # Comes back in the error of a page that closes itself in response to this action.
+    token: str | None = None
+
+
+class ScriptArguments(TabArguments, kw_only=True):
+    steps: Annotated[tuple[Step, ...], msgspec.Meta(min_length=1)]
+    code: str
+    args: tuple[Any, ...] = ()
+    isolated: bool = False
+
+
+class PopupArguments(TabArguments, kw_only=True):
+    after: int | None = None
+    wait_until: Patience = "load"
+
+
+def deadline_of(arguments: TabArguments) -> float:
+    return asyncio.get_running_loop().time() + arguments.timeout
+
+
+async def drive(driver: Driver, deadline: float, seconds: float) -> Any:
+    """Run `driver` until the deadline. However it ends, it leaves nothing held."""
+    surface = driver.surface
+    assert isinstance(surface, TabSurface)
+    try:
+        async with asyncio.timeout_at(deadline):
+            return await driver.run()
+    except TimeoutError:
+        return driver.out_of_time(seconds)
+    finally:
+        surface.abandon()
+
+
+def describe_files(paths: Iterable[str]) -> list[Json]:
+    """The size of each file to upload, which must be a regular one that can be read."""
+    files = []
+    for path in map(Path, paths):
+        try:
+            if not path.is_absolute() or not stat.S_ISREG((facts := path.stat()).st_mode):
+                raise InvalidArgsError(f"{path} is not the absolute path of a regular file")
+            path.open("rb").close()
+        except OSError as error:
+            raise InvalidArgsError(f"cannot upload {path}: {error.strerror}") from None
+        files.append({"path": str(path), "bytes": facts.st_size})
+    return files
+
+
+def _check(steps: Steps, command: Command, *, acts: bool) -> None:
+    check_length(steps)
+    if (command.verb in ACTIONS) != acts:
+        raise InvalidArgsError(f"{command.verb} is not {'an action' if acts else 'a query'}")
+    if not (steps or command.verb in ("press", "type")):
+        raise InvalidArgsError(f"{command.verb} needs a locator")
+    if command.verb == "drag" and not command.other:
+        raise InvalidArgsError("drag needs a locator to drop on")
+
+
+@tool("web_locator", LocatorArguments, timed=False)
+async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
+    """Act on what a locator matches in any frame, once it is ready for that."""
+    command, deadline = arguments.command, deadline_of(arguments)
+    _check(arguments.steps, command, acts=True)
+    surface = TabSurface(tab, arguments.token)
+    driver = Driver(surface, arguments.steps, command)
+    if command.files:
+        await asyncio.to_thread(describe_files, command.files)
+    try:
+        await drive(driver, deadline, arguments.timeout)
+        return {"target": driver.target} | await surface.aftermath(arguments.wait_until, deadline)
+    finally:
+        tab.feature(Openings).acting = None
+
+
+@tool("web_locator_query", LocatorArguments, timed=False)
+async def web_locator_query(tab: Tab, arguments: LocatorArguments) -> Json:
+    """Ask about what a locator matches in any frame."""
+    _check(arguments.steps, arguments.command, acts=False)
+    driver = Driver(TabSurface(tab), arguments.steps, arguments.command)
+    return {"value": await drive(driver, deadline_of(arguments), arguments.timeout)}
+
+
+@tool("web_locator_wait", LocatorArguments, ordered=False, timed=False)
+async def web_locator_wait(tab: Tab, arguments: LocatorArguments) -> Json:
+    """Wait until a locator's match is in a state. Other calls on the tab go ahead meanwhile."""
+    command = Command(verb="wait", state=arguments.command.state)
+    return await web_locator_query(tab, msgspec.structs.replace(arguments, command=command))
+
+
+@tool("web_locator_eval", ScriptArguments, timed=False)
+async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
+    """Call a JavaScript function with the element that a locator matches in any frame."""
+    check_length(arguments.steps)
+    surface, deadline = TabSurface(tab), deadline_of(arguments)
+    driver = Driver(surface, arguments.steps, Command(verb="evaluate"))
+    element = None
+    while element is None:
+        ref = await drive(driver, deadline, arguments.timeout)
+        async with asyncio.timeout_at(deadline):
+            element = await surface.frame.call_for_handle("elementOf", ref)
+    try:
+        async with asyncio.timeout_at(deadline):
+            reply = await _call_on(element, arguments)
+    except TimeoutError:
+        raise SketermTimeoutError(f"the script did not finish in {arguments.timeout:g} s") from None
+    except DevToolsError as error:
+        raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
+    if "exceptionDetails" in reply:
+        raise FailedError(f"the script does not compile: {reply['result'].get('description')}")
+    answer = read_answer(reply["result"]["value"])
+    return {"value": msgspec.Raw(answer.json.encode()), "marked": answer.marked}
+
+
+async def _call_on(element: Handle, arguments: ScriptArguments) -> Json:
+    session = element.frame.session
+    with contextlib.ExitStack() as held:
+        held.callback(element.release)
+        if not arguments.isolated:
+            node = (await session.send("DOM.describeNode", {"objectId": element.object_id}))["node"]
+            found = await session.send("DOM.resolveNode", {"backendNodeId": node["backendNodeId"]})
+            element = Handle(element.frame, found["object"]["objectId"])
+            held.callback(element.release)
+        params = {
+            "objectId": element.object_id,
+            "functionDeclaration": element_source(arguments.code, arguments.args),
+            "awaitPromise": True,
+            "userGesture": True,
+        }
+        return await session.send("Runtime.callFunctionOn", params)
+
+
+@tool("web_popup", PopupArguments, ordered=False, timed=False)
+async def web_popup(tab: Tab, arguments: PopupArguments) -> Json:
+    """Give a mark or, with one as `after`, wait for the first popup since and for its load."""
+    openings, after, deadline = tab.feature(Openings), arguments.after, deadline_of(arguments)
+    if after is None:
+        return {"mark": newest_handle(tab)}
+    if not await tab.until(lambda: bool(openings.popups(after)), timeout=arguments.timeout):
+        raise SketermTimeoutError(f"the page opened no popup in {arguments.timeout:g} s")
+    popup = openings.popups(after)[0]
+    if arguments.wait_until != "none":
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                await popup_loaded(popup, arguments.wait_until)
+    popup.known = True
+    return {"popup": popup.head(), "closed": popup.closed}

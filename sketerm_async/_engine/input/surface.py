@@ -1,0 +1,202 @@
+"""A tab as the driver works on it: attempts in any frame, and input aimed through the frames."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..._wire.input.driver import Answer, Driver, Steps
+from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
+from ..._wire.input.events import InputEvent
+from .aftermath import Aftermath, Openings, Patience
+from .devices import ToolDevices
+from ..chromium.devtools import DevToolsError, Json
+from ..core.frames import DocumentGoneError, Frame, Handle
+from ..policy.guard import Guard
+from .locating import Locating, owner_ref
+from ..tree.tree import tree_of
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab
+
+_CHOOSER_PATIENCE = 5.0
+_NAVIGATING_PAUSE = 0.02
+# These attempts fire events themselves, with no input to follow.
+_CHANGE_THE_PAGE = ("select", "fill")
+
+
+class TabSurface:
+    """Serves one command. `frame` is where the last attempt ended."""
+
+    def __init__(self, tab: Tab, token: str | None = None) -> None:
+        self.tab = tab
+        self.frame = tab.main
+        self._token = token
+        self._aftermath: Aftermath | None = None
+        self._devices = tab.feature(ToolDevices).devices
+        # Each frame that may hold a guard, with the document that it was set in.
+        self._guarded: dict[Frame, int] = {}
+        self._realign = 0
+        self._holds_button = False
+
+    now = staticmethod(time.monotonic)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    def is_leaving(self) -> bool:
+        return self._aftermath is not None and self._aftermath.has_load
+
+    async def aftermath(self, until: Patience, deadline: float) -> Json:
+        """What the input has set off; see `Aftermath.wait`."""
+        return await (self._aftermath or Aftermath(self.tab)).wait(until, deadline)
+
+    async def attempt(self, steps: Steps, op: dict[str, Any]) -> Answer:
+        tab, shown = self.tab, self.tab.loads.shown
+        if shown.is_error_page and not tab.loads.pending and op["op"] != "expect":
+            raise NavigationError(f"the page did not load ({shown.blocked_reason or shown.error})")
+        home = self.frame if steps[0].by == "refs" else tab.main
+        guards = op.get("guarded") or op["op"] == "fill"
+        if guards:
+            self._guarded = {frame: frame.document for frame in tab.frames.by_id.values()}
+        if op["op"] in _CHANGE_THE_PAGE:
+            self._aftermath = Aftermath(tab)
+        try:
+            op = {**op, "realign": self._realign}
+            self.frame, answer = await tab.feature(Locating).attempt(steps, op, home)
+            if guards:
+                self._guarded = {frame: frame.document for frame in _outwards(self.frame)}
+            self._realign = 0
+            if answer.point and self.frame.parent:
+                answer = await self._aim_through(answer, op)
+            elif op["op"] == "box" and answer.value:
+                answer.value = await self._out_of_frames(answer.value)
+        except (DocumentGoneError, DevToolsError):
+            answer = Answer(check="attached", why="the page was navigating")
+        if answer.check and self.frame.parent:
+            self._drop_guards()
+        elif answer.check or answer.error:
+            self._guarded = {}
+        return answer
+
+    async def changed(self) -> None:
+        try:
+            await self.tab.main.call("changed")
+        except DocumentGoneError:
+            await asyncio.sleep(_NAVIGATING_PAUSE)
+
+    async def send(self, events: list[InputEvent]) -> None:
+        self._aftermath = self._aftermath or Aftermath(self.tab)
+        self.tab.feature(Openings).acting = self._token
+        held = self._devices.buttons
+        played = self._devices.send(events)
+        if held != self._devices.buttons:
+            self._holds_button = len(self._devices.buttons) > len(held)
+        await played
+
+    async def landed(self) -> bool:
+        # The answer also shows that the page's events about this input have all arrived.
+        self._guarded.setdefault(self.frame, self.frame.document)
+        drops = self._drop_guards()
+        for drop in drops:
+            drop.add_done_callback(lambda _: self.tab.notify())
+        # A pending load holds back every call into the page.
+        await self.tab.until(lambda: all(drop.done() for drop in drops) or self._is_held())
+        return not any(drop.done() and drop.result() for drop in drops)
+
+    def abandon(self) -> None:
+        """Leave no guard set and no button held by a command that was cut short."""
+        self._drop_guards()
+        if self._holds_button:
+            self._devices.release(keys=False)
+
+    async def node_id(self, answer: Answer) -> int:
+        assert answer.ref
+        return tree_of(self.tab).id_of(self.frame, answer.ref)
+
+    async def choose_files(self, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+        self.tab.feature(Guard).check_files()
+        field = (await driver.until(steps, "file_input")).value
+        if field is None:
+            frame, field = self.frame, await self._open_chooser(driver, steps)
+            element: Handle | None = await frame.resolve(field["backendNodeId"])
+            multiple = field["mode"] == "selectMultiple"
+        else:
+            element = await self.frame.call_for_handle("elementOf", field["ref"])
+            multiple = field["multiple"]
+        if element is None:
+            raise FailedError("the file input left the page")
+        try:
+            if len(files) > 1 and not multiple:
+                raise InvalidArgsError(f"{driver.target} takes one file, not {len(files)}")
+            await self.send([])
+            if files:
+                params = {"files": files, "objectId": element.object_id}
+                await element.frame.session.send("DOM.setFileInputFiles", params)
+            else:
+                await element.frame.call("clearFiles", element)
+        finally:
+            element.release()
+        await self.landed()
+        return bool(multiple)
+
+    async def _open_chooser(self, driver: Driver, steps: Steps) -> Json:
+        session, opened = self.frame.session, list[Json]()
+
+        def on_opened(event: Json) -> None:
+            opened.append(event)
+            self.tab.notify()
+
+        session.on("Page.fileChooserOpened", on_opened)
+        try:
+            await session.send("Page.setInterceptFileChooserDialog", {"enabled": True})
+            await driver.click(steps)
+            await self.tab.until(lambda: bool(opened), timeout=_CHOOSER_PATIENCE)
+        finally:
+            session.off("Page.fileChooserOpened", on_opened)
+            session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
+        if not opened or "backendNodeId" not in opened[0]:
+            raise FailedError(f"a click on {driver.target} opened no file input's picker")
+        return opened[0]
+
+    def _is_held(self) -> bool:
+        return self.tab.loads.pending is not None
+
+    def _drop_guards(self) -> list[asyncio.Task[bool]]:
+        guarded, self._guarded = self._guarded, {}
+        frames = [frame for frame, document in guarded.items() if frame.document == document]
+        return [self.tab.spawn(_drop_guard(frame)) for frame in frames]
+
+    async def _aim_through(self, answer: Answer, op: dict[str, Any]) -> Answer:
+        for frame in _outwards(self.frame):
+            if frame.parent:
+                aimed = await frame.parent.call(
+                    "aimThrough", await owner_ref(frame), answer.point, op
+                )
+                outer = msgspec.convert(aimed, Answer)
+                if outer.check:
+                    self._realign = op["realign"] + 1
+                    return outer
+                answer.point = outer.point
+        return answer
+
+    async def _out_of_frames(self, points: Any) -> Any:
+        for frame in _outwards(self.frame):
+            if frame.parent and points:
+                points = await frame.parent.call("outOfFrame", await owner_ref(frame), points)
+        return points
+
+
+def _outwards(frame: Frame) -> list[Frame]:
+    return [frame, *(_outwards(frame.parent) if frame.parent else ())]
+
+
+async def _drop_guard(frame: Frame) -> bool:
+    with contextlib.suppress(DocumentGoneError):
+        return bool(await frame.call("dropGuard"))
+    return False

@@ -1,0 +1,1 @@
+"""A tab's console, requests and captured bodies."""

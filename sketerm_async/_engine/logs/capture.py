@@ -1,0 +1,236 @@
+"""Copying a tab's exchanges into its capture, without holding up or changing any of them.
+
+Two sources give a body's exact bytes. The network process keeps whole responses, also past a
+navigation, but only until its buffer is full. The renderer streams one of any length as it comes,
+but only if asked before it has ended. So each body is streamed, and fetched whole if that was late.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import contextlib
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..._wire.network.capture import MIB
+from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
+from ..._wire.codec import MAX_MESSAGE_BYTES
+from ..._wire.errors import SketermError
+from ..._wire.page.navigation import without_credentials
+from ..core.arguments import OpenArguments
+from ..chromium.devtools import Json, Session
+from .network_log import kind_of
+from ..core.registry import Feature
+from ..core.requests import UNBUFFERED, Request, header_pairs
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab, Target
+
+# JSON can make six bytes of one, and a message past the limit ends the connection.
+_LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
+_BUFFERED = {
+    "maxTotalBufferSize": 128 * MIB,
+    "maxResourceBufferSize": _LARGEST_WHOLE,
+    "maxPostDataSize": MIB,
+    # Network.configureDurableMessages would take away the renderer's own buffer.
+    "enableDurableMessages": True,
+}
+# A page that spins or shows a dialog answers nothing.
+_RENDERER_PATIENCE = 5.0
+
+
+class _Tap:
+    """One exchange on its way into the store."""
+
+    def __init__(self, store: CaptureStore, entry: Entry, request: Request) -> None:
+        self.store, self.entry, self.request = store, entry, request
+        self.session = request.target.session
+        self.delivered = 0
+        self.streaming = False
+        self._missed = 0
+        self._early: list[bytes] = []
+        self._steps: list[asyncio.Future[Any]] = []
+        self._posted: asyncio.Future[Json] | None = None
+        parts = request.request.get("postDataEntries") or [{}]
+        if request.request.get("hasPostData") and not all("bytes" in part for part in parts):
+            # Asked at once: it is gone with the document, and a redirect replaces it.
+            self._posted = self._ask("Network.getRequestPostData")
+
+    def answered(self, tab: Tab) -> bool:
+        """Hand the response's head to the store, once. False if it does not want the exchange."""
+        if self.store.holds(self.entry):
+            return True
+        response, sent = self.request.response or {}, self.request.request
+        if not self.store.answered(self.entry, response.get("status", 0), _headers(response)):
+            return False
+        self.entry.request.describe(header(_headers(sent), "content-type"))
+        if self._posted:
+            self._steps.append(tab.spawn(self._take_posted(self._posted)))
+        else:
+            for part in sent.get("postDataEntries", ()):
+                self.store.add(self.entry, self.entry.request, base64.b64decode(part["bytes"]))
+        if self.request.finished is None:
+            self._steps.append(tab.spawn(self._stream(self._ask("Network.streamResourceContent"))))
+        return True
+
+    def received(self, event: Json) -> None:
+        self.delivered += event["dataLength"]
+        if "data" not in event:
+            self._missed += event["dataLength"]
+        elif self.streaming:
+            self.store.add(self.entry, self.entry.response, base64.b64decode(event["data"]))
+        elif not self._missed or not all(step.done() for step in self._steps):
+            self._early.append(base64.b64decode(event["data"]))
+
+    async def complete(self, tab: Tab) -> None:
+        request, body = self.request, self.entry.response
+        if self._steps:
+            await asyncio.wait(self._steps, timeout=_RENDERER_PATIENCE)
+        for step in self._steps:
+            step.cancel()
+        # A redirect's id has passed to the next hop.
+        wanted = request.response and not request.redirected and not body.size
+        if wanted and max(self.delivered, request.size) <= _LARGEST_WHOLE:
+            # The page's own session outlasts that of a frame which has just been removed.
+            for session in dict.fromkeys((request.target.session, self.session, tab.session)):
+                with contextlib.suppress(SketermError, TimeoutError):
+                    asked = session.send("Network.getResponseBody", {"requestId": request.id})
+                    reply = await asyncio.wait_for(asked, _RENDERER_PATIENCE)
+                    self.store.add(self.entry, body, _bytes(reply, "body"))
+                    break
+        if wanted and not body.size and not request.error and self._has_body():
+            body.cut = "no_memory"
+        if body.size < self.delivered:
+            body.size, body.cut = self.delivered, "no_memory" if body.cut == "none" else body.cut
+
+    def _has_body(self) -> bool:
+        announced = header(self.entry.headers, "content-length").strip("0 ")
+        bodiless = self.entry.method == "HEAD" or self.entry.status in (204, 205, 304)
+        return not bodiless and (bool(announced) or self.request.size > _LARGEST_WHOLE)
+
+    def _ask(self, method: str) -> asyncio.Future[Json]:
+        return self.session.send(method, {"requestId": self.request.id})
+
+    async def _stream(self, asked: asyncio.Future[Json]) -> None:
+        with contextlib.suppress(SketermError):
+            start = base64.b64decode((await asked)["bufferedData"])
+            if len(start) >= self._missed:
+                self.streaming = True
+                self.store.add(self.entry, self.entry.response, b"".join([start, *self._early]))
+        self._early.clear()
+
+    async def _take_posted(self, asked: asyncio.Future[Json]) -> None:
+        body = self.entry.request
+        body.cut = "no_memory"
+        with contextlib.suppress(SketermError):
+            data = _bytes(await asked, "postData")
+            body.cut = "none"
+            self.store.add(self.entry, body, data)
+
+
+class Capture(Feature):
+    """`borrowed` marks a store that was not asked for at the open, and lasts for one wait."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.store: CaptureStore | None = None
+        self.borrowed = False
+        self._wire: Mapping[str, Any] | None = None
+        self._taps: dict[str, _Tap] = {}
+        self._watched: set[str] = set()
+        self._last: asyncio.Task[None] | None = None
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self._wire = arguments.capture
+        self.restart()
+
+    def inherit(self, opener: Tab) -> None:
+        self._wire = opener.feature(Capture)._wire
+        self.restart()
+
+    def restart(self) -> None:
+        """Forget all that was captured, and go back to what the open asked for."""
+        self.store = None if self._wire is None else CaptureStore(self._wire)
+        self.borrowed = False
+        self._taps.clear()
+        for target in self.tab.targets.values():
+            self.buffer(target)
+
+    def attach(self, target: Target) -> None:
+        if self.store:
+            self.buffer(target)
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if self.store and isinstance(arguments, OpenArguments):
+            facts |= {"capture_active": True, "capture": self.store.echo}
+
+    def buffer(self, target: Target) -> None:
+        """Have Chromium keep a target's bodies while the capture is active, and only then."""
+        session = target.session
+        if not (self.store and self.store.active):
+            if session.id in self._watched:
+                session.post("Network.enable", UNBUFFERED | {"enableDurableMessages": False})
+            return
+        session.post("Network.enable", _BUFFERED)
+        if not self._watched:
+            self.tab.requests.on_start.append(self._started)
+            self.tab.requests.on_finish.append(self._finished)
+        if session.id not in self._watched:
+            self._watched = self._watched & self.tab.targets.keys() | {session.id}
+            session.on("Network.responseReceived", lambda event: self._answered(event, session))
+            session.on("Network.dataReceived", lambda event: self._received(event, session))
+
+    async def caught_up(self) -> None:
+        """Wait until every exchange that has ended has its cursor."""
+        self.tab.requests.busy()
+        if self._last:
+            await asyncio.wait([self._last])
+
+    def _started(self, request: Request) -> None:
+        if self.store:
+            entry = Entry(
+                seq=request.seq,
+                url=without_credentials(request.url),
+                method=request.request["method"],
+                type=kind_of(self.tab, request),
+            )
+            if self.store.begin(entry):
+                self._taps[request.id] = _Tap(self.store, entry, request)
+
+    def _answered(self, event: Json, session: Session) -> None:
+        if tap := self._taps.get(event["requestId"]):
+            tap.session = session
+            if not tap.answered(self.tab):
+                del self._taps[event["requestId"]]
+
+    def _received(self, event: Json, session: Session) -> None:
+        if tap := self._taps.get(event["requestId"]):
+            # The document of a frame in another process arrives there.
+            tap.session = session
+            tap.received(event)
+
+    def _finished(self, request: Request) -> None:
+        if tap := self._taps.pop(request.id, None):
+            if request.blocked_reason or request.error in ("", "net::ERR_BLOCKED_BY_CLIENT"):
+                tap.store.discard(tap.entry)
+            elif tap.answered(self.tab):
+                tap.entry.error = request.error
+                tap.entry.duration = (request.finished or 0) - request.started
+                self._last = self.tab.spawn(self._file(tap, self._last))
+
+    async def _file(self, tap: _Tap, earlier: asyncio.Task[None] | None) -> None:
+        await tap.complete(self.tab)
+        if earlier:
+            await asyncio.wait([earlier])
+        tap.store.finish(tap.entry)
+        self.tab.notify()
+
+
+def _headers(message: Json) -> Headers:
+    return header_pairs(message.get("headers", {}))
+
+
+def _bytes(reply: Json, key: str) -> bytes:
+    text: str = reply[key]
+    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()

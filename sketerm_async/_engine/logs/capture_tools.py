@@ -1,0 +1,118 @@
+"""Listing, reading, clearing and waiting for what a tab has captured."""
+
+import asyncio
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..._rpc.files import write_private
+from ..._wire.network.capture import END, MAX_INLINE_BYTES
+from ..._wire.network.capture_bodies import inline
+from ..._wire.network.capture_store import CaptureStore, ResponseWait, required
+from ..._wire.errors import IOFailedError, SketermTimeoutError
+from ..._wire.network.kinds import ResourceType
+from ..core.arguments import TabArguments
+from .capture import Capture
+from ..core.destinations import absolute
+from ..chromium.devtools import Json
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+from ..core.text_search import clamp
+from ..tree.waits import OTHER_WAITS, WaitArguments
+
+Number = Annotated[int, msgspec.Meta(ge=0, le=END)]
+
+advertise("capture_on_demand", report=lambda engine: {"web_capture": True})
+
+
+class CaptureArguments(TabArguments, kw_only=True):
+    timeout_ms: int = 30000
+    since: Number = 0
+    max: int = 50
+    include_in_flight: bool = False
+    out_dir: str | None = None
+    seq: Number | None = None
+    part: Literal["response", "request"] = "response"
+    out_file: str | None = None
+    max_bytes: int = 65536
+
+
+class CaptureSetArguments(TabArguments, kw_only=True):
+    action: str
+    upto: Number = 0
+
+
+class BorrowArguments(TabArguments, kw_only=True):
+    on: bool
+
+
+@tool("web_capture", CaptureArguments, ordered=False)
+async def web_capture(tab: Tab, arguments: CaptureArguments) -> Json:
+    """List the captured exchanges after the cursor `since`, or read a body of exchange `seq`."""
+    store = await _store(tab)
+    if arguments.seq is not None:
+        data, facts = store.body(arguments.seq, arguments.part)
+        if arguments.out_file is None:
+            limit = clamp(arguments.max_bytes, 1, MAX_INLINE_BYTES)
+            return facts | inline(data, facts["encoding"], limit)
+        written = await asyncio.to_thread(_write, absolute(arguments.out_file), data)
+        return facts | written | {"out_file": arguments.out_file}
+    facts = store.listing(arguments.since, arguments.max, arguments.include_in_flight)
+    if arguments.out_dir is not None:
+        folder = absolute(arguments.out_dir)
+        for row, name, data in store.files(facts):
+            row |= await asyncio.to_thread(_write, folder / name, data)
+            row |= {"path": str(folder / name), "file_bytes": len(data)}
+    return facts
+
+
+@tool("web_capture_set", CaptureSetArguments, ordered=False)
+async def web_capture_set(tab: Tab, arguments: CaptureSetArguments) -> Json:
+    """Free captured exchanges with `clear`, or stop capturing for good with `disable`."""
+    facts = (await _store(tab)).change(arguments.action, arguments.upto)
+    if arguments.action == "disable":
+        for target in tab.targets.values():
+            tab.feature(Capture).buffer(target)
+        tab.notify()
+    return facts
+
+
+@tool("web_capture_borrow", BorrowArguments, ordered=False)
+async def web_capture_borrow(tab: Tab, arguments: BorrowArguments) -> Json:
+    """Start or end a capture of every type, on a tab that has none of its own."""
+    capture = tab.feature(Capture)
+    if arguments.on and capture.store is None:
+        capture.store, capture.borrowed = CaptureStore({"types": list(ResourceType)}), True
+        for target in tab.targets.values():
+            capture.buffer(target)
+    elif capture.borrowed and not arguments.on:
+        capture.restart()
+    return {}
+
+
+async def _wait_for_response(tab: Tab, arguments: WaitArguments) -> Json:
+    store = required(tab.feature(Capture).store)
+    wait = ResponseWait(store, arguments.response, arguments.since, arguments.after_seq)
+    if not await tab.until(wait.over, timeout=arguments.timeout):
+        raise SketermTimeoutError("no captured response matched")
+    return wait.facts()
+
+
+OTHER_WAITS["response"] = _wait_for_response
+
+
+async def _store(tab: Tab) -> CaptureStore:
+    capture = tab.feature(Capture)
+    await capture.caught_up()
+    return required(capture.store)
+
+
+def _write(path: Path, data: bytes) -> Json:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise IOFailedError(f"cannot make the folder {path.parent}: {error.strerror}") from None
+    write_private(path, data)
+    return {"sha256": hashlib.sha256(data).hexdigest(), "outlives_instance": True}

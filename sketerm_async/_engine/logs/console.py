@@ -1,0 +1,142 @@
+"""A tab's console, from its frames and workers, and the `web_console` tool."""
+
+import re
+from collections import deque
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..._wire.page.navigation import without_credentials
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json, Session
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab, Target
+from ..core.text_search import clamp
+
+MAX_MESSAGES = 1000
+MAX_TEXT = 10_000
+
+_LEVELS = {
+    "debug": "debug",
+    "verbose": "debug",
+    "warning": "warn",
+    "error": "error",
+    "assert": "error",
+}
+_SILENT = frozenset({"clear", "endGroup", "profile", "profileEnd"})
+_SPECIFIER = re.compile(r"%[sdifoOc%]")
+
+Thrown = Literal["uncaught_exception", "unhandled_rejection"] | None
+
+advertise("console_messages")
+
+
+class Message(msgspec.Struct):
+    id: int
+    level: str
+    text: str
+    timestamp: float
+    thrown: Thrown
+
+
+class Console(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.messages: deque[Message] = deque(maxlen=MAX_MESSAGES)
+        self.total = 0
+
+    @property
+    def dropped(self) -> int:
+        return self.total - len(self.messages)
+
+    def attach(self, target: Target) -> None:
+        session = target.session
+        session.on("Runtime.consoleAPICalled", lambda event: self._called(event, session))
+        session.on("Runtime.exceptionThrown", lambda event: self._thrown(event, session))
+        session.on("Log.entryAdded", lambda event: self._reported(event["entry"], session))
+        session.post("Runtime.enable")
+        session.post("Log.enable")
+
+    def _reported(self, entry: Json, session: Session) -> None:
+        """What the browser itself says, such as that a resource failed to load."""
+        # A worker's messages also come on its own session.
+        if entry["source"] != "worker":
+            where = f" ({without_credentials(entry['url'])})" if entry.get("url") else ""
+            self._add(
+                session, entry, _LEVELS.get(entry["level"], "log"), entry["text"] + where, None
+            )
+
+    def _called(self, event: Json, session: Session) -> None:
+        if event["type"] not in _SILENT:
+            level = _LEVELS.get(event["type"], "log")
+            self._add(session, event, level, _format(event["args"]), None)
+
+    def _thrown(self, event: Json, session: Session) -> None:
+        details = event["exceptionDetails"]
+        text = details["text"]
+        rejected = text.startswith("Uncaught (in promise)")
+        if "exception" in details:
+            text = f"Uncaught{' (in promise)' * rejected} {_describe(details['exception'])}"
+        kind: Thrown = "unhandled_rejection" if rejected else "uncaught_exception"
+        self._add(session, event, "error", text, kind)
+
+    def _add(self, session: Session, event: Json, level: str, text: str, thrown: Thrown) -> None:
+        if len(text) > MAX_TEXT:
+            text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
+        self.total += 1
+        self.messages.append(Message(self.total, level, text, event["timestamp"] / 1000, thrown))
+        if self.total % 100 == 0:
+            # Chromium keeps every logged object alive for a debugger that might ask about it.
+            session.post("Runtime.releaseObjectGroup", {"objectGroup": "console"})
+
+
+def _format(values: list[Json]) -> str:
+    """The arguments of a console call, with its `%s` and the like filled in."""
+    texts = deque(map(_describe, values))
+
+    def fill(specifier: re.Match[str]) -> str:
+        if specifier[0] == "%%":
+            return "%"
+        text = texts.popleft() if texts else specifier[0]
+        return "" if specifier[0] == "%c" else text
+
+    if len(values) > 1 and values[0]["type"] == "string":
+        texts.appendleft(_SPECIFIER.sub(fill, texts.popleft()))
+    return " ".join(texts)
+
+
+def _describe(value: Json) -> str:
+    if value["type"] == "string":
+        return str(value["value"])
+    preview = value.get("preview")
+    if preview and value.get("subtype") in (None, "array"):
+        is_array = "subtype" in value
+        items = [
+            ("" if is_array else f"{item['name']}: ")
+            + (repr(item["value"]) if item["type"] == "string" else item.get("value") or "...")
+            for item in preview["properties"]
+        ]
+        inner = ", ".join(items + ["..."] * preview["overflow"])
+        return f"[{inner}]" if is_array else f"{{{inner}}}"
+    if "description" in value:
+        return str(value["description"])
+    return msgspec.json.encode(value["value"]).decode() if "value" in value else "undefined"
+
+
+class ConsoleArguments(TabArguments, kw_only=True):
+    since: Annotated[int, msgspec.Meta(ge=0)] = 0
+    max: int = 100
+    messages: bool = False
+
+
+@tool("web_console", ConsoleArguments, ordered=False)
+async def web_console(tab: Tab, arguments: ConsoleArguments) -> Json:
+    """The newest console lines after `since`. With `messages`, all that are held, as objects."""
+    console = tab.feature(Console)
+    found = [message for message in console.messages if message.id > arguments.since]
+    facts: Json = {"dropped": console.dropped}
+    if arguments.messages:
+        facts["messages"] = found
+    elif found := found[-clamp(arguments.max, 1, 200) :]:
+        facts["lines"] = "".join(f"[{m.id}] {m.level}: {m.text}\n" for m in found)
+    return {**facts, "count": len(found), "last_id": found[-1].id if found else arguments.since}

@@ -1,0 +1,147 @@
+"""The `web_network` tool: a tab's requests as rows."""
+
+import time
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..._wire.codec import given
+from ..._wire.page.navigation import without_credentials
+from ..._wire.network.kinds import ResourceType
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json
+from ..policy.guard import Guard
+from ..core.registry import Feature, advertise, tool
+from ..core.requests import LOG_SIZE, Request
+from ..core.tab import Tab, Target
+from ..core.text_search import clamp
+
+MAX_URL = 8192
+
+_TYPES = {kind.value: kind for kind in ResourceType} | {
+    "fetch": ResourceType.XHR,
+    "eventsource": ResourceType.XHR,
+    "texttrack": ResourceType.MEDIA,
+    "cspviolationreport": ResourceType.PING,
+}
+
+advertise(report=lambda engine: {"web_network_cursor_exact": True})
+
+
+class Sockets(Feature):
+    """Logs each WebSocket's handshake, which DevTools does not report as a request."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._opening: dict[str, Request] = {}
+
+    def attach(self, target: Target) -> None:
+        session = target.session
+        session.on("Network.webSocketCreated", lambda event: self._created(event, target))
+        session.on("Network.webSocketHandshakeResponseReceived", self._ended)
+        session.on("Network.webSocketFrameError", self._ended)
+        session.on("Network.webSocketClosed", self._ended)
+
+    def _created(self, event: Json, target: Target) -> None:
+        requests = self.tab.requests
+        requests.total += 1
+        request = self._opening[event["requestId"]] = Request(
+            seq=requests.total,
+            id=event["requestId"],
+            target=target,
+            frame_id="",
+            loader_id="",
+            type="WebSocket",
+            request={"url": event["url"], "method": "GET"},
+            started=time.monotonic(),
+        )
+        requests.log.append(request)
+        if len(self._opening) > LOG_SIZE:
+            del self._opening[next(iter(self._opening))]
+
+    def _ended(self, event: Json) -> None:
+        if request := self._opening.pop(event["requestId"], None):
+            request.response, request.finished = event.get("response"), time.monotonic()
+            if request.response is None:
+                request.error = event.get("errorMessage") or "closed before its handshake"
+
+
+class Refusals(Feature):
+    """Counts the blocked requests, which the log forgets in time."""
+
+    count = 0
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            self.tab.requests.on_finish.append(self._finished)
+
+    def _finished(self, request: Request) -> None:
+        self.count += request.blocked_reason is not None
+
+
+class NetworkArguments(TabArguments, kw_only=True):
+    action: Literal["enable", "disable", "toggle", "status"] | None = None
+    since: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    max: int = 50
+
+
+@tool("web_network", NetworkArguments, ordered=False)
+async def web_network(tab: Tab, arguments: NetworkArguments) -> Json:
+    """List the newest requests, or the oldest after `since`. An `action` switches the filter."""
+    requests, guard = tab.requests, tab.feature(Guard)
+    switched = {"enable": True, "disable": False, "toggle": not guard.filtering}
+    guard.filtering = switched.get(arguments.action or "", guard.filtering)
+    facts: Json = {
+        "blocking_enabled": guard.filtering,
+        "rules_loaded": guard.rules_loaded,
+        "blocked": tab.feature(Refusals).count,
+        "total_requests": requests.total,
+    }
+    if arguments.action:
+        return facts
+    # This ends the requests of frames that have gone.
+    requests.busy()
+    since, count = arguments.since, clamp(arguments.max, 1, LOG_SIZE)
+    held = [request for request in requests.log if request.seq > (since or 0)]
+    chosen = held[-count:] if since is None else held[:count]
+    return facts | {
+        "requests": [_row(tab, request) for request in chosen],
+        "next_seq": chosen[-1].seq if chosen else since or 0,
+        "more": since is not None and len(held) > count,
+        "dropped": 0 if since is None else max(requests.total - len(requests.log) - since, 0),
+        "log_detail": True,
+    }
+
+
+def kind_of(tab: Tab, request: Request) -> ResourceType:
+    kind = _TYPES.get(request.type.lower(), ResourceType.OTHER)
+    in_frame = kind is ResourceType.DOCUMENT and request.frame_id != tab.main.id
+    return ResourceType.SUBDOCUMENT if in_frame else kind
+
+
+def _row(tab: Tab, request: Request) -> Json:
+    url = without_credentials(request.url)
+    row = given(
+        seq=request.seq,
+        blocked=request.blocked_reason is not None,
+        reason=request.blocked_reason,
+        type=kind_of(tab, request),
+        method=request.request["method"],
+        url=url[:MAX_URL],
+        url_truncated=len(url) > MAX_URL or None,
+        prev_seq=request.previous_seq,
+    )
+    if request.blocked_reason:
+        return row
+    response = request.response or {}
+    row |= given(
+        status=response.get("status"),
+        status_text=response.get("statusText") or None,
+        mime=response.get("mimeType") or None,
+        redirect=request.redirected or None,
+        error=request.error,
+    )
+    if request.finished is None:
+        return row | {"pending": True}
+    duration = round((request.finished - request.started) * 1000)
+    return row | {"duration_ms": duration, "size": request.size}

@@ -1,0 +1,1 @@
+"""Opening, steering and closing tabs."""

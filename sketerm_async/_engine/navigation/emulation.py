@@ -1,0 +1,169 @@
+"""What a page is told about its device and its user."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from ..._wire.codec import given
+from ..._wire.errors import InvalidArgsError
+from ..core.arguments import OpenArguments
+from ..chromium.devtools import DevToolsError, Json, Session
+from ..core.registry import Feature, advertise
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab, Target
+
+DEFAULT_VIEWPORT = (1280, 800)
+MAX_VIEWPORT_SIDE = 16384
+_MAX_ZOOMED_PIXELS = 7680 * 4320
+_PAINT_PATIENCE = 1.0
+_PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
+
+advertise("page_identity", report=lambda engine: {"web_emulation": True})
+
+
+class Emulation(Feature):
+    """`viewport` is None in a real window that was given no size."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.options = OpenArguments()
+        self.viewport = DEFAULT_VIEWPORT if tab.engine.settings.headless else None
+        self._is_zoomed = False
+
+    @property
+    def scale(self) -> float:
+        return self.options.device_scale_factor or 1
+
+    @property
+    def zoom(self) -> float:
+        """The view's pixels to a CSS pixel. The screencast and the mouse work in the former."""
+        width, height = self.viewport or (0, 0)
+        fits = width * height * self.scale**2 <= _MAX_ZOOMED_PIXELS
+        return self.scale if self._is_zoomed and fits else 1
+
+    @property
+    def view_size(self) -> tuple[int, int]:
+        width, height = self.viewport or (0, 0)
+        return math.floor(width * self.zoom + 0.5), math.floor(height * self.zoom + 0.5)
+
+    async def zoom_to_device(self) -> None:
+        """From now on draw the view in device pixels, which the page cannot tell."""
+        headless = self.tab.engine.settings.headless
+        if self.viewport and self.scale != 1 and headless and not self._is_zoomed:
+            self._is_zoomed = True
+            await self.resize(*self.viewport)
+            # Until the page has painted, the screencast shows its old picture at the new size.
+            with contextlib.suppress(TimeoutError, DevToolsError):
+                async with asyncio.timeout(_PAINT_PATIENCE):
+                    params = {"expression": _PAINTED, "awaitPromise": True}
+                    await self.tab.session.send("Runtime.evaluate", params)
+
+    @property
+    def referrer(self) -> str | None:
+        """Goes with our own loads. As an extra header it makes Chromium block the request."""
+        headers = self.options.headers or {}
+        return next((value for name, value in headers.items() if name.lower() == "referer"), None)
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.options = msgspec.structs.replace(arguments, storage_state=None)
+        if arguments.width or arguments.height or arguments.device_scale_factor:
+            width, height = DEFAULT_VIEWPORT
+            self.viewport = _clamp(arguments.width or width), _clamp(arguments.height or height)
+
+    def inherit(self, opener: Tab) -> None:
+        theirs = opener.feature(Emulation)
+        self.options, self.viewport = msgspec.structs.replace(theirs.options), theirs.viewport
+
+    def attach(self, target: Target) -> Iterator[asyncio.Future[Any]]:
+        session, options = target.session, self.options
+        if extra := {k: v for k, v in (options.headers or {}).items() if k.lower() != "referer"}:
+            session.post("Network.setExtraHTTPHeaders", {"headers": extra})
+        if options.user_agent or options.locale:
+            agent = options.user_agent or self.tab.identity.pages.chromium.user_agent
+            params = given(userAgent=agent, acceptLanguage=options.locale)
+            session.post("Network.setUserAgentOverride", params)
+        if target.type not in ("page", "iframe"):
+            return
+        if target.type == "page":
+            # It also keeps a tab painting while another is in front of it.
+            session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            if self.viewport:
+                self.resize(*self.viewport)
+            elif len(self.tab.identity.tabs) == 1:
+                self._fit_window(*DEFAULT_VIEWPORT)
+        if options.color_scheme or options.reduced_motion:
+            self._send_media(session)
+        for what, value, method, key in (
+            ("locale", options.locale, "Emulation.setLocaleOverride", "locale"),
+            ("time zone", options.timezone, "Emulation.setTimezoneOverride", "timezoneId"),
+        ):
+            if value:
+                reply = session.send(method, {key: value})
+                # Only the first page can show a value to be wrong; the rest repeat it.
+                if target.type == "page" and not self.tab.opener:
+                    yield self.tab.spawn(_accepted(reply, f"{value!r} is not a {what}"))
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if isinstance(arguments, OpenArguments):
+            facts |= given(
+                color_scheme=arguments.color_scheme,
+                reduced_motion=arguments.reduced_motion,
+                device_scale_factor=arguments.device_scale_factor,
+            )
+
+    def resize(self, width: int, height: int) -> asyncio.Future[Json]:
+        """Set the viewport, in CSS pixels. Await the result to know that it is applied."""
+        width, height = self.viewport = _clamp(width), _clamp(height)
+        if not self.tab.engine.settings.headless:
+            self._fit_window(width, height)
+        metrics: Json = {"width": width, "height": height}
+        metrics |= {"screenWidth": width, "screenHeight": height}
+        if self._is_zoomed:
+            metrics |= {"scale": self.zoom, "dontSetVisibleSize": True}
+            size = dict(zip(("width", "height"), self.view_size, strict=True))
+            self.tab.session.post("Emulation.setVisibleSize", size)
+        return self.tab.session.send(
+            "Emulation.setDeviceMetricsOverride",
+            {**metrics, "deviceScaleFactor": self.scale, "mobile": False},
+        )
+
+    async def apply_media(self) -> None:
+        """Tell every frame of a change to `options.color_scheme` or `options.reduced_motion`."""
+        for target in self.tab.targets.values():
+            if target.type == "iframe":
+                self._send_media(target.session)
+        await self._send_media(self.tab.session)
+
+    def _fit_window(self, width: int, height: int) -> None:
+        async def fit() -> None:
+            window = await self.tab.session.send("Browser.getWindowForTarget")
+            size = {"windowId": window["windowId"], "width": width, "height": height}
+            await self.tab.session.send("Browser.setContentsSize", size)
+
+        # It fails, harmlessly, for a window that the person has maximized.
+        self.tab.spawn(fit())
+
+    def _send_media(self, session: Session) -> asyncio.Future[Json]:
+        features = [
+            {"name": "prefers-color-scheme", "value": self.options.color_scheme or ""},
+            {"name": "prefers-reduced-motion", "value": self.options.reduced_motion or ""},
+        ]
+        return session.send("Emulation.setEmulatedMedia", {"features": features})
+
+
+def _clamp(side: int) -> int:
+    return max(1, min(side, MAX_VIEWPORT_SIDE))
+
+
+async def _accepted(reply: asyncio.Future[Json], complaint: str) -> None:
+    try:
+        await reply
+    except DevToolsError:
+        raise InvalidArgsError(complaint) from None

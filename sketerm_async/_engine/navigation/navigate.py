@@ -1,0 +1,217 @@
+"""Sending a tab somewhere, and waiting for how that ends."""
+
+import asyncio
+from typing import Literal
+
+import msgspec
+
+from ..._wire.codec import given
+from ..._wire.errors import InvalidArgsError, NotFoundError
+from ..._wire.page.navigation import Navigation, Outcome, WaitUntil, without_credentials
+from ..._wire.page.waits import Condition, WaitSpec
+from ..core.arguments import TabArguments
+from ..chromium.devtools import DevToolsError, Json
+from .emulation import Emulation
+from ..core.loads import Load, wire_form
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+
+Action = Literal["back", "forward", "reload", "stop"]
+
+_DOWNLOAD_NAME_WAIT = 2.0
+_REFRESH_WAIT = 2.0
+_STUCK_AFTER = 2.0
+_CLEAR_TIMERS = """for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
+for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);"""
+
+advertise(
+    "navigation_facts",
+    report=lambda engine: {
+        "web_nav_result": {
+            "available": True,
+            "helper_detail": True,
+            "outcomes": list(Outcome),
+            "wait": ["load", "title", "text", "idle", "selector", "network_idle"],
+        }
+    },
+)
+
+
+class NavigateArguments(TabArguments, kw_only=True):
+    url: str | None = None
+    action: Action | None = None
+    snapshot: Literal["none", "delta", "full"] = "none"
+    wait: Condition | WaitSpec | None = None
+    wait_until: WaitUntil = "load"
+
+
+@tool("web_navigate", NavigateArguments, timed=False)
+async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
+    """Load a URL, or go back, forward, reload or stop. A failed load is not an error."""
+    facts: Json = {"settled": True}
+    if arguments.url is None and arguments.action is None:
+        raise InvalidArgsError("web_navigate needs a url or an action")
+    if arguments.url is None and arguments.action == "stop":
+        async with asyncio.timeout(arguments.timeout):
+            await tab.session.send("Page.stopLoading")
+            await tab.loads.settle("commit")
+    else:
+        navigation = await navigate(
+            tab, arguments.url, arguments.action, arguments.wait_until, arguments.timeout
+        )
+        facts = {"navigation": wire_form(navigation), "settled": navigation.settled}
+    for feature in tab.features:
+        await feature.loaded(arguments, facts)
+    return {**facts, "can_back": tab.can_back, "can_fwd": tab.can_forward}
+
+
+async def navigate(
+    tab: Tab,
+    url: str | None,
+    action: Action | None,
+    until: WaitUntil,
+    timeout: float,
+    *,
+    bare: bool = False,
+) -> Navigation:
+    """Time running out is not an error, and the load goes on. Cancelling stops the load.
+
+    `bare` leaves a stuck page, the title and the history to the caller.
+    """
+
+    async def refresh() -> None:
+        if not bare:
+            await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
+
+    loads = tab.loads
+    before = loads.last
+    loads.requested = False
+    ours: Load | None = None
+    deadline = asyncio.get_running_loop().time() + timeout
+    try:
+        async with asyncio.timeout_at(deadline):
+            if not bare:
+                await _free_if_stuck(tab)
+            ours = await (_travel(tab, action) if url is None else go(tab, url))
+            if ours and not ours.dropped:
+                await loads.settle(until)
+        await refresh()
+        # A load that the page began meanwhile is followed too.
+        while ours and not ours.dropped and not loads.reached(until):
+            async with asyncio.timeout_at(deadline):
+                await loads.settle(until)
+            await refresh()
+        settled = True
+    except TimeoutError:
+        settled = False
+        if loads.pending:
+            loads.pending.overdue = True
+        await refresh()
+    except asyncio.CancelledError:
+        if not loads.shown.committed or ours is None or loads.pending:
+            tab.session.post("Page.stopLoading")
+        raise
+    if ours is None and (settled or loads.last is before):
+        outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
+        where = tab.url if settled else url or tab.url
+        return Navigation(outcome=outcome, url=where, requested_url=url, settled=settled)
+    if ours and ours.committed and loads.last.dropped and not loads.last.is_download:
+        # The page tried to move on and got nowhere, so it is itself the result.
+        loads.last = loads.shown
+        loads.changed()
+    load = ours if ours and ours.dropped else loads.last
+    return msgspec.structs.replace(load.navigation(), settled=settled)
+
+
+async def _free_if_stuck(tab: Tab) -> None:
+    """A script that never yields would keep the next document of its site from committing."""
+    if tab.loads.pending or not tab.loads.shown.loader_id:
+        return
+    session = tab.session
+    probe = session.send("Runtime.evaluate", {"expression": "0"})
+    await asyncio.wait([probe], timeout=_STUCK_AFTER)
+    if probe.done() or tab.loads.pending:
+        return
+    session.post("Emulation.setScriptExecutionDisabled", {"value": True})
+    try:
+        session.post("Runtime.terminateExecution")
+        await asyncio.wait([probe])
+        await asyncio.wait([session.send("Runtime.evaluate", {"expression": _CLEAR_TIMERS})])
+    finally:
+        session.post("Emulation.setScriptExecutionDisabled", {"value": False})
+
+
+async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
+    """Begin a load, and return it once it is answered. None for a move within the document."""
+    loads = tab.loads
+    if url.lstrip().lower().startswith("javascript:"):
+        raise InvalidArgsError("a javascript: URL is not a place; evaluate the script instead")
+    for feature in tab.features:
+        if reason := feature.refuses_load(url):
+            refused = loads.last = Load("refused", url)
+            refused.blocked_reason, refused.dropped = reason, True
+            loads.changed()
+            return refused
+    own = tab.feature(Emulation).referrer
+    chosen = {"referrer": own, "referrerPolicy": "unsafeUrl"} if own else {}
+    seen: dict[str, Load] = {}
+
+    def remember() -> bool:
+        seen[loads.last.loader_id] = loads.last
+        return reply.done()
+
+    # The page can commit and move on again before this task next runs.
+    reply = tab.session.send("Page.navigate", given(url=url, referrer=referrer) | chosen)
+    reply.add_done_callback(lambda _: tab.notify())
+    await tab.until(remember)
+    try:
+        result = reply.result()
+    except DevToolsError as error:
+        if "invalid URL" not in error.message:
+            raise
+        raise InvalidArgsError(
+            f"{without_credentials(url)!r} is not a URL; it needs a scheme such as https://"
+        ) from None
+    if "loaderId" not in result:
+        await tab.until(lambda: "#" in tab.url, timeout=_REFRESH_WAIT)
+        await tab.session.send("Runtime.evaluate", {"expression": "0"})
+        return None
+    load = seen.get(result["loaderId"]) or loads.begin(result["loaderId"], url)
+    load.error = load.error or result.get("errorText")
+    if result.get("isDownload"):
+        load.is_download = True
+        await tab.until(lambda: load.download_name is not None, timeout=_DOWNLOAD_NAME_WAIT)
+    if load.error == "net::ERR_ABORTED":
+        await tab.until(lambda: load.dropped or load.request is None, timeout=_REFRESH_WAIT)
+        loads.drop(load)
+    return load
+
+
+async def _travel(tab: Tab, action: Action | None) -> Load | None:
+    loads = tab.loads
+    if loads.pending:
+        await tab.session.send("Page.stopLoading")
+        await loads.settle("commit")
+    before = loads.last
+    moves: list[Json] = []
+    if action == "reload":
+        await tab.session.send("Page.reload")
+        await tab.until(lambda: loads.last is not before)
+        return loads.last
+    history = await tab.refresh()
+    if not history or not (tab.can_back if action == "back" else tab.can_forward):
+        raise NotFoundError(f"there is no page to go {action} to")
+    entry = history["entries"][history["currentIndex"] + (-1 if action == "back" else 1)]
+
+    def moved(event: Json) -> None:
+        if event["url"] == entry["url"]:
+            moves.append(event)
+            tab.notify()
+
+    tab.session.on("Page.navigatedWithinDocument", moved)
+    try:
+        await tab.session.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+        await tab.until(lambda: loads.last is not before or bool(moves))
+    finally:
+        tab.session.off("Page.navigatedWithinDocument", moved)
+    return None if loads.last is before else loads.last

@@ -1,0 +1,89 @@
+"""Listing, refreshing, raising and closing tabs."""
+
+import asyncio
+
+from ..._wire.errors import InvalidArgsError
+from ..core.arguments import Arguments, TabArguments
+from ..chromium.devtools import Json
+from ..engine import Engine
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+
+_REFRESH_WAIT = 2.0
+
+advertise("tab_info")
+
+
+class CloseArguments(Arguments, kw_only=True):
+    pane: int | None = None
+    view: int | None = None
+    label: str | None = None
+
+
+class TabInfoArguments(TabArguments, kw_only=True):
+    bring_to_front: bool = False
+
+
+@tool("web_tabs", Arguments)
+async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
+    """List the open tabs, popups included, oldest first."""
+    if live := [tab.spawn(tab.refresh()) for tab in engine.tabs.values() if not tab.failure]:
+        await asyncio.wait(live, timeout=_REFRESH_WAIT)
+    views = [_row(tab) for _, tab in sorted(engine.tabs.items())]
+    return {
+        "backend": "headless",
+        "count": len(views),
+        "helper": "ready" if engine.processes else "idle",
+        "target_required": len(views) > 1,
+        "idle_close_secs": 0,
+        "views": views,
+    }
+
+
+def _row(tab: Tab) -> Json:
+    tab.known = True
+    return tab.head() | {
+        "can_back": tab.can_back,
+        "can_fwd": tab.can_forward,
+        "current": len(tab.engine.tabs) == 1,
+        "profile": tab.identity.persistence["profile"] or "",
+        "profile_kind": tab.identity.kind,
+        "context": tab.identity.number,
+        "opener": tab.opener and tab.opener.handle,
+    }
+
+
+@tool("web_tab", TabInfoArguments, ordered=False)
+async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
+    """One tab's present facts. It can also be brought to the front of its window."""
+    if arguments.bring_to_front:
+        await tab.session.send("Page.bringToFront")
+    await tab.refresh()
+    return _row(tab)
+
+
+@tool("web_close", CloseArguments, timed=False)
+async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
+    """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
+    handle = arguments.view if arguments.pane is None else arguments.pane
+    facts: Json
+    if arguments.label is None:
+        tabs = [tab := engine.tab(handle)]
+        facts = {"view": tab.handle, "url": tab.url, "closed": tab.handle}
+        facts["profile_released"] = tab.identity.kind == "ephemeral"
+        if profile := tab.identity.persistence["profile"]:
+            facts["profile"] = profile
+    elif handle is None:
+        tabs = [tab for tab in engine.tabs.values() if tab.label == arguments.label]
+        closed = [{"view": tab.handle, "url": tab.url} for tab in tabs]
+        facts = {"label": arguments.label, "count": len(tabs), "closed_tabs": closed}
+    else:
+        raise InvalidArgsError("give a pane or a label, not both")
+    for tab in tabs:
+        tab.close()
+    for tab in tabs:
+        # The last page of a profile answers once the profile is on disk and free.
+        if tab.identity.kind == "named" and tab.identity.ending:
+            await asyncio.shield(tab.identity.ending)
+    current = next(iter(engine.tabs)) if len(engine.tabs) == 1 else 0
+    return {"backend": "headless", **facts, "remaining": len(engine.tabs), "current": current}

@@ -1,0 +1,119 @@
+"""Pausing requests for a whole Chromium, and finding the tab that made each one.
+
+Interception on a page's own session ends with that page or frame, and Chromium then lets its
+paused requests go: beacons sent on the way out would escape. The browser's session outlives them
+all. While it judges, a request that belongs to no known tab or worker is refused.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+from ..._wire.errors import SketermError
+from ..chromium.devtools import Json
+from .service_workers import ServiceWorkers
+
+if TYPE_CHECKING:
+    from ..chromium.pages import Pages
+    from ..core.tab import Tab
+
+EVERYTHING = "*"
+# Chromium ends the requests that outlive their page after 30 seconds.
+_LINGER = 45.0
+_FRAME_WAIT = (0.005, 0.02, 0.1, 0.4)
+
+
+class Interceptor:
+    """`decide(tabs, event)` must answer each request of those tabs with `allow` or `refuse`."""
+
+    def __init__(self, pages: Pages, decide: Callable[[Collection[Tab], Json], None]) -> None:
+        self.workers = ServiceWorkers(pages, self)
+        self._pages = pages
+        self._decide = decide
+        self._wanted: Counter[str] = Counter()
+        pages.root.on("Fetch.requestPaused", self._paused)
+
+    def hold(self, types: Collection[str]) -> None:
+        """Pause requests of these DevTools types. It holds for pages created from now on."""
+        before = self._patterns()
+        self._wanted.update(types)
+        self._update(before)
+
+    def release(self, types: Collection[str]) -> None:
+        def now() -> None:
+            before = self._patterns()
+            self._wanted -= Counter(types)
+            self._update(before)
+
+        asyncio.get_running_loop().call_later(_LINGER if EVERYTHING in types else 0, now)
+
+    def allow(self, event: Json, **changes: object) -> None:
+        self._pages.root.post("Fetch.continueRequest", {"requestId": event["requestId"], **changes})
+
+    def refuse(self, event: Json, how: str = "BlockedByClient") -> None:
+        params = {"requestId": event["requestId"], "errorReason": how}
+        self._pages.root.post("Fetch.failRequest", params)
+
+    def _patterns(self) -> list[Json]:
+        if EVERYTHING in self._wanted:
+            return [{"urlPattern": "*"}]
+        return [{"resourceType": name} for name in sorted(self._wanted)]
+
+    def _update(self, before: list[Json]) -> None:
+        if not (patterns := self._patterns()):
+            self._pages.root.post("Fetch.disable")
+        elif patterns != before:
+            self._pages.root.post("Fetch.enable", {"patterns": patterns})
+
+    def _paused(self, event: Json) -> None:
+        if not self._dispatch(event):
+            self._pages.engine.spawn(self._trace(event))
+
+    def _dispatch(self, event: Json) -> bool:
+        tabs = self.workers.users(event["frameId"])
+        if tabs is None and (tabs := self._owner(event)) is None:
+            return False
+        try:
+            if tabs:
+                self._decide(tabs, event)
+            else:
+                self.refuse(event)
+        except Exception:
+            self.refuse(event)
+            raise
+        return True
+
+    def _owner(self, event: Json) -> tuple[Tab] | None:
+        frame = event["frameId"]
+        tabs = [tab for each in self._pages.identities.values() for tab in each.tabs]
+        for tab in tabs:
+            if frame in tab.frames.by_id:
+                return (tab,)
+        for tab in tabs:
+            if event.get("networkId") in tab.requests.open or any(
+                target.id == frame for target in tab.targets.values()
+            ):
+                return (tab,)
+        return None
+
+    async def _trace(self, event: Json) -> None:
+        if EVERYTHING not in self._wanted or await self._is_free_worker(event["frameId"]):
+            self.allow(event)
+            return
+        # A renderer's news of a new frame can come after that frame's first request.
+        for delay in _FRAME_WAIT:
+            await asyncio.sleep(delay)
+            if self._dispatch(event):
+                return
+        self.refuse(event)
+
+    async def _is_free_worker(self, target_id: str) -> bool:
+        with contextlib.suppress(SketermError):
+            reply = await self._pages.root.send("Target.getTargetInfo", {"targetId": target_id})
+            is_worker = reply["targetInfo"]["type"] == "service_worker"
+            return is_worker and self.workers.users(target_id) is None
+        return False

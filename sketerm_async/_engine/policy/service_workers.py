@@ -1,0 +1,108 @@
+"""Service workers that a page with a policy uses.
+
+One outlives its pages, and with a page's session go the rules set on it. So each is also held by a
+session of the browser's, until it has been stopped after its last page.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import Collection
+from typing import TYPE_CHECKING
+
+from ..._wire.errors import SketermError
+from ..chromium.devtools import Json, Session
+
+if TYPE_CHECKING:
+    from .interception import Interceptor
+    from ..chromium.pages import Pages
+    from ..core.tab import Tab, Target
+
+_STOP_AGAIN_AFTER = 1.0
+
+
+class _Worker:
+    def __init__(self, rules: Json) -> None:
+        self.rules = rules
+        self.users: dict[str, Tab] = {}
+        self.session: Session | None = None
+        self.running = True
+        self.changed = asyncio.Event()
+
+
+class ServiceWorkers:
+    def __init__(self, pages: Pages, interceptor: Interceptor) -> None:
+        self._pages = pages
+        self._interceptor = interceptor
+        self._held: dict[str, _Worker] = {}
+
+    def users(self, target_id: str) -> Collection[Tab] | None:
+        """The tabs that answer for a held worker, which may be none; None for any other id."""
+        worker = self._held.get(target_id)
+        return None if worker is None else list(dict.fromkeys(worker.users.values()))
+
+    def join(self, tab: Tab, target: Target, rules: Json) -> asyncio.Future[None]:
+        """Hold the worker for `tab`. The result is there once the socket rules are in force."""
+        ready = asyncio.get_running_loop().create_future()
+        if target.id in self._held:
+            ready.set_result(None)
+        else:
+            self._held[target.id] = _Worker(rules)
+            self._pages.engine.spawn(self._hold(target.id, ready))
+        self._held[target.id].users[target.session.id] = tab
+        return ready
+
+    def leave(self, session_id: str) -> None:
+        """A tab's session with some target has ended."""
+        for worker in self._held.values():
+            if worker.users.pop(session_id, None):
+                worker.changed.set()
+
+    def set_rules(self, target_id: str, rules: Json) -> None:
+        if worker := self._held.get(target_id):
+            worker.rules = rules
+            if worker.session:
+                worker.session.post("Network.emulateNetworkConditionsByRule", rules)
+
+    async def _hold(self, target_id: str, ready: asyncio.Future[None]) -> None:
+        from .interception import EVERYTHING
+
+        root, worker = self._pages.root, self._held[target_id]
+
+        def note(running: bool) -> None:
+            worker.running = running
+            worker.changed.set()
+
+        def detached(event: Json) -> None:
+            if worker.session and event["sessionId"] == worker.session.id:
+                note(False)
+
+        self._interceptor.hold([EVERYTHING])
+        root.on("Target.detachedFromTarget", detached)
+        try:
+            reply = await root.send(
+                "Target.attachToTarget", {"targetId": target_id, "flatten": True}
+            )
+            session = worker.session = root.connection.session(reply["sessionId"])
+            session.on("Inspector.targetCrashed", lambda _: note(False))
+            session.on("Inspector.targetReloadedAfterCrash", lambda _: note(True))
+            session.post("Network.enable", {"maxTotalBufferSize": 0})
+            self.set_rules(target_id, worker.rules)
+            if not ready.done():
+                ready.set_result(None)
+            while not session.ended and (worker.users or worker.running):
+                if not worker.users:
+                    root.post("Target.closeTarget", {"targetId": target_id})
+                worker.changed.clear()
+                with contextlib.suppress(TimeoutError):
+                    patience = None if worker.users else _STOP_AGAIN_AFTER
+                    await asyncio.wait_for(worker.changed.wait(), patience)
+            root.post("Target.detachFromTarget", {"sessionId": session.id})
+        except SketermError as error:
+            if not ready.done():
+                ready.set_exception(error)
+        finally:
+            root.off("Target.detachedFromTarget", detached)
+            del self._held[target_id]
+            self._interceptor.release([EVERYTHING])

@@ -1,0 +1,1 @@
+"""A page's live pixels, cursor and sound."""

@@ -1,0 +1,53 @@
+"""The `web_frame` tool: a long poll for the tab's next picture."""
+
+import asyncio
+import base64
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..._wire.page.images import convert_image, image_size
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json
+from ..core.registry import advertise, tool
+from .screencast import Screencast
+from ..core.tab import Tab
+from ..core.text_search import clamp
+
+advertise(report=lambda engine: {"web_frames": True})
+
+
+class FrameArguments(TabArguments, kw_only=True):
+    timeout_ms: int = 1000
+    since: Annotated[int, msgspec.Meta(ge=0)] = 0
+    format: Literal["jpeg", "png"] = "jpeg"
+    quality: int = 70
+    max_width: int | None = None
+
+
+@tool("web_frame", FrameArguments, ordered=False, timed=False)
+async def web_frame(tab: Tab, arguments: FrameArguments) -> Json:
+    """The viewport once its serial differs from `since`, or `unchanged` when time runs out."""
+    format = arguments.format
+    try:
+        async with asyncio.timeout(arguments.timeout):
+            shot = await tab.feature(Screencast).next(arguments.since)
+    except TimeoutError:
+        return {"frame": arguments.since, "unchanged": True, "format": format}
+    data = shot.png
+    if format != "png" or arguments.max_width:
+        max_width = arguments.max_width and clamp(arguments.max_width, 64, 3840)
+        quality = clamp(arguments.quality, 1, 100)
+        data = await asyncio.to_thread(convert_image, data, format, quality, max_width)
+    width, height = image_size(data)
+    return {
+        "frame": shot.serial,
+        "unchanged": False,
+        "format": format,
+        "width": width,
+        "height": height,
+        "viewport_width": shot.viewport[0],
+        "viewport_height": shot.viewport[1],
+        "bytes": len(data),
+        "images": [(f"image/{format}", base64.b64encode(data).decode())],
+    }

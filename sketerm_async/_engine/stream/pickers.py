@@ -1,0 +1,31 @@
+"""Making a `<select>`'s open list visible to a stream. See `scripts/pickers.js`."""
+
+import contextlib
+
+from ..._wire.errors import FailedError
+from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent
+from ..input.devices import Devices
+from ..core.frames import Frame
+
+_OPENING_KEYS = ("Space", "Enter", "ArrowDown", "ArrowUp", "F4")
+
+
+def may_open_picker(event: InputEvent) -> bool:
+    if isinstance(event, KeyEvent):
+        return event.action == "up" and event.chord.key.code in _OPENING_KEYS
+    return isinstance(event, PointerEvent) and (event.action, event.button) == ("up", "left")
+
+
+async def draw_picker_in_page(devices: Devices) -> None:
+    frame: Frame | None = devices.tab.main
+    with contextlib.suppress(FailedError):
+        while frame:
+            answer = await frame.call("drawPickerInPage", scripts=("pickers",))
+            if answer == "closed":
+                await devices.send([KeyEvent(key="Space")])
+            if answer != "frame" or not (element := await frame.call_for_handle("pickerFrame")):
+                return
+            try:
+                frame = await frame.content_frame(element)
+            finally:
+                element.release()

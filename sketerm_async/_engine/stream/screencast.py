@@ -1,0 +1,178 @@
+"""A tab's picture as it changes, from Chromium's screencast.
+
+The screencast runs only while somebody keeps asking for the next picture. So an unwatched or
+stalled page costs nothing, and whoever comes back gets the pixels of now, not a backlog.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import binascii
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ..._wire.page.images import image_size
+from ..core.arguments import OpenArguments
+from ..chromium.devtools import DevToolsError, Json
+from ..navigation.emulation import Emulation
+from ..core.registry import Feature, advertise
+
+if TYPE_CHECKING:
+    from ..core.tab import Tab, Target
+
+_LINGER_SECONDS = 0.5
+_HOLD_SECONDS = 0.1
+_RETRY_SECONDS = 0.02
+_FIRST_PATIENCE = 0.25
+
+advertise(
+    report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
+)
+
+
+class Shot(NamedTuple):
+    """`serial` rises only when the picture changes. `viewport` is in CSS pixels."""
+
+    serial: int
+    png: bytes
+    viewport: tuple[int, int]
+
+
+class Pace:
+    """Spaces out turns. One late turn may be made up for, so that jitter costs no frames."""
+
+    def __init__(self) -> None:
+        self._due = 0.0
+
+    def take(self, per_second: int) -> float:
+        """Book the next turn, and return the seconds until it."""
+        now, interval = asyncio.get_running_loop().time(), 1 / per_second
+        turn = max(self._due, now - interval)
+        self._due = turn + interval
+        return max(turn - now, 0)
+
+
+class Screencast(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.max_fps = tab.engine.settings.max_fps
+        self.newest = Shot(0, b"", (0, 0))
+        self._running: asyncio.Task[None] | None = None
+        # False from a stop or a resize until the next frame: `newest` may be out of date.
+        self._current = False
+        self._askers = 0
+        self._stopping: asyncio.TimerHandle | None = None
+        self._acks = Pace()
+        self._owed: list[int] = []
+        self._holding: asyncio.TimerHandle | None = None
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.max_fps = arguments.max_fps or self.max_fps
+
+    def inherit(self, opener: Tab) -> None:
+        self.max_fps = opener.feature(Screencast).max_fps
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            target.session.on("Page.screencastFrame", self._received)
+            target.session.on("Page.frameResized", self._resized)
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if isinstance(arguments, OpenArguments):
+            facts["max_fps"] = self.max_fps
+
+    async def next(self, since: int) -> Shot:
+        """The present picture, as soon as its serial differs from `since`."""
+
+        def is_new() -> bool:
+            return self._current and self.newest.serial != since
+
+        self._askers += 1
+        if self._stopping:
+            self._stopping.cancel()
+        try:
+            if not self._running:
+                self._running = self.tab.spawn(self._keep_current())
+            while self._owed and not is_new():
+                self._acknowledge()
+            await self.tab.until(is_new)
+            self._acknowledge()
+            self._hold_acks()
+            return self.newest
+        finally:
+            self._askers -= 1
+            if not self._askers:
+                self._stopping = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop)
+
+    async def _keep_current(self) -> None:
+        """Chromium can lose the frame that follows a resize. Starting again asks for another."""
+        # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
+        options = {"format": "png", "sendLastFrame": True}
+        session, patience = self.tab.session, _FIRST_PATIENCE
+        while True:
+            try:
+                await session.send("Page.startScreencast", options)
+            except DevToolsError:
+                # Between two documents Chromium refuses.
+                await asyncio.sleep(_RETRY_SECONDS)
+            else:
+                while await self.tab.until(lambda: self._current, timeout=patience):
+                    patience = _FIRST_PATIENCE
+                    await self.tab.until(lambda: not self._current)
+                patience *= 2
+            session.post("Page.stopScreencast")
+
+    def _stop(self) -> None:
+        if self._running:
+            self._running.cancel()
+            self._running, self._current, self._owed = None, False, []
+            self.tab.session.post("Page.stopScreencast")
+
+    def _resized(self, event: Json) -> None:
+        if self._current and not self._fits(self.newest):
+            self._current = False
+            self.tab.notify()
+
+    def _fits(self, shot: Shot) -> bool:
+        """False while a resize is under way, or a full-page screenshot has stretched the page."""
+        emulation = self.tab.feature(Emulation)
+        if emulation.viewport is None or not self.tab.engine.settings.headless:
+            return True
+        return emulation.viewport == shot.viewport and emulation.view_size == image_size(shot.png)
+
+    def _received(self, event: Json) -> None:
+        if not self._running:
+            return
+        self._owed.append(event["sessionId"])
+        png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
+        viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
+        emulation = self.tab.feature(Emulation)
+        if emulation.viewport and viewport == emulation.view_size:
+            viewport = emulation.viewport
+        shot = Shot(self.newest.serial + 1, png, viewport)
+        self._current = self._fits(shot)
+        if self._current and shot[1:] != self.newest[1:]:
+            self.newest = shot
+        if self.newest is not shot or not self._holding:
+            self._acknowledge()
+        self.tab.notify()
+
+    def _hold_acks(self) -> None:
+        """A busy asker will be back for one frame. A stalled one must not find an old picture."""
+        if self._holding:
+            self._holding.cancel()
+        self._holding = asyncio.get_running_loop().call_later(_HOLD_SECONDS, self._stop_holding)
+
+    def _stop_holding(self) -> None:
+        self._holding = None
+        while self._owed:
+            self._acknowledge()
+
+    def _acknowledge(self) -> None:
+        """Chromium encodes a frame for each of these, so one is sent only when it will be used."""
+        if self._owed:
+            asyncio.get_running_loop().call_later(
+                self._acks.take(self.max_fps),
+                self.tab.session.post,
+                "Page.screencastFrameAck",
+                {"sessionId": self._owed.pop()},
+            )

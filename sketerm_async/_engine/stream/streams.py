@@ -1,0 +1,232 @@
+"""The `web_stream` tool, and the server's end of a page stream.
+
+A stream is a few loops over one socket: commands in, and frames, cursors and sound out. When any
+of them ends, they all do. Each writes whole messages at once, so none can split another's.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+import logging
+import secrets
+import socket
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..._wire.errors import (
+    ConflictError,
+    InvalidArgsError,
+    RefusedError,
+    SketermError,
+    StreamProtocolError,
+)
+from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, MAX_FPS, CommandDecoder, encode
+from ..._wire.stream.commands import TOKEN_LENGTH, Ack, Auth
+from ..._wire.stream.events import FrameEnd, StreamEvent, SurfaceSize, check_viewport, is_viewport
+from ..core.arguments import TabArguments
+from .audio import Listener
+from .cursors import CursorWatch
+from ..chromium.devtools import Json
+from ..navigation.emulation import Emulation
+from ..engine import Engine
+from ..core.registry import Feature, advertise, tool
+from .screencast import Pace, Screencast
+from .input import StreamInput
+from ..core.tab import Tab
+
+MAX_STREAMS = 64
+_READ_SIZE = 4096
+_SEND_BUFFER = 1 << 20
+
+log = logging.getLogger(__name__)
+
+
+def _report(engine: Engine) -> Json:
+    return {
+        "web_stream": True,
+        "web_stream_audio": engine.settings.audio,
+        "web_stream_encoded": False,
+        "web_stream_popups": False,
+    }
+
+
+advertise(report=_report)
+
+
+class StreamArguments(TabArguments, kw_only=True):
+    max_fps: Annotated[int, msgspec.Meta(ge=1, le=MAX_FPS)] | None = None
+    audio: bool = True
+    encoding: Literal["raw", "encoded"] = "raw"
+    video_codecs: list[Literal["h264", "av1"]] | None = None
+
+
+class Streaming(Feature):
+    is_taken = False
+
+
+@tool("web_stream", StreamArguments, ordered=False)
+async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
+    """Open a Unix socket that pushes the tab's pixels, cursor and sound, and takes input."""
+    if arguments.video_codecs is not None and arguments.encoding != "encoded":
+        raise InvalidArgsError('video_codecs needs encoding "encoded"')
+    if tab.feature(Streaming).is_taken:
+        raise ConflictError("the page already has a stream")
+    if sum(each.feature(Streaming).is_taken for each in tab.engine.tabs.values()) >= MAX_STREAMS:
+        raise RefusedError(f"{MAX_STREAMS} streams are open already")
+    if viewport := tab.feature(Emulation).viewport:
+        check_viewport(*viewport)
+    stream = _Stream(tab)
+    try:
+        await tab.feature(Emulation).zoom_to_device()
+        if arguments.audio and tab.identity.pages.chromium.has_audio:
+            stream.audio = Listener(tab)
+            await stream.audio.start()
+    except BaseException:
+        stream.close()
+        raise
+    screencast = tab.feature(Screencast)
+    screencast.max_fps = arguments.max_fps or screencast.max_fps
+    tab.spawn(stream.serve()).add_done_callback(lambda _: stream.close())
+    return {
+        **ENDPOINT_FACTS,
+        "pane": tab.handle,
+        "socket_path": str(stream.path),
+        "token": stream.token,
+        "audio": stream.audio is not None,
+        "max_fps": screencast.max_fps,
+    }
+
+
+def _listen(path: Path) -> socket.socket:
+    listener = socket.socket(socket.AF_UNIX)
+    try:
+        listener.setblocking(False)
+        listener.bind(str(path))
+        path.chmod(0o600)
+        listener.listen(1)
+    except OSError as error:
+        listener.close()
+        path.unlink(missing_ok=True)
+        raise RefusedError(f"cannot make the socket {path}: {error.strerror or error}") from error
+    return listener
+
+
+class _Stream:
+    """Holds the tab's place for a stream from its making until `close`."""
+
+    def __init__(self, tab: Tab) -> None:
+        self.token = secrets.token_hex(TOKEN_LENGTH // 2)
+        self.path = tab.engine.settings.runtime_dir / f"{secrets.token_hex(4)}.sock"
+        self.audio: Listener | None = None
+        self._tab = tab
+        self._listener = _listen(self.path)
+        self._socket: socket.socket | None = None
+        self._decoder = CommandDecoder(self.token)
+        self._authenticated = asyncio.Event()
+        self._acknowledged = asyncio.Event()
+        self._writing = asyncio.Lock()
+        self._cursor = CursorWatch(tab)
+        self._input = StreamInput(tab, self._cursor)
+        tab.feature(Streaming).is_taken = True
+
+    def close(self) -> None:
+        self._stop_listening()
+        if self._socket:
+            self._socket.close()
+        if self.audio:
+            self.audio.close()
+        self._input.close()
+        self._tab.feature(Streaming).is_taken = False
+
+    async def serve(self) -> None:
+        loop = asyncio.get_running_loop()
+        try:
+            async with asyncio.timeout(AUTH_SECONDS) as patience:
+                self._socket, _ = await loop.sock_accept(self._listener)
+                self._stop_listening()
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+                await _until_first_ends(self._take_commands(), self._give_output(patience))
+        except (OSError, SketermError) as error:
+            # The wire has no way to say why.
+            level = logging.WARNING if isinstance(error, StreamProtocolError) else logging.DEBUG
+            log.log(level, "a page stream ended: %r", error)
+
+    def _stop_listening(self) -> None:
+        self._listener.close()
+        self.path.unlink(missing_ok=True)
+
+    async def _take_commands(self) -> None:
+        assert self._socket is not None
+        loop = asyncio.get_running_loop()
+        while data := await loop.sock_recv(self._socket, _READ_SIZE):
+            for command in self._decoder.feed(data):
+                if isinstance(command, Auth):
+                    self._authenticated.set()
+                elif isinstance(command, Ack):
+                    self._acknowledged.set()
+                else:
+                    self._input.add(command)
+            await self._input.wait_for_room(self._socket)
+            # A read that finds data does not yield, and a flood must not starve other pages.
+            await asyncio.sleep(0)
+
+    async def _give_output(self, patience: asyncio.Timeout) -> None:
+        await self._authenticated.wait()
+        patience.reschedule(None)
+        sound = [self.audio.run(self._send)] if self.audio else []
+        try:
+            await _until_first_ends(self._send_frames(), self._cursor.run(self._send), *sound)
+        except ConnectionError:
+            # The client has gone. What it sent before that is still to be read.
+            await asyncio.Event().wait()
+
+    async def _send(self, *events: StreamEvent) -> None:
+        assert self._socket is not None
+        loop = asyncio.get_running_loop()
+        async with self._writing:
+            for event in events:
+                await loop.sock_sendall(self._socket, encode(event))
+
+    async def _send_frames(self) -> None:
+        # NumPy takes a tenth of a second to load, which other pages should not wait for.
+        await asyncio.to_thread(importlib.import_module, ".picture", __package__)
+        from .damage import Picture
+
+        screencast, window = self._tab.feature(Screencast), self._decoder.window
+        picture, pace, surface, seen = Picture(), Pace(), None, 0
+        while True:
+            while window.is_full:
+                self._acknowledged.clear()
+                await self._acknowledged.wait()
+            shot = await screencast.next(seen)
+            if delay := pace.take(screencast.max_fps):
+                await asyncio.sleep(delay)
+                shot = screencast.newest
+            seen = shot.serial
+            viewport = shot.viewport
+            if not is_viewport(*viewport):
+                return
+            whole = not surface or viewport != (surface.viewport_width, surface.viewport_height)
+            damage = await asyncio.to_thread(picture.update, shot.png, whole=whole)
+            events: list[StreamEvent] = [*damage, FrameEnd(window.newest + 1)]
+            if surface != (size := SurfaceSize(*picture.size, *viewport)):
+                events.insert(0, surface := size)
+            if damage:
+                window.add(window.newest + 1)
+                await self._send(*events)
+
+
+async def _until_first_ends(*loops: Coroutine[Any, Any, None]) -> None:
+    tasks = [asyncio.create_task(each) for each in loops]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    for task in done:
+        task.result()

@@ -1,0 +1,115 @@
+"""The `web_eval` tool: a caller's script, in the page's own world."""
+
+import asyncio
+import hashlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..._rpc.files import write_private
+from ..._wire.codec import decode, encode
+from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
+from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
+from ..core.arguments import TabArguments
+from ..chromium.devtools import DevToolsError, Json
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab
+
+_PAGE_BYTES = 8000
+
+advertise("whole_values", report=lambda engine: {"web_eval_timeout_exact": True})
+
+
+class EvalArguments(TabArguments, kw_only=True):
+    code: str | None = None
+    body: str | None = None
+    awaited: bool = msgspec.field(default=True, name="await")
+    timeout_ms: int = 10000
+    max_chars: int = 6000
+    strict: bool = False
+    out_file: str | None = None
+    # With these the value comes whole, and a function is called with them.
+    args: list[Any] | None = None
+    isolated: bool = False
+
+
+class LastValue(Feature):
+    """The last value that was too long to send inline, for `web_expand` with id 0."""
+
+    json: bytes | None = None
+
+    def page(self, offset: int, length: int) -> Json:
+        if self.json is None:
+            raise NotFoundError("there is no evaluated value to expand")
+        text = self.json[offset : offset + length].decode(errors="replace")
+        return {
+            "id": 0,
+            "offset": offset,
+            "total_chars": len(self.json),
+            "source": "eval",
+            "text": text,
+        }
+
+
+@tool("web_eval", EvalArguments)
+async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
+    """Evaluate JavaScript: `code` is an expression, `body` the body of an async function."""
+    if (arguments.code is None) == (arguments.body is None):
+        raise InvalidArgsError("give exactly one of code and body")
+    if arguments.out_file and (arguments.strict or not Path(arguments.out_file).is_absolute()):
+        raise InvalidArgsError("out_file must be absolute, and cannot go with strict")
+    code = f"(async()=>{{{arguments.body}\n}})()" if arguments.code is None else arguments.code
+    args = arguments.args
+    if args is None and (arguments.awaited or arguments.body):
+        args = []
+    # Chromium's own timeout ends a script that never yields, which would hold the page.
+    params = {"awaitPromise": True, "userGesture": True, "timeout": arguments.timeout_ms + 50}
+    if arguments.isolated:
+        params["contextId"] = await tab.main.context_id()
+    result = await _evaluate(tab, code, args, params)
+    tab.title = result.title
+    if arguments.out_file:
+        return await asyncio.to_thread(_write, Path(arguments.out_file), result.json)
+    wrapped = b'{"value":%b}' % result.json.encode()
+    if arguments.args is not None:
+        return {"evaluated": True, "value": msgspec.Raw(wrapped), "marked": result.marked}
+    tab.feature(LastValue).json = wrapped
+    limit = min(arguments.max_chars, INLINE_BYTES) if arguments.max_chars > 0 else 6000
+    facts = {"evaluated": True, "inline_limit": limit, "cut_strings": 0}
+    if len(wrapped) <= limit:
+        return {**facts, "value": decode(wrapped)}
+    if arguments.strict:
+        raise InvalidArgsError(f"the value takes {len(wrapped)} bytes; max_chars is {limit}")
+    return facts | {
+        "value_text": wrapped[:limit].decode(errors="ignore"),
+        "truncated": True,
+        "total_chars": len(wrapped),
+        "pages": -(-len(wrapped) // _PAGE_BYTES),
+    }
+
+
+async def _evaluate(tab: Tab, code: str, args: list[Any] | None, params: Json) -> Evaluated:
+    for source in sources(code, args):
+        try:
+            reply = await tab.session.send("Runtime.evaluate", params | {"expression": source})
+        except DevToolsError as error:
+            raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
+        if "exceptionDetails" not in reply:
+            return read_answer(reply["result"]["value"])
+    thrown = encode({"error": reply["result"].get("description", "unknown")})
+    raise FailedError(f"the page threw: {thrown.decode()}")
+
+
+def _write(path: Path, json: str) -> Json:
+    is_text = json.startswith('"')
+    data = (decode(json) if is_text else json).encode()
+    write_private(path, data)
+    return {
+        "evaluated": True,
+        "out_file": str(path),
+        "bytes": len(data),
+        "sha256": hashlib.sha256(data).hexdigest(),
+        "outlives_instance": True,
+        "format": "text" if is_text else "json",
+    }

@@ -1,0 +1,277 @@
+"""The tools that return tree text, and the trees inside the answers of other tools."""
+
+import asyncio
+import contextlib
+import itertools
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..._wire.errors import FailedError, StaleRefError
+from ..._wire.tree.nodes import Node
+from ..._wire.tree.queries import QueryKind, run_query
+from ..._wire.tree.writer import (
+    delta_lines,
+    fit_lines,
+    join_lines,
+    subtree_span,
+    tree_header,
+    tree_lines,
+)
+from ..core.arguments import OpenArguments, TabArguments
+from ..chromium.devtools import Json
+from .evaluate import LastValue
+from ..core.frames import DocumentGoneError
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab
+from .tree import Revision, not_in_page, stale, tree_of
+from .waits import settle
+
+Unsigned = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+FollowUp = Literal["delta", "full", "none"]
+
+_MIN_BYTES, _MAX_BYTES, _ACTION_BYTES = 500, 32_000, 8000
+_MAX_EXPAND = 60_000
+_MAX_SEEN_NODES = 100_000
+_SETTLE_SECONDS = 1.5
+_FOLLOW_UP_SECONDS = 5.0
+
+advertise("whole_trees", "secret_fields")
+
+
+class Baseline(Feature):
+    """What the caller was last shown, from which the next delta starts."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.nodes: list[Node] = []
+        self.revision = 0
+        # Nodes that were shown in this document and have left it since.
+        self._seen: dict[int, Node] = {}
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if arguments.snapshot == "none":
+            return
+        try:
+            async with asyncio.timeout(_FOLLOW_UP_SECONDS):
+                await tree_of(self.tab).walk()
+        except (TimeoutError, FailedError) as error:
+            facts["snapshot_error"] = f"skipped: {_why(error)}"
+            return
+        kind, text = self.take(delta=arguments.snapshot == "delta")
+        facts |= _revision(self.tab) | _fitted("snapshot", text, _MAX_BYTES)
+        if not isinstance(arguments, OpenArguments):
+            facts["kind"] = kind
+
+    def take(self, *, delta: bool, detail: int = 1) -> tuple[str, str]:
+        """The kind and text of the tree as last walked, which becomes the baseline."""
+        tree = tree_of(self.tab)
+        text = self._delta(self._mark, (tree.revision, tree.nodes), detail) if delta else None
+        if _is_same_document(self.nodes, tree.nodes) and len(self._seen) < _MAX_SEEN_NODES:
+            if self.nodes is not tree.nodes:
+                present = {node.id for node in tree.nodes}
+                self._seen.update((node.id, node) for node in self.nodes if node.id not in present)
+        else:
+            self._seen.clear()
+        self.nodes, self.revision = tree.nodes, tree.revision
+        tree.history.clear()
+        return ("delta", text) if text else ("full", self.whole(tree.nodes, detail))
+
+    def take_under(self, scope: int, detail: int) -> tuple[str, str]:
+        """As `take`, for one subtree. Changes elsewhere are left for a later delta."""
+        tree = tree_of(self.tab)
+        now, before = subtree_span(tree.nodes, scope), subtree_span(self.nodes, scope)
+        if now is None:
+            raise not_in_page(scope)
+        new = tree.nodes[now]
+        if before is None or self.nodes[before][0].depth != new[0].depth:
+            return "full", self.whole(new, detail, scope)
+        lines = delta_lines(self.nodes[before], new, detail)
+        inside = {node.id for node in new}
+        head, tail = self.nodes[: before.start], self.nodes[before.stop :]
+        if not any(node.id in inside for node in head + tail):
+            self.nodes = head + new + tail
+        return "delta", join_lines(
+            f"delta rev {self.revision}->{tree.revision} scope [{scope}]", lines
+        )
+
+    def take_history(self, detail: int) -> tuple[str, str]:
+        """Every revision that a walk has found since the baseline, in turn."""
+        history = list(tree_of(self.tab).history)
+        blocks = []
+        if history and history[0][0] > self.revision + 1:
+            blocks.append("... earlier changes dropped\n")
+        for old, new in itertools.pairwise([self._mark, *history]):
+            blocks.append(self._delta(old, new, detail) or self.whole(new[1], detail))
+        _, net = self.take(delta=True, detail=detail)
+        return "delta", "".join(blocks) or net
+
+    def whole(self, nodes: list[Node], detail: int, scope: int | None = None) -> str:
+        tree = tree_of(self.tab)
+        header = tree_header(tree.document, tree.revision, self.tab.url, scope)
+        return join_lines(header, tree_lines(nodes, detail))
+
+    @property
+    def _mark(self) -> Revision:
+        return self.revision, self.nodes
+
+    def _delta(self, before: Revision, after: Revision, detail: int) -> str | None:
+        """None where the whole tree says it better."""
+        (since, old), (revision, new) = before, after
+        if not _is_same_document(old, new):
+            return None
+        lines = [] if old is new else delta_lines(old, new, detail, self._seen)
+        return (
+            join_lines(f"delta rev {since}->{revision}", lines) if len(lines) < len(new) else None
+        )
+
+
+def _is_same_document(old: list[Node], new: list[Node]) -> bool:
+    return bool(old) and old[0].id == new[0].id
+
+
+def _why(error: Exception) -> str:
+    return str(error) or "the page did not answer in time"
+
+
+def _revision(tab: Tab) -> Json:
+    tree = tree_of(tab)
+    return {"document": tree.document, "revision": tree.revision}
+
+
+def _fitted(key: str, text: str, max_bytes: int | None) -> Json:
+    if max_bytes is None or len(text.encode()) <= max_bytes:
+        return {key: text}
+    lines = text.removesuffix("\n").split("\n")
+    advice = "narrow it with scope, or search it with web_query"
+    text, _ = fit_lines(lines, max_bytes, advice, lambda line: len(line.encode()))
+    return {key: text, f"{key}_truncated": True, f"{key}_total_lines": len(lines)}
+
+
+def _budget(max_chars: int, default: int, whole: bool) -> int | None:
+    if whole:
+        return None
+    return min(max(max_chars, _MIN_BYTES), _MAX_BYTES) if max_chars > 0 else default
+
+
+async def follow_up(
+    tab: Tab,
+    snapshot: FollowUp = "delta",
+    *,
+    max_chars: int = 0,
+    whole: bool = False,
+    scope: int | None = None,
+) -> Json:
+    """The `delta_*` facts of an action. A tree that cannot be read does not fail the action."""
+    if snapshot == "none":
+        return {"delta_kind": "none"}
+    await settle(tab, _SETTLE_SECONDS)
+    try:
+        async with asyncio.timeout(_FOLLOW_UP_SECONDS):
+            nodes = await tree_of(tab).walk()
+    except (TimeoutError, FailedError) as error:
+        return {"delta_error": _why(error)}
+    baseline = tab.feature(Baseline)
+    span = None if scope is None else subtree_span(nodes, scope)
+    if scope is None or span is None:
+        kind, text = baseline.take(delta=snapshot == "delta")
+    elif snapshot == "delta":
+        kind, text = baseline.take_under(scope, 1)
+    else:
+        kind, text = "full", baseline.whole(nodes[span], 1, scope)
+    facts = {"delta_kind": kind} | _fitted("delta", text, _budget(max_chars, _ACTION_BYTES, whole))
+    if scope is not None:
+        facts |= {"scope": scope, "scope_state": "live" if span else "gone"}
+    return facts
+
+
+class SnapshotArguments(TabArguments, kw_only=True):
+    mode: str | None = None
+    history: bool = False
+    detail: int = 1
+    scope: Unsigned | None = None
+    max_chars: int = 0
+    # The extension "whole_trees": no budget, and a wait for the page to stop changing.
+    whole: bool = False
+    settle_ms: Unsigned = 0
+
+
+@tool("web_snapshot", SnapshotArguments)
+async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
+    """The page's accessibility tree, or what changed in it since it was last sent."""
+    tree, baseline, scope = tree_of(tab), tab.feature(Baseline), arguments.scope
+    mode = "history" if arguments.history else arguments.mode or ("full" if scope else "auto")
+    detail = min(max(arguments.detail, 0), 2)
+    if arguments.settle_ms:
+        await settle(tab, arguments.settle_ms / 1000)
+    if scope and mode == "full":
+        kind, text = "full", baseline.whole(await tree.walk_under(scope), detail, scope)
+    else:
+        await tree.walk()
+        if mode == "peek":
+            kind, text = "delta", ""
+        elif scope:
+            kind, text = baseline.take_under(scope, detail)
+        elif mode == "history":
+            kind, text = baseline.take_history(detail)
+        else:
+            kind, text = baseline.take(delta=mode != "full", detail=detail)
+    facts = {"kind": kind, "detail": detail} | _revision(tab)
+    if text.startswith("delta") and text.count("\n") == 1:
+        facts["unchanged"] = True
+    budget = _budget(arguments.max_chars, _MAX_BYTES, arguments.whole)
+    return facts | _fitted("snapshot", text, budget)
+
+
+class QueryArguments(TabArguments, kw_only=True):
+    kind: QueryKind = "find_text"
+    arg: str = ""
+
+
+@tool("web_query", QueryArguments)
+async def web_query(tab: Tab, arguments: QueryArguments) -> Json:
+    """Search the live tree: by text, for a subtree, for the focus, or for a form's fields."""
+    matches = run_query(await tree_of(tab).walk(), arguments.kind, arguments.arg)
+    return {"kind": arguments.kind, "arg": arguments.arg, "matches": matches}
+
+
+class NodeArguments(TabArguments, kw_only=True):
+    id: Unsigned
+
+
+class ExpandArguments(NodeArguments, kw_only=True):
+    offset: Unsigned = 0
+    length: int = msgspec.field(default=8000, name="len")
+
+
+@tool("web_expand", ExpandArguments)
+async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
+    """Part of a node's whole text or, for id 0, of the last evaluated value."""
+    length = min(max(arguments.length, 1), _MAX_EXPAND)
+    if arguments.id == 0:
+        return tab.feature(LastValue).page(arguments.offset, length)
+    with contextlib.suppress(StaleRefError, DocumentGoneError):
+        frame, ref = tree_of(tab).locate(arguments.id)
+        if part := await frame.call("expand", ref, arguments.offset, length):
+            text, total = part
+            return {
+                "id": arguments.id,
+                "offset": arguments.offset,
+                "text": text,
+                "total_chars": total,
+            }
+    raise not_in_page(arguments.id)
+
+
+class SecretArguments(NodeArguments, kw_only=True):
+    value: str | None = None
+
+
+@tool("web_secret", SecretArguments)
+async def web_secret(tab: Tab, arguments: SecretArguments) -> Json:
+    """The origin of a field's document. With `value`, fill the field and mask it from now on."""
+    frame, ref = tree_of(tab).locate(arguments.id)
+    origin = await frame.call("fillSecret", ref, arguments.value)
+    if origin is None:
+        raise stale(arguments.id)
+    return {"id": arguments.id, "frame_origin": origin}

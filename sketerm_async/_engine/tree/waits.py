@@ -1,0 +1,264 @@
+"""The `web_wait` tool, and the `wait` argument of the tools that load a page."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+import msgspec
+
+from ..._wire.errors import (
+    FailedError,
+    InvalidArgsError,
+    IOFailedError,
+    NavigationError,
+    RefusedError,
+    SketermError,
+    SketermTimeoutError,
+)
+from ..._wire.page.navigation import WaitUntil, without_credentials
+from ..._wire.tree.queries import run_query
+from ..._wire.page.waits import Condition, WaitSpec
+from ..core.arguments import TabArguments
+from ..chromium.devtools import Json
+from ..core.frames import Frame
+from ..policy.guard import Guard
+from ..core.registry import Feature, advertise, tool
+from ..core.tab import Tab
+from .tree import tree_of
+
+IDLE_SECONDS = 0.6
+_SETTLED_SECONDS = 0.2
+# A request this much older than a settling wait is taken to be the action's own.
+_RECENT_SECONDS = 1.0
+_BUSY_SHOWN = 5
+
+_tokens = itertools.count()
+
+advertise("page_waits")
+
+
+class WaitArguments(TabArguments, kw_only=True):
+    condition: Condition | Literal["response"] = msgspec.field(default="load", name="for")
+    arg: str | None = None
+    response: dict[str, Any] | None = None
+    since: int | None = None
+    after_seq: int | None = None
+
+
+#: Waits that other families serve. Each keeps its own deadline and returns facts with a `detail`.
+OTHER_WAITS: dict[str, Callable[[Tab, WaitArguments], Awaitable[Json]]] = {}
+
+
+@tool("web_wait", WaitArguments, ordered=False, timed=False)
+async def web_wait(tab: Tab, arguments: WaitArguments) -> Json:
+    """Wait for a load, a title, text, a selector, a still tree, a quiet network or a response."""
+    facts: Json = {"waited_for": arguments.condition, "settled": True}
+    if arguments.arg is not None:
+        facts["arg"] = arguments.arg
+    if arguments.condition == "load":
+        tab.feature(Guard).check_budget()
+    if arguments.condition == "response":
+        return facts | await OTHER_WAITS["response"](tab, arguments)
+    detail = await _wait(tab, arguments.condition, arguments.arg or "", arguments.timeout)
+    if arguments.condition == "text":
+        # The wait is met by now, so a page too busy to list the matches must not fail it.
+        with contextlib.suppress(TimeoutError, NavigationError):
+            async with asyncio.timeout(min(1.0, arguments.timeout)):
+                detail = run_query(await tree_of(tab).walk(), "find_text", detail)
+    return facts | {"detail": detail}
+
+
+class UntilArguments(TabArguments, kw_only=True):
+    condition: Condition | Literal["url", "domcontentloaded"] = msgspec.field(name="for")
+    arg: str = ""
+
+
+@tool("web_until", UntilArguments, ordered=False, timed=False)
+async def web_until(tab: Tab, arguments: UntilArguments) -> Json:
+    """As `web_wait`, also for an address or a parsed document, and with no list of matches."""
+    if arguments.condition == "load":
+        tab.feature(Guard).check_budget()
+    await _wait(tab, arguments.condition, arguments.arg, arguments.timeout)
+    return {}
+
+
+class _WaitAfterLoad(Feature):
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        if not arguments.wait:
+            return
+        spec = arguments.wait if isinstance(arguments.wait, WaitSpec) else WaitSpec(arguments.wait)
+        began = time.monotonic()
+        try:
+            met, detail = (
+                True,
+                await _wait(self.tab, spec.condition, spec.arg or "", spec.timeout_ms / 1000),
+            )
+        except InvalidArgsError:
+            raise
+        except SketermError as error:
+            met, detail = False, error.message
+        elapsed = round((time.monotonic() - began) * 1000)
+        facts["wait"] = {
+            "for": spec.condition,
+            "arg": spec.arg,
+            "met": met,
+            "detail": detail,
+            "elapsed_ms": elapsed,
+        }
+
+
+async def settle(tab: Tab, limit: float) -> None:
+    """Give the page up to `limit` seconds to finish reacting to an action."""
+    since = time.monotonic() - _RECENT_SECONDS
+
+    def answered() -> bool:
+        return all(request.started < since for request in tab.requests.busy())
+
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(limit):
+            while True:
+                await tab.until(answered)
+                total = tab.requests.total
+                if not await _changes_within(tab, _SETTLED_SECONDS) and total == tab.requests.total:
+                    return
+
+
+async def _wait(tab: Tab, condition: str, arg: str, timeout: float) -> str:
+    if condition in ("selector", "text") and not arg.strip():
+        raise InvalidArgsError(f"a wait for {condition} needs the {condition} to wait for")
+    began = time.monotonic()
+    try:
+        async with asyncio.timeout(timeout):
+            if condition in ("load", "domcontentloaded"):
+                return await _load(tab, "load" if condition == "load" else "domcontentloaded")
+            if condition == "url":
+                await tab.until(lambda: arg in tab.url)
+                await tab.refresh()
+                return "the address matches"
+            if condition == "idle":
+                return await _idle(tab)
+            if condition == "network_idle":
+                await tab.loads.settle("commit")
+                await tab.requests.idle()
+                return "no request is open"
+            return await _in_any_frame(tab, condition, arg)
+    except TimeoutError:
+        raise _ran_out(tab, condition, began) from None
+
+
+def _ran_out(tab: Tab, condition: str, began: float) -> SketermTimeoutError:
+    if condition == "idle":
+        return SketermTimeoutError("the page was still changing")
+    if condition == "title":
+        return SketermTimeoutError(f"the title was {tab.title!r}")
+    if condition == "url":
+        return SketermTimeoutError(f"the address was {_without_secrets(tab.url)}")
+    if condition in ("selector", "text"):
+        return SketermTimeoutError("nothing matched")
+    requests = tab.requests.busy()
+    if condition == "network_idle":
+        # A poller is between two requests most of the time.
+        requests += [each for each in reversed(tab.requests.log) if each.started >= began]
+    urls = (_without_secrets(each.url) for each in requests if not each.is_stream)
+    busy = list(dict.fromkeys(urls))[:_BUSY_SHOWN]
+    what = (
+        "the network was still busy"
+        if condition == "network_idle"
+        else "the page was still loading"
+    )
+    return SketermTimeoutError(
+        what + (f": {', '.join(busy)}" if busy else ""), details={"busy": busy}
+    )
+
+
+def _without_secrets(url: str) -> str:
+    """A query string or a fragment can hold a token."""
+    return without_credentials(url).partition("?")[0].partition("#")[0]
+
+
+async def _load(tab: Tab, stage: WaitUntil) -> str:
+    await tab.loads.settle(stage)
+    await tab.refresh()
+    shown = tab.loads.shown
+    if shown.is_error_page:
+        is_refusal = shown.blocked_reason or "ERR_CERT" in (shown.error or "")
+        cause = f"the page did not load: {shown.blocked_reason or shown.error}"
+        raise RefusedError(cause) if is_refusal else IOFailedError(cause)
+    return "loaded"
+
+
+async def _idle(tab: Tab) -> str:
+    tree = tree_of(tab)
+    revision, still_at = -1, 0.0
+    while True:
+        began = time.monotonic()
+        await tree.walk()
+        now = time.monotonic()
+        if tree.revision != revision:
+            revision, still_at = tree.revision, now + IDLE_SECONDS
+        elif began >= still_at:
+            return f"the tree is still at revision {revision}"
+        # An animation mutates all the time; the walks that it sets off leave the page most of it.
+        await asyncio.sleep(min(4 * (now - began), IDLE_SECONDS / 4))
+        await _changes_within(tab, still_at - time.monotonic())
+
+
+async def _changes_within(tab: Tab, seconds: float) -> bool:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await _in_any_frame(tab, "change", "")
+            return True
+    return False
+
+
+async def _in_any_frame(tab: Tab, check: str, arg: str) -> str:
+    """The detail from the first document where `check` holds, those still to come included."""
+    watches: dict[tuple[Frame, int], asyncio.Task[str | InvalidArgsError | None]] = {}
+
+    def documents() -> set[tuple[Frame, int]]:
+        frames = [tab.main] if check == "title" else tab.frames.by_id.values()
+        return {(frame, frame.document) for frame in frames}
+
+    def results() -> list[str | InvalidArgsError]:
+        ended = (
+            watch.result() for watch in watches.values() if watch.done() and not watch.cancelled()
+        )
+        return [result for result in ended if result is not None]
+
+    try:
+        while not (found := results()):
+            current = documents()
+            for gone in watches.keys() - current:
+                watches.pop(gone).cancel()
+            for document in current - watches.keys():
+                watches[document] = tab.spawn(_watch(document[0], check, arg))
+                watches[document].add_done_callback(lambda _: tab.notify())
+            await tab.until(lambda: bool(results()) or documents() != watches.keys())
+    finally:
+        for watch in watches.values():
+            watch.cancel()
+    if isinstance(found[0], InvalidArgsError):
+        raise found[0]
+    return found[0]
+
+
+async def _watch(frame: Frame, check: str, arg: str) -> str | InvalidArgsError | None:
+    token, serial = next(_tokens), frame.document
+    try:
+        return str(await frame.call("waitFor", token, check, arg))
+    except InvalidArgsError as error:
+        return error
+    except FailedError:
+        return None
+    except asyncio.CancelledError:
+        if frame.document == serial:
+            frame.tab.spawn(_stop_watching(frame, token))
+        raise
+
+
+async def _stop_watching(frame: Frame, token: int) -> None:
+    with contextlib.suppress(SketermError):
+        await frame.call("stopWaiting", token)

@@ -1,0 +1,1 @@
+"""A bounded set of tabs, with its queue and retry."""

@@ -1,0 +1,113 @@
+"""The options of `open_pool`: its own, its browsers' and its pages'."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, cast
+
+import msgspec
+
+from .._wire.durations import check_duration
+from .._wire.errors import InvalidArgsError
+from .._browser.launch import BrowserOptions
+from .._browser.base.page_options import PageOptions, check_names
+
+DEFAULT_CONCURRENCY = 8
+_MEMORY_FOR_A_BROWSER = 512 << 20
+_MEMORY_FOR_A_TAB = 256 << 20
+
+
+class PoolOptions(BrowserOptions, PageOptions, total=False):
+    """What `open_pool` takes: these, all `BrowserOptions` and all `PageOptions`.
+
+    None means the default.
+
+    Attributes:
+        concurrency: The most fetches and leases at once, 8 by default.
+        browsers: How many browsers share them, 1 by default.
+        queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
+        max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
+            unless its `queue_timeout` is `math.inf`.
+        recycle_pages: Replace a browser after this many pages, 5,000 by default. 0 never does.
+        recycle_memory: Replace a browser whose processes hold more than this many bytes of their
+            own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.
+        silence_timeout: Replace a browser that answers nothing for this many seconds, 20 by
+            default.
+    """
+
+    concurrency: int | None
+    browsers: int | None
+    queue_timeout: float | None
+    max_waiting: int | None
+    recycle_pages: int | None
+    recycle_memory: int | None
+    silence_timeout: float | None
+
+
+class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """`PoolOptions`, checked and sorted."""
+
+    browser: BrowserOptions
+    page: PageOptions
+    concurrency: int = DEFAULT_CONCURRENCY
+    browsers: int = 1
+    queue_timeout: float | None = None
+    max_waiting: int | None = None
+    recycle_pages: int = 5000
+    recycle_memory: int | None = None
+    silence_timeout: float = 20.0
+
+    @property
+    def has_profile(self) -> bool:
+        return bool(self.page.get("profile") or self.page.get("profile_dir"))
+
+    @property
+    def memory_limit(self) -> int:
+        if self.recycle_memory is not None:
+            return self.recycle_memory
+        return _MEMORY_FOR_A_BROWSER + _MEMORY_FOR_A_TAB * -(-self.concurrency // self.browsers)
+
+    def __repr__(self) -> str:
+        # Headers and routes hold passwords.
+        return f"<PoolSettings concurrency={self.concurrency}>"
+
+
+def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
+    check_names(options, PoolOptions)
+    own = {name: value for name, value in options.items() if value is not None}
+    browser = {name: own[name] for name in BrowserOptions.__annotations__ if name in own}
+    page = {name: own[name] for name in PageOptions.__annotations__ if name in own}
+    for name in browser | page:
+        del own[name]
+    settings = PoolSettings(
+        browser=cast(BrowserOptions, browser), page=cast(PageOptions, page), **own
+    )
+    check_count(1, concurrency=settings.concurrency, browsers=settings.browsers)
+    check_count(
+        0,
+        max_waiting=settings.max_waiting,
+        recycle_pages=settings.recycle_pages,
+        recycle_memory=settings.recycle_memory,
+    )
+    check_seconds(queue_timeout=settings.queue_timeout)
+    check_duration("silence_timeout", settings.silence_timeout)
+    if settings.browsers > settings.concurrency:
+        raise InvalidArgsError("browsers cannot be more than concurrency")
+    if settings.browsers > 1 and settings.has_profile:
+        raise InvalidArgsError("a profile can be open in one browser only: leave browsers at 1")
+    return settings
+
+
+def check_count(least: int, **values: object) -> None:
+    """Raise `InvalidArgsError` unless each value is None or a whole number of `least` or more."""
+    for name, value in values.items():
+        if value is not None and not (type(value) is int and value >= least):
+            raise InvalidArgsError(f"{name} must be a whole number, {least} or more, not {value!r}")
+
+
+def check_seconds(**values: Any) -> None:
+    """Raise `InvalidArgsError` unless each value is None or a number of 0 or more."""
+    for name, value in values.items():
+        if value is not None and not (type(value) in (int, float) and 0 <= value <= math.inf):
+            raise InvalidArgsError(f"{name} must be 0 seconds or more, not {value!r}")

@@ -1,0 +1,79 @@
+"""What fetching one URL came to."""
+
+from enum import StrEnum
+
+import msgspec
+
+from .._wire.errors import NavigationError
+from .._wire.page.navigation import without_credentials
+
+
+class FetchOutcome(StrEnum):
+    """How a fetch ended. Only `PAGE` is a success."""
+
+    PAGE = "page"
+    HTTP_ERROR = "http_error"
+    """A status of 400 or more, other than 429. The error page's content is there."""
+    RATE_LIMITED = "rate_limited"
+    """Status 429."""
+    DOWNLOAD = "download"
+    """The URL is a file and not a page. Nothing was saved."""
+    BLOCKED = "blocked"
+    """The network policy refused the URL or a redirect."""
+    NETWORK_ERROR = "network_error"
+    TIMEOUT = "timeout"
+    """The page did not finish in time. What it showed by then is there, if it could be read."""
+    CRASHED = "crashed"
+    """The page's renderer died."""
+    BROWSER_EXITED = "browser_exited"
+    """The browser, or the cluster's worker, died on every try."""
+    INVALID_URL = "invalid_url"
+    FAILED = "failed"
+    """Anything else, such as an answer with no content. See `error`."""
+    ROBOTS = "robots"
+    """A crawl skipped the URL because of robots.txt."""
+    HANDLER_ERROR = "handler_error"
+    """A crawl's handler raised, or ran out of time."""
+
+
+class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
+    """One fetch. A failure is a result too: check `ok`, or call `raise_for_status()`."""
+
+    url: str
+    """The URL that was asked for."""
+    final_url: str
+    """Where the load ended, after redirects."""
+    outcome: FetchOutcome
+    status: int | None = None
+    headers: dict[str, str] = {}
+    """By lower-case name. Repeats are joined with a comma, or for `set-cookie` a line break."""
+    title: str = ""
+    html: str = ""
+    """The document after its scripts ran."""
+    markdown: str | None = None
+    """The main content; None if it was not asked for, there is no page, or on a 429 or 503."""
+    links: tuple[str, ...] = ()
+    """Every link of the whole page, absolute, each once."""
+    error: str | None = None
+    """Why the fetch is not `ok`."""
+    download_name: str | None = None
+    elapsed: float = 0.0
+    """Seconds spent on it, not counting the wait for a tab."""
+
+    @property
+    def ok(self) -> bool:
+        """Whether the page loaded, with a status below 400."""
+        return self.outcome is FetchOutcome.PAGE
+
+    def raise_for_status(self) -> None:
+        """Raise `NavigationError` unless `ok`."""
+        if not self.ok:
+            raise NavigationError(
+                f"{without_credentials(self.url)} did not load: {self.error}",
+                details={"outcome": self.outcome.value, "status": self.status},
+            )
+
+    def __repr__(self) -> str:
+        # The content is long, and Set-Cookie holds tokens.
+        about = repr(self.title) if self.ok else self.error
+        return f"<{type(self).__name__} {self.outcome} {without_credentials(self.url)!r}: {about}>"

@@ -1,0 +1,1 @@
+"""Input events, keys, locators, and what each action consists of."""

@@ -1,0 +1,1 @@
+"""Policies, routes and captures."""

@@ -1,0 +1,1 @@
+"""Loads, waits, cookies, dialogs, script values and files."""

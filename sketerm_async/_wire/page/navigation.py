@@ -1,0 +1,132 @@
+"""How a load ended."""
+
+from enum import StrEnum
+from typing import Literal
+
+import msgspec
+
+from ..errors import NavigationError
+
+WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle"]
+
+
+class Outcome(StrEnum):
+    """The kind of ending that a load had."""
+
+    PAGE = "page"
+    HTTP_ERROR = "http_error"
+    NETWORK_ERROR = "network_error"
+    ABORTED = "aborted"
+    REPLACED = "replaced"
+    DOWNLOAD = "download"
+    BLOCKED = "blocked"
+    NON_HTTP = "non_http"
+    PENDING = "pending"
+    NO_REQUEST = "no_request"
+    REDIRECT = "redirect"
+
+
+class Redirect(msgspec.Struct, frozen=True):
+    """A hop before the final URL. The status is 200 where the page itself moved on."""
+
+    url: str
+    status: int
+    remote_address: str | None = None
+
+
+class Certificate(msgspec.Struct, frozen=True):
+    """The certificate of an HTTPS response. Times are seconds since the epoch."""
+
+    subject: str
+    issuer: str
+    valid_from: float
+    valid_to: float
+    names: tuple[str, ...] = ()
+    tls_version: str = ""
+
+
+class Navigation(msgspec.Struct, frozen=True, kw_only=True):
+    """The outcome of a load. A failed load is data, not an exception: check `ok`.
+
+    `url` is where it ended and `redirects` the hops before that, oldest first. `settled` is false
+    if time ran out before the page finished loading. `headers` keeps repeated names. It and
+    `protocol`, `remote_address`, `remote_port`, `certificate` and `download_name` are empty on a
+    Sketerm.
+    """
+
+    outcome: Outcome
+    url: str
+    requested_url: str | None = None
+    status: int | None = None
+    status_text: str | None = None
+    redirects: tuple[Redirect, ...] = ()
+    content_type: str | None = None
+    size: int | None = None
+    error: str | None = None
+    error_code: int | None = None
+    blocked_reason: str | None = None
+    replaced_url: str | None = None
+    download_path: str | None = None
+    download_name: str | None = None
+    settled: bool = True
+    headers: tuple[tuple[str, str], ...] = ()
+    protocol: str | None = None
+    remote_address: str | None = None
+    remote_port: int | None = None
+    certificate: Certificate | None = None
+
+    @property
+    def ok(self) -> bool:
+        """Whether a page is showing, and its status, if it has one, is below 400."""
+        return self.outcome in (Outcome.PAGE, Outcome.NON_HTTP, Outcome.NO_REQUEST)
+
+    @property
+    def cause(self) -> str:
+        """The ending in a few words, such as `HTTP 404 Not Found`."""
+        match self.outcome:
+            case Outcome.PAGE | Outcome.HTTP_ERROR:
+                return f"HTTP {self.status} {self.status_text or ''}".strip()
+            case Outcome.BLOCKED:
+                return f"blocked by policy ({self.blocked_reason})"
+            case Outcome.DOWNLOAD:
+                return f"a download ({self.download_name})" if self.download_name else "a download"
+            case Outcome.PENDING:
+                return "no answer in time"
+        return self.error or self.outcome.replace("_", " ")
+
+    def header(self, name: str) -> str | None:
+        """A response header, in any letter case; repeats are joined with a comma."""
+        values = [value for key, value in self.headers if key.lower() == name.lower()]
+        return ", ".join(values) if values else None
+
+    def raise_for_status(self) -> None:
+        """Raise `NavigationError` unless `ok`."""
+        if not self.ok:
+            raise NavigationError(
+                f"{without_credentials(self.url)} did not load: {self.cause}",
+                details={"outcome": self.outcome.value, "status": self.status},
+            )
+
+    def __repr__(self) -> str:
+        # Headers stay out: Set-Cookie holds tokens.
+        return f"<Navigation {self.outcome} {without_credentials(self.url)!r}: {self.cause}>"
+
+
+class Receipt(msgspec.Struct, frozen=True):
+    """A page's last document, whoever loaded it.
+
+    `sequence` counts the documents that reached DOMContentLoaded, and `occurred_at` is when the
+    last one did, in seconds since the epoch. Changes of hash or history state do not count.
+    """
+
+    url: str
+    sequence: int = 0
+    occurred_at: float | None = None
+    type: Literal["navigate", "reload", "back_forward", "unknown"] = "unknown"
+
+
+def without_credentials(url: str) -> str:
+    """`url` with no user name or password, fit for a message."""
+    scheme, slashes, rest = url.partition("://")
+    authority, slash, path = rest.partition("/")
+    return f"{scheme}{slashes}{authority.rpartition('@')[2]}{slash}{path}"

@@ -1,0 +1,1 @@
+"""Tree text: reading, writing and searching it."""
