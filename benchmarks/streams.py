@@ -23,8 +23,8 @@ from PIL import Image, ImageFilter
 from sketerm_async import FrameEnd, KeyEvent, PointerEvent, SurfaceSize, open_browser
 from sketerm_async._engine.chromium.process import Chromium
 from sketerm_async._engine.chromium.settings import Settings
-from sketerm_async._wire.stream.framing import encode
 from sketerm_async._wire.stream.events import bands
+from sketerm_async._wire.stream.framing import encode
 from sketerm_async.testing import ScriptedSketerm
 
 WIDTH, HEIGHT = SIZE = 1280, 800

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import re
 from pathlib import Path
 
 import griffe
@@ -98,12 +99,12 @@ def build():
             if not (inspect.isclass(live) or inspect.isfunction(live)):
                 parts.append(f"`{live}`".replace("typing.", ""))
                 continue
-            thing = package[f"{live.__module__.partition('.')[2]}.{live.__name__}"]
+            thing = package[f"{module_name}.{name}".partition(".")[2]].final_target
             if thing.is_class:
                 parts += describe_class(thing, live)
             else:
                 parts += [signature(thing), *prose(thing)]
-    return "\n\n".join(parts) + "\n"
+    return re.sub(r"\bsketerm_async\.(?=[A-Z])", "", "\n\n".join(parts)) + "\n"
 
 
 if __name__ == "__main__":

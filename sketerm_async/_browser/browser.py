@@ -10,25 +10,25 @@ import msgspec
 from .._rpc.session import Session
 from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.codec import given, parse
-from .._wire.durations import check_duration
 from .._wire.errors import (
     InvalidArgsError,
     PageClosedError,
-    ProtocolMismatchError,
     UnavailableError,
     error_from_wire,
 )
-from .._wire.results import ToolResult
 from .._wire.network.routes import Proxy, RouteExit, describe_route
-from .context import Context
-from .base.dispatch import Dispatcher, OnLate
+from .._wire.public import public
+from .._wire.results import ToolResult
+from .base.browser_base import BrowserBase, handle_of
 from .base.navigation import check_url
-from .page import Page
 from .base.page_base import PageBase
 from .base.page_options import PageOptions, check_names
+from .context import Context
+from .page import Page
 from .profiles import Profiles
 
 
+@public
 class BrowserStatistics(msgspec.Struct, frozen=True):
     """What a browser has open and waiting, at one moment.
 
@@ -46,7 +46,8 @@ class BrowserStatistics(msgspec.Struct, frozen=True):
     background_tasks: int
 
 
-class Browser:
+@public
+class Browser(BrowserBase):
     """A running server and its pages. Get one from `open_browser`, `start_browser` or `connect`.
 
     Any task on the same event loop may use it and close it.
@@ -55,15 +56,11 @@ class Browser:
     def __init__(
         self, session: Session, report: Capabilities, *, close_timeout: float, plain_wire: bool
     ) -> None:
+        super().__init__(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
         self.session = session
         """The raw MCP layer, for tools that have no method here."""
         self.profiles = Profiles(self)
         """The stored profiles."""
-        self._connection = session._connection
-        self._close_timeout = close_timeout
-        self._plain_wire = plain_wire
-        self._capabilities = self._usable(report)
-        self._dispatcher = Dispatcher(self._connection, self._capabilities)
         self._pages: dict[int, Page] = {}
         self._opening = 0
         self._connection.on_failure.append(self._lost)
@@ -177,37 +174,6 @@ class Browser:
     ) -> None:
         await self._connection.aclose(report=kind is None)
 
-    def _usable(self, report: Capabilities) -> Capabilities:
-        return (
-            msgspec.structs.replace(report, extensions=frozenset()) if self._plain_wire else report
-        )
-
-    def _has(self, capability: str) -> bool:
-        return self._capabilities.supports(capability)
-
-    def _require(self, capability: str, what: str) -> None:
-        if not self._has(capability):
-            raise UnavailableError(
-                f"{what} needs the capability {capability!r}, which this server "
-                f"{'is not asked for under plain_wire' if self._plain_wire else 'lacks'}",
-                retryable=False,
-            )
-
-    def _seconds(self, timeout: float | None) -> float:
-        return check_duration("timeout", self.session._timeout if timeout is None else timeout)
-
-    async def _call(
-        self,
-        tool: str,
-        arguments: Mapping[str, Any] | None = None,
-        *,
-        timeout: float | None = None,
-        on_late: OnLate | None = None,
-    ) -> ToolResult:
-        """Call a tool that names no page."""
-        wire = dict(arguments or {})
-        return await self._dispatcher.call(tool, wire, self._seconds(timeout), None, on_late)
-
     async def _open(
         self, url: str | None, options: PageOptions, context: int | None = None
     ) -> Page:
@@ -216,7 +182,7 @@ class Browser:
         Page._prepare_open(self, options, wire)
 
         def close_late(result: ToolResult) -> None:
-            self._page(_handle(result.facts))._begin_close()
+            self._page(handle_of(result.facts))._begin_close()
 
         self._opening += 1
         try:
@@ -224,7 +190,7 @@ class Browser:
             facts = (await self._call("web_open", wire, timeout=timeout, on_late=close_late)).facts
         finally:
             self._opening -= 1
-        page = self._page(_handle(facts))
+        page = self._page(handle_of(facts))
         try:
             page._adopt(facts)
             if "snapshot" not in facts and not self._dispatcher.overlaps:
@@ -251,10 +217,6 @@ class Browser:
         if self._pages.get(page.handle) is page:
             del self._pages[page.handle]
 
-    async def _views(self) -> dict[int, dict[str, Any]]:
-        views = (await self._call("web_tabs")).facts.get("views")
-        return {_handle(view): view for view in parse(views, list[dict[str, Any]])}
-
     async def _listed(self, context: int | None) -> list[Page]:
         # Taken first: a page that closes while the answer travels must not come back to life.
         known = dict(self._pages)
@@ -277,10 +239,3 @@ class Browser:
     def _lost(self, cause: Exception) -> None:
         for page in list(self._pages.values()):
             page._end(cause)
-
-
-def _handle(facts: Mapping[str, Any]) -> int:
-    handle = facts.get("pane", facts.get("view"))
-    if type(handle) is not int:
-        raise ProtocolMismatchError("the server named no handle for a page")
-    return handle

@@ -5,28 +5,29 @@ from __future__ import annotations
 import contextlib
 from collections.abc import AsyncIterator
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import Any, Self, Unpack
 
 import anyio
 
+import sketerm_async
+
 from .._rpc.owner import outlast_cancellation
 from .._wire.errors import NotFoundError, SketermError
+from .._wire.public import public
 from .base.page_base import CLOSE_GRACE
 from .base.page_options import PageOptions
 from .base.storage import CookieJar
-
-if TYPE_CHECKING:
-    from .browser import Browser
-    from .page import Page
+from .page import Page
 
 
+@public
 class Context(CookieJar):
     """Pages that share cookies and storage with each other and with no other page.
 
     Get one from `Browser.open_context`. Nothing of it is stored on disk.
     """
 
-    def __init__(self, browser: Browser, number: int, defaults: PageOptions) -> None:
+    def __init__(self, browser: sketerm_async.Browser, number: int, defaults: PageOptions) -> None:
         self._browser = browser
         self._number = number
         self._defaults = defaults

@@ -8,9 +8,11 @@ import shutil
 import sys
 from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import anyio.abc
+
+import sketerm_async
 
 from .._rpc.connection import Connection
 from .._rpc.session import CLOSE_TIMEOUT, DEFAULT_TIMEOUT, Command, Session, greet, start_session
@@ -18,14 +20,13 @@ from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
+from .._wire.public import public
 from .base.page_options import check_names
-
-if TYPE_CHECKING:
-    from .browser import Browser
 
 _WIRE_FLAGS = ("--structured", "--tools", "browser,core")
 
 
+@public
 class BrowserOptions(TypedDict, total=False):
     """What `open_browser` and `start_browser` take. None means the default.
 
@@ -68,7 +69,7 @@ class BrowserOptions(TypedDict, total=False):
 
 async def start_browser(
     task_group: anyio.abc.TaskGroup | None = None, **options: Unpack[BrowserOptions]
-) -> Browser:
+) -> sketerm_async.Browser:
     """Start a browser that any task may `aclose`. See `BrowserOptions`.
 
     It runs in `task_group` (a trio nursery will do), and ends if that is cancelled. With none, a
@@ -96,7 +97,7 @@ async def start_browser(
 
 
 @contextlib.asynccontextmanager
-async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[Browser]:
+async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[sketerm_async.Browser]:
     """A browser for the length of the block. See `BrowserOptions`.
 
     However the block ends, the whole process tree ends with it, and the block's own error comes
@@ -114,7 +115,7 @@ async def connect(
     start_timeout: float = DEFAULT_TIMEOUT,
     close_timeout: float = CLOSE_TIMEOUT,
     plain_wire: bool = False,
-) -> AsyncIterator[Browser]:
+) -> AsyncIterator[sketerm_async.Browser]:
     """A browser on a server that you reach yourself, over a stream of JSON lines.
 
     The block closes `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
@@ -126,7 +127,7 @@ async def connect(
         yield browser
 
 
-def _browser_class() -> type[Browser]:
+def _browser_class() -> type[sketerm_async.Browser]:
     """The page API is slow to import, so that waits until the server is under way."""
     from .browser import Browser
 
@@ -139,7 +140,7 @@ def _wishes(plain_wire: bool) -> dict[str, Any]:
 
 async def _browser_on(
     session: Session, start_timeout: float, close_timeout: float, plain_wire: bool
-) -> Browser:
+) -> sketerm_async.Browser:
     try:
         facts = (await session.call("capabilities", timeout=start_timeout)).facts
         report = Capabilities.from_facts(facts)

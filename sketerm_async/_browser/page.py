@@ -1,44 +1,46 @@
 """`Page`, put together from its parts."""
 
-from .network.capture import Capturing
-from .input.devices import Devices
-from .network.downloads import Downloading
-from .base.emulation import Emulating
-from .base.scripts import Evaluating
-from .content.evidence import Witnessing
-from .input.popups_dialogs import Expecting
-from .content.exports import Exporting
-from .content.inspection import Inspecting
-from .network.logs import Logs
-from .base.navigation import Navigating
-from .content.screenshots import Picturing
-from .network.policy import Policing
-from .content.reading import Reading
-from .content.snapshots import Snapshotting
-from .base.storage import Storing
-from .stream.methods import Streaming
-from .base.waits import Waiting
+from .._wire.public import public
+from .base.emulation import EmulationMethods
+from .base.navigation import NavigationMethods
+from .base.scripts import ScriptMethods
+from .base.storage import StorageMethods
+from .base.waits import WaitMethods
+from .content.evidence import EvidenceMethods
+from .content.exports import ExportMethods
+from .content.inspection import InspectionMethods
+from .content.reading import ReadingMethods
+from .content.screenshots import ScreenshotMethods
+from .content.snapshots import SnapshotMethods
+from .input.devices import DeviceMethods
+from .input.popups_dialogs import PopupAndDialogMethods
+from .network.capture import CaptureMethods
+from .network.downloads import DownloadMethods
+from .network.logs import LogMethods
+from .network.policy import PolicyMethods
+from .viewer.methods import ViewerMethods
 
 
+@public
 class Page(
-    Expecting,
-    Devices,
-    Witnessing,
-    Snapshotting,
-    Waiting,
-    Reading,
-    Picturing,
-    Logs,
-    Inspecting,
-    Downloading,
-    Exporting,
-    Streaming,
-    Policing,
-    Capturing,
-    Evaluating,
-    Storing,
-    Emulating,
-    Navigating,
+    PopupAndDialogMethods,
+    DeviceMethods,
+    EvidenceMethods,
+    SnapshotMethods,
+    WaitMethods,
+    ReadingMethods,
+    ScreenshotMethods,
+    LogMethods,
+    InspectionMethods,
+    DownloadMethods,
+    ExportMethods,
+    ViewerMethods,
+    PolicyMethods,
+    CaptureMethods,
+    ScriptMethods,
+    StorageMethods,
+    EmulationMethods,
+    NavigationMethods,
 ):
     """One tab. Get one from `Browser.open_page` or `Browser.new_page`.
 

@@ -1,9 +1,6 @@
 """The stored profiles of a browser."""
 
-from __future__ import annotations
-
 import builtins
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -11,12 +8,12 @@ from .._wire.codec import given, parse
 from .._wire.errors import NotFoundError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.page.profile_names import check_profile_name
+from .._wire.public import public
+from .base.browser_base import BrowserBase
 from .network.page_policy import policy_argument, read_policy
 
-if TYPE_CHECKING:
-    from .browser import Browser
 
-
+@public
 class ProfileInfo(msgspec.Struct, frozen=True):
     """A stored profile. `pages` counts this browser's open pages in it."""
 
@@ -32,10 +29,11 @@ class _Row(msgspec.Struct):
     last_used_ms: int = 0
 
 
+@public
 class Profiles:
     """`browser.profiles`. A profile is made by opening a page with `profile=`."""
 
-    def __init__(self, browser: Browser) -> None:
+    def __init__(self, browser: BrowserBase) -> None:
         self._browser = browser
 
     async def list(self) -> builtins.list[ProfileInfo]:

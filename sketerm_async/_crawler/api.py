@@ -12,10 +12,11 @@ import anyio.to_thread
 from ada_url import URL
 
 from .._browser.base.page_options import PageOptions, check_names
-from .._pool.pool import Pool, open_pool
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
+from .._pool.pool import Pool, open_pool
 from .._wire.errors import ConflictError, InvalidArgsError
 from .._wire.page.navigation import without_credentials
+from .._wire.public import public
 from .background import first_error, running
 from .formats import Format
 from .frontier import Frontier
@@ -30,6 +31,7 @@ from .urls import normalize
 _STARTS_PER_CHECKPOINT = 1000
 
 
+@public
 class Crawl:
     """A running crawl: an async iterator of `CrawlResult`, in the order that they finish.
 

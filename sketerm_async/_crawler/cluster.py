@@ -16,9 +16,9 @@ import anyio
 import anyio.to_thread
 import sniffio
 
-from .._pool.result import FetchOutcome
-from .._pool.pool import Gate, NotNowError
 from .._pool.options import PoolOptions, pool_settings
+from .._pool.pool import Gate, NotNowError
+from .._pool.result import FetchOutcome
 from .._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from .background import running
 from .files import File

@@ -3,9 +3,9 @@
 import base64
 from dataclasses import dataclass
 
-from .._pool.result import FetchOutcome, FetchResult
-from .._pool.fetching import Fetched, failure_of, result_of
 from .._browser.page import Page
+from .._pool.fetching import Fetched, failure_of, result_of
+from .._pool.result import FetchOutcome, FetchResult
 from .._wire.errors import SketermError
 from .urls import origin_of
 

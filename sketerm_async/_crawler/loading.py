@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import anyio
 import msgspec
 
-from .._pool.result import FetchOutcome
-from .._pool.fetching import failure_of
-from .._browser.page import Page
 from .._browser.base.page_options import PageOptions
-from .._pool.pool import Gate, Pool
+from .._browser.page import Page
+from .._pool.fetching import failure_of
 from .._pool.member import LOST
+from .._pool.pool import Gate, Pool
+from .._pool.result import FetchOutcome
 from .._wire.errors import SketermTimeoutError
 from .._wire.version import __version__
 from .files import File, fetch_file, file_of

@@ -1,18 +1,18 @@
 """What a crawl shows its caller: results, statistics, and a handler's view of a page."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from ada_url import join_url
 
+from .._browser.page import Page
 from .._pool.result import FetchResult
 from .._wire.errors import InvalidArgsError
-
-if TYPE_CHECKING:
-    from .._browser.page import Page
+from .._wire.public import public
 
 
+@public
 class CrawlResult(FetchResult, frozen=True, kw_only=True):
     """One URL of a crawl."""
 
@@ -22,6 +22,7 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
     """What the handler returned."""
 
 
+@public
 class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """Where a crawl stands. With a `state_path`, the totals include earlier runs."""
 
@@ -40,6 +41,7 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """Links that were not followed, by reason. A link counts on each page that has it."""
 
 
+@public
 class Visit:
     """The crawl's side of the page that a handler is given."""
 
@@ -60,4 +62,4 @@ class Visit:
             raise InvalidArgsError("add_link needs a URL") from None
 
 
-Handler = Callable[["Page", Visit], Awaitable[Any]]
+Handler = Callable[[Page, Visit], Awaitable[Any]]

@@ -17,10 +17,9 @@ import anyio.lowlevel
 import anyio.to_thread
 from anyio.abc import TaskGroup
 
-from .._pool.result import FetchOutcome
 from .._pool.pool import NotNowError
-from . import robots
-from . import sitemaps
+from .._pool.result import FetchOutcome
+from . import robots, sitemaps
 from .files import File
 from .frontier import FAILED_FOR_NOW, Entry, Frontier, Kind
 from .loading import Loader

@@ -17,9 +17,9 @@ import cloudpickle  # type: ignore[import-untyped]
 import distributed
 import msgspec
 
-from .._pool.result import FetchOutcome
-from .._pool.pool import NotNowError, open_pool
 from .._pool.options import PoolOptions
+from .._pool.pool import NotNowError, open_pool
+from .._pool.result import FetchOutcome
 from .._wire.errors import SketermError
 from .loading import Loaded, PoolLoader, Recipe, pool_loader
 

@@ -3,11 +3,11 @@
 import inspect
 
 from .._wire.errors import UnavailableError
-from .core.arguments import Arguments
 from .chromium.devtools import Json
 from .chromium.discovery import find_chromium
-from .engine import Engine
+from .core.arguments import Arguments
 from .core.registry import EXTENSIONS, REPORTS, TOOLS, advertise, tool
+from .engine import Engine
 
 advertise("overlap")
 

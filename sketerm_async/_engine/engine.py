@@ -1,25 +1,17 @@
-"""The engine's books: its Chromium processes, identities, tabs and background tasks."""
+"""What the whole engine shares: its settings, Chromium processes, services and background tasks."""
 
 import asyncio
 import itertools
 import logging
-import random
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
-from .._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
-from .chromium.process import Chromium
-from .chromium.devtools import DevToolsError
-from .egress.egress import Egress
-from .core.identity import Identity
+from .._wire.errors import SketermError
 from .chromium.pages import Pages
+from .chromium.process import Chromium
 from .chromium.settings import Settings
-from .core.tab import Tab
 
 T = TypeVar("T")
-
-_REMEMBERED_TABS = 4096
-_SAVE_TIMEOUT = 7.0
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +21,12 @@ class Engine:
 
     def __init__(self, settings: Settings, spare: Chromium | None = None) -> None:
         self.settings = settings
-        self.tabs: dict[int, Tab] = {}
-        self.identities: dict[Hashable, Identity] = {}
         self.processes: set[Chromium] = set()
         self.numbers = itertools.count(1)
         # Run at shutdown, last first, once every Chromium has gone.
         self.on_close: list[Callable[[], Awaitable[object]]] = []
-        self.on_tab_closed: list[Callable[[int, SketermError], None]] = []
-        self._handles = itertools.count(random.randrange(1, 1 << 19))
-        self._closed_tabs: dict[int, SketermError] = {}
+        self.before_close: list[Callable[[], Awaitable[object]]] = []
+        self.on_launch: list[Callable[[Pages], None]] = []
         self._shared: dict[Hashable, asyncio.Task[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -57,55 +46,6 @@ class Engine:
         task.add_done_callback(self._finished)
         return task
 
-    def new_tab(self) -> Tab:
-        return Tab(self, next(self._handles))
-
-    def publish(self, tab: Tab) -> None:
-        """Let calls name `tab`."""
-        self.tabs[tab.handle] = tab
-        if tab.opener:
-            tab.opener.notify()
-
-    def tab(self, handle: int | None) -> Tab:
-        """The tab that a call means."""
-        if handle is None:
-            if len(self.tabs) > 1:
-                tabs = [
-                    {"view": t.handle, "url": t.url, "title": t.title} for t in self.tabs.values()
-                ]
-                raise TargetRequiredError("several tabs are open; name one", details={"tabs": tabs})
-            if not self.tabs:
-                raise NotFoundError("no tab is open")
-            return next(iter(self.tabs.values()))
-        if tab := self.tabs.get(handle):
-            tab.known = True
-            return tab
-        error = self._closed_tabs.get(handle) or PageClosedError(f"there is no tab {handle}")
-        raise error.copy()
-
-    def forget(self, tab: Tab) -> None:
-        """The second half of `Tab.close`."""
-        if self.tabs.pop(tab.handle, None) and tab.failure:
-            self._closed_tabs[tab.handle] = tab.failure
-            for callback in self.on_tab_closed:
-                callback(tab.handle, tab.failure)
-            if len(self._closed_tabs) > _REMEMBERED_TABS:
-                del self._closed_tabs[next(iter(self._closed_tabs))]
-        if not hasattr(tab, "identity"):
-            return
-        identity = tab.identity
-        identity.tabs.discard(tab)
-        for popup in [other for other in identity.tabs if other.opener is tab]:
-            popup.opener = None
-            if not popup.known and self.settings.headless:
-                popup.close(tab.failure)
-        identity.release()
-        if tab.targets:
-            for target in tab.targets.values():
-                if target.type != "page":
-                    target.session.end(DevToolsError("the page was closed"))
-            self.spawn(identity.pages.close(tab.main.id, tab.session))
-
     async def launch(self, **options: Any) -> Pages:
         """Start a Chromium, with the options of its constructor."""
         chromium, self._spare = self._spare, None
@@ -113,13 +53,14 @@ class Engine:
             if chromium:
                 self.spawn(self._retire(chromium))
             chromium = self._own(Chromium(self.settings, **options))
-        pages = Pages(self, chromium)
+        pages = Pages(chromium, self.spawn, headless=self.settings.headless)
+        for callback in self.on_launch:
+            callback(pages)
         await chromium.started()
         return pages
 
-    async def shared_chromium(self, egress: Egress | None) -> Pages:
-        """The Chromium for identities with this way out, started or replaced as needed."""
-        prefix, flags = (egress.prefix, egress.flags) if egress else ((), ())
+    async def shared_chromium(self, prefix: tuple[str, ...], flags: tuple[str, ...]) -> Pages:
+        """The Chromium that runs behind `prefix` with `flags`, started or replaced as needed."""
         launch = self._shared.get((prefix, flags))
         if not launch or (
             launch.done() and (launch.exception() or not launch.result().chromium.alive)
@@ -130,10 +71,9 @@ class Engine:
         return await asyncio.shield(launch)
 
     async def close(self) -> None:
-        """Save the profiles in use, then end everything."""
-        saving = [each.end() for each in list(self.identities.values()) if each.kind == "named"]
-        if saving:
-            await asyncio.wait(saving, timeout=_SAVE_TIMEOUT)
+        """End everything."""
+        while self.before_close:
+            await self.before_close.pop()()
         while self._tasks or self.processes:
             for task in self._tasks:
                 task.cancel()

@@ -1,29 +1,90 @@
-"""Importing this registers every family of tools."""
+"""What the engine is made of. Importing this registers every tool."""
 
-# ruff: noqa: F401, I001
-from .input import acting
-from . import capabilities
-from .logs import capture_tools
-from .logs import console
-from .identity import contexts
-from .input import dialogs
-from .navigation import emulation
-from .tree import evaluate
-from .downloads import tools as fetching
-from .stream import frame_poll
-from .content import inspection
-from .navigation import navigate
-from .logs import network_log
-from .navigation import opening
-from .content import visits as pooling
-from .policy import tools as policy_tools
-from .content import pdf
-from .identity import profiles
-from .navigation import resources
-from .tree import snapshots
-from .content import read
-from .content import screenshots
-from .identity import storage
-from .stream import streams
-from .navigation import tab_tools as tabs
-from .tree import waits
+import importlib
+
+from .content.read import PagedText
+from .content.visits import Popups
+from .core.adoption import Adoption
+from .core.tab import Feature
+from .core.tabs import tabs_of
+from .downloads.transfers import Downloads
+from .engine import Engine
+from .input.aftermath import Openings
+from .input.devices import ToolDevices
+from .input.dialogs import Dialogs
+from .input.locating import Locating
+from .logs.capture import Capture
+from .logs.console import Console
+from .logs.network_log import Refusals, Sockets
+from .navigation.emulation import Emulation
+from .policy.guard import Guard
+from .stream.screencast import Screencast
+from .stream.streams import Streaming
+from .tree.evaluate import LastValue
+from .tree.snapshots import Baseline
+from .tree.tree import Tree
+from .tree.waits import WaitAfterLoad
+
+# Every hook runs in this order, after the tab's own frames, requests and loads.
+FEATURES: tuple[type[Feature], ...] = (
+    Emulation,
+    ToolDevices,
+    Dialogs,
+    Openings,
+    # Before those that ask whether the tab is untrusted, or log what was refused.
+    Guard,
+    Tree,
+    Locating,
+    LastValue,
+    # Before Baseline, so that an open's snapshot shows what it waited for.
+    WaitAfterLoad,
+    Baseline,
+    Sockets,
+    Refusals,
+    Capture,
+    Console,
+    Downloads,
+    Screencast,
+    PagedText,
+    Popups,
+    Streaming,
+)
+
+# The modules that have a `@tool`.
+TOOL_MODULES = (
+    ".capabilities",
+    ".content.inspection",
+    ".content.pdf",
+    ".content.read",
+    ".content.screenshots",
+    ".content.visits",
+    ".downloads.tools",
+    ".identity.contexts",
+    ".identity.profiles",
+    ".identity.storage",
+    ".input.acting",
+    ".input.dialogs",
+    ".input.locators",
+    ".logs.capture_tools",
+    ".logs.console",
+    ".logs.network_log",
+    ".navigation.navigate",
+    ".navigation.opening",
+    ".navigation.resources",
+    ".navigation.tab_tools",
+    ".policy.routes",
+    ".policy.tools",
+    ".stream.frame_poll",
+    ".stream.streams",
+    ".tree.evaluate",
+    ".tree.snapshots",
+    ".tree.waits",
+)
+
+for name in TOOL_MODULES:
+    importlib.import_module(name, __package__)
+
+
+def assemble(engine: Engine) -> None:
+    tabs_of(engine).features = FEATURES
+    engine.on_launch.append(engine.service(Adoption).watch)

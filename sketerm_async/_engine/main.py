@@ -51,7 +51,6 @@ def _parser() -> _Parser:
 
 
 def _offered(spec: str) -> set[str]:
-    from . import features as features
     from .core.registry import TOOLS
 
     groups = {"all": set(TOOLS), "browser": set(TOOLS), "core": {"capabilities"}}
@@ -106,6 +105,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
             spare = Chromium(settings)
     # Importing the tools takes about as long as Chromium's start, so the two run side by side.
     from .engine import Engine
+    from .features import assemble
     from .server import Server
 
     offered = _offered(tools)
@@ -118,6 +118,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     descriptors = os.dup(0), os.dup(1)
     os.dup2(2, 1)
     engine = Engine(settings, spare)
+    assemble(engine)
     server = Server(engine, offered, descriptors, end)
     # End of input is not enough: a fork of the client may still hold the pipe open.
     parent = os.getppid()

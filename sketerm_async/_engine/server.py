@@ -22,10 +22,11 @@ from .._wire.errors import (
 from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
 from .chromium.devtools import Json
-from .engine import Engine
 from .chromium.pipes import MessagePipe
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
+from .core.tabs import tabs_of
+from .engine import Engine
 
 _REPORTS = ("capabilities", "web_profiles")
 _LAST_ANSWERS_WAIT = 1.0
@@ -48,7 +49,7 @@ class Server:
 
     async def finish(self) -> None:
         """Leave the calls in progress unanswered, but for reports that a pipeline asked for."""
-        self._engine.on_tab_closed.clear()
+        tabs_of(self._engine).on_closed.clear()
         for key, task in list(self._calls.items()):
             if task.get_name() not in _REPORTS:
                 del self._calls[key]
@@ -95,7 +96,7 @@ class Server:
             case "initialize":
                 match params.get("capabilities"):
                     case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
-                        self._engine.on_tab_closed.append(self._tab_closed)
+                        tabs_of(self._engine).on_closed.append(self._tab_closed)
                 result = {
                     "protocolVersion": params.get("protocolVersion", PROTOCOL_VERSION),
                     "capabilities": {"tools": {}},
@@ -142,7 +143,9 @@ class Server:
             raise InvalidArgsError(f"{name}: {error}") from None
         if not tool.on_tab:
             return await _run(tool, self._engine, arguments)
-        tab = self._engine.tab(arguments.view if arguments.pane is None else arguments.pane)
+        tab = tabs_of(self._engine).named(
+            arguments.view if arguments.pane is None else arguments.pane
+        )
         task = asyncio.current_task()
         assert task is not None
         tab.tasks.add(task)

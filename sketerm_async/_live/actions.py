@@ -12,8 +12,7 @@ import anyio.to_thread
 from msgspec import UNSET
 
 from .. import AmbiguousMatchError, Browser, FailedError, Locator, Navigation, Outcome, Page
-from . import inspection
-from . import protocol
+from . import inspection, protocol
 from .control_file import absolute, timestamp, write_private
 from .errors import LiveSessionError
 from .results import LiveInspection, LiveReceipt, LiveScreenshot, LiveStatus, LiveTab, Revision

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, Unpack
 import anyio
 import msgspec
 
+from .._wire.public import public
 from .control_file import absolute
 from .errors import LiveSessionError
 from .exchange import Exchange
@@ -41,6 +42,7 @@ async def attach(
     yield LiveSession(path)
 
 
+@public
 class LiveSession:
     """The commands of a live session. Get one from `attach`.
 

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from .._wire.errors import SketermError
+from .._wire.public import public
 
 Code = Literal[
     "parent_missing",
@@ -48,6 +49,7 @@ Code = Literal[
 ]
 
 
+@public
 class LiveSessionError(SketermError):
     """A live session's command failed. `code` says how, as in `"locator_not_found"`.
 

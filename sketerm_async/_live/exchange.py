@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from . import control_file
-from . import protocol
+from . import control_file, protocol
 from .errors import LiveSessionError
 
 # The session answers by the action's deadline. This is for one that is stopped or swamped.

@@ -4,7 +4,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .._wire.public import public
 
+
+@public
 class LiveReceipt(Struct, frozen=True):
     """A tab's last loaded document, whoever loaded it.
 
@@ -18,6 +21,7 @@ class LiveReceipt(Struct, frozen=True):
     type: Literal["navigate", "reload", "back_forward", "prerender", "unknown"]
 
 
+@public
 class LiveStatus(Struct, frozen=True):
     """The session at a glance. `revision` counts what programs did, never what the person did."""
 
@@ -28,6 +32,7 @@ class LiveStatus(Struct, frozen=True):
     navigation: LiveReceipt
 
 
+@public
 class LiveTab(Struct, frozen=True):
     """One tab. Its `index` is never given to another."""
 
@@ -39,6 +44,7 @@ class LiveTab(Struct, frozen=True):
     navigation: LiveReceipt
 
 
+@public
 class LiveControl(Struct, frozen=True, omit_defaults=True):
     """A link, button or field, without its value. `has_value` is None unless it is a field."""
 
@@ -48,6 +54,7 @@ class LiveControl(Struct, frozen=True, omit_defaults=True):
     has_value: bool | None = None
 
 
+@public
 class LiveInspection(Struct, frozen=True):
     """The active tab's text and controls. `truncated` says that something was cut to fit."""
 
@@ -62,6 +69,7 @@ class LiveInspection(Struct, frozen=True):
     truncated: bool
 
 
+@public
 class LiveScreenshot(Struct, frozen=True):
     """The PNG file that the session wrote: its absolute path, and its size in pixels."""
 

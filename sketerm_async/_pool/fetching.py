@@ -5,6 +5,8 @@ from __future__ import annotations
 import contextlib
 from typing import Any, NamedTuple
 
+from .._browser.base.navigation import _waiting
+from .._browser.page import Page
 from .._wire.codec import given
 from .._wire.errors import (
     BrowserExitedError,
@@ -18,8 +20,6 @@ from .._wire.errors import (
 from .._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from .._wire.page.navigation import Navigation, Outcome, WaitUntil
 from .result import FetchOutcome, FetchResult
-from .._browser.base.navigation import _waiting
-from .._browser.page import Page
 
 _BY_ERROR: dict[type[SketermError], FetchOutcome] = {
     BrowserExitedError: FetchOutcome.BROWSER_EXITED,

@@ -14,6 +14,10 @@ import anyio
 import anyio.to_thread
 import msgspec
 
+from .._browser.base.page_options import PageOptions
+from .._browser.browser import Browser
+from .._browser.launch import open_browser
+from .._browser.page import Page
 from .._rpc.session import DEFAULT_TIMEOUT
 from .._wire.errors import (
     BrowserExitedError,
@@ -21,10 +25,6 @@ from .._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
-from .._browser.browser import Browser
-from .._browser.launch import open_browser
-from .._browser.page import Page
-from .._browser.base.page_options import PageOptions
 from .options import PoolSettings
 from .tabs import Tab
 

@@ -8,16 +8,18 @@ from typing import Any, cast
 
 import msgspec
 
+from .._browser.base.page_options import PageOptions, check_names
+from .._browser.launch import BrowserOptions
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
-from .._browser.launch import BrowserOptions
-from .._browser.base.page_options import PageOptions, check_names
+from .._wire.public import public
 
 DEFAULT_CONCURRENCY = 8
 _MEMORY_FOR_A_BROWSER = 512 << 20
 _MEMORY_FOR_A_TAB = 256 << 20
 
 
+@public
 class PoolOptions(BrowserOptions, PageOptions, total=False):
     """What `open_pool` takes: these, all `BrowserOptions` and all `PageOptions`.
 

@@ -15,6 +15,9 @@ import anyio
 import anyio.abc
 import msgspec
 
+from .._browser.base.page_base import CLOSE_GRACE
+from .._browser.base.page_options import PageOptions, check_names
+from .._browser.page import Page
 from .._rpc.owner import Owner, outlast_cancellation
 from .._wire.codec import given
 from .._wire.errors import (
@@ -23,15 +26,13 @@ from .._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
-from .result import FetchOutcome, FetchResult
+from .._wire.public import public
 from .fetching import StuckTabError, failure_of, load, read_loaded, result_of
-from .._browser.page import Page
-from .._browser.base.page_base import CLOSE_GRACE
-from .._browser.base.page_options import PageOptions, check_names
 from .member import LOST, Member, Totals
 from .options import PoolOptions, PoolSettings, check_seconds, pool_settings
-from .tabs import Tab, tab_options, was_opened_for
+from .result import FetchOutcome, FetchResult
 from .slots import Slots
+from .tabs import Tab, tab_options, was_opened_for
 
 Gate = Callable[[], bool]
 Act = Callable[[Page], Awaitable[bool]]
@@ -53,6 +54,7 @@ class _Visit(NamedTuple):
     act: Act | None
 
 
+@public
 class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """What a pool is doing at one moment, and what it has done."""
 
@@ -74,6 +76,7 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     tabs_opened: int
 
 
+@public
 class Pool(anyio.abc.AsyncResource):
     """Tabs to fetch with or to borrow. Get one from `open_pool`. Any task may use or close it."""
 

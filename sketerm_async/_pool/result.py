@@ -6,8 +6,10 @@ import msgspec
 
 from .._wire.errors import NavigationError
 from .._wire.page.navigation import without_credentials
+from .._wire.public import public
 
 
+@public
 class FetchOutcome(StrEnum):
     """How a fetch ended. Only `PAGE` is a success."""
 
@@ -36,6 +38,7 @@ class FetchOutcome(StrEnum):
     """A crawl's handler raised, or ran out of time."""
 
 
+@public
 class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """One fetch. A failure is a result too: check `ok`, or call `raise_for_status()`."""
 

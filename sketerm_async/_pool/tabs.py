@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import msgspec
 
-from .._wire.errors import InvalidArgsError, RefusedError
-from .._wire.page.navigation import without_credentials
-from .._wire.network.policy import COUNTED_BUDGETS, NetworkPolicy
-from .._browser.page import Page
 from .._browser.base.page_options import PageOptions
+from .._browser.page import Page
+from .._wire.errors import InvalidArgsError, RefusedError
+from .._wire.network.policy import COUNTED_BUDGETS, NetworkPolicy
+from .._wire.page.navigation import without_credentials
 
 
 class Tab:

@@ -19,6 +19,7 @@ from .._wire.errors import (
     ServerExitedError,
     UnansweredCallError,
 )
+from .._wire.public import public
 from .._wire.results import PROTOCOL_VERSION, ToolInfo, ToolResult, read_result
 from .._wire.version import __version__
 from .connection import Connection
@@ -32,6 +33,7 @@ ANSWER_MARGIN = 5.0
 Command = Sequence[str | os.PathLike[str]]
 
 
+@public
 class ServerInfo(msgspec.Struct, frozen=True):
     """What a server calls itself. Ask `capabilities`, not this, what it can do."""
 
@@ -48,6 +50,7 @@ class _ToolList(msgspec.Struct):
     tools: list[ToolInfo]
 
 
+@public
 class Session:
     """A raw MCP session with a Sketerm server. Get one from `open_session`."""
 

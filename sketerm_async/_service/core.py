@@ -7,8 +7,8 @@ from typing import Any
 
 import anyio
 
-from .._browser.page import Page
 from .._browser.base.page_options import PageOptions
+from .._browser.page import Page
 from .._pool.options import PoolOptions
 from .._wire import errors
 from .._wire.network.hosts import HostEntry

@@ -6,11 +6,11 @@ from typing import Unpack
 
 import anyio
 
+from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
 from .._browser.page import Page
-from .._browser.base.page_options import PageOptions
-from .._pool.pool import Pool, open_pool
 from .._pool.options import PoolOptions
+from .._pool.pool import Pool, open_pool
 from .._wire.errors import BrowserExitedError, InvalidArgsError, SketermError, UnavailableError
 from .failures import Cause, Failure
 from .queue import Queue

@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from .._wire.network.blocking import check_url_patterns
 from .._wire.errors import InvalidArgsError
+from .._wire.network.blocking import check_url_patterns
 from .failures import Failure
 from .settings import Settings
 

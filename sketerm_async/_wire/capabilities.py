@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import msgspec
 
 from .codec import parse
+from .public import public
 
 Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 
@@ -13,6 +14,7 @@ Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 TAB_CLOSED = "notifications/sketerm/tab_closed"
 
 
+@public
 class Capabilities(msgspec.Struct, frozen=True):
     """A server's report on itself. `raw` has all of it; the other fields are the common facts.
 

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from .public import public
 
+
+@public
 class SketermError(Exception):
     """The base of every error.
 
@@ -34,6 +37,7 @@ class SketermError(Exception):
         return twin
 
 
+@public
 class SketermTimeoutError(SketermError, TimeoutError):
     """The time given ran out."""
 
@@ -44,6 +48,7 @@ class SketermTimeoutError(SketermError, TimeoutError):
         return type(self), (self.message,), self.__dict__
 
 
+@public
 class UnavailableError(SketermError):
     """The browser is missing or lost, or this server cannot do what was asked."""
 
@@ -51,6 +56,7 @@ class UnavailableError(SketermError):
     retryable = True
 
 
+@public
 class IOFailedError(SketermError):
     """Reading or writing a file, or talking to the browser, failed."""
 
@@ -58,48 +64,56 @@ class IOFailedError(SketermError):
     retryable = True
 
 
+@public
 class InvalidArgsError(SketermError, ValueError):
     """An argument is wrong. Nothing was done."""
 
     code = "invalid_args"
 
 
+@public
 class NotFoundError(SketermError):
     """No such page, element or profile."""
 
     code = "not_found"
 
 
+@public
 class RefusedError(SketermError):
     """A policy or the server's configuration forbids the call."""
 
     code = "refused"
 
 
+@public
 class ConflictError(SketermError):
     """The resource is in use, or in a state that does not allow the call."""
 
     code = "conflict"
 
 
+@public
 class FailedError(SketermError):
     """The page refused the action, or its script threw."""
 
     code = "failed"
 
 
+@public
 class TargetRequiredError(SketermError):
     """A raw call named no tab while several are open."""
 
     code = "target_required"
 
 
+@public
 class UnknownToolError(SketermError):
     """The server has no tool of that name."""
 
     code = "unknown_tool"
 
 
+@public
 class HostUnreachableError(SketermError):
     """A Sketerm tool outside the browser group could not reach its host."""
 
@@ -107,16 +121,19 @@ class HostUnreachableError(SketermError):
     retryable = True
 
 
+@public
 class NotDeliveredError(SketermError):
     """A Sketerm tool outside the browser group could not deliver its input."""
 
     code = "not_delivered"
 
 
+@public
 class StaleRefError(FailedError):
     """The element behind a ref has left the page. Take a new snapshot."""
 
 
+@public
 class AmbiguousMatchError(ConflictError):
     """Several elements match where one is needed."""
 
@@ -126,40 +143,49 @@ class AmbiguousMatchError(ConflictError):
         return tuple(self.details.get("candidates", ()))
 
 
+@public
 class PageClosedError(NotFoundError):
     """The page was closed: by this program, by its own script, or by the server."""
 
 
+@public
 class PageCrashedError(FailedError):
     """The page's renderer died. The page can only be closed."""
 
 
+@public
 class BrowserExitedError(UnavailableError):
     """Chromium died and took its pages along. The next new page starts another."""
 
 
+@public
 class NavigationError(FailedError):
     """The page did not load, or answered with an error status where that was ruled out."""
 
 
+@public
 class UnansweredCallError(SketermTimeoutError):
     """The server did not answer in time, so whether the call took effect is unknown."""
 
 
+@public
 class QueueTimeoutError(SketermTimeoutError):
     """No tab of a pool came free in time, or its queue is full. Nothing was done."""
 
 
+@public
 class ProtocolMismatchError(SketermError):
     """The server's answer breaks the wire contract."""
 
     code = "protocol_mismatch"
 
 
+@public
 class StreamProtocolError(ProtocolMismatchError):
     """The bytes on a page stream break its protocol."""
 
 
+@public
 class ServerExitedError(SketermError):
     """The server is gone, or was closed. No later call on this browser can work."""
 

@@ -8,6 +8,7 @@ import msgspec
 
 from .codec import decode, parse
 from .errors import ProtocolMismatchError, SketermError, error_from_wire
+from .public import public
 
 PROTOCOL_VERSION = "2025-06-18"
 
@@ -33,6 +34,7 @@ class _Error(msgspec.Struct):
     details: dict[str, Any] | None = None
 
 
+@public
 class ToolInfo(msgspec.Struct, frozen=True, rename="camel"):
     """A tool that a server offers, with the JSON Schema of its arguments and of its result."""
 
@@ -42,6 +44,7 @@ class ToolInfo(msgspec.Struct, frozen=True, rename="camel"):
     output_schema: dict[str, Any] | None = None
 
 
+@public
 class ToolResult(msgspec.Struct, frozen=True):
     """A tool's answer. `structured` is None if the server sent prose only."""
 

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from .. import Page
 from .._wire.errors import InvalidArgsError, StaleRefError
 from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host
+from .._wire.public import public
 from ._answers import Mistake
 
 _NAME = re.compile(r"[\w.-]{1,64}")
@@ -14,6 +15,7 @@ _NAME = re.compile(r"[\w.-]{1,64}")
 _MIN_LENGTH = 4
 
 
+@public
 class Secret:
     """A password, token or other value, and the hosts whose pages may be given it.
 

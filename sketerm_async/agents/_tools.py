@@ -14,6 +14,7 @@ from .. import ActionResult, Browser, NetworkPolicy, Outcome, Page, PageOptions,
 from .._browser.base.page_options import check_names
 from .._wire.codec import encode
 from .._wire.errors import InvalidArgsError, ServerExitedError, SketermError
+from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers, Mistake
 from ._pictures import PictureFolder
 from ._secrets import Secret, Vault
@@ -62,6 +63,7 @@ def _tool(method: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T | str]]:
     return answering
 
 
+@public
 class BrowserTools(anyio.abc.AsyncResource):
     """A browser as tools for a model. Hand `tools` to an agent framework.
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ._world import IDLE_CLOSE_SECS
+from ._web import IDLE_CLOSE_SECS
 
 _FLAGS = (
     "web",

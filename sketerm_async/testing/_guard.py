@@ -12,7 +12,7 @@ from .._wire.network.kinds import BlockReason, ResourceType
 from .._wire.network.policy import NetworkPolicy, fields_from_wire
 from .._wire.network.policy_rules import Endpoint, Ledger, judge, untrusted_conflict
 from .._wire.network.routes import Route, parse_route
-from ._world import World, normalize
+from ._web import Web, normalize
 
 
 class Guard:
@@ -64,7 +64,7 @@ def usable_route(text: str) -> Route:
     return route
 
 
-def guard_for(world: World, arguments: Mapping[str, Any]) -> Guard | None:
+def guard_for(world: Web[Any], arguments: Mapping[str, Any]) -> Guard | None:
     """The guard that the arguments of an open call for."""
     route = usable_route(arguments["route"])
     if "policy" not in arguments:

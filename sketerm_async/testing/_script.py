@@ -5,11 +5,13 @@ import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Generic, Literal, TypeVar
 
+from .._wire.public import public
 from ._transport import Signal
 
 T = TypeVar("T")
 
 
+@public
 @dataclasses.dataclass(eq=False)
 class Call:
     """One call that the server has read.
@@ -22,6 +24,7 @@ class Call:
     state: Literal["queued", "running", "answered", "cancelled"] = "queued"
 
 
+@public
 class Stall:
     """Holds back answers until `release`. Made by `ScriptedSketerm.stall`."""
 

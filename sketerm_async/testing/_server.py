@@ -3,13 +3,14 @@
 import base64
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
 import sketerm_async
 
 from .._wire.errors import ServerExitedError, SketermError, UnknownToolError, error_to_wire
+from .._wire.public import public
 from .._wire.stream.events import StreamEvent
 from ._capabilities import default_capabilities
 from ._dispatch import METHODS, Dispatcher
@@ -19,12 +20,11 @@ from ._stream import ScriptedStream
 from ._tab import ScriptedTab
 from ._tools import HANDLERS, IMAGE
 from ._transport import MemoryTransport, memory_transport_pair
-from ._world import CONNECTION_TASKS, Resource, World
-
-if TYPE_CHECKING:
-    from sketerm_async import Browser
+from ._web import CONNECTION_TASKS, Resource
+from ._world import World
 
 
+@public
 class ScriptedSketerm:
     """A Sketerm server in memory, for tests that need no real browser.
 
@@ -57,7 +57,7 @@ class ScriptedSketerm:
         self._connections: dict[MemoryTransport, anyio.CancelScope] = {}
 
     @contextlib.asynccontextmanager
-    async def connect(self, **options: Any) -> AsyncIterator["Browser"]:
+    async def connect(self, **options: Any) -> AsyncIterator["sketerm_async.Browser"]:
         """A `Browser` on this server. `options` are those of `sketerm_async.connect`."""
         async with (
             self.serve() as transport,

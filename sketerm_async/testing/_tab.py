@@ -11,17 +11,18 @@ from urllib.parse import unquote
 import ada_url
 import anyio
 
-from .._wire.network.capture_store import CaptureStore, Entry
 from .._wire.errors import NotFoundError
+from .._wire.network.capture_store import CaptureStore, Entry
 from .._wire.network.kinds import BlockReason, ResourceType
 from .._wire.network.policy_rules import LATCHING
+from .._wire.public import public
 from .._wire.tree.nodes import Node
 from .._wire.tree.writer import delta_lines, fit_lines, tree_header, tree_lines
 from ._document import Document
 from ._guard import Guard
 from ._stream import ScriptedStream
 from ._transport import Signal
-from ._world import Resource, World, normalize, persistence
+from ._web import Resource, Web, normalize, persistence
 
 BLANK = "about:blank"
 
@@ -37,6 +38,7 @@ class _Load:
     step: int | None
 
 
+@public
 class ScriptedTab:
     """A tab that the scripted server holds. Use it to play the page's side of a test."""
 
@@ -102,7 +104,7 @@ class Tab:
     """A tab's state. A load ends when the clock says so: nothing runs between calls."""
 
     def __init__(
-        self, world: World, options: Mapping[str, Any], context: int, guard: Guard | None
+        self, world: "Web[Tab]", options: Mapping[str, Any], context: int, guard: Guard | None
     ) -> None:
         self.world = world
         self.guard = guard

@@ -4,6 +4,8 @@ import anyio
 import anyio.abc
 import anyio.lowlevel
 
+from .._wire.public import public
+
 # Like a pipe's, so that a peer that stops reading is felt by the writer.
 _CAPACITY = 65536
 
@@ -34,6 +36,7 @@ class _Pipe:
         self.changed = Signal()
 
 
+@public
 class MemoryTransport(anyio.abc.ByteStream):
     """One end of an in-memory connection. Get two from `memory_transport_pair`.
 

@@ -1,105 +1,15 @@
-"""All that the scripted server holds: its web, its tabs and its profiles."""
+"""The scripted server's web with its tabs, as the tools see it."""
 
-import dataclasses
-import html
-import random
 from collections.abc import Mapping
-from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import ada_url
-import anyio.abc
-
-from .._wire.errors import InvalidArgsError, NotFoundError, TargetRequiredError
-from .._wire.network.policy import NetworkPolicy
-
-if TYPE_CHECKING:
-    from ._stream import ScriptedStream
-    from ._tab import Tab
-
-IDLE_CLOSE_SECS = 1800
-
-#: For work that outlasts a call, and ends with the connection that the call came on.
-CONNECTION_TASKS: ContextVar[anyio.abc.TaskGroup] = ContextVar("connection_tasks")
+from .._wire.errors import NotFoundError, TargetRequiredError
+from ._tab import Tab
+from ._web import IDLE_CLOSE_SECS, Web
 
 
-@dataclasses.dataclass(frozen=True)
-class Resource:
-    """What a URL answers."""
-
-    body: str | bytes = ""
-    status: int = 200
-    content_type: str = "text/html"
-    delay: float = 0
-    location: str | None = None
-    error: str | None = None
-
-    @property
-    def data(self) -> bytes:
-        return self.body if isinstance(self.body, bytes) else self.body.encode(errors="replace")
-
-
-def normalize(url: str) -> str:
-    try:
-        return ada_url.normalize_url(url)
-    except ValueError:
-        raise InvalidArgsError(f"{url!r} is not an absolute URL") from None
-
-
-def persistence(identity: str, profile: str | None = None) -> dict[str, Any]:
-    durable = identity == "named"
-    return {
-        "identity": identity,
-        "durable": durable,
-        "profile": profile,
-        "store": None,
-        "flushed": "periodic" if durable else "never",
-        "reason": None,
-    }
-
-
-class World:
-    def __init__(self, capabilities: Mapping[str, Any]) -> None:
-        self.capabilities = capabilities
-        self.resources: dict[str, Resource] = {}
-        self.evals: list[tuple[str, Any]] = []
-        self.stream_scripts: list[ScriptedStream] = []
-        self.tabs: dict[int, Tab] = {}
-        self.expired: set[int] = set()
-        self.profiles: dict[str, int] = {}
-        self.profile_policies: dict[str, NetworkPolicy] = {}
-        self.contexts = 0
-        self._used_handles: set[int] = set()
-        # Seeded, so that a test's failure repeats; random, so that no test counts on an order.
-        self._random = random.Random(0)
-
-    def new_handle(self) -> int:
-        while (handle := self._random.randint(1, 1048575)) in self._used_handles:
-            pass
-        self._used_handles.add(handle)
-        return handle
-
-    def new_context(self) -> int:
-        self.contexts += 1
-        return self.contexts
-
-    def add(self, url: str, resource: Resource) -> None:
-        self.resources[normalize(url).partition("#")[0]] = resource
-
-    def resource(self, url: str) -> Resource:
-        """What was added for `url`, or else for it without its query, or else a small page."""
-        url = url.partition("#")[0]
-        name = html.escape(url)
-        return (
-            self.resources.get(url)
-            or self.resources.get(url.partition("?")[0])
-            or Resource(
-                f"<!DOCTYPE html><title>{name}</title><h1>{name}</h1>"
-                '<p>A page of the scripted server.</p><a href="/more">More</a>'
-            )
-        )
-
-    def tab(self, arguments: Mapping[str, Any]) -> "Tab":
+class World(Web[Tab]):
+    def tab(self, arguments: Mapping[str, Any]) -> Tab:
         """The tab that a call means."""
         handle = arguments.get("pane", arguments.get("view"))
         if handle is None:

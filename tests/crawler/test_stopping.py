@@ -11,10 +11,10 @@ from sketerm_async import (
     crawl,
     open_pool,
 )
-from tests.browser.test_pool_health import browser_of
 from tests.cancelling import walk
 from tests.crawler.sites import add_links, add_numbered, paths
 from tests.leaks import Baseline, chromium_processes, eventually
+from tests.pool.test_pool_health import browser_of
 
 
 async def test_s37_leaving_the_block_stops_everything(pool, site, other_site):

@@ -11,8 +11,7 @@ import anyio
 import pytest
 
 from sketerm_async import FailedError, LiveSessionError, attach
-from sketerm_async._live import control_file
-from sketerm_async._live import protocol
+from sketerm_async._live import control_file, protocol
 from sketerm_async._live.server import ControlServer, listen
 from tests.cli.running import on_asyncio, sketerm
 from tests.live.support import fails

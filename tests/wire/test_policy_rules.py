@@ -19,8 +19,8 @@ from sketerm_async._wire.network.policy import (
     policy_request,
 )
 from sketerm_async._wire.network.policy_rules import Ledger, attests_untrusted, judge, tighten
-from sketerm_async._wire.page.profile_names import check_profile_name
 from sketerm_async._wire.network.routes import DIRECT, describe_route, parse_route, route_from_text
+from sketerm_async._wire.page.profile_names import check_profile_name
 
 CASES = json.loads((Path(__file__).parent / "data/policy-cases.json").read_text())
 seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)

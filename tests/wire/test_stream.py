@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sketerm_async import InvalidArgsError, ProtocolMismatchError, StreamProtocolError
-from sketerm_async._wire.stream import commands as commands
 from sketerm_async._wire.input.events import KeyEvent, PointerEvent, TextEvent, WheelEvent
-from sketerm_async._wire.stream.framing import CommandDecoder, StreamDecoder, encode, read_endpoint
+from sketerm_async._wire.stream import commands as commands
 from sketerm_async._wire.stream.events import (
     AudioPacket,
     Cursor,
@@ -21,6 +20,7 @@ from sketerm_async._wire.stream.events import (
     SurfaceSize,
     bands,
 )
+from sketerm_async._wire.stream.framing import CommandDecoder, StreamDecoder, encode, read_endpoint
 
 CASES = json.loads((Path(__file__).parent / "data" / "stream-cases.json").read_text())
 TOKEN = CASES["token"]

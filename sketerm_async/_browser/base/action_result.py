@@ -1,18 +1,17 @@
 """What actions, scrolling and collecting give back."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
+import sketerm_async
+
 from ..._wire.page.dialogs import Dialog
 from ..._wire.page.navigation import Navigation
-
-if TYPE_CHECKING:
-    from ..page import Page
+from ..._wire.public import public
 
 
+@public
 class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
     """What an action set off at once. It never holds the text that was entered."""
 
@@ -22,7 +21,7 @@ class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
     """The page's address afterwards."""
     navigation: Navigation | None = None
     """How the load ended, if the action started one. A download is one such outcome."""
-    popups: tuple[Page, ...] = ()
+    popups: tuple["sketerm_async.Page", ...] = ()
     """The pages that it opened."""
     dialogs: tuple[Dialog, ...] = ()
     """The dialogs that it opened, with their answers. A Sketerm reports none."""
@@ -32,6 +31,7 @@ class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
     """Whether the page closed itself in response, as a sign-in popup does."""
 
 
+@public
 class Box(NamedTuple):
     """A rectangle in CSS pixels, from the corner of the page's viewport."""
 
@@ -41,6 +41,7 @@ class Box(NamedTuple):
     height: float
 
 
+@public
 class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
     """Where a window or a box stands after scrolling, in CSS pixels."""
 
@@ -53,6 +54,7 @@ class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
     moved: bool = False
 
 
+@public
 class Row(msgspec.Struct, frozen=True):
     """One row of a list: its text, and the absolute addresses of its links."""
 
@@ -60,6 +62,7 @@ class Row(msgspec.Struct, frozen=True):
     links: tuple[str, ...] = ()
 
 
+@public
 class CollectedRows(msgspec.Struct, frozen=True):
     """The rows of a list from its top, and why collecting stopped."""
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
+from .browser_base import BrowserBase
 from .page_base import PageBase
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from .page_options import PageOptions
+from .page_options import PageOptions
 
 MAX_VIEWPORT_SIDE = 16384
 _CHOICES = {"color_scheme": ("light", "dark"), "reduced_motion": ("reduce", "no-preference")}
@@ -20,9 +18,11 @@ _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f]")
 
 
-class Emulating(PageBase):
+class EmulationMethods(PageBase):
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         if (viewport := options.get("viewport")) is not None:
             wire["width"], wire["height"] = check_viewport(viewport)

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from ..._wire.codec import given, parse
 from ..._wire.errors import InvalidArgsError, PageClosedError
 from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil
+from .browser_base import BrowserBase
 from .page_base import PageBase
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from .page_options import PageOptions
+from .page_options import PageOptions
 
 
-class Navigating(PageBase):
+class NavigationMethods(PageBase):
     # Kept as the server sent them, since most are never looked at.
     _navigation: Navigation | Mapping[str, Any] | None = None
     _receipt: Mapping[str, Any] | None = None
@@ -84,7 +82,9 @@ class Navigating(PageBase):
         await self._call("web_tab", {"bring_to_front": True}, ordered=False)
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         wire |= _waiting(browser, options.get("wait_until"), options.get("timeout"))
 
@@ -124,7 +124,9 @@ def check_url(url: str) -> str:
     return url
 
 
-def _waiting(browser: Browser, stage: WaitUntil | None, timeout: float | None) -> dict[str, Any]:
+def _waiting(
+    browser: BrowserBase, stage: WaitUntil | None, timeout: float | None
+) -> dict[str, Any]:
     if stage not in (None, *get_args(WaitUntil)):
         choices = ", ".join(get_args(WaitUntil))
         raise InvalidArgsError(f"wait_until must be one of {choices}, not {stage!r}")

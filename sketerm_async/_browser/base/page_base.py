@@ -4,16 +4,16 @@ A page ends once, and synchronously: from then on its calls fail here, those und
 Only telling the server is left to a background task, which no caller's cancellation can stop.
 """
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Callable, Mapping
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import anyio
 import anyio.lowlevel
 import msgspec
+
+import sketerm_async
 
 from ..._rpc.owner import Work, outlast_cancellation
 from ..._wire.codec import parse
@@ -25,17 +25,17 @@ from ..._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
+from ..._wire.public import public
 from ..._wire.results import ToolResult
+from .browser_base import BrowserBase
 from .dispatch import OnLate, new_turn
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from .page_options import PageOptions
+from .page_options import PageOptions
 
 CLOSE_GRACE = 1.0
 _WAIT_SLICE = 2.0
 
 
+@public
 class CloseResult(msgspec.Struct, frozen=True):
     """What closing a page did. `remaining` is the server's count of pages, if it gave one."""
 
@@ -47,7 +47,7 @@ class CloseResult(msgspec.Struct, frozen=True):
 
 
 class PageBase:
-    def __init__(self, browser: Browser, handle: int) -> None:
+    def __init__(self, browser: "sketerm_async.Browser", handle: int) -> None:
         self._browser = browser
         self._handle = handle
         self._url = "about:blank"
@@ -65,7 +65,7 @@ class PageBase:
         return f"<Page {self._handle}{' (closed)' * self.is_closed}>"
 
     @property
-    def browser(self) -> Browser:
+    def browser(self) -> "sketerm_async.Browser":
         """The browser that holds this page."""
         return self._browser
 
@@ -121,7 +121,9 @@ class PageBase:
         await (self.aclose() if kind is None else self._discard())
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         """Check this part's options and add them to the arguments of `web_open`. Call `super()`."""
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:

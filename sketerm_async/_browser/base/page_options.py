@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from ..._wire.network.capture import CaptureFilter
-from ..._wire.page.navigation import WaitUntil
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.routes import Proxy
+from ..._wire.page.navigation import WaitUntil
+from ..._wire.public import public
 
 
+@public
 class PageOptions(TypedDict, total=False):
     """What `open_page`, `new_page`, a context, a pool and a crawl take for their pages.
 

@@ -9,10 +9,12 @@ import msgspec
 
 from ..._rpc.files import write_private
 from ..._wire.errors import InvalidArgsError, IOFailedError
+from ..._wire.public import public
 
 PathLike = str | os.PathLike[str]
 
 
+@public
 class SavedFile(msgspec.Struct, frozen=True):
     """A file that was written: its absolute path, its size in bytes and its SHA-256 in hex."""
 

@@ -23,7 +23,7 @@ from ..._wire.page.evaluation import (
 from .page_base import PageBase
 
 
-class Evaluating(PageBase):
+class ScriptMethods(PageBase):
     async def evaluate(
         self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
     ) -> Any:

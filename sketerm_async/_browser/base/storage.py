@@ -6,21 +6,19 @@ import abc
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio.to_thread
 import msgspec
 
 from ..._rpc.files import write_private
 from ..._wire.codec import decode, encode, parse
-from ..._wire.page.cookies import Cookie, StorageState
 from ..._wire.errors import InvalidArgsError, IOFailedError, ProtocolMismatchError
+from ..._wire.page.cookies import Cookie, StorageState
 from ..._wire.page.profile_names import check_profile_name
+from .browser_base import BrowserBase
 from .page_base import PageBase
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from .page_options import PageOptions
+from .page_options import PageOptions
 
 MAX_STATE_BYTES = 64 * 1024 * 1024
 StateSource = Mapping[str, Any] | str | os.PathLike[str]
@@ -56,7 +54,7 @@ class CookieJar(abc.ABC):
         return state
 
 
-class Storing(PageBase, CookieJar):
+class StorageMethods(PageBase, CookieJar):
     _profile: str | None = None
 
     @property
@@ -69,7 +67,9 @@ class Storing(PageBase, CookieJar):
         return (await self._call("web_storage", arguments)).facts
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         if (name := options.get("profile")) is not None:
             check_profile_name(name)

@@ -6,14 +6,14 @@ import anyio
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, SketermTimeoutError
-from .navigation import Navigating
+from .navigation import NavigationMethods
 
 PageState = Literal["domcontentloaded", "load", "network_idle", "idle"]
 
 _URL_POLL = 0.15
 
 
-class Waiting(Navigating):
+class WaitMethods(NavigationMethods):
     async def wait_for(
         self,
         *,

@@ -1,30 +1,28 @@
 """Evidence: what a page showed and requested, as a folder that can be kept."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Awaitable, Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, get_args
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import anyio
 import msgspec
 
+import sketerm_async
+
 from ..._wire.codec import encode, given
 from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
-from ..._wire.page.navigation import without_credentials
 from ..._wire.network.policy import policy_request
-from ..network.logs import NetworkLog, NetworkRequest
+from ..._wire.page.navigation import without_credentials
+from ..._wire.public import public
 from ..base.page_base import PageBase
-from ..network.page_policy import PolicyStatus
-from .screenshots import Screenshot
-from .reading import Article
 from ..base.saving import PathLike, absolute, save
+from ..network.logs import NetworkLog, NetworkRequest
+from ..network.page_policy import PolicyStatus
+from .reading import Article
+from .screenshots import Screenshot
 from .snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from ..page import Page
 
 T = TypeVar("T")
 Part = Literal["screenshot", "snapshot", "article", "network", "policy"]
@@ -33,6 +31,7 @@ FORMAT_VERSION = 1
 _REQUESTS = 50
 
 
+@public
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
     """What `Page.evidence` took. A part that was not taken is None.
 
@@ -135,7 +134,7 @@ def _policy_form(status: PolicyStatus) -> dict[str, Any]:
     )
 
 
-class Witnessing(PageBase):
+class EvidenceMethods(PageBase):
     async def evidence(
         self,
         directory: PathLike | None = None,
@@ -153,7 +152,7 @@ class Witnessing(PageBase):
             raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(Part))}")
         folder = None if directory is None else absolute(directory)
         captured_at = datetime.now(UTC)
-        page = cast("Page", self)
+        page = cast("sketerm_async.Page", self)
         await page.refresh()
         url, title = without_credentials(self._url), self._title
         missing: dict[str, str] = {}

@@ -8,14 +8,14 @@ import anyio.to_thread
 
 from ..._wire.codec import encode, given, parse
 from ..._wire.errors import InvalidArgsError
-from ..network.download import digest_of
-from ..base.scripts import Evaluating
 from ..base.saving import PathLike, SavedFile, absolute, make_folder, save
+from ..base.scripts import ScriptMethods
+from ..network.download import digest_of
 
 Paper = Literal["a4", "letter", "legal"]
 
 
-class Exporting(Evaluating):
+class ExportMethods(ScriptMethods):
     async def pdf(
         self,
         path: PathLike,

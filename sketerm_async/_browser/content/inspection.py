@@ -1,17 +1,17 @@
 """A short review of a page: its structure, its faults and its errors."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import msgspec
 
 from ..._wire.codec import given, parse
 from ..._wire.errors import ProtocolMismatchError
+from ..._wire.public import public
 from ..base.page_base import PageBase
 from .reading import check_selector
 
 
+@public
 class InspectedElement(msgspec.Struct, frozen=True):
     """An element in an `Inspection`. It is a description: act through a snapshot or a locator."""
 
@@ -23,6 +23,7 @@ class InspectedElement(msgspec.Struct, frozen=True):
     attributes: dict[str, str] = {}
 
 
+@public
 class InspectionIssue(msgspec.Struct, frozen=True):
     """A fault in a page's structure or layout.
 
@@ -35,6 +36,7 @@ class InspectionIssue(msgspec.Struct, frozen=True):
     detail: str = ""
 
 
+@public
 class Inspection(msgspec.Struct, frozen=True, kw_only=True):
     """What `Page.inspect` found. `url` has no query, and text that names a secret is redacted.
 
@@ -54,7 +56,7 @@ class Inspection(msgspec.Struct, frozen=True, kw_only=True):
     truncated: bool
 
 
-class Inspecting(PageBase):
+class InspectionMethods(PageBase):
     async def inspect(
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> Inspection:

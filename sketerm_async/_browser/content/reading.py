@@ -1,7 +1,5 @@
 """A page's text, HTML and links."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, NamedTuple
 
 import anyio
@@ -11,7 +9,8 @@ import msgspec
 from ..._wire.codec import given, parse
 from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
 from ..._wire.page.navigation import Outcome
-from ..base.navigation import Navigating
+from ..._wire.public import public
+from ..base.navigation import NavigationMethods
 
 _MAX_PAGE_BYTES = 1_000_000
 _MAX_PAGE_ITEMS = 5000
@@ -19,6 +18,7 @@ _MAX_RESTARTS = 5
 _NEVER_LOADED = (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
 
 
+@public
 class Article(msgspec.Struct, frozen=True, kw_only=True):
     """What `Page.read` found. All of it is the page's own words, so none of it is trusted.
 
@@ -38,6 +38,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Article {self.title!r}: {len(self.text):,} characters, {len(self.links)} links>"
 
 
+@public
 class Link(msgspec.Struct, frozen=True):
     """A link anywhere on a page. `url` is absolute, and `area` is the landmark around it."""
 
@@ -53,7 +54,7 @@ class Content(NamedTuple):
     article: Article | None
 
 
-class Reading(Navigating):
+class ReadingMethods(NavigationMethods):
     async def read(
         self, *, whole_page: bool = False, selector: str | None = None, timeout: float | None = None
     ) -> Article:

@@ -1,7 +1,5 @@
 """Pictures of a page."""
 
-from __future__ import annotations
-
 from typing import Any, Literal, get_args
 
 import anyio.to_thread
@@ -10,16 +8,18 @@ import msgspec
 from ..._wire.codec import given, parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
 from ..._wire.page.images import ImageFormat, convert_image, image_size
+from ..._wire.public import public
 from ..._wire.results import ToolResult
-from ..network.logs import check_cursor
 from ..base.page_base import PageBase
 from ..base.saving import PathLike, SavedFile, absolute, save
+from ..network.logs import check_cursor
 
 Rectangle = tuple[float, float, float, float]
 
 _FORMAT_OF_SUFFIX: dict[str, ImageFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
 
 
+@public
 class Screenshot(msgspec.Struct, frozen=True):
     """An encoded picture. `width` and `height` are in its own pixels."""
 
@@ -41,6 +41,7 @@ class Screenshot(msgspec.Struct, frozen=True):
         return f"<Screenshot {self.width}x{self.height} {self.format}, {len(self.data):,} bytes>"
 
 
+@public
 class PolledFrame(Screenshot, frozen=True):
     """A picture from `Page.poll_frame`. `viewport` is the size in CSS pixels, which input uses."""
 
@@ -48,7 +49,7 @@ class PolledFrame(Screenshot, frozen=True):
     viewport: tuple[int, int]
 
 
-class Picturing(PageBase):
+class ScreenshotMethods(PageBase):
     async def screenshot(
         self,
         path: PathLike | None = None,

@@ -8,12 +8,14 @@ import msgspec
 from msgspec.structs import replace
 
 from ..._wire.errors import AmbiguousMatchError, NotFoundError
+from ..._wire.public import public
 from ..._wire.tree.nodes import Node, best_matches, canonical_role, parse_tree, split_records
 from ..._wire.tree.writer import fit_lines, is_interactive, subtree_span
 
 _CANDIDATES_SHOWN = 10
 
 
+@public
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """A page's accessibility tree at one moment, or what changed in it since the last one."""
 

@@ -29,7 +29,7 @@ _DETAILS = {"short": 0, "medium": 1, "long": 2}
 _EXPAND_LENGTH = 60_000
 
 
-class Snapshotting(PageBase):
+class SnapshotMethods(PageBase):
     # The server counts every tree it sends as seen, even one that never reached the caller.
     _missed_a_tree = False
 

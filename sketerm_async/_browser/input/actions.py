@@ -5,30 +5,29 @@ from __future__ import annotations
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, cast, overload
+from typing import Any, Literal, cast, overload
+
+import sketerm_async
 
 from ..._wire.codec import parse
-from ..._wire.page.dialogs import Dialog
-from ..._wire.input.driver import Command, ScrollTo, Steps
 from ..._wire.errors import InvalidArgsError, PageClosedError
+from ..._wire.input.driver import Command, ScrollTo, Steps
 from ..._wire.input.events import Button
 from ..._wire.input.locators import Step
+from ..._wire.page.dialogs import Dialog
 from ..._wire.page.navigation import Navigation, WaitUntil
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, ScrollPosition
-from .finding import Finding
-from .locator import Locator, Patience, Point, check_scroll, position_of
 from ..base.saving import PathLike
-from ..content.snapshots import Snapshotting
-
-if TYPE_CHECKING:
-    from ..page import Page
-    from ..plain.actions import PlainRoute
+from ..content.snapshots import SnapshotMethods
+from ..plain.actions import PlainRoute
+from .finding import LocatorMethods
+from .locator import ActionWait, Locator, Point, check_scroll, position_of
 
 Target = Locator | Node | int | str
 
 
-class Acting(Finding, Snapshotting):
+class ActionMethods(LocatorMethods, SnapshotMethods):
     # A plain wire does not say who opened a page, so this is known only by exclusion.
     _is_popup = False
 
@@ -55,7 +54,7 @@ class Acting(Finding, Snapshotting):
         modifiers: Collection[str] = (),
         position: Point | None = None,
         force: bool = False,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Click a snapshot's node or id, a locator or a CSS selector. See `Locator.click`."""
@@ -89,7 +88,7 @@ class Acting(Finding, Snapshotting):
 
     @overload
     async def press(
-        self, keys: str, /, *, wait_until: Patience = None, timeout: float | None = None
+        self, keys: str, /, *, wait_until: ActionWait = None, timeout: float | None = None
     ) -> ActionResult: ...
 
     @overload
@@ -99,12 +98,12 @@ class Acting(Finding, Snapshotting):
         keys: str,
         /,
         *,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult: ...
 
     async def press(
-        self, *what: Any, wait_until: Patience = None, timeout: float | None = None
+        self, *what: Any, wait_until: ActionWait = None, timeout: float | None = None
     ) -> ActionResult:
         """`press(keys)` goes to whatever has the focus, `press(target, keys)` to that element.
 
@@ -193,18 +192,18 @@ class Acting(Finding, Snapshotting):
         return position_of((await self._call("web_scroll", arguments, timeout=timeout)).facts)
 
     def _then(self, step: Step) -> Locator:
-        return Locator(cast("Page", self), (step,))
+        return Locator(cast("sketerm_async.Page", self), (step,))
 
     def _keyed(self, what: tuple[Any, ...]) -> tuple[Locator, str]:
         if len(what) not in (1, 2):
             raise TypeError(f"expected keys, or a target and keys, not {len(what)} arguments")
-        return self.locator(what[0]) if what[1:] else Locator(cast("Page", self), ()), what[-1]
+        return self.locator(what[0]) if what[1:] else Locator(
+            cast("sketerm_async.Page", self), ()
+        ), what[-1]
 
     @cached_property
     def _plain(self) -> PlainRoute:
-        from ..plain.actions import PlainRoute
-
-        return PlainRoute(cast("Page", self))
+        return PlainRoute(cast("sketerm_async.Page", self))
 
     async def _ask(self, steps: Steps, command: Command, timeout: float | None) -> Any:
         if not self._has("locators"):
@@ -242,7 +241,7 @@ class Acting(Finding, Snapshotting):
             file_chooser=facts.get("file_chooser", False),
         )
 
-    def _popup(self, facts: Mapping[str, Any]) -> Page:
+    def _popup(self, facts: Mapping[str, Any]) -> sketerm_async.Page:
         page = self._browser._page(facts.get("pane", facts.get("view")))
         page._adopt(facts)
         return page

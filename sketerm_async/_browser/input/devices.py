@@ -23,13 +23,14 @@ from ..._wire.input.events import (
     events_to_wire,
 )
 from ..._wire.input.keys import MODIFIER_KEYS, Modifier, parse_chord
+from ..._wire.public import public
 from ..base.emulation import check_viewport
 from ..base.page_base import PageBase
 
 _MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
 
 
-class Devices(PageBase):
+class DeviceMethods(PageBase):
     @cached_property
     def mouse(self) -> Mouse:
         """The mouse, for what has no element to aim at, such as a canvas."""
@@ -85,10 +86,11 @@ class Devices(PageBase):
         )
 
 
+@public
 class Keyboard:
     """`Page.keyboard`. A modifier that it holds also applies to `Page.mouse`."""
 
-    def __init__(self, page: Devices) -> None:
+    def __init__(self, page: DeviceMethods) -> None:
         self._page = page
         self._held: set[Modifier] = set()
 
@@ -120,10 +122,11 @@ class Keyboard:
         )
 
 
+@public
 class Mouse:
     """`Page.mouse`. Coordinates are CSS pixels from the viewport's corner."""
 
-    def __init__(self, page: Devices) -> None:
+    def __init__(self, page: DeviceMethods) -> None:
         self._send = page.keyboard._send
         self._x = self._y = 0
 

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+
+import sketerm_async
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
 from ..._wire.input.locators import Match, Step, Text, match_for
 
-if TYPE_CHECKING:
-    from .locator import Locator
 
-
-class Finding:
+class LocatorMethods:
     def get_by_role(
         self,
         role: str,
@@ -27,7 +25,7 @@ class Finding:
         selected: bool | None = None,
         level: int | None = None,
         include_hidden: bool = False,
-    ) -> Locator:
+    ) -> sketerm_async.Locator:
         """The elements with an ARIA role, as snapshots show them.
 
         Args:
@@ -59,30 +57,30 @@ class Finding:
             )
         )
 
-    def get_by_label(self, text: Text, *, exact: bool = False) -> Locator:
+    def get_by_label(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
         """The elements with this `<label>`, `aria-label` or `aria-labelledby` text."""
         return self._then(Step(by="label", text=_match(text, exact)))
 
-    def get_by_text(self, text: Text, *, exact: bool = False) -> Locator:
+    def get_by_text(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
         """The innermost elements that hold this text."""
         return self._then(Step(by="text", text=_match(text, exact)))
 
-    def get_by_placeholder(self, text: Text, *, exact: bool = False) -> Locator:
+    def get_by_placeholder(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
         """The fields with this placeholder."""
         return self._then(Step(by="placeholder", text=_match(text, exact)))
 
-    def get_by_test_id(self, test_id: str) -> Locator:
+    def get_by_test_id(self, test_id: str) -> sketerm_async.Locator:
         """The elements with this `data-testid`."""
         text = match_for(str(test_id), "exact").text
         quoted = re.sub(r'["\\\n\r\f]', lambda found: f"\\{ord(found[0]):x} ", text)
         return self._by_css(f'[data-testid="{quoted}"]')
 
-    def _by_css(self, css: str) -> Locator:
+    def _by_css(self, css: str) -> sketerm_async.Locator:
         if not isinstance(css, str) or not css.strip():
             raise InvalidArgsError(f"a selector must be a string that is not empty, not {css!r}")
         return self._then(Step(by="css", css=css))
 
-    def _then(self, step: Step) -> Locator:
+    def _then(self, step: Step) -> sketerm_async.Locator:
         raise NotImplementedError
 
 

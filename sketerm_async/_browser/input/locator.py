@@ -6,36 +6,37 @@ import math
 import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
+
+import sketerm_async
 
 from ..._wire.codec import parse
-from ..._wire.input.driver import Choice, Command, ScrollTo, State
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.page.evaluation import check_script, revive
-from ..._wire.page.images import ImageFormat
+from ..._wire.input.driver import Choice, Command, ScrollTo, State
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step, Text, check_length, describe, match_for
+from ..._wire.page.evaluation import check_script, revive
+from ..._wire.page.images import ImageFormat
 from ..._wire.page.navigation import WaitUntil
+from ..._wire.public import public
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, Box, CollectedRows, ScrollPosition
-from .finding import Finding
 from ..base.saving import PathLike
+from ..content.screenshots import Screenshot
+from ..content.snapshot import Snapshot
+from ..content.snapshots import Detail
+from .finding import LocatorMethods
 
-if TYPE_CHECKING:
-    from ..page import Page
-    from ..content.screenshots import Screenshot
-    from ..content.snapshot import Snapshot
-    from ..content.snapshots import Detail
-
-Patience = WaitUntil | Literal["none"] | None
+ActionWait = WaitUntil | Literal["none"] | None
 Point = tuple[float, float]
 
 MAX_ROWS = 1_000_000
 
 
-class Locator(Finding):
+@public
+class Locator(LocatorMethods):
     """Describes an element in any frame or open shadow root. Making one costs no call.
 
     A locator is strict: where one element is needed, two matches raise `AmbiguousMatchError`.
@@ -45,7 +46,7 @@ class Locator(Finding):
     Cancelling an action leaves no key or button held.
     """
 
-    def __init__(self, page: Page, steps: tuple[Step, ...]) -> None:
+    def __init__(self, page: sketerm_async.Page, steps: tuple[Step, ...]) -> None:
         check_length(steps)
         self._page = page
         self._steps = steps
@@ -54,7 +55,7 @@ class Locator(Finding):
         return f"<Locator {describe(self._steps)}>"
 
     @property
-    def page(self) -> Page:
+    def page(self) -> sketerm_async.Page:
         """The page that it looks in."""
         return self._page
 
@@ -228,7 +229,7 @@ class Locator(Finding):
         modifiers: Collection[str] = (),
         position: Point | None = None,
         force: bool = False,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Click the element.
@@ -256,7 +257,7 @@ class Locator(Finding):
         modifiers: Collection[str] = (),
         position: Point | None = None,
         force: bool = False,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Click the element twice."""
@@ -302,7 +303,7 @@ class Locator(Finding):
         text: str,
         *,
         delay: float = 0,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Focus the element and press a key for each character, `delay` seconds apart."""
@@ -311,7 +312,7 @@ class Locator(Finding):
         return await self._act(command, wait_until, timeout)
 
     async def press(
-        self, keys: str, *, wait_until: Patience = None, timeout: float | None = None
+        self, keys: str, *, wait_until: ActionWait = None, timeout: float | None = None
     ) -> ActionResult:
         """Focus the element and press chords such as `"Enter"` or `"Control+a Backspace"`."""
         check_text(keys)
@@ -340,7 +341,7 @@ class Locator(Finding):
         label: str | Sequence[str] | None = None,
         value: str | Sequence[str] | None = None,
         index: int | Sequence[int] | None = None,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Choose in a `<select>` or an ARIA dropdown. `option` is a label or a value.
@@ -366,7 +367,7 @@ class Locator(Finding):
         self,
         files: PathLike | Iterable[PathLike],
         *,
-        wait_until: Patience = None,
+        wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
         """Give files to a file input, even a hidden one, or to the picker that a click here opens.
@@ -424,11 +425,13 @@ class Locator(Finding):
     async def _ask(self, command: Command, timeout: float | None) -> Any:
         return await self._page._ask(self._steps, command, timeout)
 
-    async def _act(self, command: Command, until: Patience, timeout: float | None) -> ActionResult:
-        return await self._page._act(self._steps, command, check_patience(until), timeout)
+    async def _act(
+        self, command: Command, until: ActionWait, timeout: float | None
+    ) -> ActionResult:
+        return await self._page._act(self._steps, command, check_action_wait(until), timeout)
 
 
-def check_patience(until: Patience) -> WaitUntil | Literal["none"]:
+def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:
     _one_of("wait_until", until or "load", (*get_args(WaitUntil), "none"))
     return until or "load"
 

@@ -1,33 +1,32 @@
 """Popups and dialogs, which a block arms for before the action that causes them."""
 
-from __future__ import annotations
-
 import contextlib
 import inspect
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import anyio
 
+import sketerm_async
+
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.codec import given, parse
-from ..._wire.page.dialogs import Dialog
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
 from ..._wire.input.events import check_text
-from .actions import Acting
-from .locator import Patience, check_patience
+from ..._wire.page.dialogs import Dialog
+from ..._wire.public import public
 from ..base.page_base import CLOSE_GRACE
-
-if TYPE_CHECKING:
-    from ..page import Page
+from .actions import ActionMethods
+from .locator import ActionWait, check_action_wait
 
 T = TypeVar("T")
 
 Decide = Callable[[Dialog], bool | str | Awaitable[bool | str]]
 
 
+@public
 class Pending(Generic[T]):
     """What an `expect_popup` or `expect_dialog` block waits for."""
 
@@ -41,11 +40,11 @@ class Pending(Generic[T]):
         return self._value
 
 
-class Expecting(Acting):
+class PopupAndDialogMethods(ActionMethods):
     @contextlib.asynccontextmanager
     async def expect_popup(
-        self, *, wait_until: Patience = None, timeout: float | None = None
-    ) -> AsyncIterator[Pending[Page]]:
+        self, *, wait_until: ActionWait = None, timeout: float | None = None
+    ) -> AsyncIterator[Pending["sketerm_async.Page"]]:
         """Catch the first page that this one opens from the start of the block.
 
         Leaving the block waits up to `timeout` for it and for its load, and raises
@@ -53,8 +52,8 @@ class Expecting(Acting):
         """
         seconds, until, pending = (
             self._seconds(timeout),
-            check_patience(wait_until),
-            Pending["Page"](),
+            check_action_wait(wait_until),
+            Pending["sketerm_async.Page"](),
         )
         if not self._has("locators"):
             known = set(await self._browser._views())

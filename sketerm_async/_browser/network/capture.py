@@ -5,21 +5,21 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import anyio
 
-from ..._wire.network.capture import CaptureFilter, filter_request
 from ..._wire.errors import FailedError, InvalidArgsError, ProtocolMismatchError
-from .captured import CapturedBody, Exchange
+from ..._wire.network.capture import CaptureFilter, filter_request
+from ..._wire.public import public
+from ..base.browser_base import BrowserBase
 from ..base.page_base import PageBase
+from ..base.page_options import PageOptions
+from .captured import CapturedBody, Exchange
 from .page_capture import PageCapture, ResponseMatch, check_match
 
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from ..base.page_options import PageOptions
 
-
+@public
 class PendingResponse:
     """What an `expect_response` block waits for.
 
@@ -63,7 +63,7 @@ class PendingResponse:
         return self._caught
 
 
-class Capturing(PageBase):
+class CaptureMethods(PageBase):
     _borrowers = 0
 
     @functools.cached_property
@@ -112,7 +112,9 @@ class Capturing(PageBase):
         return anyio.Lock()
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         if (wanted := options.get("capture")) is not None:
             if not isinstance(wanted, CaptureFilter):

@@ -1,21 +1,21 @@
 """What a capture gives back."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 import msgspec
 
-from ..._wire.network.capture_bodies import text_of
 from ..._wire.codec import parse
 from ..._wire.errors import FailedError
+from ..._wire.network.capture_bodies import text_of
 from ..._wire.network.kinds import ResourceType
+from ..._wire.public import public
 
 Truncation = Literal["body_cap", "total_cap", "no_memory", "unknown"]
 
 
+@public
 class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     """One captured request with its response. Each hop of a redirect is one.
 
@@ -49,6 +49,7 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     request_truncated: Truncation | None
 
 
+@public
 class CaptureLog(msgspec.Struct, frozen=True, kw_only=True):
     """Captured exchanges in the order that they finished. Iterate over it, or use `exchanges`.
 
@@ -77,6 +78,7 @@ class CaptureLog(msgspec.Struct, frozen=True, kw_only=True):
         return len(self.exchanges)
 
 
+@public
 class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
     """The body of a response or a request.
 

@@ -1,7 +1,5 @@
 """One downloaded file."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,11 +12,13 @@ from ..._rpc.files import copy_private
 from ..._wire.codec import parse
 from ..._wire.errors import FailedError, IOFailedError, SketermTimeoutError
 from ..._wire.page.navigation import without_credentials
+from ..._wire.public import public
 from ..base.saving import PathLike, SavedFile, absolute, make_folder
 
 DownloadState = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
 
 
+@public
 class Download(msgspec.Struct, frozen=True, kw_only=True):
     """A download, as it stood when it was reported. `path` holds the file only if it is `ok`.
 

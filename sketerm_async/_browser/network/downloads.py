@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import AsyncIterator, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 import msgspec
@@ -16,18 +16,18 @@ from ..._wire.errors import (
     SketermError,
     SketermTimeoutError,
 )
-from .download import Download, digest_of, read_downloads
+from ..._wire.public import public
+from ..base.browser_base import BrowserBase
 from ..base.navigation import check_url
 from ..base.page_base import PageBase
+from ..base.page_options import PageOptions
 from ..base.saving import PathLike, absolute, make_folder
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from ..base.page_options import PageOptions
+from .download import Download, digest_of, read_downloads
 
 _POLL_SECONDS = 0.1
 
 
+@public
 class PendingDownload:
     """What `Page.expect_download` waits for."""
 
@@ -41,7 +41,7 @@ class PendingDownload:
         return self._value
 
 
-class Downloading(PageBase):
+class DownloadMethods(PageBase):
     async def download(
         self,
         url: str,
@@ -140,7 +140,9 @@ class Downloading(PageBase):
         pending._value = msgspec.structs.replace(download, sha256=sha256)
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         if options.get("accept_downloads") is False:
             browser._require("downloads", "accept_downloads=False")

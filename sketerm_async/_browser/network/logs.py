@@ -1,7 +1,5 @@
 """What a page has logged and requested."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, Literal
@@ -11,6 +9,7 @@ import msgspec
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
+from ..._wire.public import public
 from ..base.page_base import PageBase
 
 _SKETERM_LINES = 200
@@ -18,6 +17,7 @@ _MAX_ROWS = 1000
 _LINE_START = re.compile(r"^\[(\d+)\] (log|debug|warn|error|fatal): ", re.MULTILINE)
 
 
+@public
 class ConsoleMessage(msgspec.Struct, frozen=True):
     """A line on the console. `console.info` has the level `"log"`.
 
@@ -32,6 +32,7 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
 
 
+@public
 class ConsoleLog(msgspec.Struct, frozen=True):
     """Console messages, oldest first. Iterate over it, or use `messages`.
 
@@ -49,6 +50,7 @@ class ConsoleLog(msgspec.Struct, frozen=True):
         return len(self.messages)
 
 
+@public
 class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
     """One request. Each hop of a redirect is one, and names the hop before in `previous_seq`.
 
@@ -74,6 +76,7 @@ class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
     url_truncated: bool = False
 
 
+@public
 class NetworkLog(msgspec.Struct, frozen=True):
     """Requests, oldest first. Iterate over it, or use `requests`.
 
@@ -94,7 +97,7 @@ class NetworkLog(msgspec.Struct, frozen=True):
         return len(self.requests)
 
 
-class Logs(PageBase):
+class LogMethods(PageBase):
     async def console(self, *, since: int = 0) -> ConsoleLog:
         """The console messages and uncaught errors after the cursor `since`, across navigations.
 

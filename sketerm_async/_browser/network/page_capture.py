@@ -5,25 +5,32 @@ from __future__ import annotations
 import base64
 import tempfile
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
 import anyio
 import msgspec
 
-from ..._wire.network.capture import CLAUSES, END, MAX_INLINE_BYTES, MAX_LISTED, as_json, callers_clauses
-from ..._wire.network.capture_bodies import as_received, suffix_for
 from ..._wire.codec import given, parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, SketermTimeoutError
-from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
+from ..._wire.network.capture import (
+    CLAUSES,
+    END,
+    MAX_INLINE_BYTES,
+    MAX_LISTED,
+    as_json,
+    callers_clauses,
+)
+from ..._wire.network.capture_bodies import as_received, suffix_for
+from ..._wire.public import public
+from ..base.page_base import PageBase
 from ..base.page_options import check_names
 from ..base.saving import PathLike, SavedFile, absolute, save
-
-if TYPE_CHECKING:
-    from ..base.page_base import PageBase
+from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
 
 Part = Literal["response", "request"]
 
 
+@public
 class ResponseMatch(TypedDict, total=False):
     """Which response to wait for: `status`, and the clauses of `CaptureFilter`. Any type counts."""
 
@@ -61,6 +68,7 @@ class _Body(msgspec.Struct):
     headers: list[dict[str, str]] = []
 
 
+@public
 class PageCapture:
     """`page.capture`. On a page opened without `capture=`, its calls raise `ConflictError`."""
 

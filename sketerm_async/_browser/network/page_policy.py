@@ -1,9 +1,7 @@
 """`page.policy`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -19,12 +17,12 @@ from ..._wire.network.policy import (
     policy_request,
 )
 from ..._wire.network.policy_rules import attests_untrusted
+from ..._wire.public import public
+from ..base.browser_base import BrowserBase
+from ..base.page_base import PageBase
 
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from ..base.page_base import PageBase
 
-
+@public
 class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
     """A page's policy and its accounts. A page and its popups share them.
 
@@ -55,6 +53,7 @@ class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
     enforced: Mapping[str, Any] = {}
 
 
+@public
 class PolicyChange(msgspec.Struct, frozen=True):
     """The policy after `tighten`. `ignored` names the fields that asked for more than it had."""
 
@@ -79,6 +78,7 @@ class _Answer(msgspec.Struct):
     ignored: tuple[str, ...] = ()
 
 
+@public
 class PagePolicy:
     """`page.policy`. A policy is given when the page is opened, with `policy=`."""
 
@@ -153,7 +153,7 @@ class PagePolicy:
             self._exhausted = self._exhausted or (parse(reason, BlockReason) if reason else None)
 
 
-def policy_argument(browser: Browser, policy: NetworkPolicy) -> dict[str, Any]:
+def policy_argument(browser: BrowserBase, policy: NetworkPolicy) -> dict[str, Any]:
     """A caller's policy as this server takes it."""
     if not isinstance(policy, NetworkPolicy):
         raise InvalidArgsError(f"policy must be a NetworkPolicy, not {type(policy).__name__}")
@@ -169,7 +169,7 @@ def read_policy(echo: object) -> NetworkPolicy:
         raise ProtocolMismatchError(f"the server sent a bad policy: {error.message}") from None
 
 
-def _require_fields(browser: Browser, wire: Mapping[str, Any]) -> None:
+def _require_fields(browser: BrowserBase, wire: Mapping[str, Any]) -> None:
     for name in ENGINE_FIELDS:
         if name in wire:
             browser._require("egress_gate", f"a policy with {name}, such as public_web(),")

@@ -6,22 +6,22 @@ import base64
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from ..._wire.network.blocking import check_skipped_types, check_url_patterns
+import sketerm_async
+
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, UnavailableError
-from ..._wire.page.navigation import Navigation
+from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import untrusted_conflict
 from ..._wire.network.routes import Proxy, describe_route, parse_route
+from ..._wire.page.navigation import Navigation
+from ..base.browser_base import BrowserBase
 from ..base.navigation import check_url
 from ..base.page_base import PageBase
+from ..base.page_options import PageOptions
 from .page_policy import PagePolicy, policy_argument
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from ..base.page_options import PageOptions
 
 
 class Resource(NamedTuple):
@@ -32,8 +32,8 @@ class Resource(NamedTuple):
     truncated: bool
 
 
-class Policing(PageBase):
-    def __init__(self, browser: Browser, handle: int) -> None:
+class PolicyMethods(PageBase):
+    def __init__(self, browser: sketerm_async.Browser, handle: int) -> None:
         super().__init__(browser, handle)
         self._policy = PagePolicy(self)
         self._route = "direct"
@@ -59,7 +59,9 @@ class Policing(PageBase):
         return Resource(navigation, base64.b64decode(facts["body"]), facts["truncated"])
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         if (route := options.get("route")) is not None:
             wire["route"] = describe_route(route)
@@ -107,7 +109,7 @@ class Policing(PageBase):
 
 
 def _prepare_untrusted(
-    browser: Browser, policy: NetworkPolicy, options: PageOptions, wire: dict[str, Any]
+    browser: BrowserBase, policy: NetworkPolicy, options: PageOptions, wire: dict[str, Any]
 ) -> None:
     shared = options.get("profile") or options.get("profile_dir") or "context" in wire
     ephemeral = not shared and options.get("ephemeral") is not False

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import anyio
 
+import sketerm_async
+
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.codec import given
-from ..._wire.input.driver import Command, Driver, Steps
 from ..._wire.errors import (
     FailedError,
     IOFailedError,
@@ -19,6 +20,7 @@ from ..._wire.errors import (
     SketermTimeoutError,
     UnavailableError,
 )
+from ..._wire.input.driver import Command, Driver, Steps
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, WaitUntil
@@ -27,10 +29,7 @@ from ..base.dispatch import new_turn
 from ..base.page_base import CLOSE_GRACE
 from .surface import PlainSurface
 
-if TYPE_CHECKING:
-    from ..page import Page
-
-Patience = WaitUntil | Literal["none"]
+ActionWait = WaitUntil | Literal["none"]
 
 _WIRE_ACTIONS = {
     "click": "click",
@@ -46,7 +45,7 @@ _STATUS = "performance.getEntriesByType('navigation')[0]?.responseStatus"
 
 
 class PlainRoute:
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: sketerm_async.Page) -> None:
         self._page = page
         # An action is several calls here, which another action must not come between.
         self._turn = new_turn()
@@ -58,7 +57,7 @@ class PlainRoute:
             )
 
     async def act(
-        self, steps: Steps, command: Command, until: Patience, seconds: float
+        self, steps: Steps, command: Command, until: ActionWait, seconds: float
     ) -> ActionResult:
         page = self._page
         async with self._turn:
@@ -84,7 +83,9 @@ class PlainRoute:
                 file_chooser=bool(facts and facts.get("file_chooser")),
             )
 
-    async def next_popup(self, known: set[int], until: Patience, seconds: float) -> Page:
+    async def next_popup(
+        self, known: set[int], until: ActionWait, seconds: float
+    ) -> sketerm_async.Page:
         deadline = anyio.current_time() + seconds
         while not (popups := await self._popups(known, until, deadline)):
             if anyio.current_time() >= deadline:
@@ -146,7 +147,7 @@ class PlainRoute:
         return list(facts.get("requests", ()))
 
     async def _load_after(
-        self, seen: int, url: str, until: Patience, deadline: float
+        self, seen: int, url: str, until: ActionWait, deadline: float
     ) -> Navigation | None:
         """How a load since entry `seen` of the request log ended, if there was one."""
         page = self._page
@@ -168,7 +169,9 @@ class PlainRoute:
         page._navigation = _navigation(found, settled)
         return page._navigation
 
-    async def _popups(self, known: set[int], until: Patience, deadline: float) -> list[Page]:
+    async def _popups(
+        self, known: set[int], until: ActionWait, deadline: float
+    ) -> list[sketerm_async.Page]:
         """The pages that have appeared, other than those which this client is opening."""
         browser = self._page._browser
         views = await browser._views()
@@ -186,7 +189,7 @@ class PlainRoute:
         return popups
 
 
-async def _loaded(page: Page, until: Patience, deadline: float) -> bool:
+async def _loaded(page: sketerm_async.Page, until: ActionWait, deadline: float) -> bool:
     if until == "none":
         return not page.is_loading
     stages = ("load", "network_idle") if until == "network_idle" else ("load",)

@@ -11,24 +11,23 @@ import re
 import secrets
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
+import sketerm_async
+
 from ..._wire.codec import parse
-from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.errors import (
     FailedError,
     SketermTimeoutError,
     StaleRefError,
     UnavailableError,
 )
+from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.input.events import MAX_BATCH_EVENTS, InputEvent, PointerEvent, events_to_wire
 from ..._wire.input.locators import Step
 from ..base.page_base import CLOSE_GRACE
-
-if TYPE_CHECKING:
-    from ..page import Page
 
 _SCRIPTS = ("aria", "names", "refs", "locate", "aim", "fields", "rows", "attempt")
 _KEY = f'Symbol.for("{secrets.token_hex(8)}")'
@@ -37,22 +36,22 @@ _CALL = (
 )
 # A script in the page would hold the page's turn while it waited, so the waiting is done here.
 _POLL = 0.03
-_LANDING_PATIENCE = 1.0
+_LANDING_WAIT = 1.0
 _POINT = re.compile(r" at (-?\d+),(-?\d+)$")
 _ON_CONTROLS = ("focus", "fill", "select", "check", "checked", "value", "option")
 
 
 @functools.cache
 def _installer() -> str:
-    folder = Path(__file__).parents[1] / "_engine" / "scripts"
-    source = "\n".join((folder / f"{name}.js").read_text() for name in _SCRIPTS)
+    found = {path.stem: path for path in Path(__file__).parents[2].glob("_engine/*/*.js")}
+    source = "\n".join(found[name].read_text() for name in _SCRIPTS)
     return f'() => {{ "use strict"; const api = {{}};\n{source}\nglobalThis[{_KEY}] ??= api; }}'
 
 
 class PlainSurface:
     """Serves one command."""
 
-    def __init__(self, page: Page, seconds: float) -> None:
+    def __init__(self, page: sketerm_async.Page, seconds: float) -> None:
         self._page = page
         self._seconds = seconds
         self._pinned: dict[int, Step] = {}
@@ -101,7 +100,7 @@ class PlainSurface:
     async def landed(self) -> bool:
         self._guarded = False
         try:
-            answer = await self._page.evaluate(_CALL, "settleGuard", timeout=_LANDING_PATIENCE)
+            answer = await self._page.evaluate(_CALL, "settleGuard", timeout=_LANDING_WAIT)
         except (FailedError, SketermTimeoutError):
             answer = None
         self._left = not answer

@@ -1,18 +1,18 @@
 """Whole frames, composed from a stream's damage."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
+from ..._wire.page import images
+from ..._wire.public import public
 from ..._wire.stream.events import Damage, SurfaceSize, array_interface, require
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 # The wire allows a surface of 2 GiB, and a few bytes announce one. This is twice 8K.
 MAX_FRAME_PIXELS = 1 << 26
 
 
+@public
 class StreamFrame(Struct, frozen=True):
     """The whole picture at one moment. It stays valid after later frames.
 
@@ -34,7 +34,7 @@ class StreamFrame(Struct, frozen=True):
     def __repr__(self) -> str:
         return f"StreamFrame(serial={self.serial}, width={self.width}, height={self.height})"
 
-    def to_image(self) -> "Image":
+    def to_image(self) -> "images.PillowImage":
         """A Pillow image in RGBA."""
         from PIL import Image
 

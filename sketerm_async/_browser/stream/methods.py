@@ -1,10 +1,10 @@
-"""A page's stream and viewer, and the cap on their frame rate."""
+"""A page's stream, and the cap on its frame rate."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 
@@ -12,21 +12,18 @@ from ..._wire.codec import given
 from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
 from ..._wire.results import ToolResult
 from ..._wire.stream.framing import MAX_FPS, read_endpoint
-from ..base.navigation import Navigating
+from ..base.browser_base import BrowserBase
+from ..base.navigation import NavigationMethods
+from ..base.page_options import PageOptions
 from .page_stream import PageStream
 from .socket import StreamSocket
-
-if TYPE_CHECKING:
-    from ..browser import Browser
-    from ..base.page_options import PageOptions
-    from ..viewer.viewer import Viewer
 
 # A server frees a stream's place a moment after its socket closes.
 _REOPEN_SECONDS = 2.0
 _REOPEN_PAUSE = 0.02
 
 
-class Streaming(Navigating):
+class StreamMethods(NavigationMethods):
     _max_fps: int | None = None
     _stream: PageStream | None = None
     _opening_stream = False
@@ -53,21 +50,6 @@ class Streaming(Navigating):
             yield stream
         finally:
             stream._close()
-
-    @contextlib.asynccontextmanager
-    async def viewer(
-        self, *, port: int = 0, interactive: bool = True, max_fps: int | None = None
-    ) -> AsyncIterator[Viewer]:
-        """Show the page live at `viewer.url`, on loopback, for the length of the block.
-
-        Whoever opens that URL can use the page's mouse and keyboard, unless `interactive` is
-        false, so treat it as a password. `port` is a free one by default. The viewer takes the
-        page's one stream.
-        """
-        from ..viewer.viewer import open_viewer
-
-        async with open_viewer(self, port=port, interactive=interactive, max_fps=max_fps) as viewer:
-            yield viewer
 
     async def _open_stream(
         self, max_fps: int | None, audio: bool, timeout: float | None
@@ -106,7 +88,9 @@ class Streaming(Navigating):
             await anyio.sleep(_REOPEN_PAUSE)
 
     @classmethod
-    def _prepare_open(cls, browser: Browser, options: PageOptions, wire: dict[str, Any]) -> None:
+    def _prepare_open(
+        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
+    ) -> None:
         super()._prepare_open(browser, options, wire)
         _check_max_fps(browser, options.get("max_fps"))
         wire |= given(max_fps=options.get("max_fps"))
@@ -118,7 +102,7 @@ class Streaming(Navigating):
             raise ProtocolMismatchError(f"the server did not confirm max_fps={wanted}")
 
 
-def _check_max_fps(browser: Browser, max_fps: int | None) -> None:
+def _check_max_fps(browser: BrowserBase, max_fps: int | None) -> None:
     if max_fps is None:
         return
     if type(max_fps) is not int or not 1 <= max_fps <= MAX_FPS:

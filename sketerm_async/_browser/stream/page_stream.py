@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import anyio
 import anyio.lowlevel
@@ -29,7 +29,7 @@ from ..._wire.input.events import (
     click_events,
 )
 from ..._wire.input.keys import parse_chords
-from ..._wire.stream.framing import Endpoint, encode
+from ..._wire.public import public
 from ..._wire.stream.commands import Command, Focus, Resize, commands_for
 from ..._wire.stream.events import (
     AudioPacket,
@@ -41,11 +41,10 @@ from ..._wire.stream.events import (
     check_viewport,
     require,
 )
+from ..._wire.stream.framing import Endpoint, encode
+from ..base.navigation import NavigationMethods
 from .frames import Canvas, StreamFrame
 from .socket import StreamSocket
-
-if TYPE_CHECKING:
-    from ..base.navigation import Navigating
 
 T = TypeVar("T")
 
@@ -65,6 +64,7 @@ class _UntilNone(Generic[T]):
         return item
 
 
+@public
 class PageStream:
     """A live view of one page. Get one from `Page.stream`.
 
@@ -75,7 +75,7 @@ class PageStream:
     Cancelling a read loses nothing, and a cancelled write is sent whole or not at all.
     """
 
-    def __init__(self, page: Navigating, endpoint: Endpoint) -> None:
+    def __init__(self, page: NavigationMethods, endpoint: Endpoint) -> None:
         self._page = page
         self._endpoint = endpoint
         self._socket = StreamSocket(endpoint)

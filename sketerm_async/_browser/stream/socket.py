@@ -12,8 +12,8 @@ import anyio
 import anyio.lowlevel
 
 from ..._wire.errors import IOFailedError
-from ..._wire.stream.framing import Endpoint, StreamDecoder, encode
 from ..._wire.stream.events import StreamEvent
+from ..._wire.stream.framing import Endpoint, StreamDecoder, encode
 
 
 class StreamSocket:

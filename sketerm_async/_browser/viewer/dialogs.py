@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import anyio
 
-from ..._wire.page.dialogs import Dialog
 from ..._wire.errors import SketermError
+from ..._wire.page.dialogs import Dialog
+from ..input.popups_dialogs import PopupAndDialogMethods
 from .feed import Feed
 from .messages import Answer
-
-if TYPE_CHECKING:
-    from ..input.popups_dialogs import Expecting
 
 _ANSWER_SECONDS = 600.0
 _RECHECK_SECONDS = 0.25
@@ -23,7 +20,9 @@ _RECHECK_SECONDS = 0.25
 class DialogRelay:
     """Holds a page's dialogs only while a person is acting, so watching delays no program."""
 
-    def __init__(self, page: Expecting, feed: Feed, is_acting: Callable[[], bool]) -> None:
+    def __init__(
+        self, page: PopupAndDialogMethods, feed: Feed, is_acting: Callable[[], bool]
+    ) -> None:
         self.page = page
         self.armed = anyio.Event()
         self.has_ended = False

@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import anyio
 from PIL import Image
 
 from ..._wire.page.navigation import without_credentials
 from ..._wire.stream.events import Cursor, Damage, FrameEnd, SurfaceSize
+from ..base.navigation import NavigationMethods
 from ..stream.frames import check_frame_size
+from ..stream.page_stream import PageStream
 from .watcher import Box, Scene, Watcher, union
-
-if TYPE_CHECKING:
-    from ..base.navigation import Navigating
-    from ..stream.page_stream import PageStream
 
 
 class Feed:
@@ -31,7 +27,7 @@ class Feed:
         for watcher in self.watchers:
             watcher.wake()
 
-    def update_address(self, page: Navigating) -> None:
+    def update_address(self, page: NavigationMethods) -> None:
         self.update(url=without_credentials(page.url), title=page.title)
 
     def join(self, watcher: Watcher) -> None:

@@ -8,23 +8,22 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
 
 import anyio
 
+import sketerm_async
+
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
+from ..._wire.public import public
 from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
+from ..stream.methods import StreamMethods
+from ..stream.page_stream import PageStream
 from . import messages
 from .dialogs import DialogRelay
 from .door import Door
 from .feed import Feed
 from .watcher import Scene
-
-if TYPE_CHECKING:
-    from ..page import Page
-    from ..stream.page_stream import PageStream
-    from ..stream.methods import Streaming
 
 _REFRESH_SECONDS = 0.4
 # A popup or dialog that opens within this time of a person's click or key is taken to be theirs.
@@ -32,6 +31,7 @@ _ACTING_SECONDS = 5.0
 _CLOSE_SECONDS = 1.0
 
 
+@public
 class Viewer:
     """A web page on loopback that shows a running page. Get one from `Page.viewer`.
 
@@ -39,14 +39,16 @@ class Viewer:
     a dialog that their input opens.
     """
 
-    def __init__(self, page: Streaming, port: int, interactive: bool, max_fps: int | None) -> None:
+    def __init__(
+        self, page: StreamMethods, port: int, interactive: bool, max_fps: int | None
+    ) -> None:
         self._page = page
         self._max_fps = max_fps
         self._feed = Feed(Scene(interactive))
         self._door = Door(port, self._feed, self._act)
         self._stream: PageStream | None = None
         # The pages to go back to, oldest first.
-        self._openers: list[Streaming] = []
+        self._openers: list[StreamMethods] = []
         self._seen = {page.handle}
         self._acted = -math.inf
         self._dialogs: DialogRelay | None = None
@@ -78,7 +80,7 @@ class Viewer:
         """How many browsers are connected."""
         return len(self._feed.watchers)
 
-    async def show(self, page: Page) -> None:
+    async def show(self, page: sketerm_async.Page) -> None:
         """Show another page at the same URL. If this raises, nothing has changed."""
         await self._switch(page, [])
 
@@ -132,7 +134,7 @@ class Viewer:
         self._ended.set()
         self._notify(blank=True)
 
-    async def _switch(self, page: Streaming, openers: list[Streaming]) -> None:
+    async def _switch(self, page: StreamMethods, openers: list[StreamMethods]) -> None:
         async with self._switching:
             if page is self._page and self._stream and not self._stream.is_closed:
                 return
@@ -148,7 +150,7 @@ class Viewer:
             self._notify(blank=False)
             self._tasks.start_soon(self._present, page, stream)
 
-    async def _present(self, page: Streaming, stream: PageStream) -> None:
+    async def _present(self, page: StreamMethods, stream: PageStream) -> None:
         async with anyio.create_task_group() as tasks:
             stream._on_close = tasks.cancel_scope.cancel
             tasks.start_soon(self._follow_page, page, stream)
@@ -165,7 +167,7 @@ class Viewer:
             self._feed.update(viewport=None, popup=False, problem=problem)
             self._notify(blank=True)
 
-    async def _follow_page(self, page: Streaming, stream: PageStream) -> None:
+    async def _follow_page(self, page: StreamMethods, stream: PageStream) -> None:
         while True:
             await anyio.sleep(_REFRESH_SECONDS)
             try:
@@ -179,13 +181,13 @@ class Viewer:
             except SketermError:
                 continue
 
-    async def _follow_popup(self, page: Streaming) -> None:
+    async def _follow_popup(self, page: StreamMethods) -> None:
         for handle, view in (await page.browser._views()).items():
             if view.get("opener") == page.handle and handle not in self._seen:
                 self._seen.add(handle)
                 self._tasks.start_soon(self._try_popup, page.browser._page(handle), page)
 
-    async def _try_popup(self, popup: Streaming, opener: Streaming) -> None:
+    async def _try_popup(self, popup: StreamMethods, opener: StreamMethods) -> None:
         with contextlib.suppress(SketermError):
             await self._switch(popup, [*self._openers, opener])
 
@@ -254,7 +256,7 @@ class Viewer:
 
 @contextlib.asynccontextmanager
 async def open_viewer(
-    page: Streaming, *, port: int, interactive: bool, max_fps: int | None
+    page: StreamMethods, *, port: int, interactive: bool, max_fps: int | None
 ) -> AsyncIterator[Viewer]:
     page._check_open()
     viewer = Viewer(page, port, interactive, max_fps)

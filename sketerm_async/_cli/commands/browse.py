@@ -11,8 +11,7 @@ import platformdirs
 from ... import UnavailableError
 from ..._live.control_file import absolute
 from ..._live.host import Host
-from .. import options
-from .. import output
+from .. import options, output
 from ..coded import CodedCommand
 from ..running import run
 

@@ -6,12 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
-from ..._live import control_file
-from ..._live import exchange
-from ..._live import protocol
+from ..._live import control_file, exchange, protocol
 from ..._live.errors import LiveSessionError
-from .. import options
-from .. import output
+from .. import options, output
 from ..coded import CodedGroup
 
 F = TypeVar("F", bound=Callable[..., Any])

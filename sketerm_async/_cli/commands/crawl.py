@@ -14,9 +14,7 @@ from ..._crawler.api import Crawl, crawl
 from ..._crawler.formats import as_record
 from ..._crawler.scope import Pattern
 from ..._wire.network.policy import NetworkPolicy
-from .. import options
-from .. import output
-from .. import progress
+from .. import options, output, progress
 from ..running import run
 from ..url_list import read_url_list
 

@@ -12,8 +12,7 @@ import click
 
 from ... import Capabilities, SketermError, __version__, open_browser
 from ..._engine.chromium.discovery import data_dir
-from .. import options
-from .. import output
+from .. import options, output
 from ..builds import BUILDS, locate
 from ..running import run
 

@@ -7,8 +7,7 @@ import anyio
 import click
 
 from ... import Page
-from .. import destination
-from .. import options
+from .. import destination, options
 from ..pages import Loader, with_loader
 
 

@@ -8,8 +8,7 @@ import click
 
 from ... import Browser, ConflictError, Page, ServerExitedError, SketermError, UnavailableError
 from ..._wire.page.navigation import without_credentials
-from .. import options
-from .. import output
+from .. import options, output
 from ..pages import Loader, about, with_loader
 from ..running import run
 

@@ -6,8 +6,7 @@ import click
 
 from ... import Page
 from ..._wire.page.images import ImageFormat
-from .. import destination
-from .. import options
+from .. import destination, options
 from ..pages import Loader, with_loader
 
 _FORMATS: dict[str, ImageFormat] = {"png": "png", "jpeg": "jpeg", "jpg": "jpeg", "webp": "webp"}

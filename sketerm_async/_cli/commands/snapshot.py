@@ -3,8 +3,7 @@
 import click
 
 from ... import Page
-from .. import options
-from .. import output
+from .. import options, output
 from ..pages import Loader, with_loader
 
 _FIELDS = ("id", "role", "name", "value", "states", "depth", "parent")

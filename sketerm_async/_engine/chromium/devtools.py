@@ -7,7 +7,7 @@ arrival order, before any task that a later reply wakes.
 import asyncio
 import logging
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -100,6 +100,15 @@ def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:
         reply.set_exception(error.copy())
         # Marks it as seen: a cancelled caller never comes back for it.
         reply.exception()
+
+
+class Target(NamedTuple):
+    """A page, an out-of-process `iframe`, or a `worker` of some kind."""
+
+    id: str
+    type: str
+    session: Session
+    info: Json
 
 
 class DevTools:

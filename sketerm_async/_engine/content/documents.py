@@ -5,13 +5,13 @@ import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeVar
 
+from ..._reader.jobs import Extraction, Job
 from ..._wire.errors import FailedError, NavigationError
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import DocumentGoneError, Frame
-from ..._reader.jobs import Extraction, Job
-from ..._reader.workers import Workers
 from ..core.tab import Tab
+from .workers import Workers
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ import re
 import time
 
 from ..._wire.errors import UnavailableError
-from ..core.arguments import TabArguments
-from ..logs.console import Console
 from ..chromium.devtools import Json
-from .documents import from_document
+from ..core.arguments import TabArguments
 from ..core.registry import tool
-from .screenshots import ScreenshotArguments, web_screenshot
 from ..core.tab import Tab
+from ..logs.console import Console
+from .documents import from_document
+from .screenshots import ScreenshotArguments, web_screenshot
 
 MAX_ERRORS = 32
 _SENSITIVE = re.compile(r"password|passwd|token|secret|cookie|authorization|bearer|api.?key", re.I)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Literal
 
 from ..._rpc.files import write_private
+from ..chromium.devtools import Json
 from ..core.arguments import TabArguments
 from ..core.destinations import absolute
-from ..chromium.devtools import Json
-from .documents import from_document
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from .documents import from_document
 
 # Width and height in inches.
 _PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": (8.27, 11.69)}

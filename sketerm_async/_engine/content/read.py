@@ -7,16 +7,16 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from ..._wire.errors import InvalidArgsError
-from ..core.arguments import TabArguments
-from ..chromium.devtools import Json
-from .documents import Rendered, extract, from_document, rendered
-from ..core.frames import DocumentGoneError
 from ..._reader.jobs import Extraction, Job
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab
+from ..._wire.errors import InvalidArgsError
+from ..chromium.devtools import Json
+from ..core.arguments import TabArguments
+from ..core.frames import DocumentGoneError
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
 from ..core.text_search import clamp, compile_pattern, search, utf8_page
 from ..tree.tree import tree_of
+from .documents import Rendered, extract, from_document, rendered
 
 MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")

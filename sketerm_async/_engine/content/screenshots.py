@@ -8,11 +8,11 @@ import msgspec
 
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, ImageFormat, image_size
-from ..core.arguments import TabArguments
 from ..chromium.devtools import Json
-from ..navigation.emulation import Emulation
+from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from ..navigation.emulation import Emulation
 
 advertise("screenshot_options")
 

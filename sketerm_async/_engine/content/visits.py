@@ -8,14 +8,14 @@ import msgspec
 from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation, Outcome, WaitUntil
-from ..core.arguments import Arguments, TabArguments
 from ..chromium.devtools import Json
-from ..engine import Engine
+from ..core.arguments import Arguments, TabArguments
 from ..core.loads import wire_form
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
+from ..engine import Engine
 from ..navigation.navigate import navigate
 from .read import ContentArguments, web_content
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
@@ -33,7 +33,7 @@ class VisitArguments(TabArguments, kw_only=True):
     load_ms: int = 30_000
 
 
-class Brood(Feature):
+class Popups(Feature):
     """A tab's popups, and theirs. Those of a pool's tab end with it, or nobody would close them."""
 
     def __init__(self, tab: Tab) -> None:
@@ -43,7 +43,7 @@ class Brood(Feature):
         self._root = self
 
     def inherit(self, opener: Tab) -> None:
-        self._root = opener.feature(Brood)._root
+        self._root = opener.feature(Popups)._root
         self._root.popups.add(self.tab)
 
     def close_popups(self) -> None:
@@ -59,7 +59,7 @@ class Brood(Feature):
 @tool("web_lend", TabArguments, ordered=False)
 async def web_lend(tab: Tab, arguments: TabArguments) -> Json:
     """From now on, the tab's popups close when it does."""
-    tab.feature(Brood).pooled = True
+    tab.feature(Popups).pooled = True
     return {}
 
 
@@ -76,7 +76,7 @@ async def web_ping(engine: Engine, arguments: Arguments) -> Json:
 @tool("web_visit", VisitArguments, timed=False)
 async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     """Load a URL as a new document and read it. `stuck` means that the last page would not go."""
-    tab.feature(Brood).pooled = True
+    tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
     navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
@@ -132,7 +132,7 @@ async def _load_over(tab: Tab, arguments: VisitArguments) -> Navigation | None:
 
 async def _make_way(tab: Tab, url: str) -> bool:
     """Asked first, so that a page that is stuck already costs the server no request."""
-    tab.feature(Brood).close_popups()
+    tab.feature(Popups).close_popups()
     try:
         async with asyncio.timeout(STUCK_SECONDS):
             if "#" in url:

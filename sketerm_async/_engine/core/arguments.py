@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from ..._wire.network.routes import Credentials
 from ..._wire.page.cookies import StorageState
 from ..._wire.page.navigation import WaitUntil
-from ..._wire.network.routes import Credentials
 from ..._wire.page.waits import Condition, WaitSpec
 
 

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import functools
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, error_from_wire
-from ..chromium.devtools import DevToolsError, Json, Session
-from .registry import Feature
-
-if TYPE_CHECKING:
-    from .tab import Tab, Target
+from ..chromium.devtools import DevToolsError, Json, Session, Target
+from .changes import Changes
 
 # One string crosses the pipe far quicker than a structure does, so both ways are JSON text.
 # The title rides along, which keeps it fresh with no further round trip.
@@ -45,16 +43,16 @@ class Handle(NamedTuple):
 
 @functools.cache
 def _bundle(names: tuple[str, ...]) -> str:
-    folder = Path(__file__).with_name("scripts")
-    files = [folder / f"{name}.js" for name in names] or sorted(folder.glob("*.js"))
+    found = {path.stem: path for path in Path(__file__).parents[1].glob("*/*.js")}
+    files = [found[name] for name in names or sorted(found)]
     return "\n".join([f"(() => {{{_PRELUDE}", *map(Path.read_text, files), "return api; })()"])
 
 
 class Frame:
     """One frame, of any origin. `session` reaches the process that holds it at present."""
 
-    def __init__(self, tab: Tab, frame_id: str, parent: Frame | None, session: Session) -> None:
-        self.tab = tab
+    def __init__(self, tree: Frames, frame_id: str, parent: Frame | None, session: Session) -> None:
+        self.tree = tree
         self.id = frame_id
         self.parent = parent
         self.session = session
@@ -76,7 +74,7 @@ class Frame:
         if isinstance(answer, dict):
             raise error_from_wire(answer["code"], answer["message"], None, answer.get("details"))
         if self.parent is None and isinstance(answer[1], str):
-            self.tab.title = answer[1]
+            self.tree.title = answer[1]
         return answer[0]
 
     async def call_for_handle(self, name: str, *args: object) -> Handle | None:
@@ -111,7 +109,7 @@ class Frame:
     async def content_frame(self, element: Handle) -> Frame | None:
         """The frame inside an `<iframe>` element of this one."""
         node = await self.session.send("DOM.describeNode", {"objectId": element.object_id})
-        return self.tab.frames.by_id.get(node["node"].get("frameId"))
+        return self.tree.by_id.get(node["node"].get("frameId"))
 
     def forget_document(self) -> None:
         self.document += 1
@@ -157,19 +155,21 @@ def _result(reply: Json) -> Json:
     return result
 
 
-class Frames(Feature):
+class Frames:
     """The frame tree, kept from the events of the page and of its out-of-process frames."""
 
     main: Frame
 
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
+    def __init__(self, changes: Changes, on_origin: Callable[[str], None]) -> None:
+        self.title = ""
+        self._changes = changes
+        self._on_origin = on_origin
         self.by_id: dict[str, Frame] = {}
 
     def attach(self, target: Target) -> None:
         session = target.session
         if target.type == "page":
-            self.main = self.by_id[target.id] = Frame(self.tab, target.id, None, session)
+            self.main = self.by_id[target.id] = Frame(self, target.id, None, session)
         elif target.type == "iframe":
             self._place(target.id, target.info.get("parentFrameId", self.main.id), session)
         else:
@@ -188,7 +188,7 @@ class Frames(Feature):
                 frame.session = session
                 self._empty(frame)
         elif parent := self.by_id.get(parent_id):
-            frame = self.by_id[frame_id] = Frame(self.tab, frame_id, parent, session)
+            frame = self.by_id[frame_id] = Frame(self, frame_id, parent, session)
             parent.children.append(frame)
 
     def _navigated(self, info: Json, session: Session) -> None:
@@ -196,12 +196,12 @@ class Frames(Feature):
         if frame := self.by_id.get(info["id"]):
             frame.url = info.get("unreachableUrl") or info["url"] + info.get("urlFragment", "")
             self._empty(frame)
-            self.tab.identity.visited(info.get("securityOrigin", ""))
+            self._on_origin(info.get("securityOrigin", ""))
 
     def _moved(self, event: Json) -> None:
         if frame := self.by_id.get(event["frameId"]):
             frame.url = event["url"]
-            self.tab.notify()
+            self._changes.notify()
 
     def _detached(self, event: Json) -> None:
         frame = self.by_id.get(event["frameId"])
@@ -213,7 +213,7 @@ class Frames(Feature):
         frame.forget_document()
         for child in list(frame.children):
             self._remove(child)
-        self.tab.notify()
+        self._changes.notify()
 
     def _remove(self, frame: Frame) -> None:
         assert frame.parent is not None

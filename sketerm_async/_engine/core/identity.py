@@ -7,21 +7,19 @@ when the last hold is released.
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Hashable
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Callable, Hashable
+from typing import Literal
 
 from ..._wire.errors import FailedError, PageClosedError, SketermError
 from ..chromium.devtools import Json, Session
-from ..egress.egress import Egress
 from ..chromium.pages import Pages
-
-if TYPE_CHECKING:
-    from ..engine import Engine
-    from .tab import Tab
+from ..egress.egress import Egress
+from ..engine import Engine
 
 Kind = Literal["default", "named", "ephemeral"]
 
 MAX_ORIGINS = 10_000
+_SAVE_TIMEOUT = 7.0
 
 
 def persistence(kind: Kind, profile: str | None = None, store: str | None = None) -> Json:
@@ -50,7 +48,8 @@ class Identity:
         self.persistence = persistence(kind)
         self.lasting = kind == "default"
         self.context_id: str | None = None
-        self.tabs: set[Tab] = set()
+        self.is_running = False
+        self.on_lost: set[Callable[[SketermError], None]] = set()
         # Where local storage may be, since Chromium cannot list that.
         self.origins: set[str] = set()
         self.ending: asyncio.Task[None] | None = None
@@ -78,19 +77,14 @@ class Identity:
         if not self._holds and not self.lasting:
             self.end()
 
-    def add(self, tab: Tab) -> None:
-        tab.identity = self
-        self.tabs.add(tab)
-        self.hold()
-
     def visited(self, origin: str) -> None:
         if origin.startswith("http") and len(self.origins) <= MAX_ORIGINS:
             self.origins.add(origin)
 
     def lost(self, error: SketermError) -> None:
         """Close its tabs with `error`, and end."""
-        for tab in list(self.tabs):
-            tab.close(error)
+        for callback in list(self.on_lost):
+            callback(error)
         self.end()
 
     def end(self) -> asyncio.Task[None]:
@@ -100,7 +94,8 @@ class Identity:
         return self.ending
 
     async def start(self) -> None:
-        self.pages = await self.engine.shared_chromium(self.egress)
+        prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())
+        self.pages = await self.engine.shared_chromium(prefix, flags)
         params = {}
         if self.egress:
             params = {
@@ -122,7 +117,7 @@ class Identity:
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
             raise
-        self.pages.identities[self.context_id] = self
+        self.is_running = True
         # A page must not be able to fill the user's own download folder.
         # `eventsEnabled` is one switch for all identities, and others may be downloading.
         refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
@@ -135,7 +130,28 @@ class Identity:
         finally:
             if self.egress:
                 self.egress.close()
-            if hasattr(self, "pages"):
-                self.pages.identities.pop(self.context_id, None)
-            if self.engine.identities.get(self.key) is self:
-                del self.engine.identities[self.key]
+            self.is_running = False
+            if identities_of(self.engine).get(self.key) is self:
+                del identities_of(self.engine)[self.key]
+
+
+def _identities(engine: Engine) -> dict[Hashable, Identity]:
+    known: dict[Hashable, Identity] = {}
+
+    async def save_profiles() -> None:
+        if saving := [each.end() for each in list(known.values()) if each.kind == "named"]:
+            await asyncio.wait(saving, timeout=_SAVE_TIMEOUT)
+
+    engine.before_close.append(save_profiles)
+    return known
+
+
+def identities_of(engine: Engine) -> dict[Hashable, Identity]:
+    """The engine's identities, by key."""
+    return engine.service(_identities)
+
+
+def running_in(engine: Engine, pages: Pages) -> dict[str | None, Identity]:
+    """Those of one Chromium, by DevTools context id. None stands for a profile's own context."""
+    known = identities_of(engine).values()
+    return {each.context_id: each for each in known if each.is_running and each.pages is pages}

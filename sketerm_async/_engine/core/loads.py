@@ -8,17 +8,15 @@ commits, as Chromium's error page.
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from ..._wire.page.navigation import Certificate, Navigation, Outcome, Receipt, Redirect, WaitUntil
-from ..chromium.devtools import Json
-from .registry import Feature
-from .requests import Request, header_pairs
-
-if TYPE_CHECKING:
-    from .tab import Tab, Target
+from ..chromium.devtools import Json, Target
+from .changes import Changes
+from .frames import Frames
+from .requests import Request, Requests, header_pairs
 
 _ABORTED = "net::ERR_ABORTED"
 _KINDS = {
@@ -111,11 +109,13 @@ def wire_form(navigation: Navigation) -> Json:
     return {**msgspec.structs.asdict(navigation), "scheme": scheme, "detail": True}
 
 
-class Loads(Feature):
+class Loads:
     """`last` is the newest load, `shown` the committed one, `pending` the one under way."""
 
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
+    def __init__(self, frames: Frames, requests: Requests, changes: Changes) -> None:
+        self._frames = frames
+        self._requests = requests
+        self._changes = changes
         self.shown = self.last = Load("", "about:blank")
         self.shown.committed = self.shown.dom_ready = self.shown.loaded = True
         self.pending: Load | None = None
@@ -131,8 +131,8 @@ class Loads(Feature):
     def attach(self, target: Target) -> None:
         if target.type != "page":
             return
-        self.tab.requests.on_start.append(self._request_started)
-        self.tab.requests.on_finish.append(self._request_finished)
+        self._requests.on_start.append(self._request_started)
+        self._requests.on_finish.append(self._request_finished)
         for name, handler in {
             "Page.frameRequestedNavigation": self._asked,
             "Page.frameStartedNavigating": self._began,
@@ -154,7 +154,7 @@ class Loads(Feature):
     def changed(self) -> None:
         """Call after altering a `Load`."""
         self._report = None
-        self.tab.notify()
+        self._changes.notify()
 
     def reached(self, stage: WaitUntil) -> bool:
         if self.pending or self.requested:
@@ -169,14 +169,14 @@ class Loads(Feature):
         """Return once no load is under way and the shown document has got as far as `stage`."""
         # The page can begin another load before this task next runs.
         while not self.reached(stage):
-            await self.tab.until(lambda: self.reached(stage))
+            await self._changes.until(lambda: self.reached(stage))
         if stage == "network_idle":
-            await self.tab.requests.idle()
+            await self._requests.idle()
 
     def stop_overdue(self) -> None:
         """Chromium holds back every call into a page while a load is pending."""
         if self.pending and self.pending.overdue:
-            self.tab.session.post("Page.stopLoading")
+            self._frames.main.session.post("Page.stopLoading")
 
     def begin(self, loader_id: str, url: str) -> Load:
         """The load with this id, which is new unless it is already pending or shown."""
@@ -204,7 +204,7 @@ class Loads(Feature):
         self.changed()
 
     def _is_main(self, event: Json) -> bool:
-        return bool(event["frameId"] == self.tab.main.id)
+        return bool(event["frameId"] == self._frames.main.id)
 
     def _asked(self, event: Json) -> None:
         if self._is_main(event) and event.get("disposition") == "currentTab":
@@ -216,7 +216,7 @@ class Loads(Feature):
             self.begin(event["loaderId"], event["url"]).kind = _KINDS.get(kind, "navigate")
 
     def _request_started(self, request: Request) -> None:
-        if request.frame_id == self.tab.main.id and request.id == request.loader_id:
+        if request.frame_id == self._frames.main.id and request.id == request.loader_id:
             load = self.begin(request.loader_id, request.url)
             if load.request and (hop := load.request.response):
                 address = hop.get("remoteIPAddress")
@@ -247,12 +247,12 @@ class Loads(Feature):
 
     def _committed(self, event: Json) -> None:
         frame = event["frame"]
-        if frame["id"] != self.tab.main.id:
+        if frame["id"] != self._frames.main.id:
             return
         load = self.last
         if frame["loaderId"] != load.loader_id:
             # With one pending, this is an earlier load that got in just ahead of it.
-            url = self.tab.main.url
+            url = self._frames.main.url
             load = (
                 Load(frame["loaderId"], url) if self.pending else self.begin(frame["loaderId"], url)
             )
@@ -260,7 +260,7 @@ class Loads(Feature):
         load.is_error_page = "unreachableUrl" in frame
         self.shown = load
         self.requested = False
-        self.tab.title = ""
+        self._frames.title = ""
         if load is self.pending:
             self.pending = None
         self.changed()
@@ -269,7 +269,9 @@ class Loads(Feature):
         self.shown.dom_ready = True
         if self.shown.loader_id:
             sequence = self.receipt.sequence + 1
-            self.receipt = Receipt(self.tab.url, sequence, time.time(), self.shown.kind)
+            self.receipt = Receipt(
+                self._frames.main.url or "about:blank", sequence, time.time(), self.shown.kind
+            )
         self.changed()
 
     def _loaded(self, event: Json) -> None:

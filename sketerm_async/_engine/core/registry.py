@@ -1,17 +1,14 @@
-"""Where each family of tools declares its tools, its per-tab state and its capabilities."""
+"""Where each family of tools declares its tools and its capabilities."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple, TypeVar
 
-from .arguments import Arguments, OpenArguments, TabArguments
 from ..chromium.devtools import Json
-
-if TYPE_CHECKING:
-    from ..engine import Engine
-    from .tab import Tab, Target
+from ..engine import Engine
+from .arguments import Arguments, TabArguments
 
 Run = TypeVar("Run", bound=Callable[[Any, Any], Awaitable[Json]])
 
@@ -26,50 +23,7 @@ class Tool(NamedTuple):
     timed: bool
 
 
-class Feature:
-    """State that each tab has one of, as `tab.feature(cls)`. Every subclass is registered."""
-
-    def __init_subclass__(cls) -> None:
-        FEATURES.append(cls)
-
-    def __init__(self, tab: Tab) -> None:
-        self.tab = tab
-
-    async def configure(self, arguments: OpenArguments) -> None:
-        """Take options from `web_open`, before anything is opened. Raise to refuse them."""
-
-    def inherit(self, opener: Tab) -> None:
-        """Stands in for `configure` in a popup."""
-
-    def joined(self) -> None:
-        """The tab's identity has started, and its page is about to be created."""
-
-    def refuses_load(self, url: str) -> str | None:
-        """A reason not to send the tab to `url`, which makes that load a blocked one."""
-        return None
-
-    def attach(self, target: Target) -> Iterable[Awaitable[object]] | None:
-        """Set up one of the tab's targets, which is still paused.
-
-        It resumes once all that is returned has finished. If any of that fails, the tab closes.
-        """
-        return None
-
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        """Add to the answer of `web_open` (for `OpenArguments`) or `web_navigate`."""
-
-    def head(self, facts: Json) -> None:
-        """Add to the facts that lead every answer about the tab. This is on the hot path."""
-
-    def check(self, tool: str) -> None:
-        """Raise to refuse a call on the tab."""
-
-    def close(self) -> None:
-        """The tab is gone. Called once, even if it never opened."""
-
-
 TOOLS: dict[str, Tool] = {}
-FEATURES: list[type[Feature]] = []
 EXTENSIONS: set[str] = set()
 REPORTS: list[Callable[[Engine], Json | Awaitable[Json]]] = []
 

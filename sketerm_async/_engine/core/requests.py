@@ -5,15 +5,12 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import msgspec
 
-from ..chromium.devtools import Json
-from .registry import Feature
-
-if TYPE_CHECKING:
-    from .tab import Tab, Target
+from ..chromium.devtools import Json, Target
+from .changes import Changes
+from .frames import Frames
 
 LOG_SIZE = 1000
 QUIET_SECONDS = 0.5
@@ -57,9 +54,10 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
         return self.type in ("EventSource", "Media") or mime == "text/event-stream"
 
 
-class Requests(Feature):
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
+class Requests:
+    def __init__(self, frames: Frames, changes: Changes) -> None:
+        self._frames = frames
+        self._changes = changes
         self.log: deque[Request] = deque(maxlen=LOG_SIZE)
         self.open: dict[str, Request] = {}
         self.total = 0
@@ -85,7 +83,7 @@ class Requests(Feature):
 
     def busy(self) -> list[Request]:
         """The open requests that are expected to end."""
-        frames = self.tab.frames.by_id
+        frames = self._frames.by_id
         for request in list(self.open.values()):
             # Nothing reports the end of a request whose frame or worker is gone.
             if request.target.session.ended or (
@@ -97,11 +95,11 @@ class Requests(Feature):
     async def idle(self) -> None:
         """Return once no request has been open, or has started, for half a second."""
         while True:
-            await self.tab.until(lambda: not self.busy())
+            await self._changes.until(lambda: not self.busy())
             left = self.last_activity + QUIET_SECONDS - time.monotonic()
             if left <= 0:
                 return
-            await self.tab.until(lambda: bool(self.busy()), timeout=left)
+            await self._changes.until(lambda: bool(self.busy()), timeout=left)
 
     def _started(self, event: Json, target: Target) -> None:
         if event["request"]["url"].startswith("data:") and event.get("type") != "Document":
@@ -128,12 +126,12 @@ class Requests(Feature):
         self.log.append(request)
         for callback in self.on_start:
             callback(request)
-        self.tab.notify()
+        self._changes.notify()
 
     def _answered(self, event: Json) -> None:
         if request := self.open.get(event["requestId"]):
             request.response = event["response"]
-            self.tab.notify()
+            self._changes.notify()
 
     def _ended(self, event: Json) -> None:
         if request := self.open.get(event["requestId"]):
@@ -141,7 +139,7 @@ class Requests(Feature):
             if "errorText" in event:
                 request.blocked_reason = self._refusals.pop(request.id, None)
             self._finish(request, event.get("errorText"))
-            self.tab.notify()
+            self._changes.notify()
 
     def _left(self, frame: Json) -> None:
         for request in list(self.open.values()):

@@ -3,34 +3,61 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from typing import Any, TypeVar, cast
 
 from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
-from ..chromium.devtools import DevToolsError, Json, Session
+from ..chromium.devtools import DevToolsError, Json, Session, Target
+from ..chromium.pages import AUTO_ATTACH
+from ..engine import Engine
+from .arguments import OpenArguments
+from .changes import Changes
 from .frames import Frame, Frames
+from .identity import Identity
 from .loads import Loads
-from .registry import FEATURES, Feature
 from .requests import Requests
 
-if TYPE_CHECKING:
-    from ..engine import Engine
-    from .identity import Identity
-
-F = TypeVar("F", bound=Feature)
+F = TypeVar("F", bound="Feature")
 T = TypeVar("T")
 
-AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 
+class Feature:
+    """State that each tab has one of, as `tab.feature(cls)`. List it in `features.py`."""
 
-class Target(NamedTuple):
-    """The page, an out-of-process `iframe`, or a `worker` of some kind."""
+    def __init__(self, tab: Tab) -> None:
+        self.tab = tab
 
-    id: str
-    type: str
-    session: Session
-    info: Json
+    async def configure(self, arguments: OpenArguments) -> None:
+        """Take options from `web_open`, before anything is opened. Raise to refuse them."""
+
+    def inherit(self, opener: Tab) -> None:
+        """Stands in for `configure` in a popup."""
+
+    def joined(self) -> None:
+        """The tab's identity has started, and its page is about to be created."""
+
+    def refuses_load(self, url: str) -> str | None:
+        """A reason not to send the tab to `url`, which makes that load a blocked one."""
+        return None
+
+    def attach(self, target: Target) -> Iterable[Awaitable[object]] | None:
+        """Set up one of the tab's targets, which is still paused.
+
+        It resumes once all that is returned has finished. If any of that fails, the tab closes.
+        """
+        return None
+
+    async def loaded(self, arguments: Any, facts: Json) -> None:
+        """Add to the answer of `web_open` (for `OpenArguments`) or `web_navigate`."""
+
+    def head(self, facts: Json) -> None:
+        """Add to the facts that lead every answer about the tab. This is on the hot path."""
+
+    def check(self, tool: str) -> None:
+        """Raise to refuse a call on the tab."""
+
+    def close(self) -> None:
+        """The tab is gone. Called once, even if it never opened."""
 
 
 class Tab:
@@ -38,12 +65,13 @@ class Tab:
 
     identity: Identity
     session: Session
+    # The tabs of its identity, itself included.
+    siblings: set[Tab]
 
-    def __init__(self, engine: Engine, handle: int) -> None:
+    def __init__(self, engine: Engine, handle: int, features: Iterable[type[Feature]]) -> None:
         self.engine = engine
         self.handle = handle
         self.label: str | None = None
-        self.title = ""
         self.opener: Tab | None = None
         # False for a popup until the client has heard of it. Until then it closes with its opener.
         self.known = True
@@ -55,15 +83,16 @@ class Tab:
         self.closed = False
         self.tasks: set[asyncio.Task[Any]] = set()
         self.ready = asyncio.Event()
-        self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
+        self.on_close: list[Callable[[], None]] = []
+        changes = Changes()
+        self.until, self.notify = changes.until, changes.notify
+        self.frames = Frames(changes, lambda origin: self.identity.visited(origin))
+        self.requests = Requests(self.frames, changes)
+        self.loads = Loads(self.frames, self.requests, changes)
         self._features: dict[type[Feature], Feature] = {}
-        classes: list[type[Feature]] = [Frames, Requests, Loads, *FEATURES]
-        for cls in dict.fromkeys(classes):
+        for cls in features:
             self._features[cls] = cls(self)
         self.features = tuple(self._features.values())
-        self.frames = self.feature(Frames)
-        self.requests = self.feature(Requests)
-        self.loads = self.feature(Loads)
 
     def feature(self, cls: type[F]) -> F:
         return cast(F, self._features[cls])
@@ -71,6 +100,10 @@ class Tab:
     @property
     def main(self) -> Frame:
         return self.frames.main
+
+    @property
+    def title(self) -> str:
+        return self.frames.title
 
     @property
     def url(self) -> str:
@@ -94,6 +127,7 @@ class Tab:
         }
         if self.label:
             facts["label"] = self.label
+        self.loads.head(facts)
         for feature in self.features:
             feature.head(facts)
         return facts
@@ -107,7 +141,7 @@ class Tab:
             return {}
         index, entries = history["currentIndex"], history["entries"]
         if entries:
-            self.title = "" if self.loads.shown.is_error_page else entries[index]["title"]
+            self.frames.title = "" if self.loads.shown.is_error_page else entries[index]["title"]
         first = 1 if entries and entries[0]["url"] in ("", "about:blank") else 0
         self.can_back, self.can_forward = index > first, index < len(entries) - 1
         return history
@@ -121,27 +155,6 @@ class Tab:
             task.cancel()
         return task
 
-    async def until(self, holds: Callable[[], bool], *, timeout: float | None = None) -> bool:
-        """Wait until `holds()`, which is asked again at every `notify`. False on timeout."""
-        if holds():
-            return True
-        waiter = asyncio.get_running_loop().create_future()
-        self._waiters[waiter] = holds
-        try:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(timeout):
-                    await waiter
-                return True
-            return False
-        finally:
-            del self._waiters[waiter]
-
-    def notify(self) -> None:
-        """Something that a waiter may care about has changed."""
-        for waiter, holds in list(self._waiters.items()):
-            if not waiter.done() and holds() and not waiter.done():
-                waiter.set_result(None)
-
     def attach(self, session: Session, info: Json) -> None:
         """Take on a paused target, set it up and let it run."""
         target = self.targets[session.id] = Target(info["targetId"], info["type"], session, info)
@@ -150,6 +163,8 @@ class Tab:
             session.on("Inspector.targetCrashed", self._crashed)
         session.on("Target.attachedToTarget", self._child_attached)
         session.on("Target.detachedFromTarget", self._child_detached)
+        for part in (self.frames, self.requests, self.loads):
+            part.attach(target)
         needed = [step for feature in self.features for step in feature.attach(target) or ()]
         session.post("Target.setAutoAttach", AUTO_ATTACH)
         if needed:
@@ -171,7 +186,13 @@ class Tab:
             self.fail(error or PageClosedError("the page was closed"))
             for feature in self.features:
                 feature.close()
-            self.engine.forget(self)
+            for callback in self.on_close:
+                callback()
+            if self.targets:
+                for target in self.targets.values():
+                    if target.type != "page":
+                        target.session.end(DevToolsError("the page was closed"))
+                self.engine.spawn(self.identity.pages.close(self.main.id, self.session))
 
     async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
         try:

@@ -18,13 +18,15 @@ import msgspec
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError
 from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
+from ..chromium.devtools import Json, Session
+from ..core.adoption import create_page
 from ..core.arguments import TabArguments
 from ..core.destinations import absolute, move_into, move_to
-from ..chromium.devtools import Json, Session
-from .transfers import Download, Downloads
-from ..navigation.navigate import go
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from ..core.tabs import tabs_of
+from ..navigation.navigate import go
+from .transfers import Download, Downloads
 
 MAX_URLS = 64
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -108,7 +110,7 @@ def _url_fault(url: str) -> str | None:
 
 async def _fetch(tab: Tab, item: Download, arguments: DownloadArguments) -> None:
     item.state = "running"
-    hidden = tab.engine.new_tab()
+    hidden = tabs_of(tab.engine).new()
     try:
         work = hidden.spawn(_transfer(tab, hidden, item, arguments.max_bytes))
         await asyncio.wait([work])
@@ -127,15 +129,13 @@ async def _fetch(tab: Tab, item: Download, arguments: DownloadArguments) -> None
 async def _transfer(tab: Tab, hidden: Tab, item: Download, max_bytes: int | None) -> Download:
     if fault := _url_fault(item.url):
         raise InvalidArgsError(fault)
-    identity = tab.identity
-    identity.add(hidden)
+    tabs_of(tab.engine).join(hidden, tab.identity)
     for feature in hidden.features:
         feature.inherit(tab)
     theirs = hidden.feature(Downloads)
     theirs.accept, theirs.directory = True, None
     theirs.max_bytes = sys.maxsize if max_bytes is None else max_bytes
-    identity.pages.bind(hidden, *await identity.pages.create(identity))
-    await hidden.ready.wait()
+    await create_page(hidden)
 
     session = hidden.session
     session.on("Fetch.requestPaused", lambda event: _as_attachment(session, event, item))

@@ -11,24 +11,21 @@ import hashlib
 import time
 from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 from weakref import WeakSet
 
+from ..._wire.network.kinds import BlockReason
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Outcome, without_credentials
-from ..._wire.network.kinds import BlockReason
+from ..chromium.devtools import Json, Session, Target
+from ..chromium.pages import Pages
 from ..core.arguments import OpenArguments
 from ..core.destinations import absolute, move_into
-from ..chromium.devtools import Json, Session
-from ..policy.guard import Guard
+from ..core.identity import Identity, running_in
 from ..core.loads import Load
-from ..core.registry import Feature
-
-if TYPE_CHECKING:
-    from ..engine import Engine
-    from ..core.identity import Identity
-    from ..chromium.pages import Pages
-    from ..core.tab import Tab, Target
+from ..core.tab import Feature, Tab
+from ..engine import Engine
+from ..policy.guard import Guard
 
 # What one page may store unasked.
 MAX_FILES = 1000
@@ -104,7 +101,7 @@ class Transfers:
             self.engine.spawn(asyncio.to_thread((self.folder / guid).unlink, missing_ok=True))
         elif event["state"] == "inProgress":
             # Nobody wants it, and the event does not say whose it is.
-            for identity in pages.identities.values():
+            for identity in running_in(self.engine, pages).values():
                 pages.root.post("Browser.cancelDownload", {"guid": guid, **identity.scope})
 
 
@@ -136,7 +133,7 @@ class Downloads(Feature):
     def attach(self, target: Target) -> None:
         if target.type == "page":
             # A tab that a person opened is like the others in its window.
-            for other in () if self._is_configured else self.tab.identity.tabs:
+            for other in () if self._is_configured else self.tab.siblings:
                 if other.feature(Downloads)._is_configured:
                     self.inherit(other)
             self.accept = self.accept and not self.tab.feature(Guard).untrusted
@@ -169,9 +166,9 @@ class Downloads(Feature):
         self._stored_bytes += arrived
         download.size += arrived
         # A download is no longer one of the page's requests, which are all that a policy sees.
-        if warden := self.tab.feature(Guard).warden:
-            warden.received(max(arrived, 0))
-        spent = warden and warden.ledger.exhausted
+        if active := self.tab.feature(Guard).active:
+            active.received(max(arrived, 0))
+        spent = active and active.ledger.exhausted
         expected = self._stored_bytes + max(event["totalBytes"] - download.size, 0)
         if spent in (BlockReason.BYTE_CAP, BlockReason.DEADLINE):
             self._cancel(guid, f"blocked by policy ({spent})")

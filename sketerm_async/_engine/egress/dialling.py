@@ -1,4 +1,4 @@
-"""How a gate reaches a host: itself, at an address that it checked, or through a proxy."""
+"""How a proxy reaches a host: itself, at an address that it checked, or through a proxy."""
 
 import asyncio
 import base64
@@ -148,9 +148,9 @@ class Direct:
             while waiting or running:
                 if waiting:
                     running.add(asyncio.create_task(attempt(waiting.pop(0))))
-                patience = _NEXT_ADDRESS_AFTER if waiting else None
+                wait = _NEXT_ADDRESS_AFTER if waiting else None
                 done, _ = await asyncio.wait(
-                    running, timeout=patience, return_when=asyncio.FIRST_COMPLETED
+                    running, timeout=wait, return_when=asyncio.FIRST_COMPLETED
                 )
                 for task in done:
                     running.remove(task)

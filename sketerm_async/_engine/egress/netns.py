@@ -1,7 +1,7 @@
-"""The Chromium for untrusted pages, whose network holds nothing but our gates.
+"""The Chromium for untrusted pages, whose network holds nothing but our proxies.
 
-Every address of 127/8 in there leads to one listening socket, which the engine holds. Each gate
-has an address of its own, so the address that was dialled says which gate is meant.
+Every address of 127/8 in there leads to one listening socket, which the engine holds. Each proxy
+has an address of its own, so the address that was dialled says which proxy is meant.
 """
 
 from __future__ import annotations
@@ -17,9 +17,10 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..engine import Engine
+
 if TYPE_CHECKING:
-    from ..engine import Engine
-    from .proxy import Gate
+    from .proxy import EgressProxy
 
 FLAGS = (
     # A resolver's Unix socket is still within reach, and a name can carry data out.
@@ -73,27 +74,27 @@ def is_confined(pid: int) -> bool:
     return apart and not routes
 
 
-class Confinement:
+class Namespace:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._gates: dict[str, Gate] = {}
+        self._proxies: dict[str, EgressProxy] = {}
         self._count = 0
         path = str(engine.settings.runtime_dir / "door")
-        script = str(Path(__file__).with_name("confine.py"))
+        script = str(Path(__file__).with_name("netns_exec.py"))
         self.prefix = (sys.executable, "-I", "-S", script, path)
         handover = socket.create_server(path, family=socket.AF_UNIX)
         handover.setblocking(False)
         engine.spawn(self._receive_doors(handover))
 
-    def add(self, gate: Gate) -> str:
-        """The address at which the confined Chromium finds `gate`, until `remove`."""
+    def add(self, proxy: EgressProxy) -> str:
+        """The address at which the confined Chromium finds `proxy`, until `remove`."""
         self._count += 1
         address = str(_FIRST_ADDRESS + self._count % _ADDRESSES)
-        self._gates[address] = gate
+        self._proxies[address] = proxy
         return address
 
     def remove(self, address: str) -> None:
-        del self._gates[address]
+        del self._proxies[address]
 
     async def _receive_doors(self, handover: socket.socket) -> None:
         """Each confined Chromium replaces the last, and so does its door."""
@@ -112,7 +113,7 @@ class Confinement:
                     last.callback(server.close)
 
     def _accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if gate := self._gates.get(writer.get_extra_info("sockname")[0]):
-            gate.accept(reader, writer)
+        if proxy := self._proxies.get(writer.get_extra_info("sockname")[0]):
+            proxy.accept(reader, writer)
         else:
             writer.close()

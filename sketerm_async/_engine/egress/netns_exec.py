@@ -1,4 +1,4 @@
-"""Run a program in a network namespace that has only loopback: `confine.py SOCKET PROGRAM...`.
+"""Run a program in a network namespace that has only loopback: `netns_exec.py SOCKET PROGRAM...`.
 
 Before the program starts, a socket that listens inside is handed to the engine over the Unix
 socket SOCKET. Whatever the program sends can therefore only arrive at the engine.

@@ -1,4 +1,4 @@
-"""The gate: an HTTP proxy that is one identity's only way out.
+"""The proxy: an HTTP proxy that is one identity's only way out.
 
 It takes CONNECT, and one absolute `http://` request per connection. It never looks inside a
 tunnel, so TLS stays between Chromium and the site.
@@ -38,7 +38,7 @@ class Attempt(NamedTuple):
     reason: BlockReason | None = None
 
 
-class Gate:
+class EgressProxy:
     """`admit` gives a reason to refuse a host before any name is resolved."""
 
     def __init__(

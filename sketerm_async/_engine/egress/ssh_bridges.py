@@ -7,13 +7,10 @@ import contextlib
 import os
 import shlex
 import socket
-from typing import TYPE_CHECKING
 
 from ..._wire.errors import ConflictError, HostUnreachableError, UnavailableError
 from ..._wire.network.routes import ProxyAddress
-
-if TYPE_CHECKING:
-    from ..engine import Engine
+from ..engine import Engine
 
 MAX_BRIDGES = 16
 _START_TIMEOUT = 15.0

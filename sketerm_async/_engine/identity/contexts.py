@@ -3,12 +3,13 @@
 import asyncio
 
 from ..._wire.errors import NotFoundError
-from ..core.arguments import Arguments, OpenArguments
 from ..chromium.devtools import Json
-from ..egress.egress import egress_for
-from ..engine import Engine
-from ..core.identity import Identity
+from ..core.arguments import Arguments, OpenArguments
+from ..core.identity import Identity, identities_of
 from ..core.registry import advertise, tool
+from ..core.tabs import tabs_of
+from ..engine import Engine
+from ..policy.routes import egress_for
 
 advertise("contexts")
 
@@ -18,7 +19,7 @@ class ContextArguments(Arguments, kw_only=True):
 
 
 def context_for(engine: Engine, number: int) -> Identity:
-    identity = engine.identities.get(("context", number))
+    identity = identities_of(engine).get(("context", number))
     if identity is None or identity.ending:
         raise NotFoundError("the context was closed, or its Chromium exited")
     return identity
@@ -29,7 +30,7 @@ async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
     """Open an identity for several tabs to share. Takes the route and policy of `web_open`."""
     identity = Identity(engine, None, "ephemeral", await egress_for(engine, arguments))
     identity.key, identity.lasting = ("context", identity.number), True
-    engine.identities[identity.key] = identity
+    identities_of(engine)[identity.key] = identity
     try:
         await identity.started()
     except BaseException:
@@ -42,6 +43,6 @@ async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
 async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json:
     """Close a context and its tabs."""
     identity = context_for(engine, arguments.context)
-    closed = [tab.handle for tab in identity.tabs]
+    closed = [tab.handle for tab in tabs_of(engine).of(identity)]
     await asyncio.shield(identity.end())
     return {"closed": closed}

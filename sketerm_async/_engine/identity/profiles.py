@@ -11,14 +11,15 @@ from ..._wire.errors import (
     NotFoundError,
 )
 from ..._wire.page.profile_names import check_profile_name
-from ..core.arguments import Arguments, OpenArguments
 from ..chromium.devtools import Json
 from ..chromium.discovery import data_dir
+from ..core.arguments import Arguments, OpenArguments
+from ..core.identity import Identity, identities_of, persistence
+from ..core.registry import advertise, tool
+from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
-from ..core.identity import Identity, persistence
 from .profile_store import STATE_FILE, ProfileState, ProfileStore
-from ..core.registry import advertise, tool
 from .storage import get_cookies, set_cookies
 
 FLUSH_SECONDS = 5
@@ -135,7 +136,7 @@ def _existing(engine: Engine, name: str | None) -> Path:
 
 async def _running(engine: Engine, folder: Path) -> Profile | None:
     """The profile's identity, once any that is closing has gone."""
-    while (profile := engine.identities.get(folder)) and profile.ending:
+    while (profile := identities_of(engine).get(folder)) and profile.ending:
         await asyncio.wait([profile.ending])
     return profile if isinstance(profile, Profile) else None
 
@@ -149,9 +150,11 @@ async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress |
         raise InvalidArgsError("profile_dir must be an absolute path")
     profile = await _running(engine, folder)
     if profile is None:
-        profile = engine.identities[folder] = Profile(engine, folder, folder.name, egress)
+        profile = identities_of(engine)[folder] = Profile(engine, folder, folder.name, egress)
     elif (profile.egress and profile.egress.key) != (egress and egress.key):
-        raise ConflictError("the profile is open with another route or gate; close its pages first")
+        raise ConflictError(
+            "the profile is open with another route or proxy; close its pages first"
+        )
     if arguments.keep_session_cookies is not None:
         profile.keep_session_cookies = arguments.keep_session_cookies
     return profile
@@ -164,11 +167,11 @@ async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
     profiles = []
     for state in sorted(store.glob(f"*/{STATE_FILE}")):
         folder = state.parent
-        live = engine.identities.get(folder)
+        live = identities_of(engine).get(folder)
         row = {
             "name": folder.name,
             "context": live.number if live else 0,
-            "views": len(live.tabs) if live else 0,
+            "views": len(tabs_of(engine).of(live)) if live else 0,
             "last_used_ms": int(state.stat().st_mtime * 1000),
             "live": live is not None,
             "persistence": persistence("named", folder.name, str(folder)),
@@ -188,7 +191,7 @@ async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
     if arguments.profile is not None:
         _existing(engine, arguments.profile)
     saved = []
-    for folder in [key for key in engine.identities if isinstance(key, Path)]:
+    for folder in [key for key in identities_of(engine) if isinstance(key, Path)]:
         if profile := await _running(engine, folder):
             await profile.started()
             await profile.save()

@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 
 from ..._wire.codec import decode, encode
-from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from ..._wire.errors import FailedError, InvalidArgsError
-from ..core.arguments import Arguments
-from .contexts import context_for
+from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from ..chromium.devtools import DevToolsError, Json, Session
-from ..engine import Engine
+from ..core.arguments import Arguments
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import advertise, tool
+from ..core.tabs import tabs_of
+from ..engine import Engine
+from .contexts import context_for
 
 advertise("storage")
 
@@ -32,7 +33,7 @@ class StorageArguments(Arguments, kw_only=True):
 async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
     """Clear, add to, then read the `cookies` and `origins` of a tab's identity or of a context."""
     if arguments.context is None:
-        identity = engine.tab(arguments.pane).identity
+        identity = tabs_of(engine).named(arguments.pane).identity
     else:
         identity = context_for(engine, arguments.context)
     identity.hold()
@@ -104,7 +105,7 @@ async def _local_storage(identity: Identity) -> list[OriginStorage]:
 @contextlib.asynccontextmanager
 async def _blank_page(identity: Identity) -> AsyncIterator[Session]:
     """A page that can stand at any origin, because every request gets an empty document."""
-    page, info = await identity.pages.create(identity)
+    page, info = await identity.pages.create(identity.context_id)
     blank = {
         "responseCode": 200,
         "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],

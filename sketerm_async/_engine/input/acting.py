@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ..._wire.input.driver import Choice, Command, Driver, ScrollTo
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError, UnavailableError
+from ..._wire.input.driver import Choice, Command, Driver, ScrollTo
 from ..._wire.input.events import (
     MAX_BATCH_EVENTS,
     MAX_TEXT_BYTES,
@@ -21,22 +21,22 @@ from ..._wire.input.events import (
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step
 from ..._wire.tree.queries import find_named
-from ..core.arguments import TabArguments
-from .devices import ToolDevices
 from ..chromium.devtools import Json
-from ..navigation.emulation import DEFAULT_VIEWPORT, Emulation
+from ..core.arguments import TabArguments
 from ..core.frames import DocumentGoneError
-from .locators import deadline_of, describe_files, drive
 from ..core.registry import advertise, tool
-from ..tree.snapshots import Baseline, FollowUp, Unsigned, follow_up
-from .surface import TabSurface
 from ..core.tab import Tab
+from ..navigation.emulation import DEFAULT_VIEWPORT, Emulation
+from ..tree.snapshots import Baseline, FollowUp, Unsigned, follow_up
 from ..tree.tree import tree_of
+from .devices import ToolDevices
+from .locators import deadline_of, describe_files, drive
+from .surface import TabSurface
 
 _MAX_CHORDS = 64
 _MAX_WHEEL = 100_000
 _MAX_LOAD_WAIT = 10.0
-_NAME_PATIENCE = 0.4
+_NAME_WAIT = 0.4
 
 advertise("viewport_control", report=lambda engine: {"web_input": True, "web_upload": True})
 
@@ -126,12 +126,12 @@ async def _target(tab: Tab, arguments: TargetArguments) -> _Node:
         raise InvalidArgsError("give within or within_text, not both")
     name = arguments.name
     narrowing = {key: getattr(arguments, key) for key in ("role", "nth", "within", "within_text")}
-    async with asyncio.timeout(arguments.timeout + _NAME_PATIENCE):
+    async with asyncio.timeout(arguments.timeout + _NAME_WAIT):
         with contextlib.suppress(NotFoundError):
             return _Node(
                 tab, find_named(await tree_of(tab).walk(), name, **narrowing).id, arguments
             )
-        await asyncio.sleep(_NAME_PATIENCE)
+        await asyncio.sleep(_NAME_WAIT)
         return _Node(tab, find_named(await tree_of(tab).walk(), name, **narrowing).id, arguments)
 
 

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from ..._wire.page.navigation import WaitUntil
-from ..chromium.devtools import Json
-from .dialogs import Dialogs
+from ..chromium.devtools import Json, Target
 from ..core.loads import wire_form
-from ..core.registry import Feature
+from ..core.tab import Feature, Tab
+from .dialogs import Dialogs
 
-if TYPE_CHECKING:
-    from ..core.tab import Tab, Target
-
-Patience = WaitUntil | Literal["none"]
+ActionWait = WaitUntil | Literal["none"]
 
 # Chromium may never start a load or a window that the page asked for, and does not say so.
-_START_PATIENCE = 2.0
+_START_WAIT = 2.0
 
 
 class Openings(Feature):
@@ -52,7 +49,7 @@ class Openings(Feature):
 
     def popups(self, after: int) -> list[Tab]:
         """The open popups of this tab whose handles are above `after`."""
-        tabs = self.tab.identity.tabs
+        tabs = self.tab.siblings
         found = [tab for tab in tabs if tab.opener is self.tab and tab.handle > after]
         return sorted(found, key=lambda tab: tab.handle)
 
@@ -88,7 +85,7 @@ class Aftermath:
     def has_load(self) -> bool:
         return self.tab.loads.requested or self.tab.loads.last is not self._load
 
-    async def wait(self, until: Patience, deadline: float) -> Json:
+    async def wait(self, until: ActionWait, deadline: float) -> Json:
         """The facts, once new loads have got as far as `until`. The deadline is no error."""
         tab, loads = self.tab, self.tab.loads
         settled = until != "none"
@@ -116,17 +113,17 @@ class Aftermath:
 
     async def _settle(self, until: WaitUntil) -> None:
         tab, loads, openings = self.tab, self.tab.loads, self._openings
-        if not await tab.until(lambda: not loads.requested, timeout=_START_PATIENCE):
+        if not await tab.until(lambda: not loads.requested, timeout=_START_WAIT):
             loads.requested = False
         if loads.last is not self._load:
             if not loads.last.dropped:
                 await loads.settle(until)
             if loads.last.dropped and loads.last.request and loads.last.request.response:
                 # A download is first reported as a load that was given up.
-                await tab.until(lambda: _is_explained(tab), timeout=_START_PATIENCE)
+                await tab.until(lambda: _is_explained(tab), timeout=_START_WAIT)
             await tab.refresh()
         if openings.windows > self._windows:
-            await tab.until(lambda: newest_handle(tab) > self._newest, timeout=_START_PATIENCE)
+            await tab.until(lambda: newest_handle(tab) > self._newest, timeout=_START_WAIT)
         for popup in openings.popups(self._newest):
             await popup_loaded(popup, until)
 
@@ -139,7 +136,7 @@ def _is_explained(tab: Tab) -> bool:
 
 def newest_handle(tab: Tab) -> int:
     """A mark that every later popup of `tab` is above."""
-    return max((each.handle for each in tab.identity.tabs if each.opener is tab), default=0)
+    return max((each.handle for each in tab.siblings if each.opener is tab), default=0)
 
 
 async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
@@ -148,7 +145,7 @@ async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
     async def wait() -> None:
         await popup.ready.wait()
         if popup.feature(Openings).will_load:
-            await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_PATIENCE)
+            await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_WAIT)
         await popup.loads.settle(until)
         await popup.refresh()
 

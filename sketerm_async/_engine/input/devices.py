@@ -9,16 +9,12 @@ from __future__ import annotations
 import asyncio
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
 from ..._wire.input.keys import MODIFIER_KEYS, Key
 from ..chromium.devtools import Json
+from ..core.tab import Feature, Tab
 from ..navigation.emulation import Emulation
-from ..core.registry import Feature
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab
 
 MAX_HELD_KEYS = 16
 

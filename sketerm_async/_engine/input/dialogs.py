@@ -8,17 +8,16 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
 from ..._wire.page.dialogs import Dialog
+from ..chromium.devtools import Json, Target
 from ..core.arguments import TabArguments
-from ..chromium.devtools import Json
-from ..core.registry import TOOLS, Feature, advertise, tool
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab, Target
+from ..core.registry import TOOLS, advertise, tool
+from ..core.tab import Feature, Tab
+from ..core.tabs import tabs_of
 
 MAX_DIALOGS = 100
 
@@ -96,7 +95,7 @@ class Dialogs(Feature):
 
     def _is_needed(self) -> bool:
         tab = self.tab
-        is_opening = tab.handle not in tab.engine.tabs
+        is_opening = tab.handle not in tabs_of(tab.engine).open
         return is_opening or tab.turn.locked() or bool(tab.opener and tab.opener.turn.locked())
 
     def _closed(self, event: Json) -> None:

@@ -10,20 +10,17 @@ import asyncio
 import contextlib
 import itertools
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from ..._wire.input.driver import Answer, Steps
 from ..._wire.errors import StaleRefError, error_from_wire
+from ..._wire.input.driver import Answer, Steps
 from ..._wire.input.locators import Step
 from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
-from ..core.registry import Feature
-from ..tree.tree import FRAME_PATIENCE, stale, tree_of
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab
+from ..core.tab import Feature, Tab
+from ..tree.tree import FRAME_WAIT, stale, tree_of
 
 # The ranks of locate.js.
 _FRAME, _PART, _WHOLE = range(3)
@@ -125,7 +122,7 @@ class Locating(Feature):
         # A frame that still owes an answer gets no further call, and costs no further wait.
         if frame not in self._stuck:
             asking = self.tab.spawn(frame.call("locateStep", refs, step))
-            await asyncio.wait([asking], timeout=FRAME_PATIENCE)
+            await asyncio.wait([asking], timeout=FRAME_WAIT)
             if asking.done():
                 return asking.result()
             self._stuck.add(frame)

@@ -9,17 +9,17 @@ from typing import Annotated, Any, get_args
 
 import msgspec
 
-from ..._wire.input.driver import Action, Command, Driver, Steps
 from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
-from ..._wire.page.evaluation import element_source, read_answer
+from ..._wire.input.driver import Action, Command, Driver, Steps
 from ..._wire.input.locators import Step, check_length
-from .aftermath import Openings, Patience, newest_handle, popup_loaded
-from ..core.arguments import TabArguments
+from ..._wire.page.evaluation import element_source, read_answer
 from ..chromium.devtools import DevToolsError, Json
+from ..core.arguments import TabArguments
 from ..core.frames import Handle
 from ..core.registry import advertise, tool
-from .surface import TabSurface
 from ..core.tab import Tab
+from .aftermath import ActionWait, Openings, newest_handle, popup_loaded
+from .surface import TabSurface
 
 ACTIONS = frozenset(get_args(Action))
 
@@ -29,7 +29,7 @@ advertise("locators")
 class LocatorArguments(TabArguments, kw_only=True):
     steps: tuple[Step, ...] = ()
     command: Command
-    wait_until: Patience = "load"
+    wait_until: ActionWait = "load"
     # Comes back in the error of a page that closes itself in response to this action.
     token: str | None = None
 
@@ -43,7 +43,7 @@ class ScriptArguments(TabArguments, kw_only=True):
 
 class PopupArguments(TabArguments, kw_only=True):
     after: int | None = None
-    wait_until: Patience = "load"
+    wait_until: ActionWait = "load"
 
 
 def deadline_of(arguments: TabArguments) -> float:

@@ -6,25 +6,23 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
+from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.input.events import InputEvent
-from .aftermath import Aftermath, Openings, Patience
-from .devices import ToolDevices
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import DocumentGoneError, Frame, Handle
+from ..core.tab import Tab
 from ..policy.guard import Guard
-from .locating import Locating, owner_ref
 from ..tree.tree import tree_of
+from .aftermath import ActionWait, Aftermath, Openings
+from .devices import ToolDevices
+from .locating import Locating, owner_ref
 
-if TYPE_CHECKING:
-    from ..core.tab import Tab
-
-_CHOOSER_PATIENCE = 5.0
+_CHOOSER_WAIT = 5.0
 _NAVIGATING_PAUSE = 0.02
 # These attempts fire events themselves, with no input to follow.
 _CHANGE_THE_PAGE = ("select", "fill")
@@ -52,7 +50,7 @@ class TabSurface:
     def is_leaving(self) -> bool:
         return self._aftermath is not None and self._aftermath.has_load
 
-    async def aftermath(self, until: Patience, deadline: float) -> Json:
+    async def aftermath(self, until: ActionWait, deadline: float) -> Json:
         """What the input has set off; see `Aftermath.wait`."""
         return await (self._aftermath or Aftermath(self.tab)).wait(until, deadline)
 
@@ -156,7 +154,7 @@ class TabSurface:
         try:
             await session.send("Page.setInterceptFileChooserDialog", {"enabled": True})
             await driver.click(steps)
-            await self.tab.until(lambda: bool(opened), timeout=_CHOOSER_PATIENCE)
+            await self.tab.until(lambda: bool(opened), timeout=_CHOOSER_WAIT)
         finally:
             session.off("Page.fileChooserOpened", on_opened)
             session.post("Page.setInterceptFileChooserDialog", {"enabled": False})

@@ -11,21 +11,18 @@ import asyncio
 import base64
 import contextlib
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._wire.network.capture import MIB
-from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
 from ..._wire.codec import MAX_MESSAGE_BYTES
 from ..._wire.errors import SketermError
+from ..._wire.network.capture import MIB
+from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
 from ..._wire.page.navigation import without_credentials
+from ..chromium.devtools import Json, Session, Target
 from ..core.arguments import OpenArguments
-from ..chromium.devtools import Json, Session
-from .network_log import kind_of
-from ..core.registry import Feature
 from ..core.requests import UNBUFFERED, Request, header_pairs
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab, Target
+from ..core.tab import Feature, Tab
+from .network_log import kind_of
 
 # JSON can make six bytes of one, and a message past the limit ends the connection.
 _LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
@@ -37,7 +34,7 @@ _BUFFERED = {
     "enableDurableMessages": True,
 }
 # A page that spins or shows a dialog answers nothing.
-_RENDERER_PATIENCE = 5.0
+_RENDERER_WAIT = 5.0
 
 
 class _Tap:
@@ -86,7 +83,7 @@ class _Tap:
     async def complete(self, tab: Tab) -> None:
         request, body = self.request, self.entry.response
         if self._steps:
-            await asyncio.wait(self._steps, timeout=_RENDERER_PATIENCE)
+            await asyncio.wait(self._steps, timeout=_RENDERER_WAIT)
         for step in self._steps:
             step.cancel()
         # A redirect's id has passed to the next hop.
@@ -96,7 +93,7 @@ class _Tap:
             for session in dict.fromkeys((request.target.session, self.session, tab.session)):
                 with contextlib.suppress(SketermError, TimeoutError):
                     asked = session.send("Network.getResponseBody", {"requestId": request.id})
-                    reply = await asyncio.wait_for(asked, _RENDERER_PATIENCE)
+                    reply = await asyncio.wait_for(asked, _RENDERER_WAIT)
                     self.store.add(self.entry, body, _bytes(reply, "body"))
                     break
         if wanted and not body.size and not request.error and self._has_body():

@@ -8,19 +8,19 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..._rpc.files import write_private
+from ..._wire.errors import IOFailedError, SketermTimeoutError
 from ..._wire.network.capture import END, MAX_INLINE_BYTES
 from ..._wire.network.capture_bodies import inline
 from ..._wire.network.capture_store import CaptureStore, ResponseWait, required
-from ..._wire.errors import IOFailedError, SketermTimeoutError
 from ..._wire.network.kinds import ResourceType
-from ..core.arguments import TabArguments
-from .capture import Capture
-from ..core.destinations import absolute
 from ..chromium.devtools import Json
+from ..core.arguments import TabArguments
+from ..core.destinations import absolute
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.text_search import clamp
 from ..tree.waits import OTHER_WAITS, WaitArguments
+from .capture import Capture
 
 Number = Annotated[int, msgspec.Meta(ge=0, le=END)]
 

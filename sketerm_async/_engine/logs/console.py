@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..._wire.page.navigation import without_credentials
+from ..chromium.devtools import Json, Session, Target
 from ..core.arguments import TabArguments
-from ..chromium.devtools import Json, Session
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab, Target
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
 
 MAX_MESSAGES = 1000

@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..._wire.codec import given
-from ..._wire.page.navigation import without_credentials
 from ..._wire.network.kinds import ResourceType
+from ..._wire.page.navigation import without_credentials
+from ..chromium.devtools import Json, Target
 from ..core.arguments import TabArguments
-from ..chromium.devtools import Json
-from ..policy.guard import Guard
-from ..core.registry import Feature, advertise, tool
+from ..core.registry import advertise, tool
 from ..core.requests import LOG_SIZE, Request
-from ..core.tab import Tab, Target
+from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
+from ..policy.guard import Guard
 
 MAX_URL = 8192
 

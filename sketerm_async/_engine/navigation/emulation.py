@@ -6,23 +6,21 @@ import asyncio
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
+from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.arguments import OpenArguments
-from ..chromium.devtools import DevToolsError, Json, Session
-from ..core.registry import Feature, advertise
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab, Target
+from ..core.registry import advertise
+from ..core.tab import Feature, Tab
 
 DEFAULT_VIEWPORT = (1280, 800)
 MAX_VIEWPORT_SIDE = 16384
 _MAX_ZOOMED_PIXELS = 7680 * 4320
-_PAINT_PATIENCE = 1.0
+_PAINT_WAIT = 1.0
 _PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
 
 advertise("page_identity", report=lambda engine: {"web_emulation": True})
@@ -61,7 +59,7 @@ class Emulation(Feature):
             await self.resize(*self.viewport)
             # Until the page has painted, the screencast shows its old picture at the new size.
             with contextlib.suppress(TimeoutError, DevToolsError):
-                async with asyncio.timeout(_PAINT_PATIENCE):
+                async with asyncio.timeout(_PAINT_WAIT):
                     params = {"expression": _PAINTED, "awaitPromise": True}
                     await self.tab.session.send("Runtime.evaluate", params)
 
@@ -96,7 +94,7 @@ class Emulation(Feature):
             session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
             if self.viewport:
                 self.resize(*self.viewport)
-            elif len(self.tab.identity.tabs) == 1:
+            elif len(self.tab.siblings) == 1:
                 self._fit_window(*DEFAULT_VIEWPORT)
         if options.color_scheme or options.reduced_motion:
             self._send_media(session)

@@ -9,12 +9,12 @@ from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.page.navigation import Navigation, Outcome, WaitUntil, without_credentials
 from ..._wire.page.waits import Condition, WaitSpec
-from ..core.arguments import TabArguments
 from ..chromium.devtools import DevToolsError, Json
-from .emulation import Emulation
+from ..core.arguments import TabArguments
 from ..core.loads import Load, wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from .emulation import Emulation
 
 Action = Literal["back", "forward", "reload", "stop"]
 

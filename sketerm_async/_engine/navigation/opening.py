@@ -3,18 +3,21 @@
 import asyncio
 
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
-from ..core.arguments import OpenArguments
-from ..identity.contexts import context_for
 from ..chromium.devtools import Json
-from ..egress.egress import Egress, egress_for
-from ..engine import Engine
-from ..core.identity import Identity
+from ..core.adoption import create_page
+from ..core.arguments import OpenArguments
+from ..core.identity import Identity, identities_of
 from ..core.loads import wire_form
-from .navigate import navigate
-from ..identity.profiles import profile_for
 from ..core.registry import tool
-from ..identity.storage import import_state
 from ..core.tab import Tab
+from ..core.tabs import tabs_of
+from ..egress.egress import Egress
+from ..engine import Engine
+from ..identity.contexts import context_for
+from ..identity.profiles import profile_for
+from ..identity.storage import import_state
+from ..policy.routes import egress_for
+from .navigate import navigate
 
 
 @tool("web_open", OpenArguments, timed=False)
@@ -25,7 +28,7 @@ async def web_open(engine: Engine, arguments: OpenArguments) -> Json:
         raise InvalidArgsError("a page has one identity: a profile, an ephemeral one or a context")
     if arguments.accept_cert:
         raise UnavailableError("this engine cannot accept a bad certificate", retryable=False)
-    tab = engine.new_tab()
+    tab = tabs_of(engine).new()
     tab.label = arguments.label
     work = tab.spawn(_open(tab, arguments))
     try:
@@ -46,16 +49,16 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
     elif arguments.context is not None:
         identity = context_for(engine, arguments.context)
         if (identity.egress and identity.egress.key) != way_out:
-            raise ConflictError("a page must have the same route and gate as its context")
+            raise ConflictError("a page must have the same route and proxy as its context")
     else:
         key = tab.handle if arguments.ephemeral else ("default", way_out)
-        identity = engine.identities.get(key)
+        identity = identities_of(engine).get(key)
         if identity is None or identity.ending:
             identity = Identity(
                 engine, key, "ephemeral" if arguments.ephemeral else "default", egress
             )
-            engine.identities[key] = identity
-    identity.add(tab)
+            identities_of(engine)[key] = identity
+    tabs_of(engine).join(tab, identity)
     await identity.started()
 
 
@@ -71,8 +74,7 @@ async def _open(tab: Tab, arguments: OpenArguments) -> Json:
     async with asyncio.timeout_at(deadline):
         if arguments.storage_state:
             await import_state(identity, arguments.storage_state)
-        identity.pages.bind(tab, *await identity.pages.create(identity))
-        await tab.ready.wait()
+        await create_page(tab)
     facts: Json = {
         "settled": True,
         "profile": identity.persistence["profile"] or "",
@@ -92,5 +94,5 @@ async def _open(tab: Tab, arguments: OpenArguments) -> Json:
         await feature.loaded(arguments, facts)
     if "snapshot" not in facts:
         facts.setdefault("snapshot_error", "skipped: no snapshot was taken")
-    tab.engine.publish(tab)
-    return tab.head() | facts | {"open_views": len(tab.engine.tabs)}
+    tabs_of(tab.engine).publish(tab)
+    return tab.head() | facts | {"open_views": len(tabs_of(tab.engine).open)}

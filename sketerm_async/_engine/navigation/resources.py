@@ -7,12 +7,12 @@ from typing import Annotated
 import msgspec
 
 from ..._wire.page.navigation import Outcome
-from ..core.arguments import TabArguments
 from ..chromium.devtools import DevToolsError, Json
+from ..core.arguments import TabArguments
 from ..core.loads import wire_form
-from .navigate import navigate
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from .navigate import navigate
 
 MAX_RESOURCE_BYTES = 128 * 1024 * 1024
 _CHUNK = 1 << 20

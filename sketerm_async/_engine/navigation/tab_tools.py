@@ -3,11 +3,12 @@
 import asyncio
 
 from ..._wire.errors import InvalidArgsError
-from ..core.arguments import Arguments, TabArguments
 from ..chromium.devtools import Json
-from ..engine import Engine
+from ..core.arguments import Arguments, TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from ..core.tabs import tabs_of
+from ..engine import Engine
 
 _REFRESH_WAIT = 2.0
 
@@ -27,9 +28,11 @@ class TabInfoArguments(TabArguments, kw_only=True):
 @tool("web_tabs", Arguments)
 async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
     """List the open tabs, popups included, oldest first."""
-    if live := [tab.spawn(tab.refresh()) for tab in engine.tabs.values() if not tab.failure]:
+    if live := [
+        tab.spawn(tab.refresh()) for tab in tabs_of(engine).open.values() if not tab.failure
+    ]:
         await asyncio.wait(live, timeout=_REFRESH_WAIT)
-    views = [_row(tab) for _, tab in sorted(engine.tabs.items())]
+    views = [_row(tab) for _, tab in sorted(tabs_of(engine).open.items())]
     return {
         "backend": "headless",
         "count": len(views),
@@ -45,7 +48,7 @@ def _row(tab: Tab) -> Json:
     return tab.head() | {
         "can_back": tab.can_back,
         "can_fwd": tab.can_forward,
-        "current": len(tab.engine.tabs) == 1,
+        "current": len(tabs_of(tab.engine).open) == 1,
         "profile": tab.identity.persistence["profile"] or "",
         "profile_kind": tab.identity.kind,
         "context": tab.identity.number,
@@ -68,13 +71,13 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
     handle = arguments.view if arguments.pane is None else arguments.pane
     facts: Json
     if arguments.label is None:
-        tabs = [tab := engine.tab(handle)]
+        tabs = [tab := tabs_of(engine).named(handle)]
         facts = {"view": tab.handle, "url": tab.url, "closed": tab.handle}
         facts["profile_released"] = tab.identity.kind == "ephemeral"
         if profile := tab.identity.persistence["profile"]:
             facts["profile"] = profile
     elif handle is None:
-        tabs = [tab for tab in engine.tabs.values() if tab.label == arguments.label]
+        tabs = [tab for tab in tabs_of(engine).open.values() if tab.label == arguments.label]
         closed = [{"view": tab.handle, "url": tab.url} for tab in tabs]
         facts = {"label": arguments.label, "count": len(tabs), "closed_tabs": closed}
     else:
@@ -85,5 +88,10 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
         # The last page of a profile answers once the profile is on disk and free.
         if tab.identity.kind == "named" and tab.identity.ending:
             await asyncio.shield(tab.identity.ending)
-    current = next(iter(engine.tabs)) if len(engine.tabs) == 1 else 0
-    return {"backend": "headless", **facts, "remaining": len(engine.tabs), "current": current}
+    current = next(iter(tabs_of(engine).open)) if len(tabs_of(engine).open) == 1 else 0
+    return {
+        "backend": "headless",
+        **facts,
+        "remaining": len(tabs_of(engine).open),
+        "current": current,
+    }

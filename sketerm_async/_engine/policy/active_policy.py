@@ -17,7 +17,7 @@ from ..core.requests import FULL_SPEED
 _SOCKET_SCHEMES = ("ws", "wss")
 
 
-class Warden:
+class ActivePolicy:
     def __init__(self, policy: NetworkPolicy, route: Route, source: str, serial: int) -> None:
         self.policy, self.route, self.source, self.serial = policy, route, source, serial
         self.ledger = Ledger()
@@ -88,7 +88,7 @@ class Warden:
             return
         entries = list(self._socket_hosts())
         for scheme in set(_SOCKET_SCHEMES) & set(policy.allow_schemes):
-            # No pattern can say "any public host": that takes the gate.
+            # No pattern can say "any public host": that takes the proxy.
             if policy.any_host and (policy.public_only or allows_private(policy, self.route)):
                 yield f"{scheme}://*:*/*"
             for entry in entries:

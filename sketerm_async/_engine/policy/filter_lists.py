@@ -8,13 +8,10 @@ import re
 import stat
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
-
-if TYPE_CHECKING:
-    from ..engine import Engine
+from ..engine import Engine
 
 MAX_LIST_BYTES = 64 * 1024 * 1024
 _REMEMBERED = 8

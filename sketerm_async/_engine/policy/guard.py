@@ -4,29 +4,28 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
+from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
+from ..chromium.devtools import DevToolsError, Json, Target
+from ..chromium.pages import Pages
 from ..core import realms
-from . import untrusted
+from ..core.adoption import Adoption
 from ..core.arguments import OpenArguments
-from ..chromium.devtools import DevToolsError, Json
+from ..core.requests import Request
+from ..core.tab import Feature, Tab
 from ..egress.egress import refusals
+from ..engine import Engine
+from . import untrusted
+from .active_policy import ActivePolicy
 from .filter_lists import FilterList, FilterLists
 from .interception import EVERYTHING, Interceptor
 from .policies import endpoint_of, requested_policy, with_opened_host
-from ..core.registry import Feature
-from .active_policy import Warden
-
-if TYPE_CHECKING:
-    from ..engine import Engine
-    from ..chromium.pages import Pages
-    from ..core.requests import Request
-    from ..core.tab import Tab, Target
+from .routes import explain
 
 # The tools that a spent budget refuses.
 ACTING_TOOLS = {
@@ -65,7 +64,7 @@ class Guard(Feature):
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self.warden: Warden | None = None
+        self.active: ActivePolicy | None = None
         self.filtering = True
         self._filters: FilterList | None = None
         self._skipped: tuple[ResourceType, ...] = ()
@@ -74,7 +73,7 @@ class Guard(Feature):
 
     @property
     def untrusted(self) -> bool:
-        return self.warden is not None and self.warden.policy.untrusted
+        return self.active is not None and self.active.policy.untrusted
 
     @property
     def rules_loaded(self) -> int:
@@ -91,14 +90,16 @@ class Guard(Feature):
             if source == "call":
                 policy = with_opened_host(policy, arguments.url)
             self.filtering = policy.block_ads is not False
-            self.warden = Warden(policy, parse_route(arguments.route), source, next(engine.numbers))
+            self.active = ActivePolicy(
+                policy, parse_route(arguments.route), source, next(engine.numbers)
+            )
 
     def inherit(self, opener: Tab) -> None:
         theirs = opener.feature(Guard)
         if theirs.untrusted:
             raise RefusedError("an untrusted page opens no popups")
-        self.warden, self.filtering, self._filters = (
-            theirs.warden,
+        self.active, self.filtering, self._filters = (
+            theirs.active,
             theirs.filtering,
             theirs._filters,
         )
@@ -107,17 +108,17 @@ class Guard(Feature):
 
     def joined(self) -> None:
         self._held = [name for name, kind in _KINDS.items() if kind in self._skipped]
-        if self.warden or self._filters or ResourceType.OTHER in self._skipped:
+        if self.active or self._filters or ResourceType.OTHER in self._skipped:
             self._held = [EVERYTHING]
         if self._held:
             self._interceptor.hold(self._held)
-        if self.warden:
-            self.warden.watchers.add(self._rules_changed)
+        if self.active:
+            self.active.watchers.add(self._rules_changed)
         if self.untrusted:
             # Granting none denies them all.
             identity = self.tab.identity
             identity.root.post("Browser.grantPermissions", {"permissions": [], **identity.scope})
-        if self.warden or self.tab.identity.egress or self._patterns:
+        if self.active or self.tab.identity.egress or self._patterns:
             self.tab.requests.on_finish.insert(0, self._finished)
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -129,28 +130,28 @@ class Guard(Feature):
             reply = session.send("Network.setBlockedURLs", {"urlPatterns": blocked})
             if target.type == "page":
                 yield self.tab.spawn(_accepted(reply))
-        if self.warden or self.tab.identity.egress:
-            names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.warden else ())]
+        if self.active or self.tab.identity.egress:
+            names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
             names += untrusted.REMOVED if self.untrusted else ()
             realms.remove(session, target.type, names)
-        if self.warden:
+        if self.active:
             session.on("Network.webSocketCreated", self._socket_opened)
             session.on("Target.detachedFromTarget", self._child_detached)
             if target.type != "service_worker":
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
                 session.post("Network.setBypassServiceWorker", {"bypass": True})
-            session.post("Network.emulateNetworkConditionsByRule", self.warden.socket_rules())
+            session.post("Network.emulateNetworkConditionsByRule", self.active.socket_rules())
         if self.untrusted and is_frame:
             session.post("Network.overrideNetworkState", untrusted.ONLINE)
 
     def head(self, facts: Json) -> None:
-        if self.warden:
+        if self.active:
             facts["policy_active"] = True
-            if reason := self.warden.ledger.exhausted:
+            if reason := self.active.ledger.exhausted:
                 facts["policy_exhausted"], facts["policy_exhausted_reason"] = True, reason
 
     def check(self, tool: str) -> None:
-        if self.warden and self.warden.ledger.exhausted and tool in ACTING_TOOLS:
+        if self.active and self.active.ledger.exhausted and tool in ACTING_TOOLS:
             self.check_budget()
         if tool in ("web_upload", "web_download"):
             self.check_files()
@@ -160,7 +161,7 @@ class Guard(Feature):
             raise RefusedError("an untrusted page may not upload or download files")
 
     def check_budget(self) -> None:
-        if self.warden and (reason := self.warden.ledger.exhausted):
+        if self.active and (reason := self.active.ledger.exhausted):
             raise RefusedError(
                 f"the page's policy has spent a budget ({reason}): it can still be read, but "
                 "only a new page can load or act",
@@ -168,34 +169,34 @@ class Guard(Feature):
             )
 
     def refuses_load(self, url: str) -> str | None:
-        if self.warden is None:
+        if self.active is None:
             return None
         scheme = endpoint_of(url).scheme
         # Interception judges these, but it never sees data:, view-source: and their like.
         if scheme in ("http", "https", "about"):
             return None
-        reason = self.warden.judge(url.strip(), ResourceType.DOCUMENT)
+        reason = self.active.judge(url.strip(), ResourceType.DOCUMENT)
         if reason or scheme != "file":
             self._record(ResourceType.DOCUMENT, reason)
         return reason
 
     async def loaded(self, arguments: Any, facts: Json) -> None:
-        if self.warden and isinstance(arguments, OpenArguments):
-            facts |= self.warden.facts() | {"untrusted": self.untrusted}
+        if self.active and isinstance(arguments, OpenArguments):
+            facts |= self.active.facts() | {"untrusted": self.untrusted}
 
     def close(self) -> None:
         if self._held:
             for session_id in self.tab.targets:
                 self._interceptor.workers.leave(session_id)
             self._interceptor.release(self._held)
-        if self.warden:
-            self.warden.watchers.discard(self._rules_changed)
-            if not self.warden.watchers:
-                self.warden.close()
+        if self.active:
+            self.active.watchers.discard(self._rules_changed)
+            if not self.active.watchers:
+                self.active.close()
 
     def apply_socket_rules(self) -> None:
-        assert self.warden is not None
-        rules = self.warden.socket_rules()
+        assert self.active is not None
+        rules = self.active.socket_rules()
         for target in self.tab.targets.values():
             if target.type == "service_worker":
                 self._interceptor.workers.set_rules(target.id, rules)
@@ -209,8 +210,8 @@ class Guard(Feature):
         filters = self._filters if self.filtering and kind is not ResourceType.DOCUMENT else None
         if filters and filters.matches(url, self.tab.url, kind):
             return BlockReason.FILTER_LIST
-        if self.warden and (
-            reason := self.warden.judge(url, kind, hop="redirectedRequestId" in event)
+        if self.active and (
+            reason := self.active.judge(url, kind, hop="redirectedRequestId" in event)
         ):
             return reason
         if kind in self._skipped:
@@ -235,7 +236,9 @@ class Guard(Feature):
     def _interceptor(self) -> Interceptor:
         pages, known = self.tab.identity.pages, self.tab.engine.service(_interceptors)
         if pages not in known:
-            interceptor = Interceptor(pages, _decide)
+            interceptor = Interceptor(
+                pages, self.tab.engine.service(Adoption).bound.values(), _decide
+            )
             if not pages.chromium.alive:
                 return interceptor
             known[pages] = interceptor
@@ -243,11 +246,11 @@ class Guard(Feature):
         return known[pages]
 
     async def _check_addresses(self, event: Json) -> None:
-        """The gate would refuse too, but it cannot tell the page why, nor book it."""
+        """The proxy would refuse too, but it cannot tell the page why, nor book it."""
         from ..egress.dialling import DialError, Direct
 
         assert self.tab.identity.egress is not None
-        dialler = self.tab.identity.egress.gate.dialler
+        dialler = self.tab.identity.egress.proxy.dialler
         _, host, port = Endpoint.of(event["request"]["url"])
         reason = None
         try:
@@ -275,8 +278,8 @@ class Guard(Feature):
             self._interceptor.allow(event)
 
     def _record(self, kind: ResourceType, reason: BlockReason | None) -> None:
-        if self.warden:
-            self.warden.record(kind, reason)
+        if self.active:
+            self.active.record(kind, reason)
         if reason in _PRIVATE:
             self.tab.engine.service(refusals)["private"] += 1
 
@@ -291,9 +294,9 @@ class Guard(Feature):
         return frame.url if frame else ""
 
     def _share(self, target: Target) -> Iterator[Awaitable[object]]:
-        ours = self.warden and self.warden.policy
-        for tab in self.tab.identity.tabs:
-            theirs = tab.feature(Guard).warden
+        ours = self.active and self.active.policy
+        for tab in self.tab.siblings:
+            theirs = tab.feature(Guard).active
             shares = any(each.id == target.id for each in tab.targets.values())
             if shares and ours != (theirs and theirs.policy):
                 self.tab.close(
@@ -303,28 +306,28 @@ class Guard(Feature):
                     )
                 )
                 return
-        if self.warden:
-            yield self._interceptor.workers.join(self.tab, target, self.warden.socket_rules())
+        if self.active:
+            yield self._interceptor.workers.join(self.tab, target, self.active.socket_rules())
 
     def _child_detached(self, event: Json) -> None:
         self._interceptor.workers.leave(event["sessionId"])
 
     def _socket_opened(self, event: Json) -> None:
-        assert self.warden is not None
+        assert self.active is not None
         kind = ResourceType.WEBSOCKET
-        self._record(kind, self.warden.judge(event["url"], kind))
+        self._record(kind, self.active.judge(event["url"], kind))
 
     def _finished(self, request: Request) -> None:
         response = request.response or {}
-        if self.warden:
-            self.warden.received(request.size or int(response.get("encodedDataLength", 0)))
+        if self.active:
+            self.active.received(request.size or int(response.get("encodedDataLength", 0)))
         if egress := self.tab.identity.egress:
-            egress.explain(request)
+            explain(egress, request)
 
     def _rules_changed(self) -> None:
-        assert self.warden is not None
+        assert self.active is not None
         self.apply_socket_rules()
-        if self.warden.ledger.exhausted is BlockReason.DEADLINE and self.tab.targets:
+        if self.active.ledger.exhausted is BlockReason.DEADLINE and self.tab.targets:
             loads = self.tab.loads
             if loads.pending:
                 loads.pending.blocked_reason = BlockReason.DEADLINE

@@ -10,16 +10,13 @@ from __future__ import annotations
 import asyncio
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection, Iterator
 
 from ..._wire.errors import SketermError
 from ..chromium.devtools import Json
+from ..chromium.pages import Pages
+from ..core.tab import Tab
 from .service_workers import ServiceWorkers
-
-if TYPE_CHECKING:
-    from ..chromium.pages import Pages
-    from ..core.tab import Tab
 
 EVERYTHING = "*"
 # Chromium ends the requests that outlive their page after 30 seconds.
@@ -30,9 +27,12 @@ _FRAME_WAIT = (0.005, 0.02, 0.1, 0.4)
 class Interceptor:
     """`decide(tabs, event)` must answer each request of those tabs with `allow` or `refuse`."""
 
-    def __init__(self, pages: Pages, decide: Callable[[Collection[Tab], Json], None]) -> None:
-        self.workers = ServiceWorkers(pages, self)
+    def __init__(
+        self, pages: Pages, tabs: Collection[Tab], decide: Callable[[Collection[Tab], Json], None]
+    ) -> None:
+        self.workers = ServiceWorkers(pages, self._holding_all)
         self._pages = pages
+        self._tabs = tabs
         self._decide = decide
         self._wanted: Counter[str] = Counter()
         pages.root.on("Fetch.requestPaused", self._paused)
@@ -58,6 +58,14 @@ class Interceptor:
         params = {"requestId": event["requestId"], "errorReason": how}
         self._pages.root.post("Fetch.failRequest", params)
 
+    @contextlib.contextmanager
+    def _holding_all(self) -> Iterator[None]:
+        self.hold([EVERYTHING])
+        try:
+            yield
+        finally:
+            self.release([EVERYTHING])
+
     def _patterns(self) -> list[Json]:
         if EVERYTHING in self._wanted:
             return [{"urlPattern": "*"}]
@@ -71,7 +79,7 @@ class Interceptor:
 
     def _paused(self, event: Json) -> None:
         if not self._dispatch(event):
-            self._pages.engine.spawn(self._trace(event))
+            self._pages.spawn(self._trace(event))
 
     def _dispatch(self, event: Json) -> bool:
         tabs = self.workers.users(event["frameId"])
@@ -89,7 +97,7 @@ class Interceptor:
 
     def _owner(self, event: Json) -> tuple[Tab] | None:
         frame = event["frameId"]
-        tabs = [tab for each in self._pages.identities.values() for tab in each.tabs]
+        tabs = [tab for tab in self._tabs if tab.identity.pages is self._pages]
         for tab in tabs:
             if frame in tab.frames.by_id:
                 return (tab,)

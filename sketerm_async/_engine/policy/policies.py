@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import msgspec
 
 from ..._wire.errors import InvalidArgsError
@@ -11,9 +9,7 @@ from ..._wire.network.hosts import join_host_port
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire
 from ..._wire.network.policy_rules import Endpoint
 from ..core.arguments import OpenArguments
-
-if TYPE_CHECKING:
-    from ..engine import Engine
+from ..engine import Engine
 
 
 def profile_defaults(engine: Engine) -> dict[str, NetworkPolicy]:

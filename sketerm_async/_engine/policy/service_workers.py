@@ -8,16 +8,13 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from collections.abc import Collection
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json, Session
-
-if TYPE_CHECKING:
-    from .interception import Interceptor
-    from ..chromium.pages import Pages
-    from ..core.tab import Tab, Target
+from ..chromium.devtools import Json, Session, Target
+from ..chromium.pages import Pages
+from ..core.tab import Tab
 
 _STOP_AGAIN_AFTER = 1.0
 
@@ -32,9 +29,11 @@ class _Worker:
 
 
 class ServiceWorkers:
-    def __init__(self, pages: Pages, interceptor: Interceptor) -> None:
+    def __init__(
+        self, pages: Pages, intercepting: Callable[[], AbstractContextManager[None]]
+    ) -> None:
         self._pages = pages
-        self._interceptor = interceptor
+        self._intercepting = intercepting
         self._held: dict[str, _Worker] = {}
 
     def users(self, target_id: str) -> Collection[Tab] | None:
@@ -49,7 +48,7 @@ class ServiceWorkers:
             ready.set_result(None)
         else:
             self._held[target.id] = _Worker(rules)
-            self._pages.engine.spawn(self._hold(target.id, ready))
+            self._pages.spawn(self._hold(target.id, ready))
         self._held[target.id].users[target.session.id] = tab
         return ready
 
@@ -66,8 +65,6 @@ class ServiceWorkers:
                 worker.session.post("Network.emulateNetworkConditionsByRule", rules)
 
     async def _hold(self, target_id: str, ready: asyncio.Future[None]) -> None:
-        from .interception import EVERYTHING
-
         root, worker = self._pages.root, self._held[target_id]
 
         def note(running: bool) -> None:
@@ -78,7 +75,8 @@ class ServiceWorkers:
             if worker.session and event["sessionId"] == worker.session.id:
                 note(False)
 
-        self._interceptor.hold([EVERYTHING])
+        undo = contextlib.ExitStack()
+        undo.enter_context(self._intercepting())
         root.on("Target.detachedFromTarget", detached)
         try:
             reply = await root.send(
@@ -96,8 +94,8 @@ class ServiceWorkers:
                     root.post("Target.closeTarget", {"targetId": target_id})
                 worker.changed.clear()
                 with contextlib.suppress(TimeoutError):
-                    patience = None if worker.users else _STOP_AGAIN_AFTER
-                    await asyncio.wait_for(worker.changed.wait(), patience)
+                    wait = None if worker.users else _STOP_AGAIN_AFTER
+                    await asyncio.wait_for(worker.changed.wait(), wait)
             root.post("Target.detachFromTarget", {"sessionId": session.id})
         except SketermError as error:
             if not ready.done():
@@ -105,4 +103,4 @@ class ServiceWorkers:
         finally:
             root.off("Target.detachedFromTarget", detached)
             del self._held[target_id]
-            self._interceptor.release([EVERYTHING])
+            undo.close()

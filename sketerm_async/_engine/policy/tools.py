@@ -6,15 +6,16 @@ from ..._wire.errors import ConflictError, NotFoundError, RefusedError
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire, policy_echo
 from ..._wire.network.policy_rules import tighten
 from ..._wire.page.profile_names import check_profile_name
-from ..egress import netns as confinement
-from . import untrusted
-from ..core.arguments import Arguments
 from ..chromium.devtools import Json
-from ..engine import Engine
-from .guard import Guard
-from .policies import profile_defaults
+from ..core.arguments import Arguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
+from ..core.tabs import tabs_of
+from ..egress import netns
+from ..engine import Engine
+from . import untrusted
+from .guard import Guard
+from .policies import profile_defaults
 
 advertise("blocking", report=lambda engine: {"web_policy_ack": True})
 
@@ -25,7 +26,7 @@ class PolicyArguments(Arguments, kw_only=True):
     profile: str | None = None
 
     def tab(self, engine: Engine) -> Tab:
-        return engine.tab(self.view if self.pane is None else self.pane)
+        return tabs_of(engine).named(self.view if self.pane is None else self.pane)
 
 
 class PolicySetArguments(PolicyArguments, kw_only=True):
@@ -42,9 +43,9 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
         return {"backend": "headless", "policy_active": True, **_default(policy)}
     tab = arguments.tab(engine)
     facts = tab.head() | {"policy_active": False, "policy_source": "none", "durable": False}
-    if warden := tab.feature(Guard).warden:
-        facts |= warden.facts() | warden.accounts()
-        if warden.policy.untrusted and confinement.is_confined(tab.identity.pages.chromium.pid):
+    if active := tab.feature(Guard).active:
+        facts |= active.facts() | active.accounts()
+        if active.policy.untrusted and netns.is_confined(tab.identity.pages.chromium.pid):
             facts["enforced"] = untrusted.attestation(tab.identity.route)
     return facts
 
@@ -60,18 +61,18 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
         engine.service(profile_defaults)[arguments.profile] = policy
         return {"profile": arguments.profile, **_default(policy)}
     tab = arguments.tab(engine)
-    if not (warden := tab.feature(Guard).warden):
+    if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
-    policy, tightened, ignored = tighten(warden.policy, fields)
+    policy, tightened, ignored = tighten(active.policy, fields)
     if tightened:
-        warden.replace(policy, next(engine.numbers))
-        guards = [each.feature(Guard) for each in tab.identity.tabs]
-        guards = [guard for guard in guards if guard.warden is warden]
+        active.replace(policy, next(engine.numbers))
+        guards = [each.feature(Guard) for each in tab.siblings]
+        guards = [guard for guard in guards if guard.active is active]
         for guard in guards:
             guard.filtering = guard.filtering or "block_ads" in tightened
             guard.apply_socket_rules()
     changes = {"tightened": tightened, "ignored": ignored, "durable": False}
-    return tab.head() | warden.facts() | changes
+    return tab.head() | active.facts() | changes
 
 
 def _default(policy: NetworkPolicy) -> Json:

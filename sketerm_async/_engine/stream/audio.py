@@ -13,8 +13,8 @@ from ..._wire.codec import encode, given
 from ..._wire.errors import UnavailableError
 from ..._wire.stream.events import AudioPacket
 from ..chromium.audio_extension import AUDIO_EXTENSION, audio_extension_id
-from ..chromium.process import Chromium
 from ..chromium.devtools import DevToolsError, Json, Session
+from ..chromium.process import Chromium
 from ..core.tab import Tab
 
 _RATE, _CHANNELS, _SAMPLES = 48000, 2, 960

@@ -31,7 +31,7 @@ Box = tuple[int, int, int, int]
 Rows = NDArray[numpy.uint8]
 
 
-class Picture:
+class DamageTracker:
     """The pixels that one client holds."""
 
     def __init__(self) -> None:

@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..._wire.page.images import convert_image, image_size
-from ..core.arguments import TabArguments
 from ..chromium.devtools import Json
+from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
-from .screencast import Screencast
 from ..core.tab import Tab
 from ..core.text_search import clamp
+from .screencast import Screencast
 
 advertise(report=lambda engine: {"web_frames": True})
 

@@ -5,11 +5,11 @@ import select
 import socket
 
 from ..._wire.stream.commands import Focus, KeyEdge, Pointer, Resize, Text, Wheel
-from .cursors import CursorWatch
+from ..core.tab import Tab
 from ..input.devices import Devices
 from ..navigation.emulation import Emulation
+from .cursors import CursorWatch
 from .pickers import draw_picker_in_page, may_open_picker
-from ..core.tab import Tab
 
 # Past this many messages that the page has not taken, the socket is left unread.
 _MAX_PENDING = 1024

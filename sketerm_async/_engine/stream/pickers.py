@@ -1,11 +1,11 @@
-"""Making a `<select>`'s open list visible to a stream. See `scripts/pickers.js`."""
+"""Making a `<select>`'s open list visible to a stream. See `pickers.js`."""
 
 import contextlib
 
 from ..._wire.errors import FailedError
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent
-from ..input.devices import Devices
 from ..core.frames import Frame
+from ..input.devices import Devices
 
 _OPENING_KEYS = ("Space", "Enter", "ArrowDown", "ArrowUp", "F4")
 

@@ -8,21 +8,19 @@ from __future__ import annotations
 
 import asyncio
 import binascii
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..._wire.page.images import image_size
+from ..chromium.devtools import DevToolsError, Json, Target
 from ..core.arguments import OpenArguments
-from ..chromium.devtools import DevToolsError, Json
+from ..core.registry import advertise
+from ..core.tab import Feature, Tab
 from ..navigation.emulation import Emulation
-from ..core.registry import Feature, advertise
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab, Target
 
 _LINGER_SECONDS = 0.5
 _HOLD_SECONDS = 0.1
 _RETRY_SECONDS = 0.02
-_FIRST_PATIENCE = 0.25
+_FIRST_WAIT = 0.25
 
 advertise(
     report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
@@ -107,7 +105,7 @@ class Screencast(Feature):
         """Chromium can lose the frame that follows a resize. Starting again asks for another."""
         # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
         options = {"format": "png", "sendLastFrame": True}
-        session, patience = self.tab.session, _FIRST_PATIENCE
+        session, wait = self.tab.session, _FIRST_WAIT
         while True:
             try:
                 await session.send("Page.startScreencast", options)
@@ -115,10 +113,10 @@ class Screencast(Feature):
                 # Between two documents Chromium refuses.
                 await asyncio.sleep(_RETRY_SECONDS)
             else:
-                while await self.tab.until(lambda: self._current, timeout=patience):
-                    patience = _FIRST_PATIENCE
+                while await self.tab.until(lambda: self._current, timeout=wait):
+                    wait = _FIRST_WAIT
                     await self.tab.until(lambda: not self._current)
-                patience *= 2
+                wait *= 2
             session.post("Page.stopScreencast")
 
     def _stop(self) -> None:

@@ -24,19 +24,20 @@ from ..._wire.errors import (
     SketermError,
     StreamProtocolError,
 )
-from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, MAX_FPS, CommandDecoder, encode
 from ..._wire.stream.commands import TOKEN_LENGTH, Ack, Auth
 from ..._wire.stream.events import FrameEnd, StreamEvent, SurfaceSize, check_viewport, is_viewport
+from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, MAX_FPS, CommandDecoder, encode
+from ..chromium.devtools import Json
 from ..core.arguments import TabArguments
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
+from ..core.tabs import tabs_of
+from ..engine import Engine
+from ..navigation.emulation import Emulation
 from .audio import Listener
 from .cursors import CursorWatch
-from ..chromium.devtools import Json
-from ..navigation.emulation import Emulation
-from ..engine import Engine
-from ..core.registry import Feature, advertise, tool
-from .screencast import Pace, Screencast
 from .input import StreamInput
-from ..core.tab import Tab
+from .screencast import Pace, Screencast
 
 MAX_STREAMS = 64
 _READ_SIZE = 4096
@@ -75,7 +76,10 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
         raise InvalidArgsError('video_codecs needs encoding "encoded"')
     if tab.feature(Streaming).is_taken:
         raise ConflictError("the page already has a stream")
-    if sum(each.feature(Streaming).is_taken for each in tab.engine.tabs.values()) >= MAX_STREAMS:
+    if (
+        sum(each.feature(Streaming).is_taken for each in tabs_of(tab.engine).open.values())
+        >= MAX_STREAMS
+    ):
         raise RefusedError(f"{MAX_STREAMS} streams are open already")
     if viewport := tab.feature(Emulation).viewport:
         check_viewport(*viewport)
@@ -145,11 +149,11 @@ class _Stream:
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()
         try:
-            async with asyncio.timeout(AUTH_SECONDS) as patience:
+            async with asyncio.timeout(AUTH_SECONDS) as wait:
                 self._socket, _ = await loop.sock_accept(self._listener)
                 self._stop_listening()
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-                await _until_first_ends(self._take_commands(), self._give_output(patience))
+                await _until_first_ends(self._take_commands(), self._give_output(wait))
         except (OSError, SketermError) as error:
             # The wire has no way to say why.
             level = logging.WARNING if isinstance(error, StreamProtocolError) else logging.DEBUG
@@ -174,9 +178,9 @@ class _Stream:
             # A read that finds data does not yield, and a flood must not starve other pages.
             await asyncio.sleep(0)
 
-    async def _give_output(self, patience: asyncio.Timeout) -> None:
+    async def _give_output(self, wait: asyncio.Timeout) -> None:
         await self._authenticated.wait()
-        patience.reschedule(None)
+        wait.reschedule(None)
         sound = [self.audio.run(self._send)] if self.audio else []
         try:
             await _until_first_ends(self._send_frames(), self._cursor.run(self._send), *sound)
@@ -193,11 +197,11 @@ class _Stream:
 
     async def _send_frames(self) -> None:
         # NumPy takes a tenth of a second to load, which other pages should not wait for.
-        await asyncio.to_thread(importlib.import_module, ".picture", __package__)
-        from .damage import Picture
+        await asyncio.to_thread(importlib.import_module, ".damage", __package__)
+        from .damage import DamageTracker
 
         screencast, window = self._tab.feature(Screencast), self._decoder.window
-        picture, pace, surface, seen = Picture(), Pace(), None, 0
+        picture, pace, surface, seen = DamageTracker(), Pace(), None, 0
         while True:
             while window.is_full:
                 self._acknowledged.clear()

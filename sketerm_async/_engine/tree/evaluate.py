@@ -11,10 +11,10 @@ from ..._rpc.files import write_private
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
 from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
-from ..core.arguments import TabArguments
 from ..chromium.devtools import DevToolsError, Json
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab
+from ..core.arguments import TabArguments
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
 
 _PAGE_BYTES = 8000
 
@@ -68,7 +68,7 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
     if arguments.isolated:
         params["contextId"] = await tab.main.context_id()
     result = await _evaluate(tab, code, args, params)
-    tab.title = result.title
+    tab.frames.title = result.title
     if arguments.out_file:
         return await asyncio.to_thread(_write, Path(arguments.out_file), result.json)
     wrapped = b'{"value":%b}' % result.json.encode()

@@ -18,12 +18,12 @@ from ..._wire.tree.writer import (
     tree_header,
     tree_lines,
 )
-from ..core.arguments import OpenArguments, TabArguments
 from ..chromium.devtools import Json
-from .evaluate import LastValue
+from ..core.arguments import OpenArguments, TabArguments
 from ..core.frames import DocumentGoneError
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
+from .evaluate import LastValue
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
 

@@ -11,20 +11,17 @@ import contextlib
 from bisect import bisect_right
 from collections import deque
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from ..._wire.errors import FailedError, NavigationError, NotFoundError, StaleRefError
 from ..._wire.tree.nodes import Node
 from ..core.frames import DocumentGoneError, Frame
-from ..core.registry import Feature
-
-if TYPE_CHECKING:
-    from ..core.tab import Tab
+from ..core.tab import Feature, Tab
 
 #: How long an embedded frame may take to answer before it is marked as unread.
-FRAME_PATIENCE = 2.0
+FRAME_WAIT = 2.0
 _HISTORY_LENGTH = 8
 
 Revision = tuple[int, list[Node]]
@@ -193,7 +190,7 @@ class Tree(Feature):
         if frame in self._stuck:
             return None
         asking = self.tab.spawn(_ask_or_give_up(frame))
-        await asyncio.wait([asking], timeout=FRAME_PATIENCE)
+        await asyncio.wait([asking], timeout=FRAME_WAIT)
         if asking.done():
             return asking.result()
         self._stuck[frame] = asking

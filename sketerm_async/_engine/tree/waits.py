@@ -19,14 +19,14 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.page.navigation import WaitUntil, without_credentials
-from ..._wire.tree.queries import run_query
 from ..._wire.page.waits import Condition, WaitSpec
-from ..core.arguments import TabArguments
+from ..._wire.tree.queries import run_query
 from ..chromium.devtools import Json
+from ..core.arguments import TabArguments
 from ..core.frames import Frame
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
 from ..policy.guard import Guard
-from ..core.registry import Feature, advertise, tool
-from ..core.tab import Tab
 from .tree import tree_of
 
 IDLE_SECONDS = 0.6
@@ -85,7 +85,7 @@ async def web_until(tab: Tab, arguments: UntilArguments) -> Json:
     return {}
 
 
-class _WaitAfterLoad(Feature):
+class WaitAfterLoad(Feature):
     async def loaded(self, arguments: Any, facts: Json) -> None:
         if not arguments.wait:
             return
@@ -234,7 +234,7 @@ async def _in_any_frame(tab: Tab, check: str, arg: str) -> str:
             for gone in watches.keys() - current:
                 watches.pop(gone).cancel()
             for document in current - watches.keys():
-                watches[document] = tab.spawn(_watch(document[0], check, arg))
+                watches[document] = tab.spawn(_watch(tab, document[0], check, arg))
                 watches[document].add_done_callback(lambda _: tab.notify())
             await tab.until(lambda: bool(results()) or documents() != watches.keys())
     finally:
@@ -245,7 +245,7 @@ async def _in_any_frame(tab: Tab, check: str, arg: str) -> str:
     return found[0]
 
 
-async def _watch(frame: Frame, check: str, arg: str) -> str | InvalidArgsError | None:
+async def _watch(tab: Tab, frame: Frame, check: str, arg: str) -> str | InvalidArgsError | None:
     token, serial = next(_tokens), frame.document
     try:
         return str(await frame.call("waitFor", token, check, arg))
@@ -255,7 +255,7 @@ async def _watch(frame: Frame, check: str, arg: str) -> str | InvalidArgsError |
         return None
     except asyncio.CancelledError:
         if frame.document == serial:
-            frame.tab.spawn(_stop_watching(frame, token))
+            tab.spawn(_stop_watching(frame, token))
         raise
 
 

@@ -9,8 +9,8 @@ import pydantic
 from mcp import types
 from mcp.server.mcpserver.utilities.func_metadata import func_metadata
 
-from ..._browser.launch import open_browser
 from ..._browser.content.screenshots import Screenshot
+from ..._browser.launch import open_browser
 from ..._wire.network.policy import NetworkPolicy
 from ..failures import Failure
 from .tools import Illustrated

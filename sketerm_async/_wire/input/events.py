@@ -8,6 +8,7 @@ from msgspec import Struct, to_builtins
 from msgspec.structs import force_setattr
 
 from ..errors import InvalidArgsError
+from ..public import public
 from .keys import Chord, Modifier, parse_chord, parse_modifier
 
 MAX_COORDINATE = 1_048_576
@@ -70,6 +71,7 @@ class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
             force_setattr(self, field, round(value))
 
 
+@public
 class PointerEvent(_Event, frozen=True, kw_only=True, tag="pointer"):
     """The mouse moves, or a button goes down or up, at `x`, `y` in viewport CSS pixels.
 
@@ -92,6 +94,7 @@ class PointerEvent(_Event, frozen=True, kw_only=True, tag="pointer"):
         force_setattr(self, "modifiers", parse_modifiers(self.modifiers))
 
 
+@public
 class WheelEvent(_Event, frozen=True, kw_only=True, tag="wheel"):
     """The wheel turns over `x`, `y`. A positive `dy` scrolls down, in CSS pixels."""
 
@@ -106,6 +109,7 @@ class WheelEvent(_Event, frozen=True, kw_only=True, tag="wheel"):
         force_setattr(self, "modifiers", parse_modifiers(self.modifiers))
 
 
+@public
 class KeyEvent(_Event, frozen=True, kw_only=True, tag="key"):
     """A key or chord, such as `"a"`, `"Enter"`, `"Shift"` or `"Control+a"`."""
 
@@ -124,6 +128,7 @@ class KeyEvent(_Event, frozen=True, kw_only=True, tag="key"):
         return parse_chord(self.key)
 
 
+@public
 class TextEvent(_Event, frozen=True, kw_only=True, tag="text"):
     """Text inserted at the caret, like a paste: the page sees input events but no keys."""
 

@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, force_setattr
 
-from .blocking import check_resource_types, string_tuple
 from ..errors import InvalidArgsError
+from ..public import public
+from .blocking import check_resource_types, string_tuple
 from .hosts import HostEntry
 from .policy import MAX_HOSTS
 from .url_regex import to_re2
@@ -37,6 +38,7 @@ _MAX_WORDS = 16
 _MAX_TEXT_BYTES = 1024
 
 
+@public
 class CaptureFilter(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
     """Which of a page's responses to keep, with their bodies. Give it as `capture=`.
 

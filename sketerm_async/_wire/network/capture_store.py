@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
+from ..errors import ConflictError, InvalidArgsError, NotFoundError, RefusedError
 from .capture import CLAUSES, MAX_LISTED, check_clauses, filter_echo
 from .capture_bodies import for_the_wire, suffix_for
-from ..errors import ConflictError, InvalidArgsError, NotFoundError, RefusedError
 from .policy_rules import Endpoint
 from .url_regex import to_re2
 

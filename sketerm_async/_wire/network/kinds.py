@@ -2,7 +2,10 @@
 
 from enum import StrEnum
 
+from ..public import public
 
+
+@public
 class ResourceType(StrEnum):
     """What a request loads. An iframe is a `SUBDOCUMENT`, and `XHR` includes `fetch()`."""
 
@@ -19,6 +22,7 @@ class ResourceType(StrEnum):
     PING = "ping"
 
 
+@public
 class BlockReason(StrEnum):
     """Why a request was refused."""
 

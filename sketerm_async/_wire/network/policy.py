@@ -8,8 +8,9 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import asdict, force_setattr
 
-from .blocking import check_resource_types, string_tuple
 from ..errors import InvalidArgsError
+from ..public import public
+from .blocking import check_resource_types, string_tuple
 from .hosts import HostEntry
 
 MAX_HOSTS = 64
@@ -24,6 +25,7 @@ _FLAGS = ("allow_private_addresses", "untrusted", "any_host", "public_only")
 _U32 = 2**32 - 1
 
 
+@public
 class NetworkPolicy(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
     """What a page, its frames, workers and popups may load. In force before the first request.
 

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 import msgspec
 
 from ..errors import InvalidArgsError
+from ..public import public
 from .hosts import join_host_port, parse_address
 
 RouteKind = Literal["direct", "tor", "via", "on", "proxy"]
@@ -95,6 +96,7 @@ def parse_route(text: str) -> Route:
     raise InvalidArgsError(f"a route must be one of {_GRAMMAR}, or a Proxy")
 
 
+@public
 class RouteExit(msgspec.Struct, frozen=True):
     """How another program can take a route: `proxy` is a proxy's URL, or None for direct.
 
@@ -107,6 +109,7 @@ class RouteExit(msgspec.Struct, frozen=True):
     reused: bool
 
 
+@public
 class Proxy:
     """A SOCKS5 or HTTP proxy to pass as `route=`. Names are resolved at the proxy.
 

@@ -4,7 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from ..public import public
 
+
+@public
 class Cookie(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
     """One cookie.
 

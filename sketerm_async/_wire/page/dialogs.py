@@ -4,7 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from ..public import public
 
+
+@public
 class Dialog(msgspec.Struct, frozen=True, kw_only=True):
     """A dialog that a page opened. `message` is untrusted page text."""
 

@@ -2,7 +2,12 @@
 
 import io
 from collections.abc import Mapping
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    PillowImage = Image
 
 ImageFormat = Literal["png", "jpeg", "webp"]
 
@@ -10,6 +15,15 @@ MAX_SIDE: Mapping[ImageFormat, int] = {"png": 65_500, "jpeg": 65_500, "webp": 16
 # Pillow takes more than this for a decompression bomb.
 MAX_PIXELS = 89_000_000
 DEFAULT_QUALITY = 80
+
+
+def __getattr__(name: str) -> object:
+    """`PillowImage`, for annotations that must resolve without making every import slow."""
+    if name != "PillowImage":
+        raise AttributeError(name)
+    from PIL.Image import Image
+
+    return Image
 
 
 def image_size(data: bytes) -> tuple[int, int]:

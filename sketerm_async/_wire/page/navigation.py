@@ -6,10 +6,12 @@ from typing import Literal
 import msgspec
 
 from ..errors import NavigationError
+from ..public import public
 
 WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle"]
 
 
+@public
 class Outcome(StrEnum):
     """The kind of ending that a load had."""
 
@@ -26,6 +28,7 @@ class Outcome(StrEnum):
     REDIRECT = "redirect"
 
 
+@public
 class Redirect(msgspec.Struct, frozen=True):
     """A hop before the final URL. The status is 200 where the page itself moved on."""
 
@@ -34,6 +37,7 @@ class Redirect(msgspec.Struct, frozen=True):
     remote_address: str | None = None
 
 
+@public
 class Certificate(msgspec.Struct, frozen=True):
     """The certificate of an HTTPS response. Times are seconds since the epoch."""
 
@@ -45,6 +49,7 @@ class Certificate(msgspec.Struct, frozen=True):
     tls_version: str = ""
 
 
+@public
 class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     """The outcome of a load. A failed load is data, not an exception: check `ok`.
 
@@ -112,6 +117,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Navigation {self.outcome} {without_credentials(self.url)!r}: {self.cause}>"
 
 
+@public
 class Receipt(msgspec.Struct, frozen=True):
     """A page's last document, whoever loaded it.
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 from msgspec import Struct
 
 from ..errors import InvalidArgsError, StreamProtocolError
+from ..public import public
 
 MIN_VIEWPORT = (320, 240)
 MAX_VIEWPORT = (3840, 2160)
@@ -70,6 +71,7 @@ def array_interface(width: int, height: int, bgra: Pixels) -> dict[str, Any]:
     return {"version": 3, "shape": (height, width, 4), "typestr": "|u1", "data": bgra}
 
 
+@public
 class SurfaceSize(Struct, frozen=True):
     """The picture's size. It voids the old picture, and the next frame covers everything.
 
@@ -96,6 +98,7 @@ class SurfaceSize(Struct, frozen=True):
         return cls(width, height, *viewport)
 
 
+@public
 class Damage(Struct, frozen=True):
     """New pixels for a rectangle: rows from the top, in premultiplied B, G, R, A.
 
@@ -129,6 +132,7 @@ class Damage(Struct, frozen=True):
         return cls(x, y, width, height, bgra)
 
 
+@public
 class FrameEnd(Struct, frozen=True):
     """The damage since the last frame is complete. Acknowledge `serial` to get more."""
 
@@ -144,6 +148,7 @@ class FrameEnd(Struct, frozen=True):
         return cls(*whole("<Q", body, "a frame's end"))
 
 
+@public
 class CursorImage(Struct, frozen=True):
     """A cursor that the page draws itself, in the pixel format of `Damage`."""
 
@@ -154,6 +159,7 @@ class CursorImage(Struct, frozen=True):
     bgra: Pixels
 
 
+@public
 class Cursor(Struct, frozen=True):
     """The pointer's shape: a CSS cursor keyword in `name`, or else an `image`."""
 
@@ -186,6 +192,7 @@ class Cursor(Struct, frozen=True):
         return cls("", bool(visible), CursorImage(width, height, hot_x, hot_y, bgra))
 
 
+@public
 class AudioPacket(Struct, frozen=True):
     """One bare Opus packet of `samples` per channel.
 

@@ -12,6 +12,8 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
+from ..public import public
+
 T = TypeVar("T")
 
 #: Stands for a line break in a value, where a real one would let a page start a line of its own.
@@ -36,6 +38,7 @@ class Container(NamedTuple):
     name: str
 
 
+@public
 class Node(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """One element of a snapshot. Pass it to an action to act on that element."""
 

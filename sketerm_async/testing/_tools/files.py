@@ -7,8 +7,8 @@ from pathlib import Path
 import ada_url
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
-from ..._wire.page.file_names import name_from_url
 from ..._wire.network.kinds import ResourceType
+from ..._wire.page.file_names import name_from_url
 from .._tab import Tab
 from .reading import blank_picture
 from .registry import Arguments, Facts, tab_tool

@@ -2,7 +2,8 @@
 
 from ..._wire.errors import ConflictError, NotFoundError
 from ..._wire.page.profile_names import check_profile_name
-from .._world import World, persistence
+from .._web import persistence
+from .._world import World
 from .registry import Arguments, Facts, tool
 
 

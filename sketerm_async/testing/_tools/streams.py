@@ -2,11 +2,12 @@
 
 from ..._wire.errors import ConflictError
 from ..._wire.input.events import InputEvent, KeyEvent, TextEvent
-from ..._wire.stream.framing import ENDPOINT_FACTS
 from ..._wire.stream.events import check_viewport
-from .._stream import ScriptedStream, StreamPlayer
+from ..._wire.stream.framing import ENDPOINT_FACTS
+from .._stream import ScriptedStream
+from .._stream_player import StreamPlayer
 from .._tab import Tab
-from .._world import CONNECTION_TASKS
+from .._web import CONNECTION_TASKS
 from .acting import press_chord, type_text
 from .registry import Arguments, Facts, tab_tool
 

@@ -5,14 +5,15 @@ from typing import Any
 
 import anyio
 
-from ..._wire.network.capture_store import ResponseWait, required
 from ..._wire.errors import InvalidArgsError, IOFailedError, SketermTimeoutError
+from ..._wire.network.capture_store import ResponseWait, required
 from ..._wire.network.policy import policy_echo
 from ..._wire.page.profile_names import check_profile_name
 from ..._wire.tree.queries import holding_text
 from .._guard import guard_for
 from .._tab import Tab
-from .._world import IDLE_CLOSE_SECS, World, normalize
+from .._web import IDLE_CLOSE_SECS, normalize
+from .._world import World
 from .registry import Arguments, Facts, tab_tool, tool
 
 _ECHOED = ("max_fps", "color_scheme", "reduced_motion", "device_scale_factor", "hide_scrollbars")

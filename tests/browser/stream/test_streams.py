@@ -25,8 +25,8 @@ from sketerm_async import (
     open_browser,
 )
 from sketerm_async._wire.input.events import KeyEvent, PointerEvent
-from sketerm_async._wire.stream.framing import encode
 from sketerm_async._wire.stream.commands import Ack, Auth
+from sketerm_async._wire.stream.framing import encode
 from tests.cli.running import on_asyncio
 
 SMALL = (400, 300)

@@ -19,7 +19,7 @@ from sketerm_async import (
     PageClosedError,
     PointerEvent,
 )
-from tests.browser.test_streams import BOX, RECORDER, SMALL, until
+from tests.browser.stream.test_streams import BOX, RECORDER, SMALL, until
 from tests.cli.running import started
 
 CANVAS = "document.querySelector('canvas')"

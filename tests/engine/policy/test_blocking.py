@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from sketerm_async import InvalidArgsError, IOFailedError, UnavailableError
-from tests.policy.support import FETCH, only
+from tests.engine.policy.support import FETCH, only
 
 RICH = """<style>@font-face { font-family: f; src: url(/font) } p { font-family: f }</style>
 <p>Text</p><img src=/image><video src=/media></video><script src=/script></script>"""

@@ -8,8 +8,8 @@ import anyio
 import pytest
 
 from sketerm_async import CaptureFilter, ConflictError, InvalidArgsError, open_pool
+from tests.engine.policy.support import FETCH
 from tests.loopback import Response
-from tests.policy.support import FETCH
 
 BODIES = {
     "bom": (b"\xef\xbb\xbf{}", "application/json", "{}"),

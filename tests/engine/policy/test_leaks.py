@@ -14,8 +14,8 @@ import anyio.to_thread
 import pytest
 
 from sketerm_async import NetworkPolicy, open_browser
+from tests.engine.policy.support import chromium_wrapper
 from tests.loopback import Response, Site
-from tests.policy.support import chromium_wrapper
 
 # Expressions that work in any realm, given the listener's `host`.
 WAYS = {

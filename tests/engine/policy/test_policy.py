@@ -10,7 +10,7 @@ from sketerm_async import (
     RefusedError,
     SketermError,
 )
-from tests.policy.support import FETCH, OPEN_SOCKET, only
+from tests.engine.policy.support import FETCH, OPEN_SOCKET, only
 
 
 async def test_s33_a_redirect_to_another_server_is_refused_and_named(any_browser, site, other_site):

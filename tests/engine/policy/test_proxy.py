@@ -10,8 +10,8 @@ from sketerm_async import NetworkPolicy, UnavailableError
 from sketerm_async._engine.egress import dialling
 from sketerm_async._engine.egress.dialling import Direct
 from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, Gate
+from tests.engine.policy.support import FETCH, OPEN_SOCKET
 from tests.loopback import Site
-from tests.policy.support import FETCH, OPEN_SOCKET
 
 on_asyncio = pytest.mark.parametrize("anyio_backend", ["asyncio"])
 PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"

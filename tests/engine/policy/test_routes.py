@@ -15,7 +15,7 @@ from sketerm_async import (
     UnavailableError,
     open_browser,
 )
-from tests.policy.support import FETCH, OPEN_SOCKET
+from tests.engine.policy.support import FETCH, OPEN_SOCKET
 
 SCHEMES = ["http", "socks5h"]
 PASSWORD = "p@ss:w#rd"

@@ -16,7 +16,7 @@ from sketerm_async import (
     open_browser,
 )
 from sketerm_async.testing import ScriptedSketerm
-from tests.policy.support import FETCH, OPEN_SOCKET, only
+from tests.engine.policy.support import FETCH, OPEN_SOCKET, only
 
 # Runs a command in a user namespace of its own, in which no further one may be made.
 NO_NAMESPACES = (

@@ -11,9 +11,9 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from .._wire.errors import FailedError
-from .._engine.engine import Engine
-from .jobs import LENGTH, Extraction, Job
+from ..._reader.jobs import LENGTH, Extraction, Job
+from ..._wire.errors import FailedError
+from ..engine import Engine
 
 # At least two, so that one huge page does not hold up every other.
 MAX_WORKERS = max(2, min(8, os.cpu_count() or 1))
@@ -21,7 +21,7 @@ IDLE_SECONDS = 60
 # How long an abandoned job may go on before ending its worker is cheaper than waiting for it.
 ABANDON_SECONDS = 1
 
-_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", f"{__package__}.worker")
+_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
 
 
 class Workers:

@@ -1,0 +1,103 @@
+"""Which tab each page belongs to: those we create, popups, and those that a person opens."""
+
+import functools
+
+from ..._wire.errors import SketermError
+from ..chromium.devtools import Json, Session
+from ..chromium.pages import Pages
+from ..engine import Engine
+from . import realms
+from .catching_up import catch_up
+from .identity import Identity, running_in
+from .tab import Tab
+from .tabs import tabs_of
+
+MAX_UNSEEN_POPUPS = 32
+
+
+async def create_page(tab: Tab) -> None:
+    """Give a tab that has joined its identity a new page, and wait until that runs."""
+    identity = tab.identity
+    tab.engine.service(Adoption).bind(tab, *await identity.pages.create(identity.context_id))
+    await tab.ready.wait()
+
+
+class Adoption:
+    """A service. `bound` has every tab with a page, published or not, by target id."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.bound: dict[str, Tab] = {}
+        self._engine = engine
+        self._last_opener: dict[Identity, Tab] = {}
+
+    def watch(self, pages: Pages) -> None:
+        """Take charge of the pages of a Chromium that has just been launched."""
+
+        def exited(error: SketermError) -> None:
+            for identity in running_in(self._engine, pages).values():
+                identity.lost(error)
+
+        pages.on_found = functools.partial(self._adopt, pages)
+        pages.on_gone = self._gone
+        pages.chromium.on_exit.append(exited)
+
+    def bind(self, tab: Tab, session: Session, info: Json) -> None:
+        def may_open(event: Json) -> None:
+            if event.get("disposition") != "currentTab" and not tab.closed:
+                self._last_opener[tab.identity] = tab
+
+        def unbind() -> None:
+            del self.bound[info["targetId"]]
+            if self._last_opener.get(tab.identity) is tab:
+                del self._last_opener[tab.identity]
+
+        self.bound[info["targetId"]] = tab
+        tab.on_close.append(unbind)
+        # A link opened with a modifier key gives a page that does not name its opener.
+        session.on("Page.frameRequestedNavigation", may_open)
+        tab.attach(session, info)
+
+    def _adopt(self, pages: Pages, session: Session, info: Json) -> None:
+        running, tabs = running_in(self._engine, pages), tabs_of(self._engine)
+        headless = self._engine.settings.headless
+        identity = running.get(info.get("browserContextId")) or running.get(None)
+        if identity is None:
+            _turn_away(pages, session, info)
+            return
+        if "openerId" in info:
+            opener = self.bound.get(info["openerId"])
+        else:
+            opener = self._last_opener.pop(identity, None)
+        if opener and opener.identity is not identity:
+            opener = None
+        # With no window there is no person, so a page with no opener has escaped a closed one
+        # and its policy.
+        orphan = opener is None and (headless or "openerId" in info)
+        if orphan or sum(not tab.known for tab in tabs.of(identity)) >= MAX_UNSEEN_POPUPS:
+            _turn_away(pages, session, info)
+            return
+        tab = tabs.new()
+        tab.opener, tab.known = opener, opener is None
+        tabs.join(tab, identity)
+        try:
+            for feature in tab.features if opener else ():
+                feature.inherit(opener or tab)
+        except SketermError as error:
+            tab.close(error)
+            _turn_away(pages, session, info)
+            return
+        self.bind(tab, session, info)
+        if not headless:
+            tab.spawn(catch_up(tab))
+        tabs.publish(tab)
+
+    def _gone(self, target_id: str, error: SketermError) -> None:
+        if tab := self.bound.get(target_id):
+            tab.close(error)
+
+
+def _turn_away(pages: Pages, session: Session, info: Json) -> None:
+    """Close a paused popup. It must run first, or its opener would stay paused with it."""
+    realms.cut_off(session)
+    session.post("Runtime.runIfWaitingForDebugger")
+    pages.spawn(pages.close(info["targetId"], session))

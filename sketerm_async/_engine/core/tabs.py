@@ -1,0 +1,86 @@
+"""The engine's books of tabs: which are open, in which identity, and why the others closed."""
+
+import itertools
+import random
+from collections.abc import Callable, Sequence
+
+from ..._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
+from ..engine import Engine
+from .identity import Identity
+from .tab import Feature, Tab
+
+_REMEMBERED_TABS = 4096
+
+
+class Tabs:
+    """A service. `open` has the tabs that calls can name, and each new one gets `features`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.open: dict[int, Tab] = {}
+        self.features: Sequence[type[Feature]] = ()
+        self.on_closed: list[Callable[[int, SketermError], None]] = []
+        self._engine = engine
+        self._handles = itertools.count(random.randrange(1, 1 << 19))
+        self._closed: dict[int, SketermError] = {}
+        self._members: dict[Identity, set[Tab]] = {}
+
+    def new(self) -> Tab:
+        tab = Tab(self._engine, next(self._handles), self.features)
+        tab.on_close.append(lambda: self._forget(tab))
+        return tab
+
+    def join(self, tab: Tab, identity: Identity) -> None:
+        """Put `tab` in `identity`, which lasts at least until the tab closes."""
+        tab.identity, tab.siblings = identity, self._members.setdefault(identity, set())
+        tab.siblings.add(tab)
+        identity.on_lost.add(tab.close)
+        identity.hold()
+
+    def of(self, identity: Identity) -> set[Tab]:
+        return self._members.get(identity, set())
+
+    def publish(self, tab: Tab) -> None:
+        """Let calls name `tab`."""
+        self.open[tab.handle] = tab
+        if tab.opener:
+            tab.opener.notify()
+
+    def named(self, handle: int | None) -> Tab:
+        """The tab that a call means."""
+        if handle is None:
+            if len(self.open) > 1:
+                tabs = [
+                    {"view": t.handle, "url": t.url, "title": t.title} for t in self.open.values()
+                ]
+                raise TargetRequiredError("several tabs are open; name one", details={"tabs": tabs})
+            if not self.open:
+                raise NotFoundError("no tab is open")
+            return next(iter(self.open.values()))
+        if tab := self.open.get(handle):
+            tab.known = True
+            return tab
+        error = self._closed.get(handle) or PageClosedError(f"there is no tab {handle}")
+        raise error.copy()
+
+    def _forget(self, tab: Tab) -> None:
+        if self.open.pop(tab.handle, None) and tab.failure:
+            self._closed[tab.handle] = tab.failure
+            for callback in self.on_closed:
+                callback(tab.handle, tab.failure)
+            if len(self._closed) > _REMEMBERED_TABS:
+                del self._closed[next(iter(self._closed))]
+        if not hasattr(tab, "identity"):
+            return
+        tab.siblings.discard(tab)
+        if not tab.siblings:
+            self._members.pop(tab.identity, None)
+        for popup in [other for other in tab.siblings if other.opener is tab]:
+            popup.opener = None
+            if not popup.known and self._engine.settings.headless:
+                popup.close(tab.failure)
+        tab.identity.on_lost.discard(tab.close)
+        tab.identity.release()
+
+
+def tabs_of(engine: Engine) -> Tabs:
+    return engine.service(Tabs)

@@ -1,0 +1,100 @@
+"""Which way out an open gets, by its route and its policy, and what that way can tell."""
+
+import asyncio
+
+from ..._wire.errors import InvalidArgsError, RefusedError, UnavailableError
+from ..._wire.network.policy_rules import Endpoint, untrusted_conflict
+from ..._wire.network.routes import check_credentials, parse_proxy_url, parse_route
+from ..chromium.devtools import Json
+from ..core.arguments import Arguments, OpenArguments
+from ..core.registry import advertise, tool
+from ..core.requests import Request
+from ..egress import netns
+from ..egress.egress import Egress, exit_of, refusals
+from ..egress.ssh_bridges import Bridges
+from ..engine import Engine
+from .policies import requested_policy, with_opened_host
+
+# The proxy can hear of a request before the engine has read Chromium's news of it.
+_CLOCK_SLACK = 1.0
+_PROXY_ERRORS = (
+    "net::ERR_TUNNEL_CONNECTION_FAILED",
+    "net::ERR_EMPTY_RESPONSE",
+    "net::ERR_CONNECTION_RESET",
+    "net::ERR_HTTP_RESPONSE_CODE_FAILURE",
+)
+
+
+async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
+    """None for a direct connection."""
+    route, login = parse_route(arguments.route), arguments.route_credentials
+    policy = requested_policy(engine, arguments)
+    if login:
+        if route.kind != "proxy":
+            raise InvalidArgsError("only a proxy: route takes credentials")
+        check_credentials(parse_proxy_url(route.target).scheme, login)
+    if policy and policy.untrusted:
+        if conflict := untrusted_conflict(policy, route, ephemeral=arguments.ephemeral):
+            raise RefusedError(conflict)
+        if why := await asyncio.shield(engine.service(netns.probe)):
+            raise UnavailableError(f"untrusted mode is unavailable: {why}", retryable=False)
+        policy = with_opened_host(policy, arguments.url)
+    if route.kind != "direct":
+        if policy and policy.public_only:
+            raise InvalidArgsError(
+                "public_only needs the direct route: on any other, names are resolved at the far "
+                "end, where their addresses cannot be checked"
+            )
+        await exit_of(engine, route)
+    checked = policy if policy and (policy.untrusted or policy.public_only) else None
+    return Egress(engine, route, login, checked) if checked or route.kind != "direct" else None
+
+
+def explain(egress: Egress, request: Request) -> None:
+    """Put what the proxy knows in a finished request, in place of what Chromium saw of it."""
+    _, host, port = Endpoint.of(request.url)
+    attempt, response = egress.proxy.attempts.get((host, port)), request.response
+    if attempt is None:
+        return
+    if response:
+        response["remoteIPAddress"] = attempt.address
+        response["remotePort"] = port if attempt.address else None
+    refused = attempt.reason and response and response["status"] == 403
+    recent = attempt.at >= request.started - _CLOCK_SLACK
+    if attempt.error and recent and (refused or request.error in _PROXY_ERRORS):
+        request.error = attempt.error
+        request.blocked_reason = request.blocked_reason or attempt.reason
+
+
+class RouteArguments(Arguments, kw_only=True):
+    route: str
+
+
+@tool("web_route_exit", RouteArguments, timed=False)
+async def web_route_exit(engine: Engine, arguments: RouteArguments) -> Json:
+    """The proxy by which another program can take a route. Starts no browser."""
+    route = parse_route(arguments.route)
+    reused = route.kind == "via" and route.target in engine.service(Bridges)
+    proxy = None if route.kind == "direct" else (await exit_of(engine, route)).url
+    return {"route": str(route), "kind": route.kind, "proxy": proxy, "reused": reused}
+
+
+async def _report(engine: Engine) -> Json:
+    obstacle = await asyncio.shield(engine.service(netns.probe))
+    return {
+        "web_routes": "headless",
+        "web_route_proxy": {
+            "available": True,
+            "grammar": "proxy:socks5h://HOST:PORT or proxy:http://HOST:PORT",
+            "schemes": ["socks5h", "http"],
+            "untrusted": not obstacle,
+        },
+        "web_route_exit": {"available": True, "kinds": ["direct", "tor", "via", "proxy"]},
+        "web_untrusted": not obstacle,
+        "web_untrusted_reason": obstacle,
+        "web_untrusted_routes": [] if obstacle else ["direct", "tor", "proxy"],
+        "web_egress_refusals": engine.service(refusals)["private"],
+    }
+
+
+advertise("egress_gate", "route_credentials", report=_report)

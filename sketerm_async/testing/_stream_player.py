@@ -1,0 +1,151 @@
+"""Playing a scripted stream on a real socket."""
+
+import contextlib
+import secrets
+import socket
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+import anyio.abc
+import anyio.lowlevel
+
+from .._wire.errors import StreamProtocolError
+from .._wire.input.events import InputEvent
+from .._wire.stream.commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
+from .._wire.stream.events import Cursor, FrameEnd, StreamEvent, SurfaceSize, bands
+from .._wire.stream.framing import AUTH_SECONDS, CommandDecoder, Window, encode
+from ._stream import ScriptedStream
+from ._tab import Tab
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Message = StreamEvent | bytes
+
+
+class _OpenWindow(Window):
+    """Takes any acknowledgement: a test can send frames that break the rules, or as raw bytes."""
+
+    def add(self, serial: int) -> None:
+        self.newest = serial
+        self.outstanding.append(serial)
+
+    def acknowledge(self, serial: int) -> None:
+        self.outstanding = [each for each in self.outstanding if each > serial]
+
+
+class StreamPlayer:
+    """Plays one stream on one tab. Like a Sketerm, it closes on a client's malformed message."""
+
+    def __init__(
+        self, tab: Tab, stream: ScriptedStream, act: Callable[[Tab, InputEvent], None]
+    ) -> None:
+        self.token = secrets.token_hex(TOKEN_LENGTH // 2)
+        self._tab = tab
+        self._stream = stream
+        self._act = act
+        self._decoder = CommandDecoder(self.token)
+        self._decoder.window = _OpenWindow()
+        self._picture: Image | None = None
+        self._tasks = anyio.create_task_group()
+
+    async def serve(self, *, task_status: anyio.abc.TaskStatus[Path]) -> None:
+        """Listen, report the socket's path, and play the stream to its end."""
+        try:
+            async with self._tasks:
+                self._tasks.cancel_scope.deadline = anyio.current_time() + AUTH_SECONDS
+                self._tasks.start_soon(self._follow_tab)
+                async with await _accept_one(task_status) as connection:
+                    with contextlib.suppress(StreamProtocolError, anyio.BrokenResourceError):
+                        async for data in connection:
+                            for command in self._decoder.feed(data):
+                                self._obey(command, connection)
+                    self._tasks.cancel_scope.cancel()
+        finally:
+            self._stream.is_closed, self._stream.has_focus = True, False
+            self._stream._changed.notify()
+
+    async def _follow_tab(self) -> None:
+        while self._tab.handle in self._tab.world.tabs:
+            self._stream._changed.notify()
+            await self._tab.changed.wait()
+        self._tasks.cancel_scope.cancel()
+
+    def _obey(self, command: Command, connection: anyio.abc.ByteStream) -> None:
+        stream = self._stream
+        if isinstance(command, Auth):
+            stream.has_focus = True
+            self._tasks.cancel_scope.deadline = float("inf")
+            self._tasks.start_soon(self._write, connection)
+        elif isinstance(command, Ack):
+            stream.acks.append(command.serial)
+        elif isinstance(command, Focus):
+            stream.has_focus = command.focused
+        elif isinstance(command, Resize):
+            self._tab.viewport = command.width, command.height
+            self._tab.touch()
+        elif event := command.event:
+            stream.inputs.append(event)
+            self._act(self._tab, event)
+        stream._changed.notify()
+
+    async def _write(self, connection: anyio.abc.ByteStream) -> None:
+        stream, window = self._stream, self._decoder.window
+        # If the client has gone, what it sent before that is still to be read.
+        with contextlib.suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            while True:
+                if not (stream._is_scripted or stream._ending or window.is_full):
+                    for event in self._next_frame():
+                        await self._send(connection, event)
+                if stream._unsent:
+                    await self._send(connection, stream._unsent.popleft())
+                elif stream._ending:
+                    return self._tasks.cancel_scope.cancel()
+                elif stream._is_scripted or window.is_full or not self._is_stale():
+                    await stream._changed.wait()
+
+    async def _send(self, connection: anyio.abc.ByteStream, message: Message) -> None:
+        if isinstance(message, FrameEnd):
+            self._decoder.window.add(message.serial)
+        await connection.send(message if isinstance(message, bytes) else encode(message))
+
+    def _is_stale(self) -> bool:
+        fits = self._picture is not None and self._picture.size == self._tab.viewport
+        return not fits or bool(self._stream._strokes)
+
+    def _next_frame(self) -> list[StreamEvent]:
+        from PIL import Image
+
+        if not self._is_stale():
+            return []
+        events: list[StreamEvent] = []
+        width, height = size = self._tab.viewport
+        changed = Image.new("1", size)
+        if self._picture is None or self._picture.size != size:
+            events += [SurfaceSize(*size, *size), *([] if self._picture else [Cursor("default")])]
+            self._picture = Image.new("RGBA", size, "white")
+            changed.paste(1, (0, 0, *size))
+        for color, area in self._stream._strokes:
+            x, y, across, down = area or (0, 0, width, height)
+            self._picture.paste(color, (x, y, x + across, y + down))
+            changed.paste(1, (x, y, x + across, y + down))
+        self._stream._strokes.clear()
+        if box := changed.getbbox():
+            part = self._picture.crop(box)
+            events += bands(box[0], box[1], *part.size, part.tobytes("raw", "BGRa"))
+            events.append(FrameEnd(self._decoder.window.newest + 1))
+        return events
+
+
+async def _accept_one(task_status: anyio.abc.TaskStatus[Path]) -> anyio.abc.ByteStream:
+    # Not anyio's listener, which binds in a thread: a virtual clock would jump meanwhile.
+    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
+        path = Path(folder, "stream")
+        listener.bind(str(path))
+        listener.listen(1)
+        task_status.started(path)
+        await anyio.wait_readable(listener)
+        return await anyio.abc.UNIXSocketStream.from_socket(listener.accept()[0])
