@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SYSTEM_PYTHON ?= /usr/bin/python3
 
 # What the tests drive besides Chromium, by Debian's names.
 TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin microsocks \
-	iproute2 openssl fonts-liberation git
+	iproute2 openssl fonts-liberation git curl wget
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+SYSTEM_TESTS := tests/service/test_refusals.py tests/rpc tests/crawler/test_stopping.py \
+	tests/browser/test_lifetime.py
 
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job growth snapshots policy_cost streams agent_answers live_status \
 	frontier long_crawl service_load chaos
 
-.PHONY: setup demo test lint test-packages field bench docs lock
+.PHONY: setup demo test test-system-python lint test-packages field bench docs lock
 
 setup: .venv/installed
 	$(BIN)/sketerm-async install-browser
@@ -20,6 +24,15 @@ demo: setup
 
 test: setup test-packages field lint
 	$(BIN)/pytest -n 3 --dist loadfile
+	$(MAKE) test-system-python
+
+# A distribution's own Python is often an early patch release, with faults that later ones lack.
+test-system-python: setup test-packages
+	@if $(SYSTEM_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then set -ex; \
+		test -d .venv/system || $(BIN)/uv venv --quiet --python $(SYSTEM_PYTHON) .venv/system; \
+		$(BIN)/uv pip install --quiet --python .venv/system -r requirements.lock -e .; \
+		.venv/system/bin/pytest -n 3 --dist loadfile $(SYSTEM_TESTS); \
+	else echo "$(SYSTEM_PYTHON) is not Python 3.11 or later, so no test runs on it"; fi
 
 field: .venv/installed test-packages
 	$(BIN)/python -m tests.field.installs

@@ -65,13 +65,17 @@ class Exchange:
                 pass
             tasks.cancel_scope.cancel()
 
-        try:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(watch)
+        # Not `except*`: Python 3.11.2 puts what is raised there into a new group.
+        failure = None
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch)
+            try:
                 await work()
-                tasks.cancel_scope.cancel()
-        except* Failure as group:
-            raise group.exceptions[0] from None
+            except Failure as error:
+                failure = error
+            tasks.cancel_scope.cancel()
+        if failure:
+            raise failure
 
     async def reply(
         self,
