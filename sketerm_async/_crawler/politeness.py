@@ -108,12 +108,17 @@ class Hosts:
         host.turn = self._turns
         host.running.append(depth)
 
-    def ended(self, host: Host, depth: int, now: float) -> None:
+    def ended(self, host: Host, depth: int, now: float, *, was_robots: bool = False) -> None:
         # The delay runs from the end of a load. Only then is it a true gap at the server, however
         # long the browser, or a far worker, took to send the request.
         host.running.remove(depth)
         host.held = False
-        host.ready_at = max(host.ready_at, now + host.delay)
+        if host.delay <= self._max_wait:
+            host.ready_at = max(host.ready_at, now + host.delay)
+        elif not was_robots:
+            # Such a delay ends the run, so it must bind the next, and must not cost the first page.
+            host.ready_at = max(host.ready_at, now + host.delay)
+            self._save_pause(host.name, min(host.ready_at - now, MAX_PAUSE))
 
     def set_crawl_delay(self, host: Host, seconds: float | None) -> None:
         host.delay = max(self._delay, seconds or 0.0)
@@ -132,8 +137,10 @@ class Hosts:
         seconds = host.backoff if asked is None else max(asked, FIRST_BACKOFF)
         host.paused_until = max(host.paused_until, now + seconds)
         host.ready_at = max(host.ready_at, host.paused_until)
-        until = time.time() + host.paused_until - now
-        self._state.db.execute("REPLACE INTO pauses VALUES (?, ?)", (name, until))
+        self._save_pause(name, host.paused_until - now)
+
+    def _save_pause(self, name: str, seconds: float) -> None:
+        self._state.db.execute("REPLACE INTO pauses VALUES (?, ?)", (name, time.time() + seconds))
         self._state.commit()
 
     def _admit(self, name: str, now: float) -> Host:

@@ -16,7 +16,18 @@ LIFETIME = 24 * 3600.0  # Section 2.4.
 UNREACHABLE_LIFETIME = 60.0
 UNREACHABLE = "robots.txt is unreachable"
 _PARSED_ORIGINS = 2048
-_COMPATIBLE = re.compile(r"compatible;\s*([\w-]+)", re.ASCII)
+_TOKEN = r"[\w.-]+"
+_COMPATIBLE = re.compile(rf"compatible;\s*({_TOKEN})", re.IGNORECASE)
+_COMMENT = re.compile(r"\([^()]*\)")
+_PRODUCT = re.compile(rf"(?<![^\s;])({_TOKEN})(?![^\s;/])")
+# What a user agent says in order to pass for a browser.
+_BROWSER_PRODUCTS = {
+    *("mozilla", "applewebkit", "gecko", "version", "mobile", "compatible"),
+    *("chrome", "headlesschrome", "chromium", "safari", "firefox", "edg"),
+}
+# The misspellings are those that the parser accepts.
+_GROUP_LINE = re.compile(r"\s*user(?:-|\s*)agent(?:\s*:|\s)\s*([^\s#]+).*", re.IGNORECASE)
+_US, _OTHERS = "us", "others"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,28 +57,44 @@ def unreachable(file: File) -> Denial | None:
 
 
 def product_token(user_agent: str) -> str:
-    """The name that robots.txt knows a crawler by. A rule for "Mozilla" is not meant for it."""
-    named = _COMPATIBLE.search(user_agent)
-    return named[1] if named else user_agent.removeprefix("Mozilla/5.0").strip()
+    """The name that robots.txt knows a crawler by, or "" if it only names a browser.
+
+    That is its first product which is no browser's, or else what it says it is compatible with.
+    """
+    products = _PRODUCT.findall(_COMMENT.sub(" ", user_agent))
+    names = [*products, *_COMPATIBLE.findall(user_agent)]
+    return next((name for name in names if name.lower() not in _BROWSER_PRODUCTS), "")
+
+
+def _with_groups_told_apart(text: str, token: str) -> str:
+    """Section 2.2.1 matches whole tokens, but the parser would give "Bot" the rules of "B"."""
+
+    def renamed(line: str) -> str:
+        if (group := _GROUP_LINE.fullmatch(line)) is None or group[1] == "*":
+            return line
+        named = re.search(_TOKEN, group[1])
+        return f"User-agent: {_US if named and named[0].lower() == token.lower() else _OTHERS}"
+
+    return "\n".join(map(renamed, text.splitlines()))
 
 
 class Robots:
-    """One origin's rules for one user agent. With `unreachable` set, nothing is allowed."""
+    """One origin's rules for one product token. With `unreachable` set, nothing is allowed."""
 
     def __init__(
-        self, body: bytes, user_agent: str, expires: float, unreachable: Denial | None = None
+        self, body: bytes, token: str, expires: float, unreachable: Denial | None = None
     ) -> None:
         self.expires = expires
         self.unreachable = unreachable
-        self._user_agent = user_agent
-        self._rules = Protego.parse(body.decode("utf-8-sig", errors="replace"))
-        self.crawl_delay = self._rules.crawl_delay(user_agent)
+        text = body.decode("utf-8-sig", errors="replace")
+        self._rules = Protego.parse(_with_groups_told_apart(text, token))
+        self.crawl_delay = self._rules.crawl_delay(_US)
         self.sitemaps = list(self._rules.sitemaps)
 
     def denial(self, url: str) -> Denial | None:
         if self.unreachable:
             return self.unreachable
-        return None if self._rules.can_fetch(url, self._user_agent) else _DISALLOWED
+        return None if self._rules.can_fetch(url, _US) else _DISALLOWED
 
 
 class RobotsCache:
@@ -75,7 +102,7 @@ class RobotsCache:
 
     def __init__(self, state: State, user_agent: str) -> None:
         self._state = state
-        self._user_agent = product_token(user_agent)
+        self._token = product_token(user_agent)
         self._parsed: OrderedDict[str, Robots] = OrderedDict()
 
     def get(self, origin: str) -> Robots | None:
@@ -92,11 +119,11 @@ class RobotsCache:
             body = body[: body.rfind(b"\n", 0, MAX_BYTES) + 1]
         now = time.time()
         self._state.db.execute("REPLACE INTO robots VALUES (?, ?, ?)", (origin, now, body))
-        return self._keep(origin, Robots(body, self._user_agent, now + LIFETIME))
+        return self._keep(origin, Robots(body, self._token, now + LIFETIME))
 
     def put_unreachable(self, origin: str, denial: Denial) -> Robots:
         """Record a failure. An older copy stands in if there is one (section 2.3.1.4)."""
-        robots = self._stored(origin) or Robots(b"", self._user_agent, 0, denial)
+        robots = self._stored(origin) or Robots(b"", self._token, 0, denial)
         robots.expires = time.time() + UNREACHABLE_LIFETIME
         return self._keep(origin, robots)
 
@@ -104,7 +131,7 @@ class RobotsCache:
         row = self._state.db.execute(
             "SELECT body, fetched_at FROM robots WHERE origin = ?", (origin,)
         ).fetchone()
-        return None if row is None else Robots(row[0], self._user_agent, row[1] + LIFETIME)
+        return None if row is None else Robots(row[0], self._token, row[1] + LIFETIME)
 
     def _keep(self, origin: str, robots: Robots) -> Robots:
         self._parsed[origin] = robots

@@ -177,7 +177,8 @@ class Scheduler:
             origin = origin_of(entry.url)
             if (rules := self._robots.get(origin)) is None:
                 if not host.running:
-                    self._start(tasks, host, entry, partial(self._load_robots, host, origin))
+                    load = partial(self._load_robots, host, origin)
+                    self._start(tasks, host, entry, load, is_robots=True)
                 host.held = True
                 return
         self._frontier.take(entry)
@@ -200,14 +201,20 @@ class Scheduler:
             self._start(tasks, host, entry, partial(self._load_page, host, entry))
 
     def _start(
-        self, tasks: TaskGroup, host: Host, entry: Entry, load: Callable[[], Awaitable[None]]
+        self,
+        tasks: TaskGroup,
+        host: Host,
+        entry: Entry,
+        load: Callable[[], Awaitable[None]],
+        *,
+        is_robots: bool = False,
     ) -> None:
         async def request() -> None:
             try:
                 await load()
             finally:
                 self._running -= 1
-                self._hosts.ended(host, entry.depth, anyio.current_time())
+                self._hosts.ended(host, entry.depth, anyio.current_time(), was_robots=is_robots)
                 self.notify()
 
         self._running += 1

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from sketerm_async import NetworkPolicy, crawl
+from sketerm_async._crawler.robots import Robots, product_token
 from tests.crawler.sites import add_links, add_numbered, add_robots, linking, on_asyncio, paths
 from tests.loopback import Response
 
@@ -37,6 +38,7 @@ async def test_s41_a_disallowed_url_is_reported_and_never_requested(collect, sit
         ("Acme/2 (+https://acme.test)", "/acme"),
         ("Mozilla/5.0 (compatible; ACME/2)", "/acme"),
         ("Other/1", "/any"),
+        ("MyBot/1.0 (like Acme)", "/any"),
     ],
 )
 async def test_the_group_for_our_name_is_the_one_obeyed(collect, site, user_agent, allowed):
@@ -45,6 +47,50 @@ async def test_the_group_for_our_name_is_the_one_obeyed(collect, site, user_agen
     add_robots(site, "\ufeff" + text)
     await collect([site.url(path) for path in groups.values()], user_agent=user_agent)
     assert paths(site) == [allowed]
+
+
+@pytest.mark.parametrize(
+    ("user_agent", "group", "is_ours"),
+    [
+        ("MyBot/1.0 (like Googlebot)", "Googlebot", False),
+        ("MyBot/1.0 (compatible; Googlebot/2.1)", "Googlebot", False),
+        ("MyBot/1.0 Googlebot/2.1", "Googlebot", False),
+        ("MyBot/1.0", "My", False),
+        ("MyBot/1.0", "Bot", False),
+        ("MyBot-News/1.0", "MyBot", False),
+        ("MyBot/1.0", "MyBot-News", False),
+        ("MyBot/1.0", "us", False),
+        ("Mozilla/5.0 (X11; Linux) AppleWebKit/537.36 Chrome/156.0 Safari/537.36", "Linux", False),
+        ("MyBot/1.0 (like Googlebot)", "mybot # ours", True),
+        ("MyBot", "MYBOT/2.0", True),
+        ("MJ12bot/1.4", "MJ12bot", True),
+        ("Mozilla/5.0 (X11; Linux) Chrome/156.0 Safari/537.36 MyBot/1.0", "MyBot", True),
+        ("Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; My/1)", "My", True),
+        (
+            "Mozilla/5.0 (KHTML, like Gecko); compatible; My-User/1; +https://a.test",
+            "My-User",
+            True,
+        ),
+    ],
+)
+def test_a_group_is_ours_by_the_whole_product_token(anyio_backend, user_agent, group, is_ours):
+    for field in ("User-agent: ", " USERAGENT\t:", "user agent "):
+        text = f"{field}{group}\rAllow: /\rCrawl-delay: 2\r\rUser-agent: *\rDisallow: /"
+        rules = Robots(text.encode(), product_token(user_agent), 0)
+        assert (rules.denial("http://a.test/page") is None) is is_ours
+        assert rules.crawl_delay == (2 if is_ours else None)
+
+
+@pytest.mark.parametrize("sitemaps", [False, True])
+async def test_a_crawl_delay_above_max_wait_gives_one_page_and_binds_the_next_run(
+    collect, site, tmp_path, sitemaps
+):
+    add_robots(site, "User-agent: *\nCrawl-delay: 3600\n")
+    start = add_links(site, {"/": ["/a"], "/a": []})
+    options = {"state_path": tmp_path / "db", "sitemaps": sitemaps}
+    assert (await collect(start, **options))["/"].ok
+    assert await collect(start, **options) == {}
+    assert paths(site) == ["/"]
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(403, "page"), (404, "page"), (500, "robots")])
