@@ -68,7 +68,7 @@ async def test_every_ending_exports_cookies_and_leaves_nothing(
     assert not [process for process in family if process.is_running()]
     assert stat.S_IMODE(jar.stat().st_mode) == 0o600
     cookies = MozillaCookieJar()
-    cookies.load(jar, ignore_discard=True, ignore_expires=True)
+    cookies.load(jar)
     assert {cookie.name: cookie.value for cookie in cookies} == {"id": "1", "theme": "dark"}
 
 
