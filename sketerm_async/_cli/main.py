@@ -1,7 +1,6 @@
 """The command's entry point: finds the subcommand and turns every failure into one line."""
 
 import importlib
-import io
 import os
 import signal
 import sys
@@ -10,6 +9,7 @@ from typing import NoReturn
 import click
 
 from .._wire.version import __version__
+from . import standard_streams
 from .output import describe, warn
 
 # The summaries live here so that `--help` imports no subcommand, and a subcommand no other.
@@ -53,18 +53,18 @@ def cli() -> None:
 
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Pages hold any character, whatever the locale can encode.
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    standard_streams.prepare()
     sys.exit(_status(sys.argv[1:]))
 
 
 def _status(args: list[str]) -> int:
     # Not `cli.main()`: it reports Ctrl-C and a closed pipe as ordinary failures.
     try:
-        with cli.make_context("sketerm-async", args) as ctx:
-            cli.invoke(ctx)
-        sys.stdout.flush()
+        try:
+            with cli.make_context("sketerm-async", args) as ctx:
+                cli.invoke(ctx)
+        finally:
+            sys.stdout.flush()
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
@@ -76,8 +76,6 @@ def _status(args: list[str]) -> int:
     except (KeyboardInterrupt, click.Abort):
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # Python flushes stdout once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except Exception as error:
         if os.environ.get("SKETERM_TRACEBACK"):
