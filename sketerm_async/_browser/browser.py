@@ -8,7 +8,11 @@ from typing import Any, Self, Unpack
 import msgspec
 
 from .._rpc.session import Session
-from .._wire.capabilities import TAB_CLOSED, Capabilities
+from .._wire.arguments.identity import StorageArguments
+from .._wire.arguments.network import RouteArguments
+from .._wire.arguments.opening import ContextOpenArguments, OpenArguments
+from .._wire.arguments.tabs import CapabilitiesArguments
+from .._wire.capabilities import TAB_CLOSED, Capabilities, Extension
 from .._wire.codec import given, parse
 from .._wire.errors import (
     InvalidArgsError,
@@ -78,7 +82,7 @@ class Browser(BrowserBase):
 
     async def capabilities(self) -> Capabilities:
         """What the server can do. A Sketerm knows more once a page is open."""
-        report = Capabilities.from_facts((await self._call("capabilities")).facts)
+        report = Capabilities.from_facts((await self._call(CapabilitiesArguments())).facts)
         self._capabilities = self._usable(report)
         return self._capabilities
 
@@ -118,7 +122,7 @@ class Browser(BrowserBase):
         `options` are the defaults of its pages, and `storage_state` is what it starts with.
         """
         check_names(options, PageOptions)
-        self._require("contexts", "a context")
+        self._require(Extension.CONTEXTS, "a context")
         if any(options.get(name) for name in ("profile", "profile_dir", "ephemeral")):
             raise InvalidArgsError("a context is an identity itself: it takes no other")
         wire: dict[str, Any] = {}
@@ -132,11 +136,11 @@ class Browser(BrowserBase):
         def close_late(result: ToolResult) -> None:
             context_of(result)._begin_close()
 
-        context = context_of(await self._call("web_context_open", wire, on_late=close_late))
+        context = context_of(await self._call(ContextOpenArguments(**wire), on_late=close_late))
         async with contextlib.AsyncExitStack() as undo:
             undo.push_async_exit(context)
             if state:
-                await context._storage(add=state)
+                await context._storage(StorageArguments(add=state))
             undo.pop_all()
         return context
 
@@ -152,7 +156,7 @@ class Browser(BrowserBase):
 
     async def route_exit(self, route: str | Proxy) -> RouteExit:
         """The proxy by which another program can take `route`. For `via:` this starts ssh."""
-        result = await self._call("web_route_exit", {"route": describe_route(route)})
+        result = await self._call(RouteArguments(route=describe_route(route)))
         return parse(result.facts, RouteExit)
 
     async def aclose(self) -> None:
@@ -187,7 +191,9 @@ class Browser(BrowserBase):
         self._opening += 1
         try:
             timeout = options.get("timeout")
-            facts = (await self._call("web_open", wire, timeout=timeout, on_late=close_late)).facts
+            facts = (
+                await self._call(OpenArguments(**wire), timeout=timeout, on_late=close_late)
+            ).facts
         finally:
             self._opening -= 1
         page = self._page(handle_of(facts))

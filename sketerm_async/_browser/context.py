@@ -12,6 +12,7 @@ import anyio
 import sketerm_async
 
 from .._rpc.owner import outlast_cancellation
+from .._wire.arguments.identity import ContextArguments, StorageArguments
 from .._wire.errors import NotFoundError, SketermError
 from .._wire.public import public
 from .base.page_base import CLOSE_GRACE
@@ -69,9 +70,10 @@ class Context(CookieJar):
     ) -> None:
         await (outlast_cancellation(self._begin_close(), CLOSE_GRACE) if kind else self.aclose())
 
-    async def _storage(self, **arguments: Any) -> dict[str, Any]:
+    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
         self._check_open()
-        result = await self._browser._call("web_storage", {**arguments, "context": self._number})
+        arguments.context = self._number
+        result = await self._browser._call(arguments)
         return result.facts
 
     def _check_open(self) -> None:
@@ -89,8 +91,8 @@ class Context(CookieJar):
         try:
             # It holds nothing that could be lost, and fails only if it is gone already.
             with contextlib.suppress(SketermError):
-                arguments = {"context": self._number}
+                arguments = ContextArguments(context=self._number)
                 timeout = self._browser._close_timeout
-                await self._browser._call("web_context_close", arguments, timeout=timeout)
+                await self._browser._call(arguments, timeout=timeout)
         finally:
             closed.set()

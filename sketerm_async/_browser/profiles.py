@@ -4,7 +4,13 @@ import builtins
 
 import msgspec
 
-from .._wire.codec import given, parse
+from .._wire.arguments.identity import (
+    ProfileResetArguments,
+    ProfilesArguments,
+    ProfileSaveArguments,
+)
+from .._wire.arguments.network import PolicyArguments, PolicySetArguments
+from .._wire.codec import parse
 from .._wire.errors import NotFoundError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.page.profile_names import check_profile_name
@@ -38,7 +44,7 @@ class Profiles:
 
     async def list(self) -> builtins.list[ProfileInfo]:
         """Every stored profile."""
-        facts = (await self._browser._call("web_profiles")).facts
+        facts = (await self._browser._call(ProfilesArguments())).facts
         if facts.get("contexts_supported") is False:
             raise UnavailableError(f"profiles cannot be used: {facts.get('unavailable_reason')}")
         rows = parse(facts.get("profiles"), builtins.list[_Row])
@@ -51,7 +57,7 @@ class Profiles:
         """
         if name is not None:
             check_profile_name(name)
-        facts = (await self._browser._call("web_profile_save", given(profile=name))).facts
+        facts = (await self._browser._call(ProfileSaveArguments(profile=name))).facts
         return parse(facts.get("profiles", []), builtins.list[str])
 
     async def set_policy(self, name: str, policy: NetworkPolicy) -> None:
@@ -60,14 +66,14 @@ class Profiles:
         It lasts until the browser closes. Its `allow_hosts` is not filled from a page's URL.
         """
         check_profile_name(name)
-        arguments = {"profile": name, "policy": policy_argument(self._browser, policy)}
-        await self._browser._call("web_policy_set", arguments)
+        arguments = PolicySetArguments(profile=name, policy=policy_argument(self._browser, policy))
+        await self._browser._call(arguments)
 
     async def policy(self, name: str) -> NetworkPolicy | None:
         """The policy that `set_policy` gave the profile, if any."""
         check_profile_name(name)
         try:
-            facts = (await self._browser._call("web_policy", {"profile": name})).facts
+            facts = (await self._browser._call(PolicyArguments(profile=name))).facts
         except NotFoundError:
             return None
         return read_policy(facts.get("policy"))
@@ -75,4 +81,4 @@ class Profiles:
     async def reset(self, name: str) -> None:
         """Delete a profile. Raises `ConflictError` while a page or another process uses it."""
         check_profile_name(name)
-        await self._browser._call("web_profile_reset", {"profile": name})
+        await self._browser._call(ProfileResetArguments(profile=name))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from .._browser.page import Page
 from .._pool.fetching import Fetched, failure_of, result_of
 from .._pool.result import FetchOutcome, FetchResult
+from .._wire.capabilities import Extension
 from .._wire.errors import SketermError
 from .urls import origin_of
 
@@ -36,7 +37,7 @@ def file_of(result: FetchResult, body: bytes = b"") -> File:
 
 async def fetch_file(page: Page, url: str, max_bytes: int, timeout: float | None) -> File:
     try:
-        if not page._has("resource"):
+        if not page._has(Extension.RESOURCE):
             return await _fetch_by_script(page, url, max_bytes, timeout)
         resource = await page._fetch_resource(url, max_bytes=max_bytes, timeout=timeout)
     except SketermError as error:

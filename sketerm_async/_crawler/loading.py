@@ -14,6 +14,7 @@ from .._pool.fetching import failure_of
 from .._pool.member import LOST
 from .._pool.pool import Gate, Pool
 from .._pool.result import FetchOutcome
+from .._wire.capabilities import Extension
 from .._wire.errors import SketermTimeoutError
 from .._wire.version import __version__
 from .files import File, fetch_file, file_of
@@ -115,7 +116,7 @@ class PoolLoader:
 
 async def pool_loader(pool: Pool, recipe: Recipe) -> PoolLoader:
     options = recipe.page_options
-    if options.get("user_agent") == USER_AGENT and not await pool._has("page_identity"):
+    if options.get("user_agent") == USER_AGENT and not await pool._has(Extension.PAGE_IDENTITY):
         logger.warning("this server cannot set a user agent, so sites will see its own")
         recipe = replace(recipe, page_options=options | {"user_agent": None})
     return PoolLoader(pool, recipe)

@@ -2,17 +2,19 @@
 
 import inspect
 
+from .._wire.arguments.base import Arguments
+from .._wire.arguments.tabs import CapabilitiesArguments
+from .._wire.capabilities import Extension
 from .._wire.errors import UnavailableError
 from .chromium.devtools import Json
 from .chromium.discovery import find_chromium
-from .core.arguments import Arguments
 from .core.registry import EXTENSIONS, REPORTS, TOOLS, advertise, tool
 from .engine import Engine
 
-advertise("overlap")
+advertise(Extension.OVERLAP)
 
 
-@tool("capabilities", Arguments)
+@tool(CapabilitiesArguments)
 async def capabilities(engine: Engine, arguments: Arguments) -> Json:
     """Report what this server can do. Starts no browser."""
     settings = engine.settings

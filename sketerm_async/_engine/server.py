@@ -185,7 +185,7 @@ async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
         await tab.turn.acquire()
     try:
         for feature in tab.features:
-            feature.check(tool.name)
+            feature.check(tool)
         if tool.ordered:
             tab.loads.stop_overdue()
         facts = await _run(tool, tab, arguments)

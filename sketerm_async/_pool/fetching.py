@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any, NamedTuple
 
-from .._browser.base.navigation import _waiting
+from .._browser.base.navigation import load_wait
 from .._browser.page import Page
+from .._wire.arguments.tabs import VisitArguments
+from .._wire.capabilities import Extension
 from .._wire.codec import given
 from .._wire.errors import (
     BrowserExitedError,
@@ -61,16 +63,22 @@ async def load(
     timeout: float | None,
 ) -> Fetched:
     """Load `url` as a new document, whatever a `used` tab shows, and perhaps read it."""
-    if not page._has("pooling"):
+    if not page._has(Extension.POOLING):
         if used:
             await _leave(page)
         navigation = await page.goto(url, wait_until=wait_until, timeout=timeout)
         return await read_loaded(page, navigation, markdown) if read else Fetched(navigation, {})
-    arguments = {"url": url, "used": used, "read": read, "markdown": markdown}
-    arguments |= _waiting(page.browser, wait_until, timeout)
+    stage, _ = load_wait(page.browser, wait_until, timeout)
     seconds = page._seconds(timeout)
-    arguments["load_ms"] = round(seconds * 1000)
-    facts = (await page._call("web_visit", arguments, timeout=seconds + READ_SECONDS)).facts
+    arguments = VisitArguments(
+        url=url,
+        used=used,
+        read=read,
+        markdown=markdown,
+        wait_until=stage,
+        load_ms=round(seconds * 1000),
+    )
+    facts = (await page._call(arguments, timeout=seconds + READ_SECONDS)).facts
     if facts.get("stuck"):
         raise StuckTabError
     navigation = page._loaded(facts)

@@ -19,6 +19,8 @@ from .._browser.browser import Browser
 from .._browser.launch import open_browser
 from .._browser.page import Page
 from .._rpc.session import DEFAULT_TIMEOUT
+from .._wire.arguments.tabs import PingArguments, TabsArguments
+from .._wire.capabilities import Extension
 from .._wire.errors import (
     BrowserExitedError,
     ServerExitedError,
@@ -160,7 +162,7 @@ class Member:
     async def _hold_profile(self, browser: Browser) -> None:
         """A profile's Chromium ends with its last page, and session cookies with it."""
         async with self._anchoring:
-            if browser._has("pooling") and (self._anchor is None or self._anchor.is_closed):
+            if browser._has(Extension.POOLING) and (self._anchor is None or self._anchor.is_closed):
                 options = self._settings.page | {"timeout": DEFAULT_TIMEOUT, "policy": None}
                 self._anchor = await browser.new_page(**options)
 
@@ -171,11 +173,11 @@ class Member:
         # Twice, since the first wait may have run out while this process was the one held up.
         for _ in range(2):
             with contextlib.suppress(SketermTimeoutError):
-                if not browser._has("pooling"):
-                    await browser._call("web_tabs", timeout=patience)
+                if not browser._has(Extension.POOLING):
+                    await browser._call(TabsArguments(), timeout=patience)
                     return
                 with anyio.move_on_after(patience):
-                    await browser._call("web_ping", timeout=patience)
+                    await browser._call(PingArguments(), timeout=patience)
                     return
         error = ServerExitedError(f"the browser answered nothing for {2 * patience:g} s")
         browser._connection.fail(error)

@@ -19,6 +19,8 @@ from .._browser.base.page_base import CLOSE_GRACE
 from .._browser.base.page_options import PageOptions, check_names
 from .._browser.page import Page
 from .._rpc.owner import Owner, outlast_cancellation
+from .._wire.arguments.tabs import LendArguments
+from .._wire.capabilities import Capability, Extension
 from .._wire.codec import given
 from .._wire.errors import (
     PageCrashedError,
@@ -153,8 +155,8 @@ class Pool(anyio.abc.AsyncResource):
             member.leases += 1
             try:
                 async with page:
-                    if page._has("pooling"):
-                        await page._call("web_lend")
+                    if page._has(Extension.POOLING):
+                        await page._call(LendArguments())
                     yield page
             finally:
                 member.leases -= 1
@@ -335,11 +337,13 @@ class Pool(anyio.abc.AsyncResource):
 
     async def _new_tab(self, member: Member, options: PageOptions) -> Tab:
         # Unless asked for, a download would fill the disk with a file that nobody hears of.
-        refuses = (await member.started())._has("downloads") and "download_dir" not in options
+        refuses = (await member.started())._has(
+            Extension.DOWNLOADS
+        ) and "download_dir" not in options
         defaults: PageOptions = {"accept_downloads": False} if refuses else {}
         return Tab(await self._open(member, None, defaults | options), options)
 
-    async def _has(self, capability: str) -> bool:
+    async def _has(self, capability: Capability) -> bool:
         self._slots.check_open()
         return (await self._seated(0).started())._has(capability)
 

@@ -1,6 +1,7 @@
 """What a server says it can do."""
 
 from collections.abc import Mapping
+from enum import StrEnum
 from typing import Any, Literal, Self
 
 import msgspec
@@ -12,6 +13,39 @@ Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 
 # The engine sends this notification only to a client that names it in its handshake.
 TAB_CLOSED = "notifications/sketerm/tab_closed"
+
+
+class Extension(StrEnum):
+    """What the engine offers beyond Sketerm's wire."""
+
+    BLOCKING = "blocking"
+    CAPTURE_ON_DEMAND = "capture_on_demand"
+    CONSOLE_MESSAGES = "console_messages"
+    CONTENT = "content"
+    CONTEXTS = "contexts"
+    DIALOGS = "dialogs"
+    DOWNLOADS = "downloads"
+    EGRESS_GATE = "egress_gate"
+    LOCATORS = "locators"
+    NAVIGATION_FACTS = "navigation_facts"
+    OVERLAP = "overlap"
+    PAGE_IDENTITY = "page_identity"
+    PAGE_WAITS = "page_waits"
+    POOLING = "pooling"
+    PROFILE_OPTIONS = "profile_options"
+    RESOURCE = "resource"
+    ROUTE_CREDENTIALS = "route_credentials"
+    SCREENSHOT_OPTIONS = "screenshot_options"
+    SECRET_FIELDS = "secret_fields"
+    STORAGE = "storage"
+    TAB_INFO = "tab_info"
+    VIEWPORT_CONTROL = "viewport_control"
+    WHOLE_TREES = "whole_trees"
+    WHOLE_VALUES = "whole_values"
+
+
+# An extension, or one of the keys of Sketerm's own report that the client acts on.
+Capability = Extension | Literal["web_capture", "web_max_fps", "web_stream", "web_untrusted"]
 
 
 @public

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
 from .. import Page
+from .._wire.arguments.tree import SecretArguments
+from .._wire.capabilities import Extension
 from .._wire.errors import InvalidArgsError, StaleRefError
 from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host
 from .._wire.public import public
@@ -78,9 +80,9 @@ class Vault:
         """Fill a field, if its document and the page around that are both the secret's hosts'."""
         if name not in self.secrets:
             raise Mistake(f"No secret has that name. {self.describe()}")
-        secret, guarded = self.secrets[name], page._has("secret_fields")
+        secret, guarded = self.secrets[name], page._has(Extension.SECRET_FIELDS)
         if guarded:
-            origin = (await page._call("web_secret", {"id": ref})).facts["frame_origin"]
+            origin = (await page._call(SecretArguments(id=ref))).facts["frame_origin"]
         else:
             origin = await _origin_by_the_tree(page, ref)
         # A ref dies with its document, so the page cannot go elsewhere between here and the fill.
@@ -90,7 +92,7 @@ class Vault:
                 "This field is elsewhere, and nothing was done."
             )
         if guarded:
-            await page._call("web_secret", {"id": ref, "value": secret._value})
+            await page._call(SecretArguments(id=ref, value=secret._value))
         else:
             await page.fill(ref, secret._value)
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable
 import anyio
 
 from .. import Browser, Context, Page, PageOptions
+from .._wire.capabilities import Extension
 from .._wire.errors import BrowserExitedError, NotFoundError
 from ._answers import Mistake
 from ._view import View
@@ -116,7 +117,7 @@ class Tabs:
 
     async def _new_page(self, url: str) -> Page:
         named = any(self._options.get(name) for name in ("profile", "profile_dir", "ephemeral"))
-        if named or not self._browser._has("contexts"):
+        if named or not self._browser._has(Extension.CONTEXTS):
             return await self._browser.new_page(url, **self._options)
         context = await self._live_context(None)
         try:

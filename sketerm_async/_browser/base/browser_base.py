@@ -6,7 +6,9 @@ from typing import Any
 import msgspec
 
 from ..._rpc.session import Session
-from ..._wire.capabilities import Capabilities
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.tabs import TabsArguments
+from ..._wire.capabilities import Capabilities, Capability
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import ProtocolMismatchError, UnavailableError
@@ -30,13 +32,13 @@ class BrowserBase:
             msgspec.structs.replace(report, extensions=frozenset()) if self._plain_wire else report
         )
 
-    def _has(self, capability: str) -> bool:
+    def _has(self, capability: Capability) -> bool:
         return self._capabilities.supports(capability)
 
-    def _require(self, capability: str, what: str) -> None:
+    def _require(self, capability: Capability, what: str) -> None:
         if not self._has(capability):
             raise UnavailableError(
-                f"{what} needs the capability {capability!r}, which this server "
+                f"{what} needs the capability '{capability}', which this server "
                 f"{'is not asked for under plain_wire' if self._plain_wire else 'lacks'}",
                 retryable=False,
             )
@@ -46,18 +48,17 @@ class BrowserBase:
 
     async def _call(
         self,
-        tool: str,
-        arguments: Mapping[str, Any] | None = None,
+        arguments: Arguments,
         *,
         timeout: float | None = None,
         on_late: OnLate | None = None,
     ) -> ToolResult:
         """Call a tool that names no page."""
-        wire = dict(arguments or {})
+        tool, wire = arguments.tool, arguments.to_wire()
         return await self._dispatcher.call(tool, wire, self._seconds(timeout), None, on_late)
 
     async def _views(self) -> dict[int, dict[str, Any]]:
-        views = (await self._call("web_tabs")).facts.get("views")
+        views = (await self._call(TabsArguments())).facts.get("views")
         return {handle_of(view): view for view in parse(views, list[dict[str, Any]])}
 
 

@@ -19,7 +19,7 @@ import anyio.lowlevel
 from ..._rpc.connection import Connection, Reply
 from ..._rpc.session import ANSWER_MARGIN, unanswered
 from ..._rpc.tracing import Trace
-from ..._wire.capabilities import Capabilities
+from ..._wire.capabilities import Capabilities, Extension
 from ..._wire.durations import milliseconds
 from ..._wire.errors import SketermError
 from ..._wire.results import ToolResult, read_result
@@ -51,7 +51,7 @@ def new_turn() -> anyio.Semaphore:
 class Dispatcher:
     def __init__(self, connection: Connection, capabilities: Capabilities) -> None:
         self.waiting = self.total = self.abandoned = 0
-        self.overlaps = "overlap" in capabilities.extensions
+        self.overlaps = Extension.OVERLAP in capabilities.extensions
         self._connection = connection
         self._yielding = capabilities.overlapping_tools
         self._server = new_turn()

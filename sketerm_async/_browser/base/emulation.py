@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
 from .browser_base import BrowserBase
@@ -32,7 +33,7 @@ class EmulationMethods(PageBase):
         wire |= given(**{name: options.get(name) for name in (*_CHOICES, "device_scale_factor")})
         for name in ("headers", "user_agent", "locale", "timezone"):
             if value := options.get(name):
-                browser._require("page_identity", f"{name}=")
+                browser._require(Extension.PAGE_IDENTITY, f"{name}=")
                 wire[name] = _check_headers(value) if name == "headers" else _one_line(name, value)
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:

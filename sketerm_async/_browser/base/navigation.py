@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from ..._wire.arguments.tabs import NavigateArguments, TabInfoArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import given, parse
 from ..._wire.errors import InvalidArgsError, PageClosedError
 from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil
+from ..._wire.page.waits import WaitSpec
 from .browser_base import BrowserBase
 from .page_base import PageBase
 from .page_options import PageOptions
@@ -30,7 +33,7 @@ class NavigationMethods(PageBase):
     @property
     def receipt(self) -> Receipt:
         """The last document that loaded, whoever loaded it, as of the last call. Engine only."""
-        self._require("navigation_facts", "a navigation receipt")
+        self._require(Extension.NAVIGATION_FACTS, "a navigation receipt")
         return parse(self._receipt or {"url": self._url}, Receipt)
 
     async def goto(
@@ -40,34 +43,34 @@ class NavigationMethods(PageBase):
 
         Cancelling stops the load on the engine. On a Sketerm the load goes on.
         """
-        return await self._navigate({"url": check_url(url)}, wait_until, timeout)
+        return await self._navigate(NavigateArguments(url=check_url(url)), wait_until, timeout)
 
     async def reload(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
         """Load the page again."""
-        return await self._navigate({"action": "reload"}, wait_until, timeout)
+        return await self._navigate(NavigateArguments(action="reload"), wait_until, timeout)
 
     async def back(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
         """Go one step back in the history. The engine raises `NotFoundError` at its start."""
-        return await self._navigate({"action": "back"}, wait_until, timeout)
+        return await self._navigate(NavigateArguments(action="back"), wait_until, timeout)
 
     async def forward(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
         """Go one step forward in the history. The engine raises `NotFoundError` at its end."""
-        return await self._navigate({"action": "forward"}, wait_until, timeout)
+        return await self._navigate(NavigateArguments(action="forward"), wait_until, timeout)
 
     async def stop(self) -> None:
         """Stop loading."""
-        await self._call("web_navigate", {"action": "stop"})
+        await self._call(NavigateArguments(action="stop"))
 
     async def refresh(self) -> None:
         """Bring `url`, `title` and `navigation` up to date, without reloading or running script."""
-        if self._has("tab_info"):
-            await self._call("web_tab", ordered=False)
+        if self._has(Extension.TAB_INFO):
+            await self._call(TabInfoArguments(), ordered=False)
             return
         self._check_open()
         if view := (await self._browser._views()).get(self._handle):
@@ -78,15 +81,17 @@ class NavigationMethods(PageBase):
 
     async def bring_to_front(self) -> None:
         """Make this the visible tab of its window. Engine only."""
-        self._require("tab_info", "raising a tab")
-        await self._call("web_tab", {"bring_to_front": True}, ordered=False)
+        self._require(Extension.TAB_INFO, "raising a tab")
+        await self._call(TabInfoArguments(bring_to_front=True), ordered=False)
 
     @classmethod
     def _prepare_open(
         cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
     ) -> None:
         super()._prepare_open(browser, options, wire)
-        wire |= _waiting(browser, options.get("wait_until"), options.get("timeout"))
+        wire["wait_until"], wire["wait"] = load_wait(
+            browser, options.get("wait_until"), options.get("timeout")
+        )
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)
@@ -95,7 +100,7 @@ class NavigationMethods(PageBase):
     def _adopt(self, facts: Mapping[str, Any]) -> None:
         before = self._url
         super()._adopt(facts)
-        if "last_navigation" in facts and self._has("navigation_facts"):
+        if "last_navigation" in facts and self._has(Extension.NAVIGATION_FACTS):
             self._navigation, self._receipt = facts["last_navigation"], facts.get("receipt")
             return
         # Sketerm reports the address from before an action, and says nothing of the new load.
@@ -104,10 +109,10 @@ class NavigationMethods(PageBase):
             self._navigation = None
 
     async def _navigate(
-        self, arguments: dict[str, Any], wait_until: WaitUntil | None, timeout: float | None
+        self, arguments: NavigateArguments, wait_until: WaitUntil | None, timeout: float | None
     ) -> Navigation:
-        arguments |= _waiting(self._browser, wait_until, timeout)
-        return self._loaded((await self._call("web_navigate", arguments, timeout=timeout)).facts)
+        arguments.wait_until, arguments.wait = load_wait(self._browser, wait_until, timeout)
+        return self._loaded((await self._call(arguments, timeout=timeout)).facts)
 
     def _loaded(self, facts: Mapping[str, Any]) -> Navigation:
         report = facts.get("navigation") or _infer(facts)
@@ -124,18 +129,19 @@ def check_url(url: str) -> str:
     return url
 
 
-def _waiting(
+def load_wait(
     browser: BrowserBase, stage: WaitUntil | None, timeout: float | None
-) -> dict[str, Any]:
+) -> tuple[WaitUntil, WaitSpec | None]:
+    """The `wait_until` and `wait` arguments by which this server waits for `stage`."""
     if stage not in (None, *get_args(WaitUntil)):
         choices = ", ".join(get_args(WaitUntil))
         raise InvalidArgsError(f"wait_until must be one of {choices}, not {stage!r}")
-    if browser._has("navigation_facts"):
-        return given(wait_until=stage)
+    if browser._has(Extension.NAVIGATION_FACTS):
+        return stage or "load", None
     # Sketerm always waits for the load, which includes the earlier stages.
     if stage != "network_idle":
-        return {}
-    return {"wait": {"for": stage, "timeout_ms": round(browser._seconds(timeout) * 1000)}}
+        return "load", None
+    return "load", WaitSpec(stage, timeout_ms=round(browser._seconds(timeout) * 1000))
 
 
 def _infer(facts: Mapping[str, Any]) -> dict[str, Any]:

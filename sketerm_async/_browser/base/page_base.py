@@ -16,6 +16,9 @@ import msgspec
 import sketerm_async
 
 from ..._rpc.owner import Work, outlast_cancellation
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.tabs import CloseArguments
+from ..._wire.capabilities import Capability
 from ..._wire.codec import parse
 from ..._wire.errors import (
     BrowserExitedError,
@@ -135,10 +138,10 @@ class PageBase:
         self._title = facts.get("title", self._title)
         self._loading = facts.get("loading", self._loading)
 
-    def _has(self, capability: str) -> bool:
+    def _has(self, capability: Capability) -> bool:
         return self._browser._has(capability)
 
-    def _require(self, capability: str, what: str) -> None:
+    def _require(self, capability: Capability, what: str) -> None:
         self._browser._require(capability, what)
 
     def _seconds(self, timeout: float | None) -> float:
@@ -152,8 +155,7 @@ class PageBase:
 
     async def _call(
         self,
-        tool: str,
-        arguments: Mapping[str, Any] | None = None,
+        arguments: Arguments,
         *,
         timeout: float | None = None,
         ordered: bool = True,
@@ -162,7 +164,8 @@ class PageBase:
         """Call a tool on this page. With `ordered=False` it skips the queue where it can."""
         self._check_open()
         dispatcher = self._browser._dispatcher
-        wire = {**(arguments or {}), "pane": self._handle}
+        tool, wire = arguments.tool, arguments.to_wire()
+        wire["pane"] = self._handle
         turn = self._turn if ordered or not dispatcher.overlaps else None
         with anyio.CancelScope() as scope:
             self._scopes.add(scope)
@@ -184,19 +187,17 @@ class PageBase:
         self._check_open()
         raise AssertionError("only the page's end cancels its calls")
 
-    async def _wait(
-        self, tool: str, arguments: Mapping[str, Any], *, timeout: float | None = None
-    ) -> ToolResult:
+    async def _wait(self, arguments: Arguments, *, timeout: float | None = None) -> ToolResult:
         """Call a tool that only waits. On a Sketerm it goes in slices, so actions can pass it."""
         left = self._seconds(timeout)
         while left > _WAIT_SLICE and not self._browser._dispatcher.overlaps:
             try:
-                return await self._call(tool, arguments, timeout=_WAIT_SLICE)
+                return await self._call(arguments, timeout=_WAIT_SLICE)
             except SketermTimeoutError as error:
                 if type(error) is not SketermTimeoutError:
                     raise
             left = max(left - _WAIT_SLICE, 0.001)
-        return await self._call(tool, arguments, timeout=left, ordered=False)
+        return await self._call(arguments, timeout=left, ordered=False)
 
     def _spawn(self, work: Work, *args: Any) -> None:
         """Run `work(*args)` in the browser's task group until the page ends.
@@ -244,7 +245,8 @@ class PageBase:
         try:
             turn = None if dispatcher.overlaps else self._turn
             timeout = self._browser._close_timeout
-            result = await dispatcher.call("web_close", {"pane": self._handle}, timeout, turn)
+            close = CloseArguments(pane=self._handle)
+            result = await dispatcher.call(close.tool, close.to_wire(), timeout, turn)
             self._close_outcome = parse(result.structured or {}, CloseResult)
         except (NotFoundError, ServerExitedError, BrowserExitedError):
             pass

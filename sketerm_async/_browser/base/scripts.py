@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.tree import EvalArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
 from ..._wire.errors import (
     FailedError,
@@ -42,11 +44,11 @@ class ScriptMethods(PageBase):
         """
         check_script(code, args)
         if isolated:
-            self._require("whole_values", "an isolated script")
-        if not self._has("whole_values"):
+            self._require(Extension.WHOLE_VALUES, "an isolated script")
+        if not self._has(Extension.WHOLE_VALUES):
             return await self._evaluate_in_parts(code, args, self._seconds(timeout))
-        arguments = {"code": code, "args": args, "isolated": isolated}
-        facts = (await self._call("web_eval", arguments, timeout=timeout)).facts
+        arguments = EvalArguments(code=code, args=list(args), isolated=isolated)
+        facts = (await self._call(arguments, timeout=timeout)).facts
         value = facts["value"]["value"]
         return revive(value) if facts["marked"] else value
 
@@ -73,9 +75,9 @@ class ScriptMethods(PageBase):
         return revive(value) if answer.marked else value
 
     async def _evaluate_text(self, code: str, timeout: float) -> str:
-        arguments = {"code": code, "await": True, "max_chars": INLINE_BYTES}
+        arguments = EvalArguments(code=code, max_chars=INLINE_BYTES)
         try:
-            facts = (await self._call("web_eval", arguments, timeout=timeout)).facts
+            facts = (await self._call(arguments, timeout=timeout)).facts
         except FailedError as error:
             if "await timed out after" in error.message:
                 raise SketermTimeoutError(f"the script did not finish in {timeout:g} s") from None

@@ -12,6 +12,8 @@ import anyio.to_thread
 import msgspec
 
 from ..._rpc.files import write_private
+from ..._wire.arguments.identity import StorageArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode, parse
 from ..._wire.errors import InvalidArgsError, IOFailedError, ProtocolMismatchError
 from ..._wire.page.cookies import Cookie, StorageState
@@ -26,26 +28,30 @@ StateSource = Mapping[str, Any] | str | os.PathLike[str]
 
 class CookieJar(abc.ABC):
     @abc.abstractmethod
-    async def _storage(self, **arguments: Any) -> dict[str, Any]: ...
+    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]: ...
 
     async def cookies(self) -> list[Cookie]:
         """Every cookie of the identity, HttpOnly ones included. Engine only."""
-        return parse(await self._storage(read=["cookies"]), StorageState).cookies
+        return parse(await self._storage(StorageArguments(read=("cookies",))), StorageState).cookies
 
     async def add_cookies(self, cookies: Iterable[Cookie | Mapping[str, Any]]) -> None:
         """Set cookies, given as `Cookie`s or as Playwright's dictionaries. Engine only."""
-        await self._storage(add=load_state({"cookies": msgspec.to_builtins(list(cookies))}))
+        await self._storage(
+            StorageArguments(add=load_state({"cookies": msgspec.to_builtins(list(cookies))}))
+        )
 
     async def clear_cookies(self) -> None:
         """Remove every cookie of the identity. Engine only."""
-        await self._storage(clear_cookies=True)
+        await self._storage(StorageArguments(clear_cookies=True))
 
     async def storage_state(self, path: str | os.PathLike[str] | None = None) -> dict[str, Any]:
         """Cookies and local storage as Playwright's `storage_state` JSON. Engine only.
 
         With `path` it is also written there, atomically and for the owner only.
         """
-        found = parse(await self._storage(read=["cookies", "origins"]), StorageState)
+        found = parse(
+            await self._storage(StorageArguments(read=("cookies", "origins"))), StorageState
+        )
         state: dict[str, Any] = msgspec.to_builtins(found)
         if path is not None:
             await anyio.to_thread.run_sync(
@@ -62,9 +68,9 @@ class StorageMethods(PageBase, CookieJar):
         """The name of the page's stored profile, if it has one."""
         return self._profile
 
-    async def _storage(self, **arguments: Any) -> dict[str, Any]:
-        self._require("storage", "access to cookies")
-        return (await self._call("web_storage", arguments)).facts
+    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
+        self._require(Extension.STORAGE, "access to cookies")
+        return (await self._call(arguments)).facts
 
     @classmethod
     def _prepare_open(
@@ -75,15 +81,15 @@ class StorageMethods(PageBase, CookieJar):
             check_profile_name(name)
             wire["profile"] = name
         if (folder := options.get("profile_dir")) is not None:
-            browser._require("profile_options", "profile_dir=")
+            browser._require(Extension.PROFILE_OPTIONS, "profile_dir=")
             wire["profile_dir"] = str(Path(folder).absolute())
         if (keep := options.get("keep_session_cookies")) is not None:
             if name is None and folder is None:
                 raise InvalidArgsError("keep_session_cookies needs a profile")
-            browser._require("profile_options", "keep_session_cookies=")
+            browser._require(Extension.PROFILE_OPTIONS, "keep_session_cookies=")
             wire["keep_session_cookies"] = keep
         if (state := options.get("storage_state")) is not None:
-            browser._require("storage", "storage_state=")
+            browser._require(Extension.STORAGE, "storage_state=")
             wire["storage_state"] = load_state(state)
         if options.get("ephemeral"):
             wire["ephemeral"] = True

@@ -1,9 +1,11 @@
 """Waiting for a page to get somewhere."""
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import anyio
 
+from ..._wire.arguments.tree import UntilArguments, WaitArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, SketermTimeoutError
 from .navigation import NavigationMethods
@@ -60,16 +62,16 @@ class WaitMethods(NavigationMethods):
             raise SketermTimeoutError(message, details=error.details) from None
 
     async def _wait_for(self, kind: str, arg: str, seconds: float) -> None:
-        arguments = {"for": arg} if kind == "state" else {"for": kind, "arg": arg}
-        if self._has("page_waits"):
-            await self._wait("web_until", arguments, timeout=seconds)
+        condition: Any = arg if kind == "state" else kind
+        text = None if kind == "state" else arg
+        if self._has(Extension.PAGE_WAITS):
+            await self._wait(UntilArguments(condition=condition, arg=text or ""), timeout=seconds)
         elif kind == "url":
             await self._poll_url(arg, seconds)
         else:
             # Sketerm knows no stage before the load.
-            if arguments["for"] == "domcontentloaded":
-                arguments["for"] = "load"
-            await self._wait("web_wait", arguments, timeout=seconds)
+            condition = "load" if condition == "domcontentloaded" else condition
+            await self._wait(WaitArguments(condition=condition, arg=text), timeout=seconds)
 
     async def _poll_url(self, part: str, seconds: float) -> None:
         deadline = anyio.current_time() + seconds

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import anyio.to_thread
 
-from ..._wire.codec import encode, given, parse
+from ..._wire.arguments.content import PdfArguments
+from ..._wire.codec import encode, parse
 from ..._wire.errors import InvalidArgsError
 from ..base.saving import PathLike, SavedFile, absolute, make_folder, save
 from ..base.scripts import ScriptMethods
@@ -34,21 +35,21 @@ class ExportMethods(ScriptMethods):
         one of them. The engine raises `NavigationError` if the page never loaded.
         """
         place = absolute(path)
-        size = paper.lower() if isinstance(paper, str) else paper
+        size: Any = paper.lower() if isinstance(paper, str) else paper
         if size not in (None, *get_args(Paper)):
             raise InvalidArgsError(f"paper must be {', '.join(get_args(Paper))}, not {paper!r}")
         if css_page_size is None:
             css_page_size = not (paper or landscape)
-        arguments = given(
+        arguments = PdfArguments(
             path=str(place),
-            paper=size,
+            paper=size or "default",
             landscape=landscape,
             background=background,
             no_margins=not margins,
             css_page_size=css_page_size,
         )
         await make_folder(place.parent)
-        facts = (await self._call("web_print_pdf", arguments, timeout=timeout)).facts
+        facts = (await self._call(arguments, timeout=timeout)).facts
         sha256 = facts.get("sha256") or await digest_of(place)
         return SavedFile(place, parse(facts.get("bytes"), int), sha256)
 

@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.codec import given, parse
+from ..._wire.arguments.content import InspectArguments
+from ..._wire.codec import parse
 from ..._wire.errors import ProtocolMismatchError
 from ..._wire.public import public
 from ..base.page_base import PageBase
@@ -64,8 +65,8 @@ class InspectionMethods(PageBase):
 
         It lists up to 120 elements, 50 issues and the last 32 errors of each kind.
         """
-        arguments = given(selector=check_selector(selector))
-        facts = (await self._call("web_inspect", arguments, timeout=timeout)).facts
+        arguments = InspectArguments(selector=check_selector(selector))
+        facts = (await self._call(arguments, timeout=timeout)).facts
         try:
             return parse(_resolved(facts), Inspection)
         except (KeyError, TypeError) as error:

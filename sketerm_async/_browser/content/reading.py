@@ -6,14 +6,19 @@ import anyio
 import anyio.to_thread
 import msgspec
 
-from ..._wire.codec import given, parse
+from ..._wire.arguments.content import (
+    MAX_PAGE_BYTES,
+    MAX_PAGE_ITEMS,
+    ContentArguments,
+    ReadArguments,
+)
+from ..._wire.capabilities import Extension
+from ..._wire.codec import parse
 from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
 from ..._wire.page.navigation import Outcome
 from ..._wire.public import public
 from ..base.navigation import NavigationMethods
 
-_MAX_PAGE_BYTES = 1_000_000
-_MAX_PAGE_ITEMS = 5000
 _MAX_RESTARTS = 5
 _NEVER_LOADED = (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
 
@@ -66,13 +71,16 @@ class ReadingMethods(NavigationMethods):
         Raises `NavigationError` if the page never loaded. A server's own error page, such as a
         404, is read like any other: check `navigation.ok`.
         """
-        scope = given(selector=check_selector(selector), include_chrome=whole_page or None)
-        if self._has("content"):
-            arguments = {"parts": ["article"], **scope}
-            return _article((await self._call("web_content", arguments, timeout=timeout)).facts)
+        check_selector(selector)
+        if self._has(Extension.CONTENT):
+            arguments = ContentArguments(
+                parts=frozenset(["article"]), selector=selector, include_chrome=whole_page
+            )
+            return _article((await self._call(arguments, timeout=timeout)).facts)
         # Slow to import, and only a Sketerm needs it.
         from ..plain.text import text_and_links
 
+        scope = ReadArguments(selector=selector, include_chrome=whole_page)
         markdown = await self._read_text("markdown", scope, timeout)
         url, title = self._url, self._title
         text, links = await anyio.to_thread.run_sync(
@@ -86,21 +94,23 @@ class ReadingMethods(NavigationMethods):
         Frames and shadow roots are not in it, nor on the engine a password field's `value`.
         Raises `NavigationError` if the page never loaded.
         """
-        if check_selector(selector) is None and self._has("content"):
-            result = await self._call("web_content", {"parts": ["html"]}, timeout=timeout)
+        if check_selector(selector) is None and self._has(Extension.CONTENT):
+            result = await self._call(ContentArguments(parts=frozenset(["html"])), timeout=timeout)
             return str(result.facts["html"])
-        return await self._read_text("body", given(mode="raw", selector=selector), timeout)
+        return await self._read_text("body", ReadArguments(mode="raw", selector=selector), timeout)
 
     async def links(
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> list[Link]:
         """Every link of the document, or inside `selector`, in order and with repeats."""
-        arguments = given(mode="links", selector=check_selector(selector))
+        arguments = ReadArguments(
+            mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS
+        )
         links: list[Link] = []
         offset: int | None = 0
         while offset is not None:
-            paging = {"offset": offset, "max_items": _MAX_PAGE_ITEMS}
-            facts = await self._read_part(arguments | paging, timeout)
+            arguments.offset = offset
+            facts = await self._read_part(arguments, timeout)
             links += parse(facts.get("links"), list[Link])
             offset = _next_offset(facts, offset)
         return links
@@ -109,25 +119,26 @@ class ReadingMethods(NavigationMethods):
         self, *, markdown: bool, whole_page: bool = False, timeout: float | None = None
     ) -> Content:
         """All that a fetch needs. On the engine it is one call, about one document."""
-        if not self._has("content"):
+        if not self._has(Extension.CONTENT):
             html = await self.html(timeout=timeout)
             links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=timeout)))
             article = await self.read(whole_page=whole_page, timeout=timeout) if markdown else None
             return Content(html, links, article)
-        parts = ["html", "links", "article"] if markdown else ["html", "links"]
-        arguments = {"parts": parts, "include_chrome": whole_page}
-        facts = (await self._call("web_content", arguments, timeout=timeout)).facts
+        arguments = ContentArguments(parts=frozenset(["html", "links"]), include_chrome=whole_page)
+        if markdown:
+            arguments.parts |= {"article"}
+        facts = (await self._call(arguments, timeout=timeout)).facts
         return Content(facts["html"], tuple(facts["links"]), _article(facts) if markdown else None)
 
-    async def _read_text(self, key: str, arguments: dict[str, Any], timeout: float | None) -> str:
+    async def _read_text(self, key: str, arguments: ReadArguments, timeout: float | None) -> str:
         """Each call reads the page afresh, so the parts are joined only if their digests agree."""
         for _ in range(_MAX_RESTARTS):
             parts: list[str] = []
             digests: set[object] = set()
             offset: int | None = 0
             while offset is not None and len(digests) < 2:
-                paging = {"offset": offset, "max_chars": _MAX_PAGE_BYTES}
-                facts = await self._read_part(arguments | paging, timeout)
+                arguments.offset, arguments.max_chars = offset, MAX_PAGE_BYTES
+                facts = await self._read_part(arguments, timeout)
                 parts.append(parse(facts.get(key), str))
                 digests.add(facts.get("content_sha256"))
                 offset = _next_offset(facts, offset)
@@ -135,12 +146,12 @@ class ReadingMethods(NavigationMethods):
                 return "".join(parts)
         raise ConflictError(f"the page changed during each of {_MAX_RESTARTS} tries to read it")
 
-    async def _read_part(self, arguments: dict[str, Any], timeout: float | None) -> dict[str, Any]:
+    async def _read_part(self, arguments: ReadArguments, timeout: float | None) -> dict[str, Any]:
         self._check_open()
         # Sketerm would read the browser's error page.
-        if not self._has("content") and self.navigation.outcome in _NEVER_LOADED:
+        if not self._has(Extension.CONTENT) and self.navigation.outcome in _NEVER_LOADED:
             self.navigation.raise_for_status()
-        facts = (await self._call("web_read", arguments, timeout=timeout)).facts
+        facts = (await self._call(arguments, timeout=timeout)).facts
         if facts.get("source_truncated"):
             raise ConflictError("the page holds more than this server reads; use a selector")
         return facts

@@ -5,7 +5,10 @@ from typing import Any, Literal, get_args
 import anyio.to_thread
 import msgspec
 
-from ..._wire.codec import given, parse
+from ..._wire.arguments.content import Clip, ScreenshotArguments
+from ..._wire.arguments.stream import FrameArguments
+from ..._wire.capabilities import Extension
+from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
 from ..._wire.page.images import ImageFormat, convert_image, image_size
 from ..._wire.public import public
@@ -70,13 +73,15 @@ class ScreenshotMethods(PageBase):
         place = None if path is None else absolute(path)
         format = format or _FORMAT_OF_SUFFIX.get(place.suffix.lower() if place else "", "png")
         _check_encoding(format, quality, get_args(ImageFormat))
-        options = given(format=format, quality=quality, full_page=full_page, clip=_clip(clip))
+        options = ScreenshotArguments(
+            format=format, quality=quality, full_page=full_page, clip=_clip(clip)
+        )
         if full_page and clip is not None:
             raise InvalidArgsError("give full_page or clip, not both")
         if full_page or clip is not None:
-            self._require("screenshot_options", "a picture of anything but the viewport")
-        is_native = self._has("screenshot_options")
-        result = await self._call("web_screenshot", options if is_native else {}, timeout=timeout)
+            self._require(Extension.SCREENSHOT_OPTIONS, "a picture of anything but the viewport")
+        is_native = self._has(Extension.SCREENSHOT_OPTIONS)
+        result = await self._call(options if is_native else ScreenshotArguments(), timeout=timeout)
         picture = _picture(result, format if is_native else "png")
         if picture.format != format:
             data = await anyio.to_thread.run_sync(convert_image, picture.data, format, quality)
@@ -102,9 +107,10 @@ class ScreenshotMethods(PageBase):
         _check_encoding(format, quality, ("jpeg", "png"))
         if max_width is not None and not (isinstance(max_width, int) and 64 <= max_width <= 3840):
             raise InvalidArgsError(f"max_width must be from 64 to 3840, not {max_width!r}")
-        options = given(format=format, quality=quality, max_width=max_width)
-        arguments = {"since": check_cursor(since), **options}
-        result = await self._call("web_frame", arguments, timeout=timeout, ordered=False)
+        arguments = FrameArguments(since=check_cursor(since), format=format, max_width=max_width)
+        if quality is not None:
+            arguments.quality = quality
+        result = await self._call(arguments, timeout=timeout, ordered=False)
         facts = result.facts
         if facts.get("unchanged"):
             return None
@@ -124,7 +130,7 @@ def _check_encoding(format: str, quality: int | None, formats: tuple[str, ...]) 
         raise InvalidArgsError(f"quality must be a whole number from 1 to 100, not {quality!r}")
 
 
-def _clip(clip: Any) -> dict[str, Any] | None:
+def _clip(clip: Any) -> Clip | None:
     match clip:
         case None:
             return None
@@ -132,7 +138,7 @@ def _clip(clip: Any) -> dict[str, Any] | None:
             numbers = (x, y, width, height)
             is_finite = all(isinstance(n, int | float) and -(2**31) < n < 2**31 for n in numbers)
             if is_finite and width > 0 and height > 0:
-                return {"x": x, "y": y, "width": width, "height": height}
+                return Clip(x, y, width, height)
     raise InvalidArgsError(f"clip must be (x, y, width, height) with an area, not {clip!r}")
 
 

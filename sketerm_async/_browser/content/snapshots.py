@@ -7,7 +7,10 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from ..._wire.codec import encode, given
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.tree import ExpandArguments, QueryArguments, SnapshotArguments
+from ..._wire.capabilities import Extension
+from ..._wire.codec import encode
 from ..._wire.errors import (
     AmbiguousMatchError,
     InvalidArgsError,
@@ -18,6 +21,7 @@ from ..._wire.errors import (
     UnavailableError,
 )
 from ..._wire.tree.nodes import Node, has_header, parse_tree
+from ..._wire.tree.queries import QueryKind
 from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
 from ..base.page_base import PageBase
 from .snapshot import Snapshot, within_budget
@@ -110,17 +114,17 @@ class SnapshotMethods(PageBase):
 
     async def expand(self, node: Node | int, *, timeout: float | None = None) -> str:
         """A node's whole text, however much of it a snapshot cut."""
-        arguments = {"id": self._node_id(node), "offset": 0, "len": _EXPAND_LENGTH}
+        arguments = ExpandArguments(id=self._node_id(node), length=_EXPAND_LENGTH)
         parts = []
         while True:
-            facts = await self._call_on_node("web_expand", arguments, arguments["id"], timeout)
+            facts = await self._call_on_node(arguments, arguments.id, timeout)
             parts.append(facts["text"])
             if "total_chars" not in facts and "while the page is navigating" in facts["text"]:
                 raise UnavailableError(facts["text"])
-            arguments["offset"] += _EXPAND_LENGTH
+            arguments.offset += _EXPAND_LENGTH
             # An old server gives no total, so only a short part shows the end.
             is_short = len(facts["text"].encode("utf-16-le")) < 2 * (_EXPAND_LENGTH - 1)
-            if is_short or arguments["offset"] >= facts.get("total_chars", float("inf")):
+            if is_short or arguments.offset >= facts.get("total_chars", float("inf")):
                 return "".join(parts)
 
     def _node_id(self, node: Node | int) -> int:
@@ -134,14 +138,14 @@ class SnapshotMethods(PageBase):
         return node
 
     async def _snapshot(
-        self, delta: bool, scope: int | None, detail: int, timeout: float | None, **more: Any
+        self, delta: bool, scope: int | None, detail: int, timeout: float | None, settle_ms: int = 0
     ) -> Snapshot:
         mode = "auto" if delta and not self._missed_a_tree else "full"
-        arguments = given(mode=mode, scope=scope, detail=detail)
-        if self._has("whole_trees"):
-            arguments |= {"whole": True, **more}
+        arguments = SnapshotArguments(mode=mode, scope=scope, detail=detail)
+        if self._has(Extension.WHOLE_TREES):
+            arguments.whole, arguments.settle_ms = True, settle_ms
         try:
-            facts = await self._call_on_node("web_snapshot", arguments, scope, timeout)
+            facts = await self._call_on_node(arguments, scope, timeout)
             text = _tree_text(facts, "snapshot")
             if facts.get("snapshot_truncated"):
                 if facts["kind"] == "delta":
@@ -170,19 +174,19 @@ class SnapshotMethods(PageBase):
             raise UnavailableError("the page navigated during the snapshot; take another")
         return text.partition("\n")[0] + "\n" + body
 
-    async def _query(self, kind: str, arg: str, timeout: float | None) -> str:
-        arguments = {"kind": kind, "arg": arg}
-        facts = (await self._call("web_query", arguments, timeout=timeout)).facts
+    async def _query(self, kind: QueryKind, arg: str, timeout: float | None) -> str:
+        arguments = QueryArguments(kind=kind, arg=arg)
+        facts = (await self._call(arguments, timeout=timeout)).facts
         if facts.get("matches", "").startswith("query no snapshot yet"):
-            await self._call("web_snapshot", {"mode": "peek"}, timeout=timeout)
-            facts = (await self._call("web_query", arguments, timeout=timeout)).facts
+            await self._call(SnapshotArguments(mode="peek"), timeout=timeout)
+            facts = (await self._call(arguments, timeout=timeout)).facts
         return _tree_text(facts, "matches")
 
     async def _call_on_node(
-        self, tool: str, arguments: Mapping[str, Any], node_id: int | None, timeout: float | None
+        self, arguments: Arguments, node_id: int | None, timeout: float | None
     ) -> Mapping[str, Any]:
         try:
-            return (await self._call(tool, arguments, timeout=timeout)).facts
+            return (await self._call(arguments, timeout=timeout)).facts
         except NotFoundError as error:
             if node_id is None or isinstance(error, PageClosedError):
                 raise

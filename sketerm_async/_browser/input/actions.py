@@ -9,6 +9,13 @@ from typing import Any, Literal, cast, overload
 
 import sketerm_async
 
+from ..._wire.arguments.input import (
+    LocatorArguments,
+    LocatorQueryArguments,
+    LocatorWaitArguments,
+    ScrollArguments,
+)
+from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, PageClosedError
 from ..._wire.input.driver import Command, ScrollTo, Steps
@@ -182,14 +189,13 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         A place is an element, `"top"`, `"bottom"`, `"page_up"` or `"page_down"`. The result is the
         window's position; `Locator.scroll` moves and reports an inner box.
         """
-        arguments: dict[str, Any]
         if isinstance(to, Locator | Node | int):
             check_scroll(dx, dy, "top")
-            arguments = {"to": await self.locator(to).ref(timeout=timeout)}
+            arguments = ScrollArguments(to=await self.locator(to).ref(timeout=timeout))
         else:
             check_scroll(dx, dy, to)
-            arguments = {"to": to} if to else {"dx": round(dx), "dy": round(dy)}
-        return position_of((await self._call("web_scroll", arguments, timeout=timeout)).facts)
+            arguments = ScrollArguments(to=to, dx=round(dx), dy=round(dy))
+        return position_of((await self._call(arguments, timeout=timeout)).facts)
 
     def _then(self, step: Step) -> Locator:
         return Locator(cast("sketerm_async.Page", self), (step,))
@@ -206,14 +212,12 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         return PlainRoute(cast("sketerm_async.Page", self))
 
     async def _ask(self, steps: Steps, command: Command, timeout: float | None) -> Any:
-        if not self._has("locators"):
+        if not self._has(Extension.LOCATORS):
             return await self._plain.ask(steps, command, self._seconds(timeout))
         waits = command.verb == "wait"
-        tool = "web_locator_wait" if waits else "web_locator_query"
-        arguments = {"steps": steps, "command": command}
-        return (await self._call(tool, arguments, timeout=timeout, ordered=not waits)).facts[
-            "value"
-        ]
+        tool = LocatorWaitArguments if waits else LocatorQueryArguments
+        arguments = tool(steps=tuple(steps), command=command)
+        return (await self._call(arguments, timeout=timeout, ordered=not waits)).facts["value"]
 
     async def _act(
         self,
@@ -222,12 +226,14 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         until: WaitUntil | Literal["none"],
         timeout: float | None,
     ) -> ActionResult:
-        if not self._has("locators"):
+        if not self._has(Extension.LOCATORS):
             return await self._plain.act(steps, command, until, self._seconds(timeout))
         token = secrets.token_hex(4)
-        arguments = {"steps": steps, "command": command, "wait_until": until, "token": token}
+        arguments = LocatorArguments(
+            steps=tuple(steps), command=command, wait_until=until, token=token
+        )
         try:
-            facts = (await self._call("web_locator", arguments, timeout=timeout)).facts
+            facts = (await self._call(arguments, timeout=timeout)).facts
         except PageClosedError as error:
             if error.details.get("during") != token:
                 raise

@@ -8,7 +8,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ..._wire.codec import given
+from ..._wire.arguments.input import InputArguments, MediaArguments, ResizeArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..._wire.input.events import (
     MAX_BATCH_EVENTS,
@@ -50,14 +51,12 @@ class DeviceMethods(PageBase):
         stays held until its `up`, and each event carries its own modifiers. Nothing is checked or
         waited for.
         """
-        items = events_to_wire(events, wire_only=not self._has("locators"))
+        items = events_to_wire(events, wire_only=not self._has(Extension.LOCATORS))
         if not 0 < len(items) <= MAX_BATCH_EVENTS:
             raise InvalidArgsError(
                 f"a batch holds 1 to {MAX_BATCH_EVENTS} events, not {len(items)}"
             )
-        return int(
-            (await self._call("web_input", {"events": items}, timeout=timeout)).facts["sent"]
-        )
+        return int((await self._call(InputArguments(events=items), timeout=timeout)).facts["sent"])
 
     async def resize(
         self, width: int, height: int, *, timeout: float | None = None
@@ -67,10 +66,10 @@ class DeviceMethods(PageBase):
         A Sketerm keeps the size between 320x240 and 3840x2160.
         """
         check_viewport((width, height))
-        arguments = {"width": width, "height": height}
-        if self._has("viewport_control"):
-            arguments["unclamped"] = True
-        facts = (await self._call("web_resize", arguments, timeout=timeout)).facts
+        arguments = ResizeArguments(
+            width=width, height=height, unclamped=self._has(Extension.VIEWPORT_CONTROL)
+        )
+        facts = (await self._call(arguments, timeout=timeout)).facts
         return facts["width"], facts["height"]
 
     async def emulate_media(
@@ -80,10 +79,8 @@ class DeviceMethods(PageBase):
         reduced_motion: Literal["reduce", "no-preference"] | None = None,
     ) -> None:
         """Change what the open options of these names have set, with no reload. Engine only."""
-        self._require("viewport_control", "changing the media of an open page")
-        await self._call(
-            "web_media", given(color_scheme=color_scheme, reduced_motion=reduced_motion)
-        )
+        self._require(Extension.VIEWPORT_CONTROL, "changing the media of an open page")
+        await self._call(MediaArguments(color_scheme=color_scheme, reduced_motion=reduced_motion))
 
 
 @public

@@ -10,6 +10,8 @@ from typing import Any, Literal, get_args
 
 import sketerm_async
 
+from ..._wire.arguments.input import ScriptArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
@@ -159,9 +161,9 @@ class Locator(LocatorMethods):
         yields is not stopped at `timeout`.
         """
         check_script(code, args)
-        self._page._require("locators", "a script on an element")
-        arguments = {"steps": self._steps, "code": code, "args": args, "isolated": isolated}
-        facts = (await self._page._call("web_locator_eval", arguments, timeout=timeout)).facts
+        self._page._require(Extension.LOCATORS, "a script on an element")
+        arguments = ScriptArguments(steps=self._steps, code=code, args=args, isolated=isolated)
+        facts = (await self._page._call(arguments, timeout=timeout)).facts
         return revive(facts["value"]) if facts["marked"] else facts["value"]
 
     async def wait_for(self, state: State = "visible", *, timeout: float | None = None) -> None:
@@ -199,7 +201,7 @@ class Locator(LocatorMethods):
         timeout: float | None = None,
     ) -> Screenshot:
         """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`."""
-        self._page._require("screenshot_options", "a picture of an element")
+        self._page._require(Extension.SCREENSHOT_OPTIONS, "a picture of an element")
         box = None
         while box is None:
             await self.scroll_into_view(timeout=timeout)
@@ -295,7 +297,7 @@ class Locator(LocatorMethods):
         """
         check_text(text)
         if secret:
-            self._page._require("locators", "masking a field")
+            self._page._require(Extension.LOCATORS, "masking a field")
         return await self._act(Command(verb="fill", text=text, secret=bool(secret)), None, timeout)
 
     async def type(

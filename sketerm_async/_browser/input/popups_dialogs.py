@@ -11,7 +11,9 @@ import anyio
 import sketerm_async
 
 from ..._rpc.owner import outlast_cancellation
-from ..._wire.codec import given, parse
+from ..._wire.arguments.input import DialogArguments, PopupArguments
+from ..._wire.capabilities import Extension
+from ..._wire.codec import parse
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
 from ..._wire.input.events import check_text
@@ -55,15 +57,15 @@ class PopupAndDialogMethods(ActionMethods):
             check_action_wait(wait_until),
             Pending["sketerm_async.Page"](),
         )
-        if not self._has("locators"):
+        if not self._has(Extension.LOCATORS):
             known = set(await self._browser._views())
             yield pending
             pending._value = await self._plain.next_popup(known, until, seconds)
             return
-        mark = (await self._call("web_popup", ordered=False)).facts["mark"]
+        mark = (await self._call(PopupArguments(), ordered=False)).facts["mark"]
         yield pending
-        arguments = {"after": mark, "wait_until": until}
-        facts = (await self._call("web_popup", arguments, timeout=seconds, ordered=False)).facts
+        arguments = PopupArguments(after=mark, wait_until=until)
+        facts = (await self._call(arguments, timeout=seconds, ordered=False)).facts
         pending._value = self._popup(facts["popup"])
         if facts["closed"]:
             pending._value._end(PageClosedError("the popup was closed by its own script"))
@@ -87,7 +89,9 @@ class PopupAndDialogMethods(ActionMethods):
         async with self._answering_dialogs(accept, text, seconds) as after:
             yield pending
             try:
-                facts = await self._dialog_call("wait", seconds, after=after)
+                facts = await self._dialog_call(
+                    DialogArguments(action="wait", after=after), seconds
+                )
             except SketermTimeoutError:
                 raise SketermTimeoutError(f"the page opened no dialog in {seconds:g} s") from None
         pending._value = parse(facts["dialogs"][0], Dialog)
@@ -97,15 +101,16 @@ class PopupAndDialogMethods(ActionMethods):
         self, accept: bool | Decide, text: str | None, seconds: float | None = None
     ) -> AsyncIterator[int]:
         """Answer any dialog that opens inside the block. Gives the number of those before it."""
-        self._require("dialogs", "answering a dialog")
+        self._require(Extension.DIALOGS, "answering a dialog")
         if not (isinstance(accept, bool) or callable(accept)):
             raise InvalidArgsError("accept must be True, False or a function")
         check_text("" if text is None else text)
         token = secrets.token_hex(8)
-        rule = given(accept=accept if isinstance(accept, bool) else None, text=text)
+        answer = accept if isinstance(accept, bool) else None
+        rule = DialogArguments(action="arm", token=token, accept=answer, text=text)
         deciding, errors = anyio.CancelScope(), list[Exception]()
         try:
-            after = (await self._dialog_call("arm", seconds, token=token, **rule))["total"]
+            after = (await self._dialog_call(rule, seconds))["total"]
             if callable(accept):
                 self._spawn(self._decide, accept, after, deciding, errors)
             yield after
@@ -121,16 +126,17 @@ class PopupAndDialogMethods(ActionMethods):
 
     async def dialogs(self) -> list[Dialog]:
         """The page's last 100 dialogs with their answers, oldest first. Engine only."""
-        self._require("dialogs", "a list of dialogs")
-        return parse((await self._dialog_call("list", None))["dialogs"], list[Dialog])
+        self._require(Extension.DIALOGS, "a list of dialogs")
+        return parse(
+            (await self._dialog_call(DialogArguments(action="list"), None))["dialogs"], list[Dialog]
+        )
 
-    async def _dialog_call(self, action: str, timeout: float | None, **arguments: Any) -> Any:
-        arguments["action"] = action
-        return (await self._call("web_dialog", arguments, timeout=timeout, ordered=False)).facts
+    async def _dialog_call(self, arguments: DialogArguments, timeout: float | None) -> Any:
+        return (await self._call(arguments, timeout=timeout, ordered=False)).facts
 
     async def _disarm(self, token: str, done: anyio.Event) -> None:
         try:
-            await self._dialog_call("disarm", None, token=token)
+            await self._dialog_call(DialogArguments(action="disarm", token=token), None)
         finally:
             done.set()
 
@@ -140,7 +146,7 @@ class PopupAndDialogMethods(ActionMethods):
         with scope:
             while True:
                 facts = await self._dialog_call(
-                    "wait", LONGEST_SECONDS, after=after, answered=False
+                    DialogArguments(action="wait", after=after, answered=False), LONGEST_SECONDS
                 )
                 dialog = parse(facts["dialogs"][0], Dialog)
                 try:
@@ -151,4 +157,6 @@ class PopupAndDialogMethods(ActionMethods):
                     choice = False
                 after, text = dialog.number, choice if isinstance(choice, str) else None
                 accept = text is not None or bool(choice)
-                await self._dialog_call("answer", None, number=after, accept=accept, text=text)
+                await self._dialog_call(
+                    DialogArguments(action="answer", number=after, accept=accept, text=text), None
+                )

@@ -9,6 +9,8 @@ from typing import Any, Unpack
 
 import anyio
 
+from ..._wire.arguments.network import BorrowArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, ProtocolMismatchError
 from ..._wire.network.capture import CaptureFilter, filter_request
 from ..._wire.public import public
@@ -92,7 +94,7 @@ class CaptureMethods(PageBase):
 
     @contextlib.asynccontextmanager
     async def _borrowed_capture(self) -> AsyncIterator[None]:
-        if not self._has("capture_on_demand"):
+        if not self._has(Extension.CAPTURE_ON_DEMAND):
             yield
             return
         self._borrowers += 1
@@ -105,7 +107,7 @@ class CaptureMethods(PageBase):
 
     async def _tell_borrowing(self) -> None:
         async with self._borrowing:
-            await self._call("web_capture_borrow", {"on": self._borrowers > 0}, ordered=False)
+            await self._call(BorrowArguments(on=self._borrowers > 0), ordered=False)
 
     @functools.cached_property
     def _borrowing(self) -> anyio.Lock:

@@ -7,9 +7,10 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 import anyio
-import msgspec
+from msgspec.structs import replace
 
-from ..._wire.codec import given
+from ..._wire.arguments.network import DownloadArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import (
     InvalidArgsError,
     ProtocolMismatchError,
@@ -62,10 +63,10 @@ class DownloadMethods(PageBase):
         if (path is None) == (directory is None):
             raise InvalidArgsError("give either a path or a directory")
         place = absolute(directory or "" if path is None else path)
-        arguments = {"url": check_url(url), "dir" if path is None else "path": str(place)}
-        options = self._download_options(max_bytes)
+        arguments = replace(self._download_arguments(max_bytes), url=check_url(url))
+        arguments.dir, arguments.path = (str(place), None) if path is None else (None, str(place))
         await make_folder(place if path is None else place.parent)
-        download = await self._download(arguments | options, timeout)
+        download = await self._download(arguments, timeout)
         download.raise_for_status()
         return download
 
@@ -88,7 +89,7 @@ class DownloadMethods(PageBase):
         if not isinstance(concurrency, int) or concurrency < 1:
             raise InvalidArgsError(f"concurrency must be at least 1, not {concurrency!r}")
         wanted, folder = [check_url(url) for url in urls], absolute(directory)
-        options = {"dir": str(folder), **self._download_options(max_bytes)}
+        each = replace(self._download_arguments(max_bytes), dir=str(folder))
         await make_folder(folder)
         queue = enumerate(wanted)
         results: dict[int, Download] = {}
@@ -97,7 +98,7 @@ class DownloadMethods(PageBase):
         async def work() -> None:
             try:
                 for index, url in queue:
-                    results[index] = await self._download({"urls": [url], **options}, timeout)
+                    results[index] = await self._download(replace(each, urls=[url]), timeout)
             except SketermError as error:
                 errors.append(error)
                 group.cancel_scope.cancel()
@@ -111,7 +112,7 @@ class DownloadMethods(PageBase):
 
     async def downloads(self) -> list[Download]:
         """This page's last 1,000 downloads, oldest first. A Sketerm may list other pages' too."""
-        return read_downloads((await self._call("web_download", ordered=False)).facts)
+        return read_downloads((await self._call(DownloadArguments(), ordered=False)).facts)
 
     @contextlib.asynccontextmanager
     async def expect_download(
@@ -123,12 +124,12 @@ class DownloadMethods(PageBase):
         `SketermTimeoutError` if it does not come.
         """
         seconds = self._seconds(timeout)
-        listing = (await self._call("web_download", ordered=False)).facts
+        listing = (await self._call(DownloadArguments(), ordered=False)).facts
         pending = PendingDownload()
         yield pending
-        if self._has("downloads"):
-            after = {"wait_after": listing["total"]}
-            answer = await self._call("web_download", after, timeout=seconds, ordered=False)
+        if self._has(Extension.DOWNLOADS):
+            after = DownloadArguments(wait_after=listing["total"])
+            answer = await self._call(after, timeout=seconds, ordered=False)
             started = read_downloads(answer.facts)
         else:
             started = await self._poll_downloads(len(read_downloads(listing)), seconds)
@@ -137,7 +138,7 @@ class DownloadMethods(PageBase):
         download = started[0]
         download.raise_for_status()
         sha256 = download.sha256 or await digest_of(download.path)
-        pending._value = msgspec.structs.replace(download, sha256=sha256)
+        pending._value = replace(download, sha256=sha256)
 
     @classmethod
     def _prepare_open(
@@ -145,21 +146,21 @@ class DownloadMethods(PageBase):
     ) -> None:
         super()._prepare_open(browser, options, wire)
         if options.get("accept_downloads") is False:
-            browser._require("downloads", "accept_downloads=False")
+            browser._require(Extension.DOWNLOADS, "accept_downloads=False")
             wire["accept_downloads"] = False
         if (folder := options.get("download_dir")) is not None:
-            browser._require("downloads", "download_dir=")
+            browser._require(Extension.DOWNLOADS, "download_dir=")
             wire["download_dir"] = str(absolute(folder))
 
-    def _download_options(self, max_bytes: int | None) -> dict[str, Any]:
+    def _download_arguments(self, max_bytes: int | None) -> DownloadArguments:
         if max_bytes is not None:
             if not isinstance(max_bytes, int) or max_bytes < 0:
                 raise InvalidArgsError(f"max_bytes must be a number of bytes, not {max_bytes!r}")
-            self._require("downloads", "max_bytes=")
-        return given(server_names=True, max_bytes=max_bytes) if self._has("downloads") else {}
+            self._require(Extension.DOWNLOADS, "max_bytes=")
+        return DownloadArguments(server_names=self._has(Extension.DOWNLOADS), max_bytes=max_bytes)
 
-    async def _download(self, arguments: dict[str, Any], timeout: float | None) -> Download:
-        result = await self._call("web_download", arguments, timeout=timeout, ordered=False)
+    async def _download(self, arguments: DownloadArguments, timeout: float | None) -> Download:
+        result = await self._call(arguments, timeout=timeout, ordered=False)
         downloads = read_downloads(result.facts)
         if len(downloads) != 1:
             raise ProtocolMismatchError(f"one download was answered with {len(downloads)}")

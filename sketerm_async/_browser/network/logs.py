@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import msgspec
 
+from ..._wire.arguments.network import ConsoleArguments, NetworkArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
@@ -103,12 +105,14 @@ class LogMethods(PageBase):
 
         The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
         """
-        arguments = {"since": check_cursor(since), "max": _SKETERM_LINES}
-        if self._has("console_messages"):
-            arguments["messages"] = True
-        facts = (await self._call("web_console", arguments, ordered=False)).facts
+        arguments = ConsoleArguments(
+            since=check_cursor(since),
+            max=_SKETERM_LINES,
+            messages=self._has(Extension.CONSOLE_MESSAGES),
+        )
+        facts = (await self._call(arguments, ordered=False)).facts
         cursor = parse(facts.get("last_id"), int)
-        if "messages" in arguments:
+        if arguments.messages:
             messages = parse(facts.get("messages"), tuple[ConsoleMessage, ...])
         else:
             messages = parse_lines(parse(facts.get("lines", ""), str), cursor, facts["count"])
@@ -123,8 +127,8 @@ class LogMethods(PageBase):
         cursor = check_cursor(since)
         rows: list[dict[str, Any]] = []
         while True:
-            arguments = {"since": cursor, "max": _MAX_ROWS}
-            facts = (await self._call("web_network", arguments, ordered=False)).facts
+            arguments = NetworkArguments(since=cursor, max=_MAX_ROWS)
+            facts = (await self._call(arguments, ordered=False)).facts
             found = parse(facts.get("requests", []), list[dict[str, Any]])
             rows += found
             # Not `next_seq`, which older servers give as one too many.
@@ -144,7 +148,7 @@ class LogMethods(PageBase):
 
     async def set_filtering(self, enabled: bool) -> None:
         """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
-        await self._call("web_network", {"action": "enable" if enabled else "disable"})
+        await self._call(NetworkArguments(action="enable" if enabled else "disable"))
 
 
 def parse_lines(lines: str, last_id: int, count: int) -> tuple[ConsoleMessage, ...]:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import base64
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 import anyio
 import msgspec
+from msgspec.structs import replace
 
-from ..._wire.codec import given, parse
+from ..._wire.arguments.network import CaptureArguments, CaptureSetArguments
+from ..._wire.arguments.tree import WaitArguments
+from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, SketermTimeoutError
 from ..._wire.network.capture import (
     CLAUSES,
@@ -119,9 +122,9 @@ class PageCapture:
         """
         clauses, seconds = check_match(match), self._page._seconds(timeout)
         since = await self.mark() if since is None else _check_number("since", since, 0)
-        arguments = {"for": "response", "since": since, "response": clauses}
+        arguments = WaitArguments(condition="response", since=since, response=clauses)
         try:
-            result = await self._page._wait("web_wait", arguments, timeout=seconds)
+            result = await self._page._wait(arguments, timeout=seconds)
         except SketermTimeoutError as error:
             if type(error) is not SketermTimeoutError:
                 raise
@@ -135,12 +138,12 @@ class PageCapture:
         if part not in ("response", "request"):
             raise InvalidArgsError(f"part must be 'response' or 'request', not {part!r}")
         seq = exchange.seq if isinstance(exchange, Exchange) else exchange
-        which = {"seq": _check_number("exchange", seq, 0), "part": part}
-        answer = await self._body(which | {"max_bytes": MAX_INLINE_BYTES}, timeout)
+        which = CaptureArguments(seq=_check_number("exchange", seq, 0), part=part)
+        answer = await self._body(replace(which, max_bytes=MAX_INLINE_BYTES), timeout)
         if answer.inline_truncated:
             with tempfile.TemporaryDirectory() as folder:
                 file = anyio.Path(folder, "body")
-                answer = await self._body(which | {"out_file": str(file)}, timeout)
+                answer = await self._body(replace(which, out_file=str(file)), timeout)
                 data = await file.read_bytes()
         else:
             data = answer.body.encode()
@@ -180,20 +183,20 @@ class PageCapture:
             await self.mark()
         else:
             await self._page._call(
-                "web_capture_set", given(action="clear", upto=upto), ordered=False
+                CaptureSetArguments(action="clear", upto=upto or 0), ordered=False
             )
 
     async def disable(self) -> None:
         """Stop capturing, for good. The finished exchanges stay readable."""
-        await self._page._call("web_capture_set", {"action": "disable"}, ordered=False)
+        await self._page._call(CaptureSetArguments(action="disable"), ordered=False)
 
     async def _list(self, since: int, limit: int, in_flight: bool = False) -> _Listing:
-        arguments = {"since": since, "max": limit, "include_in_flight": in_flight}
-        result = await self._page._call("web_capture", arguments, ordered=False)
+        arguments = CaptureArguments(since=since, max=limit, include_in_flight=in_flight)
+        result = await self._page._call(arguments, ordered=False)
         return parse(result.facts, _Listing)
 
-    async def _body(self, arguments: Mapping[str, Any], timeout: float | None) -> _Body:
-        result = await self._page._call("web_capture", arguments, timeout=timeout, ordered=False)
+    async def _body(self, arguments: CaptureArguments, timeout: float | None) -> _Body:
+        result = await self._page._call(arguments, timeout=timeout, ordered=False)
         return parse(result.facts, _Body)
 
     async def _why_none(self, since: int, seconds: float) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.network import PolicyArguments, PolicySetArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, RefusedError
 from ..._wire.network.kinds import BlockReason
@@ -105,7 +107,7 @@ class PagePolicy:
         An untrusted page is attested again. If that fails, it is closed and this raises
         `ProtocolMismatchError`.
         """
-        facts = (await self._page._call("web_policy", ordered=False)).facts
+        facts = (await self._page._call(PolicyArguments(), ordered=False)).facts
         self._attested = attests_untrusted(facts)
         if self._untrusted and not self._attested:
             await self._page._discard()
@@ -137,7 +139,7 @@ class PagePolicy:
             raise RefusedError("untrusted cannot change on an open page: open another")
         patch = fields_to_wire({name: check_field(name, value) for name, value in fields.items()})
         _require_fields(self._page._browser, patch)
-        result = await self._page._call("web_policy_set", {"policy": patch}, ordered=False)
+        result = await self._page._call(PolicySetArguments(policy=patch), ordered=False)
         answer = parse(result.facts, _Answer)
         tightened, ignored = (
             tuple(name.removesuffix("_ms") for name in names)
@@ -172,4 +174,4 @@ def read_policy(echo: object) -> NetworkPolicy:
 def _require_fields(browser: BrowserBase, wire: Mapping[str, Any]) -> None:
     for name in ENGINE_FIELDS:
         if name in wire:
-            browser._require("egress_gate", f"a policy with {name}, such as public_web(),")
+            browser._require(Extension.EGRESS_GATE, f"a policy with {name}, such as public_web(),")

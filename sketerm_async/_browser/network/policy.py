@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 import sketerm_async
 
+from ..._wire.arguments.tabs import ResourceArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, UnavailableError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
@@ -52,9 +54,9 @@ class PolicyMethods(PageBase):
         self, url: str, *, max_bytes: int, timeout: float | None = None
     ) -> Resource:
         """Request `url` as a top-level load of this page, whatever its type, without showing it."""
-        self._require("resource", "fetching a file by a page's route")
-        arguments = {"url": check_url(url), "max_bytes": max_bytes}
-        facts = (await self._call("web_resource", arguments, timeout=timeout)).facts
+        self._require(Extension.RESOURCE, "fetching a file by a page's route")
+        arguments = ResourceArguments(url=check_url(url), max_bytes=max_bytes)
+        facts = (await self._call(arguments, timeout=timeout)).facts
         navigation = parse(facts["resource"], Navigation)
         return Resource(navigation, base64.b64decode(facts["body"]), facts["truncated"])
 
@@ -66,7 +68,7 @@ class PolicyMethods(PageBase):
         if (route := options.get("route")) is not None:
             wire["route"] = describe_route(route)
             if isinstance(route, Proxy) and route.username is not None:
-                browser._require("route_credentials", "a proxy's login")
+                browser._require(Extension.ROUTE_CREDENTIALS, "a proxy's login")
                 wire["route_credentials"] = {"username": route.username, "password": route.password}
         if (policy := options.get("policy")) is not None:
             wire["policy"] = policy_argument(browser, policy)
@@ -79,7 +81,7 @@ class PolicyMethods(PageBase):
         }
         for name, values in blocking.items():
             if values:
-                browser._require("blocking", f"{name}=")
+                browser._require(Extension.BLOCKING, f"{name}=")
                 wire[name] = values
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:

@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 
 import sketerm_async
 
 from ..._rpc.owner import outlast_cancellation
-from ..._wire.codec import given
+from ..._wire.arguments.input import (
+    ActArguments,
+    ActionWait,
+    FollowUpArguments,
+    KeyArguments,
+    NodeAction,
+)
+from ..._wire.arguments.network import NetworkArguments
+from ..._wire.arguments.tree import WaitArguments
 from ..._wire.errors import (
     FailedError,
     IOFailedError,
@@ -23,15 +31,14 @@ from ..._wire.errors import (
 from ..._wire.input.driver import Command, Driver, Steps
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
-from ..._wire.page.navigation import Navigation, Outcome, Redirect, WaitUntil
+from ..._wire.page.navigation import Navigation, Outcome, Redirect
+from ..._wire.page.waits import Condition
 from ..base.action_result import ActionResult
 from ..base.dispatch import new_turn
 from ..base.page_base import CLOSE_GRACE
 from .surface import PlainSurface
 
-ActionWait = WaitUntil | Literal["none"]
-
-_WIRE_ACTIONS = {
+_WIRE_ACTIONS: Mapping[str, NodeAction] = {
     "click": "click",
     "hover": "hover",
     "focus": "focus",
@@ -117,33 +124,33 @@ class PlainRoute:
         if len(steps) > 1 or (steps and steps[0].by != "id"):
             return None
 
-        async def call(tool: str, **arguments: Any) -> Mapping[str, Any]:
+        async def call(arguments: FollowUpArguments) -> Mapping[str, Any]:
             driver.has_sent = not self._page.is_closed
-            arguments["snapshot"] = "none"
-            return (await self._page._call(tool, arguments, timeout=seconds)).facts
+            arguments.snapshot = "none"
+            return (await self._page._call(arguments, timeout=seconds)).facts
 
         if command.verb in ("press", "type") and steps:
-            focus = await call("web_act", id=steps[0].id, action="focus")
+            focus = await call(ActArguments(id=steps[0].id, action="focus"))
             if focus["detail"] != "focused":
                 raise FailedError(f"{describe(steps)} did not take the focus: {focus['detail']}")
             driver.target, driver.steps = describe(steps), ()
         if command.verb == "press":
             chords = [chord.wire for chord in parse_chords(command.text)]
             for start in range(0, len(chords), _MAX_CHORDS):
-                facts = await call("web_key", keys=" ".join(chords[start : start + _MAX_CHORDS]))
+                facts = await call(KeyArguments(keys=" ".join(chords[start : start + _MAX_CHORDS])))
             return facts
         if command.verb in _WIRE_ACTIONS and command == Command(
             verb=command.verb, text=command.text
         ):
-            value = given(value=command.text if command.verb == "fill" else None)
+            value = command.text if command.verb == "fill" else None
             # Its `detail` is dropped, because for a field that repeats the value.
             return await call(
-                "web_act", id=steps[0].id, action=_WIRE_ACTIONS[command.verb], **value
+                ActArguments(id=steps[0].id, action=_WIRE_ACTIONS[command.verb], value=value)
             )
         return None
 
     async def _log(self, length: int) -> list[dict[str, Any]]:
-        facts = (await self._page._call("web_network", {"max": length})).facts
+        facts = (await self._page._call(NetworkArguments(max=length))).facts
         return list(facts.get("requests", ()))
 
     async def _load_after(
@@ -192,11 +199,13 @@ class PlainRoute:
 async def _loaded(page: sketerm_async.Page, until: ActionWait, deadline: float) -> bool:
     if until == "none":
         return not page.is_loading
-    stages = ("load", "network_idle") if until == "network_idle" else ("load",)
+    stages: tuple[Condition, ...] = (
+        ("load", "network_idle") if until == "network_idle" else ("load",)
+    )
     try:
         for stage in stages:
             left = max(deadline - anyio.current_time(), 0.1)
-            await page._wait("web_wait", {"for": stage}, timeout=left)
+            await page._wait(WaitArguments(condition=stage), timeout=left)
     except SketermTimeoutError:
         return False
     except (IOFailedError, RefusedError):

@@ -17,6 +17,7 @@ import anyio
 
 import sketerm_async
 
+from ..._wire.arguments.input import ActArguments, InputArguments, UploadArguments
 from ..._wire.codec import parse
 from ..._wire.errors import (
     FailedError,
@@ -94,8 +95,8 @@ class PlainSurface:
             if isinstance(event, PointerEvent) and (self._held or event.action == "down"):
                 self._held = None if event.action == "up" else event
         for start in range(0, len(items), MAX_BATCH_EVENTS):
-            batch = {"events": items[start : start + MAX_BATCH_EVENTS]}
-            await self._page._call("web_input", batch, timeout=self._seconds)
+            batch = InputArguments(events=items[start : start + MAX_BATCH_EVENTS])
+            await self._page._call(batch, timeout=self._seconds)
 
     async def landed(self) -> bool:
         self._guarded = False
@@ -148,8 +149,8 @@ class PlainSurface:
         node_id = steps[0].id
         if len(steps) > 1 or not node_id:
             node_id = await self.node_id(await driver.until(steps, "identify"))
-        arguments = {"id": node_id, "files": files, "snapshot": "none"}
-        result = await self._page._call("web_upload", arguments, timeout=self._seconds)
+        arguments = UploadArguments(id=node_id, files=tuple(files), snapshot="none")
+        result = await self._page._call(arguments, timeout=self._seconds)
         return bool(result.facts["multiple"])
 
     async def _run(self, name: str, *args: object) -> Any:
@@ -160,14 +161,16 @@ class PlainSurface:
     async def _pin(self, node_id: int, op: dict[str, Any]) -> Step:
         """Find a node's element from a script, by having the server focus it or point at it."""
         if node_id not in self._pinned:
-            action = "focus" if op["op"] in _ON_CONTROLS else "hover"
             if op["op"] not in (*_ON_CONTROLS, "point", "attached"):
                 raise UnavailableError(
                     "over this wire a ref can only be acted on; use a locator to ask about it",
                     retryable=False,
                 )
-            arguments = {"id": node_id, "action": action, "snapshot": "none"}
-            facts = (await self._page._call("web_act", arguments, timeout=self._seconds)).facts
+            on_control = op["op"] in _ON_CONTROLS
+            arguments = ActArguments(
+                id=node_id, action="focus" if on_control else "hover", snapshot="none"
+            )
+            facts = (await self._page._call(arguments, timeout=self._seconds)).facts
             if point := _POINT.search(facts["detail"]):
                 start = Step(by="point", point=(int(point[1]), int(point[2])))
             elif facts["detail"] == "focused":

@@ -8,6 +8,7 @@ from typing import Any
 
 import anyio
 
+from ..._wire.arguments.stream import StreamArguments
 from ..._wire.codec import given
 from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
 from ..._wire.results import ToolResult
@@ -62,7 +63,9 @@ class StreamMethods(NavigationMethods):
             raise ConflictError("the page already has a stream or a viewer")
         self._opening_stream = True
         try:
-            result = await self._request_stream(given(max_fps=max_fps, audio=audio), timeout)
+            result = await self._request_stream(
+                StreamArguments(max_fps=max_fps, audio=audio), timeout
+            )
         finally:
             self._opening_stream, self._has_streamed = False, True
         endpoint = read_endpoint(result.facts, handle=self._handle, max_fps=max_fps)
@@ -71,7 +74,9 @@ class StreamMethods(NavigationMethods):
         self._stream = PageStream(self, endpoint)
         return self._stream
 
-    async def _request_stream(self, arguments: dict[str, Any], timeout: float | None) -> ToolResult:
+    async def _request_stream(
+        self, arguments: StreamArguments, timeout: float | None
+    ) -> ToolResult:
         def spend(result: ToolResult) -> None:
             # Unused, it would hold the page's place for ten seconds.
             StreamSocket(read_endpoint(result.facts, handle=self._handle, max_fps=None)).close()
@@ -79,9 +84,7 @@ class StreamMethods(NavigationMethods):
         deadline = anyio.current_time() + _REOPEN_SECONDS
         while True:
             try:
-                return await self._call(
-                    "web_stream", arguments, timeout=timeout, ordered=False, on_late=spend
-                )
+                return await self._call(arguments, timeout=timeout, ordered=False, on_late=spend)
             except ConflictError:
                 if not self._has_streamed or anyio.current_time() >= deadline:
                     raise

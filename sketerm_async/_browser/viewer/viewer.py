@@ -14,6 +14,7 @@ import anyio
 import sketerm_async
 
 from ..._rpc.owner import outlast_cancellation
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
 from ..._wire.public import public
 from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
@@ -197,7 +198,9 @@ class Viewer:
     async def _begin_acting(self) -> None:
         self._acted = anyio.current_time()
         page, relay = self._page.browser._page(self._page.handle), self._dialogs
-        if page._has("dialogs") and (not relay or relay.has_ended or relay.page is not page):
+        if page._has(Extension.DIALOGS) and (
+            not relay or relay.has_ended or relay.page is not page
+        ):
             relay = self._dialogs = DialogRelay(page, self._feed, self._is_acting)
             self._tasks.start_soon(relay.run)
             await relay.armed.wait()

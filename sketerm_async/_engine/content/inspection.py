@@ -3,28 +3,18 @@
 import re
 import time
 
+from ..._wire.arguments.content import InspectArguments, ScreenshotArguments
 from ..._wire.errors import UnavailableError
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..logs.console import Console
 from .documents import from_document
-from .screenshots import ScreenshotArguments, web_screenshot
+from .screenshots import web_screenshot
 
 MAX_ERRORS = 32
 _SENSITIVE = re.compile(r"password|passwd|token|secret|cookie|authorization|bearer|api.?key", re.I)
 _PRIVATE_IN_URL = re.compile(r"(\w://)(?:[^/\s]*@)?([^?#\s]*)(?:[?#][^\s)]*)?")
-
-
-class InspectArguments(TabArguments, kw_only=True):
-    timeout_ms: int = 10_000
-    selector: str | None = None
-    screenshot: bool = False
-    id: str | None = None
-    ready_selector: str | None = None
-    url_contains: str | None = None
-    out_dir: str | None = None
 
 
 def _redacted(text: str) -> str:
@@ -32,7 +22,7 @@ def _redacted(text: str) -> str:
     return "[sensitive text redacted]" if _SENSITIVE.search(text) else text
 
 
-@tool("web_inspect", InspectArguments)
+@tool(InspectArguments, acts=False)
 async def web_inspect(tab: Tab, arguments: InspectArguments) -> Json:
     """Review focus, landmarks, controls, layout faults and errors. Fit to paste into a report."""
     for name in ("id", "ready_selector", "url_contains", "out_dir"):

@@ -4,11 +4,10 @@ import asyncio
 import base64
 import hashlib
 from pathlib import Path
-from typing import Literal
 
 from ..._rpc.files import write_private
+from ..._wire.arguments.content import PdfArguments
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.destinations import absolute
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
@@ -20,17 +19,7 @@ _PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": 
 advertise(report=lambda engine: {"web_print_pdf": True, "web_print_pdf_css_page": True})
 
 
-class PdfArguments(TabArguments, kw_only=True):
-    timeout_ms: int = 60_000
-    path: str
-    paper: Literal["default", "a4", "letter", "legal"] = "default"
-    landscape: bool = False
-    background: bool = True
-    css_page_size: bool = False
-    no_margins: bool = False
-
-
-@tool("web_print_pdf", PdfArguments)
+@tool(PdfArguments, acts=False)
 async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> Json:
     """Print the page to a PDF file, replacing any that is there."""
     path = absolute(arguments.path)

@@ -3,14 +3,19 @@
 import asyncio
 import hashlib
 from collections import Counter
-from typing import Annotated, Literal
-
-import msgspec
 
 from ..._reader.jobs import Extraction, Job
+from ..._wire.arguments.content import (
+    MAX_PAGE_BYTES,
+    MAX_PAGE_ITEMS,
+    PAGE_BYTES,
+    PAGE_ITEMS,
+    ContentArguments,
+    ReadArguments,
+)
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -21,8 +26,6 @@ from .documents import Rendered, extract, from_document, rendered
 MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")
 
-PAGE_BYTES, MAX_PAGE_BYTES = 50_000, 1_000_000
-PAGE_ITEMS, MAX_PAGE_ITEMS = 200, 5000
 
 _REPORT = {
     "modes": MODES,
@@ -34,29 +37,7 @@ _REPORT = {
     "page_read": True,
     "query_live": True,
 }
-advertise("content", report=lambda engine: {"web_read": _REPORT})
-
-Selector = Annotated[str, msgspec.Meta(min_length=1)]
-
-
-class ReadArguments(TabArguments, kw_only=True):
-    mode: Literal["text", "raw", "regex", "links", "resources"] = "text"
-    selector: Selector | None = None
-    include_chrome: bool = False
-    offset: Annotated[int, msgspec.Meta(ge=0)] = 0
-    max_chars: int = PAGE_BYTES
-    max_items: int = PAGE_ITEMS
-    pattern: str | None = None
-    regex_in: Literal["text", "raw"] = "text"
-    ignore_case: bool = False
-    context_chars: int = 60
-    max_matches: int = 50
-
-
-class ContentArguments(TabArguments, kw_only=True):
-    parts: frozenset[Literal["html", "links", "article"]]
-    selector: Selector | None = None
-    include_chrome: bool = False
+advertise(Extension.CONTENT, report=lambda engine: {"web_read": _REPORT})
 
 
 class PagedText(Feature):
@@ -65,7 +46,7 @@ class PagedText(Feature):
     held: tuple[Job, Extraction] | None = None
 
 
-@tool("web_content", ContentArguments)
+@tool(ContentArguments, acts=False)
 async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
     """Any of the page's HTML, all its links, and its text: whole, and of one document."""
     parts, selector = arguments.parts, arguments.selector
@@ -98,7 +79,7 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
     return facts
 
 
-@tool("web_read", ReadArguments)
+@tool(ReadArguments, acts=False)
 async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
     """Read the page as Markdown or as HTML, search either, or list its links or resources."""
     mode = arguments.mode

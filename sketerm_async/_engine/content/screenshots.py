@@ -2,38 +2,20 @@
 
 import base64
 import math
-from typing import Annotated
 
-import msgspec
-
+from ..._wire.arguments.content import ScreenshotArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
-from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, ImageFormat, image_size
+from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, image_size
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 
-advertise("screenshot_options")
+advertise(Extension.SCREENSHOT_OPTIONS)
 
 
-class Clip(msgspec.Struct):
-    """CSS pixels from the viewport's corner. It may reach beyond the viewport."""
-
-    x: float
-    y: float
-    width: Annotated[float, msgspec.Meta(gt=0)]
-    height: Annotated[float, msgspec.Meta(gt=0)]
-
-
-class ScreenshotArguments(TabArguments, kw_only=True):
-    full_page: bool = False
-    clip: Clip | None = None
-    format: ImageFormat = "png"
-    quality: Annotated[int, msgspec.Meta(ge=0, le=100)] | None = None
-
-
-@tool("web_screenshot", ScreenshotArguments)
+@tool(ScreenshotArguments, acts=False)
 async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
     """A picture of the viewport, of the whole page, or of a rectangle."""
     params: Json = {"format": arguments.format, "optimizeForSpeed": True}

@@ -5,32 +5,26 @@ import contextlib
 
 import msgspec
 
+from ..._wire.arguments.base import Arguments, TabArguments
+from ..._wire.arguments.content import ContentArguments
+from ..._wire.arguments.tabs import LendArguments, PingArguments, VisitArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
-from ..._wire.page.navigation import Navigation, Outcome, WaitUntil
+from ..._wire.page.navigation import Navigation, Outcome
 from ..chromium.devtools import Json
-from ..core.arguments import Arguments, TabArguments
 from ..core.loads import wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..navigation.navigate import navigate
-from .read import ContentArguments, web_content
+from .read import web_content
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
 _LOOKS = 2
 
-advertise("pooling")
-
-
-class VisitArguments(TabArguments, kw_only=True):
-    url: str
-    used: bool = False
-    read: bool = True
-    markdown: bool = False
-    wait_until: WaitUntil = "load"
-    load_ms: int = 30_000
+advertise(Extension.POOLING)
 
 
 class Popups(Feature):
@@ -56,14 +50,14 @@ class Popups(Feature):
             self.close_popups()
 
 
-@tool("web_lend", TabArguments, ordered=False)
+@tool(LendArguments, ordered=False, acts=False)
 async def web_lend(tab: Tab, arguments: TabArguments) -> Json:
     """From now on, the tab's popups close when it does."""
     tab.feature(Popups).pooled = True
     return {}
 
 
-@tool("web_ping", Arguments)
+@tool(PingArguments)
 async def web_ping(engine: Engine, arguments: Arguments) -> Json:
     """Answer once every Chromium process has. No page can hold this up."""
     for chromium in list(engine.processes):
@@ -73,7 +67,7 @@ async def web_ping(engine: Engine, arguments: Arguments) -> Json:
     return {}
 
 
-@tool("web_visit", VisitArguments, timed=False)
+@tool(VisitArguments, timed=False)
 async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     """Load a URL as a new document and read it. `stuck` means that the last page would not go."""
     tab.feature(Popups).pooled = True

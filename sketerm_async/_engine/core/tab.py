@@ -6,15 +6,16 @@ import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar, cast
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..chromium.pages import AUTO_ATTACH
 from ..engine import Engine
-from .arguments import OpenArguments
 from .changes import Changes
 from .frames import Frame, Frames
 from .identity import Identity
 from .loads import Loads
+from .registry import Tool
 from .requests import Requests
 
 F = TypeVar("F", bound="Feature")
@@ -53,7 +54,7 @@ class Feature:
     def head(self, facts: Json) -> None:
         """Add to the facts that lead every answer about the tab. This is on the hot path."""
 
-    def check(self, tool: str) -> None:
+    def check(self, tool: Tool) -> None:
         """Raise to refuse a call on the tab."""
 
     def close(self) -> None:

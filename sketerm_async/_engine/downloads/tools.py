@@ -11,16 +11,14 @@ import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import msgspec
-
+from ..._wire.arguments.network import DownloadArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError
 from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Session
 from ..core.adoption import create_page
-from ..core.arguments import TabArguments
 from ..core.destinations import absolute, move_into, move_to
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
@@ -28,26 +26,13 @@ from ..core.tabs import tabs_of
 from ..navigation.navigate import go
 from .transfers import Download, Downloads
 
-MAX_URLS = 64
 _REDIRECTS = (301, 302, 303, 307, 308)
 _DISPOSITION_TYPE = re.compile(r"^\s*[\w-]+\s*(;|$)")
 
-advertise("downloads", report=lambda engine: {"web_downloads": True})
+advertise(Extension.DOWNLOADS, report=lambda engine: {"web_downloads": True})
 
 
-class DownloadArguments(TabArguments, kw_only=True):
-    timeout_ms: int = 120_000
-    url: str | None = None
-    urls: Annotated[list[str], msgspec.Meta(max_length=MAX_URLS)] | None = None
-    path: str | None = None
-    dir: str | None = None
-    # Extensions.
-    max_bytes: Annotated[int, msgspec.Meta(ge=0)] | None = None
-    server_names: bool = False
-    wait_after: int | None = None
-
-
-@tool("web_download", DownloadArguments, ordered=False, timed=False)
+@tool(DownloadArguments, ordered=False, timed=False, acts=False, moves_files=True)
 async def web_download(tab: Tab, arguments: DownloadArguments) -> Json:
     """Save URLs as files with the page's cookies. Without a URL, list the page's downloads."""
     downloads = tab.feature(Downloads)

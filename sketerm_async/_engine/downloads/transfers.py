@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakSet
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.network.kinds import BlockReason
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Outcome, without_credentials
 from ..chromium.devtools import Json, Session, Target
 from ..chromium.pages import Pages
-from ..core.arguments import OpenArguments
 from ..core.destinations import absolute, move_into
 from ..core.identity import Identity, running_in
 from ..core.loads import Load

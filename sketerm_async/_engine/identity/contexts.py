@@ -2,20 +2,18 @@
 
 import asyncio
 
+from ..._wire.arguments.identity import ContextArguments
+from ..._wire.arguments.opening import ContextOpenArguments, OpenArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import NotFoundError
 from ..chromium.devtools import Json
-from ..core.arguments import Arguments, OpenArguments
 from ..core.identity import Identity, identities_of
 from ..core.registry import advertise, tool
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..policy.routes import egress_for
 
-advertise("contexts")
-
-
-class ContextArguments(Arguments, kw_only=True):
-    context: int
+advertise(Extension.CONTEXTS)
 
 
 def context_for(engine: Engine, number: int) -> Identity:
@@ -25,7 +23,7 @@ def context_for(engine: Engine, number: int) -> Identity:
     return identity
 
 
-@tool("web_context_open", OpenArguments, timed=False)
+@tool(ContextOpenArguments, timed=False)
 async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
     """Open an identity for several tabs to share. Takes the route and policy of `web_open`."""
     identity = Identity(engine, None, "ephemeral", await egress_for(engine, arguments))
@@ -39,7 +37,7 @@ async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
     return {"context": identity.number}
 
 
-@tool("web_context_close", ContextArguments)
+@tool(ContextArguments)
 async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json:
     """Close a context and its tabs."""
     identity = context_for(engine, arguments.context)

@@ -4,6 +4,15 @@ import asyncio
 import contextlib
 from pathlib import Path
 
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.identity import (
+    ProfileArguments,
+    ProfileResetArguments,
+    ProfilesArguments,
+    ProfileSaveArguments,
+)
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import (
     BrowserExitedError,
     ConflictError,
@@ -13,7 +22,6 @@ from ..._wire.errors import (
 from ..._wire.page.profile_names import check_profile_name
 from ..chromium.devtools import Json
 from ..chromium.discovery import data_dir
-from ..core.arguments import Arguments, OpenArguments
 from ..core.identity import Identity, identities_of, persistence
 from ..core.registry import advertise, tool
 from ..core.tabs import tabs_of
@@ -26,11 +34,9 @@ FLUSH_SECONDS = 5
 _LAST_SAVE_TIMEOUT = 2.0
 _LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
 
-advertise("profile_options", report=lambda _: {"web_profiles": True, "web_profile_save": True})
-
-
-class ProfileArguments(Arguments, kw_only=True):
-    profile: str | None = None
+advertise(
+    Extension.PROFILE_OPTIONS, report=lambda _: {"web_profiles": True, "web_profile_save": True}
+)
 
 
 def _session_cookies(engine: Engine) -> dict[Path, list[Json]]:
@@ -160,7 +166,7 @@ async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress |
     return profile
 
 
-@tool("web_profiles", Arguments)
+@tool(ProfilesArguments)
 async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
     """List the stored profiles."""
     store = _store_dir(engine)
@@ -185,7 +191,7 @@ async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
     }
 
 
-@tool("web_profile_save", ProfileArguments)
+@tool(ProfileSaveArguments)
 async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
     """Write the cookies of every open profile to disk now."""
     if arguments.profile is not None:
@@ -206,7 +212,7 @@ async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
     }
 
 
-@tool("web_profile_reset", ProfileArguments)
+@tool(ProfileResetArguments)
 async def web_profile_reset(engine: Engine, arguments: ProfileArguments) -> Json:
     """Delete a profile that no tab is using."""
     folder = _existing(engine, arguments.profile)

@@ -7,29 +7,22 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.identity import StorageArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from ..chromium.devtools import DevToolsError, Json, Session
-from ..core.arguments import Arguments
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import advertise, tool
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from .contexts import context_for
 
-advertise("storage")
+advertise(Extension.STORAGE)
 
 
-class StorageArguments(Arguments, kw_only=True):
-    pane: int | None = None
-    context: int | None = None
-    clear_cookies: bool = False
-    add: StorageState | None = None
-    read: list[str] = msgspec.field(default_factory=list)
-
-
-@tool("web_storage", StorageArguments)
+@tool(StorageArguments)
 async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
     """Clear, add to, then read the `cookies` and `origins` of a tab's identity or of a context."""
     if arguments.context is None:

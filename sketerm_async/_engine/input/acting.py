@@ -3,14 +3,24 @@
 import asyncio
 import contextlib
 from collections import Counter
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import msgspec
-
+from ..._wire.arguments.base import TabArguments
+from ..._wire.arguments.input import (
+    ActArguments,
+    FollowUpArguments,
+    InputArguments,
+    KeyArguments,
+    MediaArguments,
+    ResizeArguments,
+    ScrollArguments,
+    TargetArguments,
+    UploadArguments,
+)
+from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError, UnavailableError
-from ..._wire.input.driver import Choice, Command, Driver, ScrollTo
+from ..._wire.input.driver import Choice, Command, Driver
 from ..._wire.input.events import (
-    MAX_BATCH_EVENTS,
     MAX_TEXT_BYTES,
     KeyEvent,
     TextEvent,
@@ -22,12 +32,11 @@ from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step
 from ..._wire.tree.queries import find_named
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..navigation.emulation import DEFAULT_VIEWPORT, Emulation
-from ..tree.snapshots import Baseline, FollowUp, Unsigned, follow_up
+from ..tree.snapshots import Baseline, follow_up
 from ..tree.tree import tree_of
 from .devices import ToolDevices
 from .locators import deadline_of, describe_files, drive
@@ -38,60 +47,7 @@ _MAX_WHEEL = 100_000
 _MAX_LOAD_WAIT = 10.0
 _NAME_WAIT = 0.4
 
-advertise("viewport_control", report=lambda engine: {"web_input": True, "web_upload": True})
-
-
-class FollowUpArguments(TabArguments, kw_only=True):
-    scope: Unsigned | None = None
-    snapshot: FollowUp = "delta"
-    max_chars: int = 0
-
-
-class TargetArguments(FollowUpArguments, kw_only=True):
-    id: Unsigned | None = None
-    name: str | None = None
-    role: str | None = None
-    nth: Unsigned = 0
-    within: int | None = None
-    within_text: str | None = None
-
-
-class ActArguments(TargetArguments, kw_only=True):
-    action: Literal["click", "focus", "set_value", "scroll_into_view", "hover"] = "click"
-    value: str | None = None
-    motion: Literal["direct", "replay"] = "direct"
-
-
-class UploadArguments(TargetArguments, kw_only=True):
-    files: Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=32)]
-
-
-class KeyArguments(FollowUpArguments, kw_only=True):
-    keys: str
-
-
-class InputArguments(TabArguments, kw_only=True):
-    events: Annotated[list[Any], msgspec.Meta(min_length=1, max_length=MAX_BATCH_EVENTS)]
-
-
-class ScrollArguments(TabArguments, kw_only=True):
-    dx: int = 0
-    dy: int = 0
-    to: Unsigned | ScrollTo | None = None
-    motion: Literal["direct", "replay"] = "direct"
-
-
-class ResizeArguments(TabArguments, kw_only=True):
-    width: int
-    height: int
-    snapshot: FollowUp = "none"
-    # The extension "viewport_control": any size that a page can be opened with.
-    unclamped: bool = False
-
-
-class MediaArguments(TabArguments, kw_only=True):
-    color_scheme: Literal["light", "dark"] | None = None
-    reduced_motion: Literal["reduce", "no-preference"] | None = None
+advertise(Extension.VIEWPORT_CONTROL, report=lambda engine: {"web_input": True, "web_upload": True})
 
 
 class _Node:
@@ -148,7 +104,7 @@ def _refuse_replay(motion: str) -> None:
         raise UnavailableError("this engine has no recorded motion", retryable=False)
 
 
-@tool("web_act", ActArguments, timed=False)
+@tool(ActArguments, timed=False)
 async def web_act(tab: Tab, arguments: ActArguments) -> Json:
     """Click, hover over, focus, scroll to or set the value of a node, given its id or its name."""
     action = arguments.action
@@ -198,7 +154,7 @@ async def _set_value(node: _Node, value: str) -> str:
     return f'custom dropdown: clicked option "{value}"'
 
 
-@tool("web_upload", UploadArguments, timed=False)
+@tool(UploadArguments, timed=False, moves_files=True)
 async def web_upload(tab: Tab, arguments: UploadArguments) -> Json:
     """Give files to a file input, or to the picker that a click on a node opens."""
     files = await asyncio.to_thread(describe_files, arguments.files)
@@ -208,7 +164,7 @@ async def web_upload(tab: Tab, arguments: UploadArguments) -> Json:
     return facts | await _follow(node.surface, arguments)
 
 
-@tool("web_key", KeyArguments, timed=False)
+@tool(KeyArguments, timed=False)
 async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
     """Press key chords, separated by spaces, in the focused element."""
     chords = parse_chords(arguments.keys, wire_only=True)[:_MAX_CHORDS]
@@ -220,7 +176,7 @@ async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
     return {"keys": arguments.keys, "count": len(chords)} | await _follow(surface, arguments)
 
 
-@tool("web_input", InputArguments)
+@tool(InputArguments)
 async def web_input(tab: Tab, arguments: InputArguments) -> Json:
     """Send raw pointer, wheel, key and text events. One bad event refuses them all."""
     events = list(map(event_from_wire, arguments.events))
@@ -233,7 +189,7 @@ async def web_input(tab: Tab, arguments: InputArguments) -> Json:
     return {"sent": counts.total(), **counts}
 
 
-@tool("web_scroll", ScrollArguments)
+@tool(ScrollArguments, acts=False)
 async def web_scroll(tab: Tab, arguments: ScrollArguments) -> Json:
     """Turn the wheel, or scroll to a node, the top, the bottom, or a page up or down."""
     to = arguments.to
@@ -255,7 +211,7 @@ async def web_scroll(tab: Tab, arguments: ScrollArguments) -> Json:
     return {"how": how, "before": before, "after": after, "moved": moved}
 
 
-@tool("web_resize", ResizeArguments)
+@tool(ResizeArguments, acts=False)
 async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
     """Set the size of the viewport, in CSS pixels."""
     width, height = arguments.width, arguments.height
@@ -270,7 +226,7 @@ async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
     return facts
 
 
-@tool("web_media", MediaArguments)
+@tool(MediaArguments, acts=False)
 async def web_media(tab: Tab, arguments: MediaArguments) -> Json:
     """Change the colour scheme or the motion preference that the page is told of."""
     emulation = tab.feature(Emulation)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from typing import Literal
 
+from ..._wire.arguments.input import ActionWait
 from ..._wire.page.navigation import WaitUntil
 from ..chromium.devtools import Json, Target
 from ..core.loads import wire_form
 from ..core.tab import Feature, Tab
 from .dialogs import Dialogs
-
-ActionWait = WaitUntil | Literal["none"]
 
 # Chromium may never start a load or a window that the page asked for, and does not say so.
 _START_WAIT = 2.0

@@ -8,31 +8,20 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from typing import Literal
 
 from msgspec.structs import replace
 
+from ..._wire.arguments.input import DialogArguments
+from ..._wire.capabilities import Extension
 from ..._wire.page.dialogs import Dialog
 from ..chromium.devtools import Json, Target
-from ..core.arguments import TabArguments
-from ..core.registry import TOOLS, advertise, tool
+from ..core.registry import Tool, advertise, tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 
 MAX_DIALOGS = 100
 
-advertise("dialogs")
-
-
-class DialogArguments(TabArguments, kw_only=True):
-    action: Literal["list", "arm", "disarm", "wait", "answer"] = "list"
-    token: str = ""
-    # For a rule, None holds each dialog for up to `timeout_ms`, until it is answered.
-    accept: bool | None = None
-    text: str | None = None
-    after: int = 0
-    answered: bool = True
-    number: int = 0
+advertise(Extension.DIALOGS)
 
 
 class Dialogs(Feature):
@@ -48,8 +37,8 @@ class Dialogs(Feature):
             target.session.on("Page.javascriptDialogOpening", self._opened)
             target.session.on("Page.javascriptDialogClosed", self._closed)
 
-    def check(self, tool: str) -> None:
-        if self._log and not self._hold and TOOLS[tool].ordered:
+    def check(self, tool: Tool) -> None:
+        if self._log and not self._hold and tool.ordered:
             self.answer(self.total)
 
     def close(self) -> None:
@@ -116,7 +105,7 @@ class Dialogs(Feature):
         self._hold = None
 
 
-@tool("web_dialog", DialogArguments, ordered=False)
+@tool(DialogArguments, ordered=False, acts=False)
 async def web_dialog(tab: Tab, arguments: DialogArguments) -> Json:
     """List a tab's dialogs, set or drop a rule that answers them, wait for one, or answer one."""
     dialogs, after = tab.feature(Dialogs), arguments.after

@@ -5,45 +5,33 @@ import contextlib
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
 import msgspec
 
+from ..._wire.arguments.base import TabArguments
+from ..._wire.arguments.input import (
+    LocatorArguments,
+    LocatorQueryArguments,
+    LocatorWaitArguments,
+    PopupArguments,
+    ScriptArguments,
+)
+from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
 from ..._wire.input.driver import Action, Command, Driver, Steps
-from ..._wire.input.locators import Step, check_length
+from ..._wire.input.locators import check_length
 from ..._wire.page.evaluation import element_source, read_answer
 from ..chromium.devtools import DevToolsError, Json
-from ..core.arguments import TabArguments
 from ..core.frames import Handle
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
-from .aftermath import ActionWait, Openings, newest_handle, popup_loaded
+from .aftermath import Openings, newest_handle, popup_loaded
 from .surface import TabSurface
 
 ACTIONS = frozenset(get_args(Action))
 
-advertise("locators")
-
-
-class LocatorArguments(TabArguments, kw_only=True):
-    steps: tuple[Step, ...] = ()
-    command: Command
-    wait_until: ActionWait = "load"
-    # Comes back in the error of a page that closes itself in response to this action.
-    token: str | None = None
-
-
-class ScriptArguments(TabArguments, kw_only=True):
-    steps: Annotated[tuple[Step, ...], msgspec.Meta(min_length=1)]
-    code: str
-    args: tuple[Any, ...] = ()
-    isolated: bool = False
-
-
-class PopupArguments(TabArguments, kw_only=True):
-    after: int | None = None
-    wait_until: ActionWait = "load"
+advertise(Extension.LOCATORS)
 
 
 def deadline_of(arguments: TabArguments) -> float:
@@ -87,7 +75,7 @@ def _check(steps: Steps, command: Command, *, acts: bool) -> None:
         raise InvalidArgsError("drag needs a locator to drop on")
 
 
-@tool("web_locator", LocatorArguments, timed=False)
+@tool(LocatorArguments, timed=False)
 async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
     """Act on what a locator matches in any frame, once it is ready for that."""
     command, deadline = arguments.command, deadline_of(arguments)
@@ -103,7 +91,7 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
         tab.feature(Openings).acting = None
 
 
-@tool("web_locator_query", LocatorArguments, timed=False)
+@tool(LocatorQueryArguments, timed=False, acts=False)
 async def web_locator_query(tab: Tab, arguments: LocatorArguments) -> Json:
     """Ask about what a locator matches in any frame."""
     _check(arguments.steps, arguments.command, acts=False)
@@ -111,14 +99,14 @@ async def web_locator_query(tab: Tab, arguments: LocatorArguments) -> Json:
     return {"value": await drive(driver, deadline_of(arguments), arguments.timeout)}
 
 
-@tool("web_locator_wait", LocatorArguments, ordered=False, timed=False)
+@tool(LocatorWaitArguments, ordered=False, timed=False, acts=False)
 async def web_locator_wait(tab: Tab, arguments: LocatorArguments) -> Json:
     """Wait until a locator's match is in a state. Other calls on the tab go ahead meanwhile."""
     command = Command(verb="wait", state=arguments.command.state)
     return await web_locator_query(tab, msgspec.structs.replace(arguments, command=command))
 
 
-@tool("web_locator_eval", ScriptArguments, timed=False)
+@tool(ScriptArguments, timed=False)
 async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
     """Call a JavaScript function with the element that a locator matches in any frame."""
     check_length(arguments.steps)
@@ -160,7 +148,7 @@ async def _call_on(element: Handle, arguments: ScriptArguments) -> Json:
         return await session.send("Runtime.callFunctionOn", params)
 
 
-@tool("web_popup", PopupArguments, ordered=False, timed=False)
+@tool(PopupArguments, ordered=False, timed=False, acts=False)
 async def web_popup(tab: Tab, arguments: PopupArguments) -> Json:
     """Give a mark or, with one as `after`, wait for the first popup since and for its load."""
     openings, after, deadline = tab.feature(Openings), arguments.after, deadline_of(arguments)

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.input import ActionWait
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
 from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.input.events import InputEvent
@@ -18,7 +19,7 @@ from ..core.frames import DocumentGoneError, Frame, Handle
 from ..core.tab import Tab
 from ..policy.guard import Guard
 from ..tree.tree import tree_of
-from .aftermath import ActionWait, Aftermath, Openings
+from .aftermath import Aftermath, Openings
 from .devices import ToolDevices
 from .locating import Locating, owner_ref
 

@@ -13,13 +13,13 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.codec import MAX_MESSAGE_BYTES
 from ..._wire.errors import SketermError
 from ..._wire.network.capture import MIB
 from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Session, Target
-from ..core.arguments import OpenArguments
 from ..core.requests import UNBUFFERED, Request, header_pairs
 from ..core.tab import Feature, Tab
 from .network_log import kind_of

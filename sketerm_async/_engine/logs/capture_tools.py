@@ -3,52 +3,28 @@
 import asyncio
 import hashlib
 from pathlib import Path
-from typing import Annotated, Literal
-
-import msgspec
 
 from ..._rpc.files import write_private
+from ..._wire.arguments.network import BorrowArguments, CaptureArguments, CaptureSetArguments
+from ..._wire.arguments.tree import WaitArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import IOFailedError, SketermTimeoutError
-from ..._wire.network.capture import END, MAX_INLINE_BYTES
+from ..._wire.network.capture import MAX_INLINE_BYTES
 from ..._wire.network.capture_bodies import inline
 from ..._wire.network.capture_store import CaptureStore, ResponseWait, required
 from ..._wire.network.kinds import ResourceType
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.destinations import absolute
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.text_search import clamp
-from ..tree.waits import OTHER_WAITS, WaitArguments
+from ..tree.waits import OTHER_WAITS
 from .capture import Capture
 
-Number = Annotated[int, msgspec.Meta(ge=0, le=END)]
-
-advertise("capture_on_demand", report=lambda engine: {"web_capture": True})
+advertise(Extension.CAPTURE_ON_DEMAND, report=lambda engine: {"web_capture": True})
 
 
-class CaptureArguments(TabArguments, kw_only=True):
-    timeout_ms: int = 30000
-    since: Number = 0
-    max: int = 50
-    include_in_flight: bool = False
-    out_dir: str | None = None
-    seq: Number | None = None
-    part: Literal["response", "request"] = "response"
-    out_file: str | None = None
-    max_bytes: int = 65536
-
-
-class CaptureSetArguments(TabArguments, kw_only=True):
-    action: str
-    upto: Number = 0
-
-
-class BorrowArguments(TabArguments, kw_only=True):
-    on: bool
-
-
-@tool("web_capture", CaptureArguments, ordered=False)
+@tool(CaptureArguments, ordered=False, acts=False)
 async def web_capture(tab: Tab, arguments: CaptureArguments) -> Json:
     """List the captured exchanges after the cursor `since`, or read a body of exchange `seq`."""
     store = await _store(tab)
@@ -68,7 +44,7 @@ async def web_capture(tab: Tab, arguments: CaptureArguments) -> Json:
     return facts
 
 
-@tool("web_capture_set", CaptureSetArguments, ordered=False)
+@tool(CaptureSetArguments, ordered=False, acts=False)
 async def web_capture_set(tab: Tab, arguments: CaptureSetArguments) -> Json:
     """Free captured exchanges with `clear`, or stop capturing for good with `disable`."""
     facts = (await _store(tab)).change(arguments.action, arguments.upto)
@@ -79,7 +55,7 @@ async def web_capture_set(tab: Tab, arguments: CaptureSetArguments) -> Json:
     return facts
 
 
-@tool("web_capture_borrow", BorrowArguments, ordered=False)
+@tool(BorrowArguments, ordered=False, acts=False)
 async def web_capture_borrow(tab: Tab, arguments: BorrowArguments) -> Json:
     """Start or end a capture of every type, on a tab that has none of its own."""
     capture = tab.feature(Capture)

@@ -2,13 +2,14 @@
 
 import re
 from collections import deque
-from typing import Annotated, Literal
+from typing import Literal
 
 import msgspec
 
+from ..._wire.arguments.network import ConsoleArguments
+from ..._wire.capabilities import Extension
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Session, Target
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
@@ -28,7 +29,7 @@ _SPECIFIER = re.compile(r"%[sdifoOc%]")
 
 Thrown = Literal["uncaught_exception", "unhandled_rejection"] | None
 
-advertise("console_messages")
+advertise(Extension.CONSOLE_MESSAGES)
 
 
 class Message(msgspec.Struct):
@@ -123,13 +124,7 @@ def _describe(value: Json) -> str:
     return msgspec.json.encode(value["value"]).decode() if "value" in value else "undefined"
 
 
-class ConsoleArguments(TabArguments, kw_only=True):
-    since: Annotated[int, msgspec.Meta(ge=0)] = 0
-    max: int = 100
-    messages: bool = False
-
-
-@tool("web_console", ConsoleArguments, ordered=False)
+@tool(ConsoleArguments, ordered=False, acts=False)
 async def web_console(tab: Tab, arguments: ConsoleArguments) -> Json:
     """The newest console lines after `since`. With `messages`, all that are held, as objects."""
     console = tab.feature(Console)

@@ -1,15 +1,12 @@
 """The `web_network` tool: a tab's requests as rows."""
 
 import time
-from typing import Annotated, Literal
 
-import msgspec
-
+from ..._wire.arguments.network import NetworkArguments
 from ..._wire.codec import given
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Target
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.requests import LOG_SIZE, Request
 from ..core.tab import Feature, Tab
@@ -79,13 +76,7 @@ class Refusals(Feature):
         self.count += request.blocked_reason is not None
 
 
-class NetworkArguments(TabArguments, kw_only=True):
-    action: Literal["enable", "disable", "toggle", "status"] | None = None
-    since: Annotated[int, msgspec.Meta(ge=0)] | None = None
-    max: int = 50
-
-
-@tool("web_network", NetworkArguments, ordered=False)
+@tool(NetworkArguments, ordered=False, acts=False)
 async def web_network(tab: Tab, arguments: NetworkArguments) -> Json:
     """List the newest requests, or the oldest after `since`. An `action` switches the filter."""
     requests, guard = tab.requests, tab.feature(Guard)

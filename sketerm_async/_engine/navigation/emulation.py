@@ -10,10 +10,11 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
 from ..chromium.devtools import DevToolsError, Json, Session, Target
-from ..core.arguments import OpenArguments
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
 
@@ -23,7 +24,7 @@ _MAX_ZOOMED_PIXELS = 7680 * 4320
 _PAINT_WAIT = 1.0
 _PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
 
-advertise("page_identity", report=lambda engine: {"web_emulation": True})
+advertise(Extension.PAGE_IDENTITY, report=lambda engine: {"web_emulation": True})
 
 
 class Emulation(Feature):

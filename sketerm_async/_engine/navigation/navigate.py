@@ -1,22 +1,19 @@
 """Sending a tab somewhere, and waiting for how that ends."""
 
 import asyncio
-from typing import Literal
 
 import msgspec
 
+from ..._wire.arguments.tabs import Action, NavigateArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.page.navigation import Navigation, Outcome, WaitUntil, without_credentials
-from ..._wire.page.waits import Condition, WaitSpec
 from ..chromium.devtools import DevToolsError, Json
-from ..core.arguments import TabArguments
 from ..core.loads import Load, wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from .emulation import Emulation
-
-Action = Literal["back", "forward", "reload", "stop"]
 
 _DOWNLOAD_NAME_WAIT = 2.0
 _REFRESH_WAIT = 2.0
@@ -25,7 +22,7 @@ _CLEAR_TIMERS = """for (let id = setTimeout(() => {}); id; id--) clearTimeout(id
 for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);"""
 
 advertise(
-    "navigation_facts",
+    Extension.NAVIGATION_FACTS,
     report=lambda engine: {
         "web_nav_result": {
             "available": True,
@@ -37,15 +34,7 @@ advertise(
 )
 
 
-class NavigateArguments(TabArguments, kw_only=True):
-    url: str | None = None
-    action: Action | None = None
-    snapshot: Literal["none", "delta", "full"] = "none"
-    wait: Condition | WaitSpec | None = None
-    wait_until: WaitUntil = "load"
-
-
-@tool("web_navigate", NavigateArguments, timed=False)
+@tool(NavigateArguments, timed=False)
 async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
     """Load a URL, or go back, forward, reload or stop. A failed load is not an error."""
     facts: Json = {"settled": True}

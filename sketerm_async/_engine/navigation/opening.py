@@ -2,10 +2,10 @@
 
 import asyncio
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
 from ..chromium.devtools import Json
 from ..core.adoption import create_page
-from ..core.arguments import OpenArguments
 from ..core.identity import Identity, identities_of
 from ..core.loads import wire_form
 from ..core.registry import tool
@@ -20,7 +20,7 @@ from ..policy.routes import egress_for
 from .navigate import navigate
 
 
-@tool("web_open", OpenArguments, timed=False)
+@tool(OpenArguments, timed=False)
 async def web_open(engine: Engine, arguments: OpenArguments) -> Json:
     """Open a tab, and load a URL in it if one is given. A failed load is not an error."""
     named = arguments.profile is not None or arguments.profile_dir is not None

@@ -2,31 +2,25 @@
 
 import asyncio
 import base64
-from typing import Annotated
 
 import msgspec
 
+from ..._wire.arguments.tabs import ResourceArguments
+from ..._wire.capabilities import Extension
 from ..._wire.page.navigation import Outcome
 from ..chromium.devtools import DevToolsError, Json
-from ..core.arguments import TabArguments
 from ..core.loads import wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from .navigate import navigate
 
-MAX_RESOURCE_BYTES = 128 * 1024 * 1024
 _CHUNK = 1 << 20
 _REDIRECTS = (301, 302, 303, 307, 308)
 
-advertise("resource")
+advertise(Extension.RESOURCE)
 
 
-class ResourceArguments(TabArguments, kw_only=True):
-    url: str
-    max_bytes: Annotated[int, msgspec.Meta(ge=0, le=MAX_RESOURCE_BYTES)] = _CHUNK
-
-
-@tool("web_resource", ResourceArguments, timed=False)
+@tool(ResourceArguments, timed=False)
 async def web_resource(tab: Tab, arguments: ResourceArguments) -> Json:
     """Request a URL as a top-level load and return its body. The tab keeps its document."""
     session, body = tab.session, bytearray()

@@ -2,9 +2,11 @@
 
 import asyncio
 
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.tabs import CloseArguments, TabInfoArguments, TabsArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..chromium.devtools import Json
-from ..core.arguments import Arguments, TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
@@ -12,20 +14,10 @@ from ..engine import Engine
 
 _REFRESH_WAIT = 2.0
 
-advertise("tab_info")
+advertise(Extension.TAB_INFO)
 
 
-class CloseArguments(Arguments, kw_only=True):
-    pane: int | None = None
-    view: int | None = None
-    label: str | None = None
-
-
-class TabInfoArguments(TabArguments, kw_only=True):
-    bring_to_front: bool = False
-
-
-@tool("web_tabs", Arguments)
+@tool(TabsArguments)
 async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
     """List the open tabs, popups included, oldest first."""
     if live := [
@@ -56,7 +48,7 @@ def _row(tab: Tab) -> Json:
     }
 
 
-@tool("web_tab", TabInfoArguments, ordered=False)
+@tool(TabInfoArguments, ordered=False, acts=False)
 async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
     """One tab's present facts. It can also be brought to the front of its window."""
     if arguments.bring_to_front:
@@ -65,7 +57,7 @@ async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
     return _row(tab)
 
 
-@tool("web_close", CloseArguments, timed=False)
+@tool(CloseArguments, timed=False)
 async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
     """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
     handle = arguments.view if arguments.pane is None else arguments.pane

@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Awaitable, Collection, Iterator
 from typing import Any
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
@@ -15,7 +16,7 @@ from ..chromium.devtools import DevToolsError, Json, Target
 from ..chromium.pages import Pages
 from ..core import realms
 from ..core.adoption import Adoption
-from ..core.arguments import OpenArguments
+from ..core.registry import Tool
 from ..core.requests import Request
 from ..core.tab import Feature, Tab
 from ..egress.egress import refusals
@@ -26,12 +27,6 @@ from .filter_lists import FilterList, FilterLists
 from .interception import EVERYTHING, Interceptor
 from .policies import endpoint_of, requested_policy, with_opened_host
 from .routes import explain
-
-# The tools that a spent budget refuses.
-ACTING_TOOLS = {
-    *("web_navigate", "web_act", "web_upload", "web_eval", "web_key", "web_input", "web_stream"),
-    *("web_locator", "web_locator_eval", "web_visit", "web_resource"),
-}
 
 _KINDS = {
     "Document": ResourceType.SUBDOCUMENT,
@@ -150,10 +145,10 @@ class Guard(Feature):
             if reason := self.active.ledger.exhausted:
                 facts["policy_exhausted"], facts["policy_exhausted_reason"] = True, reason
 
-    def check(self, tool: str) -> None:
-        if self.active and self.active.ledger.exhausted and tool in ACTING_TOOLS:
+    def check(self, tool: Tool) -> None:
+        if self.active and self.active.ledger.exhausted and tool.acts:
             self.check_budget()
-        if tool in ("web_upload", "web_download"):
+        if tool.moves_files:
             self.check_files()
 
     def check_files(self) -> None:

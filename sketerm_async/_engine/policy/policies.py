@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import msgspec
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.hosts import join_host_port
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire
 from ..._wire.network.policy_rules import Endpoint
-from ..core.arguments import OpenArguments
 from ..engine import Engine
 
 

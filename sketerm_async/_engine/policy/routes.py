@@ -2,11 +2,13 @@
 
 import asyncio
 
+from ..._wire.arguments.network import RouteArguments
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, RefusedError, UnavailableError
 from ..._wire.network.policy_rules import Endpoint, untrusted_conflict
 from ..._wire.network.routes import check_credentials, parse_proxy_url, parse_route
 from ..chromium.devtools import Json
-from ..core.arguments import Arguments, OpenArguments
 from ..core.registry import advertise, tool
 from ..core.requests import Request
 from ..egress import netns
@@ -66,11 +68,7 @@ def explain(egress: Egress, request: Request) -> None:
         request.blocked_reason = request.blocked_reason or attempt.reason
 
 
-class RouteArguments(Arguments, kw_only=True):
-    route: str
-
-
-@tool("web_route_exit", RouteArguments, timed=False)
+@tool(RouteArguments, timed=False)
 async def web_route_exit(engine: Engine, arguments: RouteArguments) -> Json:
     """The proxy by which another program can take a route. Starts no browser."""
     route = parse_route(arguments.route)
@@ -97,4 +95,4 @@ async def _report(engine: Engine) -> Json:
     }
 
 
-advertise("egress_gate", "route_credentials", report=_report)
+advertise(Extension.EGRESS_GATE, Extension.ROUTE_CREDENTIALS, report=_report)

@@ -1,13 +1,12 @@
 """Reading a tab's policy, tightening it, and the defaults of profiles."""
 
-from typing import Any
-
+from ..._wire.arguments.network import PolicyArguments, PolicySetArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import ConflictError, NotFoundError, RefusedError
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire, policy_echo
 from ..._wire.network.policy_rules import tighten
 from ..._wire.page.profile_names import check_profile_name
 from ..chromium.devtools import Json
-from ..core.arguments import Arguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
@@ -17,23 +16,10 @@ from . import untrusted
 from .guard import Guard
 from .policies import profile_defaults
 
-advertise("blocking", report=lambda engine: {"web_policy_ack": True})
+advertise(Extension.BLOCKING, report=lambda engine: {"web_policy_ack": True})
 
 
-class PolicyArguments(Arguments, kw_only=True):
-    pane: int | None = None
-    view: int | None = None
-    profile: str | None = None
-
-    def tab(self, engine: Engine) -> Tab:
-        return tabs_of(engine).named(self.view if self.pane is None else self.pane)
-
-
-class PolicySetArguments(PolicyArguments, kw_only=True):
-    policy: dict[str, Any]
-
-
-@tool("web_policy", PolicyArguments)
+@tool(PolicyArguments)
 async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
     """A tab's policy with what it has used and refused, or a profile's default policy."""
     if arguments.profile is not None:
@@ -41,7 +27,7 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
         if not (policy := engine.service(profile_defaults).get(arguments.profile)):
             raise NotFoundError(f"the profile {arguments.profile!r} has no default policy")
         return {"backend": "headless", "policy_active": True, **_default(policy)}
-    tab = arguments.tab(engine)
+    tab = _tab(engine, arguments)
     facts = tab.head() | {"policy_active": False, "policy_source": "none", "durable": False}
     if active := tab.feature(Guard).active:
         facts |= active.facts() | active.accounts()
@@ -50,7 +36,7 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
     return facts
 
 
-@tool("web_policy_set", PolicySetArguments)
+@tool(PolicySetArguments)
 async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
     """Tighten a tab's policy, or set the default policy of a profile's future tabs."""
     fields = fields_from_wire(arguments.policy)
@@ -60,7 +46,7 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
             raise RefusedError("a profile cannot be untrusted: that takes an ephemeral page")
         engine.service(profile_defaults)[arguments.profile] = policy
         return {"profile": arguments.profile, **_default(policy)}
-    tab = arguments.tab(engine)
+    tab = _tab(engine, arguments)
     if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
     policy, tightened, ignored = tighten(active.policy, fields)
@@ -77,3 +63,7 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
 
 def _default(policy: NetworkPolicy) -> Json:
     return {"policy_source": "profile_default", "policy": policy_echo(policy), "durable": False}
+
+
+def _tab(engine: Engine, arguments: PolicyArguments) -> Tab:
+    return tabs_of(engine).named(arguments.view if arguments.pane is None else arguments.pane)

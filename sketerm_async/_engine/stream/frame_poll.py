@@ -2,13 +2,10 @@
 
 import asyncio
 import base64
-from typing import Annotated, Literal
 
-import msgspec
-
+from ..._wire.arguments.stream import FrameArguments
 from ..._wire.page.images import convert_image, image_size
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.text_search import clamp
@@ -17,15 +14,7 @@ from .screencast import Screencast
 advertise(report=lambda engine: {"web_frames": True})
 
 
-class FrameArguments(TabArguments, kw_only=True):
-    timeout_ms: int = 1000
-    since: Annotated[int, msgspec.Meta(ge=0)] = 0
-    format: Literal["jpeg", "png"] = "jpeg"
-    quality: int = 70
-    max_width: int | None = None
-
-
-@tool("web_frame", FrameArguments, ordered=False, timed=False)
+@tool(FrameArguments, ordered=False, timed=False, acts=False)
 async def web_frame(tab: Tab, arguments: FrameArguments) -> Json:
     """The viewport once its serial differs from `since`, or `unchanged` when time runs out."""
     format = arguments.format

@@ -10,9 +10,9 @@ import asyncio
 import binascii
 from typing import Any, NamedTuple
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.page.images import image_size
 from ..chromium.devtools import DevToolsError, Json, Target
-from ..core.arguments import OpenArguments
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
 from ..navigation.emulation import Emulation

@@ -13,10 +13,9 @@ import secrets
 import socket
 from collections.abc import Coroutine
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import msgspec
-
+from ..._wire.arguments.stream import StreamArguments
 from ..._wire.errors import (
     ConflictError,
     InvalidArgsError,
@@ -26,9 +25,8 @@ from ..._wire.errors import (
 )
 from ..._wire.stream.commands import TOKEN_LENGTH, Ack, Auth
 from ..._wire.stream.events import FrameEnd, StreamEvent, SurfaceSize, check_viewport, is_viewport
-from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, MAX_FPS, CommandDecoder, encode
+from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, CommandDecoder, encode
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
@@ -58,18 +56,11 @@ def _report(engine: Engine) -> Json:
 advertise(report=_report)
 
 
-class StreamArguments(TabArguments, kw_only=True):
-    max_fps: Annotated[int, msgspec.Meta(ge=1, le=MAX_FPS)] | None = None
-    audio: bool = True
-    encoding: Literal["raw", "encoded"] = "raw"
-    video_codecs: list[Literal["h264", "av1"]] | None = None
-
-
 class Streaming(Feature):
     is_taken = False
 
 
-@tool("web_stream", StreamArguments, ordered=False)
+@tool(StreamArguments, ordered=False)
 async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
     """Open a Unix socket that pushes the tab's pixels, cursor and sound, and takes input."""
     if arguments.video_codecs is not None and arguments.encoding != "encoded":

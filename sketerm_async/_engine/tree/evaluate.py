@@ -8,30 +8,18 @@ from typing import Any
 import msgspec
 
 from ..._rpc.files import write_private
+from ..._wire.arguments.tree import EvalArguments
+from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
 from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
 from ..chromium.devtools import DevToolsError, Json
-from ..core.arguments import TabArguments
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 
 _PAGE_BYTES = 8000
 
-advertise("whole_values", report=lambda engine: {"web_eval_timeout_exact": True})
-
-
-class EvalArguments(TabArguments, kw_only=True):
-    code: str | None = None
-    body: str | None = None
-    awaited: bool = msgspec.field(default=True, name="await")
-    timeout_ms: int = 10000
-    max_chars: int = 6000
-    strict: bool = False
-    out_file: str | None = None
-    # With these the value comes whole, and a function is called with them.
-    args: list[Any] | None = None
-    isolated: bool = False
+advertise(Extension.WHOLE_VALUES, report=lambda engine: {"web_eval_timeout_exact": True})
 
 
 class LastValue(Feature):
@@ -52,7 +40,7 @@ class LastValue(Feature):
         }
 
 
-@tool("web_eval", EvalArguments)
+@tool(EvalArguments)
 async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
     """Evaluate JavaScript: `code` is an expression, `body` the body of an async function."""
     if (arguments.code is None) == (arguments.body is None):

@@ -3,13 +3,20 @@
 import asyncio
 import contextlib
 import itertools
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import msgspec
-
+from ..._wire.arguments.base import FollowUp
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.tree import (
+    ExpandArguments,
+    QueryArguments,
+    SecretArguments,
+    SnapshotArguments,
+)
+from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, StaleRefError
 from ..._wire.tree.nodes import Node
-from ..._wire.tree.queries import QueryKind, run_query
+from ..._wire.tree.queries import run_query
 from ..._wire.tree.writer import (
     delta_lines,
     fit_lines,
@@ -19,7 +26,6 @@ from ..._wire.tree.writer import (
     tree_lines,
 )
 from ..chromium.devtools import Json
-from ..core.arguments import OpenArguments, TabArguments
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -27,16 +33,13 @@ from .evaluate import LastValue
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
 
-Unsigned = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
-FollowUp = Literal["delta", "full", "none"]
-
 _MIN_BYTES, _MAX_BYTES, _ACTION_BYTES = 500, 32_000, 8000
 _MAX_EXPAND = 60_000
 _MAX_SEEN_NODES = 100_000
 _SETTLE_SECONDS = 1.5
 _FOLLOW_UP_SECONDS = 5.0
 
-advertise("whole_trees", "secret_fields")
+advertise(Extension.WHOLE_TREES, Extension.SECRET_FIELDS)
 
 
 class Baseline(Feature):
@@ -185,18 +188,7 @@ async def follow_up(
     return facts
 
 
-class SnapshotArguments(TabArguments, kw_only=True):
-    mode: str | None = None
-    history: bool = False
-    detail: int = 1
-    scope: Unsigned | None = None
-    max_chars: int = 0
-    # The extension "whole_trees": no budget, and a wait for the page to stop changing.
-    whole: bool = False
-    settle_ms: Unsigned = 0
-
-
-@tool("web_snapshot", SnapshotArguments)
+@tool(SnapshotArguments, acts=False)
 async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     """The page's accessibility tree, or what changed in it since it was last sent."""
     tree, baseline, scope = tree_of(tab), tab.feature(Baseline), arguments.scope
@@ -223,28 +215,14 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     return facts | _fitted("snapshot", text, budget)
 
 
-class QueryArguments(TabArguments, kw_only=True):
-    kind: QueryKind = "find_text"
-    arg: str = ""
-
-
-@tool("web_query", QueryArguments)
+@tool(QueryArguments, acts=False)
 async def web_query(tab: Tab, arguments: QueryArguments) -> Json:
     """Search the live tree: by text, for a subtree, for the focus, or for a form's fields."""
     matches = run_query(await tree_of(tab).walk(), arguments.kind, arguments.arg)
     return {"kind": arguments.kind, "arg": arguments.arg, "matches": matches}
 
 
-class NodeArguments(TabArguments, kw_only=True):
-    id: Unsigned
-
-
-class ExpandArguments(NodeArguments, kw_only=True):
-    offset: Unsigned = 0
-    length: int = msgspec.field(default=8000, name="len")
-
-
-@tool("web_expand", ExpandArguments)
+@tool(ExpandArguments, acts=False)
 async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
     """Part of a node's whole text or, for id 0, of the last evaluated value."""
     length = min(max(arguments.length, 1), _MAX_EXPAND)
@@ -263,11 +241,7 @@ async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
     raise not_in_page(arguments.id)
 
 
-class SecretArguments(NodeArguments, kw_only=True):
-    value: str | None = None
-
-
-@tool("web_secret", SecretArguments)
+@tool(SecretArguments)
 async def web_secret(tab: Tab, arguments: SecretArguments) -> Json:
     """The origin of a field's document. With `value`, fill the field and mask it from now on."""
     frame, ref = tree_of(tab).locate(arguments.id)

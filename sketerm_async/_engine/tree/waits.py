@@ -5,10 +5,10 @@ import contextlib
 import itertools
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
-
+from ..._wire.arguments.tree import UntilArguments, WaitArguments
+from ..._wire.capabilities import Extension
 from ..._wire.errors import (
     FailedError,
     InvalidArgsError,
@@ -19,10 +19,9 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.page.navigation import WaitUntil, without_credentials
-from ..._wire.page.waits import Condition, WaitSpec
+from ..._wire.page.waits import WaitSpec
 from ..._wire.tree.queries import run_query
 from ..chromium.devtools import Json
-from ..core.arguments import TabArguments
 from ..core.frames import Frame
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -37,22 +36,14 @@ _BUSY_SHOWN = 5
 
 _tokens = itertools.count()
 
-advertise("page_waits")
-
-
-class WaitArguments(TabArguments, kw_only=True):
-    condition: Condition | Literal["response"] = msgspec.field(default="load", name="for")
-    arg: str | None = None
-    response: dict[str, Any] | None = None
-    since: int | None = None
-    after_seq: int | None = None
+advertise(Extension.PAGE_WAITS)
 
 
 #: Waits that other families serve. Each keeps its own deadline and returns facts with a `detail`.
 OTHER_WAITS: dict[str, Callable[[Tab, WaitArguments], Awaitable[Json]]] = {}
 
 
-@tool("web_wait", WaitArguments, ordered=False, timed=False)
+@tool(WaitArguments, ordered=False, timed=False, acts=False)
 async def web_wait(tab: Tab, arguments: WaitArguments) -> Json:
     """Wait for a load, a title, text, a selector, a still tree, a quiet network or a response."""
     facts: Json = {"waited_for": arguments.condition, "settled": True}
@@ -71,12 +62,7 @@ async def web_wait(tab: Tab, arguments: WaitArguments) -> Json:
     return facts | {"detail": detail}
 
 
-class UntilArguments(TabArguments, kw_only=True):
-    condition: Condition | Literal["url", "domcontentloaded"] = msgspec.field(name="for")
-    arg: str = ""
-
-
-@tool("web_until", UntilArguments, ordered=False, timed=False)
+@tool(UntilArguments, ordered=False, timed=False, acts=False)
 async def web_until(tab: Tab, arguments: UntilArguments) -> Json:
     """As `web_wait`, also for an address or a parsed document, and with no list of matches."""
     if arguments.condition == "load":

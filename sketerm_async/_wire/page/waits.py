@@ -7,7 +7,7 @@ import msgspec
 Condition = Literal["load", "title", "text", "idle", "selector", "network_idle"]
 
 
-class WaitSpec(msgspec.Struct, frozen=True):
+class WaitSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """The long form of the `wait` argument of `web_open` and `web_navigate`."""
 
     condition: Condition = msgspec.field(name="for")

@@ -15,6 +15,7 @@ from sketerm_async import (
     SketermTimeoutError,
     open_browser,
 )
+from sketerm_async._wire.arguments.content import ReadArguments
 
 GUIDE = """<title>Guide</title><nav><a href=/home>Home</a></nav>
 <main><h1>Guide</h1><p>Use <b>care</b> and <a href=tools>good tools</a>.</p>
@@ -127,7 +128,7 @@ async def test_s28_half_a_character_and_a_limit_inside_an_emoji(any_browser, sit
     assert "a\ufffdb" in await page.html()
     parts, offset = [], 0
     while offset is not None:
-        facts = (await page._call("web_read", {"offset": offset, "max_chars": 41})).facts
+        facts = (await page._call(ReadArguments(offset=offset, max_chars=41))).facts
         parts.append(facts["markdown"])
         offset = facts["next_offset"]
     assert "".join(parts) == article.markdown
@@ -203,7 +204,7 @@ async def test_the_wire_searches_and_lists(browser, site):
     page = await browser.new_page(site.add("/", GUIDE))
 
     async def read(**arguments):
-        return (await page._call("web_read", arguments)).facts
+        return (await page._call(ReadArguments(**arguments))).facts
 
     found = await read(mode="regex", pattern="GOOD \\w+", ignore_case=True)
     assert [match["match"] for match in found["matches"]] == ["good tools"]

@@ -1,33 +1,18 @@
-"""The arguments that tools share, and those of `web_open`, which every feature may read."""
+"""The arguments of `web_open`, which every feature of the engine may read."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
-from ..._wire.network.routes import Credentials
-from ..._wire.page.cookies import StorageState
-from ..._wire.page.navigation import WaitUntil
-from ..._wire.page.waits import Condition, WaitSpec
-
-
-class Arguments(msgspec.Struct, kw_only=True):
-    """The base of every tool's arguments. Redeclare `timeout_ms` for another default."""
-
-    timeout_ms: int = 15000
-
-    @property
-    def timeout(self) -> float:
-        return max(self.timeout_ms, 1) / 1000
-
-
-class TabArguments(Arguments, kw_only=True):
-    """The base for a tool that works on one tab."""
-
-    pane: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] | None = None
-    view: Annotated[int, msgspec.Meta(ge=0, lt=2**32)] | None = None
+from ..network.routes import Credentials
+from ..page.cookies import StorageState
+from ..page.navigation import WaitUntil
+from ..page.waits import Condition, WaitSpec
+from .base import Arguments
 
 
 class OpenArguments(Arguments, kw_only=True):
+    tool: ClassVar[str] = "web_open"
     url: str | None = None
     timeout_ms: int = 20000
     snapshot: Literal["full", "none"] = "full"
@@ -63,3 +48,7 @@ class OpenArguments(Arguments, kw_only=True):
     accept_downloads: bool = True
     download_dir: str | None = None
     accept_cert: str | None = None
+
+
+class ContextOpenArguments(OpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_context_open"

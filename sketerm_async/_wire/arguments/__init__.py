@@ -1,0 +1,1 @@
+"""Each tool's arguments, which the client sends and the engine reads."""
