@@ -63,10 +63,10 @@ from ._live.results import LiveStatus as LiveStatus
 from ._live.results import LiveTab as LiveTab
 from ._pool.options import PoolOptions as PoolOptions
 from ._pool.pool import Pool as Pool
-from ._pool.pool import PoolStatistics as PoolStatistics
 from ._pool.pool import open_pool as open_pool
 from ._pool.result import FetchOutcome as FetchOutcome
 from ._pool.result import FetchResult as FetchResult
+from ._pool.result import PoolStatistics as PoolStatistics
 from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session

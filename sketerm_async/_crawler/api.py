@@ -13,18 +13,18 @@ from ada_url import URL
 
 from .._browser.base.page_options import PageOptions, check_names
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
-from .._pool.pool import Pool, open_pool
+from .._pool.pool import Pool, core_of, open_pool
 from .._wire.errors import ConflictError, InvalidArgsError
 from .._wire.page.navigation import without_credentials
 from .._wire.public import public
 from .background import first_error, running
 from .formats import Format
 from .frontier import Frontier
-from .loading import USER_AGENT, Loader, Recipe, pool_loader
+from .loading import USER_AGENT, Loader, LoadOptions, pool_loader
 from .outputs import Output, format_of, open_output
 from .results import CrawlResult, CrawlStatistics, Handler
-from .scheduler import Conduct, Finished, Scheduler
-from .scope import Patterns, Reach, Rules
+from .scheduler import Finished, ScheduleOptions, Scheduler
+from .scope import CrawlScope, Patterns, Rules
 from .state import State, open_state, translated_errors
 from .urls import normalize
 
@@ -107,7 +107,7 @@ async def crawl(
     *,
     max_pages: int | None = None,
     max_depth: int | None = None,
-    scope: Reach = "site",
+    scope: CrawlScope = "site",
     include: Patterns = (),
     exclude: Patterns = (),
     sitemaps: bool | str | Iterable[str] = False,
@@ -185,11 +185,11 @@ async def crawl(
     if pool is not None:
         check_names(options, PageOptions)
     page_options = pool_settings(options).page
-    inherited = pool._settings.page if pool else {}
+    inherited = core_of(pool).settings.page if pool else {}
     user_agent = (inherited | page_options).get("user_agent")
     page_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
-    recipe = Recipe(markdown, handler, handler_timeout, page_options)
-    conduct = Conduct(
+    load_options = LoadOptions(markdown, handler, handler_timeout, page_options)
+    schedule = ScheduleOptions(
         max_pages=max_pages,
         depth_matters=max_depth is not None,
         obey_robots=robots,
@@ -219,8 +219,8 @@ async def crawl(
                     open_output(Path(output), format, state, overwrite=overwrite)
                 )
             state.commit()
-        loader = await stack.enter_async_context(_open_loader(cluster, pool, options, recipe))
-        results = Crawl(state, Scheduler(state, frontier, loader, conduct), sink)
+        loader = await stack.enter_async_context(_open_loader(cluster, pool, options, load_options))
+        results = Crawl(state, Scheduler(state, frontier, loader, schedule), sink)
         try:
             async with running(results._run):
                 try:
@@ -235,22 +235,22 @@ async def crawl(
 
 @asynccontextmanager
 async def _open_loader(
-    cluster: Any, pool: Pool | None, options: PoolOptions, recipe: Recipe
+    cluster: Any, pool: Pool | None, options: PoolOptions, load_options: LoadOptions
 ) -> AsyncIterator[Loader]:
     if cluster is not None:
         # Dask is an extra, and slow to import.
         from .cluster import open_cluster_loader
 
-        async with open_cluster_loader(cluster, recipe, options) as loader:
+        async with open_cluster_loader(cluster, load_options, options) as loader:
             yield loader
     elif pool is None:
         async with open_pool(**options) as pool:
-            yield await pool_loader(pool, recipe)
+            yield await pool_loader(core_of(pool), load_options)
     else:
         try:
-            yield await pool_loader(pool, recipe)
+            yield await pool_loader(core_of(pool), load_options)
         finally:
-            await pool._close_idle(recipe.page_options)
+            await core_of(pool).close_idle_tabs(load_options.page_options)
 
 
 def _start_url(text: object) -> str:

@@ -16,13 +16,13 @@ import anyio
 import anyio.to_thread
 import sniffio
 
+from .._pool.files import File
 from .._pool.options import PoolOptions, pool_settings
-from .._pool.pool import Gate, NotNowError
+from .._pool.request import MaySend, PostponedError
 from .._pool.result import FetchOutcome
 from .._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from .background import running
-from .files import File
-from .loading import Loaded, Recipe
+from .loading import Loaded, LoadOptions
 from .results import CrawlResult
 
 try:
@@ -38,7 +38,7 @@ T = TypeVar("T")
 
 logger = logging.getLogger("sketerm_async.crawl")
 
-_ROLL_CALL_INTERVAL = 1.0
+_LIST_INTERVAL = 1.0
 _CLOSE_GRACE = 30.0
 _WORKER_LOST = "the worker died while it had this URL"
 
@@ -59,9 +59,9 @@ class ClusterLoader:
             raise _unreachable(self._failure) from self._failure
         return len(self._workers) * self._tabs_per_worker
 
-    async def page(self, url: str, depth: int, gate: Gate) -> Loaded:
-        if not gate():
-            raise NotNowError
+    async def page(self, url: str, depth: int, may_send: MaySend) -> Loaded:
+        if not may_send():
+            raise PostponedError
         loaded: Loaded | None = await self._submit(worker.load_page, url, depth)
         if loaded is not None:
             return loaded
@@ -73,7 +73,7 @@ class ClusterLoader:
         file: File | None = await self._submit(worker.load_file, url, max_bytes)
         return file or File(FetchOutcome.BROWSER_EXITED, error=_WORKER_LOST)
 
-    async def roll_call(self) -> None:
+    async def list_workers(self) -> None:
         async def ask() -> list[str]:
             return list(await self._client.nthreads())
 
@@ -93,8 +93,8 @@ class ClusterLoader:
 
     async def watch(self) -> None:
         while True:
-            await anyio.sleep(_ROLL_CALL_INTERVAL)
-            await self.roll_call()
+            await anyio.sleep(_LIST_INTERVAL)
+            await self.list_workers()
 
     async def close_pools(self) -> None:
         async def close() -> None:
@@ -131,7 +131,7 @@ class ClusterLoader:
                 raise _unreachable(error) from error
             finally:
                 requests.discard(request)
-        if isinstance(answer, SketermError | NotNowError):
+        if isinstance(answer, SketermError | PostponedError):
             raise answer
         return answer
 
@@ -185,12 +185,12 @@ async def _connected(cluster: Any) -> AsyncIterator[Any]:
 
 @asynccontextmanager
 async def open_cluster_loader(
-    cluster: Any, recipe: Recipe, pool_options: PoolOptions
+    cluster: Any, load_options: LoadOptions, pool_options: PoolOptions
 ) -> AsyncIterator[ClusterLoader]:
-    job = worker.Job(uuid.uuid4().hex, recipe, pool_options)
+    job = worker.Job(uuid.uuid4().hex, load_options, pool_options)
     async with _connected(cluster) as client:
         loader = ClusterLoader(client, job, pool_settings(pool_options).concurrency)
-        await loader.roll_call()
+        await loader.list_workers()
         try:
             async with running(loader.watch):
                 yield loader

@@ -7,7 +7,7 @@ back in the queue, which is the whole of recovery after a crash.
 from enum import IntEnum
 from typing import NamedTuple
 
-from .scope import Reach, Rules, Sites
+from .scope import CrawlScope, Rules, Sites
 from .state import State
 from .urls import host_of, origin_of
 
@@ -45,7 +45,7 @@ class Frontier:
         state: State,
         rules: Rules,
         *,
-        reach: Reach = "site",
+        reach: CrawlScope = "site",
         max_pages_per_host: int | None = None,
         max_query_variants: int | None = None,
     ) -> None:

@@ -56,7 +56,7 @@ class Host:
 
 
 class Hosts:
-    """The hosts being worked on. The rest wait in the frontier until one here runs dry."""
+    """The hosts being worked on. The rest wait in the frontier until one here has no work."""
 
     def __init__(
         self, state: State, frontier: Frontier, *, concurrency: int, delay: float, max_wait: float
@@ -132,7 +132,7 @@ class Hosts:
         """Leave a host alone for as long as it asked, or else for twice as long as last time."""
         host = self._hosts.get(name) or self._admit(name, now)
         if now >= host.paused_until:
-            # Requests that were in flight together are one strike, not several.
+            # Requests that were in flight together are one failure, not several.
             host.backoff = min(max(2 * host.backoff, FIRST_BACKOFF), MAX_BACKOFF)
         seconds = host.backoff if asked is None else max(asked, FIRST_BACKOFF)
         host.paused_until = max(host.paused_until, now + seconds)
@@ -156,7 +156,7 @@ class Hosts:
                 del self._hosts[host.name]
             elif (host.has_work or host.running) and host.ready_at <= now + self._max_wait:
                 room -= 1
-        # One lap over the frontier's hosts at most, on from where the last one stopped.
+        # One pass over the frontier's hosts at most, on from where the last one stopped.
         start, wrapped = self._cursor, False
         while self._more_outside and room > 0:
             name = self._frontier.next_host(self._cursor)

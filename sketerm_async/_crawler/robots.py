@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from protego import Protego
 
+from .._pool.files import File
 from .._pool.result import FetchOutcome
-from .files import File
 from .state import State
 
 MAX_BYTES = 512 * 1024  # Section 2.5 asks for 500 KiB at least.

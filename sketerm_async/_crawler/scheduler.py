@@ -1,4 +1,4 @@
-"""The heart of a crawl: which request starts next, and what its ending means.
+"""Which request starts next, and what its ending means.
 
 All state is touched from one event loop, and never across an await, so any commit is consistent.
 Loads may run ahead of the consumer by one result per tab and no further.
@@ -17,10 +17,10 @@ import anyio.lowlevel
 import anyio.to_thread
 from anyio.abc import TaskGroup
 
-from .._pool.pool import NotNowError
+from .._pool.files import File
+from .._pool.request import PostponedError
 from .._pool.result import FetchOutcome
 from . import robots, sitemaps
-from .files import File
 from .frontier import FAILED_FOR_NOW, Entry, Frontier, Kind
 from .loading import Loader
 from .politeness import Host, Hosts, retry_after
@@ -54,7 +54,7 @@ _LONGEST_SLEEP = 1.0
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conduct:
+class ScheduleOptions:
     """The options that decide when requests start."""
 
     max_pages: int | None
@@ -77,20 +77,22 @@ class Finished(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, state: State, frontier: Frontier, loader: Loader, conduct: Conduct) -> None:
+    def __init__(
+        self, state: State, frontier: Frontier, loader: Loader, schedule: ScheduleOptions
+    ) -> None:
         self._state = state
         self._counts = state.counts
         self._frontier = frontier
         self._loader = loader
-        self._conduct = conduct
+        self._options = schedule
         self._hosts = Hosts(
             state,
             frontier,
-            concurrency=conduct.host_concurrency,
-            delay=conduct.delay,
-            max_wait=conduct.max_wait,
+            concurrency=schedule.host_concurrency,
+            delay=schedule.delay,
+            max_wait=schedule.max_wait,
         )
-        self._robots = RobotsCache(state, conduct.user_agent)
+        self._robots = RobotsCache(state, schedule.user_agent)
         self._robots_tries: Counter[str] = Counter()
         self._running = 0
         self._undelivered_loads = 0
@@ -145,18 +147,18 @@ class Scheduler:
                 if not self._running:
                     if not has_budget or not self._frontier.queued:
                         return
-                    if has_room and wake > now + self._conduct.max_wait:
+                    if has_room and wake > now + self._options.max_wait:
                         logger.warning(
                             "%d URLs are left: their hosts ask for a wait of more than %g s",
                             self._frontier.queued,
-                            self._conduct.max_wait,
+                            self._options.max_wait,
                         )
                         return
                 with anyio.move_on_after(min(wake - now, _LONGEST_SLEEP)):
                     await self.changed()
 
     def _has_budget(self) -> bool:
-        limit = self._conduct.max_pages
+        limit = self._options.max_pages
         return limit is None or self._counts.loads + self._undelivered_loads < limit
 
     def _serve(self, host: Host, tasks: TaskGroup) -> None:
@@ -165,7 +167,7 @@ class Scheduler:
         if entry is None:
             host.has_work = False
             return
-        if self._conduct.depth_matters and entry.depth > min(host.running, default=math.inf) + 1:
+        if self._options.depth_matters and entry.depth > min(host.running, default=math.inf) + 1:
             # A page in flight may yet show a shorter way here, and so bring more within reach.
             host.held = True
             return
@@ -173,7 +175,7 @@ class Scheduler:
             self._frontier.take(entry)
             return
         rules = None
-        if self._conduct.obey_robots or entry.kind == Kind.SITEMAP_SEARCH:
+        if self._options.obey_robots or entry.kind == Kind.SITEMAP_SEARCH:
             origin = origin_of(entry.url)
             if (rules := self._robots.get(origin)) is None:
                 if not host.running:
@@ -183,7 +185,7 @@ class Scheduler:
                 return
         self._frontier.take(entry)
         denial = None
-        if rules and self._conduct.obey_robots:
+        if rules and self._options.obey_robots:
             self._hosts.set_crawl_delay(host, rules.crawl_delay)
             denial = rules.denial(entry.url)
         if entry.kind == Kind.SITEMAP_SEARCH:
@@ -237,20 +239,20 @@ class Scheduler:
         now = anyio.current_time()
         if answer.status in _BUSY_STATUSES or answer.error in _PASSING_ERRORS:
             self._hosts.pause(host.name, now, asked)
-            return asked is None or asked <= self._conduct.max_wait
+            return asked is None or asked <= self._options.max_wait
         self._hosts.recovered(host, now)
         # A page's timeout is its result. That of robots.txt would fail the host's every URL.
         is_late_file = isinstance(answer, File) and answer.outcome is FetchOutcome.TIMEOUT
         return is_late_file or answer.outcome is FetchOutcome.BROWSER_EXITED
 
     async def _load_page(self, host: Host, entry: Entry) -> None:
-        def gate() -> bool:
+        def may_send() -> bool:
             # The host may ask for quiet while this load is getting its tab.
             return host.paused_until <= anyio.current_time()
 
         try:
-            loaded = await self._loader.page(entry.url, entry.depth, gate)
-        except NotNowError:
+            loaded = await self._loader.page(entry.url, entry.depth, may_send)
+        except PostponedError:
             self._undelivered_loads -= 1
             self._put_back(entry, tried=False)
             return
@@ -259,7 +261,7 @@ class Scheduler:
         asked = retry_after(result.headers.get("retry-after"), result.headers.get("date"))
         if result.status in _BUSY_STATUSES and host_of(landed) != host.name:
             self._hosts.pause(host_of(landed), anyio.current_time(), asked)
-        if self._is_worth_another_try(host, result, asked) and entry.tries < self._conduct.retries:
+        if self._is_worth_another_try(host, result, asked) and entry.tries < self._options.retries:
             self._undelivered_loads -= 1
             self._put_back(entry, tried=True)
             return
@@ -280,7 +282,7 @@ class Scheduler:
 
     def _redirect_denial(self, entry: Entry, landed: str) -> Denial | None:
         """The browser follows a redirect unasked, so all we can do is not use what it found."""
-        if landed == entry.url or not self._conduct.obey_robots:
+        if landed == entry.url or not self._options.obey_robots:
             return None
         rules = self._robots.get(origin_of(landed))
         if rules is None or rules.unreachable or rules.denial(landed) is None:
@@ -297,7 +299,7 @@ class Scheduler:
     async def _load_robots(self, host: Host, origin: str) -> None:
         file = await self._loader.file(f"{origin}/robots.txt", robots.MAX_BYTES + 1)
         again = self._is_worth_another_try(host, file, retry_after(file.retry_after))
-        if again and self._robots_tries[origin] < self._conduct.retries:
+        if again and self._robots_tries[origin] < self._options.retries:
             self._robots_tries[origin] += 1
             return
         del self._robots_tries[origin]
@@ -305,13 +307,13 @@ class Scheduler:
             rules = self._robots.put_unreachable(origin, denial)
         else:
             rules = self._robots.put(origin, file.body)
-        if self._conduct.obey_robots:
+        if self._options.obey_robots:
             self._hosts.set_crawl_delay(host, rules.crawl_delay)
 
     async def _load_sitemap(self, host: Host, entry: Entry) -> None:
         file = await self._loader.file(entry.url, sitemaps.MAX_BYTES + 1)
         again = self._is_worth_another_try(host, file, retry_after(file.retry_after))
-        if again and entry.tries < self._conduct.retries:
+        if again and entry.tries < self._options.retries:
             self._put_back(entry, tried=True)
             return
         try:

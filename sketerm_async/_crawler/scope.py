@@ -11,7 +11,7 @@ import re2  # type: ignore[import-untyped]
 from .._wire.errors import InvalidArgsError
 from .urls import host_of, path_of
 
-Reach = Literal["site", "host", "any"]
+CrawlScope = Literal["site", "host", "any"]
 Pattern = str | re.Pattern[str]
 Patterns = Pattern | Iterable[Pattern]
 
@@ -90,8 +90,8 @@ def _repeats_itself(url: str) -> bool:
 class Sites:
     """Whether a URL is on the site of a start URL. `is_start_host` looks in the crawl's state."""
 
-    def __init__(self, reach: Reach, is_start_host: Callable[[str], bool]) -> None:
-        if reach not in get_args(Reach):
+    def __init__(self, reach: CrawlScope, is_start_host: Callable[[str], bool]) -> None:
+        if reach not in get_args(CrawlScope):
             raise InvalidArgsError(f"scope must be 'site', 'host' or 'any', not {reach!r}")
         self._reach = reach
         self._is_start_host = is_start_host

@@ -18,20 +18,21 @@ import distributed
 import msgspec
 
 from .._pool.options import PoolOptions
-from .._pool.pool import NotNowError, open_pool
+from .._pool.pool import core_of, open_pool
+from .._pool.request import PostponedError
 from .._pool.result import FetchOutcome
 from .._wire.errors import SketermError
-from .loading import Loaded, PoolLoader, Recipe, pool_loader
+from .loading import Loaded, LoadOptions, PoolLoader, pool_loader
 
 IDLE_LIFETIME = 60.0
-# The crawl's leave to send a request goes stale: the host may since have asked for quiet.
-LEAVE_SECONDS = 0.5
+# The crawl's permission to send a request goes stale: the host may since have asked for quiet.
+PERMISSION_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class Job:
     id: str
-    recipe: Recipe
+    load_options: LoadOptions
     pool_options: PoolOptions = field(repr=False)
 
 
@@ -61,7 +62,7 @@ class _PoolThread(threading.Thread):
 
     async def _serve(self) -> None:
         async with open_pool(**self._job.pool_options) as pool:
-            loader = await pool_loader(pool, self._job.recipe)
+            loader = await pool_loader(core_of(pool), self._job.load_options)
             self.opened.set_result((asyncio.get_running_loop(), loader))
             while not self._is_over():  # noqa: ASYNC110 (other threads decide)
                 await asyncio.sleep(0.1)
@@ -95,7 +96,7 @@ def _run(job: Job, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]) ->
         return running.result()
     except CancelledError:
         return None
-    except (SketermError, NotNowError) as error:
+    except (SketermError, PostponedError) as error:
         return error
     finally:
         with _lock:
@@ -104,12 +105,12 @@ def _run(job: Job, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]) ->
 
 
 def load_page(job: Job, url: str, depth: int) -> Any:
-    deadline = time.monotonic() + LEAVE_SECONDS
+    deadline = time.monotonic() + PERMISSION_SECONDS
     loaded = _run(job, lambda loader: loader.page(url, depth, lambda: time.monotonic() < deadline))
-    return _fit_to_travel(loaded) if isinstance(loaded, Loaded) else loaded
+    return _picklable(loaded) if isinstance(loaded, Loaded) else loaded
 
 
-def _fit_to_travel(loaded: Loaded) -> Loaded:
+def _picklable(loaded: Loaded) -> Loaded:
     try:
         cloudpickle.dumps(loaded.result.data)
     except Exception as error:

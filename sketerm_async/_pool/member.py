@@ -30,9 +30,10 @@ from .._wire.errors import (
 from .options import PoolSettings
 from .tabs import Tab
 
-LOST = (BrowserExitedError, ServerExitedError)
+BROWSER_LOST = (BrowserExitedError, ServerExitedError)
 TICK = 1.0
-_TICKS_BETWEEN_WEIGHINGS = 3
+_PROBE_SECONDS = 2.0
+_TICKS_BETWEEN_MEMORY_CHECKS = 3
 # A renderer grows with every document that it has shown.
 TAB_LOADS = 250
 
@@ -56,25 +57,26 @@ class Member:
         self.browser: Browser | None = None
         self._settings, self._totals = settings, totals
         # A profile is locked until the browser that has it is gone.
-        self._awaited = after.ended if after and settings.has_profile else None
+        self._previous_ended = after.ended if after and settings.has_profile else None
         self._ready = anyio.Event()
         self._failure: Exception = ServerExitedError("the pool was closed")
         self._scope = anyio.CancelScope()
-        self._anchor: Page | None = None
-        self._anchoring = anyio.Lock()
+        self._profile_page: Page | None = None
+        self._opening_profile_page = anyio.Lock()
         self._served = 0
         self._chromium_deaths = 0
-        self._is_heavy = False
+        self._expects_chromium = False
+        self._is_over_memory = False
 
     async def run(self) -> None:
         try:
             with self._scope:
-                if self._awaited:
-                    await self._awaited.wait()
+                if self._previous_ended:
+                    await self._previous_ended.wait()
                 async with open_browser(**self._settings.browser) as self.browser:
                     self.browser._connection.on_failure.append(lambda _: self._lose())
                     self._ready.set()
-                    await self._tend(self.browser)
+                    await self._maintain(self.browser)
         except Exception as error:
             self._failure = error
         finally:
@@ -103,11 +105,11 @@ class Member:
         if self.retiring and not self.users:
             self.stop()
 
-    def retire_if_worn(self) -> None:
+    def retire_if_due(self) -> None:
         """Take no more work if a limit is reached, and end once the present work is done."""
-        worn = self._is_heavy or 0 < self._settings.recycle_pages <= self._served
+        is_due = self._is_over_memory or 0 < self._settings.recycle_pages <= self._served
         # A profile's next browser waits for this one: a lease that fetches would wait for itself.
-        if worn and not self.retiring and not (self.leases and self._settings.has_profile):
+        if is_due and not self.retiring and not (self.leases and self._settings.has_profile):
             self._totals.recycles += 1
             self.retiring = True
             self.close_idle(lambda _: True)
@@ -129,6 +131,12 @@ class Member:
         else:
             self.idle.append(tab)
 
+    def give_back(self, tab: Tab) -> None:
+        if tab.reusable:
+            self.keep(tab)
+        else:
+            tab.page._begin_close()
+
     def close_idle(self, unwanted: Callable[[Tab], bool]) -> list[anyio.Event]:
         closing = [tab for tab in self.idle if unwanted(tab)]
         return [tab.page._begin_close() for tab in closing]
@@ -141,9 +149,7 @@ class Member:
             self.idle[:] = [tab for tab in self.idle if not tab.page.is_closed]
             # The engine starts the next Chromium itself. Every page tells of the same death.
             if isinstance(cause, BrowserExitedError) and deaths == self._chromium_deaths:
-                self._chromium_deaths += 1
-                self._totals.restarts += 1
-                self._served, self._is_heavy = self.users, False
+                self._chromium_died()
 
         if url is None:
             # The caller's timeout is for a load, and may be too short for making a tab.
@@ -156,40 +162,61 @@ class Member:
             ended(error)
             raise
         self._totals.tabs_opened += 1
+        self._expects_chromium = True
         page._on_close.append(ended)
         return page
 
     async def _hold_profile(self, browser: Browser) -> None:
         """A profile's Chromium ends with its last page, and session cookies with it."""
-        async with self._anchoring:
-            if browser._has(Extension.POOLING) and (self._anchor is None or self._anchor.is_closed):
+        async with self._opening_profile_page:
+            if browser._has(Extension.POOLING) and (
+                self._profile_page is None or self._profile_page.is_closed
+            ):
                 options = self._settings.page | {"timeout": DEFAULT_TIMEOUT, "policy": None}
-                self._anchor = await browser.new_page(**options)
+                self._profile_page = await browser.new_page(**options)
 
     async def check(self) -> None:
-        """Raise one of `LOST` unless the browser answers. A silent one is ended."""
+        """Raise one of `BROWSER_LOST` unless the browser answers. A silent one is ended."""
         browser = await self.started()
-        patience = self._settings.silence_timeout / 2
+        seconds = self._settings.silence_timeout / 2
         # Twice, since the first wait may have run out while this process was the one held up.
         for _ in range(2):
             with contextlib.suppress(SketermTimeoutError):
                 if not browser._has(Extension.POOLING):
-                    await browser._call(TabsArguments(), timeout=patience)
+                    await browser._call(TabsArguments(), timeout=seconds)
                     return
-                with anyio.move_on_after(patience):
-                    await browser._call(PingArguments(), timeout=patience)
+                with anyio.move_on_after(seconds):
+                    await browser._call(PingArguments(), timeout=seconds)
                     return
-        error = ServerExitedError(f"the browser answered nothing for {2 * patience:g} s")
+        error = ServerExitedError(f"the browser answered nothing for {2 * seconds:g} s")
         browser._connection.fail(error)
         raise error.copy()
+
+    async def has_chromium(self) -> bool:
+        """Only an open page hears of Chromium's death, so one between pages is counted here."""
+        if self.browser is None:
+            return False
+        opened = self._totals.tabs_opened
+        with anyio.move_on_after(_PROBE_SECONDS), contextlib.suppress(SketermError):
+            if (await self.browser.capabilities()).supports("web_engine_started"):
+                return self._expects_chromium
+            if self._expects_chromium and opened == self._totals.tabs_opened:
+                self._chromium_died()
+        return False
+
+    def _chromium_died(self) -> None:
+        self._chromium_deaths += 1
+        self._totals.restarts += 1
+        self._served, self._is_over_memory = self.users, False
+        self._expects_chromium = False
 
     def _lose(self) -> None:
         if not self._scope.cancel_called:
             self._totals.restarts += 1
             self.stop()
 
-    async def _tend(self, browser: Browser) -> None:
-        weighed_at = 0
+    async def _maintain(self, browser: Browser) -> None:
+        measured_at = 0
         async with anyio.create_task_group() as tasks:
             for tick in itertools.count(1):
                 await anyio.sleep(TICK)
@@ -202,12 +229,12 @@ class Member:
                     with contextlib.suppress(SketermError):
                         await self.check()
                 limit = self._settings.memory_limit
-                due = tick % _TICKS_BETWEEN_WEIGHINGS == 0 and weighed_at != self._served
+                due = tick % _TICKS_BETWEEN_MEMORY_CHECKS == 0 and measured_at != self._served
                 if limit and due and browser.pid:
-                    weighed_at = self._served
+                    measured_at = self._served
                     held = await anyio.to_thread.run_sync(own_memory, browser.pid)
-                    self._is_heavy = held > limit
-                    self.retire_if_worn()
+                    self._is_over_memory = held > limit
+                    self.retire_if_due()
 
     async def _blank(self, tab: Tab) -> None:
         """An idle tab's last page would go on running, and making requests, for ever."""

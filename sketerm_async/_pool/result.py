@@ -1,4 +1,4 @@
-"""What fetching one URL came to."""
+"""What a pool reports: each fetch's result, and its own statistics."""
 
 from enum import StrEnum
 
@@ -80,3 +80,25 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
         # The content is long, and Set-Cookie holds tokens.
         about = repr(self.title) if self.ok else self.error
         return f"<{type(self).__name__} {self.outcome} {without_credentials(self.url)!r}: {about}>"
+
+
+@public
+class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
+    """What a pool is doing at one moment, and what it has done."""
+
+    concurrency: int
+    leased: int
+    """Fetches and leases that hold a place now."""
+    waiting: int
+    idle_tabs: int
+    browsers: int
+    """Browsers that are running, those that only finish their last pages included."""
+    fetches: int
+    leases: int
+    retries: int
+    """Fetches that were tried again because their browser or renderer died."""
+    restarts: int
+    """Browsers that died or fell silent."""
+    recycles: int
+    """Browsers that were replaced for their page count or their memory."""
+    tabs_opened: int

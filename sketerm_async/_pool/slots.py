@@ -1,11 +1,27 @@
 """A fair queue for a fixed number of places."""
 
 import math
+from collections.abc import Callable
 
 import anyio
 import anyio.lowlevel
 
 from .._wire.errors import QueueTimeoutError, SketermError
+
+
+class Slot:
+    """One of the places. The end of a `with` block gives it back, once."""
+
+    def __init__(self, release: Callable[[], None]) -> None:
+        self._release: Callable[[], None] | None = release
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *error: object) -> None:
+        if release := self._release:
+            self._release = None
+            release()
 
 
 class Slots:
@@ -23,15 +39,17 @@ class Slots:
     def waiting(self) -> int:
         return len(self._waiters)
 
-    async def acquire(self, timeout: float | None) -> None:
+    async def acquire(self, timeout: float | None) -> Slot:
         """If this raises or is cancelled, no place is held. An endless wait is never refused."""
         await anyio.lowlevel.checkpoint_if_cancelled()
         self.check_open()
         if self.taken < self.count:
             self.taken += 1
-            return
+            return Slot(self._release)
         if self.waiting >= self._max_waiting and timeout != math.inf:
-            raise QueueTimeoutError(f"all {self.count} tabs are in use, and the queue is full")
+            raise QueueTimeoutError(
+                f"the queue is full: {self.waiting} callers already wait for {self.count} tabs"
+            )
         turn = anyio.Event()
         self._waiters[turn] = None
         try:
@@ -44,10 +62,11 @@ class Slots:
             if turn in self._waiters:
                 del self._waiters[turn]
             else:
-                self.release()
+                self._release()
             raise
+        return Slot(self._release)
 
-    def release(self) -> None:
+    def _release(self) -> None:
         if self._waiters:
             turn = next(iter(self._waiters))
             del self._waiters[turn]

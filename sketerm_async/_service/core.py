@@ -1,4 +1,4 @@
-"""The service behind both front ends: checks, queues, visits, the one retry, and the counts."""
+"""The service behind both front ends: checks, visits and counts."""
 
 import contextlib
 import logging
@@ -26,7 +26,6 @@ from .fields import (
     ScreenshotRequest,
 )
 from .in_order import run_in_order
-from .queue import Turn
 from .settings import Settings
 from .url_check import check_url
 from .visit import Visit, Visitor
@@ -64,7 +63,11 @@ class Service:
 
     @property
     def restarts(self) -> int:
-        return sum(engine.restarts for engine in self.engines.values())
+        return sum(engine.pool.statistics().restarts for engine in self.engines.values())
+
+    @property
+    def retries(self) -> int:
+        return sum(engine.pool.statistics().retries for engine in self.engines.values())
 
     async def check_engines(self) -> None:
         """Find out which engines live."""
@@ -81,7 +84,7 @@ class Service:
             request.check(self.settings)
             url = await check_url(request.url, self._exempt)
             engine = self._engine(request.engine)
-            with await engine.queue.admit():
+            with await engine.admit():
                 return await self._visit(engine, url, request)
 
     async def visit_each(self, request: BatchRequest, deliver: Deliver) -> None:
@@ -93,7 +96,7 @@ class Service:
             request.check(self.settings)
             urls = await self._check_each(request.urls)
             loads = any(isinstance(url, str) for url in urls)
-            first = [await self._engine(request.engine).queue.admit()] if loads else []
+            first = [await self._engine(request.engine).admit()] if loads else []
 
         async def one(index: int) -> Visit | Failure:
             try:
@@ -101,8 +104,7 @@ class Service:
                     if isinstance(url := urls[index], Failure):
                         raise url
                     engine = self._engine(request.engine)
-                    turn: Turn = first.pop() if first else await engine.queue.rejoin()
-                    with turn:
+                    with first.pop() if first else await engine.readmit():
                         return await self._visit(engine, url, request)
             except Failure as failure:
                 return failure
@@ -146,34 +148,33 @@ class Service:
                 "chromium": name,
                 "sandbox": self._sandbox,
                 "concurrency": self.settings.concurrency,
+                "queue_timeout": self.settings.queue_ms / 1000,
+                "max_waiting": self.settings.max_queue,
                 "ephemeral": True,
                 "accept_downloads": False,
                 "policy": self.policy if self.settings.egress else None,
             }
-            self.engines[name] = Engine(self.settings, options, self._lifetime)
+            self.engines[name] = Engine(options)
+            self._lifetime.push_async_callback(self.engines[name].pool.aclose)
         return self.engines[name]
 
     async def _visit(self, engine: Engine, url: str, fields: CommonFields) -> Visit:
-        try:
-            return await self._attempt(engine, url, fields)
-        except _BROWSER_DIED:
-            self.counters.retries += 1
-        return await self._attempt(engine, url, fields)
-
-    async def _attempt(self, engine: Engine, url: str, fields: CommonFields) -> Visit:
         options: PageOptions = {"viewport": DEFAULT_VIEWPORT, "headers": fields.headers}
         if isinstance(fields, PageFields):
             options["block_urls"] = fields.block_urls
         elif isinstance(fields, ScreenshotRequest) and fields.viewport:
             options["viewport"] = fields.viewport
-        async with engine.lease(**options) as page:
+
+        async def visit(page: Page) -> Visit:
             try:
-                visit = await Visitor(page, url, fields, self.settings.max_page_bytes).run()
+                visited = await Visitor(page, url, fields, self.settings.max_page_bytes).run()
             except Failure:
                 await self._count_refusals(page)
                 raise
             await self._count_refusals(page)
-            return visit
+            return visited
+
+        return await engine.run(visit, options)
 
     async def _count_refusals(self, page: Page) -> None:
         if self.settings.egress:

@@ -10,5 +10,4 @@ from .failures import Cause
 class Counters:
     requests: int = 0
     failures: Counter[Cause] = dataclasses.field(default_factory=Counter)
-    retries: int = 0
     egress_refusals: int = 0

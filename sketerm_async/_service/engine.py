@@ -1,81 +1,76 @@
-"""One kind of Chromium: its pool, which starts on first use, and the queue for its tabs."""
+"""One kind of Chromium: its pool, which starts on first use, in the service's terms."""
 
-import contextlib
-from collections.abc import AsyncIterator
-from typing import Unpack
-
-import anyio
+import math
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from .._browser.base.page_options import PageOptions
-from .._browser.browser import Browser
 from .._browser.page import Page
-from .._pool.options import PoolOptions
-from .._pool.pool import Pool, open_pool
-from .._wire.errors import BrowserExitedError, InvalidArgsError, SketermError, UnavailableError
+from .._pool.core import PoolCore
+from .._pool.options import PoolOptions, pool_settings
+from .._pool.slots import Slot
+from .._wire.errors import (
+    BrowserExitedError,
+    InvalidArgsError,
+    QueueTimeoutError,
+    SketermError,
+    UnavailableError,
+)
 from .failures import Cause, Failure
-from .queue import Queue
-from .settings import Settings
 
-_CHECK_SECONDS = 2
+T = TypeVar("T")
 
 
 class Engine:
-    def __init__(
-        self, settings: Settings, options: PoolOptions, lifetime: contextlib.AsyncExitStack
-    ) -> None:
-        self.queue = Queue(settings)
+    def __init__(self, options: PoolOptions) -> None:
+        self.pool = PoolCore(pool_settings(options))
         self.is_alive = False
-        self._options = options
-        self._lifetime = lifetime
-        self._starting = anyio.Lock()
-        self._pool: Pool | None = None
-        self._browser: Browser | None = None
-        self._known_restarts = 0
-        # The pool hears of a death only from a page that was open at the time.
-        self._idle_deaths = 0
-
-    @property
-    def restarts(self) -> int:
-        return self._pool.statistics().restarts + self._idle_deaths if self._pool else 0
+        self._has_started = False
 
     async def check(self) -> None:
         """Bring `is_alive` up to date."""
-        browser, known = self._browser, self._known_restarts
-        if browser is None:
-            return
-        running = False
-        with anyio.move_on_after(_CHECK_SECONDS), contextlib.suppress(SketermError):
-            running = (await browser.capabilities()).supports("web_engine_started")
-            if not running and self.restarts == known:
-                self._idle_deaths += 1
-        if known == self._known_restarts:
-            self.is_alive = running
+        self.is_alive = await self.pool.has_chromium()
 
-    @contextlib.asynccontextmanager
-    async def lease(self, **options: Unpack[PageOptions]) -> AsyncIterator[Page]:
-        """A blank page with an identity of its own. The caller holds a turn."""
-        if self.queue.busy == 1:
+    async def admit(self) -> Slot:
+        """A new request's slot. Raises `Failure` if the queue is full or does not move in time."""
+        try:
+            return await self.pool.reserve()
+        except QueueTimeoutError as error:
+            raise Failure("queue_timeout", error.message) from None
+
+    async def readmit(self) -> Slot:
+        """One more slot for a request that was admitted, however long that takes."""
+        return await self.pool.reserve(math.inf)
+
+    async def run(self, work: Callable[[Page], Awaitable[T]], options: PageOptions) -> T:
+        """`work` on a blank page with an identity of its own. The caller holds a slot."""
+        await self._start()
+        if self.pool.statistics().leased == 1:
             await self.check()
-        async with contextlib.AsyncExitStack() as held:
-            try:
-                page = await held.enter_async_context((await self._started()).lease(**options))
-            except InvalidArgsError as error:
-                raise Failure("invalid_config", error.message) from None
-            except UnavailableError as error:
-                if isinstance(error, BrowserExitedError):
-                    raise
-                cause: Cause = "launch_failed" if "stderr" in error.details else "chrome_not_found"
-                raise Failure(cause, error.message) from None
-            self.is_alive, self._browser, self._known_restarts = True, page.browser, self.restarts
-            yield page
+        has_page = False
 
-    async def _started(self) -> Pool:
-        if self._pool is None:
-            async with self._starting:
-                try:
-                    self._pool = self._pool or await self._lifetime.enter_async_context(
-                        open_pool(**self._options)
-                    )
-                except SketermError as error:
-                    raise Failure("launch_failed", error.message) from None
-        return self._pool
+        async def on_page(page: Page) -> T:
+            nonlocal has_page
+            has_page = True
+            return await work(page)
+
+        try:
+            return await self.pool.run(on_page, options)
+        except (InvalidArgsError, UnavailableError) as error:
+            if has_page or isinstance(error, BrowserExitedError):
+                raise
+            raise Failure(_why_no_page(error), error.message) from None
+
+    async def _start(self) -> None:
+        if not self._has_started:
+            try:
+                await self.pool.start()
+            except SketermError as error:
+                raise Failure("launch_failed", error.message) from None
+            self._has_started = True
+
+
+def _why_no_page(error: SketermError) -> Cause:
+    if isinstance(error, InvalidArgsError):
+        return "invalid_config"
+    return "launch_failed" if "stderr" in error.details else "chrome_not_found"

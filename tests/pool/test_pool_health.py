@@ -21,7 +21,7 @@ from tests.leaks import Baseline, chromium_processes, eventually, running, tree
 
 
 def browser_of(pool):
-    [member] = [member for member in pool._members if not member.retiring]
+    [member] = [member for member in pool._core._members if not member.retiring]
     return member.browser
 
 

@@ -81,7 +81,7 @@ class App:
         stats = Stats(
             requests=counters.requests,
             failures={str(cause): count for cause, count in counters.failures.items()},
-            retries=counters.retries,
+            retries=self._service.retries,
             restarts=service.restarts,
             held_pages=0,
             held_bytes=0,

@@ -50,7 +50,7 @@ class Metrics(Collector):
         service, counters = self._service, self._service.counters
         for name, about, value in (
             ("requests", "URLs asked for.", counters.requests),
-            ("retries", "Visits repeated because the browser died.", counters.retries),
+            ("retries", "Visits repeated because the browser died.", service.retries),
             ("restarts", "Browsers replaced.", service.restarts),
             ("egress_refusals", "Requests that the gate refused.", counters.egress_refusals),
         ):
@@ -64,6 +64,6 @@ class Metrics(Collector):
         waiting = GaugeMetricFamily("sketerm_queue_length", "Waiting for a tab.", labels=["engine"])
         for name, engine in service.engines.items():
             up.add_metric([name], engine.is_alive)
-            busy.add_metric([name], engine.queue.busy)
-            waiting.add_metric([name], engine.queue.waiting)
+            busy.add_metric([name], engine.pool.statistics().leased)
+            waiting.add_metric([name], engine.pool.statistics().waiting)
         yield from (up, busy, waiting)

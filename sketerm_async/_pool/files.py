@@ -1,14 +1,14 @@
-"""Fetching robots.txt and sitemaps through a tab, so that its route and policy hold for them."""
+"""Fetching a file's bytes, such as a sitemap's, by the route and policy of a page."""
 
 import base64
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
 from .._browser.page import Page
-from .._pool.fetching import Fetched, failure_of, result_of
-from .._pool.result import FetchOutcome, FetchResult
 from .._wire.capabilities import Extension
 from .._wire.errors import SketermError
-from .urls import origin_of
+from .fetching import Fetched, failure_of, result_of
+from .result import FetchOutcome, FetchResult
 
 _FETCH = """async (url, limit) => {
   const response = await fetch(url);
@@ -47,7 +47,7 @@ async def fetch_file(page: Page, url: str, max_bytes: int, timeout: float | None
 
 async def _fetch_by_script(page: Page, url: str, max_bytes: int, timeout: float | None) -> File:
     """A Sketerm gives no bytes but to a script, which needs a document of the same origin."""
-    robots = f"{origin_of(url)}/robots.txt"
+    robots = urljoin(url, "/robots.txt")
     navigation = await page.goto(robots, timeout=timeout)
     if url == robots and not navigation.ok:
         return file_of(result_of(url, Fetched(navigation, {})))

@@ -1,0 +1,175 @@
+"""`PoolCore`: the queue, the tabs and the retry, for `Pool`, the crawler and the fetch service.
+
+A caller holds a slot, a share of a member and a tab. Each is given back without an await, so no
+kind of cancellation can lose one.
+"""
+
+import contextlib
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar, cast
+
+import anyio
+import msgspec
+
+from .._browser.base.page_base import CLOSE_GRACE
+from .._browser.base.page_options import PageOptions, check_names
+from .._browser.page import Page
+from .._rpc.owner import outlast_cancellation
+from .._wire.arguments.tabs import LendArguments
+from .._wire.capabilities import Capability, Extension
+from .._wire.codec import given
+from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .fetching import failure_of
+from .files import File, fetch_file, file_of
+from .member import BROWSER_LOST, Totals
+from .members import Members
+from .options import PoolSettings, check_seconds
+from .rendering import fetch_in_tab
+from .request import FetchRequest
+from .result import FetchResult, PoolStatistics
+from .slots import Slot, Slots
+from .tabs import tab_options, was_opened_for
+
+T = TypeVar("T")
+
+
+class PoolCore:
+    """Its browsers start with `start`, or else on first use. Options are laid over the pool's."""
+
+    def __init__(self, settings: PoolSettings) -> None:
+        self.settings = settings
+        self._slots = Slots(settings.concurrency, settings.max_waiting)
+        self._totals = Totals()
+        self._members = Members(settings, self._slots, self._totals)
+
+    async def start(self) -> None:
+        """Raises if a browser cannot start, or if one of the pool's page options is bad."""
+        for member in self._members.current():
+            browser = await member.started()
+        Page._prepare_open(browser, self.settings.page, {})
+
+    async def aclose(self) -> None:
+        await self._members.aclose()
+
+    def statistics(self) -> PoolStatistics:
+        return PoolStatistics(
+            concurrency=self._slots.count,
+            leased=self._slots.taken,
+            waiting=self._slots.waiting,
+            idle_tabs=sum(len(member.idle) for member in self._members),
+            browsers=sum(bool(each.browser and each.browser.is_alive) for each in self._members),
+            **msgspec.structs.asdict(self._totals),
+        )
+
+    async def supports(self, capability: Capability) -> bool:
+        return (await self._members.current()[0].started())._has(capability)
+
+    async def has_chromium(self) -> bool:
+        """Whether one is running now. This also counts one that died with no page open."""
+        return any([await member.has_chromium() for member in self._members])
+
+    async def reserve(self, queue_timeout: float | None = None) -> Slot:
+        """Wait in the queue. `math.inf` is never refused, and None is the pool's own limit."""
+        check_seconds(queue_timeout=queue_timeout)
+        limit = self.settings.queue_timeout if queue_timeout is None else queue_timeout
+        return await self._slots.acquire(limit)
+
+    async def fetch(self, request: FetchRequest, queue_timeout: float | None = None) -> FetchResult:
+        """As `Pool.fetch`. Also raises `PostponedError`."""
+        request = request._replace(options=self._options(request.options))
+        with await self.reserve(queue_timeout):
+            self._totals.fetches += 1
+            try:
+                for_tab = tab_options(request.options, request.url)
+            except SketermError as error:
+                return failure_of(request.url, error)
+            started = anyio.current_time()
+            result = await self._fetch_or_retry(request, for_tab)
+            msgspec.structs.force_setattr(result, "elapsed", anyio.current_time() - started)
+            return result
+
+    async def fetch_file(self, url: str, options: PageOptions, max_bytes: int) -> File:
+        """The first `max_bytes` of a URL's body, by a page's route and policy. It is tried once."""
+        options = self._options(options)
+        for_tab = tab_options(options, url)
+        try:
+            with await self.reserve(math.inf), self._members.least_busy() as member:
+                tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)
+                tab.loads += 1
+                try:
+                    file = await fetch_file(tab.page, url, max_bytes, options.get("timeout"))
+                except BaseException:
+                    await tab.page._discard()
+                    raise
+                tab.reusable &= file.status is not None
+                member.give_back(tab)
+        except (*BROWSER_LOST, SketermTimeoutError) as error:
+            file = file_of(failure_of(url, error))
+        self._slots.check_open()
+        return file
+
+    @contextlib.asynccontextmanager
+    async def lease(self, url: str | None, options: PageOptions) -> AsyncIterator[Page]:
+        """As `Pool.lease`, for a caller that holds a slot."""
+        options = self._options(options)
+        self._totals.leases += 1
+        with contextlib.ExitStack() as held:
+            for is_last in (False, True):
+                member = held.enter_context(self._members.least_busy())
+                try:
+                    page = await self._members.open_page(member, url, options)
+                    break
+                except BROWSER_LOST:
+                    if is_last:
+                        raise
+            member.leases += 1
+            try:
+                async with page:
+                    if page._has(Extension.POOLING):
+                        await page._call(LendArguments())
+                    yield page
+            finally:
+                member.leases -= 1
+
+    async def run(self, work: Callable[[Page], Awaitable[T]], options: PageOptions) -> T:
+        """`work` on a leased page, and once more on another if the browser dies under it."""
+        with contextlib.suppress(*BROWSER_LOST):
+            async with self.lease(None, options) as page:
+                return await work(page)
+        self._slots.check_open()
+        self._totals.retries += 1
+        async with self.lease(None, options) as page:
+            return await work(page)
+
+    async def close_idle_tabs(self, options: PageOptions) -> None:
+        """Close the tabs that fetches with these options left behind."""
+        options = self._options(options)
+        closing = [
+            closed
+            for member in self._members
+            for closed in member.close_idle(lambda tab: was_opened_for(tab, options))
+        ]
+        for closed in closing:
+            await outlast_cancellation(closed, CLOSE_GRACE)
+
+    def _options(self, options: PageOptions) -> PageOptions:
+        if not options:
+            return self.settings.page
+        check_names(options, PageOptions)
+        return self.settings.page | cast(PageOptions, given(**options))
+
+    async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> FetchResult:
+        is_retry = False
+        while True:
+            with self._members.least_busy() as member:
+                try:
+                    return await fetch_in_tab(self._members, member, request, for_tab)
+                except (*BROWSER_LOST, PageCrashedError) as error:
+                    self._slots.check_open()
+                    if member.browser is None:
+                        raise
+                    if is_retry:
+                        return failure_of(request.url, error)
+            self._totals.retries += 1
+            is_retry = True
