@@ -7,7 +7,12 @@ from pathlib import Path
 
 import griffe
 
+from sketerm_async import BrowserOptions, Page, PageOptions
+from sketerm_async._browser.base.page_options import PAGE_OPTIONS
+from sketerm_async._browser.browser_options import BROWSER_OPTIONS
+
 MODULES = ("sketerm_async", "sketerm_async.agents", "sketerm_async.testing")
+OPTION_SETS = {PageOptions: PAGE_OPTIONS, BrowserOptions: BROWSER_OPTIONS}
 HERE = Path(__file__).parent
 INTRO = """# API reference
 
@@ -64,9 +69,23 @@ def one_line(text):
 
 
 def field(member, is_enum):
-    shape = member.value if is_enum else member.annotation
+    shape = member.value if is_enum else shape_of(member)
     head = f"{member.name}{' = ' if is_enum else ': '}{shape}" if shape else member.name
     return f"- `{head}` {one_line(' '.join(prose(member)))}".rstrip()
+
+
+def shape_of(member):
+    shape = member.annotation
+    return shape.slice.elements[0] if str(shape).startswith("Annotated[") else shape
+
+
+def subjects(cls):
+    """Which file has which of the class's methods."""
+    yield "| Subject | In `_browser/` | Members |\n|---|---|---|"
+    for base in sorted(cls.__mro__[1:], key=lambda base: base.__module__):
+        if names := [f"`{name}`" for name in vars(base) if name[0] != "_"]:
+            file = "/".join(base.__module__.split(".")[2:])
+            yield f"| {base.__doc__.rstrip('.')} | `{file}.py` | {', '.join(names)} |"
 
 
 def describe_class(cls, live):
@@ -74,6 +93,12 @@ def describe_class(cls, live):
     if is_error:
         yield f"Inherits {' and '.join(f'`{base.__name__}`' for base in live.__bases__)}."
     yield from prose(cls)
+    if live in OPTION_SETS:
+        rules = OPTION_SETS[live].rules.items()
+        yield "\n".join(f"- `{n}: {shape_of(cls.members[n])}` {rule.doc}" for n, rule in rules)
+        return
+    if live is Page:
+        yield "\n".join(subjects(live))
     members = cls.members if is_error else cls.all_members
     public = {name: each for name, each in members.items() if name[0] != "_"}
     is_enum = hasattr(live, "__members__")

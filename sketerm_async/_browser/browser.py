@@ -13,7 +13,7 @@ from .._wire.arguments.network import RouteArguments
 from .._wire.arguments.opening import ContextOpenArguments, OpenArguments
 from .._wire.arguments.tabs import CapabilitiesArguments
 from .._wire.capabilities import TAB_CLOSED, Capabilities, Extension
-from .._wire.codec import given, parse
+from .._wire.codec import parse
 from .._wire.errors import (
     InvalidArgsError,
     PageClosedError,
@@ -26,8 +26,9 @@ from .._wire.results import ToolResult
 from .base.browser_base import BrowserBase, handle_of
 from .base.navigation import check_url
 from .base.page_base import PageBase
-from .base.page_options import PageOptions, check_names
+from .base.page_options import PAGE_OPTIONS, PageOptions
 from .context import Context
+from .open_arguments import with_options
 from .page import Page
 from .profiles import Profiles
 
@@ -121,13 +122,12 @@ class Browser(BrowserBase):
 
         `options` are the defaults of its pages, and `storage_state` is what it starts with.
         """
-        check_names(options, PageOptions)
+        options = PAGE_OPTIONS.check(options)
         self._require(Extension.CONTEXTS, "a context")
         if any(options.get(name) for name in ("profile", "profile_dir", "ephemeral")):
             raise InvalidArgsError("a context is an identity itself: it takes no other")
-        wire: dict[str, Any] = {}
-        Page._prepare_open(self, options, wire)
-        state = wire.pop("storage_state", None)
+        arguments = with_options(ContextOpenArguments(), options, self)
+        state, arguments.storage_state = arguments.storage_state, None
         options.pop("storage_state", None)
 
         def context_of(result: ToolResult) -> Context:
@@ -136,7 +136,7 @@ class Browser(BrowserBase):
         def close_late(result: ToolResult) -> None:
             context_of(result)._begin_close()
 
-        context = context_of(await self._call(ContextOpenArguments(**wire), on_late=close_late))
+        context = context_of(await self._call(arguments, on_late=close_late))
         async with contextlib.AsyncExitStack() as undo:
             undo.push_async_exit(context)
             if state:
@@ -181,9 +181,10 @@ class Browser(BrowserBase):
     async def _open(
         self, url: str | None, options: PageOptions, context: int | None = None
     ) -> Page:
-        check_names(options, PageOptions)
-        wire = given(url=url if url is None else check_url(url), snapshot="none", context=context)
-        Page._prepare_open(self, options, wire)
+        options = PAGE_OPTIONS.check(options)
+        url = url if url is None else check_url(url)
+        arguments = OpenArguments(url=url, snapshot="none", context=context)
+        with_options(arguments, options, self)
 
         def close_late(result: ToolResult) -> None:
             self._page(handle_of(result.facts))._begin_close()
@@ -191,9 +192,7 @@ class Browser(BrowserBase):
         self._opening += 1
         try:
             timeout = options.get("timeout")
-            facts = (
-                await self._call(OpenArguments(**wire), timeout=timeout, on_late=close_late)
-            ).facts
+            facts = (await self._call(arguments, timeout=timeout, on_late=close_late)).facts
         finally:
             self._opening -= 1
         page = self._page(handle_of(facts))

@@ -13,10 +13,10 @@ import sketerm_async
 
 from .._rpc.owner import outlast_cancellation
 from .._wire.arguments.identity import ContextArguments, StorageArguments
-from .._wire.errors import NotFoundError, SketermError
+from .._wire.errors import PageClosedError, SketermError
 from .._wire.public import public
 from .base.page_base import CLOSE_GRACE
-from .base.page_options import PageOptions
+from .base.page_options import PAGE_OPTIONS, PageOptions
 from .base.storage import CookieJar
 from .page import Page
 
@@ -37,7 +37,8 @@ class Context(CookieJar):
     async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
         """As `Browser.new_page`, with the context's options as defaults."""
         self._check_open()
-        return await self._browser._open(url, {**self._defaults, **options}, self._number)
+        options = PAGE_OPTIONS.inherit(self._defaults, options)
+        return await self._browser._open(url, options, self._number)
 
     @contextlib.asynccontextmanager
     async def open_page(
@@ -78,7 +79,7 @@ class Context(CookieJar):
 
     def _check_open(self) -> None:
         if self._closed:
-            raise NotFoundError("the context was closed")
+            raise PageClosedError("the context was closed")
 
     def _begin_close(self) -> anyio.Event:
         if self._closed is None:

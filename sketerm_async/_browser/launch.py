@@ -6,65 +6,30 @@ import contextlib
 import os
 import shutil
 import sys
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Unpack
 
 import anyio.abc
 
 import sketerm_async
 
 from .._rpc.connection import Connection
-from .._rpc.session import CLOSE_TIMEOUT, DEFAULT_TIMEOUT, Command, Session, greet, start_session
+from .._rpc.session import (
+    CLOSE_TIMEOUT,
+    DEFAULT_TIMEOUT,
+    ServerCommand,
+    Session,
+    greet,
+    start_session,
+)
 from .._wire.capabilities import TAB_CLOSED, Capabilities
-from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
-from .._wire.public import public
-from .base.page_options import check_names
+from .base.options import Rule
+from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
 _WIRE_FLAGS = ("--structured", "--tools", "browser,core")
-
-
-@public
-class BrowserOptions(TypedDict, total=False):
-    """What `open_browser` and `start_browser` take. None means the default.
-
-    Attributes:
-        backend: `"chromium"` for the bundled engine or `"sketerm"` for a real Sketerm. The default
-            is `SKETERM_BACKEND`, or else `"chromium"`.
-        command: The server's whole command line, in place of the backend's own.
-        executable: The Chromium for the engine to run, or the `sketerm` program.
-        chromium: Which kind the engine looks for: `"shell"`, `"full"`, or `"any"`, the default,
-            which prefers the quicker headless shell.
-        cwd: The server's working directory.
-        env: Variables to lay over this process's. None removes one.
-        data_dir: Where profiles are kept.
-        headless: False shows windows. On a Sketerm that means the user's own GUI.
-        sandbox: Chromium's sandbox. It is on by default, except as root, where it cannot start.
-        max_fps: The default cap on the frame rate of streams.
-        audio: Let streams carry sound. The engine then runs a full Chromium, which is slower.
-        timeout: Seconds for each call's work, 30 by default.
-        start_timeout: Seconds for the server to answer its handshake, 30 by default.
-        close_timeout: Seconds for it to exit before it is signalled, 10 by default.
-        plain_wire: Use only what a real Sketerm offers, even on the engine.
-    """
-
-    backend: Literal["chromium", "sketerm"] | None
-    command: Command | None
-    executable: str | os.PathLike[str] | None
-    chromium: Literal["any", "full", "shell"] | None
-    cwd: str | os.PathLike[str] | None
-    env: Mapping[str, str | None] | None
-    data_dir: str | os.PathLike[str] | None
-    headless: bool | None
-    sandbox: bool | None
-    max_fps: int | None
-    audio: bool | None
-    timeout: float | None
-    start_timeout: float | None
-    close_timeout: float | None
-    plain_wire: bool | None
 
 
 async def start_browser(
@@ -76,8 +41,7 @@ async def start_browser(
     background task owns it until the event loop ends. If this raises or is cancelled, nothing is
     left running.
     """
-    check_names(options, BrowserOptions)
-    chosen = given(**options)
+    chosen: dict[str, Any] = dict(BROWSER_OPTIONS.check(options))
     command, env = _server(chosen)
     start_timeout = chosen.get("start_timeout", DEFAULT_TIMEOUT)
     close_timeout = chosen.get("close_timeout", CLOSE_TIMEOUT)
@@ -150,29 +114,19 @@ async def _browser_on(
     return _browser_class()(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
 
 
-def _server(options: dict[str, Any]) -> tuple[Command, dict[str, str | None]]:
+def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | None]]:
     backend = options.get("backend") or os.environ.get("SKETERM_BACKEND") or "chromium"
     if backend not in ("chromium", "sketerm"):
-        source = "backend" if "backend" in options else "SKETERM_BACKEND"
-        raise InvalidArgsError(f"{source} must be 'chromium' or 'sketerm', not {backend!r}")
-    if options.get("chromium", "any") not in ("any", "full", "shell"):
-        raise InvalidArgsError("chromium must be 'any', 'full' or 'shell'")
+        raise InvalidArgsError(f"SKETERM_BACKEND must be 'chromium' or 'sketerm', not {backend!r}")
     if options.get("audio") and options.get("chromium") == "shell":
         raise InvalidArgsError("the headless shell has no sound: audio= needs a full Chromium")
-    fps = options.get("max_fps", 1)
-    if type(fps) is not int or not 1 <= fps <= 240:
-        raise InvalidArgsError(f"max_fps must be a whole number from 1 to 240, not {fps!r}")
     env = dict(options.get("env", {}))
     if "command" in options:
-        _refuse(
-            options,
-            ("executable", "chromium", "sandbox", "max_fps", "audio", "data_dir"),
-            "command=",
-        )
+        _refuse(options, lambda rule: bool(rule.send), "command=")
         return options["command"], env
     if backend == "chromium":
         return [sys.executable, "-P", _engine_path(), *_WIRE_FLAGS, *_flags(options)], env
-    _refuse(options, ("chromium", "sandbox", "max_fps"), "a Sketerm")
+    _refuse(options, lambda rule: rule.engine_only, "a Sketerm")
     # Sketerm's own configuration could otherwise send our pages to the user's window.
     env.setdefault("SKETERM_MCP_WEB_GUI", "0" if options.get("headless", True) else "1")
     if "data_dir" in options:
@@ -193,19 +147,14 @@ def _engine_path() -> Path:
 
 
 def _flags(options: dict[str, Any]) -> list[str]:
-    flags = [f"--{key}={options[key]}" for key in ("executable", "chromium") if key in options]
-    if "data_dir" in options:
-        flags.append(f"--data-dir={Path(options['data_dir']).absolute()}")
-    if "max_fps" in options:
-        flags.append(f"--web-max-fps={options['max_fps']}")
-    if options.get("audio"):
-        flags.append("--audio")
-    if "sandbox" in options:
-        flags.append("--sandbox" if options["sandbox"] else "--no-sandbox")
+    flags: list[str] = []
+    for name, value in options.items():
+        if send := BROWSER_OPTIONS.rules[name].send:
+            flags += [f"--{name.replace('_', '-')}={value}"] if send is True else send(value)
     return [*flags, "--prelaunch" if options.get("headless", True) else "--headed"]
 
 
-def _refuse(options: dict[str, Any], names: tuple[str, ...], server: str) -> None:
-    for name in names:
-        if name in options:
+def _refuse(options: dict[str, Any], is_refused: Callable[[Rule], bool], server: str) -> None:
+    for name in options:
+        if is_refused(BROWSER_OPTIONS.rules[name]):
             raise InvalidArgsError(f"{name}= has no effect with {server}")

@@ -1,7 +1,9 @@
-"""`Page`, put together from its parts."""
+"""`Page`, put together from one class of methods for each subject.
+
+The imports say where each lives, and the reference lists the methods by these subjects.
+"""
 
 from .._wire.public import public
-from .base.emulation import EmulationMethods
 from .base.navigation import NavigationMethods
 from .base.scripts import ScriptMethods
 from .base.storage import StorageMethods
@@ -39,7 +41,6 @@ class Page(
     CaptureMethods,
     ScriptMethods,
     StorageMethods,
-    EmulationMethods,
     NavigationMethods,
 ):
     """One tab. Get one from `Browser.open_page` or `Browser.new_page`.

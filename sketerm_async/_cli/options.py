@@ -1,6 +1,5 @@
 """Arguments and options that several subcommands share, so that each means one thing."""
 
-import ipaddress
 import math
 import os
 import re
@@ -11,13 +10,13 @@ from typing import Any
 
 import click
 
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
-_AUTHORITY = re.compile(r"(?P<host>\[[^\]]*\]|[^:/?#]*)(?::(?P<port>\d+))?")
+from .._wire.page.addresses import has_scheme, with_scheme
+from .._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
+
 _PAGE_FILES = (".html", ".htm", ".xhtml", ".svg")
-_MAX_VIEWPORT_SIDE = 16384
 
 VIEWPORTS = {
-    "desktop": (1280, 800),
+    "desktop": DEFAULT_VIEWPORT,
     "mobile": (390, 844),
     "tablet": (820, 1180),
     "hd": (1920, 1080),
@@ -25,35 +24,16 @@ VIEWPORTS = {
 
 
 def to_url(text: str) -> str:
-    """The URL that a person means by `text`.
-
-    A bare public name gets `https://`. What is rarely served with a certificate gets `http://`:
-    an IP address, a local or one-word name, a port other than 443. A path gives a `file:` URL.
-    """
+    """The URL that a person means by `text`. A path gives a `file:` URL."""
     text = text.removeprefix("\ufeff").strip()
     if not text:
         raise ValueError("a URL cannot be empty")
-    if _SCHEME.match(text):
-        return text
-    if text.startswith("//"):
-        return to_url(text.lstrip("/"))
-    if text.startswith(("/", "./", "../")) or (
-        text.lower().endswith(_PAGE_FILES) and Path(text).is_file()
+    if not (has_scheme(text) or text.startswith("//")) and (
+        text.startswith(("/", "./", "../"))
+        or (text.lower().endswith(_PAGE_FILES) and Path(text).is_file())
     ):
         return Path(text).resolve().as_uri()
-    authority = _AUTHORITY.match(text)
-    assert authority is not None
-    host, port = authority["host"].lower(), authority["port"]
-    secure = port == "443" if port else not _is_local(host)
-    return f"{'https' if secure else 'http'}://{text}"
-
-
-def _is_local(host: str) -> bool:
-    try:
-        ipaddress.ip_address(host.strip("[]"))
-    except ValueError:
-        return "." not in host or host.endswith((".localhost", ".local"))
-    return True
+    return with_scheme(text)
 
 
 def to_profile(text: str) -> str | Path:
@@ -75,9 +55,9 @@ def to_viewport(text: str) -> tuple[int, int]:
     if text in VIEWPORTS:
         return VIEWPORTS[text]
     size = re.fullmatch(r"([1-9]\d{0,4})x([1-9]\d{0,4})", text)
-    if size is None or max(int(size[1]), int(size[2])) > _MAX_VIEWPORT_SIDE:
+    if size is None or max(int(size[1]), int(size[2])) > MAX_VIEWPORT_SIDE:
         raise ValueError(
-            f"give one of {', '.join(VIEWPORTS)}, or WxH with sides from 1 to {_MAX_VIEWPORT_SIDE}"
+            f"give one of {', '.join(VIEWPORTS)}, or WxH with sides from 1 to {MAX_VIEWPORT_SIDE}"
         )
     return int(size[1]), int(size[2])
 
@@ -90,7 +70,7 @@ def to_duration(text: str) -> float:
     return value
 
 
-class _Converted(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no type parameters.
+class Converted(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no type parameters.
     """An option's type, from a function that raises ValueError with the reason."""
 
     def __init__(self, parse: Callable[[str], object]) -> None:
@@ -104,18 +84,18 @@ class _Converted(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no
             self.fail(str(error), param, ctx)
 
 
-URL = _Converted(to_url)
-DURATION = _Converted(to_duration)
+URL = Converted(to_url)
+DURATION = Converted(to_duration)
 
 profile = click.option(
     "--profile",
-    type=_Converted(to_profile),
+    type=Converted(to_profile),
     metavar="NAME|DIR",
     help="Keep cookies and storage in this profile. With a slash, it is a directory.",
 )
 route = click.option(
     "--route",
-    type=_Converted(to_route),
+    type=Converted(to_route),
     envvar="SKETERM_ROUTE",
     show_envvar=True,
     metavar="ROUTE",
@@ -131,7 +111,7 @@ timeout = click.option(
 )
 viewport = click.option(
     "--viewport",
-    type=_Converted(to_viewport),
+    type=Converted(to_viewport),
     metavar="SIZE",
     help="desktop (1280x800, the default), mobile, tablet, hd, or WxH.",
 )

@@ -12,6 +12,7 @@ import click
 from .. import Browser, Navigation, Outcome, Page, Proxy, SketermError, open_browser
 from .._wire.page.navigation import without_credentials
 from . import options
+from .option_flags import with_option_flags
 from .running import run
 
 
@@ -27,9 +28,11 @@ class Loader:
     any_status: bool
     timeout: float
     sandbox: bool | None
+    page_options: dict[str, Any]
+    browser_options: dict[str, Any]
 
     def browser(self) -> AbstractAsyncContextManager[Browser]:
-        return open_browser(timeout=self.timeout, sandbox=self.sandbox)
+        return open_browser(timeout=self.timeout, sandbox=self.sandbox, **self.browser_options)
 
     @asynccontextmanager
     async def page(self, browser: Browser, url: str, **more: Any) -> AsyncIterator[Page]:
@@ -40,7 +43,7 @@ class Loader:
             wait_until=self.wait_until,
             **more,
         )
-        async with browser.open_page(url, **settings) as page:
+        async with browser.open_page(url, **self.page_options | settings) as page:
             yield page
 
     async def finish(self, page: Page, report: Callable[[Page], Awaitable[None]]) -> str | None:
@@ -98,7 +101,7 @@ def with_loader(function: Callable[..., None]) -> Callable[..., None]:
         loader = Loader(**{field.name: given.pop(field.name) for field in fields(Loader)})
         function(loader=loader, **given)
 
-    decorated: Callable[..., None] = command
+    decorated = with_option_flags()(command)
     for option in (
         options.sandbox,
         options.timeout,

@@ -11,20 +11,21 @@ import anyio.lowlevel
 import anyio.to_thread
 from ada_url import URL
 
-from .._browser.base.page_options import PageOptions, check_names
+from .._browser.base.options import check_names
+from .._browser.base.page_options import PageOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._pool.pool import Pool, core_of, open_pool
 from .._wire.errors import ConflictError, InvalidArgsError
 from .._wire.page.navigation import without_credentials
 from .._wire.public import public
 from .background import first_error, running
-from .formats import Format
+from .formats import OutputFormat
 from .frontier import Frontier
 from .loading import USER_AGENT, Loader, LoadOptions, pool_loader
 from .outputs import Output, format_of, open_output
-from .results import CrawlResult, CrawlStatistics, Handler
+from .results import CrawlHandler, CrawlResult, CrawlStatistics
 from .scheduler import Finished, ScheduleOptions, Scheduler
-from .scope import CrawlScope, Patterns, Rules
+from .scope import CrawlScope, Rules, UrlPatterns
 from .state import State, open_state, translated_errors
 from .urls import normalize
 
@@ -108,12 +109,12 @@ async def crawl(
     max_pages: int | None = None,
     max_depth: int | None = None,
     scope: CrawlScope = "site",
-    include: Patterns = (),
-    exclude: Patterns = (),
+    include: UrlPatterns = (),
+    exclude: UrlPatterns = (),
     sitemaps: bool | str | Iterable[str] = False,
     max_pages_per_host: int | None = None,
     max_query_variants: int | None = 10_000,
-    handler: Handler | None = None,
+    handler: CrawlHandler | None = None,
     handler_timeout: float = 300.0,
     markdown: bool = True,
     robots: bool = True,
@@ -124,7 +125,7 @@ async def crawl(
     max_wait: float = 900.0,
     state_path: str | os.PathLike[str] | None = None,
     output: str | os.PathLike[str] | None = None,
-    output_format: Format | None = None,
+    output_format: OutputFormat | None = None,
     overwrite: bool = False,
     cluster: Any = None,
     pool: Pool | None = None,

@@ -15,7 +15,7 @@ from .._wire.version import __version__
 from .results import CrawlResult
 from .urls import host_of, path_of
 
-Format = Literal["jsonl", "csv", "markdown", "warc", "warc.gz"]
+OutputFormat = Literal["jsonl", "csv", "markdown", "warc", "warc.gz"]
 
 FORMAT_VERSION = 1
 
@@ -148,7 +148,7 @@ class FileFormat(NamedTuple):
     record: Callable[[CrawlResult], bytes]
 
 
-FILE_FORMATS: dict[Format, FileFormat] = {
+FILE_FORMATS: dict[OutputFormat, FileFormat] = {
     "jsonl": FileFormat(bytes, _json_line),
     "csv": FileFormat(_csv_head, _csv_row),
     "warc": FileFormat(lambda: _warc_head(False), lambda result: _warc_records(result, False)),

@@ -17,7 +17,7 @@ from .._pool.request import FetchRequest, MaySend
 from .._pool.result import FetchOutcome
 from .._wire.capabilities import Extension
 from .._wire.version import __version__
-from .results import CrawlResult, Handler, Visit
+from .results import CrawlHandler, CrawlResult, Visit
 
 USER_AGENT = f"Mozilla/5.0 (compatible; sketerm-async/{__version__})"
 
@@ -29,7 +29,7 @@ class LoadOptions:
     """How every page of one crawl is loaded."""
 
     markdown: bool
-    handler: Handler | None
+    handler: CrawlHandler | None
     handler_timeout: float
     # A route may hold a password, and Dask logs the arguments of a task that fails.
     page_options: PageOptions = field(repr=False)

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import BinaryIO, get_args
 
 from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
-from .formats import FILE_FORMATS, Format, markdown_file, markdown_path
+from .formats import FILE_FORMATS, OutputFormat, markdown_file, markdown_path
 from .results import CrawlResult
 from .state import State
 
-_SUFFIXES: dict[str, Format] = {
+_SUFFIXES: dict[str, OutputFormat] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".csv": "csv",
@@ -28,11 +28,13 @@ _SUFFIXES: dict[str, Format] = {
 _CHECKED_BYTES = 4096
 
 
-def format_of(path: Path, given: Format | None) -> Format:
+def format_of(path: Path, given: OutputFormat | None) -> OutputFormat:
     """The format asked for, or else the one that the name implies."""
     if given is not None:
-        if given not in get_args(Format):
-            raise InvalidArgsError(f"the formats are {', '.join(get_args(Format))}, not {given!r}")
+        if given not in get_args(OutputFormat):
+            raise InvalidArgsError(
+                f"the formats are {', '.join(get_args(OutputFormat))}, not {given!r}"
+            )
         return "warc.gz" if given == "warc" and path.suffix.lower() == ".gz" else given
     if path.is_dir() or not (path.suffix or path.exists()):
         return "markdown"
@@ -90,7 +92,7 @@ class _MarkdownFolder(Output):
 
 
 class _RecordFile(Output):
-    def __init__(self, path: Path, file: BinaryIO, format: Format, state: State) -> None:
+    def __init__(self, path: Path, file: BinaryIO, format: OutputFormat, state: State) -> None:
         super().__init__(path)
         self._file = file
         self._format = format
@@ -142,7 +144,9 @@ class _RecordFile(Output):
 
 
 @contextmanager
-def open_output(path: Path, format: Format, state: State, *, overwrite: bool) -> Iterator[Output]:
+def open_output(
+    path: Path, format: OutputFormat, state: State, *, overwrite: bool
+) -> Iterator[Output]:
     if state.path and path.resolve() == state.path.resolve():
         raise InvalidArgsError(f"{path} cannot be both the output and the state")
     if format == "markdown":

@@ -62,4 +62,4 @@ class Visit:
             raise InvalidArgsError("add_link needs a URL") from None
 
 
-Handler = Callable[[Page, Visit], Awaitable[Any]]
+CrawlHandler = Callable[[Page, Visit], Awaitable[Any]]

@@ -13,7 +13,7 @@ from .urls import host_of, path_of
 
 CrawlScope = Literal["site", "host", "any"]
 Pattern = str | re.Pattern[str]
-Patterns = Pattern | Iterable[Pattern]
+UrlPatterns = Pattern | Iterable[Pattern]
 
 MAX_URL_LENGTH = 4096
 MAX_SEGMENT_REPEATS = 5
@@ -48,7 +48,7 @@ def _escaped(match: re.Match[str]) -> str:
     return "".join(f"%{byte:02X}" for byte in match[0].encode())
 
 
-def _matchers(patterns: Patterns) -> list[Callable[[str], object]]:
+def _matchers(patterns: UrlPatterns) -> list[Callable[[str], object]]:
     if isinstance(patterns, str | re.Pattern):
         patterns = [patterns]
     return [_matcher(pattern) for pattern in patterns]
@@ -58,7 +58,7 @@ class Rules:
     """What a crawl's options say about a link, whichever site it is on."""
 
     def __init__(
-        self, *, include: Patterns = (), exclude: Patterns = (), max_depth: int | None = None
+        self, *, include: UrlPatterns = (), exclude: UrlPatterns = (), max_depth: int | None = None
     ) -> None:
         self._include = _matchers(include)
         self._exclude = _matchers(exclude)

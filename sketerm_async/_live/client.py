@@ -13,7 +13,7 @@ from .._wire.public import public
 from .control_file import absolute
 from .errors import LiveSessionError
 from .exchange import Exchange
-from .protocol import LocatorOptions, locator_args
+from .protocol import LiveLocator, locator_args
 from .results import Closing, LiveInspection, LiveScreenshot, LiveStatus, LiveTab, Revision
 
 T = TypeVar("T")
@@ -63,7 +63,7 @@ class LiveSession:
         """The active tab's index and receipt, and the number of tabs."""
         return await self._call("status", {}, LiveStatus)
 
-    async def inspect(self, **locator: Unpack[LocatorOptions]) -> LiveInspection:
+    async def inspect(self, **locator: Unpack[LiveLocator]) -> LiveInspection:
         """The active tab's text and controls, without form values. A locator narrows the text."""
         return await self._call("inspect", locator_args(locator, required=False), LiveInspection)
 
@@ -95,11 +95,11 @@ class LiveSession:
         """Reload the active tab."""
         return await self._call("reload", {}, LiveTab)
 
-    async def click(self, **locator: Unpack[LocatorOptions]) -> int:
+    async def click(self, **locator: Unpack[LiveLocator]) -> int:
         """Click an element, and return the new revision."""
         return await self._change("click", locator_args(locator))
 
-    async def fill(self, value: str, **locator: Unpack[LocatorOptions]) -> int:
+    async def fill(self, value: str, **locator: Unpack[LiveLocator]) -> int:
         """Replace a field's content with `value`, and return the new revision."""
         return await self._change("fill", {**locator_args(locator), "value": value})
 
@@ -107,7 +107,7 @@ class LiveSession:
         """Press a key, such as `"Shift+Tab"`, where the focus is, and return the new revision."""
         return await self._change("press", {"key": key})
 
-    async def wait(self, **locator: Unpack[LocatorOptions]) -> int:
+    async def wait(self, **locator: Unpack[LiveLocator]) -> int:
         """Wait up to 30 s for an element to be visible, and return the new revision."""
         return await self._change("wait", locator_args(locator))
 

@@ -35,7 +35,7 @@ class Host:
 
     url: str
     page_options: Mapping[str, Any]
-    sandbox: bool | None
+    browser_options: dict[str, Any]
     control_path: Path | None
     close_path: Path | None
     cookie_path: Path | None
@@ -97,7 +97,7 @@ class Host:
     async def _browser(self, *, headless: bool) -> AsyncIterator[Actions]:
         with self._profile() as options:
             async with open_browser(
-                backend="chromium", headless=headless, sandbox=self.sandbox
+                backend="chromium", headless=headless, **self.browser_options
             ) as browser:
                 actions = Actions(browser, options)
                 await self._check_start(await actions.open_first(self.url))

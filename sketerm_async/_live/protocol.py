@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, NotRequired, TypedDict, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
+from .._wire.public import public
 from .errors import Code, LiveSessionError
 
 T = TypeVar("T")
@@ -243,7 +244,8 @@ def check_fill_size(value: bytes) -> None:
         raise LiveSessionError("fill_too_large", f"A value may hold {MAX_FILL_BYTES} bytes.")
 
 
-class LocatorOptions(TypedDict):
+@public
+class LiveLocator(TypedDict):
     """One of `selector`, `role`, `label` and `text`; `name` narrows a role.
 
     A string must match whole and in its own case. With `partial`, any part in any case does.
@@ -259,7 +261,7 @@ class LocatorOptions(TypedDict):
 
 def locator_args(options: Mapping[str, Any], *, required: bool = True) -> dict[str, Any]:
     """The `args` for what a caller gave of `LocatorOptions`."""
-    if unknown := options.keys() - LocatorOptions.__annotations__.keys():
+    if unknown := options.keys() - LiveLocator.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     kinds = [kind for kind in _LOCATOR_KINDS if options.get(kind) is not None]
     name, partial = options.get("name"), options.get("partial", False)

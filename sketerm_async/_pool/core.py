@@ -7,18 +7,19 @@ kind of cancellation can lose one.
 import contextlib
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TypeVar, cast
+from typing import TypeVar
 
 import anyio
 import msgspec
 
 from .._browser.base.page_base import CLOSE_GRACE
-from .._browser.base.page_options import PageOptions, check_names
+from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
+from .._browser.open_arguments import with_options
 from .._browser.page import Page
 from .._rpc.owner import outlast_cancellation
+from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability, Extension
-from .._wire.codec import given
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
 from .fetching import failure_of
 from .files import File, fetch_file, file_of
@@ -47,7 +48,7 @@ class PoolCore:
         """Raises if a browser cannot start, or if one of the pool's page options is bad."""
         for member in self._members.current():
             browser = await member.started()
-        Page._prepare_open(browser, self.settings.page, {})
+        with_options(OpenArguments(), self.settings.page, browser)
 
     async def aclose(self) -> None:
         await self._members.aclose()
@@ -156,8 +157,7 @@ class PoolCore:
     def _options(self, options: PageOptions) -> PageOptions:
         if not options:
             return self.settings.page
-        check_names(options, PageOptions)
-        return self.settings.page | cast(PageOptions, given(**options))
+        return PAGE_OPTIONS.inherit(self.settings.page, options)
 
     async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> FetchResult:
         is_retry = False

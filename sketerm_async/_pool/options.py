@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 
-from .._browser.base.page_options import PageOptions, check_names
-from .._browser.launch import BrowserOptions
+from .._browser.base.options import check_names
+from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
+from .._browser.browser_options import BROWSER_OPTIONS, BrowserOptions
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
@@ -83,7 +84,7 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
     for name in browser | page:
         del own[name]
     settings = PoolSettings(
-        browser=cast(BrowserOptions, browser), page=cast(PageOptions, page), **own
+        browser=BROWSER_OPTIONS.check(browser), page=PAGE_OPTIONS.check(page), **own
     )
     check_count(1, concurrency=settings.concurrency, browsers=settings.browsers)
     check_count(

@@ -30,7 +30,7 @@ DEFAULT_TIMEOUT = 30.0
 CLOSE_TIMEOUT = 10.0
 ANSWER_MARGIN = 5.0
 
-Command = Sequence[str | os.PathLike[str]]
+ServerCommand = Sequence[str | os.PathLike[str]]
 
 
 @public
@@ -157,7 +157,7 @@ async def greet(
 
 
 async def start_session(
-    command: Command,
+    command: ServerCommand,
     *,
     cwd: str | os.PathLike[str] | None,
     env: Mapping[str, str | None] | None,
@@ -197,7 +197,7 @@ async def start_session(
 
 @contextlib.asynccontextmanager
 async def open_session(
-    command: Command,
+    command: ServerCommand,
     *,
     cwd: str | os.PathLike[str] | None = None,
     env: Mapping[str, str | None] | None = None,

@@ -144,7 +144,12 @@ class AmbiguousMatchError(ConflictError):
 
 
 @public
-class PageClosedError(NotFoundError):
+class ClosedError(SketermError):
+    """What was called has ended: the page, its Chromium, or the whole server."""
+
+
+@public
+class PageClosedError(NotFoundError, ClosedError):
     """The page was closed: by this program, by its own script, or by the server."""
 
 
@@ -154,7 +159,7 @@ class PageCrashedError(FailedError):
 
 
 @public
-class BrowserExitedError(UnavailableError):
+class BrowserExitedError(UnavailableError, ClosedError):
     """Chromium died and took its pages along. The next new page starts another."""
 
 
@@ -186,7 +191,7 @@ class StreamProtocolError(ProtocolMismatchError):
 
 
 @public
-class ServerExitedError(SketermError):
+class ServerExitedError(ClosedError):
     """The server is gone, or was closed. No later call on this browser can work."""
 
     code = "server_exited"
@@ -250,7 +255,11 @@ def error_from_wire(
 def error_to_wire(error: SketermError) -> dict[str, Any]:
     """The `error` object that `error_from_wire` turns back into the same class."""
     cls = BY_CODE.get(error.code, FailedError)
-    wire: dict[str, Any] = {"code": cls.code, "message": error.message, "retryable": cls.retryable}
+    wire: dict[str, Any] = {
+        "code": cls.code,
+        "message": error.message,
+        "retryable": error.retryable,
+    }
     details = dict(error.details)
     if kind := _KIND_OF.get(type(error)):
         details["kind"] = kind

@@ -1,6 +1,6 @@
 """A ready set of browser tools for async agent frameworks."""
 
 from ._secrets import Secret
-from ._tools import BrowserTools
+from ._tools import BrowserTools, Tool
 
-__all__ = ["BrowserTools", "Secret"]
+__all__ = ["BrowserTools", "Secret", "Tool"]

@@ -11,9 +11,10 @@ import anyio
 import anyio.abc
 
 from .. import ActionResult, Browser, NetworkPolicy, Outcome, Page, PageOptions, Screenshot
-from .._browser.base.page_options import check_names
+from .._browser.base.options import check_names
 from .._wire.codec import encode
 from .._wire.errors import InvalidArgsError, ServerExitedError, SketermError
+from .._wire.page.addresses import has_scheme, with_scheme
 from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers, Mistake
 from ._pictures import PictureFolder
@@ -34,7 +35,6 @@ _SCROLLS: Mapping[str, Any] = {
     "top": "top",
     "bottom": "bottom",
 }
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?![0-9]+(?:[/?#]|$))", re.IGNORECASE)
 _IGNORED_IN_URLS = re.compile(r"^[\x00-\x20]+|[\t\r\n]")
 _HIDDEN_VALUE = re.compile(r"\([0-9]+ chars\)|.*\[secret .*", re.DOTALL)
 _KEYS_FOR_SECRETS = ("enter", "tab", "shift+tab", "escape")
@@ -435,10 +435,9 @@ class BrowserTools(anyio.abc.AsyncResource):
     def _checked(self, url: str) -> str:
         # As a browser does, which would find the scheme in "fi\tle:".
         url = _IGNORED_IN_URLS.sub("", _given("url", url))
-        scheme = _SCHEME.match(url)
-        if scheme is None:
-            return f"https://{url}"
-        if scheme[1].lower() not in self._policy.allow_schemes:
+        if not has_scheme(url):
+            return with_scheme(url)
+        if url.partition(":")[0].lower() not in self._policy.allow_schemes:
             allowed = ", ".join(self._policy.allow_schemes)
             raise Mistake(f"The owner's policy allows only these schemes: {allowed}.")
         return url

@@ -16,14 +16,14 @@ from ._transport import Signal
 if TYPE_CHECKING:
     pass
 
-Message = StreamEvent | bytes
+StreamMessage = StreamEvent | bytes
 
 
 @public
 class ScriptedStream:
     """One page stream. Get it from `ScriptedTab.stream` or `ScriptedSketerm.script_stream`."""
 
-    def __init__(self, script: Iterable[Message] | None = None) -> None:
+    def __init__(self, script: Iterable[StreamMessage] | None = None) -> None:
         self.inputs: list[InputEvent] = []
         """The input that the client has sent, in order. A key press is a down and an up."""
         self.acks: list[int] = []
@@ -33,16 +33,16 @@ class ScriptedStream:
         self.is_closed = False
         """True once the server has seen the stream end."""
         self._is_scripted = script is not None
-        self._unsent: deque[Message] = deque()
+        self._unsent: deque[StreamMessage] = deque()
         self._strokes: list[tuple[str, tuple[int, int, int, int] | None]] = []
         self._ending = False
         self._changed = Signal()
         self.send(*script or ())
 
-    def send(self, *messages: Message) -> None:
+    def send(self, *messages: StreamMessage) -> None:
         """Send events, or raw bytes. Nothing checks them, so they can break the protocol."""
         for message in messages:
-            if not isinstance(message, Message):
+            if not isinstance(message, StreamMessage):
                 raise TypeError(f"expected a stream event or bytes, not {type(message).__name__}")
         self._unsent += messages
         self._changed.notify()

@@ -26,7 +26,7 @@ from ._web import Resource, Web, normalize, persistence
 
 BLANK = "about:blank"
 
-_MAX_REDIRECTS = 20
+MAX_REDIRECTS = 20
 _STATUS_TEXTS = {status.value: status.phrase for status in http.HTTPStatus}
 
 
@@ -257,7 +257,7 @@ class Tab:
     ) -> Resource:
         """One allowed request: answered, logged, booked and captured."""
         resource = self.world.resource(url)
-        if hops > _MAX_REDIRECTS:
+        if hops > MAX_REDIRECTS:
             resource = Resource(error="net::ERR_TOO_MANY_REDIRECTS")
         row = self._log(url, kind, method, blocked=False, duration_ms=int(resource.delay * 1000))
         if resource.error:

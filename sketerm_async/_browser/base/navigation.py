@@ -17,6 +17,8 @@ from .page_options import PageOptions
 
 
 class NavigationMethods(PageBase):
+    """Navigation."""
+
     # Kept as the server sent them, since most are never looked at.
     _navigation: Navigation | Mapping[str, Any] | None = None
     _receipt: Mapping[str, Any] | None = None
@@ -83,15 +85,6 @@ class NavigationMethods(PageBase):
         """Make this the visible tab of its window. Engine only."""
         self._require(Extension.TAB_INFO, "raising a tab")
         await self._call(TabInfoArguments(bring_to_front=True), ordered=False)
-
-    @classmethod
-    def _prepare_open(
-        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
-    ) -> None:
-        super()._prepare_open(browser, options, wire)
-        wire["wait_until"], wire["wait"] = load_wait(
-            browser, options.get("wait_until"), options.get("timeout")
-        )
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)

@@ -24,15 +24,15 @@ from ..._wire.errors import (
     BrowserExitedError,
     NotFoundError,
     PageClosedError,
+    ProtocolMismatchError,
     ServerExitedError,
     SketermError,
     SketermTimeoutError,
 )
 from ..._wire.public import public
 from ..._wire.results import ToolResult
-from .browser_base import BrowserBase
 from .dispatch import OnLate, new_turn
-from .page_options import PageOptions
+from .page_options import PAGE_OPTIONS, PageOptions
 
 CLOSE_GRACE = 1.0
 _WAIT_SLICE = 2.0
@@ -50,6 +50,8 @@ class CloseResult(msgspec.Struct, frozen=True):
 
 
 class PageBase:
+    """Facts and closing."""
+
     def __init__(self, browser: "sketerm_async.Browser", handle: int) -> None:
         self._browser = browser
         self._handle = handle
@@ -123,14 +125,11 @@ class PageBase:
     ) -> None:
         await (self.aclose() if kind is None else self._discard())
 
-    @classmethod
-    def _prepare_open(
-        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
-    ) -> None:
-        """Check this part's options and add them to the arguments of `web_open`. Call `super()`."""
-
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         """Check what `web_open` answered. If this raises, the page is closed. Call `super()`."""
+        for name, wanted in options.items():
+            if PAGE_OPTIONS.rules[name].echoed and facts.get(name) != wanted:
+                raise ProtocolMismatchError(f"the server did not confirm {name}={wanted!r}")
 
     def _adopt(self, facts: Mapping[str, Any]) -> None:
         """Take what any answer says about the page. This is on the hot path. Call `super()`."""

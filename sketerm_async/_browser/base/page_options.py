@@ -1,84 +1,225 @@
-"""The options of `open_page` and `new_page`."""
-
-from __future__ import annotations
+"""The options of `open_page` and `new_page`. `options.py` says how one is declared."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypedDict
 
-from ..._wire.network.capture import CaptureFilter
-from ..._wire.network.policy import NetworkPolicy
-from ..._wire.network.routes import Proxy
+from ..._wire.capabilities import Extension
+from ..._wire.durations import check_duration
+from ..._wire.network.blocking import check_skipped_types, check_url_patterns
+from ..._wire.network.capture import CaptureFilter, filter_request
+from ..._wire.network.policy import NetworkPolicy, policy_request
+from ..._wire.network.routes import Credentials, Proxy, describe_route
 from ..._wire.page.navigation import WaitUntil
+from ..._wire.page.profile_names import check_profile_name
 from ..._wire.public import public
+from .option_checks import (
+    check_fps,
+    check_headers,
+    check_paths,
+    check_scale,
+    check_viewport,
+    instance_of,
+)
+from .options import OptionSet, option
+from .saving import absolute
+from .storage_state import load_state
+
+
+def _route(route: str | Proxy) -> dict[str, Any]:
+    if isinstance(route, Proxy) and route.username is not None:
+        login = Credentials(route.username, route.password or "")
+        return {"route": describe_route(route), "route_credentials": login}
+    return {"route": describe_route(route)}
+
+
+def _filter_lists(paths: Any) -> dict[str, Any]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return {"filter_lists": tuple(str(absolute(path)) for path in listed)}
 
 
 @public
 class PageOptions(TypedDict, total=False):
     """What `open_page`, `new_page`, a context, a pool and a crawl take for their pages.
 
-    None means the default.
-
-    Attributes:
-        timeout: Seconds for the first load. When they run out the page is still opened, and
-            `page.navigation.settled` is false.
-        wait_until: `"commit"`, `"domcontentloaded"`, `"load"` (the default) or `"network_idle"`.
-        viewport: Width and height in CSS pixels, 1280 by 800 by default.
-        device_scale_factor: Device pixels per CSS pixel.
-        color_scheme: `"light"` or `"dark"`.
-        reduced_motion: `"reduce"` or `"no-preference"`.
-        max_fps: The cap on the frame rate of the page's stream, from 1 to 240.
-        headers: Sent with every request of the page, to every host. A `Referer` goes only with
-            the loads that you ask for.
-        user_agent: The `User-Agent` header and `navigator.userAgent`.
-        locale: A language tag such as `"de-DE"`.
-        timezone: A zone name such as `"Asia/Tokyo"`.
-        accept_downloads: False refuses the downloads that the page starts. Engine only.
-        download_dir: Where to keep those downloads. By default they last until the browser
-            closes. Engine only.
-        profile: The name of a stored profile, which keeps a login across runs.
-        profile_dir: A profile in a directory of your choice.
-        keep_session_cookies: Store the profile's cookies that have no expiry too. The profile
-            remembers this choice.
-        ephemeral: Give the page an identity of its own, which ends with it.
-        storage_state: Cookies and local storage to start with: Playwright's JSON, or its path.
-        policy: A `NetworkPolicy`: what the page may load, and its budgets.
-        capture: A `CaptureFilter`: the responses to keep for `page.capture`.
-        route: `"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`.
-        skip_resources: Types not to load, such as `["image", "font", "media"]`. Needs no policy.
-        block_urls: URL patterns of subresources not to load, such as `"*://*.ads.test/*"`.
-        filter_lists: Paths of lists in Adblock Plus syntax, or of hosts files, to block ads by.
+    None means the default, or what the context or the pool was given.
     """
 
-    timeout: float | None
-    wait_until: WaitUntil | None
-    viewport: tuple[int, int] | None
-    device_scale_factor: float | None
-    color_scheme: Literal["light", "dark"] | None
-    reduced_motion: Literal["reduce", "no-preference"] | None
-    max_fps: int | None
-    headers: Mapping[str, str] | None
-    user_agent: str | None
-    locale: str | None
-    timezone: str | None
-    accept_downloads: bool | None
-    download_dir: str | os.PathLike[str] | None
-    profile: str | None
-    profile_dir: str | os.PathLike[str] | None
-    keep_session_cookies: bool | None
-    ephemeral: bool | None
-    policy: NetworkPolicy | None
-    capture: CaptureFilter | None
-    route: str | Proxy | None
-    skip_resources: Sequence[str] | None
-    block_urls: Sequence[str] | None
-    filter_lists: Sequence[str | os.PathLike[str]] | None
-    storage_state: Mapping[str, Any] | str | os.PathLike[str] | None
+    timeout: Annotated[
+        float | None,
+        option(
+            "Seconds for the first load. When they run out the page is still opened, and "
+            "`page.navigation.settled` is false.",
+            check_duration,
+            send=False,
+        ),
+    ]
+    wait_until: Annotated[
+        WaitUntil | None, option('When the page counts as loaded, `"load"` by default.')
+    ]
+    viewport: Annotated[
+        tuple[int, int] | None,
+        option(
+            "Width and height in CSS pixels, 1280 by 800 by default.",
+            lambda _, size: check_viewport(size),
+            send=lambda size: dict(zip(("width", "height"), check_viewport(size), strict=True)),
+        ),
+    ]
+    device_scale_factor: Annotated[
+        float | None, option("Device pixels per CSS pixel.", check_scale)
+    ]
+    color_scheme: Annotated[
+        Literal["light", "dark"] | None,
+        option("The colour scheme that the page is told of.", echoed=True),
+    ]
+    reduced_motion: Annotated[
+        Literal["reduce", "no-preference"] | None,
+        option("Whether the page is asked to animate less.", echoed=True),
+    ]
+    max_fps: Annotated[
+        int | None,
+        option(
+            "The cap on the frame rate of the page's stream, from 1 to 240.",
+            check_fps,
+            needs="web_max_fps",
+            echoed=True,
+            flag=False,
+        ),
+    ]
+    headers: Annotated[
+        Mapping[str, str] | None,
+        option(
+            "Sent with every request of the page, to every host. A `Referer` goes only with the "
+            "loads that you ask for.",
+            check_headers,
+            send=lambda headers: {"headers": dict(headers) or None},
+            needs=Extension.PAGE_IDENTITY,
+        ),
+    ]
+    user_agent: Annotated[
+        str | None,
+        option(
+            "The `User-Agent` header and `navigator.userAgent`.",
+            unsent="",
+            needs=Extension.PAGE_IDENTITY,
+        ),
+    ]
+    locale: Annotated[
+        str | None,
+        option("A language tag such as `de-DE`.", unsent="", needs=Extension.PAGE_IDENTITY),
+    ]
+    timezone: Annotated[
+        str | None,
+        option("A zone name such as `Asia/Tokyo`.", unsent="", needs=Extension.PAGE_IDENTITY),
+    ]
+    accept_downloads: Annotated[
+        bool | None,
+        option(
+            "Whether the page may start downloads, as it may by default. Engine only.",
+            unsent=True,
+            needs=Extension.DOWNLOADS,
+        ),
+    ]
+    download_dir: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "Where to keep downloads. By default they last until the browser closes. Engine only.",
+            send=lambda folder: {"download_dir": str(absolute(folder))},
+            needs=Extension.DOWNLOADS,
+        ),
+    ]
+    profile: Annotated[
+        str | None,
+        option(
+            "The name of a stored profile, which keeps a login across runs.",
+            lambda _, name: check_profile_name(name),
+            echoed=True,
+        ),
+    ]
+    profile_dir: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "A profile in a directory of your choice.",
+            send=lambda folder: {"profile_dir": str(Path(folder).absolute())},
+            needs=Extension.PROFILE_OPTIONS,
+        ),
+    ]
+    keep_session_cookies: Annotated[
+        bool | None,
+        option(
+            "Store the profile's cookies that have no expiry too. The profile remembers this "
+            "choice.",
+            needs=Extension.PROFILE_OPTIONS,
+        ),
+    ]
+    ephemeral: Annotated[
+        bool | None,
+        option("Give each page an identity of its own, which ends with it.", unsent=False),
+    ]
+    storage_state: Annotated[
+        Mapping[str, Any] | str | os.PathLike[str] | None,
+        option(
+            "Cookies and local storage to start with: Playwright's JSON, or its path.",
+            instance_of((Mapping, str, os.PathLike), 'a path, or an object with "cookies"'),
+            send=lambda source: {"storage_state": load_state(source)},
+            needs=Extension.STORAGE,
+        ),
+    ]
+    policy: Annotated[
+        NetworkPolicy | None,
+        option(
+            "What the page may load, and its budgets.",
+            instance_of(NetworkPolicy, "a NetworkPolicy"),
+            send=lambda policy: {"policy": policy_request(policy)},
+            flag=False,
+        ),
+    ]
+    capture: Annotated[
+        CaptureFilter | None,
+        option(
+            "The responses to keep for `page.capture`.",
+            instance_of(CaptureFilter, "a CaptureFilter"),
+            send=lambda wanted: {"capture": filter_request(wanted)},
+            needs="web_capture",
+            flag=False,
+        ),
+    ]
+    route: Annotated[
+        str | Proxy | None,
+        option(
+            '`"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`.',
+            lambda _, route: describe_route(route),
+            send=_route,
+        ),
+    ]
+    skip_resources: Annotated[
+        Sequence[str] | None,
+        option(
+            "Types not to load, such as `image`, `font` or `media`. Needs no policy.",
+            lambda _, types: check_skipped_types(types),
+            send=lambda types: {"skip_resources": check_skipped_types(types)},
+            needs=Extension.BLOCKING,
+        ),
+    ]
+    block_urls: Annotated[
+        Sequence[str] | None,
+        option(
+            "URL patterns of subresources not to load, such as `*://*.ads.test/*`.",
+            lambda _, patterns: check_url_patterns(patterns),
+            send=lambda patterns: {"block_urls": check_url_patterns(patterns)},
+            needs=Extension.BLOCKING,
+        ),
+    ]
+    filter_lists: Annotated[
+        Sequence[str | os.PathLike[str]] | None,
+        option(
+            "Paths of lists in Adblock Plus syntax, or of hosts files, to block ads by.",
+            check_paths,
+            send=_filter_lists,
+            needs=Extension.BLOCKING,
+        ),
+    ]
 
 
-def check_names(options: Mapping[str, object], known: type) -> None:
-    """Raise `TypeError` for a keyword that the `TypedDict` called `known` does not have."""
-    if unknown := sorted(options.keys() - known.__annotations__.keys()):
-        raise TypeError(
-            f"unknown option {unknown[0]!r}; the options are {', '.join(known.__annotations__)}"
-        )
+PAGE_OPTIONS = OptionSet(PageOptions)

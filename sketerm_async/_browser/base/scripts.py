@@ -26,6 +26,8 @@ from .page_base import PageBase
 
 
 class ScriptMethods(PageBase):
+    """Scripts."""
+
     async def evaluate(
         self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
     ) -> Any:

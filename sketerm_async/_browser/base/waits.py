@@ -16,6 +16,8 @@ _URL_POLL = 0.15
 
 
 class WaitMethods(NavigationMethods):
+    """Waits."""
+
     async def wait_for(
         self,
         *,

@@ -25,7 +25,7 @@ from .screenshots import Screenshot
 from .snapshot import Snapshot
 
 T = TypeVar("T")
-Part = Literal["screenshot", "snapshot", "article", "network", "policy"]
+EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy"]
 
 FORMAT_VERSION = 1
 _REQUESTS = 50
@@ -135,11 +135,13 @@ def _policy_form(status: PolicyStatus) -> dict[str, Any]:
 
 
 class EvidenceMethods(PageBase):
+    """Evidence."""
+
     async def evidence(
         self,
         directory: PathLike | None = None,
         *,
-        parts: Collection[Part] = get_args(Part),
+        parts: Collection[EvidencePart] = get_args(EvidencePart),
         timeout: float | None = None,
     ) -> Evidence:
         """Record the page, and save the bundle in `directory` if one is given.
@@ -148,8 +150,8 @@ class EvidenceMethods(PageBase):
         `"policy"`. They are taken one after another, so a page that moves can differ between
         them. `timeout` is for each.
         """
-        if isinstance(parts, str) or not set(parts) <= set(get_args(Part)):
-            raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(Part))}")
+        if isinstance(parts, str) or not set(parts) <= set(get_args(EvidencePart)):
+            raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(EvidencePart))}")
         folder = None if directory is None else absolute(directory)
         captured_at = datetime.now(UTC)
         page = cast("sketerm_async.Page", self)
@@ -157,7 +159,7 @@ class EvidenceMethods(PageBase):
         url, title = without_credentials(self._url), self._title
         missing: dict[str, str] = {}
 
-        async def if_loaded(part: Part, taking: Awaitable[T]) -> T | None:
+        async def if_loaded(part: EvidencePart, taking: Awaitable[T]) -> T | None:
             try:
                 return await taking
             except NavigationError as error:

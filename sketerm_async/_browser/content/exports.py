@@ -17,6 +17,8 @@ Paper = Literal["a4", "letter", "legal"]
 
 
 class ExportMethods(ScriptMethods):
+    """Writing to files."""
+
     async def pdf(
         self,
         path: PathLike,

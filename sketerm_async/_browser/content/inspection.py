@@ -58,6 +58,8 @@ class Inspection(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class InspectionMethods(PageBase):
+    """Inspection."""
+
     async def inspect(
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> Inspection:

@@ -60,6 +60,8 @@ class Content(NamedTuple):
 
 
 class ReadingMethods(NavigationMethods):
+    """Reading."""
+
     async def read(
         self, *, whole_page: bool = False, selector: str | None = None, timeout: float | None = None
     ) -> Article:

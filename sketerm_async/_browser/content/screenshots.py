@@ -53,6 +53,8 @@ class PolledFrame(Screenshot, frozen=True):
 
 
 class ScreenshotMethods(PageBase):
+    """Pictures."""
+
     async def screenshot(
         self,
         path: PathLike | None = None,

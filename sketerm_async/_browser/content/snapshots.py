@@ -26,7 +26,7 @@ from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
 from ..base.page_base import PageBase
 from .snapshot import Snapshot, within_budget
 
-Detail = Literal["short", "medium", "long"]
+SnapshotDetail = Literal["short", "medium", "long"]
 
 MIN_CHARS = 500
 _DETAILS = {"short": 0, "medium": 1, "long": 2}
@@ -34,6 +34,8 @@ _EXPAND_LENGTH = 60_000
 
 
 class SnapshotMethods(PageBase):
+    """Snapshots."""
+
     # The server counts every tree it sends as seen, even one that never reached the caller.
     _missed_a_tree = False
 
@@ -43,7 +45,7 @@ class SnapshotMethods(PageBase):
         delta: bool = False,
         scope: Node | int | None = None,
         interactive: bool = False,
-        detail: Detail = "long",
+        detail: SnapshotDetail = "long",
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:

@@ -35,6 +35,8 @@ Target = Locator | Node | int | str
 
 
 class ActionMethods(LocatorMethods, SnapshotMethods):
+    """Actions."""
+
     # A plain wire does not say who opened a page, so this is known only by exclusion.
     _is_popup = False
 

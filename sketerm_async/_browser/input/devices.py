@@ -25,13 +25,15 @@ from ..._wire.input.events import (
 )
 from ..._wire.input.keys import MODIFIER_KEYS, Modifier, parse_chord
 from ..._wire.public import public
-from ..base.emulation import check_viewport
+from ..base.option_checks import check_viewport
 from ..base.page_base import PageBase
 
 _MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
 
 
 class DeviceMethods(PageBase):
+    """Raw input and the viewport."""
+
     @cached_property
     def mouse(self) -> Mouse:
         """The mouse, for what has no element to aim at, such as a canvas."""

@@ -8,15 +8,17 @@ import sketerm_async
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.locators import Match, Step, Text, match_for
+from ..._wire.input.locators import Match, Step, TextMatch, match_for
 
 
 class LocatorMethods:
+    """Finding elements."""
+
     def get_by_role(
         self,
         role: str,
         *,
-        name: Text | None = None,
+        name: TextMatch | None = None,
         exact: bool = False,
         checked: bool | None = None,
         disabled: bool | None = None,
@@ -57,15 +59,15 @@ class LocatorMethods:
             )
         )
 
-    def get_by_label(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
+    def get_by_label(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
         """The elements with this `<label>`, `aria-label` or `aria-labelledby` text."""
         return self._then(Step(by="label", text=_match(text, exact)))
 
-    def get_by_text(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
+    def get_by_text(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
         """The innermost elements that hold this text."""
         return self._then(Step(by="text", text=_match(text, exact)))
 
-    def get_by_placeholder(self, text: Text, *, exact: bool = False) -> sketerm_async.Locator:
+    def get_by_placeholder(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
         """The fields with this placeholder."""
         return self._then(Step(by="placeholder", text=_match(text, exact)))
 
@@ -84,5 +86,5 @@ class LocatorMethods:
         raise NotImplementedError
 
 
-def _match(text: Text, exact: bool) -> Match:
+def _match(text: TextMatch, exact: bool) -> Match:
     return match_for(text, "exact" if exact else "best")

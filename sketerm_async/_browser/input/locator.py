@@ -15,10 +15,10 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.driver import Choice, Command, ScrollTo, State
+from ..._wire.input.driver import Choice, Command, ElementState, ScrollTo
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
-from ..._wire.input.locators import Step, Text, check_length, describe, match_for
+from ..._wire.input.locators import Step, TextMatch, check_length, describe, match_for
 from ..._wire.page.evaluation import check_script, revive
 from ..._wire.page.images import ImageFormat
 from ..._wire.page.navigation import WaitUntil
@@ -28,7 +28,7 @@ from ..base.action_result import ActionResult, Box, CollectedRows, ScrollPositio
 from ..base.saving import PathLike
 from ..content.screenshots import Screenshot
 from ..content.snapshot import Snapshot
-from ..content.snapshots import Detail
+from ..content.snapshots import SnapshotDetail
 from .finding import LocatorMethods
 
 ActionWait = WaitUntil | Literal["none"] | None
@@ -78,8 +78,8 @@ class Locator(LocatorMethods):
     def filter(
         self,
         *,
-        has_text: Text | None = None,
-        has_not_text: Text | None = None,
+        has_text: TextMatch | None = None,
+        has_not_text: TextMatch | None = None,
         has: Locator | None = None,
         has_not: Locator | None = None,
         visible: bool | None = None,
@@ -166,20 +166,22 @@ class Locator(LocatorMethods):
         facts = (await self._page._call(arguments, timeout=timeout)).facts
         return revive(facts["value"]) if facts["marked"] else facts["value"]
 
-    async def wait_for(self, state: State = "visible", *, timeout: float | None = None) -> None:
+    async def wait_for(
+        self, state: ElementState = "visible", *, timeout: float | None = None
+    ) -> None:
         """Wait until the element is `"visible"`, `"attached"` or `"enabled"`.
 
         `"hidden"` and `"detached"` wait until that is true of every match, or none is left.
         Other calls on the page go ahead meanwhile.
         """
-        _one_of("state", state, get_args(State))
+        _one_of("state", state, get_args(ElementState))
         await self._ask(Command(verb="wait", state=state), timeout)
 
     async def snapshot(
         self,
         *,
         interactive: bool = False,
-        detail: Detail = "long",
+        detail: SnapshotDetail = "long",
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:

@@ -25,7 +25,7 @@ from .locator import ActionWait, check_action_wait
 
 T = TypeVar("T")
 
-Decide = Callable[[Dialog], bool | str | Awaitable[bool | str]]
+DialogHandler = Callable[[Dialog], bool | str | Awaitable[bool | str]]
 
 
 @public
@@ -43,6 +43,8 @@ class Pending(Generic[T]):
 
 
 class PopupAndDialogMethods(ActionMethods):
+    """Popups and dialogs."""
+
     @contextlib.asynccontextmanager
     async def expect_popup(
         self, *, wait_until: ActionWait = None, timeout: float | None = None
@@ -72,7 +74,11 @@ class PopupAndDialogMethods(ActionMethods):
 
     @contextlib.asynccontextmanager
     async def expect_dialog(
-        self, *, accept: bool | Decide = True, text: str | None = None, timeout: float | None = None
+        self,
+        *,
+        accept: bool | DialogHandler = True,
+        text: str | None = None,
+        timeout: float | None = None,
     ) -> AsyncIterator[Pending[Dialog]]:
         """Answer the dialogs that open inside the block, and catch the first. Engine only.
 
@@ -98,7 +104,7 @@ class PopupAndDialogMethods(ActionMethods):
 
     @contextlib.asynccontextmanager
     async def _answering_dialogs(
-        self, accept: bool | Decide, text: str | None, seconds: float | None = None
+        self, accept: bool | DialogHandler, text: str | None, seconds: float | None = None
     ) -> AsyncIterator[int]:
         """Answer any dialog that opens inside the block. Gives the number of those before it."""
         self._require(Extension.DIALOGS, "answering a dialog")
@@ -141,7 +147,7 @@ class PopupAndDialogMethods(ActionMethods):
             done.set()
 
     async def _decide(
-        self, decide: Decide, after: int, scope: anyio.CancelScope, errors: list[Exception]
+        self, decide: DialogHandler, after: int, scope: anyio.CancelScope, errors: list[Exception]
     ) -> None:
         with scope:
             while True:

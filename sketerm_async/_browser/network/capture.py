@@ -11,10 +11,8 @@ import anyio
 
 from ..._wire.arguments.network import BorrowArguments
 from ..._wire.capabilities import Extension
-from ..._wire.errors import FailedError, InvalidArgsError, ProtocolMismatchError
-from ..._wire.network.capture import CaptureFilter, filter_request
+from ..._wire.errors import FailedError, ProtocolMismatchError
 from ..._wire.public import public
-from ..base.browser_base import BrowserBase
 from ..base.page_base import PageBase
 from ..base.page_options import PageOptions
 from .captured import CapturedBody, Exchange
@@ -66,6 +64,8 @@ class PendingResponse:
 
 
 class CaptureMethods(PageBase):
+    """Captured responses."""
+
     _borrowers = 0
 
     @functools.cached_property
@@ -112,18 +112,6 @@ class CaptureMethods(PageBase):
     @functools.cached_property
     def _borrowing(self) -> anyio.Lock:
         return anyio.Lock()
-
-    @classmethod
-    def _prepare_open(
-        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
-    ) -> None:
-        super()._prepare_open(browser, options, wire)
-        if (wanted := options.get("capture")) is not None:
-            if not isinstance(wanted, CaptureFilter):
-                kind = type(wanted).__name__
-                raise InvalidArgsError(f"capture must be a CaptureFilter, not {kind}")
-            browser._require("web_capture", "capture=")
-            wire["capture"] = filter_request(wanted)
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)

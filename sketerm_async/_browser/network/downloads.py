@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import AsyncIterator, Iterable
-from typing import Any
 
 import anyio
 from msgspec.structs import replace
@@ -18,10 +17,8 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.public import public
-from ..base.browser_base import BrowserBase
 from ..base.navigation import check_url
 from ..base.page_base import PageBase
-from ..base.page_options import PageOptions
 from ..base.saving import PathLike, absolute, make_folder
 from .download import Download, digest_of, read_downloads
 
@@ -43,6 +40,8 @@ class PendingDownload:
 
 
 class DownloadMethods(PageBase):
+    """Downloads."""
+
     async def download(
         self,
         url: str,
@@ -139,18 +138,6 @@ class DownloadMethods(PageBase):
         download.raise_for_status()
         sha256 = download.sha256 or await digest_of(download.path)
         pending._value = replace(download, sha256=sha256)
-
-    @classmethod
-    def _prepare_open(
-        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
-    ) -> None:
-        super()._prepare_open(browser, options, wire)
-        if options.get("accept_downloads") is False:
-            browser._require(Extension.DOWNLOADS, "accept_downloads=False")
-            wire["accept_downloads"] = False
-        if (folder := options.get("download_dir")) is not None:
-            browser._require(Extension.DOWNLOADS, "download_dir=")
-            wire["download_dir"] = str(absolute(folder))
 
     def _download_arguments(self, max_bytes: int | None) -> DownloadArguments:
         if max_bytes is not None:

@@ -100,6 +100,8 @@ class NetworkLog(msgspec.Struct, frozen=True):
 
 
 class LogMethods(PageBase):
+    """Logs."""
+
     async def console(self, *, since: int = 0) -> ConsoleLog:
         """The console messages and uncaught errors after the cursor `since`, across navigations.
 

@@ -25,12 +25,12 @@ from ..._wire.network.capture import (
 )
 from ..._wire.network.capture_bodies import as_received, suffix_for
 from ..._wire.public import public
+from ..base.options import check_names
 from ..base.page_base import PageBase
-from ..base.page_options import check_names
 from ..base.saving import PathLike, SavedFile, absolute, save
 from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
 
-Part = Literal["response", "request"]
+BodyPart = Literal["response", "request"]
 
 
 @public
@@ -132,7 +132,7 @@ class PageCapture:
         return read_exchange(result.facts.get("response"))
 
     async def body(
-        self, exchange: Exchange | int, *, part: Part = "response", timeout: float | None = None
+        self, exchange: Exchange | int, *, part: BodyPart = "response", timeout: float | None = None
     ) -> CapturedBody:
         """All that is held of a body, by its exchange or `seq`. `NotFoundError` once cleared."""
         if part not in ("response", "request"):
@@ -163,7 +163,7 @@ class PageCapture:
         )
 
     async def save(
-        self, exchange: Exchange | int, path: PathLike, *, part: Part = "response"
+        self, exchange: Exchange | int, path: PathLike, *, part: BodyPart = "response"
     ) -> SavedFile:
         """Write what is held of a body to an owner-only file. The exchange says if that is all."""
         return await save(path, (await self.body(exchange, part=part)).data)

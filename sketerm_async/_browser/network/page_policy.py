@@ -138,7 +138,7 @@ class PagePolicy:
         if "untrusted" in fields:
             raise RefusedError("untrusted cannot change on an open page: open another")
         patch = fields_to_wire({name: check_field(name, value) for name, value in fields.items()})
-        _require_fields(self._page._browser, patch)
+        require_policy_fields(self._page._browser, patch)
         result = await self._page._call(PolicySetArguments(policy=patch), ordered=False)
         answer = parse(result.facts, _Answer)
         tightened, ignored = (
@@ -160,7 +160,7 @@ def policy_argument(browser: BrowserBase, policy: NetworkPolicy) -> dict[str, An
     if not isinstance(policy, NetworkPolicy):
         raise InvalidArgsError(f"policy must be a NetworkPolicy, not {type(policy).__name__}")
     wire = policy_request(policy)
-    _require_fields(browser, wire)
+    require_policy_fields(browser, wire)
     return wire
 
 
@@ -171,7 +171,7 @@ def read_policy(echo: object) -> NetworkPolicy:
         raise ProtocolMismatchError(f"the server sent a bad policy: {error.message}") from None
 
 
-def _require_fields(browser: BrowserBase, wire: Mapping[str, Any]) -> None:
+def require_policy_fields(browser: BrowserBase, wire: Mapping[str, Any]) -> None:
     for name in ENGINE_FIELDS:
         if name in wire:
             browser._require(Extension.EGRESS_GATE, f"a policy with {name}, such as public_web(),")

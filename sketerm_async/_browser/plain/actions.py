@@ -31,6 +31,7 @@ from ..._wire.errors import (
 from ..._wire.input.driver import Command, Driver, Steps
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
+from ..._wire.page.limits import MAX_CHORDS
 from ..._wire.page.navigation import Navigation, Outcome, Redirect
 from ..._wire.page.waits import Condition
 from ..base.action_result import ActionResult
@@ -45,7 +46,6 @@ _WIRE_ACTIONS: Mapping[str, NodeAction] = {
     "fill": "set_value",
     "reveal": "scroll_into_view",
 }
-_MAX_CHORDS = 64
 _LOG_LENGTH = 128
 _POPUP_POLL = 0.05
 _STATUS = "performance.getEntriesByType('navigation')[0]?.responseStatus"
@@ -136,8 +136,8 @@ class PlainRoute:
             driver.target, driver.steps = describe(steps), ()
         if command.verb == "press":
             chords = [chord.wire for chord in parse_chords(command.text)]
-            for start in range(0, len(chords), _MAX_CHORDS):
-                facts = await call(KeyArguments(keys=" ".join(chords[start : start + _MAX_CHORDS])))
+            for start in range(0, len(chords), MAX_CHORDS):
+                facts = await call(KeyArguments(keys=" ".join(chords[start : start + MAX_CHORDS])))
             return facts
         if command.verb in _WIRE_ACTIONS and command == Command(
             verb=command.verb, text=command.text

@@ -9,12 +9,11 @@ from typing import Any
 import anyio
 
 from ..._wire.arguments.stream import StreamArguments
-from ..._wire.codec import given
-from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
+from ..._wire.errors import ConflictError, InvalidArgsError
 from ..._wire.results import ToolResult
-from ..._wire.stream.framing import MAX_FPS, read_endpoint
-from ..base.browser_base import BrowserBase
+from ..._wire.stream.framing import read_endpoint
 from ..base.navigation import NavigationMethods
+from ..base.option_checks import check_fps
 from ..base.page_options import PageOptions
 from .page_stream import PageStream
 from .socket import StreamSocket
@@ -25,6 +24,8 @@ _REOPEN_PAUSE = 0.02
 
 
 class StreamMethods(NavigationMethods):
+    """Streams."""
+
     _max_fps: int | None = None
     _stream: PageStream | None = None
     _opening_stream = False
@@ -56,7 +57,9 @@ class StreamMethods(NavigationMethods):
         self, max_fps: int | None, audio: bool, timeout: float | None
     ) -> PageStream:
         self._require("web_stream", "a page stream")
-        _check_max_fps(self._browser, max_fps)
+        if max_fps is not None:
+            check_fps("max_fps", max_fps)
+            self._require("web_max_fps", "max_fps=")
         if type(audio) is not bool:
             raise InvalidArgsError(f"audio must be True or False, not {audio!r}")
         if self._opening_stream or (self._stream and not self._stream.is_closed):
@@ -90,26 +93,6 @@ class StreamMethods(NavigationMethods):
                     raise
             await anyio.sleep(_REOPEN_PAUSE)
 
-    @classmethod
-    def _prepare_open(
-        cls, browser: BrowserBase, options: PageOptions, wire: dict[str, Any]
-    ) -> None:
-        super()._prepare_open(browser, options, wire)
-        _check_max_fps(browser, options.get("max_fps"))
-        wire |= given(max_fps=options.get("max_fps"))
-
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)
         self._max_fps = facts.get("max_fps")
-        if (wanted := options.get("max_fps")) and self._max_fps != wanted:
-            raise ProtocolMismatchError(f"the server did not confirm max_fps={wanted}")
-
-
-def _check_max_fps(browser: BrowserBase, max_fps: int | None) -> None:
-    if max_fps is None:
-        return
-    if type(max_fps) is not int or not 1 <= max_fps <= MAX_FPS:
-        raise InvalidArgsError(
-            f"max_fps must be a whole number from 1 to {MAX_FPS}, not {max_fps!r}"
-        )
-    browser._require("web_max_fps", "max_fps=")

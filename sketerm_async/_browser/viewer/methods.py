@@ -9,6 +9,8 @@ from ..stream.methods import StreamMethods
 
 
 class ViewerMethods(StreamMethods):
+    """The viewer."""
+
     @contextlib.asynccontextmanager
     async def viewer(
         self, *, port: int = 0, interactive: bool = True, max_fps: int | None = None

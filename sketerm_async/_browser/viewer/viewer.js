@@ -10,7 +10,6 @@ const NAMED_KEY = new RegExp(
   "^(Enter|Tab|Escape|Backspace|Delete|Insert|Home|End|Page(Up|Down)|Arrow(Up|Down|Left|Right)" +
     "|Shift|Control|Alt|Meta|F([1-9]|1[0-2]))$",
 );
-const LOOPBACK = /^(([\w-]+\.)*localhost|127(\.\d+){3}|\[::1\])([:/?#]|$)/i;
 // The page runs on Linux, where the shortcuts of Command are on Control.
 const IS_MAC = navigator.platform.startsWith("Mac");
 
@@ -205,9 +204,7 @@ $("fit").addEventListener("click", () => {
 });
 address.addEventListener("keydown", (event) => {
   if (event.key !== "Enter") return;
-  const url = address.value.trim();
-  const scheme = LOOPBACK.test(url) ? "http" : "https";
-  act({ type: "goto", url: /^[a-z][a-z0-9+.-]*:(?!\d)/i.test(url) ? url : `${scheme}://${url}` });
+  act({ type: "goto", url: address.value.trim() });
   keys.focus({ preventScroll: true });
 });
 address.addEventListener("blur", () => (address.value = scene.url ?? ""));

@@ -16,6 +16,7 @@ import sketerm_async
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
+from ..._wire.page.addresses import with_scheme
 from ..._wire.public import public
 from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
 from ..stream.methods import StreamMethods
@@ -246,8 +247,8 @@ class Viewer:
                 if isinstance(message, messages.Press):
                     steps = {"back": page.back, "forward": page.forward, "reload": page.reload}
                     navigation = await steps[message.button]()
-                elif message.url.lower().startswith(("http://", "https://")):
-                    navigation = await page.goto(message.url)
+                elif (url := with_scheme(message.url)).lower().startswith(("http://", "https://")):
+                    navigation = await page.goto(url)
                 else:
                     # Whoever may drive the page is not thereby given the server's files.
                     raise InvalidArgsError("Only http and https addresses can be opened here.")

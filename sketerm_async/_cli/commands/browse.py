@@ -13,6 +13,7 @@ from ..._live.control_file import absolute
 from ..._live.host import Host
 from .. import options, output
 from ..coded import CodedCommand
+from ..option_flags import with_option_flags
 from ..running import run
 
 _USE_VIEWER = "Add --viewer to use the page from a browser somewhere else."
@@ -50,6 +51,7 @@ _NEED_LOGIN = ("control_file", "login_close_file", "viewer", "download_dir")
     help="The longest that a load may take, in milliseconds.  [default: 30000]",
 )
 @options.sandbox
+@with_option_flags(without=("download_dir", "backend", "chromium"))
 def command(url: str, login: bool, **given: Any) -> None:
     """Open URL in a window that a person uses while `browse-session` drives it.
 
@@ -88,14 +90,16 @@ def _host(
     profile: str | Path | None,
     timeout: float,
     sandbox: bool | None,
-    **page_options: Any,
+    page_options: dict[str, Any],
+    browser_options: dict[str, Any],
+    **more: Any,
 ) -> Host:
     return Host(
         url=url,
         page_options=options.given(
-            **page_options, **options.identity(profile), timeout=timeout / 1000
+            **page_options | more | options.identity(profile), timeout=timeout / 1000
         ),
-        sandbox=sandbox,
+        browser_options=options.given(**browser_options, sandbox=sandbox),
         control_path=_path(control_file),
         close_path=_path(login_close_file),
         cookie_path=_path(export_cookies),

@@ -15,6 +15,7 @@ from ..._crawler.formats import as_record
 from ..._crawler.scope import Pattern
 from ..._wire.network.policy import NetworkPolicy
 from .. import options, output, progress
+from ..option_flags import with_option_flags
 from ..running import run
 from ..url_list import read_url_list
 
@@ -164,6 +165,7 @@ class _Warnings(logging.Handler):
     help="Skip extracting the main content, which is faster.",
 )
 @click.option(
+    "--skip-resources",
     "--skip",
     "skip_resources",
     multiple=True,
@@ -192,6 +194,7 @@ class _Warnings(logging.Handler):
 @options.profile
 @options.route
 @options.sandbox
+@with_option_flags(without=("user_agent", "ephemeral", "skip_resources"))
 def command(
     starts: tuple[str, ...],
     url_file: BinaryIO | None,
@@ -202,6 +205,8 @@ def command(
     profile: str | Path | None,
     public_only: bool,
     quiet: bool,
+    page_options: dict[str, Any],
+    browser_options: dict[str, Any],
     **settings: Any,
 ) -> None:
     """Crawl sites politely, and carry on after a stop.
@@ -225,7 +230,7 @@ def command(
         sitemaps=sitemap_urls or find_sitemaps,
         skip_resources=skip_resources or None,
         policy=NetworkPolicy.public_web() if public_only else None,
-        **options.identity(profile),
+        **page_options | browser_options | options.identity(profile),
     )
     run(_crawl, settings, quiet)
 

@@ -24,7 +24,6 @@ _FORMATS: dict[str, ImageFormat] = {"png": "png", "jpeg": "jpeg", "jpg": "jpeg",
 )
 @click.option("--quality", type=click.IntRange(1, 100), help="For JPEG and WebP.  [default: 80]")
 @click.option("--scale", type=click.FloatRange(0.5, 4), help="Pixels for each CSS pixel.")
-@click.option("--color-scheme", type=click.Choice(["light", "dark"], case_sensitive=False))
 @with_loader
 def command(
     url: str,
@@ -33,7 +32,6 @@ def command(
     form: str | None,
     quality: int | None,
     scale: float | None,
-    color_scheme: str | None,
     loader: Loader,
 ) -> None:
     """Save a picture of URL, and print the file's path."""
@@ -45,4 +43,4 @@ def command(
         picture = await page.screenshot(full_page=full_page, format=_FORMATS[form], quality=quality)
         destination.write(picture.data, out, f"screenshot.{form}")
 
-    loader.run(url, report, device_scale_factor=scale, color_scheme=color_scheme)
+    loader.run(url, report, device_scale_factor=scale)

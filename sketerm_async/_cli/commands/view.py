@@ -8,6 +8,7 @@ import click
 from ..._browser.launch import open_browser
 from ..._wire.stream.framing import MAX_FPS
 from .. import options
+from ..option_flags import with_option_flags
 from ..output import echo, warn
 from ..running import run
 
@@ -29,6 +30,7 @@ from ..running import run
 @options.route
 @options.timeout
 @options.sandbox
+@with_option_flags()
 def command(**settings: Any) -> None:
     """Open URL with no window, and print a link at which you can watch and drive it.
 
@@ -45,11 +47,13 @@ async def _view(
     profile: str | Path | None,
     timeout: float,
     sandbox: bool | None,
-    **page_options: Any,
+    page_options: dict[str, Any],
+    browser_options: dict[str, Any],
+    **more: Any,
 ) -> None:
-    page_options |= options.identity(profile)
+    page_options |= more | options.identity(profile)
     async with (
-        open_browser(timeout=timeout, sandbox=sandbox) as browser,
+        open_browser(timeout=timeout, sandbox=sandbox, **browser_options) as browser,
         browser.open_page(url, wait_until="commit", **options.given(**page_options)) as page,
         page.viewer(port=port, interactive=not view_only) as viewer,
     ):

@@ -30,19 +30,20 @@ from ..._wire.input.events import (
 )
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step
+from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_CHORDS
+from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
 from ..._wire.tree.queries import find_named
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
-from ..navigation.emulation import DEFAULT_VIEWPORT, Emulation
+from ..navigation.emulation import Emulation
 from ..tree.snapshots import Baseline, follow_up
 from ..tree.tree import tree_of
 from .devices import ToolDevices
 from .locators import deadline_of, describe_files, drive
 from .surface import TabSurface
 
-_MAX_CHORDS = 64
 _MAX_WHEEL = 100_000
 _MAX_LOAD_WAIT = 10.0
 _NAME_WAIT = 0.4
@@ -167,7 +168,7 @@ async def web_upload(tab: Tab, arguments: UploadArguments) -> Json:
 @tool(KeyArguments, timed=False)
 async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
     """Press key chords, separated by spaces, in the focused element."""
-    chords = parse_chords(arguments.keys, wire_only=True)[:_MAX_CHORDS]
+    chords = parse_chords(arguments.keys, wire_only=True)[:MAX_CHORDS]
     surface = TabSurface(tab)
     async with asyncio.timeout(arguments.timeout):
         for chord in chords:
@@ -216,7 +217,7 @@ async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
     """Set the size of the viewport, in CSS pixels."""
     width, height = arguments.width, arguments.height
     if not arguments.unclamped:
-        width, height = min(max(width, 320), 3840), min(max(height, 240), 2160)
+        width, height = map(min, map(max, (width, height), MIN_VIEWPORT), MAX_VIEWPORT)
     emulation = tab.feature(Emulation)
     await emulation.resize(width, height)
     await _next_frame(tab)

@@ -14,12 +14,11 @@ from ..._wire.arguments.opening import OpenArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
+from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
 
-DEFAULT_VIEWPORT = (1280, 800)
-MAX_VIEWPORT_SIDE = 16384
 _MAX_ZOOMED_PIXELS = 7680 * 4320
 _PAINT_WAIT = 1.0
 _PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"

@@ -6,8 +6,10 @@ import msgspec
 
 from ..network.routes import Credentials
 from ..page.cookies import StorageState
+from ..page.limits import MAX_SCALE
 from ..page.navigation import WaitUntil
 from ..page.waits import Condition, WaitSpec
+from ..stream.framing import MAX_FPS
 from .base import Arguments
 
 
@@ -29,7 +31,7 @@ class OpenArguments(Arguments, kw_only=True):
 
     width: int | None = None
     height: int | None = None
-    device_scale_factor: Annotated[float, msgspec.Meta(gt=0, le=8)] | None = None
+    device_scale_factor: Annotated[float, msgspec.Meta(gt=0, le=MAX_SCALE)] | None = None
     color_scheme: Literal["light", "dark"] | None = None
     reduced_motion: Literal["reduce", "no-preference"] | None = None
     headers: dict[str, str] | None = None
@@ -37,7 +39,7 @@ class OpenArguments(Arguments, kw_only=True):
     locale: str | None = None
     timezone: str | None = None
 
-    max_fps: Annotated[int, msgspec.Meta(ge=1, le=240)] | None = None
+    max_fps: Annotated[int, msgspec.Meta(ge=1, le=MAX_FPS)] | None = None
     route: str = "direct"
     route_credentials: Credentials | None = None
     skip_resources: tuple[str, ...] = ()

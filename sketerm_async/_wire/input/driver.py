@@ -31,7 +31,7 @@ from .keys import Modifier, parse_chords
 from .locators import Step, describe
 
 Steps = Sequence[Step]
-State = Literal["visible", "hidden", "attached", "detached", "enabled"]
+ElementState = Literal["visible", "hidden", "attached", "detached", "enabled"]
 ScrollTo = Literal["top", "bottom", "page_up", "page_down"]
 Action = Literal[
     "click", "hover", "focus", "fill", "type", "press", "check", "select", "drag", "upload",
@@ -77,7 +77,7 @@ class Command(Struct, frozen=True, kw_only=True, omit_defaults=True):
     dx: float = 0
     dy: float = 0
     to: ScrollTo | None = None
-    state: State = "visible"
+    state: ElementState = "visible"
     max_rows: int = 0
     idle: float = 1
 

@@ -18,6 +18,7 @@ MAX_BATCH_EVENTS = 64
 MAX_BATCH_COORDINATE = 65_535
 
 
+@public
 class MouseButton(StrEnum):
     """A button of the mouse."""
 
@@ -26,6 +27,7 @@ class MouseButton(StrEnum):
     RIGHT = "right"
 
 
+@public
 class PointerAction(StrEnum):
     """What the pointer does."""
 
@@ -35,6 +37,7 @@ class PointerAction(StrEnum):
     LEAVE = "leave"
 
 
+@public
 class KeyAction(StrEnum):
     """What a key does. A `down` stays held until its `up`; a `press` is both."""
 

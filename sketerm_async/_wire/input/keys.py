@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..errors import InvalidArgsError, UnavailableError
+from ..public import public
 
 
 class Modifier(StrEnum):
@@ -32,6 +33,7 @@ class Key(Struct, frozen=True):
     """Sketerm's spelling, if it has one."""
 
 
+@public
 class Chord(Struct, frozen=True):
     """A key, and the modifiers held while it is pressed."""
 

@@ -13,7 +13,7 @@ from .events import check_text
 
 MAX_STEPS = 64
 
-Text = str | re.Pattern[str]
+TextMatch = str | re.Pattern[str]
 
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
 # What Python spells differently. Other escapes are matched too, so that they are stepped over.
@@ -92,7 +92,7 @@ def check_length(steps: Sequence[Step]) -> int:
     return total
 
 
-def match_for(text: Text, mode: Literal["best", "exact", "contains"]) -> Match:
+def match_for(text: TextMatch, mode: Literal["best", "exact", "contains"]) -> Match:
     """What a caller's string or compiled pattern asks for."""
     if isinstance(text, re.Pattern) and isinstance(text.pattern, str):
         if text.flags & re.VERBOSE:

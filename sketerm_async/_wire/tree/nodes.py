@@ -31,6 +31,7 @@ CONTROL_ROLES = frozenset(
 )
 
 
+@public
 class Container(NamedTuple):
     """The role and name of the group that a form's field is in."""
 

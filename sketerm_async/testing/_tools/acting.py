@@ -6,13 +6,13 @@ from pathlib import Path
 
 from ..._wire.errors import FailedError, InvalidArgsError
 from ..._wire.input.keys import Chord, Modifier, parse_chord, parse_chords
+from ..._wire.page.limits import MAX_CHORDS
 from ..._wire.tree.nodes import Node
 from ..._wire.tree.queries import find_named
 from .._document import role_of, value_of
 from .._tab import Tab
 from .registry import Arguments, Facts, tab_tool
 
-_MAX_CHORDS = 64
 _MAX_LOAD_MS = 10000
 
 
@@ -109,7 +109,7 @@ def press_chord(tab: Tab, chord: Chord, held: Iterable[str] = ()) -> None:
 
 @tab_tool("web_key")
 async def key(tab: Tab, arguments: Arguments) -> Facts:
-    chords = parse_chords(arguments["keys"], wire_only=True)[:_MAX_CHORDS]
+    chords = parse_chords(arguments["keys"], wire_only=True)[:MAX_CHORDS]
     url_before = tab.document.url
     for chord in chords:
         press_chord(tab, chord)

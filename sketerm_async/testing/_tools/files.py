@@ -9,11 +9,9 @@ import ada_url
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.file_names import name_from_url
-from .._tab import Tab
+from .._tab import MAX_REDIRECTS, Tab
 from .reading import blank_picture
 from .registry import Arguments, Facts, tab_tool
-
-_MAX_REDIRECTS = 20
 
 
 def absolute_path(text: str) -> Path:
@@ -38,7 +36,7 @@ def _unused_path(directory: Path, url: str) -> Path:
 
 def _download(tab: Tab, url: str, path: Path) -> Facts:
     item = {"url": url, "path": str(path), "bytes": 0, "sha256": "", "reason": ""}
-    for _ in range(_MAX_REDIRECTS):
+    for _ in range(MAX_REDIRECTS):
         if reason := tab.refusal(url, ResourceType.OTHER, hop=url != item["url"]):
             return item | {"state": "failed", "reason": f"blocked by policy ({reason})"}
         resource = tab.world.resource(url)

@@ -1,0 +1,133 @@
+"""The options of `open_browser` and `start_browser`. `base/options.py` says how one is declared."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Literal, TypedDict
+
+from .._rpc.session import ServerCommand
+from .._wire.durations import check_duration
+from .._wire.public import public
+from .base.option_checks import check_fps, instance_of
+from .base.options import OptionSet, option
+
+
+@public
+class BrowserOptions(TypedDict, total=False):
+    """What `open_browser` and `start_browser` take. None means the default."""
+
+    backend: Annotated[
+        Literal["chromium", "sketerm"] | None,
+        option(
+            "The bundled engine, or a real Sketerm. The default is `SKETERM_BACKEND`, or else "
+            '`"chromium"`.',
+            send=False,
+        ),
+    ]
+    command: Annotated[
+        ServerCommand | None,
+        option(
+            "The server's whole command line, in place of the backend's own.",
+            instance_of(Sequence, "a list of arguments"),
+            send=False,
+            flag=False,
+        ),
+    ]
+    executable: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "The Chromium for the engine to run, or the `sketerm` program.",
+            send=lambda path: [f"--executable={os.fspath(path)}"],
+        ),
+    ]
+    chromium: Annotated[
+        Literal["any", "full", "shell"] | None,
+        option(
+            'Which kind of Chromium to look for. `"any"`, the default, prefers the quicker '
+            "headless shell.",
+            engine_only=True,
+        ),
+    ]
+    cwd: Annotated[
+        str | os.PathLike[str] | None,
+        option("The server's working directory.", send=False, flag=False),
+    ]
+    env: Annotated[
+        Mapping[str, str | None] | None,
+        option(
+            "Variables to lay over this process's. None removes one.",
+            instance_of(Mapping, "a mapping of names to values"),
+            send=False,
+            flag=False,
+        ),
+    ]
+    data_dir: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "Where profiles are kept.",
+            send=lambda folder: [f"--data-dir={Path(folder).absolute()}"],
+        ),
+    ]
+    headless: Annotated[
+        bool | None,
+        option(
+            "False shows windows. On a Sketerm that means the user's own GUI.",
+            send=False,
+            flag=False,
+        ),
+    ]
+    sandbox: Annotated[
+        bool | None,
+        option(
+            "Chromium's sandbox. It is on by default, except as root, where it cannot start.",
+            send=lambda on: ["--sandbox" if on else "--no-sandbox"],
+            engine_only=True,
+        ),
+    ]
+    max_fps: Annotated[
+        int | None,
+        option(
+            "The default cap on the frame rate of streams.",
+            check_fps,
+            send=lambda cap: [f"--web-max-fps={cap}"],
+            engine_only=True,
+            flag=False,
+        ),
+    ]
+    audio: Annotated[
+        bool | None,
+        option(
+            "Let streams carry sound. The engine then runs a full Chromium, which is slower.",
+            send=lambda on: ["--audio"] if on else [],
+            flag=False,
+        ),
+    ]
+    timeout: Annotated[
+        float | None,
+        option("Seconds for each call's work, 30 by default.", check_duration, send=False),
+    ]
+    start_timeout: Annotated[
+        float | None,
+        option(
+            "Seconds for the server to answer its handshake, 30 by default.",
+            check_duration,
+            send=False,
+            flag=False,
+        ),
+    ]
+    close_timeout: Annotated[
+        float | None,
+        option(
+            "Seconds for it to exit before it is signalled, 10 by default.",
+            check_duration,
+            send=False,
+            flag=False,
+        ),
+    ]
+    plain_wire: Annotated[
+        bool | None,
+        option("Use only what a real Sketerm offers, even on the engine.", send=False, flag=False),
+    ]
+
+
+BROWSER_OPTIONS = OptionSet(BrowserOptions)

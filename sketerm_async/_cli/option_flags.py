@@ -1,0 +1,97 @@
+"""A flag for each browser and page option, made from the option's declaration."""
+
+import functools
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import click
+
+from .._browser.base.options import Rule
+from .._browser.base.page_options import PAGE_OPTIONS
+from .._browser.browser_options import BROWSER_OPTIONS
+
+Command = Callable[..., None]
+
+# These take more than their type says, such as a preset's name. They are in `options.py`.
+WRITTEN_OUT = ("profile", "route", "sandbox", "timeout", "viewport", "wait_until")
+_PATH = click.Path(path_type=Path)
+
+
+class _Headers(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no type parameters.
+    name = "header"
+    envvar_list_splitter = "\n"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            text = Path(value[1:]).read_text("utf-8-sig") if value.startswith("@") else value
+        except (OSError, UnicodeError) as error:
+            self.fail(f"cannot read {value[1:]}: {error}", param, ctx)
+        lines = [line.partition(":") for line in text.splitlines() if line.strip()]
+        if not all(colon for _, colon, _ in lines):
+            # Not quoted: it may be a token.
+            self.fail("a header is written as 'Name: value'", param, ctx)
+        return {name.strip(): content.strip() for name, _, content in lines}
+
+
+def with_option_flags(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Add the flags. The command gets their values as `page_options` and `browser_options`.
+
+    `without` names the options that do not fit the command, or that it has a flag of its own for.
+    """
+    sets = {"page_options": PAGE_OPTIONS.rules, "browser_options": BROWSER_OPTIONS.rules}
+    wanted = {
+        key: {n: r for n, r in rules.items() if r.flag and n not in (*WRITTEN_OUT, *without)}
+        for key, rules in sets.items()
+    }
+
+    def decorate(function: Command) -> Command:
+        @functools.wraps(function)
+        def command(**given: Any) -> None:
+            for key, rules in wanted.items():
+                values = {name: given.pop(name) for name in rules}
+                given[key] = {
+                    n: value for n, value in values.items() if value not in (None, (), {})
+                }
+            function(**given)
+
+        decorated: Command = command
+        for name, rule in reversed([each for rules in wanted.values() for each in rules.items()]):
+            decorated = _flag(name, rule)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _flag(name: str, rule: Rule) -> Callable[[Command], Command]:
+    flag, kinds = f"--{name.replace('_', '-')}", rule.kinds
+    text = rule.doc.replace("`", "").partition(". ")[0].removesuffix(".") + "."
+    if kinds == (bool,):
+        return click.option(f"{flag}/--no-{flag[2:]}", name, default=None, help=text)
+    if kinds == (Mapping[str, str],):
+        return click.option(
+            flag,
+            flag.removesuffix("s"),
+            name,
+            type=_Headers(),
+            multiple=True,
+            callback=lambda _, __, parts: {k: v for part in parts for k, v in part.items()},
+            envvar=f"SKETERM_{name.upper()}",
+            show_envvar=True,
+            metavar="'NAME: VALUE'|@FILE",
+            help=f"{text} Repeatable. Put a secret one in a file or the environment.",
+        )
+    if get_origin(kinds[0]) is Sequence:
+        (item,) = get_args(kinds[0])
+        kind = _type(get_args(item) or (item,))
+        return click.option(flag, name, type=kind, multiple=True, help=f"{text} Repeatable.")
+    return click.option(flag, name, type=_type(kinds), help=text)
+
+
+def _type(kinds: tuple[Any, ...]) -> Any:
+    if get_origin(kinds[0]) is Literal:
+        return click.Choice(get_args(kinds[0]), case_sensitive=False)
+    if os.PathLike[str] in kinds:
+        return _PATH
+    return {str: str, int: int, float: float}[kinds[0]]
