@@ -17,6 +17,7 @@ from .logs.capture import Capture
 from .logs.console import Console
 from .logs.network_log import Refusals, Sockets
 from .navigation.emulation import Emulation
+from .navigation.settling import Settling
 from .policy.guard import Guard
 from .stream.screencast import Screencast
 from .stream.streams import Streaming
@@ -33,6 +34,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Openings,
     # Before those that ask whether the tab is untrusted, or log what was refused.
     Guard,
+    Settling,
     Tree,
     Locating,
     LastValue,
@@ -71,6 +73,7 @@ TOOL_MODULES = (
     ".navigation.navigate",
     ".navigation.opening",
     ".navigation.resources",
+    ".navigation.settling",
     ".navigation.tab_tools",
     ".policy.routes",
     ".policy.tools",

@@ -37,6 +37,7 @@ class Extension(StrEnum):
     ROUTE_CREDENTIALS = "route_credentials"
     SCREENSHOT_OPTIONS = "screenshot_options"
     SECRET_FIELDS = "secret_fields"
+    SETTLING = "settling"
     STORAGE = "storage"
     TAB_INFO = "tab_info"
     VIEWPORT_CONTROL = "viewport_control"

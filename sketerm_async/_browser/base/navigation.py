@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from ..._wire.arguments.tabs import NavigateArguments, TabInfoArguments
+from ..._wire.arguments.tabs import NavigateArguments, SettleArguments, TabInfoArguments
+from ..._wire.arguments.tree import WaitArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import given, parse
-from ..._wire.errors import InvalidArgsError, PageClosedError
+from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
 from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil
+from ..._wire.page.settling import SETTLE_SECONDS, STILL_REQUESTING
 from ..._wire.page.waits import WaitSpec
 from .browser_base import BrowserBase
 from .page_base import PageBase
@@ -88,7 +90,7 @@ class NavigationMethods(PageBase):
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)
-        self._loaded(facts)
+        self._loaded(facts, options.get("wait_until"))
 
     def _adopt(self, facts: Mapping[str, Any]) -> None:
         before = self._url
@@ -105,13 +107,30 @@ class NavigationMethods(PageBase):
         self, arguments: NavigateArguments, wait_until: WaitUntil | None, timeout: float | None
     ) -> Navigation:
         arguments.wait_until, arguments.wait = load_wait(self._browser, wait_until, timeout)
-        return self._loaded((await self._call(arguments, timeout=timeout)).facts)
+        return self._loaded((await self._call(arguments, timeout=timeout)).facts, wait_until)
 
-    def _loaded(self, facts: Mapping[str, Any]) -> Navigation:
+    async def _settle(
+        self, *, shells: bool = True, timeout: float | None = None
+    ) -> tuple[str, ...]:
+        """Wait as `wait_until="settled"` does after a load, and return its warnings."""
+        if self._has(Extension.SETTLING):
+            result = await self._call(SettleArguments(shells=shells), timeout=timeout)
+            return tuple(result.facts["warnings"])
+        seconds = min(self._seconds(timeout), SETTLE_SECONDS)
+        try:
+            await self._wait(WaitArguments(condition="network_idle"), timeout=seconds)
+        except SketermTimeoutError:
+            return (STILL_REQUESTING,)
+        return ()
+
+    def _loaded(self, facts: Mapping[str, Any], stage: WaitUntil | None = None) -> Navigation:
         report = facts.get("navigation") or _infer(facts)
         # Sketerm calls a failed open unsettled, and a failed navigation settled.
         failed = report.get("outcome") in (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
-        settled = failed or (facts.get("settled", True) and facts.get("wait", {}).get("met", True))
+        is_met = facts.get("wait", {}).get("met", True)
+        if stage == "settled" and not is_met:
+            report, is_met = {**report, "warnings": () if failed else (STILL_REQUESTING,)}, True
+        settled = failed or (facts.get("settled", True) and is_met)
         self._navigation = {"url": self._url, "settled": settled} | given(**report)
         return self.navigation
 
@@ -132,9 +151,11 @@ def load_wait(
     if browser._has(Extension.NAVIGATION_FACTS):
         return stage or "load", None
     # Sketerm always waits for the load, which includes the earlier stages.
-    if stage != "network_idle":
+    if stage not in ("network_idle", "settled"):
         return "load", None
-    return "load", WaitSpec(stage, timeout_ms=round(browser._seconds(timeout) * 1000))
+    seconds = browser._seconds(timeout)
+    seconds = min(seconds, SETTLE_SECONDS) if stage == "settled" else seconds
+    return "load", WaitSpec("network_idle", timeout_ms=round(seconds * 1000))
 
 
 def _infer(facts: Mapping[str, Any]) -> dict[str, Any]:

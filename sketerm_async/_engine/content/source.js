@@ -38,19 +38,19 @@
 
   // The load event can come before the first frame. A page that may draw itself from
   // requestAnimationFrame or an observer is given two, once; other pages do not wait.
-  let waited = null;
+  // The promise is kept on our world's global object, since each bundle has its own `api`.
   api.firstFrames = () => {
     const mayDraw = (code) => /requestAnimationFrame|(Intersection|Resize)Observer|\bimport\b/.test(code);
     const needed = () =>
       mayDraw(document.body?.getAttribute("onload") ?? "") ||
       Array.from(document.scripts).some((script) => script.src || mayDraw(script.text));
-    if (!waited && window === top && needed()) {
-      waited = new Promise((resolve) => {
+    if (!globalThis.firstFramesWait && window === top && needed()) {
+      globalThis.firstFramesWait = new Promise((resolve) => {
         requestAnimationFrame(() => requestAnimationFrame(resolve));
         setTimeout(resolve, FIRST_FRAMES_MS);
       });
     }
-    return waited;
+    return globalThis.firstFramesWait;
   };
 
   // React copies what is typed into the `value` attribute, and so into the markup.

@@ -18,6 +18,7 @@ from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..navigation.navigate import navigate
+from ..navigation.settling import reach
 from .read import web_content
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
@@ -154,7 +155,7 @@ async def _read(
         async with asyncio.timeout_at(limit):
             facts = await web_content(tab, wanted)
             while loads.shown is not shown:
-                await loads.settle(arguments.wait_until)
+                await reach(tab, arguments.wait_until)
                 shown = loads.shown
                 navigation = msgspec.structs.replace(shown.navigation(), settled=settled)
                 facts = await web_content(tab, wanted)

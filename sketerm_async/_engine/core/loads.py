@@ -45,6 +45,7 @@ class Load:
         self.committed = self.dropped = self.dom_ready = self.loaded = False
         self.is_error_page = False
         self.overdue = False
+        self.warnings: tuple[str, ...] = ()
 
     def navigation(self) -> Navigation:
         request = self.request
@@ -77,6 +78,7 @@ class Load:
             remote_address=response.get("remoteIPAddress"),
             remote_port=response.get("remotePort"),
             certificate=tls and _certificate(tls),
+            warnings=self.warnings,
         )
 
     def _outcome(self, status: int | None) -> Outcome:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 
@@ -91,6 +92,10 @@ class Requests:
             ):
                 self._finish(request, "net::ERR_ABORTED")
         return [request for request in self.open.values() if not request.is_stream]
+
+    def since(self, first: Request | None) -> Iterator[Request]:
+        """The logged requests that began after `first`, newest first."""
+        return itertools.takewhile(lambda each: each is not first, reversed(self.log))
 
     async def idle(self) -> None:
         """Return once no request has been open, or has started, for half a second."""

@@ -10,6 +10,7 @@ from ..._wire.page.navigation import WaitUntil
 from ..chromium.devtools import Json, Target
 from ..core.loads import wire_form
 from ..core.tab import Feature, Tab
+from ..navigation.settling import reach
 from .dialogs import Dialogs
 
 # Chromium may never start a load or a window that the page asked for, and does not say so.
@@ -115,7 +116,7 @@ class Aftermath:
             loads.requested = False
         if loads.last is not self._load:
             if not loads.last.dropped:
-                await loads.settle(until)
+                await reach(tab, until)
             if loads.last.dropped and loads.last.request and loads.last.request.response:
                 # A download is first reported as a load that was given up.
                 await tab.until(lambda: _is_explained(tab), timeout=_START_WAIT)
@@ -144,7 +145,7 @@ async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
         await popup.ready.wait()
         if popup.feature(Openings).will_load:
             await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_WAIT)
-        await popup.loads.settle(until)
+        await reach(popup, until)
         await popup.refresh()
 
     waiting = popup.spawn(wait())

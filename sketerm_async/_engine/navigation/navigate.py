@@ -14,6 +14,7 @@ from ..core.loads import Load, wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from .emulation import Emulation
+from .settling import settle
 
 _DOWNLOAD_NAME_WAIT = 2.0
 _REFRESH_WAIT = 2.0
@@ -84,6 +85,8 @@ async def navigate(
             ours = await (_travel(tab, action) if url is None else go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)
+        if until == "settled" and (ours is None or not ours.dropped):
+            await settle(tab, deadline - asyncio.get_running_loop().time())
         await refresh()
         # A load that the page began meanwhile is followed too.
         while ours and not ours.dropped and not loads.reached(until):
@@ -103,7 +106,10 @@ async def navigate(
     if ours is None and (settled or loads.last is before):
         outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
         where = tab.url if settled else url or tab.url
-        return Navigation(outcome=outcome, url=where, requested_url=url, settled=settled)
+        warnings = loads.shown.warnings if settled and until == "settled" else ()
+        return Navigation(
+            outcome=outcome, url=where, requested_url=url, settled=settled, warnings=warnings
+        )
     if ours and ours.committed and loads.last.dropped and not loads.last.is_download:
         # The page tried to move on and got nowhere, so it is itself the result.
         loads.last = loads.shown

@@ -26,6 +26,11 @@ class VisitArguments(TabArguments, kw_only=True):
     load_ms: int = 30_000
 
 
+class SettleArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_settle"
+    shells: bool = True
+
+
 class LendArguments(TabArguments, kw_only=True):
     tool: ClassVar[str] = "web_lend"
 

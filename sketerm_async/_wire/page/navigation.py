@@ -8,7 +8,7 @@ import msgspec
 from ..errors import NavigationError
 from ..public import public
 
-WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle"]
+WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle", "settled"]
 
 
 @public
@@ -56,7 +56,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     `url` is where it ended and `redirects` the hops before that, oldest first. `settled` is false
     if time ran out before the page finished loading. `headers` keeps repeated names. It and
     `protocol`, `remote_address`, `remote_port`, `certificate` and `download_name` are empty on a
-    Sketerm.
+    Sketerm. `warnings` says what `wait_until="settled"` waited for in vain.
     """
 
     outcome: Outcome
@@ -79,6 +79,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     remote_address: str | None = None
     remote_port: int | None = None
     certificate: Certificate | None = None
+    warnings: tuple[str, ...] = ()
 
     @property
     def ok(self) -> bool:

@@ -1,0 +1,169 @@
+"""`wait_until="settled"`: after the load, until the page's content is there and still.
+
+A page with its text and nothing in flight is looked at once, and waits for nothing.
+"""
+
+import asyncio
+import contextlib
+import math
+import time
+from typing import Literal
+
+import msgspec
+
+from ..._wire.arguments.tabs import SettleArguments
+from ..._wire.capabilities import Extension
+from ..._wire.network.policy_rules import Endpoint
+from ..._wire.page import settling
+from ..._wire.page.navigation import WaitUntil
+from ..chromium.devtools import Json, Target
+from ..core.frames import DocumentGoneError
+from ..core.registry import advertise, tool
+from ..core.requests import Request
+from ..core.tab import Feature, Tab
+
+# With no change of text and no request for this long, a page is still.
+QUIET_SECONDS = 0.15
+# The limit for a page that shows nothing yet, in place of `SETTLE_SECONDS`.
+EMPTY_SECONDS = 8.0
+# What a still page gets for content on a timer: with its text, with only its frame, with nothing.
+_FULL_TIMER_SECONDS, _SHELL_TIMER_SECONDS, _EMPTY_TIMER_SECONDS = 0.25, 2.0, 3.0
+# For an empty page that has set no timer, and may be compiling or reading a database.
+_EMPTY_PAUSE = 0.5
+_LOOK_INTERVAL = 0.05
+_DATA_TYPES = ("XHR", "Fetch")
+_CONTENT_TYPES = (*_DATA_TYPES, "Script", "Stylesheet", "Document")
+_BY_CONTENT = {"empty": settling.EMPTY, "loading": settling.STILL_LOADING}
+
+advertise(Extension.SETTLING)
+
+
+class _Progress(msgspec.Struct):
+    content: Literal["empty", "loading", "shell", "full"]
+    scripted: bool
+    timers: bool
+    still: float | None
+
+
+class Settling(Feature):
+    """Knows whether content may be pushed to the shown document."""
+
+    _document_with_socket = -1
+
+    def attach(self, target: Target) -> None:
+        if target.type == "page":
+            target.session.on("Network.webSocketCreated", self._socket_opened)
+
+    @property
+    def has_open_channel(self) -> bool:
+        tab = self.tab
+        return (
+            self._document_with_socket == tab.main.document
+            or any(each.type == "worker" for each in tab.targets.values())
+            or any(each.is_stream for each in tab.requests.open.values())
+        )
+
+    def _socket_opened(self, event: Json) -> None:
+        self._document_with_socket = self.tab.main.document
+
+
+@tool(SettleArguments, timed=False, acts=False)
+async def web_settle(tab: Tab, arguments: SettleArguments) -> Json:
+    """Wait for the page to settle. If it does not, that is a warning and no error."""
+    return {"warnings": await settle(tab, arguments.timeout, shells=arguments.shells)}
+
+
+async def reach(tab: Tab, stage: WaitUntil) -> None:
+    """Return once the tab's load has got as far as `stage`."""
+    await tab.loads.settle(stage)
+    if stage == "settled":
+        await settle(tab, EMPTY_SECONDS)
+
+
+async def settle(tab: Tab, timeout: float, *, shells: bool = True) -> tuple[str, ...]:
+    """Returns the warnings, which the shown load keeps too.
+
+    Without `shells`, a page gets no more time for having little text.
+    """
+    warnings: tuple[str, ...] = (settling.STILL_CHANGING,)
+    began = active = time.monotonic()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(min(timeout, EMPTY_SECONDS)):
+            while (progress := await _look(tab)) is not None:
+                now = time.monotonic()
+                requested, changed = _last_request(tab, began, now), _last_change(progress, now)
+                active = max(active, requested, changed)
+                lack = _BY_CONTENT.get(progress.content)
+                unrest = None
+                if now - max(requested, changed) < QUIET_SECONDS:
+                    is_network = now - requested < QUIET_SECONDS
+                    unrest = settling.STILL_REQUESTING if is_network else settling.STILL_CHANGING
+                warnings = tuple(filter(None, (lack, unrest)))
+                if unrest:
+                    limit = math.inf if lack else began + settling.SETTLE_SECONDS
+                else:
+                    limit = (active if lack else began) + shells * _extra_seconds(tab, progress)
+                if now >= limit:
+                    break
+                await asyncio.sleep(_LOOK_INTERVAL)
+            else:
+                warnings = ()
+    if tab.loads.shown.warnings != warnings:
+        tab.loads.shown.warnings = warnings
+        tab.loads.changed()
+    return warnings
+
+
+async def _look(tab: Tab) -> _Progress | None:
+    """At the document that shows once no load is under way. None for Chromium's error page."""
+    while True:
+        await tab.loads.settle("load")
+        if tab.loads.shown.is_error_page or tab.url == "about:blank":
+            return None
+        with contextlib.suppress(DocumentGoneError):
+            scripts = ("settling", "source")
+            progress = await tab.main.call("progress", settling.LOADING_TEXT, scripts=scripts)
+            if tab.loads.reached("load"):
+                return msgspec.convert(progress, _Progress)
+        await asyncio.sleep(_LOOK_INTERVAL)
+
+
+def _last_change(progress: _Progress, now: float) -> float:
+    return -math.inf if progress.still is None else now - progress.still
+
+
+def _last_request(tab: Tab, began: float, now: float) -> float:
+    """When the page last had a request for content open. What the load waited for has run."""
+    if any(_is_for_content(tab, request) for request in tab.requests.busy()):
+        return now
+    ends = (
+        request.finished
+        for request in tab.requests.since(tab.loads.shown.request)
+        if request.finished
+        and (request.type in _DATA_TYPES or request.finished > began)
+        and _is_for_content(tab, request)
+    )
+    return max(ends, default=-math.inf)
+
+
+def _is_for_content(tab: Tab, request: Request) -> bool:
+    """Another site's frame, such as an advertisement, does not hold the page up."""
+    if request.type not in _CONTENT_TYPES:
+        return False
+    frame = tab.frames.by_id.get(request.frame_id, tab.main)
+    if frame is tab.main:
+        return True
+    url = request.url if request.type == "Document" else frame.url
+    return url.startswith("about:") or Endpoint.of(url).host == Endpoint.of(tab.url).host
+
+
+def _extra_seconds(tab: Tab, progress: _Progress) -> float:
+    """How long a page that is still may yet get its content."""
+    if not progress.scripted:
+        return 0
+    if progress.content == "full":
+        return _FULL_TIMER_SECONDS if progress.timers else 0
+    is_waiting = progress.timers or tab.feature(Settling).has_open_channel
+    if progress.content == "shell":
+        return _SHELL_TIMER_SECONDS if is_waiting else 0
+    return _EMPTY_TIMER_SECONDS if is_waiting else _EMPTY_PAUSE
