@@ -7,14 +7,13 @@ TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin 
 	iproute2 openssl fonts-liberation git curl wget
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-SYSTEM_TESTS := tests/service/test_refusals.py tests/rpc tests/crawler/test_stopping.py \
-	tests/browser/test_lifetime.py
+QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job growth snapshots policy_cost streams agent_answers live_status \
 	frontier long_crawl service_load chaos
 
-.PHONY: setup demo test test-system-python lint test-packages field bench docs lock
+.PHONY: setup demo test quick test-system-python lint test-packages field bench docs lock
 
 setup: .venv/installed
 	$(BIN)/sketerm-async install-browser
@@ -26,12 +25,16 @@ test: setup test-packages field lint
 	$(BIN)/pytest -n 3 --dist loadfile
 	$(MAKE) test-system-python
 
+# Something of every package, on asyncio.
+quick: setup
+	$(BIN)/pytest $(QUICK)
+
 # A distribution's own Python is often an early patch release, with faults that later ones lack.
 test-system-python: setup test-packages
 	@if $(SYSTEM_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then set -ex; \
 		test -d .venv/system || $(BIN)/uv venv --quiet --python $(SYSTEM_PYTHON) .venv/system; \
 		$(BIN)/uv pip install --quiet --python .venv/system -r requirements.lock -e .; \
-		.venv/system/bin/pytest -n 3 --dist loadfile $(SYSTEM_TESTS); \
+		.venv/system/bin/pytest $(QUICK); \
 	else echo "$(SYSTEM_PYTHON) is not Python 3.11 or later, so no test runs on it"; fi
 
 field: .venv/installed test-packages

@@ -128,6 +128,8 @@ from ._wire.input.events import PointerEvent as PointerEvent
 from ._wire.input.events import TextEvent as TextEvent
 from ._wire.input.events import WheelEvent as WheelEvent
 from ._wire.input.keys import Chord as Chord
+from ._wire.input.keys import Key as Key
+from ._wire.input.keys import Modifier as Modifier
 from ._wire.input.locators import TextMatch as TextMatch
 from ._wire.network.capture import CaptureFilter as CaptureFilter
 from ._wire.network.kinds import BlockReason as BlockReason

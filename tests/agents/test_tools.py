@@ -281,3 +281,9 @@ async def test_bad_options_are_refused(browser):
             BrowserTools(browser, **options)
     with pytest.raises(TypeError, match="polcy"):
         BrowserTools(browser, polcy=None)
+
+
+async def test_a_bare_address_gets_the_scheme_that_the_command_line_gives_it(browser, site, policy):
+    site.add("/", "<h1>Local</h1>")
+    async with BrowserTools(browser, policy=policy) as tools:
+        assert "Local" in await tools.open(f"localhost:{site.port}")

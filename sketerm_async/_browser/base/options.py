@@ -127,7 +127,9 @@ def check_line(name: str, value: object) -> None:
 
 def check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise InvalidArgsError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        few = len(choices) == 2
+        wanted = " or ".join(map(repr, choices)) if few else f"one of {', '.join(choices)}"
+        raise InvalidArgsError(f"{name} must be {wanted}, not {value!r}")
 
 
 def _check_for(kinds: tuple[Any, ...]) -> Check:

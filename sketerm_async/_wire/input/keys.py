@@ -12,6 +12,7 @@ from ..errors import InvalidArgsError, UnavailableError
 from ..public import public
 
 
+@public
 class Modifier(StrEnum):
     """A key that changes the meaning of another key, or of a click."""
 
@@ -21,6 +22,7 @@ class Modifier(StrEnum):
     META = "meta"
 
 
+@public
 class Key(Struct, frozen=True):
     """One key, by the names of the DOM's `KeyboardEvent`."""
 
