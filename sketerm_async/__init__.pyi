@@ -17,7 +17,6 @@ from ._browser.content.exports import Paper as Paper
 from ._browser.content.inspection import InspectedElement as InspectedElement
 from ._browser.content.inspection import Inspection as Inspection
 from ._browser.content.inspection import InspectionIssue as InspectionIssue
-from ._browser.content.reading import Article as Article
 from ._browser.content.reading import Link as Link
 from ._browser.content.screenshots import PolledFrame as PolledFrame
 from ._browser.content.screenshots import Rectangle as Rectangle
@@ -85,6 +84,10 @@ from ._pool.pool import open_pool as open_pool
 from ._pool.result import FetchOutcome as FetchOutcome
 from ._pool.result import FetchResult as FetchResult
 from ._pool.result import PoolStatistics as PoolStatistics
+from ._reader.article import Article as Article
+from ._reader.article import Metadata as Metadata
+from ._reader.chunks import Chunk as Chunk
+from ._reader.reading import read_html as read_html
 from ._rpc.session import ServerCommand as ServerCommand
 from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session

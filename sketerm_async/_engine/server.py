@@ -23,6 +23,7 @@ from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
 from .chromium.devtools import Json
 from .chromium.pipes import MessagePipe
+from .core.deadlines import time_limit
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
 from .core.tabs import tabs_of
@@ -197,7 +198,7 @@ async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
 
 async def _run(tool: Tool, subject: Engine | Tab, arguments: Any) -> Json:
     try:
-        async with asyncio.timeout(arguments.timeout if tool.timed else None):
+        async with time_limit(arguments.timeout if tool.timed else None):
             return await tool.run(subject, arguments)
     except SketermError:
         raise

@@ -1,5 +1,6 @@
-"""Turns a rendered page into Markdown and text.
+"""Turns a page into Markdown, text and metadata, with no browser and no network.
 
-`workers` is the engine's side. Every other module runs in a worker process, so that neither the
-time nor the memory of lxml and trafilatura is the engine's.
+`tree` holds the page, `layout` cuts it into blocks, `content` chooses among them, `writing` writes
+them and `facts` finds the metadata. `reading` runs them in turn. The engine does that in a
+`worker` process, so `jobs` and `article`, which it and the client import, import none of them.
 """

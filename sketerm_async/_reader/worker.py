@@ -1,4 +1,4 @@
-"""A worker process: answers each job on stdin with an extraction, or with why it failed."""
+"""A worker process: answers each job on stdin with a reading, or with why it failed."""
 
 import os
 import queue
@@ -7,30 +7,46 @@ import threading
 
 from msgspec import msgpack
 
-from .jobs import LENGTH, Extraction, Job
+from .._wire.errors import FailedError, SketermError, error_to_wire
+from .jobs import LENGTH, Failure, Job, Reading
 
 
 def _receive(jobs: "queue.SimpleQueue[bytes]") -> None:
-    # A thread of its own notices the engine's death even in the middle of a long job.
-    while len(header := sys.stdin.buffer.read(LENGTH.size)) == LENGTH.size:
-        jobs.put(sys.stdin.buffer.read(*LENGTH.unpack(header)))
+    # A thread of its own notices the engine's death even in the middle of a long job. It does not
+    # use `sys.stdin`, whose lock would make Python abort if it exited meanwhile.
+    with open(0, "rb", closefd=False) as stdin:
+        while len(header := stdin.read(LENGTH.size)) == LENGTH.size:
+            jobs.put(stdin.read(*LENGTH.unpack(header)))
     os._exit(0)
 
 
+def _send(answer: Reading | Failure | None) -> None:
+    data = msgpack.encode(answer)
+    sys.stdout.buffer.write(LENGTH.pack(len(data)) + data)
+    sys.stdout.buffer.flush()
+
+
+def _failure(what: str, error: Exception) -> Failure:
+    if not isinstance(error, SketermError):
+        error = FailedError(f"{what}: {type(error).__name__}: {error}")
+    return Failure(**error_to_wire(error))
+
+
 def main() -> None:
+    try:
+        from .reading import run
+    except Exception as error:
+        _send(_failure("the reader cannot start", error))
+        return
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
-    from .render import extract
-
+    _send(None)
+    decoder = msgpack.Decoder(Job)
     while True:
-        answer: Extraction | str
         try:
-            answer = extract(msgpack.decode(jobs.get(), type=Job))
+            _send(run(decoder.decode(jobs.get())))
         except Exception as error:  # One odd page must not cost the next a new worker.
-            answer = f"{type(error).__name__}: {error}"
-        data = msgpack.encode(answer)
-        sys.stdout.buffer.write(LENGTH.pack(len(data)) + data)
-        sys.stdout.buffer.flush()
+            _send(_failure("the page's text could not be extracted", error))
 
 
 if __name__ == "__main__":

@@ -36,6 +36,8 @@ _SKETERM_EXTRA = {
     "web_eval": 3.0,
 }
 _ENGINE_EXTRA = {"web_open": 20.0, "web_context_open": 20.0}
+# The engine does not count the wait for a reader's worker.
+_ENGINE_EXTRA |= dict.fromkeys(("web_content", "web_read", "web_visit"), 15.0)
 _SKETERM_LONGEST_CALL = 120.0
 _SKETERM_WATCHDOG = 150.0
 # Sketerm starts only the oldest 64 unanswered calls. Some are left for calls that skip the queue.

@@ -11,6 +11,7 @@ import msgspec
 
 import sketerm_async
 
+from ..._reader.article import Article
 from ..._wire.codec import encode, given
 from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
 from ..._wire.network.policy import policy_request
@@ -20,7 +21,6 @@ from ..base.page_base import PageBase
 from ..base.saving import PathLike, absolute, save
 from ..network.logs import NetworkLog, NetworkRequest
 from ..network.page_policy import PolicyStatus
-from .reading import Article
 from .screenshots import Screenshot
 from .snapshot import Snapshot
 

@@ -7,9 +7,9 @@ import msgspec
 from ..._wire.arguments.content import InspectArguments
 from ..._wire.codec import parse
 from ..._wire.errors import ProtocolMismatchError
+from ..._wire.page.selectors import check_selector
 from ..._wire.public import public
 from ..base.page_base import PageBase
-from .reading import check_selector
 
 
 @public

@@ -1,11 +1,13 @@
 """A page's text, HTML and links."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import anyio
 import anyio.to_thread
 import msgspec
 
+from ..._reader.article import Article
 from ..._wire.arguments.content import (
     MAX_PAGE_BYTES,
     MAX_PAGE_ITEMS,
@@ -14,33 +16,14 @@ from ..._wire.arguments.content import (
 )
 from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
-from ..._wire.errors import ConflictError, InvalidArgsError, ProtocolMismatchError
+from ..._wire.errors import ConflictError, ProtocolMismatchError
 from ..._wire.page.navigation import Outcome
+from ..._wire.page.selectors import check_selector, exclusion
 from ..._wire.public import public
 from ..base.navigation import NavigationMethods
 
 _MAX_RESTARTS = 5
 _NEVER_LOADED = (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
-
-
-@public
-class Article(msgspec.Struct, frozen=True, kw_only=True):
-    """What `Page.read` found. All of it is the page's own words, so none of it is trusted.
-
-    `markdown` is led by the title as a heading. `text` is the same content with no markup and no
-    added title. `links` are the absolute URLs in that content, once each and in order.
-    `unread_frames` has the address of each frame that was not loaded or did not answer.
-    """
-
-    url: str
-    title: str
-    markdown: str
-    text: str
-    links: tuple[str, ...] = ()
-    unread_frames: tuple[str, ...] = ()
-
-    def __repr__(self) -> str:
-        return f"<Article {self.title!r}: {len(self.text):,} characters, {len(self.links)} links>"
 
 
 @public
@@ -63,32 +46,57 @@ class ReadingMethods(NavigationMethods):
     """Reading."""
 
     async def read(
-        self, *, whole_page: bool = False, selector: str | None = None, timeout: float | None = None
+        self,
+        *,
+        whole_page: bool = False,
+        selector: str | None = None,
+        exclude: str | Sequence[str] | None = None,
+        links: bool = True,
+        images: bool = True,
+        timeout: float | None = None,
     ) -> Article:
-        """The page's main content as Markdown and as text, whole.
+        """The page's main content as Markdown and as text, whole, with its metadata.
 
         `whole_page` keeps navigation, sidebars and footers too. `selector` reads just the elements
-        that match it, and raises `NotFoundError` if none does.
+        that match it, and raises `NotFoundError` if none does. `exclude` leaves out the elements
+        that match it, or any of a list. `links=False` keeps only a link's text in the Markdown, and
+        `images=False` leaves pictures out; `Article.links` is the same either way.
 
         Raises `NavigationError` if the page never loaded. A server's own error page, such as a
         404, is read like any other: check `navigation.ok`.
         """
-        check_selector(selector)
-        if self._has(Extension.CONTENT):
-            arguments = ContentArguments(
-                parts=frozenset(["article"]), selector=selector, include_chrome=whole_page
-            )
-            return _article((await self._call(arguments, timeout=timeout)).facts)
-        # Slow to import, and only a Sketerm needs it.
-        from ..plain.text import text_and_links
-
-        scope = ReadArguments(selector=selector, include_chrome=whole_page)
-        markdown = await self._read_text("markdown", scope, timeout)
-        url, title = self._url, self._title
-        text, links = await anyio.to_thread.run_sync(
-            text_and_links, markdown, url, title, abandon_on_cancel=True
+        arguments = ContentArguments(
+            parts=frozenset(["article"]),
+            selector=check_selector(selector),
+            include_chrome=whole_page,
+            exclude=exclusion(exclude),
+            links=links,
+            images=images,
         )
-        return Article(url=url, title=title, markdown=markdown, text=text, links=links)
+        if self._has(Extension.CONTENT):
+            return _article((await self._call(arguments, timeout=timeout)).facts)
+        return await self._read_plainly(arguments, None, timeout)
+
+    async def _read_plainly(
+        self, wanted: ContentArguments, html: str | None, timeout: float | None
+    ) -> Article:
+        """Sketerm gives only Markdown. The rest, and what it cannot be asked, is read from HTML."""
+        # Slow to import, and only a Sketerm needs it.
+        from ..plain.articles import article_of
+
+        markdown = None
+        if wanted.links and wanted.images and not wanted.exclude:
+            scope = ReadArguments(selector=wanted.selector, include_chrome=wanted.include_chrome)
+            markdown = await self._read_text("markdown", scope, timeout)
+        url, title = self._url, self._title
+        try:
+            html = await self.html(timeout=timeout) if html is None else html
+        except ConflictError:
+            if markdown is None:
+                raise
+        return await anyio.to_thread.run_sync(
+            article_of, markdown, html or "", url, title, wanted, abandon_on_cancel=True
+        )
 
     async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
         """The document's HTML as it now stands, or that of the elements matching `selector`.
@@ -121,12 +129,12 @@ class ReadingMethods(NavigationMethods):
         self, *, markdown: bool, whole_page: bool = False, timeout: float | None = None
     ) -> Content:
         """All that a fetch needs. On the engine it is one call, about one document."""
+        arguments = ContentArguments(parts=frozenset(["html", "links"]), include_chrome=whole_page)
         if not self._has(Extension.CONTENT):
             html = await self.html(timeout=timeout)
             links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=timeout)))
-            article = await self.read(whole_page=whole_page, timeout=timeout) if markdown else None
+            article = await self._read_plainly(arguments, html, timeout) if markdown else None
             return Content(html, links, article)
-        arguments = ContentArguments(parts=frozenset(["html", "links"]), include_chrome=whole_page)
         if markdown:
             arguments.parts |= {"article"}
         facts = (await self._call(arguments, timeout=timeout)).facts
@@ -168,9 +176,3 @@ def _next_offset(facts: dict[str, Any], offset: int) -> int | None:
     if following is not None and not (isinstance(following, int) and following > offset):
         raise ProtocolMismatchError(f"web_read went from offset {offset} to {following!r}")
     return following
-
-
-def check_selector(selector: str | None) -> str | None:
-    if selector is not None and not (isinstance(selector, str) and selector.strip()):
-        raise InvalidArgsError(f"the selector must be a string of CSS, not {selector!r}")
-    return selector

@@ -1,11 +1,11 @@
 """Taking a tab's document, with its frames, and having its text extracted."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
-from ..._reader.jobs import Extraction, Job
+from ..._reader.jobs import Options, Reading, RenderedDocument, RenderedJob
 from ..._wire.errors import FailedError, NavigationError
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import DevToolsError, Json
@@ -18,14 +18,10 @@ T = TypeVar("T")
 # For all the frames of a page together. One that spins must not cost the page its text.
 FRAMES_SECONDS = 3.0
 _MAX_TRIES = 10
-_SLOT = re.compile(r'<frame n="(\d+)"/>')
-# A frame's own landmark must not pass for that of the page.
-_MAIN = re.compile(r"<(/?)main\b")
 
 
 class Rendered(NamedTuple):
-    job: Job
-    url: str
+    job: RenderedJob
     matches: int
     unread_frames: list[str]
 
@@ -64,40 +60,40 @@ def _check_loaded(tab: Tab) -> None:
     )
 
 
-async def rendered(
-    tab: Tab, *, selector: str | None, main_only: bool, with_refs: bool = False
-) -> Rendered:
+async def rendered(tab: Tab, options: Options, *, with_refs: bool = False) -> Rendered:
     """What the page shows, ready for `extract`."""
-    page = await tab.main.call("readRendered", selector, with_refs)
+    page = await tab.main.call("readRendered", options.selector, options.exclude, with_refs)
     unread: list[str] = []
     deadline = asyncio.get_running_loop().time() + FRAMES_SECONDS
-    xml = await _with_frames(tab.main, page, unread, deadline)
-    job = Job(xml, page["title"], main_only, page["article"])
-    return Rendered(job, page["url"], page["matches"], unread)
 
+    async def with_frames(frame: Frame, content: Json) -> RenderedDocument:
+        inner = await asyncio.gather(*(inside(frame, ref, src) for ref, src in content["frames"]))
+        return RenderedDocument(_without_password(content["json"], content["url"]), tuple(inner))
 
-async def extract(tab: Tab, job: Job) -> Extraction:
-    return await tab.engine.service(Workers).extract(job)
-
-
-async def _with_frames(frame: Frame, page: Json, unread: list[str], deadline: float) -> str:
-    async def inside(ref: str, src: str) -> str:
+    async def inside(frame: Frame, ref: str, src: str) -> RenderedDocument | None:
         try:
             async with asyncio.timeout_at(deadline):
                 child = await _frame_of(frame, ref)
-                content = child and await child.call("readRendered", None, False)
+                content = child and await child.call("readRendered", None, options.exclude, False)
         except (TimeoutError, DocumentGoneError, DevToolsError):
             child = content = None
         if child and content and _has_loaded(content["url"], src):
-            xml = await _with_frames(child, content, unread, deadline)
-            return _MAIN.sub(r"<\1div", xml)
+            return await with_frames(child, content)
         unread.append(without_credentials(src))
-        return ""
+        return None
 
-    if not page["frames"]:
-        return str(page["xml"])
-    contents = await asyncio.gather(*(inside(ref, src) for ref, src in page["frames"]))
-    return _SLOT.sub(lambda slot: contents[int(slot[1])], page["xml"])
+    job = RenderedJob(await with_frames(tab.main, page), options)
+    return Rendered(job, page["matches"], unread)
+
+
+async def extract(tab: Tab, job: RenderedJob) -> Reading:
+    return await tab.engine.service(Workers).run(job)
+
+
+def _without_password(text: str, url: str) -> str:
+    """A script can write the page's own address anywhere."""
+    credentials = urlsplit(url).netloc.rpartition("@")[0] if "@" in url else ""
+    return text.replace(f"//{credentials}@", "//") if credentials else text
 
 
 async def _frame_of(parent: Frame, ref: str) -> Frame | None:

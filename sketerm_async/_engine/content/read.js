@@ -1,183 +1,207 @@
-// The rendered document as XML for the reader: shadow trees and slots in the order shown, hidden
-// parts left out, and every element reduced to a few tags chosen by how it is displayed. XML,
-// because an HTML parser would rearrange nestings that scripts are free to build.
+// The rendered document for the reader, as `_reader/tree/nodes.py` describes it: each element is
+// [tag, attributes, look, children], with shadow trees and slots in the order shown. Hidden parts
+// are sent too, since the reader opens those that a control reveals. JSON, because an HTML parser
+// would rearrange nestings that scripts are free to build.
 {
   const words = (list) => new Set(list.split(" "));
   const UNREAD = words(
-    "script style noscript template head link meta title canvas video audio object embed datalist rp",
+    "script style noscript template head link meta title canvas video audio object embed datalist " +
+      "rp noembed noframes base path",
   );
-  const BLOCKS = words(
-    "p h1 h2 h3 h4 h5 h6 ul ol li dl dt dd blockquote figure figcaption hr main article section " +
-      "nav aside header footer form details summary table caption thead tbody tfoot tr td th",
+  const NATIVE_BLOCKS = words(
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset " +
+      "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu " +
+      "nav ol p pre search section summary table tbody td tfoot th thead tr ul",
   );
-  const INLINES = words("a b strong i em code kbd s del sub sup time button label");
-  const LEAVES = words("img iframe frame svg math input select textarea");
-  const TAG_OF_ROLE = new Map(
-    Object.entries({
-      main: "main", navigation: "nav", complementary: "aside", article: "article", list: "ul",
-      listitem: "li", table: "table", grid: "table", treegrid: "table", row: "tr", cell: "td",
-      gridcell: "td", columnheader: "th", rowheader: "th",
-    }),
-  );
-  const ATTRIBUTES = words("id class role itemprop colspan rowspan start");
-  const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\f": " ", "\v": " " };
-  // Deeper elements give up their tags and keep their text: the reader's libraries recurse.
-  const MAX_DEPTH = 100;
-
-  const escape = (text) =>
-    text.replace(/[&<>"\0-\x08\v\f\x0e-\x1f\xad\ufdd0-\ufdef\ufffe\uffff]/g, (c) => ESCAPES[c] ?? "");
+  const TABLE_PARTS = words("td th tr tbody thead tfoot table caption");
+  const UNSENT = words("style value checked selected srcdoc d");
+  const [
+    BLOCK, HIDDEN, INVISIBLE, BOXED, STRUCK, RAISED, LOWERED, KEEPS_LINES, FIXED, CLIPPED,
+    UNSELECTABLE, RESIZED, MONOSPACE, CLICKABLE,
+  ] = Array.from({ length: 14 }, (_, bit) => 1 << bit);
+  const MAX_DEPTH = 200;
+  const MAX_ATTRIBUTE = 20000;
+  const LIST_TYPES = {
+    "lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A",
+    "lower-roman": "i", "upper-roman": "I",
+  };
+  const NOTHING_LEFT = /^(rect\(([01]px,? ?){4}\)|inset\((50|100)%\))/;
+  // What a style sheet may add to a number, and change its meaning.
+  const NUMBER_SIGN = /^"(\s?[\p{Sc}%.,+−-]\s?|\s?[A-Z]{3}\s?)"/u;
 
   // A form's fields hide the form's own methods of the same name.
-  const { getAttribute, getAttributeNames } = Element.prototype;
+  const { getAttribute, getAttributeNames, matches } = Element.prototype;
 
-  function fieldText(field) {
-    if (field.type === "hidden") return "";
-    if (["submit", "button", "reset"].includes(field.type)) return field.value;
-    if (field.type === "image") return field.alt;
-    const name = field.labels?.length ? "" : field.ariaLabel || field.placeholder || "";
-    if (field.type === "checkbox" || field.type === "radio") {
-      return `[${field.checked ? "x" : " "}] ${name}`;
+  function lookOf(element, name, style, parent, veiled) {
+    const { display, position } = style;
+    const isNativeBlock = NATIVE_BLOCKS.has(name);
+    let look = isNativeBlock ? BLOCK : 0;
+    if ((display === "none" && name !== "body") || style.contentVisibility === "hidden") look |= HIDDEN;
+    if (display !== "none" && display !== "contents") {
+      const isInline = /^(inline|ruby|math)/.test(display);
+      // These are blocks to CSS, but stand in a line for those who look.
+      const inLine = !isInline && !isNativeBlock && position !== "fixed" &&
+        (position === "absolute" || style.float !== "none" || parent.isRow);
+      look &= ~BLOCK;
+      look |= inLine || display.startsWith("inline-") ? BOXED : isInline ? 0 : BLOCK;
+      if (TABLE_PARTS.has(name)) look |= BLOCK;
     }
-    let value = field.value;
-    if (field instanceof HTMLSelectElement) {
-      value = Array.from(field.selectedOptions, (option) => option.label).join(", ");
-    } else if (value && api.isSecret(field)) {
-      value = "(hidden)";
+    if (!veiled && style.visibility !== "visible") look |= INVISIBLE;
+    if (style.textDecorationLine.includes("line-through")) look |= STRUCK;
+    if (style.whiteSpaceCollapse !== "collapse") {
+      look |= KEEPS_LINES;
+      if (/mono|courier|consol/i.test(style.fontFamily)) look |= MONOSPACE;
+      if (style.userSelect === "none") look |= UNSELECTABLE;
     }
-    return (name && `${name}: `) + (value || "(empty)");
+    if (position === "fixed") look |= FIXED;
+    if (position === "absolute" && (NOTHING_LEFT.test(style.clip) || NOTHING_LEFT.test(style.clipPath))) {
+      look |= CLIPPED;
+    }
+    if (name === "sup") return look | RAISED;
+    if (name === "sub") return look | LOWERED;
+    if (look & (BLOCK | HIDDEN)) return look;
+    const align = style.verticalAlign;
+    return look | (align === "super" ? RAISED : align === "sub" ? LOWERED : 0);
   }
 
-  function tagOf(element, name, display) {
-    const role = getAttribute.call(element, "role");
-    if (role === "heading") return `h${/^[1-6]$/.exec(element.ariaLevel)?.[0] ?? 2}`;
-    if (INLINES.has(name)) return name;
-    if (TAG_OF_ROLE.has(role)) return TAG_OF_ROLE.get(role);
-    if (BLOCKS.has(name)) return name;
-    return isInline(display) ? "span" : "div";
+  // Sizes and offsets are slow to ask for, and only matter where two numbers could run together.
+  function lookOfNumber(style, parent) {
+    const size = parseFloat(style.fontSize) / parseFloat(parent.style.fontSize);
+    if (size < 0.9) {
+      const align = style.verticalAlign;
+      const lift = parseFloat(align) || (style.position === "relative" && -parseFloat(style.top));
+      if (lift > 1 || align.endsWith("top")) return RAISED;
+      if (lift < -1) return LOWERED;
+    }
+    const isSpaced = parseFloat(style.marginLeft) + parseFloat(style.paddingLeft) > 1 ||
+      parseFloat(style.marginRight) + parseFloat(style.paddingRight) > 1;
+    return isSpaced || Math.abs(size - 1) > 0.1 ? RESIZED : 0;
   }
 
-  const isInline = (display) => /^(inline|contents|ruby|math)/.test(display);
+  function addSigns(element, children) {
+    const sign = (pseudo) => NUMBER_SIGN.exec(getComputedStyle(element, pseudo).content)?.[1];
+    const [before, after] = [sign("::before"), sign("::after")];
+    if (before) children.unshift(before);
+    if (after) children.push(after);
+  }
 
-  function flatten(roots, withRefs) {
-    const out = [];
+  function attributesOf(element, name, style) {
+    const attributes = {};
+    for (const key of getAttributeNames.call(element)) {
+      if (UNSENT.has(key)) continue;
+      const value = getAttribute.call(element, key) ?? "";
+      if (value.length < MAX_ATTRIBUTE) attributes[key.toWellFormed()] = value.toWellFormed();
+    }
+    if (name === "a") {
+      attributes.href = api.linkTarget(element);
+    } else if (name === "input" || name === "textarea") {
+      const value = String(element.value ?? "").toWellFormed();
+      attributes.value = value && api.isSecret(element) ? "(hidden)" : value;
+      if (element.checked) attributes.checked = "";
+    } else if (name === "option") {
+      if (element.selected) attributes.selected = "";
+    } else if (name === "li") {
+      attributes.value = getAttribute.call(element, "value")?.toWellFormed() ?? null;
+    } else if (name === "ol" && Object.hasOwn(LIST_TYPES, style.listStyleType)) {
+      attributes.type = LIST_TYPES[style.listStyleType];
+    } else if (name === "img" && element.naturalWidth === 1 && element.naturalHeight === 1) {
+      attributes.width = "1";
+    }
+    return attributes;
+  }
+
+  function flatten(roots, exclude, withRefs) {
     const frames = [];
     // Some sites hide the whole body until a script that may never come shows it.
     const veiled = !!document.body && getComputedStyle(document.body).visibility !== "visible";
 
-    function children(element, style, depth, inPre) {
-      let shown;
-      let breaks;
-      for (const node of api.flatChildren(element)) {
-        const type = node.nodeType;
-        if (type === Node.ELEMENT_NODE) {
-          visit(node, depth, inPre);
-        } else if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) {
-          if (!(shown ??= veiled || style.visibility === "visible")) continue;
-          let text = escape(node.data);
-          if (!inPre) {
-            if (text.includes("\n") && (breaks ??= !/^(normal|nowrap)$/.test(style.whiteSpace))) {
-              text = text.replaceAll("\n", "<br/>");
-            }
-            text = text.replace(/[ \t\r\n\xa0]+/g, " ");
-          }
-          out.push(text);
-        }
-      }
-    }
-
-    function leaf(element, name, style) {
-      if (!veiled && style.visibility !== "visible") return "";
-      if (name === "img") {
-        const src = element.currentSrc || element.src;
-        // Inline data is of no use to a reader, and a single pixel is a tracker.
-        if (!/^https?:/.test(src) || element.width === 1) return "";
-        return `<img src="${escape(src)}" alt="${escape(element.alt)}"/>`;
+    // Adds the element to `siblings`. Past the deepest level, what it holds follows it there.
+    function visit(element, parent, depth, siblings) {
+      const name = element.localName;
+      if (UNREAD.has(name) && !(name === "script" && element.type?.startsWith?.("math/tex"))) return;
+      if (exclude && matches.call(element, exclude)) return;
+      const style = getComputedStyle(element);
+      const look = lookOf(element, name, style, parent, veiled);
+      const node = [name.toWellFormed(), attributesOf(element, name, style), look, []];
+      siblings.push(node);
+      const [, attributes, , children] = node;
+      const isShown = parent.isShown && !(look & HIDDEN);
+      if (withRefs && (attributes.href || /^(h\d|li|section)$/.test(name))) {
+        attributes[" ref"] = api.refOf(element);
       }
       if (name === "iframe" || name === "frame") {
-        if (element.clientWidth < 2 || element.clientHeight < 2) return "";
-        return `<frame n="${frames.push(element) - 1}"/>`;
-      }
-      if (name === "svg") {
-        return escape(Array.from(element.querySelectorAll("text"), (t) => ` ${t.textContent} `).join(""));
-      }
-      if (name === "math") {
-        const tex = element.querySelector('annotation[encoding="application/x-tex"]');
-        return escape(element.getAttribute("alttext") ?? (tex ?? element).textContent);
-      }
-      return ` ${escape(fieldText(element)).replaceAll("\n", "<br/>")} `;
-    }
-
-    function visit(element, depth, inPre) {
-      const name = element.localName;
-      if (UNREAD.has(name)) return;
-      const style = getComputedStyle(element);
-      const display = style.display;
-      if (display === "none" && element !== document.body) return;
-      if (name === "br") return void out.push(inPre ? "\n" : "<br/>");
-      if (LEAVES.has(name)) return void out.push(inPre ? "" : leaf(element, name, style));
-      const inline = isInline(display);
-      if (inPre || depth > MAX_DEPTH) {
-        children(element, style, depth, inPre);
-        if (!inline && !out.at(-1)?.endsWith("\n")) out.push(inPre ? "\n" : "<br/>");
+        if (isShown && !(look & INVISIBLE) && element.clientWidth > 1 && element.clientHeight > 1) {
+          attributes[" frame"] = String(frames.push(element) - 1);
+        }
         return;
       }
-      const tag = name === "pre" ? name : tagOf(element, name, display);
-      let attributes = "";
-      for (const key of getAttributeNames.call(element)) {
-        if (ATTRIBUTES.has(key)) attributes += ` ${key}="${escape(getAttribute.call(element, key))}"`;
+      if (name === "textarea") return void children.push(attributes.value);
+      // The way to a hidden element may be a click on the one before it.
+      const before = siblings.at(-2)?.push ? siblings.at(-2) : siblings.at(-3);
+      if (look & HIDDEN && parent.isShown && before?.push && element.previousElementSibling) {
+        if (getComputedStyle(element.previousElementSibling).cursor === "pointer") before[2] |= CLICKABLE;
       }
-      const href = tag === "a" && api.linkTarget(element);
-      if (href) attributes += ` href="${escape(href)}"`;
-      if (tag === "pre") attributes += ` lang="${escape(codeLanguage(element))}"`;
-      if (withRefs && (href || /^(h\d|li|section)$/.test(tag))) {
-        attributes += ` ref="${api.refOf(element)}"`;
+      const isDeep = depth >= MAX_DEPTH;
+      if (isDeep && look & HIDDEN) return;
+      const isFlex = style.display.endsWith("flex");
+      const isRow = isFlex && !(look & KEEPS_LINES && style.flexDirection.startsWith("column"));
+      const own = { style, isShown, isRow };
+      for (const child of api.flatChildren(element)) {
+        const type = child.nodeType;
+        if (type === Node.ELEMENT_NODE) {
+          visit(child, own, depth + 1, isDeep ? siblings : children);
+        } else if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) {
+          (isDeep && siblings.at(-1) !== node ? siblings : children).push(child.data.toWellFormed());
+        }
       }
-      const gap = display.startsWith("inline-") ? " " : "";
-      const [before, after] = !inline && INLINES.has(tag) ? ["<div>", "</div>"] : [gap, gap];
-      out.push(`${before}<${tag}${attributes}>`);
-      children(element, style, depth + 1, tag === "pre");
-      out.push(`</${tag}>${after}`);
+      const [only] = children;
+      const mayBeNumber = isShown && !(look & KEEPS_LINES) && children.length === 1 &&
+        !only.push && only.length < 16 && /^\s*\p{Sc}?[\d.,]+\s*$/u.test(only);
+      if (mayBeNumber && !TABLE_PARTS.has(name) && name !== "li") {
+        if (!(look & (BLOCK | RAISED | LOWERED))) node[2] |= lookOfNumber(style, parent);
+        addSigns(element, children);
+      }
     }
 
-    for (const root of roots) {
-      out.push("<div>");
-      visit(root, 0, false);
-      out.push("</div>");
-    }
-    return { xml: out.join(""), frames };
+    const wrappers = roots.map((root) => {
+      const top = { style: getComputedStyle(root), isShown: true, isRow: false };
+      const children = [];
+      visit(root, top, 0, children);
+      return ["div", {}, BLOCK, children];
+    });
+    return { root: ["div", {}, BLOCK, wrappers], frames };
   }
 
-  function codeLanguage(pre) {
-    const holders = [pre.querySelector("code"), pre, pre.parentElement, pre.parentElement?.parentElement];
-    const classes = holders.map((holder) => (holder && holder.getAttribute("class")) ?? "");
-    return /\b(?:language|lang|highlight-source|highlight)-([\w+#-]+)/.exec(classes.join(" "))?.[1] ?? "";
+  function headOf() {
+    const all = (selector) => Array.from(Document.prototype.querySelectorAll.call(document, selector));
+    const text = (value) => String(value ?? "").toWellFormed();
+    const metas = all("meta[content]").flatMap((meta) => {
+      const names = ["property", "name", "itemprop", "http-equiv"].map((key) => meta.getAttribute(key));
+      const content = text(meta.getAttribute("content"));
+      return [...new Set(names.filter(Boolean))].map((name) => [text(name).toLowerCase(), content]);
+    });
+    return {
+      url: location.href,
+      base: document.baseURI,
+      title: text(document.title),
+      language: text(document.documentElement?.getAttribute("lang")),
+      metas,
+      links: all("link[rel][href]").map((link) => [text(link.rel).toLowerCase(), api.linkTarget(link)]),
+      json_ld: all('script[type="application/ld+json" i]').map((script) => text(script.textContent)),
+    };
   }
 
-  // Whether the page's metadata calls it an article, as that of news sites and blogs does.
-  function callsItselfArticle() {
-    const data = Array.from(
-      document.querySelectorAll('script[type="application/ld+json"], [itemtype]'),
-      (node) => node.getAttribute("itemtype") ?? node.textContent,
-    ).join(" ");
-    if (/["/](DiscussionForumPosting|QAPage|TechArticle)\b/.test(data)) return false;
-    return (
-      /["/](\w*Article|BlogPosting)("|\s|$)/.test(data) ||
-      !!document.querySelector('meta[property="og:type"][content="article" i], [itemprop~=articleBody]')
-    );
-  }
-
-  // `xml` holds a <frame n> for each of the `frames`, which the engine reads in their own worlds.
-  api.readRendered = async (selector, withRefs) => {
+  // Each of the `frames` has its number in the tree, and the engine reads it in its own world.
+  api.readRendered = async (selector, exclude, withRefs) => {
     await api.firstFrames();
+    if (exclude) api.checkSelector(exclude);
     const top = document.body ?? document.documentElement;
     const roots = selector ? api.outermostMatches(selector) : top ? [top] : [];
-    const { xml, frames } = flatten(roots, withRefs);
+    const { root, frames } = flatten(roots, exclude, withRefs);
     return {
-      xml,
+      json: JSON.stringify({ head: headOf(), root }),
       frames: frames.map((frame) => [api.refOf(frame), frame.src]),
       matches: roots.length,
-      article: callsItselfArticle(),
-      title: document.title,
       url: location.href,
     };
   };

@@ -4,7 +4,9 @@ import asyncio
 import hashlib
 from collections import Counter
 
-from ..._reader.jobs import Extraction, Job
+import msgspec
+
+from ..._reader.jobs import Options, Reading, RenderedJob
 from ..._wire.arguments.content import (
     MAX_PAGE_BYTES,
     MAX_PAGE_ITEMS,
@@ -43,13 +45,20 @@ advertise(Extension.CONTENT, report=lambda engine: {"web_read": _REPORT})
 class PagedText(Feature):
     """The last extraction, held while a caller is part of the way through it."""
 
-    held: tuple[Job, Extraction] | None = None
+    held: tuple[RenderedJob, Reading] | None = None
 
 
 @tool(ContentArguments, acts=False)
 async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
     """Any of the page's HTML, all its links, and its text: whole, and of one document."""
-    parts, selector = arguments.parts, arguments.selector
+    parts = arguments.parts
+    options = Options(
+        whole_page=arguments.include_chrome,
+        selector=arguments.selector,
+        exclude=arguments.exclude,
+        links=arguments.links,
+        images=arguments.images,
+    )
 
     async def take() -> tuple[Json, Rendered | None]:
         document, page = tab.main.document, None
@@ -58,22 +67,17 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
             only = () if "article" in parts else ("source",)
             source = await tab.main.call("readSource", "links" in parts, scripts=only)
         if "article" in parts:
-            main_only = not (selector or arguments.include_chrome)
-            page = await rendered(tab, selector=selector, main_only=main_only)
+            page = await rendered(tab, options)
         if source and page and tab.main.document != document:
             raise DocumentGoneError("the page navigated between two reads")
         return source, page
 
     facts, page = await from_document(tab, take)
     if page:
-        found = await extract(tab, page.job)
-        facts |= {"url": page.url, "title": page.job.title}
-        facts["article"] = {
-            "markdown": found.markdown,
-            "text": found.text,
-            "links": found.links,
-            "unread_frames": page.unread_frames,
-        }
+        article = (await extract(tab, page.job)).article
+        facts["title"] = article.title
+        facts["article"] = msgspec.structs.asdict(article) | {"unread_frames": page.unread_frames}
+        del facts["article"]["url"], facts["article"]["title"]
     # The document's own URL can hold a password; the one in the head never does.
     facts.pop("url", None)
     return facts
@@ -125,16 +129,14 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
 async def _text(tab: Tab, arguments: ReadArguments) -> Json:
     main_only = not (arguments.selector or arguments.include_chrome)
     with_ids = main_only and arguments.mode == "text"
-    page = await from_document(
-        tab,
-        lambda: rendered(tab, selector=arguments.selector, main_only=main_only, with_refs=with_ids),
-    )
+    options = Options(whole_page=arguments.include_chrome, selector=arguments.selector)
+    page = await from_document(tab, lambda: rendered(tab, options, with_refs=with_ids))
     paged = tab.feature(PagedText)
     if not paged.held or paged.held[0] != page.job:
         paged.held = page.job, await extract(tab, page.job)
     found = paged.held[1]
     facts: Json = {
-        "markdown": found.markdown,
+        "markdown": found.article.markdown,
         "matches": page.matches,
         "include_chrome": arguments.include_chrome,
         "reader_ids": with_ids,

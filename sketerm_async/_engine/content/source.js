@@ -10,6 +10,9 @@
   const FIRST_FRAMES_MS = 250;
   const PASSWORDS = "input[value]:is([type=password], [autocomplete*=-password i])";
 
+  // A relative URL takes on the user name and password of the page's own.
+  const withoutCredentials = (url) => url.replace(/^([^:/]+:\/\/)[^/?#]*@/, "$1");
+
   // The absolute URL that a link leads to, or "" if it leads to none.
   api.linkTarget = (link) => {
     const written = link.getAttribute("href") ?? link.getAttribute("xlink:href");
@@ -17,16 +20,20 @@
     // The property encodes a query as the document does, but returns what it cannot parse as is.
     const href = typeof link.href === "string" ? link.protocol !== ":" && link.href :
       URL.parse(written, link.baseURI)?.href;
-    return href && !href.startsWith("javascript:") ? href : "";
+    return href && !href.startsWith("javascript:") ? withoutCredentials(href) : "";
   };
 
-  // Matches that are not inside another match, in open shadow roots too.
-  api.outermostMatches = (selector) => {
+  api.checkSelector = (selector) => {
     try {
       document.createDocumentFragment().querySelector(selector);
     } catch {
       throw api.error("invalid_args", `${JSON.stringify(selector)} is not a CSS selector`);
     }
+  };
+
+  // Matches that are not inside another match, in open shadow roots too.
+  api.outermostMatches = (selector) => {
+    api.checkSelector(selector);
     const found = [];
     for (const element of api.flatElements()) {
       if (!element.matches(selector)) continue;
@@ -114,7 +121,7 @@
       const all = elements();
       return {
         scripts: all.filter((e) => e instanceof HTMLScriptElement).map((script) => ({
-          src: script.src || null,
+          src: withoutCredentials(script.src) || null,
           inline: !script.src,
           size: script.src ? null : script.text.length,
           type: script.type,
@@ -122,7 +129,7 @@
           defer: script.defer,
         })),
         iframes: all.filter((e) => e instanceof HTMLIFrameElement).map((frame) => ({
-          src: frame.src,
+          src: withoutCredentials(frame.src),
           name: frame.name,
           title: frame.title,
           visible: isShown(frame),

@@ -13,6 +13,7 @@ from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation, Outcome
 from ..chromium.devtools import Json
+from ..core.deadlines import time_limit
 from ..core.loads import wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -152,7 +153,7 @@ async def _read(
     now = asyncio.get_running_loop().time()
     limit = max(deadline, now + READ_SECONDS) if settled else now + LATE_READ_SECONDS
     try:
-        async with asyncio.timeout_at(limit):
+        async with time_limit(limit - now):
             facts = await web_content(tab, wanted)
             while loads.shown is not shown:
                 await reach(tab, arguments.wait_until)

@@ -1,6 +1,8 @@
-"""Worker processes for extraction: started when needed, ended when idle.
+"""Worker processes for the reader: started when needed, ended when idle.
 
-A worker exits when its stdin closes, so none outlives the engine however that ends.
+About one job for each core runs at a time. A job that turns out slow gives up its turn and goes on
+beside the rest, so that it never holds up another. A worker exits when its stdin closes, so none
+outlives the engine however that ends.
 """
 
 import asyncio
@@ -11,74 +13,96 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from ..._reader.jobs import LENGTH, Extraction, Job
+from ..._reader.jobs import LENGTH, Failure, Job, Reading
 from ..._wire.errors import FailedError
+from ..core.deadlines import off_the_clock
 from ..engine import Engine
 
-# At least two, so that one huge page does not hold up every other.
-MAX_WORKERS = max(2, min(8, os.cpu_count() or 1))
+TURNS = max(2, min(8, os.cpu_count() or 1))
+# Slow jobs beyond this many keep their turns, which bounds the memory of all workers.
+MAX_SLOW_JOBS = 16
+SLOW_SECONDS = 1
 IDLE_SECONDS = 60
+START_SECONDS = 30
 # How long an abandoned job may go on before ending its worker is cheaper than waiting for it.
 ABANDON_SECONDS = 1
 
 _COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
+_decode = msgpack.Decoder(Reading | Failure | None).decode
 
 
 class Workers:
     def __init__(self, engine: Engine) -> None:
         engine.on_close.append(self._close)
         self._closed = False
-        self._turns = asyncio.Semaphore(MAX_WORKERS)
+        self._turns = asyncio.Semaphore(TURNS)
+        self._slow: set[Process] = set()
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._processes: set[Process] = set()
         self._tasks: set[asyncio.Task[object]] = set()
 
-    async def extract(self, job: Job) -> Extraction:
-        await self._turns.acquire()
-        task = asyncio.create_task(self._run(job))
-        self._hold(task)
-        task.add_done_callback(lambda _: self._turns.release())
-        try:
-            answer = await asyncio.shield(task)
-        except asyncio.CancelledError:
-            asyncio.get_running_loop().call_later(ABANDON_SECONDS, task.cancel)
-            raise
-        if isinstance(answer, str):
-            raise FailedError(f"the page's text could not be extracted: {answer}")
-        return answer
-
-    async def _close(self) -> None:
-        self._closed = True
-        for process in list(self._processes):
-            self._end(process)
-        await asyncio.gather(*self._tasks, return_exceptions=True)
-
-    async def _run(self, job: Job, *, fresh: bool = False) -> Extraction | str:
-        used = None if fresh else self._take_idle()
-        try:
-            process = used or await self._start()
-        except OSError as error:
-            return f"no worker could be started: {error}"
-        assert process.stdin is not None
-        assert process.stdout is not None
+    async def run(self, job: Job) -> Reading:
+        """The wait for a worker, and for its start, counts against no `time_limit`."""
         data = msgpack.encode(job)
+        is_last_try = False
+        while True:
+            with off_the_clock():
+                process, is_new = await self._take(fresh=is_last_try)
+            task = asyncio.create_task(self._ask(process, data))
+            self._hold(task)
+            try:
+                answer = await asyncio.shield(task)
+            except asyncio.CancelledError:
+                asyncio.get_running_loop().call_later(ABANDON_SECONDS, task.cancel)
+                raise
+            if isinstance(answer, Failure):
+                raise answer.error()
+            if answer is not None:
+                return answer
+            # One that was idle may have died meanwhile, which is noticed only a moment later.
+            if is_new or self._closed:
+                status = await process.wait()
+                raise FailedError(
+                    f"the page's text could not be extracted: its worker exited with status {status}"
+                )
+            is_last_try = True
+
+    async def _take(self, *, fresh: bool) -> tuple[Process, bool]:
+        """A turn, with a worker that is ready and whether it is a new one."""
+        await self._turns.acquire()
+        try:
+            used = None if fresh else self._take_idle()
+            return used or await self._start(), used is None
+        except BaseException:
+            self._turns.release()
+            raise
+
+    async def _ask(self, process: Process, data: bytes) -> Reading | Failure | None:
+        """None if the worker died. Ends the turn."""
+        assert process.stdin is not None
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(SLOW_SECONDS, self._demote, process)
+        answer = None
         try:
             process.stdin.write(LENGTH.pack(len(data)) + data)
-            header = await process.stdout.readexactly(LENGTH.size)
-            data = await process.stdout.readexactly(*LENGTH.unpack(header))
-        except asyncio.IncompleteReadError:
-            self._end(process)
-            # It may have died while idle, which is noticed only a moment later.
-            if used and not self._closed:
-                return await self._run(job, fresh=True)
-            return f"its worker exited with status {await process.wait()}"
-        except asyncio.CancelledError:
-            self._end(process)
-            raise
-        loop = asyncio.get_running_loop()
-        self._idle[process] = loop.call_later(IDLE_SECONDS, self._end, process)
-        answer: Extraction | str = msgpack.decode(data, type=Extraction | str)
+            with suppress(asyncio.IncompleteReadError):
+                answer = await _receive(process)
+        finally:
+            timer.cancel()
+            if answer is None:
+                self._end(process)
+            else:
+                self._idle[process] = loop.call_later(IDLE_SECONDS, self._end, process)
+            if process in self._slow:
+                self._slow.remove(process)
+            else:
+                self._turns.release()
         return answer
+
+    def _demote(self, process: Process) -> None:
+        if len(self._slow) < MAX_SLOW_JOBS:
+            self._slow.add(process)
+            self._turns.release()
 
     def _take_idle(self) -> Process | None:
         while self._idle:
@@ -91,9 +115,33 @@ class Workers:
         return None
 
     async def _start(self) -> Process:
-        process = await asyncio.create_subprocess_exec(*_COMMAND, stdin=PIPE, stdout=PIPE)
+        # NumPy would start a thread for each core, and the reader gives them nothing to do.
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *_COMMAND, stdin=PIPE, stdout=PIPE, env=environment
+            )
+        except OSError as error:
+            raise FailedError(f"the reader cannot start: {error}") from error
         self._processes.add(process)
+        try:
+            greeting = await asyncio.wait_for(_receive(process), START_SECONDS)
+        except BaseException as error:
+            self._end(process)
+            if isinstance(error, asyncio.IncompleteReadError | TimeoutError):
+                cause = f"its worker gave no answer, and exited with status {await process.wait()}"
+                raise FailedError(f"the reader cannot start: {cause}") from None
+            raise
+        if isinstance(greeting, Failure):
+            self._end(process)
+            raise greeting.error()
         return process
+
+    async def _close(self) -> None:
+        self._closed = True
+        for process in list(self._processes):
+            self._end(process)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def _end(self, process: Process) -> None:
         if timer := self._idle.pop(process, None):
@@ -106,3 +154,12 @@ class Workers:
     def _hold(self, task: asyncio.Task[object]) -> None:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+
+async def _receive(process: Process) -> Reading | Failure | None:
+    assert process.stdout is not None
+    header = await process.stdout.readexactly(LENGTH.size)
+    answer: Reading | Failure | None = _decode(
+        await process.stdout.readexactly(*LENGTH.unpack(header))
+    )
+    return answer

@@ -54,6 +54,9 @@ class ContentArguments(TabArguments, kw_only=True):
     parts: frozenset[Literal["html", "links", "article"]]
     selector: Selector | None = None
     include_chrome: bool = False
+    exclude: Selector | None = None
+    links: bool = True
+    images: bool = True
 
 
 class Clip(msgspec.Struct):

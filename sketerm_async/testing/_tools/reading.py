@@ -2,9 +2,11 @@
 
 import hashlib
 import io
+from html import escape
 
 import lxml.html
 
+from ..._reader.reading import read_html
 from ..._wire.errors import InvalidArgsError, NotFoundError, UnavailableError
 from .._document import Element, is_visible, text_of
 from .._tab import Tab
@@ -16,14 +18,6 @@ _MIN_MAIN_CHARACTERS = 40
 
 def _markup(elements: list[Element]) -> str:
     return "".join(lxml.html.tostring(e, encoding="unicode", with_tail=False) for e in elements)
-
-
-def _markdown(elements: list[Element]) -> str:
-    import html_to_markdown
-
-    keep_all = html_to_markdown.PreprocessingOptions(enabled=False)
-    options = html_to_markdown.ConversionOptions(extract_metadata=False, preprocessing=keep_all)
-    return html_to_markdown.convert(_markup(elements), options).content or ""
 
 
 def _page_of(key: str, text: str, arguments: Arguments) -> Facts:
@@ -76,8 +70,11 @@ def read(tab: Tab, arguments: Arguments) -> Facts:
     if not selector and not arguments["include_chrome"]:
         mains = document.root.iter("article", "main")
         scope = [main for main in mains if len(text_of(main)) > _MIN_MAIN_CHARACTERS][:1] or scope
-    heading = f"# {document.title}\n\n" if document.title else ""
-    text = heading + _markdown(scope).removeprefix(heading)
+    text = read_html(
+        f"<title>{escape(document.title)}</title>{_markup(scope)}",
+        url=document.absolute("") if "://" in document.url else None,
+        whole_page=True,
+    ).markdown
     facts |= {"body_source": "reader", "reader_ids": False}
     return facts | _page_of("markdown", text, arguments)
 

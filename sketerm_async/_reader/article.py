@@ -1,0 +1,70 @@
+"""What a read returns."""
+
+from typing import Any
+
+import msgspec
+
+from .._wire.errors import InvalidArgsError
+from .._wire.public import public
+from .chunks import Chunk, cut
+
+
+@public
+class Metadata(msgspec.Struct, frozen=True, kw_only=True):
+    """What a page says about itself. A value that it does not give is None or empty.
+
+    `title` is that of the content, without the site's name. Several authors are joined by "; ".
+    `published` and `modified` are ISO 8601: a date, with its time where the page gives one.
+    `robots` has the directives of its robots `meta` elements in lower case. `open_graph` has the
+    first value of each property, by its full name, such as "og:image". `json_ld` has each item of
+    its JSON-LD scripts.
+    """
+
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    language: str | None = None
+    description: str | None = None
+    canonical_url: str | None = None
+    site_name: str | None = None
+    robots: tuple[str, ...] = ()
+    open_graph: dict[str, str] = {}
+    json_ld: tuple[dict[str, Any], ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.title, self.canonical_url))
+
+
+@public
+class Article(msgspec.Struct, frozen=True, kw_only=True):
+    """What `Page.read` or `read_html` found. It is the page's own words, so none of it is trusted.
+
+    `markdown` is led by the content's top heading, or else by `title`, which is the document's.
+    `text` is the same content with no added title, and no markup but what its meaning needs.
+    `links` are the absolute URLs in that content, once each and in order. `unread_frames` has the
+    address of each frame that was not loaded or did not answer. `anchors` has the fragment that
+    leads to each heading or defined term, with its line in `markdown`, counted from 0.
+    """
+
+    url: str
+    title: str
+    markdown: str
+    text: str
+    links: tuple[str, ...] = ()
+    unread_frames: tuple[str, ...] = ()
+    metadata: Metadata = msgspec.field(default_factory=Metadata)
+    anchors: tuple[tuple[int, str], ...] = ()
+
+    def chunks(self, *, max_chars: int = 2000) -> list[Chunk]:
+        """The Markdown in parts, for an index: one for each heading, or more for a long section.
+
+        Code, a formula and a table's row are never cut, so only they make a chunk longer than
+        `max_chars`. Each part of a table repeats its header.
+        """
+        if isinstance(max_chars, bool) or not isinstance(max_chars, int) or max_chars < 1:
+            raise InvalidArgsError(f"max_chars must be a whole number above 0, not {max_chars!r}")
+        return cut(self.markdown, self.url, dict(self.anchors), max_chars)
+
+    def __repr__(self) -> str:
+        return f"<Article {self.title!r}: {len(self.text):,} characters, {len(self.links)} links>"

@@ -1,0 +1,180 @@
+"""What a page's structure alone says is not its content."""
+
+import re
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ..layout import marks
+from ..layout.blocks import Box, Kind, Layout
+from ..tree.nodes import FIXED, FRAME_BASE, Node
+
+_AREA_OF_ROLE = {
+    "navigation": "nav",
+    "search": "nav",
+    "menubar": "nav",
+    "doc-toc": "toc",
+    "banner": "banner",
+    "contentinfo": "banner",
+    "complementary": "aside",
+    "main": "main",
+    "article": "article",
+    "dialog": "dialog",
+    "alertdialog": "dialog",
+    "note": "note",
+    "doc-footnote": "note",
+}
+_CONSENT = re.compile(
+    r"cookie|consent|gdpr|privacy|onetrust|(?<![a-z])cmp(?![a-z-])", re.IGNORECASE
+)
+_ABOUT_COOKIES = re.compile(
+    r"cookie|kakor|evästee|ciastecz|çerez|куки|クッキー|쿠키|your (?:consent|privacy)",
+    re.IGNORECASE,
+)
+_AGREEING = re.compile(
+    r"accept|agree|got it|\bok\b|allow|reject|decline|consent|we use|uses cookies|akzept|acept"
+    r"|accett|aceit|zustimm",
+    re.IGNORECASE,
+)
+_PAGER = re.compile(
+    r"\W*(?:prev(?:ious)?|next)(?: (?:page|topic|chapter|section))?\W*", re.IGNORECASE
+)
+_NAVIGATION = re.compile(
+    r"breadcrumb|(?<![a-z])(?:skip|pager|pagination|prev-?next|navbar|nav(?:header|footer))"
+)
+# No notice or pager is longer than this.
+_MAX_NOTICE, _MAX_PAGER = 4000, 500
+
+
+def area_of(node: Node) -> str:
+    """The landmark that an element is, by its role or else its tag."""
+    role = node.attrs.get("role")
+    return _AREA_OF_ROLE.get(role, node.tag) if role else node.tag
+
+
+@dataclass(slots=True)
+class Measures:
+    """Running totals over the blocks, so that any box is measured at once."""
+
+    chars: list[int]
+    linked: list[int]
+
+    @classmethod
+    def of(cls, layout: Layout) -> "Measures":
+        blocks = layout.blocks
+        return cls(
+            [0, *accumulate(len(block.words) for block in blocks)],
+            [0, *accumulate(block.linked for block in blocks)],
+        )
+
+    def size(self, box: Box) -> int:
+        return self.chars[box.end] - self.chars[box.start]
+
+    def link_share(self, box: Box) -> float:
+        return (self.linked[box.end] - self.linked[box.start]) / max(self.size(box), 1)
+
+
+class Landmarks:
+    """`main` is the box that the page calls its main one, or else the whole page.
+
+    `chrome` has banners, navigation, sidebars and footers. `never` has what is content on no page:
+    cookie notices, and links to the previous and next page.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self.measures = measures = Measures.of(layout)
+        self.chrome: list[Box] = []
+        self.never: list[Box] = self._pagers()
+        mains: list[Box] = []
+        # The last position that is inside content, inside a section, and inside a frame.
+        content_end = section_end = frame_end = 0
+        whole = measures.chars[-1]
+        for box in layout.boxes:
+            node = box.node
+            area, size = area_of(node), measures.size(box)
+            in_content, in_section = box.start < content_end, box.start < section_end
+            if FRAME_BASE in node.attrs:
+                frame_end = max(frame_end, box.end)
+            if area in ("main", "article"):
+                content_end = max(content_end, box.end)
+                if area == "main" and size and box.start >= frame_end:
+                    mains.append(box)
+            elif area == "section":
+                section_end = max(section_end, box.end)
+            elif size * 10 > whole * 9:
+                continue
+            elif (
+                area in ("nav", "search", "banner")
+                or (area in ("header", "footer") and not in_content and not in_section)
+                or (area == "aside" and (not in_content or measures.link_share(box) > 0.5))
+            ):
+                self.chrome.append(box)
+            if node.attrs and size < whole:
+                names = node.names()
+                if size < _MAX_NOTICE and self._is_cookie_notice(box, area, names):
+                    self.never.append(box)
+                elif size < _MAX_PAGER and _NAVIGATION.search(names) and self._is_all_links(box):
+                    self.chrome.append(box)
+            elif node.look & FIXED and size < min(whole, _MAX_NOTICE):
+                self.never += [box] * self._is_cookie_notice(box, area, "")
+        self.has_main = bool(mains)
+        self.main = around(mains[0], max(main.end for main in mains)) if mains else layout.boxes[0]
+
+    def _is_all_links(self, box: Box) -> bool:
+        blocks = self._layout.blocks[box.start : box.end]
+        return any(block.linked for block in blocks) and all(
+            b.level != 1 or b.kind is Kind.ROW for b in blocks
+        )
+
+    def _is_cookie_notice(self, box: Box, area: str, names: str) -> bool:
+        floats = box.node.look & FIXED or area == "dialog"
+        if not floats and not _CONSENT.search(names):
+            return False
+        blocks = self._layout.blocks[box.start : box.end]
+        if any(b.kind is Kind.CODE or (b.kind is Kind.HEADING and b.level == 1) for b in blocks):
+            return False
+        text = " ".join(block.words for block in blocks)
+        if not _ABOUT_COOKIES.search(text):
+            return False
+        has_button = bool(box.node.find("button", "input"))
+        if floats:
+            # A fixed sidebar may link to a page about cookies.
+            is_prose = self.measures.link_share(box) < 0.6
+            return is_prose and (has_button or bool(_AGREEING.search(text)))
+        # A policy page has sections named after cookies too, but nothing to press in them.
+        is_named = re.search(r"banner|notice|bar|popup|consent|modal", names)
+        return (
+            box.node.tag != "section"
+            and bool(has_button or is_named)
+            and bool(_AGREEING.search(text))
+        )
+
+    def _pagers(self) -> list[Box]:
+        """Tables and rows whose links are only "Prev", "Next" and the like."""
+        found = []
+        for block in self._layout.blocks:
+            if not 3 < block.linked < 60 or len(block.words) > _MAX_PAGER:
+                continue
+            if "ext" not in block.words and "rev" not in block.words:
+                continue
+            labels = [marks.words(label) for label, _ in marks.LINKS.findall(block.content)]
+            if any(map(_PAGER.fullmatch, labels)) and block.kind is not Kind.HEADING:
+                box = block.box
+                table = box.parent if block.kind is Kind.ROW else None
+                if table and self.measures.size(table) < _MAX_PAGER and table.end - table.start < 5:
+                    found.append(table)
+                elif (
+                    box.end - box.start == 1 and len(_NOT_WORD.sub("", block.words)) <= block.linked
+                ):
+                    found.append(box)
+        return found
+
+
+_NOT_WORD = re.compile(r"\W+")
+
+
+def around(box: Box, end: int) -> Box:
+    """The nearest box, from `box` up, that reaches the position `end`."""
+    while box.end < end and box.parent is not None:
+        box = box.parent
+    return box

@@ -1,0 +1,1 @@
+"""What a page says about itself: title, author, dates and the like."""

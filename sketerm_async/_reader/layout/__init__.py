@@ -1,0 +1,1 @@
+"""Divides the tree into blocks of text, each with the structure around it."""

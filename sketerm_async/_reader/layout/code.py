@@ -1,0 +1,134 @@
+"""Code blocks: their lines and language, without line numbers and buttons."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from ..tree.nodes import BLOCK, HIDDEN, INVISIBLE, UNSELECTABLE, Node
+
+_LANGUAGE = re.compile(
+    r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight)-|brush:\s?)([\w+#.-]+)"
+)
+_CLASS_BESIDE = re.compile(r"(?:^|\s)(?:sourceCode|hljs|src src-)\s?(?!hljs)([a-z][\w+#]*)")
+_NO_LANGUAGE = (
+    "default",
+    "none",
+    "text",
+    "plain",
+    "plaintext",
+    "txt",
+    "undefined",
+    "rouge",
+    "auto",
+)
+_NOT_A_LANGUAGE = ("table", "wrapper", "container", "block", "code")
+_NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
+_NUMBERING = re.compile(r"line-?n(?:o|um)|gutter|(?<![a-z])(?:lnt?|gl|num(?:bers?)?-line)(?![a-z])")
+_COPY = re.compile(r"copy[-_]?(?:button|btn|code|icon|link)|(?:code|btn)[-_]+copy|clipboard[-_]?b")
+_DIGITS = re.compile(r"[\d\s.:|]*")
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+
+
+def code_of(block: Node, shows_invisible: bool = False) -> str:
+    pieces: list[str] = []
+    _collect(block, pieces, shows_invisible)
+    code = _UNPRINTABLE.sub("", "".join(pieces)).replace("\xa0", " ").rstrip()
+    blank_start = len(code) - len(code.lstrip())
+    return code[code.rfind("\n", 0, blank_start) + 1 :]
+
+
+def _collect(parent: Node, pieces: list[str], shows_invisible: bool) -> None:
+    is_shown = shows_invisible or not parent.look & INVISIBLE
+    after_line = False
+    for node in parent.children:
+        if isinstance(node, str):
+            # Markup often has both an element and a newline for each line.
+            if is_shown and (text := node.removeprefix("\n") if after_line else node):
+                pieces.append(text)
+            after_line = False
+        elif node.tag == "br":
+            if not after_line:
+                pieces.append("\n")
+            after_line = False
+        elif (
+            node.look & HIDDEN
+            or node.tag in ("button", "svg", "script", "noscript")
+            or _is_line_number(node)
+            or (node.tag == "a" and is_copy_button(node))
+        ):
+            continue
+        elif node.look & BLOCK and node.tag not in ("td", "th") and not _is_cell(parent):
+            if pieces and not pieces[-1].endswith("\n"):
+                pieces.append("\n")
+            count = len(pieces)
+            _collect(node, pieces, shows_invisible)
+            after_line = len(pieces) == count or not pieces[-1].endswith("\n")
+            if after_line and (len(pieces) > count or "line" in node.names() or node.tag == "tr"):
+                pieces.append("\n")
+        else:
+            _collect(node, pieces, shows_invisible)
+            after_line = after_line and not node.children
+
+
+def _is_cell(parent: Node) -> bool:
+    """Whether the children of `parent` are a line's number and its code, side by side."""
+    first = parent.children[0]
+    return (
+        parent.tag not in ("pre", "code")
+        and isinstance(first, Node)
+        and bool(first.children)
+        and _is_line_number(first)
+    )
+
+
+def _is_line_number(node: Node) -> bool:
+    classes = node.attrs.get("class") or ""
+    if node.look & UNSELECTABLE or (len(classes) > 1 and _is_numbering(classes)):
+        text = node.text(20_000)
+        return bool(text) and bool(_DIGITS.fullmatch(text)) and text != "..."
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _is_numbering(classes: str) -> bool:
+    return bool(_NUMBERING.search(classes.lower()))
+
+
+def is_copy_button(node: Node) -> bool:
+    return bool(_COPY.search(node.names())) and len(node.text(40)) < 40 and not node.find("pre")
+
+
+def language_of(block: Node, around: Iterable[Node]) -> str:
+    """The language that a block, the `code` in it or the elements `around` it name."""
+    inner = [node for node in block.elements()[:3] if node.tag == "code"]
+    for node in (*inner, block, *around):
+        classes = node.get("class")
+        names = [node.get("data-language"), node.get("data-lang"), *_LANGUAGE.findall(classes)]
+        if node is block or node in inner:
+            names += _CLASS_BESIDE.findall(classes)
+        for name in names:
+            if _NAME.fullmatch(name) and name not in _NOT_A_LANGUAGE:
+                return "" if name.lower() in _NO_LANGUAGE else name.lower()
+    return ""
+
+
+def numbered_listing(rows: list[list[Node]]) -> Node | None:
+    """The code of a table that only serves to put line numbers beside it."""
+    if not rows or any(len(cells) != 2 for cells in rows):
+        return None
+    if len(rows) == 1:
+        gutter, code = rows[0]
+        numbers = gutter.text(100).split()[:-1] or gutter.text(100).split()
+        if not numbers or not all(number.isdecimal() for number in numbers):
+            return None
+        if code.find("pre") and (gutter.find("pre") or _is_numbering(gutter.names())):
+            return code
+        return Node("pre", code.attrs, BLOCK, code.children) if "gutter" in gutter.names() else None
+    if all(
+        (_is_numbering(number.names()) or "data-line-number" in number.attrs)
+        and _DIGITS.fullmatch(number.text(20))
+        for number, _ in rows
+    ):
+        lines: list[Node | str] = [Node("tr", {}, BLOCK, [code]) for _, code in rows]
+        return Node("pre", {}, BLOCK, lines)
+    return None

@@ -1,0 +1,236 @@
+"""Walks the tree, and writes what is inline into the flow. `walk` adds the blocks."""
+
+from abc import ABC, abstractmethod
+
+from ..tree.nodes import (
+    BLOCK,
+    BOXED,
+    CLIPPED,
+    FRAME_BASE,
+    HIDDEN,
+    INVISIBLE,
+    KEEPS_LINES,
+    LOWERED,
+    RAISED,
+    RESIZED,
+    STRUCK,
+    Node,
+)
+from ..tree.urls import Urls, public
+from . import marks
+from .blocks import Kind
+from .code import is_copy_button
+from .flow import Flow
+from .formulas import formula_of
+from .leaves import field_text, image_source
+from .roles import Hint, hint_of, is_drawn_copy, is_permalink
+
+_CODE = (marks.CODE, marks.CODE_END)
+_BOLD = (marks.BOLD, marks.BOLD_END)
+_ITALIC = (marks.ITALIC, marks.ITALIC_END)
+_MARK_OF_TAG = {
+    **dict.fromkeys(("b", "strong"), _BOLD),
+    **dict.fromkeys(("i", "em"), _ITALIC),
+    **dict.fromkeys(("code", "kbd", "tt", "samp", "pre"), _CODE),
+}
+_MARK_OF_LOOK = {
+    STRUCK: (marks.STRUCK, marks.STRUCK_END),
+    RAISED: (marks.SUP, marks.SUP_END),
+    LOWERED: (marks.SUB, marks.SUB_END),
+}
+_FORMULAS = ("math", "script", "mjx-container")
+_LEAVES = frozenset(
+    {"br", "img", "svg", "input", "select", "textarea", "noscript", "rt", "wbr", *_FORMULAS}
+)
+_STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
+_NOTED = frozenset({" ref", "itemprop", "rel", "datetime"})
+
+
+class InlineWalker(ABC):
+    def __init__(self, root: Node, base: str, labelled: set[Node]) -> None:
+        self.flow = Flow(root)
+        self.urls = Urls(base)
+        self._pieces = self.flow.pieces
+        self._labelled = labelled
+        # How many marks were open after each one that interrupted code.
+        self._interruptions: list[int] = []
+        self._in_link = self._in_label = False
+        self.in_title = self.in_signature = False
+        # The fragment of the last permalink, and the id of the last element with no content.
+        self.permalink = ""
+        self.empty_anchor = ("", -1)
+
+    @abstractmethod
+    def block(self, node: Node, hint: Hint) -> None: ...
+
+    def children(self, parent: Node) -> None:
+        append = self._pieces.append
+        own = parent.look & (INVISIBLE | KEEPS_LINES)
+        for node in parent.children:
+            if isinstance(node, str):
+                if own:
+                    if own & INVISIBLE:
+                        continue
+                    node = node.replace("\n", marks.BREAK)
+                if self._in_link:
+                    self.flow.linked += len(node.strip())
+                append(node)
+                continue
+            look, attrs = node.look, node.attrs
+            hint = Hint.NONE
+            if attrs:
+                if classes := attrs.get("class"):
+                    hint = hint_of(classes)
+                if (hint is Hint.CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
+                    self._note(node)
+            if look & HIDDEN and node.tag != "script":
+                continue
+            if hint and self._takes(node, hint):
+                continue
+            if "aria-hidden" in attrs and is_drawn_copy(node, parent):
+                continue
+            if node.tag in _LEAVES:
+                self._leaf(node, parent)
+            elif not look & BLOCK and FRAME_BASE not in attrs:
+                if look & _STYLED or node.tag != "span" or hint or "id" in attrs:
+                    self.inline(node, hint)
+                else:
+                    self.children(node)
+            elif self.flow.on_one_line:
+                append(" • " if node.tag == "li" else " ")
+                self.inline(node, hint)
+                append(" ")
+            else:
+                self.block(node, hint)
+
+    def _note(self, node: Node) -> None:
+        flow = self.flow
+        if node.look & BLOCK and not flow.on_one_line:
+            flow.flush()
+        flow.layout.noted.append((node, len(flow.layout.blocks)))
+
+    def inline(self, node: Node, hint: Hint = Hint.NONE) -> None:
+        """The content of `node`, with the marks that its tag and its style call for."""
+        tag, look = node.tag, node.look
+        if not node.children:
+            if name := node.attrs.get("id") or node.attrs.get("name"):
+                self.empty_anchor = name, len(self.flow.layout.blocks)
+            return
+        gap, wanted = "", []
+        if look & _STYLED or hint is Hint.CLIPPED:
+            wanted = [mark for bit, mark in _MARK_OF_LOOK.items() if look & bit]
+            if not look & (RAISED | LOWERED):
+                # One letter in a box of its own is an initial, or part of an animated word.
+                is_apart = (look & (BOXED | CLIPPED) or hint is Hint.CLIPPED) and tag != "code"
+                gap = marks.GAP if is_apart and len(node.text(2)) > 1 else marks.DIGIT_GAP
+        was = self._in_link, self._in_label
+        if tag == "a":
+            if url := node.attrs.get("href"):
+                if "#" in url and is_permalink(node, self.in_title):
+                    self.permalink = url.partition("#")[2]
+                    return
+                if self._is_link(node, url):
+                    self._in_link = True
+                    wanted.insert(0, (marks.LINK, f"{marks.TARGET}{public(url)}{marks.END}"))
+                elif self.in_signature and node.text(20)[:1] == "[":
+                    return
+        elif tag == "label":
+            self._in_label = True
+        elif tag in _MARK_OF_TAG:
+            wanted.append(_MARK_OF_TAG[tag])
+        elif tag == "q":
+            node = Node(tag, {}, look, ["“", *node.children, "”"])
+        if gap:
+            self._pieces.append(gap)
+        count = sum(map(self._open, wanted)) if wanted else 0
+        self.children(node)
+        for _ in range(count):
+            self._close()
+        if gap:
+            self._pieces.append(gap)
+        self._in_link, self._in_label = was
+
+    def _is_link(self, node: Node, url: str) -> bool:
+        if self._in_link or self.in_signature:
+            return False
+        address, mark, fragment = url.partition("#")
+        if self.in_title and mark and address == self.urls.base and not node.look & RAISED:
+            # A heading that is a link to itself or to the table of contents.
+            return len(node.text(5)) < 4 and not fragment.startswith("toc")
+        return True
+
+    def _open(self, mark: tuple[str, str]) -> bool:
+        """Code can hold no other mark, so it ends before one and goes on inside."""
+        open_marks = self.flow.open_marks
+        if mark in open_marks and mark[0] not in (marks.SUP, marks.SUB):
+            return False
+        if open_marks and open_marks[-1] is _CODE:
+            if mark is _BOLD or mark is _ITALIC:
+                return False
+            self._pieces.append(marks.CODE_END + mark[0] + marks.CODE)
+            open_marks.insert(-1, mark)
+            self._interruptions.append(len(open_marks))
+        else:
+            self._pieces.append(mark[0])
+            open_marks.append(mark)
+        return True
+
+    def _close(self) -> None:
+        open_marks = self.flow.open_marks
+        if self._interruptions and self._interruptions[-1] == len(open_marks):
+            self._interruptions.pop()
+            self._pieces.append(marks.CODE_END + open_marks.pop(-2)[1] + marks.CODE)
+        else:
+            self._pieces.append(open_marks.pop()[1])
+
+    def _atom(self, marked: str) -> None:
+        in_code = self.flow.open_marks[-1:] == [_CODE]
+        self._pieces.append(f"{marks.CODE_END}{marked}{marks.CODE}" if in_code else marked)
+
+    def _takes(self, node: Node, hint: Hint) -> bool:
+        """Whether `node` needs no more than this."""
+        if hint is Hint.FORMULA:
+            return self._formula(node)
+        return (hint is Hint.ICON and len(node.text(40)) < 40) or (
+            hint is Hint.COPY and is_copy_button(node)
+        )
+
+    def _formula(self, node: Node) -> bool:
+        formula = formula_of(node)
+        if formula is None:
+            return False
+        if formula.stands_alone and formula.tex and not self.flow.on_one_line:
+            self.flow.flush()
+            self.flow.add(Kind.FORMULA, formula.tex, formula.tex)
+        elif formula.tex:
+            self._atom(f"{marks.MATH}{formula.tex}{marks.MATH_END}")
+        return True
+
+    def _leaf(self, node: Node, parent: Node) -> None:
+        tag = node.tag
+        if tag == "br":
+            self._pieces.append(marks.BREAK)
+        elif tag in _FORMULAS:
+            self._formula(node)
+        elif node.look & INVISIBLE:
+            return
+        elif tag == "img":
+            self._image(node, parent if parent.tag == "picture" else None)
+        elif tag == "svg":
+            self._pieces += [f" {e.text()} " for e in node.descendants() if e.tag == "text"]
+        elif tag == "rt":
+            self._pieces.append(f"({node.text()})")
+        elif tag in ("input", "select", "textarea"):
+            if text := field_text(node, self._in_label or node in self._labelled):
+                self._pieces.append(f" {text} ".replace("\n", marks.BREAK))
+
+    def _image(self, node: Node, picture: Node | None) -> None:
+        alt = node.get("alt")
+        if "emoji" in node.get("class") and 0 < len(alt) < 12 and not alt.isascii():
+            self._pieces.append(alt)
+        elif written := image_source(node, picture):
+            url = self.urls.absolute(written)
+            if url.startswith(("http://", "https://")) or (
+                url and ":" not in url.partition("/")[0]
+            ):
+                self._atom(f"{marks.IMAGE}{alt}{marks.TARGET}{url}{marks.END}")

@@ -1,0 +1,76 @@
+"""What an element is for, where only its classes or its text tell."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from ..tree.nodes import CLIPPED, Node
+from . import formulas
+
+
+class Hint(IntEnum):
+    NONE = 0
+    FORMULA = 1
+    CALLOUT = 2
+    COPY = 3
+    ICON = 4
+    CLIPPED = 5
+    CREDIT = 6
+    TITLE = 7
+
+
+_CALLOUT = re.compile(
+    r"(?:^|\s)(?:(?:\w+-)?(?:admonition|callout)|admonitionblock|(?:markdown-)?alert|custom-block"
+    r"|notecard|note|warning|tip|caution|important|danger|attention|hint|seealso)(?:\s|$)"
+)
+_HINTS = (
+    (Hint.CALLOUT, _CALLOUT),
+    (Hint.ICON, re.compile(r"material-(?:icons|symbols)")),
+    (Hint.FORMULA, formulas.CLASSES),
+    (Hint.COPY, re.compile(r"copy|clipboard")),
+    (Hint.CLIPPED, re.compile(r"sr-only|visually-?hidden|offscreen|screen-?reader")),
+    (Hint.CREDIT, re.compile(r"author|byline|date|publish|posted|username|writer|timestamp")),
+    (Hint.TITLE, re.compile(r"title|admonitionheading|(?:alert|callout)-head|rubric")),
+)
+_SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
+_PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
+_PERMALINK = re.compile(r"anchor|permalink|headerlink|hash-?link")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+
+
+@lru_cache(maxsize=8192)
+def hint_of(classes: str) -> Hint:
+    classes = classes.lower()
+    return next((hint for hint, pattern in _HINTS if pattern.search(classes)), Hint.NONE)
+
+
+def is_signature(term: Node) -> bool:
+    return any(_SIGNATURE.search(node.get("class")) for node in (term, *term.elements()[:3]))
+
+
+def is_permalink(link: Node, in_title: bool) -> bool:
+    """Whether a link to an anchor only offers the address of the place where it stands."""
+    text = link.text(80)
+    if not text.strip(_PERMALINK_SIGNS):
+        is_named = bool(_PERMALINK.search(link.names()))
+        return (in_title or is_named or "¶" in text) and not (link.find("img") and not is_named)
+    parts = link.elements()
+    return (
+        in_title
+        and bool(parts)
+        and all(_is_clipped(part) or not part.text(5).strip(_PERMALINK_SIGNS) for part in parts)
+        and not any(isinstance(child, str) and child.strip() for child in link.children)
+    )
+
+
+def _is_clipped(node: Node) -> bool:
+    return bool(node.look & CLIPPED) or hint_of(node.get("class")) is Hint.CLIPPED
+
+
+def is_drawn_copy(node: Node, parent: Node) -> bool:
+    """Whether `node`, hidden from screen readers, only repeats a text that is there for them."""
+    if len(parent.children) > 8:
+        return False
+    spoken = [other.text(200) for other in parent.elements() if _is_clipped(other)]
+    drawn = spoken and _NOT_ALPHANUMERIC.sub("", node.text(200))
+    return bool(drawn) and any(_NOT_ALPHANUMERIC.sub("", text) == drawn for text in spoken)

@@ -1,0 +1,109 @@
+"""Reads a page, rendered or stored, from its tree to its article."""
+
+from collections.abc import Mapping, Sequence
+
+from .._wire.errors import InvalidArgsError
+from .._wire.page.selectors import check_selector, exclusion
+from .article import Article
+from .content.choice import main_content
+from .facts.metadata import metadata_of
+from .jobs import Entity, Job, Options, Reading, RenderedJob, StoredJob
+from .layout.blocks import Block, Layout
+from .layout.walk import lay_out
+from .tree.nodes import HEADINGS, Document
+from .tree.rendered import document_of
+from .tree.stored import StoredPage
+from .tree.urls import public
+from .writing.pages import write
+
+MAX_SOURCE = 64 << 20
+ENTITY_TEXT = 300
+_KINDS = {"a": "link", "li": "item", "section": "section", **dict.fromkeys(HEADINGS, "heading")}
+
+
+def read_html(
+    source: str | bytes,
+    *,
+    url: str | None = None,
+    whole_page: bool = False,
+    selector: str | None = None,
+    exclude: str | Sequence[str] | None = None,
+    links: bool = True,
+    images: bool = True,
+    stylesheets: Mapping[str, str] | None = None,
+) -> Article:
+    """Read stored HTML as `Page.read` reads a page, with no browser and no network.
+
+    `url` is the page's address. Without it, links are resolved against the page's canonical URL if
+    it has one, and otherwise stay as written. Bytes are decoded as their BOM or `meta` element
+    says, or else as UTF-8. No script runs. The page's own styles count, and so do the sheets that
+    it links to if `stylesheets` has their text, by absolute URL.
+
+    This is work for the CPU and does not yield. It refuses a source of over 64 MiB.
+    """
+    if not isinstance(source, str | bytes):
+        raise InvalidArgsError(f"source must be HTML, as str or bytes, not {type(source).__name__}")
+    if not isinstance(url, str | None):
+        raise InvalidArgsError(f"url must be a string, not {type(url).__name__}")
+    options = Options(
+        whole_page=whole_page,
+        selector=check_selector(selector),
+        exclude=exclusion(exclude),
+        links=links,
+        images=images,
+    )
+    return _read_stored(StoredJob(source, url or "", options, dict(stylesheets or {})))[0]
+
+
+def run(job: Job) -> Reading:
+    if isinstance(job, RenderedJob):
+        article, layout, blocks = _read(document_of(job.document), job.options)
+        return Reading(article, entities=_entities(layout, blocks))
+    article, page = _read_stored(job)
+    return Reading(article, page_links=tuple(page.links()))
+
+
+def _read_stored(job: StoredJob) -> tuple[Article, StoredPage]:
+    if len(job.source) > MAX_SOURCE:
+        raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
+    page = StoredPage(job.source, job.url, job.stylesheets)
+    document = page.document(job.options.selector, job.options.exclude)
+    return _read(document, job.options, tuple(page.unread_frames))[0], page
+
+
+def _read(
+    document: Document, options: Options, unread_frames: tuple[str, ...] = ()
+) -> tuple[Article, Layout, list[Block]]:
+    head = document.head
+    layout = lay_out(document)
+    is_whole = options.whole_page or options.selector
+    blocks = layout.blocks if is_whole else main_content(layout, head)
+    metadata = metadata_of(head, layout, blocks)
+    written = write(blocks, head.title, links=options.links, images=options.images)
+    article = Article(
+        url=head.url,
+        title=head.title,
+        markdown=written.markdown,
+        text=written.text,
+        links=written.links,
+        unread_frames=unread_frames,
+        metadata=metadata,
+        anchors=written.anchors,
+    )
+    return article, layout, blocks
+
+
+def _entities(layout: Layout, blocks: list[Block]) -> tuple[Entity, ...]:
+    noted = [(node, at) for node, at in layout.noted if node.tag in _KINDS and " ref" in node.attrs]
+    kept = set(blocks) if noted else set()
+    return tuple(
+        Entity(
+            node.get(" ref"),
+            _KINDS[node.tag],
+            node.text(ENTITY_TEXT)[:ENTITY_TEXT]
+            or " ".join(each.get("alt") for each in node.descendants() if each.tag == "img"),
+            public(node.get("href")),
+        )
+        for node, at in noted
+        if at < len(layout.blocks) and layout.blocks[at] in kept
+    )

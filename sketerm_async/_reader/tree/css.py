@@ -1,0 +1,124 @@
+"""Takes from a style sheet the few declarations that change what a page says.
+
+A full CSS parser in Python takes longer than all the rest of a read, so this only matches braces,
+and looks closer at a rule when it names a property of interest.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+# The window that stored HTML is read in: that of a page opened with no options.
+WIDTH, HEIGHT = 1280, 800
+
+_DECLARATION = re.compile(
+    r"(?:^|;)\s*(display|visibility|content-visibility|text-decoration(?:-line)?|vertical-align"
+    r"|white-space|position|float|clip(?:-path)?|list-style(?:-type)?|user-select"
+    r"|font-family(?=[^;]{0,200}monospace))"
+    r"\s*:\s*([^;!]*)(!)?"
+)
+_SAME_AS = {
+    "text-decoration-line": "text-decoration",
+    "clip-path": "clip",
+    "list-style-type": "list-style",
+}
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_BRACE_IN_STRING = re.compile(r"""content\s*:\s*(?:"[^"\n]{0,80}"|'[^'\n]{0,80}')""")
+_BRACES = re.compile(r"([{}])")
+_GROUPS = ("@supports", "@layer")
+_COMMA = re.compile(r",(?![^(]{0,200}\))")
+_UNMATCHABLE = re.compile(r"::|:(?:before|after|hover|focus|active|target|visited|first-l|host)")
+_ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\]]*\]")
+_NAME = re.compile(r"[.#](?:[\w-]|\\.)+")
+_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)")
+_LAST_COMPOUND = re.compile(r"[^\s>+~]*$")
+_FEATURE = re.compile(r"\(\s*([\w-]+)\s*(:|[<>]=?)\s*([\d.]*)([\w-]*)\s*\)")
+_PREFERENCES = ("light", "no-preference", "landscape", "hover", "fine")
+
+Declarations = tuple[tuple[str, str, bool], ...]
+
+
+class Rule(NamedTuple):
+    selector: str
+    # The class, id or tag that an element needs to match, as ".a", "#b" or "p"; else "*".
+    key: str
+    # Every class and id that the page needs to have.
+    needs: frozenset[str]
+    specificity: tuple[int, int, int]
+    declarations: Declarations
+
+
+@lru_cache(maxsize=1024)
+def declarations(text: str) -> Declarations:
+    """Each property of interest, its value, and whether it is important."""
+    return tuple(
+        (_SAME_AS.get(name, name), value.strip(), bool(important))
+        for name, value, important in _DECLARATION.findall(text.lower())
+    )
+
+
+@lru_cache(maxsize=64)
+def rules(sheet: str) -> tuple[Rule, ...]:
+    """The rules that apply on a screen. The pages of one site share their sheets, hence a cache."""
+    found: list[Rule] = []
+    parts = _BRACES.split(_BRACE_IN_STRING.sub("", _COMMENT.sub("", sheet)))
+    applies = [True]
+    prelude = ""
+    for text, brace in zip(parts[::2], parts[1::2], strict=False):
+        if prelude and _DECLARATION.search(text):
+            found += _rules_of(prelude, declarations(text))
+        prelude = ""
+        if brace == "}":
+            if len(applies) > 1:
+                applies.pop()
+            continue
+        opening = text.rpartition(";")[2].strip()
+        if not applies[-1]:
+            applies.append(False)
+        elif opening.startswith("@media"):
+            applies.append(media_matches(opening.removeprefix("@media")))
+        else:
+            applies.append(opening.startswith(_GROUPS) and " not " not in opening)
+            prelude = "" if opening.startswith("@") else opening
+    return tuple(found)
+
+
+def _rules_of(selectors: str, declared: Declarations) -> list[Rule]:
+    found = []
+    for selector in map(str.strip, _COMMA.split(selectors)):
+        if not selector or _UNMATCHABLE.search(selector):
+            continue
+        outer = _ARGUMENTS.sub("", _ARGUMENTS.sub("", selector))
+        names = [name.replace("\\", "") for name in _NAME.findall(outer)]
+        last = "".join(_LAST_COMPOUND.findall(outer[-200:]))
+        keys = _NAME.findall(last) or _TAG.findall(last.lower()) or ["*"]
+        ids = outer.count("#")
+        classes = len(names) - ids + selector.count("[") + outer.count(":")
+        specificity = (ids, classes, len(_TAG.findall(outer)))
+        key = keys[-1].replace("\\", "")
+        found.append(Rule(selector, key, frozenset(names), specificity, declared))
+    return found
+
+
+@lru_cache(maxsize=256)
+def media_matches(queries: str) -> bool:
+    return any(map(_query_matches, queries.lower().split(",")))
+
+
+def _query_matches(query: str) -> bool:
+    features = _FEATURE.findall(query)
+    holds = (
+        "print" not in query
+        and "speech" not in query
+        and len(features) == query.count("(")
+        and all(_feature_matches(*feature) for feature in features)
+    )
+    return holds != query.strip().startswith("not ")
+
+
+def _feature_matches(name: str, comparison: str, number: str, unit: str) -> bool:
+    if not name.endswith(("width", "height")) or not number.replace(".", "", 1).isdecimal():
+        return unit in _PREFERENCES
+    actual = WIDTH if name.endswith("width") else HEIGHT
+    limit = float(number) * (16 if unit.endswith("em") else 1)
+    return actual <= limit if name.startswith("max") or "<" in comparison else actual >= limit

@@ -1,0 +1,247 @@
+"""Opens what a visitor can open, such as tabs and collapsed answers, and labels each part.
+
+Hidden text is only shown when some control leads to it. Menus and dialogs are not content, so they
+stay closed whatever opens them.
+"""
+
+import re
+from collections.abc import Iterator
+
+from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
+
+_UNSEEN = HIDDEN | INVISIBLE
+_POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "data-tab-target")
+_TOGGLES = ("aria-expanded", "data-toggle", "data-bs-toggle")
+_TELLING = frozenset({*_POINTERS, *_TOGGLES, "role", "for"})
+_POPUP_ROLES = ("dialog", "alertdialog", "menu", "menubar", "listbox", "tooltip", "navigation")
+_POPUP = re.compile(r"modal|dialog|dropdown|menu|navbar|popup|popover|offcanvas|drawer|tooltip")
+_FOLDING = re.compile(r"accordion|faq|collaps|toggle|expand|disclos|spoiler|question|answer")
+_TAB = re.compile(r"(?<![a-z])tab(?:s|bed|list|links?|bar)?(?![a-z])")
+_MAX_LABEL = 200
+# How many levels above a strip of tabs its panels are looked for.
+_REACH = 3
+
+
+def open_disclosures(root: Node) -> set[Node]:
+    """Alters the tree. Returns the fields that have a label."""
+    page = _Page(root)
+    for strip in page.strips:
+        page.open_tabs(strip)
+    for control in page.controls:
+        page.open_target(control)
+    for node in page.unseen:
+        if node.look & _UNSEEN:
+            page.open_if_folded(node)
+    return {page.ids[name] for name in page.labelled if name in page.ids}
+
+
+class _Page:
+    def __init__(self, root: Node) -> None:
+        self.parents: dict[Node, Node] = {}
+        self.previous: dict[Node, Node | None] = {}
+        self.ids: dict[str, Node] = {}
+        self.labelled: list[str] = []
+        self.controls: list[Node] = []
+        self.strips: list[Node] = []
+        self.unseen: list[Node] = []
+        self._panels: dict[str, Node] = {}
+        self._opened: set[Node] = set()
+        self._survey(root)
+
+    def _survey(self, parent: Node) -> None:
+        previous = None
+        for node in parent.children:
+            if isinstance(node, str):
+                continue
+            self.parents[node], self.previous[node] = parent, previous
+            previous = node
+            if node.look & _UNSEEN and not parent.look & INVISIBLE:
+                self.unseen.append(node)
+            if attrs := node.attrs:
+                if name := attrs.get("id"):
+                    self.ids.setdefault(name, node)
+                if not _TELLING.isdisjoint(attrs):
+                    self._note(node)
+                if "tab" in (attrs.get("class") or "").lower() and _TAB.search(node.names()):
+                    self.strips.append(node)
+            if node.children and node.tag not in ("pre", "svg", "math", "nav"):
+                self._survey(node)
+            elif node.tag == "nav" and not node.look & _UNSEEN:
+                # A strip of tabs may be in one, but what else opens there is a menu.
+                counts = len(self.controls), len(self.unseen)
+                self._survey(node)
+                del self.controls[counts[0] :], self.unseen[counts[1] :]
+
+    def _note(self, node: Node) -> None:
+        role = node.get("role")
+        if role == "tablist":
+            self.strips.append(node)
+        elif role == "tabpanel":
+            self._panels[node.get("aria-labelledby")] = node
+        if node.tag == "label" and node.get("for"):
+            self.labelled.append(node.get("for"))
+        if role == "tab" or any(name in node.attrs for name in (*_POINTERS, *_TOGGLES)):
+            self.controls.append(node)
+
+    def open_tabs(self, strip: Node) -> None:
+        tabs = _tabs_of(strip)
+        if not tabs or not self._opened.isdisjoint(tabs) or strip.look & HIDDEN:
+            return
+        pairs = [(tab, panel) for tab in tabs if (panel := self._panel_of(tab))]
+        if not pairs:
+            pairs = list(zip(tabs, self._panels_in_order(strip, tabs), strict=False))
+        for tab, panel in pairs:
+            if not any(above is panel for above in self._above(tab)):
+                self._open(panel, tab, moves_label=True)
+
+    def _panel_of(self, tab: Node) -> Node | None:
+        for node in (tab, *tab.elements()[:1]):
+            panel = self._target(node) or (self._panels.get(node.get("id") or "#"))
+            if panel and panel.tag not in HEADINGS and panel.children:
+                is_tab = node.get("role") == "tab" or any(name in node.attrs for name in _TOGGLES)
+                if (
+                    is_tab
+                    or _is_panel(panel)
+                    or panel.look & _UNSEEN
+                    or self._is_beside_unseen(panel)
+                ):
+                    return panel
+        return None
+
+    def _is_beside_unseen(self, node: Node) -> bool:
+        alike = node.get("class").split()[:1]
+        return any(
+            other.look & _UNSEEN and other.get("class").split()[:1] == alike
+            for other in self.parents[node].elements()[:50]
+        )
+
+    def _panels_in_order(self, strip: Node, tabs: list[Node]) -> list[Node]:
+        """Panels that nothing ties to their tabs but their number and their order."""
+        inside = [node for node in strip.elements() if node.tag != "input"]
+        if inside[::2] == tabs and len(inside) == 2 * len(tabs) and tabs[0].tag == "label":
+            return inside[1::2]
+        for holder in [strip, *self._above(strip)][:_REACH]:
+            if holder not in self.parents:
+                break
+            siblings = self.parents[holder].elements()
+            after = siblings[siblings.index(holder) + 1 :]
+            for group in (after, *(node.elements() for node in after[:2])):
+                marked = [node for node in group if _is_panel(node)]
+                if len(marked) == len(tabs) and marked != after[:1]:
+                    return marked
+                shown = sum(not node.look & _UNSEEN for node in group)
+                if len(group) == len(tabs) > 1 and shown == 1:
+                    return group
+                if len(marked) == len(tabs) == 1:
+                    return marked
+        return []
+
+    def open_target(self, control: Node) -> None:
+        if control in self._opened or control.look & HIDDEN:
+            return
+        if control.get("aria-haspopup") not in ("", "false"):
+            return
+        panel = self._target(control)
+        if panel and panel.look & _UNSEEN and not any(a is panel for a in self._above(control)):
+            before = self.previous[panel]
+            is_labelled = any(node is before for node in (control, *self._above(control)))
+            self._open(panel, None if is_labelled else control, moves_label=False)
+
+    def open_if_folded(self, panel: Node) -> None:
+        """Open a hidden element if what comes just before it is the control for it."""
+        if panel.get("hidden") == "until-found":
+            self._open(panel, None, moves_label=False)
+            return
+        label = self.previous[panel]
+        if (
+            label is None
+            or label.look & _UNSEEN
+            or not 0 < len(label.text(_MAX_LABEL)) < _MAX_LABEL
+        ):
+            return
+        parts = [label, *label.descendants()]
+        if any(part.get("aria-haspopup") not in ("", "false") for part in parts):
+            return
+        says_so = any(
+            part.get("aria-expanded") == "false" and self._target(part) in (None, panel)
+            for part in parts
+        )
+        can_be_pressed = any(
+            part.tag in ("button", "label") or part.look & CLICKABLE or "onclick" in part.attrs
+            for part in parts
+            if not part.get("href") or "#" in part.get("href")
+        )
+        is_named = _FOLDING.search(f"{label.names()} {panel.names()}")
+        in_named = _FOLDING.search(" ".join(n.names() for n in [*self._above(panel)][:2]))
+        asks = label.text(_MAX_LABEL).rstrip(" +▾▼›").endswith(("?", "？"))
+        is_title = label.tag == "dt" or label.tag in HEADINGS
+        if (
+            says_so
+            or (can_be_pressed and (is_named or in_named or asks))
+            or ((is_named or in_named) and (asks or is_title))
+            or (_FOLDING.search(label.names()) and _FOLDING.search(panel.names()))
+        ):
+            self._open(panel, None, moves_label=False)
+
+    def _target(self, control: Node) -> Node | None:
+        for name in _POINTERS:
+            if value := control.get(name).strip():
+                return self.ids.get(value.split()[0].lstrip("#"))
+        return self.ids.get(control.get("href").partition("#")[2])
+
+    def _open(self, panel: Node, label: Node | None, *, moves_label: bool) -> None:
+        if panel in self._opened or _is_popup(panel):
+            return
+        self._opened.add(panel)
+        if panel.look & INVISIBLE:
+            for node in panel.descendants():
+                node.look &= ~INVISIBLE
+        panel.look &= ~_UNSEEN
+        if panel.tag not in ("span", "a"):
+            panel.look |= BLOCK
+        if label is None or not panel.look & BLOCK:
+            return
+        self._opened.add(label)
+        if text := label.text(_MAX_LABEL) or label.get("aria-label"):
+            panel.children.insert(0, Node("legend", {}, BLOCK, [text]))
+        if moves_label:
+            label.look |= HIDDEN
+            self._opened.update(label.descendants())
+            if (field := self.ids.get(label.get("for"))) is not None:
+                field.look |= HIDDEN
+
+    def _above(self, node: Node) -> Iterator[Node]:
+        while node in self.parents:
+            yield (node := self.parents[node])
+
+
+def _tabs_of(strip: Node) -> list[Node]:
+    if strip.get("role") == "tablist":
+        return [node for node in strip.descendants() if node.get("role") == "tab"]
+    parts = [node for node in strip.elements() if node.tag != "input"]
+    if labels := [node for node in parts if node.tag == "label"]:
+        return labels
+    are_tabs = all(
+        node.tag in ("li", "a", "button") or node.get("role") == "tab" or "tab" in node.names()
+        for node in parts
+    )
+    is_short = all(0 < len(node.text(60)) < 60 and not _is_panel(node) for node in parts)
+    return parts if are_tabs and len(parts) > 1 and is_short else []
+
+
+def _is_panel(node: Node) -> bool:
+    names = node.names()
+    return node.get("role") == "tabpanel" or (
+        "tab" in names.replace("table", "")
+        and any(word in names for word in ("pane", "content", "block", "body"))
+    )
+
+
+def _is_popup(node: Node) -> bool:
+    if node.get("role") == "tabpanel":
+        return False
+    return (
+        node.tag in ("dialog", "nav", "form")
+        or node.get("role") in _POPUP_ROLES
+        or bool(_POPUP.search(node.names()))
+    )

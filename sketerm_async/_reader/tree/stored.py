@@ -1,0 +1,216 @@
+"""Builds the reader's tree from stored HTML, as a browser would show it with no script run."""
+
+from collections.abc import Iterator, Mapping
+
+import ada_url
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from ..._wire.errors import InvalidArgsError, NotFoundError
+from . import css
+from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, Node
+from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Cascade, styled
+from .urls import Urls, public
+
+# `read.js` has the same list.
+_UNREAD = frozenset(
+    {"script", "style", "template", "head", "link", "meta", "title", "canvas", "video", "audio"}
+    | {"object", "embed", "datalist", "rp", "noembed", "noframes", "base", "-comment", None}
+)
+_SPECIAL = _UNREAD | {"a", "iframe", "frame", "slot", "dialog"}
+_META_NAMES = ("property", "name", "itemprop", "http-equiv")
+
+
+class StoredPage:
+    """One parsed page. `stylesheets` has the text of those that it links to, by absolute URL."""
+
+    def __init__(
+        self, source: str | bytes, url: str = "", stylesheets: Mapping[str, str] | None = None
+    ) -> None:
+        if isinstance(source, str):
+            source = source.removeprefix("\ufeff")
+        self._tree = LexborHTMLParser(source, encoding=True, scripting=True)
+        self._url = _checked(url) if url else ""
+        self._urls = Urls(self._base())
+        self._stylesheets = stylesheets or {}
+        self._cascade = Cascade(self._tree, self._sheets())
+        self._excluded: set[int] = set()
+        # What each slot takes, for the shadow roots being built, innermost last.
+        self._slotted: list[dict[str, list[Node | str]]] = []
+        self._hosts = {
+            template.parent.mem_id: template
+            for template in self._tree.css("template[shadowrootmode=open]")[::-1]
+            if template.parent
+        }
+        self.unread_frames: list[str] = []
+
+    def document(self, selector: str | None = None, exclude: str | None = None) -> Document:
+        if exclude:
+            self._excluded = {element.mem_id for element in self._select(exclude)}
+        top = self._tree.body or self._tree.root
+        roots = _outermost(self._select(selector)) if selector else [top] if top else []
+        if selector and not roots:
+            raise NotFoundError(f"nothing matches {selector!r}")
+        children = [Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots]
+        return Document(self._head(), Node("div", {}, BLOCK, list(children)))
+
+    def links(self) -> list[str]:
+        """Every link of the page, shown or not, once each."""
+        links = self._tree.css("a[href], area[href]")
+        urls = dict.fromkeys(self._urls.absolute(link.attrs.sget("href")) for link in links)
+        return [url for url in urls if url]
+
+    def _base(self) -> str:
+        # A saved page with no known address may still name its own.
+        own = self._url or Urls("").absolute(self._href("link[rel~=canonical i][href]"))
+        own = own if "://" in own else self._url
+        base = Urls(own).absolute(self._href("base[href]"))
+        return base if "://" in base else own
+
+    def _href(self, selector: str) -> str:
+        element = self._tree.css_first(selector)
+        return element.attrs.sget("href") if element else ""
+
+    def _sheets(self) -> Iterator[str]:
+        for element in self._tree.css("style, link[rel=stylesheet i][href]"):
+            if css.media_matches(element.attrs.sget("media")):
+                if element.tag == "style":
+                    yield element.text()
+                else:
+                    yield self._stylesheets.get(self._urls.absolute(element.attrs.sget("href")), "")
+
+    def _select(self, selector: str) -> list[LexborNode]:
+        try:
+            return self._tree.css(selector)
+        except SelectolaxError:
+            raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
+
+    def _head(self) -> Head:
+        tree = self._tree
+        title = tree.css_first("title:not(svg title)")
+        head = Head(self._url, " ".join(title.text().split()) if title else "")
+        head.language = tree.root.attrs.sget("lang") if tree.root else ""
+        for meta in tree.css("meta[content]"):
+            attrs = meta.attributes
+            names = dict.fromkeys(filter(None, map(attrs.get, _META_NAMES)))
+            head.metas += [(name.lower(), attrs["content"] or "") for name in names]
+        for link in tree.css("link[rel][href]"):
+            url = self._urls.absolute(link.attrs.sget("href"))
+            head.links.append((link.attrs.sget("rel").lower(), url))
+        head.json_ld = [each.text() for each in tree.css('script[type="application/ld+json" i]')]
+        head.base = self._urls.base
+        return head
+
+    def _build(
+        self, first: LexborNode | None, around: int, depth: int, last: LexborNode | None = None
+    ) -> list[Node | str]:
+        """The nodes for `first` and its following siblings. `around` is their parent's look."""
+        built: list[Node | str] = []
+        inherited = around & INHERITED
+        has_rules, excluded, hosts = bool(self._cascade.by_key), self._excluded, self._hosts
+        following = first
+        while following is not None:
+            element = following
+            following = element.next if last is None else None
+            tag = element.tag
+            if tag == "-text":
+                built.append(element.text_content or "")
+                continue
+            if tag in _UNREAD and not (tag == "script" and _is_formula(element)):
+                continue
+            if excluded and element.mem_id in excluded:
+                continue
+            assert tag is not None
+            attrs = element.attributes
+            look = DEFAULT_LOOK.get(tag, 0) | inherited
+            if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
+                look |= HIDDEN
+            declared = self._cascade.declared(element, tag, attrs) if has_rules else ()
+            if "style" in attrs:
+                declared += css.declarations(attrs["style"] or "")
+            if declared:
+                look, numbering = styled(look, declared)
+                if numbering and tag == "ol":
+                    attrs["type"] = numbering
+            if around >= GRID:
+                is_inline = around & FLEX and not DEFAULT_LOOK.get(tag, 0) & BLOCK
+                look = look & ~BLOCK | BOXED if is_inline else look | BLOCK
+            if depth >= MAX_DEPTH:
+                children = _flattened(element)
+            elif hosts and element.mem_id in hosts:
+                children = self._shadowed(element, look, depth + 1)
+            else:
+                children = self._build(element.first_child, look, depth + 1)
+            node = Node(tag, attrs, look, children)
+            if tag in _SPECIAL:
+                self._finish(node, depth)
+            built.append(node)
+        return built
+
+    def _finish(self, node: Node, depth: int) -> None:
+        if node.tag == "a" and "href" in node.attrs:
+            node.attrs["href"] = self._urls.absolute(node.get("href"))
+        elif node.tag == "slot" and self._slotted:
+            node.children = self._slotted[-1].pop(node.get("name"), node.children)
+        elif node.tag in ("iframe", "frame"):
+            node.children = []
+            if node.look & HIDDEN or {node.get("width"), node.get("height")} & {"0", "1"}:
+                return
+            if "srcdoc" in node.attrs:
+                inner = StoredPage(node.get("srcdoc"), self._urls.base)
+                body = inner._tree.body
+                node.children = inner._build(body, 0, depth + 1, body)
+                node.attrs[FRAME_BASE] = inner._urls.base
+            elif node.get("src") and node.get("src") != "about:blank":
+                self.unread_frames.append(self._urls.absolute(node.get("src")))
+
+    def _shadowed(self, host: LexborNode, look: int, depth: int) -> list[Node | str]:
+        slotted: dict[str, list[Node | str]] = {}
+        for child in self._build(host.first_child, look, depth):
+            slotted.setdefault("" if isinstance(child, str) else child.get("slot"), []).append(
+                child
+            )
+        self._slotted.append(slotted)
+        content = self._hosts[host.mem_id].template_fragments()[0]
+        for template in content.css("template[shadowrootmode=open]"):
+            if template.parent:
+                self._hosts.setdefault(template.parent.mem_id, template)
+        children = self._build(content.first_child, look, depth)
+        self._slotted.pop()
+        return children
+
+
+def _checked(url: str) -> str:
+    try:
+        return public(ada_url.normalize_url(url))
+    except ValueError:
+        raise InvalidArgsError(f"url must be absolute, not {public(url)!r}") from None
+
+
+def _is_formula(script: LexborNode) -> bool:
+    return script.attrs.sget("type").startswith("math/tex")
+
+
+def _outermost(elements: list[LexborNode]) -> list[LexborNode]:
+    matched = {element.mem_id for element in elements}
+
+    def is_inside_another(element: LexborNode) -> bool:
+        above = element.parent
+        while above is not None and above.mem_id not in matched:
+            above = above.parent
+        return above is not None
+
+    return [each for each in dict.fromkeys(elements) if not is_inside_another(each)]
+
+
+def _flattened(element: LexborNode) -> list[Node | str]:
+    """Each text below `element`, in a copy of its parent."""
+    flat: list[Node | str] = []
+    stack = list(element.iter(include_text=True))[::-1]
+    while stack:
+        node = stack.pop()
+        if node.tag == "-text" and node.parent is not None:
+            look = DEFAULT_LOOK.get(node.parent.tag or "", 0)
+            flat.append(Node("span", {}, look, [node.text_content or ""]))
+        elif node.tag not in _UNREAD and "hidden" not in node.attrs:
+            stack += list(node.iter(include_text=True))[::-1]
+    return flat

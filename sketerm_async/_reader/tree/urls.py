@@ -1,0 +1,47 @@
+"""The URLs that a page names, made absolute and free of passwords."""
+
+import re
+
+import ada_url
+
+# Most links of a site are of this shape, and need no parser.
+_SIMPLE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*)?(?:#[\w.:/-]*)?", re.ASCII)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
+_CREDENTIALS = re.compile(r"^([^:/]+://)[^/?#]*@")
+_IGNORED = re.compile(r"[\0-\x1f\x7f]")
+
+
+class Urls:
+    """Resolves against one base. With no base, a relative URL stays as it is written."""
+
+    def __init__(self, base: str) -> None:
+        self.base = public(base).partition("#")[0]
+        self._has_paths = self.base.startswith(("http://", "https://"))
+        self._folder = self.base.partition("?")[0].rpartition("/")[0] + "/"
+        self._known: dict[str, str] = {}
+
+    def absolute(self, written: str) -> str:
+        """The URL, or "" if it is malformed or a script."""
+        url = self._known.get(written)
+        if url is None:
+            url = self._known[written] = self._resolve(written)
+        return url
+
+    def _resolve(self, written: str) -> str:
+        if self._has_paths and _SIMPLE.fullmatch(written):
+            return (self.base if written[:1] in "#" else self._folder) + written
+        written = _IGNORED.sub("", written).strip(" ")
+        if not self.base and not _SCHEME.match(written):
+            if not written.startswith("//"):
+                return written
+            written = f"https:{written}"
+        try:
+            url = ada_url.join_url(self.base or written, written)
+        except ValueError:
+            return ""
+        return "" if url.startswith("javascript:") else public(url)
+
+
+def public(url: str) -> str:
+    """An absolute URL without its user name and password."""
+    return _CREDENTIALS.sub(r"\1", url, 1) if "@" in url else url

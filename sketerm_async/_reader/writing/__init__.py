@@ -1,0 +1,1 @@
+"""Writes blocks as Markdown and as plain text."""

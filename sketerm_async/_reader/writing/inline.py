@@ -1,0 +1,280 @@
+"""Turns a block's marked string into Markdown, in which the page's text stays text, or into text."""
+
+import re
+import unicodedata
+
+from ..layout.marks import (
+    BOLD,
+    BOLD_END,
+    BREAK,
+    CODE,
+    CODE_END,
+    DIGIT_GAP,
+    END,
+    GAP,
+    IMAGE,
+    IMAGES,
+    ITALIC,
+    ITALIC_END,
+    LINK,
+    LINKS,
+    MATH,
+    MATH_END,
+    STRUCK,
+    STRUCK_END,
+    SUB,
+    SUB_END,
+    SUP,
+    SUP_END,
+    TARGET,
+    URL,
+    has_marks,
+    words,
+)
+
+_OPENINGS = BOLD + ITALIC + STRUCK + SUP + SUB + CODE + LINK
+_CLOSINGS = BOLD_END + ITALIC_END + STRUCK_END + SUP_END + SUB_END + CODE_END
+_BLANK = f" {BREAK}{GAP}{DIGIT_GAP}"
+
+_LOOSE = re.compile(
+    f"[{_OPENINGS}][{_BLANK}{_CLOSINGS}{TARGET}]|[{_CLOSINGS}{TARGET}](?<=[{_BLANK}].)"
+)
+_LEADING = re.compile(f"((?<![{_OPENINGS}])[{_OPENINGS}]++)([{_BLANK}]+)")
+_TRAILING = re.compile(f"((?<![{_BLANK}])[{_BLANK}]++)((?:[{_CLOSINGS}]|{URL})+)")
+_EMPTY = re.compile(
+    "|".join(a + b for a, b in zip(_OPENINGS, _CLOSINGS, strict=False)) + f"|{LINK}{URL}"
+)
+_JOINED = re.compile(
+    f"{BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE}|{SUP_END}{SUP}(?![\\d{LINK}])"
+)
+_BLANKS = re.compile(f"[{_BLANK}]*[{BREAK}{GAP}{DIGIT_GAP}][{_BLANK}]*|  +")
+_HAS_BLANKS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]|  ")
+_HUGS_NEXT = "([{“‘«/$€£¥₹#@"
+_HUGS_PREVIOUS = ".,;:!?)]}”’»/%"
+
+_SPANS = re.compile(f"({CODE}[^{CODE_END}]*{CODE_END}|{MATH}[^{MATH_END}]*{MATH_END}|{URL})")
+# Stands for one of those spans while the text around it is escaped.
+_SPAN = "\ud820"
+_EMPHASIS = re.compile(f"[{BOLD}{BOLD_END}{ITALIC}{ITALIC_END}{STRUCK}{STRUCK_END}]")
+_STARS = BOLD + BOLD_END + ITALIC + ITALIC_END
+_DEL, _DEL_END, _DROPPED = "\ud821", "\ud822", "\ud823"
+_TO_ESCAPE = (
+    r"[\\`|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=\S|$)|(?<=\])[(:]|&(?=#?\w+;)"
+    rf"|(?<=\S)~|~(?=[~{STRUCK}{STRUCK_END}])|(?<=\s)#(?=#*\s*$)|!(?={LINK})"
+    rf"|(?<=\s)~(?=[\ud800-\ud823])"
+)
+_IN_TEXT = re.compile(rf"(?=[\\`|*_<(:&~#!])(?:{_TO_ESCAPE})")
+_BRACKET = re.compile(r"[\[\]]")
+_AT_LINE_START = re.compile(
+    r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>*]|[-+=#]+(?:\s|$)|:?-[-: ]*$|~~~))", re.MULTILINE
+)
+_SYNTAX = {
+    **dict.fromkeys((BOLD, BOLD_END), "**"),
+    **dict.fromkeys((ITALIC, ITALIC_END), "*"),
+    **dict.fromkeys((STRUCK, STRUCK_END), "~~"),
+    SUP: "<sup>",
+    SUP_END: "</sup>",
+    SUB: "<sub>",
+    SUB_END: "</sub>",
+    _DEL: "<del>",
+    _DEL_END: "</del>",
+    LINK: "[",
+    IMAGE: "![",
+    END: "",
+}
+_MARK = re.compile("[\ud800-\ud823]")
+_IN_URL = re.compile(r"[\s<>\\|`\"]|&(?=#?\w+;)")
+_IN_TEX = re.compile(r"\\.|[$`]|<(?=[a-zA-Z/!?])|\](?=[(:])")
+
+_NOT_TEXT = re.compile(f"{IMAGE}[^{END}]*{END}|{URL}|[{_STARS}{CODE}{CODE_END}{LINK}]")
+_SCRIPT = re.compile(
+    f"([{SUP}{SUB}])([^{SUP}{SUB}{SUP_END}{SUB_END}]*)[{SUP_END}{SUB_END}](?=(.?))"
+)
+_NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er?|re|[ºª°®™©℠*†‡,]+|\[.*\]|\(.*\)|[$€£¥]")
+_TEXT_SYNTAX = {STRUCK: "~~", STRUCK_END: "~~", MATH: "$", MATH_END: "$"}
+
+
+def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -> str:
+    """Leaves only marks that hold something, with no space just inside. A break is a newline."""
+    if marked.isascii():
+        return marked
+    if not images and IMAGE in marked:
+        marked = IMAGES.sub(GAP, marked)
+    if not links and LINK in marked:
+        marked = LINKS.sub(rf"{DIGIT_GAP}\1{DIGIT_GAP}", marked)
+    while _LOOSE.search(marked):
+        before = marked
+        marked = _EMPTY.sub("", _TRAILING.sub(r"\2\1", _LEADING.sub(r"\2\1", marked)))
+        if marked == before:
+            break
+    marked = _JOINED.sub("", marked)
+    if _HAS_BLANKS.search(marked):
+        marked = _BLANKS.sub(_blank, marked)
+    marked = marked.strip()
+    return marked.replace("\n", " ") if on_one_line else marked
+
+
+def _blank(match: re.Match[str]) -> str:
+    blank = match[0]
+    if BREAK in blank:
+        return "\n"
+    if " " in blank:
+        return " "
+    marked, start, end = match.string, match.start(), match.end()
+    before = words(_behind(marked, start))[-2:]
+    after = words(marked[end : end + 8].partition(TARGET)[0])[:1]
+    if not before or not after or marked[end] in (SUP, SUB):
+        return ""
+    if after.isdigit() and before[-1].isdigit():
+        return " "
+    is_decimal = after.isdigit() and before[0].isdigit() and before[-1] in ".,:"
+    hugs = is_decimal or before[-1] in _HUGS_NEXT or after in _HUGS_PREVIOUS
+    return " " if GAP in blank and not hugs else ""
+
+
+def _behind(marked: str, position: int) -> str:
+    """The last few characters before `position`, passing over a link's target."""
+    near = marked[max(position - 8, 0) : position]
+    if END in near and not words(near.rpartition(END)[2]):
+        position = marked.rfind(TARGET, 0, position)
+        return marked[max(position - 8, 0) : position]
+    return near.rpartition(END)[2]
+
+
+def as_markdown(tidied: str, *, starts_line: bool = True, in_cell: bool = False) -> str:
+    if not has_marks(tidied):
+        return _escaped(tidied, starts_line).replace("\n", "  \n")
+    parts = _SPANS.split(tidied)
+    spans = parts[1::2]
+    parts[1::2] = [_SPAN + END if span[0] == TARGET else _SPAN for span in spans]
+    text = "".join(parts)
+    if _EMPHASIS.search(text):
+        text = _with_sound_emphasis(text)
+    text = _escaped(text, starts_line)
+    if "[" in text or "]" in text:
+        text = _with_escaped_labels(text)
+    following = iter(spans)
+
+    def syntax(mark: re.Match[str]) -> str:
+        return _span(next(following), in_cell) if mark[0] == _SPAN else _SYNTAX[mark[0]]
+
+    return _MARK.sub(syntax, text.replace("\n", "  \n"))
+
+
+def _escaped(text: str, starts_line: bool) -> str:
+    text = _IN_TEXT.sub(r"\\\g<0>", text)
+    if starts_line and ("\n" in text or not text[:1].isalpha()):
+        text = _AT_LINE_START.sub(r"\g<0>\\", text)
+    return text
+
+
+def _with_escaped_labels(text: str) -> str:
+    """A bracket in a link's or an image's text would end it."""
+    out, depth = [], 0
+    for part in re.split(f"([{LINK}{IMAGE}{END}])", text):
+        depth += (part in (LINK, IMAGE)) - (part == END)
+        out.append(_BRACKET.sub(r"\\\g<0>", part) if depth else part)
+    return "".join(out)
+
+
+def _with_sound_emphasis(text: str) -> str:
+    """Markdown only sees emphasis at the edge of a word. Elsewhere bold and italics are let go."""
+    chars = list(text)
+    opened: list[int] = []
+    for match in _EMPHASIS.finditer(text):
+        end = match.start()
+        if match[0] in (BOLD, ITALIC, STRUCK):
+            opened.append(end)
+            continue
+        start = opened.pop()
+        is_struck = match[0] == STRUCK_END
+        same = STRUCK + STRUCK_END if is_struck else _STARS
+        touches = start > 0 and chars[start - 1] in same and chars[start - 1] in _CLOSINGS
+        if touches or not (_is_edge(text, start, 1, same) and _is_edge(text, end, -1, same)):
+            chars[start], chars[end] = (_DEL, _DEL_END) if is_struck else (_DROPPED, _DROPPED)
+    return _without_dropped("".join(chars))
+
+
+def _without_dropped(text: str) -> str:
+    # Code spans that came to touch would read as one run of backticks.
+    text = re.sub(f"(?<={_SPAN}){_DROPPED}+(?={_SPAN})", " ", text)
+    return text.replace(_DROPPED, "")
+
+
+def _is_edge(text: str, at: int, inward: int, same: str) -> bool:
+    """Whether a delimiter at `at` is one, by CommonMark's rule of flanking."""
+    inside, outside = at + inward, at - inward
+    while text[inside] in same:
+        inside += inward
+    while 0 <= outside < len(text) and text[outside] in same:
+        outside -= inward
+    if not 0 <= outside < len(text) or text[outside].isspace():
+        return True
+    if text[outside] in _STARS:
+        return False
+    return not _is_punctuation(text[inside]) or _is_punctuation(text[outside])
+
+
+def _is_punctuation(char: str) -> bool:
+    category = unicodedata.category(char)
+    return category[0] in "PS" or category == "Cs"
+
+
+def _span(span: str, in_cell: bool) -> str:
+    content = span[1:-1].replace("\n", " ")
+    if span[0] == TARGET:
+        url = _IN_URL.sub(_quoted, content)
+        if "(" in url or ")" in url:
+            return f"]({url})" if re.fullmatch(r"[^()]*(\([^()]*\)[^()]*)*", url) else f"](<{url}>)"
+        return f"]({url})"
+    if span[0] == MATH:
+        content = f"${safe_tex(content)}$"
+    else:
+        ticks = "`"
+        while ticks in content:
+            ticks += "`"
+        space = " " * (content.startswith("`") or content.endswith("`"))
+        content = f"{ticks}{space}{content}{space}{ticks}"
+    return content.replace("|", r"\|") if in_cell else content
+
+
+def _quoted(match: re.Match[str]) -> str:
+    return "&amp;" if match[0] == "&" else "".join(f"%{byte:02X}" for byte in match[0].encode())
+
+
+def safe_tex(tex: str) -> str:
+    """The same formula, but with nothing that ends it or reads as HTML, code or a link."""
+    safe = {"$": r"\$", "`": r"\`", "<": "< ", "]": "] "}
+    return _IN_TEX.sub(lambda match: safe.get(match[0], match[0]), tex).removesuffix("\\")
+
+
+def as_text(tidied: str) -> str:
+    if not has_marks(tidied):
+        return tidied
+    text = _NOT_TEXT.sub(_between, tidied)
+    count = 1
+    while count and (SUP in text or SUB in text):
+        text, count = _SCRIPT.subn(_script, text)
+    text = _MARK.sub(lambda mark: _TEXT_SYNTAX.get(mark[0], ""), text)
+    if IMAGE in tidied:
+        text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
+    return text
+
+
+def _between(match: re.Match[str]) -> str:
+    if match[0][0] == IMAGE:
+        return " "
+    # Two links in a row, such as page numbers, are not one number.
+    following = match.string[match.end() : match.end() + 2]
+    before = match.string[match.start() - 1]
+    is_next_link = match[0][0] == TARGET and following[:1] == LINK
+    return " " if is_next_link and before.isdigit() and following[1:].isdigit() else ""
+
+
+def _script(match: re.Match[str]) -> str:
+    mark, content, following = match.groups()
+    if not content.strip() or (mark == SUP and _NEEDS_NO_SIGN.fullmatch(content)):
+        is_power = content[:1] == "(" and any(char.isdigit() for char in content)
+        return f"^{content}" if is_power else content
+    is_simple = re.fullmatch(r"[-−+]?[^\W_]+", content) and not following.isdigit()
+    return ("^" if mark == SUP else "_") + (content if is_simple else f"({content})")
