@@ -40,7 +40,7 @@ class RenderedJob(Struct, frozen=True, tag=True):
 class StoredJob(Struct, frozen=True, tag=True):
     """HTML as it came. `stylesheets` has the text of those that it links to, by absolute URL."""
 
-    source: str | bytes
+    source: str
     url: str = ""
     options: Options = Options()
     stylesheets: dict[str, str] = {}

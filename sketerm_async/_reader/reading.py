@@ -7,7 +7,7 @@ from .._wire.page.selectors import check_selector, exclusion
 from .article import Article
 from .content.choice import main_content
 from .facts.metadata import metadata_of
-from .jobs import Entity, Job, Options, Reading, RenderedJob, StoredJob
+from .jobs import Entity, Job, Options, Reading, RenderedJob
 from .layout.blocks import Block, Layout
 from .layout.walk import lay_out
 from .tree.nodes import HEADINGS, Document
@@ -16,7 +16,6 @@ from .tree.stored import StoredPage
 from .tree.urls import public
 from .writing.pages import write
 
-MAX_SOURCE = 64 << 20
 ENTITY_TEXT = 300
 _KINDS = {"a": "link", "li": "item", "section": "section", **dict.fromkeys(HEADINGS, "heading")}
 
@@ -52,23 +51,20 @@ def read_html(
         links=links,
         images=images,
     )
-    return _read_stored(StoredJob(source, url or "", options, dict(stylesheets or {})))[0]
+    return _read_stored(StoredPage(source, url or "", stylesheets), options)
 
 
 def run(job: Job) -> Reading:
     if isinstance(job, RenderedJob):
         article, layout, blocks = _read(document_of(job.document), job.options)
         return Reading(article, entities=_entities(layout, blocks))
-    article, page = _read_stored(job)
-    return Reading(article, page_links=tuple(page.links()))
-
-
-def _read_stored(job: StoredJob) -> tuple[Article, StoredPage]:
-    if len(job.source) > MAX_SOURCE:
-        raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
     page = StoredPage(job.source, job.url, job.stylesheets)
-    document = page.document(job.options.selector, job.options.exclude)
-    return _read(document, job.options, tuple(page.unread_frames))[0], page
+    return Reading(_read_stored(page, job.options), page_links=tuple(page.links()))
+
+
+def _read_stored(page: StoredPage, options: Options) -> Article:
+    document = page.document(options.selector, options.exclude)
+    return _read(document, options, tuple(page.unread_frames))[0]
 
 
 def _read(

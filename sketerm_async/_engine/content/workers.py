@@ -61,10 +61,8 @@ class Workers:
                 return answer
             # One that was idle may have died meanwhile, which is noticed only a moment later.
             if is_new or self._closed:
-                status = await process.wait()
-                raise FailedError(
-                    f"the page's text could not be extracted: its worker exited with status {status}"
-                )
+                cause = f"its worker exited with status {await process.wait()}"
+                raise FailedError(f"the page's text could not be extracted: {cause}")
             is_last_try = True
 
     async def _take(self, *, fresh: bool) -> tuple[Process, bool]:

@@ -150,27 +150,17 @@ class Landmarks:
         )
 
     def _pagers(self) -> list[Box]:
-        """Tables and rows whose links are only "Prev", "Next" and the like."""
+        """Small tables whose links are "Prev", "Next" and the like."""
         found = []
         for block in self._layout.blocks:
-            if not 3 < block.linked < 60 or len(block.words) > _MAX_PAGER:
-                continue
-            if "ext" not in block.words and "rev" not in block.words:
+            if block.kind is not Kind.ROW or not 3 < block.linked < 60:
                 continue
             labels = [marks.words(label) for label, _ in marks.LINKS.findall(block.content)]
-            if any(map(_PAGER.fullmatch, labels)) and block.kind is not Kind.HEADING:
-                box = block.box
-                table = box.parent if block.kind is Kind.ROW else None
+            if any(map(_PAGER.fullmatch, labels)):
+                table = block.box.parent
                 if table and self.measures.size(table) < _MAX_PAGER and table.end - table.start < 5:
                     found.append(table)
-                elif (
-                    box.end - box.start == 1 and len(_NOT_WORD.sub("", block.words)) <= block.linked
-                ):
-                    found.append(box)
         return found
-
-
-_NOT_WORD = re.compile(r"\W+")
 
 
 def around(box: Box, end: int) -> Box:

@@ -37,7 +37,7 @@ class Declared:
 
     def values(self, things: list[Item], key: str) -> Iterator[str]:
         """The text or the name of each value of `key`, in the first thing that has any."""
-        value = next((thing[key] for thing in things if thing.get(key)), [])
+        value: Any = next((thing[key] for thing in things if thing.get(key)), [])
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, dict):
                 named = each if "name" in each else self._by_id.get(str(each.get("@id")), each)

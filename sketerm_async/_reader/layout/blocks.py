@@ -51,6 +51,8 @@ class Block:
     nests: tuple[Nest, ...]
     # How many of the characters of `words` are in links.
     linked: int = 0
+    # It is inside a link around several blocks, such as a card, and not the first of them.
+    repeats_link: bool = False
     level: int = 0
     language: str = ""
     anchor: str = ""

@@ -23,6 +23,7 @@ class Flow:
         self.pieces: list[str] = []
         self.open_marks: list[tuple[str, str]] = []
         self.linked = 0
+        self._last_link: tuple[str, str] | None = None
         # In a heading or a cell, where a block is only a space.
         self.on_one_line = False
 
@@ -43,6 +44,10 @@ class Flow:
 
     def add(self, kind: Kind, content: str, words: str) -> Block:
         block = Block(kind, content, words, self.box, self.nests, min(self.linked, len(words)))
+        if words and self.linked and self.open_marks:
+            link = next((mark for mark in self.open_marks if mark[0] == marks.LINK), None)
+            block.repeats_link = link is not None and link is self._last_link
+            self._last_link = link
         self.layout.blocks.append(block)
         self.linked = 0
         return block

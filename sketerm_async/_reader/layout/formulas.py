@@ -114,7 +114,7 @@ def _drawn_by_mathjax(parent: Node) -> list[Node | str]:
 
 
 def _drawn_by_katex(node: Node) -> Node:
-    """MathML from KaTeX's boxes. It stacks the parts of a fraction or of scripts from the bottom."""
+    """MathML from KaTeX's boxes, which stack the parts of a fraction from the bottom."""
     classes = node.get("class").split()
     if not node.elements():
         text = _source(node).strip("\u200b")

@@ -221,7 +221,8 @@ class InlineWalker(ABC):
         elif tag == "rt":
             self._pieces.append(f"({node.text()})")
         elif tag in ("input", "select", "textarea"):
-            if text := field_text(node, self._in_label or node in self._labelled):
+            text = field_text(node, self._in_label or node in self._labelled)
+            if text:
                 self._pieces.append(f" {text} ".replace("\n", marks.BREAK))
 
     def _image(self, node: Node, picture: Node | None) -> None:

@@ -11,6 +11,7 @@ from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, 
 from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Cascade, styled
 from .urls import Urls, public
 
+MAX_SOURCE = 64 << 20
 # `read.js` has the same list.
 _UNREAD = frozenset(
     {"script", "style", "template", "head", "link", "meta", "title", "canvas", "video", "audio"}
@@ -26,6 +27,8 @@ class StoredPage:
     def __init__(
         self, source: str | bytes, url: str = "", stylesheets: Mapping[str, str] | None = None
     ) -> None:
+        if len(source) > MAX_SOURCE:
+            raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
         if isinstance(source, str):
             source = source.removeprefix("\ufeff")
         self._tree = LexborHTMLParser(source, encoding=True, scripting=True)

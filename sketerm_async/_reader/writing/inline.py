@@ -1,4 +1,4 @@
-"""Turns a block's marked string into Markdown, in which the page's text stays text, or into text."""
+"""Writes a block's marked string as text, or as Markdown in which the page's text stays text."""
 
 import re
 import unicodedata
@@ -60,7 +60,7 @@ _STARS = BOLD + BOLD_END + ITALIC + ITALIC_END
 _DEL, _DEL_END, _DROPPED = "\ud821", "\ud822", "\ud823"
 _TO_ESCAPE = (
     r"[\\`|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=\S|$)|(?<=\])[(:]|&(?=#?\w+;)"
-    rf"|(?<=\S)~|~(?=[~{STRUCK}{STRUCK_END}])|(?<=\s)#(?=#*\s*$)|!(?={LINK})"
+    rf"|(?<=\S)~|~(?=[~{STRUCK}{STRUCK_END}])|(?<!\S)#(?=#*\s*$)|!(?={LINK})"
     rf"|(?<=\s)~(?=[\ud800-\ud823])"
 )
 _IN_TEXT = re.compile(rf"(?=[\\`|*_<(:&~#!])(?:{_TO_ESCAPE})")

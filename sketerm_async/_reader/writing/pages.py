@@ -68,7 +68,6 @@ class _Writer:
         self._previous: Block | None = None
         self._previous_in_text: Block | None = None
         self._previous_began_item = False
-        self._previous_link = ""
 
     def add_title(self, title: str) -> None:
         title = " ".join("".join(filter(str.isprintable, " ".join(title.split()))).split())
@@ -104,7 +103,9 @@ class _Writer:
         content = block.content
         match block.kind:
             case Kind.TEXT:
-                content = self._tidy(self._without_repeated_link(content), False)
+                if block.repeats_link:
+                    content = marks.LINKS.sub(r"\1", content)
+                content = self._tidy(content, False)
                 return as_markdown(content), as_text(content)
             case Kind.HEADING:
                 content = self._tidy(_BOLD.sub("", content), True)
@@ -130,16 +131,6 @@ class _Writer:
                 if block.level:
                     row += f"\n|{' --- |' * len(cells)}"
                 return row, "\t".join(map(as_text, cells))
-
-    def _without_repeated_link(self, content: str) -> str:
-        """A link around several blocks, such as a card, is written for its first text only."""
-        whole = content.startswith(marks.LINK) and marks.LINKS.fullmatch(content)
-        previous, self._previous_link = self._previous_link, ""
-        if not whole or not marks.words(whole[1]):
-            return content
-        self._previous_link = whole[2]
-        is_same_item = self._previous is not None and self._previous.box.node.tag != "li"
-        return whole[1] if whole[2] == previous and is_same_item else content
 
     def _add_markdown(self, block: Block, markdown: str) -> None:
         first = rest = between = label = ""
