@@ -1,16 +1,31 @@
 """`sketerm-async read`: pages as Markdown, loaded together and printed in the order given."""
 
+from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import anyio
+import anyio.to_thread
 import click
+import msgspec
 
-from ... import Browser, ConflictError, Page, ServerExitedError, SketermError, UnavailableError
+from ... import (
+    Article,
+    Browser,
+    ConflictError,
+    Outcome,
+    Page,
+    ServerExitedError,
+    SketermError,
+    UnavailableError,
+)
 from ..._wire.page.navigation import without_credentials
 from .. import options, output
 from ..pages import Loader, about, with_loader
 from ..running import run
+from ..saved_pages import Source, read_saved, to_source
 
 # No other URL would fare better: there is no browser, or another process has the profile.
 _FATAL = (UnavailableError, ServerExitedError, ConflictError)
@@ -19,7 +34,9 @@ _MAX_CONCURRENCY = 256
 
 
 @click.command("read")
-@click.argument("urls", metavar="URL...", type=options.URL, nargs=-1, required=True)
+@click.argument(
+    "sources", metavar="URL|FILE...", type=options.Converted(to_source), nargs=-1, required=True
+)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each URL.")
 @click.option(
     "--format",
@@ -32,6 +49,14 @@ _MAX_CONCURRENCY = 256
 @click.option("--whole-page", is_flag=True, help="Keep navigation, sidebars and footers too.")
 @click.option("--selector", metavar="CSS", help="Read only the elements that match.")
 @click.option(
+    "--exclude", metavar="CSS", multiple=True, help="Leave out the elements that match. Repeatable."
+)
+@click.option("--links/--no-links", default=True, help="Write where each link leads, or not.")
+@click.option("--images/--no-images", default=True, help="Write the pictures, or not.")
+@click.option(
+    "--url", "address", type=options.URL, help="Where a saved page came from, for its links."
+)
+@click.option(
     "--concurrency",
     type=click.IntRange(1, _MAX_CONCURRENCY),
     default=8,
@@ -39,12 +64,15 @@ _MAX_CONCURRENCY = 256
     help="Pages open at once.",
 )
 @with_loader
-def command(urls: tuple[str, ...], concurrency: int, **settings: Any) -> None:
+def command(sources: tuple[Source, ...], concurrency: int, **settings: Any) -> None:
     """Print the main content of each URL as Markdown.
+
+    A saved HTML file, or - for the standard input, is read with no browser and runs no script,
+    unless it shows nothing without them. Give a file: URL to open it in the browser.
 
     A page that fails is one line on stderr and does not stop the others. The status is then 1.
     """
-    if not run(_Reader(**settings).read_all, urls, concurrency):
+    if not run(_Reader(**settings).read_all, sources, concurrency):
         raise click.exceptions.Exit(1)
 
 
@@ -55,14 +83,27 @@ class _Reader:
     form: str
     whole_page: bool
     selector: str | None
+    exclude: tuple[str, ...]
+    links: bool
+    images: bool
+    address: str | None
     failures: int = 0
     printed: int = 0
 
-    async def read_all(self, urls: tuple[str, ...], concurrency: int) -> bool:
+    async def read_all(self, sources: tuple[Source, ...], concurrency: int) -> bool:
+        waiting = deque(sources)
+        while waiting and (record := await self._read_saved(waiting[0])):
+            self._print(record)
+            waiting.popleft()
+        if waiting:
+            await self._read_together(waiting, concurrency)
+        return not self.failures
+
+    async def _read_together(self, sources: Iterable[Source], concurrency: int) -> None:
         slots = anyio.Semaphore(concurrency)
 
-        async def read_in_turn(url: str, turn: anyio.Event, done: anyio.Event) -> None:
-            record = await self._read(browser, url)
+        async def read_in_turn(source: Source, turn: anyio.Event, done: anyio.Event) -> None:
+            record = await self._read_saved(source) or await self._read(browser, source.url)
             slots.release()
             await turn.wait()
             self._print(record)
@@ -71,25 +112,49 @@ class _Reader:
         async with self.loader.browser() as browser, anyio.create_task_group() as readers:
             turn = anyio.Event()
             turn.set()
-            for url in urls:
+            for source in sources:
                 await slots.acquire()
-                readers.start_soon(read_in_turn, url, turn, turn := anyio.Event())
-        return not self.failures
+                readers.start_soon(read_in_turn, source, turn, turn := anyio.Event())
+
+    def _options(self) -> dict[str, Any]:
+        names = ("whole_page", "selector", "exclude", "links", "images")
+        return {name: getattr(self, name) for name in names}
+
+    def _new_record(self) -> dict[str, Any]:
+        head = ("url", "final_url", "ok", "outcome", "status", "error", "title")
+        return dict.fromkeys((*head, self.form, "links", "metadata"))
+
+    def _facts(self, article: Article) -> dict[str, Any]:
+        return {
+            "title": article.title,
+            self.form: getattr(article, self.form),
+            "links": article.links,
+            "metadata": msgspec.to_builtins(article.metadata),
+        }
+
+    async def _read_saved(self, source: Source) -> dict[str, Any] | None:
+        """None if `source` needs the browser."""
+        if source.path is None or self.form == "html" or self.loader.wait_for:
+            return None
+        record = self._new_record() | {"url": source.url, "final_url": source.url}
+        read = partial(read_saved, source, self.address, **self._options())
+        try:
+            article = await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+        except SketermError as error:
+            return record | {"ok": False, "error": error.message}
+        return article and record | self._facts(article) | {"ok": True, "outcome": Outcome.PAGE}
 
     async def _read(self, browser: Browser, url: str) -> dict[str, Any]:
-        record: dict[str, Any] = dict.fromkeys(
-            ("url", "final_url", "ok", "outcome", "status", "error", "title", self.form, "links")
-        )
+        record = self._new_record()
 
         async def report(page: Page) -> None:
             if self.form == "html":
                 content = await page.html(selector=self.selector)
                 found = await page.links(selector=self.selector)
                 links = tuple(dict.fromkeys(link.url for link in found))
+                record.update({"title": page.title, "html": content, "links": links})
             else:
-                article = await page.read(whole_page=self.whole_page, selector=self.selector)
-                content, links = getattr(article, self.form), article.links
-            record.update({"title": page.title, self.form: content, "links": links})
+                record.update(self._facts(await page.read(**self._options())))
 
         try:
             async with self.loader.page(browser, url) as page:

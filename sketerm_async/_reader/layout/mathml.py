@@ -16,7 +16,9 @@ _COMMANDS = """
 """
 _SYMBOLS = {
     **{entry[0]: f"\\{entry[1:]}" for entry in _COMMANDS.split()},
-    **{"−": "-", "∗": "*", "′": "'"},
+    "−": "-",
+    "∗": "*",
+    "′": "'",
     **dict.fromkeys("\u2061\u2062\u2063\u200b", ""),
 }
 _ACCENTS = {

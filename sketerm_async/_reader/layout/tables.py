@@ -88,6 +88,9 @@ class Table:
 
     def fits_on_lines(self) -> bool:
         """Whether each row can be one line. Call `holds_data` first."""
+        if all(len(cells) == 1 for cells in self.rows):
+            # Nothing is to be lined up, so paragraphs may as well stay apart.
+            return not self._has_code and not any(row[0].find("p") for row in self.rows)
         return not self._has_code
 
     def header_depth(self, grid: Grid) -> int:

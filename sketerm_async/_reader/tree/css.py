@@ -24,6 +24,7 @@ _SAME_AS = {
 }
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE_IN_STRING = re.compile(r"""content\s*:\s*(?:"[^"\n]{0,80}"|'[^'\n]{0,80}')""")
+_IMPORT = re.compile(r"""@import\s*(?:url\(\s*)?["']?([^"')\s;]+)["']?\s*\)?([^;]{0,200});""")
 _BRACES = re.compile(r"([{}])")
 _GROUPS = ("@supports", "@layer")
 _COMMA = re.compile(r",(?![^(]{0,200}\))")
@@ -55,6 +56,13 @@ def declarations(text: str) -> Declarations:
         (_SAME_AS.get(name, name), value.strip(), bool(important))
         for name, value, important in _DECLARATION.findall(text.lower())
     )
+
+
+@lru_cache(maxsize=64)
+def imports(sheet: str) -> tuple[str, ...]:
+    """The URL of each sheet that this one imports for a screen, as written."""
+    found = _IMPORT.findall(_COMMENT.sub("", sheet)) if "@import" in sheet else []
+    return tuple(url for url, media in found if media_matches(media))
 
 
 @lru_cache(maxsize=64)

@@ -12,6 +12,7 @@ from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Cascade, styled
 from .urls import Urls, public
 
 MAX_SOURCE = 64 << 20
+_MAX_SHEETS = 200
 # `read.js` has the same list.
 _UNREAD = frozenset(
     {"script", "style", "template", "head", "link", "meta", "title", "canvas", "video", "audio"}
@@ -34,7 +35,7 @@ class StoredPage:
         self._tree = LexborHTMLParser(source, encoding=True, scripting=True)
         self._url = _checked(url) if url else ""
         self._urls = Urls(self._base())
-        self._stylesheets = stylesheets or {}
+        self._stylesheets = {} if stylesheets is None else stylesheets
         self._cascade = Cascade(self._tree, self._sheets())
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
@@ -74,12 +75,25 @@ class StoredPage:
         return element.attrs.sget("href") if element else ""
 
     def _sheets(self) -> Iterator[str]:
+        seen: set[str] = set()
+
+        def with_imports(sheet: str, urls: Urls) -> Iterator[str]:
+            for written in css.imports(sheet):
+                yield from linked(urls.absolute(written))
+            yield sheet
+
+        def linked(url: str) -> Iterator[str]:
+            if url not in seen and len(seen) < _MAX_SHEETS:
+                seen.add(url)
+                yield from with_imports(self._stylesheets.get(url, ""), Urls(url))
+
         for element in self._tree.css("style, link[rel=stylesheet i][href]"):
-            if css.media_matches(element.attrs.sget("media")):
-                if element.tag == "style":
-                    yield element.text()
-                else:
-                    yield self._stylesheets.get(self._urls.absolute(element.attrs.sget("href")), "")
+            if not css.media_matches(element.attrs.sget("media")):
+                continue
+            if element.tag == "style":
+                yield from with_imports(element.text(), self._urls)
+            else:
+                yield from linked(self._urls.absolute(element.attrs.sget("href")))
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
@@ -89,7 +103,7 @@ class StoredPage:
 
     def _head(self) -> Head:
         tree = self._tree
-        title = tree.css_first("title:not(svg title)")
+        title = tree.css_first("head > title, body > title, div > title")
         head = Head(self._url, " ".join(title.text().split()) if title else "")
         head.language = tree.root.attrs.sget("lang") if tree.root else ""
         for meta in tree.css("meta[content]"):

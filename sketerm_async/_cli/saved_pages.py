@@ -1,0 +1,75 @@
+"""Saved pages as arguments: which texts name one, and reading it with no browser."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from .. import Article, InvalidArgsError
+from .._wire.page.addresses import has_scheme
+from .options import to_url
+
+_HTML = ("", ".html", ".htm", ".xhtml")
+_MAX_SHEET = 8 << 20
+
+
+class Source(NamedTuple):
+    url: str
+    # Set for a saved page. "-" is the standard input.
+    path: Path | None = None
+
+
+def to_source(text: str) -> Source:
+    """A path to HTML is a saved page. A `file:` URL is a page for the browser, like any URL."""
+    if text == "-":
+        return Source(text, Path(text))
+    url = to_url(text)
+    if url.startswith("file:") and not has_scheme(text.strip()):
+        path = _path_of(url)
+        if path.suffix.lower() in _HTML and not path.is_dir():
+            return Source(url, path)
+    return Source(url)
+
+
+def read_saved(source: Source, address: str | None, **options: Any) -> Article | None:
+    """None if the page shows nothing until its scripts run."""
+    # Slow to import, and of no use for a URL.
+    from .. import read_html
+
+    assert source.path is not None
+    is_file = source.url != "-"
+    try:
+        data = source.path.read_bytes() if is_file else sys.stdin.buffer.read()
+    except OSError as error:
+        raise InvalidArgsError(f"cannot be read: {error.strerror}") from error
+    if b"\0" in data[:1024] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise InvalidArgsError("is not HTML, or is UTF-16 without a byte order mark")
+    url = address or (source.url if is_file else None)
+    article = read_html(data, url=url, stylesheets=None if address else _Sheets(), **options)
+    return None if is_file and not article.text and b"<script" in data.lower() else article
+
+
+def _path_of(url: str) -> Path:
+    return Path(url2pathname(urlsplit(url).path))
+
+
+class _Sheets(Mapping[str, str]):
+    """The style sheets that were saved with a page, by their `file:` URLs."""
+
+    def __getitem__(self, url: str) -> str:
+        try:
+            path = _path_of(url)
+            is_sheet = url.startswith("file:///") and path.suffix == ".css" and path.is_file()
+            if is_sheet and path.stat().st_size < _MAX_SHEET:
+                return path.read_text("utf-8-sig", errors="replace")
+        except (OSError, ValueError):
+            pass
+        raise KeyError(url)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __len__(self) -> int:
+        return 0
