@@ -142,7 +142,9 @@ class _Reader:
             article = await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
         except SketermError as error:
             return record | {"ok": False, "error": error.message}
-        return article and record | self._facts(article) | {"ok": True, "outcome": Outcome.PAGE}
+        if article is None:
+            return None
+        return record | self._facts(article) | {"ok": True, "outcome": Outcome.PAGE}
 
     async def _read(self, browser: Browser, url: str) -> dict[str, Any]:
         record = self._new_record()

@@ -103,8 +103,8 @@ class StoredPage:
 
     def _head(self) -> Head:
         tree = self._tree
-        title = tree.css_first("head > title, body > title, div > title")
-        head = Head(self._url, " ".join(title.text().split()) if title else "")
+        title = tree.css_first("title:not(svg title)")
+        head = Head(self._url, self._urls.base, " ".join(title.text().split()) if title else "")
         head.language = tree.root.attrs.sget("lang") if tree.root else ""
         for meta in tree.css("meta[content]"):
             attrs = meta.attributes
@@ -114,7 +114,6 @@ class StoredPage:
             url = self._urls.absolute(link.attrs.sget("href"))
             head.links.append((link.attrs.sget("rel").lower(), url))
         head.json_ld = [each.text() for each in tree.css('script[type="application/ld+json" i]')]
-        head.base = self._urls.base
         return head
 
     def _build(
