@@ -1,14 +1,18 @@
-"""The proxy: an HTTP proxy that is one identity's only way out.
+"""An HTTP proxy that is one identity's only way out.
 
-It takes CONNECT, and one absolute `http://` request per connection. It never looks inside a
-tunnel, so TLS stays between Chromium and the site.
+It takes CONNECT and absolute `http://` requests. It never looks inside a tunnel, so TLS stays
+between Chromium and the site.
+
+A connection from Chromium is tied to one connection onwards, and the two end together. Plain
+requests are read, to see that each is for that host. Responses are passed on unread, so Chromium
+decides whether to reuse the connection just as it would with no proxy.
 """
 
 import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine, Iterator
 from typing import NamedTuple
 
 import h11
@@ -17,7 +21,7 @@ from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy_rules import Endpoint
 from .dialling import CONNECT_TIMEOUT, PROXY_LOGIN_FAILED, DialError, Dialler, Link, refusal
 
-MAX_HEAD_BYTES = 16 * 1024
+MAX_HEAD_BYTES = 64 * 1024  # The limit of an asyncio stream.
 HEAD_TIMEOUT = 10.0
 MAX_CONNECTIONS = 256
 
@@ -36,6 +40,17 @@ class Attempt(NamedTuple):
     address: str | None = None
     error: str | None = None
     reason: BlockReason | None = None
+
+
+class _Request(NamedTuple):
+    head: h11.Request
+    host: str
+    port: int
+    body_size: int
+
+    @property
+    def is_tunnel(self) -> bool:
+        return self.head.method == b"CONNECT"
 
 
 class EgressProxy:
@@ -71,25 +86,23 @@ class EgressProxy:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            peer = h11.Connection(h11.SERVER)
             try:
-                request = await _read_request(peer, reader)
-                tunnel = request.method == b"CONNECT"
-                host, port = _destination(request)
-            except (h11.ProtocolError, ValueError):
+                async with asyncio.timeout(HEAD_TIMEOUT):
+                    request = await _read_request(reader)
+            except ValueError:
                 writer.write(_answer("400 Bad Request"))
                 return
+            host, port, tunnel = request.host, request.port, request.is_tunnel
             try:
                 link = await self._dial(host, port, tunnel)
                 with contextlib.closing(link.writer):
                     self._note(host, port, address=link.address)
                     if tunnel:
                         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-                    else:
-                        link.writer.write(_forwarded(request, link))
-                    link.writer.write(peer.trailing_data[0])
-                    head = None if tunnel else self._pass_head(link, writer, host, port)
-                    await _relay(reader, writer, link, head)
+                    with _in_background(_send(request, reader, link)):
+                        if link.proxy_headers is not None:
+                            await self._pass_head(link, writer, host, port)
+                        await _copy(link.reader, writer)
             except DialError as failure:
                 self._note(host, port, error=failure.error, reason=failure.reason)
                 if failure.reason:
@@ -111,11 +124,12 @@ class EgressProxy:
     async def _pass_head(
         self, link: Link, writer: asyncio.StreamWriter, host: str, port: int
     ) -> None:
+        """Pass on the head of an HTTP proxy's answer, unless it refuses our login."""
         head = await _final_head(link.reader)
-        asked = link.proxy_headers is not None and _ASKS_FOR_LOGIN.match(head)
+        asked = _ASKS_FOR_LOGIN.match(head)
         if asked and (asked[1] == b"407" or await self._login_fails(host, port)):
             raise DialError(PROXY_LOGIN_FAILED)
-        # The connection must end here, or Chromium's next request would go to this host.
+        # A simple proxy would pass a second request to the site as it is, with our login in it.
         writer.write(_KEEPS_ALIVE.sub(b"", head) + b"Connection: close\r\n\r\n")
 
     async def _login_fails(self, host: str, port: int) -> bool:
@@ -141,16 +155,17 @@ class EgressProxy:
             del self.attempts[next(iter(self.attempts))]
 
 
-async def _read_request(peer: h11.Connection, reader: asyncio.StreamReader) -> h11.Request:
-    left = MAX_HEAD_BYTES
-    async with asyncio.timeout(HEAD_TIMEOUT):
-        while (event := peer.next_event()) is h11.NEED_DATA and left:
-            data = await reader.read(left)
-            left -= len(data)
-            peer.receive_data(data)
-    if not isinstance(event, h11.Request):
-        raise ValueError("the head is cut short or too long")
-    return event
+async def _read_request(reader: asyncio.StreamReader) -> _Request:
+    """Read a request's head. Raises `ValueError` for one that Chromium would not send a proxy."""
+    peer = h11.Connection(h11.SERVER)
+    try:
+        peer.receive_data(await reader.readuntil(b"\r\n\r\n"))
+        head = peer.next_event()
+    except (h11.ProtocolError, asyncio.LimitOverrunError) as error:
+        raise ValueError("the head is malformed or too long") from error
+    if not isinstance(head, h11.Request) or b"transfer-encoding" in (headers := dict(head.headers)):
+        raise ValueError("the request has no known length")
+    return _Request(head, *_destination(head), int(headers.get(b"content-length", 0)))
 
 
 def _destination(request: h11.Request) -> tuple[str, int]:
@@ -163,10 +178,12 @@ def _destination(request: h11.Request) -> tuple[str, int]:
 
 def _forwarded(request: h11.Request, link: Link) -> bytes:
     target = request.target
+    headers = [pair for pair in request.headers.raw_items() if pair[0].lower() not in _HOP_HEADERS]
     if link.proxy_headers is None:
         target = b"/" + b"".join(target.split(b"/", 3)[3:])
-    headers = [pair for pair in request.headers.raw_items() if pair[0].lower() not in _HOP_HEADERS]
-    headers += [*(link.proxy_headers or ()), (b"Connection", b"close")]
+        headers.append((b"Connection", b"keep-alive"))
+    else:
+        headers += [*link.proxy_headers, (b"Connection", b"close")]
     lines = [b"%s %s HTTP/1.1" % (request.method, target), *map(b": ".join, headers)]
     return b"\r\n".join([*lines, b"", b""])
 
@@ -176,25 +193,39 @@ def _answer(status: str, *headers: str) -> bytes:
     return "\r\n".join(lines).encode()
 
 
-async def _relay(
-    reader: asyncio.StreamReader,
-    writer: asyncio.StreamWriter,
-    link: Link,
-    head: Awaitable[None] | None,
-) -> None:
-    async def send() -> None:
-        with contextlib.suppress(OSError):
-            await _copy(reader, link.writer)
-        # Chromium never half-closes: it has lost interest. This also ends the other direction.
-        link.writer.transport.abort()
-
-    sending = asyncio.create_task(send())
+@contextlib.contextmanager
+def _in_background(work: Coroutine[object, object, None]) -> Iterator[None]:
+    task = asyncio.create_task(work)
     try:
-        if head:
-            await head
-        await _copy(link.reader, writer)
+        yield
     finally:
-        sending.cancel()
+        task.cancel()
+
+
+async def _send(first: _Request, reader: asyncio.StreamReader, link: Link) -> None:
+    """Send on all that Chromium sends, until it stops or names another host."""
+    with contextlib.suppress(OSError, EOFError, ValueError):
+        if first.is_tunnel:
+            await _copy(reader, link.writer)
+        else:
+            await _send_requests(first, reader, link)
+    # Chromium never half-closes: it has lost interest. This also ends the other direction, and
+    # Chromium repeats on a new connection a request that a reused one did not answer.
+    link.writer.transport.abort()
+
+
+async def _send_requests(first: _Request, reader: asyncio.StreamReader, link: Link) -> None:
+    request = first
+    while True:
+        link.writer.write(_forwarded(request.head, link))
+        for sent in range(0, request.body_size, _CHUNK):
+            link.writer.write(await reader.readexactly(min(_CHUNK, request.body_size - sent)))
+            await link.writer.drain()
+        await link.writer.drain()
+        request = await _read_request(reader)
+        same_host = (request.host, request.port) == (first.host, first.port)
+        if request.is_tunnel or not same_host or link.proxy_headers is not None:
+            return
 
 
 async def _final_head(reader: asyncio.StreamReader) -> bytes:

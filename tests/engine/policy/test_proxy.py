@@ -9,7 +9,7 @@ import pytest
 from sketerm_async import NetworkPolicy, UnavailableError
 from sketerm_async._engine.egress import dialling
 from sketerm_async._engine.egress.dialling import Direct
-from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, Gate
+from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, EgressProxy
 from tests.engine.policy.support import FETCH, OPEN_SOCKET
 from tests.loopback import Site
 
@@ -22,7 +22,7 @@ def public_site(monkeypatch):
     """A site whose address the gate takes for a public one."""
     monkeypatch.setattr(dialling, "is_private_address", lambda address: address != PUBLIC)
     with Site(PUBLIC) as site:
-        site.add("/", "hello")
+        site.add("/", "hello", headers={"Connection": "close"})
         yield site
 
 
@@ -45,14 +45,14 @@ async def gate_with(*answers):
             return (await reader.read()).decode()
         return ""
 
-    gate = Gate(Direct(lambda host, port: False, resolve=resolve, connect=connect))
+    gate = EgressProxy(Direct(lambda host, port: False, resolve=resolve, connect=connect))
     async with await asyncio.start_server(gate.accept, "127.0.0.1", 0) as server:
         with contextlib.closing(gate):
             yield ask, dialled
 
 
 def requests(port):
-    get = "GET {}/ HTTP/1.1\r\nHost: ours.test\r\nConnection: close\r\n\r\n"
+    get = "GET {}/ HTTP/1.1\r\nHost: ours.test\r\n\r\n"
     tunnel = f"CONNECT ours.test:{port} HTTP/1.1\r\nHost: ours.test\r\n\r\n"
     return get.format(f"http://ours.test:{port}"), tunnel + get.format("")
 
@@ -74,6 +74,33 @@ async def test_the_checked_address_is_the_one_dialled(anyio_backend, public_site
         assert (await ask(tunnelled)).endswith("hello")
         assert (await ask(plain)).startswith("HTTP/1.1 403")
     assert dialled == [PUBLIC, PUBLIC]
+
+
+@on_asyncio
+async def test_a_connection_never_carries_a_request_for_another_host(anyio_backend, public_site):
+    get = f"GET http://{{0}}:{public_site.port}/ HTTP/1.1\r\nHost: {{0}}\r\n\r\n"
+    async with gate_with([PUBLIC]) as (ask, dialled):
+        await ask(get.format("ours.test") + get.format("other.test"))
+    assert dialled == [PUBLIC]
+    assert "other.test" not in [each.headers["host"] for each in public_site.requests]
+
+
+async def test_plain_requests_share_a_connection_until_the_site_ends_it(browser, site):
+    def port(request):
+        return f"{request.handler.client_address[1]} {len(request.body)}"
+
+    site.add("/port", port)
+    site.add("/drop", lambda request: setattr(request.handler, "close_connection", True) or "")
+    policy = NetworkPolicy.public_web(allow_private_hosts=["127.0.0.1"])
+    post = "size => fetch('/port', {method: 'POST', body: 'x'.repeat(size)}).then(r => r.text())"
+    async with browser.open_page(site.add("/"), policy=policy, ephemeral=True) as page:
+        sizes = [0, 5, 600_000] * 4
+        answers = [(await page.evaluate(post, size)).split() for size in sizes]
+        assert [int(size) for _, size in answers] == sizes
+        assert len({port for port, _ in answers}) <= 3
+        for _ in range(4):
+            assert await page.evaluate(FETCH, "/drop") == 200
+            assert (await page.evaluate(post, 7)).endswith(" 7")
 
 
 @on_asyncio
