@@ -8,7 +8,10 @@ Cookies are ours to keep because Chromium writes its own late, drops session coo
 them differently in the full browser and the shell. Everything here blocks.
 """
 
+import contextlib
+import random
 import shutil
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +23,9 @@ from ..._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 FORMAT_VERSION = 1
 STATE_FILE = "profile.json"
 _OURS = (STATE_FILE, "chromium", "lock")
+_DATABASE_FOLDERS = ("Local Storage", "IndexedDB")
+# A new profile of the full browser takes 3 MiB, and gets its share before those databases do.
+_SPARE_BYTES, _SPARE_FILES = 4 * 1024 * 1024, 16
 
 
 class _Versioned(msgspec.Struct):
@@ -69,6 +75,30 @@ class ProfileStore:
 
     def write(self, state: ProfileState) -> None:
         write_private(self.folder / STATE_FILE, msgspec.json.encode(state))
+
+    def check_room(self) -> None:
+        """Raise `IOFailedError` unless Chromium could write what it does on opening the profile.
+
+        It rewrites each database's log then, and deletes a database for which that fails. Only
+        writing tells: a quota or a limit on file size does not show as a lack of free space.
+        """
+        try:
+            logs = [
+                path.stat().st_size
+                for folder in _DATABASE_FOLDERS
+                for path in (self.chromium_dir / "Default" / folder).rglob("*.log")
+            ]
+            with contextlib.ExitStack() as trial:
+                for size in (*logs, *[_SPARE_BYTES // _SPARE_FILES] * _SPARE_FILES):
+                    file = trial.enter_context(tempfile.TemporaryFile(dir=self.folder))
+                    # Random, because a file system may compress.
+                    file.write(random.randbytes(size))
+                    file.flush()
+        except OSError as error:
+            raise IOFailedError(
+                f"there is no room to open the profile at {self.folder} ({error.strerror}), and "
+                "Chromium would lose what it stores. Free some space; nothing was changed"
+            ) from error
 
     def clear_stale_locks(self) -> None:
         """A killed Chromium's own lock would stop the next, if the host name has changed."""

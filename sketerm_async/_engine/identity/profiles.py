@@ -66,6 +66,7 @@ class Profile(Identity):
     async def start(self) -> None:
         self.store = await _lock(self.folder)
         state = await asyncio.to_thread(self.store.read)
+        await asyncio.to_thread(self.store.check_room)
         self.store.clear_stale_locks()
         egress, flags = self.egress, []
         if egress:
