@@ -29,6 +29,8 @@ from .core.tab import Tab
 from .core.tabs import tabs_of
 from .engine import Engine
 
+# The revisions of MCP whose tool calls we serve, oldest first.
+_VERSIONS = ("2024-11-05", "2025-03-26", PROTOCOL_VERSION, "2025-11-25")
 _REPORTS = ("capabilities", "web_profiles")
 _LAST_ANSWERS_WAIT = 1.0
 
@@ -98,8 +100,9 @@ class Server:
                 match params.get("capabilities"):
                     case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
                         tabs_of(self._engine).on_closed.append(self._tab_closed)
-                result = {
-                    "protocolVersion": params.get("protocolVersion", PROTOCOL_VERSION),
+                wanted = params.get("protocolVersion")
+                result: Json = {
+                    "protocolVersion": wanted if wanted in _VERSIONS else _VERSIONS[-1],
                     "capabilities": {"tools": {}},
                     "serverInfo": {"name": "sketerm-async", "version": __version__},
                 }

@@ -65,3 +65,15 @@ async def test_handles_and_errors(site, flags):
             with pytest.raises(error):
                 await session.call(tool, arguments)
         assert (await session.call("web_close", {"label": "ours"})).facts["count"] == 2
+
+
+def test_it_answers_with_a_protocol_version_that_it_supports():
+    known = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
+    unknown = ["1999-01-01", "2999-01-01", "", None, 7, ["2025-06-18"], {}]
+    sent = [
+        json.dumps({"id": 1, "method": "initialize", "params": {"protocolVersion": version}})
+        for version in known + unknown
+    ]
+    done = subprocess.run(ENGINE, input="\n".join(sent), capture_output=True, text=True, check=True)
+    answers = [json.loads(line)["result"]["protocolVersion"] for line in done.stdout.splitlines()]
+    assert answers == known + [known[-1]] * len(unknown)
