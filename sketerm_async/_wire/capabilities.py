@@ -78,8 +78,9 @@ class Capabilities(msgspec.Struct, frozen=True):
 
     @classmethod
     def from_facts(cls, facts: Mapping[str, Any]) -> Self:
-        """Read the answer of the `capabilities` tool."""
-        return parse({**facts, "raw": facts}, cls)
+        """Read the answer of the `capabilities` tool. A null is what is not known to be there."""
+        known = {name: value for name, value in facts.items() if value is not None}
+        return parse({**known, "raw": facts}, cls)
 
     @property
     def is_headless(self) -> bool:

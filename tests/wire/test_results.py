@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sketerm_async
-from sketerm_async import ProtocolMismatchError, SketermError, StaleRefError
+from sketerm_async import Capabilities, ProtocolMismatchError, SketermError, StaleRefError
 from sketerm_async._wire.codec import Splitter, decode
 from sketerm_async._wire.errors import BY_CODE, BY_KIND, error_to_wire
 from sketerm_async._wire.results import read_result
@@ -72,3 +72,13 @@ def test_errors_as_prose():
     unknown = raised_by({"content": text("error brand_new: x")})
     assert (type(unknown), unknown.code) == (SketermError, "brand_new")
     assert isinstance(raised_by({"content": text("error failed: unknown id")}), StaleRefError)
+
+
+def test_a_null_capability_is_false():
+    report = Capabilities.from_facts(dict.fromkeys(Capabilities.__struct_encode_fields__))
+    assert (report.web_untrusted, report.web_stream, report.web_stream_audio) == (
+        False,
+        False,
+        None,
+    )
+    assert not report.supports("web_stream")

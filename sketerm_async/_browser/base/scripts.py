@@ -1,6 +1,8 @@
 """Running the caller's JavaScript in a page."""
 
+import contextlib
 import secrets
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -14,6 +16,7 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.page.evaluation import (
+    ALLOWS_EVAL,
     INLINE_BYTES,
     check_script,
     first_part,
@@ -21,6 +24,7 @@ from ..._wire.page.evaluation import (
     read_answer,
     revive,
     sources,
+    sources_without_eval,
 )
 from .page_base import PageBase
 
@@ -41,6 +45,10 @@ class ScriptMethods(PageBase):
         With `isolated` (engine only) the script shares the page's DOM but not its globals, so the
         page cannot have replaced the functions it calls.
 
+        On a Sketerm, in a page whose Content-Security-Policy forbids `eval`, statements run as a
+        function's body: declarations do not last, and the value is None unless the last statement
+        is an expression.
+
         Raises `FailedError` if the script throws. At `timeout` the engine stops a script that
         never yields. Cancelling leaves it running.
         """
@@ -56,18 +64,11 @@ class ScriptMethods(PageBase):
 
     async def _evaluate_in_parts(self, code: str, args: tuple[object, ...], timeout: float) -> Any:
         key = f"__sketerm_{secrets.token_hex(8)}"
-        expression, statements = sources(code, args)
-        try:
-            part = await self._evaluate_text(first_part(expression, key), timeout)
-        except FailedError as error:
-            # What the script itself throws comes back as a value, so this did not compile.
-            if "SyntaxError" not in error.message:
-                raise
-            part = await self._evaluate_text(first_part(statements, key), timeout)
+        part = await self._first_part(code, args, key, timeout)
         parts = []
         while part.startswith("+"):
             parts.append(part[1:])
-            part = await self._evaluate_text(next_part(key), timeout)
+            part = await self._evaluate_text(timeout, code=next_part(key))
         answer = read_answer("".join([*parts, part[1:] if parts else part]))
         self._title = answer.title
         try:
@@ -76,8 +77,25 @@ class ScriptMethods(PageBase):
             raise FailedError("the page has changed how JSON is written") from None
         return revive(value) if answer.marked else value
 
-    async def _evaluate_text(self, code: str, timeout: float) -> str:
-        arguments = EvalArguments(code=code, max_chars=INLINE_BYTES)
+    async def _first_part(
+        self, code: str, args: tuple[object, ...], key: str, timeout: float
+    ) -> str:
+        """Run `code` in the first form that compiles. A form that does not has run nothing."""
+        expression, statements = sources(code, args)
+        with _unless_syntax_error():
+            return await self._evaluate_text(timeout, code=first_part(expression, key))
+        # Only `eval` keeps declarations for later scripts, and gives the value of any statement.
+        if await self._evaluate_text(timeout, code=ALLOWS_EVAL) == "yes":
+            return await self._evaluate_text(timeout, code=first_part(statements, key))
+        with_value, without = sources_without_eval(code, args)
+        with _unless_syntax_error():
+            return await self._evaluate_text(timeout, body=f"return {first_part(with_value, key)}")
+        return await self._evaluate_text(timeout, body=f"return {first_part(without, key)}")
+
+    async def _evaluate_text(
+        self, timeout: float, *, code: str | None = None, body: str | None = None
+    ) -> str:
+        arguments = EvalArguments(code=code, body=body, max_chars=INLINE_BYTES)
         try:
             facts = (await self._call(arguments, timeout=timeout)).facts
         except FailedError as error:
@@ -90,3 +108,13 @@ class ScriptMethods(PageBase):
                 f"web_eval sent no whole text, only {encode(list(facts))!r}"
             )
         return text
+
+
+@contextlib.contextmanager
+def _unless_syntax_error() -> Iterator[None]:
+    """What a script itself throws comes back as a value, so this one did not compile."""
+    try:
+        yield
+    except FailedError as error:
+        if "SyntaxError" not in error.message:
+            raise

@@ -53,6 +53,8 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
         args = []
     # Chromium's own timeout ends a script that never yields, which would hold the page.
     params = {"awaitPromise": True, "userGesture": True, "timeout": arguments.timeout_ms + 50}
+    # As on a Sketerm, a plain call's own `eval` is subject to the page's Content-Security-Policy.
+    params["allowUnsafeEvalBlockedByCSP"] = arguments.args is not None
     if arguments.isolated:
         params["contextId"] = await tab.main.context_id()
     result = await _evaluate(tab, code, args, params)
@@ -85,6 +87,7 @@ async def _evaluate(tab: Tab, code: str, args: list[Any] | None, params: Json) -
             raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
         if "exceptionDetails" not in reply:
             return read_answer(reply["result"]["value"])
+        params = params | {"allowUnsafeEvalBlockedByCSP": True}
     thrown = encode({"error": reply["result"].get("description", "unknown")})
     raise FailedError(f"the page threw: {thrown.decode()}")
 

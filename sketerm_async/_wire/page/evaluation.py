@@ -13,8 +13,11 @@ from typing import Any, NamedTuple
 
 from ..codec import decode, encode
 from ..errors import FailedError, InvalidArgsError
+from .statements import split_last_statement
 
 INLINE_BYTES = 60_000
+# Gives "yes" unless the page's Content-Security-Policy forbids `eval`.
+ALLOWS_EVAL = "(()=>{try{return(0,eval)('`yes`')}catch{return'no'}})()"
 
 _SCRIPT, _PARTS = (
     re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text())
@@ -37,9 +40,23 @@ def sources(code: str, args: Sequence[object] | None) -> Iterator[str]:
 
     With `args`, a promise is awaited and a function is called with them.
     """
-    data = "null" if args is None else encode(encode(args).decode()).decode()
+    data = _as_data(args)
     yield f"({_SCRIPT})(async()=>[({code.rstrip().rstrip(';')}\n)],{data})"
     yield f"({_SCRIPT})(()=>[(0,eval)({encode(code).decode()})],{data})"
+
+
+def sources_without_eval(code: str, args: Sequence[object]) -> Iterator[str]:
+    """The same for statements in a page that forbids `eval`: they become a function's body.
+
+    The first returns the last statement, and compiles only if that is an expression.
+    """
+    before, last, after = split_last_statement(code)
+    for body in (f"{before}\n;return[({last}\n)]{after}", f"{code}\n;return[]"):
+        yield f"({_SCRIPT})(async()=>{{{body}}},{_as_data(args)})"
+
+
+def _as_data(args: Sequence[object] | None) -> str:
+    return "null" if args is None else encode(encode(args).decode()).decode()
 
 
 def element_source(code: str, args: Sequence[object]) -> str:

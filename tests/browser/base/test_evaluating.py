@@ -84,3 +84,33 @@ async def test_isolated(page, wire):
     else:
         with pytest.raises(UnavailableError):
             await page.evaluate("1", isolated=True)
+
+
+STATEMENTS = [
+    ("const a = 1; a + 1", 2),
+    ("const b = 2\nb * 2;; // the end; 5", 4),
+    ("let c = 'x;y'; /* ; */ `${c};\n`", "x;y;\n"),
+    ("let d = 5\n-1\nd\n.toFixed(1)", "4.0"),
+    ("let e = 0\nfor (const n of [1, 2])\n  e += n\ne", 3),
+    ("function f() { return /[;}']/.test(';') } f()", True),
+    ("let g = 8 / 2; g++\ng / 5", 1),
+    ("let h = 1; if (h) h = 2; else h = 3; [h]", [2]),
+    ("let i = 4; Promise.resolve({i})", {"i": 4}),
+    ("let j = 2; n => n * j", 42),
+    ("let k = 1; 'y'.repeat(70000 * k)", "y" * 70000),
+    ("let m = 1; const n = m;", None),
+]
+
+
+async def test_statements_run_under_a_strict_content_security_policy(any_browser, site):
+    url = site.add("/", headers={"Content-Security-Policy": "script-src 'none'"})
+    async with any_browser.open_page(url) as page:
+        for code, value in STATEMENTS:
+            assert await page.evaluate(code, 21) == value, code
+        await page.evaluate("self.runs = 0; for (const n of [1, 2])\n  self.runs += n")
+        await page.evaluate("self.runs *= 2; if (!self.runs)\n  self.runs = 9")
+        with pytest.raises(FailedError, match="SyntaxError: mine"):
+            await page.evaluate("self.runs++; throw new SyntaxError('mine')")
+        with pytest.raises(FailedError, match="SyntaxError"):
+            await page.evaluate("self.runs++; 1 +")
+        assert await page.evaluate("self.runs") == 7
