@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from typing import Any, TypeVar
 
 from .._wire.errors import SketermError
+from .chromium.devtools import accepted
 from .chromium.pages import Pages
 from .chromium.process import Chromium
 from .chromium.settings import Settings
@@ -57,6 +58,11 @@ class Engine:
         for callback in self.on_launch:
             callback(pages)
         await chromium.started()
+        try:
+            await accepted(pages.pausing)
+        except SketermError:
+            await self._retire(chromium)
+            raise
         return pages
 
     async def shared_chromium(self, prefix: tuple[str, ...], flags: tuple[str, ...]) -> Pages:

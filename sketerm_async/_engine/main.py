@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from .._wire.errors import UnavailableError
+from .chromium import open_files
 from .chromium.process import Chromium
 from .chromium.settings import Settings
 
@@ -81,6 +82,7 @@ def main(argv: Sequence[str]) -> int:
         audio=options.audio,
     )
     _adopt_orphans()
+    open_files.raise_limit()
     try:
         return asyncio.run(_serve(settings, options.tools, options.prelaunch))
     finally:

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from PIL import Image
 
-from tests.cli.running import on_asyncio, sketerm, started
+from tests.cli.running import COMMAND, on_asyncio, sketerm, started
 from tests.loopback import Response
 
 pytestmark = on_asyncio
@@ -151,3 +151,17 @@ async def test_a_bad_option_is_refused_before_any_load(site, tmp_path, args, com
     assert done.status == 2
     assert complaint in done.stderr
     assert not site.requests
+
+
+async def test_a_low_limit_on_open_files_is_lifted_or_named(site):
+    held = site.gate("/held", "<p>Hello")
+    args = ("read", "--concurrency", 32, *(f"{held.url}?{n}" for n in range(32)))
+
+    def limited(option):
+        return ("sh", "-c", f'ulimit {option} 96; exec "$@"', "sh", *COMMAND)
+
+    done = await sketerm(*args, "--timeout", 20, command=limited("-n"))
+    assert done.status == 1
+    assert "too many open files: the limit is 96" in done.stderr
+    held.open()
+    assert (await sketerm(*args[:15], command=limited("-Sn"))).status == 0

@@ -43,7 +43,10 @@ class PolicyMethods(PageBase):
 
     @property
     def route(self) -> str:
-        """The route that the page's traffic takes. It never includes a login."""
+        """The route that the page's traffic takes. It never includes a login.
+
+        With no `route=` it is what the environment's proxy variables say for the page's URL.
+        """
         return self._route
 
     async def _fetch_resource(
@@ -60,7 +63,7 @@ class PolicyMethods(PageBase):
         await super()._opened(options, facts)
         policy, route = options.get("policy"), options.get("route")
         untrusted = policy is not None and policy.untrusted
-        if route is not None or untrusted:
+        if route is not None or (untrusted and not self._has(Extension.EGRESS_GATE)):
             wanted = describe_route(route or "direct")
             if facts.get("route", None if wanted.startswith("proxy:") else wanted) != wanted:
                 raise ProtocolMismatchError(f"the server did not confirm the route {wanted}")

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 import click
 
-from ... import Capabilities, SketermError, __version__, open_browser
-from ..._engine.chromium.discovery import data_dir
+from ... import Capabilities, NetworkPolicy, SketermError, __version__, open_browser
+from ..._engine.chromium.discovery import Kind, data_dir
+from ..._engine.chromium.versions import Need
 from .. import options, output
 from ..builds import BUILDS, locate
 from ..running import run
@@ -120,7 +121,38 @@ async def _try_browser(sandbox: bool | None) -> list[Finding]:
         return [Finding("Test page", "problem", "it loaded, but its script did not run")]
     version = capabilities.raw.get("web_engine_version") or "the browser"
     worked = Finding("Test page", "ok", f"{version} started and read it in {elapsed:.1f} s")
-    return [worked, *_features(capabilities)]
+    findings = [worked, *_features(capabilities)]
+    if capabilities.supports("egress_gate"):
+        for build in _installed_builds():
+            findings += await _try_build(build, sandbox)
+    return findings
+
+
+def _installed_builds() -> list[Kind]:
+    """Each program once: `SKETERM_CHROMIUM` stands for both builds."""
+    return list({path: build for build in BUILDS if (path := locate(build))}.values())
+
+
+async def _try_build(build: Kind, sandbox: bool | None) -> list[Finding]:
+    """Whether it is new enough for each feature, and takes the commands of a policy."""
+    try:
+        async with open_browser(sandbox=sandbox, chromium=build) as browser:
+            await browser.new_page(route="direct")
+            version = (await browser.capabilities()).raw["web_engine_version"]
+            if unmet := [need for need in Need if not need.is_met_by(version)]:
+                return [_too_old(version, need) for need in unmet]
+            await browser.new_page(route="direct", policy=NetworkPolicy.public_web())
+    except SketermError as error:
+        return [Finding("Version", "problem", " ".join(error.message.split()))]
+    return [Finding("Version", "ok", f"{version} has every feature, and takes a policy")]
+
+
+def _too_old(version: str, need: Need) -> Finding:
+    # The agent tools and the service load no page without a policy.
+    stops_pages = need in (Need.LOADS, Need.POLICY)
+    detail = f"{version} is too old for {need.feature}"
+    fix = f"Install Chromium {need.oldest} or later."
+    return Finding("Version", "problem" if stops_pages else "note", detail, fix)
 
 
 def _features(capabilities: Capabilities) -> Iterator[Finding]:

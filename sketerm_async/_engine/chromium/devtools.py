@@ -12,11 +12,14 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ..._wire.codec import decode, encode
-from ..._wire.errors import BrowserExitedError, FailedError, SketermError
+from ..._wire.errors import BrowserExitedError, FailedError, SketermError, UnavailableError
 from .pipes import MessagePipe
 
 Json = dict[str, Any]
 Handler = Callable[[Json], object]
+
+# How Chromium answers a command whose target went away. Any other error is a rejection.
+_TARGET_GONE = ("Target crashed", "Target closed", "target navigated or closed")
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +48,8 @@ class Session:
         self.connection = connection
         self.id = session_id
         self.ended: SketermError | None = None
+        self.on_rejection: Callable[[SketermError], object] | None = None
+        self._required: set[asyncio.Future[Json]] = set()
         self._handlers: dict[str, tuple[Handler, ...]] = {}
         self._pending: dict[int, tuple[str, asyncio.Future[Json]]] = {}
 
@@ -61,6 +66,34 @@ class Session:
         """Write a command whose result, or failure, does not matter."""
         if not self.ended:
             self.connection.write(self.id, method, params)
+
+    def require(self, method: str, params: Json | None = None) -> None:
+        """Write a command that a policy or a route rests on. `on_rejection` hears of its failure.
+
+        With no `on_rejection` the target has neither, and this is `post`.
+        """
+        if (on_rejection := self.on_rejection) is None:
+            self.post(method, params)
+            return
+
+        def answered(reply: asyncio.Future[Json]) -> None:
+            self._required.discard(reply)
+            error = None if reply.cancelled() or self.ended else reply.exception()
+            if isinstance(error, DevToolsError) and not error.message.endswith(_TARGET_GONE):
+                on_rejection(rejection(error))
+
+        reply = self.send(method, params)
+        self._required.add(reply)
+        reply.add_done_callback(answered)
+
+    async def required_answered(self) -> None:
+        """Wait for every answer to `require`. A paused frame or popup may give none."""
+        if self._required:
+            await asyncio.wait(self._required)
+
+    async def browser_answered(self) -> None:
+        """Wait until the browser process has accepted or rejected all that was sent so far."""
+        await asyncio.wait([self.send("Target.getTargetInfo")])
 
     def on(self, event: str, handler: Handler) -> None:
         self._handlers[event] = (*self._handlers.get(event, ()), handler)
@@ -93,6 +126,23 @@ class Session:
                 handler(params)
             except Exception:
                 log.exception("a handler of %s failed", event)
+
+
+def rejection(error: DevToolsError) -> UnavailableError:
+    """What a caller is told when Chromium rejects a command that safety rests on."""
+    return UnavailableError(
+        f"Chromium rejected a command without which the page is not safe ({error.message}). "
+        "`sketerm-async doctor` says whether it is too old",
+        retryable=False,
+    )
+
+
+async def accepted(reply: asyncio.Future[Json]) -> None:
+    """Wait for the answer to such a command, which others may be waiting for too."""
+    try:
+        await asyncio.shield(reply)
+    except DevToolsError as error:
+        raise rejection(error) from None
 
 
 def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:

@@ -38,7 +38,9 @@ class Pages:
         self._creating = 0
         self.root.on("Target.attachedToTarget", self._attached)
         self.root.on("Target.detachedFromTarget", self._detached)
-        self.root.post("Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]})
+        self.pausing = self.root.send(
+            "Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]}
+        )
         chromium.on_exit.append(self._exited)
 
     async def create(self, context_id: str | None) -> tuple[Session, Json]:

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import fcntl
 import os
+import re
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from . import open_files
 from .audio_extension import audio_flags
 from .devtools import DevTools
 from .discovery import find_chromium, is_shell
@@ -22,6 +24,10 @@ from .settings import Settings
 LAUNCH_TIMEOUT = 20.0
 _FLUSH_TIMEOUT = 5.0
 _STDERR_BYTES = 8192
+_FATAL_LINE = re.compile(r":FATAL:[^\]]*\] (.+)")
+
+# Full Chromium's crash handler cannot be turned off, and would keep its dumps in the user's home.
+_SCRATCH_VARIABLES = ("TMPDIR", "BREAKPAD_DUMP_LOCATION")
 
 _ADVICE = {
     "sandbox": "Its sandbox cannot start here. Run as an ordinary user and let the container "
@@ -120,7 +126,7 @@ class Chromium:
             self.pid = os.posix_spawnp(
                 argv[0],
                 argv,
-                {**os.environ, "TMPDIR": str(self._scratch)},
+                {**os.environ, **dict.fromkeys(_SCRATCH_VARIABLES, str(self._scratch))},
                 file_actions=[
                     (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
                     *[(os.POSIX_SPAWN_DUP2, errors, fd) for fd in (1, 2)],
@@ -151,9 +157,17 @@ class Chromium:
         self._fault = self._fault or fault
         self._lost.set()
 
+    def _cause(self) -> str:
+        """What follows "Chromium exited", as far as its last words and our limits tell."""
+        stderr = self._stderr.decode(errors="replace")
+        fatal = _FATAL_LINE.findall(stderr)
+        cause = fatal[-1][:300] if fatal else self._fault
+        return open_files.advice(stderr) or (cause and f": {cause}")
+
     async def _reap(self) -> None:
         await self._lost.wait()
-        error = BrowserExitedError(f"Chromium exited{': ' if self._fault else ''}{self._fault}")
+        self._read_stderr()
+        error = BrowserExitedError(f"Chromium exited{self._cause()}")
         for callback in self.on_exit:
             callback(error)
         self.devtools.close(error)

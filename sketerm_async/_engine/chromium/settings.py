@@ -43,10 +43,10 @@ _NOWHERE = "https://127.0.0.1:1/"
 _FLAGS = (
     "--remote-debugging-pipe",
     "--site-per-process",
+    # Chromium would follow the environment by rules of its own. A later flag replaces this one.
+    "--proxy-server=direct://",
     f"--enable-features={','.join(_FEATURES_ON)}",
     f"--disable-features={','.join(_FEATURES_OFF)}",
-    # A shared worker belongs to no one page, so no page's policy could hold it.
-    "--disable-blink-features=SharedWorker",
     # No switch stops the full browser from asking for components and for Google accounts.
     f"--component-updater=url-source={_NOWHERE}",
     f"--gaia-url={_NOWHERE}",

@@ -20,6 +20,7 @@ async def create_page(tab: Tab) -> None:
     identity = tab.identity
     tab.engine.service(Adoption).bind(tab, *await identity.pages.create(identity.context_id))
     await tab.ready.wait()
+    await tab.session.required_answered()
 
 
 class Adoption:

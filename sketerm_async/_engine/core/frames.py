@@ -180,7 +180,7 @@ class Frames:
         session.on("Page.frameNavigated", lambda e: self._navigated(e["frame"], session))
         session.on("Page.navigatedWithinDocument", self._moved)
         session.on("Page.frameDetached", self._detached)
-        session.post("Page.enable")
+        session.require("Page.enable")
 
     def _place(self, frame_id: str, parent_id: str, session: Session) -> None:
         if frame := self.by_id.get(frame_id):

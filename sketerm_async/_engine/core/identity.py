@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable
 from typing import Literal
 
 from ..._wire.errors import FailedError, PageClosedError, SketermError
-from ..chromium.devtools import Json, Session
+from ..chromium.devtools import Json, Session, accepted
 from ..chromium.pages import Pages
 from ..egress.egress import Egress
 from ..engine import Engine
@@ -44,7 +44,6 @@ class Identity:
         self.kind = kind
         self.egress = egress
         self.number = 0 if kind == "default" else next(engine.numbers)
-        self.route = egress.route if egress else "direct"
         self.persistence = persistence(kind)
         self.lasting = kind == "default"
         self.context_id: str | None = None
@@ -114,14 +113,14 @@ class Identity:
             if self.egress:
                 await self.egress.open()
             await self.start()
+            self.is_running = True
+            # A page must not be able to fill the user's own download folder.
+            # `eventsEnabled` is one switch for all identities, and others may be downloading.
+            refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
+            await accepted(self.root.send("Browser.setDownloadBehavior", refusal))
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
             raise
-        self.is_running = True
-        # A page must not be able to fill the user's own download folder.
-        # `eventsEnabled` is one switch for all identities, and others may be downloading.
-        refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
-        self.root.post("Browser.setDownloadBehavior", refusal)
 
     async def _end(self) -> None:
         try:

@@ -74,7 +74,7 @@ class Requests:
         session.on("Network.loadingFinished", self._ended)
         session.on("Network.loadingFailed", self._ended)
         session.on("Page.frameNavigated", lambda event: self._left(event["frame"]))
-        session.post("Network.enable", UNBUFFERED)
+        session.require("Network.enable", UNBUFFERED)
 
     def refuse(self, request_id: str, reason: str) -> None:
         """Say why a request is about to be failed. It need not have been announced yet."""

@@ -7,7 +7,9 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar, cast
 
 from ..._wire.arguments.opening import OpenArguments
+from ..._wire.credentials import without_credentials
 from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
+from ..chromium import open_files
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..chromium.pages import AUTO_ATTACH
 from ..engine import Engine
@@ -76,6 +78,8 @@ class Tab:
         self.opener: Tab | None = None
         # False for a popup until the client has heard of it. Until then it closes with its opener.
         self.known = True
+        # Whether it has a policy or a route, and so must close if Chromium will not enforce that.
+        self.is_guarded = False
         self.can_back = self.can_forward = False
         self.targets: dict[str, Target] = {}
         self.turn = asyncio.Lock()
@@ -108,7 +112,11 @@ class Tab:
 
     @property
     def url(self) -> str:
-        return self.main.url or "about:blank"
+        return without_credentials(self.main.url) or "about:blank"
+
+    @property
+    def route(self) -> str:
+        return self.identity.egress.route_to(self.url) if self.identity.egress else "direct"
 
     def head(self) -> Json:
         """The facts that lead every answer about this tab."""
@@ -123,7 +131,7 @@ class Tab:
             else url.partition(":")[0] + ":",
             "title": self.title,
             "loading": self.loads.loading,
-            "route": self.identity.route,
+            "route": self.route,
             "persistence": self.identity.persistence,
         }
         if self.label:
@@ -162,13 +170,16 @@ class Tab:
         if target.type == "page":
             self.session = session
             session.on("Inspector.targetCrashed", self._crashed)
+        # A worklet knows few commands. It has no interface to the network, and starts nothing.
+        if self.is_guarded and not target.type.endswith("worklet"):
+            session.on_rejection = self.close_as_unsafe
         session.on("Target.attachedToTarget", self._child_attached)
         session.on("Target.detachedFromTarget", self._child_detached)
         for part in (self.frames, self.requests, self.loads):
             part.attach(target)
         needed = [step for feature in self.features for step in feature.attach(target) or ()]
-        session.post("Target.setAutoAttach", AUTO_ATTACH)
-        if needed:
+        session.require("Target.setAutoAttach", AUTO_ATTACH)
+        if needed or self.is_guarded:
             self.spawn(self._resume_after(asyncio.gather(*needed), target))
         else:
             self._resume(target)
@@ -195,9 +206,20 @@ class Tab:
                         target.session.end(DevToolsError("the page was closed"))
                 self.engine.spawn(self.identity.pages.close(self.main.id, self.session))
 
+    def close_as_unsafe(self, error: SketermError) -> None:
+        """Close the tab and its openers, which can script it, and are paused while it is."""
+        opener = self.opener
+        self.close(error)
+        if opener:
+            opener.close_as_unsafe(error)
+
     async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
         try:
             await needed
+            if self.is_guarded:
+                # What goes to a renderer is not answered while a frame or a popup is paused. But
+                # the tab's first page has shown that those commands are known.
+                await target.session.browser_answered()
         except SketermError as error:
             if target.type == "page" or not target.session.ended:
                 self.close(error)
@@ -223,4 +245,5 @@ class Tab:
         self.notify()
 
     def _crashed(self, event: Json) -> None:
-        self.fail(PageCrashedError("the page's renderer crashed; close it and open another"))
+        message = f"the page's renderer crashed; close it and open another{open_files.advice()}"
+        self.fail(PageCrashedError(message))

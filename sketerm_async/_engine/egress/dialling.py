@@ -4,6 +4,7 @@ import asyncio
 import base64
 import errno
 import socket
+import ssl
 import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
@@ -12,15 +13,18 @@ import h11
 from python_socks import ProxyError, ProxyType
 from python_socks.async_.asyncio import Proxy as SocksProxy
 
+from ..._wire.network.environment import EnvironmentProxies, Upstream
 from ..._wire.network.hosts import is_private_address, join_host_port, parse_address
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.routes import Credentials, ProxyAddress
 
 CONNECT_TIMEOUT = 10.0
+NOT_RESOLVED = "net::ERR_NAME_NOT_RESOLVED"
 PROXY_DOWN = "net::ERR_PROXY_CONNECTION_FAILED"
 PROXY_LOGIN_FAILED = "net::ERR_PROXY_AUTHENTICATION_FAILED"
 
 _NAME_SECONDS = 30.0
+_LOOK_UP_SECONDS = 3.0
 _REMEMBERED_NAMES = 1024
 _NEXT_ADDRESS_AFTER = 0.25
 _ERRORS: dict[int | None, str] = {
@@ -56,7 +60,7 @@ class Link(NamedTuple):
 
 class Dialler(Protocol):
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
-        """Connect to `host`, or raise `DialError`. Without `tunnel`, for one plain HTTP request."""
+        """Connect to `host`, or raise `DialError`. Without `tunnel`, for plain HTTP requests."""
 
 
 async def resolve(host: str) -> list[str]:
@@ -86,7 +90,7 @@ class Direct:
         resolve: Callable[[str], Awaitable[list[str]]] = resolve,
         connect: Callable[[str, int], Awaitable[Streams]] = asyncio.open_connection,
     ) -> None:
-        self._may_be_private = may_be_private
+        self.may_be_private = may_be_private
         self._refuse_own = refuse_own
         self._resolve = resolve
         self._connect = connect
@@ -96,8 +100,8 @@ class Direct:
         """The addresses that may be dialled for `host`. One bad answer refuses them all."""
         addresses = await self._addresses(host)
         if not addresses:
-            raise DialError("net::ERR_NAME_NOT_RESOLVED")
-        if not self._may_be_private(host, port) and any(
+            raise DialError(NOT_RESOLVED)
+        if not self.may_be_private(host, port) and any(
             is_private_address(each) or (self._refuse_own and is_own_address(each))
             for each in addresses
         ):
@@ -194,6 +198,7 @@ class HttpProxy:
 
     def __init__(self, address: ProxyAddress, login: Credentials | None) -> None:
         self._address = address
+        self._tls = ssl.create_default_context() if address.scheme == "https" else None
         self._headers = []
         if login:
             token = base64.b64encode(f"{login.username}:{login.password}".encode())
@@ -201,7 +206,9 @@ class HttpProxy:
 
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         try:
-            reader, writer = await asyncio.open_connection(self._address.host, self._address.port)
+            reader, writer = await asyncio.open_connection(
+                self._address.host, self._address.port, ssl=self._tls
+            )
         except OSError:
             raise DialError(PROXY_DOWN) from None
         if not tunnel:
@@ -229,3 +236,54 @@ class HttpProxy:
             raise DialError(PROXY_LOGIN_FAILED)
         if status // 100 != 2:
             raise DialError("net::ERR_TUNNEL_CONNECTION_FAILED")
+
+
+class ByEnvironment:
+    """Goes through the environment's proxy for a host, or direct if it has none.
+
+    With `checks`, a name that is private as far as this machine can tell is refused first. The
+    proxy resolves it again, and gets the names that only it can resolve.
+    """
+
+    def __init__(self, proxies: EnvironmentProxies, direct: Direct, *, checks: bool) -> None:
+        self._proxies, self._direct, self._checks = proxies, direct, checks
+        self._diallers = {each: _through(each) for each in (proxies.plain, proxies.secure) if each}
+        self._unresolved: dict[str, float] = {}
+
+    async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
+        # A tunnel does not say what it carries, but to port 80 that is a plain WebSocket.
+        upstream = self._proxies.upstream(host, port, secure=tunnel and port != 80)
+        if upstream is None:
+            return await self._direct.dial(host, port, tunnel=tunnel)
+        if self._checks:
+            await self.checked(host, port)
+        return await self._diallers[upstream].dial(host, port, tunnel=tunnel)
+
+    async def checked(self, host: str, port: int) -> None:
+        """Raise `DialError` for a host that may not be reached."""
+        try:
+            # Behind a proxy there is often no name server, and each look-up waits for it.
+            if self._unresolved.get(host, 0) > time.monotonic():
+                raise DialError(NOT_RESOLVED)
+            async with asyncio.timeout(_LOOK_UP_SECONDS):
+                await self._direct.checked(host, port)
+        except (DialError, TimeoutError) as error:
+            if isinstance(error, DialError) and error.reason:
+                raise
+            self._note_unresolved(host)
+            if "." not in host.removesuffix(".") and not self._direct.may_be_private(host, port):
+                raise refusal(BlockReason.PRIVATE_ADDRESS) from None
+
+    def _note_unresolved(self, host: str) -> None:
+        if self._unresolved.get(host, 0) <= time.monotonic():
+            self._unresolved[host] = time.monotonic() + _NAME_SECONDS
+        if len(self._unresolved) > _REMEMBERED_NAMES:
+            del self._unresolved[next(iter(self._unresolved))]
+
+
+def _through(upstream: Upstream) -> Dialler:
+    async def locate() -> ProxyAddress:
+        return upstream.address
+
+    is_socks = upstream.address.scheme == "socks5h"
+    return Socks(locate, upstream.login) if is_socks else HttpProxy(*upstream)

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import functools
 import os
-import resource
 from collections import Counter
 from typing import TYPE_CHECKING
 
 from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
+from ..._wire.network.environment import EnvironmentProxies
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import Endpoint, lists_host, may_be_private
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
     from .dialling import Dialler
     from .proxy import EgressProxy
 
-_OPEN_FILES = 65536
-
 
 def refusals(engine: Engine) -> Counter[str]:
     """A service: how many requests were refused for a private address, as `"private"`."""
@@ -40,7 +37,7 @@ class Egress:
     """Pages share cookies only if their keys are equal.
 
     With `prefix` or `flags`, pages of this key get a Chromium of their own. `policy` is the one
-    whose rule on addresses the proxy holds.
+    whose rule on addresses the proxy holds. `environment` stands in for a route that was not given.
     """
 
     bypass = "<-loopback>"
@@ -48,10 +45,18 @@ class Egress:
     proxy: EgressProxy
 
     def __init__(
-        self, engine: Engine, route: Route, login: Credentials | None, policy: NetworkPolicy | None
+        self,
+        engine: Engine,
+        route: Route,
+        login: Credentials | None,
+        policy: NetworkPolicy | None,
+        environment: EnvironmentProxies | None = None,
     ) -> None:
-        self.route = str(route)
-        self.key = (route, login, policy and frozenset(policy.allow_private_hosts))
+        self.checks_addresses = policy is not None and route.kind == "direct"
+        # The environment's proxy is a way to reach the network, not a promise to use no other.
+        self.is_only_way_out = policy is not None or environment is None
+        self._environment = environment
+        self.key = (route, login, environment, policy and frozenset(policy.allow_private_hosts))
         self.confined = bool(policy and policy.untrusted)
         self.prefix = engine.service(netns.Namespace).prefix if self.confined else ()
         self.flags = netns.FLAGS if self.confined else ()
@@ -63,7 +68,6 @@ class Egress:
         from .netns_exec import PORT
         from .proxy import EgressProxy
 
-        _allow_many_sockets()
         counts = self._engine.service(refusals)
         self.proxy = EgressProxy(self._dialler(), self._admit, lambda: counts.update(["private"]))
         self._undo.callback(self.proxy.close)
@@ -80,14 +84,26 @@ class Egress:
     def close(self) -> None:
         self._undo.close()
 
+    def route_to(self, url: str) -> str:
+        """The route of a page at `url`. An untrusted one's is direct only if all its hosts are."""
+        if (proxies := self._environment) is None:
+            return str(self._route)
+        scheme, host, port = Endpoint.of(url)
+        if host and scheme in ("http", "https") and not self.confined:
+            upstream = proxies.upstream(host, port, secure=scheme == "https")
+        else:
+            upstream = proxies.secure or proxies.plain
+        return upstream.route if upstream else "direct"
+
     def _dialler(self) -> Dialler:
-        from .dialling import PROXY_DOWN, DialError, Direct, HttpProxy, Socks
+        from .dialling import PROXY_DOWN, ByEnvironment, DialError, Direct, HttpProxy, Socks
 
         route = self._route
         if route.kind == "direct":
-            assert self._policy is not None
-            exempt = functools.partial(may_be_private, self._policy, route=route)
-            return Direct(exempt, refuse_own=self.confined)
+            direct = Direct(self._may_be_private, refuse_own=self.confined)
+            if self._environment:
+                return ByEnvironment(self._environment, direct, checks=self.checks_addresses)
+            return direct
         if route.target.startswith("http://"):
             return HttpProxy(parse_proxy_url(route.target), self._login)
 
@@ -98,6 +114,9 @@ class Egress:
                 raise DialError(PROXY_DOWN) from None
 
         return Socks(locate, self._login)
+
+    def _may_be_private(self, host: str, port: int) -> bool:
+        return self._policy is None or may_be_private(self._policy, host, port, self._route)
 
     def _admit(self, host: str, port: int) -> BlockReason | None:
         """An untrusted page's hosts are checked here too, in case the browser has been got at."""
@@ -125,12 +144,3 @@ async def exit_of(engine: Engine, route: Route) -> ProxyAddress:
                 retryable=False,
             )
     raise UnavailableError("an on: route needs Sketerm's GUI; use via: instead", retryable=False)
-
-
-@functools.cache
-def _allow_many_sockets() -> None:
-    """A proxy holds two descriptors for each connection, and the usual soft limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

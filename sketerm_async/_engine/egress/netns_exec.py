@@ -9,6 +9,7 @@ This file runs as a script, without site-packages, so it imports nothing of ours
 import ctypes
 import fcntl
 import os
+import resource
 import socket
 import struct
 import sys
@@ -37,7 +38,17 @@ def enter_namespace() -> None:
         fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
 
+def forbid_core_dumps() -> None:
+    """A dump would put a hostile page's memory on the disk. Children inherit both settings."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    # The kernel ignores the limit if it pipes dumps to a program. This leaves that one no memory.
+    descriptor = os.open("/proc/self/coredump_filter", os.O_WRONLY)
+    os.write(descriptor, b"0")
+    os.close(descriptor)
+
+
 if __name__ == "__main__":
+    forbid_core_dumps()
     enter_namespace()
     with (
         socket.create_server(("", PORT), backlog=1024) as door,

@@ -109,10 +109,12 @@ async def _blank_page(identity: Identity) -> AsyncIterator[Session]:
         lambda event: page.post("Fetch.fulfillRequest", {"requestId": event["requestId"], **blank}),
     )
     try:
-        page.post("Network.enable")
-        page.post("Network.setBypassServiceWorker", {"bypass": True})
+        set_up = [
+            page.send("Network.enable"),
+            page.send("Network.setBypassServiceWorker", {"bypass": True}),
+        ]
         page.post("Runtime.runIfWaitingForDebugger")
-        await asyncio.gather(page.send("Fetch.enable"), page.send("Page.enable"))
+        await asyncio.gather(*set_up, page.send("Fetch.enable"), page.send("Page.enable"))
         yield page
     finally:
         identity.engine.spawn(identity.pages.close(info["targetId"], page))

@@ -58,8 +58,8 @@ async def web_resource(tab: Tab, arguments: ResourceArguments) -> Json:
 
     session.on("Fetch.requestPaused", paused)
     pattern = {"resourceType": "Document", "requestStage": "Response"}
-    session.post("Fetch.enable", {"patterns": [pattern]})
     try:
+        await session.send("Fetch.enable", {"patterns": [pattern]})
         navigation = await navigate(tab, arguments.url, None, "commit", arguments.timeout)
     finally:
         for reader in readers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Collection, Iterator
 from typing import Any
+from weakref import WeakSet
 
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
@@ -12,8 +13,9 @@ from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
-from ..chromium.devtools import DevToolsError, Json, Target
+from ..chromium.devtools import DevToolsError, Json, Session, Target, accepted
 from ..chromium.pages import Pages
+from ..chromium.versions import Need
 from ..core import realms
 from ..core.adoption import Adoption
 from ..core.registry import Tool
@@ -45,6 +47,11 @@ _PRIVATE = (BlockReason.PRIVATE_ADDRESS, BlockReason.RESOLVED_PRIVATE_ADDRESS)
 
 def _interceptors(engine: Engine) -> dict[Pages, Interceptor]:
     return {}
+
+
+def _proven_for_workers(engine: Engine) -> WeakSet[Pages]:
+    """A service: the Chromiums that have accepted `realms.try_worker_commands`."""
+    return WeakSet()
 
 
 def _decide(tabs: Collection[Tab], event: Json) -> None:
@@ -86,7 +93,7 @@ class Guard(Feature):
                 policy = with_opened_host(policy, arguments.url)
             self.filtering = policy.block_ads is not False
             self.active = ActivePolicy(
-                policy, parse_route(arguments.route), source, next(engine.numbers)
+                policy, parse_route(arguments.route or ""), source, next(engine.numbers)
             )
 
     def inherit(self, opener: Tab) -> None:
@@ -102,6 +109,14 @@ class Guard(Feature):
         self.joined()
 
     def joined(self) -> None:
+        identity = self.tab.identity
+        if self.active:
+            Need.POLICY.check(identity.pages.chromium.version)
+        if self._patterns:
+            Need.BLOCK_URLS.check(identity.pages.chromium.version)
+        self.tab.is_guarded = bool(
+            self.active or (identity.egress and identity.egress.is_only_way_out)
+        )
         self._held = [name for name, kind in _KINDS.items() if kind in self._skipped]
         if self.active or self._filters or ResourceType.OTHER in self._skipped:
             self._held = [EVERYTHING]
@@ -109,23 +124,21 @@ class Guard(Feature):
             self._interceptor.hold(self._held)
         if self.active:
             self.active.watchers.add(self._rules_changed)
-        if self.untrusted:
-            # Granting none denies them all.
-            identity = self.tab.identity
-            identity.root.post("Browser.grantPermissions", {"permissions": [], **identity.scope})
         if self.active or self.tab.identity.egress or self._patterns:
             self.tab.requests.on_finish.insert(0, self._finished)
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
         session, is_frame = target.session, target.type in ("page", "iframe")
+        if target.type == "page":
+            yield from self._prepare_browser(session)
         if target.type == "service_worker":
             yield from self._share(target)
         if self._patterns:
             blocked = [{"urlPattern": pattern, "block": True} for pattern in self._patterns]
             reply = session.send("Network.setBlockedURLs", {"urlPatterns": blocked})
             if target.type == "page":
-                yield self.tab.spawn(_accepted(reply))
-        if self.active or self.tab.identity.egress:
+                yield self.tab.spawn(_patterns_accepted(reply))
+        if self.tab.is_guarded:
             names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
             names += untrusted.REMOVED if self.untrusted else ()
             realms.remove(session, target.type, names)
@@ -134,8 +147,8 @@ class Guard(Feature):
             session.on("Target.detachedFromTarget", self._child_detached)
             if target.type != "service_worker":
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
-                session.post("Network.setBypassServiceWorker", {"bypass": True})
-            session.post("Network.emulateNetworkConditionsByRule", self.active.socket_rules())
+                session.require("Network.setBypassServiceWorker", {"bypass": True})
+            session.require("Network.emulateNetworkConditionsByRule", self.active.socket_rules())
         if self.untrusted and is_frame:
             session.post("Network.overrideNetworkState", untrusted.ONLINE)
 
@@ -176,6 +189,8 @@ class Guard(Feature):
         return reason
 
     async def loaded(self, arguments: Any, facts: Json) -> None:
+        if self.tab.is_guarded:
+            self.tab.engine.service(_proven_for_workers).add(self.tab.identity.pages)
         if self.active and isinstance(arguments, OpenArguments):
             facts |= self.active.facts() | {"untrusted": self.untrusted}
 
@@ -189,13 +204,18 @@ class Guard(Feature):
             if not self.active.watchers:
                 self.active.close()
 
+    async def socket_rules_applied(self) -> None:
+        """Wait for Chromium's verdict on `apply_socket_rules`. A rejection closes the tab."""
+        for target in list(self.tab.targets.values()):
+            await target.session.browser_answered()
+
     def apply_socket_rules(self) -> None:
         assert self.active is not None
         rules = self.active.socket_rules()
         for target in self.tab.targets.values():
             if target.type == "service_worker":
                 self._interceptor.workers.set_rules(target.id, rules)
-            target.session.post("Network.emulateNetworkConditionsByRule", rules)
+            target.session.require("Network.emulateNetworkConditionsByRule", rules)
 
     def refusal(self, event: Json) -> BlockReason | None:
         """Why a paused request may not go, as far as its text tells."""
@@ -222,7 +242,7 @@ class Guard(Feature):
             return
         reason = self.refusal(event)
         egress = self.tab.identity.egress
-        if reason is None and egress and egress.route == "direct":
+        if reason is None and egress and egress.checks_addresses:
             self.tab.engine.spawn(self._check_addresses(event))
         else:
             self._conclude(event, reason)
@@ -240,16 +260,29 @@ class Guard(Feature):
             pages.chromium.on_exit.append(lambda _: known.pop(pages))
         return known[pages]
 
+    def _prepare_browser(self, session: Session) -> Iterator[Awaitable[object]]:
+        """What a page's safety rests on beyond its own set-up."""
+        identity = self.tab.identity
+        if self._held:
+            yield self._interceptor.in_force()
+        if self.untrusted:
+            # Granting none denies them all.
+            none = {"permissions": [], **identity.scope}
+            yield accepted(identity.root.send("Browser.grantPermissions", none))
+        proven = self.tab.engine.service(_proven_for_workers)
+        if self.tab.is_guarded and self.tab.opener is None and identity.pages not in proven:
+            realms.try_worker_commands(session)
+
     async def _check_addresses(self, event: Json) -> None:
         """The proxy would refuse too, but it cannot tell the page why, nor book it."""
-        from ..egress.dialling import DialError, Direct
+        from ..egress.dialling import ByEnvironment, DialError, Direct
 
         assert self.tab.identity.egress is not None
         dialler = self.tab.identity.egress.proxy.dialler
         _, host, port = Endpoint.of(event["request"]["url"])
         reason = None
         try:
-            if isinstance(dialler, Direct) and host and port:
+            if isinstance(dialler, Direct | ByEnvironment) and host and port:
                 await dialler.checked(host, port)
         except DialError as error:
             reason = error.reason
@@ -329,7 +362,7 @@ class Guard(Feature):
             self.tab.session.post("Page.stopLoading")
 
 
-async def _accepted(reply: asyncio.Future[Json]) -> None:
+async def _patterns_accepted(reply: asyncio.Future[Json]) -> None:
     try:
         await reply
     except DevToolsError as error:

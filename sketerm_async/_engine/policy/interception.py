@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json
+from ..chromium.devtools import Json, accepted
 from ..chromium.pages import Pages
 from ..core.tab import Tab
 from .service_workers import ServiceWorkers
@@ -35,6 +35,7 @@ class Interceptor:
         self._tabs = tabs
         self._decide = decide
         self._wanted: Counter[str] = Counter()
+        self._enabling: asyncio.Future[Json] | None = None
         pages.root.on("Fetch.requestPaused", self._paused)
 
     def hold(self, types: Collection[str]) -> None:
@@ -42,6 +43,11 @@ class Interceptor:
         before = self._patterns()
         self._wanted.update(types)
         self._update(before)
+
+    async def in_force(self) -> None:
+        """Wait until Chromium pauses what is held. Raises `UnavailableError` if it will not."""
+        if self._enabling:
+            await accepted(self._enabling)
 
     def release(self, types: Collection[str]) -> None:
         def now() -> None:
@@ -75,7 +81,7 @@ class Interceptor:
         if not (patterns := self._patterns()):
             self._pages.root.post("Fetch.disable")
         elif patterns != before:
-            self._pages.root.post("Fetch.enable", {"patterns": patterns})
+            self._enabling = self._pages.root.send("Fetch.enable", {"patterns": patterns})
 
     def _paused(self, event: Json) -> None:
         if not self._dispatch(event):
@@ -120,8 +126,9 @@ class Interceptor:
         self.refuse(event)
 
     async def _is_free_worker(self, target_id: str) -> bool:
+        """Only a page with no policy can have started a shared worker."""
         with contextlib.suppress(SketermError):
             reply = await self._pages.root.send("Target.getTargetInfo", {"targetId": target_id})
-            is_worker = reply["targetInfo"]["type"] == "service_worker"
+            is_worker = reply["targetInfo"]["type"] in ("service_worker", "shared_worker")
             return is_worker and self.workers.users(target_id) is None
         return False

@@ -1,11 +1,15 @@
 """Which way out an open gets, by its route and its policy, and what that way can tell."""
 
 import asyncio
+import os
 
 from ..._wire.arguments.network import RouteArguments
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, RefusedError, UnavailableError
+from ..._wire.network.environment import EnvironmentProxies
+from ..._wire.network.hosts import HostEntry
+from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import Endpoint, untrusted_conflict
 from ..._wire.network.routes import check_credentials, parse_proxy_url, parse_route
 from ..chromium.devtools import Json
@@ -28,8 +32,8 @@ _PROXY_ERRORS = (
 
 
 async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
-    """None for a direct connection."""
-    route, login = parse_route(arguments.route), arguments.route_credentials
+    """None for a direct connection. With no route given, the environment says."""
+    route, login = parse_route(arguments.route or ""), arguments.route_credentials
     policy = requested_policy(engine, arguments)
     if login:
         if route.kind != "proxy":
@@ -49,7 +53,24 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
             )
         await exit_of(engine, route)
     checked = policy if policy and (policy.untrusted or policy.public_only) else None
-    return Egress(engine, route, login, checked) if checked or route.kind != "direct" else None
+    environment = None if arguments.route else _environment_for(policy)
+    if checked or environment or route.kind != "direct":
+        return Egress(engine, route, login, checked, environment)
+    return None
+
+
+def _environment_for(policy: NetworkPolicy | None) -> EnvironmentProxies | None:
+    """An untrusted page's route is attested, so it is direct if none of its hosts has a proxy."""
+    proxies = EnvironmentProxies.read(os.environ)
+    if proxies is None or policy is None or not policy.untrusted or policy.any_host:
+        return proxies
+    entries = map(HostEntry.parse, (*policy.allow_hosts, *policy.allow_subresource_hosts))
+    is_used = any(
+        proxies.upstream(str(host), port, secure=scheme == "https")
+        for host, port in entries
+        for scheme in policy.allow_schemes
+    )
+    return proxies if is_used else None
 
 
 def explain(egress: Egress, request: Request) -> None:

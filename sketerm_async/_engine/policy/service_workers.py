@@ -27,6 +27,10 @@ class _Worker:
         self.running = True
         self.changed = asyncio.Event()
 
+    def close_users(self, error: SketermError) -> None:
+        for tab in list(self.users.values()):
+            tab.close_as_unsafe(error)
+
 
 class ServiceWorkers:
     def __init__(
@@ -62,7 +66,7 @@ class ServiceWorkers:
         if worker := self._held.get(target_id):
             worker.rules = rules
             if worker.session:
-                worker.session.post("Network.emulateNetworkConditionsByRule", rules)
+                worker.session.require("Network.emulateNetworkConditionsByRule", rules)
 
     async def _hold(self, target_id: str, ready: asyncio.Future[None]) -> None:
         root, worker = self._pages.root, self._held[target_id]
@@ -85,8 +89,10 @@ class ServiceWorkers:
             session = worker.session = root.connection.session(reply["sessionId"])
             session.on("Inspector.targetCrashed", lambda _: note(False))
             session.on("Inspector.targetReloadedAfterCrash", lambda _: note(True))
-            session.post("Network.enable", {"maxTotalBufferSize": 0})
+            session.on_rejection = worker.close_users
+            session.require("Network.enable", {"maxTotalBufferSize": 0})
             self.set_rules(target_id, worker.rules)
+            await session.browser_answered()
             if not ready.done():
                 ready.set_result(None)
             while not session.ended and (worker.users or worker.running):
@@ -98,6 +104,8 @@ class ServiceWorkers:
                     await asyncio.wait_for(worker.changed.wait(), wait)
             root.post("Target.detachFromTarget", {"sessionId": session.id})
         except SketermError as error:
+            # Nothing holds it, so it must not run once its pages have let go of it.
+            root.post("Target.closeTarget", {"targetId": target_id})
             if not ready.done():
                 ready.set_exception(error)
         finally:

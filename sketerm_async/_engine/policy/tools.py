@@ -32,7 +32,7 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
     if active := tab.feature(Guard).active:
         facts |= active.facts() | active.accounts()
         if active.policy.untrusted and netns.is_confined(tab.identity.pages.chromium.pid):
-            facts["enforced"] = untrusted.attestation(tab.identity.route)
+            facts["enforced"] = untrusted.attestation(tab.route)
     return facts
 
 
@@ -57,6 +57,10 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
         for guard in guards:
             guard.filtering = guard.filtering or "block_ads" in tightened
             guard.apply_socket_rules()
+        for guard in guards:
+            await guard.socket_rules_applied()
+        if tab.failure:
+            raise tab.failure.copy()
     changes = {"tightened": tightened, "ignored": ignored, "durable": False}
     return tab.head() | active.facts() | changes
 

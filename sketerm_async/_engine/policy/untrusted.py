@@ -29,6 +29,7 @@ def attestation(route: str) -> Json:
         "popups": "denied",
         "permissions": "denied",
         "methods": "GET, HEAD and same-origin POST",
+        "kernel_core_limit_bytes": 0,
         "max_url_bytes": MAX_UNTRUSTED_URL_BYTES,
     }
 

@@ -40,7 +40,7 @@ class OpenArguments(Arguments, kw_only=True):
     timezone: str | None = None
 
     max_fps: Annotated[int, msgspec.Meta(ge=1, le=MAX_FPS)] | None = None
-    route: str = "direct"
+    route: str | None = None
     route_credentials: Credentials | None = None
     skip_resources: tuple[str, ...] = ()
     block_urls: tuple[str, ...] = ()

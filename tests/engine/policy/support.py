@@ -12,7 +12,7 @@ OPEN_SOCKET = """url => new Promise(done => {
 _BACK_TO_STOCK = """for flag; do
   shift
   case "$flag" in
-    --enable-features=*|--disable-blink-features=*) continue;;
+    --enable-features=*) continue;;
     --user-data-dir=*) sed -i 's/network_prediction_options/unset/' "${flag#*=}/Default/Preferences"
   esac
   set -- "$@" "$flag"
@@ -28,8 +28,8 @@ def only(site, **fields):
 def chromium_wrapper(folder, kind="shell", *, stock=False):
     """A Chromium that can resolve no name but loopback's.
 
-    A `stock` one has back what the engine turns off for every page: shared workers, preconnects
-    and the prefetches of speculation rules.
+    A `stock` one has back what the engine turns off for every page: preconnects and the
+    prefetches of speculation rules.
     """
     real = find_chromium(kind, None)
     folder.mkdir(exist_ok=True)

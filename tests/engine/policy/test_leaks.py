@@ -82,6 +82,8 @@ REALMS = {
     "service worker of an iframe": "reply(await framed(elsewhere + '/obey'), "
     "`(${service})().then(worker => (${reply})(worker, ${JSON.stringify(code)}))`)",
     "shared worker": "reply(new SharedWorker('/obey.js').port, code)",
+    "shared worker of an empty iframe": "reply(new (add('iframe').contentWindow.SharedWorker)"
+    "(origin + '/obey.js', 'other').port, code)",
 }
 
 CHANNELS = {

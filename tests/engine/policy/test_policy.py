@@ -236,3 +236,18 @@ async def test_a_profile_s_default_serves_pages_that_bring_no_policy(any_browser
             other_site.url(), profile="fenced", policy=only(other_site)
         )
         assert own.navigation.ok
+
+
+async def test_only_a_page_with_no_policy_has_shared_workers(browser, site, other_site):
+    answer = "fetch('/data').then(r => r.text(), String).then(t => event.ports[0].postMessage(t))"
+    site.add("/shared.js", f"onconnect = event => {answer}", content_type="text/javascript")
+    site.add("/data", "from the site")
+    ask = """new Promise(done => {
+      const worker = new SharedWorker('/shared.js');
+      worker.port.onmessage = worker.onerror = event => done(event.data);
+    })"""
+    # While this one is open, every request of the whole browser is paused and judged.
+    held = await browser.new_page(site.add("/"), policy=only(site))
+    free = await browser.new_page(site.url())
+    assert await free.evaluate(ask) == "from the site"
+    assert await held.evaluate("typeof SharedWorker") == "undefined"

@@ -1,12 +1,16 @@
 """Untrusted pages: what is attested is enforced, and where it cannot be, nothing opens."""
 
+import contextlib
+import signal
 import sys
+from pathlib import Path
 
 import anyio
 import psutil
 import pytest
 
 from sketerm_async import (
+    BrowserExitedError,
     InvalidArgsError,
     NetworkPolicy,
     ProtocolMismatchError,
@@ -130,3 +134,26 @@ async def test_a_page_that_is_not_attested_is_closed_and_not_tried_again():
         with pytest.raises(ProtocolMismatchError, match="attest"):
             await browser.new_page("https://a.test/", policy=NetworkPolicy(untrusted=True))
         assert (len(server.calls_to("web_open")), len(server.tabs)) == (1, 0)
+
+
+async def test_a_crash_leaves_no_dump(confining, site, tmp_path):
+    dumping = ("sh", "-c", 'ulimit -Sc "$(ulimit -Hc)"; exec "$@"', "sh", sys.executable)
+    command = [*dumping, "-m", "sketerm_async", "engine", "--chromium", "full"]
+    env = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": None}
+    async with open_browser(command=command, env=env, cwd=tmp_path) as browser:
+        page = await browser.new_page(site.add("/"), policy=only(site, untrusted=True))
+        assert (await page.policy.status()).enforced["kernel_core_limit_bytes"] == 0
+        (chromium,) = [
+            each
+            for each in psutil.Process(browser.pid).children()
+            if each.status() != psutil.STATUS_ZOMBIE
+            and "--deny-permission-prompts" in " ".join(each.cmdline())
+        ]
+        for each in (chromium, *chromium.children(recursive=True)):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                assert each.rlimit(psutil.RLIMIT_CORE) == (0, 0)
+        assert int(Path(f"/proc/{chromium.pid}/coredump_filter").read_text(), 16) == 0
+        chromium.send_signal(signal.SIGABRT)
+        with pytest.raises(BrowserExitedError):
+            await page.evaluate("new Promise(() => {})")
+    assert [*tmp_path.rglob("*.dmp"), *tmp_path.glob("core*")] == []
