@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from .._wire.credentials import text_without_credentials
 from .._wire.version import __version__
 from . import standard_streams
 from .output import describe, warn
@@ -68,6 +69,7 @@ def _status(args: list[str]) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
+        error.message = text_without_credentials(error.message)
         error.show()
         return error.exit_code
     except click.ClickException as error:

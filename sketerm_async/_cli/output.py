@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+from .._wire.credentials import text_without_credentials
 from .._wire.errors import SketermError
 
 # C0 and C1 controls but tab and newline, and the separators that some readers take for a newline.
@@ -36,7 +37,8 @@ def echo_json(value: object) -> None:
 
 def warn(message: str) -> None:
     """Print one line on stderr, under the command's name."""
-    print("sketerm-async:", terminal_safe(" ".join(message.split())), file=sys.stderr, flush=True)
+    line = text_without_credentials(" ".join(message.split()))
+    print("sketerm-async:", terminal_safe(line), file=sys.stderr, flush=True)
 
 
 def describe(error: BaseException) -> str:

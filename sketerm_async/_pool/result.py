@@ -43,7 +43,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """One fetch. A failure is a result too: check `ok`, or call `raise_for_status()`."""
 
     url: str
-    """The URL that was asked for."""
+    """The URL that was asked for, without any user name and password."""
     final_url: str
     """Where the load ended, after redirects."""
     outcome: FetchOutcome
@@ -63,6 +63,12 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     elapsed: float = 0.0
     """Seconds spent on it, not counting the wait for a tab."""
 
+    def __post_init__(self) -> None:
+        for field in ("url", "final_url"):
+            # The URL of an `invalid_url` result need not even be a string.
+            if isinstance(url := getattr(self, field), str) and "@" in url:
+                msgspec.structs.force_setattr(self, field, without_credentials(url))
+
     @property
     def ok(self) -> bool:
         """Whether the page loaded, with a status below 400."""
@@ -72,14 +78,14 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
         """Raise `NavigationError` unless `ok`."""
         if not self.ok:
             raise NavigationError(
-                f"{without_credentials(self.url)} did not load: {self.error}",
+                f"{self.url} did not load: {self.error}",
                 details={"outcome": self.outcome.value, "status": self.status},
             )
 
     def __repr__(self) -> str:
         # The content is long, and Set-Cookie holds tokens.
         about = repr(self.title) if self.ok else self.error
-        return f"<{type(self).__name__} {self.outcome} {without_credentials(self.url)!r}: {about}>"
+        return f"<{type(self).__name__} {self.outcome} {self.url!r}: {about}>"
 
 
 @public

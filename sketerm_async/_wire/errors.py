@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from .credentials import facts_without_credentials, text_without_credentials
 from .public import public
 
 
@@ -24,9 +25,9 @@ class SketermError(Exception):
         details: Mapping[str, Any] | None = None,
         retryable: bool | None = None,
     ) -> None:
-        super().__init__(message)
-        self.message = message
-        self.details: dict[str, Any] = dict(details or {})
+        self.message = text_without_credentials(message)
+        super().__init__(self.message)
+        self.details: dict[str, Any] = facts_without_credentials(dict(details or {}))
         if retryable is not None:
             self.retryable = retryable
 

@@ -15,11 +15,13 @@ from typing import Any
 
 import anyio
 import anyio.lowlevel
+import msgspec
 
 from ..._rpc.connection import Connection, Reply
 from ..._rpc.session import ANSWER_MARGIN, unanswered
 from ..._rpc.tracing import Trace
 from ..._wire.capabilities import Capabilities, Extension
+from ..._wire.credentials import facts_without_credentials
 from ..._wire.durations import milliseconds
 from ..._wire.errors import SketermError
 from ..._wire.results import ToolResult, read_result
@@ -149,7 +151,10 @@ class Dispatcher:
                     self._abandon(tool, reply, on_late)
                     rest.close()
                 raise
-        return read_result(tool, self._connection.result(reply))
+        result = read_result(tool, self._connection.result(reply))
+        # Our engine leaves them out itself.
+        facts = facts_without_credentials(result.structured)
+        return msgspec.structs.replace(result, structured=facts)
 
     def _deadline(self, tool: str, arguments: dict[str, Any], timeout: float) -> float:
         start = anyio.current_time()

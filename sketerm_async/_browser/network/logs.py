@@ -9,6 +9,7 @@ import msgspec
 from ..._wire.arguments.network import ConsoleArguments, NetworkArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
+from ..._wire.credentials import text_without_credentials
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
@@ -32,6 +33,9 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     text: str
     timestamp: float | None = None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "text", text_without_credentials(self.text))
 
 
 @public

@@ -39,7 +39,9 @@
   const contentOf = (el) => ({
     text: api.textOf(el),
     links: [...new Set([el, ...api.flatElements(el)].filter((a) => a.matches("a[href]"))
-      .map((a) => a.href).filter((href) => typeof href === "string"))],
+      .map((a) => a.href).filter((href) => typeof href === "string")
+      // A relative link inherits the login in the document's URL.
+      .map((href) => href.replace(/^([^/]*\/\/)[^/?#]*@/, "$1")))],
   });
 
   // Where the new rows begin. A list that measures its rows shifts them a little as it learns.

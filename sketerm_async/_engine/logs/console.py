@@ -8,7 +8,7 @@ import msgspec
 
 from ..._wire.arguments.network import ConsoleArguments
 from ..._wire.capabilities import Extension
-from ..._wire.page.navigation import without_credentials
+from ..._wire.credentials import text_without_credentials, without_credentials
 from ..chromium.devtools import Json, Session, Target
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -82,6 +82,7 @@ class Console(Feature):
         self._add(session, event, "error", text, kind)
 
     def _add(self, session: Session, event: Json, level: str, text: str, thrown: Thrown) -> None:
+        text = text_without_credentials(text)
         if len(text) > MAX_TEXT:
             text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
         self.total += 1

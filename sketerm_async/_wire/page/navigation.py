@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from ..credentials import text_without_credentials
+from ..credentials import without_credentials as without_credentials
 from ..errors import NavigationError
 from ..public import public
 
@@ -35,6 +37,9 @@ class Redirect(msgspec.Struct, frozen=True):
     url: str
     status: int
     remote_address: str | None = None
+
+    def __post_init__(self) -> None:
+        _hide_credentials(self, "url")
 
 
 @public
@@ -81,6 +86,12 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     certificate: Certificate | None = None
     warnings: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        _hide_credentials(self, "url", "requested_url", "replaced_url")
+        if any("@" in value for _, value in self.headers):
+            headers = tuple((name, text_without_credentials(value)) for name, value in self.headers)
+            msgspec.structs.force_setattr(self, "headers", headers)
+
     @property
     def ok(self) -> bool:
         """Whether a page is showing, and its status, if it has one, is below 400."""
@@ -109,13 +120,13 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
         """Raise `NavigationError` unless `ok`."""
         if not self.ok:
             raise NavigationError(
-                f"{without_credentials(self.url)} did not load: {self.cause}",
+                f"{self.url} did not load: {self.cause}",
                 details={"outcome": self.outcome.value, "status": self.status},
             )
 
     def __repr__(self) -> str:
         # Headers stay out: Set-Cookie holds tokens.
-        return f"<Navigation {self.outcome} {without_credentials(self.url)!r}: {self.cause}>"
+        return f"<Navigation {self.outcome} {self.url!r}: {self.cause}>"
 
 
 @public
@@ -131,9 +142,11 @@ class Receipt(msgspec.Struct, frozen=True):
     occurred_at: float | None = None
     type: Literal["navigate", "reload", "back_forward", "unknown"] = "unknown"
 
+    def __post_init__(self) -> None:
+        _hide_credentials(self, "url")
 
-def without_credentials(url: str) -> str:
-    """`url` with no user name or password, fit for a message."""
-    scheme, slashes, rest = url.partition("://")
-    authority, slash, path = rest.partition("/")
-    return f"{scheme}{slashes}{authority.rpartition('@')[2]}{slash}{path}"
+
+def _hide_credentials(result: msgspec.Struct, *fields: str) -> None:
+    for field in fields:
+        if (url := getattr(result, field)) and "@" in url:
+            msgspec.structs.force_setattr(result, field, without_credentials(url))
