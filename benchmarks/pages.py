@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import random
+import ssl
 import subprocess
 import sys
 
@@ -71,19 +72,28 @@ async def _answer(reader, writer):
             writer.write(f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n".encode() + data)
 
 
-async def _serve():
-    server = await asyncio.start_server(_answer, "127.0.0.1", 0, backlog=512)
-    print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
+async def _serve(certificate=None):
+    tls = None
+    if certificate:
+        tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        tls.load_cert_chain(certificate)
+    server = await asyncio.start_server(_answer, "127.0.0.1", 0, backlog=512, ssl=tls)
+    scheme = "https" if tls else "http"
+    print(f"{scheme}://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
     await asyncio.to_thread(sys.stdin.read)
 
 
 @contextlib.contextmanager
-def site():
-    """Serve the pages for the length of the block, and give the base URL."""
+def site(certificate=None):
+    """Serve the pages for the length of the block, and give the base URL.
+
+    With a PEM file that holds a certificate and its key, they are served over HTTPS.
+    """
+    command = [sys.executable, __file__, *([certificate] if certificate else [])]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, __file__], text=True, **pipes) as process:
+    with subprocess.Popen(command, text=True, **pipes) as process:
         yield process.stdout.readline().strip()
 
 
 if __name__ == "__main__":
-    asyncio.run(_serve())
+    asyncio.run(_serve(*sys.argv[1:]))

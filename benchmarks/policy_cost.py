@@ -3,19 +3,25 @@
     python benchmarks/policy_cost.py [--rounds 5] [--pages 200] [--assets 0 10]
 
 Each side has a browser of its own, since interception holds for a whole Chromium. The sides take
-turns within each round, and each ratio compares two runs of the same round.
+turns within each round, and each ratio compares two runs of the same round. The pages are served
+over plain HTTP and over HTTPS, both as HTTP/1.1.
 """
 
 import argparse
 import asyncio
 import contextlib
+import itertools
 import statistics
+import subprocess
+import tempfile
 from collections import defaultdict
+from pathlib import Path
 
 from measuring import ms_per_page, print_table, spread
 from pages import site
 
 from sketerm_async import NetworkPolicy, open_pool
+from sketerm_async._engine.chromium.discovery import find_chromium
 
 TARGET = 0.15
 CONCURRENCY = 4
@@ -34,14 +40,28 @@ async def run(pool, base, assets, count, first):
     return await ms_per_page([visit] * CONCURRENCY, count, first)
 
 
-async def main(base, options):
+def certificate_and_browser(folder):
+    """A certificate of our own, and a Chromium that takes it."""
+    pem, real = folder / "site.pem", find_chromium("any", None)
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1"]
+    subprocess.run([*request, "-keyout", pem, "-out", pem], check=True, capture_output=True)
+    (wrapper := folder / real.name).write_text(
+        f'#!/bin/sh\nexec {real} --ignore-certificate-errors "$@"\n'
+    )
+    wrapper.chmod(0o755)
+    return pem, wrapper
+
+
+async def main(bases, executable, options):
     rows = []
     async with contextlib.AsyncExitStack() as stack:
         pools = {
-            name: await stack.enter_async_context(open_pool(concurrency=CONCURRENCY, policy=policy))
+            name: await stack.enter_async_context(
+                open_pool(concurrency=CONCURRENCY, policy=policy, executable=executable)
+            )
             for name, policy in SIDES.items()
         }
-        for assets in options.assets:
+        for base, assets in itertools.product(bases, options.assets):
             times = defaultdict(list)
             for pool in pools.values():
                 await run(pool, base, assets, 3 * CONCURRENCY, 0)
@@ -53,8 +73,13 @@ async def main(base, options):
                 pairs = zip(times["no policy"], values, strict=True)
                 cost = statistics.median(1 - free / held for free, held in pairs)
                 verdict = f"{cost:.0%} ({'met' if cost <= TARGET else 'missed'})"
-                rows.append((1 + assets, name, spread(values), verdict if SIDES[name] else ""))
-    print_table(["Requests a page", "Side", "ms a page", f"Cost (target {TARGET:.0%})"], rows)
+                scheme = base.partition(":")[0]
+                rows.append(
+                    (scheme, 1 + assets, name, spread(values), verdict if SIDES[name] else "")
+                )
+    print_table(
+        ["Scheme", "Requests a page", "Side", "ms a page", f"Cost (target {TARGET:.0%})"], rows
+    )
 
 
 if __name__ == "__main__":
@@ -62,5 +87,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--pages", type=int, default=200)
     parser.add_argument("--assets", type=int, nargs="+", default=[0, 10])
-    with site() as base:
-        asyncio.run(main(base, parser.parse_args()))
+    with tempfile.TemporaryDirectory() as folder:
+        certificate, executable = certificate_and_browser(Path(folder))
+        with site() as plain, site(certificate) as secure:
+            asyncio.run(main([plain, secure], executable, parser.parse_args()))

@@ -58,7 +58,10 @@ def _make_untrusted(
 ) -> None:
     shared = arguments.profile or arguments.profile_dir or arguments.context
     ephemeral = not shared and bool(options.get("ephemeral", True))
-    if conflict := untrusted_conflict(policy, parse_route(arguments.route), ephemeral=ephemeral):
+    if not browser._has(Extension.EGRESS_GATE):
+        arguments.route = arguments.route or "direct"
+    route = parse_route(arguments.route or "direct")
+    if conflict := untrusted_conflict(policy, route, ephemeral=ephemeral):
         raise InvalidArgsError(conflict)
     if not browser._has("web_untrusted"):
         why = browser._capabilities.raw.get("web_untrusted_reason") or "the server lacks it"

@@ -1,6 +1,7 @@
 """The command's entry point: finds the subcommand and turns every failure into one line."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -69,8 +70,8 @@ def _status(args: list[str]) -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.UsageError as error:
-        error.message = text_without_credentials(error.message)
-        error.show()
+        error.show(usage := io.StringIO())
+        sys.stderr.write(text_without_credentials(usage.getvalue()))
         return error.exit_code
     except click.ClickException as error:
         warn(error.format_message())

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import threading
 
 import anyio
 import pytest
@@ -175,3 +176,47 @@ async def test_a_thousand_tasks_each_get_their_own_answer(browser):
     assert answers == {n: n for n in range(1000)}
     counts = browser.statistics()
     assert (counts.pages_open, counts.calls_in_flight, counts.calls_waiting) == (8, 0, 0)
+
+
+async def test_a_waiting_call_is_never_sent_and_a_running_script_goes_on(browser, site):
+    page, held = await browser.new_page(site.add("/")), site.gate("/held")
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(page.evaluate, "fetch('/held').then(() => fetch('/went-on'))")
+        await held.reached()
+        tasks.start_soon(page.evaluate, "self.sent = true")
+        await anyio.wait_all_tasks_blocked()
+        assert browser.statistics().calls_waiting == 1
+        tasks.cancel_scope.cancel()
+    held.open()
+    await site.requested("/went-on")
+    assert await page.evaluate("'sent' in self") is False
+
+
+async def test_a_cancelled_load_is_stopped(browser, site):
+    page, hung_up = await browser.new_page(site.add("/", "<title>Old</title>")), threading.Event()
+
+    def never(request):
+        request.handler.rfile.read()
+        hung_up.set()
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(page.goto, site.add("/never", never))
+        await site.requested("/never")
+        tasks.cancel_scope.cancel()
+    assert await anyio.to_thread.run_sync(hung_up.wait, 60)
+    assert await page.evaluate("document.title") == "Old"
+
+
+async def test_six_connections_to_a_host_for_each_identity(browser, site):
+    # Each URL differs, or the cache would make the requests wait for one another.
+    held = site.gate("/held")
+    async with anyio.create_task_group() as tasks:
+        page = await browser.new_page(site.add("/"))
+        await page.evaluate("for (let n = 0; n < 7; n++) void fetch('/held?' + n)")
+        await held.reached(6)
+        assert (await browser.new_page(site.url(), ephemeral=True)).navigation.ok
+        tasks.start_soon(browser.new_page, site.add("/waits"))
+        assert (await browser.new_page(site.url(), ephemeral=True)).navigation.ok
+        assert (len(site.requests_to("/held")), site.requests_to("/waits")) == (6, [])
+        held.open()
+    assert len(site.requests_to("/waits")) == 1

@@ -134,3 +134,19 @@ async def test_a_page_that_closes_itself(any_browser, site):
     with pytest.raises(PageClosedError):
         await popup.evaluate("new Promise(() => {})")
     assert await any_browser.pages() == [opener]
+
+
+async def test_a_crash_or_a_spinning_frame_stays_with_its_page(site):
+    url, far = site.add("/", "x"), site.url(host="localhost")
+    site.add("/spin", SPIN)
+    async with open_browser() as browser:
+        doomed = await browser.new_page(url)
+        renderers = chromium_processes(browser.pid, "renderer")
+        calm = await browser.new_page(far)
+        twin = await browser.new_page(url)
+        await browser.new_page(site.add("/framing", f"<iframe src={far}spin></iframe>"))
+        await site.requested("/spins")
+        await fails_when(doomed, site, PageCrashedError, lambda: kill(renderers))
+        for page in (calm, twin):
+            assert (await page.reload()).settled
+            assert await page.evaluate("1") == 1

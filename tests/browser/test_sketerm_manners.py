@@ -73,6 +73,18 @@ async def test_an_unanswered_call_is_not_the_end(server):
 
 
 @virtual
+async def test_the_default_timeout_and_the_margin_past_it(server):
+    async with server.connect() as browser, browser.open_page(server.url) as page:
+        stall, started = server.stall("web_read"), trio.current_time()
+        with pytest.raises(UnansweredCallError):
+            await page.read()
+        assert trio.current_time() - started == pytest.approx(30 + 5)
+        assert server.calls_to("web_read")[0].arguments["timeout_ms"] == 30_000
+        assert issubclass(SketermTimeoutError, TimeoutError)
+        stall.release()
+
+
+@virtual
 async def test_a_wait_lets_actions_pass(server):
     async def wait():
         with pytest.raises(SketermTimeoutError):

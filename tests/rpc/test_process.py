@@ -100,6 +100,15 @@ async def test_s7_only_the_tail_of_a_flood_is_kept():
     assert [int(line) for line in raised.value.stderr_tail] == list(range(49_800, 50_000))
 
 
+async def test_only_the_end_of_a_long_last_line_is_kept():
+    async with open_session(unruly()) as session:
+        await session.call("shout")
+        os.kill(session.pid, signal.SIGKILL)
+        with pytest.raises(ServerExitedError) as raised:
+            await session.ping()
+    assert raised.value.stderr_tail == ("x" * (64 * 1024 - 1),)
+
+
 async def test_s8_long_lines():
     text = "é😀" * 1_700_000
     async with open_session(unruly(), close_timeout=0.1) as session:

@@ -28,6 +28,8 @@ def call(message):
         case "flood":
             for number in range(50_000):
                 print(f"{number:099}", file=sys.stderr)
+        case "shout":
+            print("x" * 1_000_000, file=sys.stderr)
         case "chatter":
             out.write(b'a log line\n\n[1]\n{"password": "hunter2\n\xff\xfe\n{"id":null}\n')
             out.write(b'{"jsonrpc":"2.0","method":"notifications/progress"}\n')

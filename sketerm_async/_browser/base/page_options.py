@@ -188,7 +188,8 @@ class PageOptions(TypedDict, total=False):
     route: Annotated[
         str | Proxy | None,
         option(
-            '`"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`.',
+            '`"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`. '
+            "By default, the proxy that the environment names, if any.",
             lambda _, route: describe_route(route),
             send=_route,
         ),

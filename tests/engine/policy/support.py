@@ -1,5 +1,7 @@
 """What the tests of policies and routes share."""
 
+import psutil
+
 from sketerm_async import NetworkPolicy
 from sketerm_async._engine.chromium.discovery import find_chromium
 
@@ -25,21 +27,34 @@ def only(site, **fields):
     return NetworkPolicy(allow_hosts=hosts, allow_private_addresses=True, **fields)
 
 
-def chromium_wrapper(folder, kind="shell", *, stock=False):
-    """A Chromium that can resolve no name but loopback's.
+def chromium_wrapper(folder, kind="shell", *, stock=False, hosts=None):
+    """A Chromium that can resolve no name but loopback's, and those of the rule `hosts`.
 
     A `stock` one has back what the engine turns off for every page: preconnects and the
     prefetches of speculation rules.
     """
     real = find_chromium(kind, None)
+    rules = f"{hosts}, {LOOPBACK_ONLY}" if hosts else LOOPBACK_ONLY
     folder.mkdir(exist_ok=True)
     path = folder / real.name
     path.write_text(
         f"""#!/bin/sh
 {_BACK_TO_STOCK if stock else ""}
 # The first flag stops Chromium from delaying each WebTransport more than the last.
-exec {real} "$@" --webtransport-developer-mode '--host-resolver-rules={LOOPBACK_ONLY}'
+exec {real} "$@" --webtransport-developer-mode '--host-resolver-rules={rules}'
 """
     )
     path.chmod(0o755)
     return path
+
+
+def confined_chromium(browser):
+    """The process that holds the untrusted pages."""
+    children = psutil.Process(browser.pid).children()
+    (process,) = [
+        each
+        for each in children
+        if each.status() != psutil.STATUS_ZOMBIE
+        and "--deny-permission-prompts" in " ".join(each.cmdline())
+    ]
+    return process

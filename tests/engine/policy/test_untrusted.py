@@ -20,7 +20,7 @@ from sketerm_async import (
     open_browser,
 )
 from sketerm_async.testing import ScriptedSketerm
-from tests.engine.policy.support import FETCH, OPEN_SOCKET, only
+from tests.engine.policy.support import FETCH, OPEN_SOCKET, confined_chromium, only
 
 # Runs a command in a user namespace of its own, in which no further one may be made.
 NO_NAMESPACES = (
@@ -43,11 +43,7 @@ async def test_the_browser_has_no_network_but_the_gate(confining, site):
         enforced = (await page.policy.status()).enforced
         assert enforced["http_broker"] == "actual-address-validated"
         assert await page.evaluate("navigator.onLine")
-        (process,) = [
-            each
-            for each in psutil.Process(confining.pid).children()
-            if "--deny-permission-prompts" in each.cmdline()
-        ]
+        process = confined_chromium(confining)
         net = anyio.Path(f"/proc/{process.pid}/net")
         assert len((await (net / "route").read_text()).splitlines()) == 1
         # Not even our own loopback is within its reach.
@@ -143,12 +139,7 @@ async def test_a_crash_leaves_no_dump(confining, site, tmp_path):
     async with open_browser(command=command, env=env, cwd=tmp_path) as browser:
         page = await browser.new_page(site.add("/"), policy=only(site, untrusted=True))
         assert (await page.policy.status()).enforced["kernel_core_limit_bytes"] == 0
-        (chromium,) = [
-            each
-            for each in psutil.Process(browser.pid).children()
-            if each.status() != psutil.STATUS_ZOMBIE
-            and "--deny-permission-prompts" in " ".join(each.cmdline())
-        ]
+        chromium = confined_chromium(browser)
         for each in (chromium, *chromium.children(recursive=True)):
             with contextlib.suppress(psutil.NoSuchProcess):
                 assert each.rlimit(psutil.RLIMIT_CORE) == (0, 0)
