@@ -1,7 +1,9 @@
 """The environment's proxy. A site stands in for it, and alone knows the name `outside.test`."""
 
 import base64
+import ssl
 
+import anyio
 import pytest
 
 from sketerm_async import InvalidArgsError, NetworkPolicy, open_browser
@@ -9,6 +11,7 @@ from sketerm_async._wire.network.environment import EnvironmentProxies
 from sketerm_async.agents import BrowserTools
 from tests.cli.running import on_asyncio
 from tests.engine.policy.support import chromium_wrapper
+from tests.loopback import Site
 from tests.service.support import environment, http_server
 
 OUTSIDE = "http://outside.test/"
@@ -91,6 +94,20 @@ async def test_no_proxy_and_a_socks_proxy(site, env, proxy):
         assert (page.navigation.ok, page.route) == (True, "direct")
         running.stop()
         assert (await page.goto(OUTSIDE)).error == "net::ERR_PROXY_CONNECTION_FAILED"
+
+
+@on_asyncio
+async def test_a_proxy_that_speaks_tls_must_be_trusted(tmp_path):
+    pem, tls = tmp_path / "proxy.pem", ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    await anyio.run_process([*request, "-keyout", pem, "-out", pem])
+    tls.load_cert_chain(pem)
+    with Site(tls=tls) as company:
+        company.add("/")
+        env = environment(http_proxy=company.url(host="localhost"))
+        for trusted, error in ((None, "net::ERR_PROXY_CONNECTION_FAILED"), (str(pem), None)):
+            async with open_browser(env=env | {"SSL_CERT_FILE": trusted}) as browser:
+                assert (await browser.new_page(OUTSIDE)).navigation.error == error
 
 
 @on_asyncio
