@@ -170,7 +170,8 @@ class Tab:
         if target.type == "page":
             self.session = session
             session.on("Inspector.targetCrashed", self._crashed)
-        # A worklet knows few commands. It has no interface to the network, and starts nothing.
+        # A worklet knows few commands, and one that is kept waiting can hang or crash its page.
+        # It has no interface to the network, and starts nothing.
         if self.is_guarded and not target.type.endswith("worklet"):
             session.on_rejection = self.close_as_unsafe
         session.on("Target.attachedToTarget", self._child_attached)
@@ -179,7 +180,7 @@ class Tab:
             part.attach(target)
         needed = [step for feature in self.features for step in feature.attach(target) or ()]
         session.require("Target.setAutoAttach", AUTO_ATTACH)
-        if needed or self.is_guarded:
+        if needed or session.on_rejection:
             self.spawn(self._resume_after(asyncio.gather(*needed), target))
         else:
             self._resume(target)
@@ -216,7 +217,7 @@ class Tab:
     async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
         try:
             await needed
-            if self.is_guarded:
+            if target.session.on_rejection:
                 # What goes to a renderer is not answered while a frame or a popup is paused. But
                 # the tab's first page has shown that those commands are known.
                 await target.session.browser_answered()
