@@ -29,7 +29,7 @@ def members(site):
 
     def guarded(request):
         if request.headers.get("authorization") == login:
-            return PAGE.replace("<main>", f"<base href={site.url()}><main>")
+            return PAGE
         return Response("No", 401, headers={"WWW-Authenticate": "Basic"})
 
     site.add("/next", "<a href=/>Back</a>")
@@ -69,7 +69,16 @@ async def test_a_page(any_browser, members, tmp_path, caplog):
     async with any_browser.open_page(f"{members}hop") as page:
         assert (page.title, page.url) == ("Members", without_credentials(members))
         outputs = {"navigation": page.navigation}
-        for name in ("snapshot", "console", "network", "inspect", "html", "reload"):
+        for name in (
+            "snapshot",
+            "console",
+            "network",
+            "inspect",
+            "html",
+            "read",
+            "links",
+            "reload",
+        ):
             outputs[name] = await getattr(page, name)()
         outputs["tabs"] = (await any_browser.session.call("web_tabs")).facts
         outputs["evidence"] = await page.evidence(tmp_path / "evidence")
