@@ -78,6 +78,8 @@ from ._live.results import LiveReceipt as LiveReceipt
 from ._live.results import LiveScreenshot as LiveScreenshot
 from ._live.results import LiveStatus as LiveStatus
 from ._live.results import LiveTab as LiveTab
+from ._pool.fetch_options import FetchOptions as FetchOptions
+from ._pool.fetch_options import Render as Render
 from ._pool.options import PoolOptions as PoolOptions
 from ._pool.pool import Pool as Pool
 from ._pool.pool import open_pool as open_pool
@@ -116,6 +118,7 @@ from ._wire.errors import SketermTimeoutError as SketermTimeoutError
 from ._wire.errors import StaleRefError as StaleRefError
 from ._wire.errors import StreamProtocolError as StreamProtocolError
 from ._wire.errors import TargetRequiredError as TargetRequiredError
+from ._wire.errors import TooLargeError as TooLargeError
 from ._wire.errors import UnansweredCallError as UnansweredCallError
 from ._wire.errors import UnavailableError as UnavailableError
 from ._wire.errors import UnknownToolError as UnknownToolError

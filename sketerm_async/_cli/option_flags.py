@@ -11,6 +11,7 @@ import click
 from .._browser.base.options import Rule
 from .._browser.base.page_options import PAGE_OPTIONS
 from .._browser.browser_options import BROWSER_OPTIONS
+from .._pool.fetch_options import FETCH_OPTIONS
 
 Command = Callable[..., None]
 
@@ -35,12 +36,16 @@ class _Headers(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no t
         return {name.strip(): content.strip() for name, _, content in lines}
 
 
-def with_option_flags(*, without: Collection[str] = ()) -> Callable[[Command], Command]:
+def with_option_flags(
+    *, without: Collection[str] = (), fetches: bool = False
+) -> Callable[[Command], Command]:
     """Add the flags. The command gets their values as `page_options` and `browser_options`.
 
     `without` names the options that do not fit the command, or that it has a flag of its own for.
+    With `fetches`, `page_options` has the options of a pool's fetch too.
     """
-    sets = {"page_options": PAGE_OPTIONS.rules, "browser_options": BROWSER_OPTIONS.rules}
+    of_pages = FETCH_OPTIONS.rules if fetches else PAGE_OPTIONS.rules
+    sets = {"page_options": of_pages, "browser_options": BROWSER_OPTIONS.rules}
     wanted = {
         key: {n: r for n, r in rules.items() if r.flag and n not in (*WRITTEN_OUT, *without)}
         for key, rules in sets.items()

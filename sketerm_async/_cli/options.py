@@ -115,14 +115,19 @@ viewport = click.option(
     metavar="SIZE",
     help="desktop (1280x800, the default), mobile, tablet, hd, or WxH.",
 )
-wait_until = click.option(
-    "--wait-until",
-    type=click.Choice(["load", "domcontentloaded", "networkidle", "commit"]),
-    default="load",
-    show_default=True,
-    callback=lambda ctx, param, value: "network_idle" if value == "networkidle" else value,
-    help="When a page counts as loaded.",
-)
+
+
+def wait_until(default: str = "load") -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "--wait-until",
+        type=click.Choice(["settled", "load", "domcontentloaded", "networkidle", "commit"]),
+        default=default,
+        show_default=True,
+        callback=lambda ctx, param, value: "network_idle" if value == "networkidle" else value,
+        help="When a page counts as loaded.",
+    )
+
+
 sandbox = click.option(
     "--no-sandbox",
     "sandbox",

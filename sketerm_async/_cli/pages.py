@@ -107,7 +107,7 @@ def with_loader(function: Callable[..., None]) -> Callable[..., None]:
         options.timeout,
         click.option("--any-status", is_flag=True, help="Accept an error page, such as a 404."),
         click.option("--wait-for", metavar="CSS", help="After the load, wait for this element."),
-        options.wait_until,
+        options.wait_until(),
         options.viewport,
         options.route,
         options.profile,

@@ -19,10 +19,12 @@ _GUARDS = {
 def _tally(now: CrawlStatistics) -> str:
     outcomes = now.outcomes
     pages, downloads, skipped = (outcomes.get(name, 0) for name in ("page", "download", "robots"))
+    unchanged = outcomes.get("not_modified", 0)
     others = {
-        "failed": sum(outcomes.values()) - pages - downloads - skipped,
+        "failed": sum(outcomes.values()) - pages - downloads - skipped - unchanged,
         "skipped for robots.txt": skipped,
         "downloads": downloads,
+        "not modified": unchanged,
         "duplicates": now.duplicates,
         "queued": now.queued,
     }
@@ -32,10 +34,10 @@ def _tally(now: CrawlStatistics) -> str:
 
 def summary(now: CrawlStatistics) -> str:
     lines = [f"Crawled {_tally(now)}."]
-    if now.failures:
-        lines.append("Failures by cause:")
-        ranked = sorted(now.failures.items(), key=lambda pair: (-pair[1], pair[0]))
-        lines += [f"{count:>9,}  {cause}" for cause, count in ranked]
+    for heading, counts in (("Failures by cause:", now.failures), ("Warnings:", now.warnings)):
+        if counts:
+            ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+            lines += [heading, *(f"{count:>9,}  {cause}" for cause, count in ranked)]
     for reason, why in _GUARDS.items():
         if count := now.unfollowed.get(reason):
             lines.append(f"{count:,} links were not followed: {why}.")

@@ -12,7 +12,7 @@ import anyio.to_thread
 from ada_url import URL
 
 from .._browser.base.options import check_names
-from .._browser.base.page_options import PageOptions
+from .._pool.fetch_options import FetchOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._pool.pool import Pool, core_of, open_pool
 from .._wire.errors import ConflictError, InvalidArgsError
@@ -166,7 +166,7 @@ async def crawl(
         cluster: A `distributed.Client`, or a scheduler's address: load pages on its workers.
         pool: A pool to use and leave open, in place of one made from `options`.
         options: For `open_pool`. With `cluster` they hold for each worker's pool; with `pool`,
-            only page options are allowed. `user_agent` is also what robots.txt is read for. Its
+            only `FetchOptions` are allowed. `user_agent` is also what robots.txt is read for. Its
             default is the pool's, or else names this library; `""` keeps the browser's own.
     """
     check_count(0, max_pages=max_pages, max_depth=max_depth, retries=retries)
@@ -184,12 +184,12 @@ async def crawl(
     if pool is not None and cluster is not None:
         raise InvalidArgsError("give either pool or cluster: a cluster's workers have their own")
     if pool is not None:
-        check_names(options, PageOptions)
-    page_options = pool_settings(options).page
-    inherited = core_of(pool).settings.page if pool else {}
-    user_agent = (inherited | page_options).get("user_agent")
-    page_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
-    load_options = LoadOptions(markdown, handler, handler_timeout, page_options)
+        check_names(options, FetchOptions)
+    fetch_options = pool_settings(options).fetch
+    inherited = core_of(pool).settings.fetch if pool else {}
+    user_agent = (inherited | fetch_options).get("user_agent")
+    fetch_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
+    load_options = LoadOptions(markdown, handler, handler_timeout, fetch_options)
     schedule = ScheduleOptions(
         max_pages=max_pages,
         depth_matters=max_depth is not None,
@@ -251,7 +251,7 @@ async def _open_loader(
         try:
             yield await pool_loader(core_of(pool), load_options)
         finally:
-            await core_of(pool).close_idle_tabs(load_options.page_options)
+            await core_of(pool).close_idle_tabs(load_options.fetch_options)
 
 
 def _start_url(text: object) -> str:

@@ -74,6 +74,8 @@ def _csv_row(result: CrawlResult) -> bytes:
     record = as_record(result)
     record["ok"] = _json(result.ok)
     record["links"] = "\n".join(result.links)
+    # The columns are those of files that a crawl may still be adding to.
+    record["error"] = result.error or "; ".join(result.warnings) or None
     if isinstance(record["data"], dict | list | tuple):
         record["data"] = _json(record["data"])
     return _csv_line(record[column] for column in _CSV_COLUMNS)
@@ -112,7 +114,7 @@ def _warc_records(result: CrawlResult, gzip: bool) -> bytes:
             "response",
             payload=io.BytesIO(body),
             length=len(body),
-            http_headers=_http_head(result.status, record["headers"], len(body)),
+            http_headers=_http_head(result.status, record["headers"], _type_of(result), len(body)),
         )
         writer.write_record(response)
         related["WARC-Concurrent-To"] = response.rec_headers["WARC-Record-ID"]
@@ -130,7 +132,11 @@ def _warc_records(result: CrawlResult, gzip: bool) -> bytes:
     return out.getvalue()
 
 
-def _http_head(status: int, headers: dict[str, str], length: int) -> Any:
+def _type_of(result: CrawlResult) -> str:
+    return "text/html" if result.rendered else result.content_type or "text/html"
+
+
+def _http_head(status: int, headers: dict[str, str], kind: str, length: int) -> Any:
     from warcio.statusandheaders import StatusAndHeaders  # type: ignore[import-untyped]
 
     pairs = [
@@ -138,7 +144,7 @@ def _http_head(status: int, headers: dict[str, str], length: int) -> Any:
         for name, value in headers.items()
         for line in value.splitlines()
     ]
-    pairs += [("content-type", "text/html; charset=utf-8"), ("content-length", str(length))]
+    pairs += [("content-type", f"{kind}; charset=utf-8"), ("content-length", str(length))]
     phrase = next((known.phrase for known in HTTPStatus if known == status), "Unknown")
     return StatusAndHeaders(f"{status} {phrase}", pairs, protocol="HTTP/1.1")
 
@@ -166,6 +172,7 @@ def markdown_path(url: str) -> Path:
 def markdown_file(result: CrawlResult) -> bytes:
     """The page under a YAML front matter. JSON is YAML, and keeps each value on one line."""
     record = as_record(result)
-    names = ("url", "final_url", "title", "status", "depth", "data", "format_version")
+    record["warnings"] = result.warnings or None
+    names = ("url", "final_url", "title", "status", "depth", "warnings", "data", "format_version")
     front = "".join(f"{n}: {_json(record[n])}\n" for n in names if record[n] is not None)
     return f"---\n{front}---\n\n{(result.markdown or '').rstrip()}\n".encode()

@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import anyio
 import msgspec
 
-from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._pool.core import PoolCore
+from .._pool.fetch_options import FetchOptions
 from .._pool.files import File
 from .._pool.member import BROWSER_LOST
 from .._pool.request import FetchRequest, MaySend
@@ -32,7 +32,7 @@ class LoadOptions:
     handler: CrawlHandler | None
     handler_timeout: float
     # A route may hold a password, and Dask logs the arguments of a task that fails.
-    page_options: PageOptions = field(repr=False)
+    fetch_options: FetchOptions = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class PoolLoader:
 
         on_page = run_handler if load_options.handler else None
         request = FetchRequest(
-            url, load_options.page_options, load_options.markdown, may_send, on_page
+            url, load_options.fetch_options, load_options.markdown, may_send, on_page
         )
         fetched = await self._pool.fetch(request, math.inf)
         result = CrawlResult(**msgspec.structs.asdict(fetched) | changes, depth=depth)
@@ -99,12 +99,12 @@ class PoolLoader:
         return Loaded(result, landed_url or result.final_url, (*links, *added))
 
     async def file(self, url: str, max_bytes: int) -> File:
-        return await self._pool.fetch_file(url, self._load_options.page_options, max_bytes)
+        return await self._pool.fetch_file(url, self._load_options.fetch_options, max_bytes)
 
 
 async def pool_loader(pool: PoolCore, load_options: LoadOptions) -> PoolLoader:
-    options = load_options.page_options
+    options = load_options.fetch_options
     if options.get("user_agent") == USER_AGENT and not await pool.supports(Extension.PAGE_IDENTITY):
         logger.warning("this server cannot set a user agent, so sites will see its own")
-        load_options = replace(load_options, page_options=options | {"user_agent": None})
+        load_options = replace(load_options, fetch_options=options | {"user_agent": None})
     return PoolLoader(pool, load_options)

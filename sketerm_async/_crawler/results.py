@@ -39,6 +39,10 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """Failures by cause, such as `HTTP 404` or `net::ERR_CONNECTION_REFUSED`."""
     unfollowed: dict[str, int]
     """Links that were not followed, by reason. A link counts on each page that has it."""
+    warnings: dict[str, int] = {}
+    """Pages that are `ok` but may not be all there, by warning."""
+    rendered: int = 0
+    """Delivered results that took a browser."""
 
 
 @public

@@ -39,7 +39,12 @@ _PASSING_ERRORS = {
     "net::ERR_INTERNET_DISCONNECTED",
     "net::ERR_NETWORK_CHANGED",
 }
-_NO_FAILURE = {FetchOutcome.PAGE, FetchOutcome.DOWNLOAD, FetchOutcome.ROBOTS}
+_NO_FAILURE = {
+    FetchOutcome.PAGE,
+    FetchOutcome.DOWNLOAD,
+    FetchOutcome.NOT_MODIFIED,
+    FetchOutcome.ROBOTS,
+}
 _PASSING_OUTCOMES = {
     FetchOutcome.BROWSER_EXITED,
     FetchOutcome.CRASHED,
@@ -110,6 +115,8 @@ class Scheduler:
             outcomes=dict(counts.outcomes),
             failures=dict(counts.failures),
             unfollowed=dict(counts.unfollowed),
+            warnings=dict(counts.warnings),
+            rendered=counts.rendered,
         )
 
     def notify(self) -> None:
@@ -126,6 +133,9 @@ class Scheduler:
         self._counts.outcomes[result.outcome.value] += 1
         if result.outcome not in _NO_FAILURE or _may_pass(result):
             self._counts.failures[_cause(result)] += 1
+        for warning in result.warnings if result.ok else ():
+            self._counts.warnings[warning] += 1
+        self._counts.rendered += result.rendered
         self._undelivered_loads -= finished.is_load
         self._counts.loads += finished.is_load
 

@@ -58,6 +58,8 @@ class Counts(msgspec.Struct):
     outcomes: dict[str, int] = {}
     failures: dict[str, int] = {}
     unfollowed: dict[str, int] = {}
+    warnings: dict[str, int] = {}
+    rendered: int = 0
 
 
 class State:
@@ -70,6 +72,7 @@ class State:
         counts.outcomes = Counter(counts.outcomes)
         counts.failures = Counter(counts.failures)
         counts.unfollowed = Counter(counts.unfollowed)
+        counts.warnings = Counter(counts.warnings)
 
     def value(self, query: str, *parameters: object) -> Any:
         """The first column of the first row, or None if there is no row."""

@@ -17,7 +17,9 @@ from .logs.capture import Capture
 from .logs.console import Console
 from .logs.network_log import Refusals, Sockets
 from .navigation.emulation import Emulation
+from .navigation.responses import Responses
 from .navigation.settling import Settling
+from .navigation.size_limit import SizeLimit
 from .policy.guard import Guard
 from .stream.screencast import Screencast
 from .stream.streams import Streaming
@@ -34,7 +36,9 @@ FEATURES: tuple[type[Feature], ...] = (
     Openings,
     # Before those that ask whether the tab is untrusted, or log what was refused.
     Guard,
+    Responses,
     Settling,
+    SizeLimit,
     Tree,
     Locating,
     LastValue,

@@ -21,6 +21,7 @@ from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability, Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .fetch_options import FETCH_OPTIONS, FetchOptions
 from .fetching import failure_of
 from .files import File, fetch_file, file_of
 from .member import BROWSER_LOST, Totals
@@ -90,7 +91,7 @@ class PoolCore:
             msgspec.structs.force_setattr(result, "elapsed", anyio.current_time() - started)
             return result
 
-    async def fetch_file(self, url: str, options: PageOptions, max_bytes: int) -> File:
+    async def fetch_file(self, url: str, options: FetchOptions, max_bytes: int) -> File:
         """The first `max_bytes` of a URL's body, by a page's route and policy. It is tried once."""
         options = self._options(options)
         for_tab = tab_options(options, url)
@@ -113,7 +114,7 @@ class PoolCore:
     @contextlib.asynccontextmanager
     async def lease(self, url: str | None, options: PageOptions) -> AsyncIterator[Page]:
         """As `Pool.lease`, for a caller that holds a slot."""
-        options = self._options(options)
+        options = PAGE_OPTIONS.inherit(self.settings.page, options)
         self._totals.leases += 1
         with contextlib.ExitStack() as held:
             for is_last in (False, True):
@@ -143,7 +144,7 @@ class PoolCore:
         async with self.lease(None, options) as page:
             return await work(page)
 
-    async def close_idle_tabs(self, options: PageOptions) -> None:
+    async def close_idle_tabs(self, options: FetchOptions) -> None:
         """Close the tabs that fetches with these options left behind."""
         options = self._options(options)
         closing = [
@@ -154,10 +155,10 @@ class PoolCore:
         for closed in closing:
             await outlast_cancellation(closed, CLOSE_GRACE)
 
-    def _options(self, options: PageOptions) -> PageOptions:
+    def _options(self, options: FetchOptions) -> FetchOptions:
         if not options:
-            return self.settings.page
-        return PAGE_OPTIONS.inherit(self.settings.page, options)
+            return self.settings.fetch
+        return FETCH_OPTIONS.inherit(self.settings.fetch, options)
 
     async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> FetchResult:
         is_retry = False

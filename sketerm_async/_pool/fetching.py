@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._browser.base.navigation import load_wait
+from msgspec.structs import asdict
+
 from .._browser.page import Page
 from .._wire.arguments.tabs import VisitArguments
 from .._wire.capabilities import Extension
@@ -18,9 +20,19 @@ from .._wire.errors import (
     ServerExitedError,
     SketermError,
     SketermTimeoutError,
+    TooLargeError,
 )
-from .._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
+from .._wire.page.fetching import (
+    DOCUMENT_SECONDS,
+    LATE_READ_SECONDS,
+    READ_SECONDS,
+    is_readable,
+    is_worth_extracting,
+)
 from .._wire.page.navigation import Navigation, Outcome, WaitUntil
+from .._wire.page.settling import EMPTY
+from .fetch_options import FetchOptions
+from .request import FetchRequest
 from .result import FetchOutcome, FetchResult
 
 _BY_ERROR: dict[type[SketermError], FetchOutcome] = {
@@ -28,6 +40,7 @@ _BY_ERROR: dict[type[SketermError], FetchOutcome] = {
     ServerExitedError: FetchOutcome.BROWSER_EXITED,
     PageCrashedError: FetchOutcome.CRASHED,
     SketermTimeoutError: FetchOutcome.TIMEOUT,
+    TooLargeError: FetchOutcome.TOO_LARGE,
     RefusedError: FetchOutcome.BLOCKED,
     InvalidArgsError: FetchOutcome.INVALID_URL,
 }
@@ -44,51 +57,75 @@ class StuckTabError(Exception):
     """The tab's last page would not make way. This says nothing about the new URL."""
 
 
+class _UnreadableError(SketermError):
+    pass
+
+
 class Fetched(NamedTuple):
     """`content` has fields of a `FetchResult`; `read_error` says why it is empty."""
 
     navigation: Navigation
     content: dict[str, Any]
     read_error: SketermError | None = None
+    is_in_tab: bool = True
+    """False for a document, which is read and never shown."""
 
 
 async def load(
-    page: Page,
-    url: str,
-    *,
-    used: bool,
-    read: bool,
-    markdown: bool,
-    wait_until: WaitUntil | None,
-    timeout: float | None,
+    page: Page, request: FetchRequest, *, used: bool, read: bool, wait_until: WaitUntil
 ) -> Fetched:
-    """Load `url` as a new document, whatever a `used` tab shows, and perhaps read it."""
+    """Load the URL as a new document, whatever a `used` tab shows, and perhaps read it."""
+    url, options, markdown = request.url, request.options, request.markdown
+    timeout = options.get("timeout")
     if not page._has(Extension.POOLING):
         if used:
             await _leave(page)
         navigation = await page.goto(url, wait_until=wait_until, timeout=timeout)
         return await read_loaded(page, navigation, markdown) if read else Fetched(navigation, {})
-    stage, _ = load_wait(page.browser, wait_until, timeout)
     seconds = page._seconds(timeout)
     arguments = VisitArguments(
         url=url,
         used=used,
         read=read,
         markdown=markdown,
-        wait_until=stage,
+        wait_until=wait_until,
         load_ms=round(seconds * 1000),
+        documents=bool(options.get("documents")),
+        saves=saves_downloads(options),
     )
-    facts = (await page._call(arguments, timeout=seconds + READ_SECONDS)).facts
+    facts = (await page._call(arguments, timeout=seconds + read_seconds(options))).facts
     if facts.get("stuck"):
         raise StuckTabError
-    navigation = page._loaded(facts)
+    return fetched_of(page._loaded(facts), facts)
+
+
+def saves_downloads(options: FetchOptions) -> bool:
+    return bool(options.get("accept_downloads", "download_dir" in options))
+
+
+def read_seconds(options: FetchOptions) -> float:
+    return READ_SECONDS + (DOCUMENT_SECONDS if options.get("documents") else 0)
+
+
+def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
+    """From the engine's answer to a visit, with or without a tab."""
+    if reason := facts.get("unreadable"):
+        return Fetched(navigation, {}, _UnreadableError(reason), is_in_tab=False)
     if error := facts.get("read_error"):
         kind = SketermTimeoutError if error["code"] == "timeout" else SketermError
         return Fetched(navigation, {}, kind(error["message"]))
     if "html" not in facts:
         return Fetched(navigation, {})
-    text = facts["article"]["markdown"] if "article" in facts else None
-    return Fetched(navigation, _fields(page, facts["html"], tuple(facts["links"]), text))
+    article = facts.get("article", {})
+    content = {
+        "title": facts["title"],
+        "html": facts["html"],
+        "links": tuple(facts["links"]),
+        "markdown": article.get("markdown"),
+        "rendered": facts.get("rendered", True),
+        "warnings": (*facts.get("warnings", ()), *_if_blank(article.get("text"))),
+    }
+    return Fetched(navigation, content, is_in_tab=facts.get("shown", content["rendered"]))
 
 
 async def read_loaded(page: Page, navigation: Navigation, markdown: bool) -> Fetched:
@@ -98,15 +135,16 @@ async def read_loaded(page: Page, navigation: Navigation, markdown: bool) -> Fet
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
         html, links, article = await page._content(markdown=markdown, timeout=timeout)
-    except (BrowserExitedError, ServerExitedError, PageCrashedError):
+    except (BrowserExitedError, ServerExitedError, PageCrashedError, TooLargeError):
         raise
     except SketermError as error:
         return Fetched(navigation, {}, error)
-    return Fetched(navigation, _fields(page, html, links, article.markdown if article else None))
+    facts = {"title": page.title, "html": html, "links": links}
+    return fetched_of(navigation, facts | ({"article": asdict(article)} if article else {}))
 
 
-def _fields(page: Page, html: str, links: tuple[str, ...], markdown: str | None) -> dict[str, Any]:
-    return {"title": page.title, "html": html, "links": links, "markdown": markdown}
+def _if_blank(text: str | None) -> tuple[str, ...]:
+    return () if text is None or text.strip() else (EMPTY,)
 
 
 async def _leave(page: Page) -> None:
@@ -125,6 +163,7 @@ def result_of(url: str, fetched: Fetched) -> FetchResult:
         name = spelled.lower()
         joint = "\n" if name == "set-cookie" else ", "
         headers[name] = f"{headers[name]}{joint}{value}" if name in headers else value
+    warnings = dict.fromkeys((*navigation.warnings, *fetched.content.get("warnings", ())))
     return FetchResult(
         url=url,
         final_url=navigation.url,
@@ -133,13 +172,16 @@ def result_of(url: str, fetched: Fetched) -> FetchResult:
         headers=headers,
         error=error,
         download_name=navigation.download_name,
-        **given(**fetched.content),
+        content_type=navigation.content_type,
+        **given(**fetched.content | {"warnings": tuple(warnings)}),
     )
 
 
 def _judge(load: Navigation, read_error: SketermError | None) -> tuple[FetchOutcome, str | None]:
     if load.status == 429:
         return FetchOutcome.RATE_LIMITED, load.cause
+    if load.status == 304:
+        return FetchOutcome.NOT_MODIFIED, load.cause
     if outcome := _BY_LOAD.get(load.outcome):
         return outcome, load.cause
     if not load.ok:
@@ -148,6 +190,8 @@ def _judge(load: Navigation, read_error: SketermError | None) -> tuple[FetchOutc
         return FetchOutcome.TIMEOUT, "the page did not finish loading in time"
     if isinstance(read_error, SketermTimeoutError):
         return FetchOutcome.TIMEOUT, "the page loaded, but could not be read in time"
+    if isinstance(read_error, _UnreadableError):
+        return FetchOutcome.UNREADABLE, read_error.message
     if read_error:
         return FetchOutcome.FAILED, read_error.message
     return FetchOutcome.PAGE, None

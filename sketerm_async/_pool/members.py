@@ -11,6 +11,7 @@ from .._browser.page import Page
 from .._rpc.owner import Owner, outlast_cancellation
 from .._wire.capabilities import Extension
 from .._wire.errors import ServerExitedError, SketermTimeoutError
+from .._wire.page.fetching import MAX_DOCUMENT_BYTES
 from .member import Member, Totals
 from .options import PoolSettings
 from .slots import Slots
@@ -61,11 +62,13 @@ class Members:
             raise
 
     async def open_tab(self, member: Member, options: PageOptions) -> Tab:
+        browser = await member.started()
+        defaults: PageOptions = {}
         # Unless asked for, a download would fill the disk with a file that nobody hears of.
-        refuses = (await member.started())._has(
-            Extension.DOWNLOADS
-        ) and "download_dir" not in options
-        defaults: PageOptions = {"accept_downloads": False} if refuses else {}
+        if browser._has(Extension.DOWNLOADS) and "download_dir" not in options:
+            defaults["accept_downloads"] = False
+        if browser._has(Extension.SIZE_LIMIT):
+            defaults["max_document_bytes"] = MAX_DOCUMENT_BYTES
         return Tab(await self.open_page(member, None, defaults | options), options)
 
     async def aclose(self) -> None:

@@ -9,11 +9,12 @@ from typing import Any
 import msgspec
 
 from .._browser.base.options import check_names
-from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
+from .._browser.base.page_options import PageOptions
 from .._browser.browser_options import BROWSER_OPTIONS, BrowserOptions
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
+from .fetch_options import FETCH_OPTIONS, FetchOptions, page_options
 
 DEFAULT_CONCURRENCY = 8
 _MEMORY_FOR_A_BROWSER = 512 << 20
@@ -21,8 +22,8 @@ _MEMORY_FOR_A_TAB = 256 << 20
 
 
 @public
-class PoolOptions(BrowserOptions, PageOptions, total=False):
-    """What `open_pool` takes: these, all `BrowserOptions` and all `PageOptions`.
+class PoolOptions(BrowserOptions, FetchOptions, total=False):
+    """What `open_pool` takes: these, all `BrowserOptions` and all `FetchOptions`.
 
     None means the default.
 
@@ -52,7 +53,7 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     """`PoolOptions`, checked and sorted."""
 
     browser: BrowserOptions
-    page: PageOptions
+    fetch: FetchOptions
     concurrency: int = DEFAULT_CONCURRENCY
     browsers: int = 1
     queue_timeout: float | None = None
@@ -62,8 +63,12 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     silence_timeout: float = 20.0
 
     @property
+    def page(self) -> PageOptions:
+        return page_options(self.fetch)
+
+    @property
     def has_profile(self) -> bool:
-        return bool(self.page.get("profile") or self.page.get("profile_dir"))
+        return bool(self.fetch.get("profile") or self.fetch.get("profile_dir"))
 
     @property
     def memory_limit(self) -> int:
@@ -80,11 +85,11 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
     check_names(options, PoolOptions)
     own = {name: value for name, value in options.items() if value is not None}
     browser = {name: own[name] for name in BrowserOptions.__annotations__ if name in own}
-    page = {name: own[name] for name in PageOptions.__annotations__ if name in own}
-    for name in browser | page:
+    fetch = {name: own[name] for name in FetchOptions.__annotations__ if name in own}
+    for name in browser | fetch:
         del own[name]
     settings = PoolSettings(
-        browser=BROWSER_OPTIONS.check(browser), page=PAGE_OPTIONS.check(page), **own
+        browser=BROWSER_OPTIONS.check(browser), fetch=FETCH_OPTIONS.check(fetch), **own
     )
     check_count(1, concurrency=settings.concurrency, browsers=settings.browsers)
     check_count(

@@ -10,6 +10,7 @@ from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._wire.public import public
 from .core import PoolCore
+from .fetch_options import FetchOptions
 from .options import PoolOptions, PoolSettings, pool_settings
 from .request import FetchRequest
 from .result import FetchResult, PoolStatistics
@@ -32,11 +33,12 @@ class Pool(anyio.abc.AsyncResource):
         *,
         markdown: bool = True,
         queue_timeout: float | None = None,
-        **options: Unpack[PageOptions],
+        **options: Unpack[FetchOptions],
     ) -> FetchResult:
         """Load `url` and read it. `markdown=False` skips extracting the main content.
 
-        Whatever goes wrong with the URL or its page is a result: check `ok`. If the browser dies
+        Whatever goes wrong with the URL or its page is a result: check `ok` and `warnings`.
+        If the browser dies
         the fetch is tried once more, so the server may see the request twice. `options` are laid
         over the pool's for this fetch.
 

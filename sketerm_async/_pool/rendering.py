@@ -2,23 +2,35 @@
 
 import contextlib
 
+import anyio
+from msgspec.structs import replace
+
 from .._browser.base.page_options import PageOptions
+from .._browser.page import Page
+from .._wire.capabilities import Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .._wire.page.navigation import Navigation
+from .._wire.page.wanted import parse_wanted
+from .fetch_options import DEFAULT_SCROLLS, FetchOptions
 from .fetching import StuckTabError, failure_of, load, read_loaded, result_of
 from .member import BROWSER_LOST, Member
 from .members import Members
 from .request import FetchRequest, PostponedError
 from .result import FetchOutcome, FetchResult
+from .scrolling import scroll
 from .tabs import Tab
 
 # After these the tab may be busy, or broken, for good.
 _ENDS_THE_TAB = (FetchOutcome.TIMEOUT, FetchOutcome.FAILED, FetchOutcome.CRASHED)
+_MIN_STEP_SECONDS = 1.0
 
 
 async def fetch_in_tab(
     members: Members, member: Member, request: FetchRequest, for_tab: PageOptions
 ) -> FetchResult:
     """Raises one of `BROWSER_LOST`, or `PageCrashedError`, where another try is due."""
+    if request.options.get("documents"):
+        (await member.started())._require(Extension.POOLING, "documents=")
     if tab := member.take_idle(for_tab):
         with contextlib.suppress(StuckTabError):
             return await _use(member, tab, request)
@@ -49,24 +61,52 @@ async def _use(member: Member, tab: Tab, request: FetchRequest) -> FetchResult:
 
 async def _load_and_read(tab: Tab, request: FetchRequest) -> FetchResult:
     page, options = tab.page, request.options
+    deadline = anyio.current_time() + page._seconds(options.get("timeout"))
+    has_steps = bool(request.on_page or options.get("wait_for") or options.get("scroll"))
+    stage = options.get("wait_until") or "settled"
+    # What is waited for by name needs no guessing: that page settles once it is there.
+    first_stage = "load" if stage == "settled" and "wait_for" in options else stage
     try:
         fetched = await load(
-            page,
-            request.url,
-            used=tab.loads > 1,
-            read=request.on_page is None,
-            markdown=request.markdown,
-            wait_until=options.get("wait_until"),
-            timeout=options.get("timeout"),
+            page, request, used=tab.loads > 1, read=not has_steps, wait_until=first_stage
         )
-        if request.on_page:
-            navigation = fetched.navigation
-            if navigation.ok and navigation.settled and not await request.on_page(page):
+        if not has_steps or not fetched.is_in_tab:
+            return result_of(request.url, fetched)
+        navigation, missing = fetched.navigation, None
+        if navigation.ok and navigation.settled:
+            if not fetched.content:
+                navigation, missing = await _prepare(page, options, deadline)
+            if request.on_page and not missing and not await request.on_page(page):
                 tab.reusable = False
+        if not fetched.content:
             fetched = await read_loaded(page, navigation, request.markdown)
-        return result_of(request.url, fetched)
+        result = result_of(request.url, fetched)
+        return replace(result, outcome=FetchOutcome.TIMEOUT, error=missing) if missing else result
     except (*BROWSER_LOST, PageCrashedError):
         raise
     except SketermError as error:
         tab.reusable = False
         return failure_of(request.url, error)
+
+
+async def _prepare(
+    page: Page, options: FetchOptions, deadline: float
+) -> tuple[Navigation, str | None]:
+    """`wait_for` and `scroll`. Returns the load as it then stands, and what never came."""
+
+    def left() -> float:
+        return max(deadline - anyio.current_time(), _MIN_STEP_SECONDS)
+
+    if "wait_for" in options:
+        kind, value = parse_wanted(options["wait_for"] or "")
+        try:
+            await page._wait_for(kind, value, left())
+        except SketermTimeoutError:
+            return page.navigation, f"the {kind} {value!r} did not appear in time"
+    warnings = page.navigation.warnings
+    of_scrolling: tuple[str, ...] = ()
+    if rounds := options.get("scroll"):
+        of_scrolling = await scroll(page, DEFAULT_SCROLLS if rounds is True else rounds, left())
+    if (rounds or "wait_for" in options) and options.get("wait_until", "settled") == "settled":
+        warnings = await page._settle(shells=False, timeout=left())
+    return replace(page.navigation, warnings=(*warnings, *of_scrolling)), None

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
+from .fetch_options import FetchOptions
 
 MaySend = Callable[[], bool]
 OnPage = Callable[[Page], Awaitable[bool]]
@@ -16,7 +16,7 @@ class PostponedError(Exception):
 
 class FetchRequest(NamedTuple):
     url: str
-    options: PageOptions
+    options: FetchOptions
     markdown: bool = True
     may_send: MaySend | None = None
     """Asked just before the request goes out, which can be long after the fetch began."""

@@ -20,6 +20,12 @@ class FetchOutcome(StrEnum):
     """Status 429."""
     DOWNLOAD = "download"
     """The URL is a file and not a page. Nothing was saved."""
+    NOT_MODIFIED = "not_modified"
+    """Status 304, in answer to a header such as `If-None-Match`."""
+    TOO_LARGE = "too_large"
+    """The document, or a file that it loads, is over `max_document_bytes`."""
+    UNREADABLE = "unreadable"
+    """A PDF, DOCX, XLSX or CSV file that is scanned, locked, broken or past a limit."""
     BLOCKED = "blocked"
     """The network policy refused the URL or a redirect."""
     NETWORK_ERROR = "network_error"
@@ -52,7 +58,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """By lower-case name. Repeats are joined with a comma, or for `set-cookie` a line break."""
     title: str = ""
     html: str = ""
-    """The document after its scripts ran."""
+    """The document, after its scripts ran if it was `rendered`. For a text file, its text."""
     markdown: str | None = None
     """The main content; None if it was not asked for, there is no page, or on a 429 or 503."""
     links: tuple[str, ...] = ()
@@ -62,6 +68,12 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     download_name: str | None = None
     elapsed: float = 0.0
     """Seconds spent on it, not counting the wait for a tab."""
+    content_type: str | None = None
+    """Such as `text/html`, with no parameters."""
+    rendered: bool = False
+    """Whether the content is what a browser showed."""
+    warnings: tuple[str, ...] = ()
+    """Why the content may not be all there, though the fetch is `ok`: the page is empty, say."""
 
     def __post_init__(self) -> None:
         for field in ("url", "final_url"):
@@ -84,7 +96,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         # The content is long, and Set-Cookie holds tokens.
-        about = repr(self.title) if self.ok else self.error
+        about = "; ".join([repr(self.title), *self.warnings]) if self.ok else self.error
         return f"<{type(self).__name__} {self.outcome} {self.url!r}: {about}>"
 
 

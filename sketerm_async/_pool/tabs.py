@@ -9,6 +9,7 @@ from .._browser.page import Page
 from .._wire.errors import InvalidArgsError, RefusedError
 from .._wire.network.policy import COUNTED_BUDGETS, NetworkPolicy
 from .._wire.page.navigation import without_credentials
+from .fetch_options import FetchOptions, page_options
 
 
 class Tab:
@@ -29,7 +30,7 @@ class Tab:
         self.reusable = not (single_use or options.get("ephemeral") or options.get("capture"))
 
 
-def tab_options(options: PageOptions, url: str) -> PageOptions:
+def tab_options(options: FetchOptions, url: str) -> PageOptions:
     """What to open a blank tab with, so that it can load `url`. Raises if no tab can."""
     from ada_url import URL
 
@@ -52,13 +53,13 @@ def tab_options(options: PageOptions, url: str) -> PageOptions:
     return for_tab
 
 
-def was_opened_for(tab: Tab, options: PageOptions) -> bool:
+def was_opened_for(tab: Tab, options: FetchOptions) -> bool:
     """Whether a fetch with `options`, of whatever URL, could have left this tab."""
     return {**tab.options, "policy": None} == {**_lasting(options), "policy": None}
 
 
-def _lasting(options: PageOptions) -> PageOptions:
-    for_tab = options.copy()
+def _lasting(options: FetchOptions) -> PageOptions:
+    for_tab = page_options(options)
     for_tab.pop("timeout", None)
     for_tab.pop("wait_until", None)
     return for_tab

@@ -38,6 +38,7 @@ _BROWSER_DIED = (errors.BrowserExitedError, errors.ServerExitedError)
 # The first class that fits gives the cause.
 _CAUSES: tuple[tuple[Any, Cause], ...] = (
     (_BROWSER_DIED, "chrome_exited"),
+    (errors.TooLargeError, "too_large"),
     (errors.SketermTimeoutError, "timeout"),
     (errors.IOFailedError, "io"),
     (errors.SketermError, "cdp"),
@@ -150,6 +151,7 @@ class Service:
                 "concurrency": self.settings.concurrency,
                 "queue_timeout": self.settings.queue_ms / 1000,
                 "max_waiting": self.settings.max_queue,
+                "max_document_bytes": self.settings.max_document_bytes,
                 "ephemeral": True,
                 "accept_downloads": False,
                 "policy": self.policy if self.settings.egress else None,

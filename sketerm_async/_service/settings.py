@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from .._wire.errors import InvalidArgsError
+from .._wire.page.fetching import MAX_DOCUMENT_BYTES
 
 _PREFIXES = ("SKETERM_SERVER_", "ONYXWEB_SERVER_")
 _SWITCH = {
@@ -20,6 +21,7 @@ class Settings:
     max_pages: int = 50
     max_store_bytes: int = 256 * 1024 * 1024
     max_page_bytes: int = 20 * 1024 * 1024
+    max_document_bytes: int = MAX_DOCUMENT_BYTES
     max_batch: int = 50
     max_wait_ms: int = 30_000
     max_timeout_ms: int = 60_000

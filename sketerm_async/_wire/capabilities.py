@@ -38,6 +38,7 @@ class Extension(StrEnum):
     SCREENSHOT_OPTIONS = "screenshot_options"
     SECRET_FIELDS = "secret_fields"
     SETTLING = "settling"
+    SIZE_LIMIT = "size_limit"
     STORAGE = "storage"
     TAB_INFO = "tab_info"
     VIEWPORT_CONTROL = "viewport_control"

@@ -87,6 +87,11 @@ class RefusedError(SketermError):
 
 
 @public
+class TooLargeError(RefusedError):
+    """A response was over `max_document_bytes`. Its page is closed."""
+
+
+@public
 class ConflictError(SketermError):
     """The resource is in use, or in a state that does not allow the call."""
 
@@ -234,6 +239,7 @@ BY_KIND: Mapping[str, type[SketermError]] = {
     "page_crashed": PageCrashedError,
     "browser_exited": BrowserExitedError,
     "navigation": NavigationError,
+    "too_large": TooLargeError,
 }
 _KIND_OF = {error: kind for kind, error in BY_KIND.items()}
 

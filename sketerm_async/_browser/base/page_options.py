@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from ..._wire.capabilities import Extension
 from ..._wire.durations import check_duration
+from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.capture import CaptureFilter, filter_request
 from ..._wire.network.policy import NetworkPolicy, policy_request
@@ -32,6 +33,11 @@ def _route(route: str | Proxy) -> dict[str, Any]:
         login = Credentials(route.username, route.password or "")
         return {"route": describe_route(route), "route_credentials": login}
     return {"route": describe_route(route)}
+
+
+def _check_size(name: str, size: object) -> None:
+    if type(size) is not int or size < 1:
+        raise InvalidArgsError(f"{name} must be a whole number of bytes, 1 or more, not {size!r}")
 
 
 def _filter_lists(paths: Any) -> dict[str, Any]:
@@ -112,6 +118,15 @@ class PageOptions(TypedDict, total=False):
     timezone: Annotated[
         str | None,
         option("A zone name such as `Asia/Tokyo`.", unsent="", needs=Extension.PAGE_IDENTITY),
+    ]
+    max_document_bytes: Annotated[
+        int | None,
+        option(
+            "The most bytes, unpacked, of a document or of a script, style sheet or data that it "
+            "loads. Past that the page is closed with `TooLargeError`. Engine only.",
+            _check_size,
+            needs=Extension.SIZE_LIMIT,
+        ),
     ]
     accept_downloads: Annotated[
         bool | None,

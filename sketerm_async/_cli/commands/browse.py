@@ -42,7 +42,7 @@ _NEED_LOGIN = ("control_file", "login_close_file", "viewer", "download_dir")
 @options.profile
 @options.route
 @options.viewport
-@options.wait_until
+@options.wait_until()
 @click.option(
     "--timeout",
     type=options.DURATION,

@@ -188,13 +188,13 @@ class _Warnings(logging.Handler):
     "--public-only", is_flag=True, help="Refuse hosts with a loopback, LAN or reserved address."
 )
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress and no summary.")
-@options.wait_until
+@options.wait_until("settled")
 @options.timeout
 @options.viewport
 @options.profile
 @options.route
 @options.sandbox
-@with_option_flags(without=("user_agent", "ephemeral", "skip_resources"))
+@with_option_flags(without=("user_agent", "ephemeral", "skip_resources"), fetches=True)
 def command(
     starts: tuple[str, ...],
     url_file: BinaryIO | None,

@@ -19,7 +19,9 @@ from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..navigation.navigate import navigate
+from ..navigation.responses import Responses
 from ..navigation.settling import reach
+from .files import FileTaker
 from .read import web_content
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
@@ -75,11 +77,15 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
-    navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
+    files = FileTaker(tab, arguments)
+    facts: Json = {}
+    async with tab.feature(Responses).handled_by(files.handle):
+        navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
     if navigation is None:
         return {"stuck": True}
-    facts: Json = {}
-    if not arguments.read:
+    if of_file := await files.result(navigation):
+        navigation, facts = of_file
+    elif not arguments.read:
         await tab.refresh()
     elif is_readable(navigation) and tab.loads.shown is not before:
         navigation, facts = await _read(tab, navigation, arguments, deadline)

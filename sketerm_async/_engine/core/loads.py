@@ -53,11 +53,12 @@ class Load:
         status = response.get("status") if self.url.startswith("http") else None
         # Only the raw response has Set-Cookie, and the status of a refused login.
         raw = self.raw_responses[-1] if self.raw_responses else {}
-        if status is None and raw.get("statusCode", 0) >= 400:
+        if status is None and (raw.get("statusCode", 0) >= 400 or raw.get("statusCode") == 304):
             status = raw["statusCode"]
         headers = (raw if raw.get("statusCode") == status else response).get("headers", {})
         tls = response.get("securityDetails")
         outcome = self._outcome(status)
+        is_answered = outcome in (Outcome.PAGE, Outcome.DOWNLOAD) or status == 304
         return Navigation(
             outcome=outcome,
             url=self.url,
@@ -67,7 +68,7 @@ class Load:
             redirects=tuple(self.redirects),
             content_type=response.get("mimeType"),
             size=request.size if request and request.finished else None,
-            error=None if outcome in (Outcome.PAGE, Outcome.DOWNLOAD) else self.error,
+            error=None if is_answered else self.error,
             blocked_reason=self.blocked_reason,
             replaced_url=self.replaced_url,
             download_name=self.download_name,

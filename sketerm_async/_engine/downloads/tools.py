@@ -15,6 +15,7 @@ from pathlib import Path
 from ..._wire.arguments.network import DownloadArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError
+from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Session
@@ -26,7 +27,6 @@ from ..core.tabs import tabs_of
 from ..navigation.navigate import go
 from .transfers import Download, Downloads
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _DISPOSITION_TYPE = re.compile(r"^\s*[\w-]+\s*(;|$)")
 
 advertise(Extension.DOWNLOADS, report=lambda engine: {"web_downloads": True})
@@ -146,7 +146,7 @@ def _as_attachment(session: Session, event: Json, item: Download) -> None:
     headers = event.get("responseHeaders", [])
     named = {header["name"].lower(): header["value"] for header in headers}
     # A 206 is Chromium resuming a broken transfer.
-    if status in (None, 206) or (status in _REDIRECTS and "location" in named):
+    if status in (None, 206) or (status in REDIRECT_STATUSES and "location" in named):
         session.post("Fetch.continueRequest", request)
         return
     item.status = status

@@ -47,6 +47,7 @@ class OpenArguments(Arguments, kw_only=True):
     filter_lists: tuple[str, ...] = ()
     policy: dict[str, Any] | None = None
     capture: dict[str, Any] | None = None
+    max_document_bytes: Annotated[int, msgspec.Meta(ge=1)] | None = None
     accept_downloads: bool = True
     download_dir: str | None = None
     accept_cert: str | None = None

@@ -24,6 +24,9 @@ class VisitArguments(TabArguments, kw_only=True):
     markdown: bool = False
     wait_until: WaitUntil = "load"
     load_ms: int = 30_000
+    documents: bool = False
+    # Whether what is neither a page nor read goes on to be downloaded.
+    saves: bool = False
 
 
 class SettleArguments(TabArguments, kw_only=True):

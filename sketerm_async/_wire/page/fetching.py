@@ -1,10 +1,22 @@
-"""When a fetch reads its page, and for how long."""
+"""When a fetch reads its page, for how long, and up to what size."""
 
+from ..errors import TooLargeError
 from .navigation import Navigation, Outcome
 
 READ_SECONDS = 10.0
 # For a page that has already used up its time.
 LATE_READ_SECONDS = 2.0
+DOCUMENT_SECONDS = 60.0
+MAX_DOCUMENT_BYTES = 32 << 20
+
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+NO_BODY_STATUSES = (204, 205, 304)
+BROKE_OFF = "the response broke off"
+
+
+def too_large(limit: int, *, is_own: bool = True) -> TooLargeError:
+    what = "the document" if is_own else "a file that the page loads"
+    return TooLargeError(f"{what} is over the limit of {limit:,} bytes (max_document_bytes)")
 
 
 def is_readable(navigation: Navigation) -> bool:

@@ -103,6 +103,8 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
         match self.outcome:
             case Outcome.PAGE | Outcome.HTTP_ERROR:
                 return f"HTTP {self.status} {self.status_text or ''}".strip()
+            case Outcome.ABORTED if self.status == 304:
+                return "HTTP 304 Not Modified"
             case Outcome.BLOCKED:
                 return f"blocked by policy ({self.blocked_reason})"
             case Outcome.DOWNLOAD:

@@ -1,0 +1,70 @@
+"""The options of one fetch, besides its page's. `_browser/base/options.py` says how to add one."""
+
+from typing import Annotated, Literal, TypedDict, cast
+
+from .._browser.base.options import OptionSet, check_line, option
+from .._browser.base.page_options import PageOptions
+from .._wire.errors import InvalidArgsError
+from .._wire.page.wanted import parse_wanted
+from .._wire.public import public
+
+Render = Literal["always", "auto", "never"]
+
+DEFAULT_SCROLLS = 50
+
+
+def _check_wanted(name: str, value: str) -> None:
+    check_line(name, value)
+    parse_wanted(value)
+
+
+def _check_scroll(name: str, value: object) -> None:
+    if not isinstance(value, int) or value < 0:
+        raise InvalidArgsError(f"{name} must be True, False or a number of times, not {value!r}")
+
+
+class OwnOptions(TypedDict, total=False):
+    render: Annotated[
+        Render | None,
+        option(
+            "When to use a browser: `always` (the default), `auto` for the pages that need one, "
+            "or `never`. Engine only."
+        ),
+    ]
+    documents: Annotated[
+        bool | None,
+        option("Read PDF, DOCX, XLSX and CSV files as Markdown, not as downloads. Engine only."),
+    ]
+    wait_for: Annotated[
+        str | None,
+        option(
+            "A CSS selector or a text to wait for. `css=` or `text=` in front says which. "
+            "A page that never shows it ends as a `timeout`.",
+            _check_wanted,
+        ),
+    ]
+    scroll: Annotated[
+        int | None,
+        option(
+            "Scroll to the end until the page stops growing, at most this many times. "
+            f"True is {DEFAULT_SCROLLS}.",
+            _check_scroll,
+        ),
+    ]
+
+
+@public
+class FetchOptions(PageOptions, OwnOptions, total=False):
+    """What a pool's `fetch` and a crawl take: these and all `PageOptions`.
+
+    Here `wait_until` is `"settled"` by default, and `max_document_bytes` is 32 MiB.
+    """
+
+
+FETCH_OPTIONS = OptionSet(FetchOptions)
+OWN_OPTIONS = OptionSet(OwnOptions)
+
+
+def page_options(options: FetchOptions) -> PageOptions:
+    own = OwnOptions.__annotations__
+    return cast(PageOptions, {name: value for name, value in options.items() if name not in own})

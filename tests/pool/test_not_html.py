@@ -1,0 +1,91 @@
+"""What is not HTML comes back as itself, alike on both Chromiums and with none."""
+
+import gzip
+import zlib
+
+import pytest
+
+from sketerm_async import FetchOutcome, open_pool
+from tests.loopback import Response
+
+WAYS = {"shell": {"chromium": "shell"}, "full": {"chromium": "full"}}
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
+
+
+@pytest.fixture(scope="module", params=WAYS)
+async def pool(anyio_backend, request):
+    async with open_pool(**WAYS[request.param]) as pool:
+        yield pool
+
+
+async def test_text_is_itself(pool, site):
+    for content_type, text, encoding in [
+        ("text/plain", "Größe: <b>12</b>\n", "utf-8"),
+        ("text/plain; charset=iso-8859-1", "Größe €", "cp1252"),
+        ("text/plain", "Größe", "utf-16"),
+        ("text/markdown", "# Title\n\n```sh\nls *\n```\n", "utf-8-sig"),
+        ("application/json", '{"size": "Größe"}', "utf-8"),
+        ("application/rss+xml", "<rss><title>News</title></rss>", "utf-8"),
+        ("", "No type at all", "utf-8"),
+    ]:
+        body, packed = gzip.compress(text.encode(encoding)), {"Content-Encoding": "gzip"}
+        url = site.add("/file", body, content_type=content_type, headers=packed)
+        result = await pool.fetch(site.redirect("/moved", url))
+        assert (result.ok, result.markdown, result.html) == (True, text, text)
+        assert (result.final_url, result.rendered, result.warnings) == (url, False, ())
+    assert len(site.requests_to("/file")) == 7
+
+
+async def test_html_with_no_type_is_a_page(pool, site):
+    result = await pool.fetch(site.add("/", "<html><title>T</title><p>Hello", content_type=""))
+    assert (result.ok, result.title) == (True, "T")
+    assert "Hello" in result.markdown
+
+
+async def test_other_files_are_downloads(pool, site):
+    for name, content_type, body in [
+        ("a.pdf", "application/pdf", b"%PDF-1.4"),
+        ("a.png", "image/png", PNG),
+        ("b.png", "", PNG),
+        ("a.svg", "image/svg+xml", b"<svg xmlns='http://www.w3.org/2000/svg'/>"),
+        ("a.mp4", "video/mp4", bytes(40)),
+        ("a.csv", "text/csv", b"a,b"),
+    ]:
+        result = await pool.fetch(site.add(f"/{name}", body, content_type=content_type))
+        assert (result.outcome, result.download_name) == (FetchOutcome.DOWNLOAD, name)
+        assert (result.status, result.html, result.markdown) == (200, "", None)
+
+
+async def test_an_error_in_json_keeps_its_status_and_text(pool, site):
+    url = site.add("/", '{"error": "gone"}', status=410, content_type="application/json")
+    result = await pool.fetch(url)
+    assert (result.outcome, result.error) == (FetchOutcome.HTTP_ERROR, "HTTP 410 Gone")
+    assert result.markdown == '{"error": "gone"}'
+
+
+async def test_not_modified(pool, site):
+    url = site.add("/", status=304, headers={"ETag": '"1"'})
+    result = await pool.fetch(url, headers={"If-None-Match": '"1"'})
+    assert (result.outcome, result.status) == (FetchOutcome.NOT_MODIFIED, 304)
+    assert (result.error, result.headers["etag"]) == ("HTTP 304 Not Modified", '"1"')
+
+
+@pytest.mark.parametrize("content_type", ["text/html", "text/plain"])
+async def test_an_endless_body_is_stopped_at_the_limit(pool, site, content_type):
+    def bomb():
+        packer = zlib.compressobj(wbits=31)
+        while not site.closing.is_set():
+            yield packer.compress(b"word " * 100_000) + packer.flush(zlib.Z_SYNC_FLUSH)
+
+    packed = {"Content-Encoding": "gzip"}
+    url = site.add("/", lambda _: Response(bomb(), content_type=content_type, headers=packed))
+    result = await pool.fetch(url, max_document_bytes=1_000_000)
+    assert result.outcome is FetchOutcome.TOO_LARGE
+    assert result.error == "the document is over the limit of 1,000,000 bytes (max_document_bytes)"
+    assert (await pool.fetch(site.add("/next", "Fine"), max_document_bytes=4)).ok
+
+
+async def test_the_default_limit(pool, site):
+    huge = {"Content-Length": str((32 << 20) + 1)}
+    result = await pool.fetch(site.add("/", [b"<p>"], headers=huge))
+    assert "33,554,432 bytes" in result.error

@@ -1,0 +1,81 @@
+"""What a fetch waits for, and what it says of a page that never gets there."""
+
+import pytest
+
+from sketerm_async import FetchOutcome, InvalidArgsError, crawl, open_pool
+from sketerm_async._wire.page import settling
+from sketerm_async._wire.page.wanted import parse_wanted
+
+PROSE = f"<p>{'A page with enough to say. ' * 50}</p>"
+ENDLESS = """<style>li {height: 90px} #box {height: 600px; overflow: %s}</style>
+<div id=box><ul id=list></ul><div id=end style="height: 1px"></div></div><script>
+const more = async () => {
+  const from = list.children.length;
+  if (from < 100) list.innerHTML += await (await fetch("/items?n=" + from)).text();
+};
+more().then(() => new IntersectionObserver(([end]) => end.isIntersecting && more()).observe(end));
+</script>"""
+
+
+@pytest.fixture(scope="module")
+async def pool(anyio_backend):
+    async with open_pool() as pool:
+        yield pool
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts"),
+    [
+        ("selector", [".price", "#app > ul li:nth-child(2)", "table", "my-app", "a[href='x y']"]),
+        ("text", ["In stock", "Details", "$12.99", "12.99", "sold out", "Total: 3", "example.com"]),
+    ],
+)
+def test_a_selector_is_told_from_a_text(kind, texts):
+    assert [parse_wanted(text) for text in texts] == [(kind, text) for text in texts]
+    assert parse_wanted("text=table") == ("text", "table")
+    assert parse_wanted("css=TABLE") == ("selector", "TABLE")
+
+
+@pytest.mark.parametrize("wanted", ["b.price", "only 12"])
+async def test_wait_for(pool, site, wanted):
+    late = (
+        "const add = () => document.body.insertAdjacentHTML('beforeend', '<b class=price>Only 12')"
+    )
+    url = site.add("/", f"{PROSE}<script>{late}; setTimeout(add, 700)</script>")
+    result = await pool.fetch(url, wait_for=wanted)
+    assert (result.ok, result.warnings, result.rendered) == (True, (), True)
+    assert "Only 12" in result.markdown
+
+
+async def test_what_never_comes_is_a_timeout_with_the_page(pool, site):
+    result = await pool.fetch(site.add("/", PROSE), wait_for=".price", timeout=2)
+    assert result.outcome is FetchOutcome.TIMEOUT
+    assert result.error == "the selector '.price' did not appear in time"
+    assert "enough to say" in result.markdown
+    with pytest.raises(InvalidArgsError, match="wait_for"):
+        await pool.fetch(site.url(), wait_for="text=")
+
+
+@pytest.mark.parametrize(("overflow", "scroll"), [("visible", True), ("auto", 2)])
+async def test_scrolling_an_endless_list(pool, site, overflow, scroll):
+    def items(request):
+        first = int(request.query["n"])
+        return "".join(f"<li>Item number {n}" for n in range(first, first + 20))
+
+    site.add("/items", items)
+    result = await pool.fetch(site.add("/", ENDLESS % overflow), scroll=scroll)
+    found = result.markdown.count("Item number"), result.warnings
+    assert found == ((100, ()) if scroll is True else (60, (settling.MORE_TO_SCROLL,)))
+
+
+async def test_a_crawl_counts_its_warnings(pool, site):
+    site.add("/empty", "<title>App</title><div id=app></div>")
+    site.add("/stuck", "<p>Loading...</p>")
+    home = site.add("/", "<a href=empty>one</a> <a href=stuck>two</a>")
+    async with crawl(home, pool=pool) as results:
+        warned = {each.url: each.warnings async for each in results if each.warnings}
+    assert warned == {
+        site.url("/empty"): (settling.EMPTY,),
+        site.url("/stuck"): (settling.STILL_LOADING,),
+    }
+    assert results.statistics().warnings == {settling.EMPTY: 1, settling.STILL_LOADING: 1}
