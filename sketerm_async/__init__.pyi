@@ -122,6 +122,7 @@ from ._wire.errors import TooLargeError as TooLargeError
 from ._wire.errors import UnansweredCallError as UnansweredCallError
 from ._wire.errors import UnavailableError as UnavailableError
 from ._wire.errors import UnknownToolError as UnknownToolError
+from ._wire.input.driver import BoxScrollTo as BoxScrollTo
 from ._wire.input.driver import ElementState as ElementState
 from ._wire.input.driver import ScrollTo as ScrollTo
 from ._wire.input.events import Button as Button

@@ -26,6 +26,7 @@ from .stream.streams import Streaming
 from .tree.evaluate import LastValue
 from .tree.snapshots import Baseline
 from .tree.tree import Tree
+from .tree.unseen import Unseen
 from .tree.waits import WaitAfterLoad
 
 # Every hook runs in this order, after the tab's own frames, requests and loads.
@@ -40,6 +41,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Settling,
     SizeLimit,
     Tree,
+    Unseen,
     Locating,
     LastValue,
     # Before Baseline, so that an open's snapshot shows what it waited for.
@@ -59,6 +61,7 @@ FEATURES: tuple[type[Feature], ...] = (
 # The modules that have a `@tool`.
 TOOL_MODULES = (
     ".capabilities",
+    ".content.clipboard",
     ".content.inspection",
     ".content.pdf",
     ".content.read",

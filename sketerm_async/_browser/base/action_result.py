@@ -13,12 +13,17 @@ from ..._wire.public import public
 
 @public
 class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
-    """What an action set off at once. It never holds the text that was entered."""
+    """What an action set off at once."""
 
     target: str = ""
     """The element, such as `button "Send"`."""
     url: str
     """The page's address afterwards."""
+    value: str | None = None
+    """What the field or list holds, if the page made something else of what it was given.
+
+    None if it holds just that. Of a password it is only the length, as in a snapshot.
+    """
     navigation: Navigation | None = None
     """How the load ended, if the action started one. A download is one such outcome."""
     popups: tuple["sketerm_async.Page", ...] = ()
@@ -49,6 +54,8 @@ class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
     y: int = 0
     max_y: int = 0
     """The value of `y` at the bottom."""
+    max_x: int = 0
+    """How far `x` can go."""
     viewport: int = 0
     """The height that is visible at once."""
     moved: bool = False

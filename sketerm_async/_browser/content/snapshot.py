@@ -9,7 +9,14 @@ from msgspec.structs import replace
 
 from ..._wire.errors import AmbiguousMatchError, NotFoundError
 from ..._wire.public import public
-from ..._wire.tree.nodes import Node, best_matches, canonical_role, parse_tree, split_records
+from ..._wire.tree.nodes import (
+    Node,
+    best_matches,
+    canonical_role,
+    parse_hinted,
+    parse_tree,
+    split_records,
+)
 from ..._wire.tree.writer import fit_lines, is_interactive, subtree_span
 
 _CANDIDATES_SHOWN = 10
@@ -31,11 +38,12 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     page_id: int | None = None
     _later: tuple[str, ...] = ()
     _budget: int = 0
+    _hinted: bool = False
 
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The nodes of `text`, in order. They are parsed on first use."""
-        return parse_tree(self.text, self.page_id)
+        return (parse_hinted if self._hinted else parse_tree)(self.text, self.page_id)
 
     @property
     def unchanged(self) -> bool:
@@ -132,7 +140,9 @@ def within_budget(snapshot: Snapshot, max_chars: int) -> Snapshot:
     """The first part of `snapshot` that fits `max_chars`."""
     if len(snapshot.text) <= max_chars:
         return snapshot
-    return _first_part(snapshot, tuple(split_records(snapshot.text)), max_chars)
+    text = snapshot.text
+    records = text.removesuffix("\n").split("\n") if snapshot._hinted else split_records(text)
+    return _first_part(snapshot, tuple(records), max_chars)
 
 
 def _first_part(snapshot: Snapshot, records: tuple[str, ...], budget: int) -> Snapshot:

@@ -20,9 +20,10 @@ from ..._wire.errors import (
     StaleRefError,
     UnavailableError,
 )
-from ..._wire.tree.nodes import Node, has_header, parse_tree
+from ..._wire.tree.nodes import Node, add_hints, has_header, parse_tree
 from ..._wire.tree.queries import QueryKind
 from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
+from ..base.countdown import Countdown
 from ..base.page_base import PageBase
 from .snapshot import Snapshot, within_budget
 
@@ -46,10 +47,11 @@ class SnapshotMethods(PageBase):
         scope: Node | int | None = None,
         interactive: bool = False,
         detail: SnapshotDetail = "long",
+        hints: bool = False,
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:
-        """The page's accessibility tree, with its frames and open shadow roots.
+        """The page's accessibility tree, with its frames and shadow roots.
 
         Args:
             delta: Only what changed since the last snapshot. Where the whole tree says that
@@ -57,6 +59,8 @@ class SnapshotMethods(PageBase):
             scope: Only this node and its descendants.
             interactive: Only what takes input, with the headings, landmarks and rows around it.
             detail: Cut each name at 40, 160 or 4,000 characters. A cut is marked; see `expand`.
+            hints: End a line with `<...>`: where a link leads, a field's type, or how a nameless
+                target looks and where it is. It is also the node's `hint`. Engine only.
             max_chars: Cut the text at a line's end, at 500 characters or more. The result's
                 `rest` continues it.
 
@@ -71,7 +75,9 @@ class SnapshotMethods(PageBase):
         if delta and interactive:
             raise InvalidArgsError("a delta has no interactive form; give one of the two")
         scope_id = None if scope is None else self._node_id(scope)
-        snapshot = await self._snapshot(delta, scope_id, _DETAILS[detail], timeout)
+        if hints:
+            self._require(Extension.HINTS, "hints=True")
+        snapshot = await self._snapshot(delta, scope_id, _DETAILS[detail], timeout, hints=hints)
         if interactive:
             lines = tree_lines(interactive_tree(snapshot.nodes), _DETAILS[detail])
             snapshot = replace(snapshot, text=join_lines(snapshot.text.partition("\n")[0], lines))
@@ -117,9 +123,9 @@ class SnapshotMethods(PageBase):
     async def expand(self, node: Node | int, *, timeout: float | None = None) -> str:
         """A node's whole text, however much of it a snapshot cut."""
         arguments = ExpandArguments(id=self._node_id(node), length=_EXPAND_LENGTH)
-        parts = []
+        parts, time = [], Countdown(self._seconds(timeout), "expand")
         while True:
-            facts = await self._call_on_node(arguments, arguments.id, timeout)
+            facts = await self._call_on_node(arguments, arguments.id, time.left())
             parts.append(facts["text"])
             if "total_chars" not in facts and "while the page is navigating" in facts["text"]:
                 raise UnavailableError(facts["text"])
@@ -140,19 +146,28 @@ class SnapshotMethods(PageBase):
         return node
 
     async def _snapshot(
-        self, delta: bool, scope: int | None, detail: int, timeout: float | None, settle_ms: int = 0
+        self,
+        delta: bool,
+        scope: int | None,
+        detail: int,
+        timeout: float | None,
+        *,
+        settle_ms: int = 0,
+        hints: bool = False,
     ) -> Snapshot:
+        time = Countdown(self._seconds(timeout), "snapshot")
         mode = "auto" if delta and not self._missed_a_tree else "full"
         arguments = SnapshotArguments(mode=mode, scope=scope, detail=detail)
         if self._has(Extension.WHOLE_TREES):
             arguments.whole, arguments.settle_ms = True, settle_ms
+        arguments.hints = hints and self._has(Extension.HINTS)
         try:
             facts = await self._call_on_node(arguments, scope, timeout)
             text = _tree_text(facts, "snapshot")
             if facts.get("snapshot_truncated"):
                 if facts["kind"] == "delta":
-                    return await self._snapshot(False, scope, detail, timeout)
-                text = await self._uncut(text, timeout)
+                    return await self._snapshot(False, scope, detail, time.left())
+                text = await self._uncut(text, time.left())
         except StaleRefError:
             raise
         except BaseException:
@@ -161,11 +176,12 @@ class SnapshotMethods(PageBase):
         if mode == "full" and scope is None:
             self._missed_a_tree = False
         return Snapshot(
-            text=text,
+            text=add_hints(text, dict(facts["hints"])) if arguments.hints else text,
             kind="delta" if facts.get("kind") == "delta" else "full",
             document=facts.get("document", 0),
             revision=facts.get("revision", 0),
             page_id=self._handle,
+            _hinted=arguments.hints,
         )
 
     async def _uncut(self, text: str, timeout: float | None) -> str:
@@ -178,10 +194,11 @@ class SnapshotMethods(PageBase):
 
     async def _query(self, kind: QueryKind, arg: str, timeout: float | None) -> str:
         arguments = QueryArguments(kind=kind, arg=arg)
+        time = Countdown(self._seconds(timeout), "query")
         facts = (await self._call(arguments, timeout=timeout)).facts
         if facts.get("matches", "").startswith("query no snapshot yet"):
-            await self._call(SnapshotArguments(mode="peek"), timeout=timeout)
-            facts = (await self._call(arguments, timeout=timeout)).facts
+            await self._call(SnapshotArguments(mode="peek"), timeout=time.left())
+            facts = (await self._call(arguments, timeout=time.left())).facts
         return _tree_text(facts, "matches")
 
     async def _call_on_node(

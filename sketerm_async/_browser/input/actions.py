@@ -25,6 +25,7 @@ from ..._wire.page.dialogs import Dialog
 from ..._wire.page.navigation import Navigation, WaitUntil
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, ScrollPosition
+from ..base.countdown import Countdown
 from ..base.saving import PathLike
 from ..content.snapshots import SnapshotMethods
 from ..plain.actions import PlainRoute
@@ -41,8 +42,9 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
     _is_popup = False
 
     def locator(self, target: Target) -> Locator:
-        """The elements that match a CSS selector, in open shadow roots too.
+        """The elements that match a CSS selector, in shadow roots too, or an XPath.
 
+        An XPath starts with `/`, `./`, `..` or `xpath=`, and does not enter shadow roots.
         Frames are searched only if their parent has no match. A snapshot's node or id gives the
         locator of that one element, which raises `StaleRefError` once it has left the page.
         """
@@ -193,7 +195,9 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         """
         if isinstance(to, Locator | Node | int):
             check_scroll(dx, dy, "top")
+            time = Countdown(self._seconds(timeout), "scroll")
             arguments = ScrollArguments(to=await self.locator(to).ref(timeout=timeout))
+            timeout = time.left()
         else:
             check_scroll(dx, dy, to)
             arguments = ScrollArguments(to=to, dx=round(dx), dy=round(dy))
@@ -243,6 +247,7 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         return ActionResult(
             target=facts["target"],
             url=self._url,
+            value=facts.get("held"),
             navigation=parse(facts["started"], Navigation) if "started" in facts else None,
             popups=tuple(map(self._popup, facts.get("popups", ()))),
             dialogs=parse(facts.get("dialogs", ()), tuple[Dialog, ...]),

@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from ..._wire.arguments.content import ClipboardArguments
 from ..._wire.arguments.input import InputArguments, MediaArguments, ResizeArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
@@ -43,6 +44,14 @@ class DeviceMethods(PageBase):
     def keyboard(self) -> Keyboard:
         """The keyboard, for holding keys down."""
         return Keyboard(self)
+
+    async def clipboard_text(self, *, timeout: float | None = None) -> str:
+        """The text on the clipboard, as after a page's Copy button. Engine only.
+
+        The pages of one browser share a clipboard. In a window it is the desktop's.
+        """
+        self._require(Extension.CLIPBOARD, "reading the clipboard")
+        return str((await self._call(ClipboardArguments(), timeout=timeout)).facts["text"])
 
     async def send_input(
         self, events: Iterable[InputEvent], *, timeout: float | None = None

@@ -8,7 +8,7 @@ import sketerm_async
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.locators import Match, Step, TextMatch, match_for
+from ..._wire.input.locators import Match, Step, TextMatch, match_for, selector_step
 
 
 class LocatorMethods:
@@ -78,9 +78,7 @@ class LocatorMethods:
         return self._by_css(f'[data-testid="{quoted}"]')
 
     def _by_css(self, css: str) -> sketerm_async.Locator:
-        if not isinstance(css, str) or not css.strip():
-            raise InvalidArgsError(f"a selector must be a string that is not empty, not {css!r}")
-        return self._then(Step(by="css", css=css))
+        return self._then(selector_step(css))
 
     def _then(self, step: Step) -> sketerm_async.Locator:
         raise NotImplementedError

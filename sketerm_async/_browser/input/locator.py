@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from msgspec.structs import replace
+
 import sketerm_async
 
 from ..._wire.arguments.input import ScriptArguments
@@ -15,7 +17,7 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.driver import Choice, Command, ElementState, ScrollTo
+from ..._wire.input.driver import BoxScrollTo, Choice, Command, ElementState, ScrollTo
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step, TextMatch, check_length, describe, match_for
@@ -25,6 +27,7 @@ from ..._wire.page.navigation import WaitUntil
 from ..._wire.public import public
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, Box, CollectedRows, ScrollPosition
+from ..base.countdown import Countdown
 from ..base.saving import PathLike
 from ..content.screenshots import Screenshot
 from ..content.snapshot import Snapshot
@@ -39,7 +42,7 @@ MAX_ROWS = 1_000_000
 
 @public
 class Locator(LocatorMethods):
-    """Describes an element in any frame or open shadow root. Making one costs no call.
+    """Describes an element in any frame or shadow root. Making one costs no call.
 
     A locator is strict: where one element is needed, two matches raise `AmbiguousMatchError`.
     Actions wait until the element is there, visible, steady, enabled and not covered. At `timeout`
@@ -52,6 +55,8 @@ class Locator(LocatorMethods):
         check_length(steps)
         self._page = page
         self._steps = steps
+        # If set, the seconds that an action waits for the element, however long a load may take.
+        self._patience = 0.0
 
     def __repr__(self) -> str:
         return f"<Locator {describe(self._steps)}>"
@@ -97,7 +102,7 @@ class Locator(LocatorMethods):
         return Locator(self._page, (*self._steps, *steps))
 
     def locator(self, css: str) -> Locator:
-        """The elements inside this one that match a CSS selector."""
+        """The elements inside this one that match a CSS selector, or an XPath from here."""
         return self._by_css(css)
 
     async def count(self, *, timeout: float | None = None) -> int:
@@ -117,7 +122,11 @@ class Locator(LocatorMethods):
         return str(await self._ask(Command(verb="text"), timeout))
 
     async def value(self, *, timeout: float | None = None) -> str:
-        """A field's value, a password's too."""
+        """A field's value, a password's too.
+
+        An editor that draws only the lines in view is asked for all of them by selecting them,
+        which leaves its caret at the end.
+        """
         return str(await self._ask(Command(verb="value"), timeout))
 
     async def attribute(self, name: str, *, timeout: float | None = None) -> str | None:
@@ -182,16 +191,22 @@ class Locator(LocatorMethods):
         *,
         interactive: bool = False,
         detail: SnapshotDetail = "long",
+        hints: bool = False,
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:
-        """The tree of the element, which comes first, and its descendants. See `Page.snapshot`."""
+        """The tree of the element, which comes first, and its descendants. See `Page.snapshot`.
+
+        An element that does not show is one node with the state `hidden`.
+        """
+        time = Countdown(self._page._seconds(timeout), f"snapshot of {describe(self._steps)}")
         return await self._page.snapshot(
             scope=await self.ref(timeout=timeout),
             interactive=interactive,
             detail=detail,
+            hints=hints,
             max_chars=max_chars,
-            timeout=timeout,
+            timeout=time.left(),
         )
 
     async def screenshot(
@@ -204,13 +219,14 @@ class Locator(LocatorMethods):
     ) -> Screenshot:
         """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`."""
         self._page._require(Extension.SCREENSHOT_OPTIONS, "a picture of an element")
+        time = Countdown(self._page._seconds(timeout), f"screenshot of {describe(self._steps)}")
         box = None
         while box is None:
-            await self.scroll_into_view(timeout=timeout)
-            await self.wait_for(timeout=timeout)
-            box = await self.box(timeout=timeout)
+            await self.scroll_into_view(timeout=time.left())
+            await self.wait_for(timeout=time.left())
+            box = await self.box(timeout=time.left())
         return await self._page.screenshot(
-            path, clip=box, format=format, quality=quality, timeout=timeout
+            path, clip=box, format=format, quality=quality, timeout=time.left()
         )
 
     async def collect(
@@ -292,9 +308,11 @@ class Locator(LocatorMethods):
 
         The page gets `input` at once, and `change` when the focus leaves. Dates, times, colours and
         ranges take the form of their `value`, such as `2030-12-31`. With `secret` (engine only),
-        snapshots mask the field from now on, as they always do a password.
+        snapshots mask the field from now on, as they always do a password. If the page reformats
+        the text, the result's `value` is what the field holds.
 
         Raises:
+            FailedError: The page did not let the text in.
             InvalidArgsError: The element takes no text, or not this text. It is left as it was.
         """
         check_text(text)
@@ -310,7 +328,14 @@ class Locator(LocatorMethods):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Focus the element and press a key for each character, `delay` seconds apart."""
+        """Focus the element and press a key for each character, `delay` seconds apart.
+
+        Typing starts after what is there, unless the page puts the caret elsewhere. If the page
+        reformats the text, the result's `value` is what the field holds.
+
+        Raises:
+            FailedError: The element is a field, and the keys left no trace.
+        """
         check_text(text)
         command = Command(verb="type", text=text, delay=delay and check_duration("delay", delay))
         return await self._act(command, wait_until, timeout)
@@ -354,6 +379,7 @@ class Locator(LocatorMethods):
 
         Raises:
             AmbiguousMatchError: `option` is one option's label and another's value.
+            FailedError: The page did not keep the choice.
             NotFoundError: No such option appeared within four seconds.
         """
         if (option, label, value, index) == (None,) * 4:
@@ -376,8 +402,9 @@ class Locator(LocatorMethods):
     ) -> ActionResult:
         """Give files to a file input, even a hidden one, or to the picker that a click here opens.
 
-        An empty list clears the input. Chromium reads a file when the page does, so keep it until
-        the form is sent.
+        Where a click opens none, the files are dropped on the element. A drop zone and an input
+        with `webkitdirectory` take a folder. An empty list clears the input. Chromium reads a file
+        when the page does, so keep it until the form is sent.
         """
         paths = _several(files)
         if not all(isinstance(path, str | os.PathLike) and "\0" not in str(path) for path in paths):
@@ -413,14 +440,15 @@ class Locator(LocatorMethods):
         *,
         dx: float = 0,
         dy: float = 0,
-        to: ScrollTo | None = None,
+        to: BoxScrollTo | None = None,
         timeout: float | None = None,
     ) -> ScrollPosition:
         """Scroll the element's content, or that of the nearest box around it that scrolls.
 
-        Give pixels, or `to`: `"top"`, `"bottom"`, `"page_up"` or `"page_down"`.
+        Give pixels, or `to`: `"top"`, `"bottom"`, `"page_up"`, `"page_down"`, `"page_left"` or
+        `"page_right"`.
         """
-        check_scroll(dx, dy, to)
+        check_scroll(dx, dy, to, get_args(BoxScrollTo))
         return position_of(await self._ask(Command(verb="scroll", dx=dx, dy=dy, to=to), timeout))
 
     def _then(self, step: Step) -> Locator:
@@ -432,6 +460,7 @@ class Locator(LocatorMethods):
     async def _act(
         self, command: Command, until: ActionWait, timeout: float | None
     ) -> ActionResult:
+        command = replace(command, patience=self._patience)
         return await self._page._act(self._steps, command, check_action_wait(until), timeout)
 
 
@@ -440,12 +469,14 @@ def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:
     return until or "load"
 
 
-def check_scroll(dx: float, dy: float, to: object) -> None:
+def check_scroll(
+    dx: float, dy: float, to: object, places: Sequence[str] = get_args(ScrollTo)
+) -> None:
     _point((dx, dy))
     if (to is None) != bool(dx or dy):
         raise InvalidArgsError("give either to, or a dx or dy that is not 0")
     if to is not None:
-        _one_of("to", to, get_args(ScrollTo))
+        _one_of("to", to, places)
 
 
 def position_of(facts: Any) -> ScrollPosition:

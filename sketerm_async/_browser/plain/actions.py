@@ -85,6 +85,7 @@ class PlainRoute:
             return ActionResult(
                 target=driver.target or describe(steps),
                 url=page.url,
+                value=driver.held,
                 navigation=navigation,
                 popups=tuple(popups),
                 file_chooser=bool(facts and facts.get("file_chooser")),
@@ -139,9 +140,8 @@ class PlainRoute:
             for start in range(0, len(chords), MAX_CHORDS):
                 facts = await call(KeyArguments(keys=" ".join(chords[start : start + MAX_CHORDS])))
             return facts
-        if command.verb in _WIRE_ACTIONS and command == Command(
-            verb=command.verb, text=command.text
-        ):
+        plain = Command(verb=command.verb, text=command.text, patience=command.patience)
+        if steps and command.verb in _WIRE_ACTIONS and command == plain:
             value = command.text if command.verb == "fill" else None
             # Its `detail` is dropped, because for a field that repeats the value.
             return await call(

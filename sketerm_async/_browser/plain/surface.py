@@ -30,7 +30,10 @@ from ..._wire.input.events import MAX_BATCH_EVENTS, InputEvent, PointerEvent, ev
 from ..._wire.input.locators import Step
 from ..base.page_base import CLOSE_GRACE
 
-_SCRIPTS = ("aria", "names", "refs", "locate", "aim", "fields", "rows", "attempt")
+_SCRIPTS = (
+    *("aria", "names", "lines", "editors", "refs", "locate", "aim", "fields", "effects"),
+    *("scroll", "rows", "attempt"),
+)
 _KEY = f'Symbol.for("{secrets.token_hex(8)}")'
 _CALL = (
     f"async (name, ...args) => globalThis[{_KEY}] ? [await globalThis[{_KEY}][name](...args)] : 0"

@@ -1,6 +1,7 @@
 """Pictures of a tab: `web_screenshot`, and the long poll `web_frame`."""
 
 import base64
+import contextlib
 import math
 
 from ..._wire.arguments.content import ScreenshotArguments
@@ -8,9 +9,12 @@ from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, image_size
 from ..chromium.devtools import Json
+from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
+
+_PICTURES_WAIT = 10.0
 
 advertise(Extension.SCREENSHOT_OPTIONS)
 
@@ -21,6 +25,10 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
     params: Json = {"format": arguments.format, "optimizeForSpeed": True}
     if arguments.quality is not None and arguments.format != "png":
         params["quality"] = arguments.quality
+    if arguments.full_page:
+        # Half of the time is kept for the picture itself.
+        with contextlib.suppress(DocumentGoneError):
+            await tab.main.call("loadPictures", min(_PICTURES_WAIT, arguments.timeout / 2))
     if arguments.full_page or arguments.clip:
         params |= await _region(tab, arguments)
     encoded = (await tab.session.send("Page.captureScreenshot", params))["data"]

@@ -118,6 +118,9 @@ class Identity:
             # `eventsEnabled` is one switch for all identities, and others may be downloading.
             refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
             await accepted(self.root.send("Browser.setDownloadBehavior", refusal))
+            # Chrome lets a page write to the clipboard, and the headless shell would not.
+            writing = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
+            self.root.post("Browser.setPermission", writing | self.scope)
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
             raise

@@ -41,8 +41,9 @@ from ..navigation.emulation import Emulation
 from ..tree.snapshots import Baseline, follow_up
 from ..tree.tree import tree_of
 from .devices import ToolDevices
-from .locators import deadline_of, describe_files, drive
+from .locators import deadline_of, drive
 from .surface import TabSurface
+from .uploads import describe_files
 
 _MAX_WHEEL = 100_000
 _MAX_LOAD_WAIT = 10.0

@@ -31,7 +31,21 @@
   api.mention = (el) =>
     el.isContentEditable && !api.nameOf(el) ? api.roleOf(el) || el.localName : api.describe(el);
 
+  const boxOfArea = (area) => {
+    const image = api.imageOf(area)?.getBoundingClientRect();
+    const numbers = area.coords.split(/[\s,;]+/).filter(Boolean).map(Number);
+    if (!image || area.shape === "default") return image;
+    const [x, y, radius] = numbers;
+    const corners = /^circ/i.test(area.shape) ? [x - radius, y - radius, x + radius, y + radius] : numbers;
+    const [xs, ys] = [0, 1].map((axis) => corners.filter((_, at) => at % 2 === axis));
+    const [left, top] = [Math.min(...xs), Math.min(...ys)];
+    return new DOMRect(image.left + left, image.top + top, Math.max(...xs) - left, Math.max(...ys) - top);
+  };
+
+  api.boundsOf = (el) => (el.localName === "area" && boxOfArea(el)) || el.getBoundingClientRect();
+
   const boxesOf = (el) => {
+    if (el.localName === "area") return [boxOfArea(el)].filter((box) => box?.width > 0);
     let source = el;
     if (getComputedStyle(el).display === "contents") {
       source = document.createRange();
@@ -40,7 +54,10 @@
     } else if (!el.checkVisibility({ visibilityProperty: true })) {
       return [];
     }
-    const boxes = [...source.getClientRects()].filter((box) => box.width > 0 && box.height > 0);
+    // The box of a straight line leaves out its stroke.
+    const stroked = (box) => (el.ownerSVGElement && (box.width > 0) !== (box.height > 0)
+      ? new DOMRect(box.x - 0.5, box.y - 0.5, box.width + 1, box.height + 1) : box);
+    const boxes = [...source.getClientRects()].map(stroked).filter((box) => box.width > 0 && box.height > 0);
     // A link around floated or positioned content has no area of its own.
     const isWrapper = !boxes.length && el.matches(INTERACTIVE) && getComputedStyle(el).overflow === "visible";
     return isWrapper ? [...el.children].flatMap(boxesOf) : boxes;
@@ -70,13 +87,16 @@
   const reaches = (hit, el) => {
     if (!hit) return false;
     if (api.flatContains(el, hit)) return true;
+    if (hit.localName === "area") return api.imageOf(hit) === el;
     const taker = closest(hit, `label, ${INTERACTIVE}`);
-    return Boolean(taker) && (taker.control === el || taker === closest(el, INTERACTIVE));
+    if (taker) return taker.control === el || taker === closest(el, INTERACTIVE);
+    const face = api.faceOf(el);
+    return Boolean(face) && api.flatContains(face, hit);
   };
 
   // A styled checkbox is often hidden, and people press its label.
   const surfacesOf = (el) =>
-    [el, ...(el.matches("input:is([type=checkbox], [type=radio], [type=file])") ? el.labels : [])]
+    [api.faceOf(el) ?? el, ...(el.matches("input:is([type=checkbox], [type=radio], [type=file])") ? el.labels : [])]
       .filter(api.isVisible);
 
   api.requireVisible = (el) => {
@@ -120,7 +140,7 @@
 
   const pointsOn = (surface, position) => {
     if (position) {
-      const { left, top } = surface.getBoundingClientRect();
+      const { left, top } = api.boundsOf(surface);
       return [[left + position[0], top + position[1]].map(Math.round)];
     }
     const points = [];
@@ -140,6 +160,10 @@
     boxesOf(surface).flatMap(({ left, top, width, height }) =>
       SHARES.flatMap((down) =>
         SHARES.map((along) => [left + along * width, top + down * height].map(Math.floor))));
+
+  // Whether a press would reach `el` with no scrolling.
+  api.isExposed = (el) =>
+    surfacesOf(el).flatMap((surface) => pointsOn(surface)).some((at) => reaches(api.elementAt(...at), el));
 
   // The banner, not the word in it that happens to be over the point.
   const coverName = (hit, el) => {
@@ -161,6 +185,7 @@
   };
 
   api.reveal = (el, block = "center") => {
+    if (el.localName === "area") el = api.imageOf(el) ?? el;
     const boxed = el.getClientRects().length ? el : api.flatParent(el) ?? el;
     boxed.scrollIntoView({ block, inline: "center", behavior: "instant" });
   };
@@ -186,7 +211,9 @@
         }
       }
     }
-    if (blocker && !position && api.flatContains(blocker, el)) {
+    // Shapes and areas overlap their like by design, and a person presses the part that shows.
+    const isShape = el.ownerSVGElement || el.localName === "area";
+    if (blocker && !position && (isShape || api.flatContains(blocker, el))) {
       const point = surfaces.flatMap(pointsAcross).find((at) => reaches(api.elementAt(...at), el));
       if (point) return point;
     }

@@ -3,11 +3,14 @@
   const MAX_CANDIDATES = 10;
   // Some changes mutate nothing, or happen in a shadow root or another frame.
   const RECHECK_MS = 100;
+  const CARET_MS = 20;
 
-  const innerText = (el) =>
-    el.innerText === undefined || [el, ...el.querySelectorAll("*")].some((one) => one.shadowRoot || one.localName === "slot")
-      ? api.textOf(el)
-      : el.innerText.toWellFormed();
+  const innerText = (el) => {
+    if (el.isContentEditable) return api.linesOf(el);
+    const isShadowed = [el, ...el.querySelectorAll("*")].some((one) => one.shadowRoot || one.localName === "slot");
+    if (!isShadowed && el.innerText !== undefined) return el.innerText.toWellFormed();
+    return api.keepsLines(api.styleOf(el)) ? api.linesOf(el) : api.textOf(el);
+  };
 
   const candidate = (el) => {
     const row = el.parentElement?.closest("li, tr, form, dialog, nav, [role=row], [role=listitem]");
@@ -15,6 +18,8 @@
   };
 
   const isDropdown = (el) => /combobox|listbox/.test(api.roleOf(el)) || el.hasAttribute("aria-haspopup");
+
+  const isChosen = (option) => option.matches("[aria-selected=true], [aria-checked=true]");
 
   const press = async (el, op, isCurrent) => {
     if (el.matches("select option") && !api.isVisible(el) && api.isVisible(el.closest("select"))) {
@@ -57,36 +62,52 @@
     enabled: (el) => ({ value: !api.isDisabled(el) }),
     checked: (el) => ({ value: api.isChecked(api.controlOf(el)) }),
     value: (el) => {
-      const field = api.controlOf(el);
-      // An emptied editor keeps one line break, to hold the caret.
-      const value = field.isContentEditable ? field.innerText.replace(/^\n$/, "") : field.value;
-      if (typeof value === "string") return { value: value.toWellFormed() };
-      throw new api.Refusal("invalid_args", `${api.mention(el)} is not a field`);
+      const field = api.fieldOf(el);
+      const value = api.heldBy(field);
+      if (value === null) throw new api.Refusal("invalid_args", `${api.mention(el)} is not a field`);
+      return { value, select_all: api.isPartlyDrawn(field) ? api.selectAllChord() : "" };
     },
     box: (el) => {
-      const { left, top, right, bottom } = el.getBoundingClientRect();
+      const { left, top, right, bottom } = api.boundsOf(el);
       return { value: api.isVisible(el) ? [[left, top], [right, bottom]] : null };
     },
     reveal: (el) => {
       const [surface] = api.requireVisible(el);
-      if (window === top && surface.scrollIntoViewIfNeeded) surface.scrollIntoViewIfNeeded();
+      if (window === top && surface.localName !== "area") surface.scrollIntoViewIfNeeded();
       else api.reveal(surface);
       return {};
     },
     scroll: async (el, op) => {
-      api.requireVisible(el);
-      return { value: await api.scrollBox(api.scrollerOf(el), op) };
+      const isRoot = el === document.documentElement;
+      if (!isRoot) api.requireVisible(el);
+      const axis = api.axisOf(op);
+      const box = op.main ? api.mainScroller(el, axis) : api.scrollerOf(el, axis);
+      const isWindow = box === document.scrollingElement;
+      return { value: { ...(await api.scrollBox(box, op)), is_window: isWindow && window === top } };
     },
     point: press,
-    focus: (el) => {
-      const control = api.controlOf(el);
+    focus: async (el, { watch }) => {
+      // A box that takes keys itself keeps them, though it may hold an editor.
+      const control = el.tabIndex >= 0 ? api.controlOf(el) : api.fieldOf(el);
       api.requireEnabled(control);
       if (!api.isVisible(control)) api.requireVisible(control);
       api.isSecret(control);
-      api.takeFocus(control);
-      return {};
+      // An input mask places the caret a moment after the focus comes.
+      if (api.takeFocus(control) && watch) await new Promise((resolve) => setTimeout(resolve, CARET_MS));
+      return watch ? ON_ONE.watch(control) : {};
     },
-    fill: (el, op) => ({ value: api.prepareFill(api.controlOf(el), op) }),
+    // Says whether typing here can be checked. A terminal need not show what it is sent.
+    watch: (el) => {
+      const isTyped = (el.isContentEditable || api.isTypedField(el)) && !api.isDrawnEditor(el);
+      if (isTyped) api.watchEffect(el);
+      return { value: isTyped };
+    },
+    // An editor takes in a new selection when it next draws.
+    drawn: () => api.nextFrame().then(() => ({})),
+    fill: (el, op) => ({ value: api.prepareFill(api.fieldOf(el), op), select_all: api.selectAllChord() }),
+    paste: (el, { text }) => ({ value: api.pasteInto(api.fieldOf(el), text) }),
+    copy: (el) => ({ value: api.copyFrom(api.fieldOf(el)) }),
+    effect: async (el) => ({ value: await api.effectOn(api.fieldOf(el)) }),
     commit: (el) => (api.announceChange(api.controlOf(el), ["change"]), {}),
     kind: (el) => {
       const control = api.controlOf(el);
@@ -105,21 +126,33 @@
     // Chooses in a <select>. For a dropdown made from roles, says whether it is open.
     select: (el, { choices }) => {
       const control = api.controlOf(el);
-      if (control.localName === "select") return api.selectOptions(control, choices), { value: "done" };
+      if (control.localName === "select") return { value: "done", label: api.selectOptions(control, choices) };
       if (!isDropdown(control)) {
         throw new api.Refusal("invalid_args", `${api.mention(el)} is not a select or a dropdown`);
       }
       if (!choices.length) throw new api.Refusal("invalid_args", "name the option to choose");
       return { value: api.shownOptions(control).length ? "open" : "closed" };
     },
-    option: (el, op, isCurrent) =>
-      press(api.shownOption(api.controlOf(el), op.choices[0]), op, isCurrent),
+    // Points at an option, unless a click would take it out of the selection.
+    option: async (el, op, isCurrent) => {
+      const control = api.controlOf(el);
+      const option = api.shownOption(control, op.choices[0]);
+      if (isChosen(option) && option.closest("[aria-multiselectable=true]")) return {};
+      const aimed = await press(option, op, isCurrent);
+      api.watchEffect(control, true);
+      return { ...aimed, label: api.nameOf(option), value: api.refOf(option) };
+    },
+    // Whether an option that was clicked still stands there, not chosen.
+    is_offered: (el, { option }) => {
+      const shown = api.elementOf(option);
+      return { value: Boolean(shown) && api.isVisible(shown) && !isChosen(shown) };
+    },
     // The file input itself, which is often hidden, if there is one.
     file_input: (el) => {
       const control = api.controlOf(el);
       if (!control.matches("input[type=file]")) return {};
       api.requireEnabled(control);
-      return { value: { ref: api.refOf(control), multiple: control.multiple } };
+      return { value: api.refOf(control) };
     },
   };
 
@@ -159,37 +192,5 @@
       setTimeout(resolve, RECHECK_MS);
     }).finally(() => observer.disconnect());
     await api.nextFrame();
-  };
-
-  const positionOf = (box) => ({
-    x: Math.round(box.scrollLeft),
-    y: Math.round(box.scrollTop),
-    max_y: box.scrollHeight - box.clientHeight,
-    viewport: box.clientHeight,
-  });
-
-  api.viewportCentre = () => [innerWidth >> 1, innerHeight >> 1];
-
-  api.scrollPosition = () => positionOf(api.scrollerOf(null));
-
-  // The page gets a frame afterwards, in which its scroll handlers run.
-  api.scrollBox = async (box, { dx = 0, dy = 0, to }) => {
-    box ??= api.scrollerOf(null);
-    const before = positionOf(box);
-    const page = 0.9 * box.clientHeight;
-    const top = { top: -box.scrollHeight, bottom: box.scrollHeight, page_up: -page, page_down: page };
-    box.scrollBy({ left: to ? 0 : dx, top: to ? top[to] : dy, behavior: "instant" });
-    await api.nextFrame();
-    return { before, after: positionOf(box) };
-  };
-
-  // The window's position once a turn of the wheel has played out.
-  api.scrollRest = async () => {
-    let still = 0;
-    const moved = () => (still = 0);
-    addEventListener("scroll", moved, true);
-    for (let frames = 0; still++ < 2 && frames < 60; frames++) await api.nextFrame();
-    removeEventListener("scroll", moved, true);
-    return api.scrollPosition();
   };
 }

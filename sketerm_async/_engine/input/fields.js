@@ -13,12 +13,21 @@
 
   // The control that a label, or a component with one field inside, stands for.
   api.controlOf = (el) => {
+    if (el.localName === "textarea") return api.editorIn(el) ?? el;
     if (el.matches(FIELD) || el.isContentEditable) return el;
     const labelled = el.closest("label")?.control;
     if (labelled && !el.matches("a, button, [role]")) return labelled;
     const inner = el.shadowRoot?.querySelectorAll(FIELD);
     return inner?.length === 1 ? inner[0] : el;
   };
+
+  // The same where text is wanted, so that an editor may be named by any box around it.
+  api.fieldOf = (el) => {
+    const control = api.controlOf(el);
+    return control.matches(FIELD) || control.isContentEditable ? control : api.editorIn(control) ?? control;
+  };
+
+  api.isTypedField = (el) => el.localName === "textarea" || (el.localName === "input" && TYPED.has(el.type));
 
   api.announceChange = (el, types = ["input", "change"]) => {
     for (const type of types) {
@@ -32,25 +41,35 @@
       (el.isContentEditable && active?.isContentEditable && active.contains(el));
   };
 
+  // Whether the focus had to move.
   api.takeFocus = (el) => {
     // An editable body is its document's active element even while another frame has the keys.
     if (window !== top && !document.hasFocus()) window.focus();
-    if (hasFocus(el)) return;
+    if (hasFocus(el)) return false;
     let taker = el;
     while (taker.isContentEditable && taker.parentElement?.isContentEditable) {
       taker = taker.parentElement;
     }
+    // Typing goes on after what is there, unless the page moves the caret when the focus comes.
+    const isDrawn = api.isDrawnEditor(el);
+    const hasCaret = typeof el.selectionStart === "number";
+    if (hasCaret && !isDrawn) el.setSelectionRange(el.value.length, el.value.length);
+    const wasWritable = el.matches(":read-write");
     taker.focus();
+    if (wasWritable && el.disabled) {
+      throw new api.Refusal("failed", `${api.mention(el)} became disabled when it got the focus`);
+    }
     if (!hasFocus(el) && el !== document.body) {
       throw new api.Unmet("focused", `${api.mention(el)} does not take the keyboard focus`);
     }
-    // Typing goes on after what is there.
-    if (el.isContentEditable || el.matches("input, textarea")) {
+    if ((el.isContentEditable && !isDrawn) || (el.localName === "input" && !hasCaret)) {
       getSelection().modify("move", "forward", "documentboundary");
     }
+    return true;
   };
 
   const selectContent = (el) => {
+    if (api.isDrawnEditor(el)) return;
     if (el.isContentEditable) getSelection().selectAllChildren(el);
     else el.select();
   };
@@ -69,11 +88,13 @@
   };
 
   // Gets a field ready, so that the next input replaces its content. Says what is needed next:
-  // "input", or "text" to be called again with the text itself, or nothing when "done".
+  // "input", or "text" to be called again with the text itself, or nothing when "done". An editor
+  // keeps a selection of its own: it needs "editor" or, if it draws its text, "drawn".
   api.prepareFill = (el, { text, length, is_number: isNumber, secret }) => {
     const isInput = el.localName === "input";
     const isAssigned = isInput && ASSIGNED.has(el.type);
-    if (!(isInput ? isAssigned || TYPED.has(el.type) : el.localName === "textarea" || el.isContentEditable)) {
+    const isDrawn = api.isDrawnEditor(el);
+    if (!(isInput ? isAssigned || TYPED.has(el.type) : el.localName === "textarea" || el.isContentEditable || isDrawn)) {
       const hint = el.localName === "select" ? ": use select" : "";
       throw refuse(el, `is not a text field${hint}`);
     }
@@ -85,6 +106,7 @@
     if (secret || api.isSecret(el)) api.markSecret(el);
     if (isAssigned) {
       if (text === undefined) return "text";
+      api.watchEffect(el);
       assign(el, text.trim());
       return "done";
     }
@@ -93,6 +115,7 @@
       throw refuse(el, `takes at most ${el.maxLength} characters, and the text has ${length}`);
     }
     api.takeFocus(el);
+    api.watchEffect(el);
     selectContent(el);
     // A script may move the focus or the caret before the text arrives.
     api.guard(["keydown", "beforeinput"], () => {
@@ -100,8 +123,20 @@
       if (!el.isContentEditable) selectContent(el);
       return true;
     });
-    return "input";
+    if (isDrawn) return "drawn";
+    return el.isContentEditable && !el.parentElement?.isContentEditable ? "editor" : "input";
   };
+
+  api.fileKind = (el) => (el.webkitdirectory ? "folder" : el.multiple ? "several" : "one");
+
+  let filesGiven = null;
+  api.watchFiles = (el) => {
+    filesGiven = new Promise((resolve) => {
+      el.addEventListener("input", () => resolve(true), { once: true });
+      el.addEventListener("cancel", () => resolve(el.files.length > 0), { once: true });
+    });
+  };
+  api.filesGiven = () => filesGiven;
 
   api.clearFiles = (el) => {
     el.value = "";
@@ -166,9 +201,12 @@
     const options = [...el.options];
     const chosen = choices.map((choice) => choose(el, options, choice));
     el.focus();
+    api.watchEffect(el, true);
     if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
     else el.selectedIndex = chosen[0].index;
+    const labels = Array.from(el.selectedOptions, labelOf).join(", ");
     api.announceChange(el);
+    return labels;
   };
 
   // The options on screen of a dropdown made from ARIA roles.

@@ -142,6 +142,23 @@
     },
   };
 
+  // An expression that starts at the root starts at the scope, as a chain leads one to expect.
+  const byXPath = (scope, xpath) => {
+    const expression = scope === document ? xpath : xpath.replace(/^(\(*)\//, "$1./");
+    let result;
+    try {
+      result = document.evaluate(expression, scope, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+    } catch {
+      throw new api.Refusal("invalid_args", `${JSON.stringify(xpath)} is not an XPath that selects elements`);
+    }
+    const nodes = Array.from({ length: result.snapshotLength }, (_, at) => result.snapshotItem(at));
+    if (nodes.some((node) => node !== document && node.nodeType !== Node.ELEMENT_NODE)) {
+      throw new api.Refusal("invalid_args",
+        `${JSON.stringify(xpath)} selects text or attributes: select their element, then ask for text() or attribute()`);
+    }
+    return nodes.filter((node) => node !== document);
+  };
+
   const isOpenFrame = (el, step) =>
     (el.localName === "iframe" || el.localName === "frame") &&
     (step.hidden || api.isVisible(el));
@@ -151,7 +168,12 @@
     const found = [];
     const seen = new Set();
     for (const scope of scopes) {
-      const rank = SEARCHES[step.by](step, scope);
+      const rank = step.by === "xpath" ? () => 0 : SEARCHES[step.by](step, scope);
+      // An axis may lead out of the scope.
+      for (const el of step.by === "xpath" ? byXPath(scope, step.xpath) : []) {
+        if (!seen.has(el)) found.push([el, WHOLE]);
+        seen.add(el);
+      }
       if (isOpenFrame(scope, step) && !seen.has(scope)) found.push([scope, FRAME]);
       for (const el of api.flatElements(scope)) {
         if (seen.has(el)) continue;
@@ -163,7 +185,7 @@
       }
     }
     // A selector speaks of one document: "body" should not also mean that of each advertisement.
-    const isSettled = step.by === "css" && found.some(([, rank]) => rank !== FRAME);
+    const isSettled = (step.by === "css" || step.by === "xpath") && found.some(([, rank]) => rank !== FRAME);
     return isSettled ? found.filter(([, rank]) => rank !== FRAME) : found;
   };
 

@@ -21,10 +21,12 @@ from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Feature, Tab
 from ..tree.tree import FRAME_WAIT, stale, tree_of
+from ..tree.unseen import Unseen
 
 # The ranks of locate.js.
 _FRAME, _PART, _WHOLE = range(3)
 _MAX_CANDIDATES = 10
+_SEARCHES = ("role", "label", "placeholder", "text", "css")
 
 _Element = tuple[Frame, str]
 _Ranked = tuple[Frame, str, int]
@@ -46,6 +48,18 @@ class Locating(Feature):
                 if op["op"] not in ("count", "visible"):
                     raise
                 return home, Answer(value=0)
+        frame, answer = await self._attempt_in(home, steps, op)
+        is_miss = answer.check == "attached" or (op["op"] == "count" and not answer.value)
+        unseen = self.tab.feature(Unseen)
+        if is_miss and first.by in _SEARCHES and await unseen.find_roots(home, again=True):
+            return await self._attempt_in(home, steps, op)
+        return frame, answer
+
+    async def _attempt_in(
+        self, home: Frame, steps: Steps, op: dict[str, Any]
+    ) -> tuple[Frame, Answer]:
+        if steps[0].by in _SEARCHES:
+            await self.tab.feature(Unseen).find_roots(home, again=False)
         answer = await _attempt(home, steps, op, alone=False)
         if answer.frames:
             return await self._across(home, steps, op)
@@ -121,7 +135,7 @@ class Locating(Feature):
             return await frame.call("locateStep", refs, step)
         # A frame that still owes an answer gets no further call, and costs no further wait.
         if frame not in self._stuck:
-            asking = self.tab.spawn(frame.call("locateStep", refs, step))
+            asking = self.tab.spawn(self._ask_embedded(frame, refs, step))
             await asyncio.wait([asking], timeout=FRAME_WAIT)
             if asking.done():
                 return asking.result()
@@ -129,14 +143,9 @@ class Locating(Feature):
             asking.add_done_callback(lambda _: self._stuck.discard(frame))
         return {"value": []}
 
-
-async def owner_ref(frame: Frame) -> str:
-    """The ref of the `<iframe>` around `frame`, in its parent."""
-    owner = await frame.owner()
-    try:
-        return str(await owner.frame.call("refOf", owner))
-    finally:
-        owner.release()
+    async def _ask_embedded(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
+        await self.tab.feature(Unseen).find_roots(frame, again=True)
+        return await frame.call("locateStep", refs, step)
 
 
 async def _content_frame(frame: Frame, ref: str) -> Frame | None:

@@ -2,9 +2,6 @@
 
 import asyncio
 import contextlib
-import stat
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
@@ -28,6 +25,7 @@ from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from .aftermath import Openings, newest_handle, popup_loaded
 from .surface import TabSurface
+from .uploads import describe_files
 
 ACTIONS = frozenset(get_args(Action))
 
@@ -45,33 +43,21 @@ async def drive(driver: Driver, deadline: float, seconds: float) -> Any:
     try:
         async with asyncio.timeout_at(deadline):
             return await driver.run()
+    except SketermTimeoutError:
+        raise
     except TimeoutError:
         return driver.out_of_time(seconds)
     finally:
         surface.abandon()
 
 
-def describe_files(paths: Iterable[str]) -> list[Json]:
-    """The size of each file to upload, which must be a regular one that can be read."""
-    files = []
-    for path in map(Path, paths):
-        try:
-            if not path.is_absolute() or not stat.S_ISREG((facts := path.stat()).st_mode):
-                raise InvalidArgsError(f"{path} is not the absolute path of a regular file")
-            path.open("rb").close()
-        except OSError as error:
-            raise InvalidArgsError(f"cannot upload {path}: {error.strerror}") from None
-        files.append({"path": str(path), "bytes": facts.st_size})
-    return files
-
-
 def _check(steps: Steps, command: Command, *, acts: bool) -> None:
     check_length(steps)
     if (command.verb in ACTIONS) != acts:
         raise InvalidArgsError(f"{command.verb} is not {'an action' if acts else 'a query'}")
-    if not (steps or command.verb in ("press", "type")):
+    if not (steps or command.position or command.verb in ("press", "type")):
         raise InvalidArgsError(f"{command.verb} needs a locator")
-    if command.verb == "drag" and not command.other:
+    if command.verb == "drag" and not (command.other or command.other_position):
         raise InvalidArgsError("drag needs a locator to drop on")
 
 
@@ -86,7 +72,8 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
         await asyncio.to_thread(describe_files, command.files)
     try:
         await drive(driver, deadline, arguments.timeout)
-        return {"target": driver.target} | await surface.aftermath(arguments.wait_until, deadline)
+        facts = {"target": driver.target, "held": driver.held}
+        return facts | await surface.aftermath(arguments.wait_until, deadline)
     finally:
         tab.feature(Openings).acting = None
 

@@ -5,25 +5,7 @@
 {
   let run = null;
 
-  api.scrollerOf = (el) => {
-    for (let up = el; up && up !== document.documentElement; up = api.flatParent(up)) {
-      const scrolls = /auto|scroll/.test(getComputedStyle(up).overflow);
-      const overflows = up.scrollHeight > up.clientHeight || up.scrollWidth > up.clientWidth;
-      // The body's overflow is usually handed on to the viewport.
-      const isViewport = up === document.body &&
-        getComputedStyle(document.documentElement).overflow === "visible";
-      if (scrolls && overflows && !isViewport) return up;
-    }
-    return document.scrollingElement ?? document.documentElement;
-  };
-
-  const listScroller = (row) => {
-    let scroller = api.scrollerOf(api.flatParent(row));
-    while (scroller.scrollHeight <= scroller.clientHeight && api.flatParent(scroller)) {
-      scroller = api.scrollerOf(api.flatParent(scroller));
-    }
-    return scroller;
-  };
+  const listScroller = (row) => api.scrollerOf(api.flatParent(row), "y");
 
   const placed = (elements, scroller) => {
     const top = scroller === document.scrollingElement ? 0 : scroller.getBoundingClientRect().top;
@@ -55,6 +37,25 @@
     return after < 0 ? rows.length : after;
   };
 
+  // How many of the new rows are whole. A grid makes its rows in any order and their cells later,
+  // so the count stops at a gap, at an empty row, and at one that the next frame changes.
+  const countDrawn = async (fresh, found, last) => {
+    if (fresh.length) await api.nextFrame();
+    const unready = fresh.findIndex((row, at) => {
+      const above = fresh[at - 1] ?? last;
+      const gap = above ? row.y - above.y - above.height : 0;
+      const isEmpty = !found[at].text && !row.el.querySelector("img, svg, input");
+      return gap >= 0.9 * row.height + run.spacing || isEmpty || api.textOf(row.el) !== found[at].text;
+    });
+    return unready < 0 ? fresh.length : unready;
+  };
+
+  // The usual space between rows, which is no sign of a missing one.
+  const spacingOf = (rows) => {
+    const gaps = rows.slice(1).map((row, at) => row.y - rows[at].y - rows[at].height);
+    return Math.max(0, gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 0);
+  };
+
   const scrollTo = async (scroller, top) => {
     scroller.scrollTo({ top, behavior: "instant" });
     await api.nextFrame();
@@ -81,8 +82,14 @@
     if (!scroller.isConnected) throw new api.Refusal("failed", "the list left the page");
 
     const rows = placed(elements, scroller);
-    const fresh = last ? rows.slice(firstNew(rows, last, scroller.clientHeight)) : rows;
-    const found = fresh.map((row) => contentOf(row.el));
+    run.spacing = spacingOf(rows);
+    let fresh = last ? rows.slice(firstNew(rows, last, scroller.clientHeight)) : rows;
+    let found = fresh.map((row) => contentOf(row.el));
+    if (quiet < idle / 2) {
+      const ready = await countDrawn(fresh, found, last);
+      [fresh, found] = [fresh.slice(0, ready), found.slice(0, ready)];
+      if (!ready && rows.at(-1)?.y > (last?.y ?? -Infinity)) return { rows: [], end: false };
+    }
     if (fresh.length) {
       run.last = { ...fresh.at(-1), text: found.at(-1).text };
       run.since = performance.now();

@@ -11,19 +11,20 @@ from typing import Any
 import msgspec
 
 from ..._wire.arguments.input import ActionWait
-from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
+from ..._wire.errors import NavigationError
 from ..._wire.input.driver import Answer, Driver, Steps
 from ..._wire.input.events import InputEvent
 from ..chromium.devtools import DevToolsError, Json
-from ..core.frames import DocumentGoneError, Frame, Handle
+from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
 from ..policy.guard import Guard
+from ..tree.places import out_of_frames, owner_ref
 from ..tree.tree import tree_of
 from .aftermath import Aftermath, Openings
 from .devices import ToolDevices
-from .locating import Locating, owner_ref
+from .locating import Locating
+from .uploads import upload
 
-_CHOOSER_WAIT = 5.0
 _NAVIGATING_PAUSE = 0.02
 # These attempts fire events themselves, with no input to follow.
 _CHANGE_THE_PAGE = ("select", "fill")
@@ -74,7 +75,7 @@ class TabSurface:
             if answer.point and self.frame.parent:
                 answer = await self._aim_through(answer, op)
             elif op["op"] == "box" and answer.value:
-                answer.value = await self._out_of_frames(answer.value)
+                answer.value = await out_of_frames(self.frame, answer.value)
         except (DocumentGoneError, DevToolsError):
             answer = Answer(check="attached", why="the page was navigating")
         if answer.check and self.frame.parent:
@@ -120,48 +121,7 @@ class TabSurface:
 
     async def choose_files(self, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
         self.tab.feature(Guard).check_files()
-        field = (await driver.until(steps, "file_input")).value
-        if field is None:
-            frame, field = self.frame, await self._open_chooser(driver, steps)
-            element: Handle | None = await frame.resolve(field["backendNodeId"])
-            multiple = field["mode"] == "selectMultiple"
-        else:
-            element = await self.frame.call_for_handle("elementOf", field["ref"])
-            multiple = field["multiple"]
-        if element is None:
-            raise FailedError("the file input left the page")
-        try:
-            if len(files) > 1 and not multiple:
-                raise InvalidArgsError(f"{driver.target} takes one file, not {len(files)}")
-            await self.send([])
-            if files:
-                params = {"files": files, "objectId": element.object_id}
-                await element.frame.session.send("DOM.setFileInputFiles", params)
-            else:
-                await element.frame.call("clearFiles", element)
-        finally:
-            element.release()
-        await self.landed()
-        return bool(multiple)
-
-    async def _open_chooser(self, driver: Driver, steps: Steps) -> Json:
-        session, opened = self.frame.session, list[Json]()
-
-        def on_opened(event: Json) -> None:
-            opened.append(event)
-            self.tab.notify()
-
-        session.on("Page.fileChooserOpened", on_opened)
-        try:
-            await session.send("Page.setInterceptFileChooserDialog", {"enabled": True})
-            await driver.click(steps)
-            await self.tab.until(lambda: bool(opened), timeout=_CHOOSER_WAIT)
-        finally:
-            session.off("Page.fileChooserOpened", on_opened)
-            session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
-        if not opened or "backendNodeId" not in opened[0]:
-            raise FailedError(f"a click on {driver.target} opened no file input's picker")
-        return opened[0]
+        return await upload(self, driver, steps, files)
 
     def _is_held(self) -> bool:
         return self.tab.loads.pending is not None
@@ -183,12 +143,6 @@ class TabSurface:
                     return outer
                 answer.point = outer.point
         return answer
-
-    async def _out_of_frames(self, points: Any) -> Any:
-        for frame in _outwards(self.frame):
-            if frame.parent and points:
-                points = await frame.parent.call("outOfFrame", await owner_ref(frame), points)
-        return points
 
 
 def _outwards(frame: Frame) -> list[Frame]:

@@ -138,7 +138,12 @@
   };
 
   api.flatParent = (node) => {
-    const parent = unlessField(node.assignedSlot) ?? parentNode.call(node);
+    let parent = unlessField(node.assignedSlot) ?? parentNode.call(node);
+    // A node does not tell of its slot in a closed root.
+    if (api.hasClosedRoots && parent?.shadowRoot?.mode === "closed") {
+      const slots = [...parent.shadowRoot.querySelectorAll("slot")];
+      parent = slots.find((slot) => slot.assignedNodes().includes(node)) ?? parent;
+    }
     if (parent === document || !parent) return null;
     return parent.nodeType === Node.DOCUMENT_FRAGMENT_NODE ? (parent.host ?? null) : parent;
   };
@@ -202,7 +207,15 @@
     return api.flatChildren(el);
   };
 
+  // The picture on which an <area> of an image map lies.
+  api.imageOf = (area) => {
+    const map = area.closest("map");
+    const images = map ? [...area.getRootNode().querySelectorAll("img[usemap]")] : [];
+    return images.find((img) => img.useMap === `#${map.name || map.id}` && img.checkVisibility());
+  };
+
   api.isHidden = (el) => {
+    if (el.localName === "area") return !api.imageOf(el) || api.isHidden(api.imageOf(el));
     const style = getComputedStyle(el);
     if (style.visibility !== "visible") return true;
     if (!el.checkVisibility()) {
@@ -223,6 +236,9 @@
   const FIELDS = words("input textarea select");
   api.CONTROLS = words(`button checkbox colorpicker combobox link listbox menuitem menuitemcheckbox
     menuitemradio option radio searchbox slider spinbutton switch tab textbox treeitem`);
+
+  // The states that mark a target which has no such role.
+  api.TARGET_STATES = words("clickable draggable focusable");
 
   api.hasAria = (el) =>
     el.hasAttributes() && el.getAttributeNames().some((name) => name.startsWith("aria-"));
@@ -257,6 +273,7 @@
     const expanded = tag === "summary" ? String(el.parentElement?.open) : aria("expanded");
     if (expanded === "true") states.push("expanded");
     if (expanded === "false") states.push("collapsed");
+    if (aria("sort") === "ascending" || aria("sort") === "descending") states.push(aria("sort"));
     if (isSet("current")) states.push("current");
     if (aria("pressed") === "true") states.push("pressed");
     if (tag === "dialog" ? el.matches(":modal") : aria("modal") === "true") states.push("modal");
@@ -288,6 +305,7 @@
       const stated = el.getAttribute("aria-valuetext") ?? el.getAttribute("aria-valuenow");
       if (stated !== null) return stated;
     }
+    if (role === "textbox" && (el.isContentEditable || api.isDrawnEditor(el))) return api.heldBy(el).trimEnd();
     switch (el.localName) {
       case "input":
         if (el.type === "file") return Array.from(el.files, (file) => file.name).join(", ");

@@ -8,6 +8,7 @@ from typing import Any
 from ..._wire.arguments.base import FollowUp
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.arguments.tree import (
+    BoxesArguments,
     ExpandArguments,
     QueryArguments,
     SecretArguments,
@@ -29,7 +30,9 @@ from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
+from ..navigation.emulation import Emulation
 from .evaluate import LastValue
+from .places import corners_of, hints_of
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
 
@@ -39,7 +42,7 @@ _MAX_SEEN_NODES = 100_000
 _SETTLE_SECONDS = 1.5
 _FOLLOW_UP_SECONDS = 5.0
 
-advertise(Extension.WHOLE_TREES, Extension.SECRET_FIELDS)
+advertise(Extension.HINTS, Extension.WHOLE_TREES, Extension.SECRET_FIELDS)
 
 
 class Baseline(Feature):
@@ -197,9 +200,12 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     if arguments.settle_ms:
         await settle(tab, arguments.settle_ms / 1000)
     if scope and mode == "full":
-        kind, text = "full", baseline.whole(await tree.walk_under(scope), detail, scope)
+        kind, text = (
+            "full",
+            baseline.whole(await tree.walk_under(scope, hinted=arguments.hints), detail, scope),
+        )
     else:
-        await tree.walk()
+        await tree.walk(hinted=arguments.hints)
         if mode == "peek":
             kind, text = "delta", ""
         elif scope:
@@ -211,8 +217,22 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     facts = {"kind": kind, "detail": detail} | _revision(tab)
     if text.startswith("delta") and text.count("\n") == 1:
         facts["unchanged"] = True
+    if arguments.hints:
+        facts["hints"] = list((await hints_of(tab)).items())
     budget = _budget(arguments.max_chars, _MAX_BYTES, arguments.whole)
     return facts | _fitted("snapshot", text, budget)
+
+
+@tool(BoxesArguments, acts=False)
+async def web_boxes(tab: Tab, arguments: BoxesArguments) -> Json:
+    """The corners in the window of those of the nodes that a press would reach."""
+    boxes = await corners_of(tab, arguments.ids, exposed=True)
+    window, emulation = await tab.main.call("scrollPosition"), tab.feature(Emulation)
+    return {
+        "boxes": list(boxes.items()),
+        "scale": emulation.scale,
+        "scroll": (window["x"], window["y"]),
+    }
 
 
 @tool(QueryArguments, acts=False)

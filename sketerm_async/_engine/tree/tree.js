@@ -7,30 +7,48 @@
   // Named after all they hold. Where that is more than text, the children say it once.
   const CELLS = new Set(["cell", "columnheader", "gridcell", "row", "rowheader"]);
   const KEPT_WHEN_EMPTY = new Set(["cell", "columnheader", "gridcell", "rowheader", "iframe",
-    "image", "separator", "progressbar", "meter", "dialog", "alertdialog"]);
+    "image", "separator", "progressbar", "meter", "dialog", "alertdialog", "shape", "canvas"]);
   const LEAVES = new Set(["textbox", "searchbox", "image"]);
   const FRAMES = new Set(["iframe", "frame"]);
   const NO_STATES = [];
+  const SHAPES = new Set(["circle", "ellipse", "line", "path", "polygon", "polyline", "rect"]);
+  const NOT_DRAWN = "defs, clipPath, mask, marker, pattern, symbol";
+  const DRAG_CURSORS = /^(move|grab|all-scroll|.*-resize)$/;
+  const INSIDE_TEXT = "a[href], button, input, select, textarea, [contenteditable], [role], [onclick], [tabindex]";
+  // A smaller picture is an icon. One of more shapes is a chart or a map, not to be read from a list.
+  const DRAWING_SIDE = 64;
+  const DRAWING_SHAPES = 60;
+  // Past these, a box that listens for presses does so on behalf of what it holds.
+  const CARD_TARGETS = 6;
+  const CARD_CHILDREN = 12;
 
   const item = (node, role, name, states = NO_STATES, value = "", children = []) =>
     ({ node, role, name, states, value, children });
+
+  const trimLines = (text) => text.replace(/^\s*\n/, "").trimEnd();
 
   // Collects one element's children. Neighbouring inline texts join into one run.
   class Content {
     items = [];
     text = "";
     first = null;
+    keepsLines = false;
 
-    addText(node) {
-      if (!this.first && /\S/.test(node.data)) this.first = node;
-      if (this.first) this.text += node.data;
+    addText(node, style) {
+      const { data } = node;
+      if (!this.first && /\S/.test(data)) this.first = node;
+      if (/\n|  |\t/.test(data) && (this.first || !data.endsWith("\n")) && api.keepsLines(style)) {
+        this.keepsLines = true;
+      }
+      this.text += data;
     }
 
     endRun() {
-      const text = this.first && api.normalize(this.text);
+      const text = this.first && (this.keepsLines ? trimLines(api.tidyLines(this.text)) : api.normalize(this.text));
       if (text) this.items.push(item(this.first, "text", text));
       this.text = "";
       this.first = null;
+      this.keepsLines = false;
     }
 
     add(child) {
@@ -48,13 +66,13 @@
     el.localName === "label" && el.control && !api.isHidden(el.control) &&
     !el.control.matches("[aria-label], [aria-labelledby]");
 
-  // `around` says what holds here: `pointer` (the cursor is a hand), `inControl`, and `said`
-  // (the text is part of a name that is listed anyway).
+  // `around` says what holds here: the `cursor`, the `control` that this is in, `drawing` (shapes
+  // are listed), and `said` (the text is part of a name that is listed anyway).
   const collect = (el, style, content, around) => {
     const speaks = !around.said && style.visibility === "visible";
     for (const child of api.renderedChildren(el, style)) {
       if (child.nodeType === Node.ELEMENT_NODE) visit(child, content, around);
-      else if (speaks && child.nodeType === Node.TEXT_NODE) content.addText(child);
+      else if (speaks && child.nodeType === Node.TEXT_NODE) content.addText(child, style);
     }
   };
 
@@ -65,24 +83,89 @@
     return content.items;
   };
 
+  const isTarget = (listed) =>
+    api.CONTROLS.has(listed.role) || listed.states.some((state) => api.TARGET_STATES.has(state));
+  const countTargets = ({ children }) =>
+    children.reduce((count, child) => count + (isTarget(child) ? 1 : countTargets(child)), 0);
+  const hasOwnText = ({ children }) =>
+    children.some((child) => !isTarget(child) && (child.name || hasOwnText(child)));
+
+  // A slider without the role: a strip that takes presses, and holds only its handles.
+  const isTrack = (el, { children }) =>
+    Boolean(api.listenerOf(el)) && children.length <= 2 && children.every((child) =>
+      !child.name && !child.children.length && (child.states.includes("focusable") || child.states.includes("draggable")));
+
+  // A listener or a tabindex marks a target, unless the element only holds other things.
+  const isContainer = (el, listed) => {
+    const targets = countTargets(listed);
+    if (!targets) return listed.children.length > CARD_CHILDREN;
+    if (isTrack(el, listed)) return false;
+    return api.listenerOf(el) !== "click" || targets > CARD_TARGETS || !hasOwnText(listed) ||
+      el.getBoundingClientRect().height > innerHeight / 2;
+  };
+
+  const isDrawing = (svg) => {
+    const { width, height } = svg.getBoundingClientRect();
+    if (width < DRAWING_SIDE || height < DRAWING_SIDE) return false;
+    const shapes = svg.querySelectorAll([...SHAPES].join());
+    if (shapes.length > DRAWING_SHAPES) return false;
+    // A logo or an illustration is paths that take no input.
+    return Boolean(api.listenerOf(svg)) || ![...shapes].some((shape) => shape.localName === "path");
+  };
+
+  // The role under which something drawn is listed, though it has none.
+  const drawnRole = (el, around, isMarked) => {
+    const tag = el.localName;
+    if (tag === "canvas") return isMarked || Math.min(el.clientWidth, el.clientHeight) >= DRAWING_SIDE ? tag : "";
+    if (tag === "svg") return around.drawing ? "image" : "";
+    return SHAPES.has(tag) && (isMarked || around.drawing) && !el.closest(NOT_DRAWN) && api.isVisible(el) ? "shape" : "";
+  };
+
+  // What marks `el` as a target with no role of one, and whether that is certain.
+  const markOf = (el, role, cursor, around) => {
+    if (el.hasAttribute("onclick") || (cursor === "pointer" && around.cursor !== cursor)) return ["clickable", true];
+    const isDragged = cursor !== around.cursor && DRAG_CURSORS.test(cursor);
+    if (isDragged || el.getAttribute("draggable") === "true") return ["draggable", true];
+    if (api.listenerOf(el)) return ["clickable", false];
+    const isStop = (!role || role === "image" || role === "listitem") && el.localName !== "pre" &&
+      el.hasAttribute("tabindex") && el.tabIndex >= 0;
+    return isStop ? ["focusable", false] : NO_STATES;
+  };
+
+  // Such as the cross that closes a tab.
+  const isIconInControl = (el, around) =>
+    api.listenerOf(el) === "click" && !el.textContent.trim() && around.control.textContent.trim();
+
   const visit = (el, content, around, forced = false) => {
     const style = api.styleOf(el);
-    if (!forced && (api.isUnrendered(el, style) || api.isAriaHidden(el))) return;
+    const tag = el.localName;
+    if (!forced && (api.isUnrendered(el, style) || api.isAriaHidden(el) || tag === "area")) return;
+    if (around.drawn.has(el)) return;
     const visible = style.visibility === "visible";
     let role = visible ? api.roleOf(el) : "";
     const inline = api.isInline(el, style);
     if (role === "code" && inline && content.first) role = "";
 
     const isControl = api.CONTROLS.has(role);
-    let clickable = false;
-    if (!isControl && !around.inControl && visible && el !== document.body) {
-      const pointer = style.computed.cursor === "pointer";
-      const said = namesAControl(el);
-      clickable = !said && ((pointer && !around.pointer) || el.hasAttribute("onclick"));
-      if (said || pointer !== around.pointer) around = { ...around, pointer, said: said || around.said };
+    const isPage = el === document.body || el === document.documentElement;
+    let [mark, isCertain] = NO_STATES;
+    if (!isControl && visible && !isPage) {
+      if (around.control) {
+        if (isIconInControl(el, around)) [mark, isCertain] = ["clickable", true];
+      } else {
+        const { cursor } = style.computed;
+        const said = namesAControl(el);
+        if (!said) [mark, isCertain] = markOf(el, role, cursor, around);
+        if (said || cursor !== around.cursor) around = { ...around, cursor, said: said || around.said };
+        if (tag === "svg" && isDrawing(el)) around = { ...around, drawing: true };
+        role ||= drawnRole(el, around, Boolean(mark));
+      }
     }
+    const scrolls = visible && !inline && !(role === "textbox" && api.faceOf(el)) && api.scrolls(el, undefined, style.computed);
+    const isOwnLine = mark || scrolls || forced || (visible && standsOut(el, around)) ||
+      (tag === "text" && around.drawing) || (tag === "pre" && !around.said && isOnlyText(el));
 
-    if (SEE_THROUGH.has(role) && !clickable && !forced && !(visible && standsOut(el, around))) {
+    if (SEE_THROUGH.has(role) && !isOwnLine) {
       if (!inline) content.endRun();
       const start = content.items.length;
       collect(el, style, content, around);
@@ -96,15 +179,48 @@
     }
 
     if (SEE_THROUGH.has(role)) role = "";
-    const listed = describe(el, style, role, isControl ? { ...around, inControl: true } : around);
-    if (clickable) listed.states.push("clickable");
-    if (isControl || clickable) around.controls.push(el);
+    const listed = describe(el, style, role, isControl ? { ...around, control: el } : around);
+    const isWrapper = listed.children.length === 1 && isTarget(listed.children[0]) &&
+      (!listed.name || listed.name === listed.children[0].name);
+    const wasMarked = Boolean(mark);
+    if (mark && ((isWrapper && mark !== "draggable" && !isTrack(el, listed)) || (!isCertain && isContainer(el, listed)))) mark = null;
+    if (mark && !(isCertain && (listed.name || listed.children.length)) && !api.isVisible(el)) mark = null;
+    if (mark === "focusable" && scrolls) mark = null;
+    if (mark) listed.states.push(mark);
+    if (scrolls) listed.states.push("scrollable");
+    if (isControl || mark) around.controls.push(el);
+    // A component with the role of a button often holds the real one.
+    if (isControl && isWrapper && listed.children[0].role === role) {
+      const [inner] = listed.children;
+      listed.states = [...new Set([...listed.states, ...inner.states])];
+      listed.value ||= inner.value;
+      listed.children = inner.children;
+    }
+    // The picture in a nameless target is all that the target is.
+    if (mark) listed.children = listed.children.filter((child) => !isBarePicture(child) || listed.children.length > 1);
+
     const isEmpty = !listed.name && !listed.children.length && !listed.value;
-    if (!isEmpty || isControl || clickable || forced || KEPT_WHEN_EMPTY.has(role)) {
+    if (wasMarked && !role && !listed.name && !listed.states.length && !forced) {
+      for (const child of listed.children) content.add(child);
+    } else if (!isEmpty || isControl || mark || forced || KEPT_WHEN_EMPTY.has(role)) {
       content.add(listed);
     } else if (!inline) {
       content.endRun();
     }
+  };
+
+  const isBarePicture = (listed) =>
+    listed.role === "image" && !listed.name && !listed.states.length && !listed.children.length;
+
+  const isOnlyText = (el) => !el.querySelector(INSIDE_TEXT) && !el.isContentEditable;
+
+  const areasOf = (img, around) => {
+    const maps = [...img.getRootNode().querySelectorAll("map")];
+    const map = maps.find((each) => img.useMap === `#${each.name || each.id}`);
+    return [...map?.areas ?? []].filter((area) => api.imageOf(area) === img).map((area) => {
+      const role = api.roleOf(area) || "button";
+      return item(area, role, api.naming(area, role).name, api.statesOf(area, role, around.focused));
+    });
   };
 
   const standsOut = (el, around) =>
@@ -115,11 +231,21 @@
     let fromContent = false;
     if (api.CONTROLS.has(role) || isNameable(el, role)) ({ name, fromContent } = api.naming(el, role, style));
     const said = fromContent ? role !== "treeitem" : around.said && !("labels" in el);
-    const isLeaf = LEAVES.has(role) || el.localName === "option"
+    const isLeaf = (LEAVES.has(role) && !around.drawing) || el.localName === "option"
       || (fromContent && !el.firstElementChild && !el.shadowRoot && el.localName !== "slot");
-    let children = isLeaf ? [] : childrenOf(el, style, said === around.said ? around : { ...around, said });
+    let children = [];
+    if (el.localName === "pre" && !said && isOnlyText(el)) {
+      const text = trimLines(api.linesOf(el));
+      if (text) children = [item(el.firstChild, "text", text)];
+    } else if (el.localName === "img" && el.useMap) {
+      children = areasOf(el, around);
+    } else if (!isLeaf) {
+      children = childrenOf(el, style, said === around.said ? around : { ...around, said });
+    }
+    // What an editor has drawn is the value of its field.
+    if (role === "textbox" && api.isDrawnEditor(el)) api.drawnBy(el).elements.forEach((line) => around.drawn.add(line));
     if (role === "treeitem" && fromContent) children = children.filter((child) => !isPlain(child));
-    if (fromContent) children = children.filter((child) => child.role !== "image");
+    if (fromContent) children = children.filter((child) => child.role !== "image" || isTarget(child));
     if (children.length === 1 && isPlain(children[0]) && (!name || name === children[0].name) &&
         !api.CONTROLS.has(role)) {
       name = children.pop().name;
@@ -141,13 +267,19 @@
 
   const build = (root, controls = []) => {
     const around = {
-      controls, focused: api.activeElement(), pointer: false, inControl: false, said: false,
+      controls, drawn: new Set(), focused: api.activeElement(), cursor: "auto", control: null,
+      drawing: false, said: false,
     };
     const content = new Content();
-    if (root.nodeType === Node.TEXT_NODE) return item(root, "text", runFrom(root));
+    if (root.nodeType === Node.TEXT_NODE) {
+      return isRendered(root) ? item(root, "text", runFrom(root)) : item(root, "text", "", ["hidden"]);
+    }
     if (root !== document) {
       const parent = api.flatParent(root);
-      around.pointer = Boolean(parent) && getComputedStyle(parent).cursor === "pointer";
+      if (parent) around.cursor = getComputedStyle(parent).cursor;
+      if (!isRendered(root) || (getComputedStyle(root).visibility !== "visible" && !api.textOf(root))) {
+        return item(root, api.roleOf(root) || "generic", "", ["hidden"]);
+      }
       visit(root, content, around, true);
       return content.items[0];
     }
@@ -170,6 +302,7 @@
     search(build(document), (found) => found.node === node)?.name ?? api.textOf(node);
 
   const isRendered = (node) => {
+    if (node.localName === "area") return !api.isHidden(node);
     for (let el = node; el; el = api.flatParent(el)) {
       if (el.nodeType === Node.ELEMENT_NODE && api.isUnrendered(el, api.styleOf(el))) return false;
     }
@@ -181,16 +314,24 @@
 
   // The tree under `ref`, or the document's; null if the ref is stale. Each row is
   // [number, depth, role, name, name's cut, states, value, children]. A value is kept longer than
-  // the engine will show it, so that the engine can tell when it cuts.
-  api.walk = (ref) => {
+  // the engine will show it, so that the engine can tell when it cuts. Each of `hints` is
+  // [number, hint, place].
+  api.walk = (ref, hinted = false) => {
     api.retireReusedRows();
     const root = ref ? api.nodeOf(ref) : document;
-    if (!root || !isRendered(root)) return null;
+    if (!root) return null;
     const controls = [];
     const rows = [];
     const frames = [];
-    const flatten = ({ node, role, name, states, value, children }, depth) => {
+    const hints = [];
+    const classCounts = new Map();
+    const flatten = (listed, depth) => {
+      const { node, role, name, states, value, children } = listed;
       const number = api.numberOf(node);
+      if (hinted && node.nodeType === Node.ELEMENT_NODE) {
+        const [hint, place] = api.hintFor(listed, classCounts);
+        if (hint || place) hints.push([number, hint, place]);
+      }
       const short = clip(name, MAX_TEXT);
       rows.push([number, depth, role, short, name.length - short.length, states,
         value && clip(value, 2 * MAX_TEXT + 1).toWellFormed(), children.length]);
@@ -201,7 +342,7 @@
     };
     flatten(build(root, controls), 0);
     controls.forEach(api.watchRowOf);
-    return { key: api.documentKey(), url: location.href, rows, frames };
+    return { key: api.documentKey(), url: location.href, rows, frames, hints };
   };
 
   // Part of a node's whole text, or of a field's value, and the whole's length in UTF-16 units.
@@ -210,9 +351,9 @@
     if (!node) return null;
     let text;
     if (node.nodeType === Node.TEXT_NODE) text = runFrom(node);
-    else if (node === document) text = api.textOf(node);
-    else if (node.matches("input, textarea")) text = api.valueOf(node) || api.nameOf(node);
-    else text = api.textOf(node) || api.nameOf(node);
+    else if (node === document) text = node.documentElement ? api.linesOf(node.documentElement) : "";
+    else if (node.matches("input, textarea") || api.isDrawnEditor(node)) text = api.valueOf(node) || api.nameOf(node);
+    else text = api.linesOf(node) || api.nameOf(node);
     // Both ends move forward out of a surrogate pair, so consecutive parts join up.
     const whole = (at) => (at > 0 && text.codePointAt(at - 1) > 0xffff ? at + 1 : at);
     return [text.slice(whole(offset), whole(offset + length)).toWellFormed(), text.length];
@@ -241,7 +382,7 @@
   // Whether `text` is on screen, or in a listed name or value, in any case.
   api.showsText = (text) => {
     const wanted = api.normalize(text).toLowerCase();
-    const holds = (candidate) => candidate.toLowerCase().includes(wanted);
+    const holds = (candidate) => api.normalize(candidate).toLowerCase().includes(wanted);
     return holds(api.textOf(document)) ||
       Boolean(search(build(document), (found) => holds(found.name) || holds(found.value)));
   };

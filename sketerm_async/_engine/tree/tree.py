@@ -19,6 +19,7 @@ from ..._wire.errors import FailedError, NavigationError, NotFoundError, StaleRe
 from ..._wire.tree.nodes import Node
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Feature, Tab
+from .unseen import Unseen
 
 #: How long an embedded frame may take to answer before it is marked as unread.
 FRAME_WAIT = 2.0
@@ -85,6 +86,8 @@ class Tree(Feature):
         self.revision = 0
         #: The latest revisions that no caller has been sent.
         self.history: deque[Revision] = deque(maxlen=_HISTORY_LENGTH)
+        #: By id, the hint and the kind of place to give, from the walks that asked for them.
+        self.hints: dict[int, tuple[str, str]] = {}
         self._issued = 0
         self._runs: list[_Run] = []
         self._documents: dict[str, _Document] = {}
@@ -112,14 +115,14 @@ class Tree(Feature):
         key, _, number = ref.partition(":")
         return self._cover(frame, key, int(number)).id_of(int(number))
 
-    async def walk(self) -> list[Node]:
+    async def walk(self, *, hinted: bool = False) -> list[Node]:
         """Read the whole tree afresh."""
         async with self._walking:
             part = None
             while part is None:
                 self._check_loaded()
                 with contextlib.suppress(DocumentGoneError):
-                    part = await self._read(self.tab.main, None)
+                    part = await self._read(self.tab.main, None, hinted)
             self._count_document(part.document.key)
             nodes = self.nodes if part == self._walked else _join(part)
             self._walked = part
@@ -129,10 +132,10 @@ class Tree(Feature):
                 self.history.append((self.revision, nodes))
             return self.nodes
 
-    async def walk_under(self, node_id: int) -> list[Node]:
+    async def walk_under(self, node_id: int, *, hinted: bool = False) -> list[Node]:
         """Read one element and its descendants, which is quicker than the whole."""
         with contextlib.suppress(StaleRefError, DocumentGoneError):
-            if part := await self._read(*self.locate(node_id)):
+            if part := await self._read(*self.locate(node_id), hinted):
                 if part.document.frame.parent is None:
                     self._count_document(part.document.key)
                 return _join(part)
@@ -163,18 +166,22 @@ class Tree(Feature):
             document.numbered = highest
         return document
 
-    async def _read(self, frame: Frame, ref: str | None) -> _Part | None:
-        walked = await (self._ask_embedded(frame) if frame.parent and not ref else _ask(frame, ref))
+    async def _read(self, frame: Frame, ref: str | None, hinted: bool) -> _Part | None:
+        is_embedded = frame.parent and not ref
+        walked = await (
+            self._ask_embedded(frame, hinted) if is_embedded else self._ask(frame, ref, hinted)
+        )
         if walked is None:
             return None
         rows, has_source = walked["rows"], dict(walked["frames"])
         document = self._cover(frame, walked["key"], max(row[0] for row in rows))
         part = _Part(document, walked["url"], rows, dict.fromkeys(has_source))
+        self.hints.update((document.id_of(n), (hint, place)) for n, hint, place in walked["hints"])
 
         async def read_child(child: Frame) -> None:
             with contextlib.suppress(FailedError):
                 number = await _owner_number(child)
-                inner = await self._read(child, None) if number in has_source else None
+                inner = await self._read(child, None, hinted) if number in has_source else None
                 if inner is None or inner.url.startswith("chrome-error:"):
                     return
                 # Until its source has loaded, a frame shows an empty document.
@@ -185,11 +192,11 @@ class Tree(Feature):
             await asyncio.gather(*map(read_child, list(frame.children)))
         return part
 
-    async def _ask_embedded(self, frame: Frame) -> Any:
+    async def _ask_embedded(self, frame: Frame, hinted: bool) -> Any:
         # A frame that still owes an answer gets no further call, and costs no further wait.
         if frame in self._stuck:
             return None
-        asking = self.tab.spawn(_ask_or_give_up(frame))
+        asking = self.tab.spawn(self._ask_or_give_up(frame, hinted))
         await asyncio.wait([asking], timeout=FRAME_WAIT)
         if asking.done():
             return asking.result()
@@ -197,19 +204,18 @@ class Tree(Feature):
         asking.add_done_callback(lambda _: self._stuck.pop(frame, None))
         return None
 
+    async def _ask(self, frame: Frame, ref: str | None, hinted: bool) -> Any:
+        serial = frame.document
+        await self.tab.feature(Unseen).reveal(frame)
+        walked = await frame.call("walk", ref, hinted)
+        if frame.document != serial:
+            raise DocumentGoneError("the page navigated during the walk")
+        return walked
 
-async def _ask(frame: Frame, ref: str | None) -> Any:
-    serial = frame.document
-    walked = await frame.call("walk", ref)
-    if frame.document != serial:
-        raise DocumentGoneError("the page navigated during the walk")
-    return walked
-
-
-async def _ask_or_give_up(frame: Frame) -> Any:
-    with contextlib.suppress(FailedError):
-        return await _ask(frame, None)
-    return None
+    async def _ask_or_give_up(self, frame: Frame, hinted: bool) -> Any:
+        with contextlib.suppress(FailedError):
+            return await self._ask(frame, None, hinted)
+        return None
 
 
 async def _owner_number(frame: Frame) -> int:

@@ -68,6 +68,10 @@ class Clip(msgspec.Struct):
     height: Annotated[float, msgspec.Meta(gt=0)]
 
 
+class ClipboardArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_clipboard"
+
+
 class ScreenshotArguments(TabArguments, kw_only=True):
     tool: ClassVar[str] = "web_screenshot"
     full_page: bool = False

@@ -33,6 +33,13 @@ class SnapshotArguments(TabArguments, kw_only=True):
     # The extension "whole_trees": no budget, and a wait for the page to stop changing.
     whole: bool = False
     settle_ms: Unsigned = 0
+    # The extension "hints": the answer has them beside the text, by id.
+    hints: bool = False
+
+
+class BoxesArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_boxes"
+    ids: tuple[Unsigned, ...]
 
 
 class QueryArguments(TabArguments, kw_only=True):

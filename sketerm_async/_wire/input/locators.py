@@ -18,6 +18,7 @@ TextMatch = str | re.Pattern[str]
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
 # What Python spells differently. Other escapes are matched too, so that they are stepped over.
 _RESPELLED = {r"\A": r"(?<![^])", r"\Z": r"(?![^])", "(?P<": "(?<"}
+_XPATH = re.compile(r"\s*(xpath=|\(*(/(?!\*.*\*/)|\./|\.\.))")
 _TOKEN = re.compile(r"\\.|\(\?P<|\(\?P=(\w+)\)|^\(\?[imsu]+\)", re.DOTALL)
 
 
@@ -38,12 +39,13 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """`id` starts from a snapshot's node; `refs`, `focused` and `point` from within the page."""
 
     by: Literal[
-        "role", "label", "placeholder", "text", "css", "filter", "nth",
+        "role", "label", "placeholder", "text", "css", "xpath", "filter", "nth",
         "id", "refs", "focused", "point",
     ]  # fmt: skip
     role: str | None = None
     text: Match | None = None
     css: str | None = None
+    xpath: str | None = None
     states: dict[str, bool] | None = None
     level: int | None = None
     hidden: bool = False
@@ -65,6 +67,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 return f"get_by_{self.by}({self.text})"
             case "css":
                 return f"locator({self.css!r})"
+            case "xpath":
+                return f"locator({'xpath=' + str(self.xpath)!r})"
             case "nth":
                 return f"nth({self.index})"
             case "filter":
@@ -82,6 +86,15 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def describe(steps: Sequence[Step]) -> str:
     """The chain as its calls were written."""
     return ".".join(map(str, steps))
+
+
+def selector_step(selector: str) -> Step:
+    """A CSS selector or, if it starts as no selector can or with `xpath=`, an XPath."""
+    if not isinstance(selector, str) or not selector.removeprefix("xpath=").strip():
+        raise InvalidArgsError(f"a selector must be a string that is not empty, not {selector!r}")
+    if _XPATH.match(selector):
+        return Step(by="xpath", xpath=selector.strip().removeprefix("xpath="))
+    return Step(by="css", css=selector.removeprefix("css="))
 
 
 def check_length(steps: Sequence[Step]) -> int:

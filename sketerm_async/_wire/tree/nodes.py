@@ -7,7 +7,7 @@ one backtracking pattern would be quadratic on text that a page chooses.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -16,7 +16,7 @@ from ..public import public
 
 T = TypeVar("T")
 
-#: Stands for a line break in a value, where a real one would let a page start a line of its own.
+#: Stands for a line break, where a real one would let a page start a line of its own.
 LINE_BREAK = "\N{SYMBOL FOR NEWLINE}"
 #: Stands for a quote in a name that could otherwise be read as ending early.
 INNER_QUOTE = "\N{RIGHT DOUBLE QUOTATION MARK}"
@@ -68,11 +68,16 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """For a changed node, whether it had left the page and is back."""
     context: Container | None = None
     """For a form's field, the group that it is in."""
+    hint: str = ""
+    """With `hints=True`: where a link leads, a field's type, or how a nameless target looks."""
     page_id: int | None = None
     """The page it was read from. Another page refuses it."""
 
     def __str__(self) -> str:
-        return node_line(self.id, self.role, self.name, self.cut, ",".join(self.states), self.value)
+        states = ",".join(self.states)
+        return with_hint(
+            node_line(self.id, self.role, self.name, self.cut, states, self.value), self.hint
+        )
 
 
 def best_matches(
@@ -95,6 +100,7 @@ def canonical_role(role: str) -> str:
 
 
 _BREAKS = re.compile(r"\r\n|[\n\r\v\f\x85\u2028\u2029]")
+_NOT_IN_HINTS = str.maketrans('<>"', f"‹›{INNER_QUOTE}")
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
@@ -102,7 +108,7 @@ def safe_name(name: str) -> str:
     """`name`, such that no reader can take part of it for another field or line."""
     if '"' in name and (" value=" in name or " name=" in name or "  in " in name):
         name = name.replace('"', INNER_QUOTE)
-    return name if name.isprintable() else _CONTROLS.sub(" ", _BREAKS.sub(" ", name))
+    return name if name.isprintable() else _CONTROLS.sub(" ", _BREAKS.sub(LINE_BREAK, name))
 
 
 def safe_value(value: str) -> str:
@@ -126,6 +132,35 @@ def node_line(
     if value:
         line += f' value="{safe_value(value)}"'
     return f"{line} {{{children} children}}" if children else line
+
+
+def with_hint(line: str, hint: str) -> str:
+    """A node's line with its hint at the end, where no other field has an angle bracket."""
+    return f"{line} <{safe_name(hint.translate(_NOT_IN_HINTS))}>" if hint else line
+
+
+def add_hints(text: str, hints: Mapping[int, str]) -> str:
+    """The engine's tree text, each of whose records is one line, with `hints` by id."""
+
+    def hinted(line: str) -> str:
+        head = _HEAD.match(line)
+        is_listed = head and not head["under"] and head["marker"] != "-"
+        return with_hint(line, hints.get(int(head["id"]), "")) if head and is_listed else line
+
+    return "\n".join(map(hinted, text.split("\n")))
+
+
+def parse_hinted(text: str, page_id: int | None = None) -> tuple[Node, ...]:
+    """As `parse_tree`, for the text of `add_hints`."""
+    lines, hints = text.split("\n"), {}
+    for at, line in enumerate(lines):
+        if line.endswith(">") and (head := _HEAD.match(line)):
+            lines[at], _, hints[int(head["id"])] = line[:-1].rpartition(" <")
+    nodes = parse_tree("\n".join(lines), page_id)
+    return tuple(
+        msgspec.structs.replace(node, hint=hints[node.id]) if node.id in hints else node
+        for node in nodes
+    )
 
 
 _N = r"[0-9]{1,10}"
@@ -188,7 +223,7 @@ def parse_tree(text: str, page_id: int | None = None) -> tuple[Node, ...]:
             node = Node(
                 id=node_id,
                 role=role,
-                name=name,
+                name=name.replace(LINE_BREAK, "\n"),
                 value=value.replace(LINE_BREAK, "\n"),
                 states=tuple(states.split(",")) if states else (),
                 depth=depth,
@@ -302,7 +337,7 @@ def _node_fields(record: str, head: re.Match[str], end: int) -> dict[str, Any]:
     assert ending
     cut = int(parts["cut"] or 0) if name else 0
     return {
-        "name": name.removesuffix("...") if cut else name,
+        "name": (name.removesuffix("...") if cut else name).replace(LINE_BREAK, "\n"),
         "cut": cut,
         "states": tuple(parts["states"].split(",")) if parts["states"] else (),
         "value": value.replace(LINE_BREAK, "\n"),
@@ -331,7 +366,7 @@ def _change_fields(record: str, head: re.Match[str]) -> dict[str, Any]:
     if ending["states"] is not None:
         changed.append("states")
     return {
-        "name": name,
+        "name": name.replace(LINE_BREAK, "\n"),
         "value": value.replace(LINE_BREAK, "\n"),
         "states": tuple(ending["states"].split(",")) if ending["states"] else (),
         "changed": tuple(changed),

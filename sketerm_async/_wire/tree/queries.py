@@ -62,9 +62,11 @@ def run_query(nodes: Sequence[Node], kind: QueryKind, arg: str) -> str:
 def holding_text(nodes: Sequence[Node], text: str) -> list[Node]:
     """The nodes whose name or value contains `text`, in any case."""
     wanted = " ".join(text.split()).casefold()
-    return [
-        node for node in nodes if wanted in node.name.casefold() or wanted in node.value.casefold()
-    ]
+
+    def holds(found: str) -> bool:
+        return wanted in " ".join(found.split()).casefold()
+
+    return [node for node in nodes if holds(node.name) or (node.value and holds(node.value))]
 
 
 def find_named(

@@ -8,7 +8,16 @@ from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from .nodes import CONTROL_ROLES, NAME_LIMITS, TRUNCATED, Node, node_line, safe_name, safe_value
+from .nodes import (
+    CONTROL_ROLES,
+    NAME_LIMITS,
+    TRUNCATED,
+    Node,
+    node_line,
+    safe_name,
+    safe_value,
+    with_hint,
+)
 
 _VALUE_LIMIT = 200
 _URL_LIMIT = 200
@@ -21,7 +30,11 @@ _LANDMARKS = frozenset(
     {"banner", "complementary", "contentinfo", "form", "main", "navigation", "search"}
 )
 _ROWS = frozenset({"article", "listitem", "row"})
+_MESSAGES = frozenset({"alert", "heading", "status"})
+_UNNAMED_FIELDS = CONTROL_ROLES - {"button", "link", "menuitem", "option", "tab", "treeitem"}
+_TARGET_STATES = frozenset({"clickable", "draggable", "focusable"})
 _ROW_TEXT_LIMIT = 80
+_MESSAGE_LIMIT = 400
 
 
 def tree_header(document: int, revision: int, url: str, scope: int | None = None) -> str:
@@ -50,7 +63,8 @@ def flat_line(node: Node, detail: int = 1) -> str:
     if len(name) > limit:
         name, cut = name[:limit], cut + len(name) - limit
     value = node.value and _value(node, limit)
-    return node_line(node.id, node.role, name, cut, ",".join(node.states), value, node.children)
+    line = node_line(node.id, node.role, name, cut, ",".join(node.states), value, node.children)
+    return with_hint(line, node.hint)
 
 
 def tree_lines(nodes: Sequence[Node], detail: int = 1) -> list[str]:
@@ -161,44 +175,81 @@ def _changes(was: Node, node: Node, detail: int) -> str:
         changes += f' value="{safe_value(_value(node, NAME_LIMITS[detail]))}"'
     if node.states != was.states:
         changes += f" states=({','.join(node.states)})"
-    return changes
+    return with_hint(changes, node.hint) if node.hint != was.hint else changes
 
 
 def is_interactive(node: Node) -> bool:
     """Whether the node takes input."""
-    return node.role in CONTROL_ROLES or "clickable" in node.states
+    return node.role in CONTROL_ROLES or not _TARGET_STATES.isdisjoint(node.states)
 
 
 def interactive_tree(nodes: Sequence[Node]) -> list[Node]:
     """Only what takes input, and enough around it to tell one "Delete" button from the next."""
     holders: set[int | None] = set()
-    texts: dict[int | None, list[str]] = defaultdict(list)
     for node in reversed(nodes):
         if node.id in holders or is_interactive(node):
             holders.add(node.parent)
-        if node.role not in CONTROL_ROLES and node.role not in _ROWS:
-            texts[node.parent] += texts[node.id] + ([node.name] if node.name else [])
+    labels = _labels(nodes)
 
     kept: list[Node] = []
     # For every node: the nearest kept node at or above it, and the depth of that one's children.
     anchors: dict[int | None, tuple[int | None, int]] = {}
-    for node in nodes:
+    for at, node in enumerate(nodes):
         parent, depth = anchors[node.id] = anchors.get(node.parent, (None, 0))
         is_container = node.id in holders
         takes_text = node.role in _ROWS or node.role in _SIGNPOSTS or "clickable" in node.states
-        if takes_text and not node.name:
-            text = " / ".join(reversed(texts[node.id]))
-            cut = max(0, len(text) - _ROW_TEXT_LIMIT)
-            node = replace(node, name=text[:_ROW_TEXT_LIMIT], cut=cut)
+        if (takes_text or (node.role == "paragraph" and is_container)) and not node.name:
+            node = _named_by_content(nodes, at, only_message=not takes_text)
         if (
             not kept
             or is_interactive(node)
             or node.role in _SIGNPOSTS
+            or node.id in labels
+            or "scrollable" in node.states
             or (is_container and (node.name or node.role in _LANDMARKS))
         ):
             kept.append(replace(node, parent=parent, depth=depth, children=0))
             anchors[node.id] = (node.id, depth + 1)
     return kept
+
+
+def _labels(nodes: Sequence[Node]) -> set[int]:
+    """The texts beside fields that have no name: after a box to tick, and before any other."""
+    labels = set()
+    for at, node in enumerate(nodes):
+        if node.role in _UNNAMED_FIELDS and not node.name:
+            before, after = nodes[max(at - 3, 1) : at][::-1], nodes[at + 1 : at + 3]
+            for side in (after, before) if node.role in ("checkbox", "radio") else (before,):
+                near = next((each for each in side if each.name or is_interactive(each)), None)
+                if near and not is_interactive(near):
+                    labels.add(near.id)
+                    break
+    return labels
+
+
+def _named_by_content(nodes: Sequence[Node], at: int, *, only_message: bool) -> Node:
+    """A container under its text. A message is whole, with the links that are words of it."""
+    node, inside = nodes[at], nodes[at + 1 : subtree_end(nodes, at)]
+    is_sentence = (
+        len(inside) > 2
+        and all(each.role in ("text", "link", "code") for each in inside)
+        and inside[0].role == inside[-1].role == "text"
+    )
+    if is_sentence or node.role in _MESSAGES:
+        text = " ".join(each.name for each in inside if each.name and each.role != "button")
+        limit = _MESSAGE_LIMIT
+        if only_message and len(text) > _ROW_TEXT_LIMIT:
+            return node
+    elif only_message:
+        return node
+    else:
+        left_out: set[int | None] = set()
+        for each in inside:
+            if each.role in CONTROL_ROLES or each.role in _ROWS or each.parent in left_out:
+                left_out.add(each.id)
+        text = " / ".join(each.name for each in inside if each.name and each.id not in left_out)
+        limit = _ROW_TEXT_LIMIT
+    return replace(node, name=text[:limit], cut=max(0, len(text) - limit))
 
 
 def fit_lines(

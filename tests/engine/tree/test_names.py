@@ -73,7 +73,7 @@ class Oracle:
     def compare(self, selector):
         """For each matching element: its HTML, our answer and Chromium's."""
         ours = self.evaluate(f"""
-            window.api = {_bundle(("aria", "names"))};
+            window.api = {_bundle(())};
             window.chosen = api.flatElements().filter(el => el.matches({json.dumps(selector)}));
             chosen.map(el => [el.outerHTML, api.roleOf(el), api.nameOf(el), api.statesOf(el)])
         """)["value"]

@@ -1,0 +1,33 @@
+"""The text on Chromium's clipboard. See `clipboard.js`."""
+
+from ..._wire.arguments.content import ClipboardArguments
+from ..._wire.capabilities import Extension
+from ..._wire.errors import FailedError, RefusedError
+from ..chromium.devtools import Json
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+from ..policy.guard import Guard
+
+advertise(Extension.CLIPBOARD)
+
+
+@tool(ClipboardArguments, acts=False)
+async def web_clipboard(tab: Tab, arguments: ClipboardArguments) -> Json:
+    """The text on the clipboard."""
+    if tab.feature(Guard).untrusted:
+        raise RefusedError("the clipboard is not read through an untrusted page")
+    # The paste goes to whichever frame has the focus.
+    frames = [tab.main]
+    while await frames[-1].call("catchPaste"):
+        owner = await frames[-1].call_for_handle("activeElement")
+        inner = owner and await frames[-1].content_frame(owner)
+        if owner:
+            owner.release()
+        if inner is None:
+            break
+        frames.append(inner)
+    await tab.session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "commands": ["paste"]})
+    texts = [await frame.call("pastedText") for frame in frames]
+    if texts[-1] is None:
+        raise FailedError("the page kept the clipboard's text from being read")
+    return {"text": texts[-1]}

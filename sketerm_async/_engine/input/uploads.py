@@ -1,0 +1,141 @@
+"""Giving files to a page: through a file input, the picker that a click opens, or a drop."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ..._wire.errors import FailedError, InvalidArgsError
+from ..._wire.input.driver import Driver, Steps, Surface
+from ..chromium.devtools import Json
+from ..core.frames import Frame, Handle
+from ..core.tab import Tab
+from ..navigation.emulation import Emulation
+
+# A picker opens at once, unless the page first asks its server. A drop is tried in between.
+_QUICK_PICKER = 0.5
+_SLOW_PICKER = 4.5
+_DROP_WAIT = 2.0
+_COPY = 1
+
+
+class _TabSurface(Surface, Protocol):
+    tab: Tab
+    frame: Frame
+
+
+def describe_files(paths: Iterable[str]) -> list[Json]:
+    """The size of each file to upload, which must be a folder or a regular file, and readable."""
+    files = []
+    for path in map(Path, paths):
+        try:
+            facts = path.stat()
+            is_folder = stat.S_ISDIR(facts.st_mode)
+            if not path.is_absolute() or not (is_folder or stat.S_ISREG(facts.st_mode)):
+                raise InvalidArgsError(f"{path} is not the absolute path of a regular file")
+            os.close(os.open(path, os.O_RDONLY))
+        except OSError as error:
+            raise InvalidArgsError(f"cannot upload {path}: {error.strerror}") from None
+        files.append({"path": str(path), "bytes": 0 if is_folder else facts.st_size})
+    return files
+
+
+async def upload(surface: _TabSurface, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+    """True if the element takes several files."""
+    answer = await driver.until(steps, "file_input")
+    frame = surface.frame
+    element: Handle | None
+    if answer.value:
+        element = await frame.call_for_handle("elementOf", answer.value)
+    elif node := await _picker_or_drop(surface, driver, steps, files):
+        element = await frame.resolve(node)
+    else:
+        return True
+    if element is None:
+        raise FailedError("the file input left the page")
+    try:
+        takes = await frame.call("fileKind", element)
+        _check_fit(driver.target, takes, files)
+        await surface.send([])
+        if files:
+            await frame.call("watchFiles", element)
+            params = {"files": files, "objectId": element.object_id}
+            await frame.session.send("DOM.setFileInputFiles", params)
+            # A folder is listed after the command has been answered.
+            if takes == "folder" and not await frame.call("filesGiven"):
+                raise FailedError(f"{files[0]} holds no file")
+        else:
+            await frame.call("clearFiles", element)
+    finally:
+        element.release()
+    await surface.landed()
+    return bool(takes != "one")
+
+
+def _check_fit(target: str, takes: str, files: Sequence[str]) -> None:
+    folders = [path for path in files if Path(path).is_dir()]
+    if takes == "folder":
+        if files and (len(files) > 1 or not folders):
+            raise InvalidArgsError(f"{target} takes one folder")
+    elif folders:
+        raise InvalidArgsError(f"{target} takes regular files, and {folders[0]} is a folder")
+    elif len(files) > 1 and takes == "one":
+        raise InvalidArgsError(f"{target} takes one file, not {len(files)}")
+
+
+async def _picker_or_drop(
+    surface: _TabSurface, driver: Driver, steps: Steps, files: Sequence[str]
+) -> int | None:
+    """DevTools' number for the input whose picker a click opens. None if a drop did the job."""
+    tab, frame = surface.tab, surface.frame
+    with _pickers(tab, frame) as opened:
+        point = (await driver.click(steps)).point
+        if not await tab.until(lambda: bool(opened), timeout=_QUICK_PICKER):
+            if files and point and await _drop(tab, frame, point, files):
+                return None
+            await tab.until(lambda: bool(opened), timeout=_SLOW_PICKER)
+    if not opened or "backendNodeId" not in opened[0]:
+        raise FailedError(
+            f"a click on {driver.target} opened no file input's picker, and it took no drop"
+        )
+    return int(opened[0]["backendNodeId"])
+
+
+@contextlib.contextmanager
+def _pickers(tab: Tab, frame: Frame) -> Iterator[list[Json]]:
+    session, opened = frame.session, list[Json]()
+
+    def on_opened(event: Json) -> None:
+        opened.append(event)
+        tab.notify()
+
+    session.on("Page.fileChooserOpened", on_opened)
+    session.post("Page.setInterceptFileChooserDialog", {"enabled": True})
+    try:
+        yield opened
+    finally:
+        session.off("Page.fileChooserOpened", on_opened)
+        session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
+
+
+async def _drop(tab: Tab, frame: Frame, point: tuple[int, int], files: Sequence[str]) -> bool:
+    """Drag the files in, and let go only if the page asks for them: it would else open one."""
+    zoom = tab.feature(Emulation).zoom
+    data = {"items": [], "files": files, "dragOperationsMask": _COPY}
+    drag = {"x": point[0] * zoom, "y": point[1] * zoom, "data": data}
+    await frame.call("watchDrop")
+    is_wanted = False
+    try:
+        # A zone that appears when the drag comes in gets its own events a frame later.
+        for kind in ("dragEnter", "dragOver", "dragOver", "dragOver"):
+            await tab.session.send("Input.dispatchDragEvent", {"type": kind, **drag})
+            await frame.call("nextFrame")
+        is_wanted = await frame.call("wantsDrop")
+    finally:
+        ending = "drop" if is_wanted else "dragCancel"
+        tab.session.post("Input.dispatchDragEvent", {"type": ending, **drag})
+    return bool(await frame.call("tookDrop", _DROP_WAIT if is_wanted else 0))
