@@ -46,6 +46,20 @@ _ADVICE: tuple[tuple[type[errors.SketermError], str], ...] = (
     ),
     (errors.UnavailableError, "This browser cannot do that. Try another way."),
 )
+# For an element that was not ready, by the check that it failed.
+_UNREADY = {
+    "enabled": "That element is disabled, and nothing was done. See what would enable it.",
+    "editable": "That field is read-only, and nothing was done. Try browser_click on it.",
+    "visible": "That element is not visible, and nothing was done. Open what holds it first.",
+    "uncovered": "Something covers that element, and nothing was done. Deal with that first.",
+    "steady": "That element keeps moving, and nothing was done. Try a click at its x and y.",
+}
+# The library's messages name its own methods.
+_METHODS = {
+    "take a new snapshot": "use browser_snapshot",
+    "use type or fill": "use browser_type or browser_fill",
+    "use select": "use browser_select",
+}
 
 
 class Mistake(Exception):
@@ -62,7 +76,10 @@ class Mistake(Exception):
             (text for kind, text in _ADVICE if isinstance(error, kind)),
             "That did not work. Check the page with browser_snapshot.",
         )
-        return cls(advice, error.message)
+        message = error.message
+        for method, tool in _METHODS.items():
+            message = message.replace(method, tool)
+        return cls(_UNREADY.get(str(error.details.get("check")), advice), message)
 
 
 class Answers:

@@ -1,14 +1,58 @@
-"""Where screenshots go when the owner has given no way to show them to the model."""
+"""Screenshots for a model: in the pixels that its clicks use, with marks, and kept as files."""
 
+import io
 import itertools
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import anyio
+from msgspec import Struct
 
-from .. import Screenshot
+from .. import Page, Screenshot
+from .._wire.arguments.tree import BoxesArguments
+from .._wire.capabilities import Extension
+from .._wire.codec import parse
 
 _KEPT = 50
+_MARK_COLOURS = ("#d00000", "#0050d0", "#007a30", "#9000b0", "#a05000")
+_MARK_SIZE = 11
+
+
+class Layout(Struct):
+    """The window: its pixels to a CSS pixel, how far it is scrolled, and some nodes' corners."""
+
+    scale: float
+    scroll: tuple[int, int]
+    boxes: dict[int, tuple[float, float, float, float]]
+
+
+async def layout_of(page: Page, refs: Sequence[int]) -> Layout:
+    """Of `refs`, only those that a click would reach have a box."""
+    page._require(Extension.HINTS, "the places of elements")
+    facts = (await page._call(BoxesArguments(ids=tuple(refs)))).facts
+    return parse({**facts, "boxes": dict(facts["boxes"])}, Layout)
+
+
+def annotated(picture: Screenshot, layout: Layout) -> Screenshot:
+    """`picture` in CSS pixels, with each box of `layout` outlined and numbered."""
+    if layout.scale == 1 and not layout.boxes:
+        return picture
+    from PIL import Image, ImageDraw, ImageFont
+
+    size = round(picture.width / layout.scale), round(picture.height / layout.scale)
+    image = Image.open(io.BytesIO(picture.data)).convert("RGB").resize(size)
+    pen, font = ImageDraw.Draw(image), ImageFont.load_default(_MARK_SIZE)
+    colours = dict(zip(layout.boxes, itertools.cycle(_MARK_COLOURS), strict=False))
+    for ref, corners in layout.boxes.items():
+        pen.rectangle(corners, outline=colours[ref])
+    for ref, (left, top, _, _) in layout.boxes.items():
+        # Above the box, where it hides least of what is in it.
+        x, y = max(left, 0), max(top - _MARK_SIZE, 0)
+        pen.rectangle((x, y, x + font.getlength(str(ref)) + 2, y + _MARK_SIZE), fill=colours[ref])
+        pen.text((x + 1, y - 1), str(ref), fill="white", font=font)
+    image.save(data := io.BytesIO(), "PNG", compress_level=1)
+    return Screenshot(data.getvalue(), "png", *size)
 
 
 class PictureFolder:

@@ -11,10 +11,12 @@ from .._wire.errors import InvalidArgsError, StaleRefError
 from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host
 from .._wire.public import public
 from ._answers import Mistake
+from ._view import View, subtree
 
 _NAME = re.compile(r"[\w.-]{1,64}")
 # Masking anything shorter would garble ordinary text, and give the value away by doing so.
 _MIN_LENGTH = 4
+_HIDDEN_VALUE = re.compile(r"\([0-9]+ chars\)|.*\[secret .*", re.DOTALL)
 
 
 @public
@@ -103,6 +105,25 @@ class Vault:
             if self._pattern.search(text):
                 raise Mistake(
                     "The page shows a secret, so it has no picture. Use browser_snapshot."
+                )
+
+    async def check_not_edited(self, view: View, ref: int | None) -> None:
+        """A secret that was copied, or changed by one letter, would get past the mask."""
+        if self.secrets:
+            nodes = await view.look()
+            for node in subtree(nodes, ref) if ref else nodes:
+                if _HIDDEN_VALUE.fullmatch(node.value) and (ref or "focused" in node.states):
+                    raise Mistake(
+                        "In a field that holds a secret, only Enter, Tab and Escape work."
+                    )
+
+    async def check_not_selectable(self, view: View) -> None:
+        """So would a part of one that was selected, and then moved or copied."""
+        for node in await view.look() if self.secrets else ():
+            if _HIDDEN_VALUE.fullmatch(node.value) or "[secret " in node.name:
+                raise Mistake(
+                    "While the page holds a secret, only plain clicks and single keys work. "
+                    "Nothing was done."
                 )
 
     def _value(self, name: str) -> str:

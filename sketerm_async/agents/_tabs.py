@@ -7,29 +7,44 @@ import anyio
 
 from .. import Browser, Context, Page, PageOptions
 from .._wire.capabilities import Extension
-from .._wire.errors import BrowserExitedError, NotFoundError
+from .._wire.errors import BrowserExitedError, InvalidArgsError, NotFoundError
 from ._answers import Mistake
+from ._files import FileFolder
+from ._news import News
 from ._view import View
 
 
 class Tab:
-    def __init__(self, number: int, page: Page, view: View) -> None:
+    def __init__(self, number: int, page: Page, view: View, news: News) -> None:
         self.number = number
         self.page = page
         self.view = view
+        self.news = news
         self.reported_url = ""
+        # Whether the last screenshot's corner was not the window's.
+        self.is_picture_offset = False
+        # For the owner's page if it has no policy: the address that it was handed over at.
+        self.home: str | None = None
         # An action and the look that follows it are one turn.
         self.turn = anyio.Lock()
 
 
 class Tabs:
     def __init__(
-        self, browser: Browser, options: PageOptions, limit: int, mask: Callable[[str], str]
+        self,
+        browser: Browser,
+        options: PageOptions,
+        limit: int,
+        mask: Callable[[str], str],
+        files: FileFolder | None,
     ) -> None:
         self._browser = browser
         self._options = options
         self._limit = limit
         self._mask = mask
+        self._files = files
+        self._borrowed: Tab | None = None
+        self._is_borrowed_new = False
         # In the order of their last use.
         self._tabs: dict[int, Tab] = {}
         self._issued = 0
@@ -37,6 +52,18 @@ class Tabs:
         self._context: Context | None = None
         self._making_context = anyio.Lock()
         self._closed = False
+
+    def borrow(self, page: Page) -> None:
+        """Make the owner's page a tab. It is never closed here."""
+        if not isinstance(page, Page) or page.browser is not self._browser or page.is_closed:
+            raise InvalidArgsError("page must be an open page of the same browser")
+        self._borrowed, self._is_borrowed_new = self._add(page), True
+
+    async def close(self, tab: Tab) -> None:
+        if tab is self._borrowed:
+            self._tabs.pop(tab.number, None)
+        else:
+            await tab.page.aclose()
 
     def all(self) -> list[Tab]:
         self._tabs = {number: tab for number, tab in self._tabs.items() if not tab.page.is_closed}
@@ -57,6 +84,10 @@ class Tabs:
             raise Mistake(f"That tab is not open. The open tabs are {numbers}.")
         self._tabs[tab.number] = tab
         async with tab.turn:
+            if tab is self._borrowed and self._is_borrowed_new:
+                await tab.news.skip()
+                tab.home = None if (await tab.page.policy.status()).active else tab.page.url
+                self._is_borrowed_new = False
             yield tab
 
     @contextlib.asynccontextmanager
@@ -102,6 +133,8 @@ class Tabs:
 
     async def aclose(self) -> None:
         self._closed = True
+        if self._borrowed:
+            await self.close(self._borrowed)
         async with contextlib.AsyncExitStack() as closing:
             for owned in filter(None, [self._context, *(tab.page for tab in self.all())]):
                 closing.push_async_callback(owned.aclose)
@@ -112,7 +145,8 @@ class Tabs:
 
     def _add(self, page: Page) -> Tab:
         self._issued += 1
-        tab = self._tabs[self._issued] = Tab(self._issued, page, View(page, self._mask))
+        view, news = View(page, self._mask), News(page, self._files, self._mask)
+        tab = self._tabs[self._issued] = Tab(self._issued, page, view, news)
         return tab
 
     async def _new_page(self, url: str) -> Page:
@@ -130,7 +164,13 @@ class Tabs:
         async with self._making_context:
             if self._context is None or self._context is dead:
                 self._check_open()
-                self._context = await self._browser.new_context(**self._options)
+                options = self._options.copy()
+                if self._borrowed and not self._borrowed.page.is_closed:
+                    login = (
+                        options.get("storage_state") or await self._borrowed.page.storage_state()
+                    )
+                    options["storage_state"] = login
+                self._context = await self._browser.new_context(**options)
             if self._closed:
                 await self._context.aclose()
             return self._context

@@ -13,17 +13,9 @@ from .. import Page
 from .._wire.errors import StaleRefError
 from .._wire.tree.nodes import Node, best_matches
 from .._wire.tree.queries import holding_text
-from .._wire.tree.writer import (
-    delta_lines,
-    flat_line,
-    interactive_tree,
-    is_interactive,
-    mention,
-    subtree_end,
-    subtree_span,
-    tree_lines,
-)
+from .._wire.tree.writer import interactive_tree, is_interactive, mention, subtree_end, subtree_span
 from ._answers import Mistake
+from ._lines import change_lines, condensed, line, tree_text, without_place
 
 _SETTLE_MS = 1500
 _LONGEST_NAMES = 2
@@ -43,42 +35,46 @@ class View:
     async def look(self, *, settle: bool = False) -> Sequence[Node]:
         """The tree now or, with `settle`, once the page has stopped reacting."""
         snapshot = await self._page._snapshot(
-            False, None, _LONGEST_NAMES, None, settle_ms=_SETTLE_MS * settle
+            False, None, _LONGEST_NAMES, None, settle_ms=_SETTLE_MS * settle, hints=True
         )
         if self._mask(snapshot.text) == snapshot.text:
             return snapshot.nodes
         mask = self._mask
-        return [replace(node, name=mask(node.name), value=mask(node.value)) for node in snapshot]
+        return [
+            replace(node, name=mask(node.name), value=mask(node.value), hint=mask(node.hint))
+            for node in snapshot
+        ]
 
     def overview(
         self, nodes: Sequence[Node], room: int, *, full: bool = False, under: int | None = None
     ) -> tuple[str, str]:
         """A note and a tree: all of it if that fits `room` or is asked for, else its controls."""
         if under is None:
-            self._remember(nodes)
+            self._remember(nodes := condensed(nodes))
         else:
-            nodes = subtree(nodes, under)
-        text = _tree_text(nodes)
+            nodes = condensed(subtree(nodes, under))
+        text = tree_text(nodes)
         if full or len(text) <= room:
             return "", text
         note = "Only controls and headings are listed; browser_read gives the text."
-        return note, _tree_text(interactive_tree(nodes))
+        return note, tree_text(interactive_tree(nodes))
 
-    def changes(self, nodes: Sequence[Node], room: int) -> tuple[str, str]:
+    def changes(self, nodes: Sequence[Node], room: int, *, moves: bool = False) -> tuple[str, str]:
         """A note and what changed, or an overview where most of the page did."""
         if not self._is_same_document(nodes):
             note, text = self.overview(nodes, room)
             return f"This is a new page; earlier refs are void. {note}", text
-        lines = delta_lines(self._shown, nodes, 1, self._seen)
+        now = condensed(nodes)
+        lines = change_lines(self._shown, now, self._seen, moves=moves)
         text = "\n".join(lines)
-        if len(text) > room and 2 * len(lines) > len(nodes):
+        if len(text) > room and 2 * len(lines) > len(now):
             note, text = self.overview(nodes, room)
             return f"Most of the page changed. {note}", text
-        self._remember(nodes)
+        self._remember(now)
         return ("Changes (+ added, - removed, ~ changed):" if lines else "Nothing changed."), text
 
     def differs(self, nodes: Sequence[Node]) -> bool:
-        return list(nodes) != list(self._shown)
+        return [*map(without_place, condensed(nodes))] != [*map(without_place, self._shown)]
 
     def _is_same_document(self, nodes: Sequence[Node]) -> bool:
         return bool(self._shown) and self._shown[0].id == nodes[0].id
@@ -91,11 +87,6 @@ class View:
         self._shown = nodes
 
 
-def _tree_text(nodes: Sequence[Node]) -> str:
-    # Indentation already shows the children, and a model pays for every word.
-    return "\n".join(tree_lines([replace(node, children=0) for node in nodes]))
-
-
 def subtree(nodes: Sequence[Node], ref: int) -> Sequence[Node]:
     span = subtree_span(nodes, ref)
     if span is None:
@@ -103,9 +94,14 @@ def subtree(nodes: Sequence[Node], ref: int) -> Sequence[Node]:
     return nodes[span]
 
 
-def search(nodes: Sequence[Node], text: str) -> list[Node]:
+def search(nodes: Sequence[Node], text: str, *, hints: bool = False) -> list[Node]:
     """The nodes that hold `text`, those named just that first."""
     found = holding_text(nodes, text)
+    if hints:
+        listed, wanted = {node.id for node in found}, text.strip().casefold()
+        found += [
+            n for n in nodes if n.id not in listed and wanted in without_place(n).hint.casefold()
+        ]
     best = {node.id for node in best_matches(found, text, lambda node: node.name)}
     return sorted(found, key=lambda node: node.id not in best)
 
@@ -129,7 +125,7 @@ def the_one_named(nodes: Sequence[Node], name: str, roles: Collection[str] | Non
     return found[0]
 
 
-def in_context(nodes: Sequence[Node], found: Sequence[Node]) -> str:
+def in_context(nodes: Sequence[Node], found: Sequence[Node], text: str = "") -> str:
     """A line for each of `found`, with the text around it that tells it from its like."""
     places = {node.id: index for index, node in enumerate(nodes)}
 
@@ -147,7 +143,7 @@ def in_context(nodes: Sequence[Node], found: Sequence[Node]) -> str:
             parent = holder.parent
         return ""
 
-    lines = [flat_line(replace(node, children=0)) + around(node) for node in found[:_LISTED]]
+    lines = [line(node, text) + around(node) for node in found[:_LISTED]]
     if len(found) > _LISTED:
         lines.append(f"... and {len(found) - _LISTED} more; search for a longer text")
     return "\n".join(lines)
