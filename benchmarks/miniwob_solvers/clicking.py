@@ -127,8 +127,9 @@ async def identify(p):
 
 @solves("ascending-numbers")
 async def ascending(p):
-    for number in "12345":
-        await p.click((await p.look()).one(name=number))
+    # The numbers are covered after the first click.
+    for x, y in [p.tree.one(name=number).at for number in "12345"]:
+        await p.tools.click(x=x, y=y)
 
 
 @solves("social-media")
@@ -165,7 +166,7 @@ async def phone_book(p):
 
 @functools.cache
 def chance_to_win(board, move):
-    """For X after `move`, against an opponent who wins or blocks half of the time."""
+    """For X after `move`, against an opponent who wins or blocks 45 times in 100."""
     board = f"{board[:move]}x{board[move + 1 :]}"
 
     def wins(mark, cells):
@@ -179,8 +180,9 @@ def chance_to_win(board, move):
     free = [at for at, cell in enumerate(board) if cell == " "]
     if wins("x", board) or not free:
         return wins("x", board)
-    chances = [*map(after, free)]
-    return (sum(chances) / len(chances) + min(chances)) / 2
+    at_random = sum(map(after, free)) / len(free)
+    urgent = [at for mark in "ox" for at in free if wins(mark, board[:at] + mark + board[at + 1 :])]
+    return 0.55 * at_random + 0.45 * (after(urgent[0]) if urgent else at_random)
 
 
 @solves("tic-tac-toe")

@@ -69,7 +69,7 @@ async def spinner(p):
 
 @solves("copy-paste")
 async def copy(p):
-    source, target = p.tree.all("textbox")
+    target, source = sorted(p.tree.all("textbox"), key=lambda field: field.value)
     await p.tools.press("Control+a Control+c", source.ref)
     await p.tools.press("Control+v", target.ref)
     await p.submit()
@@ -129,13 +129,13 @@ async def editor(p):
     field, style = p.tree.one("textbox"), p.said(r"(?:style|color) (\w+)")
     keys = ["Control+a"]
     if "everything" not in p.goal:
-        word = p.said("the text (.*) the (?:style|color)")
+        word = p.said(", give the text (.*) the (?:style|color)")
         keys = ["Control+Home", *["ArrowRight"] * field.value.index(word)]
         keys += ["Shift+ArrowRight"] * len(word)
     await p.tools.press(" ".join(keys), field.ref)
     if "the color" in p.goal:
         await p.click(p.tree.one(hint="picker"))
-        await p.click((await p.look()).one(hint=f", {style},"))
+        await p.click((await p.look()).one(hint=f", {style}"))
     else:
         await p.click(p.tree.one("button", hint=style[:4]))
     await p.submit()

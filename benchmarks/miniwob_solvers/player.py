@@ -80,8 +80,7 @@ class Player:
         self.tree = Tree.of(await self.tools.snapshot(full=True))
         return self.tree
 
-    async def start(self, url):
-        await self.tools.open(url)
+    async def start(self):
         await self.tools.click(name="START")
         self.goal = (await self.look())[1].name
         self.quoted = re.findall(r'"(.*?)"', self.goal)

@@ -177,8 +177,9 @@ async def test_a_signed_in_page_is_taken_over(browser, site, policy, tmp_path):
 async def test_a_secret_stays_masked_in_every_kind_of_answer(browser, site, policy):
     secrets = {"key": Secret("zq9-hunter", hosts=["127.0.0.1"])}
     page = """<input aria-label=Key id=key><a id=link href=/>Link</a><button onclick="
-        link.href = '/' + 'x'.repeat(110) + key.value; console.log(key.value); fetch('/' + key.value);
-        navigator.clipboard.writeText(key.value); throw new Error(key.value)">Leak</button>"""
+        link.href = '/' + 'x'.repeat(110) + key.value; console.log(key.value);
+        fetch('/' + key.value); navigator.clipboard.writeText(key.value);
+        throw new Error(key.value)">Leak</button>"""
     async with BrowserTools(browser, policy=policy, secrets=secrets) as tools:
         await tools.open(site.add("/", page))
         await tools.fill_secret("key", name="Key")

@@ -246,10 +246,35 @@
     mine.timer = setTimeout(() => mine.stop.abort(), GUARD_MS);
   };
 
+  // A hover style that swaps a picture leaves its element without a size until that has loaded.
+  const fellThrough = (event, el) => {
+    const [target] = event.composedPath();
+    // An event does not tell its way into a closed root.
+    return target instanceof Element && target.shadowRoot?.mode !== "closed" && !reaches(target, el) &&
+      !target.shadowRoot?.contains(el);
+  };
+
   // The pointer's arrival can open a tooltip over the target, and a list can shift meanwhile.
-  api.guardPress = (el, isCurrent) =>
-    api.guard(PRESS_EVENTS, ({ clientX, clientY }) =>
-      isCurrent() && reaches(api.elementAt(clientX, clientY), el));
+  api.guardPress = (el, isCurrent) => {
+    api.guard(PRESS_EVENTS, (event) =>
+      isCurrent() && reaches(api.elementAt(event.clientX, event.clientY), el) && !fellThrough(event, el));
+    guardRelease(el, guard);
+  };
+
+  // That can also happen while the button is down, and the click then goes
+  // elsewhere. It counts as a miss, unless the page has acted already.
+  const guardRelease = (el, mine) => {
+    const options = { capture: true, once: true, signal: mine.stop.signal };
+    let reacted = false;
+    const observer = new MutationObserver(() => (reacted = true));
+    mine.stop.signal.addEventListener("abort", () => observer.disconnect());
+    addEventListener("pointerdown", () =>
+      observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true }), options);
+    addEventListener("gotpointercapture", () => (reacted = true), options);
+    addEventListener("mouseup", (event) => {
+      if (!reacted && !event.button && fellThrough(event, el)) mine.blocked = true;
+    }, options);
+  };
 
   // Whether the guard had to stop the input.
   api.dropGuard = () => {

@@ -6,6 +6,7 @@ here gives up, it only keeps what to say when time runs out.
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Protocol
 
@@ -54,6 +55,7 @@ _TOGGLE_PATIENCE = 2.0
 _KEYS_AT_ONCE = 16
 _DRAG_MOVES = 8
 _DRAG_REST = 0.06
+_OVERSHOOT = 4
 
 
 class Choice(Struct, frozen=True):
@@ -447,12 +449,15 @@ class Driver:
             end = await self.until(
                 command.other, "point", position=command.other_position, force=True
             )
-            path += [end.point] if end.point else []
+            assert end.point
+            # As a hand does, and since a sortable list gives way only past an item's middle.
+            path += [_beyond(path[-1], end.point), end.point]
         elif command.other_position:
             path.append(command.other_position)
         for (x0, y0), (x1, y1) in itertools.pairwise(path):
-            for n in range(1, _DRAG_MOVES + 1):
-                share = n / _DRAG_MOVES
+            moves = min(_DRAG_MOVES, 1 + int(math.dist((x0, y0), (x1, y1)) / _OVERSHOOT))
+            for n in range(1, moves + 1):
+                share = n / moves
                 x, y = round(x0 + (x1 - x0) * share), round(y0 + (y1 - y0) * share)
                 await self._send([PointerEvent(x=x, y=y)])
         # Sortable lists look for what is under the pointer on a timer.
@@ -508,6 +513,11 @@ class Driver:
 def _same(answer: Answer) -> Steps:
     """The very element of an attempt, whatever its locator matches by now."""
     return [Step(by="refs", refs=(answer.ref or "",))]
+
+
+def _beyond(start: Point, end: Point) -> Point:
+    x, y = (to + _OVERSHOOT * ((to > at) - (to < at)) for at, to in zip(start, end, strict=True))
+    return x, y
 
 
 def _select_all(answer: Answer) -> list[InputEvent]:

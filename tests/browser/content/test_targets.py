@@ -34,7 +34,7 @@ async def test_targets_with_no_role_are_listed_and_told_apart(show):
         <x-button role=button><template shadowrootmode=open><button><slot></slot></button>
         </template>Inner</x-button>
         <script>for (const el of document.querySelectorAll("#app, #app *, circle"))
-          el.addEventListener("click", (event) => log.push(event.currentTarget.localName))</script>"""
+          el.addEventListener("click", () => log.push(el.localName))</script>"""
     )
     snapshot = await page.snapshot(hints=True)
 
@@ -58,7 +58,7 @@ async def test_hints_say_what_role_and_name_leave_out(show, other_site):
         f"""<a href="/a?b=1">Here</a><a href="//ann:pw@{other_site.url()[7:]}">Away</a>
         <input type=email aria-label=Mail><input type=date aria-label=Day>
         <table role=grid aria-rowcount=1000><tr><th aria-sort=descending>Price</table>
-        <div style="height:30px;overflow:auto"><p style="height:90px">Long <b title='"&gt;'>text</div>"""
+        <div style="height:30px;overflow:auto"><p style="height:90px">Long</div>"""
     )
     snapshot = await page.snapshot(hints=True)
 
@@ -120,7 +120,7 @@ async def test_closed_shadow_roots_are_reached_and_stay_closed_to_the_page(show)
     page = await show(
         f"""{"<div>" * 120}<p id=host>Slotted</p><p id=late></p><script>
         const fill = (el, html) => (el.attachShadow({{mode: "closed"}}).innerHTML = html);
-        fill(host, "<label>Code <input></label><button onclick='log.push(1)'><slot></slot></button>")
+        fill(host, "<label>Code <input></label><button onclick=log.push(1)><slot></slot></button>")
         </script>"""
     )
     await page.get_by_label("Code").fill("42")

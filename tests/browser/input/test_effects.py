@@ -67,6 +67,18 @@ async def test_a_choice_that_the_page_undoes_is_an_error(show):
         await page.select("div", "Deaf")
 
 
+async def test_a_click_outlasts_a_hover_style_that_swaps_the_picture(show, site):
+    picture = '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"/>'
+    site.add("/icon.svg", picture, content_type="image/svg+xml")
+    page = await show(
+        """<style>i { content: url(/icon.svg?1) } i:hover { content: url(/icon.svg?2) }</style>
+        <p><i onclick="self.clicks = (self.clicks ?? 0) + 1"></i>"""
+    )
+    await page.click("i")
+
+    assert await page.evaluate("clicks") == 1
+
+
 async def test_xpath(show):
     page = await show("<ul><li>a <b>one</b><li id=x>b <b>two</b></ul>")
 
@@ -94,7 +106,7 @@ async def test_a_folder_is_uploaded_and_a_drop_must_be_taken(browser, site, tmp_
             "/",
             """<input type=file webkitdirectory id=folder><p id=zone>Zone</p><p id=wall>Wall<script>
             document.ondragover = document.ondrop = (event) => event.preventDefault();
-            zone.ondrop = (event) => (event.preventDefault(), self.got = event.dataTransfer.files[0])
+            zone.ondrop = (e) => (e.preventDefault(), self.got = e.dataTransfer.files[0])
             </script>""",
         )
     )
