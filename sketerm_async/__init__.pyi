@@ -1,3 +1,6 @@
+from ._browser.assertions.expect import LocatorAssertions as LocatorAssertions
+from ._browser.assertions.expect import PageAssertions as PageAssertions
+from ._browser.assertions.expect import expect as expect
 from ._browser.base.action_result import ActionResult as ActionResult
 from ._browser.base.action_result import Box as Box
 from ._browser.base.action_result import CollectedRows as CollectedRows
@@ -24,6 +27,16 @@ from ._browser.content.screenshots import Screenshot as Screenshot
 from ._browser.content.snapshot import Snapshot as Snapshot
 from ._browser.content.snapshots import SnapshotDetail as SnapshotDetail
 from ._browser.context import Context as Context
+from ._browser.hooks.clock import Clock as Clock
+from ._browser.hooks.clock import Moment as Moment
+from ._browser.hooks.events import EventStream as EventStream
+from ._browser.hooks.events import PageEvent as PageEvent
+from ._browser.hooks.http import HttpClient as HttpClient
+from ._browser.hooks.http import HttpResponse as HttpResponse
+from ._browser.hooks.http import RequestOptions as RequestOptions
+from ._browser.hooks.interception import InterceptedRequest as InterceptedRequest
+from ._browser.hooks.interception import RequestHandler as RequestHandler
+from ._browser.hooks.url_patterns import UrlMatch as UrlMatch
 from ._browser.input.actions import Target as Target
 from ._browser.input.devices import Keyboard as Keyboard
 from ._browser.input.devices import Mouse as Mouse
@@ -83,6 +96,7 @@ from ._pool.fetch_options import Render as Render
 from ._pool.options import PoolOptions as PoolOptions
 from ._pool.pool import Pool as Pool
 from ._pool.pool import open_pool as open_pool
+from ._pool.pool import start_pool as start_pool
 from ._pool.result import FetchOutcome as FetchOutcome
 from ._pool.result import FetchResult as FetchResult
 from ._pool.result import PoolStatistics as PoolStatistics
@@ -94,6 +108,7 @@ from ._rpc.session import ServerCommand as ServerCommand
 from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session
+from ._wire.arguments.hooks import EventKind as EventKind
 from ._wire.capabilities import Backend as Backend
 from ._wire.capabilities import Capabilities as Capabilities
 from ._wire.errors import AmbiguousMatchError as AmbiguousMatchError
@@ -154,6 +169,8 @@ from ._wire.page.navigation import Outcome as Outcome
 from ._wire.page.navigation import Receipt as Receipt
 from ._wire.page.navigation import Redirect as Redirect
 from ._wire.page.navigation import WaitUntil as WaitUntil
+from ._wire.page.surroundings import Geolocation as Geolocation
+from ._wire.page.surroundings import HttpCredentials as HttpCredentials
 from ._wire.results import ToolInfo as ToolInfo
 from ._wire.results import ToolResult as ToolResult
 from ._wire.stream.events import AudioPacket as AudioPacket

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.cli.running import on_asyncio, sketerm
+from tests.field.installs import node_modules
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SCRIPTS = sorted(path for path in EXAMPLES.rglob("*.py") if "__main__" in path.read_text())
@@ -20,7 +21,8 @@ def test_only_helpers_are_left_out():
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 @on_asyncio
 async def test_the_example_runs(script, tmp_path):
-    done = await sketerm(command=(sys.executable, script), cwd=tmp_path)
+    env = {"NODE_PATH": node_modules("todomvc")}
+    done = await sketerm(command=(sys.executable, script), cwd=tmp_path, env=env)
     assert done.status == 0, done.stderr
     assert done.stdout
     assert "Traceback" not in done.stderr

@@ -1,6 +1,7 @@
 """`Browser`: one server, and the books of its pages."""
 
 import contextlib
+import functools
 from collections.abc import AsyncIterator, Mapping
 from types import TracebackType
 from typing import Any, Self, Unpack
@@ -23,14 +24,16 @@ from .._wire.errors import (
 from .._wire.network.routes import Proxy, RouteExit, describe_route
 from .._wire.public import public
 from .._wire.results import ToolResult
-from .base.browser_base import BrowserBase, handle_of
-from .base.navigation import check_url
+from .base.browser_base import BrowserBase, Send, handle_of
+from .base.navigation import resolve_url
 from .base.page_base import PageBase
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .context import Context
+from .hooks.hook import Scope
 from .open_arguments import with_options
 from .page import Page
 from .profiles import Profiles
+from .trace.methods import TraceMethods
 
 
 @public
@@ -52,7 +55,7 @@ class BrowserStatistics(msgspec.Struct, frozen=True):
 
 
 @public
-class Browser(BrowserBase):
+class Browser(BrowserBase, TraceMethods):
     """A running server and its pages. Get one from `open_browser`, `start_browser` or `connect`.
 
     Any task on the same event loop may use it and close it.
@@ -178,11 +181,15 @@ class Browser(BrowserBase):
     ) -> None:
         await self._connection.aclose(report=kind is None)
 
+    @property
+    def _scope(self) -> Scope:
+        return Scope(self)
+
     async def _open(
         self, url: str | None, options: PageOptions, context: int | None = None
     ) -> Page:
         options = PAGE_OPTIONS.check(options)
-        url = url if url is None else check_url(url)
+        url = url if url is None else resolve_url(url, options.get("base_url"))
         arguments = OpenArguments(url=url, snapshot="none", context=context)
         with_options(arguments, options, self)
 
@@ -191,11 +198,16 @@ class Browser(BrowserBase):
 
         self._opening += 1
         try:
-            timeout = options.get("timeout")
-            facts = (await self._call(arguments, timeout=timeout, on_late=close_late)).facts
+            send: Send = functools.partial(
+                self._call, arguments, timeout=options.get("timeout"), on_late=close_late
+            )
+            for watcher in self._watchers:
+                send = watcher(None, arguments, False, send)
+            facts = (await send()).facts
         finally:
             self._opening -= 1
         page = self._page(handle_of(facts))
+        page._context = context
         try:
             page._adopt(facts)
             if "snapshot" not in facts and not self._dispatcher.overlaps:

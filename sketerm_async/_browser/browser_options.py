@@ -8,8 +8,9 @@ from typing import Annotated, Literal, TypedDict
 from .._rpc.session import ServerCommand
 from .._wire.durations import check_duration
 from .._wire.public import public
-from .base.option_checks import check_fps, instance_of
+from .base.option_checks import check_flags, check_fps, instance_of
 from .base.options import OptionSet, option
+from .base.saving import absolute
 
 
 @public
@@ -100,6 +101,32 @@ class BrowserOptions(TypedDict, total=False):
             "Let streams carry sound. The engine then runs a full Chromium, which is slower.",
             send=lambda on: ["--audio"] if on else [],
             flag=False,
+        ),
+    ]
+    ca_file: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "Also trust the certificates in this PEM or DER file. Your own trust store is not "
+            "touched. Linux only.",
+            send=lambda path: [f"--ca-file={absolute(path)}"],
+            engine_only=True,
+        ),
+    ]
+    ignore_https_errors: Annotated[
+        bool | None,
+        option(
+            "Accept any certificate, so that anyone on the way can read and change the pages.",
+            send=lambda on: ["--ignore-https-errors"] if on else [],
+            engine_only=True,
+        ),
+    ]
+    extra_args: Annotated[
+        Sequence[str] | None,
+        option(
+            "More flags for Chromium. One can undo a safeguard of ours.",
+            check_flags,
+            send=lambda flags: [f"--extra-arg={flag}" for flag in flags],
+            engine_only=True,
         ),
     ]
     timeout: Annotated[

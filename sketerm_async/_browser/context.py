@@ -12,17 +12,23 @@ import anyio
 import sketerm_async
 
 from .._rpc.owner import outlast_cancellation
+from .._wire.arguments.hooks import EmulateArguments, HttpArguments
 from .._wire.arguments.identity import ContextArguments, StorageArguments
 from .._wire.errors import PageClosedError, SketermError
 from .._wire.public import public
+from .._wire.results import ToolResult
+from .base.option_checks import read_scripts
 from .base.page_base import CLOSE_GRACE
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .base.storage import CookieJar
+from .hooks.hook import Scope
+from .hooks.methods import Change, HookMethods
 from .page import Page
+from .trace.methods import TraceMethods
 
 
 @public
-class Context(CookieJar):
+class Context(CookieJar, HookMethods, TraceMethods):
     """Pages that share cookies and storage with each other and with no other page.
 
     Get one from `Browser.open_context`. Nothing of it is stored on disk.
@@ -70,6 +76,29 @@ class Context(CookieJar):
         traceback: TracebackType | None,
     ) -> None:
         await (outlast_cancellation(self._begin_close(), CLOSE_GRACE) if kind else self.aclose())
+
+    @property
+    def _scope(self) -> Scope:
+        self._check_open()
+        return Scope(self._browser, None, self._number, self._defaults.get("base_url"))
+
+    async def _change(self, change: Change, later: PageOptions) -> None:
+        if added := later.get("init_scripts"):
+            earlier = read_scripts(self._defaults.get("init_scripts") or ())
+            later = {"init_scripts": [*earlier, *added]}
+        self._defaults = self._defaults | later
+        if isinstance(change, EmulateArguments) and (change.grant or change.clear_permissions):
+            # They are the identity's, and any page of it can speak for that.
+            async with self.open_page() as page:
+                await page._change(change, later)
+            return
+        for page in await self.pages():
+            with contextlib.suppress(PageClosedError):
+                await page._change(change, later)
+
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
+        async with self.open_page() as page:
+            return await page._http(arguments, timeout)
 
     async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
         self._check_open()

@@ -8,6 +8,7 @@ from .._wire.errors import InvalidArgsError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.network.policy_rules import untrusted_conflict
 from .._wire.network.routes import parse_route
+from .._wire.page.surroundings import find_device
 from .base.browser_base import BrowserBase
 from .base.navigation import load_wait
 from .base.page_options import PAGE_OPTIONS, PageOptions
@@ -20,6 +21,8 @@ _IDENTITIES = ("profile", "profile_dir", "ephemeral", "context")
 
 def with_options(arguments: A, options: PageOptions, browser: BrowserBase) -> A:
     """Fill in `arguments`. Raises if the server cannot do what an option asks."""
+    if "device" in options:
+        options = _of_device(options["device"]) | options
     for name, value in options.items():
         rule = PAGE_OPTIONS.rules[name]
         if not rule.send or value == rule.unsent:
@@ -34,6 +37,9 @@ def with_options(arguments: A, options: PageOptions, browser: BrowserBase) -> A:
         browser, options.get("wait_until"), options.get("timeout")
     )
     _check_identity(arguments)
+    if arguments.permissions or arguments.http_credentials:
+        # Both hold for a whole identity, and must not reach the browser's other pages.
+        arguments.ephemeral |= not any(getattr(arguments, name) for name in _IDENTITIES)
     if arguments.route_credentials:
         browser._require(Extension.ROUTE_CREDENTIALS, "a proxy's login")
     if policy := options.get("policy"):
@@ -41,6 +47,17 @@ def with_options(arguments: A, options: PageOptions, browser: BrowserBase) -> A:
         if policy.untrusted:
             _make_untrusted(arguments, policy, options, browser)
     return arguments
+
+
+def _of_device(name: object) -> PageOptions:
+    viewport, scale, user_agent = find_device(name)
+    return PageOptions(
+        viewport=viewport,
+        device_scale_factor=scale,
+        user_agent=user_agent,
+        is_mobile=True,
+        has_touch=True,
+    )
 
 
 def _check_identity(arguments: OpenArguments) -> None:

@@ -14,12 +14,14 @@ from .content.inspection import InspectionMethods
 from .content.reading import ReadingMethods
 from .content.screenshots import ScreenshotMethods
 from .content.snapshots import SnapshotMethods
+from .hooks.methods import PageHookMethods
 from .input.devices import DeviceMethods
 from .input.popups_dialogs import PopupAndDialogMethods
 from .network.capture import CaptureMethods
 from .network.downloads import DownloadMethods
 from .network.logs import LogMethods
 from .network.policy import PolicyMethods
+from .trace.methods import TraceMethods
 from .viewer.methods import ViewerMethods
 
 
@@ -37,6 +39,8 @@ class Page(
     DownloadMethods,
     ExportMethods,
     ViewerMethods,
+    PageHookMethods,
+    TraceMethods,
     PolicyMethods,
     CaptureMethods,
     ScriptMethods,

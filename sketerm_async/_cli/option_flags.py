@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
+from urllib.parse import unquote, urlsplit
 
 import click
 
@@ -12,6 +13,7 @@ from .._browser.base.options import Rule
 from .._browser.base.page_options import PAGE_OPTIONS
 from .._browser.browser_options import BROWSER_OPTIONS
 from .._pool.fetch_options import FETCH_OPTIONS
+from .._wire.page.surroundings import Geolocation, HttpCredentials
 
 Command = Callable[..., None]
 
@@ -25,15 +27,30 @@ class _Headers(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no t
     envvar_list_splitter = "\n"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            text = Path(value[1:]).read_text("utf-8-sig") if value.startswith("@") else value
-        except (OSError, UnicodeError) as error:
-            self.fail(f"cannot read {value[1:]}: {error}", param, ctx)
+        text = _text_or_file(value)
         lines = [line.partition(":") for line in text.splitlines() if line.strip()]
         if not all(colon for _, colon, _ in lines):
             # Not quoted: it may be a token.
             self.fail("a header is written as 'Name: value'", param, ctx)
         return {name.strip(): content.strip() for name, _, content in lines}
+
+
+class _Login(click.ParamType):  # type: ignore[type-arg]
+    name = "login"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        url = urlsplit(_text_or_file(value).strip())
+        if url.scheme not in ("http", "https") or url.password is None:
+            self.fail("a login is written as https://USER:PASSWORD@HOST", param, ctx)
+        origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+        return HttpCredentials(unquote(url.username or ""), unquote(url.password), origin)
+
+
+def _text_or_file(value: str) -> str:
+    try:
+        return Path(value[1:]).read_text("utf-8-sig") if value.startswith("@") else value
+    except (OSError, UnicodeError) as error:
+        raise click.BadParameter(f"cannot read {value[1:]}: {error}") from None
 
 
 def with_option_flags(
@@ -86,6 +103,18 @@ def _flag(name: str, rule: Rule) -> Callable[[Command], Command]:
             show_envvar=True,
             metavar="'NAME: VALUE'|@FILE",
             help=f"{text} Repeatable. Put a secret one in a file or the environment.",
+        )
+    if kinds[0] is Geolocation:
+        return click.option(flag, name, type=(float, float), metavar="LAT LON", help=text)
+    if kinds[0] is HttpCredentials:
+        return click.option(
+            flag,
+            name,
+            type=_Login(),
+            envvar=f"SKETERM_{name.upper()}",
+            show_envvar=True,
+            metavar="@FILE",
+            help=f"{text} The file or the variable holds https://USER:PASSWORD@HOST.",
         )
     if get_origin(kinds[0]) is Sequence:
         (item,) = get_args(kinds[0])

@@ -120,10 +120,11 @@ viewport = click.option(
 def wait_until(default: str = "load") -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "--wait-until",
-        type=click.Choice(["settled", "load", "domcontentloaded", "networkidle", "commit"]),
+        type=click.Choice(
+            ["settled", "load", "domcontentloaded", "network_idle", "networkidle", "commit"]
+        ),
         default=default,
         show_default=True,
-        callback=lambda ctx, param, value: "network_idle" if value == "networkidle" else value,
         help="When a page counts as loaded.",
     )
 

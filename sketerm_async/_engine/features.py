@@ -9,6 +9,11 @@ from .core.tab import Feature
 from .core.tabs import tabs_of
 from .downloads.transfers import Downloads
 from .engine import Engine
+from .hooks.hooks import Family
+from .hooks.recording import Recording
+from .hooks.routing import Routing
+from .hooks.scripts import InitScripts
+from .hooks.surroundings import Surroundings
 from .input.aftermath import Openings
 from .input.devices import ToolDevices
 from .input.dialogs import Dialogs
@@ -56,6 +61,12 @@ FEATURES: tuple[type[Feature], ...] = (
     PagedText,
     Popups,
     Streaming,
+    InitScripts,
+    Surroundings,
+    Routing,
+    Recording,
+    # Last, so that a hook hears of an event after the features that it asks about it.
+    Family,
 )
 
 # The modules that have a `@tool`.
@@ -68,6 +79,14 @@ TOOL_MODULES = (
     ".content.screenshots",
     ".content.visits",
     ".downloads.tools",
+    ".hooks.events",
+    ".hooks.functions",
+    ".hooks.hooks",
+    ".hooks.http",
+    ".hooks.peek",
+    ".hooks.routing",
+    ".hooks.scripts",
+    ".hooks.surroundings",
     ".identity.contexts",
     ".identity.profiles",
     ".identity.storage",

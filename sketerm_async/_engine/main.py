@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from .._wire.errors import UnavailableError
+from .._wire.errors import SketermError
 from .chromium import open_files
 from .chromium.process import Chromium
 from .chromium.settings import Settings
@@ -47,6 +47,9 @@ def _parser() -> _Parser:
     add("--sandbox", action=argparse.BooleanOptionalAction, help="default: on, except as root")
     add("--web-max-fps", type=int, default=60, help="the frame rate cap of streams")
     add("--audio", action="store_true", help="let streams carry sound; needs a full Chromium")
+    add("--ca-file", type=Path, help="also trust the certificates in this file")
+    add("--ignore-https-errors", action="store_true", help="accept any certificate")
+    add("--extra-arg", action="append", default=[], help="a flag for Chromium, after an =")
     add("--prelaunch", action="store_true", help="start Chromium before the first page is opened")
     return parser
 
@@ -80,6 +83,9 @@ def main(argv: Sequence[str]) -> int:
         structured=options.structured,
         max_fps=options.web_max_fps,
         audio=options.audio,
+        ca_file=options.ca_file,
+        ignore_https_errors=options.ignore_https_errors,
+        extra_args=tuple(options.extra_arg),
     )
     _adopt_orphans()
     open_files.raise_limit()
@@ -103,7 +109,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     spare = None
     if prelaunch:
         # The first page tries again, and so gets to hear of the cause.
-        with contextlib.suppress(UnavailableError):
+        with contextlib.suppress(SketermError):
             spare = Chromium(settings)
     # Importing the tools takes about as long as Chromium's start, so the two run side by side.
     from .engine import Engine

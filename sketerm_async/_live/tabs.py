@@ -59,7 +59,7 @@ class Tabs:
         """Raise `BrowserExitedError` if that, and not a person, is what took the last tab."""
         if self._last_closed:
             with contextlib.suppress(PageClosedError):
-                await self._last_closed.refresh()
+                await self._last_closed.refresh_facts()
 
     def _open(self) -> dict[Page, int]:
         for page in [page for page in self._indexes if page.is_closed]:

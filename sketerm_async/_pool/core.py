@@ -12,6 +12,7 @@ from typing import TypeVar
 import anyio
 import msgspec
 
+from .._browser.base.navigation import resolve_url
 from .._browser.base.page_base import CLOSE_GRACE
 from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
 from .._browser.open_arguments import with_options
@@ -26,7 +27,7 @@ from .fetching import failure_of
 from .files import File, fetch_file, file_of
 from .member import BROWSER_LOST, Totals
 from .members import Members
-from .options import PoolSettings, check_seconds
+from .options import PoolSettings, check_for_shared_tabs, check_seconds
 from .rendering import fetch_in_tab
 from .request import FetchRequest
 from .result import FetchResult, PoolStatistics
@@ -80,6 +81,9 @@ class PoolCore:
     async def fetch(self, request: FetchRequest, queue_timeout: float | None = None) -> FetchResult:
         """As `Pool.fetch`. Also raises `PostponedError`."""
         request = request._replace(options=self._options(request.options))
+        check_for_shared_tabs(request.options)
+        if base_url := request.options.get("base_url"):
+            request = request._replace(url=resolve_url(request.url, base_url))
         with await self.reserve(queue_timeout):
             self._totals.fetches += 1
             try:

@@ -16,7 +16,6 @@ import msgspec
 
 from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
-from .._browser.launch import open_browser
 from .._browser.page import Page
 from .._rpc.session import DEFAULT_TIMEOUT
 from .._wire.arguments.tabs import PingArguments, TabsArguments
@@ -73,7 +72,7 @@ class Member:
             with self._scope:
                 if self._previous_ended:
                     await self._previous_ended.wait()
-                async with open_browser(**self._settings.browser) as self.browser:
+                async with self._settings.open_browser() as self.browser:
                     self.browser._connection.on_failure.append(lambda _: self._lose())
                     self._ready.set()
                     await self._maintain(self.browser)

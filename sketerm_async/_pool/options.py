@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any
 
 import msgspec
 
+import sketerm_async
+
+from .._browser.base.option_checks import to_credentials
 from .._browser.base.options import check_names
 from .._browser.base.page_options import PageOptions
 from .._browser.browser_options import BROWSER_OPTIONS, BrowserOptions
+from .._browser.launch import open_browser
+from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
@@ -38,6 +44,8 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
             own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.
         silence_timeout: Replace a browser that answers nothing for this many seconds, 20 by
             default.
+        connect: Gives each browser, as a block, in place of `open_browser`. For tests, that is
+            `ScriptedSketerm.connect`. Of the browser options it gets only `timeout`.
     """
 
     concurrency: int | None
@@ -47,6 +55,7 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
     recycle_pages: int | None
     recycle_memory: int | None
     silence_timeout: float | None
+    connect: Callable[..., AbstractAsyncContextManager[sketerm_async.Browser]] | None
 
 
 class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -61,6 +70,7 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     recycle_pages: int = 5000
     recycle_memory: int | None = None
     silence_timeout: float = 20.0
+    connect: Callable[..., AbstractAsyncContextManager[sketerm_async.Browser]] | None = None
 
     @property
     def page(self) -> PageOptions:
@@ -75,6 +85,11 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
         if self.recycle_memory is not None:
             return self.recycle_memory
         return _MEMORY_FOR_A_BROWSER + _MEMORY_FOR_A_TAB * -(-self.concurrency // self.browsers)
+
+    def open_browser(self) -> AbstractAsyncContextManager[sketerm_async.Browser]:
+        if self.connect is None:
+            return open_browser(**self.browser)
+        return self.connect(**given(timeout=self.browser.get("timeout")))
 
     def __repr__(self) -> str:
         # Headers and routes hold passwords.
@@ -100,11 +115,22 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
     )
     check_seconds(queue_timeout=settings.queue_timeout)
     check_duration("silence_timeout", settings.silence_timeout)
+    check_for_shared_tabs(settings.page)
+    if settings.connect and (unused := browser.keys() - fetch.keys()):
+        raise InvalidArgsError(f"{min(unused)}= has no effect with connect=")
     if settings.browsers > settings.concurrency:
         raise InvalidArgsError("browsers cannot be more than concurrency")
     if settings.browsers > 1 and settings.has_profile:
         raise InvalidArgsError("a profile can be open in one browser only: leave browsers at 1")
     return settings
+
+
+def check_for_shared_tabs(options: PageOptions) -> None:
+    """Refuse what makes sense only for a page that the caller opens and closes."""
+    if "record_har" in options:
+        raise InvalidArgsError("record_har= is for one page: give it to `lease`, or to a context")
+    if (login := options.get("http_credentials")) and to_credentials(login).origin is None:
+        raise InvalidArgsError("a pool goes to many origins, so http_credentials must name its own")
 
 
 def check_count(least: int, **values: object) -> None:

@@ -78,6 +78,15 @@ def core_of(pool: Pool) -> PoolCore:
     return pool._core
 
 
+async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
+    """Start a pool that any task may `aclose`. If this raises or is cancelled, nothing is left."""
+    async with contextlib.AsyncExitStack() as undo:
+        pool = await undo.enter_async_context(Pool(pool_settings(options)))
+        await core_of(pool).start()
+        undo.pop_all()
+    return pool
+
+
 @contextlib.asynccontextmanager
 async def open_pool(**options: Unpack[PoolOptions]) -> AsyncIterator[Pool]:
     """A pool for the length of the block. See `PoolOptions`.
@@ -85,6 +94,5 @@ async def open_pool(**options: Unpack[PoolOptions]) -> AsyncIterator[Pool]:
     However the block ends, every browser ends with it. The block may be entered in one task and
     left in another.
     """
-    async with Pool(pool_settings(options)) as pool:
-        await core_of(pool).start()
+    async with await start_pool(**options) as pool:
         yield pool

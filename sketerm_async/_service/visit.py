@@ -100,7 +100,7 @@ class Visitor:
             raise
 
     async def _check_now(self) -> None:
-        await self._page.refresh()
+        await self._page.refresh_facts()
         self._check_shown()
 
     def _check_shown(self) -> None:

@@ -27,6 +27,7 @@ class Extension(StrEnum):
     DIALOGS = "dialogs"
     DOWNLOADS = "downloads"
     EGRESS_GATE = "egress_gate"
+    HOOKS = "hooks"
     HINTS = "hints"
     LOCATORS = "locators"
     NAVIGATION_FACTS = "navigation_facts"
@@ -49,7 +50,9 @@ class Extension(StrEnum):
 
 
 # An extension, or one of the keys of Sketerm's own report that the client acts on.
-Capability = Extension | Literal["web_capture", "web_max_fps", "web_stream", "web_untrusted"]
+Capability = (
+    Extension | Literal["web_capture", "web_locators", "web_max_fps", "web_stream", "web_untrusted"]
+)
 
 
 @public

@@ -199,7 +199,7 @@ class PageTools(ToolsBase):
         await self._tabs.adopt_popups()
         lines = []
         for each in sorted(self._tabs.all(), key=lambda each: each.number):
-            await each.page.refresh()
+            await each.page.refresh_facts()
             lines.append(f"tab {each.number}: {self._whereabouts(each.page)}")
         return self._answers.write(f"Open tabs: {len(lines)}.", "\n".join(lines))
 

@@ -78,6 +78,7 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
             raise InvalidArgsError("a script can read a secret: give secrets or allow_scripts")
         self._policy = options["policy"] = options.get("policy") or NetworkPolicy.public_web()
         self._vault = Vault(secrets or {})
+        browser._secrets |= {secret._value for secret in self._vault.secrets.values()}
         self._allow_scripts = allow_scripts
         self._room = max_chars - OVERHEAD
         self._action_chars = max(max_chars // 2, MIN_CHARS)

@@ -1,4 +1,4 @@
-"""What the scripted server says it can do: a headless Sketerm that also knows `public_web()`."""
+"""What the scripted server says it can do: a headless Sketerm with `public_web()` and locators."""
 
 from typing import Any
 
@@ -23,6 +23,8 @@ _FLAGS = (
     "web_eval_timeout_exact",
     "web_stream",
     "web_max_fps",
+    # Not Sketerm's: see `_tools/locators.py`.
+    "web_locators",
 )
 
 

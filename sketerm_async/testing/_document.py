@@ -194,17 +194,18 @@ class Document:
             parent=parent.id,
         )
 
-    def name_of(self, element: Element, role: str) -> str:
+    def label_of(self, element: Element) -> str:
+        ids = element.get("aria-labelledby", "").split()
         labels = [
-            *(
-                self.root.get_element_by_id(i, None)
-                for i in element.get("aria-labelledby", "").split()
-            ),
+            *(self.root.get_element_by_id(each, None) for each in ids),
             *(label for label in self.root.iter("label") if self._control_of(label) is element),
         ]
+        named = " ".join(text_of(label) for label in labels if label is not None)
+        return str(element.get("aria-label", "").strip() or named)
+
+    def name_of(self, element: Element, role: str) -> str:
         candidates = (
-            element.get("aria-label"),
-            " ".join(text_of(label) for label in labels if label is not None),
+            self.label_of(element),
             element.get("alt"),
             element.get("value") if element.tag == "input" and role == "button" else None,
             element.get("placeholder"),

@@ -262,12 +262,13 @@ class ScriptedSketerm:
                 "serverInfo": {"name": "sketerm", "version": "scripted"},
             }
         if call.tool == "tools/list":
-            return {"tools": [{"name": name, **TOOLS[name]} for name in HANDLERS]}
+            return {"tools": [{"name": name, **TOOLS[name]} for name in HANDLERS if name in TOOLS]}
         if call.tool == "ping":
             return {}
         if call.tool not in HANDLERS:
             raise UnknownToolError(f"the scripted server has no {call.tool}: script its answer")
-        arguments = with_defaults(TOOLS[call.tool]["inputSchema"], call.arguments)
+        schema = TOOLS[call.tool]["inputSchema"] if call.tool in TOOLS else {"properties": {}}
+        arguments = with_defaults(schema, call.arguments)
         return dict(await produce(HANDLERS[call.tool], self._world, arguments))
 
 

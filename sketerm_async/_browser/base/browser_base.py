@@ -1,6 +1,6 @@
 """What every page needs of its browser: the server's capabilities, and calls to it."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -15,12 +15,19 @@ from ..._wire.errors import ProtocolMismatchError, UnavailableError
 from ..._wire.results import ToolResult
 from .dispatch import Dispatcher, OnLate
 
+Send = Callable[[], Awaitable[ToolResult]]
+# A trace. It gets a call's page, if any, its arguments and whether it is ordered, and wraps it.
+Watcher = Callable[[Any, Arguments, bool, Send], Send]
+
 
 class BrowserBase:
     def __init__(
         self, session: Session, report: Capabilities, *, close_timeout: float, plain_wire: bool
     ) -> None:
         self._timeout = session._timeout
+        self._watchers: list[Watcher] = []
+        # What agent tools were given, which no trace may show.
+        self._secrets: set[str] = set()
         self._connection = session._connection
         self._close_timeout = close_timeout
         self._plain_wire = plain_wire

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, get_args
 
@@ -10,7 +11,7 @@ from ..._wire.arguments.tree import WaitArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import given, parse
 from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
-from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil
+from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil, one_spelling
 from ..._wire.page.settling import SETTLE_SECONDS, STILL_REQUESTING
 from ..._wire.page.waits import WaitSpec
 from .browser_base import BrowserBase
@@ -47,7 +48,7 @@ class NavigationMethods(PageBase):
 
         Cancelling stops the load on the engine. On a Sketerm the load goes on.
         """
-        return await self._navigate(NavigateArguments(url=check_url(url)), wait_until, timeout)
+        return await self._navigate(NavigateArguments(url=self._resolve(url)), wait_until, timeout)
 
     async def reload(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
@@ -72,7 +73,13 @@ class NavigationMethods(PageBase):
         await self._call(NavigateArguments(action="stop"))
 
     async def refresh(self) -> None:
-        """Bring `url`, `title` and `navigation` up to date, without reloading or running script."""
+        """The old name of `refresh_facts`. It warns, since it does not `reload`."""
+        advice = "refresh() does not reload: use reload(), or refresh_facts() for what it does"
+        warnings.warn(advice, DeprecationWarning, stacklevel=2)
+        await self.refresh_facts()
+
+    async def refresh_facts(self) -> None:
+        """Bring `url`, `title` and `navigation` up to date. It runs no script."""
         if self._has(Extension.TAB_INFO):
             await self._call(TabInfoArguments(), ordered=False)
             return
@@ -87,6 +94,9 @@ class NavigationMethods(PageBase):
         """Make this the visible tab of its window. Engine only."""
         self._require(Extension.TAB_INFO, "raising a tab")
         await self._call(TabInfoArguments(bring_to_front=True), ordered=False)
+
+    def _resolve(self, url: str) -> str:
+        return resolve_url(url, self._options.get("base_url"))
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         await super()._opened(options, facts)
@@ -135,6 +145,17 @@ class NavigationMethods(PageBase):
         return self.navigation
 
 
+def resolve_url(url: str, base_url: str | None) -> str:
+    if base_url is None:
+        return check_url(url)
+    from ada_url import join_url
+
+    try:
+        return join_url(base_url, url)
+    except (ValueError, TypeError, AttributeError):
+        return check_url(url)
+
+
 def check_url(url: str) -> str:
     if not isinstance(url, str) or not url.strip():
         raise InvalidArgsError(f"the URL must be a string that is not empty, not {url!r}")
@@ -145,6 +166,7 @@ def load_wait(
     browser: BrowserBase, stage: WaitUntil | None, timeout: float | None
 ) -> tuple[WaitUntil, WaitSpec | None]:
     """The `wait_until` and `wait` arguments by which this server waits for `stage`."""
+    stage = one_spelling(stage)
     if stage not in (None, *get_args(WaitUntil)):
         choices = ", ".join(get_args(WaitUntil))
         raise InvalidArgsError(f"wait_until must be one of {choices}, not {stage!r}")

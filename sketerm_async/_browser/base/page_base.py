@@ -5,6 +5,7 @@ Only telling the server is left to a background task, which no caller's cancella
 """
 
 import contextlib
+import functools
 from collections.abc import Callable, Mapping
 from types import TracebackType
 from typing import Any, Self
@@ -31,6 +32,7 @@ from ..._wire.errors import (
 )
 from ..._wire.public import public
 from ..._wire.results import ToolResult
+from .browser_base import Send
 from .dispatch import OnLate, new_turn
 from .page_options import PAGE_OPTIONS, PageOptions
 
@@ -59,6 +61,10 @@ class PageBase:
         self._title = ""
         self._loading = False
         self._turn = new_turn()
+        # What it was opened with, by whom, and in which context. A popup has its opener's.
+        self._options: PageOptions = {}
+        self._opener: PageBase | None = None
+        self._context: int | None = None
         self._scopes: set[anyio.CancelScope] = set()
         self._failure: Exception | None = None
         # Each is called once, with the cause, when the page ends in any way.
@@ -127,6 +133,7 @@ class PageBase:
 
     async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
         """Check what `web_open` answered. If this raises, the page is closed. Call `super()`."""
+        self._options = options
         for name, wanted in options.items():
             if PAGE_OPTIONS.rules[name].echoed and facts.get(name) != wanted:
                 raise ProtocolMismatchError(f"the server did not confirm {name}={wanted!r}")
@@ -136,6 +143,9 @@ class PageBase:
         self._url = facts.get("url", self._url)
         self._title = facts.get("title", self._title)
         self._loading = facts.get("loading", self._loading)
+
+    def _opened_by(self, opener: "PageBase") -> None:
+        self._opener, self._options, self._context = opener, opener._options, opener._context
 
     def _has(self, capability: Capability) -> bool:
         return self._browser._has(capability)
@@ -161,6 +171,14 @@ class PageBase:
         on_late: OnLate | None = None,
     ) -> ToolResult:
         """Call a tool on this page. With `ordered=False` it skips the queue where it can."""
+        send: Send = functools.partial(self._send, arguments, timeout, ordered, on_late)
+        for watcher in self._browser._watchers:
+            send = watcher(self, arguments, ordered, send)
+        return await send()
+
+    async def _send(
+        self, arguments: Arguments, timeout: float | None, ordered: bool, on_late: OnLate | None
+    ) -> ToolResult:
         self._check_open()
         dispatcher = self._browser._dispatcher
         tool, wire = arguments.tool, arguments.to_wire()

@@ -8,20 +8,25 @@ from typing import Annotated, Any, Literal, TypedDict
 from ..._wire.capabilities import Extension
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.network.blocking import check_skipped_types, check_url_patterns
+from ..._wire.network.blocking import check_skipped_types, check_url_patterns, string_tuple
 from ..._wire.network.capture import CaptureFilter, filter_request
 from ..._wire.network.policy import NetworkPolicy, policy_request
 from ..._wire.network.routes import Credentials, Proxy, describe_route
 from ..._wire.page.navigation import WaitUntil
 from ..._wire.page.profile_names import check_profile_name
+from ..._wire.page.surroundings import Geolocation, HttpCredentials, find_device
 from ..._wire.public import public
 from .option_checks import (
+    check_base_url,
     check_fps,
     check_headers,
     check_paths,
     check_scale,
     check_viewport,
     instance_of,
+    read_scripts,
+    to_credentials,
+    to_geolocation,
 )
 from .options import OptionSet, option
 from .saving import absolute
@@ -234,6 +239,100 @@ class PageOptions(TypedDict, total=False):
             check_paths,
             send=_filter_lists,
             needs=Extension.BLOCKING,
+        ),
+    ]
+    base_url: Annotated[
+        str | None,
+        option(
+            "What relative addresses start from, in loads, requests, patterns and `expect`.",
+            check_base_url,
+            send=False,
+            flag=False,
+        ),
+    ]
+    init_scripts: Annotated[
+        Sequence[str | os.PathLike[str]] | None,
+        option(
+            "Scripts that run first in each document and worker. Each is JavaScript, or a `Path`.",
+            instance_of((Sequence, os.PathLike), "a list of scripts"),
+            send=lambda scripts: {"init_scripts": read_scripts(scripts)},
+            needs=Extension.HOOKS,
+        ),
+    ]
+    device: Annotated[
+        str | None,
+        option(
+            "A phone or tablet to pose as, such as `phone`, `iPhone 15` or `Pixel 7 landscape`. It "
+            "sets the viewport, scale, user agent, `is_mobile` and `has_touch`, unless given.",
+            lambda _, name: find_device(name),
+            send=False,
+        ),
+    ]
+    is_mobile: Annotated[
+        bool | None,
+        option(
+            "Lay the page out as a phone does, by its viewport tag.",
+            unsent=False,
+            needs=Extension.HOOKS,
+        ),
+    ]
+    has_touch: Annotated[
+        bool | None,
+        option("Give the page a touch screen, for `tap`.", unsent=False, needs=Extension.HOOKS),
+    ]
+    offline: Annotated[
+        bool | None,
+        option("Start with no network.", unsent=False, needs=Extension.HOOKS, flag=False),
+    ]
+    geolocation: Annotated[
+        Geolocation | tuple[float, float] | Mapping[str, float] | None,
+        option(
+            "Where the page is told that it is. It also needs the permission `geolocation`.",
+            lambda _, place: to_geolocation(place),
+            send=lambda place: {"geolocation": to_geolocation(place)},
+            needs=Extension.HOOKS,
+        ),
+    ]
+    permissions: Annotated[
+        Sequence[str] | None,
+        option(
+            "What to grant, such as `geolocation` or `notifications`. A page that has no "
+            "identity of its own gets an ephemeral one.",
+            string_tuple,
+            send=lambda names: {"permissions": tuple(names)},
+            needs=Extension.HOOKS,
+        ),
+    ]
+    http_credentials: Annotated[
+        HttpCredentials | tuple[str, str] | Mapping[str, str] | None,
+        option(
+            "A login for one origin's HTTP sign-in. A page that has no identity of its own gets "
+            "an ephemeral one, since Chromium remembers the login.",
+            lambda _, login: to_credentials(login),
+            send=lambda login: {"http_credentials": to_credentials(login)},
+            needs=Extension.HOOKS,
+        ),
+    ]
+    record_har: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "Write the traffic to this HAR file as the page closes. A context's pages share one.",
+            send=lambda path: {"record_har": str(absolute(path))},
+            needs=Extension.HOOKS,
+        ),
+    ]
+    record_har_credentials: Annotated[
+        bool | None,
+        option(
+            "Keep cookies, tokens and passwords in that file.", unsent=False, needs=Extension.HOOKS
+        ),
+    ]
+    replay_har: Annotated[
+        str | os.PathLike[str] | None,
+        option(
+            "Answer from this HAR file, or zip of one, with no network. What it lacks fails.",
+            send=lambda path: {"replay_har": str(absolute(path))},
+            needs=Extension.HOOKS,
         ),
     ]
 

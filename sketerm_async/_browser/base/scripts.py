@@ -3,8 +3,9 @@
 import contextlib
 import secrets
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar, overload
 
+import anyio
 import msgspec
 
 from ..._wire.arguments.tree import EvalArguments
@@ -27,13 +28,44 @@ from ..._wire.page.evaluation import (
     sources_without_eval,
 )
 from .page_base import PageBase
+from .structuring import structure
+
+T = TypeVar("T")
+
+_POLL = 0.03
+_SET_CONTENT = """(html) => new Promise((resolve) => {
+  document.open();
+  addEventListener("load", () => resolve(), { once: true });
+  document.write(html);
+  document.close();
+})"""
 
 
 class ScriptMethods(PageBase):
     """Scripts."""
 
+    @overload
+    async def evaluate(
+        self,
+        code: str,
+        *args: object,
+        into: type[T],
+        isolated: bool = False,
+        timeout: float | None = None,
+    ) -> T: ...
+
+    @overload
     async def evaluate(
         self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
+    ) -> Any: ...
+
+    async def evaluate(
+        self,
+        code: str,
+        *args: object,
+        into: Any = None,
+        isolated: bool = False,
+        timeout: float | None = None,
     ) -> Any:
         """Run JavaScript in the page and return its whole value. A promise is awaited.
 
@@ -49,9 +81,14 @@ class ScriptMethods(PageBase):
         function's body: declarations do not last, and the value is None unless the last statement
         is an expression.
 
-        Raises `FailedError` if the script throws. At `timeout` the engine stops a script that
-        never yields. Cancelling leaves it running.
+        `into` builds your own type, such as a dataclass or a list of them, and coerces nothing.
+
+        Raises `FailedError` if the script throws, or its value does not fit `into`. At `timeout`
+        the engine stops a script that never yields. Cancelling leaves it running.
         """
+        if into is not None:
+            value = await self.evaluate(code, *args, isolated=isolated, timeout=timeout)
+            return structure(value, into)
         check_script(code, args)
         if isolated:
             self._require(Extension.WHOLE_VALUES, "an isolated script")
@@ -61,6 +98,32 @@ class ScriptMethods(PageBase):
         facts = (await self._call(arguments, timeout=timeout)).facts
         value = facts["value"]["value"]
         return revive(value) if facts["marked"] else value
+
+    async def wait_for_function(
+        self, code: str, *args: object, timeout: float | None = None
+    ) -> Any:
+        """Run `code` as `evaluate` does, again and again, until its value is true. Returns that.
+
+        The wait carries on across navigations, and other calls go ahead between two tries.
+        """
+        seconds = self._seconds(timeout)
+        deadline = anyio.current_time() + seconds
+        while (left := deadline - anyio.current_time()) > 0:
+            try:
+                value = await self.evaluate(code, *args, timeout=max(left, _POLL))
+            except FailedError as error:
+                if "navigation" not in error.message or "page threw" in error.message:
+                    raise
+            else:
+                # As in JavaScript, an empty list or object is true.
+                if value == value and (value or isinstance(value, list | dict)):
+                    return value
+            await anyio.sleep(_POLL)
+        raise SketermTimeoutError(f"the script's value did not become true in {seconds:g} s")
+
+    async def set_content(self, html: str, *, timeout: float | None = None) -> None:
+        """Replace the document with `html`, and wait for its load. The address stays."""
+        await self.evaluate(_SET_CONTENT, html, timeout=timeout)
 
     async def _evaluate_in_parts(self, code: str, args: tuple[object, ...], timeout: float) -> Any:
         key = f"__sketerm_{secrets.token_hex(8)}"

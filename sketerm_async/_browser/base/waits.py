@@ -8,9 +8,10 @@ from ..._wire.arguments.tree import UntilArguments, WaitArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, SketermTimeoutError
+from ..._wire.page.navigation import one_spelling
 from .navigation import NavigationMethods
 
-PageState = Literal["domcontentloaded", "load", "network_idle", "idle"]
+PageState = Literal["domcontentloaded", "load", "network_idle", "networkidle", "idle"]
 
 _URL_POLL = 0.15
 
@@ -45,7 +46,9 @@ class WaitMethods(NavigationMethods):
         Raises:
             SketermTimeoutError: It says what was missing or still busy. The page stays usable.
         """
-        conditions = given(selector=selector, text=text, title=title, url=url, state=state)
+        conditions = given(
+            selector=selector, text=text, title=title, url=url, state=one_spelling(state)
+        )
         if len(conditions) != 1:
             raise InvalidArgsError("give exactly one of selector, text, title, url and state")
         ((kind, arg),) = conditions.items()
@@ -78,7 +81,7 @@ class WaitMethods(NavigationMethods):
     async def _poll_url(self, part: str, seconds: float) -> None:
         deadline = anyio.current_time() + seconds
         while True:
-            await self.refresh()
+            await self.refresh_facts()
             if part in self._url:
                 return
             if (left := deadline - anyio.current_time()) <= 0:

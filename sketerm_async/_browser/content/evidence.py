@@ -19,13 +19,13 @@ from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..base.page_base import PageBase
 from ..base.saving import PathLike, absolute, save
-from ..network.logs import NetworkLog, NetworkRequest
+from ..network.logs import ConsoleLog, NetworkLog, NetworkRequest
 from ..network.page_policy import PolicyStatus
 from .screenshots import Screenshot
 from .snapshot import Snapshot
 
 T = TypeVar("T")
-EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy"]
+EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy", "console"]
 
 FORMAT_VERSION = 1
 _REQUESTS = 50
@@ -46,6 +46,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
     article: Article | None = None
     network: NetworkLog | None = None
     policy: PolicyStatus | None = None
+    console: ConsoleLog | None = None
     missing: Mapping[str, str] = {}
 
     async def save(self, directory: PathLike) -> Path:
@@ -72,7 +73,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
         return f"<Evidence of {self.url!r} at {self.captured_at:%Y-%m-%d %H:%M:%S} UTC>"
 
     def _manifest(self) -> dict[str, Any]:
-        snapshot, network, policy = self.snapshot, self.network, self.policy
+        snapshot, network, policy, console = self.snapshot, self.network, self.policy, self.console
         return given(
             format_version=FORMAT_VERSION,
             final_url=self.url,
@@ -85,6 +86,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
             article=self.article and "article.md",
             network=None if network is None else _network_form(network),
             policy=_policy_form(policy) if policy and policy.active else None,
+            console=_console_form(console) if console is not None and console.messages else None,
             missing=self.missing or None,
         )
 
@@ -102,6 +104,11 @@ def _screenshot_form(picture: Screenshot) -> dict[str, Any]:
 def _network_form(log: NetworkLog) -> dict[str, Any]:
     requests = [_request_form(request) for request in log.requests[-_REQUESTS:]]
     return {"total_requests": log.total, "blocked": log.blocked, "requests": requests}
+
+
+def _console_form(log: ConsoleLog) -> dict[str, Any]:
+    messages = [{"level": each.level, "text": each.text} for each in log.messages]
+    return {"dropped": log.dropped, "messages": messages}
 
 
 def _request_form(request: NetworkRequest) -> dict[str, Any]:
@@ -146,8 +153,8 @@ class EvidenceMethods(PageBase):
     ) -> Evidence:
         """Record the page, and save the bundle in `directory` if one is given.
 
-        `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"` and
-        `"policy"`. They are taken one after another, so a page that moves can differ between
+        `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"`, `"policy"`
+        and `"console"`. They are taken one after another, so a page that moves can differ between
         them. `timeout` is for each.
         """
         if isinstance(parts, str) or not set(parts) <= set(get_args(EvidencePart)):
@@ -155,7 +162,7 @@ class EvidenceMethods(PageBase):
         folder = None if directory is None else absolute(directory)
         captured_at = datetime.now(UTC)
         page = cast("sketerm_async.Page", self)
-        await page.refresh()
+        await page.refresh_facts()
         url, title = without_credentials(self._url), self._title
         missing: dict[str, str] = {}
 
@@ -175,6 +182,8 @@ class EvidenceMethods(PageBase):
             taken["article"] = await if_loaded("article", page.read(timeout=timeout))
         if "network" in parts:
             taken["network"] = await page.network()
+        if "console" in parts:
+            taken["console"] = await page.console()
         if "policy" in parts:
             taken["policy"] = await page.policy.status()
         evidence = Evidence(url=url, title=title, captured_at=captured_at, missing=missing, **taken)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import secrets
+import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, cast, overload
@@ -28,11 +30,13 @@ from ..base.action_result import ActionResult, ScrollPosition
 from ..base.countdown import Countdown
 from ..base.saving import PathLike
 from ..content.snapshots import SnapshotMethods
-from ..plain.actions import PlainRoute
+from ..plain.actions import PlainRoute, has_own_tool
 from .finding import LocatorMethods
 from .locator import ActionWait, Locator, Point, check_scroll, position_of
 
 Target = Locator | Node | int | str
+
+_LIKE_SELECTOR = re.compile(r"[a-z]*(?:[#.][A-Za-z_][\w-]*|\[[^\]]+\])+")
 
 
 class ActionMethods(LocatorMethods, SnapshotMethods):
@@ -141,6 +145,8 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         See `Locator.type`.
         """
         locator, text = self._keyed(what)
+        if len(what) == 1:
+            await self._check_is_no_selector(text)
         return await locator.type(text, delay=delay, timeout=timeout)
 
     async def check(
@@ -206,6 +212,20 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
     def _then(self, step: Step) -> Locator:
         return Locator(cast("sketerm_async.Page", self), (step,))
 
+    async def _check_is_no_selector(self, text: object) -> None:
+        """`type("#q")` is more likely a call that lacks its text than a wish to type that."""
+        if not (isinstance(text, str) and _LIKE_SELECTOR.fullmatch(text)):
+            return
+        try:
+            if not await self.locator(text).count():
+                return
+        except InvalidArgsError:
+            return
+        advice = "the text to type is the selector of an element; to type into it, give both"
+        if not await self.locator(":focus").count():
+            raise InvalidArgsError(f"nothing has the focus, and {advice}")
+        warnings.warn(advice, stacklevel=3)
+
     def _keyed(self, what: tuple[Any, ...]) -> tuple[Locator, str]:
         if len(what) not in (1, 2):
             raise TypeError(f"expected keys, or a target and keys, not {len(what)} arguments")
@@ -218,12 +238,14 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         return PlainRoute(cast("sketerm_async.Page", self))
 
     async def _ask(self, steps: Steps, command: Command, timeout: float | None) -> Any:
-        if not self._has(Extension.LOCATORS):
+        if not (self._has(Extension.LOCATORS) or self._has("web_locators")):
             return await self._plain.ask(steps, command, self._seconds(timeout))
         waits = command.verb == "wait"
         tool = LocatorWaitArguments if waits else LocatorQueryArguments
         arguments = tool(steps=tuple(steps), command=command)
-        return (await self._call(arguments, timeout=timeout, ordered=not waits)).facts["value"]
+        return (await (self._wait if waits else self._call)(arguments, timeout=timeout)).facts[
+            "value"
+        ]
 
     async def _act(
         self,
@@ -232,7 +254,9 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         until: WaitUntil | Literal["none"],
         timeout: float | None,
     ) -> ActionResult:
-        if not self._has(Extension.LOCATORS):
+        # The scripted server runs no script, so it takes what the plain wire would need one for.
+        is_scripted = self._has("web_locators") and not has_own_tool(steps, command)
+        if not (self._has(Extension.LOCATORS) or is_scripted):
             return await self._plain.act(steps, command, until, self._seconds(timeout))
         token = secrets.token_hex(4)
         arguments = LocatorArguments(
@@ -257,4 +281,5 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
     def _popup(self, facts: Mapping[str, Any]) -> sketerm_async.Page:
         page = self._browser._page(facts.get("pane", facts.get("view")))
         page._adopt(facts)
+        page._opened_by(self)
         return page

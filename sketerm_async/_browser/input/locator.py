@@ -29,6 +29,7 @@ from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, Box, CollectedRows, ScrollPosition
 from ..base.countdown import Countdown
 from ..base.saving import PathLike
+from ..base.structuring import structure
 from ..content.screenshots import Screenshot
 from ..content.snapshot import Snapshot
 from ..content.snapshots import SnapshotDetail
@@ -162,18 +163,24 @@ class Locator(LocatorMethods):
         return int(await self._ask(Command(verb="ref"), timeout))
 
     async def evaluate(
-        self, code: str, *args: object, isolated: bool = False, timeout: float | None = None
+        self,
+        code: str,
+        *args: object,
+        into: Any = None,
+        isolated: bool = False,
+        timeout: float | None = None,
     ) -> Any:
         """Call a JavaScript function with the element and then `args`, in the element's frame.
 
-        Engine only. The value and `isolated` are as for `Page.evaluate`. A script that never
-        yields is not stopped at `timeout`.
+        Engine only. The value, `into` and `isolated` are as for `Page.evaluate`. A script that
+        never yields is not stopped at `timeout`.
         """
         check_script(code, args)
         self._page._require(Extension.LOCATORS, "a script on an element")
         arguments = ScriptArguments(steps=self._steps, code=code, args=args, isolated=isolated)
         facts = (await self._page._call(arguments, timeout=timeout)).facts
-        return revive(facts["value"]) if facts["marked"] else facts["value"]
+        value = revive(facts["value"]) if facts["marked"] else facts["value"]
+        return value if into is None else structure(value, into)
 
     async def wait_for(
         self, state: ElementState = "visible", *, timeout: float | None = None
@@ -289,6 +296,19 @@ class Locator(LocatorMethods):
             wait_until=wait_until,
             timeout=timeout,
         )
+
+    async def tap(
+        self,
+        *,
+        position: Point | None = None,
+        force: bool = False,
+        wait_until: ActionWait = None,
+        timeout: float | None = None,
+    ) -> ActionResult:
+        """Touch the element. The page needs `has_touch=True` or a `device`. Engine only."""
+        self._page._require(Extension.HOOKS, "a touch")
+        command = Command(verb="click", touch=True, position=_point(position), force=bool(force))
+        return await self._act(command, wait_until, timeout)
 
     async def hover(
         self, *, position: Point | None = None, force: bool = False, timeout: float | None = None

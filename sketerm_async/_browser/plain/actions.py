@@ -32,7 +32,7 @@ from ..._wire.input.driver import Command, Driver, Steps
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
 from ..._wire.page.limits import MAX_CHORDS
-from ..._wire.page.navigation import Navigation, Outcome, Redirect
+from ..._wire.page.navigation import Navigation, Outcome, Redirect, one_spelling
 from ..._wire.page.waits import Condition
 from ..base.action_result import ActionResult
 from ..base.dispatch import new_turn
@@ -49,6 +49,15 @@ _WIRE_ACTIONS: Mapping[str, NodeAction] = {
 _LOG_LENGTH = 128
 _POPUP_POLL = 0.05
 _STATUS = "performance.getEntriesByType('navigation')[0]?.responseStatus"
+
+
+def has_own_tool(steps: Steps, command: Command) -> bool:
+    """Whether Sketerm can do this with no script of ours in the page."""
+    if len(steps) > 1 or (steps and steps[0].by != "id"):
+        return False
+    simple = Command(verb=command.verb, text=command.text, patience=command.patience)
+    is_action = bool(steps) and command.verb in _WIRE_ACTIONS and command == simple
+    return is_action or command.verb in ("press", "type")
 
 
 class PlainRoute:
@@ -122,7 +131,7 @@ class PlainRoute:
     async def _natively(self, driver: Driver, seconds: float) -> Mapping[str, Any] | None:
         """Use Sketerm's own tool where it has one for the command, which needs no script."""
         steps, command = driver.steps, driver.command
-        if len(steps) > 1 or (steps and steps[0].by != "id"):
+        if not has_own_tool(steps, command):
             return None
 
         async def call(arguments: FollowUpArguments) -> Mapping[str, Any]:
@@ -140,8 +149,7 @@ class PlainRoute:
             for start in range(0, len(chords), MAX_CHORDS):
                 facts = await call(KeyArguments(keys=" ".join(chords[start : start + MAX_CHORDS])))
             return facts
-        plain = Command(verb=command.verb, text=command.text, patience=command.patience)
-        if steps and command.verb in _WIRE_ACTIONS and command == plain:
+        if command.verb in _WIRE_ACTIONS:
             value = command.text if command.verb == "fill" else None
             # Its `detail` is dropped, because for a field that repeats the value.
             return await call(
@@ -200,7 +208,7 @@ async def _loaded(page: sketerm_async.Page, until: ActionWait, deadline: float) 
     if until == "none":
         return not page.is_loading
     stages: tuple[Condition, ...] = (
-        ("load", "network_idle") if until == "network_idle" else ("load",)
+        ("load", "network_idle") if one_spelling(until) == "network_idle" else ("load",)
     )
     try:
         for stage in stages:

@@ -271,7 +271,7 @@ class PageStream:
 
     async def _explain_end(self) -> None:
         """The socket never says why it closed, and a page that goes can cut a frame short."""
-        await self._page.refresh()
+        await self._page.refresh_facts()
         self._socket.decoder.end()
         require(self._heard, "truncated", "the server closed it before sending anything")
 

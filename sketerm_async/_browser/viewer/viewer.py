@@ -173,7 +173,7 @@ class Viewer:
         while True:
             await anyio.sleep(_REFRESH_SECONDS)
             try:
-                await page.refresh()
+                await page.refresh_facts()
                 self._feed.update_address(page)
                 if self._is_acting():
                     await self._follow_popup(page)

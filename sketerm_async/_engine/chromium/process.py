@@ -68,6 +68,11 @@ class Chromium:
         self._stderr = b""
         self._lost = asyncio.Event()
         self._fault = ""
+        self._environment = dict(os.environ)
+        if settings.ca_file:
+            from .certificates import trusting_environment
+
+            self._environment |= trusting_environment(settings.ca_file, self._scratch / "home")
         user_data_dir = user_data_dir or self._scratch / "data"
         if not self.is_shell:
             prepare_data(user_data_dir)
@@ -126,7 +131,7 @@ class Chromium:
             self.pid = os.posix_spawnp(
                 argv[0],
                 argv,
-                {**os.environ, **dict.fromkeys(_SCRATCH_VARIABLES, str(self._scratch))},
+                {**self._environment, **dict.fromkeys(_SCRATCH_VARIABLES, str(self._scratch))},
                 file_actions=[
                     (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
                     *[(os.POSIX_SPAWN_DUP2, errors, fd) for fd in (1, 2)],

@@ -100,6 +100,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     structured: bool = True
     max_fps: int = 60
     audio: bool = False
+    ca_file: Path | None = None
+    ignore_https_errors: bool = False
+    extra_args: tuple[str, ...] = ()
 
     def chromium_flags(self) -> list[str]:
         flags = [*_FLAGS, *(_HEADLESS_FLAGS if self.headless else ())]
@@ -112,4 +115,18 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         # A container's 64 MB of shared memory crashes renderers.
         if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").total < _SMALL_SHARED_MEMORY:
             flags.append("--disable-dev-shm-usage")
-        return flags
+        if self.ignore_https_errors:
+            flags.append("--ignore-certificate-errors")
+        return _with_extra(flags, self.extra_args)
+
+
+def _with_extra(flags: list[str], extra: tuple[str, ...]) -> list[str]:
+    """Chromium reads only the last of a repeated flag, so lists of features are joined."""
+    flags = list(flags)
+    for flag in extra:
+        name, _, value = flag.partition("=")
+        if name in ("--enable-features", "--disable-features"):
+            flags = [f"{each},{value}" if each.startswith(f"{name}=") else each for each in flags]
+        else:
+            flags.append(flag)
+    return flags

@@ -12,7 +12,15 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.page.navigation import Certificate, Navigation, Outcome, Receipt, Redirect, WaitUntil
+from ..._wire.page.navigation import (
+    Certificate,
+    Navigation,
+    Outcome,
+    Receipt,
+    Redirect,
+    WaitUntil,
+    one_spelling,
+)
 from ..chromium.devtools import Json, Target
 from .changes import Changes
 from .frames import Frames
@@ -173,7 +181,7 @@ class Loads:
         # The page can begin another load before this task next runs.
         while not self.reached(stage):
             await self._changes.until(lambda: self.reached(stage))
-        if stage == "network_idle":
+        if one_spelling(stage) == "network_idle":
             await self._requests.idle()
 
     def stop_overdue(self) -> None:

@@ -1,6 +1,7 @@
 """Taking from a page's scripts the interfaces whose traffic no rule can reach."""
 
 from collections.abc import Iterable
+from weakref import WeakKeyDictionary
 
 from ..._wire.codec import encode
 from ..chromium.devtools import Json, Session
@@ -19,6 +20,8 @@ UNGOVERNED = (
 # A proxy sees the requests of these, but no page's policy does: the browser process makes those of
 # the first two, and a shared worker belongs to no one page.
 UNJUDGED = ("PaymentRequest", "Navigator.prototype.credentials", "SharedWorker")
+OFFLINE = {"matchedNetworkConditions": [{"urlPattern": "", "offline": True, **FULL_SPEED}]}
+_WORKER_SCRIPTS: WeakKeyDictionary[Session, list[str]] = WeakKeyDictionary()
 _REMOVE = """for (const name of %s) {
   const path = name.split("."), last = path.pop();
   delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
@@ -32,8 +35,7 @@ def cut_off(session: Session) -> None:
     """
     session.post("Page.enable")
     session.post("Network.enable")
-    rules = [{"urlPattern": "", "offline": True, **FULL_SPEED}]
-    session.post("Network.emulateNetworkConditionsByRule", {"matchedNetworkConditions": rules})
+    session.post("Network.emulateNetworkConditionsByRule", OFFLINE)
     remove(session, "page", (*UNGOVERNED, *UNJUDGED))
 
 
@@ -45,14 +47,24 @@ def remove(session: Session, kind: str, names: Iterable[str]) -> None:
         session.require("Page.addScriptToEvaluateOnNewDocument", params)
         return
 
-    # A paused worker has not yet been given the interfaces of a secure context. They are there
-    # when its first script is about to run, which for a service worker is at each of its starts.
+    before_worker_runs(session, kind, script)
+
+
+def before_worker_runs(session: Session, kind: str, script: str) -> None:
+    """Run `script` in a paused worker, after those given earlier and before its own."""
+
+    # A paused worker has not yet been given most of its interfaces. They are there when its first
+    # script is about to run, which for a service worker is at each of its starts.
     def paused(event: Json) -> None:
-        session.require("Runtime.evaluate", {"expression": script, "disableBreaks": True})
+        for each in scripts:
+            session.require("Runtime.evaluate", {"expression": each, "disableBreaks": True})
         session.post("Debugger.resume" if kind == "service_worker" else "Debugger.disable")
 
-    session.on("Debugger.paused", paused)
-    _break_before_scripts(session)
+    scripts = _WORKER_SCRIPTS.setdefault(session, [])
+    scripts.append(script)
+    if len(scripts) == 1:
+        session.on("Debugger.paused", paused)
+        _break_before_scripts(session)
 
 
 def try_worker_commands(session: Session) -> None:

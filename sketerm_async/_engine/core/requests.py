@@ -62,6 +62,7 @@ class Requests:
         self.log: deque[Request] = deque(maxlen=LOG_SIZE)
         self.open: dict[str, Request] = {}
         self.total = 0
+        self.keeps_bodies = False
         self.last_activity = time.monotonic()
         self.on_start: list[Callable[[Request], None]] = []
         self.on_finish: list[Callable[[Request], None]] = []

@@ -59,6 +59,9 @@ class Feature:
     def check(self, tool: Tool) -> None:
         """Raise to refuse a call on the tab."""
 
+    async def finish(self) -> None:
+        """The caller is about to close the tab, and waits for this. It must end in seconds."""
+
     def close(self) -> None:
         """The tab is gone. Called once, even if it never opened."""
 
@@ -184,6 +187,14 @@ class Tab:
             self.spawn(self._resume_after(asyncio.gather(*needed), target))
         else:
             self._resume(target)
+
+    async def finish(self) -> None:
+        """Close the tab at the caller's wish, once its features have stored what they hold."""
+        try:
+            for feature in self.features:
+                await feature.finish()
+        finally:
+            self.close()
 
     def fail(self, error: SketermError) -> None:
         """End every call and background task, and refuse later calls, with `error`."""

@@ -42,5 +42,10 @@ async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json
     """Close a context and its tabs."""
     identity = context_for(engine, arguments.context)
     closed = [tab.handle for tab in tabs_of(engine).of(identity)]
-    await asyncio.shield(identity.end())
+    try:
+        for tab in list(tabs_of(engine).of(identity)):
+            await tab.finish()
+    finally:
+        ending = identity.end()
+    await asyncio.shield(ending)
     return {"closed": closed}

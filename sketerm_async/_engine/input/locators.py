@@ -66,7 +66,7 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
     """Act on what a locator matches in any frame, once it is ready for that."""
     command, deadline = arguments.command, deadline_of(arguments)
     _check(arguments.steps, command, acts=True)
-    surface = TabSurface(tab, arguments.token)
+    surface = TabSurface(tab, arguments.token, by_touch=arguments.command.touch)
     driver = Driver(surface, arguments.steps, command)
     if command.files:
         await asyncio.to_thread(describe_files, command.files)

@@ -13,7 +13,7 @@ import msgspec
 from ..._wire.arguments.input import ActionWait
 from ..._wire.errors import NavigationError
 from ..._wire.input.driver import Answer, Driver, Steps
-from ..._wire.input.events import InputEvent
+from ..._wire.input.events import InputEvent, PointerEvent
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
@@ -23,6 +23,7 @@ from ..tree.tree import tree_of
 from .aftermath import Aftermath, Openings
 from .devices import ToolDevices
 from .locating import Locating
+from .touch import tap
 from .uploads import upload
 
 _NAVIGATING_PAUSE = 0.02
@@ -33,10 +34,11 @@ _CHANGE_THE_PAGE = ("select", "fill")
 class TabSurface:
     """Serves one command. `frame` is where the last attempt ended."""
 
-    def __init__(self, tab: Tab, token: str | None = None) -> None:
+    def __init__(self, tab: Tab, token: str | None = None, *, by_touch: bool = False) -> None:
         self.tab = tab
         self.frame = tab.main
         self._token = token
+        self._by_touch = by_touch
         self._aftermath: Aftermath | None = None
         self._devices = tab.feature(ToolDevices).devices
         # Each frame that may hold a guard, with the document that it was set in.
@@ -93,6 +95,11 @@ class TabSurface:
     async def send(self, events: list[InputEvent]) -> None:
         self._aftermath = self._aftermath or Aftermath(self.tab)
         self.tab.feature(Openings).acting = self._token
+        if self._by_touch:
+            for event in events:
+                if isinstance(event, PointerEvent) and event.action == "down":
+                    await tap(self.tab, event.x, event.y)
+            return
         held = self._devices.buttons
         played = self._devices.send(events)
         if held != self._devices.buttons:

@@ -26,7 +26,7 @@ from .network_log import kind_of
 
 # JSON can make six bytes of one, and a message past the limit ends the connection.
 _LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
-_BUFFERED = {
+BUFFERED = {
     "maxTotalBufferSize": 128 * MIB,
     "maxResourceBufferSize": _LARGEST_WHOLE,
     "maxPostDataSize": MIB,
@@ -166,10 +166,10 @@ class Capture(Feature):
         """Have Chromium keep a target's bodies while the capture is active, and only then."""
         session = target.session
         if not (self.store and self.store.active):
-            if session.id in self._watched:
+            if session.id in self._watched and not self.tab.requests.keeps_bodies:
                 session.post("Network.enable", UNBUFFERED | {"enableDurableMessages": False})
             return
-        session.post("Network.enable", _BUFFERED)
+        session.post("Network.enable", BUFFERED)
         if not self._watched:
             self.tab.requests.on_start.append(self._started)
             self.tab.requests.on_finish.append(self._finished)

@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Literal
 
 import msgspec
@@ -45,6 +46,7 @@ class Console(Feature):
         super().__init__(tab)
         self.messages: deque[Message] = deque(maxlen=MAX_MESSAGES)
         self.total = 0
+        self.on_message: list[Callable[[Message], None]] = []
 
     @property
     def dropped(self) -> int:
@@ -87,6 +89,8 @@ class Console(Feature):
             text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
         self.total += 1
         self.messages.append(Message(self.total, level, text, event["timestamp"] / 1000, thrown))
+        for callback in self.on_message:
+            callback(self.messages[-1])
         if self.total % 100 == 0:
             # Chromium keeps every logged object alive for a debugger that might ask about it.
             session.post("Runtime.releaseObjectGroup", {"objectGroup": "console"})

@@ -81,8 +81,8 @@ class Emulation(Feature):
 
     def attach(self, target: Target) -> Iterator[asyncio.Future[Any]]:
         session, options = target.session, self.options
-        if extra := {k: v for k, v in (options.headers or {}).items() if k.lower() != "referer"}:
-            session.post("Network.setExtraHTTPHeaders", {"headers": extra})
+        if options.headers:
+            self.send_headers(session)
         if options.user_agent or options.locale:
             agent = options.user_agent or self.tab.identity.pages.chromium.user_agent
             params = given(userAgent=agent, acceptLanguage=options.locale)
@@ -129,8 +129,12 @@ class Emulation(Feature):
             self.tab.session.post("Emulation.setVisibleSize", size)
         return self.tab.session.send(
             "Emulation.setDeviceMetricsOverride",
-            {**metrics, "deviceScaleFactor": self.scale, "mobile": False},
+            {**metrics, "deviceScaleFactor": self.scale, "mobile": self.options.is_mobile},
         )
+
+    def send_headers(self, session: Session) -> asyncio.Future[Json]:
+        extra = {k: v for k, v in (self.options.headers or {}).items() if k.lower() != "referer"}
+        return session.send("Network.setExtraHTTPHeaders", {"headers": extra})
 
     async def apply_media(self) -> None:
         """Tell every frame of a change to `options.color_scheme` or `options.reduced_motion`."""

@@ -75,7 +75,7 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
     else:
         raise InvalidArgsError("give a pane or a label, not both")
     for tab in tabs:
-        tab.close()
+        await tab.finish()
     for tab in tabs:
         # The last page of a profile answers once the profile is on disk and free.
         if tab.identity.kind == "named" and tab.identity.ending:

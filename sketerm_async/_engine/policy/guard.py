@@ -68,6 +68,8 @@ class Guard(Feature):
         super().__init__(tab)
         self.active: ActivePolicy | None = None
         self.filtering = True
+        # Either keeps all traffic in. A page that is only cut off is not told so.
+        self.is_offline = self.is_cut_off = False
         self._filters: FilterList | None = None
         self._skipped: tuple[ResourceType, ...] = ()
         self._patterns: tuple[str, ...] = ()
@@ -106,6 +108,7 @@ class Guard(Feature):
             theirs._filters,
         )
         self._skipped, self._patterns = theirs._skipped, theirs._patterns
+        self.is_offline, self.is_cut_off = theirs.is_offline, theirs.is_cut_off
         self.joined()
 
     def joined(self) -> None:
@@ -149,6 +152,8 @@ class Guard(Feature):
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
                 session.require("Network.setBypassServiceWorker", {"bypass": True})
             session.require("Network.emulateNetworkConditionsByRule", self.active.socket_rules())
+        if self.is_offline or self.is_cut_off:
+            session.require("Network.emulateNetworkConditionsByRule", realms.OFFLINE)
         if self.untrusted and is_frame:
             session.post("Network.overrideNetworkState", untrusted.ONLINE)
 
@@ -210,16 +215,16 @@ class Guard(Feature):
             await target.session.browser_answered()
 
     def apply_socket_rules(self) -> None:
-        assert self.active is not None
-        rules = self.active.socket_rules()
+        rules = self.active.socket_rules() if self.active else {"matchedNetworkConditions": []}
+        rules = realms.OFFLINE if self.is_offline or self.is_cut_off else rules
         for target in self.tab.targets.values():
-            if target.type == "service_worker":
+            if self.active and target.type == "service_worker":
                 self._interceptor.workers.set_rules(target.id, rules)
             target.session.require("Network.emulateNetworkConditionsByRule", rules)
 
     def refusal(self, event: Json) -> BlockReason | None:
         """Why a paused request may not go, as far as its text tells."""
-        url, kind = event["request"]["url"], self._kind(event)
+        url, kind = event["request"]["url"], self.kind(event)
         if self.untrusted and (reason := untrusted.transport_refusal(kind)):
             return reason
         filters = self._filters if self.filtering and kind is not ResourceType.DOCUMENT else None
@@ -290,7 +295,7 @@ class Guard(Feature):
         self._conclude(event, reason or self.refusal(event))
 
     def _conclude(self, event: Json, reason: BlockReason | None) -> None:
-        kind = self._kind(event)
+        kind = self.kind(event)
         if not (reason is BlockReason.RESOURCE_TYPE and kind in self._skipped):
             self._record(kind, reason)
         if reason:
@@ -311,7 +316,7 @@ class Guard(Feature):
         if reason in _PRIVATE:
             self.tab.engine.service(refusals)["private"] += 1
 
-    def _kind(self, event: Json) -> ResourceType:
+    def kind(self, event: Json) -> ResourceType:
         name = event["resourceType"]
         if name == "Document" and event["frameId"] == self.tab.main.id:
             return ResourceType.DOCUMENT

@@ -8,6 +8,7 @@ from ..network.routes import Credentials
 from ..page.cookies import StorageState
 from ..page.limits import MAX_SCALE
 from ..page.navigation import WaitUntil
+from ..page.surroundings import Geolocation, HttpCredentials
 from ..page.waits import Condition, WaitSpec
 from ..stream.framing import MAX_FPS
 from .base import Arguments
@@ -51,6 +52,17 @@ class OpenArguments(Arguments, kw_only=True):
     accept_downloads: bool = True
     download_dir: str | None = None
     accept_cert: str | None = None
+
+    init_scripts: tuple[str, ...] = ()
+    is_mobile: bool = False
+    has_touch: bool = False
+    offline: bool = False
+    geolocation: Geolocation | None = None
+    permissions: tuple[str, ...] = ()
+    http_credentials: HttpCredentials | None = None
+    record_har: str | None = None
+    record_har_credentials: bool = False
+    replay_har: str | None = None
 
 
 class ContextOpenArguments(OpenArguments, kw_only=True):

@@ -83,6 +83,7 @@ class Command(Struct, frozen=True, kw_only=True, omit_defaults=True):
     modifiers: tuple[Modifier, ...] = ()
     position: tuple[float, float] | None = None
     force: bool = False
+    touch: bool = False
     checked: bool = True
     choices: tuple[Choice, ...] = ()
     files: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """How a load ended."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 import msgspec
 
@@ -10,7 +10,9 @@ from ..credentials import without_credentials as without_credentials
 from ..errors import NavigationError
 from ..public import public
 
-WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle", "settled"]
+T = TypeVar("T")
+
+WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle", "networkidle", "settled"]
 
 
 @public
@@ -111,6 +113,10 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
                 return f"a download ({self.download_name})" if self.download_name else "a download"
             case Outcome.PENDING:
                 return "no answer in time"
+        if self.error == "net::ERR_CERT_AUTHORITY_INVALID":
+            return f"{self.error}: trust its issuer with ca_file=, or pass ignore_https_errors=True"
+        if (self.error or "").startswith("net::ERR_CERT_"):
+            return f"{self.error}: no ca_file= mends that, but ignore_https_errors=True passes it"
         return self.error or self.outcome.replace("_", " ")
 
     def header(self, name: str) -> str | None:
@@ -152,3 +158,8 @@ def _hide_credentials(result: msgspec.Struct, *fields: str) -> None:
     for field in fields:
         if (url := getattr(result, field)) and "@" in url:
             msgspec.structs.force_setattr(result, field, without_credentials(url))
+
+
+def one_spelling(stage: T) -> T:
+    """Playwright's `networkidle` is taken wherever `network_idle` is."""
+    return cast(T, "network_idle") if stage == "networkidle" else stage

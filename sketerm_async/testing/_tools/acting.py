@@ -9,7 +9,7 @@ from ..._wire.input.keys import Chord, Modifier, parse_chord, parse_chords
 from ..._wire.page.limits import MAX_CHORDS
 from ..._wire.tree.nodes import Node
 from ..._wire.tree.queries import find_named
-from .._document import role_of, value_of
+from .._document import Element, role_of, value_of
 from .._tab import Tab
 from .registry import Arguments, Facts, tab_tool
 
@@ -44,6 +44,16 @@ async def _follow_up(tab: Tab, arguments: Arguments, url_before: str) -> Facts:
     return facts
 
 
+def click(tab: Tab, element: Element) -> Tab | None:
+    """Returns the popup that it opened, if any."""
+    url = tab.document.click(element)
+    if url and element.get("target") == "_blank":
+        return tab.open_popup(url)
+    if url and not url.startswith("javascript:"):
+        tab.start_load(url)
+    return None
+
+
 @tab_tool("web_act")
 async def act(tab: Tab, arguments: Arguments) -> Facts:
     node, action, document = _target(tab, arguments), arguments["action"], tab.document
@@ -58,11 +68,8 @@ async def act(tab: Tab, arguments: Arguments) -> Facts:
         document.focused, detail = element, "focused"
     elif action == "scroll_into_view":
         detail = "already in view (nothing moved)"
-    elif action == "click" and (url := document.click(element)):
-        if element.get("target") == "_blank":
-            tab.open_popup(url)
-        elif not url.startswith("javascript:"):
-            tab.start_load(url)
+    elif action == "click":
+        click(tab, element)
     facts = {"id": node.id, "action": action, "acted": True, "detail": detail}
     return facts | await _follow_up(tab, arguments, url_before)
 

@@ -17,7 +17,8 @@ HANDLERS: dict[str, Callable[[World, Arguments], Any]] = {}
 
 # What a page can no longer do once its policy has spent a budget.
 _ACTING = {
-    f"web_{each}" for each in ("navigate", "act", "upload", "eval", "key", "input", "stream")
+    f"web_{each}"
+    for each in ("navigate", "act", "upload", "eval", "key", "input", "stream", "locator")
 }
 
 _OnWorld = TypeVar("_OnWorld", bound=Callable[[World, Arguments], Any])

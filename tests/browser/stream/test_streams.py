@@ -363,7 +363,7 @@ async def test_the_socket_is_private_and_its_token_has_one_try(browser, opening)
         assert data.startswith(good) or not received
         with socket.socket(socket.AF_UNIX) as again, pytest.raises(FileNotFoundError):
             again.connect(path)
-        await page.refresh()
+        await page.refresh_facts()
         async with page.stream() as stream:
             await first(stream.frames())
 

@@ -135,7 +135,7 @@ async def test_via_goes_over_ssh_and_comes_back_after_a_break(site, sshd):
     async def break_bridge():
         (ssh := bridge()).kill()
         while ssh.is_running():
-            await page.refresh()
+            await page.refresh_facts()
 
     async with open_browser(env=env) as browser:
         way_out = await browser.route_exit("via:exit")

@@ -1,0 +1,1 @@
+"""`expect`: assertions that wait for the page."""

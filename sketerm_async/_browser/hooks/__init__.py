@@ -1,0 +1,1 @@
+"""Hooks into a page: events, interception, functions, scripts, the clock and requests."""

@@ -1,0 +1,129 @@
+"""What happens in a page, as an async iterator."""
+
+import base64
+from collections import deque
+from typing import Any, Literal, Self, get_args
+
+import anyio
+import anyio.lowlevel
+import msgspec
+
+import sketerm_async
+
+from ..._wire.arguments.hooks import EventKind
+from ..._wire.codec import parse
+from ..._wire.errors import InvalidArgsError
+from ..._wire.network.kinds import ResourceType
+from ..._wire.page.dialogs import Dialog
+from ..._wire.public import public
+from .hook import Hook, Item, Scope
+
+_PLAYWRIGHT_NAMES = {
+    "pageerror": "error",
+    "requestfailed": "request_failed",
+    "framenavigated": "navigation",
+}
+
+
+@public
+class PageEvent(msgspec.Struct, frozen=True, kw_only=True):
+    """One thing that happened in `page`. A field that its `kind` has no use for is None."""
+
+    kind: EventKind
+    page: "sketerm_async.Page"
+    time: float
+    """Seconds since the epoch."""
+    url: str
+    """That of the request, the download or the socket, or else the page's."""
+    method: str | None = None
+    resource_type: ResourceType | None = None
+    status: int | None = None
+    seq: int | None = None
+    """Ties a request to its response, and to its row in `page.network()`."""
+    text: str | None = None
+    """A console line, an error, why a request failed, a file's name, or a text frame."""
+    level: str | None = None
+    dialog: Dialog | None = None
+    """With the answer that it got."""
+    popup: "sketerm_async.Page | None" = None
+    data: bytes | None = None
+    """A binary frame."""
+    direction: Literal["sent", "received"] | None = None
+    truncated: bool = False
+    """Whether a frame was cut, which happens at about 1 MB."""
+
+    def __repr__(self) -> str:
+        # Text and queries can hold tokens.
+        return f"<PageEvent {self.kind} {self.url.partition('?')[0]!r}>"
+
+
+@public
+class EventStream:
+    """The events of an `events` block, oldest first, for `async for`.
+
+    It ends with the block or its page, once all that is buffered has been read.
+    """
+
+    def __init__(self, scope: Scope, buffer: int) -> None:
+        self._hook = Hook(scope, self._add)
+        self._hook.on_end = self._end
+        self._events: deque[PageEvent] = deque(maxlen=buffer)
+        self._overflow = 0
+        self._has_ended = False
+        self._changed = anyio.Event()
+
+    @property
+    def dropped(self) -> int:
+        """How many events were pushed out of the full buffer, the oldest first."""
+        return self._overflow + self._hook.dropped
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> PageEvent:
+        await anyio.lowlevel.checkpoint()
+        while not (self._events or self._has_ended):
+            await self._changed.wait()
+        if self._events:
+            return self._events.popleft()
+        if self._hook.failure:
+            raise self._hook.failure.copy()
+        raise StopAsyncIteration
+
+    def _add(self, item: Item) -> None:
+        self._overflow += len(self._events) == self._events.maxlen
+        self._events.append(read_event(self._hook, item))
+        self._wake()
+
+    def _end(self) -> None:
+        self._has_ended = True
+        self._wake()
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed = anyio.Event()
+
+
+def read_event(hook: Hook, item: Item) -> PageEvent:
+    fields = {name: value for name, value in item.items() if name != "page_url"}
+    fields["page"] = page = hook.page_of(item)
+    if "popup" in item:
+        fields["popup"] = hook.page_of(item, "popup")
+        fields["popup"]._opened_by(page)
+    if "dialog" in item:
+        fields["dialog"] = parse(item["dialog"], Dialog)
+    if "resource_type" in item:
+        fields["resource_type"] = ResourceType(item["resource_type"])
+    if "data" in item:
+        fields["data"] = base64.b64decode(item["data"])
+    return PageEvent(**fields)
+
+
+def check_kinds(kinds: tuple[Any, ...]) -> frozenset[Any]:
+    known = get_args(EventKind)
+    chosen = [
+        _PLAYWRIGHT_NAMES.get(kind, kind) if isinstance(kind, str) else kind for kind in kinds
+    ]
+    if unknown := [kind for kind in chosen if kind not in known]:
+        raise InvalidArgsError(f"the kinds of event are {', '.join(known)}, not {unknown[0]!r}")
+    return frozenset(chosen or known)

@@ -1,0 +1,153 @@
+"""The client's end of a hook: a background task that hands on whatever the engine queues.
+
+Callers never read from the engine themselves, so cancelling one loses no item. Handlers run in
+the browser's task group, so a block has no group to wrap its errors in, and any task may leave it.
+"""
+
+import contextlib
+import inspect
+import secrets
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, NamedTuple
+
+import anyio
+
+import sketerm_async
+
+from ..._rpc.owner import outlast_cancellation
+from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
+from ..._wire.capabilities import Extension
+from ..._wire.durations import LONGEST_SECONDS
+from ..._wire.errors import SketermError
+from ..base.page_base import CLOSE_GRACE, PageBase
+
+Item = dict[str, Any]
+
+
+class Scope(NamedTuple):
+    """A page with its popups, or a context, or else the whole browser."""
+
+    browser: "sketerm_async.Browser"
+    page: PageBase | None = None
+    context: int | None = None
+    base_url: str | None = None
+
+
+class Hook:
+    """`on_item` must not block. `unfinished` has the ids of the items that handlers have taken."""
+
+    def __init__(self, scope: Scope, on_item: Callable[[Item], None]) -> None:
+        self.token = secrets.token_hex(8)
+        self.browser = scope.browser
+        self.dropped = 0
+        self.unfinished: set[int] = set()
+        self.failure: SketermError | None = None
+        self.on_end: Callable[[], None] = lambda: None
+        self._scope = scope
+        self._on_item = on_item
+        self._handlers: set[anyio.CancelScope] = set()
+        self._is_closing = False
+        self._drained = anyio.Event()
+
+    @contextlib.asynccontextmanager
+    async def opened(self, arguments: HookOpenArguments, what: str) -> AsyncIterator[None]:
+        page, owner = self._scope.page, self.browser._connection.owner
+        if page:
+            page._check_open()
+        self.browser._require(Extension.HOOKS, what)
+        arguments.token, arguments.context = self.token, self._scope.context
+        arguments.pane = page.handle if page else None
+        is_reading = False
+        try:
+            await self.browser._call(arguments)
+            is_reading = owner.spawn(self._read)
+            yield
+        finally:
+            self._is_closing = True
+            for handler in self._handlers:
+                handler.cancel()
+            closing = HookCloseArguments(token=self.token, abandoned=tuple(self.unfinished))
+            closed = anyio.Event()
+            try:
+                if owner.spawn(self._close, closing, is_reading, closed):
+                    await outlast_cancellation(closed, 2 * CLOSE_GRACE)
+            finally:
+                self.on_end()
+
+    def page_of(self, item: Item, key: str = "page") -> "sketerm_async.Page":
+        page = self.browser._page(item[key])
+        if key == "page" and not page.is_closed and page.url == "about:blank":
+            page._adopt({"url": item["page_url"]})
+        return page
+
+    def handle(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Run `work` until the block ends. It catches what the caller's code raises."""
+
+        async def run() -> None:
+            with anyio.CancelScope() as scope, contextlib.suppress(SketermError):
+                self._handlers.add(scope)
+                try:
+                    if not self._is_closing:
+                        await work()
+                finally:
+                    self._handlers.discard(scope)
+
+        self.browser._connection.owner.spawn(run)
+
+    def _take(self, facts: dict[str, Any]) -> None:
+        self.dropped += facts["dropped"]
+        for item in facts["items"]:
+            self._on_item(item)
+
+    async def _read(self) -> None:
+        try:
+            while True:
+                reading = HookReadArguments(token=self.token)
+                facts = (await self.browser._call(reading, timeout=LONGEST_SECONDS)).facts
+                self._take(facts)
+                if facts["ended"]:
+                    return
+        except SketermError as error:
+            self.failure = error
+        finally:
+            self._drained.set()
+            if not self._is_closing:
+                self.on_end()
+
+    async def _close(
+        self, closing: HookCloseArguments, is_reading: bool, closed: anyio.Event
+    ) -> None:
+        try:
+            with contextlib.suppress(SketermError):
+                facts = (await self.browser._call(closing)).facts
+                if is_reading:
+                    await self._drained.wait()
+                self._take(facts)
+        finally:
+            closed.set()
+
+
+class Returned(NamedTuple):
+    value: Any = None
+    error: BaseException | None = None
+    was_cancelled: bool = False
+
+
+async def call_theirs(function: Callable[..., Any], *args: Any) -> Returned:
+    """Run the caller's function, async or not. Even its own cancellation goes no further."""
+    returned = Returned(was_cancelled=True)
+
+    async def run() -> None:
+        nonlocal returned
+        try:
+            value = function(*args)
+            returned = Returned(await value if inspect.isawaitable(value) else value)
+        except (anyio.get_cancelled_exc_class(), KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:
+            # Not only exceptions: `pytest.fail` would otherwise end the browser's own task.
+            returned = Returned(error=error)
+
+    async with anyio.create_task_group() as own:
+        own.start_soon(run)
+    return returned

@@ -1,0 +1,257 @@
+"""Answering a page's requests in Python."""
+
+import base64
+import mimetypes
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import anyio
+
+from ..._wire.arguments.hooks import Incoming, Outgoing, RequestAnswerArguments
+from ..._wire.errors import (
+    ClosedError,
+    ConflictError,
+    InvalidArgsError,
+    IOFailedError,
+    NotFoundError,
+)
+from ..._wire.network.kinds import ResourceType
+from ..._wire.public import public
+from ..base.navigation import resolve_url
+from ..base.saving import PathLike, absolute
+from .hook import Hook, Item, Scope, call_theirs
+from .http import (
+    UNSET,
+    HttpResponse,
+    check_method,
+    encode_body,
+    merge_headers,
+    read_json,
+    read_response,
+)
+from .url_patterns import UrlMatch, url_matcher
+
+_TEXT_TYPES = {ResourceType.SCRIPT: "text/javascript", ResourceType.STYLESHEET: "text/css"}
+_REASONS = {
+    reason.lower(): reason
+    for reason in (
+        *("Failed", "Aborted", "TimedOut", "AccessDenied", "NameNotResolved", "BlockedByClient"),
+        *("ConnectionClosed", "ConnectionReset", "ConnectionRefused", "ConnectionAborted"),
+        *("ConnectionFailed", "InternetDisconnected", "AddressUnreachable", "BlockedByResponse"),
+    )
+}
+
+
+@public
+class InterceptedRequest:
+    """A request that waits for its handler. One that gets no answer goes on as `fallback` does."""
+
+    def __init__(self, hook: Hook, item: Item) -> None:
+        self.page = hook.page_of(item)
+        """The page or popup that made it."""
+        self.url: str = item["url"]
+        self.method: str = item["method"]
+        self.headers: Mapping[str, str] = item["headers"]
+        """By lower-case name. Chromium adds some, such as `Host`, only as it sends."""
+        self.body: bytes | None = None if item["body"] is None else base64.b64decode(item["body"])
+        """None if it holds a file or a stream, which Chromium does not hand out."""
+        self.resource_type = ResourceType(item["resource_type"])
+        self._hook, self._id = hook, item["id"]
+        self._is_answered = self._is_fetched = self._has_no_answer = False
+
+    def __repr__(self) -> str:
+        return f"<InterceptedRequest {self.method} {self.url.partition('?')[0]!r}>"
+
+    def json(self, *, into: Any = None) -> Any:
+        """The body as JSON, or as your type."""
+        return read_json(self.body or b"", into)
+
+    async def fulfill(
+        self,
+        *,
+        status: int | None = None,
+        headers: Mapping[str, str | None] | None = None,
+        content_type: str | None = None,
+        body: str | bytes | None = None,
+        json: object = UNSET,
+        path: PathLike | None = None,
+        response: HttpResponse | None = None,
+    ) -> None:
+        """Answer it here, with `body`, `json` or the file at `path`. The status is 200 by default.
+
+        With `response`, as from `fetch`, the other arguments are changes to that. Without, a page
+        of any origin may read the answer, unless `headers` says otherwise.
+        """
+        if status is not None and not (type(status) is int and 200 <= status <= 599):
+            raise InvalidArgsError(f"status must be from 200 to 599, not {status!r}")
+        implied = None
+        if path is not None:
+            if body is not None:
+                raise InvalidArgsError("give the body in one way only")
+            try:
+                body = await anyio.Path(absolute(path)).read_bytes()
+            except OSError as error:
+                raise IOFailedError(f"cannot read {path}: {error.strerror}") from None
+            implied = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        data, kind = encode_body(body, json)
+        base = response.headers if response else self._open_to_any_origin()
+        kind = content_type or kind or implied
+        if kind is None and isinstance(body, str):
+            is_page = self.resource_type in (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
+            usual = _TEXT_TYPES.get(self.resource_type, "text/html" if is_page else "text/plain")
+            kind = ((response and response.header("content-type")) or usual).partition(";")[0]
+        if kind and isinstance(body, str) and "charset" not in kind.lower():
+            kind += "; charset=utf-8"
+        answer = Incoming(
+            status=status or (response.status if response else 200),
+            headers=merge_headers(
+                merge_headers(base, {"content-type": kind} if kind else {}), headers
+            ),
+            body=(response.body if response else b"") if data is None else data,
+        )
+        await self._answer("fulfill", response=answer)
+
+    async def abort(self, reason: str = "failed") -> None:
+        """Fail it, as with `"timed_out"`, `"connection_refused"` or `"internet_disconnected"`."""
+        if (known := _REASONS.get(str(reason).lower().replace("_", ""))) is None:
+            raise InvalidArgsError(f"reason must be one of {', '.join(_REASONS)}, not {reason!r}")
+        await self._answer("abort", reason=known)
+
+    async def proceed(
+        self,
+        *,
+        url: str | None = None,
+        method: str | None = None,
+        headers: Mapping[str, str | None] | None = None,
+        body: str | bytes | None = None,
+        json: object = UNSET,
+    ) -> None:
+        """Send it, with any changes, past all other handlers. The policy judges what is sent.
+
+        `headers` are laid over its own, and None removes one. The page does not see a new `url`.
+        """
+        await self._answer("proceed", changes=self._changes(url, method, headers, body, json))
+
+    async def fetch(
+        self,
+        *,
+        url: str | None = None,
+        method: str | None = None,
+        headers: Mapping[str, str | None] | None = None,
+        body: str | bytes | None = None,
+        json: object = UNSET,
+        timeout: float | None = None,
+    ) -> HttpResponse:
+        """Send it as `proceed` does, but hold the answer back, for `fulfill(response=...)`.
+
+        Redirects are followed. Raises `FailedError` if there is no answer, or one over 64 MiB.
+        """
+        if self._is_fetched or self._is_answered:
+            raise ConflictError("the request was sent or answered already")
+        changes = self._changes(url, method, headers, body, json)
+        self._is_fetched = True
+        arguments = RequestAnswerArguments(
+            token=self._hook.token, id=self._id, action="fetch", changes=changes
+        )
+        try:
+            facts = (await self._hook.browser._call(arguments, timeout=timeout)).facts
+        except BaseException:
+            self._has_no_answer = True
+            raise
+        return read_response(facts["response"])
+
+    async def fallback(self) -> None:
+        """Leave it to the handler of an older `intercept` block, or else send it as it is."""
+        await self._answer("abort" if self._has_no_answer else "fallback")
+
+    def _open_to_any_origin(self) -> tuple[tuple[str, str], ...]:
+        origin = self.headers.get("origin")
+        allowed = {
+            "access-control-allow-origin": origin,
+            "access-control-allow-credentials": "true",
+        }
+        return tuple((name, value) for name, value in allowed.items() if origin and value)
+
+    def _changes(
+        self,
+        url: str | None,
+        method: str | None,
+        headers: Mapping[str, str | None] | None,
+        body: str | bytes | None,
+        json: object,
+    ) -> Outgoing:
+        data, kind = encode_body(body, json)
+        own = ({"content-type": kind} if kind else {}) | {
+            name.lower(): value for name, value in (headers or {}).items()
+        }
+        return Outgoing(
+            url=url and resolve_url(url, self.url),
+            method=method and check_method(method),
+            headers=merge_headers(self.headers, own) if own else None,
+            body=data,
+        )
+
+    async def _answer(self, action: Any, **more: Any) -> None:
+        if self._is_answered:
+            raise ConflictError("the request was answered already")
+        self._is_answered = True
+        arguments = RequestAnswerArguments(
+            token=self._hook.token, id=self._id, action=action, **more
+        )
+        try:
+            await self._hook.browser._call(arguments)
+        except (NotFoundError, ClosedError):
+            # Its page or its block has ended, and nobody waits for the answer.
+            pass
+        except BaseException:
+            self._is_answered = False
+            raise
+        self._hook.unfinished.discard(self._id)
+
+
+RequestHandler = Callable[[InterceptedRequest], Awaitable[object] | object]
+
+
+class Interception:
+    """One `intercept` block. `errors` has what its pattern or its handler raised."""
+
+    def __init__(
+        self, scope: Scope, pattern: UrlMatch, handler: RequestHandler, times: int | None
+    ) -> None:
+        if not callable(handler):
+            raise InvalidArgsError("the handler must be a function of the request")
+        if times is not None and not (type(times) is int and times > 0):
+            raise InvalidArgsError(f"times must be a whole number from 1, not {times!r}")
+        self.hook = Hook(scope, self._offered)
+        self.errors: list[BaseException] = []
+        self._matches = url_matcher(pattern, scope.base_url)
+        self._handler = handler
+        self._left = times
+
+    def _offered(self, item: Item) -> None:
+        request = InterceptedRequest(self.hook, item)
+        try:
+            is_ours = self._left != 0 and self._matches(request.url)
+        except Exception as error:
+            self.errors.append(error)
+            self.hook.handle(request.abort)
+            return
+        if not is_ours:
+            self.hook.handle(request.fallback)
+        elif item["is_preflight"]:
+            # A mocked host may not exist, so it cannot be asked for leave.
+            self.hook.handle(lambda: request._answer("fulfill"))
+        else:
+            self._left = self._left and self._left - 1
+            self.hook.unfinished.add(item["id"])
+            self.hook.handle(lambda: self._handle(request))
+
+    async def _handle(self, request: InterceptedRequest) -> None:
+        returned = await call_theirs(self._handler, request)
+        # A page that closes under a handler is not the handler's fault.
+        if returned.error and not isinstance(returned.error, ClosedError):
+            self.errors.append(returned.error)
+        if not request._is_answered:
+            await (
+                request.abort() if returned.error or returned.was_cancelled else request.fallback()
+            )

@@ -1,0 +1,194 @@
+"""The hooks that a page and a context share."""
+
+import abc
+import contextlib
+import os
+import re
+import secrets
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ..._wire.arguments.hooks import (
+    MAX_BUFFER,
+    CallAnswerArguments,
+    EmulateArguments,
+    EventKind,
+    EventsArguments,
+    ExposeArguments,
+    HttpArguments,
+    InjectArguments,
+    InterceptArguments,
+    TapArguments,
+)
+from ..._wire.capabilities import Extension
+from ..._wire.codec import encode
+from ..._wire.errors import InvalidArgsError
+from ..._wire.network.blocking import string_tuple
+from ..._wire.page.surroundings import Geolocation
+from ..._wire.results import ToolResult
+from ..base.option_checks import check_headers, read_scripts, to_geolocation
+from ..base.options import check_switch
+from ..base.page_base import PageBase
+from ..base.page_options import PageOptions
+from .clock import Clock
+from .events import EventStream, check_kinds
+from .hook import Hook, Item, Scope, call_theirs
+from .http import HttpClient
+from .interception import Interception, RequestHandler
+from .url_patterns import UrlMatch
+
+Change = EmulateArguments | InjectArguments
+
+
+class HookMethods(abc.ABC):
+    """Interception, events and surroundings."""
+
+    @property
+    @abc.abstractmethod
+    def _scope(self) -> Scope: ...
+
+    @abc.abstractmethod
+    async def _change(self, change: Change, later: PageOptions) -> None:
+        """Apply `change` to the present pages. `later` is the same, for those to come."""
+
+    @abc.abstractmethod
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult: ...
+
+    @property
+    def request(self) -> HttpClient:
+        """HTTP requests with these cookies, such as `await page.request.get(url)`."""
+        return HttpClient(self._http, self._scope.base_url)
+
+    @contextlib.asynccontextmanager
+    async def intercept(
+        self, url: UrlMatch, handler: RequestHandler, *, times: int | None = None
+    ) -> AsyncIterator[None]:
+        """Hand matching requests to `handler`, for the length of the block. Engine only.
+
+        That covers frames, workers and popups. Handlers run side by side, and the newest block is
+        asked first. If one raises or is cancelled its request fails, and the first error comes out
+        of the block as it ends. Leaving cancels the handlers that are still running.
+
+        Args:
+            url: A glob such as `"**/api/*"`, a compiled pattern, or a function of the URL.
+            handler: Gets each `InterceptedRequest`. It may be async.
+            times: Handle only this many.
+        """
+        interception = Interception(self._scope, url, handler, times)
+        try:
+            async with interception.hook.opened(InterceptArguments(), "intercepting requests"):
+                yield
+        except Exception:
+            # What the block then ran into is most likely a consequence.
+            if not interception.errors:
+                raise
+        if interception.errors:
+            raise interception.errors[0]
+
+    @contextlib.asynccontextmanager
+    async def events(self, *kinds: EventKind, buffer: int = 1000) -> AsyncIterator[EventStream]:
+        """The events of these kinds, or of all, from the start of the block. Engine only.
+
+        Those of frames, workers and popups are included. Up to `buffer` wait to be read; then the
+        oldest go, and the stream's `dropped` counts them. It never holds the page up.
+        """
+        if not (type(buffer) is int and 1 <= buffer <= MAX_BUFFER):
+            raise InvalidArgsError(f"buffer must be from 1 to {MAX_BUFFER}, not {buffer!r}")
+        arguments = EventsArguments(kinds=check_kinds(kinds), buffer=max(buffer, 1000))
+        stream = EventStream(self._scope, buffer)
+        async with stream._hook.opened(arguments, "following events"):
+            yield stream
+
+    @contextlib.asynccontextmanager
+    async def expose_function(self, name: str, function: Callable[..., Any]) -> AsyncIterator[None]:
+        """Give pages a global `name` that calls `function`, for the block. Engine only.
+
+        It is in every frame, worker and popup, of any origin, so treat its arguments as untrusted.
+        They and its result travel as JSON. It may be async, and the page gets a promise, which
+        what it raises rejects.
+        """
+        if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_$][\w$]*", name, re.ASCII)):
+            raise InvalidArgsError(f"{name!r} is not a name in JavaScript")
+        if not callable(function):
+            raise InvalidArgsError(f"{type(function).__name__} is not a function")
+
+        async def answer(item: Item) -> None:
+            value, error, was_cancelled = await call_theirs(function, *item["args"])
+            reply = CallAnswerArguments(token=hook.token, id=item["id"])
+            try:
+                reply.json = encode(value).decode()
+            except InvalidArgsError as fault:
+                error = fault
+            if error or was_cancelled:
+                reply.error = f"{type(error).__name__}: {error}" if error else "it was cancelled"
+            await hook.browser._call(reply)
+
+        hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: answer(item)))
+        async with hook.opened(ExposeArguments(name=name), "exposing a function"):
+            yield
+
+    async def add_init_script(self, script: str | os.PathLike[str]) -> None:
+        """Add to `init_scripts`, from the next document on. Engine only."""
+        (source,) = read_scripts([script])
+        change = InjectArguments(name=secrets.token_hex(8), script=source)
+        await self._change(change, {"init_scripts": [source]})
+
+    async def set_offline(self, offline: bool = True) -> None:
+        """Take the network away, or give it back. Pages are told. Engine only."""
+        check_switch("offline", offline)
+        await self._change(EmulateArguments(offline=bool(offline)), {"offline": offline})
+
+    async def set_geolocation(
+        self, place: Geolocation | tuple[float, float] | Mapping[str, float] | None
+    ) -> None:
+        """Move to `place`. None makes the position unavailable. Engine only."""
+        found = None if place is None else to_geolocation(place)
+        change = EmulateArguments(geolocation=found or "unavailable")
+        await self._change(change, {"geolocation": found})
+
+    async def set_headers(self, headers: Mapping[str, str]) -> None:
+        """Replace `headers`. Engine only."""
+        check_headers("headers", headers)
+        await self._change(EmulateArguments(headers=dict(headers)), {"headers": headers})
+
+    async def grant_permissions(
+        self, permissions: Sequence[str], *, origin: str | None = None
+    ) -> None:
+        """Grant these, to one origin or to all. Engine only.
+
+        They hold for the whole identity, so a page that shares the browser's raises
+        `ConflictError`.
+        """
+        names = string_tuple("permissions", permissions)
+        await self._change(EmulateArguments(grant=names, origin=origin), {})
+
+    async def clear_permissions(self) -> None:
+        """Take back all that was granted. Engine only."""
+        await self._change(EmulateArguments(clear_permissions=True), {"permissions": None})
+
+
+class PageHookMethods(PageBase, HookMethods):
+    """The clock, and touch."""
+
+    @cached_property
+    def clock(self) -> Clock:
+        """The page's time, for a test to set, stop and move."""
+        return Clock(self)
+
+    async def tap_at(self, x: float, y: float) -> None:
+        """Touch a point of the viewport, in CSS pixels. It needs `has_touch`. Engine only."""
+        self._require(Extension.HOOKS, "a touch")
+        await self._call(TapArguments(x=x, y=y))
+
+    @property
+    def _scope(self) -> Scope:
+        return Scope(self._browser, self, None, self._options.get("base_url"))
+
+    async def _change(self, change: Change, later: PageOptions) -> None:
+        self._require(Extension.HOOKS, "changing an open page's scripts or surroundings")
+        await self._call(change)
+
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
+        self._require(Extension.HOOKS, "a request with a page's cookies")
+        return await self._call(arguments, timeout=timeout, ordered=False)

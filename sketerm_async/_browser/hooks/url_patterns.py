@@ -1,0 +1,38 @@
+"""Choosing requests and addresses: by glob, regular expression or predicate."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import urljoin
+
+from ..._wire.errors import InvalidArgsError
+
+UrlMatch = str | re.Pattern[str] | Callable[[str], bool]
+
+_TOKEN = re.compile(r"\\.|/\*\*+/|\*\*+|.", re.DOTALL)
+_WILD = {"*": "[^/]*", "**": ".*", "/**/": "/(?:.*/)?", "{": "(?:", "}": ")"}
+
+
+def url_matcher(pattern: UrlMatch, base_url: str | None) -> Callable[[str], object]:
+    """A glob covers the whole URL: `*` stays within a segment, `**` does not, `{a,b}` is either."""
+    if isinstance(pattern, re.Pattern):
+        return pattern.search
+    if callable(pattern):
+        return pattern
+    if not isinstance(pattern, str) or not pattern:
+        raise InvalidArgsError("match by a glob, a compiled pattern or a function of the URL")
+    if not pattern.startswith("*") and "://" not in pattern:
+        if base_url is None:
+            raise InvalidArgsError(
+                f"{pattern!r} can match no URL: start it with ** or a scheme, or give base_url="
+            )
+        pattern = urljoin(base_url, pattern)
+    if re.fullmatch(r"\w+://[^/*]+", pattern):
+        pattern += "/"
+    parts, depth = [], 0
+    for token in _TOKEN.findall(re.sub(r"\*{3,}", "**", pattern)):
+        depth += (token == "{") - (token == "}")
+        parts.append("|" if token == "," and depth else _WILD.get(token, re.escape(token[-1])))
+    try:
+        return re.compile("".join(parts), re.DOTALL).fullmatch
+    except re.error:
+        raise InvalidArgsError(f"the braces of {pattern!r} do not pair up") from None

@@ -1,0 +1,1 @@
+"""A record of what was done to pages, as one HTML file."""

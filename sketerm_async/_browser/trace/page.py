@@ -1,0 +1,115 @@
+"""Writing a trace as a web page with no script, which can load nothing."""
+
+import bisect
+import html
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from .record import MAX_TEXT, Line, Record, Step, View
+
+FORMAT_VERSION = 1
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_page(record: Record, mask: Callable[[str], str]) -> bytes:
+    """Within the record's size, for which it may give up its oldest parts."""
+    while True:
+        data = _Writer(record, mask).page().encode(errors="replace")
+        if len(data) <= record.max_bytes or not record.shrink(len(data) - record.max_bytes):
+            return data
+
+
+class _Writer:
+    def __init__(self, record: Record, mask: Callable[[str], str]) -> None:
+        self._record = record
+        self._mask = mask
+
+    def page(self) -> str:
+        record, steps = self._record, list(self._record.steps)
+        during: list[list[Line]] = [[] for _ in steps]
+        starts = [step.started for step in steps]
+        for line in record.lines if steps else ():
+            during[max(bisect.bisect(starts, line.time) - 1, 0)].append(line)
+        failed = [number for number, step in enumerate(steps) if step.error and step.before]
+        first = failed[-1] if record.error and failed else len(steps) - 1
+        title = self._text(record.title)
+        return "\n".join(
+            [
+                '<!doctype html><html lang="en"><meta charset="utf-8">',
+                f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+                f'<meta name="sketerm-trace-version" content="{FORMAT_VERSION}">',
+                '<meta name="viewport" content="width=device-width">',
+                f"<title>{title}</title>",
+                f"<style>{Path(__file__).with_name('trace.css').read_text()}</style>",
+                f"<header><h1>{title}</h1>{self._summary()}</header>",
+                '<nav aria-label="Timeline">',
+                *(self._entry(number, step) for number, step in enumerate(steps)),
+                "</nav><main>",
+                *(self._panel(n, step, during[n], n == first) for n, step in enumerate(steps)),
+                "</main></html>",
+            ]
+        )
+
+    def _text(self, text: str, limit: int = MAX_TEXT) -> str:
+        # Masked before it is cut, which could leave half of a secret.
+        text = self._mask(text)
+        return html.escape(text if len(text) <= limit else f"{text[:limit]}... (cut)")
+
+    def _summary(self) -> str:
+        record = self._record
+        when = datetime.fromtimestamp(record.started, UTC)
+        counts = {
+            "pictures and trees": record.dropped_views,
+            "steps": record.dropped_steps,
+            "console lines and requests": record.dropped_lines,
+        }
+        left_out = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        note = f" Left out for size: the oldest {left_out}." if left_out else ""
+        result = '<b class="bad">Failed.</b>' if record.error else "<b>Passed.</b>"
+        return f'<p>{result} <span class="dim">{when:%Y-%m-%d %H:%M:%S} UTC.{note}</span></p>'
+
+    def _entry(self, number: int, step: Step) -> str:
+        took = f"{(step.ended - step.started) * 1000:,.0f} ms" if step.ended else "unfinished"
+        return (
+            f'<a href="#s{number}"{" class=bad" * bool(step.error)}><small>{took}</small>'
+            f"<b>{self._text(step.name)}</b> {self._text(step.detail, 200)}"
+            f"<code>{self._text(step.where)}</code></a>"
+        )
+
+    def _panel(self, number: int, step: Step, lines: list[Line], is_first: bool) -> str:
+        facts = [f"at {step.started - self._record.started:.2f} s", step.where]
+        facts.append(f"page {step.page}" if step.page else "")
+        return "".join(
+            [
+                f'<section id="s{number}"{" class=first" * is_first}>',
+                f"<h2>{self._text(step.name)} {self._text(step.detail)}</h2>",
+                f'<p class="dim">{self._text(", ".join(filter(None, facts)))}</p>',
+                f"<pre>{self._text(step.source)}</pre>",
+                f'<pre class="bad">{self._text(step.error, 10 * MAX_TEXT)}</pre>',
+                f'<div class="views">{self._view("Before", step.before)}',
+                f"{self._view('After', step.after)}</div>",
+                self._lines("Console", (each for each in lines if each.kind == "console")),
+                self._lines("Requests", (each for each in lines if each.kind == "request")),
+                "</section>",
+            ]
+        )
+
+    def _view(self, label: str, view: View | None) -> str:
+        if view is None:
+            return ""
+        picture = f'<p class="dim">{view.note}</p>'
+        if view.picture:
+            picture = (
+                f'<img alt="{label}" src="data:image/jpeg;base64,{html.escape(view.picture)}">'
+            )
+        tree = f"<pre>{self._text(view.tree, len(view.tree) * 2)}</pre>"
+        return (
+            f'<figure><figcaption>{label} <span class="dim">{self._text(view.url, 200)}</span>'
+            f"</figcaption>{picture}"
+            f"{f'<details><summary>Tree</summary>{tree}</details>' * bool(view.tree)}</figure>"
+        )
+
+    def _lines(self, heading: str, lines: Iterable[Line]) -> str:
+        rows = [f"<pre{' class=bad' * each.is_bad}>{self._text(each.text)}</pre>" for each in lines]
+        return f"<h3>{heading}</h3>{''.join(rows)}" if rows else ""

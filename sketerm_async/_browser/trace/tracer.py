@@ -1,0 +1,215 @@
+"""Watching the calls on some pages, and looking at a page before and after each that acts."""
+
+import contextlib
+import linecache
+import re
+import sys
+import time
+import traceback
+import weakref
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import anyio
+
+from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.hooks import PeekArguments
+from ..._wire.arguments.input import InputArguments, LocatorArguments
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.tree import SecretArguments
+from ..._wire.errors import SketermError
+from ..._wire.input.locators import describe
+from ..._wire.results import ToolResult
+from ..base.browser_base import Send, handle_of
+from ..base.dispatch import new_turn
+from ..base.page_base import PageBase
+from ..hooks.events import read_event
+from ..hooks.hook import Hook, Item, Scope
+from .masking import secrets_in
+from .record import Line, Record, Step, View
+
+_PACKAGE = str(Path(__file__).parents[2]) + "/"
+_PLUMBING = ("contextlib", "anyio", "asyncio", "trio", "functools", "_pytest", "pluggy")
+_LOOK_SECONDS = 2.0
+# A call of one of these is pictured before and after.
+_ACTING = {
+    *("web_navigate", "web_locator", "web_locator_eval", "web_eval", "web_act", "web_key"),
+    *("web_input", "web_scroll", "web_upload", "web_secret", "web_resize", "web_media"),
+    *("web_tap", "web_inject"),
+}
+
+
+class Tracer:
+    """`typed` has the texts that were entered and then not seen in a plain field."""
+
+    def __init__(self, scope: Scope, record: Record, secrets: Iterable[str]) -> None:
+        self.record = record
+        self.secrets = set(secrets)
+        self.typed: set[str] = set()
+        self.hook = Hook(scope, self._heard)
+        self._scope = scope
+        self._last_page = scope.page
+        self._end = Step("the end", "", "")
+        # By the outermost frame of ours, which lasts as long as the caller's call does.
+        self._steps: dict[FrameType, Step] = {}
+        self._turns: weakref.WeakKeyDictionary[PageBase, anyio.Semaphore]
+        self._turns = weakref.WeakKeyDictionary()
+
+    def watch(self, page: PageBase | None, arguments: Arguments, ordered: bool, send: Send) -> Send:
+        if isinstance(arguments, OpenArguments):
+            is_ours = self._scope.page is None and self._scope.context in (None, arguments.context)
+        else:
+            is_ours = self._covers(page)
+        step = self._step(sys._getframe()) if is_ours else None
+        if step is None:
+            return send
+
+        async def traced() -> ToolResult:
+            if page is None or not ordered:
+                return await self._run(step, page, arguments, send)
+            # Looking takes calls of its own, which must not let a later action pass this one.
+            async with self._turns.setdefault(page, new_turn()):
+                return await self._run(step, page, arguments, send)
+
+        return traced
+
+    async def look_last(self, looked: anyio.Event) -> None:
+        try:
+            if (page := self._last_page) and not page.is_closed:
+                self._end.page, self._end.after = page.handle, await self._look(page)
+        finally:
+            looked.set()
+
+    def conclude(self, error: BaseException | None) -> None:
+        """Add the last step, with the error that ended the block, if any."""
+        record, end = self.record, self._end
+        while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
+            error = error.exceptions[0]
+        if error:
+            walked = list(traceback.walk_tb(error.__traceback__))
+            for step in filter(None, (self._steps.get(frame) for frame, _ in walked)):
+                step.error = _said(error)
+            theirs = (each for each in walked if _is_callers(each[0]))
+            is_cancelled = type(error).__name__.startswith("Cancelled")
+            last = "It was cancelled." if is_cancelled else _said(error)
+            record.error = "".join([*traceback.StackSummary.extract(theirs).format(), last])
+            end.name, end.error = "the failure", record.error
+        end.started = end.ended = time.time()
+        record.add_step(end)
+        record.dropped_lines += self.hook.dropped
+        self._steps.clear()
+
+    def _covers(self, page: PageBase | None) -> bool:
+        while page and self._scope.page and page is not self._scope.page:
+            page = page._opener
+        return page is not None and self._scope.context in (None, page._context)
+
+    def _step(self, frame: FrameType | None) -> Step | None:
+        """The step of the call that is under way. None for the library's own background work."""
+        ours, name = None, ""
+        while frame and not _is_callers(frame):
+            if frame.f_code.co_filename.startswith(_PACKAGE):
+                if frame.f_code.co_qualname == "Owner._guard":
+                    return None
+                ours = frame
+                # Not that of a wrapper, or of a helper.
+                if not re.search(r"<locals>|\b_", frame.f_code.co_qualname):
+                    name = frame.f_code.co_name
+            frame = frame.f_back
+        if ours is None:
+            return None
+        if ours not in self._steps:
+            file, line = (frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
+            where = f"{Path(file).name}:{line}" if frame else ""
+            step = Step(
+                name or ours.f_code.co_name.lstrip("_"),
+                where,
+                linecache.getline(file, line).strip(),
+            )
+            self._steps[ours] = step
+            self.record.add_step(step)
+            if len(self._steps) > 256:
+                del self._steps[next(iter(self._steps))]
+        return self._steps[ours]
+
+    async def _run(
+        self, step: Step, page: PageBase | None, arguments: Arguments, send: Send
+    ) -> ToolResult:
+        acts, typed = arguments.tool in _ACTING, _typed(arguments)
+        self.typed |= typed
+        step.detail = step.detail or _detail(arguments)
+        if page:
+            self._last_page, step.page = page, page.handle
+            self.secrets |= secrets_in(page._options)
+            if acts and step.before is None:
+                step.before = await self._look(page)
+        try:
+            result = await send()
+            step.error = ""
+        except BaseException as error:
+            step.ended, step.error = time.time(), _said(error)
+            if page and acts and isinstance(error, SketermError):
+                step.after = await self._look(page)
+            raise
+        step.ended = time.time()
+        if isinstance(arguments, OpenArguments):
+            # No look here: until the browser has the answer, cancelling would leak the page.
+            self._last_page = self._scope.browser._page(handle_of(result.facts))
+            step.page = self._last_page.handle
+        elif page and acts:
+            step.after = await self._look(page)
+            self.typed -= {text for text in typed if f'"{text}"' in step.after.tree}
+        return result
+
+    async def _look(self, page: PageBase) -> View:
+        view = View(page.url, note="The page could not be pictured.")
+        with contextlib.suppress(SketermError):
+            known = self.secrets | self._scope.browser._secrets
+            arguments = PeekArguments(secrets=tuple(filter(str.strip, known)))
+            facts = (await page._send(arguments, _LOOK_SECONDS, False, None)).facts
+            self.secrets.update(facts["secrets"])
+            note = "No picture: a secret was showing." if facts["exposed"] else view.note
+            view = View(page.url, facts.get("picture", ""), facts.get("tree", ""), note)
+        return self.record.add_view(view)
+
+    def _heard(self, item: Item) -> None:
+        event = read_event(self.hook, item)
+        if event.kind == "response":
+            is_bad = (event.status or 0) >= 400
+            line = Line(event.time, "request", f"{event.status} {event.method} {event.url}", is_bad)
+        elif event.kind == "request_failed":
+            line = Line(event.time, "request", f"{event.method} {event.url} ({event.text})", True)
+        else:
+            text = f"{event.level or event.kind}: {event.text or event.url}"
+            line = Line(event.time, "console", text, event.level == "error")
+        self.record.add_line(line)
+
+
+def _is_callers(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__", "").partition(".")[0]
+    return not frame.f_code.co_filename.startswith(_PACKAGE) and module not in _PLUMBING
+
+
+def _said(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def _typed(arguments: Arguments) -> set[str]:
+    texts: list[Any] = []
+    if isinstance(arguments, LocatorArguments) and arguments.command.verb in ("fill", "type"):
+        texts = [arguments.command.text]
+    elif isinstance(arguments, SecretArguments):
+        texts = [arguments.value]
+    elif isinstance(arguments, InputArguments):
+        texts = [event.get("text") for event in arguments.events]
+    elif isinstance(arguments, OpenArguments) and arguments.http_credentials:
+        texts = [arguments.http_credentials.password]
+    return {text.strip() for text in texts if text and len(text) > 1}
+
+
+def _detail(arguments: Arguments) -> str:
+    if steps := getattr(arguments, "steps", None):
+        return describe(steps)
+    return str(getattr(arguments, "url", None) or "")

@@ -1,0 +1,1 @@
+"""A caller's hooks into its pages: events, interception, scripts, and recorded traffic."""

@@ -1,0 +1,188 @@
+"""What every hook has: the tabs that it covers, and a bounded queue that the client polls.
+
+A hook is set up on each target that it covers, present or to come. With none open, a new target
+costs one empty loop.
+"""
+
+import asyncio
+import contextlib
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+
+from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
+from ..._wire.capabilities import Extension
+from ..._wire.errors import ConflictError, NotFoundError
+from ..chromium.devtools import DevToolsError, Handler, Json, Session, Target
+from ..core.adoption import Adoption
+from ..core.registry import advertise, tool
+from ..core.tab import Feature, Tab
+from ..core.tabs import tabs_of
+from ..engine import Engine
+from ..identity.contexts import context_for
+
+_BATCH = 200
+
+advertise(Extension.HOOKS)
+
+
+class Family(Feature):
+    """A tab's descent. `is_hidden` marks one that the engine opened to make a request in."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.ancestors = [tab.handle]
+        self.is_hidden = False
+
+    def inherit(self, opener: Tab) -> None:
+        self.is_hidden = self.tab.opener is None
+        self.ancestors += opener.feature(Family).ancestors
+
+    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
+        for hook in hooks_of(self.tab.engine).values():
+            if hook.covers(self.tab):
+                yield from hook.attach(self.tab, target)
+
+    def members(self) -> list[Tab]:
+        """The tab and its popups, and theirs."""
+        handle = self.tab.handle
+        return [tab for tab in self.tab.siblings if handle in tab.feature(Family).ancestors]
+
+
+class Hook:
+    """With a `limit` the queue drops its oldest item, and counts it."""
+
+    def __init__(self, engine: Engine, arguments: HookOpenArguments, limit: int | None) -> None:
+        self.engine = engine
+        self.token = arguments.token
+        self.is_opening = True
+        self.ended = False
+        self._tab = None if arguments.pane is None else tabs_of(engine).named(arguments.pane)
+        self._identity = arguments.context and context_for(engine, arguments.context)
+        self._items: deque[Json] = deque(maxlen=limit)
+        self._dropped = 0
+        self._changed = asyncio.Event()
+        self._undo: dict[Session, list[Callable[[], object]]] = {}
+
+    def covers(self, tab: Tab) -> bool:
+        family = tab.feature(Family)
+        if self.ended or family.is_hidden:
+            return False
+        if self._tab:
+            return self._tab.handle in family.ancestors
+        return not self._identity or tab.identity is self._identity
+
+    def tabs(self) -> list[Tab]:
+        return list(filter(self.covers, self.engine.service(Adoption).bound.values()))
+
+    def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
+        """Set up one target. A new one waits for all that this yields."""
+        raise NotImplementedError
+
+    def at_end(self, session: Session, undo: Callable[[], object]) -> None:
+        """Run `undo` when the hook ends, unless the session has by then."""
+        if session not in self._undo:
+            self._undo = {each: steps for each, steps in self._undo.items() if not each.ended}
+        self._undo.setdefault(session, []).append(undo)
+
+    def listen(self, session: Session, event: str, handler: Handler) -> None:
+        session.on(event, handler)
+        self.at_end(session, lambda: session.off(event, handler))
+
+    def push(self, tab: Tab, item: Json) -> None:
+        self._dropped += len(self._items) == self._items.maxlen
+        self._items.append({**item, "page": tab.handle, "page_url": tab.url})
+        self._changed.set()
+
+    async def open(self) -> Json:
+        hooks = hooks_of(self.engine)
+        if self.token in hooks:
+            raise ConflictError("a hook with this token is open already")
+        hooks[self.token] = self
+        if self._tab:
+            self._tab.on_close.append(self.end)
+        elif self._identity:
+            self._identity.on_lost.add(self._lost)
+        targets = [(tab, target) for tab in self.tabs() for target in tab.targets.values()]
+        steps = [step for each in targets for step in self.attach(*each)]
+        self.is_opening = False
+        await asyncio.gather(*steps)
+        return {}
+
+    async def read(self) -> Json:
+        await self._changed.wait()
+        items = [self._items.popleft() for _ in range(min(len(self._items), _BATCH))]
+        if not (self._items or self.ended):
+            self._changed.clear()
+        dropped, self._dropped = self._dropped, 0
+        return {"items": items, "dropped": dropped, "ended": self.ended and not self._items}
+
+    def abandon(self, ids: tuple[int, ...]) -> None:
+        """The client had begun on these items, and will not finish."""
+
+    async def undone(self) -> None:
+        """Wait until the pages no longer feel the hook."""
+
+    def end(self) -> None:
+        """Stop. What is queued can still be read."""
+        if self.ended:
+            return
+        self.ended = True
+        self._changed.set()
+        if self._tab and not self._tab.closed:
+            self._tab.on_close.remove(self.end)
+        elif self._identity:
+            self._identity.on_lost.discard(self._lost)
+        for steps in self._undo.values():
+            for undo in steps:
+                undo()
+        self._undo.clear()
+
+    def _lost(self, error: object) -> None:
+        self.end()
+
+
+def _hooks(engine: Engine) -> dict[str, Hook]:
+    return {}
+
+
+def hooks_of(engine: Engine) -> dict[str, Hook]:
+    """By token, oldest first. One that has ended stays until the client closes it."""
+    return engine.service(_hooks)
+
+
+def hook_named(engine: Engine, token: str) -> Hook:
+    if hook := hooks_of(engine).get(token):
+        return hook
+    raise NotFoundError("the block has ended")
+
+
+async def unless_gone(reply: Awaitable[Json]) -> Json | None:
+    """The answer of a target that may go away first."""
+    with contextlib.suppress(DevToolsError, NotFoundError):
+        return await reply
+    return None
+
+
+@tool(HookReadArguments, timed=False)
+async def web_hook_read(engine: Engine, arguments: HookReadArguments) -> Json:
+    """Wait for a hook's next items."""
+    hook = hooks_of(engine).get(arguments.token)
+    return await hook.read() if hook else {"items": [], "dropped": 0, "ended": True}
+
+
+@tool(HookCloseArguments)
+async def web_hook_close(engine: Engine, arguments: HookCloseArguments) -> Json:
+    """End a hook. The answer has the items that were never read."""
+    hook = hooks_of(engine).pop(arguments.token, None)
+    if hook is None:
+        return {"items": [], "dropped": 0}
+    hook.abandon(arguments.abandoned)
+    hook.end()
+    await hook.undone()
+    items, dropped = [], 0
+    while True:
+        batch = await hook.read()
+        items += batch["items"]
+        dropped += batch["dropped"]
+        if batch["ended"]:
+            return {"items": items, "dropped": dropped}

@@ -1,0 +1,51 @@
+"""Answering one origin's HTTP sign-in."""
+
+import weakref
+from collections import deque
+
+from ..._wire.network.policy_rules import Endpoint
+from ..._wire.page.surroundings import HttpCredentials
+from ..chromium.devtools import Json, Session
+from ..core.identity import Identity
+from ..engine import Engine
+from ..policy.policies import endpoint_of
+
+
+class Login:
+    """`origin` is None until the caller has first sent a page somewhere."""
+
+    def __init__(self, credentials: HttpCredentials) -> None:
+        self.credentials = credentials
+        self.origin: Endpoint | None = None
+        self._tried: deque[str] = deque(maxlen=1000)
+        self.sent_to(credentials.origin or "")
+
+    def shared_in(self, identity: Identity) -> "Login":
+        """The pages of a context agree on which origin was the first."""
+        known = identity.engine.service(_logins).setdefault(identity, {})
+        return known.setdefault(self.credentials, self)
+
+    def sent_to(self, url: str) -> None:
+        if self.origin is None and url.lower().startswith(("http:", "https:")):
+            self.origin = endpoint_of(url)
+
+    def answer(self, session: Session, event: Json) -> None:
+        request, challenge = event["requestId"], event["authChallenge"]
+        is_ours = (
+            challenge["source"] == "Server" and endpoint_of(challenge["origin"]) == self.origin
+        )
+        response = {"response": "CancelAuth"}
+        # Asked twice, the password is wrong, and the page gets the 401.
+        if is_ours and request not in self._tried:
+            self._tried.append(request)
+            response = {
+                "response": "ProvideCredentials",
+                "username": self.credentials.username,
+                "password": self.credentials.password,
+            }
+        params = {"requestId": request, "authChallengeResponse": response}
+        session.post("Fetch.continueWithAuth", params)
+
+
+def _logins(engine: Engine) -> weakref.WeakKeyDictionary[Identity, dict[HttpCredentials, Login]]:
+    return weakref.WeakKeyDictionary()

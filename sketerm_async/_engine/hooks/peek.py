@@ -1,0 +1,38 @@
+"""A look at a tab that changes nothing, for a trace: the `web_peek` tool."""
+
+import asyncio
+import contextlib
+
+from ..._wire.arguments.hooks import PeekArguments
+from ..chromium.devtools import Json
+from ..core.frames import DocumentGoneError
+from ..core.registry import tool
+from ..core.tab import Tab
+from ..tree.snapshots import Baseline
+from ..tree.tree import tree_of
+
+_QUALITY = 60
+_MAX_TREE = 100_000
+
+
+@tool(PeekArguments, ordered=False, acts=False)
+async def web_peek(tab: Tab, arguments: PeekArguments) -> Json:
+    """A picture, the tree, and the values of secret fields. Deltas go on from where they were."""
+    facts: Json = {"secrets": [], "exposed": False}
+    # Chromium holds back every call into a page while a load is pending.
+    if tab.loads.pending:
+        return facts
+    params = {"format": "jpeg", "quality": _QUALITY, "optimizeForSpeed": True}
+    picture = tab.session.send("Page.captureScreenshot", params)
+    with contextlib.suppress(DocumentGoneError):
+        frames = tab.frames.by_id.values()
+        for found in await asyncio.gather(*(f.call("peek", arguments.secrets) for f in frames)):
+            facts["secrets"] += found["secrets"]
+            facts["exposed"] |= found["exposed"]
+        tree = tree_of(tab)
+        await tree.walk()
+        text = tab.feature(Baseline).whole(tree.nodes, 1)
+        facts["tree"] = text if len(text) <= _MAX_TREE else f"{text[:_MAX_TREE]}\n... (cut)"
+        if not facts["exposed"]:
+            facts["picture"] = (await picture)["data"]
+    return facts

@@ -1,0 +1,179 @@
+"""Answering requests from a HAR file: ours, Playwright's, or one saved from DevTools."""
+
+import base64
+import binascii
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urljoin
+
+import msgspec
+
+from ..._wire.arguments.hooks import Incoming, Outgoing
+from ..._wire.codec import decode
+from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError
+from ..._wire.page.redaction import redact_body, redact_url
+
+MAX_HAR_BYTES = 1 << 30
+_MAX_REDIRECTS = 20
+_CHARSET = re.compile(r";\s*charset=[^;]*", re.IGNORECASE)
+_BOUNDARY = re.compile(r"-{2,}WebKitFormBoundary\w+")
+
+
+class _Header(msgspec.Struct):
+    name: str
+    value: str
+
+
+class _Content(msgspec.Struct, rename="camel"):
+    mime_type: str = ""
+    size: int = 0
+    text: str | None = None
+    encoding: str | None = None
+    # Playwright keeps a body beside the file, or in the same zip.
+    file: str | None = msgspec.field(default=None, name="_file")
+
+
+class _Request(msgspec.Struct, rename="camel"):
+    method: str
+    url: str
+    post_data: _Content | None = None
+
+
+class _Response(msgspec.Struct, rename="camel"):
+    status: int
+    status_text: str = ""
+    headers: tuple[_Header, ...] = ()
+    content: _Content = msgspec.field(default_factory=_Content)
+
+
+class _Entry(msgspec.Struct):
+    request: _Request
+    response: _Response
+
+
+class _Log(msgspec.Struct):
+    entries: list[_Entry]
+
+
+class _Har(msgspec.Struct):
+    log: _Log
+
+
+class _Recorded(NamedTuple):
+    posted: str
+    response: Incoming
+
+
+class Replay:
+    """Requests that are alike get their recorded answers in turn, and then the last one again.
+
+    Both sides are compared with their credentials taken out, as a recording may have had them.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._recorded: dict[tuple[str, str], list[_Recorded]] = {}
+        self._asked: Counter[tuple[str, str, str]] = Counter()
+        try:
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path) as archive:
+                    self._check_size(sum(each.file_size for each in archive.infolist()))
+                    names = [name for name in archive.namelist() if name.endswith(".har")]
+                    self._load(archive.read(names[0] if names else "har.har"), archive.read)
+            else:
+                self._check_size(path.stat().st_size)
+                self._load(path.read_bytes(), lambda name: _beside(path, name).read_bytes())
+        except OSError as error:
+            where = error.filename or path
+            raise IOFailedError(f"cannot read {where}: {error.strerror}") from None
+        except (ValueError, KeyError, binascii.Error, zipfile.BadZipFile, RecursionError) as error:
+            raise InvalidArgsError(f"{path} is not a HAR file that can be used: {error}") from None
+
+    def answer(self, request: Outgoing) -> Incoming | None:
+        key = _key(request.method or "GET", request.url or "")
+        kind = {name.lower(): value for name, value in request.headers or ()}.get(
+            "content-type", ""
+        )
+        posted = _comparable(request.body or b"", kind)
+        # A file's content is in neither the recording nor the request.
+        found = [
+            each.response
+            for each in self._recorded.get(key, ())
+            if each.posted == posted or request.body is None
+        ]
+        if not found:
+            return None
+        self._asked[*key, posted] += 1
+        return found[min(self._asked[*key, posted], len(found)) - 1]
+
+    def final_answer(self, request: Outgoing) -> Incoming:
+        """The answer at the end of any redirects."""
+        for _ in range(_MAX_REDIRECTS):
+            if (response := self.answer(request)) is None:
+                break
+            target = next((v for name, v in response.headers if name.lower() == "location"), None)
+            if target is None or response.status // 100 != 3:
+                return response
+            url = urljoin(request.url or "", target)
+            is_kept = response.status in (307, 308)
+            request = msgspec.structs.replace(request, url=url) if is_kept else Outgoing(url=url)
+        raise FailedError("the HAR file has no answer to the request")
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_HAR_BYTES:
+            raise ValueError(f"it is over the limit of {MAX_HAR_BYTES:,} bytes")
+
+    def _load(self, data: bytes, attached: Callable[[str], bytes]) -> None:
+        def body(content: _Content) -> bytes:
+            if content.file:
+                return attached(content.file)
+            text = content.text or ""
+            return base64.b64decode(text) if content.encoding == "base64" else text.encode()
+
+        for entry in msgspec.convert(decode(data.decode("utf-8-sig")), _Har).log.entries:
+            request, response, content = entry.request, entry.response, entry.response.content
+            has_body = bool(content.text or content.file)
+            # It failed, or its body was not kept. An empty answer would pass for the real one.
+            is_lost = response.status == 304 or (content.size > 0 and response.status // 100 == 2)
+            if response.status < 200 or (is_lost and not has_body):
+                continue
+            headers = [(h.name, h.value) for h in response.headers if not h.name.startswith(":")]
+            kind = next((v for name, v in headers if name.lower() == "content-type"), None)
+            kind = kind or content.mime_type
+            if content.text and not content.encoding and not content.text.isascii():
+                # The file has the text, and no longer the bytes that the header spoke of.
+                kind = f"{_CHARSET.sub('', kind)}; charset=utf-8"
+            headers = [pair for pair in headers if pair[0].lower() != "content-type"]
+            answer = Incoming(
+                # There is no cache for a 304 to refer to.
+                status=200 if response.status == 304 else response.status,
+                status_text="" if response.status == 304 else response.status_text,
+                url=request.url,
+                headers=(*_one_line_each(headers), *([("content-type", kind)] if kind else ())),
+                body=body(content),
+            )
+            posted = request.post_data or _Content()
+            recorded = _Recorded(_comparable(body(posted), posted.mime_type), answer)
+            self._recorded.setdefault(_key(request.method, request.url), []).append(recorded)
+
+
+def _one_line_each(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, line) for name, value in headers for line in value.split("\n")]
+
+
+def _key(method: str, url: str) -> tuple[str, str]:
+    return method.upper(), redact_url(url.partition("#")[0])
+
+
+def _comparable(body: bytes, content_type: str) -> str:
+    return _BOUNDARY.sub("", redact_body(body.decode(errors="replace"), content_type))
+
+
+def _beside(har: Path, name: str) -> Path:
+    path = (har.parent / name).resolve()
+    if not path.is_relative_to(har.parent.resolve()):
+        raise ValueError(f"it names a file outside its folder, {name!r}")
+    return path

@@ -1,0 +1,271 @@
+"""Pausing a tab's requests for the caller's handlers, a recording, or a login.
+
+It is done on DevTools sessions of its own, so it shares no setting with the rest of the engine.
+Chromium puts these before the browser's own interception, so the policy judges whatever leaves,
+as it leaves.
+"""
+
+import asyncio
+import itertools
+from collections.abc import Awaitable, Iterator
+from pathlib import Path
+
+from ..._wire.arguments.hooks import InterceptArguments, Outgoing, RequestAnswerArguments
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError
+from ..._wire.network.kinds import ResourceType
+from ..._wire.page.navigation import without_credentials
+from ..chromium.devtools import DevToolsError, Json, Session, Target
+from ..chromium.pages import Pages
+from ..core.registry import tool
+from ..core.tab import Feature, Tab
+from ..engine import Engine
+from ..policy.guard import Guard
+from .hooks import Hook, hook_named, hooks_of, unless_gone
+from .login import Login
+from .paused import PausedRequest, is_response
+from .replay import Replay
+
+# A dedicated worker's requests are its frame's.
+_PAUSABLE = ("page", "iframe", "service_worker")
+
+
+class Routing(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.replay: Replay | None = None
+        self.login: Login | None = None
+        self._sessions: dict[Session, asyncio.Task[Session | None]] = {}
+        self._fetching: set[PausedRequest] = set()
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        if arguments.replay_har:
+            self.replay = await asyncio.to_thread(Replay, Path(arguments.replay_har))
+            self.tab.feature(Guard).is_cut_off = True
+        if arguments.http_credentials:
+            self.login = Login(arguments.http_credentials)
+
+    def inherit(self, opener: Tab) -> None:
+        theirs = opener.feature(Routing)
+        self.replay, self.login = theirs.replay, theirs.login
+
+    def joined(self) -> None:
+        self.login = self.login and self.login.shared_in(self.tab.identity)
+
+    def refuses_load(self, url: str) -> None:
+        if self.login:
+            self.login.sent_to(url)
+
+    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
+        if self.replay or self.login:
+            yield from self.pause(target)
+
+    def pause(self, target: Target) -> Iterator[Awaitable[object]]:
+        """Pause the target's requests from now on."""
+        if not target.session.ended:
+            # What comes from the cache is never requested.
+            target.session.post("Network.setCacheDisabled", {"cacheDisabled": True})
+        if target.type in _PAUSABLE:
+            if target.session not in self._sessions:
+                self._release([each for each in self._sessions if each.ended])
+                self._sessions[target.session] = self.tab.engine.spawn(self._connect(target))
+            yield asyncio.shield(self._sessions[target.session])
+
+    def release_if_unused(self) -> list[asyncio.Task[None]]:
+        if self.replay or self.login or self._handlers():
+            return []
+        for target in self.tab.targets.values():
+            target.session.post("Network.setCacheDisabled", {"cacheDisabled": False})
+        return self._release(list(self._sessions))
+
+    def close(self) -> None:
+        for request in self._fetching:
+            if request.fetching and not request.fetching.done() and self.tab.failure:
+                request.fetching.set_exception(self.tab.failure.copy())
+        # Chromium ends the others with the page. Until then, what the page sends must not leave.
+        self._release([each for each in self._sessions if each is not self.tab.session], False)
+
+    def route(self, request: PausedRequest, after: "Interception | None" = None) -> None:
+        """Offer it to the newest handler that is older than `after`, or else send it."""
+        older = [hook for hook in self._handlers() if after is None or hook.number < after.number]
+        if self.tab.closed:
+            request.abort()
+        elif older:
+            older[-1].offer(self.tab, request)
+        else:
+            self.send(request, None)
+
+    def send(self, request: PausedRequest, changes: Outgoing | None) -> None:
+        if request.response or not self.replay:
+            request.proceed(changes)
+        elif request.is_preflight:
+            request.allow_preflight()
+        elif response := self.replay.answer(_as_sent(request, changes)):
+            request.fulfill(response)
+        else:
+            request.abort("InternetDisconnected")
+
+    async def fetch(self, request: PausedRequest, changes: Outgoing | None) -> None:
+        if self.replay:
+            request.response = self.replay.final_answer(_as_sent(request, changes))
+            return
+        self._fetching.add(request)
+        try:
+            await request.fetch(changes)
+        finally:
+            self._fetching.discard(request)
+
+    def _handlers(self) -> list["Interception"]:
+        hooks = hooks_of(self.tab.engine).values()
+        return [each for each in hooks if isinstance(each, Interception) and each.covers(self.tab)]
+
+    async def _connect(self, target: Target) -> Session | None:
+        browser = await asyncio.shield(_second_browser_session(self.tab))
+        wanted = {"targetId": target.id, "flatten": True}
+        try:
+            attached = await browser.send("Target.attachToTarget", wanted)
+            session = browser.connection.session(attached["sessionId"])
+            session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
+            if login := self.login:
+                session.on("Fetch.authRequired", lambda event: login.answer(session, event))
+            await session.send("Fetch.enable", {"handleAuthRequests": self.login is not None})
+        except DevToolsError:
+            if target.type == "page":
+                raise
+            return None
+        return session
+
+    def _release(self, keys: list[Session], alive: bool = True) -> list[asyncio.Task[None]]:
+        async def detach(connecting: asyncio.Task[Session | None]) -> None:
+            if session := await connecting:
+                if alive:
+                    await unless_gone(session.send("Fetch.disable"))
+                browser = await _second_browser_session(self.tab)
+                browser.post("Target.detachFromTarget", {"sessionId": session.id})
+
+        return [self.tab.engine.spawn(detach(self._sessions.pop(key))) for key in keys]
+
+    def _paused(self, session: Session, event: Json) -> None:
+        ids = (event["requestId"], event.get("redirectedRequestId"))
+        if fetched := next((each for each in self._fetching if each.id in ids), None):
+            fetched.follow(event)
+        elif is_response(event):
+            # Whoever fetched it has given up.
+            PausedRequest(session, event).abort()
+        else:
+            self.route(PausedRequest(session, event))
+
+
+def _as_sent(request: PausedRequest, changes: Outgoing | None) -> Outgoing:
+    changes = changes or Outgoing()
+    return Outgoing(
+        url=changes.url or request.url,
+        method=changes.method or request.method,
+        headers=tuple(request.headers.items()),
+        body=request.body if changes.body is None else changes.body,
+    )
+
+
+def _browser_sessions(engine: Engine) -> dict[Pages, asyncio.Task[Session]]:
+    return {}
+
+
+def _second_browser_session(tab: Tab) -> asyncio.Task[Session]:
+    """What is attached through this is not taken for a new page."""
+    pages, known = tab.identity.pages, tab.engine.service(_browser_sessions)
+
+    async def attach() -> Session:
+        def detached(event: Json) -> None:
+            if session := browser.connection.sessions.get(event["sessionId"]):
+                session.end(DevToolsError("the page is gone"))
+
+        reply = await pages.root.send("Target.attachToBrowserTarget")
+        browser = pages.root.connection.session(reply["sessionId"])
+        browser.on("Target.detachedFromTarget", detached)
+        return browser
+
+    if pages not in known:
+        if not pages.chromium.alive:
+            return tab.engine.spawn(attach())
+        known[pages] = tab.engine.spawn(attach())
+        pages.chromium.on_exit.append(lambda _: known.pop(pages))
+    return known[pages]
+
+
+class Interception(Hook):
+    """Its queue needs no bound: each item is a request that Chromium is holding."""
+
+    def __init__(self, engine: Engine, arguments: InterceptArguments) -> None:
+        super().__init__(engine, arguments, None)
+        self.number = next(engine.numbers)
+        self.waiting: dict[int, tuple[Tab, PausedRequest]] = {}
+        self._ids = itertools.count(1)
+        self._releasing: list[asyncio.Task[None]] = []
+
+    def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
+        routing = tab.feature(Routing)
+        if target.type == "page":
+            self.at_end(target.session, lambda: self._releasing.extend(routing.release_if_unused()))
+        return routing.pause(target)
+
+    def offer(self, tab: Tab, request: PausedRequest) -> None:
+        self.waiting[number := next(self._ids)] = tab, request
+        kind: ResourceType = tab.feature(Guard).kind(request.event)
+        item = {"id": number, "url": without_credentials(request.url), "method": request.method}
+        item |= {"headers": request.headers, "body": request.body, "resource_type": kind}
+        self.push(tab, item | {"is_preflight": request.is_preflight})
+
+    def abandon(self, ids: tuple[int, ...]) -> None:
+        for number in self.waiting.keys() & ids:
+            self.waiting.pop(number)[1].abort()
+
+    def end(self) -> None:
+        super().end()
+        while self.waiting:
+            tab, request = self.waiting.pop(next(iter(self.waiting)))
+            tab.feature(Routing).route(request, after=self)
+
+    async def undone(self) -> None:
+        if self._releasing:
+            await asyncio.wait(self._releasing, timeout=1)
+
+
+@tool(InterceptArguments)
+async def web_intercept(engine: Engine, arguments: InterceptArguments) -> Json:
+    """Open a hook that pauses each request until `web_intercept_answer` says what to do."""
+    return await Interception(engine, arguments).open()
+
+
+@tool(RequestAnswerArguments)
+async def web_intercept_answer(engine: Engine, arguments: RequestAnswerArguments) -> Json:
+    """Answer a paused request. After `fetch` it stays paused, for another answer."""
+    hook = hook_named(engine, arguments.token)
+    if not isinstance(hook, Interception) or arguments.id not in hook.waiting:
+        raise NotFoundError("the request is no longer waiting")
+    tab, request = hook.waiting[arguments.id]
+    routing = tab.feature(Routing)
+    if arguments.action == "fetch":
+        await routing.fetch(request, arguments.changes)
+        return {"response": request.response}
+    del hook.waiting[arguments.id]
+    match arguments.action:
+        case "fulfill" if arguments.response:
+            request.fulfill(arguments.response)
+        case "fulfill":
+            request.allow_preflight()
+        case "proceed":
+            routing.send(request, arguments.changes)
+        case "fallback" if not request.response:
+            routing.route(request, after=hook)
+        case "fallback":
+            request.proceed()
+        case "abort":
+            request.abort(arguments.reason)
+    try:
+        if request.last_command:
+            await request.last_command
+    except SketermError as error:
+        # A request that the page has given up on needs no answer.
+        if "Invalid InterceptionId" not in error.message and not request.session.ended:
+            raise InvalidArgsError(f"Chromium refused the answer ({error.message})") from None
+    return {}

@@ -1,0 +1,115 @@
+"""A tab's place, permissions, touch screen and connection, and changes to them."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator, Sequence
+
+import msgspec
+
+from ..._wire.arguments.hooks import EmulateArguments, TapArguments
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.codec import given
+from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
+from ..._wire.page.surroundings import Geolocation
+from ..chromium.devtools import DevToolsError, Json, Target
+from ..core.registry import tool
+from ..core.requests import FULL_SPEED
+from ..core.tab import Feature, Tab
+from ..input.touch import tap
+from ..navigation.emulation import Emulation
+from ..policy.guard import Guard
+from .hooks import Family, unless_gone
+from .scripts import DOCUMENTS
+
+_DESCRIPTORS: dict[str, Json] = {
+    "midi-sysex": {"name": "midi", "sysex": True},
+    "clipboard-write": {"name": "clipboard-write", "allowWithoutSanitization": True},
+}
+
+
+class Surroundings(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.geolocation: Geolocation | None = None
+        self.offline = False
+
+    async def configure(self, arguments: OpenArguments) -> None:
+        self.geolocation = arguments.geolocation
+        self.offline = self.tab.feature(Guard).is_offline = arguments.offline
+
+    def inherit(self, opener: Tab) -> None:
+        theirs = opener.feature(Surroundings)
+        self.geolocation, self.offline = theirs.geolocation, theirs.offline
+
+    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
+        options = self.tab.feature(Emulation).options
+        if self.offline:
+            self.tell_connection(target)
+        if self.geolocation and target.type in DOCUMENTS:
+            self.tell_place(target)
+        if options.has_touch and target.type in DOCUMENTS:
+            touch = {"enabled": True, "maxTouchPoints": 5}
+            target.session.post("Emulation.setTouchEmulationEnabled", touch)
+        if options.permissions and target.type == "page" and self.tab.opener is None:
+            yield grant(self.tab, options.permissions, None)
+
+    def tell_connection(self, target: Target) -> asyncio.Future[Json]:
+        state = {"offline": self.offline, **FULL_SPEED}
+        return target.session.send("Network.overrideNetworkState", state)
+
+    def tell_place(self, target: Target) -> asyncio.Future[Json]:
+        place = msgspec.structs.asdict(self.geolocation) if self.geolocation else {}
+        return target.session.send("Emulation.setGeolocationOverride", place)
+
+
+async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
+    identity = tab.identity
+    if tab.feature(Guard).untrusted:
+        raise RefusedError("an untrusted page is granted no permission")
+    if identity.kind == "default":
+        raise ConflictError(
+            "a permission holds for all pages of an identity, so this page needs one of its own: "
+            "open it with permissions= or ephemeral=True, or in a context"
+        )
+    for name in names:
+        params = given(permission=_DESCRIPTORS.get(name, {"name": name}), origin=origin)
+        try:
+            await identity.root.send(
+                "Browser.setPermission", {**params, "setting": "granted", **identity.scope}
+            )
+        except DevToolsError as error:
+            cause = error.message.partition(": ")[2]
+            raise InvalidArgsError(f"the permission {name!r} cannot be granted: {cause}") from None
+
+
+@tool(EmulateArguments, acts=False)
+async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
+    """Change the connection, place, headers or permissions of a tab and its popups."""
+    if arguments.clear_permissions and not tab.feature(Guard).untrusted:
+        await tab.identity.root.send("Browser.resetPermissions", tab.identity.scope)
+    if arguments.grant:
+        await grant(tab, arguments.grant, arguments.origin)
+    replies: list[Awaitable[Json]] = []
+    for member in tab.feature(Family).members():
+        ours, targets = member.feature(Surroundings), list(member.targets.values())
+        documents = [each for each in targets if each.type in DOCUMENTS]
+        if arguments.offline is not None:
+            guard = member.feature(Guard)
+            ours.offline = guard.is_offline = arguments.offline
+            guard.apply_socket_rules()
+            replies += map(ours.tell_connection, targets)
+        if place := arguments.geolocation:
+            ours.geolocation = place if isinstance(place, Geolocation) else None
+            replies += map(ours.tell_place, documents)
+        if arguments.headers is not None:
+            emulation = member.feature(Emulation)
+            emulation.options.headers = arguments.headers
+            replies += [emulation.send_headers(each.session) for each in targets]
+    await asyncio.gather(*map(unless_gone, replies))
+    return {}
+
+
+@tool(TapArguments)
+async def web_tap(tab: Tab, arguments: TapArguments) -> Json:
+    """Touch a point of the viewport, and let go."""
+    await tap(tab, arguments.x, arguments.y)
+    return {}

@@ -1,0 +1,138 @@
+"""A caller's hooks into a page: events, interception, functions, scripts and requests."""
+
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+
+from ..page.surroundings import Geolocation
+from .base import Arguments, TabArguments
+
+EventKind = Literal[
+    "request",
+    "response",
+    "request_failed",
+    "console",
+    "error",
+    "dialog",
+    "popup",
+    "download",
+    "navigation",
+    "websocket",
+]
+HeaderPairs = tuple[tuple[str, str], ...]
+
+MAX_BODY_BYTES = 64 * 1024 * 1024
+MAX_BUFFER = 100_000
+
+
+class HookArguments(Arguments, kw_only=True):
+    """The client names each hook, so that it can close one whose opening it never heard of."""
+
+    token: str = ""
+
+
+class HookOpenArguments(HookArguments, kw_only=True):
+    """It covers a tab and its popups, or a context, or with neither every tab."""
+
+    pane: int | None = None
+    context: int | None = None
+
+
+class EventsArguments(HookOpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_events"
+    kinds: frozenset[EventKind]
+    buffer: Annotated[int, msgspec.Meta(ge=1, le=MAX_BUFFER)] = 1000
+
+
+class InterceptArguments(HookOpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_intercept"
+
+
+class ExposeArguments(HookOpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_expose"
+    name: str
+
+
+class HookReadArguments(HookArguments, kw_only=True):
+    tool: ClassVar[str] = "web_hook_read"
+
+
+class HookCloseArguments(HookArguments, kw_only=True):
+    tool: ClassVar[str] = "web_hook_close"
+    # Paused requests that a handler had taken on. They fail, and the others go their way.
+    abandoned: tuple[int, ...] = ()
+
+
+class Outgoing(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A request, or the changes to one."""
+
+    url: str | None = None
+    method: str | None = None
+    headers: HeaderPairs | None = None
+    body: bytes | None = None
+
+
+class Incoming(msgspec.Struct, kw_only=True):
+    """A response, with its body decoded."""
+
+    status: int = 200
+    status_text: str = ""
+    url: str = ""
+    headers: HeaderPairs = ()
+    body: bytes = b""
+
+
+class RequestAnswerArguments(HookArguments, kw_only=True):
+    tool: ClassVar[str] = "web_intercept_answer"
+    id: int
+    action: Literal["fulfill", "abort", "proceed", "fetch", "fallback"]
+    changes: Outgoing | None = None
+    response: Incoming | None = None
+    reason: str = "Failed"
+
+
+class CallAnswerArguments(HookArguments, kw_only=True):
+    tool: ClassVar[str] = "web_expose_answer"
+    id: int
+    json: str = "null"
+    error: str | None = None
+
+
+class InjectArguments(TabArguments, kw_only=True):
+    """For the tab and its popups."""
+
+    tool: ClassVar[str] = "web_inject"
+    # Runs in each new document and worker. It replaces an earlier one of the same `name`.
+    script: str | None = None
+    name: str | None = None
+    # An expression, awaited in each present frame and worker.
+    now: str | None = None
+
+
+class EmulateArguments(TabArguments, kw_only=True):
+    """For the tab and its popups. What is None stays as it is."""
+
+    tool: ClassVar[str] = "web_emulate"
+    offline: bool | None = None
+    geolocation: Geolocation | Literal["unavailable"] | None = None
+    headers: dict[str, str] | None = None
+    grant: tuple[str, ...] = ()
+    origin: str | None = None
+    clear_permissions: bool = False
+
+
+class TapArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_tap"
+    x: float
+    y: float
+
+
+class HttpArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_http"
+    request: Outgoing
+
+
+class PeekArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_peek"
+    # A page that shows one of these gets no picture.
+    secrets: tuple[str, ...] = ()

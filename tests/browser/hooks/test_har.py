@@ -1,0 +1,129 @@
+import base64
+import json
+import zipfile
+
+import pytest
+
+from sketerm_async import InvalidArgsError, IOFailedError, open_browser
+from sketerm_async._wire.page.redaction import redact_body, redact_url
+from tests.browser.hooks.sockets import echo
+from tests.engine.policy.support import OPEN_SOCKET
+from tests.loopback import Response
+
+APP = """<title>Größe</title><img id=i src=/dot.gif><script>
+const post = (body) => fetch('/login', {method: 'POST', body: JSON.stringify(body)})
+  .then((r) => r.json());
+self.done = (async () => [
+  await fetch('/count').then((r) => r.text()), await fetch('/count').then((r) => r.text()),
+  (await post({user: 'a', password: 'hunter2'})).user,
+  (await post({user: 'b', password: 'x'})).user,
+  await i.decode().then(() => i.naturalWidth), document.title])()</script>"""
+DOT = base64.b64decode("R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
+RESULT = ["1", "2", "a", "b", 1, "Größe"]
+
+
+def app(site):
+    site.add("/dot.gif", DOT, content_type="image/gif")
+    site.add("/count", lambda request: str(len(site.requests_to("/count"))))
+
+    def login(request):
+        body = json.dumps({"user": json.loads(request.body)["user"], "access_token": "t0ken"})
+        return Response(body, content_type="application/json")
+
+    site.add("/login", login)
+    latin = {
+        "content_type": "text/html; charset=windows-1252",
+        "headers": {"Set-Cookie": "s=c00kie"},
+    }
+    return site.redirect("/start", site.add("/", APP.encode("cp1252"), **latin))
+
+
+async def test_a_recording_replays_with_no_network_and_holds_no_credentials(
+    browser, site, tmp_path
+):
+    url, har = app(site) + "?api_key=k3y", tmp_path / "a.har"
+    async with browser.open_page(url, record_har=har, headers={"X-Mine": "h3ader"}) as page:
+        assert await page.evaluate("done") == RESULT
+    text = har.read_text()
+    assert json.loads(text)["log"]["version"] == "1.2"
+    assert [word for word in ("hunter2", "t0ken", "c00kie", "k3y", "h3ader") if word in text] == []
+
+    socket, asked = site.add("/socket", echo).replace("http", "ws"), len(site.requests)
+    async with browser.open_page(url, replay_har=har) as page:
+        assert await page.evaluate("done") == RESULT
+        assert await page.evaluate("fetch('/new').catch(() => 'failed')") == "failed"
+        assert await page.evaluate(OPEN_SOCKET, socket) == "error"
+        assert (await page.request.get(url)).status == 200
+        async with page.intercept("**/count", lambda request: request.fulfill(body="mine")):
+            assert await page.evaluate("fetch('/count').then((r) => r.text())") == "mine"
+    assert len(site.requests) == asked
+
+
+async def test_credentials_are_kept_on_request(browser, site, tmp_path):
+    options = {"record_har": tmp_path / "a.har", "record_har_credentials": True, "ephemeral": True}
+    async with browser.open_page(app(site), **options) as page:
+        await page.evaluate("done")
+    entries = json.loads((tmp_path / "a.har").read_text())["log"]["entries"]
+    login = next(entry for entry in entries if entry["request"]["method"] == "POST")
+    assert "hunter2" in login["request"]["postData"]["text"]
+    assert {"name": "Cookie", "value": "s=c00kie"} in login["request"]["headers"]
+
+
+async def test_a_context_has_one_file_which_outlasts_a_closed_browser(site, tmp_path):
+    site.add("/frame", "in a frame")
+    framed = f"<iframe src={site.url('/frame', host='localhost')}></iframe>"
+    async with open_browser() as browser:
+        context = await browser.new_context(record_har=tmp_path / "a.har")
+        await (await context.new_page(site.add("/1", framed))).aclose()
+        await context.new_page(site.add("/2", "two"))
+    entries = json.loads((tmp_path / "a.har").read_text())["log"]["entries"]
+    assert {framed, "in a frame", "two"} <= {e["response"]["content"].get("text") for e in entries}
+
+
+async def test_files_as_others_save_them(browser, site, tmp_path):
+    def entry(path, status=200, **content):
+        headers = [
+            {"name": n, "value": v} for n, v in ((":status", "200"), ("content-encoding", "br"))
+        ]
+        response = {
+            "status": status,
+            "headers": headers,
+            "content": {"mimeType": "text/html", **content},
+        }
+        return {"request": {"method": "GET", "url": site.url(path)}, "response": response}
+
+    entries = [
+        entry("/", 0),
+        entry("/", 304, text="<title>Cached</title>"),
+        entry("/beside", _file="body.html"),
+        entry("/lost", size=99),
+    ]
+    har = json.dumps({"log": {"entries": entries}}, indent=1).replace("\n", "\r\n")
+    (tmp_path / "a.har").write_text(har, encoding="utf-8-sig")
+    (tmp_path / "body.html").write_text("<title>Beside</title>")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "a.har", "har.har")
+        archive.write(tmp_path / "body.html", "body.html")
+    for name in ("a.har", "a.zip"):
+        page = await browser.new_page(site.url("/"), replay_har=tmp_path / name)
+        assert page.title == "Cached"
+        await page.goto(site.url("/beside"))
+        assert page.title == "Beside"
+        assert not (await page.goto(site.url("/lost"))).ok
+    for bad in ("[]", "{", json.dumps({"log": {"entries": [entry("/", _file="../x")]}})):
+        (tmp_path / "bad.har").write_text(bad)
+        with pytest.raises(InvalidArgsError, match=r"bad\.har is not a HAR file"):
+            await browser.new_page(replay_har=tmp_path / "bad.har")
+    with pytest.raises(IOFailedError):
+        await browser.new_page(record_har=tmp_path / "missing/a.har")
+
+
+def test_redaction_goes_by_name():
+    url = "https://u:p@a.test/token=1?pageToken=2&access_token=3&passenger=4#id_token=5"
+    kept = "https://a.test/token=1?pageToken=2&access_token=REDACTED&passenger=4#id_token=REDACTED"
+    assert redact_url(url) == kept
+    form = "application/x-www-form-urlencoded"
+    assert redact_body("user%5Bpassword%5D=a&b=c", form) == "user%5Bpassword%5D=REDACTED&b=c"
+    assert (
+        redact_body(r'{"a": {"newPassword": "x\"y"}}', "") == '{"a": {"newPassword": "REDACTED"}}'
+    )

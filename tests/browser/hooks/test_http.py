@@ -1,0 +1,114 @@
+import base64
+import dataclasses
+import json
+
+import pytest
+
+from sketerm_async import (
+    HttpCredentials,
+    InvalidArgsError,
+    NavigationError,
+    NetworkPolicy,
+    open_pool,
+)
+from tests.cli.running import on_asyncio, sketerm
+from tests.loopback import Response
+
+LOGIN = "Basic " + base64.b64encode(b"ann:p@ss").decode()
+
+
+def described(request):
+    facts = {"method": request.method, "body": request.body.decode(), "query": request.query}
+    return json.dumps({**facts, "cookies": request.cookies, "own": request.headers.get("x-own")})
+
+
+def locked(request):
+    if request.headers.get("authorization") == LOGIN:
+        return "<title>In</title>In"
+    return Response("No", 401, headers={"WWW-Authenticate": 'Basic realm="r"'})
+
+
+@dataclasses.dataclass
+class Seen:
+    method: str
+    cookies: dict[str, str]
+
+
+async def test_a_request_shares_the_pages_cookies_both_ways(browser, site):
+    site.add("/echo", described)
+    site.add("/set", "", status=204, headers={"Set-Cookie": "b=2"})
+    home = site.add("/", "home", headers={"Set-Cookie": "a=1; HttpOnly; SameSite=Strict"})
+    page = await browser.new_page(home, ephemeral=True, base_url=home, headers={"X-Own": "yes"})
+    assert (await page.request.put("/set")).status == 204
+    assert await page.evaluate("document.cookie") == "b=2"
+    answer = await page.request.post("/echo", json={"é": 1}, params={"q": "a b"})
+    assert answer.json() == {
+        "method": "POST",
+        "body": '{"é":1}',
+        "query": {"q": "a b"},
+        "cookies": {"a": "1", "b": "2"},
+        "own": "yes",
+    }
+    assert answer.json(into=Seen) == Seen("POST", {"a": "1", "b": "2"})
+    assert (page.url, await browser.pages()) == (home, [page])
+
+
+async def test_redirects_statuses_and_bytes(browser, site):
+    final = site.add("/echo", described)
+    async with browser.open_context() as context:
+        for status, method, body in ((303, "GET", ""), (307, "POST", "a=1")):
+            answer = await context.request.post(site.redirect("/r", final, status), form={"a": 1})
+            assert (answer.url, answer.json()["method"], answer.json()["body"]) == (
+                final,
+                method,
+                body,
+            )
+        data, attached = bytes(range(256)), {"Content-Disposition": "attachment"}
+        assert (await context.request.get(site.add("/file", data, headers=attached))).body == data
+        latin = site.add("/latin", b"Gr\xf6\xdfe", content_type="text/plain; charset=latin-1")
+        assert (await context.request.get(latin)).text == "Größe"
+        missing = await context.request.get(site.url("/missing"))
+        assert (missing.status, missing.ok) == (404, False)
+        with pytest.raises(NavigationError, match="ERR_EMPTY_RESPONSE"):
+            await context.request.get(site.add("/dead", lambda request: None))
+
+
+async def test_the_policy_holds_on_every_hop(browser, site, other_site):
+    policy = NetworkPolicy(allow_hosts=["127.0.0.1"], allow_private_addresses=True)
+    forbidden = other_site.url("/", host="localhost")
+    page = await browser.new_page(policy=policy)
+    for url in (forbidden, site.redirect("/r", forbidden)):
+        with pytest.raises(NavigationError, match="blocked by policy"):
+            await page.request.get(url)
+    assert other_site.requests == []
+
+
+async def test_a_login_goes_to_one_origin_only(browser, site, other_site):
+    ours, theirs = site.add("/", locked), other_site.add("/", locked)
+    page = await browser.new_page(ours, http_credentials=("ann", "p@ss"))
+    assert page.title == "In"
+    assert (await page.request.get(ours)).status == 200
+    assert (await page.goto(theirs)).status == 401
+    assert (await page.goto(site.redirect("/away", theirs))).status == 401
+    assert not any("authorization" in request.headers for request in other_site.requests)
+    assert (await browser.new_page(ours)).navigation.status == 401
+    wrong = await browser.new_page(ours, http_credentials={"username": "ann", "password": "no"})
+    assert wrong.navigation.status == 401
+    async with browser.open_context(http_credentials=("ann", "p@ss")) as context:
+        statuses = [(await context.new_page(url)).navigation.status for url in (ours, theirs)]
+        assert statuses == [200, 401]
+
+
+async def test_a_pool_needs_the_origin_named(site):
+    url = site.add("/", locked)
+    with pytest.raises(InvalidArgsError, match="must name"):
+        await open_pool(http_credentials=("ann", "p@ss")).__aenter__()
+    async with open_pool(http_credentials=HttpCredentials("ann", "p@ss", url)) as pool:
+        assert (await pool.fetch(url)).title == "In"
+
+
+@on_asyncio
+async def test_the_command_line_takes_a_login_from_the_environment(site):
+    url = site.add("/", locked)
+    env = {"SKETERM_HTTP_CREDENTIALS": url.replace("//", "//ann:p%40ss@")}
+    assert "In" in (await sketerm("read", url, env=env)).stdout

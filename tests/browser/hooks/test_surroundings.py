@@ -1,0 +1,83 @@
+import pytest
+
+from sketerm_async import ConflictError, InvalidArgsError, NetworkPolicy, open_pool
+from tests.browser.hooks.sockets import echo
+from tests.engine.policy.support import OPEN_SOCKET
+
+WHERE = """new Promise((r) => navigator.geolocation.getCurrentPosition(
+  (p) => r([p.coords.latitude, p.coords.longitude]), (error) => r(error.code)))"""
+REACHES = f"""async (url) => [
+  navigator.onLine,
+  await fetch('/', {{cache: 'no-store'}}).then(() => true, () => false),
+  await ({OPEN_SOCKET})(url) == 'open']"""
+STATE = "navigator.permissions.query({name: 'geolocation'}).then((p) => p.state)"
+
+
+async def test_a_place_and_its_permission_stay_with_their_page(browser, site):
+    url = site.add("/", "home")
+    page = await browser.new_page(url, geolocation=(59.4, 24.7), permissions=["geolocation"])
+    assert await page.evaluate(WHERE) == [59.4, 24.7]
+    await page.set_geolocation({"latitude": -1.5, "longitude": 2})
+    assert await page.evaluate(WHERE) == [-1.5, 2]
+    other = await browser.new_page(url)
+    assert await other.evaluate(STATE) != "granted"
+    with pytest.raises(ConflictError, match="ephemeral"):
+        await other.grant_permissions(["geolocation"])
+    with pytest.raises(InvalidArgsError, match="flying"):
+        await browser.new_page(permissions=["flying"])
+    with pytest.raises(InvalidArgsError, match="latitude"):
+        await page.set_geolocation((91, 0))
+    async with browser.open_context() as context:
+        await context.grant_permissions(["geolocation"])
+        inside = await context.new_page(url)
+        assert await inside.evaluate(STATE) == "granted"
+        await context.clear_permissions()
+        assert await inside.evaluate(STATE) != "granted"
+
+
+@pytest.mark.parametrize("guarded", [False, True])
+async def test_going_offline_and_back(browser, site, other_site, guarded):
+    socket = site.add("/socket", echo).replace("http", "ws")
+    rules = {"allow_private_addresses": True, "allow_schemes": ["http", "ws"]}
+    policy = NetworkPolicy(allow_hosts=["127.0.0.1"], **rules) if guarded else None
+    page = await browser.new_page(site.add("/", "home"), policy=policy)
+    await page.set_offline()
+    assert await page.evaluate(REACHES, socket) == [False] * 3
+    await page.set_offline(False)
+    assert await page.evaluate(REACHES, socket) == [True] * 3
+    other_site.add("/socket", echo)
+    elsewhere = other_site.url("/socket", host="localhost").replace("http", "ws")
+    assert (await page.evaluate(REACHES, elsewhere))[2] is not guarded
+    opened = await browser.new_page(site.url("/"), offline=True)
+    assert opened.navigation.error == "net::ERR_INTERNET_DISCONNECTED"
+
+
+async def test_a_phone_is_small_and_is_touched(browser, site):
+    html = """<meta name=viewport content="width=device-width"><div style="height: 2000px"></div>
+    <button ontouchend="this.textContent += ' touched'"
+      onclick="this.textContent += ' clicked'">Go"""
+    page = await browser.new_page(site.add("/", html), device="iphone 15")
+    facts = "[innerWidth, devicePixelRatio, matchMedia('(pointer: coarse)').matches]"
+    assert await page.evaluate(facts) == [393, 3, True]
+    assert "iPhone" in site.requests_to("/")[0].headers["user-agent"]
+    await page.get_by_role("button").tap()
+    await page.get_by_text("Go touched clicked").wait_for()
+    # With no viewport tag a phone shows the page zoomed out.
+    await page.goto(site.add("/wide", html.partition(">")[2]))
+    await page.get_by_role("button").tap()
+    await page.get_by_text("Go touched clicked").wait_for()
+    desktop = await browser.new_page(site.url("/"))
+    with pytest.raises(ConflictError, match="has_touch"):
+        await desktop.get_by_role("button").tap()
+
+
+async def test_relative_addresses_start_from_the_base(browser, site):
+    site.add("/app/a", "<title>A</title>")
+    site.add("/b", "<title>B</title>")
+    page = await browser.new_page("a", base_url=site.url("/app/"))
+    assert page.title == "A"
+    await page.set_headers({"X-Late": "1"})
+    await page.goto("/b")
+    assert (page.title, site.requests_to("/b")[0].headers["x-late"]) == ("B", "1")
+    async with open_pool(base_url=site.url("/app/")) as pool:
+        assert (await pool.fetch("a")).title == "A"

@@ -1,0 +1,74 @@
+"""The installed Playwright: its methods against our manual, and HAR files both ways."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import sketerm_async
+from sketerm_async._engine.chromium.discovery import find_chromium
+from tests.field.installs import python_bin
+
+MANUAL = (Path(__file__).parents[3] / "docs/playwright.md").read_text()
+APP = """<title>Größe</title><link rel=stylesheet href=/s.css><script>self.done = Promise.all([
+  fetch('/data', {method: 'POST', body: 'a'}).then((r) => r.text()),
+  fetch('/data', {method: 'POST', body: 'b'}).then((r) => r.text()),
+  fetch('/bytes').then((r) => r.bytes()).then((b) => b.join()),
+  getComputedStyle(document.documentElement).color, document.title])</script>"""
+RESULT = ["A", "B", "0,255,128", "rgb(1, 2, 3)", "Größe"]
+
+
+def playwright(*args):
+    command = [python_bin("playwright") / "python", Path(__file__).with_name("theirs.py"), *args]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def rows(section):
+    text = MANUAL.partition(f"\n## {section}\n")[2].partition("\n## ")[0]
+    return re.findall(r"^\| (`.*?) \| (.+) \|$", text, re.MULTILINE)
+
+
+def test_every_method_has_its_counterpart_or_a_reason():
+    listed = {
+        name
+        for theirs, _ in rows("Calls") + rows("Not here")
+        for name in re.findall(r"`(?:await )?(\w+)[`(.]", theirs)
+    }
+    missing = {cls: sorted(set(names) - listed) for cls, names in playwright("names").items()}
+    assert missing == {"Page": [], "Locator": [], "BrowserContext": []}
+
+
+def test_every_counterpart_exists():
+    owners = [getattr(sketerm_async, name) for name in sketerm_async.__all__]
+    known = {name for owner in owners for name in dir(owner)} | {*sketerm_async.__all__, "sleep"}
+    named = set()
+    for theirs, ours in rows("Calls"):
+        same = re.findall(r"`(\w+)`", theirs) if ours.startswith("The same") else ()
+        named |= {*same, *re.findall(r"[`. ](\w+)\(", ours)}
+    assert named - known == set()
+
+
+@pytest.fixture
+def app(site):
+    site.add("/s.css", "html { color: rgb(1, 2, 3) }", content_type="text/css")
+    site.add("/data", lambda request: request.body.decode().upper())
+    site.add("/bytes", b"\0\xff\x80", content_type="application/octet-stream")
+    return site.redirect("/start", site.add("/", APP))
+
+
+@pytest.mark.parametrize("name", ["a.har", "a.zip"])
+async def test_we_replay_what_it_recorded(browser, site, app, tmp_path, name):
+    assert playwright("record", find_chromium("shell", None), app, tmp_path / name) == RESULT
+    asked = len(site.requests)
+    page = await browser.new_page(app, replay_har=tmp_path / name)
+    assert (await page.evaluate("done"), len(site.requests)) == (RESULT, asked)
+
+
+async def test_it_replays_what_we_recorded(browser, site, app, tmp_path):
+    async with browser.open_page(app, record_har=tmp_path / "a.har") as page:
+        assert await page.evaluate("done") == RESULT
+    asked = len(site.requests)
+    assert playwright("replay", find_chromium("shell", None), app, tmp_path / "a.har") == RESULT
+    assert len(site.requests) == asked
