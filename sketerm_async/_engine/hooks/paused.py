@@ -6,12 +6,9 @@ import base64
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, HeaderPairs, Incoming, Outgoing
 from ..._wire.codec import given
 from ..._wire.errors import FailedError
+from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..chromium.devtools import DevToolsError, Json, Session
-
-_CHUNK = 1 << 20
-_REDIRECTS = (301, 302, 303, 307, 308)
-# They describe the bytes on the wire, and Chromium is given the decoded body.
-_WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+from ..navigation.responses import WIRE_HEADERS, Paused
 
 
 class PausedRequest:
@@ -52,7 +49,7 @@ class PausedRequest:
         self._send("Fetch.continueRequest", **params, **more)
 
     def fulfill(self, response: Incoming) -> None:
-        headers = [pair for pair in response.headers if pair[0].lower() not in _WIRE_HEADERS]
+        headers = [pair for pair in response.headers if pair[0].lower() not in WIRE_HEADERS]
         self._send(
             "Fetch.fulfillRequest",
             responseCode=response.status,
@@ -99,7 +96,7 @@ class PausedRequest:
         names = {each["name"].lower() for each in event.get("responseHeaders", ())}
         if not is_response(event):
             self.proceed(interceptResponse=True)
-        elif event.get("responseStatusCode") in _REDIRECTS and "location" in names:
+        elif event.get("responseStatusCode") in REDIRECT_STATUSES and "location" in names:
             self.proceed()
         elif not self.fetching.done():
             self.fetching.set_result(event)
@@ -116,24 +113,13 @@ class PausedRequest:
         self.last_command.add_done_callback(answered)
 
     async def _read(self) -> bytes:
-        body = bytearray()
         try:
-            taken = await self.session.send(
-                "Fetch.takeResponseBodyAsStream", {"requestId": self.id}
-            )
-            handle = {"handle": taken["stream"]}
-            try:
-                while len(body) <= MAX_BODY_BYTES:
-                    part = await self.session.send("IO.read", {**handle, "size": _CHUNK})
-                    data = part["data"]
-                    body += base64.b64decode(data) if part.get("base64Encoded") else data.encode()
-                    if part["eof"]:
-                        return bytes(body)
-            finally:
-                self.session.post("IO.close", handle)
+            body = await Paused(self.session, self.event).read(MAX_BODY_BYTES)
         except DevToolsError:
             raise FailedError("the response broke off") from None
-        raise FailedError(f"the response is over the limit of {MAX_BODY_BYTES:,} bytes")
+        if len(body) > MAX_BODY_BYTES:
+            raise FailedError(f"the response is over the limit of {MAX_BODY_BYTES:,} bytes")
+        return body
 
 
 def is_response(event: Json) -> bool:

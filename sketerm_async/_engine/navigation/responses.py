@@ -14,7 +14,7 @@ from ..core.tab import Feature, Tab
 
 _CHUNK = 1 << 20
 # They describe the bytes on the wire, and Chromium is given the decoded body.
-_WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 Headers = Iterable[tuple[str, str]]
 
@@ -53,7 +53,7 @@ class Paused:
             self._session.post("Fetch.continueResponse", self._answer(self.status, headers))
 
     def fulfill(self, status: int, headers: Headers, body: bytes) -> None:
-        kept = [pair for pair in headers if pair[0].lower() not in _WIRE_HEADERS]
+        kept = [pair for pair in headers if pair[0].lower() not in WIRE_HEADERS]
         answer = self._answer(status, kept) | {"body": base64.b64encode(body).decode()}
         self._session.post("Fetch.fulfillRequest", answer)
 

@@ -18,7 +18,7 @@ async def test_a_bundle_has_every_part_in_order(any_browser, site, tmp_path):
     manifest = json.loads(files.pop("evidence.json"))
     assert list(manifest) == [
         *("format_version", "final_url", "title", "captured_at", "document", "revision"),
-        *("screenshot", "snapshot", "article", "network", "policy"),
+        *("screenshot", "snapshot", "article", "network", "policy", "console"),
     ]
     assert (manifest["format_version"], manifest["title"]) == (1, "Bill")
     assert manifest["captured_at"].endswith("Z")
