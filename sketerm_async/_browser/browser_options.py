@@ -151,6 +151,14 @@ class BrowserOptions(TypedDict, total=False):
             flag=False,
         ),
     ]
+    prelaunch: Annotated[
+        bool | None,
+        option(
+            "Start Chromium at once, as by default, and not with the first page.",
+            send=False,
+            flag=False,
+        ),
+    ]
     plain_wire: Annotated[
         bool | None,
         option("Use only what a real Sketerm offers, even on the engine.", send=False, flag=False),

@@ -151,7 +151,9 @@ def _flags(options: dict[str, Any]) -> list[str]:
     for name, value in options.items():
         if send := BROWSER_OPTIONS.rules[name].send:
             flags += [f"--{name.replace('_', '-')}={value}"] if send is True else send(value)
-    return [*flags, "--prelaunch" if options.get("headless", True) else "--headed"]
+    if not options.get("headless", True):
+        return [*flags, "--headed"]
+    return [*flags, "--prelaunch"] if options.get("prelaunch", True) else flags
 
 
 def _refuse(options: dict[str, Any], is_refused: Callable[[Rule], bool], server: str) -> None:

@@ -18,15 +18,17 @@ from .._pool.pool import Pool, core_of, open_pool
 from .._wire.errors import ConflictError, InvalidArgsError
 from .._wire.page.navigation import without_credentials
 from .._wire.public import public
+from .._wire.version import USER_AGENT
 from .background import first_error, running
 from .formats import OutputFormat
 from .frontier import Frontier
-from .loading import USER_AGENT, Loader, LoadOptions, pool_loader
+from .loading import Loader, LoadOptions, pool_loader
 from .outputs import Output, format_of, open_output
 from .results import CrawlHandler, CrawlResult, CrawlStatistics
 from .scheduler import Finished, ScheduleOptions, Scheduler
 from .scope import CrawlScope, Rules, UrlPatterns
 from .state import State, open_state, translated_errors
+from .stored_verdicts import load_verdicts
 from .urls import normalize
 
 _STARTS_PER_CHECKPOINT = 1000
@@ -189,7 +191,8 @@ async def crawl(
     inherited = core_of(pool).settings.fetch if pool else {}
     user_agent = (inherited | fetch_options).get("user_agent")
     fetch_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
-    load_options = LoadOptions(markdown, handler, handler_timeout, fetch_options)
+    if handler and (inherited | fetch_options).get("render") == "never":
+        raise InvalidArgsError('a handler needs a browser, so render cannot be "never"')
     schedule = ScheduleOptions(
         max_pages=max_pages,
         depth_matters=max_depth is not None,
@@ -220,6 +223,8 @@ async def crawl(
                     open_output(Path(output), format, state, overwrite=overwrite)
                 )
             state.commit()
+            verdicts = load_verdicts(state)
+        load_options = LoadOptions(markdown, handler, handler_timeout, fetch_options, verdicts)
         loader = await stack.enter_async_context(_open_loader(cluster, pool, options, load_options))
         results = Crawl(state, Scheduler(state, frontier, loader, schedule), sink)
         try:

@@ -40,6 +40,7 @@ def as_record(result: CrawlResult) -> dict[str, Any]:
         **msgspec.structs.asdict(result),
         "outcome": result.outcome.value,
         "headers": {name: text for name, text in result.headers.items() if name != "set-cookie"},
+        "metadata": msgspec.to_builtins(result.metadata),
         "data": _plain(result.data),
         "format_version": FORMAT_VERSION,
     }

@@ -15,11 +15,10 @@ from .._pool.files import File
 from .._pool.member import BROWSER_LOST
 from .._pool.request import FetchRequest, MaySend
 from .._pool.result import FetchOutcome
+from .._pool.verdicts import Verdict
 from .._wire.capabilities import Extension
-from .._wire.version import __version__
+from .._wire.version import USER_AGENT
 from .results import CrawlHandler, CrawlResult, Visit
-
-USER_AGENT = f"Mozilla/5.0 (compatible; sketerm-async/{__version__})"
 
 logger = logging.getLogger("sketerm_async.crawl")
 
@@ -33,6 +32,8 @@ class LoadOptions:
     handler_timeout: float
     # A route may hold a password, and Dask logs the arguments of a task that fails.
     fetch_options: FetchOptions = field(repr=False)
+    verdicts: dict[str, Verdict] = field(default_factory=dict, repr=False)
+    """What `render="auto"` learned in earlier runs."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Loaded:
     """Where the load ended, before a handler could move on."""
     links: tuple[str, ...] = ()
     """The links to follow."""
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """What `render="auto"` learned from this page."""
 
 
 class Loader(Protocol):
@@ -86,9 +89,15 @@ class PoolLoader:
             changes.update(outcome=FetchOutcome.HANDLER_ERROR, error=error)
             return False
 
+        learned: dict[str, Verdict] = {}
         on_page = run_handler if load_options.handler else None
         request = FetchRequest(
-            url, load_options.fetch_options, load_options.markdown, may_send, on_page
+            url,
+            load_options.fetch_options,
+            load_options.markdown,
+            may_send,
+            on_page,
+            learned.__setitem__,
         )
         fetched = await self._pool.fetch(request, math.inf)
         result = CrawlResult(**msgspec.structs.asdict(fetched) | changes, depth=depth)
@@ -96,7 +105,7 @@ class PoolLoader:
         is_page = result.status is not None and result.status < 400
         links = result.links if is_page and (visit is None or visit.follow_links) else ()
         added = visit._added if visit else ()
-        return Loaded(result, landed_url or result.final_url, (*links, *added))
+        return Loaded(result, landed_url or result.final_url, (*links, *added), learned)
 
     async def file(self, url: str, max_bytes: int) -> File:
         return await self._pool.fetch_file(url, self._load_options.fetch_options, max_bytes)
@@ -107,4 +116,5 @@ async def pool_loader(pool: PoolCore, load_options: LoadOptions) -> PoolLoader:
     if options.get("user_agent") == USER_AGENT and not await pool.supports(Extension.PAGE_IDENTITY):
         logger.warning("this server cannot set a user agent, so sites will see its own")
         load_options = replace(load_options, fetch_options=options | {"user_agent": None})
+    pool.verdicts.adopt(load_options.verdicts)
     return PoolLoader(pool, load_options)

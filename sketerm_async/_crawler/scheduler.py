@@ -27,6 +27,7 @@ from .politeness import Host, Hosts, retry_after
 from .results import CrawlResult, CrawlStatistics
 from .robots import Denial, RobotsCache
 from .state import State
+from .stored_verdicts import store_verdict
 from .urls import host_of, normalize, origin_of
 
 logger = logging.getLogger("sketerm_async.crawl")
@@ -266,6 +267,8 @@ class Scheduler:
             self._undelivered_loads -= 1
             self._put_back(entry, tried=False)
             return
+        for setup, verdict in loaded.verdicts.items():
+            store_verdict(self._state, setup, verdict)
         result = loaded.result
         landed = normalize(loaded.landed_url) or entry.url
         asked = retry_after(result.headers.get("retry-after"), result.headers.get("date"))

@@ -7,6 +7,7 @@ from .content.visits import Popups
 from .core.adoption import Adoption
 from .core.tab import Feature
 from .core.tabs import tabs_of
+from .direct.jars import DirectCookies
 from .downloads.transfers import Downloads
 from .engine import Engine
 from .hooks.hooks import Family
@@ -42,6 +43,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Openings,
     # Before those that ask whether the tab is untrusted, or log what was refused.
     Guard,
+    DirectCookies,
     Responses,
     Settling,
     SizeLimit,
@@ -78,6 +80,7 @@ TOOL_MODULES = (
     ".content.read",
     ".content.screenshots",
     ".content.visits",
+    ".direct.tools",
     ".downloads.tools",
     ".hooks.events",
     ".hooks.functions",

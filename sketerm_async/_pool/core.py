@@ -5,6 +5,7 @@ kind of cancellation can lose one.
 """
 
 import contextlib
+import functools
 import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TypeVar
@@ -22,10 +23,11 @@ from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability, Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .direct import DirectFetch, goes_directly, may_be_our_clients_fault
 from .fetch_options import FETCH_OPTIONS, FetchOptions
-from .fetching import failure_of
-from .files import File, fetch_file, file_of
-from .member import BROWSER_LOST, Totals
+from .fetching import Fetched, failed, result_of
+from .files import File, fetch_file, fetch_file_directly, file_of
+from .member import BROWSER_LOST, Member, Totals
 from .members import Members
 from .options import PoolSettings, check_for_shared_tabs, check_seconds
 from .rendering import fetch_in_tab
@@ -33,6 +35,7 @@ from .request import FetchRequest
 from .result import FetchResult, PoolStatistics
 from .slots import Slot, Slots
 from .tabs import tab_options, was_opened_for
+from .verdicts import Verdicts
 
 T = TypeVar("T")
 
@@ -42,6 +45,7 @@ class PoolCore:
 
     def __init__(self, settings: PoolSettings) -> None:
         self.settings = settings
+        self.verdicts = Verdicts()
         self._slots = Slots(settings.concurrency, settings.max_waiting)
         self._totals = Totals()
         self._members = Members(settings, self._slots, self._totals)
@@ -51,6 +55,7 @@ class PoolCore:
         for member in self._members.current():
             browser = await member.started()
         with_options(OpenArguments(), self.settings.page, browser)
+        goes_directly(browser, "", self.settings.fetch)
 
     async def aclose(self) -> None:
         await self._members.aclose()
@@ -80,6 +85,10 @@ class PoolCore:
 
     async def fetch(self, request: FetchRequest, queue_timeout: float | None = None) -> FetchResult:
         """As `Pool.fetch`. Also raises `PostponedError`."""
+        return result_of(request.url, await self.load(request, queue_timeout))
+
+    async def load(self, request: FetchRequest, queue_timeout: float | None = None) -> Fetched:
+        """As `fetch`, with all that is known of the load."""
         request = request._replace(options=self._options(request.options))
         check_for_shared_tabs(request.options)
         if base_url := request.options.get("base_url"):
@@ -89,29 +98,19 @@ class PoolCore:
             try:
                 for_tab = tab_options(request.options, request.url)
             except SketermError as error:
-                return failure_of(request.url, error)
+                return failed(request.url, error)
             started = anyio.current_time()
-            result = await self._fetch_or_retry(request, for_tab)
-            msgspec.structs.force_setattr(result, "elapsed", anyio.current_time() - started)
-            return result
+            fetched = await self._fetch_or_retry(request, for_tab)
+            return fetched._replace(elapsed=anyio.current_time() - started)
 
     async def fetch_file(self, url: str, options: FetchOptions, max_bytes: int) -> File:
         """The first `max_bytes` of a URL's body, by a page's route and policy. It is tried once."""
         options = self._options(options)
-        for_tab = tab_options(options, url)
         try:
             with await self.reserve(math.inf), self._members.least_busy() as member:
-                tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)
-                tab.loads += 1
-                try:
-                    file = await fetch_file(tab.page, url, max_bytes, options.get("timeout"))
-                except BaseException:
-                    await tab.page._discard()
-                    raise
-                tab.reusable &= file.status is not None
-                member.give_back(tab)
+                file = await self._fetch_file(member, url, options, max_bytes)
         except (*BROWSER_LOST, SketermTimeoutError) as error:
-            file = file_of(failure_of(url, error))
+            file = file_of(failed(url, error))
         self._slots.check_open()
         return file
 
@@ -164,17 +163,48 @@ class PoolCore:
             return self.settings.fetch
         return FETCH_OPTIONS.inherit(self.settings.fetch, options)
 
-    async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> FetchResult:
+    async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> Fetched:
         is_retry = False
         while True:
             with self._members.least_busy() as member:
                 try:
-                    return await fetch_in_tab(self._members, member, request, for_tab)
+                    return await self._fetch_once(member, request, for_tab)
                 except (*BROWSER_LOST, PageCrashedError) as error:
                     self._slots.check_open()
                     if member.browser is None:
                         raise
                     if is_retry:
-                        return failure_of(request.url, error)
+                        return failed(request.url, error)
             self._totals.retries += 1
             is_retry = True
+
+    async def _fetch_once(
+        self, member: Member, request: FetchRequest, for_tab: PageOptions
+    ) -> Fetched:
+        in_tab = functools.partial(fetch_in_tab, self._members, member, for_tab=for_tab)
+        browser = await member.started()
+        if goes_directly(browser, request.url, request.options, has_handler=bool(request.on_page)):
+            return await DirectFetch(browser, request, self.verdicts, in_tab).run(for_tab)
+        return await in_tab(request)
+
+    async def _fetch_file(
+        self, member: Member, url: str, options: FetchOptions, max_bytes: int
+    ) -> File:
+        for_tab, timeout = tab_options(options, url), options.get("timeout")
+        browser = await member.started()
+        if goes_directly(browser, url, options):
+            file = await fetch_file_directly(browser, url, max_bytes, for_tab, timeout)
+            if options["render"] == "never" or not may_be_our_clients_fault(
+                file.status, file.error
+            ):
+                return file
+        tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)
+        tab.loads += 1
+        try:
+            file = await fetch_file(tab.page, url, max_bytes, timeout)
+        except BaseException:
+            await tab.page._discard()
+            raise
+        tab.reusable &= file.status is not None
+        member.give_back(tab)
+        return file

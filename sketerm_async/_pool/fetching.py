@@ -1,4 +1,4 @@
-"""One fetch in one tab: the load, the read, and the result that they come to."""
+"""A fetch's load and read in a tab, and the result that any fetch comes to."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
 
 from .._browser.page import Page
+from .._reader.article import Metadata
 from .._wire.arguments.tabs import VisitArguments
 from .._wire.capabilities import Extension
-from .._wire.codec import given
+from .._wire.codec import given, parse
 from .._wire.errors import (
     BrowserExitedError,
     InvalidArgsError,
@@ -69,25 +70,41 @@ class Fetched(NamedTuple):
     read_error: SketermError | None = None
     is_in_tab: bool = True
     """False for a document, which is read and never shown."""
+    article: Mapping[str, Any] | None = None
+    missing: str | None = None
+    """What `wait_for` did not find."""
+    data_requests: tuple[str, ...] = ()
+    failure: SketermError | None = None
+    """Why there was no load to tell of."""
+    elapsed: float = 0.0
+
+    def with_content(self, **fields: Any) -> Fetched:
+        return self._replace(content=self.content | fields)
+
+
+def failed(url: str, error: SketermError) -> Fetched:
+    return Fetched(Navigation(outcome=Outcome.ABORTED, url=url), {}, failure=error)
 
 
 async def load(
     page: Page, request: FetchRequest, *, used: bool, read: bool, wait_until: WaitUntil
 ) -> Fetched:
     """Load the URL as a new document, whatever a `used` tab shows, and perhaps read it."""
-    url, options, markdown = request.url, request.options, request.markdown
+    url, options = request.url, request.options
     timeout = options.get("timeout")
     if not page._has(Extension.POOLING):
         if used:
             await _leave(page)
         navigation = await page.goto(url, wait_until=wait_until, timeout=timeout)
-        return await read_loaded(page, navigation, markdown) if read else Fetched(navigation, {})
+        return await read_loaded(page, navigation, request) if read else Fetched(navigation, {})
     seconds = page._seconds(timeout)
     arguments = VisitArguments(
         url=url,
         used=used,
         read=read,
-        markdown=markdown,
+        markdown=request.markdown,
+        reader=request.reader,
+        replay=request.replay,
         wait_until=wait_until,
         load_ms=round(seconds * 1000),
         documents=bool(options.get("documents")),
@@ -122,25 +139,29 @@ def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
         "html": facts["html"],
         "links": tuple(facts["links"]),
         "markdown": article.get("markdown"),
+        "metadata": parse(article["metadata"], Metadata) if article else None,
         "rendered": facts.get("rendered", True),
         "warnings": (*facts.get("warnings", ()), *_if_blank(article.get("text"))),
     }
-    return Fetched(navigation, content, is_in_tab=facts.get("shown", content["rendered"]))
+    is_in_tab = facts.get("shown", content["rendered"])
+    return Fetched(navigation, content, is_in_tab=is_in_tab, article=article or None)
 
 
-async def read_loaded(page: Page, navigation: Navigation, markdown: bool) -> Fetched:
+async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest) -> Fetched:
     if not is_readable(navigation):
         return Fetched(navigation, {})
-    markdown = markdown and is_worth_extracting(navigation)
+    markdown = request.markdown and is_worth_extracting(navigation)
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
-        html, links, article = await page._content(markdown=markdown, timeout=timeout)
+        html, links, article = await page._content(
+            markdown=markdown, reader=request.reader, timeout=timeout
+        )
     except (BrowserExitedError, ServerExitedError, PageCrashedError, TooLargeError):
         raise
     except SketermError as error:
         return Fetched(navigation, {}, error)
     facts = {"title": page.title, "html": html, "links": links}
-    return fetched_of(navigation, facts | ({"article": asdict(article)} if article else {}))
+    return fetched_of(navigation, facts | ({"article": to_builtins(article)} if article else {}))
 
 
 def _if_blank(text: str | None) -> tuple[str, ...]:
@@ -157,7 +178,7 @@ async def _leave(page: Page) -> None:
 
 def result_of(url: str, fetched: Fetched) -> FetchResult:
     navigation = fetched.navigation
-    outcome, error = _judge(navigation, fetched.read_error)
+    outcome, error = judge(fetched)
     headers: dict[str, str] = {}
     for spelled, value in navigation.headers:
         name = spelled.lower()
@@ -171,13 +192,19 @@ def result_of(url: str, fetched: Fetched) -> FetchResult:
         status=navigation.status,
         headers=headers,
         error=error,
+        elapsed=fetched.elapsed,
         download_name=navigation.download_name,
         content_type=navigation.content_type,
         **given(**fetched.content | {"warnings": tuple(warnings)}),
     )
 
 
-def _judge(load: Navigation, read_error: SketermError | None) -> tuple[FetchOutcome, str | None]:
+def judge(fetched: Fetched) -> tuple[FetchOutcome, str | None]:
+    """The outcome, and the error if it is not a page."""
+    load, read_error = fetched.navigation, fetched.read_error
+    if failure := fetched.failure:
+        outcomes = (outcome for kind, outcome in _BY_ERROR.items() if isinstance(failure, kind))
+        return next(outcomes, FetchOutcome.FAILED), failure.message
     if load.status == 429:
         return FetchOutcome.RATE_LIMITED, load.cause
     if load.status == 304:
@@ -186,6 +213,8 @@ def _judge(load: Navigation, read_error: SketermError | None) -> tuple[FetchOutc
         return outcome, load.cause
     if not load.ok:
         return FetchOutcome.FAILED, f"HTTP {load.status}, no page" if load.status else load.cause
+    if fetched.missing:
+        return FetchOutcome.TIMEOUT, fetched.missing
     if not load.settled:
         return FetchOutcome.TIMEOUT, "the page did not finish loading in time"
     if isinstance(read_error, SketermTimeoutError):
@@ -195,9 +224,3 @@ def _judge(load: Navigation, read_error: SketermError | None) -> tuple[FetchOutc
     if read_error:
         return FetchOutcome.FAILED, read_error.message
     return FetchOutcome.PAGE, None
-
-
-def failure_of(url: str, error: SketermError) -> FetchResult:
-    outcomes = (outcome for kind, outcome in _BY_ERROR.items() if isinstance(error, kind))
-    outcome = next(outcomes, FetchOutcome.FAILED)
-    return FetchResult(url=url, final_url=url, outcome=outcome, error=error.message)

@@ -4,11 +4,17 @@ import base64
 from dataclasses import dataclass
 from urllib.parse import urljoin
 
+from .._browser.base.page_options import PageOptions
+from .._browser.browser import Browser
+from .._browser.open_arguments import with_options
 from .._browser.page import Page
+from .._wire.arguments.direct import DirectResourceArguments
 from .._wire.capabilities import Extension
+from .._wire.codec import parse
 from .._wire.errors import SketermError
-from .fetching import Fetched, failure_of, result_of
-from .result import FetchOutcome, FetchResult
+from .._wire.page.navigation import Navigation
+from .fetching import Fetched, failed, result_of
+from .result import FetchOutcome
 
 _FETCH = """async (url, limit) => {
   const response = await fetch(url);
@@ -30,7 +36,8 @@ class File:
     retry_after: str | None = None
 
 
-def file_of(result: FetchResult, body: bytes = b"") -> File:
+def file_of(fetched: Fetched, body: bytes = b"") -> File:
+    result = result_of(fetched.navigation.url, fetched)
     asked = result.headers.get("retry-after")
     return File(result.outcome, result.status, body if result.ok else b"", result.error, asked)
 
@@ -41,8 +48,19 @@ async def fetch_file(page: Page, url: str, max_bytes: int, timeout: float | None
             return await _fetch_by_script(page, url, max_bytes, timeout)
         resource = await page._fetch_resource(url, max_bytes=max_bytes, timeout=timeout)
     except SketermError as error:
-        return file_of(failure_of(url, error))
-    return file_of(result_of(url, Fetched(resource.navigation, {})), resource.body)
+        return file_of(failed(url, error))
+    return file_of(Fetched(resource.navigation, {}), resource.body)
+
+
+async def fetch_file_directly(
+    browser: Browser, url: str, max_bytes: int, options: PageOptions, timeout: float | None
+) -> File:
+    arguments = with_options(
+        DirectResourceArguments(url=url, max_bytes=max_bytes), options, browser
+    )
+    facts = (await browser._call(arguments, timeout=timeout)).facts
+    navigation = parse(facts["resource"], Navigation)
+    return file_of(Fetched(navigation, {}), base64.b64decode(facts["body"]))
 
 
 async def _fetch_by_script(page: Page, url: str, max_bytes: int, timeout: float | None) -> File:
@@ -50,7 +68,7 @@ async def _fetch_by_script(page: Page, url: str, max_bytes: int, timeout: float 
     robots = urljoin(url, "/robots.txt")
     navigation = await page.goto(robots, timeout=timeout)
     if url == robots and not navigation.ok:
-        return file_of(result_of(url, Fetched(navigation, {})))
+        return file_of(Fetched(navigation, {}))
     wanted = navigation.url if url == robots else url
     status, asked, data = await page.evaluate(_FETCH, wanted, max_bytes, timeout=timeout)
     if status >= 400:

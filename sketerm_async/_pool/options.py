@@ -103,6 +103,8 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
     fetch = {name: own[name] for name in FetchOptions.__annotations__ if name in own}
     for name in browser | fetch:
         del own[name]
+    if fetch.get("render", "always") != "always":
+        browser.setdefault("prelaunch", False)
     settings = PoolSettings(
         browser=BROWSER_OPTIONS.check(browser), fetch=FETCH_OPTIONS.check(fetch), **own
     )

@@ -7,16 +7,17 @@ from msgspec.structs import replace
 
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
+from .._wire.arguments.tabs import DataRequestsArguments
 from .._wire.capabilities import Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
 from .._wire.page.navigation import Navigation
 from .._wire.page.wanted import parse_wanted
 from .fetch_options import DEFAULT_SCROLLS, FetchOptions
-from .fetching import StuckTabError, failure_of, load, read_loaded, result_of
+from .fetching import Fetched, StuckTabError, failed, judge, load, read_loaded
 from .member import BROWSER_LOST, Member
 from .members import Members
 from .request import FetchRequest, PostponedError
-from .result import FetchOutcome, FetchResult
+from .result import FetchOutcome
 from .scrolling import scroll
 from .tabs import Tab
 
@@ -27,7 +28,7 @@ _MIN_STEP_SECONDS = 1.0
 
 async def fetch_in_tab(
     members: Members, member: Member, request: FetchRequest, for_tab: PageOptions
-) -> FetchResult:
+) -> Fetched:
     """Raises one of `BROWSER_LOST`, or `PageCrashedError`, where another try is due."""
     if request.options.get("documents"):
         (await member.started())._require(Extension.POOLING, "documents=")
@@ -37,29 +38,30 @@ async def fetch_in_tab(
     try:
         tab = await members.open_tab(member, for_tab)
     except SketermTimeoutError as error:
-        return failure_of(request.url, error)
+        return failed(request.url, error)
     return await _use(member, tab, request)
 
 
-async def _use(member: Member, tab: Tab, request: FetchRequest) -> FetchResult:
+async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
     if request.may_send and not request.may_send():
         member.keep(tab)
         raise PostponedError
     tab.loads += 1
     try:
-        result = await _load_and_read(tab, request)
+        fetched = await _load_and_read(tab, request)
     except BaseException:
         await tab.page._discard()
         raise
-    tab.reusable &= result.outcome not in _ENDS_THE_TAB
+    outcome, _ = judge(fetched)
+    tab.reusable &= outcome not in _ENDS_THE_TAB
     member.give_back(tab)
-    if result.outcome is FetchOutcome.TIMEOUT:
+    if outcome is FetchOutcome.TIMEOUT:
         # It is the page's fault only if the browser still answers.
         await member.check()
-    return result
+    return fetched
 
 
-async def _load_and_read(tab: Tab, request: FetchRequest) -> FetchResult:
+async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
     page, options = tab.page, request.options
     deadline = anyio.current_time() + page._seconds(options.get("timeout"))
     has_steps = bool(request.on_page or options.get("wait_for") or options.get("scroll"))
@@ -70,23 +72,24 @@ async def _load_and_read(tab: Tab, request: FetchRequest) -> FetchResult:
         fetched = await load(
             page, request, used=tab.loads > 1, read=not has_steps, wait_until=first_stage
         )
-        if not has_steps or not fetched.is_in_tab:
-            return result_of(request.url, fetched)
-        navigation, missing = fetched.navigation, None
-        if navigation.ok and navigation.settled:
+        if has_steps and fetched.is_in_tab:
+            navigation, missing = fetched.navigation, None
+            if navigation.ok and navigation.settled:
+                if not fetched.content:
+                    navigation, missing = await _prepare(page, options, deadline)
+                if request.on_page and not missing and not await request.on_page(page):
+                    tab.reusable = False
             if not fetched.content:
-                navigation, missing = await _prepare(page, options, deadline)
-            if request.on_page and not missing and not await request.on_page(page):
-                tab.reusable = False
-        if not fetched.content:
-            fetched = await read_loaded(page, navigation, request.markdown)
-        result = result_of(request.url, fetched)
-        return replace(result, outcome=FetchOutcome.TIMEOUT, error=missing) if missing else result
+                fetched = (await read_loaded(page, navigation, request))._replace(missing=missing)
+        if request.replay:
+            digests = (await page._call(DataRequestsArguments())).facts["digests"]
+            fetched = fetched._replace(data_requests=tuple(digests))
+        return fetched
     except (*BROWSER_LOST, PageCrashedError):
         raise
     except SketermError as error:
         tab.reusable = False
-        return failure_of(request.url, error)
+        return failed(request.url, error)
 
 
 async def _prepare(

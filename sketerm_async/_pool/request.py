@@ -1,10 +1,11 @@
 """One fetch, as the pool's parts hand it to each other."""
 
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._browser.page import Page
 from .fetch_options import FetchOptions
+from .verdicts import Verdict
 
 MaySend = Callable[[], bool]
 OnPage = Callable[[Page], Awaitable[bool]]
@@ -22,3 +23,9 @@ class FetchRequest(NamedTuple):
     """Asked just before the request goes out, which can be long after the fetch began."""
     on_page: OnPage | None = None
     """Runs between the load and the read. If it returns False the tab is not used again."""
+    on_verdict: Callable[[str, Verdict], None] | None = None
+    """Hears of what `render="auto"` learns from this fetch."""
+    reader: dict[str, Any] | None = None
+    """The reader's options, by name. With them, even none, the fetch has the whole article."""
+    replay: int | None = None
+    """The engine's number for a response that it has, which a tab is to show."""

@@ -4,6 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
+from .._reader.article import Metadata
 from .._wire.errors import NavigationError
 from .._wire.page.navigation import without_credentials
 from .._wire.public import public
@@ -70,6 +71,8 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """Seconds spent on it, not counting the wait for a tab."""
     content_type: str | None = None
     """Such as `text/html`, with no parameters."""
+    metadata: Metadata | None = None
+    """What the page says about itself. It comes with `markdown`."""
     rendered: bool = False
     """Whether the content is what a browser showed."""
     warnings: tuple[str, ...] = ()

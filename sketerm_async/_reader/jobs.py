@@ -46,7 +46,53 @@ class StoredJob(Struct, frozen=True, tag=True):
     stylesheets: dict[str, str] = {}
 
 
-Job = RenderedJob | StoredJob
+class FetchedJob(Struct, frozen=True, tag=True, kw_only=True):
+    """A page that was loaded with no browser. Its reading has a `survey`.
+
+    With `may_ask`, a style sheet that is not in `stylesheets` ends the job, to be fetched first.
+    """
+
+    source: str
+    url: str
+    options: Options
+    stylesheets: dict[str, str]
+    may_ask: bool
+    # The kind and the value of `wait_for`.
+    wanted: tuple[str, str] | None
+    # Whether to find out what speaks for a browser.
+    traits: bool
+
+
+class DocumentJob(Struct, frozen=True, tag=True):
+    """A PDF, DOCX, XLSX or CSV file. Its reading's `survey` has only warnings."""
+
+    kind: str
+    body: bytes
+    charset: str | None
+    url: str
+    options: Options = Options()
+
+
+Job = RenderedJob | StoredJob | FetchedJob | DocumentJob
+
+
+class Survey(Struct, kw_only=True, omit_defaults=True):
+    """What else there is to know of a response. See `documents/survey.py`."""
+
+    warnings: tuple[str, ...] = ()
+    missing_sheets: tuple[str, ...] = ()
+    sheets: tuple[str, ...] = ()
+    refresh: str = ""
+    has_wanted: bool = True
+    is_scripted: bool = False
+    doubt: str = ""
+    setup: str = ""
+    traits: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    # Those that one of the `scripts` mentions are traits too.
+    names: tuple[str, ...] = ()
+    # The ids and classes of empty elements.
+    placeholders: tuple[str, ...] = ()
 
 
 class Entity(Struct, frozen=True):
@@ -62,6 +108,7 @@ class Reading(Struct, frozen=True, tag=True):
     page_links: tuple[str, ...] = ()
     # Of a rendered page whose elements have refs.
     entities: tuple[Entity, ...] = ()
+    survey: Survey | None = None
 
 
 class Failure(Struct, frozen=True, tag=True):

@@ -7,7 +7,7 @@ from .._wire.page.selectors import check_selector, exclusion
 from .article import Article
 from .content.choice import main_content
 from .facts.metadata import metadata_of
-from .jobs import Entity, Job, Options, Reading, RenderedJob
+from .jobs import Entity, Options, Reading, RenderedJob, StoredJob
 from .layout.blocks import Block, Layout
 from .layout.walk import lay_out
 from .tree.nodes import HEADINGS, Document
@@ -51,18 +51,18 @@ def read_html(
         links=links,
         images=images,
     )
-    return _read_stored(StoredPage(source, url or "", stylesheets), options)
+    return read_stored(StoredPage(source, url or "", stylesheets), options)
 
 
-def run(job: Job) -> Reading:
+def run(job: RenderedJob | StoredJob) -> Reading:
     if isinstance(job, RenderedJob):
         article, layout, blocks = _read(document_of(job.document), job.options)
         return Reading(article, entities=_entities(layout, blocks))
     page = StoredPage(job.source, job.url, job.stylesheets)
-    return Reading(_read_stored(page, job.options), page_links=tuple(page.links()))
+    return Reading(read_stored(page, job.options), page_links=tuple(page.links()))
 
 
-def _read_stored(page: StoredPage, options: Options) -> Article:
+def read_stored(page: StoredPage, options: Options) -> Article:
     document = page.document(options.selector, options.exclude)
     return _read(document, options, tuple(page.unread_frames))[0]
 

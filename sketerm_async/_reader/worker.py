@@ -34,7 +34,7 @@ def _failure(what: str, error: Exception) -> Failure:
 
 def main() -> None:
     try:
-        from .reading import run
+        from .responses import run
     except Exception as error:
         _send(_failure("the reader cannot start", error))
         return

@@ -25,6 +25,7 @@ class Extension(StrEnum):
     CONTENT = "content"
     CONTEXTS = "contexts"
     DIALOGS = "dialogs"
+    DIRECT = "direct"
     DOWNLOADS = "downloads"
     EGRESS_GATE = "egress_gate"
     HOOKS = "hooks"

@@ -8,7 +8,11 @@ import pytest
 from sketerm_async import FetchOutcome, open_pool
 from tests.loopback import Response
 
-WAYS = {"shell": {"chromium": "shell"}, "full": {"chromium": "full"}}
+WAYS = {
+    "shell": {"chromium": "shell"},
+    "full": {"chromium": "full"},
+    "none": {"render": "never", "executable": "/no/chromium"},
+}
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
 
 

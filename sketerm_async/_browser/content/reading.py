@@ -13,6 +13,7 @@ from ..._wire.arguments.content import (
     MAX_PAGE_ITEMS,
     ContentArguments,
     ReadArguments,
+    content_of_fetch,
 )
 from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
@@ -126,17 +127,15 @@ class ReadingMethods(NavigationMethods):
         return links
 
     async def _content(
-        self, *, markdown: bool, whole_page: bool = False, timeout: float | None = None
+        self, *, markdown: bool, reader: dict[str, Any] | None = None, timeout: float | None = None
     ) -> Content:
         """All that a fetch needs. On the engine it is one call, about one document."""
-        arguments = ContentArguments(parts=frozenset(["html", "links"]), include_chrome=whole_page)
+        arguments = content_of_fetch(reader, markdown=markdown)
         if not self._has(Extension.CONTENT):
             html = await self.html(timeout=timeout)
             links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=timeout)))
             article = await self._read_plainly(arguments, html, timeout) if markdown else None
             return Content(html, links, article)
-        if markdown:
-            arguments.parts |= {"article"}
         facts = (await self._call(arguments, timeout=timeout)).facts
         return Content(facts["html"], tuple(facts["links"]), _article(facts) if markdown else None)
 

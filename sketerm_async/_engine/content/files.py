@@ -4,17 +4,29 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..._reader.article import Article
 from ..._reader.documents.kinds import Description, Kind, describe
 from ..._reader.documents.text import decode_text
+from ..._reader.jobs import DocumentJob, Options
 from ..._wire.arguments.tabs import VisitArguments
-from ..._wire.page.fetching import BROKE_OFF, MAX_DOCUMENT_BYTES, NO_BODY_STATUSES, too_large
+from ..._wire.errors import InvalidArgsError, SketermError
+from ..._wire.page.fetching import (
+    BROKE_OFF,
+    DOCUMENT_SECONDS,
+    MAX_DOCUMENT_BYTES,
+    NO_BODY_STATUSES,
+    declares_more,
+    too_large,
+)
 from ..._wire.page.navigation import Navigation, Outcome
 from ..._wire.page.settling import EMPTY
 from ..chromium.devtools import DevToolsError, Json
+from ..core.deadlines import time_limit
 from ..core.tab import Tab
 from ..engine import Engine
 from ..navigation.responses import Paused
 from ..navigation.size_limit import SizeLimit
+from .workers import Workers
 
 
 class File(NamedTuple):
@@ -23,17 +35,44 @@ class File(NamedTuple):
     body: bytes
 
 
-async def read_file(engine: Engine, file: File, url: str) -> Json:
+def reader_options(given: Json | None) -> Options:
+    try:
+        return msgspec.convert(given or {}, Options)
+    except msgspec.ValidationError as error:
+        raise InvalidArgsError(f"reader: {error}") from None
+
+
+def article_facts(article: Article, *, is_whole: bool) -> Json:
+    """Most callers want only the Markdown, and the rest would double the answer."""
+    if is_whole:
+        return msgspec.structs.asdict(article)
+    return {"markdown": article.markdown, "metadata": article.metadata}
+
+
+async def read_file(engine: Engine, file: File, url: str, reader: Json | None) -> Json:
     """A text or a document, as the facts of a visit."""
-    text = decode_text(file.body, file.description.charset)
-    return {
-        "title": "",
-        "html": text,
-        "links": [],
-        "article": {"markdown": text},
-        "warnings": [] if text.strip() else [EMPTY],
-        "rendered": False,
-    }
+    charset = file.description.charset
+    facts: Json = {"title": "", "html": "", "links": [], "rendered": False}
+    if file.kind is Kind.TEXT:
+        text = decode_text(file.body, charset)
+        article = Article(url=url, title="", markdown=text, text=text)
+        facts |= {"html": text, "warnings": [] if text.strip() else [EMPTY]}
+    else:
+        job = DocumentJob(file.kind, file.body, charset, url, reader_options(reader))
+        try:
+            async with time_limit(DOCUMENT_SECONDS):
+                reading = await engine.service(Workers).run(job)
+        except TimeoutError:
+            return {
+                "unreadable": f"the file takes over the limit of {DOCUMENT_SECONDS:g} s to read"
+            }
+        except SketermError as error:
+            return {"unreadable": error.message}
+        assert reading.survey is not None
+        article = reading.article
+        facts |= {"title": article.title, "links": reading.page_links}
+        facts["warnings"] = reading.survey.warnings
+    return facts | {"article": article_facts(article, is_whole=reader is not None)}
 
 
 def as_download(navigation: Navigation, description: Description) -> Navigation:
@@ -61,8 +100,7 @@ class FileTaker:
         description = describe(response.url, response.by_name)
         documents = self._arguments.documents and response.status < 400
         kind, body = description.kind(documents=documents), None
-        length = response.by_name.get("content-length", "")
-        is_over = length.isdecimal() and int(length) > self._limit
+        is_over = declares_more(response.by_name, self._limit)
         if description.needs_sniffing or not (is_over or kind in (Kind.HTML, Kind.OTHER)):
             try:
                 body = await response.read(self._limit)
@@ -101,7 +139,7 @@ class FileTaker:
             return msgspec.structs.replace(navigation, **broken), {}
         if file.kind is Kind.OTHER:
             return as_download(navigation, file.description), {}
-        facts = await read_file(self._tab.engine, file, navigation.url)
+        facts = await read_file(self._tab.engine, file, navigation.url, self._arguments.reader)
         return navigation, facts | {"shown": file.kind is Kind.TEXT and not self._arguments.read}
 
 

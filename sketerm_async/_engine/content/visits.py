@@ -2,14 +2,21 @@
 
 import asyncio
 import contextlib
+import hashlib
 
 import msgspec
 
 from ..._wire.arguments.base import Arguments, TabArguments
-from ..._wire.arguments.content import ContentArguments
-from ..._wire.arguments.tabs import LendArguments, PingArguments, VisitArguments
+from ..._wire.arguments.content import content_of_fetch
+from ..._wire.arguments.tabs import (
+    DataRequestsArguments,
+    LendArguments,
+    PingArguments,
+    VisitArguments,
+)
 from ..._wire.capabilities import Extension
 from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
+from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation, Outcome
 from ..chromium.devtools import Json
@@ -18,11 +25,13 @@ from ..core.loads import wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..engine import Engine
+from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
 from ..navigation.responses import Responses
 from ..navigation.settling import reach
 from .files import FileTaker
 from .read import web_content
+from .replays import Replayer, Replays
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
@@ -79,7 +88,10 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     before = tab.loads.shown
     files = FileTaker(tab, arguments)
     facts: Json = {}
-    async with tab.feature(Responses).handled_by(files.handle):
+    replay = tab.engine.service(Replays).take(arguments.replay)
+    if replay:
+        await set_cookies(tab.identity, replay.cookies)
+    async with tab.feature(Responses).handled_by(files.handle, replay and Replayer(replay).answer):
         navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
     if navigation is None:
         return {"stuck": True}
@@ -90,6 +102,19 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     elif is_readable(navigation) and tab.loads.shown is not before:
         navigation, facts = await _read(tab, navigation, arguments, deadline)
     return facts | {"navigation": wire_form(navigation), "settled": navigation.settled}
+
+
+@tool(DataRequestsArguments, acts=False)
+async def web_data_requests(tab: Tab, arguments: DataRequestsArguments) -> Json:
+    """A digest of each address on its own site that the page's scripts have asked for data."""
+    site = Endpoint.of(tab.url).host.removeprefix("www.")
+    digests = {
+        hashlib.sha256(request.url.encode()).hexdigest()[:16]
+        for request in tab.requests.since(tab.loads.shown.request)
+        if request.type in ("XHR", "Fetch") and request.request["method"] == "GET"
+        if f".{Endpoint.of(request.url).host}".endswith(f".{site}")
+    }
+    return {"digests": sorted(digests)}
 
 
 async def _load(tab: Tab, arguments: VisitArguments) -> Navigation:
@@ -153,8 +178,7 @@ async def _read(
     """The content, and the load that it came from: a page can move on while it is being read."""
     loads = tab.loads
     markdown = arguments.markdown and is_worth_extracting(navigation)
-    parts = ("html", "links", "article") if markdown else ("html", "links")
-    wanted = ContentArguments(parts=frozenset(parts))  # type: ignore[arg-type]
+    wanted = content_of_fetch(arguments.reader, markdown=markdown)
     settled, shown = navigation.settled, loads.shown
     now = asyncio.get_running_loop().time()
     limit = max(deadline, now + READ_SECONDS) if settled else now + LATE_READ_SECONDS

@@ -39,7 +39,7 @@ advertise(
 )
 
 
-def _session_cookies(engine: Engine) -> dict[Path, list[Json]]:
+def session_cookies(engine: Engine) -> dict[Path, list[Json]]:
     """A session lasts as long as the engine, though its profile's Chromium comes and goes."""
     return {}
 
@@ -81,7 +81,7 @@ class Profile(Identity):
             flags=flags,
         )
         self.origins = set(state.origins)
-        session = self.engine.service(_session_cookies).get(self.store.folder, [])
+        session = self.engine.service(session_cookies).get(self.store.folder, [])
         await self.root.send("Storage.clearCookies")
         await set_cookies(self, session + state.cookies)
         self._saved = state
@@ -112,7 +112,7 @@ class Profile(Identity):
             keep = self._saved.keep_session_cookies if keep is None else keep
             cookies = await get_cookies(self)
             session = [each for each in cookies if each["session"]]
-            self.engine.service(_session_cookies)[self.store.folder] = session
+            self.engine.service(session_cookies)[self.store.folder] = session
             kept = [each for each in cookies if keep or not each["session"]]
             state = ProfileState(self._saved.version, keep, kept, sorted(self.origins))
             if state != self._saved:
@@ -148,13 +148,16 @@ async def _running(engine: Engine, folder: Path) -> Profile | None:
     return profile if isinstance(profile, Profile) else None
 
 
-async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress | None) -> Profile:
+async def folder_for(engine: Engine, arguments: OpenArguments) -> Path:
     if arguments.profile_dir is None:
-        folder = _folder(engine, arguments.profile)
-    elif Path(arguments.profile_dir).is_absolute():
-        folder = await asyncio.to_thread(Path(arguments.profile_dir).resolve)
-    else:
+        return _folder(engine, arguments.profile)
+    if not Path(arguments.profile_dir).is_absolute():
         raise InvalidArgsError("profile_dir must be an absolute path")
+    return await asyncio.to_thread(Path(arguments.profile_dir).resolve)
+
+
+async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress | None) -> Profile:
+    folder = await folder_for(engine, arguments)
     profile = await _running(engine, folder)
     if profile is None:
         profile = identities_of(engine)[folder] = Profile(engine, folder, folder.name, egress)
@@ -220,7 +223,7 @@ async def web_profile_reset(engine: Engine, arguments: ProfileArguments) -> Json
     if await _running(engine, folder):
         raise ConflictError(f"the profile {folder.name!r} has open pages; close them first")
     store = ProfileStore(folder)
-    engine.service(_session_cookies).pop(folder, None)
+    engine.service(session_cookies).pop(folder, None)
     try:
         await asyncio.to_thread(store.erase)
     finally:

@@ -69,7 +69,7 @@ async def import_state(identity: Identity, state: StorageState) -> None:
     for stored in state.origins:
         if not stored.origin.lower().startswith(("http://", "https://")):
             raise InvalidArgsError(f"{stored.origin!r} is not an http or https origin")
-    if refused := await set_cookies(identity, map(_to_devtools, state.cookies)):
+    if refused := await set_cookies(identity, map(to_devtools, state.cookies)):
         names = ", ".join(f"{each['name']!r} for {each['domain']!r}" for each in refused)
         raise InvalidArgsError(f"Chromium refused these cookies, and took the rest: {names}")
     if state.origins:
@@ -128,7 +128,7 @@ async def _run_at(page: Session, origin: str, script: str) -> Any:
     return decode(reply["result"]["value"])
 
 
-def _to_devtools(cookie: Cookie) -> Json:
+def to_devtools(cookie: Cookie) -> Json:
     params: Json = msgspec.to_builtins(cookie)
     ancestor = params.pop("_crHasCrossSiteAncestor", True)
     if cookie.partition_key:

@@ -1,6 +1,6 @@
 """Reading a page, and pictures of it."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
@@ -78,3 +78,11 @@ class ScreenshotArguments(TabArguments, kw_only=True):
     clip: Clip | None = None
     format: ImageFormat = "png"
     quality: Annotated[int, msgspec.Meta(ge=0, le=100)] | None = None
+
+
+def content_of_fetch(reader: dict[str, Any] | None, *, markdown: bool) -> ContentArguments:
+    """All that a fetch reads. `reader` has the reader's options, by their own names."""
+    options = dict(reader or {})
+    options["include_chrome"] = options.pop("whole_page", False)
+    options["parts"] = ["html", "links", "article"] if markdown else ["html", "links"]
+    return msgspec.convert(options, ContentArguments)

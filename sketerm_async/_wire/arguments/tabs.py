@@ -1,6 +1,6 @@
 """Listing, steering and closing tabs, and what a pool asks of them."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
@@ -24,6 +24,10 @@ class VisitArguments(TabArguments, kw_only=True):
     markdown: bool = False
     wait_until: WaitUntil = "load"
     load_ms: int = 30_000
+    # The reader's options, by their own names.
+    reader: dict[str, Any] | None = None
+    # From `web_direct_visit`: show that response, and make no request for it.
+    replay: int | None = None
     documents: bool = False
     # Whether what is neither a page nor read goes on to be downloaded.
     saves: bool = False
@@ -32,6 +36,10 @@ class VisitArguments(TabArguments, kw_only=True):
 class SettleArguments(TabArguments, kw_only=True):
     tool: ClassVar[str] = "web_settle"
     shells: bool = True
+
+
+class DataRequestsArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_data_requests"
 
 
 class LendArguments(TabArguments, kw_only=True):

@@ -1,5 +1,7 @@
 """When a fetch reads its page, for how long, and up to what size."""
 
+from collections.abc import Mapping
+
 from ..errors import TooLargeError
 from .navigation import Navigation, Outcome
 
@@ -12,6 +14,12 @@ MAX_DOCUMENT_BYTES = 32 << 20
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 NO_BODY_STATUSES = (204, 205, 304)
 BROKE_OFF = "the response broke off"
+
+
+def declares_more(headers: Mapping[str, str], limit: int) -> bool:
+    """Whether a response's headers, by lower-case name, already show it to be over `limit`."""
+    length = headers.get("content-length", "")
+    return length.isdecimal() and float(length) > limit
 
 
 def too_large(limit: int, *, is_own: bool = True) -> TooLargeError:

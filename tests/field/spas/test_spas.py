@@ -12,7 +12,7 @@ from tests.field.installs import built, node_modules
 from tests.field.serving import INSIDE_ONLY, serve_folder
 from tests.loopback import Response
 
-pytestmark = pytest.mark.parametrize("render", ["always"])
+pytestmark = pytest.mark.parametrize("render", ["always", "auto"])
 
 API = {
     "openapi": "3.0.0",

@@ -1,0 +1,1 @@
+"""Loads with no browser: plain HTTP, by the policy, route and cookies that a tab would have."""

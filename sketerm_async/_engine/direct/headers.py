@@ -1,0 +1,86 @@
+"""The headers that a browser would send with a request."""
+
+import asyncio
+import base64
+import contextlib
+import re
+import sys
+from urllib.parse import unquote_to_bytes
+
+from ada_url import URL
+
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.errors import UnavailableError
+from ..._wire.network.kinds import ResourceType
+from ..._wire.version import USER_AGENT
+from ..chromium.discovery import find_chromium, is_shell
+from ..engine import Engine
+from .compression import ACCEPTED
+from .cookies import is_trustworthy
+
+_PLATFORM = "Macintosh; Intel Mac OS X 10_15_7" if sys.platform == "darwin" else "X11; Linux x86_64"
+_VERSION_SECONDS = 5.0
+_DOCUMENT_TYPES = (
+    "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,"
+    "*/*;q=0.8,application/signed-exchange;v=b3;q=0.7"
+)
+# `Accept` and `Sec-Fetch-Dest`.
+_BY_KIND = {
+    ResourceType.DOCUMENT: (_DOCUMENT_TYPES, "document"),
+    ResourceType.STYLESHEET: ("text/css,*/*;q=0.1", "style"),
+    ResourceType.SCRIPT: ("*/*", "script"),
+}
+
+
+def request_headers(
+    url: URL, kind: ResourceType, arguments: OpenArguments, user_agent: str, cookies: str
+) -> list[tuple[bytes, bytes]]:
+    accept, destination = _BY_KIND[kind]
+    locale = arguments.locale or "en-US,en;q=0.9"
+    headers = {"Host": url.host, "User-Agent": user_agent, "Accept": accept}
+    if kind is ResourceType.DOCUMENT:
+        headers["Upgrade-Insecure-Requests"] = "1"
+    if is_trustworthy(url):
+        headers["Sec-Fetch-Dest"] = destination
+        if kind is ResourceType.DOCUMENT:
+            headers |= {"Sec-Fetch-Site": "none", "Sec-Fetch-Mode": "navigate"}
+            headers["Sec-Fetch-User"] = "?1"
+    headers |= {"Accept-Encoding": ACCEPTED, "Accept-Language": locale}
+    if url.username or url.password:
+        login = unquote_to_bytes(f"{url.username}:{url.password}")
+        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    pairs = [*headers.items(), *(arguments.headers or {}).items()]
+    chosen = {name.lower(): (name, value.strip()) for name, value in pairs}
+    if cookies:
+        chosen["cookie"] = ("Cookie", cookies)
+    if kind is not ResourceType.DOCUMENT:
+        chosen.pop("referer", None)
+    return [(name.encode(), value.encode(errors="replace")) for name, value in chosen.values()]
+
+
+def default_user_agent(engine: Engine) -> asyncio.Task[str]:
+    """A service: that of the Chromium that would be started, or ours if there is none."""
+    return engine.spawn(_ask_chromium(engine))
+
+
+async def _ask_chromium(engine: Engine) -> str:
+    settings = engine.settings
+    with contextlib.suppress(UnavailableError, OSError):
+        program = find_chromium(settings.chromium, settings.executable)
+        pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+        process = await asyncio.create_subprocess_exec(
+            program, "--version", stdin=nothing, stdout=pipe, stderr=nothing
+        )
+        try:
+            said, _ = await asyncio.wait_for(process.communicate(), _VERSION_SECONDS)
+        finally:
+            if process.returncode is None:
+                process.kill()
+        if found := re.search(r"(\d+)(\.\d+){3}", said.decode(errors="replace")):
+            version = found[0] if is_shell(program) else f"{found[1]}.0.0.0"
+            name = "HeadlessChrome" if settings.headless else "Chrome"
+            return (
+                f"Mozilla/5.0 ({_PLATFORM}) AppleWebKit/537.36 (KHTML, like Gecko) "
+                f"{name}/{version} Safari/537.36"
+            )
+    return USER_AGENT

@@ -1,0 +1,135 @@
+"""Where a direct load's cookies are: in the identity that a tab with its options would have.
+
+While that identity's Chromium runs, the cookies are Chromium's. Otherwise they are in the
+profile's file, or wait here for the first tab.
+"""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Hashable, Iterable, Iterator
+from pathlib import Path
+
+from ..._wire.arguments.opening import OpenArguments
+from ..._wire.codec import encode
+from ..._wire.errors import SketermError
+from ..chromium.devtools import Json
+from ..core.identity import Identity, identities_of
+from ..core.tab import Feature
+from ..engine import Engine
+from ..identity.profile_store import ProfileState, ProfileStore
+from ..identity.profiles import folder_for, session_cookies
+from ..identity.storage import get_cookies, set_cookies, to_devtools
+
+MAX_COOKIES = 3300
+
+
+def merged(old: Iterable[Json], new: Iterable[Json]) -> list[Json]:
+    """`new` laid over `old`, less what has expired, and less the oldest past `MAX_COOKIES`."""
+    jar = {(c["name"], c["domain"], c["path"], str(c.get("partitionKey"))): c for c in (*old, *new)}
+    return [each for each in jar.values() if not has_expired(each)][-MAX_COOKIES:]
+
+
+def has_expired(cookie: Json) -> bool:
+    return not cookie["session"] and cookie["expires"] <= time.time()
+
+
+def _waiting(engine: Engine) -> dict[Hashable, list[Json]]:
+    """A service: the cookies of each default identity that has no Chromium yet."""
+    return {}
+
+
+def _imported(engine: Engine) -> set[tuple[Hashable, int]]:
+    """A service: each `storage_state` that an identity has had. Once is enough, or it would undo
+    what the site has changed since."""
+    return set()
+
+
+class DirectCookies(Feature):
+    """Gives an identity's first tab the cookies that direct loads have gathered."""
+
+    def joined(self) -> None:
+        _hand_over(self.tab.identity)
+
+
+def _hand_over(identity: Identity) -> None:
+    for cookie in identity.engine.service(_waiting).pop(identity.key, ()):
+        identity.root.post("Storage.setCookies", {"cookies": [cookie], **identity.scope})
+
+
+class Jar:
+    """`key` is the identity's, and None for an ephemeral one, whose cookies are in `own`."""
+
+    def __init__(self, engine: Engine, key: Hashable, keeps_session: bool | None) -> None:
+        self.key = key
+        self.own: list[Json] = []
+        self._engine = engine
+        self._keeps_session = keeps_session
+
+    async def read(self) -> list[Json]:
+        if self.key is None:
+            return self.own
+        if identity := await self._running():
+            return await get_cookies(identity)
+        if not isinstance(self.key, Path):
+            return self._engine.service(_waiting).get(self.key, [])
+        with _locked(self.key) as store:
+            session = self._engine.service(session_cookies).get(self.key, [])
+            return merged(session, store.read().cookies)
+
+    async def add(self, cookies: list[Json]) -> None:
+        if self.key is None:
+            self.own = merged(self.own, cookies)
+        elif identity := await self._running():
+            await set_cookies(identity, cookies)
+        elif isinstance(self.key, Path):
+            self._add_to_profile(self.key, cookies)
+        else:
+            waiting = self._engine.service(_waiting)
+            waiting[self.key] = merged(waiting.get(self.key, ()), cookies)
+
+    def _add_to_profile(self, folder: Path, cookies: list[Json]) -> None:
+        sessions = self._engine.service(session_cookies)
+        with _locked(folder) as store:
+            state = store.read()
+            keep = self._keeps_session
+            keep = state.keep_session_cookies if keep is None else keep
+            cookies = merged([*sessions.get(folder, ()), *state.cookies], cookies)
+            sessions[folder] = [each for each in cookies if each["session"]]
+            kept = [each for each in cookies if keep or not each["session"]]
+            if (changed := ProfileState(state.version, keep, kept, state.origins)) != state:
+                store.write(changed)
+
+    async def _running(self) -> Identity | None:
+        while identity := identities_of(self._engine).get(self.key):
+            with contextlib.suppress(SketermError):
+                await identity.started()
+            if not identity.ending:
+                _hand_over(identity)
+                return identity
+            await asyncio.wait([identity.ending])
+        return None
+
+
+@contextlib.contextmanager
+def _locked(folder: Path) -> Iterator[ProfileStore]:
+    """Held across no await, so the profile's own Chromium never finds it taken."""
+    store = ProfileStore(folder)
+    try:
+        yield store
+    finally:
+        store.release()
+
+
+async def jar_for(engine: Engine, arguments: OpenArguments, way_out: Hashable) -> Jar:
+    key: Hashable = None if arguments.ephemeral else ("default", way_out)
+    if arguments.profile is not None or arguments.profile_dir is not None:
+        key = await folder_for(engine, arguments)
+    jar = Jar(engine, key, arguments.keep_session_cookies)
+    if state := arguments.storage_state:
+        imported, mark = engine.service(_imported), (key, hash(encode(state)))
+        if key is None or mark not in imported:
+            cookies = map(to_devtools, state.cookies)
+            await jar.add([{"session": "expires" not in each, **each} for each in cookies])
+            imported.add(mark)
+    return jar

@@ -1,0 +1,101 @@
+"""Reading an HTML response with no browser, and saying what would speak for using one."""
+
+import functools
+import hashlib
+import re
+from typing import NamedTuple
+
+import webencodings
+
+from ..._reader.documents.names import LOADS_CODE, names_in
+from ..._reader.documents.text import decode_text
+from ..._reader.jobs import FetchedJob, Reading, Survey
+from ..._wire.arguments.direct import DirectVisitArguments, Evidence
+from ..._wire.codec import encode
+from ..._wire.network.kinds import ResourceType
+from ..._wire.page.wanted import parse_wanted
+from ..content.files import reader_options
+from ..content.workers import Workers
+from .assets import Assets
+from .client import Client
+
+# How deep style sheets may import each other.
+_MAX_ROUNDS = 6
+# The standard looks at 1,024 bytes, and browsers on to the end of the head.
+_DECLARATION_BYTES = 16384
+_DECLARATION = re.compile(
+    rb"""<!--.*?-->|<meta\s[^>]*?charset\s*=\s*["']?\s*([\w:.-]+)"""
+    rb"""|\A<\?xml\s[^>]*?encoding\s*=\s*["']([\w:.-]+)""",
+    re.IGNORECASE | re.DOTALL,
+)
+_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+
+
+class Source(NamedTuple):
+    text: str
+    is_certain: bool
+    """Whether a browser would decode the bytes to the same text."""
+
+
+def decode_html(body: bytes, charset: str | None) -> Source:
+    """By the byte order mark, the header's charset or the markup's own, in that order."""
+    if not webencodings.lookup(charset or ""):
+        found = _DECLARATION.findall(body, 0, _DECLARATION_BYTES)
+        labels = [meta for meta, _ in found] + [xml for _, xml in found]
+        known = (webencodings.lookup(label.decode()) for label in labels)
+        # Markup that could be read this far is not UTF-16, whatever it says.
+        charset = next((re.sub("utf-16.*", "utf-8", each.name) for each in known if each), None)
+    text = decode_text(body, charset)
+    is_declared = bool(charset) or body.startswith(_BYTE_ORDER_MARKS)
+    return Source(text, body.isascii() or (is_declared and "\ufffd" not in text))
+
+
+async def read_page(
+    client: Client, arguments: DirectVisitArguments, url: str, text: str
+) -> tuple[Reading, Survey]:
+    """The style sheets come first, since they say what is hidden."""
+    assets, workers = client.engine.service(Assets), client.engine.service(Workers)
+    sheets = assets.likely_sheets(client, url)
+    wanted = parse_wanted(arguments.wait_for) if arguments.wait_for else None
+    rounds = 0
+    while True:
+        rounds += 1
+        job = FetchedJob(
+            source=text,
+            url=url,
+            options=reader_options(arguments.reader),
+            stylesheets=sheets,
+            may_ask=rounds < _MAX_ROUNDS,
+            wanted=wanted,
+            traits=arguments.judge,
+        )
+        reading = await workers.run(job)
+        assert reading.survey is not None
+        if not (missing := reading.survey.missing_sheets):
+            assets.note_sheets(url, reading.survey.sheets)
+            return reading, reading.survey
+        found = await assets.texts(client, url, missing, ResourceType.STYLESHEET)
+        sheets |= {address: sheet or "" for address, sheet in found.items()}
+
+
+async def evidence_of(client: Client, url: str, source: Source, survey: Survey) -> Evidence:
+    if survey.doubt or not source.is_certain:
+        return Evidence(doubt=survey.doubt or "its encoding is a guess")
+    assets = client.engine.service(Assets)
+    scripts = await assets.texts(client, url, survey.scripts, ResourceType.SCRIPT)
+    traits = set(survey.traits)
+    for script in scripts.values():
+        names = _names_in(script or "")
+        traits |= names.intersection(survey.names)
+        if script is None or LOADS_CODE in names:
+            # Code that we have not seen may fill any of them.
+            traits.update(survey.placeholders)
+    given = client.arguments
+    # Under other options a browser may show another page.
+    view = (given.width, given.height, given.color_scheme, given.locale, given.user_agent)
+    loading = (given.wait_until, given.skip_resources, given.block_urls, given.filter_lists)
+    setup = hashlib.sha256(encode([survey.setup, view, loading])).hexdigest()[:32]
+    return Evidence(setup=setup, traits=sorted(traits), is_scripted=survey.is_scripted)
+
+
+_names_in = functools.lru_cache(maxsize=128)(names_in)

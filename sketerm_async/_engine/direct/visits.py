@@ -1,0 +1,156 @@
+"""A whole direct load: the request, what its response turns out to be, and the answer's facts."""
+
+import asyncio
+import contextlib
+import tempfile
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..._reader.documents.kinds import SNIFFED_BYTES, Description, Kind, describe
+from ..._wire.arguments.direct import DirectResourceArguments, DirectVisitArguments
+from ..._wire.errors import IOFailedError, SketermError, SketermTimeoutError, error_to_wire
+from ..._wire.network.kinds import BlockReason
+from ..._wire.page import fetching
+from ..._wire.page.file_names import safe_name
+from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
+from ..chromium.devtools import Json
+from ..content.files import File, article_facts, as_download, read_file
+from ..content.replays import Replay, Replays
+from ..core.deadlines import time_limit
+from ..core.destinations import absolute, move_into
+from ..core.loads import wire_form
+from ..downloads.transfers import MAX_BYTES as MAX_DOWNLOAD_BYTES
+from ..engine import Engine
+from ..navigation.resources import resource_facts
+from .client import BLOCKED, MAX_REDIRECTS, Client, LoadError, Response, open_client
+from .pages import decode_html, evidence_of, read_page
+
+
+async def resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
+    async with open_client(engine, arguments) as client:
+        try:
+            async with _get(client, arguments.url or "", arguments.timeout) as response:
+                navigation, body = response.navigation, await response.read(arguments.max_bytes)
+        except LoadError as error:
+            navigation, body = error.navigation, b""
+    return resource_facts(wire_form(navigation), body, arguments.max_bytes)
+
+
+async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + arguments.load_ms / 1000
+    url, hops = arguments.url or "", list[Redirect]()
+    async with open_client(engine, arguments) as client:
+        while True:
+            navigation, file = await _load(client, arguments, url, deadline - loop.time())
+            facts: Json = {}
+            if file and file.kind is Kind.HTML:
+                facts = await _page(client, arguments, navigation, file, deadline)
+            elif file:
+                facts = await read_file(engine, file, navigation.url, arguments.reader)
+            hops += navigation.redirects
+            if not (url := facts.pop("refresh", "")) or len(hops) >= MAX_REDIRECTS:
+                break
+            hops.append(Redirect(navigation.url, navigation.status or 200))
+    return facts | {"navigation": wire_form(replace(navigation, redirects=tuple(hops)))}
+
+
+@contextlib.asynccontextmanager
+async def _get(client: Client, url: str, seconds: float) -> AsyncIterator[Response]:
+    """As `Client.get`, within `seconds` and the policy's deadline."""
+    policy = client.policy and client.policy.policy
+    allowed = min(seconds, (policy and policy.deadline) or seconds)
+    so_far = Navigation(outcome=Outcome.PENDING, url=without_credentials(url))
+    try:
+        async with asyncio.timeout(allowed), client.get(url) as response:
+            so_far = response.navigation
+            yield response
+    except TimeoutError:
+        error = LoadError(so_far, BLOCKED, BlockReason.DEADLINE)
+        if allowed == seconds:
+            error.navigation = replace(so_far, settled=False)
+        raise error from None
+
+
+async def _load(
+    client: Client, arguments: DirectVisitArguments, url: str, seconds: float
+) -> tuple[Navigation, File | None]:
+    limit = arguments.max_document_bytes or fetching.MAX_DOCUMENT_BYTES
+    try:
+        async with _get(client, url, seconds) as response:
+            navigation = response.navigation
+            if response.status in fetching.NO_BODY_STATUSES:
+                await response.read(0)
+                return replace(navigation, outcome=Outcome.ABORTED), None
+            description = describe(navigation.url, response.headers)
+            start = await response.read(SNIFFED_BYTES) if description.needs_sniffing else b""
+            documents = arguments.documents and response.status < 400
+            if (kind := description.kind(start, documents=documents)) is Kind.OTHER:
+                if arguments.download_dir and response.status < 400:
+                    await _save(client, response, description, absolute(arguments.download_dir))
+                return as_download(navigation, description), None
+            if fetching.declares_more(response.headers, limit):
+                raise fetching.too_large(limit)
+            body = await response.read(limit)
+    except LoadError as error:
+        return error.navigation, None
+    if len(body) > limit:
+        raise fetching.too_large(limit)
+    is_bare_error = response.status >= 400 and not body
+    return navigation, None if is_bare_error else File(description, kind, body)
+
+
+async def _save(client: Client, response: Response, description: Description, folder: Path) -> None:
+    try:
+        with tempfile.TemporaryDirectory(dir=client.engine.settings.runtime_dir) as scratch:
+            with (draft := Path(scratch, "download")).open("wb") as file:
+                async for part in response.parts():
+                    if client.policy and (spent := client.policy.ledger.exhausted):
+                        raise LoadError(response.navigation, BLOCKED, spent)
+                    if file.tell() + len(part) > MAX_DOWNLOAD_BYTES:
+                        raise OSError(0, f"it is over the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
+                    file.write(part)
+            await asyncio.to_thread(move_into, draft, folder, safe_name(description.name))
+    except OSError as error:
+        raise IOFailedError(f"cannot save the download in {folder}: {error.strerror}") from error
+
+
+async def _page(
+    client: Client,
+    arguments: DirectVisitArguments,
+    navigation: Navigation,
+    file: File,
+    deadline: float,
+) -> Json:
+    source, url = decode_html(file.body, file.description.charset), navigation.url
+    if not fetching.is_worth_extracting(navigation):
+        arguments = replace(arguments, markdown=False)
+    seconds = max(deadline - asyncio.get_running_loop().time(), fetching.READ_SECONDS)
+    try:
+        async with time_limit(seconds):
+            reading, survey = await read_page(client, arguments, url, source.text)
+    except TimeoutError:
+        return {"read_error": error_to_wire(SketermTimeoutError("the page took too long to read"))}
+    except SketermError as error:
+        return {"read_error": error_to_wire(error)}
+    facts: Json = {
+        "title": reading.article.title,
+        "html": source.text,
+        "links": reading.page_links,
+        "rendered": False,
+        "warnings": survey.warnings,
+        "has_wanted": survey.has_wanted,
+    }
+    if arguments.markdown:
+        facts["article"] = article_facts(reading.article, is_whole=arguments.reader is not None)
+    if arguments.judge:
+        if survey.is_scripted and not fetching.is_worth_extracting(navigation):
+            survey.doubt = "it may be a challenge"
+        facts["evidence"] = await evidence_of(client, url, source, survey)
+        replay = Replay(navigation, file.body, client.jar.own)
+        facts["replay"] = client.engine.service(Replays).keep(replay)
+    elif survey.refresh.partition("#")[0] not in ("", url.partition("#")[0]):
+        facts["refresh"] = survey.refresh
+    return facts

@@ -1,0 +1,157 @@
+"""Fetching with no browser, and the choice that `render="auto"` makes afterwards."""
+
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from .._browser.base.page_options import PageOptions
+from .._browser.browser import Browser
+from .._browser.open_arguments import with_options
+from .._wire.arguments.direct import DirectVisitArguments, Evidence
+from .._wire.capabilities import Extension
+from .._wire.codec import parse
+from .._wire.errors import InvalidArgsError, SketermTimeoutError, TooLargeError
+from .._wire.page.navigation import Navigation, without_credentials
+from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
+from .._wire.page.wanted import parse_wanted
+from .fetch_options import FetchOptions
+from .fetching import Fetched, failed, fetched_of, read_seconds, saves_downloads
+from .request import FetchRequest, PostponedError
+from .verdicts import Comparison, Verdict, Verdicts
+
+InTab = Callable[[FetchRequest], Awaitable[Fetched]]
+
+logger = logging.getLogger("sketerm_async.crawl")
+
+# Chromium knows more certificates than our client, forgives more, and is let in by more sites.
+_CLIENT_ERRORS = tuple(
+    f"net::ERR_{name}"
+    for name in ("CERT_AUTHORITY", "SSL", "INVALID_HTTP", "CONTENT", "INCOMPLETE")
+)
+_REFUSALS = (403, 406)
+
+
+def goes_directly(
+    browser: Browser, url: str, options: FetchOptions, *, has_handler: bool = False
+) -> bool:
+    """Raises if `render="never"` comes with something that takes a browser."""
+    render, policy = options.get("render", "always"), options.get("policy")
+    needs = {
+        "a handler": has_handler,
+        "scroll=": options.get("scroll"),
+        "an untrusted policy": policy and policy.untrusted,
+    }
+    reason = next((what for what, is_given in needs.items() if is_given), None)
+    if render != "never":
+        return render == "auto" and not reason and _is_http(url) and browser._has(Extension.DIRECT)
+    if reason:
+        raise InvalidArgsError(f'{reason} needs a browser, so render cannot be "never"')
+    browser._require(Extension.DIRECT, 'render="never"')
+    return True
+
+
+def may_be_our_clients_fault(status: int | None, error: str | None) -> bool:
+    return status in _REFUSALS or (error or "").startswith(_CLIENT_ERRORS)
+
+
+class DirectFetch:
+    """One try at a fetch that starts without a browser. `in_tab` does one in a browser."""
+
+    def __init__(
+        self, browser: Browser, request: FetchRequest, verdicts: Verdicts, in_tab: InTab
+    ) -> None:
+        self._browser, self._request = browser, request
+        self._verdicts, self._in_tab = verdicts, in_tab
+        self._is_auto = request.options.get("render") == "auto"
+
+    async def run(self, for_tab: PageOptions) -> Fetched:
+        request = self._request
+        if not _is_http(request.url):
+            message = "only http:// and https:// URLs load without a browser"
+            return failed(request.url, InvalidArgsError(message))
+        origin = "://".join(urlsplit(without_credentials(request.url))[:2])
+        if self._is_auto and self._verdicts.get(origin):
+            return await self._in_tab(request)
+        if request.may_send and not request.may_send():
+            raise PostponedError
+        try:
+            facts = await self._load(for_tab)
+        except (TooLargeError, SketermTimeoutError) as error:
+            return failed(request.url, error)
+        direct = fetched_of(parse(facts["navigation"], Navigation), facts)
+        if not facts.get("has_wanted", True) and direct.navigation.ok:
+            kind, value = parse_wanted(request.options.get("wait_for") or "")
+            direct = direct._replace(missing=f"the {kind} {value!r} is not in the page's HTML")
+        if not self._is_auto:
+            return direct
+        if may_be_our_clients_fault(direct.navigation.status, direct.navigation.error):
+            rendered = await self._in_tab(request._replace(may_send=None))
+            if rendered.navigation.ok:
+                self._verdicts.put(origin, Verdict(needs_browser=True))
+                self._report(origin)
+            return rendered
+        if "evidence" not in facts:
+            return direct
+        chosen = await self._choose(direct, parse(facts["evidence"], Evidence), facts["replay"])
+        return chosen if request.markdown else chosen.with_content(markdown=None, metadata=None)
+
+    async def _load(self, for_tab: PageOptions) -> Mapping[str, Any]:
+        request, options = self._request, self._request.options
+        seconds = self._browser._seconds(options.get("timeout"))
+        arguments = DirectVisitArguments(
+            url=request.url,
+            load_ms=round(seconds * 1000),
+            markdown=request.markdown or self._is_auto,
+            reader=request.reader,
+            documents=bool(options.get("documents")),
+            wait_for=options.get("wait_for"),
+            judge=self._is_auto,
+        )
+        with_options(arguments, for_tab, self._browser)
+        arguments.wait_until = options.get("wait_until") or "settled"
+        arguments.download_dir = arguments.download_dir if saves_downloads(options) else None
+        return (await self._browser._call(arguments, timeout=seconds + read_seconds(options))).facts
+
+    async def _choose(self, direct: Fetched, evidence: Evidence, replay: int) -> Fetched:
+        decision = await self._verdicts.decide(evidence)
+        if decision is False:
+            # The sample has shown that they add nothing.
+            kept = tuple(each for each in direct.content["warnings"] if each != SCRIPTS_NOT_RUN)
+            return direct.with_content(warnings=kept)
+        shown = self._request._replace(url=direct.navigation.url, may_send=None, replay=replay)
+        if isinstance(decision, Comparison):
+            with decision:
+                rendered = await self._in_tab(shown._replace(markdown=True))
+                rendered = self._compared(decision, direct, rendered)
+            self._report(evidence.setup)
+        else:
+            rendered = await self._in_tab(shown)
+        hops = (*direct.navigation.redirects, *rendered.navigation.redirects)
+        return rendered._replace(navigation=replace(rendered.navigation, redirects=hops))
+
+    def _compared(self, comparison: Comparison, direct: Fetched, rendered: Fetched) -> Fetched:
+        is_same = (
+            rendered.navigation.settled
+            and not (rendered.navigation.warnings or rendered.missing)
+            and all(
+                direct.content.get(name) == rendered.content.get(name)
+                for name in ("title", "markdown", "links")
+            )
+        )
+        casts_doubt = comparison.record(is_same=is_same, data_requests=rendered.data_requests)
+        if not (casts_doubt and rendered.content):
+            return rendered
+        logger.warning("%s: %s", direct.navigation.url, EARLIER_PAGES_UNRENDERED)
+        warnings = (*rendered.content["warnings"], EARLIER_PAGES_UNRENDERED)
+        return rendered.with_content(warnings=warnings)
+
+    def _report(self, setup: str) -> None:
+        if self._request.on_verdict and (verdict := self._verdicts.get(setup)):
+            self._request.on_verdict(setup, verdict)
+
+
+def _is_http(url: str) -> bool:
+    return url.lstrip().lower().startswith(("http://", "https://"))

@@ -1,0 +1,39 @@
+"""Loads with no browser. Each takes the options of `web_open`, and opens nothing that lasts."""
+
+from typing import Annotated, Any, ClassVar
+
+import msgspec
+
+from .opening import OpenArguments
+from .tabs import MAX_RESOURCE_BYTES
+
+
+class DirectVisitArguments(OpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_direct_visit"
+    load_ms: int = 30_000
+    markdown: bool = False
+    # The reader's options, by their own names.
+    reader: dict[str, Any] | None = None
+    documents: bool = False
+    wait_for: str | None = None
+    # Whether to answer with `evidence`, and with a `replay` by which a tab can show the response.
+    judge: bool = False
+
+
+class DirectResourceArguments(OpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_direct_resource"
+    max_bytes: Annotated[int, msgspec.Meta(ge=0, le=MAX_RESOURCE_BYTES)] = 1 << 20
+
+
+class Evidence(msgspec.Struct, kw_only=True):
+    """What a page's HTML tells of whether a browser would show something else.
+
+    `doubt` is a reason to render it, whatever other pages showed. `setup` is a digest of its origin
+    and of the scripts and style sheets that it carries. `traits` are the things in its markup that
+    those may act on.
+    """
+
+    doubt: str = ""
+    setup: str = ""
+    traits: list[str] = []
+    is_scripted: bool = False
