@@ -13,7 +13,7 @@ import click
 from .._wire.page.addresses import has_scheme, with_scheme
 from .._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 
-_PAGE_FILES = (".html", ".htm", ".xhtml", ".svg")
+_PAGE_FILES = (".html", ".htm", ".xhtml", ".svg", ".pdf", ".docx", ".xlsx", ".csv", ".tsv")
 
 VIEWPORTS = {
     "desktop": DEFAULT_VIEWPORT,

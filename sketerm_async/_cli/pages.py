@@ -9,7 +9,17 @@ from typing import Any
 
 import click
 
-from .. import Browser, Navigation, Outcome, Page, Proxy, SketermError, open_browser
+from .. import (
+    Browser,
+    Navigation,
+    Outcome,
+    Page,
+    Pool,
+    Proxy,
+    SketermError,
+    open_browser,
+    open_pool,
+)
 from .._wire.page.navigation import without_credentials
 from . import options
 from .option_flags import with_option_flags
@@ -34,28 +44,35 @@ class Loader:
     def browser(self) -> AbstractAsyncContextManager[Browser]:
         return open_browser(timeout=self.timeout, sandbox=self.sandbox, **self.browser_options)
 
+    def pool(self, **more: Any) -> AbstractAsyncContextManager[Pool]:
+        settings = options.given(
+            **self._page_settings(), timeout=self.timeout, sandbox=self.sandbox, **more
+        )
+        return open_pool(**self.browser_options, **settings)
+
+    def _page_settings(self) -> dict[str, Any]:
+        own = {"route": self.route, "viewport": self.viewport, "wait_until": self.wait_until}
+        return self.page_options | options.given(**options.identity(self.profile), **own)
+
     @asynccontextmanager
     async def page(self, browser: Browser, url: str, **more: Any) -> AsyncIterator[Page]:
-        settings = options.given(
-            **options.identity(self.profile),
-            route=self.route,
-            viewport=self.viewport,
-            wait_until=self.wait_until,
-            **more,
-        )
-        async with browser.open_page(url, **self.page_options | settings) as page:
+        async with browser.open_page(url, **self._page_settings() | options.given(**more)) as page:
             yield page
 
     async def finish(self, page: Page, report: Callable[[Page], Awaitable[None]]) -> str | None:
         """Hand `page` to `report` unless its load failed. Returns what was wrong with the load."""
         navigation = page.navigation
-        if not self._shows_a_page(navigation):
+        if not self.shows_a_page(navigation):
             return load_failure(navigation)
         if self.wait_for:
             await page.wait_for(selector=self.wait_for)
         await report(page)
         if navigation.settled or self.wait_for:
             return None
+        return self.still_loading
+
+    @property
+    def still_loading(self) -> str:
         return f"still loading after {self.timeout:g} s, so the output may be incomplete"
 
     def run(self, url: str, report: Callable[[Page], Awaitable[None]], **more: Any) -> None:
@@ -72,7 +89,7 @@ class Loader:
 
         run(work)
 
-    def _shows_a_page(self, navigation: Navigation) -> bool:
+    def shows_a_page(self, navigation: Navigation) -> bool:
         return navigation.ok or (self.any_status and navigation.outcome is Outcome.HTTP_ERROR)
 
 
@@ -93,21 +110,32 @@ def about(url: str, problem: str) -> str:
     return f"{shown(url)}: {problem}"
 
 
-def with_loader(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the options that make up a `Loader`, which the command gets as `loader`."""
+def with_loader(function: Callable[..., None], *, fetches: bool = False) -> Callable[..., None]:
+    """Add the options that make up a `Loader`, which the command gets as `loader`.
+
+    With `fetches` it is to use the loader's `pool`, and has the options of a fetch too.
+    """
 
     @functools.wraps(function)
     def command(**given: Any) -> None:
         loader = Loader(**{field.name: given.pop(field.name) for field in fields(Loader)})
         function(loader=loader, **given)
 
-    decorated = with_option_flags()(command)
+    decorated = with_option_flags(without=("documents", "wait_for"), fetches=fetches)(command)
+    if fetches:
+        wait_for = click.option(
+            "--wait-for", metavar="CSS|TEXT", help="Wait for this element or text."
+        )
+    else:
+        wait_for = click.option(
+            "--wait-for", metavar="CSS", help="After the load, wait for this element."
+        )
     for option in (
         options.sandbox,
         options.timeout,
         click.option("--any-status", is_flag=True, help="Accept an error page, such as a 404."),
-        click.option("--wait-for", metavar="CSS", help="After the load, wait for this element."),
-        options.wait_until(),
+        wait_for,
+        options.wait_until("settled" if fetches else "load"),
         options.viewport,
         options.route,
         options.profile,

@@ -139,7 +139,7 @@ def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
         "html": facts["html"],
         "links": tuple(facts["links"]),
         "markdown": article.get("markdown"),
-        "metadata": parse(article["metadata"], Metadata) if article else None,
+        "metadata": parse(article.get("metadata", {}), Metadata) if article else None,
         "rendered": facts.get("rendered", True),
         "warnings": (*facts.get("warnings", ()), *_if_blank(article.get("text"))),
     }
@@ -150,7 +150,7 @@ def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
 async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest) -> Fetched:
     if not is_readable(navigation):
         return Fetched(navigation, {})
-    markdown = request.markdown and is_worth_extracting(navigation)
+    markdown = request.markdown and is_worth_extracting(navigation, request.reader)
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
         html, links, article = await page._content(

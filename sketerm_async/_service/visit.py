@@ -1,12 +1,14 @@
 """One visit to one URL, on a tab that has been to no other."""
 
 import dataclasses
+from html import escape
 from typing import Any, Literal
 
 import anyio
 import msgspec
 
 from .._browser.page import Page
+from .._reader.documents.kinds import Kind, describe
 from .._wire.errors import InvalidArgsError, IOFailedError, NavigationError, RefusedError
 from .._wire.page.navigation import Navigation, Outcome, without_credentials
 from .anti_bot import AntiBot, detect
@@ -33,6 +35,8 @@ class Visit:
     final_url: str = ""
     title: str = ""
     html: str = ""
+    is_text: bool = False
+    """The URL is a text file, and `html` is that text."""
     console_errors: list[ConsoleError] = dataclasses.field(default_factory=list)
     anti_bot: AntiBot | None = None
     image: bytes = b""
@@ -41,6 +45,9 @@ class Visit:
     @property
     def status(self) -> int:
         return self.navigation.status or 0
+
+    def as_page(self) -> str:
+        return f"<pre>{escape(self.html)}</pre>" if self.is_text else self.html
 
 
 class Visitor:
@@ -127,6 +134,10 @@ class Visitor:
         page = self._page
         try:
             html = await page.html(timeout=self._read_seconds)
+            content_type = {"content-type": page.navigation.content_type or "text/html"}
+            visit.is_text = describe(page.url, content_type).kind(documents=False) is Kind.TEXT
+            if visit.is_text:
+                html = (await page.read(timeout=self._read_seconds)).markdown
         except NavigationError:
             await self._check_now()
             raise

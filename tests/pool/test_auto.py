@@ -10,7 +10,7 @@ from sketerm_async._wire.page import settling
 from tests.loopback import Response
 
 PROSE = f"<p>{'This kettle boils water, and does it well. ' * 30}</p>"
-SHARED = """for (const each of document.querySelectorAll(".live-price")) each.textContent = "42 EUR";
+SHARED = """for (const each of document.querySelectorAll(".live-price")) each.innerText = "42 EUR";
 const $ = (id) => document.getElementById(id);
 if ($("offer")) $("offer").textContent = "42 EUR";"""
 SET = "document.querySelector('main').append('42 EUR')"

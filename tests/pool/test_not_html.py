@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from sketerm_async import FetchOutcome, open_pool
+from sketerm_async import FetchOutcome, NavigationError, Outcome, open_browser, open_pool
 from tests.loopback import Response
 
 WAYS = {
@@ -93,3 +93,17 @@ async def test_the_default_limit(pool, site):
     huge = {"Content-Length": str((32 << 20) + 1)}
     result = await pool.fetch(site.add("/", [b"<p>"], headers=huge))
     assert "33,554,432 bytes" in result.error
+
+
+@pytest.mark.parametrize("kind", ["shell", "full"])
+async def test_a_page_of_ones_own_does_not_read_the_viewer(site, kind):
+    text = "# Größe\n\n*In* €\n"
+    async with open_browser(chromium=kind) as browser, browser.open_page() as page:
+        for content_type, body in [("text/markdown", text), ("application/xml", "<a>Größe</a>")]:
+            await page.goto(site.add("/file", body, content_type=content_type))
+            assert (await page.read()).markdown == body
+        pdf = await page.goto(site.add("/a.pdf", b"%PDF-1.4", content_type="application/pdf"))
+        assert pdf.outcome is Outcome.DOWNLOAD
+        await page.goto(site.add("/a.png", PNG, content_type="image/png"))
+        with pytest.raises(NavigationError, match=r"is a file \(image/png\)"):
+            await page.read()

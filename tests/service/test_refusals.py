@@ -1,5 +1,6 @@
 """Requests that give no page. Every address here is a listener that the test started."""
 
+import gzip
 import ipaddress
 
 import pytest
@@ -183,3 +184,17 @@ async def test_without_the_gate_only_the_url_is_checked(site, other_site):
         assert not other_site.requests
         await server.fetch(site.redirect("/open", other_site.add("/inside", "a")))
         assert other_site.requests_to("/inside")
+
+
+async def test_text_is_itself_and_other_files_are_no_page(server, site):
+    text = site.add("/a.txt", "Größe <b>", content_type="text/plain")
+    assert (await server.fetch(text))["html"] == "Größe <b>"
+    for kind in ("application/pdf", "image/png"):
+        assert await server.failure(url=site.add("/file", b"1", content_type=kind)) == (502, "cdp")
+
+
+async def test_a_body_that_expands_past_the_limit_is_a_413(server, site):
+    packed = gzip.compress(b"<!--" + b" " * (64 << 20), 1)
+    url = site.add("/bomb", packed, headers={"Content-Encoding": "gzip"})
+    reply = await server.post("/fetch", url=url)
+    assert (reply.status_code, "33,554,432 bytes" in reply.text) == (413, True)

@@ -13,17 +13,25 @@ import msgspec
 
 from ... import (
     Article,
-    Browser,
     ConflictError,
+    FetchOutcome,
     Outcome,
     Page,
     ServerExitedError,
     SketermError,
     UnavailableError,
 )
+from ..._pool.core import PoolCore
+from ..._pool.fetch_options import FetchOptions
+from ..._pool.fetching import Fetched, result_of
+from ..._pool.pool import core_of
+from ..._pool.request import FetchRequest
+from ..._wire.capabilities import Extension
+from ..._wire.codec import parse
 from ..._wire.page.navigation import without_credentials
+from ..._wire.page.selectors import check_selector, exclusion
 from .. import options, output
-from ..pages import Loader, about, with_loader
+from ..pages import Loader, about, load_failure, with_loader
 from ..running import run
 from ..saved_pages import Source, read_saved, to_source
 
@@ -63,9 +71,11 @@ _MAX_CONCURRENCY = 256
     show_default=True,
     help="Pages open at once.",
 )
-@with_loader
+@partial(with_loader, fetches=True)
 def command(sources: tuple[Source, ...], concurrency: int, **settings: Any) -> None:
     """Print the main content of each URL as Markdown.
+
+    A PDF, DOCX, XLSX or CSV file becomes Markdown too, and a text file is printed as it is.
 
     A saved HTML file, or - for the standard input, is read with no browser and runs no script,
     unless it shows nothing without them. Give a file: URL to open it in the browser.
@@ -103,13 +113,14 @@ class _Reader:
         slots = anyio.Semaphore(concurrency)
 
         async def read_in_turn(source: Source, turn: anyio.Event, done: anyio.Event) -> None:
-            record = await self._read_saved(source) or await self._read(browser, source.url)
+            record = await self._read_saved(source) or await self._read(core_of(pool), source.url)
             slots.release()
             await turn.wait()
             self._print(record)
             done.set()
 
-        async with self.loader.browser() as browser, anyio.create_task_group() as readers:
+        opening = self.loader.pool(concurrency=concurrency, wait_for=self.loader.wait_for)
+        async with opening as pool, anyio.create_task_group() as readers:
             turn = anyio.Event()
             turn.set()
             for source in sources:
@@ -122,7 +133,7 @@ class _Reader:
 
     def _new_record(self) -> dict[str, Any]:
         head = ("url", "final_url", "ok", "outcome", "status", "error", "title")
-        return dict.fromkeys((*head, self.form, "links", "metadata"))
+        return dict.fromkeys((*head, self.form, "links", "metadata")) | {"warnings": ()}
 
     def _facts(self, article: Article) -> dict[str, Any]:
         return {
@@ -139,38 +150,63 @@ class _Reader:
         record = self._new_record() | {"url": source.url, "final_url": source.url}
         read = partial(read_saved, source, self.address, **self._options())
         try:
-            article = await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+            article, record["warnings"] = await anyio.to_thread.run_sync(
+                read, abandon_on_cancel=True
+            )
         except SketermError as error:
             return record | {"ok": False, "error": error.message}
         if article is None:
             return None
         return record | self._facts(article) | {"ok": True, "outcome": Outcome.PAGE}
 
-    async def _read(self, browser: Browser, url: str) -> dict[str, Any]:
-        record = self._new_record()
+    async def _read(self, pool: PoolCore, url: str) -> dict[str, Any]:
+        record = self._new_record() | {"url": without_credentials(url)}
+        part: dict[str, Any] = {}
 
-        async def report(page: Page) -> None:
-            if self.form == "html":
-                content = await page.html(selector=self.selector)
-                found = await page.links(selector=self.selector)
-                links = tuple(dict.fromkeys(link.url for link in found))
-                record.update({"title": page.title, "html": content, "links": links})
-            else:
-                record.update(self._facts(await page.read(**self._options())))
+        async def take_part(page: Page) -> bool:
+            part["html"] = await page.html(selector=self.selector)
+            found = await page.links(selector=self.selector)
+            part["links"] = tuple(dict.fromkeys(link.url for link in found))
+            return True
 
+        is_html = self.form == "html"
+        own: FetchOptions = {"documents": not is_html and await pool.supports(Extension.POOLING)}
+        chosen = {"selector": check_selector(self.selector), "exclude": exclusion(self.exclude)}
+        request = FetchRequest(
+            url,
+            own,
+            markdown=not is_html,
+            on_page=take_part if is_html and self.selector else None,
+            reader=None if is_html else self._options() | chosen,
+        )
         try:
-            async with self.loader.page(browser, url) as page:
-                try:
-                    problem = await self.loader.finish(page, report)
-                finally:
-                    navigation = page.navigation
-                    record["final_url"] = without_credentials(navigation.url)
-                    record["outcome"], record["status"] = navigation.outcome, navigation.status
+            fetched = await pool.load(request)
+        except _FATAL:
+            raise
         except SketermError as error:
-            if isinstance(error, _FATAL) and record["outcome"] is None:
-                raise
-            problem = error.message
-        return record | {"url": without_credentials(url), "ok": not problem, "error": problem}
+            return record | {"ok": False, "error": error.message}
+        return record | self._facts_of(url, fetched) | part
+
+    def _facts_of(self, url: str, fetched: Fetched) -> dict[str, Any]:
+        result, navigation = result_of(url, fetched), fetched.navigation
+        if fetched.failure:
+            return {"ok": False, "error": result.error}
+        facts: dict[str, Any] = {
+            "final_url": result.final_url,
+            "outcome": navigation.outcome,
+            "status": result.status,
+        }
+        if not self.loader.shows_a_page(navigation):
+            return facts | {"ok": False, "error": load_failure(navigation)}
+        problem = fetched.missing or (fetched.read_error and fetched.read_error.message)
+        if result.outcome is FetchOutcome.TIMEOUT and not problem:
+            problem = self.loader.still_loading
+        if fetched.article and not fetched.missing:
+            about_page = {"url": result.final_url, "title": result.title}
+            facts |= self._facts(parse(about_page | dict(fetched.article), Article))
+        elif self.form == "html" and fetched.content and not fetched.missing:
+            facts |= {"title": result.title, "html": result.html, "links": result.links}
+        return facts | {"ok": not problem, "error": problem, "warnings": result.warnings}
 
     def _print(self, record: dict[str, Any]) -> None:
         if self.as_json:
@@ -180,6 +216,8 @@ class _Reader:
                 output.echo(_PAGE_BREAK[self.form])
             output.echo(record[self.form].rstrip("\n"))
             self.printed += 1
+        for warning in record["warnings"]:
+            output.warn(about(record["url"], warning))
         if record["error"]:
             output.warn(about(record["url"], record["error"]))
             self.failures += 1

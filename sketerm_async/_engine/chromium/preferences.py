@@ -30,7 +30,7 @@ _PREFERENCES = {
 _SESSION_FOLDERS = ("Sessions", "Sessions_Encrypted")
 
 
-def prepare_data(user_data_dir: Path) -> None:
+def prepare_data(user_data_dir: Path, *, headless: bool) -> None:
     """Lay our preferences over those already there. Raises `IOFailedError`."""
     folder = user_data_dir / "Default"
     path = folder / "Preferences"
@@ -45,7 +45,9 @@ def prepare_data(user_data_dir: Path) -> None:
     with contextlib.suppress(OSError, ValueError):
         stored = json.loads(path.read_bytes())
     stored = stored if isinstance(stored, dict) else {}
-    for name, value in _PREFERENCES.items():
+    # With nobody to look at it, a PDF is a download, as it is in the headless shell.
+    wanted = _PREFERENCES | {"plugins.always_open_pdf_externally": headless}
+    for name, value in wanted.items():
         group, _, key = name.rpartition(".")
         (stored.setdefault(group, {}) if group else stored)[key] = value
     write_private(path, json.dumps(stored).encode())

@@ -75,7 +75,7 @@ class Chromium:
             self._environment |= trusting_environment(settings.ca_file, self._scratch / "home")
         user_data_dir = user_data_dir or self._scratch / "data"
         if not self.is_shell:
-            prepare_data(user_data_dir)
+            prepare_data(user_data_dir, headless=settings.headless)
         self._spawn(
             [
                 *prefix,

@@ -24,6 +24,7 @@ from ..core.tab import Feature, Tab
 from ..core.text_search import clamp, compile_pattern, search, utf8_page
 from ..tree.tree import tree_of
 from .documents import Rendered, extract, from_document, rendered
+from .shown_files import text_shown
 
 MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")
@@ -63,10 +64,13 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
     async def take() -> tuple[Json, Rendered | None]:
         document, page = tab.main.document, None
         source: Json = {}
+        text = await text_shown(tab)
         if parts - {"article"}:
             only = () if "article" in parts else ("source",)
             source = await tab.main.call("readSource", "links" in parts, scripts=only)
-        if "article" in parts:
+        if "article" in parts and text is not None and not options.selector:
+            source["article"] = {"markdown": text, "text": text}
+        elif "article" in parts:
             page = await rendered(tab, options)
         if source and page and tab.main.document != document:
             raise DocumentGoneError("the page navigated between two reads")

@@ -177,7 +177,7 @@ async def _read(
 ) -> tuple[Navigation, Json]:
     """The content, and the load that it came from: a page can move on while it is being read."""
     loads = tab.loads
-    markdown = arguments.markdown and is_worth_extracting(navigation)
+    markdown = arguments.markdown and is_worth_extracting(navigation, arguments.reader)
     wanted = content_of_fetch(arguments.reader, markdown=markdown)
     settled, shown = navigation.settled, loads.shown
     now = asyncio.get_running_loop().time()

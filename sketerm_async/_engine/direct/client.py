@@ -142,8 +142,6 @@ class Client:
             target = _redirected(target, location, so_far)
 
     def _judge(self, url: URL, kind: ResourceType, so_far: Navigation) -> None:
-        if url.protocol not in ("http:", "https:"):
-            raise LoadError(so_far, "net::ERR_UNSAFE_REDIRECT")
         if self.policy:
             reason = self.policy.judge(url.href, kind, hop=bool(so_far.redirects))
             self.policy.record(kind, reason)
@@ -235,6 +233,8 @@ def _redirected(url: URL, location: str, so_far: Navigation) -> URL:
         target = URL(join_url(url.href, quote(location, _ASCII)))
     except ValueError:
         raise LoadError(so_far, "net::ERR_INVALID_REDIRECT") from None
+    if target.protocol not in ("http:", "https:"):
+        raise LoadError(so_far, "net::ERR_UNSAFE_REDIRECT")
     if url.hash and "#" not in location:
         target.hash = url.hash
     return target

@@ -125,7 +125,7 @@ async def _page(
     deadline: float,
 ) -> Json:
     source, url = decode_html(file.body, file.description.charset), navigation.url
-    if not fetching.is_worth_extracting(navigation):
+    if not fetching.is_worth_extracting(navigation, arguments.reader):
         arguments = replace(arguments, markdown=False)
     seconds = max(deadline - asyncio.get_running_loop().time(), fetching.READ_SECONDS)
     try:
@@ -146,7 +146,7 @@ async def _page(
     if arguments.markdown:
         facts["article"] = article_facts(reading.article, is_whole=arguments.reader is not None)
     if arguments.judge:
-        if survey.is_scripted and not fetching.is_worth_extracting(navigation):
+        if survey.is_scripted and navigation.status in fetching.BUSY_STATUSES:
             survey.doubt = "it may be a challenge"
         facts["evidence"] = await evidence_of(client, url, source, survey)
         replay = Replay(navigation, file.body, client.jar.own)

@@ -40,7 +40,7 @@ _BY_TYPE = {
 _TEXT_TYPE = re.compile(
     r"text/.+|application/(.+\+)?(json|xml)|application/(x-)?(javascript|ndjson|toml|yaml)"
 )
-_BY_SUFFIX = {
+BY_SUFFIX = {
     ".pdf": Kind.PDF,
     ".docx": Kind.DOCX,
     ".xlsx": Kind.XLSX,
@@ -92,7 +92,7 @@ class Description(NamedTuple):
             return declared if is_shown else Kind.OTHER
         if declared is Kind.HTML:
             return Kind.OTHER if self.is_attachment else Kind.HTML
-        named = _BY_SUFFIX.get(PurePosixPath(self.name).suffix.lower())
+        named = BY_SUFFIX.get(PurePosixPath(self.name).suffix.lower())
         is_vague = self.needs_sniffing or self.content_type in _VAGUE_TYPES
         if named and (is_vague or (named is Kind.CSV and self.content_type == "text/plain")):
             return named

@@ -1,4 +1,4 @@
-"""A PDF's text, with the headings, paragraphs, code and raised digits that its layout shows."""
+"""A PDF's text, with the headings, paragraphs, code and raised text that its layout shows."""
 
 import ctypes
 import itertools
@@ -6,7 +6,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from html import escape
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
@@ -15,6 +14,7 @@ import pypdfium2.raw as raw  # type: ignore[import-untyped]
 from .converted import Converted, DocumentError
 
 SCANNED_PAGES = "some pages of the PDF are scanned images, and their text is left out"
+UNKNOWN_CHARACTERS = "the PDF does not say what some of its characters are"
 
 # PDFium's mark for a hyphen at the end of a line, which it has joined to the next.
 _LINE_END_HYPHEN = "\x02"
@@ -22,9 +22,12 @@ _FIXED_PITCH_FONT = re.compile(rb"mono|courier|consol|cmtt|typewriter", re.IGNOR
 _LIST_ITEM = re.compile(r"[•◦▪‣●○–*-] |\(?(\d{1,3}|[a-z])[.)] ")
 _BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){_LINE_END_HYPHEN}(\w*)")
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+_ESCAPES = {"&": "&amp;", "<": "&lt;"}
+_BULLETS = ("• ", "◦ ", "▪ ", "● ")
 _MAX_HEADING_CHARS = 200
 # As fractions of the font's size.
 _HEADING_SIZE, _PARAGRAPH_GAP, _SCRIPT_SIZE, _SCRIPT_SHIFT = 1.15, 1.6, 0.9, 0.1
+_SAME_LINE, _WORD_GAP = 0.7, 0.2
 # A line that ends before this part of its paragraph's width was ended on purpose.
 _FULL_LINE = 0.85
 
@@ -44,7 +47,7 @@ class _Line(NamedTuple):
 
     @property
     def size(self) -> float:
-        return round(min(self.first.size, self.last.size) * 2) / 2
+        return round(self.first.size * 2) / 2
 
 
 def from_pdf(body: bytes) -> Converted:
@@ -63,7 +66,9 @@ def from_pdf(body: bytes) -> Converted:
             page.close()
     if scanned and scanned >= sum(map(bool, pages)) and not any(map(_has_body, pages)):
         raise DocumentError("the PDF is scanned: its pages are images, with no text to read")
-    return Converted(_joined_words(_html(pages)), title, (SCANNED_PAGES,) if scanned else ())
+    html = _joined_words(_html(pages))
+    found = {SCANNED_PAGES: scanned, UNKNOWN_CHARACTERS: "\ufffd" in html}
+    return Converted(html, title, tuple(warning for warning in found if found[warning]))
 
 
 def _has_body(lines: list[_Line]) -> bool:
@@ -83,8 +88,23 @@ class _PageText:
     def __init__(self, page: Any) -> None:
         self._page = page
         codes = (raw.FPDFText_GetUnicode(page.raw, n) for n in range(page.count_chars()))
-        # One character for each of PDFium's, so that an index means the same in both.
-        self._text = "".join(chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes)
+        text = "".join(chr(code) if 0 < code < 0x110000 else "\ufffd" for code in codes)
+        chars = list(text)
+        for line_break in re.finditer(r"(?<=\S)\r\n(?=\S)", text):
+            start, end = line_break.span()
+            chars[start:end] = self._between(start - 1, end)
+        self._text = "".join(chars)
+        # PDFium's index for each character of ours.
+        self._indexes = [index for index, char in enumerate(chars) if char]
+
+    def _between(self, before: int, after: int) -> list[str]:
+        """PDFium also breaks a line where its text is only raised or lowered."""
+        left, right = self._glyph_at(before), self._glyph_at(after)
+        size = max(left.size, right.size)
+        if right.x < left.x or abs(right.y - left.y) > size * _SAME_LINE:
+            return ["\r", "\n"]
+        gap = right.x - self._page.get_charbox(before, loose=True)[2]
+        return [" " if gap > size * _WORD_GAP else "", ""]
 
     def lines(self) -> Iterator[_Line]:
         for line in re.finditer(r"\S(?:[^\r\n]*\S)?", self._text):
@@ -93,39 +113,50 @@ class _PageText:
             html = self._marked_up(start, end)
             yield _Line(html, self._glyph(start), self._glyph(end - 1), end - start, is_code)
 
-    def _glyph(self, index: int) -> _Glyph:
+    def _glyph(self, position: int) -> _Glyph:
+        return self._glyph_at(self._indexes[position])
+
+    def _glyph_at(self, index: int) -> _Glyph:
         x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
         raw.FPDFText_GetCharOrigin(self._page.raw, index, x, y)
         raw.FPDFText_GetMatrix(self._page.raw, index, matrix)
         size = raw.FPDFText_GetFontSize(self._page.raw, index) * math.hypot(matrix.c, matrix.d)
         return _Glyph(x.value, y.value, abs(size))
 
-    def _is_fixed_pitch(self, index: int) -> bool:
+    def _is_fixed_pitch(self, position: int) -> bool:
         name, flags = ctypes.create_string_buffer(128), ctypes.c_int()
-        index -= self._text[index] == " "
+        index = self._indexes[position - (self._text[position] == " ")]
         raw.FPDFText_GetFontInfo(self._page.raw, index, name, len(name), flags)
         return bool(_FIXED_PITCH_FONT.search(name.value))
 
     def _marked_up(self, start: int, end: int) -> str:
-        """The line, with raised and lowered digits marked: they would join the number before."""
-        parts, open_tag, base = [], "", None
-        for run in re.finditer(r"\d|[−+-](?=\d)|(?:(?![−+-]\d)\D)+", self._text[start:end]):
-            index, tag = start + run.start(), ""
-            is_number = run[0].isdigit() or run[0] in "−+-"
-            if is_number and index > start and (open_tag or self._text[index - 1] != " "):
-                base = base if open_tag else self._glyph(index - 1)
-                tag = _script_tag(self._glyph(index), base) if base else ""
+        """The line, with raised and lowered text marked: digits would join the number before."""
+        parts, open_tag, last_size = [], "", 0.0
+        base = self._glyph((start + end) // 2)
+        for position, char in enumerate(self._text[start:end], start):
+            tag = ""
+            if char != " ":
+                size = raw.FPDFText_GetFontSize(self._page.raw, self._indexes[position])
+                # Some writers scale the text and leave its font's size alone.
+                may_shift, last_size = size != last_size or char.isdigit(), size
+                if open_tag or may_shift:
+                    if position > start and not open_tag:
+                        base = self._glyph(position - 1 - (self._text[position - 1] == " "))
+                    tag = _script_tag(self._glyph(position), base)
             if tag != open_tag:
                 parts += [open_tag and f"</{open_tag}>", tag and f"<{tag}>"]
                 open_tag = tag
-            parts.append(escape(run[0]))
+            parts.append(_ESCAPES.get(char, char))
         html = "".join([*parts, open_tag and f"</{open_tag}>"]).translate(_LIGATURES)
         return html.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _script_tag(glyph: _Glyph, base: _Glyph) -> str:
     shift = glyph.y - base.y
-    if glyph.size > base.size * _SCRIPT_SIZE or abs(shift) < base.size * _SCRIPT_SHIFT:
+    if (
+        glyph.size > base.size * _SCRIPT_SIZE
+        or not _SCRIPT_SHIFT < abs(shift) / (base.size or 1) < _SAME_LINE
+    ):
         return ""
     return "sup" if shift > 0 else "sub"
 
@@ -136,7 +167,8 @@ def _html(pages: list[list[_Line]]) -> str:
         sizes[line.size] += line.length
     body = max(sizes, key=sizes.__getitem__, default=0)
     headings = sorted((size for size in sizes if size > body * _HEADING_SIZE), reverse=True)
-    return "".join(_block(block, headings) for page in pages for block in _blocks(page))
+    html = "".join(_block(block, headings) for page in pages for block in _blocks(page))
+    return html.replace("</ul><ul>", "")
 
 
 def _blocks(lines: list[_Line]) -> Iterator[list[_Line]]:
@@ -176,7 +208,10 @@ def _block(lines: list[_Line], headings: list[float]) -> str:
         # The rows of a table must not run together, least of all its numbers.
         wraps = above.last.x - left >= width * _FULL_LINE and not above.html[-1].isdigit()
         parts += [" " if wraps and not _LIST_ITEM.match(line.html) else "<br>", line.html]
-    return f"<p>{''.join(parts)}</p>"
+    html = "".join(parts)
+    if not html.startswith(_BULLETS):
+        return f"<p>{html}</p>"
+    return f"<ul><li>{html[2:].replace(f'<br>{html[:2]}', '<li>')}</ul>"
 
 
 def _joined_words(html: str) -> str:

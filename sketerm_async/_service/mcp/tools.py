@@ -75,7 +75,7 @@ class Tools:
 
     async def _hold(self, visit: Visit) -> HeldPage:
         page = await anyio.to_thread.run_sync(
-            HeldPage.parse, visit.final_url, visit.status, visit.title, visit.html
+            HeldPage.parse, visit.final_url, visit.status, visit.title, visit.as_page()
         )
         self._store.add(page)
         return page

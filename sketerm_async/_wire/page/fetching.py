@@ -13,6 +13,7 @@ MAX_DOCUMENT_BYTES = 32 << 20
 
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 NO_BODY_STATUSES = (204, 205, 304)
+BUSY_STATUSES = (429, 503)
 BROKE_OFF = "the response broke off"
 
 
@@ -33,6 +34,9 @@ def is_readable(navigation: Navigation) -> bool:
     return navigation.ok or (navigation.outcome is Outcome.HTTP_ERROR and not navigation.error)
 
 
-def is_worth_extracting(navigation: Navigation) -> bool:
-    """False for a server that says it is busy: a crawl must hear of that without delay."""
-    return navigation.status not in (429, 503)
+def is_worth_extracting(navigation: Navigation, reader: Mapping[str, object] | None) -> bool:
+    """False for a server that says it is busy: a crawl must hear of that without delay.
+
+    A caller with options for the `reader` wants the text, whatever it is.
+    """
+    return navigation.status not in BUSY_STATUSES or reader is not None

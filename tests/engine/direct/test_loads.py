@@ -95,7 +95,7 @@ async def test_compression(pool, site):
         {
             "user_agent": "Bot/1",
             "locale": "de-DE",
-            "headers": {"X-Key": "k", "accept": "text/html"},
+            "headers": {"X-Key": "k"},
         },
     ],
 )
@@ -105,7 +105,10 @@ async def test_headers(pool, site, options):
         {name: value for name, value in each.headers.items() if not name.startswith("sec-ch-")}
         for each in site.requests_to("/")
     )
-    del shown["connection"]
+    # What a browser accepts differs between its builds.
+    for name in ("connection", "accept", *(() if options else ["accept-language"])):
+        shown.pop(name, None)
+        direct.pop(name, None)
     assert direct == shown
 
 
