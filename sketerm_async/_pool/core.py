@@ -195,7 +195,7 @@ class PoolCore:
         if goes_directly(browser, url, options):
             file = await fetch_file_directly(browser, url, max_bytes, for_tab, timeout)
             if options["render"] == "never" or not may_be_our_clients_fault(
-                file.status, file.error
+                file.status, file.error, options
             ):
                 return file
         tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)

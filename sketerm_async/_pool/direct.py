@@ -32,6 +32,11 @@ _CLIENT_ERRORS = tuple(
     for name in ("CERT_AUTHORITY", "SSL", "INVALID_HTTP", "CONTENT", "INCOMPLETE")
 )
 _REFUSALS = (403, 406)
+# With no browser these would be ignored. Every other option is obeyed, or bears only on scripts.
+NEED_A_BROWSER = (
+    *("scroll", "init_scripts", "device", "is_mobile"),
+    *("offline", "record_har", "replay_har"),
+)
 
 
 def goes_directly(
@@ -41,7 +46,7 @@ def goes_directly(
     render, policy = options.get("render", "always"), options.get("policy")
     needs = {
         "a handler": has_handler,
-        "scroll=": options.get("scroll"),
+        **{f"{name}=": options.get(name) for name in NEED_A_BROWSER},
         "an untrusted policy": policy and policy.untrusted,
     }
     reason = next((what for what, is_given in needs.items() if is_given), None)
@@ -53,8 +58,10 @@ def goes_directly(
     return True
 
 
-def may_be_our_clients_fault(status: int | None, error: str | None) -> bool:
-    return status in _REFUSALS or (error or "").startswith(_CLIENT_ERRORS)
+def may_be_our_clients_fault(status: int | None, error: str | None, options: FetchOptions) -> bool:
+    # Of the ways to log in, it knows only Basic.
+    is_login = status == 401 and "http_credentials" in options
+    return is_login or status in _REFUSALS or (error or "").startswith(_CLIENT_ERRORS)
 
 
 class DirectFetch:
@@ -87,7 +94,9 @@ class DirectFetch:
             direct = direct._replace(missing=f"the {kind} {value!r} is not in the page's HTML")
         if not self._is_auto:
             return direct
-        if may_be_our_clients_fault(direct.navigation.status, direct.navigation.error):
+        if may_be_our_clients_fault(
+            direct.navigation.status, direct.navigation.error, request.options
+        ):
             rendered = await self._in_tab(request._replace(may_send=None))
             if rendered.navigation.ok:
                 self._verdicts.put(origin, Verdict(needs_browser=True))

@@ -87,7 +87,8 @@ def _key(client: Client, url: str) -> Hashable:
     """What one page may not load, it does not get from another's load either."""
     given = client.arguments
     rules = (given.skip_resources, given.block_urls, given.filter_lists, str(given.policy))
-    return url, client.jar.key, given.route, rules
+    login = (given.http_credentials, str(given.headers))
+    return url, client.jar.key, given.route, rules, login
 
 
 async def _fetch(client: Client, page_url: str, url: str, kind: ResourceType) -> str | None:

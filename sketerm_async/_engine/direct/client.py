@@ -20,7 +20,7 @@ from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_cred
 from ..egress.egress import refusals
 from ..engine import Engine
 from ..policy.active_policy import ActivePolicy
-from ..policy.policies import requested_policy, with_opened_host
+from ..policy.policies import endpoint_of, requested_policy, with_opened_host
 from ..policy.routes import egress_for
 from . import cookies
 from .compression import DecodingError, decoder_for
@@ -97,6 +97,10 @@ class Response:
             raise LoadError(self.navigation, f"net::ERR_{what}") from None
 
 
+def _origins_that_ask(engine: Engine) -> set[str]:
+    return set()
+
+
 class Client:
     def __init__(
         self,
@@ -108,6 +112,7 @@ class Client:
     ) -> None:
         self.engine, self.arguments, self.policy, self.jar = engine, arguments, policy, jar
         self._connections = connections
+        self._has_sent_login = False
 
     @contextlib.asynccontextmanager
     async def get(
@@ -128,6 +133,8 @@ class Client:
             self._judge(target, kind, so_far)
             has_cookies = not page_url or URL(page_url).hostname == target.hostname
             async with self._request(target, kind, so_far, has_cookies) as response:
+                if self._learns_to_log_in(target, response):
+                    continue
                 location = response.headers.get("location")
                 if response.status not in REDIRECT_STATUSES or location is None:
                     yield response
@@ -140,6 +147,21 @@ class Client:
             if len(hops) >= MAX_REDIRECTS:
                 raise LoadError(so_far, "net::ERR_TOO_MANY_REDIRECTS")
             target = _redirected(target, location, so_far)
+
+    def _login_for(self, url: URL) -> str:
+        """`http_credentials`, if they are for this origin."""
+        given = self.arguments.http_credentials
+        origin = given and (given.origin or self.arguments.url)
+        is_theirs = origin and endpoint_of(origin) == Endpoint.of(url.href)
+        return f"{given.username}:{given.password}" if given and is_theirs else ""
+
+    def _learns_to_log_in(self, url: URL, response: Response) -> bool:
+        """As a browser does, we send a password only to an origin that has asked for one."""
+        challenge = response.navigation.header("www-authenticate") or ""
+        if response.status != 401 or "basic" not in challenge.lower() or not self._login_for(url):
+            return False
+        self.engine.service(_origins_that_ask).add(url.origin)
+        return not self._has_sent_login
 
     def _judge(self, url: URL, kind: ResourceType, so_far: Navigation) -> None:
         if self.policy:
@@ -165,7 +187,9 @@ class Client:
             port=int(url.port) if url.port else None,
             target=url.pathname + url.search,
         )
-        headers = request_headers(url, kind, self.arguments, agent, sent)
+        login = self._login_for(url) if url.origin in self.engine.service(_origins_that_ask) else ""
+        self._has_sent_login |= bool(login)
+        headers = request_headers(url, kind, self.arguments, agent, sent, login)
         began = time.monotonic()
         try:
             raw = await self._connections.send(httpcore.Request("GET", address, headers=headers))

@@ -11,10 +11,13 @@ import socket
 import ssl
 import sys
 from collections.abc import AsyncIterator, Hashable, Iterator
+from pathlib import Path
 from typing import Any
 
 import httpcore2 as httpcore
 
+from ..chromium.certificates import read_certificates
+from ..chromium.settings import Settings
 from ..egress.egress import Egress
 from ..engine import Engine
 
@@ -48,8 +51,9 @@ _BY_VERIFY_CODE = {
 class Connections:
     """The connections of one identity."""
 
-    def __init__(self, egress: Egress | None) -> None:
+    def __init__(self, settings: Settings, egress: Egress | None) -> None:
         self.egress = egress
+        self._trust = settings.ca_file, settings.ignore_https_errors
         self._pools: dict[bool, httpcore.AsyncConnectionPool] = {}
 
     async def send(self, request: httpcore.Request) -> httpcore.Response:
@@ -72,7 +76,7 @@ class Connections:
     def _pool(self, *, is_secure: bool) -> httpcore.AsyncConnectionPool:
         if is_secure not in self._pools:
             self._pools[is_secure] = httpcore.AsyncConnectionPool(
-                ssl_context=_tls_context() if is_secure else None,
+                ssl_context=_tls_context(*self._trust) if is_secure else None,
                 proxy=httpcore.Proxy(self.egress.proxy_server) if self.egress else None,
                 max_connections=None,
                 max_keepalive_connections=_MAX_IDLE_CONNECTIONS,
@@ -91,10 +95,17 @@ class _Backend(httpcore.AnyIOBackend):
 
 
 @functools.cache
-def _tls_context() -> ssl.SSLContext:
+def _tls_context(ca_file: Path | None, ignores_errors: bool) -> ssl.SSLContext:
     # On macOS, OpenSSL does not know where the system keeps its authorities.
     is_macos = sys.platform == "darwin"
-    return httpcore.default_ssl_context() if is_macos else ssl.create_default_context()
+    context = httpcore.default_ssl_context() if is_macos else ssl.create_default_context()
+    # Python 3.13 is stricter here than browsers are.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    if ca_file:
+        context.load_verify_locations(cadata=b"".join(read_certificates(ca_file)))
+    if ignores_errors:
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
 
 
 class _Shared:
@@ -123,7 +134,9 @@ class Network:
         shared.users += 1
         if shared.timer:
             shared.timer.cancel()
-        connections = shared.by_identity.get(identity) or Connections(shared.egress)
+        connections = shared.by_identity.get(identity) or Connections(
+            self._engine.settings, shared.egress
+        )
         if identity is not None:
             shared.by_identity[identity] = connections
         try:

@@ -5,7 +5,7 @@ import base64
 import contextlib
 import re
 import sys
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote
 
 from ada_url import URL
 
@@ -33,7 +33,12 @@ _BY_KIND = {
 
 
 def request_headers(
-    url: URL, kind: ResourceType, arguments: OpenArguments, user_agent: str, cookies: str
+    url: URL,
+    kind: ResourceType,
+    arguments: OpenArguments,
+    user_agent: str,
+    cookies: str,
+    login: str,
 ) -> list[tuple[bytes, bytes]]:
     accept, destination = _BY_KIND[kind]
     locale = arguments.locale or "en-US,en;q=0.9"
@@ -46,9 +51,9 @@ def request_headers(
             headers |= {"Sec-Fetch-Site": "none", "Sec-Fetch-Mode": "navigate"}
             headers["Sec-Fetch-User"] = "?1"
     headers |= {"Accept-Encoding": ACCEPTED, "Accept-Language": locale}
-    if url.username or url.password:
-        login = unquote_to_bytes(f"{url.username}:{url.password}")
-        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    login = unquote(f"{url.username}:{url.password}") if url.username or url.password else login
+    if login:
+        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
     pairs = [*headers.items(), *(arguments.headers or {}).items()]
     chosen = {name.lower(): (name, value.strip()) for name, value in pairs}
     if cookies:

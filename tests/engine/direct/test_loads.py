@@ -8,7 +8,8 @@ import brotli
 import pytest
 import zstandard
 
-from sketerm_async import FetchOutcome, InvalidArgsError, open_pool
+from sketerm_async import FetchOptions, FetchOutcome, InvalidArgsError, open_pool
+from sketerm_async._pool.direct import NEED_A_BROWSER
 from sketerm_async._wire.page import settling
 from tests.leaks import eventually
 from tests.loopback import Response
@@ -186,3 +187,31 @@ async def test_a_download_is_saved_when_a_folder_is_given(pool, site, tmp_path, 
     result = await pool.fetch(url, render=render, download_dir=tmp_path)
     assert (result.outcome, result.download_name) == (FetchOutcome.DOWNLOAD, "a.png")
     await eventually(lambda: [each.stat().st_size for each in tmp_path.glob("a.png")] == [103])
+
+
+async def test_a_login_goes_only_to_its_origin_when_asked(pool, site, other_site):
+    def private(request):
+        is_known = request.headers.get("authorization") == "Basic YWw6czNjcmV0"
+        return "Inside" if is_known else Response("No", 401, headers={"WWW-Authenticate": "Basic"})
+
+    url, elsewhere = site.add("/", private), other_site.add("/", private)
+    for password, status in (("s3cret", 200), ("wrong", 401)):
+        login = {"username": "al", "password": password, "origin": site.url("")}
+        assert (await pool.fetch(url, render="never", http_credentials=login)).status == status
+    await pool.fetch(site.redirect("/away", elsewhere), render="never", http_credentials=login)
+    assert ["authorization" in each.headers for each in site.requests_to("/")] == [
+        False,
+        True,
+        True,
+    ]
+    assert ["authorization" in each.headers for each in other_site.requests] == [False]
+
+
+def test_each_page_option_is_obeyed_or_takes_a_browser():
+    obeyed = """timeout headers user_agent locale max_document_bytes accept_downloads download_dir
+    profile profile_dir keep_session_cookies ephemeral storage_state policy route skip_resources
+    block_urls filter_lists base_url http_credentials render documents wait_for"""
+    for_scripts_and_styles = """wait_until viewport device_scale_factor color_scheme reduced_motion
+    max_fps timezone capture has_touch geolocation permissions record_har_credentials"""
+    known = {*obeyed.split(), *for_scripts_and_styles.split(), *NEED_A_BROWSER}
+    assert set(FetchOptions.__annotations__) == known

@@ -103,6 +103,9 @@ async def test_tls_is_verified_and_http2_is_spoken(tmp_path):
                 result = await pool.fetch(untrusted.url(host="localhost"), render=render)
                 assert result.error == "net::ERR_CERT_AUTHORITY_INVALID"
 
+        async with open_pool(render="never", ignore_https_errors=True) as pool:
+            assert (await pool.fetch(untrusted.url())).status == 404
+
     async def app(scope, receive, send):
         if scope["type"] == "http":
             await send({"type": "http.response.start", "status": 200})
@@ -114,7 +117,7 @@ async def test_tls_is_verified_and_http2_is_spoken(tmp_path):
     config = Config.from_mapping(bind=f"fd://{listener.detach()}", certfile=pem, keyfile=pem)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(lambda: serve(app, config, shutdown_trigger=done.wait))
-        async with open_pool(render="never", env={"SSL_CERT_FILE": str(pem)}) as pool:
+        async with open_pool(render="never", ca_file=pem) as pool:
             first, second = [(await pool.fetch(url)).markdown for _ in range(2)]
             checked = NetworkPolicy.public_web(allow_private_hosts=["localhost"])
             tunnelled = await pool.fetch(url, policy=checked)
