@@ -6,6 +6,7 @@ Loads may run ahead of the consumer by one result per tab and no further.
 
 import logging
 import math
+import re
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -377,7 +378,7 @@ def _cause(result: CrawlResult) -> str:
     """One of a bounded set of words: nothing that a site chose goes into it."""
     if result.outcome in (FetchOutcome.HTTP_ERROR, FetchOutcome.RATE_LIMITED):
         return f"HTTP {result.status}"
-    last_word = (result.error or "").rpartition(" ")[2]
-    if result.outcome is FetchOutcome.NETWORK_ERROR and last_word.startswith("net::"):
-        return last_word
+    code = re.search(r"net::\w+", result.error or "")
+    if result.outcome is FetchOutcome.NETWORK_ERROR and code:
+        return code[0]
     return robots.UNREACHABLE if result.outcome is FetchOutcome.ROBOTS else result.outcome.value

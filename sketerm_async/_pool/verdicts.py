@@ -107,15 +107,14 @@ class Verdicts:
             verdict = entry.verdict
             if verdict.needs_browser or traits & verdict.suspect:
                 return True
-            lacking = SAMPLES - verdict.matches
-            if lacking <= 0 and traits <= verdict.harmless:
+            if verdict.matches >= SAMPLES and traits <= verdict.harmless:
                 if entry.unchecked >= verdict.check_after:
                     entry.unchecked = 0
                     return Comparison(entry, traits)
                 entry.unchecked += 1
                 entry.has_vouched = True
                 return False
-            if len(entry.comparisons) < max(lacking, 1):
+            if not entry.comparisons:
                 return Comparison(entry, traits)
             # What is being rendered now may well answer for this page too.
             await entry.comparisons[0].wait()

@@ -149,7 +149,8 @@ async def test_a_handler_gets_a_page(pool, site):
 
 async def test_pages_wait_for_the_sample_that_is_under_way():
     known, evidence = verdicts.Verdicts(), Evidence(setup="a", is_scripted=True)
-    samples = [await known.decide(evidence) for _ in range(verdicts.SAMPLES)]
+    known.put("a", verdicts.Verdict(matches=verdicts.SAMPLES - 1))
+    sample = await known.decide(evidence)
     decisions = []
 
     async def decide():
@@ -159,7 +160,6 @@ async def test_pages_wait_for_the_sample_that_is_under_way():
         tasks.start_soon(decide)
         await anyio.wait_all_tasks_blocked()
         assert decisions == []
-        for sample in samples:
-            with sample:
-                sample.record(is_same=True, data_requests=())
+        with sample:
+            sample.record(is_same=True, data_requests=())
     assert decisions == [False]

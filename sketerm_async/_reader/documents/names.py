@@ -7,7 +7,11 @@ _LITERAL = re.compile(
     r"""["'`](?! ?[+,)\]:=]| [^.#\w])([\w\s.#:>+~*,=^$\[\](){}-]{1,200})(?=["'`])"""
 )
 _IN_SELECTOR = re.compile(r"[.#][A-Za-z_][\w-]*|(?<![\w-])data-[\w-]+")
-_WORD = re.compile(r"[A-Za-z_][\w-]*")
+# The argument of a call, or the value of a name such as `id` or `className`.
+_BARE = re.compile(
+    r"""(?:\(|(?:\b(?:id|el|class|className|target|container)|I[dD])["']?\s*[:=])"""
+    r"""\s*["'`]([\w-]{1,100})["'`]"""
+)
 _BY_CLASS = re.compile(r"""getElementsByClassName\(\s*["'`]([\w\s-]+)""")
 _BY_ID = re.compile(r"""getElementById\(\s*["'`]([\w-]+)""")
 _LOADS_CODE = re.compile(r"""\bimport\s*[("'{*]|\bimport\s+\w+\s+from\b|webpackChunk""")
@@ -22,6 +26,7 @@ def names_in(script: str) -> frozenset[str]:
     """
     names = {f".{name}" for found in _BY_CLASS.findall(script) for name in found.split()}
     names.update(f"#{name}" for name in _BY_ID.findall(script))
+    names.update(_BARE.findall(script))
     for literal in set(_LITERAL.findall(script)):
-        names.update([literal] if _WORD.fullmatch(literal) else (), _IN_SELECTOR.findall(literal))
+        names.update(_IN_SELECTOR.findall(literal))
     return frozenset(names | {LOADS_CODE} if _LOADS_CODE.search(script) else names)

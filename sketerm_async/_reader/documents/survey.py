@@ -29,7 +29,7 @@ _RUNS = re.compile(r"|module|importmap|(text|application)/(x-)?(java|ecma)script
 _HANDLERS = ("onload", "onerror", "onpageshow", "ontoggle", "onanimationstart")
 _EMPTY = ":is(div, span, p, section, main, article, ul, ol, tbody, td, dd, b, strong, time):empty"
 _CLASSES = re.compile(r"""\sclass\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
-_DATA_ATTRIBUTES = re.compile(r"\s(data-[\w-]+)")
+_DATA_ATTRIBUTES = re.compile(r"\s(data-[\w-]+)(?==|[^<>]{0,200}>)")
 _CUSTOM_ELEMENTS = re.compile(r"<([a-z][a-z0-9]*-[a-z0-9-]+)")
 _SWITCHES = re.compile(r'"([A-Za-z_]\w{0,40})"\s*:\s*(true|false|null|\[]|"")')
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")

@@ -101,7 +101,7 @@ async def test_tls_is_verified_and_http2_is_spoken(tmp_path):
         async with open_pool() as pool:
             for render in ("always", "never"):
                 result = await pool.fetch(untrusted.url(host="localhost"), render=render)
-                assert result.error == "net::ERR_CERT_AUTHORITY_INVALID"
+                assert result.error.startswith("net::ERR_CERT_AUTHORITY_INVALID")
 
         async with open_pool(render="never", ignore_https_errors=True) as pool:
             assert (await pool.fetch(untrusted.url())).status == 404
@@ -125,4 +125,4 @@ async def test_tls_is_verified_and_http2_is_spoken(tmp_path):
         done.set()
     assert first == second
     assert (first[:6], tunnelled.markdown[:6]) == ("HTTP/2", "HTTP/2")
-    assert other_name.error == "net::ERR_CERT_COMMON_NAME_INVALID"
+    assert other_name.error.startswith("net::ERR_CERT_COMMON_NAME_INVALID")
