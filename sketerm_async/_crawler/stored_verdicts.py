@@ -18,6 +18,14 @@ def load_verdicts(state: State) -> dict[str, Verdict]:
 
 def store_verdict(state: State, setup: str, verdict: Verdict) -> None:
     """Where every page has scripts of its own, each makes a verdict that is never used again."""
-    count = state.value("SELECT count(*) FROM facts")
-    if count < MAX_VERDICTS or state.fact(_PREFIX + setup) is not None:
+    if (stored := state.fact(_PREFIX + setup)) is None:
+        is_wanted = state.value("SELECT count(*) FROM facts") < MAX_VERDICTS
+    else:
+        # Each worker of a cluster has verdicts of its own. The most wary, or best tried, is kept.
+        is_wanted = _rank(verdict) >= _rank(msgspec.convert(stored, Verdict))
+    if is_wanted:
         state.set_fact(_PREFIX + setup, verdict)
+
+
+def _rank(verdict: Verdict) -> tuple[bool, int, int]:
+    return verdict.needs_browser, len(verdict.suspect), verdict.matches

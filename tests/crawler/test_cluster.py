@@ -87,3 +87,15 @@ async def test_a_worker_with_no_browser_stops_the_crawl(client, site, tmp_path):
     with pytest.raises(UnavailableError):
         async with crawl(site.url(), cluster=client, executable=tmp_path / "absent") as results:
             await anext(results)
+
+
+@pytest.mark.parametrize("anyio_backend", ["asyncio"])
+async def test_what_workers_learn_about_rendering_is_kept_in_the_state(client, site, tmp_path):
+    page = f"<p>{'Some words to read. ' * 20}</p><script>window.ready = true</script>"
+    urls, rendered = [site.add(f"/{n}", page) for n in range(12)], []
+    for limit in (8, 12):
+        options = {"state_path": tmp_path / "crawl.db", "max_pages": limit, "render": "auto"}
+        async with crawl(urls, cluster=client, host_concurrency=1, **options) as results:
+            rendered.append(sum([each.rendered async for each in results]))
+    assert 2 <= rendered[0] <= 4
+    assert rendered[1] == 0

@@ -89,6 +89,20 @@ async def test_an_endless_body_is_stopped_at_the_limit(pool, site, content_type)
     assert (await pool.fetch(site.add("/next", "Fine"), max_document_bytes=4)).ok
 
 
+@pytest.mark.parametrize("tag", ["<script src=/big></script>", "<iframe src=/big></iframe>"])
+async def test_what_a_page_loads_is_held_to_the_limit(site, tag):
+    site.add("/big", gzip.compress(b" " * 5_000_000), headers={"Content-Encoding": "gzip"})
+    async with open_pool(max_document_bytes=1_000_000) as pool:
+        result = await pool.fetch(site.add("/", f"Text{tag}"))
+    assert result.error.startswith("a file that the page loads is over the limit")
+
+
+async def test_a_large_page_under_the_limit_is_read_whole(pool, site):
+    body = f"<p>The start</p><!--{' ' * 5_000_000}--><p>The end</p>"
+    result = await pool.fetch(site.add("/", body))
+    assert (result.markdown, result.warnings) == ("The start\n\nThe end\n", ())
+
+
 async def test_the_default_limit(pool, site):
     huge = {"Content-Length": str((32 << 20) + 1)}
     result = await pool.fetch(site.add("/", [b"<p>"], headers=huge))

@@ -22,6 +22,8 @@ _FEATURES_OFF = (
     "BackForwardCache",
     "PaintHolding",
     "Prerender2",
+    # It takes in a whole script before it reports a byte, and so before any limit on its size.
+    "BackgroundResourceFetch",
     # A spare renderer belongs to one identity, so each new identity throws one away.
     "SpareRendererForSitePerProcess",
     # Full Chromium starts a renderer for these in each new window, even with no screen.

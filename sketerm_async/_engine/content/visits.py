@@ -28,7 +28,7 @@ from ..engine import Engine
 from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
 from ..navigation.responses import Responses
-from ..navigation.settling import reach
+from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
 from .files import FileTaker
 from .read import web_content
 from .replays import Replayer, Replays
@@ -86,6 +86,7 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
+    tab.feature(Settling).scripts = () if arguments.markdown else SOURCE_SCRIPTS
     files = FileTaker(tab, arguments)
     facts: Json = {}
     replay = tab.engine.service(Replays).take(arguments.replay)

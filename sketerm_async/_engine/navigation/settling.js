@@ -105,12 +105,13 @@
       await frames;
     }
     const body = document.body ?? document.documentElement;
-    const scripted = !!document.querySelector(SCRIPTED);
+    const timers = hasSetTimers();
+    const scripted = timers || !!document.querySelector(SCRIPTED);
     const content = body ? contentOf(body, scripted, loadingText) : "empty";
     return {
       content,
       scripted,
-      timers: hasSetTimers() && (content !== "full" || writesTimers()),
+      timers: timers && (content !== "full" || writesTimers()),
       still: changedAt && (performance.now() - changedAt) / 1000,
     };
   };

@@ -22,6 +22,8 @@ from ..core.registry import advertise, tool
 from ..core.requests import Request
 from ..core.tab import Feature, Tab
 
+SOURCE_SCRIPTS = ("settling", "source")
+
 # With no change of text and no request for this long, a page is still.
 QUIET_SECONDS = 0.15
 # The limit for a page that shows nothing yet, in place of `SETTLE_SECONDS`.
@@ -46,8 +48,12 @@ class _Progress(msgspec.Struct):
 
 
 class Settling(Feature):
-    """Knows whether content may be pushed to the shown document."""
+    """Knows whether content may be pushed to the shown document.
 
+    `scripts` are those to load for a look. Loading the ones that a read will need saves a step.
+    """
+
+    scripts: tuple[str, ...] = SOURCE_SCRIPTS
     _document_with_socket = -1
 
     def attach(self, target: Target) -> None:
@@ -121,7 +127,7 @@ async def _look(tab: Tab) -> _Progress | None:
         if tab.loads.shown.is_error_page or tab.url == "about:blank":
             return None
         with contextlib.suppress(DocumentGoneError):
-            scripts = ("settling", "source")
+            scripts = tab.feature(Settling).scripts
             progress = await tab.main.call("progress", settling.LOADING_TEXT, scripts=scripts)
             if tab.loads.reached("load"):
                 return msgspec.convert(progress, _Progress)

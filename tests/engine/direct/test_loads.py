@@ -1,9 +1,11 @@
 """A load with no browser ends as the browser's does, and asks as the browser asks."""
 
 import gzip
+import select
 import socket
 import zlib
 
+import anyio
 import brotli
 import pytest
 import zstandard
@@ -11,6 +13,7 @@ import zstandard
 from sketerm_async import FetchOptions, FetchOutcome, InvalidArgsError, open_pool
 from sketerm_async._pool.direct import NEED_A_BROWSER
 from sketerm_async._wire.page import settling
+from tests.cancelling import walk
 from tests.leaks import eventually
 from tests.loopback import Response
 
@@ -215,3 +218,19 @@ def test_each_page_option_is_obeyed_or_takes_a_browser():
     max_fps timezone capture has_touch geolocation permissions record_har_credentials"""
     known = {*obeyed.split(), *for_scripts_and_styles.split(), *NEED_A_BROWSER}
     assert set(FetchOptions.__annotations__) == known
+
+
+async def test_cancelling_leaves_no_slot_and_no_connection_taken(site):
+    held, url = site.gate("/held"), site.add("/", "<link rel=stylesheet href=a.css>Text")
+
+    async def check():
+        assert (pool.statistics().leased, pool.statistics().waiting) == (0, 0)
+
+    async with open_pool(concurrency=1, render="never") as pool:
+        assert await walk(lambda: pool.fetch(url), check) > 0
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(pool.fetch, held.url)
+            connection = (await site.requested("/held")).handler.connection
+            tasks.cancel_scope.cancel()
+        await eventually(lambda: select.select([connection], [], [], 0)[0])
+        assert (await pool.fetch(url)).ok
