@@ -1,6 +1,6 @@
 """Page streams at 1280x800: input to damage, frame rate, and decoding speed.
 
-python benchmarks/streams.py [latency] [rate] [decode] [--rounds N] [--pages plain,text,photo]
+python benchmarks/streams.py [latency] [rate] [viewer] [decode] [--rounds N] [--pages plain,text]
 """
 
 import argparse
@@ -37,6 +37,12 @@ SCRIPTS = {
     "whole": "each(() => scrollTo(0, n * 4 % 800))",
 }
 EACH_FRAME = "let n = 0; const each = (f) => { n++, f(), requestAnimationFrame(() => each(f)) };"
+COUNT_DRAWN = """window.drawn = 0; const { send } = WebSocket.prototype;
+WebSocket.prototype.send = function (text) {
+  drawn += text.includes('"drawn"'); send.call(this, text) }"""
+# As for a person on a machine of their own, whose drawing costs this one nothing.
+DRAW_NOTHING = """createImageBitmap = async () => ({ close() {} }); Blob = class {};
+CanvasRenderingContext2D.prototype.drawImage = () => {}"""
 
 
 def photo():
@@ -158,6 +164,36 @@ async def rate(folder, kinds, rounds):
     print_table(["Page", "Stream fps", "PNG screencast", "JPEG screencast", "Stream / PNG"], rows)
 
 
+async def viewer_rate(browser, theirs, url, stand_in):
+    """Pictures a second that reach a person's browser, which shares this machine."""
+    async with (
+        browser.open_page(url) as page,
+        page.viewer() as shown,
+        theirs.open_page(shown.url, init_scripts=[COUNT_DRAWN, stand_in]) as window,
+    ):
+        await window.wait_for_function("drawn > 3")
+        await asyncio.sleep(WARM_UP_SECONDS)
+        before, began = await window.evaluate("drawn"), time.perf_counter()
+        await asyncio.sleep(SECONDS)
+        return (await window.evaluate("drawn") - before) / (time.perf_counter() - began)
+
+
+async def viewer(folder, kinds, rounds):
+    rows, chromium = [], Chromium(Settings(runtime_dir=folder))
+    await chromium.started()
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(chromium.close)
+        browser, theirs = [await stack.enter_async_context(open_browser()) for _ in range(2)]
+        for kind in kinds:
+            url, received, drawn, jpeg = write_page(folder, kind, "whole"), [], [], []
+            for _ in range(rounds):
+                received.append(await viewer_rate(browser, theirs, url, DRAW_NOTHING))
+                drawn.append(await viewer_rate(browser, theirs, url, ";"))
+                jpeg.append(await screencast_rate(chromium, url, "jpeg"))
+            rows.append([kind, *map(spread, (received, drawn, jpeg))])
+    print_table(["Page scrolls", "Received fps", "Also drawn here", "JPEG screencast"], rows)
+
+
 def flood(listener):
     """Send whole frames to each client in turn, and keep to the window for one that answers."""
     pixels = b"".join(map(encode, bands(0, 0, *SIZE, bytes(4 * WIDTH * HEIGHT))))
@@ -218,7 +254,7 @@ async def decode(folder, kinds, rounds):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (latency, rate, decode)}
+    parts = {part.__name__: part for part in (latency, rate, viewer, decode)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--rounds", type=int, default=3)

@@ -26,6 +26,7 @@ from .navigation.emulation import Emulation
 from .navigation.responses import Responses
 from .navigation.settling import Settling
 from .navigation.size_limit import SizeLimit
+from .person.motion import Motion
 from .policy.guard import Guard
 from .stream.screencast import Screencast
 from .stream.streams import Streaming
@@ -63,6 +64,7 @@ FEATURES: tuple[type[Feature], ...] = (
     PagedText,
     Popups,
     Streaming,
+    Motion,
     InitScripts,
     Surroundings,
     Routing,
@@ -104,6 +106,8 @@ TOOL_MODULES = (
     ".navigation.resources",
     ".navigation.settling",
     ".navigation.tab_tools",
+    ".person.motion",
+    ".person.tools",
     ".policy.routes",
     ".policy.tools",
     ".stream.frame_poll",

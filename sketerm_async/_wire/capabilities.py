@@ -35,6 +35,7 @@ class Extension(StrEnum):
     OVERLAP = "overlap"
     PAGE_IDENTITY = "page_identity"
     PAGE_WAITS = "page_waits"
+    PERSON = "person"
     POOLING = "pooling"
     PROFILE_OPTIONS = "profile_options"
     RESOURCE = "resource"

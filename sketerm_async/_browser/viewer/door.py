@@ -12,6 +12,7 @@ import msgspec
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from .feed import Feed
 from .messages import Drawn, Message, Release, read_message
+from .offers import Offers
 from .watcher import Watcher
 from .web import PEER_FAULTS, WebSocket, answer
 
@@ -23,7 +24,13 @@ _ACCEPT_PAUSE = 0.5
 class Door:
     """Listens from its making until `close`. `act` gets what a person does."""
 
-    def __init__(self, port: int, feed: Feed, act: Callable[[Message], Awaitable[None]]) -> None:
+    def __init__(
+        self,
+        port: int,
+        feed: Feed,
+        offers: Offers,
+        act: Callable[[Message, Watcher], Awaitable[None]],
+    ) -> None:
         if type(port) is not int or not 0 <= port <= 65535:
             raise InvalidArgsError(f"port must be a whole number from 0 to 65535, not {port!r}")
         try:
@@ -33,6 +40,7 @@ class Door:
         self.port: int = self._socket.getsockname()[1]
         self.token = secrets.token_urlsafe(24)
         self._feed = feed
+        self._offers = offers
         self._act = act
         self._connections = 0
 
@@ -55,7 +63,7 @@ class Door:
             with contextlib.suppress(*PEER_FAULTS):
                 if self._connections > _MAX_CONNECTIONS:
                     return
-                if web_socket := await answer(connection, self.token):
+                if web_socket := await answer(connection, self.token, self._offers):
                     if len(self._feed.watchers) >= MAX_WATCHERS:
                         await web_socket.refuse(f"{MAX_WATCHERS} browsers are watching already.")
                     await self._watch(web_socket)
@@ -76,9 +84,9 @@ class Door:
                 tasks.start_soon(until_gone, watcher.keep_current)
                 tasks.start_soon(until_gone, lambda: self._hear(web_socket, watcher))
         finally:
-            self._feed.watchers.discard(watcher)
+            self._feed.leave(watcher)
         if watcher.has_acted:
-            await self._act(Release())
+            await self._act(Release(), watcher)
 
     async def _hear(self, web_socket: WebSocket, watcher: Watcher) -> None:
         while True:
@@ -90,6 +98,6 @@ class Door:
                 watcher.drawn()
             elif self._feed.scene.interactive:
                 watcher.has_acted = True
-                await self._act(message)
+                await self._act(message, watcher)
             else:
                 await web_socket.refuse("This viewer takes no input.")

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import binascii
+import contextlib
+import math
+from collections.abc import Callable
+
 import anyio
 from PIL import Image
 
+from ..._wire.arguments.person import MotionArguments
+from ..._wire.capabilities import Extension
+from ..._wire.errors import SketermError
+from ..._wire.page.images import image_size
 from ..._wire.page.navigation import without_credentials
 from ..._wire.stream.events import Cursor, Damage, FrameEnd, SurfaceSize
 from ..base.navigation import NavigationMethods
 from ..stream.frames import check_frame_size
 from ..stream.page_stream import PageStream
-from .watcher import Box, Scene, Watcher, union
+from .watcher import MAX_LOSSLESS_PIXELS, Box, Scene, Watcher, union
+
+# Two large changes within this time are motion, which ends once none has come for as long.
+_MOTION_SECONDS = _REST_SECONDS = 0.25
+_CATCH_UP_SECONDS = 0.4
 
 
 class Feed:
@@ -19,6 +32,7 @@ class Feed:
         self.watchers: set[Watcher] = set()
         self._picture = Image.new("RGB", (0, 0))
         self._joined = anyio.Event()
+        self.on_watchers: Callable[[], None] = lambda: None
 
     def update(self, **changes: object) -> None:
         """Change the scene."""
@@ -28,7 +42,7 @@ class Feed:
             watcher.wake()
 
     def update_address(self, page: NavigationMethods) -> None:
-        self.update(url=without_credentials(page.url), title=page.title)
+        self.update(url=without_credentials(page.url), title=page.title, loading=page.is_loading)
 
     def join(self, watcher: Watcher) -> None:
         self.watchers.add(watcher)
@@ -36,12 +50,27 @@ class Feed:
             watcher.repaint(self._picture, (0, 0, *self._picture.size))
         self._joined.set()
         self._joined = anyio.Event()
+        self.on_watchers()
 
-    async def follow(self, stream: PageStream) -> None:
+    def leave(self, watcher: Watcher) -> None:
+        self.watchers.discard(watcher)
+        self.on_watchers()
+
+    async def follow(self, page: NavigationMethods, stream: PageStream) -> None:
         """Pass on what `stream` shows, until it ends."""
         picture, box = self._picture, None
-        async for event in stream.events():
-            if isinstance(event, SurfaceSize):
+        last_large, is_owed, old_until = -math.inf, False, 0
+        events = stream.events()
+        while True:
+            # After motion, the exact picture is owed even if the page has come back to it.
+            with anyio.move_on_after(_CATCH_UP_SECONDS if is_owed else math.inf) as waiting:
+                event = await anext(events, None)
+            if waiting.cancelled_caught:
+                is_owed, old_until = False, 0
+                self._repaint(picture, (0, 0, *picture.size))
+            elif event is None:
+                return
+            elif isinstance(event, SurfaceSize):
                 check_frame_size(event)
                 picture = Image.new("RGB", (event.width, event.height))
                 self.update(viewport=(event.viewport_width, event.viewport_height))
@@ -52,14 +81,43 @@ class Feed:
                 name = event.name if event.name.replace("-", "").isalpha() else "default"
                 self.update(cursor=name if event.visible else "none")
             elif isinstance(event, FrameEnd) and box:
-                self._picture = picture
-                for watcher in self.watchers:
-                    watcher.repaint(picture, box)
+                is_large = (box[2] - box[0]) * (box[3] - box[1]) > MAX_LOSSLESS_PIXELS
+                is_moving = is_large and anyio.current_time() < last_large + _MOTION_SECONDS
+                # The frames that were already on their way when the motion began are old ones.
+                if event.serial > old_until:
+                    self._repaint(picture, (0, 0, *picture.size) if is_owed else box)
+                    is_owed = False
                 box = None
                 # Unacknowledged, the stream rests: a page that nobody watches costs nothing.
                 while not self.watchers:
                     await self._joined.wait()
+                if is_moving and not is_owed and page._has(Extension.PERSON):
+                    await self._follow_motion(page)
+                    is_owed, old_until = True, event.serial + 1
+                elif is_large and not is_owed:
+                    last_large = anyio.current_time()
                 await stream.ack(event)
+
+    def _repaint(self, picture: Image.Image, box: Box) -> None:
+        self._picture = picture
+        for watcher in self.watchers:
+            watcher.repaint(picture, box)
+
+    async def _follow_motion(self, page: NavigationMethods) -> None:
+        """While much of the page keeps changing, pass on Chromium's own JPEG frames."""
+        size = self._picture.size
+        with contextlib.suppress(SketermError):
+            while self.watchers:
+                facts = (
+                    await page._call(MotionArguments(), timeout=_REST_SECONDS, ordered=False)
+                ).facts
+                if facts["jpeg"] is None:
+                    return
+                jpeg = binascii.a2b_base64(facts["jpeg"])
+                if image_size(jpeg) != size:
+                    return
+                for watcher in self.watchers:
+                    watcher.show_motion(jpeg)
 
 
 def _paste(picture: Image.Image, damage: Damage) -> Box:

@@ -3,16 +3,23 @@
 from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
+from ..._wire.arguments.person import (
+    Choose,
+    FilePart,
+    FilesSent,
+    Fit,
+    Paste,
+    Scroll,
+    SignIn,
+    Tagged,
+    Touch,
+)
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
 
 
-class _Message(Struct, tag_field="type", tag=str.lower):
-    pass
-
-
-class Pointer(_Message):
+class Pointer(Tagged):
     action: Literal["move", "down", "up", "leave"]
     x: int
     y: int
@@ -26,7 +33,7 @@ class Pointer(_Message):
         return PointerEvent(**fields)
 
 
-class Wheel(_Message):
+class Wheel(Tagged):
     x: int
     y: int
     dx: int
@@ -37,7 +44,7 @@ class Wheel(_Message):
         return WheelEvent(**msgspec.structs.asdict(self))
 
 
-class Key(_Message):
+class Key(Tagged):
     action: Literal["down", "up"]
     key: str
     modifiers: list[str]
@@ -46,29 +53,24 @@ class Key(_Message):
         return KeyEvent(**msgspec.structs.asdict(self))
 
 
-class Text(_Message):
+class Text(Tagged):
     text: str
 
     def event(self) -> InputEvent:
         return TextEvent(text=self.text)
 
 
-class Goto(_Message):
+class Goto(Tagged):
     url: Annotated[str, Meta(max_length=65536)]
 
 
-class Fit(_Message):
-    width: int
-    height: int
-
-
-class Press(_Message):
+class Press(Tagged):
     """One of the toolbar's buttons."""
 
     button: Literal["back", "forward", "reload", "close", "handback"]
 
 
-class Answer(_Message):
+class Answer(Tagged):
     """To the page's dialog of that number."""
 
     number: int
@@ -76,14 +78,17 @@ class Answer(_Message):
     text: str
 
 
-class Release(_Message):
+class Release(Tagged):
     """The person's window lost focus, so no release of what they hold will be reported."""
 
 
-class Drawn(_Message):
+class Drawn(Tagged):
     pass
 
 
-Message = Pointer | Wheel | Key | Text | Goto | Fit | Press | Answer | Release | Drawn
+Input = Pointer | Wheel | Key | Text
+# These go to the engine as they are.
+Passed = Touch | Paste | SignIn | Choose | FilePart | FilesSent | Scroll | Fit
+Message = Input | Passed | Goto | Press | Answer | Release | Drawn
 
 read_message = msgspec.json.Decoder(Message).decode

@@ -1,15 +1,20 @@
-"""The viewer's front door: three public files, and a WebSocket for whoever has the token."""
+"""The viewer's front door: its own public files, and a WebSocket for whoever has the token."""
 
 import hmac
+import math
+import os
 import re
-from importlib.resources import files
+from pathlib import Path
 from typing import NoReturn
+from urllib.parse import quote
 
 import anyio
 import h11
 from anyio.abc import ByteStream
 from wsproto import ConnectionType, WSConnection, events
 from wsproto.utilities import LocalProtocolError, RemoteProtocolError
+
+from .offers import Offers
 
 MAX_MESSAGE_CHARS = 1 << 21
 _REQUEST_SECONDS = 10
@@ -19,11 +24,10 @@ _POLICY_VIOLATION = 1008
 # Any port, because an SSH tunnel may use another. No other name, because a site can point its own
 # at 127.0.0.1.
 _LOOPBACK_HOST = re.compile(rb"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
-_FILES = {
-    b"/": ("index.html", "text/html"),
-    b"/viewer.css": ("viewer.css", "text/css"),
-    b"/viewer.js": ("viewer.js", "text/javascript"),
-}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_FILES = {f"/{path.name}".encode(): path for path in Path(__file__).with_name("static").iterdir()}
+_FILES[b"/"] = _FILES.pop(b"/index.html")
+_CHUNK = 1 << 20
 _HEADERS = [
     (
         "Content-Security-Policy",
@@ -90,9 +94,9 @@ class WebSocket:
             await self._stream.send(self._protocol.send(event))
 
 
-async def answer(stream: ByteStream, token: str) -> WebSocket | None:
+async def answer(stream: ByteStream, token: str, offers: Offers) -> WebSocket | None:
     """Answer one request. Only a WebSocket from the viewer's own page is left open."""
-    with anyio.move_on_after(_REQUEST_SECONDS):
+    with anyio.move_on_after(_REQUEST_SECONDS) as limit:
         http = h11.Connection(h11.SERVER)
         while (request := http.next_event()) is h11.NEED_DATA:
             http.receive_data(await stream.receive())
@@ -104,8 +108,11 @@ async def answer(stream: ByteStream, token: str) -> WebSocket | None:
         elif request.method != b"GET":
             await _respond(stream, http, 405, b"Only GET is served.")
         elif path in _FILES:
-            name, media_type = _FILES[path]
-            await _respond(stream, http, 200, (files(__package__) / name).read_bytes(), media_type)
+            file = _FILES[path]
+            await _respond(stream, http, 200, file.read_bytes(), _TYPES[file.suffix])
+        elif offered := offers.path(path.decode("latin-1").removeprefix("/download/")):
+            limit.deadline = math.inf
+            await _send_file(stream, http, offered)
         elif path != b"/socket":
             await _respond(stream, http, 404, b"Not found.")
         elif headers.get(b"origin") != b"http://" + host:
@@ -135,3 +142,24 @@ async def _respond(
     headers = [("Content-Type", f"{media_type}; charset=utf-8"), ("Content-Length", str(len(body)))]
     head = http.send(h11.Response(status_code=status, headers=headers + _HEADERS))
     await stream.send((head or b"") + body)
+
+
+async def _send_file(stream: ByteStream, http: h11.Connection, path: Path) -> None:
+    """Only ever to be saved: shown on this origin, a site's file could read the token."""
+    try:
+        file = await anyio.open_file(path, "rb")
+    except OSError:
+        await _respond(stream, http, 404, b"The file is gone.")
+        return
+    async with file:
+        headers = [
+            ("Content-Type", "application/octet-stream"),
+            ("Content-Length", str(await file.seek(0, os.SEEK_END))),
+            ("Content-Disposition", f"attachment; filename*=UTF-8''{quote(path.name, safe='')}"),
+        ]
+        await stream.send(
+            http.send(h11.Response(status_code=200, headers=headers + _HEADERS)) or b""
+        )
+        await file.seek(0)
+        while chunk := await file.read(_CHUNK):
+            await stream.send(chunk)

@@ -52,13 +52,16 @@ async def _view(
     **more: Any,
 ) -> None:
     page_options |= more | options.identity(profile)
+    if page_options.keys() & {"profile", "profile_dir"}:
+        # Many sign-ins last only for the session, and a person expects to find theirs again.
+        page_options.setdefault("keep_session_cookies", True)
     async with (
         open_browser(timeout=timeout, sandbox=sandbox, **browser_options) as browser,
-        browser.open_page(url, wait_until="commit", **options.given(**page_options)) as page,
+        browser.open_page(**options.given(**page_options)) as page,
         page.viewer(port=port, interactive=not view_only) as viewer,
     ):
-        if error := page.navigation.error:
-            warn(f"the page did not load: {error}")
+        # Only now, so that what the page asks as it loads is the person's to answer.
+        await viewer._give_to_person(url)
         echo(viewer.url)
         warn(
             "open that link in a browser, and press Ctrl-C here to end. From another machine, "

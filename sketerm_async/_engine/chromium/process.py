@@ -116,7 +116,8 @@ class Chromium:
         if self._durable and self.alive:
             self.root.post("Browser.close")
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._lost.wait(), _FLUSH_TIMEOUT)
+                async with asyncio.timeout(_FLUSH_TIMEOUT):
+                    await self._lost.wait()
         self._lose("")
         await asyncio.shield(self._reaper)
 

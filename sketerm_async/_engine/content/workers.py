@@ -123,7 +123,8 @@ class Workers:
             raise FailedError(f"the reader cannot start: {error}") from error
         self._processes.add(process)
         try:
-            greeting = await asyncio.wait_for(_receive(process), START_SECONDS)
+            async with asyncio.timeout(START_SECONDS):
+                greeting = await _receive(process)
         except BaseException as error:
             self._end(process)
             if isinstance(error, asyncio.IncompleteReadError | TimeoutError):

@@ -77,7 +77,8 @@ async def _ask_chromium(engine: Engine) -> str:
             program, "--version", stdin=nothing, stdout=pipe, stderr=nothing
         )
         try:
-            said, _ = await asyncio.wait_for(process.communicate(), _VERSION_SECONDS)
+            async with asyncio.timeout(_VERSION_SECONDS):
+                said, _ = await process.communicate()
         finally:
             if process.returncode is None:
                 process.kill()

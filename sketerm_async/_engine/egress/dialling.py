@@ -131,7 +131,8 @@ class Direct:
 
     async def _look_up(self, host: str) -> list[str]:
         try:
-            return await asyncio.wait_for(self._resolve(host), CONNECT_TIMEOUT)
+            async with asyncio.timeout(CONNECT_TIMEOUT):
+                return await self._resolve(host)
         except (OSError, UnicodeError):
             self._names.pop(host, None)
             return []

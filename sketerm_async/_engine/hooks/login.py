@@ -5,7 +5,7 @@ from collections import deque
 
 from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page.surroundings import HttpCredentials
-from ..chromium.devtools import Json, Session
+from ..chromium.devtools import Json
 from ..core.identity import Identity
 from ..engine import Engine
 from ..policy.policies import endpoint_of
@@ -29,7 +29,7 @@ class Login:
         if self.origin is None and url.lower().startswith(("http:", "https:")):
             self.origin = endpoint_of(url)
 
-    def answer(self, session: Session, event: Json) -> None:
+    def answer(self, event: Json) -> Json:
         request, challenge = event["requestId"], event["authChallenge"]
         is_ours = (
             challenge["source"] == "Server" and endpoint_of(challenge["origin"]) == self.origin
@@ -43,8 +43,7 @@ class Login:
                 "username": self.credentials.username,
                 "password": self.credentials.password,
             }
-        params = {"requestId": request, "authChallengeResponse": response}
-        session.post("Fetch.continueWithAuth", params)
+        return response
 
 
 def _logins(engine: Engine) -> weakref.WeakKeyDictionary[Identity, dict[HttpCredentials, Login]]:

@@ -16,8 +16,8 @@ from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import DevToolsError, Json, Session, Target
-from ..chromium.pages import Pages
 from ..core.registry import tool
+from ..core.side_sessions import attach_beside, detach_beside
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..policy.guard import Guard
@@ -120,15 +120,11 @@ class Routing(Feature):
         return [each for each in hooks if isinstance(each, Interception) and each.covers(self.tab)]
 
     async def _connect(self, target: Target) -> Session | None:
-        browser = await asyncio.shield(_second_browser_session(self.tab))
-        wanted = {"targetId": target.id, "flatten": True}
         try:
-            attached = await browser.send("Target.attachToTarget", wanted)
-            session = browser.connection.session(attached["sessionId"])
+            session = await attach_beside(self.tab, target)
             session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
-            if login := self.login:
-                session.on("Fetch.authRequired", lambda event: login.answer(session, event))
-            await session.send("Fetch.enable", {"handleAuthRequests": self.login is not None})
+            session.on("Fetch.authRequired", lambda event: self._challenged(session, event))
+            await session.send("Fetch.enable", {"handleAuthRequests": True})
         except DevToolsError:
             if target.type == "page":
                 raise
@@ -140,10 +136,14 @@ class Routing(Feature):
             if session := await connecting:
                 if alive:
                     await unless_gone(session.send("Fetch.disable"))
-                browser = await _second_browser_session(self.tab)
-                browser.post("Target.detachFromTarget", {"sessionId": session.id})
+                await detach_beside(self.tab, session)
 
         return [self.tab.engine.spawn(detach(self._sessions.pop(key))) for key in keys]
+
+    def _challenged(self, session: Session, event: Json) -> None:
+        answer = self.login.answer(event) if self.login else {"response": "Default"}
+        params = {"requestId": event["requestId"], "authChallengeResponse": answer}
+        session.post("Fetch.continueWithAuth", params)
 
     def _paused(self, session: Session, event: Json) -> None:
         ids = (event["requestId"], event.get("redirectedRequestId"))
@@ -164,32 +164,6 @@ def _as_sent(request: PausedRequest, changes: Outgoing | None) -> Outgoing:
         headers=tuple(request.headers.items()),
         body=request.body if changes.body is None else changes.body,
     )
-
-
-def _browser_sessions(engine: Engine) -> dict[Pages, asyncio.Task[Session]]:
-    return {}
-
-
-def _second_browser_session(tab: Tab) -> asyncio.Task[Session]:
-    """What is attached through this is not taken for a new page."""
-    pages, known = tab.identity.pages, tab.engine.service(_browser_sessions)
-
-    async def attach() -> Session:
-        def detached(event: Json) -> None:
-            if session := browser.connection.sessions.get(event["sessionId"]):
-                session.end(DevToolsError("the page is gone"))
-
-        reply = await pages.root.send("Target.attachToBrowserTarget")
-        browser = pages.root.connection.session(reply["sessionId"])
-        browser.on("Target.detachedFromTarget", detached)
-        return browser
-
-    if pages not in known:
-        if not pages.chromium.alive:
-            return tab.engine.spawn(attach())
-        known[pages] = tab.engine.spawn(attach())
-        pages.chromium.on_exit.append(lambda _: known.pop(pages))
-    return known[pages]
 
 
 class Interception(Hook):

@@ -93,7 +93,8 @@ class Profile(Identity):
             if self._flusher:
                 self._flusher.cancel()
                 with contextlib.suppress(BrowserExitedError, TimeoutError):
-                    await asyncio.wait_for(self.save(), _LAST_SAVE_TIMEOUT)
+                    async with asyncio.timeout(_LAST_SAVE_TIMEOUT):
+                        await self.save()
         finally:
             if hasattr(self, "pages"):
                 await self.pages.chromium.close()

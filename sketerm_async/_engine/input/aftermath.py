@@ -24,6 +24,8 @@ class Openings(Feature):
         super().__init__(tab)
         self.windows = self.choosers = 0
         self.asked_for_blank = False
+        #: Whether file pickers go to a person at the viewer, between the uploads of calls.
+        self.diverts_choosers = False
         #: Names the action that is delivering input, for a page that closes itself in response.
         self.acting: str | None = None
         #: For a popup: whether it was opened on an address, so that a load is to be expected.

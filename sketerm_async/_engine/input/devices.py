@@ -56,6 +56,13 @@ class Devices:
         """Queue `events`. The future ends when the page has had them; it need not be awaited."""
         return self._play([command for event in events for command in self._commands(event)])
 
+    def touch(self, action: str, x: float, y: float) -> asyncio.Future[None]:
+        """Queue one finger's `start`, `move`, `end` or `cancel`."""
+        zoom = self.tab.feature(Emulation).zoom
+        points = [{"x": x * zoom, "y": y * zoom}] if action in ("start", "move") else []
+        params = {"type": f"touch{action.capitalize()}", "touchPoints": points}
+        return self._play([("touch", "Input.dispatchTouchEvent", params)])
+
     def release(self, *, keys: bool = True) -> asyncio.Future[None]:
         """Let go of the held buttons, dropping nothing that is dragged, and then of the keys."""
         commands: list[_Command] = []

@@ -1,7 +1,8 @@
 """A tab's dialogs. Each gets an answer, so that none can hang a page.
 
 With no rule from the caller an alert and a question about leaving are accepted, and a confirm and
-a prompt are dismissed. In a window a person answers instead, until a call needs the page.
+a prompt are dismissed. In a window or through the viewer a person answers instead, until a
+call needs the page.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ class Dialogs(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.total = 0
+        self.people = 0 if tab.engine.settings.headless else 1
         self.rules: dict[str, DialogArguments] = {}
         self._log: deque[Dialog] = deque(maxlen=MAX_DIALOGS)
         self._hold: asyncio.TimerHandle | None = None
@@ -43,6 +45,10 @@ class Dialogs(Feature):
 
     def close(self) -> None:
         self._end_hold()
+
+    @property
+    def open(self) -> Dialog | None:
+        return self._log[-1] if self._log and self._log[-1].accepted is None else None
 
     def since(self, number: int) -> list[Dialog]:
         return [dialog for dialog in self._log if dialog.number > number]
@@ -78,11 +84,12 @@ class Dialogs(Feature):
             self._hold = loop.call_later(rule.timeout, self.answer, self.total)
         elif rule:
             self.answer(self.total, rule.accept, rule.text)
-        elif self.tab.engine.settings.headless or self._is_needed():
+        elif not self.people or self.is_needed():
             self.answer(self.total)
         self.tab.notify()
 
-    def _is_needed(self) -> bool:
+    def is_needed(self) -> bool:
+        """Whether a call is at work on the page, so that what happens now is its doing."""
         tab = self.tab
         is_opening = tab.handle not in tabs_of(tab.engine).open
         return is_opening or tab.turn.locked() or bool(tab.opener and tab.opener.turn.locked())

@@ -15,6 +15,7 @@ from ..chromium.devtools import Json
 from ..core.frames import Frame, Handle
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
+from .aftermath import Openings
 
 # A picker opens at once, unless the page first asks its server. A drop is tried in between.
 _QUICK_PICKER = 0.5
@@ -119,7 +120,10 @@ def _pickers(tab: Tab, frame: Frame) -> Iterator[list[Json]]:
         yield opened
     finally:
         session.off("Page.fileChooserOpened", on_opened)
-        session.post("Page.setInterceptFileChooserDialog", {"enabled": False})
+        session.post(
+            "Page.setInterceptFileChooserDialog",
+            {"enabled": tab.feature(Openings).diverts_choosers},
+        )
 
 
 async def _drop(tab: Tab, frame: Frame, point: tuple[int, int], files: Sequence[str]) -> bool:

@@ -93,7 +93,8 @@ class _Tap:
             for session in dict.fromkeys((request.target.session, self.session, tab.session)):
                 with contextlib.suppress(SketermError, TimeoutError):
                     asked = session.send("Network.getResponseBody", {"requestId": request.id})
-                    reply = await asyncio.wait_for(asked, _RENDERER_WAIT)
+                    async with asyncio.timeout(_RENDERER_WAIT):
+                        reply = await asked
                     self.store.add(self.entry, body, _bytes(reply, "body"))
                     break
         if wanted and not body.size and not request.error and self._has_body():

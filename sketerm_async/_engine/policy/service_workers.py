@@ -101,7 +101,8 @@ class ServiceWorkers:
                 worker.changed.clear()
                 with contextlib.suppress(TimeoutError):
                     wait = None if worker.users else _STOP_AGAIN_AFTER
-                    await asyncio.wait_for(worker.changed.wait(), wait)
+                    async with asyncio.timeout(wait):
+                        await worker.changed.wait()
             root.post("Target.detachFromTarget", {"sessionId": session.id})
         except SketermError as error:
             # Nothing holds it, so it must not run once its pages have let go of it.

@@ -35,7 +35,8 @@ class CursorWatch:
                 await send(Cursor(visible=False) if name == "none" else Cursor(name))
             # A frame that is loading or spinning leaves the cursor as it was.
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._moved.wait(), self._point and _RECHECK_SECONDS)
+                async with asyncio.timeout(self._point and _RECHECK_SECONDS):
+                    await self._moved.wait()
             self._moved.clear()
             # Input and its pixels go first.
             await asyncio.sleep(_REST_SECONDS)

@@ -23,7 +23,7 @@ class StreamInput:
     def __init__(self, tab: Tab, cursor: CursorWatch) -> None:
         self._tab = tab
         self._cursor = cursor
-        self._devices = Devices(tab)
+        self.devices = Devices(tab)
         self._pending: set[asyncio.Future[None]] = set()
         self._picker: asyncio.Task[None] | None = None
 
@@ -33,11 +33,11 @@ class StreamInput:
         elif isinstance(command, Focus):
             # DevTools can give a page focus but not take it away.
             if not command.focused:
-                self._track(self._devices.release())
+                self._track(self.devices.release())
         elif event := command.event:
-            played = self._track(self._devices.send([event]))
+            played = self._track(self.devices.send([event]))
             if may_open_picker(event):
-                played.add_done_callback(self._check_picker)
+                self.check_picker_after(played)
             if isinstance(command, Pointer | Wheel):
                 inside = getattr(event, "action", None) != "leave"
                 self._cursor.move((command.x, command.y) if inside else None)
@@ -51,9 +51,12 @@ class StreamInput:
             if poll.poll(0):
                 raise ConnectionResetError("the client left with input unread")
 
+    def check_picker_after(self, played: asyncio.Future[None]) -> None:
+        played.add_done_callback(self._check_picker)
+
     def close(self) -> None:
         if not self._tab.failure:
-            self._devices.release()
+            self.devices.release()
 
     def _track(self, played: asyncio.Future[None]) -> asyncio.Future[None]:
         self._pending.add(played)
@@ -62,4 +65,4 @@ class StreamInput:
 
     def _check_picker(self, played: object) -> None:
         if self._picker is None or self._picker.done():
-            self._picker = self._tab.spawn(draw_picker_in_page(self._devices))
+            self._picker = self._tab.spawn(draw_picker_in_page(self.devices))

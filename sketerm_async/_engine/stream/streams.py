@@ -57,7 +57,11 @@ advertise(report=_report)
 
 
 class Streaming(Feature):
-    is_taken = False
+    input: StreamInput | None = None
+
+    @property
+    def is_taken(self) -> bool:
+        return self.input is not None
 
 
 @tool(StreamArguments, ordered=False)
@@ -126,7 +130,7 @@ class _Stream:
         self._writing = asyncio.Lock()
         self._cursor = CursorWatch(tab)
         self._input = StreamInput(tab, self._cursor)
-        tab.feature(Streaming).is_taken = True
+        tab.feature(Streaming).input = self._input
 
     def close(self) -> None:
         self._stop_listening()
@@ -135,7 +139,7 @@ class _Stream:
         if self.audio:
             self.audio.close()
         self._input.close()
-        self._tab.feature(Streaming).is_taken = False
+        self._tab.feature(Streaming).input = None
 
     async def serve(self) -> None:
         loop = asyncio.get_running_loop()

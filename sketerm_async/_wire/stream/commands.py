@@ -228,7 +228,7 @@ class Ack(Struct, frozen=True):
 Command = Auth | Pointer | Wheel | KeyEdge | Text | Focus | Resize | Ack
 
 
-def commands_for(event: InputEvent) -> Iterator[Command]:
+def commands_for(event: InputEvent) -> Iterator[Pointer | Wheel | KeyEdge | Text]:
     """The messages that carry `event`: a press takes two, and long text several."""
     match event:
         case PointerEvent():

@@ -1,0 +1,45 @@
+"""A second DevTools session with a target, whose settings are apart from those of the first."""
+
+import asyncio
+
+from ..chromium.devtools import DevToolsError, Json, Session, Target
+from ..chromium.pages import Pages
+from ..engine import Engine
+from .tab import Tab
+
+
+async def attach_beside(tab: Tab, target: Target) -> Session:
+    browser = await asyncio.shield(_second_browser_session(tab))
+    attached = await browser.send("Target.attachToTarget", {"targetId": target.id, "flatten": True})
+    return browser.connection.session(attached["sessionId"])
+
+
+async def detach_beside(tab: Tab, session: Session) -> None:
+    browser = await asyncio.shield(_second_browser_session(tab))
+    browser.post("Target.detachFromTarget", {"sessionId": session.id})
+
+
+def _browser_sessions(engine: Engine) -> dict[Pages, asyncio.Task[Session]]:
+    return {}
+
+
+def _second_browser_session(tab: Tab) -> asyncio.Task[Session]:
+    """What is attached through this is not taken for a new page."""
+    pages, known = tab.identity.pages, tab.engine.service(_browser_sessions)
+
+    async def attach() -> Session:
+        def detached(event: Json) -> None:
+            if session := browser.connection.sessions.get(event["sessionId"]):
+                session.end(DevToolsError("the page is gone"))
+
+        reply = await pages.root.send("Target.attachToBrowserTarget")
+        browser = pages.root.connection.session(reply["sessionId"])
+        browser.on("Target.detachedFromTarget", detached)
+        return browser
+
+    if pages not in known:
+        if not pages.chromium.alive:
+            return tab.engine.spawn(attach())
+        known[pages] = tab.engine.spawn(attach())
+        pages.chromium.on_exit.append(lambda _: known.pop(pages))
+    return known[pages]

@@ -1,0 +1,1 @@
+"""What a person at the viewer needs that a stream does not carry."""

@@ -1,0 +1,54 @@
+"""A file picker that a page has opened, and the person's files on their way to it."""
+
+import asyncio
+import shutil
+import tempfile
+from pathlib import Path
+
+from ..._wire.arguments.person import MAX_UPLOAD_BYTES, FilePart
+from ..._wire.errors import IOFailedError, RefusedError
+from ..._wire.page.file_names import safe_name
+from ..chromium.devtools import Json, Session
+from ..core.tab import Tab
+
+
+class Chooser:
+    """Chromium reads a file when the page does, so the files last as long as the tab."""
+
+    def __init__(self, number: int, tab: Tab, session: Session, event: Json) -> None:
+        self.number = number
+        self.takes_several = event["mode"] == "selectMultiple"
+        self._tab, self._session = tab, session
+        self._node = {"backendNodeId": event["backendNodeId"]}
+        self._paths: dict[int, Path] = {}
+        self._size = 0
+
+    async def accepts(self) -> str:
+        """The field's `accept` attribute."""
+        words = (await self._session.send("DOM.describeNode", self._node))["node"]["attributes"]
+        return str(dict(zip(words[::2], words[1::2], strict=True)).get("accept", ""))
+
+    async def add(self, part: FilePart) -> None:
+        self._size += len(part.data)
+        if self._size > MAX_UPLOAD_BYTES:
+            raise RefusedError(f"Nothing was sent: the limit is {MAX_UPLOAD_BYTES >> 20} MB.")
+        try:
+            if part.index not in self._paths:
+                folder = Path(tempfile.mkdtemp(dir=self._tab.engine.settings.runtime_dir))
+                self._tab.on_close.append(lambda: shutil.rmtree(folder, ignore_errors=True))
+                self._paths[part.index] = folder / safe_name(part.name)
+            await asyncio.to_thread(_append, self._paths[part.index], part.data)
+        except OSError as error:
+            self._size = MAX_UPLOAD_BYTES + 1
+            raise IOFailedError(f"The file could not be stored: {error.strerror}.") from None
+
+    async def deliver(self) -> None:
+        if self._paths and self._size <= MAX_UPLOAD_BYTES:
+            files = [str(path) for path in self._paths.values()]
+            chosen = files if self.takes_several else files[:1]
+            await self._session.send("DOM.setFileInputFiles", {**self._node, "files": chosen})
+
+
+def _append(path: Path, data: bytes) -> None:
+    with path.open("ab") as file:
+        file.write(data)

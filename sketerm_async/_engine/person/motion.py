@@ -1,0 +1,66 @@
+"""A moving page as JPEG, for a person's eyes. A stream's exact frames cost several times more."""
+
+import asyncio
+
+from ..._wire.arguments.person import MotionArguments
+from ..chromium.devtools import Json, Session
+from ..core.registry import tool
+from ..core.side_sessions import attach_beside, detach_beside
+from ..core.tab import Feature, Tab
+from ..stream.screencast import Pace, Screencast
+
+_QUALITY = 50
+_LINGER_SECONDS = 0.2
+
+
+class Motion(Feature):
+    """Its screencast runs only while somebody keeps asking."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._newest: str | None = None
+        self._running: asyncio.Task[None] | None = None
+        self._stopping: asyncio.TimerHandle | None = None
+
+    async def next(self, timeout: float) -> str | None:
+        """The newest frame that was not given yet, in base64. None once the page rests."""
+        if self._stopping:
+            self._stopping.cancel()
+        if self._running is None or self._running.done():
+            self._newest, self._running = None, self.tab.spawn(self._run())
+        try:
+            await self.tab.until(lambda: self._newest is not None, timeout=timeout)
+            frame, self._newest = self._newest, None
+            return frame
+        finally:
+            loop = asyncio.get_running_loop()
+            self._stopping = loop.call_later(_LINGER_SECONDS, self._running.cancel)
+
+    async def _run(self) -> None:
+        tab, pace = self.tab, Pace()
+        attaching = tab.engine.spawn(attach_beside(tab, tab.targets[tab.session.id]))
+
+        def received(session: Session, event: Json) -> None:
+            self._newest = event["data"]
+            ack = "Page.screencastFrameAck", {"sessionId": event["sessionId"]}
+            delay = pace.take(tab.feature(Screencast).max_fps)
+            asyncio.get_running_loop().call_later(delay, session.post, *ack)
+            tab.notify()
+
+        async def detach() -> None:
+            await detach_beside(tab, await attaching)
+
+        try:
+            session = await asyncio.shield(attaching)
+            session.on("Page.screencastFrame", lambda event: received(session, event))
+            options = {"format": "jpeg", "quality": _QUALITY, "sendLastFrame": True}
+            await session.send("Page.startScreencast", options)
+            await asyncio.Event().wait()
+        finally:
+            tab.engine.spawn(detach())
+
+
+@tool(MotionArguments, ordered=False, timed=False, acts=False)
+async def web_motion(tab: Tab, arguments: MotionArguments) -> Json:
+    """The next picture as JPEG, or none if the page does not change within the time."""
+    return {"jpeg": await tab.feature(Motion).next(arguments.timeout)}

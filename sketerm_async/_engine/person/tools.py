@@ -1,0 +1,112 @@
+"""The tools by which the viewer speaks for a person."""
+
+import asyncio
+
+from ..._wire.arguments import person as deeds
+from ..._wire.arguments.person import DeedArguments, PersonArguments, ScrollbarsArguments
+from ..._wire.capabilities import Extension
+from ..._wire.errors import ConflictError
+from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, event_from_wire
+from ..._wire.page.surroundings import HttpCredentials
+from ..._wire.stream.commands import commands_for
+from ..chromium.devtools import Json
+from ..core.registry import advertise, tool
+from ..core.tab import Tab
+from ..engine import Engine
+from ..hooks.hooks import hook_named
+from ..hooks.login import Login
+from ..hooks.routing import Routing
+from ..navigation.navigate import go
+from ..stream.input import StreamInput
+from ..stream.streams import Streaming
+from .person import SCRIPTS, Person
+
+# Past this many events that the page has not taken, more are refused.
+_MAX_BACKLOG = 4096
+_TYPING_SECONDS = 2.0
+
+advertise(Extension.PERSON)
+
+
+@tool(PersonArguments)
+async def web_person(engine: Engine, arguments: PersonArguments) -> Json:
+    """Open a hook that hands a person a tab's dialogs, popups, pickers, downloads and copies."""
+    return await Person(engine, arguments).open()
+
+
+@tool(DeedArguments, ordered=False)
+async def web_person_does(tab: Tab, arguments: DeedArguments) -> Json:
+    """Pass on a person's input or deed to a tab that has a stream."""
+    person, stream = hook_named(tab.engine, arguments.token), tab.feature(Streaming).input
+    if not isinstance(person, Person) or stream is None or not person.covers(tab):
+        raise ConflictError("the person does not have this page")
+    for event in map(event_from_wire, arguments.events or []):
+        _give_input(person, tab, stream, event)
+    match arguments.deed:
+        case deeds.Touch(action, x, y):
+            stream.devices.touch(action, x, y)
+            if action == "end":
+                stream.check_picker_after(stream.devices.send([]))
+                person.after_gesture(tab, stream.devices, may_copy=True)
+        case deeds.Paste() as paste:
+            await person.paste(tab, stream.devices, paste)
+        case deeds.Go() as step:
+            # What they typed first may make the page ask before it is left.
+            await asyncio.wait([stream.devices.send([])], timeout=_TYPING_SECONDS)
+            await _go(tab, step)
+        case deeds.SignIn(origin, username, password):
+            routing = tab.feature(Routing)
+            routing.login = Login(HttpCredentials(username, password, origin))
+            targets = list(tab.targets.values())
+            await asyncio.gather(*(step for each in targets for step in routing.pause(each)))
+            tab.session.post("Page.reload")
+        case deeds.Choose(value) if person.field_frame:
+            await person.field_frame.call("personChooses", value, scripts=SCRIPTS)
+        case deeds.FilePart() | deeds.FilesSent() as sent:
+            chooser = person.chooser
+            if chooser is None or chooser.number != sent.chooser:
+                raise ConflictError("The page is no longer asking for a file.")
+            if isinstance(sent, deeds.FilePart):
+                await chooser.add(sent)
+            else:
+                person.chooser = None
+                await chooser.deliver()
+        case deeds.Scroll(bar, to):
+            await tab.main.call("dragScrollbar", bar, to, scripts=SCRIPTS)
+        case deeds.Fit(width, height, is_automatic):
+            person.fit(tab, width, height, is_automatic=is_automatic)
+    return {}
+
+
+@tool(ScrollbarsArguments, ordered=False, acts=False)
+async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> Json:
+    """The scrollbars that a headless Chromium does not draw."""
+    if not tab.engine.settings.headless:
+        return {"bars": []}
+    return {"bars": await tab.main.call("scrollbars", arguments.x, arguments.y, scripts=SCRIPTS)}
+
+
+def _give_input(person: Person, tab: Tab, stream: StreamInput, event: InputEvent) -> None:
+    is_release = getattr(event, "action", None) == "up"
+    if stream.devices.backlog > _MAX_BACKLOG and not is_release:
+        raise ConflictError("The page is not taking input.")
+    for command in commands_for(event):
+        stream.add(command)
+    if isinstance(event, KeyEvent) and event.action == "down":
+        may_copy = bool(event.modifiers) and event.key.lower() in ("c", "x", "insert", "delete")
+        person.after_gesture(tab, stream.devices, may_copy=may_copy or event.key in ("Enter", " "))
+    elif isinstance(event, PointerEvent) and is_release:
+        person.after_gesture(tab, stream.devices, may_copy=True)
+
+
+async def _go(tab: Tab, step: deeds.Go) -> None:
+    """It waits for nothing: the page may first ask the person whether to leave."""
+    if step.step == "reload":
+        tab.session.post("Page.reload")
+    elif step.step == "url":
+        tab.spawn(go(tab, step.url))
+    elif history := await tab.refresh():
+        is_back = step.step == "back"
+        if tab.can_back if is_back else tab.can_forward:
+            entry = history["entries"][history["currentIndex"] + (-1 if is_back else 1)]
+            tab.session.post("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
