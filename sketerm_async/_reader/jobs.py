@@ -89,10 +89,13 @@ class Survey(Struct, kw_only=True, omit_defaults=True):
     setup: str = ""
     traits: tuple[str, ...] = ()
     scripts: tuple[str, ...] = ()
-    # Those that one of the `scripts` mentions are traits too.
-    names: tuple[str, ...] = ()
+    # More traits, each of which counts if one of the `scripts` mentions the name given for it.
+    names: dict[str, str] = {}
     # The ids and classes of empty elements.
     placeholders: tuple[str, ...] = ()
+
+    def mentioned_in(self, script_names: frozenset[str]) -> list[str]:
+        return [trait for trait, name in self.names.items() if name in script_names]
 
 
 class Entity(Struct, frozen=True):

@@ -12,7 +12,8 @@ from tests.loopback import Response
 PROSE = f"<p>{'This kettle boils water, and does it well. ' * 30}</p>"
 SHARED = """for (const each of document.querySelectorAll(".live-price")) each.innerText = "42 EUR";
 const $ = (id) => document.getElementById(id);
-if ($("offer")) $("offer").textContent = "42 EUR";"""
+if ($("offer")) $("offer").textContent = "42 EUR";
+for (const each of document.getElementsByTagName("time")) each.innerText = "42 EUR";"""
 SET = "document.querySelector('main').append('42 EUR')"
 # What one page has that the others under its path have not.
 ODD_ONES = {
@@ -21,6 +22,7 @@ ODD_ONES = {
     "a class for the shared script": "<span class=live-price>0 EUR</span>",
     "an id for the shared script": "<span id=offer></span>",
     "an event handler": f'<img src=/none.png onerror="{SET}">',
+    "a time for the shared script": "<time>Today</time>",
     "a frame": "<iframe src=/framed></iframe>",
     "an extra style sheet": "<link rel=stylesheet href=/sale.css><b hidden class=sale>42 EUR</b>",
 }

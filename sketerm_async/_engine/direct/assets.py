@@ -28,7 +28,7 @@ _OTHER_SYNTAX = re.compile(r"[(){}\\+\[]|:[A-Za-z_]")
 
 
 class Assets:
-    """A service. A text is None where the asset is blocked, missing, too large or too slow."""
+    """A service. A text is None where the asset is blocked, refused, too large or too slow."""
 
     def __init__(self, engine: Engine) -> None:
         self._texts: OrderedDict[Hashable, tuple[float, str | None]] = OrderedDict()
@@ -99,6 +99,8 @@ async def _fetch(client: Client, page_url: str, url: str, kind: ResourceType) ->
     with contextlib.suppress(LoadError, TimeoutError):
         async with asyncio.timeout(_SECONDS), client.get(url, kind, page_url=page_url) as response:
             body = await response.read(MAX_ASSET_BYTES)
+            if response.status in (404, 410):
+                return ""
             if response.status == 200 and len(body) <= MAX_ASSET_BYTES:
                 return decode_text(body, describe(url, response.headers).charset)
     return None

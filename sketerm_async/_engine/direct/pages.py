@@ -86,10 +86,12 @@ async def evidence_of(client: Client, url: str, source: Source, survey: Survey) 
     traits = set(survey.traits)
     for script in scripts.values():
         names = _names_in(script or "")
-        traits |= names.intersection(survey.names)
+        traits.update(survey.mentioned_in(names))
         if script is None or LOADS_CODE in names:
             # Code that we have not seen may fill any of them.
-            traits.update(survey.placeholders)
+            traits.update(
+                survey.placeholders, (each for each, name in survey.names.items() if each != name)
+            )
     given = client.arguments
     # Under other options a browser may show another page.
     view = (given.width, given.height, given.color_scheme, given.locale, given.user_agent)

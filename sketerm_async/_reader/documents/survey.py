@@ -17,8 +17,9 @@ from ..._wire.page import settling
 from ..article import Article
 from ..jobs import FetchedJob, Survey
 from ..tree import css
+from ..tree.nodes import HEADINGS
 from ..tree.urls import Urls
-from .names import LOADS_CODE, names_in
+from .names import LOADS_CODE, TEX, names_in
 
 # A page with less text than this may be only the frame for what a script brings.
 _SHORT_CHARS = 200
@@ -28,6 +29,12 @@ _REFRESH_SECONDS = 2
 _RUNS = re.compile(r"|module|importmap|(text|application)/(x-)?(java|ecma)script", re.IGNORECASE)
 _HANDLERS = ("onload", "onerror", "onpageshow", "ontoggle", "onanimationstart")
 _EMPTY = ":is(div, span, p, section, main, article, ul, ol, tbody, td, dd, b, strong, time):empty"
+# What scripts find by its tag, as to colour code or to write a time as "2 days ago", with the tag.
+_BY_TAG = {
+    "pre > code": "code",
+    "pre > code a": "code",
+    **{tag: tag for tag in ("time", "table", "form", "video")},
+}
 _CLASSES = re.compile(r"""\sclass\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
 _DATA_ATTRIBUTES = re.compile(r"\s(data-[\w-]+)(?==|[^<>]{0,200}>)")
 _CUSTOM_ELEMENTS = re.compile(r"<([a-z][a-z0-9]*-[a-z0-9-]+)")
@@ -59,7 +66,7 @@ def survey(
     if not job.traits:
         return found
     found.is_scripted = is_scripted
-    found.doubt = _doubt(job, article, found)
+    found.doubt = _doubt(job, found)
     if not found.doubt:
         place = urlsplit(job.url)
         shapes = {_shape(code, unquote(job.url), article.title) for code in inline}
@@ -67,6 +74,7 @@ def survey(
         found.setup = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
         found.scripts = tuple(dict.fromkeys(linked))
         _add_traits(found, job, tree, names_in("\n".join(inline)))
+        found.traits += tuple(f"frame {url}" for url in article.unread_frames)
     return found
 
 
@@ -104,9 +112,7 @@ def _has(tree: LexborHTMLParser, kind: str, value: str) -> bool:
         raise InvalidArgsError(f"not a CSS selector: {value}") from None
 
 
-def _doubt(job: FetchedJob, article: Article, found: Survey) -> str:
-    if article.unread_frames:
-        return "it has frames"
+def _doubt(job: FetchedJob, found: Survey) -> str:
     if found.refresh:
         return "it moves on to another page"
     if not found.is_scripted:
@@ -128,7 +134,8 @@ def _shape(code: str, url: str, title: str) -> str:
     def without_own(literal: re.Match[str]) -> str:
         text = literal[0][1:-1].replace("\\/", "/")
         is_own = text == title or (text.startswith(("/", "http")) and url.endswith(text))
-        return "'own'" if text and is_own else literal[0]
+        is_own = is_own or not text.strip("./")
+        return "'own'" if text and is_own else literal[0].replace("../", "")
 
     return _NUMBER.sub("2", _STRING.sub(without_own, code))
 
@@ -150,14 +157,27 @@ def _add_traits(
             names.add(name)
     traits = {f"hides {rule.selector}" for rule in hiding if rule.needs <= names}
     if found.is_scripted:
-        empty = tree.css(_EMPTY)
+        empty = [each for each in tree.css(_EMPTY) if not _is_anchor(each)]
         of_empty = {word for each in empty for word in _id_and_classes(each)}
         names |= of_empty
+        found.names = {name: name for name in names}
+        found.names |= {what: tag for what, tag in _BY_TAG.items() if tree.css_first(what)}
+        if "\\(" in job.source or "$$" in job.source:
+            found.names["TeX"] = TEX
         found.placeholders = tuple({"empty " + re.sub(r"\d+", "", word) for word in of_empty})
-        traits.update(_script_traits(job.source, tree, empty), mentioned & names, found.warnings)
+        traits.update(
+            _script_traits(job.source, tree, empty), found.mentioned_in(mentioned), found.warnings
+        )
         traits.update(found.placeholders if LOADS_CODE in mentioned else ())
-        found.names = tuple(names)
     found.traits = tuple(traits)
+
+
+def _is_anchor(element: LexborNode) -> bool:
+    """Whether an empty element only gives the heading after it one more id."""
+    following = element.next
+    while following is not None and following.tag == "span" and following.first_child is None:
+        following = following.next
+    return element.tag == "span" and following is not None and following.tag in HEADINGS
 
 
 def _id_and_classes(element: LexborNode) -> list[str]:

@@ -59,8 +59,14 @@ class StoredPage:
 
     def links(self) -> list[str]:
         """Every link of the page, shown or not, once each."""
-        links = self._tree.css("a[href], area[href]")
-        urls = dict.fromkeys(self._urls.absolute(link.attrs.sget("href")) for link in links)
+        attributes = (link.attributes for link in self._tree.css("a, area"))
+        written = (
+            each[name] or ""
+            for each in attributes
+            for name in ("href", "xlink:href")
+            if name in each
+        )
+        urls = dict.fromkeys(map(self._urls.absolute, written))
         return [url for url in urls if url]
 
     def _base(self) -> str:

@@ -37,7 +37,7 @@ async def alike(pool, url, **options):
 async def test_outcomes(pool, site):
     with socket.create_server(("127.0.0.1", 0)) as unused:
         closed = f"http://127.0.0.1:{unused.getsockname()[1]}/"
-    site.add("/target", f"{TEXT} <a href='other?a=1#b'>Link</a>")
+    site.add("/target", f"{TEXT} <a href='other?a=1#b'>Link</a><svg><a xlink:href=drawn />")
     attachment = {"Content-Disposition": "attachment; filename*=UTF-8''pr%C3%BCfung.txt"}
     for url, outcome in {
         site.redirect("/moved", "/target") + "#part": FetchOutcome.PAGE,
