@@ -1,4 +1,4 @@
-"""Word-shingle F1 of `page.read()` and of plain trafilatura, on saved pages with known text.
+"""Word-shingle F1 of `page.read()`, `read_html()` and plain trafilatura, on saved pages with known text.
 
 FOLDER is a checkout of scrapinghub/article-extraction-benchmark (`ground-truth.json` and
 `html/ID.html.gz`), or holds `html/NAME.html` and `txt/NAME.txt`. Pages are served from loopback,
@@ -19,7 +19,7 @@ from pathlib import Path
 import trafilatura
 from measuring import print_table
 
-from sketerm_async import NetworkPolicy, open_browser
+from sketerm_async import NetworkPolicy, open_browser, read_html
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from local_site import Response, serve
@@ -104,6 +104,7 @@ def main():
         parser.error(f"{options.folder} holds no page with its text")
     texts = {
         "`page.read()`": asyncio.run(read_all(pages)),
+        "`read_html()`": {name: read_html(html).text for name, (html, _) in pages.items()},
         "trafilatura, fast": {
             name: trafilatura.extract(html, fast=True, include_comments=False) or ""
             for name, (html, _) in pages.items()

@@ -12,7 +12,7 @@ from .layout.blocks import Block, Layout
 from .layout.walk import lay_out
 from .tree.nodes import HEADINGS, Document
 from .tree.rendered import document_of
-from .tree.stored import StoredPage
+from .tree.stored import StoredPage, add_noscript
 from .tree.urls import public
 from .writing.pages import write
 
@@ -71,6 +71,7 @@ def _read(
     document: Document, options: Options, unread_frames: tuple[str, ...] = ()
 ) -> tuple[Article, Layout, list[Block]]:
     head = document.head
+    add_noscript(document, options.exclude)
     layout = lay_out(document)
     is_whole = options.whole_page or options.selector
     blocks = layout.blocks if is_whole else main_content(layout, head)

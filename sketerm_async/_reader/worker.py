@@ -1,5 +1,6 @@
 """A worker process: answers each job on stdin with a reading, or with why it failed."""
 
+import gc
 import os
 import queue
 import sys
@@ -40,6 +41,9 @@ def main() -> None:
         return
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    # A read makes many objects and few cycles, so collecting often only costs time.
+    gc.freeze()
+    gc.set_threshold(100_000)
     _send(None)
     decoder = msgpack.Decoder(Job)
     while True:

@@ -18,7 +18,7 @@ from ..._wire.arguments.content import (
 from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import ConflictError, ProtocolMismatchError
-from ..._wire.page.navigation import Outcome
+from ..._wire.page.navigation import Outcome, without_credentials
 from ..._wire.page.selectors import check_selector, exclusion
 from ..._wire.public import public
 from ..base.navigation import NavigationMethods
@@ -89,7 +89,7 @@ class ReadingMethods(NavigationMethods):
         if wanted.links and wanted.images and not wanted.exclude:
             scope = ReadArguments(selector=wanted.selector, include_chrome=wanted.include_chrome)
             markdown = await self._read_text("markdown", scope, timeout)
-        url, title = self._url, self._title
+        url, title = without_credentials(self._url), self._title
         try:
             html = await self.html(timeout=timeout) if html is None else html
         except ConflictError:
@@ -167,7 +167,8 @@ class ReadingMethods(NavigationMethods):
 
 
 def _article(facts: dict[str, Any]) -> Article:
-    return parse({"url": facts["url"], "title": facts["title"], **facts["article"]}, Article)
+    url = without_credentials(facts["url"])
+    return parse({"url": url, "title": facts["title"], **facts["article"]}, Article)
 
 
 def _next_offset(facts: dict[str, Any], offset: int) -> int | None:

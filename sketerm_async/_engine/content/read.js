@@ -13,7 +13,7 @@
       "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu " +
       "nav ol p pre search section summary table tbody td tfoot th thead tr ul",
   );
-  const TABLE_PARTS = words("td th tr tbody thead tfoot table caption");
+  const CELLS = words("td th li");
   const UNSENT = words("style value checked selected srcdoc d");
   const [
     BLOCK, HIDDEN, INVISIBLE, BOXED, STRUCK, RAISED, LOWERED, KEEPS_LINES, FIXED, CLIPPED,
@@ -44,7 +44,8 @@
         (position === "absolute" || style.float !== "none" || parent.isRow);
       look &= ~BLOCK;
       look |= inLine || display.startsWith("inline-") ? BOXED : isInline ? 0 : BLOCK;
-      if (TABLE_PARTS.has(name)) look |= BLOCK;
+      // A heading, a paragraph or an item is one however it is laid out.
+      if (isNativeBlock && name !== "div") look = (look & ~BOXED) | BLOCK;
     }
     if (!veiled && style.visibility !== "visible") look |= INVISIBLE;
     if (style.textDecorationLine.includes("line-through")) look |= STRUCK;
@@ -157,7 +158,7 @@
       const [only] = children;
       const mayBeNumber = isShown && !(look & KEEPS_LINES) && children.length === 1 &&
         !only.push && only.length < 16 && /^\s*\p{Sc}?[\d.,]+\s*$/u.test(only);
-      if (mayBeNumber && !TABLE_PARTS.has(name) && name !== "li") {
+      if (mayBeNumber && !CELLS.has(name)) {
         if (!(look & (BLOCK | RAISED | LOWERED))) node[2] |= lookOfNumber(style, parent);
         addSigns(element, children);
       }
@@ -172,9 +173,10 @@
     return { root: ["div", {}, BLOCK, wrappers], frames };
   }
 
+  const all = (selector) => Array.from(Document.prototype.querySelectorAll.call(document, selector));
+  const text = (value) => String(value ?? "").toWellFormed();
+
   function headOf() {
-    const all = (selector) => Array.from(Document.prototype.querySelectorAll.call(document, selector));
-    const text = (value) => String(value ?? "").toWellFormed();
     const metas = all("meta[content]").flatMap((meta) => {
       const names = ["property", "name", "itemprop", "http-equiv"].map((key) => meta.getAttribute(key));
       const content = text(meta.getAttribute("content"));
@@ -198,8 +200,10 @@
     const top = document.body ?? document.documentElement;
     const roots = selector ? api.outermostMatches(selector) : top ? [top] : [];
     const { root, frames } = flatten(roots, exclude, withRefs);
+    const offers = selector ? [] : all("body noscript").map((each) => text(each.textContent));
+    const noscript = offers.reduce((longest, each) => (each.length > longest.length ? each : longest), "");
     return {
-      json: JSON.stringify({ head: headOf(), root }),
+      json: JSON.stringify({ head: headOf(), root, noscript }),
       frames: frames.map((frame) => [api.refOf(frame), frame.src]),
       matches: roots.length,
       url: location.href,

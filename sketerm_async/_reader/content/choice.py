@@ -1,17 +1,48 @@
-"""Chooses the main content."""
+"""Chooses the main content.
+
+A manual, and a page with hardly any prose such as an app's, keep all but their banner, navigation,
+sidebars and footer. On any other page a classifier judges each block, and `Repairs` then puts back
+what no score may take away.
+"""
+
+from collections.abc import Callable
+from itertools import compress
+from typing import TYPE_CHECKING
 
 from ..layout.blocks import Block, Layout
 from ..tree.nodes import Head
+from .kinds import is_manual
 from .landmarks import Landmarks
 
+if TYPE_CHECKING:
+    from .features import Features
+    from .tokens import Floats
 
-def main_content(layout: Layout, head: Head) -> list[Block]:
+# A block with more characters than this outside links is prose, and a page needs this much of it.
+PROSE, MIN_PROSE = 80, 300
+MAX_PLAIN = 1500
+
+
+def main_content(
+    layout: Layout, head: Head, judge: "Callable[[Features], Floats] | None" = None
+) -> list[Block]:
+    """`judge` gives each block's log odds of being content. It is the trained model by default."""
+    blocks = layout.blocks
     landmarks = Landmarks(layout)
-    main = landmarks.main
-    kept = [main.start <= at < main.end for at in range(len(layout.blocks))]
-    for box in landmarks.chrome + landmarks.never:
-        if not box.start <= main.start < main.end <= box.end:
-            kept[box.start : box.end] = [False] * (box.end - box.start)
-    blocks = [block for block, keep in zip(layout.blocks, kept, strict=True) if keep]
+    if is_manual(layout, head):
+        kept = landmarks.content_of_manual()
+    else:
+        kept = landmarks.content()
+        sizes = [len(block.words) - block.linked for block in blocks]
+        if sum(size for size in sizes if size > PROSE) >= MIN_PROSE or sum(sizes) > MAX_PLAIN:
+            # NumPy is slow to import, and a crawl of a manual never needs it.
+            from .features import Features
+            from .model import trained
+            from .repairs import Repairs
+
+            features = Features(layout, head, landmarks)
+            logits = (judge or trained().logits)(features)
+            kept = Repairs(layout, landmarks, features, logits).kept()
+    chosen = list(compress(blocks, kept))
     # A page that is nothing but navigation is read as it is.
-    return blocks if any(block.words for block in blocks) else layout.blocks
+    return chosen if any(block.words for block in chosen) else blocks

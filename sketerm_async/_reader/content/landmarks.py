@@ -1,8 +1,9 @@
 """What a page's structure alone says is not its content."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, compress
 
 from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
@@ -40,6 +41,9 @@ _PAGER = re.compile(
 )
 _NAVIGATION = re.compile(
     r"breadcrumb|(?<![a-z])(?:skip|pager|pagination|prev-?next|navbar|nav(?:header|footer))"
+)
+_SURROUNDINGS = re.compile(
+    r"(?:^|\s)(?:(?:site|page|side|top|left|main)[-_]?)?(?:sidebar|nav|navigation|menu|footer)(?:\s|$)"
 )
 # No notice or pager is longer than this.
 _MAX_NOTICE, _MAX_PAGER = 4000, 500
@@ -113,14 +117,50 @@ class Landmarks:
                 names = node.names()
                 if size < _MAX_NOTICE and self._is_cookie_notice(box, area, names):
                     self.never.append(box)
-                elif size < _MAX_PAGER and _NAVIGATION.search(names) and self._is_all_links(box):
+                elif (
+                    size < _MAX_PAGER and _NAVIGATION.search(names) and self._may_be_navigation(box)
+                ):
                     self.chrome.append(box)
             elif node.look & FIXED and size < min(whole, _MAX_NOTICE):
                 self.never += [box] * self._is_cookie_notice(box, area, "")
         self.has_main = bool(mains)
         self.main = around(mains[0], max(main.end for main in mains)) if mains else layout.boxes[0]
 
-    def _is_all_links(self, box: Box) -> bool:
+    def content(self, region: Box | None = None, unwanted: Sequence[Box] = ()) -> list[bool]:
+        """For each block, whether it is in the main box and in no chrome."""
+        region = region or self.main
+        count = len(self._layout.blocks)
+        kept = [False] * region.start + [True] * (region.end - region.start)
+        kept += [False] * (count - region.end)
+        for box in (*self.chrome, *self.never, *unwanted):
+            if not box.start <= region.start < region.end <= box.end:
+                kept[box.start : box.end] = [False] * (box.end - box.start)
+        return kept
+
+    def content_of_manual(self) -> list[bool]:
+        """Manuals keep their text in an `article`, if they have one, and name what is around it."""
+        main, measures = self.main, self.measures
+        inside = [box for box in self._layout.boxes if main.start <= box.start < main.end]
+        articles = [box for box in inside if area_of(box.node) == "article"]
+        if articles and all(box.end <= articles[0].end for box in articles):
+            rest = sum(
+                len(block.words) - block.linked
+                for block in compress(self._layout.blocks, self.content(main, articles[:1]))
+            )
+            if rest < max(_MAX_PAGER, measures.size(articles[0]) // 10):
+                return self.content(articles[0])
+        named = [
+            box
+            for box in inside
+            if box.node.tag != "section"
+            and _SURROUNDINGS.search(box.node.names())
+            and not (self.has_main and measures.link_share(box) < 0.5)
+            and (measures.link_share(box) > 0.5 or measures.size(box) * 4 < measures.size(main))
+            and self._may_be_navigation(box)
+        ]
+        return self.content(main, named)
+
+    def _may_be_navigation(self, box: Box) -> bool:
         blocks = self._layout.blocks[box.start : box.end]
         return any(block.linked for block in blocks) and all(
             b.level != 1 or b.kind is Kind.ROW for b in blocks

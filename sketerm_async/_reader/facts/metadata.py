@@ -25,6 +25,7 @@ _MODIFIED = (
 )
 _SEPARATOR = re.compile(r"\s+[-|–—·•»/]+\s+|\s*\|\s*|\s+::\s+")
 _NOT_WORD = re.compile(r"[\W_]+")
+_WORD = re.compile(r"\w{4,}")
 _DATE_IN_URL = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-]")
 _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^,]+)?")
 
@@ -58,7 +59,7 @@ def metadata_of(head: Head, layout: Layout, content: list[Block]) -> Metadata:
     directives = _DIRECTIVE.findall(",".join(declared.meta("robots")).lower())
     return Metadata(
         title=title,
-        author=_author(declared, credits),
+        author=_author(declared, credits, site_name),
         published=_first(map(iso_date, published)),
         modified=_first(map(iso_date, modified)),
         language=_first(language.replace("_", "-") for language in languages),
@@ -90,10 +91,16 @@ def _title(
     ]
     keys, site, kept = [_key(title) for title in said], _key(site_name or ""), set(content)
 
+    # A title mostly ends in the name of the site.
+    sites = {site, *map(_key, _SEPARATOR.split(head.title)[1:][-1:])} - {*keys}
+    words = set(_WORD.findall(" ".join(said).lower()))
+
     def merit(heading: Block) -> tuple[int, int]:
         key = _key(heading.words)
         is_said = any(key in title and len(key) * 3 > len(title) for title in keys)
-        points = 2 * (heading.level == 1) + 2 * is_said + (heading in kept) - 3 * (key == site)
+        is_related = not words.isdisjoint(_WORD.findall(heading.words.lower())) or not words
+        points = (heading.level == 1) * (1 + is_related) + 2 * is_said + (heading in kept)
+        points -= 4 * (key in sites)
         return points, len(key) * is_said
 
     headings = [block for block in layout.blocks if block.kind is Kind.HEADING and block.level < 4]
@@ -107,12 +114,20 @@ def _title(
     return (parts[0] if len(parts[0]) * 2 >= max(map(len, parts)) else max(parts, key=len)), None
 
 
-def _author(declared: Declared, credits: Credits) -> str | None:
-    sources = [
-        declared.values(declared.works, "author"),
-        *(declared.meta(name) for name in _AUTHOR),
-    ]
-    for source in sources:
-        if names := dict.fromkeys(filter(None, map(person, source))):
-            return "; ".join(names)
-    return _first(chain(credits.authors(), map(person, declared.values(declared.pages, "author"))))
+def _author(declared: Declared, credits: Credits, site_name: str | None) -> str | None:
+    """A site often declares itself the author of what its byline gives to a person."""
+    sources = [declared.values(declared.works, "author"), *map(declared.meta, _AUTHOR)]
+    said = [dict.fromkeys(filter(None, map(person, source))) for source in sources]
+    names = ["; ".join(each) for each in said if each]
+    site = _key(site_name or "") or "?"
+    people = [name for name in names if site not in _key(name) and _key(name) not in site]
+    is_article = bool(declared.works) or "article" in declared.meta("og:type")
+    return _first(
+        chain(
+            (name for name in people if " " in name),
+            credits.authors_near(),
+            people,
+            credits.authors_far() if is_article else (),
+            names if is_article else (),
+        )
+    )

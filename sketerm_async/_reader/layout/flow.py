@@ -19,7 +19,6 @@ class Flow:
         self.box = Box(root, None, 0, 0)
         self.layout.boxes.append(self.box)
         self.nests: tuple[Nest, ...] = ()
-        self.kind = Kind.TEXT
         self.pieces: list[str] = []
         self.open_marks: list[tuple[str, str]] = []
         self.linked = 0
@@ -28,13 +27,15 @@ class Flow:
         self.on_one_line = False
 
     def enter(self, node: Node) -> None:
-        self.flush()
+        if self.pieces:
+            self.flush()
         boxes = self.layout.boxes
         self.box = Box(node, self.box, len(boxes), len(self.layout.blocks))
         boxes.append(self.box)
 
     def leave(self) -> None:
-        self.flush()
+        if self.pieces:
+            self.flush()
         box = self.box
         box.end = len(self.layout.blocks)
         if box.parent is not None:
@@ -62,7 +63,7 @@ class Flow:
         for part in (content,) if is_one else _paragraphs(content):
             words = marks.words(part)
             if words or marks.IMAGE in part:
-                self.add(self.kind, part, words)
+                self.add(Kind.TEXT, part, words)
 
     def line(self, fill: Callable[[Node], None], node: Node) -> str:
         """What `fill(node)` writes, on one line. The flow must be between blocks."""
@@ -80,7 +81,7 @@ class Flow:
         if content.isspace():
             return ""
         content = " ".join(content.split())
-        if not content.isprintable() and _UNPRINTABLE.search(content):
+        if _UNPRINTABLE.search(content):
             content = " ".join(_UNPRINTABLE.sub("", content).split())
         return content
 

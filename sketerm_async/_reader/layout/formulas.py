@@ -20,6 +20,7 @@ _DELIMITED = re.compile(
 _COMMENT = re.compile(r"(?<!\\)%.*")
 _STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}")
 _GLYPH = re.compile(r"mjx-c([0-9A-F]{2,5})\b")
+_BESIDE = {"munder": "msub", "mover": "msup", "munderover": "msubsup"}
 _PARTS = re.compile(
     r"m(?:[ino]|text|frac|sqrt|root|su[bp]|subsup|under|over|underover|table|tr|td|row|phantom)"
 )
@@ -56,7 +57,8 @@ def _find(node: Node) -> Formula | None:
         return Formula("", False)
     if "katex-display" in classes or "katex" in classes:
         math = node.find("math")
-        return Formula(tex_of(math or _drawn_by_katex(node)), "katex-display" in classes)
+        stands_alone = "katex-display" in classes or bool(math and math.get("display") == "block")
+        return Formula(tex_of(math or _drawn_by_katex(node)), stands_alone)
     parts = node.elements()
     if not parts:
         if match := _DELIMITED.fullmatch(_source(node).strip()):
@@ -99,10 +101,12 @@ def _drawn_by_mathjax(parent: Node) -> list[Node | str]:
             parts: list[Node | str] = [child for child in children if isinstance(child, Node)]
             # Parts are drawn from the top, and a drawing has its root sign as one of them.
             is_svg = node.tag == "g"
+            if node.get("limits") == "false":
+                name = _BESIDE.get(name, name)
             if name == "msubsup" and len(parts) == 3:
                 children = [parts[0], parts[2], parts[1]]
-            elif name == "munderover" and len(parts) == 3 and not is_svg:
-                children = [parts[1], parts[2], parts[0]]
+            elif name == "munderover" and len(parts) == 2 and isinstance(parts[1], Node):
+                children = [*parts[1].children, parts[0]]
             elif name in ("mover", "mroot") and not is_svg:
                 children = parts[::-1]
             elif name in ("msqrt", "mroot") and is_svg:

@@ -23,11 +23,12 @@ from .code import is_copy_button
 from .flow import Flow
 from .formulas import formula_of
 from .leaves import field_text, image_source
-from .roles import Hint, hint_of, is_drawn_copy, is_permalink
+from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_permalink
 
 _CODE = (marks.CODE, marks.CODE_END)
 _BOLD = (marks.BOLD, marks.BOLD_END)
 _ITALIC = (marks.ITALIC, marks.ITALIC_END)
+_EMPHASES = (_BOLD, _ITALIC)
 _MARK_OF_TAG = {
     **dict.fromkeys(("b", "strong"), _BOLD),
     **dict.fromkeys(("i", "em"), _ITALIC),
@@ -43,6 +44,8 @@ _LEAVES = frozenset(
     {"br", "img", "svg", "input", "select", "textarea", "noscript", "rt", "wbr", *_FORMULAS}
 )
 _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
+# Looking up an enum's member is slow, and these are needed for every element.
+_NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime"})
 
 
@@ -64,24 +67,29 @@ class InlineWalker(ABC):
     def block(self, node: Node, hint: Hint) -> None: ...
 
     def children(self, parent: Node) -> None:
-        append = self._pieces.append
+        pieces, flow = self._pieces, self.flow
+        append = pieces.append
         own = parent.look & (INVISIBLE | KEEPS_LINES)
+        previous = None
         for node in parent.children:
             if isinstance(node, str):
+                previous = None
+                if not pieces and node.isspace():
+                    continue
                 if own:
                     if own & INVISIBLE:
                         continue
                     node = node.replace("\n", marks.BREAK)
                 if self._in_link:
-                    self.flow.linked += len(node.strip())
+                    flow.linked += len(node.strip())
                 append(node)
                 continue
             look, attrs = node.look, node.attrs
-            hint = Hint.NONE
+            hint = _NO_HINT
             if attrs:
                 if classes := attrs.get("class"):
                     hint = hint_of(classes)
-                if (hint is Hint.CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
+                if (hint is _CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
                     self._note(node)
             if look & HIDDEN and node.tag != "script":
                 continue
@@ -92,11 +100,14 @@ class InlineWalker(ABC):
             if node.tag in _LEAVES:
                 self._leaf(node, parent)
             elif not look & BLOCK and FRAME_BASE not in attrs:
+                if previous is not None and are_two_values(previous, node) and not self._in_code():
+                    append(marks.GAP)
+                previous = node
                 if look & _STYLED or node.tag != "span" or hint or "id" in attrs:
                     self.inline(node, hint)
                 else:
                     self.children(node)
-            elif self.flow.on_one_line:
+            elif flow.on_one_line:
                 append(" • " if node.tag == "li" else " ")
                 self.inline(node, hint)
                 append(" ")
@@ -117,11 +128,11 @@ class InlineWalker(ABC):
                 self.empty_anchor = name, len(self.flow.layout.blocks)
             return
         gap, wanted = "", []
-        if look & _STYLED or hint is Hint.CLIPPED:
+        if look & _STYLED or hint is _CLIPPED:
             wanted = [mark for bit, mark in _MARK_OF_LOOK.items() if look & bit]
             if not look & (RAISED | LOWERED):
                 # One letter in a box of its own is an initial, or part of an animated word.
-                is_apart = (look & (BOXED | CLIPPED) or hint is Hint.CLIPPED) and tag != "code"
+                is_apart = (look & (BOXED | CLIPPED) or hint is _CLIPPED) and tag != "code"
                 gap = marks.GAP if is_apart and len(node.text(2)) > 1 else marks.DIGIT_GAP
         was = self._in_link, self._in_label
         if tag == "a":
@@ -142,10 +153,13 @@ class InlineWalker(ABC):
             node = Node(tag, {}, look, ["“", *node.children, "”"])
         if gap:
             self._pieces.append(gap)
-        count = sum(map(self._open, wanted)) if wanted else 0
+        count = 0
+        for mark in wanted:
+            count += self._open(mark)
         self.children(node)
-        for _ in range(count):
+        while count:
             self._close()
+            count -= 1
         if gap:
             self._pieces.append(gap)
         self._in_link, self._in_label = was
@@ -164,9 +178,10 @@ class InlineWalker(ABC):
         open_marks = self.flow.open_marks
         if mark in open_marks and mark[0] not in (marks.SUP, marks.SUB):
             return False
+        # Markdown's stars do not nest reliably, so the outer emphasis stands for both.
+        if mark in _EMPHASES and any(each in _EMPHASES or each is _CODE for each in open_marks):
+            return False
         if open_marks and open_marks[-1] is _CODE:
-            if mark is _BOLD or mark is _ITALIC:
-                return False
             self._pieces.append(marks.CODE_END + mark[0] + marks.CODE)
             open_marks.insert(-1, mark)
             self._interruptions.append(len(open_marks))
@@ -183,8 +198,11 @@ class InlineWalker(ABC):
         else:
             self._pieces.append(open_marks.pop()[1])
 
+    def _in_code(self) -> bool:
+        return self.flow.open_marks[-1:] == [_CODE]
+
     def _atom(self, marked: str) -> None:
-        in_code = self.flow.open_marks[-1:] == [_CODE]
+        in_code = self._in_code()
         self._pieces.append(f"{marks.CODE_END}{marked}{marks.CODE}" if in_code else marked)
 
     def _takes(self, node: Node, hint: Hint) -> bool:

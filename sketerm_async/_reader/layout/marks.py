@@ -27,7 +27,7 @@ LINKS = re.compile(
 IMAGES = re.compile(f"{IMAGE}([^{TARGET}]*){TARGET}([^{END}]*){END}")
 has_marks = re.compile(ANY).search
 
-_NOT_WORDS = re.compile(f"{IMAGE}[^{END}]*{END}|{URL}|[\ud800-\ud811]")
+_NOT_WORDS = re.compile(f"[\ud800-\ud811](?:(?<=[{IMAGE}{TARGET}])[^{END}]*{END})?")
 _SEPARATORS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]")
 _OPENINGS = re.compile(f"[{BOLD}{ITALIC}{STRUCK}{SUP}{SUB}{CODE}{MATH}{LINK}{IMAGE}]")
 _CLOSINGS = re.compile(
@@ -37,7 +37,7 @@ _CLOSINGS = re.compile(
 
 def words(marked: str) -> str:
     """Only the words, for judging a block."""
-    if marked.isascii():
+    if marked.isascii() or not has_marks(marked):
         return marked
     return _SEPARATORS.sub(" ", _NOT_WORDS.sub("", marked)).strip()
 

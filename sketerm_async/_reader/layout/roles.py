@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from ..tree.nodes import CLIPPED, Node
+from ..tree.nodes import CLIPPED, LOWERED, RAISED, Node
 from . import formulas
 
 
@@ -35,6 +35,8 @@ _HINTS = (
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
 _PERMALINK = re.compile(r"anchor|permalink|headerlink|hash-?link")
+_VALUES = ("span", "a", "time", "small", "label")
+_SCRIPT = RAISED | LOWERED
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 
@@ -60,6 +62,27 @@ def is_permalink(link: Node, in_title: bool) -> bool:
         and bool(parts)
         and all(_is_clipped(part) or not part.text(5).strip(_PERMALINK_SIGNS) for part in parts)
         and not any(isinstance(child, str) and child.strip() for child in link.children)
+    )
+
+
+def are_two_values(first: Node, second: Node) -> bool:
+    """Whether two elements with nothing between them are, say, a year and a length, not one word.
+
+    Some style sets them apart, but stored HTML often comes without it.
+    """
+    if (
+        first.tag not in _VALUES
+        or second.tag not in _VALUES
+        or (first.look | second.look) & _SCRIPT
+    ):
+        return False
+    if not all(node.tag != "span" or "class" in node.attrs for node in (first, second)):
+        return False
+    before, after = first.text(200), second.text(2)
+    if len(before) < 2 or len(after) < 2:
+        return False
+    return (after[0].isupper() or after[0].isdigit()) and (
+        before[-1].isalnum() or before[-1] == ")"
     )
 
 

@@ -1,6 +1,7 @@
 """Tells a table of data from one used for layout, and spreads its merged cells over a grid."""
 
 from ..tree.nodes import HEADINGS, HIDDEN, Node
+from .code import code_of
 
 # Spans may give a table this many places for each cell, and `SPARE_PLACES` more. A table that
 # would grow beyond that is read cell after cell.
@@ -71,7 +72,7 @@ class Table:
                 paragraphs = 0
                 for node in cell.descendants():
                     if node.tag == "pre":
-                        self._has_code = self._has_code or _has_lines(node)
+                        self._has_code = self._has_code or "\n" in code_of(node)
                     elif node.tag == "table":
                         if not has_headers:
                             return False
@@ -153,9 +154,3 @@ def is_header(cell: Node) -> bool:
 def _span(cell: Node, name: str) -> int:
     value = (cell.get(name) or cell.get(f"aria-{name}")).strip()[:6]
     return int(value) if value.isascii() and value.isdigit() else 1
-
-
-def _has_lines(block: Node) -> bool:
-    parts = [block, *block.descendants()]
-    text = "".join(child for node in parts for child in node.children if isinstance(child, str))
-    return "\n" in text.strip() or any(node.tag in ("br", "div") for node in parts)

@@ -9,9 +9,7 @@ from ..tree.nodes import (
     FRAME_BASE,
     HEADINGS,
     KEEPS_LINES,
-    LOWERED,
     MONOSPACE,
-    RAISED,
     STRUCK,
     Document,
     Node,
@@ -29,6 +27,7 @@ from .tables import TABLE_ROLES, Grid, Table
 MAX_NESTING = 8
 _MAX_TITLE = 500
 _TAG_OF_ROLE = {"listitem": "li", "term": "dt", **dict.fromkeys(TABLE_ROLES, "table")}
+_PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section"})
 _CODE_BLOCK = KEEPS_LINES | MONOSPACE
 
 
@@ -66,6 +65,10 @@ class _Walker(InlineWalker):
             tag = _TAG_OF_ROLE.get(role, tag)
             if role == "heading":
                 tag = f"h{min(max(integer(node.get('aria-level'), 2), 1), 6)}"
+        if tag in _PLAIN and not hint and node.look == BLOCK and node.children:
+            self.children(node)
+            flow.leave()
+            return
         leads_callout = self._callout_start == len(flow.layout.blocks)
         if leads_callout and (hint is Hint.TITLE or tag in HEADINGS):
             self._label(node)
@@ -81,8 +84,6 @@ class _Walker(InlineWalker):
             outer, self.urls = self.urls, Urls(node.get(FRAME_BASE))
             self.children(node)
             self.urls = outer
-        elif tag in ("div", "p") and not node.look & (STRUCK | RAISED | LOWERED) and node.children:
-            self.children(node)
         else:
             self.inline(node)
         flow.leave()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 WIDTH, HEIGHT = 1280, 800
 
 _DECLARATION = re.compile(
-    r"(?:^|;)\s*(display|visibility|content-visibility|text-decoration(?:-line)?|vertical-align"
+    r";\s*(display|visibility|content-visibility|text-decoration(?:-line)?|vertical-align"
     r"|white-space|position|float|clip(?:-path)?|list-style(?:-type)?|user-select"
     r"|font-family(?=[^;]{0,200}monospace))"
     r"\s*:\s*([^;!]*)(!)?"
@@ -54,7 +54,7 @@ def declarations(text: str) -> Declarations:
     """Each property of interest, its value, and whether it is important."""
     return tuple(
         (_SAME_AS.get(name, name), value.strip(), bool(important))
-        for name, value, important in _DECLARATION.findall(text.lower())
+        for name, value, important in _DECLARATION.findall(f";{text.lower()}")
     )
 
 
@@ -73,8 +73,8 @@ def rules(sheet: str) -> tuple[Rule, ...]:
     applies = [True]
     prelude = ""
     for text, brace in zip(parts[::2], parts[1::2], strict=False):
-        if prelude and _DECLARATION.search(text):
-            found += _rules_of(prelude, declarations(text))
+        if prelude and (declared := declarations(text)):
+            found += _rules_of(prelude, declared)
         prelude = ""
         if brace == "}":
             if len(applies) > 1:

@@ -6,8 +6,10 @@ stay closed whatever opens them.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
+from .veils import show, unveil
 
 _UNSEEN = HIDDEN | INVISIBLE
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "data-tab-target")
@@ -16,6 +18,7 @@ _TELLING = frozenset({*_POINTERS, *_TOGGLES, "role", "for"})
 _POPUP_ROLES = ("dialog", "alertdialog", "menu", "menubar", "listbox", "tooltip", "navigation")
 _POPUP = re.compile(r"modal|dialog|dropdown|menu|navbar|popup|popover|offcanvas|drawer|tooltip")
 _FOLDING = re.compile(r"accordion|faq|collaps|toggle|expand|disclos|spoiler|question|answer")
+_STATUS = re.compile(r"error|success|alert|status|loading|spinner|invalid|empty")
 _TAB = re.compile(r"(?<![a-z])tab(?:s|bed|list|links?|bar)?(?![a-z])")
 _MAX_LABEL = 200
 # How many levels above a strip of tabs its panels are looked for.
@@ -32,13 +35,14 @@ def open_disclosures(root: Node) -> set[Node]:
     for node in page.unseen:
         if node.look & _UNSEEN:
             page.open_if_folded(node)
+    unveil(root, [node for node in page.unseen if node.look & _UNSEEN and not _is_popup(node)])
     return {page.ids[name] for name in page.labelled if name in page.ids}
 
 
 class _Page:
     def __init__(self, root: Node) -> None:
         self.parents: dict[Node, Node] = {}
-        self.previous: dict[Node, Node | None] = {}
+        self._previous: dict[Node, Node | None] = {}
         self.ids: dict[str, Node] = {}
         self.labelled: list[str] = []
         self.controls: list[Node] = []
@@ -49,12 +53,10 @@ class _Page:
         self._survey(root)
 
     def _survey(self, parent: Node) -> None:
-        previous = None
         for node in parent.children:
             if isinstance(node, str):
                 continue
-            self.parents[node], self.previous[node] = parent, previous
-            previous = node
+            self.parents[node] = parent
             if node.look & _UNSEEN and not parent.look & INVISIBLE:
                 self.unseen.append(node)
             if attrs := node.attrs:
@@ -62,15 +64,24 @@ class _Page:
                     self.ids.setdefault(name, node)
                 if not _TELLING.isdisjoint(attrs):
                     self._note(node)
-                if "tab" in (attrs.get("class") or "").lower() and _TAB.search(node.names()):
+                if (classes := attrs.get("class")) and _names_tabs(classes):
                     self.strips.append(node)
-            if node.children and node.tag not in ("pre", "svg", "math", "nav"):
-                self._survey(node)
-            elif node.tag == "nav" and not node.look & _UNSEEN:
+            children = node.children
+            if not children or (len(children) == 1 and isinstance(children[0], str)):
+                continue
+            if node.tag == "nav" and not node.look & _UNSEEN:
                 # A strip of tabs may be in one, but what else opens there is a menu.
                 counts = len(self.controls), len(self.unseen)
                 self._survey(node)
                 del self.controls[counts[0] :], self.unseen[counts[1] :]
+            elif node.tag not in ("pre", "svg", "math", "nav", "code"):
+                self._survey(node)
+
+    def _before(self, node: Node) -> Node | None:
+        if node not in self._previous:
+            siblings = self.parents[node].elements()
+            self._previous.update(zip(siblings, [None, *siblings], strict=False))
+        return self._previous[node]
 
     def _note(self, node: Node) -> None:
         role = node.get("role")
@@ -91,7 +102,9 @@ class _Page:
         if not pairs:
             pairs = list(zip(tabs, self._panels_in_order(strip, tabs), strict=False))
         for tab, panel in pairs:
-            if not any(above is panel for above in self._above(tab)):
+            if any(above is tab for above in self._above(panel)):
+                self._open(panel, None, moves_label=False)
+            elif not any(above is panel for above in self._above(tab)):
                 self._open(panel, tab, moves_label=True)
 
     def _panel_of(self, tab: Node) -> Node | None:
@@ -143,7 +156,7 @@ class _Page:
             return
         panel = self._target(control)
         if panel and panel.look & _UNSEEN and not any(a is panel for a in self._above(control)):
-            before = self.previous[panel]
+            before = self._before(panel)
             is_labelled = any(node is before for node in (control, *self._above(control)))
             self._open(panel, None if is_labelled else control, moves_label=False)
 
@@ -152,7 +165,7 @@ class _Page:
         if panel.get("hidden") == "until-found":
             self._open(panel, None, moves_label=False)
             return
-        label = self.previous[panel]
+        label = self._before(panel)
         if (
             label is None
             or label.look & _UNSEEN
@@ -160,12 +173,14 @@ class _Page:
         ):
             return
         parts = [label, *label.descendants()]
-        if any(part.get("aria-haspopup") not in ("", "false") for part in parts):
-            return
-        says_so = any(
-            part.get("aria-expanded") == "false" and self._target(part) in (None, panel)
+        if _STATUS.search(f"{panel.names()} {panel.get('role')}") or any(
+            part.get("aria-haspopup") not in ("", "false")
+            or part in self._opened
+            or self._target(part) not in (None, panel, label)
             for part in parts
-        )
+        ):
+            return
+        says_so = any(part.get("aria-expanded") == "false" for part in parts)
         can_be_pressed = any(
             part.tag in ("button", "label") or part.look & CLICKABLE or "onclick" in part.attrs
             for part in parts
@@ -193,16 +208,16 @@ class _Page:
         if panel in self._opened or _is_popup(panel):
             return
         self._opened.add(panel)
-        if panel.look & INVISIBLE:
-            for node in panel.descendants():
-                node.look &= ~INVISIBLE
-        panel.look &= ~_UNSEEN
+        show(panel)
         if panel.tag not in ("span", "a"):
             panel.look |= BLOCK
         if label is None or not panel.look & BLOCK:
             return
         self._opened.add(label)
-        if text := label.text(_MAX_LABEL) or label.get("aria-label"):
+        text = label.text(_MAX_LABEL) or label.get("aria-label")
+        if len(text) > _MAX_LABEL:
+            return
+        if text:
             panel.children.insert(0, Node("legend", {}, BLOCK, [text]))
         if moves_label:
             label.look |= HIDDEN
@@ -213,6 +228,11 @@ class _Page:
     def _above(self, node: Node) -> Iterator[Node]:
         while node in self.parents:
             yield (node := self.parents[node])
+
+
+@lru_cache(maxsize=8192)
+def _names_tabs(classes: str) -> bool:
+    return bool(_TAB.search(classes.lower()))
 
 
 def _tabs_of(strip: Node) -> list[Node]:
@@ -238,7 +258,7 @@ def _is_panel(node: Node) -> bool:
 
 
 def _is_popup(node: Node) -> bool:
-    if node.get("role") == "tabpanel":
+    if node.get("role") == "tabpanel" or node.tag in ("body", "main"):
         return False
     return (
         node.tag in ("dialog", "nav", "form")

@@ -96,3 +96,5 @@ class Head(Struct):
 class Document(Struct):
     head: Head
     root: Node
+    # The HTML of its longest `noscript`.
+    noscript: str = ""

@@ -8,15 +8,30 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from . import css
 from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, Node
+from .streamed import ancestors, place_streamed_parts
 from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Cascade, styled
 from .urls import Urls, public
+from .veils import MIN_CONTENT
 
 MAX_SOURCE = 64 << 20
 _MAX_SHEETS = 200
+# A page that shows more characters than this has content of its own.
+_SHELL = 1200
 # `read.js` has the same list.
 _UNREAD = frozenset(
     {"script", "style", "template", "head", "link", "meta", "title", "canvas", "video", "audio"}
-    | {"object", "embed", "datalist", "rp", "noembed", "noframes", "base", "-comment", None}
+    | {
+        "object",
+        "embed",
+        "datalist",
+        "rp",
+        "noscript",
+        "noembed",
+        "noframes",
+        "base",
+        "-comment",
+        None,
+    }
 )
 _SPECIAL = _UNREAD | {"a", "iframe", "frame", "slot", "dialog"}
 _META_NAMES = ("property", "name", "itemprop", "http-equiv")
@@ -33,6 +48,7 @@ class StoredPage:
         if isinstance(source, str):
             source = source.removeprefix("\ufeff")
         self._tree = LexborHTMLParser(source, encoding=True, scripting=True)
+        place_streamed_parts(self._tree)
         self._url = _checked(url) if url else ""
         self._urls = Urls(self._base())
         self._stylesheets = {} if stylesheets is None else stylesheets
@@ -55,7 +71,11 @@ class StoredPage:
         if selector and not roots:
             raise NotFoundError(f"nothing matches {selector!r}")
         children = [Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots]
-        return Document(self._head(), Node("div", {}, BLOCK, list(children)))
+        document = Document(self._head(), Node("div", {}, BLOCK, list(children)))
+        if not selector:
+            offers = (each.text() for each in self._tree.css("body noscript"))
+            document.noscript = max(offers, key=len, default="")
+        return document
 
     def links(self) -> list[str]:
         """Every link of the page, shown or not, once each."""
@@ -151,12 +171,17 @@ class StoredPage:
                 declared += css.declarations(attrs["style"] or "")
             if declared:
                 look, numbering = styled(look, declared)
+                # A heading, a paragraph or an item is one however it is laid out.
+                if tag != "div" and DEFAULT_LOOK.get(tag, 0) & BLOCK:
+                    look = look & ~BOXED | BLOCK
                 if numbering and tag == "ol":
                     attrs["type"] = numbering
             if around >= GRID:
                 is_inline = around & FLEX and not DEFAULT_LOOK.get(tag, 0) & BLOCK
                 look = look & ~BLOCK | BOXED if is_inline else look | BLOCK
-            if depth >= MAX_DEPTH:
+            if tag == "svg":
+                children = self._drawing(element, look, depth)
+            elif depth >= MAX_DEPTH:
                 children = _flattened(element)
             elif hosts and element.mem_id in hosts:
                 children = self._shadowed(element, look, depth + 1)
@@ -167,6 +192,13 @@ class StoredPage:
                 self._finish(node, depth)
             built.append(node)
         return built
+
+    def _drawing(self, svg: LexborNode, look: int, depth: int) -> list[Node | str]:
+        """Most drawings are icons: many elements, and nothing to read."""
+        first = svg.first_child
+        is_formula = svg.parent is not None and svg.parent.tag == "mjx-container"
+        has_content = depth < MAX_DEPTH and (is_formula or svg.text().strip())
+        return self._build(first, look, depth + 1) if has_content else []
 
     def _finish(self, node: Node, depth: int) -> None:
         if node.tag == "a" and "href" in node.attrs:
@@ -201,6 +233,15 @@ class StoredPage:
         return children
 
 
+def add_noscript(document: Document, exclude: str | None) -> None:
+    """Add what a page offers to those who run no script, if it shows next to nothing else."""
+    if len(document.noscript) > MIN_CONTENT and len(document.root.text(_SHELL)) < _SHELL:
+        base = document.head.base
+        offer = StoredPage(document.noscript, base if "://" in base else "").document(None, exclude)
+        if len(offer.root.text()) > max(MIN_CONTENT, 2 * len(document.root.text())):
+            document.root.children.append(offer.root)
+
+
 def _checked(url: str) -> str:
     try:
         return public(ada_url.normalize_url(url))
@@ -214,14 +255,8 @@ def _is_formula(script: LexborNode) -> bool:
 
 def _outermost(elements: list[LexborNode]) -> list[LexborNode]:
     matched = {element.mem_id for element in elements}
-
-    def is_inside_another(element: LexborNode) -> bool:
-        above = element.parent
-        while above is not None and above.mem_id not in matched:
-            above = above.parent
-        return above is not None
-
-    return [each for each in dict.fromkeys(elements) if not is_inside_another(each)]
+    unique = {element.mem_id: element for element in elements}.values()
+    return [each for each in unique if matched.isdisjoint(up.mem_id for up in ancestors(each))]
 
 
 def _flattened(element: LexborNode) -> list[Node | str]:

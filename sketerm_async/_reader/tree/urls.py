@@ -4,8 +4,12 @@ import re
 
 import ada_url
 
-# Most links of a site are of this shape, and need no parser.
+# Most links of a site are of these two shapes, and need no parser.
 _SIMPLE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*)?(?:#[\w.:/-]*)?", re.ASCII)
+_PLAIN = re.compile(
+    r"(https?://[a-z](?:[a-z0-9]|[.-][a-z])*)?(?!//)(?:/[\w~+=,-][\w.~+=,-]*+|/)++(?:\?[\w=&.,+-]+)?",
+    re.ASCII,
+)
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"^([^:/]+://)[^/?#]*@")
 _IGNORED = re.compile(r"[\0-\x1f\x7f]")
@@ -18,6 +22,7 @@ class Urls:
         self.base = public(base).partition("#")[0]
         self._has_paths = self.base.startswith(("http://", "https://"))
         self._folder = self.base.partition("?")[0].rpartition("/")[0] + "/"
+        self._origin = "/".join(self.base.split("/", 3)[:3])
         self._known: dict[str, str] = {}
 
     def absolute(self, written: str) -> str:
@@ -30,6 +35,8 @@ class Urls:
     def _resolve(self, written: str) -> str:
         if self._has_paths and _SIMPLE.fullmatch(written):
             return (self.base if written[:1] in "#" else self._folder) + written
+        if self._has_paths and (plain := _PLAIN.fullmatch(written)):
+            return written if plain[1] else self._origin + written
         written = _IGNORED.sub("", written).strip(" ")
         if not self.base and not _SCHEME.match(written):
             if not written.startswith("//"):

@@ -36,8 +36,10 @@ _OPENINGS = BOLD + ITALIC + STRUCK + SUP + SUB + CODE + LINK
 _CLOSINGS = BOLD_END + ITALIC_END + STRUCK_END + SUP_END + SUB_END + CODE_END
 _BLANK = f" {BREAK}{GAP}{DIGIT_GAP}"
 
+# A pattern that starts with a set of characters is searched for several times faster.
 _LOOSE = re.compile(
-    f"[{_OPENINGS}][{_BLANK}{_CLOSINGS}{TARGET}]|[{_CLOSINGS}{TARGET}](?<=[{_BLANK}].)"
+    f"[{_OPENINGS}{_CLOSINGS}{TARGET}]"
+    f"(?:(?<=[{_OPENINGS}])[{_BLANK}{_CLOSINGS}{TARGET}]|(?<=[{_BLANK}][{_CLOSINGS}{TARGET}]))"
 )
 _LEADING = re.compile(f"((?<![{_OPENINGS}])[{_OPENINGS}]++)([{_BLANK}]+)")
 _TRAILING = re.compile(f"((?<![{_BLANK}])[{_BLANK}]++)((?:[{_CLOSINGS}]|{URL})+)")
@@ -47,8 +49,10 @@ _EMPTY = re.compile(
 _JOINED = re.compile(
     f"{BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE}|{SUP_END}{SUP}(?![\\d{LINK}])"
 )
+# Brackets are boundary enough.
+_NOTE_MARK = re.compile(rf"{SUP}({LINK}?\[[\w ]{{1,20}}\](?:{URL})?){SUP_END}")
 _BLANKS = re.compile(f"[{_BLANK}]*[{BREAK}{GAP}{DIGIT_GAP}][{_BLANK}]*|  +")
-_HAS_BLANKS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]|  ")
+_HAS_BLANKS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]")
 _HUGS_NEXT = "([{“‘«/$€£¥₹#@"
 _HUGS_PREVIOUS = ".,;:!?)]}”’»/%"
 
@@ -59,11 +63,17 @@ _EMPHASIS = re.compile(f"[{BOLD}{BOLD_END}{ITALIC}{ITALIC_END}{STRUCK}{STRUCK_EN
 _STARS = BOLD + BOLD_END + ITALIC + ITALIC_END
 _DEL, _DEL_END, _DROPPED = "\ud821", "\ud822", "\ud823"
 _TO_ESCAPE = (
-    r"[\\`|]|(?<! )\*|\*(?! )|(?<![^\W_])_|_(?![^\W_])|<(?=\S|$)|(?<=\])[(:]|&(?=#?\w+;)"
-    rf"|(?<=\S)~|~(?=[~{STRUCK}{STRUCK_END}])|(?<!\S)#(?=#*\s*$)|!(?={LINK})"
-    rf"|(?<=\s)~(?=[\ud800-\ud823])"
+    r"(?<=[\\`|])",
+    r"(?<=\*)(?:(?<! .)|(?! ))",
+    r"(?<=_)(?:(?<![^\W_].)|(?![^\W_]))",
+    r"(?<=<)(?!\s)",
+    r"(?<=\][(:])",
+    r"(?<=&)(?=#?\w+;)",
+    r"(?<=~)(?:(?<=\S.)|(?=[~\ud800-\ud823]))",
+    r"(?<=#)(?<!\S.)(?=#*\s*$)",
+    f"(?<=!)(?={LINK})",
 )
-_IN_TEXT = re.compile(rf"(?=[\\`|*_<(:&~#!])(?:{_TO_ESCAPE})")
+_IN_TEXT = re.compile(rf"[\\`|*_<(:&~#!](?:{'|'.join(_TO_ESCAPE)})")
 _BRACKET = re.compile(r"[\[\]]")
 _AT_LINE_START = re.compile(
     r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[>*]|[-+=#]+(?:\s|$)|:?-[-: ]*$|~~~))", re.MULTILINE
@@ -86,7 +96,10 @@ _MARK = re.compile("[\ud800-\ud823]")
 _IN_URL = re.compile(r"[\s<>\\|`\"]|&(?=#?\w+;)")
 _IN_TEX = re.compile(r"\\.|[$`]|<(?=[a-zA-Z/!?])|\](?=[(:])")
 
-_NOT_TEXT = re.compile(f"{IMAGE}[^{END}]*{END}|{URL}|[{_STARS}{CODE}{CODE_END}{LINK}]")
+_NOT_TEXT = re.compile(
+    f"[{IMAGE}{TARGET}{_STARS}{CODE}{CODE_END}{LINK}](?:(?<=[{IMAGE}{TARGET}])[^{END}]*{END})?"
+)
+_NUMBERS_IN_A_ROW = re.compile(rf"({TARGET}(?<=\d.)[^{END}]*{END})(?={LINK}\d)")
 _SCRIPT = re.compile(
     f"([{SUP}{SUB}])([^{SUP}{SUB}{SUP_END}{SUB_END}]*)[{SUP_END}{SUB_END}](?=(.?))"
 )
@@ -107,10 +120,11 @@ def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -
         marked = _EMPTY.sub("", _TRAILING.sub(r"\2\1", _LEADING.sub(r"\2\1", marked)))
         if marked == before:
             break
-    marked = _JOINED.sub("", marked)
-    if _HAS_BLANKS.search(marked):
+    if SUP in marked:
+        marked = _NOTE_MARK.sub(r"\1", marked)
+    if "  " in marked or _HAS_BLANKS.search(marked):
         marked = _BLANKS.sub(_blank, marked)
-    marked = marked.strip()
+    marked = _JOINED.sub("", marked).strip()
     return marked.replace("\n", " ") if on_one_line else marked
 
 
@@ -121,7 +135,7 @@ def _blank(match: re.Match[str]) -> str:
     if " " in blank:
         return " "
     marked, start, end = match.string, match.start(), match.end()
-    before = words(_behind(marked, start))[-2:]
+    before = words(_behind(marked, start)).replace(" ", "")[-2:]
     after = words(marked[end : end + 8].partition(TARGET)[0])[:1]
     if not before or not after or marked[end] in (SUP, SUB):
         return ""
@@ -162,10 +176,14 @@ def as_markdown(tidied: str, *, starts_line: bool = True, in_cell: bool = False)
 
 
 def _escaped(text: str, starts_line: bool) -> str:
-    text = _IN_TEXT.sub(r"\\\g<0>", text)
+    text = _IN_TEXT.sub(_with_backslash, text)
     if starts_line and ("\n" in text or not text[:1].isalpha()):
         text = _AT_LINE_START.sub(r"\g<0>\\", text)
     return text
+
+
+def _with_backslash(match: re.Match[str]) -> str:
+    return f"\\{match[0]}"
 
 
 def _with_escaped_labels(text: str) -> str:
@@ -251,7 +269,9 @@ def safe_tex(tex: str) -> str:
 def as_text(tidied: str) -> str:
     if not has_marks(tidied):
         return tidied
-    text = _NOT_TEXT.sub(_between, tidied)
+    # Two links in a row, such as page numbers, are not one number.
+    text = _NUMBERS_IN_A_ROW.sub(r"\1 ", tidied) if END + LINK in tidied else tidied
+    text = _NOT_TEXT.sub("", text.replace(IMAGE, f" {IMAGE}"))
     count = 1
     while count and (SUP in text or SUB in text):
         text, count = _SCRIPT.subn(_script, text)
@@ -259,16 +279,6 @@ def as_text(tidied: str) -> str:
     if IMAGE in tidied:
         text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
     return text
-
-
-def _between(match: re.Match[str]) -> str:
-    if match[0][0] == IMAGE:
-        return " "
-    # Two links in a row, such as page numbers, are not one number.
-    following = match.string[match.end() : match.end() + 2]
-    before = match.string[match.start() - 1]
-    is_next_link = match[0][0] == TARGET and following[:1] == LINK
-    return " " if is_next_link and before.isdigit() and following[1:].isdigit() else ""
 
 
 def _script(match: re.Match[str]) -> str:

@@ -9,6 +9,7 @@ from ..layout.blocks import Block, Kind, Nest
 from .inline import as_markdown, as_text, safe_tex, tidy
 
 _BOLD = re.compile(f"[{marks.BOLD}{marks.BOLD_END}]")
+_EMPHASIS = re.compile(f"[{marks.BOLD}{marks.BOLD_END}{marks.ITALIC}{marks.ITALIC_END}]")
 _TICKS = re.compile("`{3,}")
 _SEPARATOR = re.compile(r"\s+[-|–—·•»:/]+\s+|:\s+")
 _NOT_WORD = re.compile(r"[\W_]+")
@@ -112,7 +113,7 @@ class _Writer:
                 heading = as_markdown(content, starts_line=False)
                 return heading and f"{'#' * block.level} {heading}", as_text(content)
             case Kind.LABEL:
-                content = _BOLD.sub("", content)
+                content = _EMPHASIS.sub("", content)
                 if not block.linked and not content.startswith(marks.CODE):
                     content = f"{marks.BOLD}{content}{marks.BOLD_END}"
                 content = self._tidy(content, True)

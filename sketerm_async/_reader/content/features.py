@@ -1,0 +1,262 @@
+"""Describes each block by numbers, for the classifier.
+
+Nothing here depends on the page's address, its scripts or its JSON-LD, which stored pages often
+lack. Any change to the features needs new weights: see `benchmarks/train_reader.py`.
+"""
+
+import re
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..layout import marks
+from ..layout.blocks import Kind, Layout
+from ..tree.nodes import Head
+from .landmarks import Landmarks, area_of
+from .tokens import Bags, Floats, Integers, name_tokens, word_tokens
+
+_AREAS = (
+    *("main", "article", "nav", "header", "footer", "aside", "banner", "dialog", "section"),
+    *("form", "figure", "li", "table", "blockquote", "details", "a", "p"),
+)
+_AREA_NUMBER = {area: number for number, area in enumerate(_AREAS)}
+_CHARACTERS = (b"0123456789", b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", b".!?", b",;", b" ", b"$\xa3\xac")
+_CLASS_OF_BYTE = bytes(
+    next((n for n, members in enumerate(_CHARACTERS) if byte in members), len(_CHARACTERS))
+    for byte in range(256)
+)
+_SENTENCE_ENDS = (".", "!", "?", "”", '"', "。", ":", ")")
+_WORD = re.compile(r"\w{3,}")
+# What the classes of a whole page tell about its kind.
+_PAGE_KINDS = (
+    re.compile(r"forum|thread|topic|repl[yi]|bbwrap|postbit"),
+    re.compile(r"comment"),
+    re.compile(r"product|price|cart"),
+    re.compile(r"filter|facet|sort|collection"),
+    re.compile(r"article|entry|blog|byline|author"),
+    re.compile(r"card|tile|teaser"),
+    re.compile(r"hero|cta|testimonial|feature"),
+)
+_ANCESTORS = 5
+_PROSE = 80
+
+
+class Features:
+    """What is known of a page's blocks before any weights are applied."""
+
+    def __init__(self, layout: Layout, head: Head, landmarks: Landmarks) -> None:
+        blocks = layout.blocks
+        self.count = len(blocks)
+        self._at = np.arange(self.count)
+        texts = [block.words.encode() for block in blocks]
+        self.words = Bags.of([word_tokens(text) for text in texts])
+        self.names = Bags.of([name_tokens(box) for box in layout.boxes])
+        own = np.array(
+            [
+                (
+                    block.box.index,
+                    block.kind,
+                    block.level,
+                    block.linked * len(text) // (len(block.words) or 1),
+                    len(text),
+                    len(block.nests),
+                    block.words.endswith(_SENTENCE_ENDS),
+                    block.words.endswith(("...", "…", "…]", "...]")),
+                    marks.IMAGE in block.content,
+                    block.content[:1] in (marks.BOLD, marks.ITALIC),
+                    block.content.count(marks.LINK),
+                )
+                for block, text in zip(blocks, texts, strict=True)
+            ]
+        ).T
+        self.box, kind, level = own[:3]
+        self.linked, self.size = own[3].astype(float), own[4].astype(float)
+        self._is_heading = kind == Kind.HEADING
+        self.heading = np.maximum.accumulate(np.where(self._is_heading, self._at, 0))
+        self.prose = np.where(self.size - self.linked > _PROSE, self.size - self.linked, 0)
+        self._has_image = own[8].astype(float)
+        self._survey_boxes(layout)
+        self._columns: list[NDArray[np.generic] | float] = [*own[1:]]
+        self._describe_text(texts)
+        self._describe_title(layout, head, self._is_heading & (level == 1))
+        self._describe_place(landmarks)
+        self._describe_page(layout, head, kind)
+
+    def _survey_boxes(self, layout: Layout) -> None:
+        """Boxes that hold the same blocks count as one, the outermost."""
+        rows = [(0, self.count, 0, 0, -1, 0, 0, 0)]
+        shapes: dict[tuple[int, str, str | None], int] = {}
+        for box in layout.boxes[1:]:
+            assert box.parent is not None
+            node = box.node
+            start, end, outer, above, _, depth, _, parent_style = rows[box.parent.index]
+            if box.start != start or box.end != end:
+                outer, above, depth = box.index, outer, depth + 1
+            classes = node.attrs.get("class")
+            first = classes and classes.partition(" ")[0].rstrip("0123456789")
+            style = shapes.setdefault((0, node.tag, first), len(shapes) + 1)
+            path = shapes.setdefault((parent_style, node.tag, first), len(shapes) + 1)
+            area = _AREA_NUMBER.get(area_of(node), -1)
+            rows.append((box.start, box.end, outer, above, area, depth, path, style))
+        self.start, self.end, outer, above, self._area, depth, self._path, styles = np.array(rows).T
+        self.ancestors = [outer[self.box]]
+        for _ in range(_ANCESTORS - 1):
+            self.ancestors.append(above[self.ancestors[-1]])
+        self._depth = depth[self.box]
+        # How many siblings are built as each box is.
+        is_outer = outer == np.arange(len(rows))
+        group = np.unique(above * (len(shapes) + 1) + styles, return_inverse=True)[1]
+        self.alike = np.bincount(group, is_outer)[group] * is_outer
+        self._is_outer = is_outer
+        self.groups = np.unique(self._path[self.box] * 32 + self._depth % 32, return_inverse=True)[
+            1
+        ]
+
+    def inherited(self, of_boxes: Floats | NDArray[np.bool_]) -> Floats:
+        """For each block, the sum over all the boxes around it."""
+        length = self.count + 1
+        steps = np.bincount(self.start, of_boxes, length) - np.bincount(self.end, of_boxes, length)
+        return np.cumsum(steps[:-1], dtype=float)
+
+    def _describe_text(self, texts: list[bytes]) -> None:
+        classes = np.frombuffer(b"".join(texts).translate(_CLASS_OF_BYTE), np.uint8)
+        width = len(_CHARACTERS) + 1
+        owner = np.repeat(self._at * width, self.size.astype(int))
+        counts = np.bincount(owner + classes, minlength=self.count * width).reshape(-1, width).T
+        size = self.size + 1
+        self.has_price = ((counts[5] > 0) & (counts[0] > 0) & (size < 60)).astype(float)
+        self._digits = counts[0] / size
+        seen: dict[bytes, int] = {}
+        first = np.array([seen.setdefault(text, at) for at, text in enumerate(texts)])
+        self._repeats = np.bincount(first)[first] * (self.size > 0)
+        self._is_repeat = (first != self._at) & (self.size > 0)
+        self._columns += [*(counts[:5] / size), counts[2], self.has_price, self.linked / size]
+        self._columns += [self._repeats, self._is_repeat, self._depth]
+
+    def _describe_title(self, layout: Layout, head: Head, is_top: NDArray[np.bool_]) -> None:
+        metas = dict(head.metas)
+        title = set(_WORD.findall(f"{head.title} {metas.get('og:title', '')}".lower()))
+        summary = (metas.get("description") or metas.get("og:description") or "").strip()[:50]
+        match = np.zeros(self.count)
+        for at in np.flatnonzero(self._is_heading)[:60].tolist():
+            words = set(_WORD.findall(layout.blocks[at].words.lower()))
+            match[at] = len(words & title) / (len(words | title) + 1)
+        self.title = int(np.argmax(match + 0.4 * is_top))
+        said = (n for n, block in enumerate(layout.blocks) if summary in block.words)
+        lead = next(said, None) if len(summary) > 25 else None
+        self._columns += [match, match[self.title], float(is_top.sum()), np.cumsum(is_top)]
+        self._columns += [self._at - self.title, -999.0 if lead is None else self._at - lead]
+
+    def _describe_place(self, landmarks: Landmarks) -> None:
+        columns = self._columns
+        columns += [self.inherited(self._area == number) for number in range(len(_AREAS))]
+        is_chrome = np.zeros(len(self.start), bool)
+        is_chrome[[box.index for box in landmarks.chrome + landmarks.never]] = True
+        self.in_chrome = self.inherited(is_chrome) > 0
+        prose = np.cumsum(self.prose)
+        total = prose[-1] + 1
+        columns += [self.in_chrome, self._at / self.count, prose / total]
+        columns += [(prose - prose[self.title]) / total, prose - prose[self.title], total - prose]
+        self._columns += self._nearness(self.title, self.prose)
+        self._columns.append(self.inherited(self.alike >= 3))
+        articles = self._area == _AREA_NUMBER["article"]
+        columns += [
+            self.inherited(articles * self.box_sums(self.prose)) / total,
+            float(articles.sum()),
+        ]
+
+    def box_sums(self, values: Floats) -> Floats:
+        running = np.concatenate(([0], np.cumsum(values)))
+        return np.asarray(running[self.end] - running[self.start])
+
+    def _nearness(self, at: int, mass: Floats) -> list[Floats]:
+        """How far up each block meets the one `at`, and how much of `mass` is under there."""
+        around = np.flatnonzero((self.start <= at) & (at < self.end) & self._is_outer)
+        holds = np.zeros(len(self.start), bool)
+        holds[around] = True
+        shared = np.rint(self.inherited(holds)).astype(int)
+        share = self.box_sums(mass)[around] / (mass.sum() + 1)
+        return [len(around) - shared, self._depth - shared, share[shared - 1]]
+
+    def _describe_page(self, layout: Layout, head: Head, kind: Integers) -> None:
+        classes = Counter(box.node.attrs.get("class") for box in layout.boxes[:3000])
+        kinds = np.array([_kinds_of(name or "") for name in classes])
+        total = self.size.sum() + 1
+        og_type = dict(head.metas).get("og:type", "").lower()
+        self._columns += [*(np.array(list(classes.values())) @ kinds / classes.total())]
+        self._columns += [total, self.prose.sum(), self.linked.sum() / total, self.has_price.sum()]
+        self._columns += [float(og_type == "article"), float("product" in og_type)]
+        self._columns += [float((kind == Kind.CODE).sum()), self._is_heading.mean()]
+        self._columns += [float((self._area == _AREA_NUMBER["main"]).any())]
+
+    def views(self, weights: NDArray[np.float32]) -> Floats:
+        """What the four linear models say of each block, in rows.
+
+        They look at its words, at those of its heading, at the names of all the boxes around it,
+        and at those of the nearest.
+        """
+        words, names = self.words.scores(weights[:, :2]), self.names.scores(weights[:, 2:])
+        near = names[self.box, 1] + sum(names[boxes, 1] for boxes in self.ancestors[:3])
+        return np.array([words[:, 0], words[self.heading, 1], self.inherited(names[:, 0]), near])
+
+    def matrix(self, views: Floats) -> NDArray[np.float32]:
+        """A row for each feature."""
+        size = self.size + 1
+        vote = 1 / (1 + np.exp(-np.clip(views[0] * 0.6 + views[2] * 0.5 + views[1] * 0.2, -30, 30)))
+        mass = vote * (size - self.linked) * ~self.in_chrome
+        # Each of these is averaged over the text of several surroundings.
+        values = np.array(
+            [
+                *(size, self.linked, views[0] * size, views[2] * size, self.prose, mass),
+                *(self._has_image, self.has_price, self._is_heading, self._repeats > 1),
+            ]
+        )
+        running = np.concatenate((np.zeros((len(values), 1)), np.cumsum(values, axis=1)), axis=1)
+        totals = running[:, -1] + 1
+
+        def summary(sums: Floats, count: Integers) -> list[Floats]:
+            chars = sums[0] + 1
+            shares = [chars / totals[0], sums[5] / totals[5], chars / count]
+            return [*shares, *(sums[1:5] / chars), *(sums[6:] / count)]
+
+        def between(start: Integers, end: Integers) -> list[Floats]:
+            return summary(running[:, end] - running[:, start], np.maximum(end - start, 1))
+
+        columns = [*self._columns, *views, vote, views[2] - (views[2] @ mass) / totals[5]]
+        for boxes in self.ancestors[1:]:
+            start, end = self.start[boxes], self.end[boxes]
+            columns += [*between(start, end), self.alike[boxes], (self._at - start) / (end - start)]
+        headings = np.append(np.flatnonzero(self._is_heading), self.count)
+        columns += between(self.heading, headings[np.searchsorted(headings, self._at, "right")])
+        columns += between(np.maximum(self._at - 5, 0), self._at)[2:7]
+        columns += between(self._at + 1, np.minimum(self._at + 6, self.count))[2:7]
+        members = np.bincount(self.groups)
+        of_groups = np.array([np.bincount(self.groups, row) for row in values])
+        columns += [
+            *summary(of_groups[:, self.groups], members[self.groups]),
+            members[self.groups],
+        ]
+        for shift in (-1, 1):
+            beside = np.clip(self._at + shift, 0, self.count - 1)
+            columns += [size[beside], (self.linked / size)[beside], vote[beside]]
+        columns += [running[5, 1:] / totals[5], totals[5], self._at - self.heading]
+        core = self._core(mass)
+        columns += [*self._nearness(core, mass), self.groups == self.groups[core]]
+        matrix = np.empty((len(columns), self.count), np.float32)
+        for row, column in enumerate(columns):
+            matrix[row] = column
+        return matrix
+
+    def _core(self, mass: Floats) -> int:
+        """The best block of the container whose own children have the most likely content."""
+        parents = self.ancestors[1]
+        members = np.flatnonzero(parents == np.argmax(np.bincount(parents, mass)))
+        return int(members[np.argmax(mass[members])]) if len(members) else 0
+
+
+@lru_cache(maxsize=16384)
+def _kinds_of(classes: str) -> tuple[bool, ...]:
+    classes = classes.lower()
+    return tuple(bool(pattern.search(classes)) for pattern in _PAGE_KINDS)

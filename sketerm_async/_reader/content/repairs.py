@@ -1,0 +1,172 @@
+"""From the classifier's opinion of each block to a content that holds together.
+
+Judged one by one, blocks leave holes: a row of a table, a short line between paragraphs, a reply
+that only says thanks. A score of words hardly notices those, but a reader does.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..layout.blocks import Box, Kind, Layout
+from .features import Features
+from .kinds import are_offers, are_posts, is_aside, series
+from .landmarks import Landmarks
+from .tokens import Floats
+
+# Log odds below which not even its neighbours save a block.
+HOPELESS = -2.5
+# With fewer characters chosen than this, the classifier has not understood the page.
+MIN_CHOSEN = 150
+# A page with more prose than this between its title and its offers is about that prose.
+MAX_INTRODUCTION = 1000
+
+
+def _threshold(logits: Floats, sizes: Floats) -> float:
+    """The cut with the best F1 to be expected. On a page where nothing is certain it is low."""
+    order = np.argsort(-logits)
+    right = np.cumsum(sizes[order] / (1 + np.exp(-logits[order])))
+    expected = right / (np.cumsum(sizes[order]) + right[-1] + 1)
+    # The F1 is at its best where the next block's odds fall to half of it.
+    chance = max(expected.max(), 0.01)
+    return float(np.log(chance / (1 - chance)))
+
+
+class Repairs:
+    def __init__(
+        self, layout: Layout, landmarks: Landmarks, page: Features, logits: Floats
+    ) -> None:
+        self._layout, self._landmarks, self._page = layout, landmarks, page
+        self._logits = logits
+        self._kinds = np.array([block.kind for block in layout.blocks])
+        self._allowed = np.array(landmarks.content())
+        self._kept: NDArray[np.bool_] = logits >= _threshold(logits, page.size)
+
+    def kept(self) -> list[bool]:
+        if self._page.size[self._kept].sum() < MIN_CHOSEN:
+            self._kept |= self._allowed
+        self._keep_series()
+        self._keep_wholes()
+        self._fill_holes()
+        self._keep_code()
+        self._keep_headings()
+        self._keep_pictures()
+        for box in self._landmarks.never:
+            self._kept[box.start : box.end] = False
+        return list(self._kept.tolist())
+
+    def _share_kept(self) -> Floats:
+        """For each box, the part of its text that is kept."""
+        page = self._page
+        return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 1)
+
+    def _keep_series(self) -> None:
+        """A listing keeps every item, and a thread every post."""
+        page = self._page
+        prose = page.prose * self._kept
+        held = page.box_sums(prose)
+        for boxes in series(self._layout, self._landmarks):
+            first = boxes[0]
+            if not self._allowed[first.start]:
+                continue
+            inside = held[[box.index for box in boxes]].sum()
+            if are_posts(boxes) and inside * 2 > prose.sum():
+                self._keep_posts(boxes)
+            elif (
+                self._may_be_listed(first, prose)
+                and are_offers(boxes, self._layout)
+                and not is_aside(first, self._landmarks.main)
+            ):
+                for box in boxes:
+                    self._keep_offer(box)
+
+    def _may_be_listed(self, first: Box, prose: Floats) -> bool:
+        """Offers after a long text, or after the page's own price, are suggestions."""
+        page = self._page
+        before = slice(page.title if page.title < first.start else first.start, first.start)
+        own_prices = page.has_price[before] * self._kept[before]
+        return bool(prose[before].sum() < MAX_INTRODUCTION and not own_prices.any())
+
+    def _keep_offer(self, box: Box) -> None:
+        """Its name and its prices, whatever else is kept."""
+        page, part = self._page, slice(box.start, box.end)
+        is_title = self._kinds[part] == Kind.HEADING
+        name = np.argmax(np.minimum(page.linked[part], 100) + 200 * is_title)
+        self._kept[box.start + name] = True
+        self._kept[part] |= page.has_price[part] > 0
+
+    def _keep_posts(self, posts: list[Box]) -> None:
+        """What stands in each post where the posts' kept text mostly stands."""
+        page, part = self._page, slice(posts[0].start, posts[-1].end)
+        groups, size = page.groups[part], page.size[part]
+        kept, total = np.bincount(groups, size * self._kept[part]), np.bincount(groups, size)
+        self._kept[part] |= (kept * 2 > total)[groups]
+        for post in posts:
+            own = slice(post.start, post.end)
+            unlinked = page.size[own] - page.linked[own]
+            if not self._kept[own].any() and unlinked.any():
+                self._kept[post.start + np.argmax(self._logits[own] + np.log(unlinked + 0.01))] = (
+                    True
+                )
+
+    def _keep_wholes(self) -> None:
+        """A table is kept whole or not at all, and so is a list or a quotation that is mostly kept."""
+        shares = self._share_kept()
+        for box in self._layout.boxes:
+            tag, part = box.node.tag, slice(box.start, box.end)
+            if (
+                self._kinds[box.end - 1] == Kind.ROW
+                and self._layout.blocks[box.end - 1].box.parent is box
+            ):
+                self._kept[part] = shares[box.index] > 0.25
+            elif tag in ("ul", "ol", "dl", "blockquote") and shares[box.index] > 0.5:
+                self._kept[part] |= self._logits[part] > HOPELESS
+
+    def _fill_holes(self) -> None:
+        """A paragraph between kept ones that are built as it is."""
+        page, kept = self._page, self._kept
+        groups, at = page.groups, np.arange(page.count)
+        first, last = np.full(page.count, page.count), np.full(page.count, -1)
+        np.minimum.at(first, groups[kept], at[kept])
+        np.maximum.at(last, groups[kept], at[kept])
+        is_usual = np.bincount(groups, page.size * kept) * 4 > np.bincount(groups, page.size) * 3
+        is_between = (first[groups] < at) & (at < last[groups]) & is_usual[groups]
+        kept |= is_between & (self._logits > HOPELESS + 0.5)
+
+    def _among_kept(self, least: float) -> NDArray[np.bool_]:
+        """Blocks whose nearest container with other text is kept, to `least` of that text."""
+        page = self._page
+        total, kept = page.box_sums(page.size), page.box_sums(page.size * self._kept)
+        result, is_open = np.zeros(page.count, bool), np.ones(page.count, bool)
+        for boxes in page.ancestors:
+            others = total[boxes] - page.size
+            decides = is_open & (others > 100)
+            result |= decides & (kept[boxes] > least * others)
+            is_open &= ~decides
+        return result & self._allowed
+
+    def _keep_code(self) -> None:
+        is_exact = (self._kinds == Kind.CODE) | (self._kinds == Kind.FORMULA)
+        if is_exact.any():
+            page = self._page
+            beside = np.convolve(self._kept, np.ones(5), "full")[2 : page.count + 2] > 0
+            self._kept |= is_exact & self._allowed & (beside | self._among_kept(0.3))
+
+    def _keep_headings(self) -> None:
+        """The page's title, and what leads a kept text."""
+        page, kept = self._page, self._kept
+        leads = np.flatnonzero((self._kinds == Kind.HEADING) | (self._kinds == Kind.LABEL))
+        for at in leads[::-1].tolist():
+            if at + 1 < page.count and kept[at + 1] and self._logits[at] > HOPELESS:
+                kept[at] = True
+        title = self._layout.blocks[page.title]
+        if title.kind is Kind.HEADING and title.level == 1 and not page.in_chrome[page.title]:
+            kept[page.title] = True
+
+    def _keep_pictures(self) -> None:
+        """Pictures and rules have no words to be judged by, so they go with what is around them."""
+        wordless = self._page.size == 0
+        chosen = np.flatnonzero(self._kept & ~wordless)
+        if wordless.any() and len(chosen):
+            at = np.arange(self._page.count)
+            is_inside = (chosen[0] - 2 <= at) & (at <= chosen[-1] + 2)
+            self._kept[wordless] = (self._among_kept(0.5) & is_inside)[wordless]

@@ -1,0 +1,71 @@
+"""The words of each block and the names of each box, as numbers for the linear models."""
+
+import re
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..layout.blocks import Box
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+BUCKETS = 1 << 16
+_FIRST_WORDS, _SHORT = 20, 4
+_NAME_PARTS = re.compile(r"[A-Z]?[a-z]{2,}")
+_MAX_NAMES = 16
+# Letters in lower case, every digit as 0, and no punctuation but for a few telling signs.
+_FOLD = bytes(
+    byte
+    if byte > 127 or chr(byte).isalpha() or chr(byte) in "$%?@"
+    else 48
+    if 48 <= byte < 58
+    else 32
+    for byte in range(256)
+).lower()
+
+
+class Bags(NamedTuple):
+    """Several bags of tokens, end to end. None is empty."""
+
+    tokens: Integers
+    sizes: Integers
+
+    @classmethod
+    def of(cls, bags: list[list[int]] | list[tuple[int, ...]]) -> "Bags":
+        tokens = np.fromiter(chain.from_iterable(bags), np.int64) % BUCKETS
+        return cls(tokens, np.fromiter(map(len, bags), np.int64))
+
+    def scores(self, weights: NDArray[np.float32]) -> Floats:
+        """A row for each bag, with a column for each of those of `weights`."""
+        sums = np.add.reduceat(weights[self.tokens], np.cumsum(self.sizes) - self.sizes)
+        return np.asarray(sums / np.sqrt(self.sizes)[:, None])
+
+
+def word_tokens(text: bytes) -> list[int]:
+    words = text[:200].translate(_FOLD).split()[:_FIRST_WORDS]
+    # A short text means something as a whole, and a long one by how it starts.
+    whole = b" ".join(words) if len(words) <= _SHORT else words[0] + b" " + words[1]
+    return [*map(crc32, words), crc32(whole, 1)]
+
+
+def name_tokens(box: Box) -> tuple[int, ...]:
+    node = box.node
+    attrs = node.attrs
+    if not attrs or node.tag == "body":
+        return _name_tokens(node.tag, None, None, None)
+    said = attrs.get("role") or attrs.get("itemprop") or attrs.get("data-testid")
+    return _name_tokens(node.tag, attrs.get("class"), attrs.get("id"), said)
+
+
+@lru_cache(maxsize=16384)
+def _name_tokens(tag: str, *names: str | None) -> tuple[int, ...]:
+    parts = _NAME_PARTS.findall(
+        f"{tag if '-' in tag else ''} {' '.join(filter(None, names))}"[:400]
+    )
+    words = list(dict.fromkeys(" ".join(parts).lower().encode().split()))[:_MAX_NAMES]
+    return (crc32(tag.encode(), 1), *map(crc32, words))

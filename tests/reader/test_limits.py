@@ -1,0 +1,106 @@
+"""Odd and hostile pages, and the workers that read them."""
+
+import random
+import textwrap
+
+import anyio
+import pytest
+from markdown_it import MarkdownIt
+
+from sketerm_async import FailedError, open_browser, read_html
+from sketerm_async._engine.content.workers import TURNS
+
+
+@pytest.mark.parametrize("cell", ["colspan=1000 rowspan=65534", "rowspan=0", "colspan=1000"])
+def test_spans_do_not_multiply_a_table(cell):
+    article = read_html("<table>" + f"<tr><td {cell}>cell" * 400)
+    assert article.text.split() == ["cell"] * 400
+
+
+def test_spans_do_not_multiply_a_long_text():
+    rows = "<tr><td>a" * 1000
+    article = read_html(f"<table><tr><td rowspan=0>{'long ' * 5000}{rows}</table>")
+    assert article.text.split().count("long") == 5000
+
+
+def test_deep_nesting_keeps_the_text():
+    for opening in (
+        "<div>",
+        "<ul><li>",
+        "<table><tr><td>",
+        "<b><sup>",
+        "<math><mrow>",
+        "<svg><text>",
+    ):
+        assert "7" in read_html(opening * 700 + "7").text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_mix_of_marks_says_in_markdown_what_it_says_in_text(seed):
+    choose = random.Random(seed)
+    tags = ["b", "i", "s", "code", "a href=http://a.test/", "span style=display:inline-block"]
+    texts = ["a", "b c", " ", ".", "*", "_", "~", "`", "[", "](x)", "!", "&lt;i>", "1.", "-", "\\"]
+
+    def inline(depth):
+        if depth > 3 or choose.random() < 0.5:
+            return choose.choice(texts)
+        tag = choose.choice(tags)
+        inner = "".join(inline(depth + 1) for _ in range(choose.randint(0, 3)))
+        return f"<{tag}>{inner}</{tag.split()[0]}>"
+
+    parser = MarkdownIt().enable("strikethrough")
+    for _ in range(60):
+        html = "".join(inline(0) for _ in range(4))
+        article = read_html(html)
+        tokens = [
+            inner for token in parser.parse(article.markdown) for inner in token.children or ()
+        ]
+        shown = "".join(
+            "~~" if token.tag == "s" or token.content in ("<del>", "</del>") else token.content
+            for token in tokens
+            if token.type != "html_inline" or "del>" in token.content
+        )
+        assert shown.replace(" ", "") == article.text.replace(" ", ""), (html, article.markdown)
+
+
+def with_worker_hook(tmp_path, monkeypatch, code):
+    """Have each of the reader's workers run `code` as it starts."""
+    body = textwrap.indent(textwrap.dedent(code), "    ")
+    hook = f"import sys\nif sys.orig_argv[-1].endswith('reader.worker'):\n{body}"
+    (tmp_path / "sitecustomize.py").write_text(hook)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+
+
+async def test_slow_reads_hold_up_no_other(site, tmp_path, monkeypatch):
+    held = site.gate("/held")
+    code = f"""
+        import urllib.request
+        from sketerm_async._reader import reading
+        def run(job, run=reading.run):
+            if "Slow" in job.document.json:
+                urllib.request.build_opener(urllib.request.ProxyHandler({{}})).open({held.url!r})
+            return run(job)
+        reading.run = run
+    """
+    with_worker_hook(tmp_path, monkeypatch, code)
+    async with open_browser(timeout=100) as browser, anyio.create_task_group() as slow:
+        for _ in range(TURNS):
+            slow.start_soon((await browser.new_page(site.add("/slow", "<p>Slow"))).read)
+        await held.reached(TURNS)
+        page = await browser.new_page(site.add("/", "<p>Text"))
+        assert (await page.read()).text == "Text"
+        slow.cancel_scope.cancel()
+
+
+async def test_the_wait_for_a_worker_is_not_part_of_the_timeout(site, tmp_path, monkeypatch):
+    with_worker_hook(tmp_path, monkeypatch, "import time; time.sleep(3.5)")
+    async with open_browser() as browser, browser.open_page(site.add("/", "<p>Text")) as page:
+        assert (await page.read(timeout=3)).text == "Text"
+
+
+async def test_a_worker_that_cannot_import_says_why(site, tmp_path, monkeypatch):
+    (tmp_path / "selectolax.py").write_text("raise ImportError('libfoo.so is missing')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    async with open_browser() as browser, browser.open_page(site.add("/", "<p>Text")) as page:
+        with pytest.raises(FailedError, match=r"cannot start: ImportError: libfoo\.so is missing"):
+            await page.read()
