@@ -1,4 +1,4 @@
-"""Word-shingle F1 of `page.read()`, `read_html()` and plain trafilatura, on saved pages with known text.
+"""Word-shingle F1 of `page.read()`, `read_html()` and trafilatura, on pages with known text.
 
 FOLDER is a checkout of scrapinghub/article-extraction-benchmark (`ground-truth.json` and
 `html/ID.html.gz`), or holds `html/NAME.html` and `txt/NAME.txt`. Pages are served from loopback,

@@ -21,7 +21,7 @@ MANUALS = {
     "postgresql-doc-15/html": "/html/body/div[not(starts-with(@class, 'nav'))]",
 }
 # A paragraph, code or a cell, if it holds none of those.
-BLOCKS = ".//*[self::p or self::pre or self::td][not(.//p or .//pre or .//td)]"
+BLOCKS = ".//*[self::p or self::pre or self::td][not(.//p|.//pre|.//td|ancestor::noscript)]"
 LEFT_OVERS = re.compile(r"\[¶\]|^\\>>>|^ *```default|\[(?:Prev|Next)\]\(.*\|", re.MULTILINE)
 
 

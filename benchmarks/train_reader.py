@@ -1,8 +1,9 @@
 """Trains the reader's block classifier on pages of WCXB, or cross-validates it.
 
 It needs the `train` dependency group. Every other page is learned from without its styles and
-JSON-LD. Cross-validation keeps each site in one fold, trains everything anew for each, and scores
-the text that `read_html` would give, with the page's styles and JSON-LD and without.
+JSON-LD, and every third also as if it were not English. Cross-validation keeps each site in one
+fold, trains everything anew for each, and scores the text that `read_html` would give, with the
+page's styles and JSON-LD and without.
 """
 
 import argparse
@@ -38,10 +39,11 @@ def examples_of(pages):
     for number, page in enumerate(pages):
         layout, head = laid_out(forms[number % 2](page["html"]))
         if layout.blocks and page["main_content"]:
-            features = Features(layout, head, Landmarks(layout))
             labels, weights = training.labelled(layout.blocks, page["main_content"])
             site = sites.setdefault(wcxb.site_of(page), len(sites))
-            yield page, training.Example(features, labels, weights, site)
+            for as_foreign in (False, True)[: 1 + (number % 3 == 0)]:
+                features = Features(layout, head, Landmarks(layout), as_foreign=as_foreign)
+                yield page, training.Example(features, labels, weights, site)
 
 
 def cross_validate(pages, examples, folds):

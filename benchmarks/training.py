@@ -19,7 +19,7 @@ from sketerm_async._reader.content.tokens import BUCKETS
 GRAM = 4
 INNER_FOLDS = 4
 # Blocks are drawn by their weight, since most of a page's blocks are a word or two of a menu.
-ROWS = 130_000
+ROWS = 180_000
 TREES, DEPTH = 500, 6
 
 

@@ -121,7 +121,8 @@ def with_loader(function: Callable[..., None], *, fetches: bool = False) -> Call
         loader = Loader(**{field.name: given.pop(field.name) for field in fields(Loader)})
         function(loader=loader, **given)
 
-    decorated = with_option_flags(without=("documents", "wait_for"), fetches=fetches)(command)
+    own = ("documents", "wait_for", "exclude_selectors", "markdown_links", "markdown_images")
+    decorated = with_option_flags(without=own, fetches=fetches)(command)
     if fetches:
         wait_for = click.option(
             "--wait-for", metavar="CSS|TEXT", help="Wait for this element or text."

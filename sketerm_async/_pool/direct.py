@@ -114,7 +114,7 @@ class DirectFetch:
             url=request.url,
             load_ms=round(seconds * 1000),
             markdown=request.markdown or self._is_auto,
-            reader=request.reader,
+            reader=request.reading,
             documents=bool(options.get("documents")),
             wait_for=options.get("wait_for"),
             judge=self._is_auto,

@@ -1,10 +1,12 @@
 """The options of one fetch, besides its page's. `_browser/base/options.py` says how to add one."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, TypedDict, cast
 
 from .._browser.base.options import OptionSet, check_line, option
 from .._browser.base.page_options import PageOptions
 from .._wire.errors import InvalidArgsError
+from .._wire.page.selectors import exclusion
 from .._wire.page.wanted import parse_wanted
 from .._wire.public import public
 
@@ -50,6 +52,20 @@ class OwnOptions(TypedDict, total=False):
             f"True is {DEFAULT_SCROLLS}.",
             _check_scroll,
         ),
+    ]
+    exclude_selectors: Annotated[
+        Sequence[str] | None,
+        option(
+            "Leave the elements that match these CSS selectors out of the Markdown. "
+            "`links` still has the whole page's.",
+            lambda _, selectors: exclusion(selectors),
+        ),
+    ]
+    markdown_links: Annotated[
+        bool | None, option("Write where each link leads in the Markdown, as is the default.")
+    ]
+    markdown_images: Annotated[
+        bool | None, option("Write the pictures in the Markdown, as is the default.")
     ]
 
 

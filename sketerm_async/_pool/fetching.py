@@ -103,7 +103,7 @@ async def load(
         used=used,
         read=read,
         markdown=request.markdown,
-        reader=request.reader,
+        reader=request.reading,
         replay=request.replay,
         wait_until=wait_until,
         load_ms=round(seconds * 1000),
@@ -154,7 +154,7 @@ async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest)
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
         html, links, article = await page._content(
-            markdown=markdown, reader=request.reader, timeout=timeout
+            markdown=markdown, reader=request.reading, timeout=timeout
         )
     except (BrowserExitedError, ServerExitedError, PageCrashedError, TooLargeError):
         raise

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from .._browser.page import Page
+from .._wire.page.selectors import exclusion
 from .fetch_options import FetchOptions
 from .verdicts import Verdict
 
@@ -29,3 +30,14 @@ class FetchRequest(NamedTuple):
     """The reader's options, by name. With them, even none, the fetch has the whole article."""
     replay: int | None = None
     """The engine's number for a response that it has, which a tab is to show."""
+
+    @property
+    def reading(self) -> dict[str, Any] | None:
+        """`reader`, with what the fetch's own options ask of the reader."""
+        asked = {
+            "exclude": exclusion(self.options.get("exclude_selectors")),
+            "links": self.options.get("markdown_links"),
+            "images": self.options.get("markdown_images"),
+        }
+        given = {name: value for name, value in asked.items() if value is not None}
+        return given | (self.reader or {}) if given else self.reader

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import accumulate
+from os.path import commonprefix
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
@@ -19,6 +20,8 @@ _WORD = re.compile(
     r"|~~[^~\n]{1,200}~~|[^\s。])+。?\s*|[\s。]+"
 )
 _SENTENCE_END = re.compile(r"""[.!?。]["”')*]*\s*$|\n""")
+_MARKER = re.compile(r"- |\d+\. ")
+_LEAD = re.compile(r"(?:[ >]|- |\d+\. )*")
 _UNCUTTABLE = re.compile(r"`|\]\(|\$")
 
 
@@ -128,23 +131,32 @@ class _Cutter:
 
 def _packed(pieces: list[_Piece], max_chars: int) -> Iterator[tuple[int, str]]:
     """Pieces joined up to the limit, each result with the line that it starts on."""
-    text, line, indent = "", -1, 0
+    text, line, margin, inner = "", -1, "", ""
     for piece in pieces:
         if text and len(text) + len(piece.text.rstrip()) > max_chars:
             if finished := _trimmed(text):
                 yield line, finished
             text = ""
         addition = piece.text if text else piece.header + piece.text
-        own = len(addition) - len(addition.lstrip(" "))
-        if not text:
-            line, indent = piece.line, own
         if not piece.is_within_line:
+            own = addition[: len(addition) - len(addition.lstrip(" >"))]
+            inner = _MARKER.sub(lambda marker: " " * len(marker[0]), _lead(addition))
+        else:
+            own = inner
+        if not text:
+            line, margin = piece.line, own
+        if margin := commonprefix([margin, own]):  # noqa: RUF071 - these are no paths
             # Out of its list, an indented block would read as code.
-            indent = min(indent, own)
-            addition = re.sub(f"(?m)^ {{0,{indent}}}", "", addition) if indent else addition
+            outdented = "> " * margin.count(">")
+            addition = re.sub(f"(?m)^{margin}", outdented, addition)
         text += addition
     if finished := _trimmed(text):
         yield line, finished
+
+
+def _lead(line: str) -> str:
+    """The indent and the markers of lists and quotations at the start of a line."""
+    return str(_LEAD.findall(line[:200])[0])
 
 
 def _trimmed(text: str) -> str:

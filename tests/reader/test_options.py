@@ -5,7 +5,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from sketerm_async import InvalidArgsError, Metadata, NotFoundError, read_html
+from sketerm_async import InvalidArgsError, Metadata, NotFoundError, open_pool, read_html
 
 PAGE = """<!doctype html><html lang=en-GB><title>Oiling a lock | Locks</title>
 <meta name=description content="How, and how often."><meta name=ROBOTS content="NoIndex, follow">
@@ -60,6 +60,15 @@ async def test_parts_are_left_out_and_metadata_is_found(read, site):
         site.url("/page#when"),
     ]
     assert len({article, article}) == 1
+
+
+@pytest.mark.parametrize("render", ["always", "never"])
+async def test_a_fetch_takes_the_switches_and_lists_every_link(site, render):
+    options = {"exclude_selectors": [".ads"], "markdown_links": False, "markdown_images": False}
+    async with open_pool(render=render, **options) as pool:
+        result = await pool.fetch(site.add("/page", PAGE))
+    assert result.markdown == "# Oiling a lock\n\nUse thin oil.\n\n## When\n\nYearly.\n"
+    assert result.links == tuple(map(site.url, ("/", "/oil", "/ad")))
 
 
 @pytest.mark.parametrize(

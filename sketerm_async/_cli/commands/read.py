@@ -57,10 +57,27 @@ _MAX_CONCURRENCY = 256
 @click.option("--whole-page", is_flag=True, help="Keep navigation, sidebars and footers too.")
 @click.option("--selector", metavar="CSS", help="Read only the elements that match.")
 @click.option(
-    "--exclude", metavar="CSS", multiple=True, help="Leave out the elements that match. Repeatable."
+    "--exclude",
+    "--exclude-selectors",
+    "exclude",
+    metavar="CSS",
+    multiple=True,
+    help="Leave out the elements that match. Repeatable.",
 )
-@click.option("--links/--no-links", default=True, help="Write where each link leads, or not.")
-@click.option("--images/--no-images", default=True, help="Write the pictures, or not.")
+@click.option(
+    "--links/--no-links",
+    "--markdown-links/--no-markdown-links",
+    "links",
+    default=True,
+    help="Write where each link leads, or not.",
+)
+@click.option(
+    "--images/--no-images",
+    "--markdown-images/--no-markdown-images",
+    "images",
+    default=True,
+    help="Write the pictures, or not.",
+)
 @click.option(
     "--url", "address", type=options.URL, help="Where a saved page came from, for its links."
 )

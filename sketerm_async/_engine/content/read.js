@@ -206,7 +206,7 @@
       json: JSON.stringify({ head: headOf(), root, noscript }),
       frames: frames.map((frame) => [api.refOf(frame), frame.src]),
       matches: roots.length,
-      url: location.href,
+      url: document.URL,
     };
   };
 }

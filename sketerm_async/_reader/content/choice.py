@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING
 
 from ..layout.blocks import Block, Layout
 from ..tree.nodes import Head
-from .kinds import is_manual
+from .kinds import is_manual, is_story
 from .landmarks import Landmarks
 
 if TYPE_CHECKING:
     from .features import Features
     from .tokens import Floats
 
-# A block with more characters than this outside links is prose, and a page needs this much of it.
+# A block of more than `PROSE` bytes, mostly outside links, is prose. The classifier is for a page
+# with `MIN_PROSE` of that, or with more than `MAX_PLAIN` of any text.
 PROSE, MIN_PROSE = 80, 300
 MAX_PLAIN = 1500
 
@@ -33,7 +34,9 @@ def main_content(
         kept = landmarks.content_of_manual()
     else:
         kept = landmarks.content()
-        sizes = [len(block.words) - block.linked for block in blocks]
+        sizes = [
+            len(block.words.encode()) for block in blocks if block.linked * 2 < len(block.words)
+        ]
         if sum(size for size in sizes if size > PROSE) >= MIN_PROSE or sum(sizes) > MAX_PLAIN:
             # NumPy is slow to import, and a crawl of a manual never needs it.
             from .features import Features
@@ -43,6 +46,14 @@ def main_content(
             features = Features(layout, head, landmarks)
             logits = (judge or trained().logits)(features)
             kept = Repairs(layout, landmarks, features, logits).kept()
+            title = blocks[features.title]
+            is_first = not any(compress(features.prose[: features.title], kept))
+            title.is_headline = is_first and title.level == 1 and _is_article(head, features)
     chosen = list(compress(blocks, kept))
     # A page that is nothing but navigation is read as it is.
     return chosen if any(block.words for block in chosen) else blocks
+
+
+def _is_article(head: Head, page: "Features") -> bool:
+    says_so = is_story(head) or ("og:type", "article") in head.metas
+    return says_so and page.prose.sum() > MAX_PLAIN / 2

@@ -14,20 +14,29 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
+from .kinds import PRICE
 from .landmarks import Landmarks, area_of
-from .tokens import Bags, Floats, Integers, name_tokens, word_tokens
+from .tokens import Bags, Floats, Integers, is_english, name_tokens, word_tokens
 
 _AREAS = (
     *("main", "article", "nav", "header", "footer", "aside", "banner", "dialog", "section"),
     *("form", "figure", "li", "table", "blockquote", "details", "a", "p"),
 )
 _AREA_NUMBER = {area: number for number, area in enumerate(_AREAS)}
-_CHARACTERS = (b"0123456789", b"ABCDEFGHIJKLMNOPQRSTUVWXYZ", b".!?", b",;", b" ", b"$\xa3\xac")
+# The last are the final bytes of currency signs.
+_CHARACTERS = (
+    b"0123456789",
+    b"ABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    b".!?",
+    b",;",
+    b" ",
+    b"$\xa3\xa5\xac\xb9",
+)
 _CLASS_OF_BYTE = bytes(
     next((n for n, members in enumerate(_CHARACTERS) if byte in members), len(_CHARACTERS))
     for byte in range(256)
 )
-_SENTENCE_ENDS = (".", "!", "?", "”", '"', "。", ":", ")")
+_SENTENCE_ENDS = (".", "!", "?", "”", '"', "。", "！", "？", "」", "।", "؟", ":", ")")
 _WORD = re.compile(r"\w{3,}")
 # What the classes of a whole page tell about its kind.
 _PAGE_KINDS = (
@@ -46,12 +55,19 @@ _PROSE = 80
 class Features:
     """What is known of a page's blocks before any weights are applied."""
 
-    def __init__(self, layout: Layout, head: Head, landmarks: Landmarks) -> None:
+    def __init__(
+        self, layout: Layout, head: Head, landmarks: Landmarks, *, as_foreign: bool = False
+    ) -> None:
+        """The weights know English words. On a page in another language they go by the rest.
+
+        `as_foreign` treats an English page so, which is how they learn to.
+        """
         blocks = layout.blocks
         self.count = len(blocks)
         self._at = np.arange(self.count)
         texts = [block.words.encode() for block in blocks]
         self.words = Bags.of([word_tokens(text) for text in texts])
+        self._is_english = float(not as_foreign and is_english(self.words))
         self.names = Bags.of([name_tokens(box) for box in layout.boxes])
         own = np.array(
             [
@@ -126,13 +142,15 @@ class Features:
         owner = np.repeat(self._at * width, self.size.astype(int))
         counts = np.bincount(owner + classes, minlength=self.count * width).reshape(-1, width).T
         size = self.size + 1
-        self.has_price = ((counts[5] > 0) & (counts[0] > 0) & (size < 60)).astype(float)
-        self._digits = counts[0] / size
+        self.has_price = np.zeros(self.count)
+        for at in np.flatnonzero((counts[5] > 0) & (counts[0] > 0) & (size < 60)).tolist():
+            self.has_price[at] = bool(PRICE.search(texts[at].decode()))
         seen: dict[bytes, int] = {}
         first = np.array([seen.setdefault(text, at) for at, text in enumerate(texts)])
         self._repeats = np.bincount(first)[first] * (self.size > 0)
         self._is_repeat = (first != self._at) & (self.size > 0)
-        self._columns += [*(counts[:5] / size), counts[2], self.has_price, self.linked / size]
+        self._columns += [*(counts[1:5] / size * self._is_english), counts[2] * self._is_english]
+        self._columns += [counts[0] / size, self._is_english, self.has_price, self.linked / size]
         self._columns += [self._repeats, self._is_repeat, self._depth]
 
     def _describe_title(self, layout: Layout, head: Head, is_top: NDArray[np.bool_]) -> None:
@@ -197,7 +215,10 @@ class Features:
         They look at its words, at those of its heading, at the names of all the boxes around it,
         and at those of the nearest.
         """
-        words, names = self.words.scores(weights[:, :2]), self.names.scores(weights[:, 2:])
+        words, names = (
+            self.words.scores(weights[:, :2]) * self._is_english,
+            self.names.scores(weights[:, 2:]),
+        )
         near = names[self.box, 1] + sum(names[boxes, 1] for boxes in self.ancestors[:3])
         return np.array([words[:, 0], words[self.heading, 1], self.inherited(names[:, 0]), near])
 
@@ -233,7 +254,7 @@ class Features:
         columns += between(np.maximum(self._at - 5, 0), self._at)[2:7]
         columns += between(self._at + 1, np.minimum(self._at + 6, self.count))[2:7]
         members = np.bincount(self.groups)
-        of_groups = np.array([np.bincount(self.groups, row) for row in values])
+        of_groups = np.array([np.bincount(self.groups, row) for row in values], float)
         columns += [
             *summary(of_groups[:, self.groups], members[self.groups]),
             members[self.groups],

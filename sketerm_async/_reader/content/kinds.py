@@ -8,10 +8,11 @@ from ..layout.blocks import Box, Kind, Layout
 from ..tree.nodes import Head
 from .landmarks import Landmarks
 
-_RELATIONS = frozenset({"up", "index", "contents", "toc"})
-_GENERATOR = re.compile(r"doc|doxygen|sphinx|book|texinfo|makeinfo|vitepress|starlight", re.I)
+_GENERATOR = re.compile(
+    r"doc(?:s|u|book|fx|\b)|doxygen|sphinx|[dt]book|texinfo|vitepress|starlight", re.I
+)
 _POSTS = re.compile(r"\"(?:NewsArticle|BlogPosting)\"")
-_PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£₹]|kr|zł|CHF|USD|EUR)")
+PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£₹]|kr|zł|CHF|USD|EUR)")
 _ASIDE = re.compile(
     r"related|recommend|similar|upsell|cross-?sell|also|recent|sidebar|widget|footer|menu|carousel"
     r"|slider|swiper|trending|popular|filter|facet"
@@ -24,12 +25,20 @@ def is_manual(layout: Layout, head: Head) -> bool:
     """Whether the page is one of a manual's: made by a documentation tool, or built like one."""
     if any(name == "generator" and _GENERATOR.search(value) for name, value in head.metas):
         return True
-    metas = {name for name, _ in head.metas}
-    if "article:published_time" in metas or any(map(_POSTS.search, head.json_ld)):
+    if is_story(head):
         return False
     has_code = any(block.kind is Kind.CODE for block in layout.blocks)
-    is_chapter = any(relation in _RELATIONS for relation, _ in head.links)
+    links = dict(head.links)
+    is_chapter = ("up" in links and not links.keys().isdisjoint(("prev", "next"))) or (
+        "index" in links and links.get("search", "").endswith(".html")
+    )
     return is_chapter or (layout.permalinks > 0 and has_code)
+
+
+def is_story(head: Head) -> bool:
+    """Whether the page calls itself news or a post on a blog."""
+    is_dated = any(name == "article:published_time" for name, _ in head.metas)
+    return is_dated or any(map(_POSTS.search, head.json_ld))
 
 
 def series(layout: Layout, landmarks: Landmarks) -> Iterator[list[Box]]:
@@ -63,7 +72,7 @@ def are_offers(boxes: list[Box], layout: Layout) -> bool:
         return (
             len(blocks) < 40
             and any(block.linked for block in blocks)
-            and any(len(block.words) < 200 and _PRICE.search(block.words) for block in blocks)
+            and any(len(block.words) < 200 and PRICE.search(block.words) for block in blocks)
         )
 
     tried = boxes[:12]

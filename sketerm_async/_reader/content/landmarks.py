@@ -88,6 +88,12 @@ class Landmarks:
         self._layout = layout
         self.measures = measures = Measures.of(layout)
         self.chrome: list[Box] = []
+        # Blocks with a link that is marked as leading to the previous or next page.
+        self._turning = {
+            layout.blocks[at]
+            for node, at in layout.noted
+            if at < len(layout.blocks) and node.tag == "a" and _turns_page(node)
+        }
         self.never: list[Box] = self._pagers()
         mains: list[Box] = []
         # The last position that is inside content, inside a section, and inside a frame.
@@ -105,10 +111,13 @@ class Landmarks:
                     mains.append(box)
             elif area == "section":
                 section_end = max(section_end, box.end)
-            elif size * 10 > whole * 9:
+            elif size * 10 > whole * 9 or (area == "aside" and "footnote" in node.names()):
                 continue
             elif (
-                area in ("nav", "search", "banner")
+                area in ("search", "banner")
+                or (
+                    area == "nav" and not (in_content and in_section and "contents" in node.names())
+                )
                 or (area in ("header", "footer") and not in_content and not in_section)
                 or (area == "aside" and (not in_content or measures.link_share(box) > 0.5))
             ):
@@ -158,7 +167,18 @@ class Landmarks:
             and (measures.link_share(box) > 0.5 or measures.size(box) * 4 < measures.size(main))
             and self._may_be_navigation(box)
         ]
-        return self.content(main, named)
+        kept = self.content(main, named + self._turners())
+        if not self.has_main:
+            end = self._lead_end(kept)
+            kept[:end] = [False] * end
+        return kept
+
+    def _turners(self) -> list[Box]:
+        return [
+            block.box
+            for block in self._turning
+            if block.linked * 2 > len(block.words) and self.measures.size(block.box) < _MAX_PAGER
+        ]
 
     def _may_be_navigation(self, box: Box) -> bool:
         blocks = self._layout.blocks[box.start : box.end]
@@ -193,14 +213,29 @@ class Landmarks:
         """Small tables whose links are "Prev", "Next" and the like."""
         found = []
         for block in self._layout.blocks:
-            if block.kind is not Kind.ROW or not 3 < block.linked < 60:
+            table = block.box.parent
+            if block.kind is not Kind.ROW or table is None or table.end - table.start > 4:
                 continue
             labels = [marks.words(label) for label, _ in marks.LINKS.findall(block.content)]
-            if any(map(_PAGER.fullmatch, labels)):
-                table = block.box.parent
-                if table and self.measures.size(table) < _MAX_PAGER and table.end - table.start < 5:
-                    found.append(table)
+            is_pager = block in self._turning or any(map(_PAGER.fullmatch, labels))
+            if is_pager and self.measures.size(table) < _MAX_PAGER:
+                found.append(table)
         return found
+
+    def _lead_end(self, kept: list[bool]) -> int:
+        """Where the links end that stand before the first heading or sentence."""
+        end = 0
+        for at, block in compress(enumerate(self._layout.blocks), kept):
+            is_link = block.linked * 2 > len(block.words)
+            is_sentence = not is_link and (len(block.words) > 80 or block.words.endswith("."))
+            if block.kind in (Kind.HEADING, Kind.CODE) or is_sentence:
+                return end
+            end = at + 1 if is_link else end
+        return 0
+
+
+def _turns_page(link: Node) -> bool:
+    return link.get("accesskey") in ("p", "n") or link.get("rel") in ("prev", "next")
 
 
 def around(box: Box, end: int) -> Box:

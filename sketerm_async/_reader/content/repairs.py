@@ -109,7 +109,7 @@ class Repairs:
                 )
 
     def _keep_wholes(self) -> None:
-        """A table is kept whole or not at all, and so is a list or a quotation that is mostly kept."""
+        """A table is kept whole or not at all. A list or a quotation mostly kept is kept whole."""
         shares = self._share_kept()
         for box in self._layout.boxes:
             tag, part = box.node.tag, slice(box.start, box.end)
@@ -142,7 +142,7 @@ class Repairs:
             decides = is_open & (others > 100)
             result |= decides & (kept[boxes] > least * others)
             is_open &= ~decides
-        return result & self._allowed
+        return np.logical_and(result, self._allowed)
 
     def _keep_code(self) -> None:
         is_exact = (self._kinds == Kind.CODE) | (self._kinds == Kind.FORMULA)
@@ -159,7 +159,11 @@ class Repairs:
             if at + 1 < page.count and kept[at + 1] and self._logits[at] > HOPELESS:
                 kept[at] = True
         title = self._layout.blocks[page.title]
-        if title.kind is Kind.HEADING and title.level == 1 and not page.in_chrome[page.title]:
+        main = self._landmarks.main
+        # An `h1` before the main part names the site, unless that part has no heading at its top.
+        is_of_site = page.title < main.start and Kind.HEADING in self._kinds[main.start :][:2]
+        is_top = title.kind is Kind.HEADING and title.level == 1
+        if is_top and not page.in_chrome[page.title] and not is_of_site:
             kept[page.title] = True
 
     def _keep_pictures(self) -> None:

@@ -27,6 +27,10 @@ _FOLD = bytes(
     else 32
     for byte in range(256)
 ).lower()
+_IS_COMMON = np.zeros(BUCKETS, bool)
+_IS_COMMON[[crc32(word) % BUCKETS for word in b"the and of to with for your you that".split()]] = (
+    True
+)
 
 
 class Bags(NamedTuple):
@@ -51,6 +55,10 @@ def word_tokens(text: bytes) -> list[int]:
     # A short text means something as a whole, and a long one by how it starts.
     whole = b" ".join(words) if len(words) <= _SHORT else words[0] + b" " + words[1]
     return [*map(crc32, words), crc32(whole, 1)]
+
+
+def is_english(words: Bags) -> bool:
+    return bool(_IS_COMMON[words.tokens].mean() > 0.02)
 
 
 def name_tokens(box: Box) -> tuple[int, ...]:

@@ -53,6 +53,8 @@ class Block:
     linked: int = 0
     # It is inside a link around several blocks, such as a card, and not the first of them.
     repeats_link: bool = False
+    # The title of an article, which leads its Markdown but is no part of its text.
+    is_headline: bool = False
     level: int = 0
     language: str = ""
     anchor: str = ""

@@ -24,7 +24,9 @@ _NO_LANGUAGE = (
 _NOT_A_LANGUAGE = ("table", "wrapper", "container", "block", "code")
 _NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
 _NUMBERING = re.compile(r"line-?n(?:o|um)|gutter|(?<![a-z])(?:lnt?|gl|num(?:bers?)?-line)(?![a-z])")
-_COPY = re.compile(r"copy[-_]?(?:button|btn|code|icon|link)|(?:code|btn)[-_]+copy|clipboard[-_]?b")
+_COPY = re.compile(
+    r"copy[-_]?(?:button|btn|code|icon|link|path)|(?:code|btn)[-_]+copy|clipboard[-_]?b"
+)
 _DIGITS = re.compile(r"[\d\s.:|]*")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 

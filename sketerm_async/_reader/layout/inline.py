@@ -46,7 +46,7 @@ _LEAVES = frozenset(
 _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 # Looking up an enum's member is slow, and these are needed for every element.
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
-_NOTED = frozenset({" ref", "itemprop", "rel", "datetime"})
+_NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 
 
 class InlineWalker(ABC):
@@ -145,6 +145,8 @@ class InlineWalker(ABC):
                     wanted.insert(0, (marks.LINK, f"{marks.TARGET}{public(url)}{marks.END}"))
                 elif self.in_signature and node.text(20)[:1] == "[":
                     return
+        elif tag == "button" and "id" in node.attrs and is_copy_button(node):
+            return
         elif tag == "label":
             self._in_label = True
         elif tag in _MARK_OF_TAG:
@@ -170,7 +172,9 @@ class InlineWalker(ABC):
         address, mark, fragment = url.partition("#")
         if self.in_title and mark and address == self.urls.base and not node.look & RAISED:
             # A heading that is a link to itself or to the table of contents.
-            return len(node.text(5)) < 4 and not fragment.startswith("toc")
+            is_note = len(node.text(5)) < 4 and not fragment.startswith("toc")
+            self.permalink = self.permalink if is_note else fragment
+            return is_note
         return True
 
     def _open(self, mark: tuple[str, str]) -> bool:

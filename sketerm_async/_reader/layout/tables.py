@@ -147,6 +147,12 @@ class Table:
         return grid if spread <= MAX_REPETITION * sum(sizes.values()) + SPARE_TEXT else None
 
 
+def without_spacers(grid: Grid) -> Grid:
+    """The grid less its columns of empty cells."""
+    used = [x for x in range(len(grid[0])) if any((c := row[x]) and c.children for row in grid)]
+    return grid if len(used) in (0, len(grid[0])) else [[row[x] for x in used] for row in grid]
+
+
 def is_header(cell: Node) -> bool:
     return cell.tag == "th" or cell.get("role") in ("columnheader", "rowheader")
 

@@ -21,7 +21,7 @@ from .code import code_of, language_of, numbered_listing
 from .inline import InlineWalker
 from .leaves import integer, numeral
 from .roles import Hint, is_signature
-from .tables import TABLE_ROLES, Grid, Table
+from .tables import TABLE_ROLES, Grid, Table, without_spacers
 
 # Markdown parsers give up on what is nested much deeper, and drop it.
 MAX_NESTING = 8
@@ -55,6 +55,7 @@ class _Walker(InlineWalker):
             "dt": self._term,
             "blockquote": self._quotation,
             "table": self._table,
+            "tr": self._layout_row,
             "hr": self._rule,
         }
 
@@ -72,7 +73,7 @@ class _Walker(InlineWalker):
         leads_callout = self._callout_start == len(flow.layout.blocks)
         if leads_callout and (hint is Hint.TITLE or tag in HEADINGS):
             self._label(node)
-        elif tag in self._writers:
+        elif tag in self._writers and not (leads_callout and tag == "blockquote"):
             self._writers[tag](node)
         elif hint is Hint.CALLOUT and not leads_callout and tag not in ("td", "tr", "body"):
             self._callout_start = len(flow.layout.blocks)
@@ -215,16 +216,38 @@ class _Walker(InlineWalker):
         if listing := numbered_listing(table.rows):
             self.children(Node("div", {}, BLOCK, [listing]))
             return
-        grid = table.grid() if table.holds_data() else None
+        # A callout may be a table only to put an icon beside its text.
+        is_frame = self._callout_start == len(self.flow.layout.blocks) and len(table.rows) < 3
+        grid = table.grid() if not is_frame and table.holds_data() else None
         if grid is None:
             self.inline(node)
             return
         self.children(Node("div", {}, BLOCK, list(table.captions)))
+        grid = without_spacers(grid)
         depth = table.header_depth(grid)
         if table.fits_on_lines():
             self._rows(table, grid, depth)
         else:
             self._records(table, grid, depth)
+
+    def _layout_row(self, node: Node) -> None:
+        """Short cells side by side are read as one line."""
+        cells = node.elements()
+        is_line = (
+            len(cells) > 1
+            and not _is_long(node)
+            and not any(
+                inner.look & BLOCK or inner.tag == "br"
+                for cell in cells
+                for inner in cell.descendants()
+            )
+        )
+        if not is_line:
+            self.inline(node)
+            return
+        content = self.flow.line(self.inline, node)
+        if (words := marks.words(content)) or marks.IMAGE in content:
+            self.flow.add(Kind.TEXT, content, words)
 
     def _cell(self, cell: Node, row: Node) -> str:
         cell.look |= row.look & STRUCK

@@ -27,7 +27,8 @@ def place_streamed_parts(tree: LexborHTMLParser) -> None:
 
 def _stand_ins(boundary: LexborNode) -> list[LexborNode]:
     """The nodes up to the comment that closes `boundary`, or none if there is no such comment."""
-    nodes, depth, node = [], 1, boundary.next
+    nodes: list[LexborNode] = []
+    depth, node = 1, boundary.next
     while node is not None and len(nodes) < 1000:
         comment = node.comment_content or "" if node.is_comment_node else ""
         if not (depth := depth + comment.startswith("$") - (comment == "/$")):

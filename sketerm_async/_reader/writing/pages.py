@@ -47,8 +47,13 @@ def _without_idle_rules(blocks: Sequence[Block]) -> list[Block]:
 
 def _own_title(blocks: Sequence[Block], title: str) -> Block | None:
     headings = [block for block in blocks if block.kind is Kind.HEADING]
-    if top := next((heading for heading in headings if heading.level == 1), None):
-        return top
+    tops = [heading for heading in headings if heading.level == 1]
+    if len(tops) > 1 and title:
+        # Unless the first is the title, these are the page's sections.
+        first = _NOT_WORD.sub("", tops[0].words).lower()
+        return tops[0] if first in _NOT_WORD.sub("", title).lower() else None
+    if tops:
+        return tops[0]
     if not headings or sum(len(block.words) for block in blocks[: blocks.index(headings[0])]) > 200:
         return None
     # A page's title is often its first heading and the name of the site.
@@ -80,7 +85,7 @@ class _Writer:
         markdown, text = self._forms(block)
         if markdown:
             self._add_markdown(block, markdown)
-        if text.strip():
+        if text.strip() and not (block.is_headline and block.kind is Kind.HEADING):
             previous, self._previous_in_text = self._previous_in_text, block
             if previous is not None:
                 is_close = _continues_table(previous, block) or (

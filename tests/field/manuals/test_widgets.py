@@ -17,7 +17,8 @@ WRITTEN = (
     "\n\nDone."
 )
 DONE = "document.body.id = 'typeset'"
-KATEX = """<link rel=stylesheet href=/katex/dist/katex.css><script src=/katex/dist/katex.js></script>
+KATEX = """<link rel=stylesheet href=/katex/dist/katex.css>
+    <script src=/katex/dist/katex.js></script>
     <script src=/katex/dist/contrib/auto-render.js></script>
     <script>renderMathInElement(document.body, {output: '%s'}); DONE</script>"""
 MATHJAX = """<script>MathJax = {%s, startup: {ready() {
