@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from sketerm_async import read_html
+
 WORDS = [
     "harbour",
     "tide",
@@ -58,3 +60,55 @@ async def test_nothing_is_lost(browser, site, kind, around):
     text = (await (await browser.new_page(site.add("/", html))).read()).text
     assert [n for n in range(6) if text.count(f"KEEP{n}") != 1] == []
     assert "CHROME" not in text
+
+
+AROUND = """<title>{title} | Harbour</title>{head}
+<div class=top><a href=/>CHROME</a><ul>{menu}</ul></div>
+<div class=page><h1>{title}</h1>{content}</div>
+<div class=bottom><ul>{menu}</ul><p>CHROME © 2024 Harbour Ltd. All rights reserved.</div>"""
+MENU = each("<li><a href=/c/{n}>CHROME {n}</a>", 8)
+STORY = [
+    "The harbour board said on Monday that the north pier will close for repairs until the spring.",
+    "Engineers found that the storms of the winter washed out much of the stone under its deck, "
+    "and that two of the piles could no longer carry the weight of a loaded lorry.",
+    "It was no surprise.",
+    '"We would rather lose a season than lose the pier," the harbour master told a meeting of boat '
+    "owners, who will be offered berths on the south side at no extra cost.",
+    "The work is expected to cost about two million pounds, of which the county has promised half. "
+    "The rest will come from mooring fees, which are to rise by a tenth in each of three years.",
+]
+
+
+def text_of(title, content, head=""):
+    text = read_html(AROUND.format(title=title, content=content, head=head, menu=MENU)).text
+    assert "CHROME" not in text
+    return text
+
+
+def test_an_article_keeps_its_body_with_its_table_and_code():
+    body = "".join(f"<p>{paragraph}</p>" for paragraph in STORY)
+    exact = "<table><tr><th>Year<th>Fee<tr><td>1<td>110</table><pre>fee *= 1.1</pre>"
+    comment = "<li class=comment><a href=/u>user{n}</a><p>About time, I say. Reply</li>"
+    content = f"""<div class=share><a href=/s>Share</a> <a href=/t>Tweet</a></div>
+        <div class=story>{body}{exact}{body.replace("e ", "e  new ")}</div>
+        <div class=related><h3>Related</h3><ul>{MENU}</ul></div>
+        <div id=comments><h3>Comments</h3><ol>{each(comment, 3)}</ol></div>"""
+    text = text_of("North pier to close", content, ARTICLE)
+    assert text.startswith("\n\n".join([*STORY, "Year\tFee\n1\t110", "fee *= 1.1"]))
+    assert text.endswith("years.")
+
+
+def test_a_listing_keeps_its_items_beside_a_long_text():
+    item = "<div class=card><a href=/p/{n}>Kettle K{n}</a><p>€{n}.50</p><button>Add</button></div>"
+    essay = "".join(f"<p>{paragraph}</p>" for paragraph in STORY * 3)
+    text = text_of("Kettles", f"<div class=grid>{each(item, 24)}</div><div>{essay}</div>")
+    assert [n for n in range(24) if f"Kettle K{n}\n\n€{n}.50" not in text] == []
+
+
+def test_a_thread_keeps_its_shortest_replies():
+    replies = [" ".join(STORY), "+1", "Thanks!", STORY[1], "Same here", "<p>No.<p>Not at all."]
+    post = (
+        "<div class=post><a href=/u>someone</a><div class=body>{}</div><a href=/r>Quote</a></div>"
+    )
+    text = text_of("Is the pier closed?", "".join(map(post.format, replies)), ARTICLE)
+    assert [reply for reply in [*replies[:5], "No.", "Not at all."] if reply not in text] == []

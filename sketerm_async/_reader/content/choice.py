@@ -18,42 +18,46 @@ if TYPE_CHECKING:
     from .features import Features
     from .tokens import Floats
 
+Judge = Callable[["Features"], "Floats"]
+
 # A block of more than `PROSE` bytes, mostly outside links, is prose. The classifier is for a page
 # with `MIN_PROSE` of that, or with more than `MAX_PLAIN` of any text.
 PROSE, MIN_PROSE = 80, 300
 MAX_PLAIN = 1500
 
 
-def main_content(
-    layout: Layout, head: Head, judge: "Callable[[Features], Floats] | None" = None
-) -> list[Block]:
+def main_content(layout: Layout, head: Head, judge: Judge | None = None) -> list[Block]:
     """`judge` gives each block's log odds of being content. It is the trained model by default."""
-    blocks = layout.blocks
     landmarks = Landmarks(layout)
     if is_manual(layout, head):
         kept = landmarks.content_of_manual()
+    elif _has_prose(layout.blocks):
+        kept = _classified(layout, head, landmarks, judge)
     else:
         kept = landmarks.content()
-        sizes = [
-            len(block.words.encode()) for block in blocks if block.linked * 2 < len(block.words)
-        ]
-        if sum(size for size in sizes if size > PROSE) >= MIN_PROSE or sum(sizes) > MAX_PLAIN:
-            # NumPy is slow to import, and a crawl of a manual never needs it.
-            from .features import Features
-            from .model import trained
-            from .repairs import Repairs
-
-            features = Features(layout, head, landmarks)
-            logits = (judge or trained().logits)(features)
-            kept = Repairs(layout, landmarks, features, logits).kept()
-            title = blocks[features.title]
-            is_first = not any(compress(features.prose[: features.title], kept))
-            title.is_headline = is_first and title.level == 1 and _is_article(head, features)
-    chosen = list(compress(blocks, kept))
+    chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
-    return chosen if any(block.words for block in chosen) else blocks
+    return chosen if any(block.words for block in chosen) else layout.blocks
 
 
-def _is_article(head: Head, page: "Features") -> bool:
-    says_so = is_story(head) or ("og:type", "article") in head.metas
-    return says_so and page.prose.sum() > MAX_PLAIN / 2
+def _has_prose(blocks: list[Block]) -> bool:
+    sizes = [len(block.words.encode()) for block in blocks if block.linked * 2 < len(block.words)]
+    return sum(size for size in sizes if size > PROSE) >= MIN_PROSE or sum(sizes) > MAX_PLAIN
+
+
+def _classified(
+    layout: Layout, head: Head, landmarks: Landmarks, judge: Judge | None
+) -> list[bool]:
+    # NumPy is slow to import, and a crawl of a manual never needs it.
+    from .features import Features
+    from .model import trained
+    from .repairs import Repairs
+
+    features = Features(layout, head, landmarks)
+    logits = (judge or trained().logits)(features)
+    is_article = is_story(head) or ("og:type", "article") in head.metas
+    kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
+    title = layout.blocks[features.title]
+    is_first = not any(compress(features.prose[: features.title], kept))
+    title.is_headline = is_article and is_first and title.level == 1
+    return kept

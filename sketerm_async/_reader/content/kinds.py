@@ -18,7 +18,6 @@ _ASIDE = re.compile(
     r"|slider|swiper|trending|popular|filter|facet"
 )
 _POST = re.compile(r"post|message|repl[yi]|comment|answer")
-MIN_SERIES = 3
 
 
 def is_manual(layout: Layout, head: Head) -> bool:
@@ -49,7 +48,7 @@ def series(layout: Layout, landmarks: Landmarks) -> Iterator[list[Box]]:
         if main.start <= box.start < box.end <= main.end and box.node.tag not in ("p", "tr"):
             first = box.node.get("class").partition(" ")[0].rstrip("0123456789")
             groups[box.parent, box.node.tag, first].append(box)
-    return (boxes for boxes in groups.values() if len(boxes) >= MIN_SERIES)
+    return (boxes for boxes in groups.values() if len(boxes) > 1)
 
 
 def is_aside(box: Box, main: Box) -> bool:
@@ -82,4 +81,4 @@ def are_offers(boxes: list[Box], layout: Layout) -> bool:
 def are_posts(boxes: list[Box]) -> bool:
     node = boxes[0].node
     is_named = node.tag == "article" or bool(_POST.search(node.names()))
-    return is_named and all(box.end - box.start > 1 for box in boxes[:MIN_SERIES])
+    return is_named and all(box.end - box.start > 1 for box in boxes[:3])

@@ -15,6 +15,10 @@ from .tokens import Floats
 
 # Log odds below which not even its neighbours save a block.
 HOPELESS = -2.5
+CERTAIN = 1.0
+# An article's body is the smallest box with this share of its likely prose, if it has enough.
+BODY_SHARE, MIN_BODY = 0.8, 500
+MIN_OFFERS = 3
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
 # A page with more prose than this between its title and its offers is about that prose.
@@ -41,10 +45,11 @@ class Repairs:
         self._allowed = np.array(landmarks.content())
         self._kept: NDArray[np.bool_] = logits >= _threshold(logits, page.size)
 
-    def kept(self) -> list[bool]:
+    def kept(self, *, is_article: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN:
             self._kept |= self._allowed
-        self._keep_series()
+        if not self._keep_series() and is_article:
+            self._keep_to_body()
         self._keep_wholes()
         self._fill_holes()
         self._keep_code()
@@ -59,25 +64,39 @@ class Repairs:
         page = self._page
         return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 1)
 
-    def _keep_series(self) -> None:
-        """A listing keeps every item, and a thread every post."""
+    def _keep_series(self) -> bool:
+        """A listing keeps every item, and a thread every post. Whether the page is either."""
         page = self._page
         prose = page.prose * self._kept
         held = page.box_sums(prose)
+        found = False
         for boxes in series(self._layout, self._landmarks):
             first = boxes[0]
             if not self._allowed[first.start]:
                 continue
-            inside = held[[box.index for box in boxes]].sum()
-            if are_posts(boxes) and inside * 2 > prose.sum():
+            if are_posts(boxes) and held[[box.index for box in boxes]].sum() * 2 > prose.sum():
                 self._keep_posts(boxes)
+                found = True
             elif (
-                self._may_be_listed(first, prose)
+                len(boxes) >= MIN_OFFERS
+                and self._may_be_listed(first, prose)
                 and are_offers(boxes, self._layout)
                 and not is_aside(first, self._landmarks.main)
             ):
                 for box in boxes:
                     self._keep_offer(box)
+                found = True
+        return found
+
+    def _keep_to_body(self) -> None:
+        """An article has one body. What lies outside, such as comments, must be certain to stay."""
+        page, logits = self._page, self._logits
+        mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 2
+        if mass.sum() > MIN_BODY:
+            body = np.flatnonzero(page.box_sums(mass) >= BODY_SHARE * mass.sum())[-1]
+            is_outside = np.ones(page.count, bool)
+            is_outside[page.start[body] : page.end[body]] = False
+            self._kept[is_outside & (logits < CERTAIN)] = False
 
     def _may_be_listed(self, first: Box, prose: Floats) -> bool:
         """Offers after a long text, or after the page's own price, are suggestions."""
@@ -142,7 +161,8 @@ class Repairs:
             decides = is_open & (others > 100)
             result |= decides & (kept[boxes] > least * others)
             is_open &= ~decides
-        return np.logical_and(result, self._allowed)
+        result &= self._allowed
+        return result
 
     def _keep_code(self) -> None:
         is_exact = (self._kinds == Kind.CODE) | (self._kinds == Kind.FORMULA)

@@ -105,8 +105,9 @@ Pins are small.
 ```python
 def turn(key):
     if key:
-
         return 1
+
+    return 0
 ```
 
 ## Reference
