@@ -1,39 +1,168 @@
-"""The size of a click's answer on a page with 2,000 links, against Playwright's ARIA snapshot.
+"""How much a model reads to finish a task in three real apps, against Playwright MCP.
+
+Both sides take the same steps (tests/field/apps/tasks.py) on the same Chromium. Playwright MCP
+answers an action with the name of a file that holds the page's snapshot. That is counted twice:
+with every such file, which is how its model learns what an action did, and with only those
+without which the script could not find its next target.
 
 python benchmarks/agent_answers.py
 """
 
 import asyncio
+import contextlib
+import itertools
+import json
+import re
+import sys
+import tempfile
+from pathlib import Path
 
-from playwright.async_api import async_playwright
-from snapshots import PAGE, serve
-
-from sketerm_async import NetworkPolicy, open_browser
+from sketerm_async import open_browser
 from sketerm_async.agents import BrowserTools
 
-TARGET = 1 / 20
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from tests.field.apps.servers import only, serving
+from tests.field.apps.tasks import TASKS, Agent
+from tests.field.installs import node_modules
+
+SNAPSHOT_FILE = re.compile(r"\[Snapshot\]\((.*?)\)")
 
 
-async def main(url):
-    policy = NetworkPolicy.public_web(allow_private_hosts=[url.removeprefix("http://")])
-    async with open_browser() as browser, async_playwright() as playwright:
+class PlaywrightAgent:
+    """`Agent`, over Playwright MCP's tools."""
+
+    def __init__(self, server, folder):
+        self._server, self._folder, self._ids = server, folder, itertools.count()
+        self._page = self._unread = self._url = ""
+        self.answers = self.every_file = self.needed_files = 0
+
+    async def open(self, url):
+        hello = {"name": "benchmark", "version": "1"}
+        await self._request(
+            "initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=hello
+        )
+        await self._call("navigate", url=url)
+
+    async def click(self, line, last=False):
+        await self._call("click", target=await self._ref(line, last))
+
+    async def fill(self, texts, last=False):
+        fields = [
+            {
+                "name": "field",
+                "type": "textbox",
+                "target": await self._ref(line, last),
+                "value": text,
+            }
+            for line, text in texts.items()
+        ]
+        await self._call("fill_form", fields=fields)
+
+    async def choose(self, line, option):
+        # Its browser_select_option takes only a <select>.
+        await self.click(line)
+        await self.click(f'option "{option}"')
+
+    async def upload(self, line, name):
+        await self.click(line)
+        await self._call("file_upload", paths=[str(self._folder / "files" / name)])
+
+    async def press(self, key):
+        await self._call("press_key", key=key)
+
+    async def see(self, text):
+        if text not in self._page:
+            if text not in self._unread:
+                await self._call("wait_for", text=text)
+            await self._read()
+
+    async def _ref(self, line, last=False):
+        # It leaves a button's name to the picture inside.
+        pattern = rf"{re.escape(line).replace('button', '(?:button|img)')}.*\[ref=(\w+)\]"
+        for _ in range(3):
+            if found := re.findall(pattern, self._page):
+                return found[-1 if last else 0]
+            await self._read()
+        raise LookupError(f"{line} is not in\n{self._page}")
+
+    async def _read(self):
+        if not self._unread:
+            self._page = await self._call("snapshot")
+        if self._unread:
+            self.needed_files += len(self._unread)
+            self._page, self._unread = self._unread, ""
+
+    async def _call(self, tool, **arguments):
+        result = await self._request("tools/call", name=f"browser_{tool}", arguments=arguments)
+        text = "".join(part.get("text", "") for part in result["content"])
+        assert not result.get("isError"), text
+        self.answers += len(text)
+        if (url := re.search("Page URL: (.*)", text)) and url[1] != self._url:
+            self._page, self._url = "", url[1]
+        if file := SNAPSHOT_FILE.search(text):
+            self._unread = (self._folder / file[1]).read_text()
+            self.every_file += len(self._unread)
+        return text
+
+    async def _request(self, method, **params):
+        call = {"jsonrpc": "2.0", "id": next(self._ids), "method": method, "params": params}
+        self._server.stdin.write(json.dumps(call).encode() + b"\n")
+        while (reply := json.loads(await self._server.stdout.readline())).get("id") != call["id"]:
+            pass
+        return reply["result"]
+
+
+@contextlib.contextmanager
+def fresh(app):
+    with tempfile.TemporaryDirectory() as name, serving(app, folder := Path(name)) as url:
+        (folder / "files").mkdir()
+        (folder / "files/notes.txt").write_text("one two three")
+        yield folder, url
+
+
+async def ours(browser, app):
+    with fresh(app) as (folder, url):
+        async with BrowserTools(browser, policy=only(url), files_dir=folder / "files") as tools:
+            await TASKS[app](agent := Agent(tools), url)
+    return sum(map(len, agent.answers))
+
+
+async def theirs(executable, app):
+    with fresh(app) as (folder, url):
+        server = await asyncio.create_subprocess_exec(
+            node_modules("apps") / ".bin/playwright-mcp",
+            *("--headless", "--isolated", "--no-sandbox", f"--executable-path={executable}"),
+            *(
+                "--viewport-size=1280x800",
+                "--timeout-action=60000",
+                f"--allowed-origins={url[:-1]}",
+            ),
+            cwd=folder,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            limit=2**24,
+        )
+        try:
+            await TASKS[app](agent := PlaywrightAgent(server, folder), url)
+        finally:
+            server.stdin.close()
+            await server.wait()
+    return agent.answers + agent.every_file, agent.answers + agent.needed_files
+
+
+async def main():
+    rows = {}
+    async with open_browser() as browser:
         executable = (await browser.capabilities()).raw["web_helper"]
-        peer = await playwright.chromium.launch(executable_path=executable)
-        page = await peer.new_page()
-        await page.goto(url)
-        theirs = len(await page.locator("body").aria_snapshot())
-        await peer.close()
-        async with BrowserTools(browser, policy=policy) as tools:
-            await tools.open(url)
-            in_place = await tools.click(name="Add to cart")
-            onward = await tools.click(name="Item number 7")
-    assert "One item in the cart" in in_place
-    assert "new page" in onward
-    print(f"Playwright's ARIA snapshot: {theirs:,} characters; the target is {TARGET} of that")
-    for what, answer in ("changes the page", in_place), ("loads another like it", onward):
-        print(f"A click that {what}: {len(answer):,} characters, ratio {len(answer) / theirs:.4f}")
+        for app in sys.argv[1:] or TASKS:
+            rows[app] = (await ours(browser, app), *await theirs(executable, app))
+    rows["all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
+    for app, (here, every, needed) in rows.items():
+        print(
+            f"{app}: {here:,} characters; Playwright MCP {every:,} (ratio {here / every:.2f}), "
+            f"or {needed:,} with only the snapshots needed (ratio {here / needed:.2f})"
+        )
 
 
 if __name__ == "__main__":
-    with serve({"/": PAGE, "/item/7": PAGE}) as base:
-        asyncio.run(main(base))
+    asyncio.run(main())

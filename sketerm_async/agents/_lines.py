@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from .._wire.tree.nodes import Node
-from .._wire.tree.writer import delta_lines, flat_line, is_interactive, subtree_end
+from .._wire.tree.nodes import Node, safe_name
+from .._wire.tree.writer import delta_lines, flat_line, is_interactive, mention, subtree_end
 
 # Texts come already cut from here, so the writer must cut none.
 _UNCUT = 2
@@ -17,8 +17,13 @@ _LEAD_IN_CHARS = 40
 _LISTED_OPTIONS = 30
 _LISTED_REMOVALS = 6
 _WRAPPERS = frozenset({"cell", "generic", "gridcell", "group", "list", "listitem", "paragraph"})
+_NAMED_BY_ICONS = frozenset({"button", "link", "menuitem", "tab"})
+_SURROUNDINGS = frozenset({"banner", "complementary", "contentinfo", "navigation"})
+_FOLDED_FROM = 6
+_AS_BEFORE = "as on the last page; browser_snapshot lists it"
 _PLACE = re.compile(r"(^|, )at -?\d+,-?\d+( \d+x\d+)?$")
-_MENTION = re.compile(r'^((?:[-~]|under) \[\d+\] \S+ "[^"]{40})[^"]{10,}"')
+_CHANGED = re.compile(r"~ \[(\d+)\]")
+_MENTION = re.compile(r'^((?:[-~]|under) \[\d+\] (?!alert |status )\S+ "[^"]{40})[^"]{10,}"')
 
 
 def tree_text(nodes: Sequence[Node]) -> str:
@@ -62,7 +67,7 @@ def change_lines(
         _UNCUT,
         {key: known[key] for key in seen},
     )
-    lines = [_MENTION.sub(r'\1..."', each) for each in lines]
+    lines = [_MENTION.sub(r'\1..."', _renamed(each, known, after)) for each in lines]
     removed = [each for each in lines if each.startswith("- ")]
     if len(removed) <= _LISTED_REMOVALS:
         return lines
@@ -70,29 +75,84 @@ def change_lines(
     return [*(each for each in lines if not each.startswith("- ")), f"- {refs}"]
 
 
+def _renamed(line: str, old: dict[int, Node], new: dict[int, Node]) -> str:
+    """The wire's line for a change of name has the new one twice. This has the old one first."""
+    changed = _CHANGED.match(line)
+    if changed is None:
+        return line
+    was, node = old[int(changed[1])], new[int(changed[1])]
+    if was.name == node.name:
+        return line
+    said = f"~ {mention(node, _UNCUT)}"
+    if node.role in ("alert", "status"):
+        # A message replaces the last, which is of no more interest.
+        return line.replace(f' name="{safe_name(node.name)}"', "", 1)
+    return f"~ {mention(was, _UNCUT)}{line.removeprefix(said)}"
+
+
 def without_place(node: Node) -> Node:
     return replace(node, hint=_PLACE.sub("", node.hint)) if node.hint else node
 
 
 def condensed(nodes: Sequence[Node]) -> list[Node]:
-    """`nodes` with a dropdown's options on its own line, and no name that a child repeats."""
+    """`nodes` with a dropdown's options on its own line, and no name said twice."""
     kept = []
     at = 0
     while at < len(nodes):
-        node, at = nodes[at], at + 1
+        node, at = _undoubled(nodes[at]), at + 1
+        after = nodes[at] if at < len(nodes) and node.parent is not None else None
+        inside = nodes[at : at + node.children]
         if node.role == "combobox" and node.children:
             end = subtree_end(nodes, at - 1)
             if all(each.role in ("option", "group") for each in nodes[at:end]):
                 node, at = _with_options(node, nodes[at:end]), end
-        elif node.name and node.children and node.parent is not None and at < len(nodes):
-            child = nodes[at]
-            if child.parent == node.id and child.name == node.name:
-                if is_interactive(node) and not (child.children or is_interactive(child)):
-                    at += 1
-                elif is_interactive(child) or not is_interactive(node):
-                    node = replace(node, name="", cut=0)
+        elif node.name and inside and all(map(_is_text, inside)) and _spells(inside, node.name):
+            node, at = replace(node, children=0), at + len(inside)
+        elif node.name and after and after.name == node.name:
+            if _is_text(node) and is_interactive(after) and after.role not in ("button", "link"):
+                continue
+            if node.children and (is_interactive(after) or not is_interactive(node)):
+                node = replace(node, name="", cut=0)
         kept.append(node)
     return kept
+
+
+def without_repeats(nodes: Sequence[Node], last_page: Sequence[Node]) -> list[Node]:
+    """`nodes` with one line for each menu, header or footer that the last page had too."""
+
+    def parts(tree: Sequence[Node]) -> dict[int, tuple[tuple[str, str, str], ...]]:
+        return {
+            at: tuple((n.role, n.name, n.value) for n in tree[at : subtree_end(tree, at)])
+            for at, node in enumerate(tree)
+            if node.role in _SURROUNDINGS
+        }
+
+    known, found = set(parts(last_page).values()), parts(nodes)
+    kept = []
+    at = 0
+    while at < len(nodes):
+        if found.get(at) in known and len(found[at]) >= _FOLDED_FROM:
+            kept.append(replace(nodes[at], hint=_AS_BEFORE, children=0))
+            at += len(found[at])
+        else:
+            kept.append(nodes[at])
+            at += 1
+    return kept
+
+
+def _undoubled(node: Node) -> Node:
+    """An icon's text and the word beside it often make a name such as "Save Save"."""
+    half = node.name[: len(node.name) // 2]
+    is_doubled = half and node.name == f"{half} {half}" and node.role in _NAMED_BY_ICONS
+    return replace(node, name=half) if is_doubled and not half.isdigit() else node
+
+
+def _is_text(node: Node) -> bool:
+    return node.role == "text" and not (node.states or node.hint or node.children)
+
+
+def _spells(texts: Sequence[Node], name: str) -> bool:
+    return "".join(each.name for each in texts).replace(" ", "") == name.replace(" ", "")
 
 
 def _with_options(dropdown: Node, inside: Sequence[Node]) -> Node:
@@ -114,8 +174,7 @@ def _first_change(old: str, new: str) -> int:
 def _shortened(node: Node, name_at: int, value_at: int) -> Node:
     hint = node.hint
     if len(hint) > _HINT_CHARS and node.role != "combobox":
-        place = _PLACE.search(hint)
-        hint = f"{hint[:_HINT_CHARS]}...{place[0] if place else ''}"
+        hint = f"{hint[: _HINT_CHARS // 2]}...{hint[-_HINT_CHARS // 3 :]}"
     name, value = _part(node.name, name_at, node.cut), _part(node.value, value_at, 0)
     return replace(node, name=name, value=value, hint=hint, cut=0, children=0)
 

@@ -15,7 +15,7 @@ from .._wire.tree.nodes import Node, best_matches
 from .._wire.tree.queries import holding_text
 from .._wire.tree.writer import interactive_tree, is_interactive, mention, subtree_end, subtree_span
 from ._answers import Mistake
-from ._lines import change_lines, condensed, line, tree_text, without_place
+from ._lines import change_lines, condensed, line, tree_text, without_place, without_repeats
 
 _SETTLE_MS = 1500
 _LONGEST_NAMES = 2
@@ -46,11 +46,23 @@ class View:
         ]
 
     def overview(
-        self, nodes: Sequence[Node], room: int, *, full: bool = False, under: int | None = None
+        self,
+        nodes: Sequence[Node],
+        room: int,
+        *,
+        full: bool = False,
+        under: int | None = None,
+        onward: bool = False,
     ) -> tuple[str, str]:
-        """A note and a tree: all of it if that fits `room` or is asked for, else its controls."""
+        """A note and a tree: all of it if that fits `room` or is asked for, else its controls.
+
+        `onward` is for a page that an action has led to, whose menus need not be listed again.
+        """
         if under is None:
+            last_page = self._shown
             self._remember(nodes := condensed(nodes))
+            if onward:
+                nodes = without_repeats(nodes, last_page)
         else:
             nodes = condensed(subtree(nodes, under))
         text = tree_text(nodes)
@@ -62,7 +74,7 @@ class View:
     def changes(self, nodes: Sequence[Node], room: int, *, moves: bool = False) -> tuple[str, str]:
         """A note and what changed, or an overview where most of the page did."""
         if not self._is_same_document(nodes):
-            note, text = self.overview(nodes, room)
+            note, text = self.overview(nodes, room, onward=True)
             return f"This is a new page; earlier refs are void. {note}", text
         now = condensed(nodes)
         lines = change_lines(self._shown, now, self._seen, moves=moves)

@@ -6,6 +6,9 @@
   const MAX_URL = 2000;
   const OBVIOUS_TYPES = new Set(["text", "search", "checkbox", "radio", "button", "submit", "reset",
     "image", "color", "range", "number"]);
+  const MAY_BE_MESSAGE = new Set(["text", "paragraph", "listitem", "generic"]);
+  const MESSAGE_CLASS = /(?:^|[\s_-])(error|danger|invalid|success|warning|alert|notice|toast|flash)(?:s|note|list|message|msg)?(?:$|[\s_-])/i;
+  const MAX_MESSAGE = 1000;
   const TELLING_DATA = /^data-.*(icon|title|tooltip|label|action|command|testid)$/;
   // Generated names, and the classes of utility style sheets.
   const NOISE = new RegExp([
@@ -112,6 +115,18 @@
       ? `${way.toLowerCase()}ending` : "";
   };
 
+  // Most sites mark a message with a class, not with a role.
+  const messageKind = (el) => {
+    const classes = `${el.getAttribute("class")} ${el.parentElement?.getAttribute("class")}`;
+    const word = MESSAGE_CLASS.exec(classes)?.[1].toLowerCase();
+    if (!word || el.textContent.length > MAX_MESSAGE) return "";
+    return /error|danger|invalid/.test(word) ? "error message" : "message";
+  };
+
+  const tooltipAround = (el) =>
+    [el.parentElement, el.parentElement?.parentElement].map((up) => up?.getAttribute("title")).find(Boolean)
+      ?.slice(0, MAX_URL);
+
   const outOfView = (el) => {
     const { above, below, left, right } = api.scrollRoom(el);
     const sides = Object.entries({ above, below, left, right }).filter(([, room]) => room > 1);
@@ -125,6 +140,7 @@
     else if (/^(table|grid|treegrid)$/.test(role)) parts.push(rowCount(el));
     else if (role === "columnheader") parts.push(sortOrder(el));
     else parts.push(fieldKind(el));
+    if (MAY_BE_MESSAGE.has(role)) parts.push(messageKind(el));
     if (role === "textbox" && api.isPartlyDrawn(el)) parts.push("only the lines in view");
     if (states.includes("scrollable")) parts.push(outOfView(el));
 
@@ -139,6 +155,8 @@
       parts.push(wordsOf(elements, counts));
       if (!isField) parts.push(elements.map(pictureOf).find(Boolean), colourOf(el));
     }
+    // A count or a symbol is often explained by the tooltip of the box around it.
+    if (isTarget && !/\p{L}/u.test(name)) parts.push(tooltipAround(el));
     const hint = api.normalize(parts.filter(Boolean).join(", "));
     // What listens to a press and not to a click is often dragged.
     const isHeld = states.includes("draggable") || (!children.length && api.listenerOf(el) === "press");

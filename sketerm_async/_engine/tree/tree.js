@@ -12,6 +12,10 @@
   const FRAMES = new Set(["iframe", "frame"]);
   const NO_STATES = [];
   const SHAPES = new Set(["circle", "ellipse", "line", "path", "polygon", "polyline", "rect"]);
+  // These listen on behalf of what they hold, even while they are empty.
+  const HOLDERS = new Set(["application", "banner", "complementary", "contentinfo", "dialog", "feed",
+    "form", "grid", "main", "menu", "menubar", "navigation", "radiogroup", "region", "table",
+    "tablist", "tabpanel", "toolbar", "tree", "treegrid"]);
   const NOT_DRAWN = "defs, clipPath, mask, marker, pattern, symbol";
   const DRAG_CURSORS = /^(move|grab|all-scroll|.*-resize)$/;
   const INSIDE_TEXT = "a[href], button, input, select, textarea, [contenteditable], [role], [onclick], [tabindex]";
@@ -126,7 +130,7 @@
     if (el.hasAttribute("onclick") || (cursor === "pointer" && around.cursor !== cursor)) return ["clickable", true];
     const isDragged = cursor !== around.cursor && DRAG_CURSORS.test(cursor);
     if (isDragged || el.getAttribute("draggable") === "true") return ["draggable", true];
-    if (api.listenerOf(el)) return ["clickable", false];
+    if (api.listenerOf(el) && !HOLDERS.has(role)) return ["clickable", false];
     const isStop = (!role || role === "image" || role === "listitem") && el.localName !== "pre" &&
       el.hasAttribute("tabindex") && el.tabIndex >= 0;
     return isStop ? ["focusable", false] : NO_STATES;
@@ -200,7 +204,10 @@
     if (mark) listed.children = listed.children.filter((child) => !isBarePicture(child) || listed.children.length > 1);
 
     const isEmpty = !listed.name && !listed.children.length && !listed.value;
-    if (wasMarked && !role && !listed.name && !listed.states.length && !forced) {
+    if (!role && isWrapper && !mark && !scrolls && !forced) {
+      const [inner] = listed.children;
+      content.add({ ...inner, states: [...new Set([...listed.states, ...inner.states])] });
+    } else if (wasMarked && !role && !listed.name && !listed.states.length && !forced) {
       for (const child of listed.children) content.add(child);
     } else if (!isEmpty || isControl || mark || forced || KEPT_WHEN_EMPTY.has(role)) {
       content.add(listed);

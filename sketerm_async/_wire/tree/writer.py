@@ -198,6 +198,7 @@ def interactive_tree(nodes: Sequence[Node]) -> list[Node]:
         parent, depth = anchors[node.id] = anchors.get(node.parent, (None, 0))
         is_container = node.id in holders
         takes_text = node.role in _ROWS or node.role in _SIGNPOSTS or "clickable" in node.states
+        takes_text = takes_text or _is_message(node)
         if (takes_text or (node.role == "paragraph" and is_container)) and not node.name:
             node = _named_by_content(nodes, at, only_message=not takes_text)
         if (
@@ -206,11 +207,17 @@ def interactive_tree(nodes: Sequence[Node]) -> list[Node]:
             or node.role in _SIGNPOSTS
             or node.id in labels
             or "scrollable" in node.states
-            or (is_container and (node.name or node.role in _LANDMARKS))
+            or _is_message(node)
+            or (is_container and node.name)
+            or (node.role in _LANDMARKS and (is_container or node.hint))
         ):
             kept.append(replace(node, parent=parent, depth=depth, children=0))
             anchors[node.id] = (node.id, depth + 1)
     return kept
+
+
+def _is_message(node: Node) -> bool:
+    return node.role in _MESSAGES or node.hint in ("message", "error message")
 
 
 def _labels(nodes: Sequence[Node]) -> set[int]:
@@ -235,7 +242,7 @@ def _named_by_content(nodes: Sequence[Node], at: int, *, only_message: bool) -> 
         and all(each.role in ("text", "link", "code") for each in inside)
         and inside[0].role == inside[-1].role == "text"
     )
-    if is_sentence or node.role in _MESSAGES:
+    if is_sentence or _is_message(node):
         text = " ".join(each.name for each in inside if each.name and each.role != "button")
         limit = _MESSAGE_LIMIT
         if only_message and len(text) > _ROW_TEXT_LIMIT:
