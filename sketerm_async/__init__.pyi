@@ -137,9 +137,9 @@ from ._wire.errors import TooLargeError as TooLargeError
 from ._wire.errors import UnansweredCallError as UnansweredCallError
 from ._wire.errors import UnavailableError as UnavailableError
 from ._wire.errors import UnknownToolError as UnknownToolError
-from ._wire.input.driver import BoxScrollTo as BoxScrollTo
-from ._wire.input.driver import ElementState as ElementState
-from ._wire.input.driver import ScrollTo as ScrollTo
+from ._wire.input.commands import BoxScrollTo as BoxScrollTo
+from ._wire.input.commands import ElementState as ElementState
+from ._wire.input.commands import ScrollTo as ScrollTo
 from ._wire.input.events import Button as Button
 from ._wire.input.events import InputEvent as InputEvent
 from ._wire.input.events import KeyAction as KeyAction

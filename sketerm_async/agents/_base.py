@@ -61,8 +61,7 @@ class ToolsBase:
         news, lines = await tab.news.tell(errors=False)
         lead = f"{outcome} {news} {await self._tabs.adopt_popups()}"
         note, text = tab.view.overview(nodes, self._room)
-        warnings = load_warnings(tab.page)
-        return self._report(tab, lead, note, "\n".join([*warnings, *lines, text]))
+        return self._report(tab, lead, note, "\n".join([*lines, text]))
 
     async def _acted(
         self,
@@ -84,7 +83,6 @@ class ToolsBase:
             loads = [each.navigation for each in results if each.navigation]
             if any(load.outcome is not Outcome.DOWNLOAD for load in loads):
                 words.append(describe_load(tab.page))
-                lines += load_warnings(tab.page)
             else:
                 await anyio.sleep(_TYPING_WAIT if typed else _REACTION_WAIT)
             nodes = await tab.view.look(settle=True)
@@ -148,12 +146,8 @@ async def ref_of(
 def element(tab: Tab, ref: int | None) -> Locator:
     """The element with `ref` or, with none, the window."""
     locator = Locator(tab.page, ()) if ref is None else tab.page.locator(ref)
-    locator._patience = PATIENCE
+    locator._patience, locator._until = PATIENCE, tab.wait_until
     return locator
-
-
-def load_warnings(page: Page) -> list[str]:
-    return []
 
 
 def describe_load(page: Page) -> str:
@@ -170,4 +164,6 @@ def describe_load(page: Page) -> str:
                 "Trying again will not help; tell the owner."
             )
         raise Mistake(advice, f"{load.error or load.outcome}: {load.url}")
-    return f"The server answered {load.status}." if load.outcome is Outcome.HTTP_ERROR else ""
+    status = [f"The server answered {load.status}."] * (load.outcome is Outcome.HTTP_ERROR)
+    # These are a fixed set of our own sentences.
+    return " ".join([*status, *(f"Warning: {warning}." for warning in load.warnings)])

@@ -212,7 +212,7 @@ class FormTools(ToolsBase):
         ]
         if held:
             done += " The page made something else of it."
-        pressed = [await tab.page.press("Enter")] if submit else []
+        pressed = [await element(tab, None).press("Enter")] if submit else []
         return await self._acted(
             tab, done, *results.values(), *pressed, lines=[*lines, *held], typed=True
         )

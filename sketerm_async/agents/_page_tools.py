@@ -45,7 +45,7 @@ class PageTools(ToolsBase):
                 return answer
         async with self._tabs.use(tab, acting=True) as used:
             _check_leaving(used, url)
-            await used.page.goto(url)
+            await used.page.goto(url, wait_until=used.wait_until)
             return await self._loaded(used)
 
     @tool
@@ -56,7 +56,7 @@ class PageTools(ToolsBase):
             tab: Needed when several tabs are open.
         """
         async with self._tabs.use(tab, acting=True) as used:
-            await used.page.back()
+            await used.page.back(wait_until=used.wait_until)
             return await self._arrived(used)
 
     @tool

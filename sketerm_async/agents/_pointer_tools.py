@@ -3,7 +3,7 @@
 import contextlib
 from typing import Any, Literal
 
-from .._wire.input.driver import BoxScrollTo, Command, Point
+from .._wire.input.commands import BoxScrollTo, Command, Point
 from .._wire.input.events import WheelEvent
 from .._wire.input.locators import Step
 from ._answers import Mistake

@@ -8,6 +8,7 @@ import anyio
 from .. import Browser, Context, Page, PageOptions
 from .._wire.capabilities import Extension
 from .._wire.errors import BrowserExitedError, InvalidArgsError, NotFoundError
+from .._wire.page.navigation import WaitUntil
 from ._answers import Mistake
 from ._files import FileFolder
 from ._news import News
@@ -15,11 +16,14 @@ from ._view import View
 
 
 class Tab:
-    def __init__(self, number: int, page: Page, view: View, news: News) -> None:
+    def __init__(
+        self, number: int, page: Page, view: View, news: News, wait_until: WaitUntil | None
+    ) -> None:
         self.number = number
         self.page = page
         self.view = view
         self.news = news
+        self.wait_until = wait_until
         self.reported_url = ""
         # Whether the last screenshot's corner was not the window's.
         self.is_picture_offset = False
@@ -146,7 +150,8 @@ class Tabs:
     def _add(self, page: Page) -> Tab:
         self._issued += 1
         view, news = View(page, self._mask), News(page, self._files, self._mask)
-        tab = self._tabs[self._issued] = Tab(self._issued, page, view, news)
+        tab = Tab(self._issued, page, view, news, self._options.get("wait_until"))
+        self._tabs[tab.number] = tab
         return tab
 
     async def _new_page(self, url: str) -> Page:

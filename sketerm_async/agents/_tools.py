@@ -45,7 +45,7 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         page: An open page to take over as tab 1, such as one that a script has signed in. It keeps
             its own options and policy, and stays open. New tabs start with a copy of its login.
         options: For every page; see `PageOptions`. `policy` is `NetworkPolicy.public_web()` unless
-            you give another.
+            you give another, and `wait_until`, which holds for every load, is `"settled"`.
     """
 
     instructions = (
@@ -77,6 +77,7 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         if secrets and allow_scripts:
             raise InvalidArgsError("a script can read a secret: give secrets or allow_scripts")
         self._policy = options["policy"] = options.get("policy") or NetworkPolicy.public_web()
+        options["wait_until"] = options.get("wait_until") or "settled"
         self._vault = Vault(secrets or {})
         browser._secrets |= {secret._value for secret in self._vault.secrets.values()}
         self._allow_scripts = allow_scripts

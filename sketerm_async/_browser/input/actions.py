@@ -20,7 +20,7 @@ from ..._wire.arguments.input import (
 from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, PageClosedError
-from ..._wire.input.driver import Command, ScrollTo, Steps
+from ..._wire.input.commands import Command, ScrollTo, Steps
 from ..._wire.input.events import Button
 from ..._wire.input.locators import Step
 from ..._wire.page.dialogs import Dialog

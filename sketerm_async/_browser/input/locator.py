@@ -17,7 +17,7 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.driver import BoxScrollTo, Choice, Command, ElementState, ScrollTo
+from ..._wire.input.commands import BoxScrollTo, Choice, Command, ElementState, ScrollTo
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step, TextMatch, check_length, describe, match_for
@@ -56,8 +56,9 @@ class Locator(LocatorMethods):
         check_length(steps)
         self._page = page
         self._steps = steps
-        # If set, the seconds that an action waits for the element, however long a load may take.
+        # The agent tools wait less for an element, in seconds, and longer for a load.
         self._patience = 0.0
+        self._until: ActionWait = None
 
     def __repr__(self) -> str:
         return f"<Locator {describe(self._steps)}>"
@@ -481,6 +482,7 @@ class Locator(LocatorMethods):
         self, command: Command, until: ActionWait, timeout: float | None
     ) -> ActionResult:
         command = replace(command, patience=self._patience)
+        until = until or self._until
         return await self._page._act(self._steps, command, check_action_wait(until), timeout)
 
 

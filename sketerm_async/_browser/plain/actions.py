@@ -28,7 +28,8 @@ from ..._wire.errors import (
     SketermTimeoutError,
     UnavailableError,
 )
-from ..._wire.input.driver import Command, Driver, Steps
+from ..._wire.input.commands import Command, Steps
+from ..._wire.input.driver import Driver
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
 from ..._wire.page.limits import MAX_CHORDS

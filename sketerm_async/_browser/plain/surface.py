@@ -25,7 +25,8 @@ from ..._wire.errors import (
     StaleRefError,
     UnavailableError,
 )
-from ..._wire.input.driver import Answer, Driver, Steps
+from ..._wire.input.attempts import Attempts
+from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.events import MAX_BATCH_EVENTS, InputEvent, PointerEvent, events_to_wire
 from ..._wire.input.locators import Step
 from ..base.page_base import CLOSE_GRACE
@@ -146,7 +147,7 @@ class PlainSurface:
             retryable=False,
         )
 
-    async def choose_files(self, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+    async def choose_files(self, driver: Attempts, steps: Steps, files: Sequence[str]) -> bool:
         if not files:
             raise UnavailableError("over this wire a file input cannot be cleared", retryable=False)
         node_id = steps[0].id

@@ -19,7 +19,8 @@ from ..._wire.arguments.input import (
 )
 from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError, UnavailableError
-from ..._wire.input.driver import Choice, Command, Driver
+from ..._wire.input.commands import Choice, Command
+from ..._wire.input.driver import Driver
 from ..._wire.input.events import (
     MAX_TEXT_BYTES,
     KeyEvent,

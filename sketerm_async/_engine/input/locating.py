@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from ..._wire.errors import StaleRefError, error_from_wire
-from ..._wire.input.driver import Answer, Steps
+from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.locators import Step
 from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame

@@ -16,7 +16,8 @@ from ..._wire.arguments.input import (
 )
 from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
-from ..._wire.input.driver import Action, Command, Driver, Steps
+from ..._wire.input.commands import Action, Command, Steps
+from ..._wire.input.driver import Driver
 from ..._wire.input.locators import check_length
 from ..._wire.page.evaluation import element_source, read_answer
 from ..chromium.devtools import DevToolsError, Json

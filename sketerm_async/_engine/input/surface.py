@@ -12,7 +12,8 @@ import msgspec
 
 from ..._wire.arguments.input import ActionWait
 from ..._wire.errors import NavigationError
-from ..._wire.input.driver import Answer, Driver, Steps
+from ..._wire.input.attempts import Attempts
+from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.events import InputEvent, PointerEvent
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import DocumentGoneError, Frame
@@ -126,7 +127,7 @@ class TabSurface:
         assert answer.ref
         return tree_of(self.tab).id_of(self.frame, answer.ref)
 
-    async def choose_files(self, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+    async def choose_files(self, driver: Attempts, steps: Steps, files: Sequence[str]) -> bool:
         self.tab.feature(Guard).check_files()
         return await upload(self, driver, steps, files)
 

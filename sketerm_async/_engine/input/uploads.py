@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Protocol
 
 from ..._wire.errors import FailedError, InvalidArgsError
-from ..._wire.input.driver import Driver, Steps, Surface
+from ..._wire.input.attempts import Attempts, Surface
+from ..._wire.input.commands import Steps
 from ..chromium.devtools import Json
 from ..core.frames import Frame, Handle
 from ..core.tab import Tab
@@ -45,7 +46,9 @@ def describe_files(paths: Iterable[str]) -> list[Json]:
     return files
 
 
-async def upload(surface: _TabSurface, driver: Driver, steps: Steps, files: Sequence[str]) -> bool:
+async def upload(
+    surface: _TabSurface, driver: Attempts, steps: Steps, files: Sequence[str]
+) -> bool:
     """True if the element takes several files."""
     answer = await driver.until(steps, "file_input")
     frame = surface.frame
@@ -89,7 +92,7 @@ def _check_fit(target: str, takes: str, files: Sequence[str]) -> None:
 
 
 async def _picker_or_drop(
-    surface: _TabSurface, driver: Driver, steps: Steps, files: Sequence[str]
+    surface: _TabSurface, driver: Attempts, steps: Steps, files: Sequence[str]
 ) -> int | None:
     """DevTools' number for the input whose picker a click opens. None if a drop did the job."""
     tab, frame = surface.tab, surface.frame

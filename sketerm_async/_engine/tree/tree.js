@@ -380,7 +380,7 @@
     api.markSecret(el);
     // Dots on screen too, even once "show password" has been clicked.
     el.style.setProperty("-webkit-text-security", "disc", "important");
-    if (!document.execCommand("insertText", false, value)) {
+    if (!document.execCommand("insertText", false, value) || (el.isConnected && !el.value)) {
       throw api.error("failed", "the field did not take the text");
     }
     return origin;

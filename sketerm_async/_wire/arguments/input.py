@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
-from ..input.driver import Command, ScrollTo
+from ..input.commands import Command, ScrollTo
 from ..input.events import MAX_BATCH_EVENTS
 from ..input.locators import Step
 from ..page.navigation import WaitUntil

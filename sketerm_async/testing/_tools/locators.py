@@ -14,7 +14,7 @@ from ..._wire.errors import (
     StaleRefError,
     UnavailableError,
 )
-from ..._wire.input.driver import Choice, Command
+from ..._wire.input.commands import Choice, Command
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
 from .._document import Element, is_visible, role_of, text_of, value_of

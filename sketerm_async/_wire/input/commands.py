@@ -1,0 +1,85 @@
+"""A command for a locator, and the answer of one try at it."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from .events import MouseButton
+from .keys import Modifier
+from .locators import Step
+
+Steps = Sequence[Step]
+ElementState = Literal["visible", "hidden", "attached", "detached", "enabled"]
+ScrollTo = Literal["top", "bottom", "page_up", "page_down"]
+BoxScrollTo = Literal[ScrollTo, "page_left", "page_right"]
+Point = tuple[float, float]
+Action = Literal[
+    "click", "hover", "focus", "fill", "type", "press", "check", "select", "drag", "upload",
+    "reveal",
+]  # fmt: skip
+Query = Literal[
+    "count", "texts", "text", "attribute", "value", "visible", "enabled", "checked", "box", "ref",
+    "scroll", "collect", "wait", "evaluate",
+]  # fmt: skip
+
+
+class Choice(Struct, frozen=True):
+    """An option of a list. `either` is a label or a value; `loose` is Sketerm's search."""
+
+    by: Literal["either", "label", "value", "index", "loose"]
+    text: str = ""
+    index: int = 0
+
+
+class Command(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One thing to do with a locator. Each verb reads only some of the fields.
+
+    With no locator, a position is one in the window. A drag passes through the window's points
+    `via`. `patience` bounds the wait for the element to be ready, apart from that for a load.
+    With `main`, scrolling the root element moves the page's main box if the window cannot move.
+    """
+
+    verb: Action | Query
+    text: str = ""
+    secret: bool = False
+    delay: Annotated[float, Meta(ge=0)] = 0
+    button: MouseButton = MouseButton.LEFT
+    count: Annotated[int, Meta(ge=1, le=3)] = 1
+    modifiers: tuple[Modifier, ...] = ()
+    position: tuple[float, float] | None = None
+    force: bool = False
+    touch: bool = False
+    checked: bool = True
+    choices: tuple[Choice, ...] = ()
+    files: tuple[str, ...] = ()
+    other: tuple[Step, ...] = ()
+    other_position: tuple[float, float] | None = None
+    dx: float = 0
+    dy: float = 0
+    state: ElementState = "visible"
+    via: tuple[Point, ...] = ()
+    to: BoxScrollTo | None = None
+    main: bool = False
+    patience: float = 0
+    max_rows: int = 0
+    idle: float = 1
+
+    def __repr__(self) -> str:
+        return f"<Command {self.verb}>"
+
+
+class Answer(Struct, kw_only=True):
+    """One try in the page. `check` names what does not hold yet, and `error` a refusal."""
+
+    value: Any = None
+    point: tuple[int, int] | None = None
+    target: str = ""
+    ref: str | None = None
+    check: str | None = None
+    error: str | None = None
+    why: str = ""
+    candidates: list[str] = []
+    frames: bool = False
+    label: str = ""
+    select_all: str = ""
