@@ -11,7 +11,7 @@ QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
-	agent_answers live_status frontier long_crawl service_load chaos
+	agent_answers miniwob live_status frontier long_crawl service_load chaos
 
 .PHONY: setup demo test quick test-system-python lint test-packages field bench docs lock
 

@@ -57,7 +57,9 @@ async def menu(p):
 @solves("click-pie")
 async def pie(p):
     await p.click(p.tree.one(name="+"))
-    await p.click((await p.look()).one(name=p.quoted[0]))
+    label = (await p.look()).one(name=p.quoted[0])
+    # The slice, since the page redraws a label under the pointer and so loses the click.
+    await p.click(p.tree[p.tree.index(label) - 1])
 
 
 @solves("navigate-tree")

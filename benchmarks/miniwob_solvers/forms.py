@@ -118,8 +118,8 @@ async def layouts(p):
 @solves("terminal")
 async def terminal(p):
     await p.tools.type("ls", p.tree.one("textbox").ref, submit=True)
-    files = (await p.look()).all("text")[-2].name.split()
-    suffix = re.search(r"extension (\.\w+)", p.goal)
+    files = (await p.look()).after(p.tree.one(name="user$ ls"))[0].name.split()
+    suffix = re.search(r"extension (\.\S+)", p.goal)
     file = next(name for name in files if (name.endswith(suffix[1]) if suffix else "." not in name))
     await p.tools.type(f"rm {file}", submit=True)
 

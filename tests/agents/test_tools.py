@@ -236,6 +236,15 @@ async def test_a_failed_load_and_an_error_status_are_told_apart(tools, site):
     assert "The server answered 404." in await tools.open(site.url("/missing"))
 
 
+async def test_a_page_is_shown_once_it_has_settled_or_with_a_warning(tools, site):
+    site.add("/data", "Arrived")
+    late = """<p id=p>Loading...</p><script>setTimeout(async () =>
+        p.textContent = await (await fetch("/data")).text(), 700)</script>"""
+
+    assert "Arrived" in await tools.open(site.add("/late", late))
+    assert "Warning: the page is empty." in await tools.open(site.add("/empty", "<div></div>"))
+
+
 async def test_tabs_share_a_login_that_the_owners_pages_lack(tools, browser, site):
     await tools.open(site.add("/in", "in", headers={"Set-Cookie": "agent=yes"}))
     await tools.open(site.add("/again"))

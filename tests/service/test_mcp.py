@@ -333,6 +333,16 @@ async def test_browse_adds_tools_that_act_behind_the_same_gate(site, other_site)
     assert not other_site.requests
 
 
+async def test_browse_fills_forms_and_uploads_from_its_folder(site, tmp_path):
+    (tmp_path / "cv.txt").write_text("cv")
+    url = site.add("/form", "<input aria-label=Name><input type=file aria-label=CV>")
+    async with mcp_server(site, "--browse", f"--files-dir={tmp_path}") as server:
+        await server.text("browser_open", url=url)
+        fields = [{"ref": 2, "value": "Ann"}]
+        assert 'value="Ann"' in await server.text("browser_fill_form", fields=fields)
+        assert 'value="cv.txt"' in await server.text("browser_upload", files=["cv.txt"], ref=3)
+
+
 @pytest.mark.parametrize("how", ["end of input", "signal"])
 async def test_a_clean_stop_exits_with_0(how):
     async with started("serve", "mcp") as child:

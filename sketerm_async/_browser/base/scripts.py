@@ -27,6 +27,7 @@ from ..._wire.page.evaluation import (
     sources,
     sources_without_eval,
 )
+from .countdown import Countdown
 from .page_base import PageBase
 from .structuring import structure
 
@@ -127,11 +128,12 @@ class ScriptMethods(PageBase):
 
     async def _evaluate_in_parts(self, code: str, args: tuple[object, ...], timeout: float) -> Any:
         key = f"__sketerm_{secrets.token_hex(8)}"
+        time = Countdown(timeout, "the script")
         part = await self._first_part(code, args, key, timeout)
         parts = []
         while part.startswith("+"):
             parts.append(part[1:])
-            part = await self._evaluate_text(timeout, code=next_part(key))
+            part = await self._evaluate_text(time.left(), code=next_part(key))
         answer = read_answer("".join([*parts, part[1:] if parts else part]))
         self._title = answer.title
         try:

@@ -21,6 +21,7 @@ from ..._wire.errors import ConflictError, ProtocolMismatchError
 from ..._wire.page.navigation import Outcome, without_credentials
 from ..._wire.page.selectors import check_selector, exclusion
 from ..._wire.public import public
+from ..base.countdown import Countdown
 from ..base.navigation import NavigationMethods
 
 _MAX_RESTARTS = 5
@@ -85,13 +86,13 @@ class ReadingMethods(NavigationMethods):
         # Slow to import, and only a Sketerm needs it.
         from ..plain.articles import article_of
 
-        markdown = None
+        markdown, time = None, Countdown(self._seconds(timeout), "read")
         if wanted.links and wanted.images and not wanted.exclude:
             scope = ReadArguments(selector=wanted.selector, include_chrome=wanted.include_chrome)
             markdown = await self._read_text("markdown", scope, timeout)
         url, title = without_credentials(self._url), self._title
         try:
-            html = await self.html(timeout=timeout) if html is None else html
+            html = await self.html(timeout=time.left()) if html is None else html
         except ConflictError:
             if markdown is None:
                 raise
@@ -118,10 +119,11 @@ class ReadingMethods(NavigationMethods):
             mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS
         )
         links: list[Link] = []
+        time = Countdown(self._seconds(timeout), "links")
         offset: int | None = 0
         while offset is not None:
             arguments.offset = offset
-            facts = await self._read_part(arguments, timeout)
+            facts = await self._read_part(arguments, time.left())
             links += parse(facts.get("links"), list[Link])
             offset = _next_offset(facts, offset)
         return links
@@ -132,22 +134,24 @@ class ReadingMethods(NavigationMethods):
         """All that a fetch needs. On the engine it is one call, about one document."""
         arguments = content_of_fetch(reader, markdown=markdown)
         if not self._has(Extension.CONTENT):
+            time = Countdown(self._seconds(timeout), "read")
             html = await self.html(timeout=timeout)
-            links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=timeout)))
-            article = await self._read_plainly(arguments, html, timeout) if markdown else None
+            links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=time.left())))
+            article = await self._read_plainly(arguments, html, time.left()) if markdown else None
             return Content(html, links, article)
         facts = (await self._call(arguments, timeout=timeout)).facts
         return Content(facts["html"], tuple(facts["links"]), _article(facts) if markdown else None)
 
     async def _read_text(self, key: str, arguments: ReadArguments, timeout: float | None) -> str:
         """Each call reads the page afresh, so the parts are joined only if their digests agree."""
+        time = Countdown(self._seconds(timeout), "read")
         for _ in range(_MAX_RESTARTS):
             parts: list[str] = []
             digests: set[object] = set()
             offset: int | None = 0
             while offset is not None and len(digests) < 2:
                 arguments.offset, arguments.max_chars = offset, MAX_PAGE_BYTES
-                facts = await self._read_part(arguments, timeout)
+                facts = await self._read_part(arguments, time.left())
                 parts.append(parse(facts.get(key), str))
                 digests.add(facts.get("content_sha256"))
                 offset = _next_offset(facts, offset)

@@ -69,9 +69,8 @@ class PlainRoute:
 
     async def ask(self, steps: Steps, command: Command, seconds: float) -> Any:
         async with contextlib.nullcontext() if command.verb == "wait" else self._turn:
-            return await self._drive(
-                Driver(PlainSurface(self._page, seconds), steps, command), seconds
-            )
+            driver = Driver(PlainSurface(self._page, seconds), steps, command)
+            return await self._drive(driver, seconds, anyio.current_time() + seconds)
 
     async def act(
         self, steps: Steps, command: Command, until: ActionWait, seconds: float
@@ -85,7 +84,7 @@ class PlainRoute:
             try:
                 facts = await self._natively(driver, seconds)
                 if facts is None:
-                    await self._drive(driver, seconds)
+                    await self._drive(driver, seconds, deadline)
                 navigation = await self._load_after(seen, url, until, deadline)
                 popups = await self._popups(others, until, deadline)
             except PageClosedError:
@@ -111,11 +110,11 @@ class PlainRoute:
             await anyio.sleep(_POPUP_POLL)
         return popups[0]
 
-    async def _drive(self, driver: Driver, seconds: float) -> Any:
+    async def _drive(self, driver: Driver, seconds: float, deadline: float) -> Any:
         surface = driver.surface
         assert isinstance(surface, PlainSurface)
         try:
-            with anyio.move_on_after(seconds):
+            with anyio.CancelScope(deadline=deadline):
                 return await driver.run()
         finally:
             if undone := surface.abandon():

@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 from collections.abc import Awaitable, Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -81,10 +82,19 @@ def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | N
 
 @command.command(epilog=_EPILOG)
 @click.option("--browse", is_flag=True, help="Add tools that click, fill and scroll.")
+@click.option(
+    "--files-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="With --browse: the one folder for uploads and downloads.",
+)
 @_allow_private
 @options.sandbox
-def mcp(browse: bool, allow_private: tuple[str, ...], sandbox: bool | None) -> None:
+def mcp(
+    browse: bool, files_dir: Path | None, allow_private: tuple[str, ...], sandbox: bool | None
+) -> None:
     """Serve reading tools to an agent, on standard input and output."""
+    if files_dir and not browse:
+        raise click.UsageError("--files-dir needs --browse")
     settings = Settings.from_environment(os.environ)
     if importlib.util.find_spec("mcp") is None:
         raise click.ClickException("this needs the mcp extra: pip install 'sketerm-async[mcp]'")
@@ -93,7 +103,7 @@ def mcp(browse: bool, allow_private: tuple[str, ...], sandbox: bool | None) -> N
 
     async def serve(service: Service, stop: anyio.Event) -> None:
         if browse:
-            async with open_browsing(service.policy, sandbox) as tools:
+            async with open_browsing(service.policy, sandbox, files_dir) as tools:
                 await serve_mcp(service, tools, stop)
         else:
             await serve_mcp(service, [], stop)

@@ -144,7 +144,7 @@
   };
 
   const labelOf = (option) =>
-    option.localName === "option" ? api.normalize(option.label) : api.nameOf(option);
+    option.localName === "option" ? api.normalize(option.label) : api.nameOf(option) || api.textOf(option);
   const valueOf = (option) => option.value ?? option.getAttribute("value");
 
   const listed = (options) => {
@@ -209,6 +209,14 @@
     return labels;
   };
 
+  // A list of no size is for screen readers. What people click lies beside it, and has no role.
+  const standIns = (list) => {
+    if (list.offsetHeight || !list.checkVisibility() || list.parentElement === document.body) return [];
+    const isPointed = (el) => getComputedStyle(el).cursor === "pointer";
+    return api.flatElements(list.parentElement)
+      .filter((el) => isPointed(el) && !isPointed(api.flatParent(el)) && api.isVisible(el) && api.textOf(el));
+  };
+
   // The options on screen of a dropdown made from ARIA roles.
   api.shownOptions = (el) => {
     const ids = `${el.getAttribute("aria-controls") ?? ""} ${el.getAttribute("aria-owns") ?? ""}`;
@@ -218,7 +226,8 @@
     const own = within([el, ...named]);
     // Without a link to its list, an open dropdown's options may be anywhere in the document.
     const isClosed = el.getAttribute("aria-expanded") === "false";
-    return own.length || named.length || isClosed ? own : within([document]);
+    if (own.length || isClosed) return own;
+    return named.length ? named.flatMap(standIns) : within([document]);
   };
 
   api.shownOption = (el, choice) => choose(el, api.shownOptions(el), choice);

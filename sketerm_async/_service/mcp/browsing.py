@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import pydantic
@@ -39,7 +40,7 @@ class BrowsingTool:
 
 @contextlib.asynccontextmanager
 async def open_browsing(
-    policy: NetworkPolicy, sandbox: bool | None
+    policy: NetworkPolicy, sandbox: bool | None, files_dir: Path | None
 ) -> AsyncIterator[list[BrowsingTool]]:
     from ...agents import BrowserTools
 
@@ -48,6 +49,8 @@ async def open_browsing(
 
     async with (
         open_browser(backend="chromium", sandbox=sandbox) as browser,
-        BrowserTools(browser, policy=policy, show_image=illustrated) as toolset,
+        BrowserTools(
+            browser, policy=policy, show_image=illustrated, files_dir=files_dir
+        ) as toolset,
     ):
         yield [BrowsingTool(function) for function in toolset.tools]

@@ -67,6 +67,18 @@ async def test_a_choice_that_the_page_undoes_is_an_error(show):
         await page.select("div", "Deaf")
 
 
+async def test_options_with_no_role_beside_a_list_for_screen_readers(show):
+    page = await show(
+        """<button role=combobox aria-controls=list id=box onclick="popup.hidden = 0">Pick</button>
+        <div id=popup hidden onclick="box.textContent = event.target.textContent">
+        <div role=listbox id=list style="height:0;width:0;overflow:hidden"><p role=option>A</div>
+        <p style="cursor:pointer">Apple<p style="cursor:pointer">Pear</div>"""
+    )
+    await page.select("#box", "Pear")
+
+    assert await page.locator("#box").text() == "Pear"
+
+
 async def test_a_click_outlasts_a_hover_style_that_swaps_the_picture(show, site):
     picture = '<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"/>'
     site.add("/icon.svg", picture, content_type="image/svg+xml")

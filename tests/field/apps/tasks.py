@@ -36,7 +36,7 @@ async def jupyterlab(agent, url):
     await agent.open(url)
     await agent.see("ipykernel")
     await agent.click('button "Python 3')
-    await agent.see("Idle")
+    await agent.see("| Idle")
     await agent.fill({"textbox": CODE}, last=True)
     await agent.press("Shift+Enter")
     await agent.see("[1]:")
