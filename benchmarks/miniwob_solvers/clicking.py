@@ -54,14 +54,6 @@ async def menu(p):
     await p.click(p.tree.one("menuitem", last))
 
 
-@solves("click-pie")
-async def pie(p):
-    await p.click(p.tree.one(name="+"))
-    label = (await p.look()).one(name=p.quoted[0])
-    # The slice, since the page redraws a label under the pointer and so loses the click.
-    await p.click(p.tree[p.tree.index(label) - 1])
-
-
 @solves("navigate-tree")
 async def file_tree(p):
     while not (found := p.tree.all(name=p.quoted[0])):

@@ -71,6 +71,7 @@ class ToolsBase:
         lines: Sequence[str] = (),
         typed: bool = False,
         moves: bool = False,
+        scrolled: bool = False,
     ) -> str:
         """The answer to an action that has happened, whatever goes wrong from here on."""
         dialogs = [
@@ -90,6 +91,7 @@ class ToolsBase:
             words.append(news)
             lines += more
             note, text = tab.view.changes(nodes, self._action_chars - OVERHEAD, moves=moves)
+            note = "No new elements." if scrolled and not text else note
         except (SketermError, Mistake) as error:
             mistake = error if isinstance(error, Mistake) else Mistake.from_error(error)
             note, text = f"Afterwards: {mistake.advice}", mistake.page_text

@@ -149,13 +149,14 @@ class PointerTools(ToolsBase):
                 node = subtree(await used.view.look(), used.page._node_id(ref))[0]
                 if direction is None and "scrollable" not in node.states:
                     await element(used, ref).scroll_into_view()
-                    return await self._acted(used, f"[{ref}] is in view.")
+                    return await self._acted(used, f"[{ref}] is in view.", scrolled=True)
                 if node.role == "canvas" or "lines in view" in node.hint:
                     return await self._turn_wheel(used, ref, direction or "down")
                 steps = (Step(by="id", id=ref), *(steps if node.role == "iframe" else ()))
             to = _SCROLLS[direction or "down"]
             command = Command(verb="scroll", to=to, main=True, patience=PATIENCE)
-            return await self._acted(used, _scrolled(await used.page._ask(steps, command, None)))
+            done = _scrolled(await used.page._ask(steps, command, None))
+            return await self._acted(used, done, scrolled=True)
 
     async def _turn_wheel(self, tab: Tab, ref: int, direction: str) -> str:
         """For what draws its own content, and so has no scroll position to set or to tell."""
@@ -176,7 +177,7 @@ def _scrolled(facts: Any) -> str:
     what = "the page" if facts["is_window"] else "a box"
     done = f"Scrolled {what} by {moved} px." if moved else "It does not scroll further that way."
     left = [f"{room} px {_SIDES[side]}" for side, room in facts["room"].items() if room > 1]
-    return f"{done} Left: {', '.join(left)}." if left else done
+    return f"{done} Remaining: {', '.join(left)}." if left else done
 
 
 async def _aim(

@@ -2,13 +2,16 @@
 
 import io
 import re
+import ssl
 
+import anyio
 import pytest
 from PIL import Image
 
-from sketerm_async import InvalidArgsError
+from sketerm_async import InvalidArgsError, NetworkPolicy
 from sketerm_async.agents import BrowserTools, Secret
 from tests.agents.test_tools import parts, ref
+from tests.loopback import Site
 
 ATTACHMENT = {"Content-Disposition": "attachment; filename=report.csv"}
 
@@ -70,7 +73,7 @@ async def test_a_box_scrolls_and_says_what_is_left(tools, show):
     )
     box = ref(tree, r".*\(scrollable\)")
 
-    assert "by 90 px. Left: 90 px above, 810 px below, 800 px to the right." in await tools.scroll()
+    assert "by 90 px. Remaining: 90 px above, 810 px below, 800 px to" in await tools.scroll()
     assert "180 px to the left, 620 px to the right" in await tools.scroll("right", box)
     assert "below" not in parts(await tools.scroll("bottom", box))[0]
     assert "does not scroll further" in await tools.scroll("down", box)
@@ -146,6 +149,35 @@ async def test_a_covered_target_fails_soon_and_hints_name_real_tools(tools, show
     assert "expand" not in tree
     named = set(re.findall(r"browser_\w+", tools.instructions + tree + answer))
     assert named <= {tool.__name__ for tool in tools.tools}
+
+
+async def test_a_bad_certificate_is_not_worth_another_try(browser, tmp_path):
+    pem = tmp_path / "self-signed.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=site"
+    await anyio.run_process([*command.split(), "-keyout", pem, "-out", pem])
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(pem)
+    with Site(tls=tls) as site:
+        policy = NetworkPolicy.public_web(allow_private_hosts=[f"127.0.0.1:{site.port}"])
+        async with BrowserTools(browser, policy=policy) as tools:
+            lead, text, _ = parts(await tools.open(site.add("/")))
+
+    assert "certificate" in lead
+    assert "try again later" not in lead
+    assert "ERR_CERT" in text
+
+
+async def test_a_long_form_keeps_its_errors_and_drops_the_last_pages_menu(tools, show, site):
+    menu = f"<nav>{''.join(f'<a href=/{n}>Part {n}</a>' for n in range(9))}</nav>"
+    prose = "<p>Words that go on and on and on and on." * 200
+    site.add("/sent", f"{menu}<ul class=errorlist><li>That name is taken.</ul>{prose}")
+    await show(f"{menu}<a href=/sent>Send</a>")
+
+    answer = await tools.click(name="Send")
+
+    assert '"That name is taken." <error message>' in answer
+    assert "Words" not in answer
+    assert "Part 3" not in answer
+    assert "Part 3" in await tools.snapshot(ref(answer, "navigation"))
 
 
 async def test_a_change_far_into_a_long_text_is_shown(tools, show):

@@ -3,6 +3,9 @@
 // Each step scrolls no further than the last row collected, so none is skipped, and whatever comes
 // after that row is new. Rows are told apart by place, so equal texts are all kept.
 {
+  // After these, gaps and empty rows are taken to be how this list is.
+  const MAX_VAIN_WAITS = 3;
+  const REWIND_SECONDS = 0.5;
   let run = null;
 
   const listScroller = (row) => api.scrollerOf(api.flatParent(row), "y");
@@ -40,12 +43,13 @@
   // How many of the new rows are whole. A grid makes its rows in any order and their cells later,
   // so the count stops at a gap, at an empty row, and at one that the next frame changes.
   const countDrawn = async (fresh, found, last) => {
-    if (fresh.length) await api.nextFrame();
+    if (fresh.length && run.waitedInVain < MAX_VAIN_WAITS) await api.nextFrame();
     const unready = fresh.findIndex((row, at) => {
       const above = fresh[at - 1] ?? last;
       const gap = above ? row.y - above.y - above.height : 0;
       const isEmpty = !found[at].text && !row.el.querySelector("img, svg, input");
-      return gap >= 0.9 * row.height + run.spacing || isEmpty || api.textOf(row.el) !== found[at].text;
+      const isMissing = gap >= 0.9 * row.height + run.spacing || isEmpty;
+      return (isMissing || api.textOf(row.el) !== found[at].text) && run.waitedInVain < MAX_VAIN_WAITS;
     });
     return unready < 0 ? fresh.length : unready;
   };
@@ -70,13 +74,15 @@
       // A list that grows upwards scrolls to negative offsets.
       scroller.scrollTo({ top: -scroller.scrollHeight, behavior: "instant" });
       const rewound = scroller.scrollTop !== before;
-      run = { token, scroller, origin: scroller.scrollTop, last: null, since: performance.now() };
+      run = { token, scroller, origin: scroller.scrollTop, last: null, waitedInVain: 0, since: performance.now() };
       if (rewound) run.stale = elements.map(api.textOf).join();
     }
     const { scroller, last } = run;
     const quiet = (performance.now() - run.since) / 1000;
-    if (run.stale === elements.map(run.stale ? api.textOf : String).join() && quiet < idle / 2) {
-      return { rows: [], end: false };
+    if (run.stale !== undefined && run.stale === elements.map(api.textOf).join()) {
+      // A list that has all its rows does not change on the way back to its top.
+      const hasTop = placed(elements, scroller)[0]?.y < run.origin + scroller.clientHeight;
+      if (quiet < Math.min(idle / 2, hasTop ? REWIND_SECONDS : Infinity)) return { rows: [], end: false };
     }
     run.stale = undefined;
     if (!scroller.isConnected) throw new api.Refusal("failed", "the list left the page");
@@ -85,8 +91,10 @@
     run.spacing = spacingOf(rows);
     let fresh = last ? rows.slice(firstNew(rows, last, scroller.clientHeight)) : rows;
     let found = fresh.map((row) => contentOf(row.el));
-    if (quiet < idle / 2) {
-      const ready = await countDrawn(fresh, found, last);
+    const ready = await countDrawn(fresh, found, last);
+    if (quiet >= idle / 2) {
+      if (ready < fresh.length) run.waitedInVain++;
+    } else {
       [fresh, found] = [fresh.slice(0, ready), found.slice(0, ready)];
       if (!ready && rows.at(-1)?.y > (last?.y ?? -Infinity)) return { rows: [], end: false };
     }

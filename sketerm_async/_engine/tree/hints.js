@@ -159,7 +159,7 @@
     if (isTarget && !/\p{L}/u.test(name)) parts.push(tooltipAround(el));
     const hint = api.normalize(parts.filter(Boolean).join(", "));
     // What listens to a press and not to a click is often dragged.
-    const isHeld = states.includes("draggable") || (!children.length && api.listenerOf(el) === "press");
+    const isHeld = states.includes("draggable") || (role === "text" && api.listenerOf(el) === "press");
     if (isDrawn || role === "slider" || (isHeld && !api.CONTROLS.has(role))) return [hint, "box"];
     if (!needsLooks || role === "link" || (isField && (hint || role === "textbox"))) return [hint, ""];
     const { width, height } = el.getBoundingClientRect();

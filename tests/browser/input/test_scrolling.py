@@ -1,5 +1,7 @@
 """Scrolling, and collecting the rows of lists that change as they scroll."""
 
+import re
+
 import pytest
 
 from sketerm_async import InvalidArgsError
@@ -34,6 +36,18 @@ async def test_s30_a_virtual_list_gives_each_row_once(any_browser, site, schedul
     # Neighbours share their text, and both are kept.
     assert found.texts == [f"Item {n // 2}" for n in range(300)]
     assert [row.links for row in found.rows] == [(site.url(f"/item/{n}"),) for n in range(300)]
+
+
+async def test_a_row_is_collected_once_its_cells_are_drawn(browser, site):
+    late = """const row = rows[n % 15], text = `Item ${n}`;
+    if (row.n !== n) row.replaceChildren(), setTimeout(() => row.n === n && row.append(text), 40);
+    row.n = n;"""
+    html = re.sub(r"rows\[n % 15\].innerHTML.*", late, VIRTUAL.replace("SCHEDULE", "(f => f())"))
+    page = await browser.new_page(site.add("/", html))
+
+    found = await page.get_by_role("listitem").collect(max_rows=100, idle=4)
+
+    assert found.texts == [f"Item {n}" for n in range(100)]
 
 
 async def test_s30_an_endless_list_stops_at_its_bound(any_browser, site):

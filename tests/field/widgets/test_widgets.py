@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sketerm_async.agents import BrowserTools
 from tests.field.installs import built, node_modules
 from tests.field.serving import serve_folder
 
@@ -92,6 +93,21 @@ async def test_a_text_longer_than_an_editor_draws_is_replaced_and_read_whole(sho
     assert await page.evaluate("truth()") == "short"
 
 
+async def test_an_agent_scrolls_and_reads_an_editor(show, browser):
+    page = await show("monaco")
+    text = "\n".join(f"line_{n}" for n in range(100))
+    await page.get_by_role("textbox").fill(text)
+    await page.press("Control+Home")
+    editor = await page.get_by_role("textbox").ref()
+
+    async with BrowserTools(browser, page=page) as tools:
+        assert "<only the lines in view>" in await tools.snapshot()
+        scrolled = await tools.scroll("down", editor)
+        assert "Turned the wheel" in scrolled
+        assert '"line_0␤' not in await tools.snapshot()
+        assert text in await tools.read(editor)
+
+
 async def test_a_terminal_is_typed_in_and_read(show):
     page = await show("xterm")
 
@@ -138,6 +154,9 @@ async def test_every_row_of_a_grid_is_collected(show):
 
     assert found.texts == [f"r{1000 + n} {n} {n * n}" for n in range(1000)]
     assert found.stopped == "end"
+    snapshot = await page.snapshot(hints=True)
+    assert snapshot.find(role="grid").hint.startswith("1001 rows")
+    assert "ascending" in snapshot.find_all(role="columnheader")[0].states
 
 
 async def test_a_list_is_sorted_by_dragging(show):
