@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 ACCEPTED = "gzip, deflate, br, zstd"
 
 _PART = 1 << 20
-# `zstandard` bounds no output, but four bytes of input give 128 KiB at most.
-_ZSTD_INPUT = 256
 
 Decoder = Callable[[bytes], Iterator[bytes]]
 
@@ -68,15 +66,20 @@ def _brotli() -> Decoder:
 
 
 def _zstd() -> Decoder:
-    import zstandard
+    from ..._wire.zstd import zstd
 
-    state = zstandard.ZstdDecompressor().decompressobj(read_across_frames=True)
+    state = zstd.ZstdDecompressor()
 
     def decode(data: bytes) -> Iterator[bytes]:
+        nonlocal state
         try:
-            for start in range(0, len(data), _ZSTD_INPUT):
-                yield state.decompress(data[start : start + _ZSTD_INPUT])
-        except zstandard.ZstdError as error:
+            while data or not state.needs_input:
+                yield state.decompress(data, _PART)
+                data = b""
+                # A body may be several frames.
+                if state.eof:
+                    data, state = state.unused_data, zstd.ZstdDecompressor()
+        except zstd.ZstdError as error:
             raise DecodingError from error
 
     return decode

@@ -1,4 +1,4 @@
-"""Filter lists in Adblock Plus syntax, or hosts files, matched by Brave's adblock engine."""
+"""Filter lists in Adblock Plus syntax, or hosts files."""
 
 from __future__ import annotations
 
@@ -24,16 +24,14 @@ class FilterList:
     """The network rules of some files. Rules that hide elements are passed over."""
 
     def __init__(self, paths: Sequence[Path]) -> None:
-        import adblock
+        from .filter_rules import FilterRules
 
         rules = [rule for path in paths for rule in _rules(path)]
         self.size = len(rules)
-        filters = adblock.FilterSet()
-        filters.add_filters(rules, include_redirect_urls=False, rule_types="networkonly")
-        self._engine = adblock.Engine(filters)
+        self._rules = FilterRules(rules)
 
     def matches(self, url: str, page_url: str, kind: ResourceType) -> bool:
-        return self._engine.check_network_urls(url, page_url, kind.value).matched
+        return self._rules.blocks(url, page_url, kind)
 
 
 def _rules(path: Path) -> list[str]:

@@ -7,11 +7,11 @@ from typing import Any
 import anyio
 import anyio.to_thread
 import msgspec
-import zstandard
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Send
 
+from ..._wire.zstd import zstd
 from ..failures import Failure
 
 JSON = "application/json"
@@ -94,7 +94,7 @@ class Exchange:
 
         def encode() -> bytes:
             body = msgspec.json.encode(build())
-            return zstandard.compress(body, _ZSTD_LEVEL) if "content-encoding" in headers else body
+            return zstd.compress(body, _ZSTD_LEVEL) if "content-encoding" in headers else body
 
         await self.reply(await anyio.to_thread.run_sync(encode), JSON, headers=headers)
 
@@ -104,7 +104,7 @@ class Exchange:
             self.status = 200
             headers = self._negotiate() | {"content-type": NDJSON}
             if "content-encoding" in headers:
-                self._compressor = zstandard.ZstdCompressor(_ZSTD_LEVEL).compressobj()
+                self._compressor = zstd.ZstdCompressor(_ZSTD_LEVEL)
             raw = [(name.encode(), value.encode()) for name, value in headers.items()]
             await self._send({"type": "http.response.start", "status": 200, "headers": raw})
 
@@ -112,8 +112,8 @@ class Exchange:
             line = msgspec.json.encode(build()) + b"\n"
             if self._compressor is None:
                 return line
-            end = zstandard.COMPRESSOBJ_FLUSH_FINISH if last else zstandard.COMPRESSOBJ_FLUSH_BLOCK
-            return bytes(self._compressor.compress(line) + self._compressor.flush(end))
+            end = self._compressor.FLUSH_FRAME if last else self._compressor.FLUSH_BLOCK
+            return bytes(self._compressor.compress(line, end))
 
         body = await anyio.to_thread.run_sync(encode)
         await self._send({"type": "http.response.body", "body": body, "more_body": not last})

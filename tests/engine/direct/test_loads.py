@@ -79,7 +79,7 @@ async def test_compression(pool, site):
         ("deflate", zlib.compress(body)),
         ("deflate", zlib.compress(body, wbits=-15)),
         ("br", brotli.compress(body, quality=1)),
-        ("zstd", zstandard.compress(body)),
+        ("zstd", zstandard.compress(body[:9]) + zstandard.compress(body[9:])),
         ("gzip, br", brotli.compress(gzip.compress(body))),
     ]:
         url = site.add("/", packed, headers={"Content-Encoding": name})
