@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SYSTEM_PYTHON ?= /usr/bin/python3
+NEWEST := 3.14
 
 # What the tests drive besides Chromium, by Debian's names.
 TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin microsocks \
@@ -13,17 +14,19 @@ QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers miniwob live_status frontier long_crawl service_load chaos
 
-.PHONY: setup demo test quick test-system-python lint test-packages field bench docs lock
+.PHONY: setup demo test quick test-system-python test-newest-python wheels fresh lint \
+	test-packages field bench docs lock
 
+# It contacts no host of Google's. Where packages cannot serve, run `install-browser` once yourself.
 setup: .venv/installed
-	$(BIN)/sketerm-async install-browser
+	$(BIN)/sketerm-async install-browser $(if $(SKETERM_BROWSER_MIRROR),,--no-download)
 
 demo: setup
 	$(BIN)/python examples/demo.py $(if $(URL),"$$URL")
 
-test: setup test-packages field lint
+test: setup test-packages field lint wheels
 	$(BIN)/pytest -n 3 --dist loadfile
-	$(MAKE) test-system-python
+	$(MAKE) test-system-python test-newest-python
 
 # Something of every package, on asyncio.
 quick: setup
@@ -31,11 +34,29 @@ quick: setup
 
 # A distribution's own Python is often an early patch release, with faults that later ones lack.
 test-system-python: setup test-packages
-	@if $(SYSTEM_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then set -ex; \
-		test -d .venv/system || $(BIN)/uv venv --quiet --python $(SYSTEM_PYTHON) .venv/system; \
-		$(BIN)/uv pip install --quiet --python .venv/system -r requirements.lock -e .; \
-		.venv/system/bin/pytest $(QUICK); \
-	else echo "$(SYSTEM_PYTHON) is not Python 3.11 or later, so no test runs on it"; fi
+	@if $(SYSTEM_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then \
+		.ci/as-ordinary-user $(SYSTEM_PYTHON) $(QUICK); \
+	else echo "NOT RUN: the tests on $(SYSTEM_PYTHON), which is not Python 3.11 or later"; fi
+
+test-newest-python: setup test-packages
+	@set -e; python=$$(command -v python$(NEWEST) || true); \
+	"$$python" -c '' 2>/dev/null || python=.venv/python$(NEWEST)/bin/python; \
+	if ! test -x "$$python" && command -v micromamba >/dev/null; then \
+		micromamba create -q -y -p "$$PWD/.venv/python$(NEWEST)" --override-channels \
+			-c conda-forge python=$(NEWEST); fi; \
+	if test -x "$$python"; then \
+		test -d .venv/newest || $(BIN)/uv venv --quiet --python "$$python" .venv/newest; \
+		$(BIN)/uv pip install --quiet --python .venv/newest -r requirements.lock -e .; \
+		.venv/newest/bin/python --version; .venv/newest/bin/pytest $(QUICK); \
+	else echo "NOT RUN: the tests on Python $(NEWEST), as neither it nor micromamba is here"; fi
+
+wheels: .venv/installed
+	$(BIN)/python -m tests.installing.wheels
+
+# Needs root, and Debian's mirror.
+fresh: setup
+	command -v debootstrap || test -x /usr/sbin/debootstrap || $(SUDO) apt-get install -y debootstrap
+	$(SUDO) $(BIN)/python -m tests.installing.fresh
 
 field: .venv/installed test-packages
 	$(BIN)/python -m tests.field.installs

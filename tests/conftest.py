@@ -40,6 +40,8 @@ def own_data_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.delenv("SKETERM_BACKEND", raising=False)
+        # No address, so that a download with no mirror of the test's own fails at once.
+        patch.setenv("SKETERM_BROWSER_MIRROR", "none")
         for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
             patch.delenv(name)
         yield

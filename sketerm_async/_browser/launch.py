@@ -26,6 +26,7 @@ from .._rpc.session import (
 from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
+from .._wire.systems import NO_WINDOWS
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
@@ -41,6 +42,8 @@ async def start_browser(
     background task owns it until the event loop ends. If this raises or is cancelled, nothing is
     left running.
     """
+    if sys.platform == "win32":
+        raise UnavailableError(NO_WINDOWS, retryable=False)
     chosen: dict[str, Any] = dict(BROWSER_OPTIONS.check(options))
     command, env = _server(chosen)
     start_timeout = chosen.get("start_timeout", DEFAULT_TIMEOUT)

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from .._wire.credentials import text_without_credentials
+from .._wire.systems import NO_WINDOWS
 from .._wire.version import __version__
 from . import standard_streams
 from .output import describe, warn
@@ -26,7 +27,7 @@ COMMANDS = {
     "browse-session": "Drive the window that `browse` opened.",
     "serve": "Run the fetch service over HTTP or MCP.",
     "doctor": "Say what was found, what it can do and what to fix.",
-    "install-browser": "Install Chromium with the system's package manager.",
+    "install-browser": "Install a browser, from the system's packages or into your cache.",
     "engine": "Serve the browser tools over MCP on standard input and output.",
 }
 
@@ -55,6 +56,8 @@ def cli() -> None:
 
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
+    if sys.platform == "win32":
+        sys.exit(f"sketerm-async: {NO_WINDOWS}")
     standard_streams.prepare()
     sys.exit(_status(sys.argv[1:]))
 

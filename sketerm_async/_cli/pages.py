@@ -1,6 +1,8 @@
 """What the commands that load a page and report on it have in common."""
 
 import functools
+import os
+import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, fields
@@ -40,6 +42,15 @@ class Loader:
     sandbox: bool | None
     page_options: dict[str, Any]
     browser_options: dict[str, Any]
+
+    def offer_browser(self) -> None:
+        """On a terminal, offer to install a browser if this run needs one and there is none."""
+        named = self.browser_options.keys() & {"backend", "cdp_url", "executable"}
+        is_named = named or os.environ.get("SKETERM_BACKEND") == "sketerm"
+        if not is_named and sys.stdin.isatty() and sys.stderr.isatty():
+            from .installing.installer import offer_browser
+
+            offer_browser()
 
     def browser(self) -> AbstractAsyncContextManager[Browser]:
         return open_browser(timeout=self.timeout, sandbox=self.sandbox, **self.browser_options)
@@ -87,6 +98,7 @@ class Loader:
             if problem:
                 raise click.ClickException(about(url, problem))
 
+        self.offer_browser()
         run(work)
 
     def shows_a_page(self, navigation: Navigation) -> bool:

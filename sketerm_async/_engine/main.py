@@ -9,11 +9,11 @@ import os
 import shutil
 import signal
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from .._rpc.runtime_dir import make_runtime_dir
 from .._wire.errors import SketermError
 from .chromium import open_files
 from .chromium.process import Chromium
@@ -72,7 +72,7 @@ def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
     logging.basicConfig(format="%(name)s: %(message)s")
     # The client makes this folder, so that it can remove it even if the engine is killed.
-    runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or tempfile.mkdtemp(prefix="sketerm-")
+    runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or make_runtime_dir()
     settings = Settings(
         runtime_dir=Path(runtime_dir),
         data_dir=options.data_dir and options.data_dir.absolute(),

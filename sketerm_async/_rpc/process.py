@@ -9,7 +9,6 @@ import os
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Mapping, Sequence
 
@@ -18,6 +17,7 @@ import anyio.abc
 import anyio.lowlevel
 
 from .._wire.errors import ServerExitedError, UnavailableError
+from .runtime_dir import make_runtime_dir
 
 TAIL_LINES = 200
 TAIL_BYTES = 64 * 1024
@@ -26,8 +26,6 @@ _READ_SIZE = 64 * 1024
 _SIGNAL_GRACE = 2.0
 _HURRIED_CLOSE = 0.25
 _POLL_SECONDS = 0.01
-# Unix sockets go in the runtime directory, and their paths are limited to about 100 bytes.
-_LONGEST_TEMP_DIR = 32
 
 
 class ChildProcess(anyio.abc.ByteStream):
@@ -45,8 +43,7 @@ class ChildProcess(anyio.abc.ByteStream):
         self._tail = b""
         self._exited = anyio.Event()
         self._released = False
-        parent = None if len(tempfile.gettempdir()) <= _LONGEST_TEMP_DIR else "/tmp"
-        self._runtime_dir = tempfile.mkdtemp(prefix="sketerm-", dir=parent)
+        self._runtime_dir = make_runtime_dir()
         merged = {**os.environ, **(env or {}), "SKETERM_RUNTIME_DIR": self._runtime_dir}
         try:
             self._process = subprocess.Popen(

@@ -1,9 +1,9 @@
 """`doctor`, `install-browser` and the help."""
 
-import click
+import os
+
 import pytest
 
-from sketerm_async._cli.commands import install_browser
 from sketerm_async._cli.main import COMMANDS, cli
 from tests.cli.running import on_asyncio, sketerm
 
@@ -14,6 +14,8 @@ async def test_doctor_reads_a_page_and_reports():
     findings = {finding["name"]: finding for finding in done.json_lines}
     assert done.status == 0
     assert findings["Test page"]["state"] == "ok"
+    assert findings["Sandbox"]["detail"].startswith("on" if os.geteuid() else "off")
+    assert "Latin" not in findings["Fonts"]["detail"] or findings["Fonts"]["state"] == "ok"
     assert "--viewer" in findings["Display"]["fix"]
 
 
@@ -24,8 +26,21 @@ async def test_doctor_says_why_a_browser_does_not_start(tmp_path):
     broken.chmod(0o755)
     done = await sketerm("doctor", env={"SKETERM_CHROMIUM": broken})
     assert (done.status, done.stderr) == (1, "")
-    (problem,) = [line for line in done.stdout.splitlines() if line.startswith("problem")]
-    assert "--no-sandbox" in problem
+    (line,) = [line for line in done.stdout.splitlines() if "Sandbox" in line]
+    assert line.startswith("problem")
+    assert "--no-sandbox" in done.stdout
+
+
+@on_asyncio
+async def test_doctor_names_the_fonts_that_are_missing(tmp_path):
+    (config := tmp_path / "fonts.conf").write_text(
+        "<fontconfig><dir>/usr/share/fonts/truetype/liberation</dir>"
+        f"<cachedir>{tmp_path}</cachedir></fontconfig>"
+    )
+    done = await sketerm("doctor", "--json", env={"FONTCONFIG_FILE": config})
+    (fonts,) = [each for each in done.json_lines if each["name"] == "Fonts"]
+    assert (fonts["state"], fonts["detail"][:19]) == ("note", "none for CJK, emoji")
+    assert fonts["fix"].endswith("fonts-noto-cjk fonts-noto-color-emoji")
 
 
 @on_asyncio
@@ -35,47 +50,6 @@ async def test_install_browser_runs_nothing_when_both_builds_are_there():
         "Chromium",
         "Headless shell",
     ]
-
-
-@pytest.fixture
-def system(tmp_path, monkeypatch):
-    """A machine with no browser. `system(name, status)` gives it a program that logs its calls."""
-    log = tmp_path / "log"
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(install_browser, "_is_ubuntu", lambda: False)
-    monkeypatch.setattr(install_browser.os, "geteuid", lambda: 1000)
-    monkeypatch.setattr(install_browser, "locate", lambda build: log if log.exists() else None)
-
-    def add(name, status=0):
-        (tmp_path / name).write_text(f'#!/bin/sh\necho "{name} $*" >> {log}\nexit {status}\n')
-        (tmp_path / name).chmod(0o755)
-        return log
-
-    return add
-
-
-def install():
-    install_browser.command.main([], standalone_mode=False)
-
-
-def test_install_browser_asks_the_package_manager_for_both_builds(system, capfd):
-    system("apt-get")
-    log = system("sudo")
-    install()
-    refresh, installation = log.read_text().splitlines()
-    assert refresh == "sudo apt-get update"
-    assert {"chromium", "chromium-headless-shell"} <= set(installation.split())
-
-
-def test_install_browser_says_what_to_do_when_it_cannot(system, capfd):
-    with pytest.raises(click.ClickException, match="SKETERM_CHROMIUM"):
-        install()
-    system("dnf")
-    with pytest.raises(click.ClickException, match="As root, run: dnf install"):
-        install()
-    system("sudo", status=3)
-    with pytest.raises(click.ClickException, match="status 3"):
-        install()
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -4,17 +4,22 @@ import importlib.util
 import os
 import platform
 import shutil
+import sys
 import time
 from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 import click
 
 from ... import Capabilities, NetworkPolicy, SketermError, __version__, open_browser
-from ..._engine.chromium.discovery import Kind, data_dir
+from ..._engine.chromium import cures
+from ..._engine.chromium.discovery import Kind, data_dir, find_chromium
+from ..._engine.chromium.distributions import this_distribution
+from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import Need
 from .. import options, output
-from ..builds import BUILDS, locate
+from ..installing.builds import BUILDS, locate
 from ..running import run
 
 _INSTALL = "Run `sketerm-async install-browser`."
@@ -34,13 +39,26 @@ _FEATURES = {
 _EXTRAS = {"trio": "trio", "mcp": "mcp", "dask": "distributed"}
 _TEST_WORDS = "The browser works."
 _TEST_PAGE = f"data:text/html,<p id=p></p><script>p.append('{_TEST_WORDS}')</script>"
+_SAMPLES = {"Latin": "AB", "CJK": "漢字", "emoji": "🦊🥑"}
+# Two characters that look the same are both the box that stands for a missing one, or nothing.
+_UNDRAWN = """(samples) => {
+  const picture = (character) => {
+    const canvas = document.createElement("canvas"), pen = canvas.getContext("2d");
+    pen.font = "40px sans-serif";
+    pen.fillText(character, 10, 50);
+    return canvas.toDataURL();
+  };
+  return Object.keys(samples).filter((kind) => new Set([...samples[kind]].map(picture)).size < 2);
+}"""
+
+State = Literal["ok", "note", "problem"]
 
 
 class Finding(NamedTuple):
     """A `problem` stops pages from being read. A `note` costs one feature."""
 
     name: str
-    state: Literal["ok", "note", "problem"]
+    state: State
     detail: str
     fix: str | None = None
 
@@ -62,8 +80,8 @@ def command(as_json: bool, sandbox: bool | None) -> None:
                 output.echo_json(finding._asdict())
             else:
                 output.echo(f"{finding.state:8}{finding.name:16}{finding.detail}")
-                if finding.fix:
-                    output.echo(f"{'':24}{finding.fix}")
+                for line in (finding.fix or "").splitlines():
+                    output.echo(f"{'':24}{line}")
         return is_healthy
 
     if not run(report):
@@ -75,15 +93,15 @@ async def _findings(sandbox: bool | None) -> AsyncIterator[Finding]:
     yield Finding("sketerm-async", "ok", f"{__version__}, {python}, {platform.system()}")
     on_engine = os.environ.get("SKETERM_BACKEND") != "sketerm"
     yield Finding("Backend", "ok", "the bundled engine" if on_engine else "Sketerm")
-    for finding in _engine_needs(sandbox) if on_engine else ():
+    for finding in _engine_needs() if on_engine else ():
         yield finding
-    for finding in await _try_browser(sandbox):
+    for finding in await _try_browser(sandbox, on_engine):
         yield finding
     for finding in _optional_parts():
         yield finding
 
 
-def _engine_needs(sandbox: bool | None) -> Iterator[Finding]:
+def _engine_needs() -> Iterator[Finding]:
     try:
         for build, name in BUILDS.items():
             if path := locate(build):
@@ -92,13 +110,6 @@ def _engine_needs(sandbox: bool | None) -> Iterator[Finding]:
                 yield Finding(name, "note", _WITHOUT_BUILD[build], _INSTALL)
     except SketermError:
         pass  # A wrong SKETERM_CHROMIUM, which the test page reports.
-    if sandbox is False:
-        yield Finding("Sandbox", "note", "off, as asked")
-    elif os.geteuid() == 0:
-        fix = "Run as an ordinary user before loading pages that you do not trust."
-        yield Finding("Sandbox", "note", "off, since Chromium has none for root", fix)
-    else:
-        yield Finding("Sandbox", "ok", "on")
     folder = data_dir() / "profiles"
     nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))  # noqa: PTH110
     if nearest.is_dir() and os.access(nearest, os.W_OK):
@@ -108,32 +119,73 @@ def _engine_needs(sandbox: bool | None) -> Iterator[Finding]:
         yield Finding("Profiles", "note", f"{nearest} cannot be written in", fix)
 
 
-async def _try_browser(sandbox: bool | None) -> list[Finding]:
+async def _try_browser(sandbox: bool | None, on_engine: bool) -> list[Finding]:
     started = time.monotonic()
     try:
         async with open_browser(sandbox=sandbox) as browser, browser.open_page(_TEST_PAGE) as page:
             text = (await page.read()).text
             elapsed = time.monotonic() - started
             capabilities = await browser.capabilities()
+            undrawn = await page.evaluate(_UNDRAWN, _SAMPLES) if on_engine else []
     except SketermError as error:
-        return [Finding("Test page", "problem", " ".join(error.message.split()))]
+        return _why_not("Test page", error, "any")
     if _TEST_WORDS not in text:
         return [Finding("Test page", "problem", "it loaded, but its script did not run")]
     version = capabilities.raw.get("web_engine_version") or "the browser"
-    worked = Finding("Test page", "ok", f"{version} started and read it in {elapsed:.1f} s")
-    findings = [worked, *_features(capabilities)]
+    findings = [Finding("Test page", "ok", f"{version} started and read it in {elapsed:.1f} s")]
+    findings += [_sandbox(sandbox), _fonts(undrawn)] if on_engine else []
+    findings += _features(capabilities)
     if capabilities.supports("egress_gate"):
         for build in _installed_builds():
             findings += await _try_build(build, sandbox)
     return findings
 
 
-def _installed_builds() -> list[Kind]:
+def _why_not(name: str, error: SketermError, kind: Kind) -> list[Finding]:
+    """The cure for a browser that did not start, or else just the error."""
+    stderr = error.details.get("stderr", "")
+    program = find_chromium(kind) if stderr else None
+    if program and (cure := cures.cure_for(program, stderr)):
+        # Pages can be read without the build that is not the first choice.
+        state: State = "problem" if program == find_chromium() else "note"
+        return [Finding(cure.subject, state, f"{program} did not start. {cure.cause}", cure.fix)]
+    findings = [Finding(name, "problem", " ".join(error.message.split()))]
+    # Chromium can die of having no font at all.
+    return [*findings, _fonts(["Latin"])] if _has_no_fonts() else findings
+
+
+def _sandbox(asked: bool | None) -> Finding:
+    """For a browser that has started: with a sandbox that cannot, it does not."""
+    if asked is False:
+        return Finding("Sandbox", "note", "off, as asked")
+    if os.geteuid() == 0:
+        fix = "Run as an ordinary user before loading pages that you do not trust."
+        return Finding("Sandbox", "note", "off, since Chromium has none for root", fix)
+    return Finding("Sandbox", "ok", "on")
+
+
+def _fonts(undrawn: list[str]) -> Finding:
+    if not undrawn:
+        return Finding("Fonts", "ok", f"{', '.join(_SAMPLES)} text can be drawn")
+    distribution = this_distribution()
+    packages = [distribution.fonts[kind] for kind in undrawn] if distribution else []
+    commands = " && ".join(cures.install_commands(packages))
+    fix = f"As root, run: {commands}" if commands else "Install the Noto fonts."
+    state: State = "problem" if "Latin" in undrawn else "note"
+    return Finding("Fonts", state, f"none for {', '.join(undrawn)} text, which pictures lack", fix)
+
+
+def _has_no_fonts() -> bool:
+    folders = (Path("/usr/share/fonts"), Path("/usr/local/share/fonts"))
+    return sys.platform == "linux" and not any(any(each.rglob("*.?t?")) for each in folders)
+
+
+def _installed_builds() -> list[Build]:
     """Each program once: `SKETERM_CHROMIUM` stands for both builds."""
     return list({path: build for build in BUILDS if (path := locate(build))}.values())
 
 
-async def _try_build(build: Kind, sandbox: bool | None) -> list[Finding]:
+async def _try_build(build: Build, sandbox: bool | None) -> list[Finding]:
     """Whether it is new enough for each feature, and takes the commands of a policy."""
     try:
         async with open_browser(sandbox=sandbox, chromium=build) as browser:
@@ -143,7 +195,7 @@ async def _try_build(build: Kind, sandbox: bool | None) -> list[Finding]:
                 return [_too_old(version, need) for need in unmet]
             await browser.new_page(route="direct", policy=NetworkPolicy.public_web())
     except SketermError as error:
-        return [Finding("Version", "problem", " ".join(error.message.split()))]
+        return _why_not("Version", error, build)
     return [Finding("Version", "ok", f"{version} has every feature, and takes a policy")]
 
 
@@ -151,7 +203,7 @@ def _too_old(version: str, need: Need) -> Finding:
     # The agent tools and the service load no page without a policy.
     stops_pages = need in (Need.LOADS, Need.POLICY)
     detail = f"{version} is too old for {need.feature}"
-    fix = f"Install Chromium {need.oldest} or later."
+    fix = f"Install Chromium {need.oldest} or later: `sketerm-async install-browser` does."
     return Finding("Version", "problem" if stops_pages else "note", detail, fix)
 
 

@@ -99,6 +99,8 @@ def command(sources: tuple[Source, ...], concurrency: int, **settings: Any) -> N
 
     A page that fails is one line on stderr and does not stop the others. The status is then 1.
     """
+    if any(source.path is None for source in sources):
+        settings["loader"].offer_browser()
     if not run(_Reader(**settings).read_all, sources, concurrency):
         raise click.exceptions.Exit(1)
 

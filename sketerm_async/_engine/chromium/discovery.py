@@ -1,33 +1,34 @@
-"""Finding a Chromium on this machine."""
+"""Choosing among the browsers on this machine."""
 
+import contextlib
+import functools
+import json
 import os
+import re
 import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
+from ..._rpc.runtime_dir import make_runtime_dir
 from ..._wire.errors import UnavailableError
+from . import places
+from .places import Build
+from .versions import NEW_ENOUGH
 
 Kind = Literal["any", "full", "shell"]
 
-# Distributions put a wrapper script on PATH that adds flags of its own, so their real binaries
-# come first.
-_SHELLS = (
-    "/usr/lib/chromium/chromium-headless-shell",
-    "/usr/lib64/chromium-browser/headless_shell",
-    "chromium-headless-shell",
-    "chrome-headless-shell",
-    "headless_shell",
-)
-_BROWSERS = (
-    "/usr/lib/chromium/chromium",
-    "chromium",
-    "chromium-browser",
-    "google-chrome-stable",
-    "google-chrome",
-    "chrome",
-    "/opt/google/chrome/chrome",
-    "/Applications/Chromium.app/Contents/MacOS/Chromium",
-    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+_ANSWER_TIMEOUT = 20.0
+_LEADS_TO_CONFINED = re.compile(rb"/snap/bin/|snap (?:install|run) |flatpak run ")
+_SCRIPT_BYTES = 16384
+_ON_A_PIPE = ("/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null', "sh")
+_TRIAL_FLAGS = (
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
 )
 
 
@@ -46,7 +47,8 @@ def is_shell(executable: Path) -> bool:
 def find_chromium(kind: Kind = "any", override: str | None = None) -> Path:
     """The Chromium to run; `any` prefers the shell. Raises `UnavailableError` if there is none.
 
-    `override`, or else `SKETERM_CHROMIUM`, wins over the search.
+    `override`, or else `SKETERM_CHROMIUM`, wins over the search. That takes the first browser
+    that is new enough for every feature, or else the newest.
     """
     if named := override or os.environ.get("SKETERM_CHROMIUM"):
         if found := shutil.which(named):
@@ -57,12 +59,106 @@ def find_chromium(kind: Kind = "any", override: str | None = None) -> Path:
             "run `sketerm-async install-browser`.",
             retryable=False,
         )
-    for name in {"any": _SHELLS + _BROWSERS, "full": _BROWSERS, "shell": _SHELLS}[kind]:
-        if found := shutil.which(name):
-            return Path(found).absolute()
+    older: dict[Path, int] = {}
+    unusable: list[Path] = []
+    for path in _candidates(kind, unusable):
+        if path not in older and older.setdefault(path, major_version(path)) >= NEW_ENOUGH:
+            return path
+    if older:
+        # One that does not even start is still chosen, so that its start can say what it lacks.
+        return max(older, key=older.__getitem__)
     wanted = {"any": "Chromium", "full": "full Chromium", "shell": "chromium-headless-shell"}[kind]
+    passed = f" ({unusable[0]} is kept from our folders or our pipe)" if unusable else ""
     raise UnavailableError(
-        f"no {wanted} was found. Run `sketerm-async install-browser`, or set SKETERM_CHROMIUM to "
-        "the path of Chromium or Chrome.",
+        f"no {wanted} was found{passed}. Run `sketerm-async install-browser`, or set "
+        "SKETERM_CHROMIUM to the path of Chromium or Chrome.",
         retryable=False,
     )
+
+
+def version_of(executable: Path) -> str | None:
+    """Such as `156.0.1.2`, or None if the program does not run."""
+    with contextlib.suppress(OSError, subprocess.SubprocessError):
+        if found := re.search(rb"\d+(?:\.\d+){3}", _output([str(executable), "--version"])):
+            return found[0].decode()
+    return None
+
+
+def major_version(executable: Path) -> int:
+    """0 if the program does not run. Asking takes a while, so a good answer is remembered."""
+    status, store = executable.stat(), places.cache_dir() / "versions-1.json"
+    stamp = [status.st_mtime_ns, status.st_size]
+    known = {}
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        known = dict(json.loads(store.read_bytes()))
+    match known.get(str(executable)):
+        case [*same, int(major)] if same == stamp and major >= NEW_ENOUGH:
+            return major
+    major = int((version_of(executable) or "0").partition(".")[0])
+    if major >= NEW_ENOUGH:
+        with contextlib.suppress(OSError):
+            store.parent.mkdir(parents=True, exist_ok=True)
+            store.write_text(json.dumps(known | {str(executable): [*stamp, major]}))
+    return major
+
+
+def apparmor_restricts_namespaces() -> bool:
+    """Ubuntu's default. Only a browser with a profile of its own then has a sandbox."""
+    return kernel_setting("kernel.apparmor_restrict_unprivileged_userns") == "1"
+
+
+def kernel_setting(name: str) -> str | None:
+    with contextlib.suppress(OSError):
+        return (places.ROOT / "proc/sys" / name.replace(".", "/")).read_text().strip()
+    return None
+
+
+def _candidates(kind: Kind, unusable: list[Path]) -> Iterator[Path]:
+    builds: list[Build] = ["shell", "full"] if kind == "any" else [kind]
+    sources = (places.downloaded, places.packaged, places.of_other_tools)
+    order = [(source, build) for build in builds for source in sources]
+    if os.geteuid() != 0 and apparmor_restricts_namespaces():
+        order.sort(key=lambda pair: pair[0] is not places.packaged)
+    for source, build in order:
+        yield from (path for path in source(build) if not _leads_to_confined(path))
+    for path in places.confined() if "full" in builds else ():
+        if _works_confined(path):
+            yield path
+        else:
+            unusable.append(path)
+
+
+def _leads_to_confined(path: Path) -> bool:
+    """A snap, a flatpak, or Ubuntu's `chromium-browser`, which only starts or advertises one."""
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        start = file.read(_SCRIPT_BYTES)
+        if start.startswith(b"#!") and _LEADS_TO_CONFINED.search(start):
+            return True
+    return path.resolve().name == "snap"
+
+
+@functools.cache
+def _works_confined(executable: Path) -> bool:
+    """Whether it answers on our pipe, and sees our temporary folder and that of the profiles."""
+    close = b'{"id":1,"method":"Browser.getVersion"}\0{"id":2,"method":"Browser.close"}\0'
+    # Nothing is loaded, and as root it would not start otherwise.
+    flags = [*_TRIAL_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+    runtime_dir = make_runtime_dir()
+    try:
+        data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+        for parent in (runtime_dir, str(data_dir())):
+            with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
+                argv = [*_ON_A_PIPE, str(executable), *flags, f"--user-data-dir={folder}"]
+                if b'"product"' not in _output(argv, close) or not any(Path(folder).iterdir()):
+                    return False
+    except (OSError, subprocess.SubprocessError):
+        return False
+    finally:
+        shutil.rmtree(runtime_dir, ignore_errors=True)
+    return True
+
+
+def _output(argv: list[str], given: bytes = b"") -> bytes:
+    return subprocess.run(
+        argv, input=given, capture_output=True, timeout=_ANSWER_TIMEOUT, check=False
+    ).stdout

@@ -3,7 +3,8 @@
 import contextlib
 import resource
 
-_WANTED = 65536
+# macOS calls its hard limit infinite, and yet may refuse more than the second.
+_WANTED = (65536, 10240)
 # A page takes about ten descriptors of the browser process.
 _LOW = 1024
 
@@ -11,9 +12,11 @@ _LOW = 1024
 def raise_limit() -> None:
     """Lift the soft limit, usually 1,024 or 256, as far as the hard one allows."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        wanted = _WANTED if hard == resource.RLIM_INFINITY else min(hard, _WANTED)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+    for wanted in _WANTED:
+        with contextlib.suppress(ValueError, OSError):
+            allowed = wanted if hard == resource.RLIM_INFINITY else min(hard, wanted)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
+            return
 
 
 def advice(stderr: str = "") -> str:

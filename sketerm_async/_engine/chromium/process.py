@@ -14,7 +14,7 @@ from pathlib import Path
 
 from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
 from . import open_files
-from .audio_extension import audio_flags
+from .audio_extension import with_audio
 from .devtools import DevTools
 from .discovery import find_chromium, is_shell
 from .pipes import READ_SIZE
@@ -28,13 +28,6 @@ _FATAL_LINE = re.compile(r":FATAL:[^\]]*\] (.+)")
 
 # Full Chromium's crash handler cannot be turned off, and would keep its dumps in the user's home.
 _SCRATCH_VARIABLES = ("TMPDIR", "BREAKPAD_DUMP_LOCATION")
-
-_ADVICE = {
-    "sandbox": "Its sandbox cannot start here. Run as an ordinary user and let the container "
-    "create user namespaces, or, for pages that you trust, pass sandbox=False (--no-sandbox).",
-    "display": "It has no display to open a window on. Set DISPLAY, or run headless.",
-    "shared libraries": "A system library is missing. Run `sketerm-async install-browser`.",
-}
 
 
 class Chromium:
@@ -76,13 +69,13 @@ class Chromium:
         user_data_dir = user_data_dir or self._scratch / "data"
         if not self.is_shell:
             prepare_data(user_data_dir, headless=settings.headless)
+        usual = settings.chromium_flags()
         self._spawn(
             [
                 *prefix,
                 str(self.executable),
-                *settings.chromium_flags(),
+                *(with_audio(usual) if self.has_audio else usual),
                 f"--user-data-dir={user_data_dir}",
-                *(audio_flags() if self.has_audio else ()),
                 *flags,
             ]
         )
@@ -102,11 +95,10 @@ class Chromium:
             self._lose("")
             await asyncio.shield(self._reaper)
             stderr = self._stderr.decode(errors="replace").strip()
-            advice = next((text for sign, text in _ADVICE.items() if sign in stderr.lower()), "")
             cause = getattr(error, "message", f"no answer in {LAUNCH_TIMEOUT:g} s")
-            last_line = stderr.rpartition("\n")[2]
+            advice = await asyncio.to_thread(_advice, self.executable, stderr)
             raise UnavailableError(
-                f"{self.executable} did not start ({cause}). {advice or last_line}".strip(),
+                f"{self.executable} did not start ({cause}). {advice}".strip(),
                 details={"stderr": stderr},
             ) from None
         self.version, self.user_agent = version["product"], version["userAgent"]
@@ -189,3 +181,10 @@ class Chromium:
             while True:
                 os.waitpid(-self.pid, 0)
         shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _advice(executable: Path, stderr: str) -> str:
+    from .cures import cure_for
+
+    cure = cure_for(executable, stderr)
+    return f"{cure.cause} {cure.fix}" if cure else stderr.rpartition("\n")[2]

@@ -29,3 +29,6 @@ class Need(Enum):
                 f"{self.feature} needs Chromium {self.oldest} or later, and this is {product}",
                 retryable=False,
             )
+
+
+NEW_ENOUGH = max(need.oldest for need in Need)

@@ -23,6 +23,16 @@ _BUTTON_BITS = {"left": 1, "right": 2, "middle": 4}
 _MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
 _POINTER_TYPES = {"down": "mousePressed", "up": "mouseReleased"}
 _NUMPAD = 3
+# On macOS the menu bar carries out these shortcuts, and a key sent by DevTools never reaches it.
+_META, _SHIFT = _MODIFIER_BITS["meta"], _MODIFIER_BITS["shift"]
+_MAC_COMMANDS = {
+    (_META, "KeyA"): "selectAll",
+    (_META, "KeyC"): "copy",
+    (_META, "KeyV"): "paste",
+    (_META, "KeyX"): "cut",
+    (_META, "KeyZ"): "undo",
+    (_META | _SHIFT, "KeyZ"): "redo",
+}
 
 # A lane, a method and its parameters. Commands of one lane stay in order inside Chromium, so they
 # go out together. Lane None waits for each answer, as a key may move the focus to another process.
@@ -162,6 +172,9 @@ class Devices:
                 "autoRepeat": identity in self._keys,
             }
             self._keys[identity] = key
+            command = _MAC_COMMANDS.get((bits, key.code))
+            if command and "Macintosh" in self.tab.identity.pages.chromium.user_agent:
+                params["commands"] = [command]
         else:
             return
         yield None, "Input.dispatchKeyEvent", params

@@ -13,8 +13,12 @@ def audio_extension_id() -> str:
     return "".join(chr(ord("a") + int(digit, 16)) for digit in digits)
 
 
-def audio_flags() -> list[str]:
+def with_audio(flags: list[str]) -> list[str]:
+    """`flags`, changed so that DevTools may load the extension."""
     return [
+        *(flag for flag in flags if flag != "--disable-extensions"),
+        "--enable-unsafe-extension-debugging",
+        # This keeps other extensions off. Google's own Chrome ignores it, and needs no exception.
         f"--disable-extensions-except={AUDIO_EXTENSION}",
         # Otherwise it may hear a tab only after a person has clicked its icon.
         f"--allowlisted-extension-id={audio_extension_id()}",

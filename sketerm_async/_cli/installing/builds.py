@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
-from .._engine.chromium.discovery import Kind, find_chromium
-from .._wire.errors import UnavailableError
+from ..._engine.chromium.discovery import find_chromium
+from ..._engine.chromium.places import Build
+from ..._wire.errors import UnavailableError
 
-BUILDS: dict[Kind, str] = {"full": "Chromium", "shell": "Headless shell"}
+BUILDS: dict[Build, str] = {"full": "Chromium", "shell": "Headless shell"}
 
 
-def locate(build: Kind) -> Path | None:
+def locate(build: Build) -> Path | None:
     """None if the build is not installed. A wrong `SKETERM_CHROMIUM` is raised."""
     try:
         return find_chromium(build)

@@ -10,7 +10,7 @@ import pytest
 
 from tests.cli.running import on_asyncio, sketerm
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 UV = shutil.which("uv", path=Path(sys.executable).parent) or "uv"
 
 

@@ -1,0 +1,1 @@
+"""Getting a browser: from the packages of the system, or by a download."""
