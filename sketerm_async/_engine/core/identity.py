@@ -80,6 +80,11 @@ class Identity:
         if origin.startswith("http") and len(self.origins) <= MAX_ORIGINS:
             self.origins.add(origin)
 
+    def allow_copying(self) -> None:
+        """Chrome lets a page write to the clipboard, and the headless shell would not."""
+        writing = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
+        self.root.post("Browser.setPermission", writing | self.scope)
+
     def lost(self, error: SketermError) -> None:
         """Close its tabs with `error`, and end."""
         for callback in list(self.on_lost):
@@ -118,9 +123,7 @@ class Identity:
             # `eventsEnabled` is one switch for all identities, and others may be downloading.
             refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
             await accepted(self.root.send("Browser.setDownloadBehavior", refusal))
-            # Chrome lets a page write to the clipboard, and the headless shell would not.
-            writing = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
-            self.root.post("Browser.setPermission", writing | self.scope)
+            self.allow_copying()
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))
             raise

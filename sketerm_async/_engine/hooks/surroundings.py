@@ -86,6 +86,7 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
     """Change the connection, place, headers or permissions of a tab and its popups."""
     if arguments.clear_permissions and not tab.feature(Guard).untrusted:
         await tab.identity.root.send("Browser.resetPermissions", tab.identity.scope)
+        tab.identity.allow_copying()
     if arguments.grant:
         await grant(tab, arguments.grant, arguments.origin)
     replies: list[Awaitable[Json]] = []

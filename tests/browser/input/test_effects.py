@@ -132,7 +132,8 @@ async def test_a_folder_is_uploaded_and_a_drop_must_be_taken(browser, site, tmp_
         await page.upload("#wall", file)
 
 
-async def test_a_copy_button_works_and_the_page_cannot_read_the_clipboard(browser, site):
+@pytest.mark.parametrize("cleared", [False, True])
+async def test_a_copy_button_works_and_the_page_cannot_read_the_clipboard(browser, site, cleared):
     page = await browser.new_page(
         site.add(
             "/",
@@ -141,6 +142,8 @@ async def test_a_copy_button_works_and_the_page_cannot_read_the_clipboard(browse
             <textarea></textarea><iframe srcdoc="<input>"></iframe>""",
         )
     )
+    if cleared:
+        await page.clear_permissions()
     await page.click("button")
     await page.wait_for(text="Copied")
 
