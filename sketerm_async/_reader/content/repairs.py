@@ -16,6 +16,8 @@ from .tokens import Floats
 # Log odds below which not even its neighbours save a block.
 HOPELESS = -2.5
 CERTAIN = 1.0
+# Mean log odds that make a text an article's body on a page that does not call itself an article.
+PLAINLY_A_BODY = 2.5
 # An article's body is the smallest box with this share of its likely prose, if it has enough.
 BODY_SHARE, MIN_BODY = 0.8, 500
 MIN_OFFERS = 3
@@ -48,8 +50,8 @@ class Repairs:
     def kept(self, *, is_article: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN:
             self._kept |= self._allowed
-        if not self._keep_series() and is_article:
-            self._keep_to_body()
+        if not self._keep_series():
+            self._keep_to_body(is_article)
         self._keep_wholes()
         self._fill_holes()
         self._keep_code()
@@ -88,14 +90,20 @@ class Repairs:
                 found = True
         return found
 
-    def _keep_to_body(self) -> None:
+    def _keep_to_body(self, is_article: bool) -> None:
         """An article has one body. What lies outside, such as comments, must be certain to stay."""
         page, logits = self._page, self._logits
-        mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 2
-        if mass.sum() > MIN_BODY:
-            body = np.flatnonzero(page.box_sums(mass) >= BODY_SHARE * mass.sum())[-1]
+        if is_article and page.prose[self._kept].any():
+            is_teaser = (page.linked > 0.8 * page.size) & (self._kinds != Kind.HEADING)
+            self._kept[is_teaser & (logits < 0)] = False
+        mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 4
+        if mass.sum() < MIN_BODY:
+            return
+        box = np.flatnonzero(page.box_sums(mass) >= BODY_SHARE * mass.sum())[-1]
+        body = slice(page.start[box], page.end[box])
+        if is_article or np.average(logits[body], weights=page.prose[body]) > PLAINLY_A_BODY:
             is_outside = np.ones(page.count, bool)
-            is_outside[page.start[body] : page.end[body]] = False
+            is_outside[body] = False
             self._kept[is_outside & (logits < CERTAIN)] = False
 
     def _may_be_listed(self, first: Box, prose: Floats) -> bool:
