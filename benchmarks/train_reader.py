@@ -19,6 +19,7 @@ from sketerm_async._reader import content
 from sketerm_async._reader.content.choice import main_content
 from sketerm_async._reader.content.features import Features
 from sketerm_async._reader.content.landmarks import Landmarks
+from sketerm_async._reader.jobs import Options
 from sketerm_async._reader.layout.walk import lay_out
 from sketerm_async._reader.tree.stored import StoredPage, add_noscript
 from sketerm_async._reader.writing.pages import write
@@ -28,7 +29,7 @@ FORMS = {"as saved": lambda html: html, "no styles or JSON-LD": wcxb.stripped}
 
 
 def laid_out(html):
-    document = StoredPage(html, "http://site.test/page").document()
+    document = StoredPage(html, "http://site.test/page").document(Options())
     add_noscript(document, None)
     return lay_out(document), document.head
 

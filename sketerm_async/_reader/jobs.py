@@ -13,6 +13,12 @@ from .._wire.errors import SketermError, error_from_wire
 from .article import Article
 
 LENGTH = struct.Struct("<Q")
+# A site's menus are never its content, and often half of a page's elements.
+_MENUS = (
+    ":is(nav, [role=navigation], :is(header, footer, [role=banner], [role=contentinfo]):has(ul))"
+    ":not(:is(main, article, section, li, td, [role=main]) *)"
+    ":not(:has(h1, main, article, pre, [role=main], [role=tab], [data-toggle=tab]))"
+)
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -21,6 +27,11 @@ class Options(Struct, frozen=True, kw_only=True):
     exclude: str | None = None
     links: bool = True
     images: bool = True
+
+    @property
+    def menus(self) -> str | None:
+        """What need not be looked at, unless the page shows nothing else."""
+        return None if self.whole_page or self.selector else _MENUS
 
 
 class RenderedDocument(Struct, frozen=True):

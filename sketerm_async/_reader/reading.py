@@ -1,6 +1,8 @@
 """Reads a page, rendered or stored, from its tree to its article."""
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from .._wire.errors import InvalidArgsError
 from .._wire.page.selectors import check_selector, exclusion
@@ -51,7 +53,20 @@ def read_html(
         links=links,
         images=images,
     )
-    return read_stored(StoredPage(source, url or "", stylesheets), options)
+    with _no_collection():
+        return read_stored(StoredPage(source, url or "", stylesheets), options)
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A read makes many objects and no cycles. Searching them for cycles slows large pages most."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def run(job: RenderedJob | StoredJob) -> Reading:
@@ -63,7 +78,7 @@ def run(job: RenderedJob | StoredJob) -> Reading:
 
 
 def read_stored(page: StoredPage, options: Options) -> Article:
-    document = page.document(options.selector, options.exclude)
+    document = page.document(options)
     return _read(document, options, tuple(page.unread_frames))[0]
 
 

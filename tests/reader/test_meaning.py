@@ -18,6 +18,9 @@ CASES = {
     "digits after a script": ("2<sup>3</sup>4", "2<sup>3</sup>4", "2^(3)4"),
     "a script in a script": ("2<sup>2<sup>8</sup></sup>", "2<sup>2<sup>8</sup></sup>", "2^(2^8)"),
     "a script in code": ("<code>2<sup>31</sup></code>", "`2`<sup>`31`</sup>", "2^31"),
+    "a script in a code block": ("<pre>2<sup>31</sup></pre>", "```\n2^31\n```", "2^31"),
+    "a fraction": ("3<sup>1</sup>&frasl;<sub>2</sub> cups", "3 1/2 cups"),
+    "smaller digits": ("1<span style=font-size:70%>99</span>, 2<small>50</small>", "1 99, 2 50"),
     "two notes": ("5<sup>1</sup><sup>2</sup>", "5<sup>1</sup><sup>2</sup>", "5^1^2"),
     "raised by style": (
         "<style>.c{vertical-align:super}</style>$46<span class=c>75</span>",
@@ -98,6 +101,7 @@ CASES = {
         "Buy\n\nMore",
     ),
     "lazy picture": ("<img src=blank.gif width=1 data-src=lock.jpg alt=Lock>", IMAGE, ""),
+    "an unknown lazy loader": ("<img src=blank.gif data-big=lock.jpg alt=Lock>", IMAGE, ""),
     "srcset": (f"<img src={PLACEHOLDER} srcset='s,1.jpg 9w, lock.jpg 99w' alt=Lock>", IMAGE, ""),
     "picture": (
         "<picture><source media='(max-width:600px)' srcset=small.jpg><source srcset=lock.jpg>"
@@ -109,6 +113,11 @@ CASES = {
         "<p>Bake the cookies.</p><div style=position:fixed>We use cookies. <a href=p>Accept</a>",
         "Bake the cookies.",
     ),
+    "a consent dialog": (
+        "<p>Text<div role=dialog>Partners access information on your device.<button>OK</button>",
+        "Text",
+    ),
+    "a warning": ("<aside class=warning><p>Hot<p>Wait</aside>", "> Hot\n>\n> Wait", "Hot\n\nWait"),
     "previous and next": (
         "<table><tr><th colspan=2>Chapter 2<tr><td><a href=1>Prev</a><td><a href=3>Next</a></table>"
         "<p>Text",
@@ -179,3 +188,24 @@ async def test_what_only_layout_tells(browser, site):
 )
 def test_there_is_one_top_heading(html, markdown):
     assert read_html(html, url="http://shop.test/").markdown == markdown
+
+
+def test_a_page_that_waits_for_its_scripts_is_read_from_what_it_holds():
+    story = "The pier will close for repairs until the spring. " * 12
+    streamed = f"""<main><h1>Pier</h1><!--$?--><template id=B:0></template>Loading<!--/$--></main>
+        <footer>Imprint</footer><div hidden id=S:0><p>{story}</div>"""
+    veiled = f"<div style=display:none><h1>Pier</h1><p>{story}</div>"
+    offered = f"<div>Loading</div><noscript><main><h1>Pier</h1><p>{story}</main></noscript>"
+    for html in (streamed, veiled, offered):
+        assert read_html(html).markdown == f"# Pier\n\n{story.strip()}\n"
+
+
+def test_some_classes_stand_in_for_a_missing_sheet():
+    html = "<link rel=stylesheet href=a.css><span class=line-through>$9</span> $4<i class=cents>75"
+    assert read_html(html, url="http://s.test/").text == "~~$9~~ $4^75"
+    known = read_html(html, url="http://s.test/", stylesheets={"http://s.test/a.css": ""})
+    assert known.text == "$9 $475"
+
+
+def test_a_page_of_nothing_but_navigation_is_read():
+    assert read_html("<nav><a href=a>Home</a></nav>").text == "Home"

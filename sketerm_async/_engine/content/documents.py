@@ -62,7 +62,8 @@ def _check_loaded(tab: Tab) -> None:
 
 async def rendered(tab: Tab, options: Options, *, with_refs: bool = False) -> Rendered:
     """What the page shows, ready for `extract`."""
-    page = await tab.main.call("readRendered", options.selector, options.exclude, with_refs)
+    scope = (options.selector, options.exclude, options.menus)
+    page = await tab.main.call("readRendered", *scope, with_refs)
     unread: list[str] = []
     deadline = asyncio.get_running_loop().time() + FRAMES_SECONDS
 
@@ -74,7 +75,9 @@ async def rendered(tab: Tab, options: Options, *, with_refs: bool = False) -> Re
         try:
             async with asyncio.timeout_at(deadline):
                 child = await _frame_of(frame, ref)
-                content = child and await child.call("readRendered", None, options.exclude, False)
+                content = child and await child.call(
+                    "readRendered", None, options.exclude, None, False
+                )
         except (TimeoutError, DocumentGoneError, DevToolsError):
             child = content = None
         if child and content and _has_loaded(content["url"], src):

@@ -54,7 +54,7 @@
       if (/mono|courier|consol/i.test(style.fontFamily)) look |= MONOSPACE;
       if (style.userSelect === "none") look |= UNSELECTABLE;
     }
-    if (position === "fixed") look |= FIXED;
+    if (position === "fixed" || position === "sticky") look |= FIXED;
     if (position === "absolute" && (NOTHING_LEFT.test(style.clip) || NOTHING_LEFT.test(style.clipPath))) {
       look |= CLIPPED;
     }
@@ -111,7 +111,8 @@
     return attributes;
   }
 
-  function flatten(roots, exclude, withRefs) {
+  function flatten(roots, exclude, menus, withRefs) {
+    let showsText = false;
     const frames = [];
     // Some sites hide the whole body until a script that may never come shows it.
     const veiled = !!document.body && getComputedStyle(document.body).visibility !== "visible";
@@ -121,6 +122,7 @@
       const name = element.localName;
       if (UNREAD.has(name) && !(name === "script" && element.type?.startsWith?.("math/tex"))) return;
       if (exclude && matches.call(element, exclude)) return;
+      if (menus && matches.call(element, menus)) return;
       const style = getComputedStyle(element);
       const look = lookOf(element, name, style, parent, veiled);
       const node = [name.toWellFormed(), attributesOf(element, name, style), look, []];
@@ -152,6 +154,7 @@
         if (type === Node.ELEMENT_NODE) {
           visit(child, own, depth + 1, isDeep ? siblings : children);
         } else if (type === Node.TEXT_NODE || type === Node.CDATA_SECTION_NODE) {
+          showsText ||= isShown && /\S/.test(child.data);
           (isDeep && siblings.at(-1) !== node ? siblings : children).push(child.data.toWellFormed());
         }
       }
@@ -170,7 +173,7 @@
       visit(root, top, 0, children);
       return ["div", {}, BLOCK, children];
     });
-    return { root: ["div", {}, BLOCK, wrappers], frames };
+    return { root: ["div", {}, BLOCK, wrappers], frames, showsText };
   }
 
   const all = (selector) => Array.from(Document.prototype.querySelectorAll.call(document, selector));
@@ -194,12 +197,14 @@
   }
 
   // Each of the `frames` has its number in the tree, and the engine reads it in its own world.
-  api.readRendered = async (selector, exclude, withRefs) => {
+  api.readRendered = async (selector, exclude, menus, withRefs) => {
     await api.firstFrames();
     if (exclude) api.checkSelector(exclude);
     const top = document.body ?? document.documentElement;
     const roots = selector ? api.outermostMatches(selector) : top ? [top] : [];
-    const { root, frames } = flatten(roots, exclude, withRefs);
+    let flat = flatten(roots, exclude, menus, withRefs);
+    if (menus && !flat.showsText) flat = flatten(roots, exclude, null, withRefs);
+    const { root, frames } = flat;
     const offers = selector ? [] : all("body noscript").map((each) => text(each.textContent));
     const noscript = offers.reduce((longest, each) => (each.length > longest.length ? each : longest), "");
     return {

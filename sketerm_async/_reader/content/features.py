@@ -5,8 +5,8 @@ lack. Any change to the features needs new weights: see `benchmarks/train_reader
 """
 
 import re
-from collections import Counter
-from functools import lru_cache
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
 from .kinds import PRICE
 from .landmarks import Landmarks, area_of
-from .tokens import Bags, Floats, Integers, is_english, name_tokens, word_tokens
+from .tokens import BUCKETS, Bags, Floats, Integers, is_english, name_tokens, tokens_of, word_tokens
 
 _AREAS = (
     *("main", "article", "nav", "header", "footer", "aside", "banner", "dialog", "section"),
@@ -40,16 +40,23 @@ _SENTENCE_ENDS = (".", "!", "?", "”", '"', "。", "！", "？", "」", "।", 
 _WORD = re.compile(r"\w{3,}")
 # What the classes of a whole page tell about its kind.
 _PAGE_KINDS = (
-    re.compile(r"forum|thread|topic|repl[yi]|bbwrap|postbit"),
-    re.compile(r"comment"),
-    re.compile(r"product|price|cart"),
-    re.compile(r"filter|facet|sort|collection"),
-    re.compile(r"article|entry|blog|byline|author"),
-    re.compile(r"card|tile|teaser"),
-    re.compile(r"hero|cta|testimonial|feature"),
+    "forum forums thread topic reply replies bb postbit",
+    "comment comments",
+    "product products price cart",
+    "filter filters facet facets sort collection",
+    "article entry blog byline author",
+    "card tile teaser",
+    "hero cta testimonial testimonials feature features",
 )
+_KIND_OF_TOKEN = np.full(BUCKETS, len(_PAGE_KINDS))
+for _number, _names in enumerate(_PAGE_KINDS):
+    _KIND_OF_TOKEN[tokens_of(_names)] = _number
 _ANCESTORS = 5
 _PROSE = 80
+
+
+def _columns(rows: Sequence[tuple[int, ...]]) -> Integers:
+    return np.fromiter(chain.from_iterable(rows), np.int64).reshape(len(rows), -1).T
 
 
 class Features:
@@ -69,7 +76,7 @@ class Features:
         self.words = Bags.of([word_tokens(text) for text in texts])
         self._is_english = float(not as_foreign and is_english(self.words))
         self.names = Bags.of([name_tokens(box) for box in layout.boxes])
-        own = np.array(
+        own = _columns(
             [
                 (
                     block.box.index,
@@ -86,10 +93,11 @@ class Features:
                 )
                 for block, text in zip(blocks, texts, strict=True)
             ]
-        ).T
+        )
         self.box, kind, level = own[:3]
+        self.kinds = kind
         self.linked, self.size = own[3].astype(float), own[4].astype(float)
-        self._is_heading = kind == Kind.HEADING
+        self._is_heading = kind == Kind.HEADING.value
         self.heading = np.maximum.accumulate(np.where(self._is_heading, self._at, 0))
         self.prose = np.where(self.size - self.linked > _PROSE, self.size - self.linked, 0)
         self._has_image = own[8].astype(float)
@@ -103,7 +111,7 @@ class Features:
     def _survey_boxes(self, layout: Layout) -> None:
         """Boxes that hold the same blocks count as one, the outermost."""
         rows = [(0, self.count, 0, 0, -1, 0, 0, 0)]
-        shapes: dict[tuple[int, str, str | None], int] = {}
+        shapes: dict[tuple[str, str | None], int] = {}
         for box in layout.boxes[1:]:
             assert box.parent is not None
             node = box.node
@@ -112,11 +120,13 @@ class Features:
                 outer, above, depth = box.index, outer, depth + 1
             classes = node.attrs.get("class")
             first = classes and classes.partition(" ")[0].rstrip("0123456789")
-            style = shapes.setdefault((0, node.tag, first), len(shapes) + 1)
-            path = shapes.setdefault((parent_style, node.tag, first), len(shapes) + 1)
-            area = _AREA_NUMBER.get(area_of(node), -1)
-            rows.append((box.start, box.end, outer, above, area, depth, path, style))
-        self.start, self.end, outer, above, self._area, depth, self._path, styles = np.array(rows).T
+            style = shapes.setdefault((node.tag, first), len(shapes) + 1)
+            area = _AREA_NUMBER.get(area_of(node) if "role" in node.attrs else node.tag, -1)
+            rows.append((box.start, box.end, outer, above, area, depth, parent_style, style))
+        self.start, self.end, outer, above, self._area, depth, parent_styles, styles = _columns(
+            rows
+        )
+        paths = parent_styles * (len(shapes) + 1) + styles
         self.ancestors = [outer[self.box]]
         for _ in range(_ANCESTORS - 1):
             self.ancestors.append(above[self.ancestors[-1]])
@@ -126,9 +136,7 @@ class Features:
         group = np.unique(above * (len(shapes) + 1) + styles, return_inverse=True)[1]
         self.alike = np.bincount(group, is_outer)[group] * is_outer
         self._is_outer = is_outer
-        self.groups = np.unique(self._path[self.box] * 32 + self._depth % 32, return_inverse=True)[
-            1
-        ]
+        self.groups = np.unique(paths[self.box] * 32 + self._depth % 32, return_inverse=True)[1]
 
     def inherited(self, of_boxes: Floats | NDArray[np.bool_]) -> Floats:
         """For each block, the sum over all the boxes around it."""
@@ -199,14 +207,13 @@ class Features:
         return [len(around) - shared, self._depth - shared, share[shared - 1]]
 
     def _describe_page(self, layout: Layout, head: Head, kind: Integers) -> None:
-        classes = Counter(box.node.attrs.get("class") for box in layout.boxes[:3000])
-        kinds = np.array([_kinds_of(name or "") for name in classes])
+        kinds = np.bincount(_KIND_OF_TOKEN[self.names.tokens], minlength=len(_PAGE_KINDS) + 1)
         total = self.size.sum() + 1
         og_type = dict(head.metas).get("og:type", "").lower()
-        self._columns += [*(np.array(list(classes.values())) @ kinds / classes.total())]
+        self._columns += [*(kinds[:-1] / len(layout.boxes))]
         self._columns += [total, self.prose.sum(), self.linked.sum() / total, self.has_price.sum()]
         self._columns += [float(og_type == "article"), float("product" in og_type)]
-        self._columns += [float((kind == Kind.CODE).sum()), self._is_heading.mean()]
+        self._columns += [float((kind == Kind.CODE.value).sum()), self._is_heading.mean()]
         self._columns += [float((self._area == _AREA_NUMBER["main"]).any())]
 
     def views(self, weights: NDArray[np.float32]) -> Floats:
@@ -275,9 +282,3 @@ class Features:
         parents = self.ancestors[1]
         members = np.flatnonzero(parents == np.argmax(np.bincount(parents, mass)))
         return int(members[np.argmax(mass[members])]) if len(members) else 0
-
-
-@lru_cache(maxsize=16384)
-def _kinds_of(classes: str) -> tuple[bool, ...]:
-    classes = classes.lower()
-    return tuple(bool(pattern.search(classes)) for pattern in _PAGE_KINDS)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from ..layout.blocks import Box, Kind, Layout
 from ..tree.nodes import Head
-from .landmarks import Landmarks
 
 _GENERATOR = re.compile(
     r"doc(?:s|u|book|fx|\b)|doxygen|sphinx|[dt]book|texinfo|vitepress|starlight", re.I
@@ -26,12 +25,12 @@ def is_manual(layout: Layout, head: Head) -> bool:
         return True
     if is_story(head):
         return False
-    has_code = any(block.kind is Kind.CODE for block in layout.blocks)
+    has_code = layout.permalinks > 0 and any(block.kind is Kind.CODE for block in layout.blocks)
     links = dict(head.links)
     is_chapter = ("up" in links and not links.keys().isdisjoint(("prev", "next"))) or (
         "index" in links and links.get("search", "").endswith(".html")
     )
-    return is_chapter or (layout.permalinks > 0 and has_code)
+    return is_chapter or has_code
 
 
 def is_story(head: Head) -> bool:
@@ -40,12 +39,14 @@ def is_story(head: Head) -> bool:
     return is_dated or any(map(_POSTS.search, head.json_ld))
 
 
-def series(layout: Layout, landmarks: Landmarks) -> Iterator[list[Box]]:
-    """Each set of siblings that are built alike, such as a shop's items or a thread's posts."""
+def series(layout: Layout, alike: list[float]) -> Iterator[list[Box]]:
+    """Each set of siblings that are built alike, such as a shop's items or a thread's posts.
+
+    `alike` has the size of each box's set.
+    """
     groups: dict[tuple[Box | None, str, str], list[Box]] = defaultdict(list)
-    main = landmarks.main
-    for box in layout.boxes:
-        if main.start <= box.start < box.end <= main.end and box.node.tag not in ("p", "tr"):
+    for box, count in zip(layout.boxes, alike, strict=True):
+        if count > 1 and box.node.tag not in ("p", "tr"):
             first = box.node.get("class").partition(" ")[0].rstrip("0123456789")
             groups[box.parent, box.node.tag, first].append(box)
     return (boxes for boxes in groups.values() if len(boxes) > 1)

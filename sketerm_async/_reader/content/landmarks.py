@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, compress
 
 from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
+from ..layout.roles import Hint, hint_of
 from ..tree.nodes import FIXED, FRAME_BASE, Node
 
 _AREA_OF_ROLE = {
@@ -28,7 +30,8 @@ _CONSENT = re.compile(
     r"cookie|consent|gdpr|privacy|onetrust|(?<![a-z])cmp(?![a-z-])", re.IGNORECASE
 )
 _ABOUT_COOKIES = re.compile(
-    r"cookie|kakor|evästee|ciastecz|çerez|куки|クッキー|쿠키|your (?:consent|privacy)",
+    r"cookie|kakor|evästee|ciastecz|çerez|куки|クッキー|쿠키|your (?:consent|privacy)"
+    r"|access information on|personal data",
     re.IGNORECASE,
 )
 _AGREEING = re.compile(
@@ -44,6 +47,11 @@ _NAVIGATION = re.compile(
 )
 _SURROUNDINGS = re.compile(
     r"(?:^|\s)(?:(?:site|page|side|top|left|main)[-_]?)?(?:sidebar|nav|navigation|menu|footer)(?:\s|$)"
+)
+_TELLING = re.compile(r"cookie|consent|gdpr|privacy|onetrust|cmp|bread|skip|pag[ei]|prev|nav")
+_LANDMARKS = frozenset(
+    {"main", "article", "section", "nav", "search", "header", "footer", "aside", "dialog"}
+    | {"iframe", "frame"}
 )
 # No notice or pager is longer than this.
 _MAX_NOTICE, _MAX_PAGER = 4000, 500
@@ -66,8 +74,8 @@ class Measures:
     def of(cls, layout: Layout) -> "Measures":
         blocks = layout.blocks
         return cls(
-            [0, *accumulate(len(block.words) for block in blocks)],
-            [0, *accumulate(block.linked for block in blocks)],
+            [0, *accumulate([len(block.words) for block in blocks])],
+            [0, *accumulate([block.linked for block in blocks])],
         )
 
     def size(self, box: Box) -> int:
@@ -101,6 +109,12 @@ class Landmarks:
         whole = measures.chars[-1]
         for box in layout.boxes:
             node = box.node
+            attrs = node.attrs
+            is_named = _is_telling(attrs.get("class")) or (
+                "id" in attrs and _is_telling(attrs["id"])
+            )
+            if not (is_named or node.tag in _LANDMARKS or "role" in attrs or node.look & FIXED):
+                continue
             area, size = area_of(node), measures.size(box)
             in_content, in_section = box.start < content_end, box.start < section_end
             if FRAME_BASE in node.attrs:
@@ -111,15 +125,13 @@ class Landmarks:
                     mains.append(box)
             elif area == "section":
                 section_end = max(section_end, box.end)
-            elif size * 10 > whole * 9 or (area == "aside" and "footnote" in node.names()):
-                continue
-            elif (
+            elif size * 10 <= whole * 9 and (
                 area in ("search", "banner")
                 or (
                     area == "nav" and not (in_content and in_section and "contents" in node.names())
                 )
                 or (area in ("header", "footer") and not in_content and not in_section)
-                or (area == "aside" and (not in_content or measures.link_share(box) > 0.5))
+                or (area == "aside" and self._is_sidebar(box, in_content))
             ):
                 self.chrome.append(box)
             if node.attrs and size < whole:
@@ -180,6 +192,11 @@ class Landmarks:
             if block.linked * 2 > len(block.words) and self.measures.size(block.box) < _MAX_PAGER
         ]
 
+    def _is_sidebar(self, aside: Box, in_content: bool) -> bool:
+        node = aside.node
+        is_note = "footnote" in node.names() or hint_of(node.get("class")) is Hint.CALLOUT
+        return not is_note and (not in_content or self.measures.link_share(aside) > 0.5)
+
     def _may_be_navigation(self, box: Box) -> bool:
         blocks = self._layout.blocks[box.start : box.end]
         return any(block.linked for block in blocks) and all(
@@ -200,7 +217,8 @@ class Landmarks:
         if floats:
             # A fixed sidebar may link to a page about cookies.
             is_prose = self.measures.link_share(box) < 0.6
-            return is_prose and (has_button or bool(_AGREEING.search(text)))
+            is_line = len(blocks) < 4 and any(block.linked for block in blocks)
+            return is_prose and (has_button or is_line or bool(_AGREEING.search(text)))
         # A policy page has sections named after cookies too, but nothing to press in them.
         is_named = re.search(r"banner|notice|bar|popup|consent|modal", names)
         return (
@@ -212,9 +230,9 @@ class Landmarks:
     def _pagers(self) -> list[Box]:
         """Small tables whose links are "Prev", "Next" and the like."""
         found = []
-        for block in self._layout.blocks:
+        for block in [block for block in self._layout.blocks if block.cells]:
             table = block.box.parent
-            if block.kind is not Kind.ROW or table is None or table.end - table.start > 4:
+            if table is None or table.end - table.start > 4:
                 continue
             labels = [marks.words(label) for label, _ in marks.LINKS.findall(block.content)]
             is_pager = block in self._turning or any(map(_PAGER.fullmatch, labels))
@@ -232,6 +250,11 @@ class Landmarks:
                 return end
             end = at + 1 if is_link else end
         return 0
+
+
+@lru_cache(maxsize=8192)
+def _is_telling(names: str | None) -> bool:
+    return bool(names and _TELLING.search(names.lower()))
 
 
 def _turns_page(link: Node) -> bool:

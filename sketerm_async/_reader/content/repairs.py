@@ -4,6 +4,9 @@ Judged one by one, blocks leave holes: a row of a table, a short line between pa
 that only says thanks. A score of words hardly notices those, but a reader does.
 """
 
+from collections import defaultdict
+from itertools import islice
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,7 +46,7 @@ class Repairs:
     ) -> None:
         self._layout, self._landmarks, self._page = layout, landmarks, page
         self._logits = logits
-        self._kinds = np.array([block.kind for block in layout.blocks])
+        self._kinds = page.kinds
         self._allowed = np.array(landmarks.content())
         self._kept: NDArray[np.bool_] = logits >= _threshold(logits, page.size)
 
@@ -64,23 +67,24 @@ class Repairs:
     def _share_kept(self) -> Floats:
         """For each box, the part of its text that is kept."""
         page = self._page
-        return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 1)
+        return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 0.001)
 
     def _keep_series(self) -> bool:
         """A listing keeps every item, and a thread every post. Whether the page is either."""
         page = self._page
         prose = page.prose * self._kept
-        held = page.box_sums(prose)
+        held, half = page.box_sums(prose).tolist(), prose.sum() / 2
+        prices = page.box_sums(page.has_price).tolist()
         found = False
-        for boxes in series(self._layout, self._landmarks):
+        for boxes in series(self._layout, page.alike.tolist()):
             first = boxes[0]
             if not self._allowed[first.start]:
                 continue
-            if are_posts(boxes) and held[[box.index for box in boxes]].sum() * 2 > prose.sum():
+            if sum(held[box.index] for box in boxes) > half and are_posts(boxes):
                 self._keep_posts(boxes)
                 found = True
             elif (
-                len(boxes) >= MIN_OFFERS
+                sum(prices[box.index] > 0 for box in boxes) >= MIN_OFFERS
                 and self._may_be_listed(first, prose)
                 and are_offers(boxes, self._layout)
                 and not is_aside(first, self._landmarks.main)
@@ -94,7 +98,7 @@ class Repairs:
         """An article has one body. What lies outside, such as comments, must be certain to stay."""
         page, logits = self._page, self._logits
         if is_article and page.prose[self._kept].any():
-            is_teaser = (page.linked > 0.8 * page.size) & (self._kinds != Kind.HEADING)
+            is_teaser = (page.linked > 0.8 * page.size) & (self._kinds != Kind.HEADING.value)
             self._kept[is_teaser & (logits < 0)] = False
         mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 4
         if mass.sum() < MIN_BODY:
@@ -116,17 +120,26 @@ class Repairs:
     def _keep_offer(self, box: Box) -> None:
         """Its name and its prices, whatever else is kept."""
         page, part = self._page, slice(box.start, box.end)
-        is_title = self._kinds[part] == Kind.HEADING
+        is_title = self._kinds[part] == Kind.HEADING.value
         name = np.argmax(np.minimum(page.linked[part], 100) + 200 * is_title)
         self._kept[box.start + name] = True
         self._kept[part] |= page.has_price[part] > 0
 
     def _keep_posts(self, posts: list[Box]) -> None:
-        """What stands in each post where the posts' kept text mostly stands."""
-        page, part = self._page, slice(posts[0].start, posts[-1].end)
-        groups, size = page.groups[part], page.size[part]
-        kept, total = np.bincount(groups, size * self._kept[part]), np.bincount(groups, size)
-        self._kept[part] |= (kept * 2 > total)[groups]
+        """Of each post, all of the part that holds the kept text of the others."""
+        page = self._page
+        kept, total = page.box_sums(page.size * self._kept), page.box_sums(page.size)
+        parts: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for box in islice(self._layout.boxes, posts[0].index, None):
+            if box.start >= posts[-1].end:
+                break
+            if classes := box.node.get("class"):
+                parts[box.node.tag, classes.partition(" ")[0]].append(box.index)
+        most = kept[[post.index for post in posts]].sum() * 0.8
+        bodies = [each for each in parts.values() if len(each) > 1 and kept[each].sum() > most]
+        body = min(bodies, key=lambda each: total[each].sum(), default=[])
+        for index in body if kept[body].sum() * 2 > total[body].sum() else []:
+            self._kept[page.start[index] : page.end[index]] = True
         for post in posts:
             own = slice(post.start, post.end)
             unlinked = page.size[own] - page.linked[own]
@@ -138,14 +151,13 @@ class Repairs:
     def _keep_wholes(self) -> None:
         """A table is kept whole or not at all. A list or a quotation mostly kept is kept whole."""
         shares = self._share_kept()
-        for box in self._layout.boxes:
-            tag, part = box.node.tag, slice(box.start, box.end)
-            if (
-                self._kinds[box.end - 1] == Kind.ROW
-                and self._layout.blocks[box.end - 1].box.parent is box
-            ):
-                self._kept[part] = shares[box.index] > 0.25
-            elif tag in ("ul", "ol", "dl", "blockquote") and shares[box.index] > 0.5:
+        tables = {block.box.parent for block in self._layout.blocks if block.cells}
+        for box in filter(None, tables):
+            self._kept[box.start : box.end] = shares[box.index] > 0.25
+        for index in np.flatnonzero((shares > 0.5) & (shares < 0.999)).tolist():
+            box = self._layout.boxes[index]
+            if box.node.tag in ("ul", "ol", "dl", "blockquote"):
+                part = slice(box.start, box.end)
                 self._kept[part] |= self._logits[part] > HOPELESS
 
     def _fill_holes(self) -> None:
@@ -173,7 +185,7 @@ class Repairs:
         return result
 
     def _keep_code(self) -> None:
-        is_exact = (self._kinds == Kind.CODE) | (self._kinds == Kind.FORMULA)
+        is_exact = (self._kinds == Kind.CODE.value) | (self._kinds == Kind.FORMULA.value)
         if is_exact.any():
             page = self._page
             beside = np.convolve(self._kept, np.ones(5), "full")[2 : page.count + 2] > 0
@@ -182,7 +194,9 @@ class Repairs:
     def _keep_headings(self) -> None:
         """The page's title, and what leads a kept text."""
         page, kept = self._page, self._kept
-        leads = np.flatnonzero((self._kinds == Kind.HEADING) | (self._kinds == Kind.LABEL))
+        leads = np.flatnonzero(
+            (self._kinds == Kind.HEADING.value) | (self._kinds == Kind.LABEL.value)
+        )
         for at in leads[::-1].tolist():
             if at + 1 < page.count and kept[at + 1] and self._logits[at] > HOPELESS:
                 kept[at] = True

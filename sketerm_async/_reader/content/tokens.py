@@ -27,10 +27,14 @@ _FOLD = bytes(
     else 32
     for byte in range(256)
 ).lower()
+
+
+def tokens_of(words: str) -> list[int]:
+    return [crc32(word) % BUCKETS for word in words.encode().split()]
+
+
 _IS_COMMON = np.zeros(BUCKETS, bool)
-_IS_COMMON[[crc32(word) % BUCKETS for word in b"the and of to with for your you that".split()]] = (
-    True
-)
+_IS_COMMON[tokens_of("the and of to with for your you that")] = True
 
 
 class Bags(NamedTuple):
@@ -72,8 +76,11 @@ def name_tokens(box: Box) -> tuple[int, ...]:
 
 @lru_cache(maxsize=16384)
 def _name_tokens(tag: str, *names: str | None) -> tuple[int, ...]:
-    parts = _NAME_PARTS.findall(
-        f"{tag if '-' in tag else ''} {' '.join(filter(None, names))}"[:400]
-    )
-    words = list(dict.fromkeys(" ".join(parts).lower().encode().split()))[:_MAX_NAMES]
-    return (crc32(tag.encode(), 1), *map(crc32, words))
+    own = " ".join(filter(None, (tag if "-" in tag else "", *names))).split()[:_MAX_NAMES]
+    tokens = dict.fromkeys(chain.from_iterable(map(_parts, own)))
+    return (crc32(tag.encode(), 1), *tokens)[: _MAX_NAMES + 1]
+
+
+@lru_cache(maxsize=16384)
+def _parts(name: str) -> list[int]:
+    return [crc32(part.lower().encode()) for part in _NAME_PARTS.findall(name[:100])]

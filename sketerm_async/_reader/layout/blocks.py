@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from enum import IntEnum
+
+from msgspec import Struct
 
 from ..tree.nodes import Node
 
@@ -19,8 +20,7 @@ class Kind(IntEnum):
     LABEL = 6
 
 
-@dataclass(slots=True, eq=False)
-class Box:
+class Box(Struct, eq=False, gc=False):
     """An element that is laid out as a block. It holds `blocks[start:end]`."""
 
     node: Node
@@ -30,8 +30,7 @@ class Box:
     end: int = 0
 
 
-@dataclass(slots=True, eq=False)
-class Nest:
+class Nest(Struct, eq=False, gc=False):
     """A list item or a quotation. Items of one list share a `group`."""
 
     marker: str
@@ -40,8 +39,7 @@ class Nest:
     label: str = ""
 
 
-@dataclass(slots=True, eq=False)
-class Block:
+class Block(Struct, eq=False, gc=False):
     kind: Kind
     # With marks, except for code and formulas.
     content: str
@@ -62,13 +60,12 @@ class Block:
     cells: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
-class Layout:
-    blocks: list[Block] = field(default_factory=list)
+class Layout(Struct):
+    blocks: list[Block] = []
     # Each comes after its parent.
-    boxes: list[Box] = field(default_factory=list)
+    boxes: list[Box] = []
     # Elements that may tell the author or a date, or that have a `ref`, each with the position of
     # the block that it starts in.
-    noted: list[tuple[Node, int]] = field(default_factory=list)
+    noted: list[tuple[Node, int]] = []
     # How many headings end in a link to themselves, as those of a manual do.
     permalinks: int = 0

@@ -31,16 +31,16 @@ _DIGITS = re.compile(r"[\d\s.:|]*")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 
 
-def code_of(block: Node, shows_invisible: bool = False) -> str:
+def code_of(block: Node) -> str:
     pieces: list[str] = []
-    _collect(block, pieces, shows_invisible)
+    _collect(block, pieces)
     code = _UNPRINTABLE.sub("", "".join(pieces)).replace("\xa0", " ").rstrip()
     blank_start = len(code) - len(code.lstrip())
     return code[code.rfind("\n", 0, blank_start) + 1 :]
 
 
-def _collect(parent: Node, pieces: list[str], shows_invisible: bool) -> None:
-    is_shown = shows_invisible or not parent.look & INVISIBLE
+def _collect(parent: Node, pieces: list[str]) -> None:
+    is_shown = not parent.look & INVISIBLE
     after_line = False
     for node in parent.children:
         if isinstance(node, str):
@@ -63,12 +63,16 @@ def _collect(parent: Node, pieces: list[str], shows_invisible: bool) -> None:
             if pieces and not pieces[-1].endswith("\n"):
                 pieces.append("\n")
             count = len(pieces)
-            _collect(node, pieces, shows_invisible)
+            _collect(node, pieces)
             after_line = len(pieces) == count or not pieces[-1].endswith("\n")
-            if after_line and (len(pieces) > count or "line" in node.names() or node.tag == "tr"):
+            if after_line and (
+                len(pieces) > count or node.tag in ("tr", "span") or "line" in node.names()
+            ):
                 pieces.append("\n")
         else:
-            _collect(node, pieces, shows_invisible)
+            if node.tag in ("sup", "sub") and node.children:
+                pieces.append("^" if node.tag == "sup" else "_")
+            _collect(node, pieces)
             after_line = after_line and not node.children
 
 

@@ -8,6 +8,7 @@ from . import marks
 from .blocks import Block, Box, Kind, Layout, Nest
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\ufeff]")
+_TEXT = Kind.TEXT
 _PARAGRAPH_BREAK = re.compile(f"{marks.BREAK}(?: ?{marks.BREAK})+")
 
 
@@ -59,11 +60,14 @@ class Flow:
         content = self._take()
         if not content:
             return
+        if content.isascii():
+            self.add(_TEXT, content, content)
+            return
         is_one = self.open_marks or marks.BREAK not in content
         for part in (content,) if is_one else _paragraphs(content):
             words = marks.words(part)
             if words or marks.IMAGE in part:
-                self.add(Kind.TEXT, part, words)
+                self.add(_TEXT, part, words)
 
     def line(self, fill: Callable[[Node], None], node: Node) -> str:
         """What `fill(node)` writes, on one line. The flow must be between blocks."""
@@ -81,7 +85,7 @@ class Flow:
         if content.isspace():
             return ""
         content = " ".join(content.split())
-        if _UNPRINTABLE.search(content):
+        if not content.isprintable() and _UNPRINTABLE.search(content):
             content = " ".join(_UNPRINTABLE.sub("", content).split())
         return content
 

@@ -10,8 +10,6 @@ from typing import NamedTuple
 from ..tree.nodes import HIDDEN, Node
 from .mathml import tex_of
 
-CLASSES = re.compile(r"math|katex|arithmatex|formula|equation|latex", re.IGNORECASE)
-
 _DELIMITED = re.compile(
     r"\\\((?P<inline>.+)\\\)|\$(?P<short>[^$]+)\$|\\\[(?P<display>.+)\\\]|\$\$(?P<long>.+)\$\$"
     r"|(?P<environment>\\begin\{.+\\end\{[a-zA-Z*]+\})",

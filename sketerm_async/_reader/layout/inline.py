@@ -107,6 +107,8 @@ class InlineWalker(ABC):
                     self.inline(node, hint)
                 else:
                     self.children(node)
+            elif not node.children and node.tag == "div" and not pieces and "id" not in attrs:
+                continue
             elif flow.on_one_line:
                 append(" • " if node.tag == "li" else " ")
                 self.inline(node, hint)

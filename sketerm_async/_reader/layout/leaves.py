@@ -7,6 +7,8 @@ from ..tree.nodes import Node
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
+_PLACEHOLDER = re.compile(r"^data:|placeholder|blank|spacer|lazy|loading|1x1|pixel|transparent")
+_PICTURE = re.compile(r"[^\s{\"]+\.(?:jpe?g|png|webp|avif|gif|svg)(?:\?\S*)?", re.IGNORECASE)
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)[wx]\b[^,]*|[^,]*)")
 _ROMAN = tuple(
     zip(
@@ -31,6 +33,10 @@ def image_source(image: Node, picture: Node | None) -> str:
     )
     # Inline data is of no use to a reader, and a single pixel is a tracker.
     own = "" if "1" in (image.get("width"), image.get("height")) else image.get("src").strip()
+    if not own or _PLACEHOLDER.search(own[:200]):
+        # Every lazy loader has its own name for the attribute.
+        data = (image.get(name) for name in image.attrs if name.startswith("data-"))
+        own = next(filter(_PICTURE.fullmatch, data), own)
     usable = (url for url in (*candidates, own) if url and not url.startswith(("data:", "blob:")))
     return next((url for url in usable if url not in ("true", "false", "1")), "")
 

@@ -39,7 +39,8 @@ def words(marked: str) -> str:
     """Only the words, for judging a block."""
     if marked.isascii() or not has_marks(marked):
         return marked
-    return _SEPARATORS.sub(" ", _NOT_WORDS.sub("", marked)).strip()
+    text = _NOT_WORDS.sub("", marked)
+    return (text if text.isascii() else _SEPARATORS.sub(" ", text)).strip()
 
 
 def is_balanced(marked: str) -> bool:

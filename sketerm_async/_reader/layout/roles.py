@@ -5,33 +5,44 @@ from enum import IntEnum
 from functools import lru_cache
 
 from ..tree.nodes import CLIPPED, LOWERED, RAISED, Node
-from . import formulas
 
 
 class Hint(IntEnum):
+    """Of several, the first counts."""
+
     NONE = 0
-    FORMULA = 1
-    CALLOUT = 2
-    COPY = 3
-    ICON = 4
+    CALLOUT = 1
+    ICON = 2
+    FORMULA = 3
+    COPY = 4
     CLIPPED = 5
     CREDIT = 6
     TITLE = 7
 
 
-_CALLOUT = re.compile(
-    r"(?:^|\s)(?:(?:\w+-)?(?:admonition|callout)|admonitionblock|(?:markdown-)?alert|custom-block"
-    r"|notecard|note|warning|tip|caution|important|danger|attention|hint|seealso)(?:\s|$)"
+_NO_HINT = Hint.NONE
+_CALLOUTS = (
+    "admonition|callout|alert|custom-block|note|warning|tip|caution|important|danger|attention|hint"
+    "|seealso"
 )
+_PARTS = {
+    Hint.ICON: "material-icons|material-symbols",
+    Hint.FORMULA: "math|katex|arithmatex|formula|equation|latex",
+    Hint.COPY: "copy|clipboard",
+    Hint.CLIPPED: "sr-only|visually-?hidden|offscreen|screen-?reader",
+    Hint.CREDIT: "author|byline|date|publish|posted|username|writer|timestamp",
+    Hint.TITLE: "title|admonitionheading|alert-head|callout-head|rubric",
+}
 _HINTS = (
-    (Hint.CALLOUT, _CALLOUT),
-    (Hint.ICON, re.compile(r"material-(?:icons|symbols)")),
-    (Hint.FORMULA, formulas.CLASSES),
-    (Hint.COPY, re.compile(r"copy|clipboard")),
-    (Hint.CLIPPED, re.compile(r"sr-only|visually-?hidden|offscreen|screen-?reader")),
-    (Hint.CREDIT, re.compile(r"author|byline|date|publish|posted|username|writer|timestamp")),
-    (Hint.TITLE, re.compile(r"title|admonitionheading|(?:alert|callout)-head|rubric")),
+    (
+        Hint.CALLOUT,
+        re.compile(
+            rf"^(?:\w+-(?:admonition|callout)|markdown-alert|(?:{_CALLOUTS})(?:block|card)?)$"
+        ),
+    ),
+    *((hint, re.compile(parts)) for hint, parts in _PARTS.items()),
 )
+_ANY_HINT = re.compile("|".join([_CALLOUTS, *_PARTS.values()]))
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
 _PERMALINK = re.compile(r"anchor|permalink|headerlink|hash-?link")
@@ -42,8 +53,16 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 @lru_cache(maxsize=8192)
 def hint_of(classes: str) -> Hint:
-    classes = classes.lower()
-    return next((hint for hint, pattern in _HINTS if pattern.search(classes)), Hint.NONE)
+    return min(filter(None, map(_hint_of_one, classes.split())), default=_NO_HINT)
+
+
+@lru_cache(maxsize=16384)
+def _hint_of_one(name: str) -> Hint:
+    name = name.lower()
+    for hint, pattern in _HINTS if _ANY_HINT.search(name) else ():
+        if pattern.search(name):
+            return hint
+    return _NO_HINT
 
 
 def is_signature(term: Node) -> bool:

@@ -6,10 +6,13 @@ from itertools import islice
 from ..tree.disclosures import open_disclosures
 from ..tree.nodes import (
     BLOCK,
+    CLIPPED,
     FRAME_BASE,
     HEADINGS,
     KEEPS_LINES,
+    LOWERED,
     MONOSPACE,
+    RAISED,
     STRUCK,
     Document,
     Node,
@@ -27,8 +30,10 @@ from .tables import TABLE_ROLES, Grid, Table, without_spacers
 MAX_NESTING = 8
 _MAX_TITLE = 500
 _TAG_OF_ROLE = {"listitem": "li", "term": "dt", **dict.fromkeys(TABLE_ROLES, "table")}
-_PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section"})
+_LISTS = ("ul", "ol", "menu")
+_PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section", "article", "figure"})
 _CODE_BLOCK = KEEPS_LINES | MONOSPACE
+_SPECIAL_LOOKS = KEEPS_LINES | STRUCK | RAISED | LOWERED | CLIPPED
 
 
 def lay_out(document: Document) -> Layout:
@@ -46,18 +51,6 @@ class _Walker(InlineWalker):
         # The next number of each numbered list.
         self._numbers: dict[Node, int] = {}
         self._callout_start = -1
-        self._writers: dict[str, Callable[[Node], None]] = {
-            **dict.fromkeys(HEADINGS, self._heading),
-            **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), self._code),
-            **dict.fromkeys(("summary", "legend"), self._label),
-            "li": self._item,
-            "dl": self._definitions,
-            "dt": self._term,
-            "blockquote": self._quotation,
-            "table": self._table,
-            "tr": self._layout_row,
-            "hr": self._rule,
-        }
 
     def block(self, node: Node, hint: Hint) -> None:
         flow, tag = self.flow, node.tag
@@ -66,15 +59,15 @@ class _Walker(InlineWalker):
             tag = _TAG_OF_ROLE.get(role, tag)
             if role == "heading":
                 tag = f"h{min(max(integer(node.get('aria-level'), 2), 1), 6)}"
-        if tag in _PLAIN and not hint and node.look == BLOCK and node.children:
+        if tag in _PLAIN and not hint and not node.look & _SPECIAL_LOOKS and node.children:
             self.children(node)
             flow.leave()
             return
         leads_callout = self._callout_start == len(flow.layout.blocks)
         if leads_callout and (hint is Hint.TITLE or tag in HEADINGS):
             self._label(node)
-        elif tag in self._writers and not (leads_callout and tag == "blockquote"):
-            self._writers[tag](node)
+        elif tag in _WRITERS and not (leads_callout and tag == "blockquote"):
+            _WRITERS[tag](self, node)
         elif hint is Hint.CALLOUT and not leads_callout and tag not in ("td", "tr", "body"):
             self._callout_start = len(flow.layout.blocks)
             self._quotation(node)
@@ -179,9 +172,10 @@ class _Walker(InlineWalker):
         flow.nests = outer
 
     def _item(self, node: Node) -> None:
-        lists = (box.node for box in self._around() if box.node.tag in ("ul", "ol", "menu"))
         parent = self.flow.box.parent
-        group = next(lists, parent.node if parent else node)
+        group = parent.node if parent else node
+        if group.tag not in _LISTS:
+            group = next((box.node for box in self._around() if box.node.tag in _LISTS), group)
         if group.tag != "ol":
             self._nested(Nest("- ", group), node)
             return
@@ -308,6 +302,20 @@ class _Walker(InlineWalker):
     def _name(self, content: str) -> None:
         if words := marks.words(content).strip():
             self.flow.add(Kind.LABEL, content, words)
+
+
+_WRITERS: dict[str, Callable[[_Walker, Node], None]] = {
+    **dict.fromkeys(HEADINGS, _Walker._heading),
+    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walker._code),
+    **dict.fromkeys(("summary", "legend"), _Walker._label),
+    "li": _Walker._item,
+    "dl": _Walker._definitions,
+    "dt": _Walker._term,
+    "blockquote": _Walker._quotation,
+    "table": _Walker._table,
+    "tr": _Walker._layout_row,
+    "hr": _Walker._rule,
+}
 
 
 def _is_long(node: Node) -> bool:

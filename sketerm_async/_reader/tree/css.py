@@ -11,12 +11,20 @@ from typing import NamedTuple
 # The window that stored HTML is read in: that of a page opened with no options.
 WIDTH, HEIGHT = 1280, 800
 
-_DECLARATION = re.compile(
-    r";\s*(display|visibility|content-visibility|text-decoration(?:-line)?|vertical-align"
-    r"|white-space|position|float|clip(?:-path)?|list-style(?:-type)?|user-select"
-    r"|font-family(?=[^;]{0,200}monospace))"
-    r"\s*:\s*([^;!]*)(!)?"
-)
+# Each property of interest. Where most of its values change nothing, those that do.
+_PROPERTIES = {
+    "display|visibility|content-visibility|clip|clip-path|user-select": "",
+    "text-decoration|text-decoration-line": "[^;]{0,60}line-through|none",
+    "vertical-align": "su",
+    "white-space": "pre|break|normal",
+    "position": "fixed|absolute|sticky",
+    "float": "left|right",
+    "list-style|list-style-type": "lower|upper",
+    "font-size": r"smaller|0?\.[1-8]\d*em|[1-8]\d%",
+    "font-family": "[^;]{0,200}monospace",
+}
+_NAMES = "|".join(rf"(?:{names})(?=\s*:\s*(?:{value}))" for names, value in _PROPERTIES.items())
+_DECLARATION = re.compile(rf";\s*({_NAMES})\s*:\s*([^;!]*)(!)?")
 _SAME_AS = {
     "text-decoration-line": "text-decoration",
     "clip-path": "clip",
@@ -25,14 +33,13 @@ _SAME_AS = {
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _BRACE_IN_STRING = re.compile(r"""content\s*:\s*(?:"[^"\n]{0,80}"|'[^'\n]{0,80}')""")
 _IMPORT = re.compile(r"""@import\s*(?:url\(\s*)?["']?([^"')\s;]+)["']?\s*\)?([^;]{0,200});""")
-_BRACES = re.compile(r"([{}])")
 _GROUPS = ("@supports", "@layer")
 _COMMA = re.compile(r",(?![^(]{0,200}\))")
 _UNMATCHABLE = re.compile(r"::|:(?:before|after|hover|focus|active|target|visited|first-l|host)")
 _ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\]]*\]")
 _NAME = re.compile(r"[.#](?:[\w-]|\\.)+")
 _TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)")
-_LAST_COMPOUND = re.compile(r"[^\s>+~]*$")
+_SIMPLE = re.compile(r"\.[\w-]+|[a-z][a-z0-9-]*")
 _FEATURE = re.compile(r"\(\s*([\w-]+)\s*(:|[<>]=?)\s*([\d.]*)([\w-]*)\s*\)")
 _PREFERENCES = ("light", "no-preference", "landscape", "hover", "fine")
 
@@ -41,8 +48,8 @@ Declarations = tuple[tuple[str, str, bool], ...]
 
 class Rule(NamedTuple):
     selector: str
-    # The class, id or tag that an element needs to match, as ".a", "#b" or "p"; else "*".
-    key: str
+    # It is one tag or one class.
+    is_simple: bool
     # Every class and id that the page needs to have.
     needs: frozenset[str]
     specificity: tuple[int, int, int]
@@ -69,26 +76,26 @@ def imports(sheet: str) -> tuple[str, ...]:
 def rules(sheet: str) -> tuple[Rule, ...]:
     """The rules that apply on a screen. The pages of one site share their sheets, hence a cache."""
     found: list[Rule] = []
-    parts = _BRACES.split(_BRACE_IN_STRING.sub("", _COMMENT.sub("", sheet)))
+    # For each block that is open, whether the rules in it apply.
     applies = [True]
-    prelude = ""
-    for text, brace in zip(parts[::2], parts[1::2], strict=False):
-        if prelude and (declared := declarations(text)):
-            found += _rules_of(prelude, declared)
-        prelude = ""
-        if brace == "}":
-            if len(applies) > 1:
-                applies.pop()
+    for piece in _BRACE_IN_STRING.sub("", _COMMENT.sub("", sheet)).split("}"):
+        *openings, body = piece.split("{")
+        if not openings:
+            del applies[max(len(applies) - 1, 1) :]
             continue
-        opening = text.rpartition(";")[2].strip()
-        if not applies[-1]:
-            applies.append(False)
-        elif opening.startswith("@media"):
-            applies.append(media_matches(opening.removeprefix("@media")))
-        else:
-            applies.append(opening.startswith(_GROUPS) and " not " not in opening)
-            prelude = "" if opening.startswith("@") else opening
+        for opening in openings[:-1]:
+            applies.append(applies[-1] and _group_applies(opening.rpartition(";")[2].strip()))
+        if applies[-1] and _DECLARATION.search(f";{body}"):
+            selectors = openings[-1].rpartition(";")[2].strip()
+            if not selectors.startswith("@"):
+                found += _rules_of(selectors, declarations(body))
     return tuple(found)
+
+
+def _group_applies(opening: str) -> bool:
+    if opening.startswith("@media"):
+        return media_matches(opening.removeprefix("@media"))
+    return opening.startswith(_GROUPS) and " not " not in opening
 
 
 def _rules_of(selectors: str, declared: Declarations) -> list[Rule]:
@@ -96,15 +103,17 @@ def _rules_of(selectors: str, declared: Declarations) -> list[Rule]:
     for selector in map(str.strip, _COMMA.split(selectors)):
         if not selector or _UNMATCHABLE.search(selector):
             continue
-        outer = _ARGUMENTS.sub("", _ARGUMENTS.sub("", selector))
+        if _SIMPLE.fullmatch(selector):
+            is_class = selector[0] == "."
+            found.append(Rule(selector, True, frozenset(), (0, is_class, not is_class), declared))
+            continue
+        has_arguments = "(" in selector or "[" in selector
+        outer = _ARGUMENTS.sub("", _ARGUMENTS.sub("", selector)) if has_arguments else selector
         names = [name.replace("\\", "") for name in _NAME.findall(outer)]
-        last = "".join(_LAST_COMPOUND.findall(outer[-200:]))
-        keys = _NAME.findall(last) or _TAG.findall(last.lower()) or ["*"]
         ids = outer.count("#")
         classes = len(names) - ids + selector.count("[") + outer.count(":")
         specificity = (ids, classes, len(_TAG.findall(outer)))
-        key = keys[-1].replace("\\", "")
-        found.append(Rule(selector, key, frozenset(names), specificity, declared))
+        found.append(Rule(selector, False, frozenset(names), specificity, declared))
     return found
 
 

@@ -6,7 +6,6 @@ stay closed whatever opens them.
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
 from .veils import show, unveil
@@ -42,7 +41,7 @@ def open_disclosures(root: Node) -> set[Node]:
 class _Page:
     def __init__(self, root: Node) -> None:
         self.parents: dict[Node, Node] = {}
-        self._previous: dict[Node, Node | None] = {}
+        self._places: dict[Node, tuple[list[Node], int]] = {}
         self.ids: dict[str, Node] = {}
         self.labelled: list[str] = []
         self.controls: list[Node] = []
@@ -64,7 +63,7 @@ class _Page:
                     self.ids.setdefault(name, node)
                 if not _TELLING.isdisjoint(attrs):
                     self._note(node)
-                if (classes := attrs.get("class")) and _names_tabs(classes):
+                if (classes := attrs.get("class")) and "ab" in classes and _names_tabs(classes):
                     self.strips.append(node)
             children = node.children
             if not children or (len(children) == 1 and isinstance(children[0], str)):
@@ -77,11 +76,16 @@ class _Page:
             elif node.tag not in ("pre", "svg", "math", "nav", "code"):
                 self._survey(node)
 
+    def _siblings(self, node: Node, start: int, end: int) -> list[Node]:
+        """The elements at these places beside `node`, which is at 0."""
+        if node not in self._places:
+            row = self.parents[node].elements()
+            self._places.update((each, (row, at)) for at, each in enumerate(row))
+        row, at = self._places[node]
+        return row[max(at + start, 0) : at + end]
+
     def _before(self, node: Node) -> Node | None:
-        if node not in self._previous:
-            siblings = self.parents[node].elements()
-            self._previous.update(zip(siblings, [None, *siblings], strict=False))
-        return self._previous[node]
+        return next(iter(self._siblings(node, -1, 0)), None)
 
     def _note(self, node: Node) -> None:
         role = node.get("role")
@@ -125,7 +129,7 @@ class _Page:
         alike = node.get("class").split()[:1]
         return any(
             other.look & _UNSEEN and other.get("class").split()[:1] == alike
-            for other in self.parents[node].elements()[:50]
+            for other in self._siblings(node, -20, 20)
         )
 
     def _panels_in_order(self, strip: Node, tabs: list[Node]) -> list[Node]:
@@ -136,8 +140,7 @@ class _Page:
         for holder in [strip, *self._above(strip)][:_REACH]:
             if holder not in self.parents:
                 break
-            siblings = self.parents[holder].elements()
-            after = siblings[siblings.index(holder) + 1 :]
+            after = self._siblings(holder, 1, 2 * len(tabs) + 4)
             for group in (after, *(node.elements() for node in after[:2])):
                 marked = [node for node in group if _is_panel(node)]
                 if len(marked) == len(tabs) and marked != after[:1]:
@@ -230,7 +233,6 @@ class _Page:
             yield (node := self.parents[node])
 
 
-@lru_cache(maxsize=8192)
 def _names_tabs(classes: str) -> bool:
     return bool(_TAB.search(classes.lower()))
 

@@ -6,10 +6,11 @@ import ada_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.errors import InvalidArgsError, NotFoundError
+from ..jobs import Options
 from . import css
 from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, Node
 from .streamed import ancestors, place_streamed_parts
-from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Cascade, styled
+from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, LIKELY_SHEET, Cascade, styled
 from .urls import Urls, public
 from .veils import MIN_CONTENT
 
@@ -19,21 +20,12 @@ _MAX_SHEETS = 200
 _SHELL = 1200
 # `read.js` has the same list.
 _UNREAD = frozenset(
-    {"script", "style", "template", "head", "link", "meta", "title", "canvas", "video", "audio"}
-    | {
-        "object",
-        "embed",
-        "datalist",
-        "rp",
-        "noscript",
-        "noembed",
-        "noframes",
-        "base",
-        "-comment",
-        None,
-    }
+    {"script", "style", "noscript", "template", "head", "link", "meta", "title", "base"}
+    | {"canvas", "video", "audio", "object", "embed", "datalist", "rp", "noembed", "noframes"}
+    | {"-comment", None}
 )
-_SPECIAL = _UNREAD | {"a", "iframe", "frame", "slot", "dialog"}
+_SPECIAL = frozenset({"a", "iframe", "frame", "slot"})
+_LIKELY = ", ".join(rule.selector for rule in css.rules(LIKELY_SHEET))
 _META_NAMES = ("property", "name", "itemprop", "http-equiv")
 
 
@@ -63,19 +55,25 @@ class StoredPage:
         }
         self.unread_frames: list[str] = []
 
-    def document(self, selector: str | None = None, exclude: str | None = None) -> Document:
-        if exclude:
-            self._excluded = {element.mem_id for element in self._select(exclude)}
+    def document(self, options: Options) -> Document:
+        selector = options.selector
         top = self._tree.body or self._tree.root
         roots = _outermost(self._select(selector)) if selector else [top] if top else []
         if selector and not roots:
             raise NotFoundError(f"nothing matches {selector!r}")
-        children = [Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots]
-        document = Document(self._head(), Node("div", {}, BLOCK, list(children)))
-        if not selector:
-            offers = (each.text() for each in self._tree.css("body noscript"))
-            document.noscript = max(offers, key=len, default="")
-        return document
+        root = self._root(roots, options.exclude, options.menus)
+        if options.menus and not root.text(1):
+            root = self._root(roots, options.exclude)
+        offers = [] if selector else [each.text() for each in self._tree.css("body noscript")]
+        return Document(self._head(), root, max(offers, key=len, default=""))
+
+    def _root(self, roots: list[LexborNode], *unwanted: str | None) -> Node:
+        self._excluded = {
+            each.mem_id for query in unwanted if query for each in self._select(query)
+        }
+        self.unread_frames.clear()
+        children = (Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots)
+        return Node("div", {}, BLOCK, list(children))
 
     def links(self) -> list[str]:
         """Every link of the page, shown or not, once each."""
@@ -100,26 +98,30 @@ class StoredPage:
         element = self._tree.css_first(selector)
         return element.attrs.sget("href") if element else ""
 
+    def _with_imports(self, sheet: str, urls: Urls, seen: set[str]) -> Iterator[str]:
+        for written in css.imports(sheet):
+            yield from self._linked(urls.absolute(written), seen)
+        yield sheet
+
+    def _linked(self, url: str, seen: set[str]) -> Iterator[str]:
+        if url not in seen and len(seen) < _MAX_SHEETS:
+            seen.add(url)
+            sheet = self._stylesheets.get(url)
+            if sheet is not None:
+                yield from self._with_imports(sheet, Urls(url), seen)
+            elif "" not in seen:
+                seen.add("")
+                yield from [LIKELY_SHEET] if self._tree.css_first(_LIKELY) else []
+
     def _sheets(self) -> Iterator[str]:
         seen: set[str] = set()
-
-        def with_imports(sheet: str, urls: Urls) -> Iterator[str]:
-            for written in css.imports(sheet):
-                yield from linked(urls.absolute(written))
-            yield sheet
-
-        def linked(url: str) -> Iterator[str]:
-            if url not in seen and len(seen) < _MAX_SHEETS:
-                seen.add(url)
-                yield from with_imports(self._stylesheets.get(url, ""), Urls(url))
-
         for element in self._tree.css("style, link[rel=stylesheet i][href]"):
             if not css.media_matches(element.attrs.sget("media")):
                 continue
             if element.tag == "style":
-                yield from with_imports(element.text(), self._urls)
+                yield from self._with_imports(element.text(), self._urls, seen)
             else:
-                yield from linked(self._urls.absolute(element.attrs.sget("href")))
+                yield from self._linked(self._urls.absolute(element.attrs.sget("href")), seen)
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
@@ -145,10 +147,13 @@ class StoredPage:
     def _build(
         self, first: LexborNode | None, around: int, depth: int, last: LexborNode | None = None
     ) -> list[Node | str]:
-        """The nodes for `first` and its following siblings. `around` is their parent's look."""
+        """The nodes for `first` and its following siblings, or for `last` alone.
+
+        `around` is their parent's look.
+        """
         built: list[Node | str] = []
         inherited = around & INHERITED
-        has_rules, excluded, hosts = bool(self._cascade.by_key), self._excluded, self._hosts
+        has_rules, excluded, hosts = self._cascade.has_rules, self._excluded, self._hosts
         following = first
         while following is not None:
             element = following
@@ -166,7 +171,7 @@ class StoredPage:
             look = DEFAULT_LOOK.get(tag, 0) | inherited
             if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
                 look |= HIDDEN
-            declared = self._cascade.declared(element, tag, attrs) if has_rules else ()
+            declared = self._cascade.declared(element, tag, attrs.get("class")) if has_rules else ()
             if "style" in attrs:
                 declared += css.declarations(attrs["style"] or "")
             if declared:
@@ -179,26 +184,35 @@ class StoredPage:
             if around >= GRID:
                 is_inline = around & FLEX and not DEFAULT_LOOK.get(tag, 0) & BLOCK
                 look = look & ~BLOCK | BOXED if is_inline else look | BLOCK
-            if tag == "svg":
-                children = self._drawing(element, look, depth)
+            if tag in ("svg", "select"):
+                children = self._few_children(element, look, depth)
             elif depth >= MAX_DEPTH:
                 children = _flattened(element)
             elif hosts and element.mem_id in hosts:
                 children = self._shadowed(element, look, depth + 1)
+            elif (child := element.first_child) is None:
+                children = []
+            elif child.next is None and (text := child.text_content) is not None:
+                children = [text]
             else:
-                children = self._build(element.first_child, look, depth + 1)
+                children = self._build(child, look, depth + 1)
             node = Node(tag, attrs, look, children)
             if tag in _SPECIAL:
                 self._finish(node, depth)
             built.append(node)
         return built
 
-    def _drawing(self, svg: LexborNode, look: int, depth: int) -> list[Node | str]:
-        """Most drawings are icons: many elements, and nothing to read."""
-        first = svg.first_child
-        is_formula = svg.parent is not None and svg.parent.tag == "mjx-container"
-        has_content = depth < MAX_DEPTH and (is_formula or svg.text().strip())
-        return self._build(first, look, depth + 1) if has_content else []
+    def _few_children(self, element: LexborNode, look: int, depth: int) -> list[Node | str]:
+        """An icon and a list of options have many elements, and little or nothing to read."""
+        if depth >= MAX_DEPTH:
+            return []
+        if element.tag == "select":
+            first = element.css_first("option")
+            chosen = element.css("option[selected]") or ([first] if first else [])
+            return [node for each in chosen for node in self._build(each, look, depth + 1, each)]
+        is_formula = element.parent is not None and element.parent.tag == "mjx-container"
+        has_content = is_formula or element.text().strip()
+        return self._build(element.first_child, look, depth + 1) if has_content else []
 
     def _finish(self, node: Node, depth: int) -> None:
         if node.tag == "a" and "href" in node.attrs:
@@ -237,7 +251,9 @@ def add_noscript(document: Document, exclude: str | None) -> None:
     """Add what a page offers to those who run no script, if it shows next to nothing else."""
     if len(document.noscript) > MIN_CONTENT and len(document.root.text(_SHELL)) < _SHELL:
         base = document.head.base
-        offer = StoredPage(document.noscript, base if "://" in base else "").document(None, exclude)
+        offer = StoredPage(document.noscript, base if "://" in base else "").document(
+            Options(exclude=exclude)
+        )
         if len(offer.root.text()) > max(MIN_CONTENT, 2 * len(document.root.text())):
             document.root.children.append(offer.root)
 

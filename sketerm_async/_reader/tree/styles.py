@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
 from operator import itemgetter
 
@@ -19,6 +20,7 @@ from .nodes import (
     LOWERED,
     MONOSPACE,
     RAISED,
+    RESIZED,
     STRUCK,
     UNSELECTABLE,
 )
@@ -38,62 +40,76 @@ DEFAULT_LOOK = {
     **dict.fromkeys(("s", "strike", "del"), STRUCK),
     **dict.fromkeys(("button", "marquee", "meter", "progress"), BOXED),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), MONOSPACE),
+    "small": RESIZED,
     "sup": RAISED,
     "sub": LOWERED,
 }
+# What these classes nearly always mean. It stands in for a sheet that we do not have.
+LIKELY_SHEET = """
+    .line-through, .strike, .strikethrough, .strike-through { text-decoration: line-through }
+    .cents, .sup, .superscript { vertical-align: super }
+    .subscript { vertical-align: sub }
+"""
 LIST_TYPES = {
     **dict.fromkeys(("lower-alpha", "lower-latin"), "a"),
     **dict.fromkeys(("upper-alpha", "upper-latin"), "A"),
     "lower-roman": "i",
     "upper-roman": "I",
 }
+# A rule's specificity, its place in the sheets, and what it declares.
+_Ranked = tuple[tuple[int, int, int], int, css.Declarations]
 _NOTHING_LEFT = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)")
 
 
 class Cascade:
-    """The rules of a page's style sheets. A selector is only run once an element may match it."""
+    """The rules of a page's style sheets, ready to be looked up for each element."""
 
     def __init__(self, tree: LexborHTMLParser, sheets: Iterable[str]) -> None:
-        self._tree = tree
-        self._matches: dict[str, set[int]] = {}
-        self.by_key: dict[str, list[tuple[tuple[int, ...], css.Rule]]] = {}
-        rules = [rule for sheet in sheets for rule in css.rules(sheet)]
-        present = self._names() if rules else set()
-        for order, rule in enumerate(rules):
-            if rule.needs <= present:
-                self.by_key.setdefault(rule.key, []).append(((*rule.specificity, order), rule))
-        self._keys: dict[tuple[str, str | None], list[tuple[tuple[int, ...], css.Rule]]] = {}
+        # Rules whose selector is one tag or class, by that, and the others by what they match.
+        self._simple: dict[str, list[_Ranked]] = {}
+        self._matched: dict[int, list[_Ranked]] = {}
+        self._known: dict[tuple[str, str | None], tuple[list[_Ranked], css.Declarations]] = {}
+        rules = _with_effect([rule for sheet in sheets for rule in css.rules(sheet)], tree)
+        present = set() if all(rule.is_simple for rule in rules) else _names(tree)
+        # Of two rules that are the same, only the later counts.
+        for rule, order in {rule: order for order, rule in enumerate(rules)}.items():
+            ranked = (rule.specificity, order, rule.declarations)
+            if rule.is_simple:
+                self._simple.setdefault(rule.selector, []).append(ranked)
+            elif rule.needs <= present:
+                # A browser, too, skips a rule that it does not know.
+                with suppress(SelectolaxError):
+                    for element in tree.css(rule.selector):
+                        self._matched.setdefault(element.mem_id, []).append(ranked)
+        self.has_rules = bool(self._simple or self._matched)
 
-    def declared(
-        self, element: LexborNode, tag: str, attrs: dict[str, str | None]
-    ) -> css.Declarations:
+    def declared(self, element: LexborNode, tag: str, classes: str | None) -> css.Declarations:
         """What the sheets declare for an element, weakest first."""
-        classes = attrs.get("class")
-        candidates = self._keys.get((tag, classes))
-        if candidates is None:
-            keys = ["*", tag, *(f".{name}" for name in (classes or "").split())]
-            candidates = [entry for key in keys for entry in self.by_key.get(key, ())]
-            self._keys[tag, classes] = candidates = sorted(candidates, key=itemgetter(0))
-        if "id" in attrs and (own := self.by_key.get(f"#{attrs['id']}")):
-            candidates = sorted(candidates + own, key=itemgetter(0))
-        found: css.Declarations = ()
-        for _, rule in candidates:
-            if rule.selector == rule.key or element.mem_id in self._matching(rule.selector):
-                found += rule.declarations
-        return found
+        known = self._known.get((tag, classes))
+        if known is None:
+            keys = [tag, *(f".{name}" for name in (classes or "").split())]
+            simple = [rule for key in keys if key in self._simple for rule in self._simple[key]]
+            known = self._known[tag, classes] = simple, _in_order(simple) if simple else ()
+        matched = self._matched.get(element.mem_id)
+        return _in_order(known[0] + matched) if matched else known[1]
 
-    def _names(self) -> set[str]:
-        classes = {each.attrs.sget("class") for each in self._tree.css("[class]")}
-        names = {f".{name}" for name in " ".join(classes).split()}
-        return names | {f"#{each.id}" for each in self._tree.css("[id]")}
 
-    def _matching(self, selector: str) -> set[int]:
-        if selector not in self._matches:
-            try:
-                self._matches[selector] = {each.mem_id for each in self._tree.css(selector)}
-            except SelectolaxError:  # A browser, too, skips a rule that it does not know.
-                self._matches[selector] = set()
-        return self._matches[selector]
+def _with_effect(rules: list[css.Rule], tree: LexborHTMLParser) -> list[css.Rule]:
+    """Most rules that take a line off a text have no struck text to take it from."""
+    is_struck = any("line-through" in value for r in rules for _, value, _ in r.declarations)
+    if not rules or is_struck or tree.css_first("s, del, strike"):
+        return rules
+    return [r for r in rules if any(name != "text-decoration" for name, *_ in r.declarations)]
+
+
+def _in_order(rules: list[_Ranked]) -> css.Declarations:
+    return tuple(declaration for *_, declared in sorted(rules) for declaration in declared)
+
+
+def _names(tree: LexborHTMLParser) -> set[str]:
+    classes = {each.attrs.sget("class") for each in tree.css("[class]")}
+    names = {f".{name}" for name in set(" ".join(classes).split())}
+    return names | {f"#{each.id}" for each in tree.css("[id]")}
 
 
 @lru_cache(maxsize=4096)
@@ -124,6 +140,8 @@ def styled(look: int, declared: css.Declarations) -> tuple[int, str]:
             look |= {"super": RAISED, "sub": LOWERED}.get(value, 0)
         elif name == "white-space":
             put(KEEPS_LINES, value.startswith(("pre", "break-spaces")))
+        elif name == "font-size":
+            look |= RESIZED
         elif name == "font-family":
             look |= MONOSPACE
         elif name == "user-select":
@@ -135,6 +153,8 @@ def styled(look: int, declared: css.Declarations) -> tuple[int, str]:
         look = look & ~BLOCK | BOXED
     if position == "fixed":
         look |= FIXED | BLOCK
+    elif position == "sticky":
+        look |= FIXED
     elif position == "absolute" and _NOTHING_LEFT.match(style.get("clip", "")):
         look |= CLIPPED
     return look, LIST_TYPES.get(style.get("list-style", ""), "")

@@ -49,6 +49,7 @@ _EMPTY = re.compile(
 _JOINED = re.compile(
     f"{BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE}|{SUP_END}{SUP}(?![\\d{LINK}])"
 )
+_FRACTION = re.compile(rf"{SUP}(\d+){SUP_END}[/⁄]{SUB}(\d+){SUB_END}")
 # Brackets are boundary enough.
 _NOTE_MARK = re.compile(rf"{SUP}({LINK}?\[[\w ]{{1,20}}\](?:{URL})?){SUP_END}")
 _BLANKS = re.compile(f"[{_BLANK}]*[{BREAK}{GAP}{DIGIT_GAP}][{_BLANK}]*|  +")
@@ -109,12 +110,14 @@ _TEXT_SYNTAX = {STRUCK: "~~", STRUCK_END: "~~", MATH: "$", MATH_END: "$"}
 
 def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -> str:
     """Leaves only marks that hold something, with no space just inside. A break is a newline."""
-    if marked.isascii():
+    if marked.isascii() or not has_marks(marked):
         return marked
     if not images and IMAGE in marked:
         marked = IMAGES.sub(GAP, marked)
     if not links and LINK in marked:
         marked = LINKS.sub(rf"{DIGIT_GAP}\1{DIGIT_GAP}", marked)
+    if SUB in marked:
+        marked = _FRACTION.sub(rf"{DIGIT_GAP}\1/\2{DIGIT_GAP}", marked)
     while _LOOSE.search(marked):
         before = marked
         marked = _EMPTY.sub("", _TRAILING.sub(r"\2\1", _LEADING.sub(r"\2\1", marked)))
@@ -156,7 +159,7 @@ def _behind(marked: str, position: int) -> str:
 
 
 def as_markdown(tidied: str, *, starts_line: bool = True, in_cell: bool = False) -> str:
-    if not has_marks(tidied):
+    if tidied.isascii() or not has_marks(tidied):
         return _escaped(tidied, starts_line).replace("\n", "  \n")
     parts = _SPANS.split(tidied)
     spans = parts[1::2]
@@ -267,7 +270,7 @@ def safe_tex(tex: str) -> str:
 
 
 def as_text(tidied: str) -> str:
-    if not has_marks(tidied):
+    if tidied.isascii() or not has_marks(tidied):
         return tidied
     # Two links in a row, such as page numbers, are not one number.
     text = _NUMBERS_IN_A_ROW.sub(r"\1 ", tidied) if END + LINK in tidied else tidied

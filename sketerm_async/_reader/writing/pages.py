@@ -8,6 +8,7 @@ from ..layout import marks
 from ..layout.blocks import Block, Kind, Nest
 from .inline import as_markdown, as_text, safe_tex, tidy
 
+_TEXT = Kind.TEXT
 _BOLD = re.compile(f"[{marks.BOLD}{marks.BOLD_END}]")
 _EMPHASIS = re.compile(f"[{marks.BOLD}{marks.BOLD_END}{marks.ITALIC}{marks.ITALIC_END}]")
 _TICKS = re.compile("`{3,}")
@@ -81,7 +82,8 @@ class _Writer:
 
     def add(self, block: Block) -> None:
         if marks.LINK in block.content:
-            self._links.update((url, None) for _, url in marks.LINKS.findall(block.content))
+            for _, url in marks.LINKS.findall(block.content):
+                self._links[url] = None
         markdown, text = self._forms(block)
         if markdown:
             self._add_markdown(block, markdown)
@@ -107,6 +109,8 @@ class _Writer:
     def _forms(self, block: Block) -> tuple[str, str]:
         """The block in Markdown and in text."""
         content = block.content
+        if block.kind is _TEXT and content.isascii():
+            return as_markdown(content), content
         match block.kind:
             case Kind.TEXT:
                 if block.repeats_link:
@@ -187,7 +191,7 @@ class _Writer:
 
 
 def _continues_table(previous: Block, block: Block) -> bool:
-    return block.kind is previous.kind is Kind.ROW and block.box.parent is previous.box.parent
+    return bool(block.cells and previous.cells) and block.box.parent is previous.box.parent
 
 
 def _shares_list(previous: Block, block: Block) -> bool:
