@@ -12,7 +12,7 @@ QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
-	agent_answers miniwob live_status frontier long_crawl service_load chaos
+	agent_answers miniwob live_status frontier long_crawl service_load service_markdown chaos
 
 .PHONY: setup demo test quick test-system-python test-newest-python wheels fresh lint \
 	test-packages field bench docs lock

@@ -52,6 +52,8 @@ def page(path):
             return f"""{head}<nav><ul>{menu}</ul></nav><article><h1>Story {name}</h1>{story}
                 <p id=end></p></article><footer><ul>{menu}</ul></footer>
                 <script>end.append("This story ends at number " + "{name}" + ".")</script>"""
+        case "static":
+            return page(f"/news/{name}/{scale}").partition("<script>")[0]
         case "assets":
             scripts = "".join(f'<script src="/script/{name}-{n}"></script>' for n in range(scale))
             return f"{page(f'/news/{name}')}{scripts}"

@@ -69,12 +69,15 @@ from ._browser.network.page_policy import PolicyStatus as PolicyStatus
 from ._browser.page import Page as Page
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
+from ._browser.records.methods import SchemaSource as SchemaSource
 from ._browser.stream.frames import StreamFrame as StreamFrame
 from ._browser.stream.page_stream import PageStream as PageStream
 from ._browser.viewer.viewer import Viewer as Viewer
-from ._crawler.api import Crawl as Crawl
 from ._crawler.api import crawl as crawl
-from ._crawler.formats import OutputFormat as OutputFormat
+from ._crawler.iteration import Crawl as Crawl
+from ._crawler.output.choice import OutputRows as OutputRows
+from ._crawler.output.formats import OutputFormat as OutputFormat
+from ._crawler.results import Change as Change
 from ._crawler.results import CrawlHandler as CrawlHandler
 from ._crawler.results import CrawlResult as CrawlResult
 from ._crawler.results import CrawlStatistics as CrawlStatistics

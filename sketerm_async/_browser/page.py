@@ -21,6 +21,7 @@ from .network.capture import CaptureMethods
 from .network.downloads import DownloadMethods
 from .network.logs import LogMethods
 from .network.policy import PolicyMethods
+from .records.methods import RecordMethods
 from .trace.methods import TraceMethods
 from .viewer.methods import ViewerMethods
 
@@ -32,6 +33,7 @@ class Page(
     EvidenceMethods,
     SnapshotMethods,
     WaitMethods,
+    RecordMethods,
     ReadingMethods,
     ScreenshotMethods,
     LogMethods,

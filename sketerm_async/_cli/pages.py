@@ -133,7 +133,15 @@ def with_loader(function: Callable[..., None], *, fetches: bool = False) -> Call
         loader = Loader(**{field.name: given.pop(field.name) for field in fields(Loader)})
         function(loader=loader, **given)
 
-    own = ("documents", "wait_for", "exclude_selectors", "markdown_links", "markdown_images")
+    own = (
+        "whole_page",
+        "content_selector",
+        "documents",
+        "wait_for",
+        "exclude_selectors",
+        "markdown_links",
+        "markdown_images",
+    )
     decorated = with_option_flags(without=own, fetches=fetches)(command)
     if fetches:
         wait_for = click.option(

@@ -2,8 +2,11 @@
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+import msgspec
 
 from .._crawler.results import CrawlStatistics
 
@@ -12,6 +15,7 @@ _GUARDS = {
     "endless_depth": "they lie over 1000 links deep; set --max-depth to go further",
     "max_query_variants": "their path has too many query strings; see --max-query-variants",
     "repeating_path": "their path repeats itself",
+    "log_out": "they log out",
     "url_too_long": "they are too long",
 }
 
@@ -32,8 +36,31 @@ def _tally(now: CrawlStatistics) -> str:
     return ", ".join([f"{pages:,} page{'s' * (pages != 1)}", *parts])
 
 
-def summary(now: CrawlStatistics) -> str:
+def _since(before: CrawlStatistics, total: CrawlStatistics) -> CrawlStatistics:
+    changes: dict[str, object] = {}
+    for name, now in msgspec.structs.asdict(total).items():
+        if isinstance(now, dict):
+            changes[name] = dict(Counter(now) - Counter(getattr(before, name)))
+        elif name not in ("queued", "in_flight", "refreshes"):
+            changes[name] = now - getattr(before, name)
+    return msgspec.structs.replace(total, **changes)
+
+
+def summary(total: CrawlStatistics, before: CrawlStatistics) -> str:
+    """What this run did, and then the whole crawl if that is more."""
+    now = _since(before, total)
     lines = [f"Crawled {_tally(now)}."]
+    if before.loads and not (now.loads or now.outcomes):
+        cure = "raise --max-pages to go on" if total.queued else "--refresh visits it again"
+        lines = [f"Nothing was loaded in this run; {cure}."]
+    if total.refreshes and now.changes:
+        kinds = ("new", "changed", "unchanged", "gone")
+        lines.append(f"Refreshed: {', '.join(f'{now.changes.get(k, 0):,} {k}' for k in kinds)}.")
+    if now.records:
+        unfit = f", {now.unfit_records:,} with a value that does not fit (see _problems)"
+        lines.append(f"{now.records:,} records{unfit * bool(now.unfit_records)}.")
+    if before.loads:
+        lines.append(f"With earlier runs: {_tally(total)}.")
     for heading, counts in (("Failures by cause:", now.failures), ("Warnings:", now.warnings)):
         if counts:
             ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
@@ -41,6 +68,8 @@ def summary(now: CrawlStatistics) -> str:
     for reason, why in _GUARDS.items():
         if count := now.unfollowed.get(reason):
             lines.append(f"{count:,} links were not followed: {why}.")
+    if now.outcomes.get("sign_in"):
+        lines.append("Some pages ask to sign in: give a login, and add --retry-failed.")
     return "\n".join(lines)
 
 

@@ -1,10 +1,12 @@
-"""`crawl`: checks its options, opens what they name, and hands out results."""
+"""`crawl`: checks its options, and opens what they name."""
 
 import os
-from collections.abc import AsyncIterator, Iterable
+import uuid
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
 import anyio
 import anyio.lowlevel
@@ -12,96 +14,41 @@ import anyio.to_thread
 from ada_url import URL
 
 from .._browser.base.options import check_names
+from .._browser.records.methods import SchemaSource
+from .._browser.records.schema import load_schema
+from .._browser.records.values import restore
 from .._pool.fetch_options import FetchOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._pool.pool import Pool, core_of, open_pool
-from .._wire.errors import ConflictError, InvalidArgsError
+from .._wire.errors import InvalidArgsError
 from .._wire.page.navigation import without_credentials
-from .._wire.public import public
 from .._wire.version import USER_AGENT
-from .background import first_error, running
-from .formats import OutputFormat
+from .background import running
 from .frontier import Frontier
+from .iteration import Crawl
+from .judge import Judge, JudgeOptions
 from .loading import Loader, LoadOptions, pool_loader
-from .outputs import Output, format_of, open_output
-from .results import CrawlHandler, CrawlResult, CrawlStatistics
-from .scheduler import Finished, ScheduleOptions, Scheduler
+from .output.choice import Choice, OutputRows, format_of, open_output
+from .output.files import Output, fact_name
+from .output.formats import OutputFormat
+from .output.report import Report
+from .pages.history import History, Known
+from .pages.likeness import digest_of
+from .results import CrawlHandler
+from .scheduler import ScheduleOptions, Scheduler
 from .scope import CrawlScope, Rules, UrlPatterns
-from .state import State, open_state, translated_errors
+from .state import Counts, State, open_state, translated_errors
 from .stored_verdicts import load_verdicts
 from .urls import normalize
 
 _STARTS_PER_CHECKPOINT = 1000
-
-
-@public
-class Crawl:
-    """A running crawl: an async iterator of `CrawlResult`, in the order that they finish.
-
-    A result counts as delivered when the next is asked for. So one task iterates at a time, and a
-    result that was being worked on when the program stopped comes again in the next run.
-    """
-
-    def __init__(self, state: State, scheduler: Scheduler, output: Output | None) -> None:
-        self._state = state
-        self._scheduler = scheduler
-        self._output = output
-        self._handed: Finished | None = None
-        self._failure: BaseException | None = None
-        self._is_over = self._is_closed = self._is_asked = False
-
-    def statistics(self) -> CrawlStatistics:
-        """Where the crawl stands. It can still be asked after the block."""
-        return self._scheduler.statistics()
-
-    def __aiter__(self) -> Self:
-        return self
-
-    async def __anext__(self) -> CrawlResult:
-        if self._is_asked:
-            raise ConflictError("another task is already waiting for this crawl's next result")
-        self._is_asked = True
-        try:
-            return await self._next()
-        finally:
-            self._is_asked = False
-
-    async def _next(self) -> CrawlResult:
-        scheduler = self._scheduler
-        # Before the first await: a consumer that is being cancelled has still dealt with this one.
-        if self._handed and not self._is_closed:
-            with translated_errors(self._state.path):
-                scheduler.delivered(self._handed)
-                self._handed = None
-                if self._output:
-                    self._output.mark()
-                self._state.commit()
-        await anyio.lowlevel.checkpoint()
-        while not (scheduler.finished or self._is_over):
-            await scheduler.changed()
-        if self._is_closed:
-            raise ConflictError("this crawl's block was left; iterate inside it")
-        if not scheduler.finished:
-            raise self._failure or StopAsyncIteration
-        if self._output:
-            await anyio.to_thread.run_sync(self._output.write, scheduler.finished[0].result)
-        self._handed = scheduler.finished.popleft()
-        scheduler.notify()
-        return self._handed.result
-
-    async def _run(self) -> None:
-        try:
-            with translated_errors(self._state.path):
-                try:
-                    await self._scheduler.run()
-                except ExceptionGroup as group:
-                    # Every load in flight meets the same fault, and one telling of it is enough.
-                    raise first_error(group) from None
-        except Exception as error:
-            self._failure = error
-        finally:
-            self._is_over = True
-            self._scheduler.notify()
+_LOGIN_OPTIONS = ("profile", "profile_dir", "storage_state", "http_credentials")
+_LOGIN_HEADERS = ("cookie", "authorization")
+# A page that was read with other values of these is loaded again in a refresh.
+_CONTENT_OPTIONS = (
+    *("render", "documents", "wait_for", "scroll", "whole_page", "content_selector"),
+    *("exclude_selectors", "markdown_links", "markdown_images", "locale", "download_dir"),
+)
 
 
 @asynccontextmanager
@@ -119,7 +66,12 @@ async def crawl(
     handler: CrawlHandler | None = None,
     handler_timeout: float = 300.0,
     markdown: bool = True,
+    extract: SchemaSource | None = None,
+    chunks: int | None = None,
+    refresh: bool = False,
+    dedupe: bool = False,
     robots: bool = True,
+    robots_meta: bool = False,
     delay: float = 0.0,
     host_concurrency: int = 4,
     retries: int = 2,
@@ -128,6 +80,9 @@ async def crawl(
     state_path: str | os.PathLike[str] | None = None,
     output: str | os.PathLike[str] | None = None,
     output_format: OutputFormat | None = None,
+    rows: OutputRows | None = None,
+    fields: Sequence[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     cluster: Any = None,
     pool: Pool | None = None,
@@ -155,7 +110,14 @@ async def crawl(
             What it returns is the result's `data`. It runs again if the browser dies under it.
         handler_timeout: The seconds that one run of the handler may take.
         markdown: False skips extracting the main content.
+        extract: A schema, as for `Page.extract`. Its records are each result's `records`.
+        chunks: Make `records` of `Article.chunks`, with this as `max_chars`.
+        refresh: If the crawl at `state_path` is finished, visit its pages again. Each result's
+            `change` says what it found. An unfinished crawl or refresh is carried on.
+        dedupe: Give one result for a page that has several URLs: with tracking parameters, with
+            parameters in another order, by `rel=canonical`, or with the same content.
         robots: Whether to obey robots.txt.
+        robots_meta: Whether to obey `noindex` and `nofollow`. Results report them either way.
         delay: The least seconds between two loads from one host.
         host_concurrency: The most loads at once from one host.
         retries: Further tries after a 429, 502, 503 or 504, a dropped connection or a lost browser.
@@ -164,6 +126,11 @@ async def crawl(
         state_path: A SQLite file that holds the crawl, so that a later call carries on with it.
         output: A file, or a folder for Markdown, to which each result is written exactly once.
         output_format: `"jsonl"`, `"csv"`, `"markdown"` or `"warc"`, if the name does not tell.
+        rows: What a row of JSON Lines or CSV is: one of the `"pages"`, or one of their `"records"`.
+            That is the default with `extract` or `chunks`. Otherwise it makes records of the list
+            that the handler returns. A file of records is written whole when the crawl stops.
+        fields: The only fields to write to JSON Lines or CSV, in this order.
+        report: A CSV file to write when the crawl stops: each URL met, and what became of it.
         overwrite: Replace an `output` that this crawl did not write.
         cluster: A `distributed.Client`, or a scheduler's address: load pages on its workers.
         pool: A pool to use and leave open, in place of one made from `options`.
@@ -174,26 +141,55 @@ async def crawl(
     check_count(0, max_pages=max_pages, max_depth=max_depth, retries=retries)
     check_count(
         1,
+        chunks=chunks,
         host_concurrency=host_concurrency,
         max_pages_per_host=max_pages_per_host,
         max_query_variants=max_query_variants,
     )
     check_seconds(delay=delay, max_wait=max_wait, handler_timeout=handler_timeout)
-    rules = Rules(include=include, exclude=exclude, max_depth=max_depth)
-    format = None if output is None else format_of(Path(output), output_format)
-    if format == "markdown" and not markdown:
-        raise InvalidArgsError("a folder of Markdown cannot be written with markdown=False")
+    schema = None if extract is None else load_schema(extract)
+    path, out, report_path = (
+        None if each is None else Path(each) for each in (state_path, output, report)
+    )
+    format = format_of(out, output_format) if out else None
+    record_fields = [*schema.fields] if schema else ["markdown", "headings", "url"] * bool(chunks)
+    rows = rows or ("records" if record_fields and format in (None, "jsonl", "csv") else "pages")
+    fields = fields.split(",") if isinstance(fields, str) else fields
+    choice = Choice(out, format, rows, fields or None, record_fields or None, overwrite)
+    choice.check()
+    files = [each.resolve() for each in (path, out, report_path) if each]
+    faults = {
+        f"{out or report_path} cannot be both the output and the state, or the report": len(files)
+        > len(set(files)),
+        "a folder of Markdown cannot be written with markdown=False": format == "markdown"
+        and not markdown,
+        "chunks are made of Markdown, so markdown cannot be False": chunks and not markdown,
+        "give either extract or chunks: both make records": chunks and schema,
+        "rows of records need extract, chunks or a handler": rows == "records"
+        and not (record_fields or handler),
+        "a refresh needs the state of the crawl: give --state (state_path=)": refresh and not path,
+    }
+    if fault := next((fault for fault, holds in faults.items() if holds), None):
+        raise InvalidArgsError(fault)
     if pool is not None and cluster is not None:
         raise InvalidArgsError("give either pool or cluster: a cluster's workers have their own")
     if pool is not None:
         check_names(options, FetchOptions)
     fetch_options = pool_settings(options).fetch
     inherited = core_of(pool).settings.fetch if pool else {}
-    user_agent = (inherited | fetch_options).get("user_agent")
+    in_effect: Mapping[str, Any] = inherited | fetch_options
+    user_agent = in_effect.get("user_agent")
     fetch_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
-    if handler and (inherited | fetch_options).get("render") == "never":
+    if handler and in_effect.get("render") == "never":
         raise InvalidArgsError('a handler needs a browser, so render cannot be "never"')
+    has_login = any(in_effect.get(name) for name in _LOGIN_OPTIONS) or any(
+        name.lower() in _LOGIN_HEADERS for name in in_effect.get("headers") or ()
+    )
+    rules = Rules(include=include, exclude=exclude, max_depth=max_depth, has_login=has_login)
     schedule = ScheduleOptions(
+        dedupe=dedupe,
+        has_login=has_login,
+        obeys_nofollow=robots_meta,
         max_pages=max_pages,
         depth_matters=max_depth is not None,
         obey_robots=robots,
@@ -203,7 +199,6 @@ async def crawl(
         retries=retries,
         max_wait=max(max_wait, delay),
     )
-    path = None if state_path is None else Path(state_path)
     async with AsyncExitStack() as stack:
         state = stack.enter_context(open_state(path))
         with translated_errors(path):
@@ -213,20 +208,51 @@ async def crawl(
                 reach=scope,
                 max_pages_per_host=max_pages_per_host,
                 max_query_variants=max_query_variants,
+                dedupe=dedupe,
             )
+            history = History(state)
+            frontier.reconsider()
+            is_spent = max_pages is not None and state.counts.loads >= max_pages
+            if refresh and state.counts.positions and (is_spent or not frontier.queued):
+                _begin_refresh(state, frontier, history)
             await _add_starts(frontier, urls, sitemaps)
+            frontier.reconsider()
             if retry_failed:
                 frontier.requeue_failed()
-            sink = None
-            if output is not None and format is not None:
-                sink = stack.enter_context(
-                    open_output(Path(output), format, state, overwrite=overwrite)
-                )
+            sink = stack.enter_context(open_output(choice, state, history))
+            outputs = [sink] if sink else []
+            if report_path:
+                outputs.append(Report(report_path, state, overwrite=overwrite))
             state.commit()
             verdicts = load_verdicts(state)
-        load_options = LoadOptions(markdown, handler, handler_timeout, fetch_options, verdicts)
+        load_options = LoadOptions(
+            markdown,
+            handler,
+            handler_timeout,
+            fetch_options,
+            verdicts,
+            schema=schema,
+            chunks=chunks,
+            data_as_records=rows == "records" and not record_fields,
+            dedupe=dedupe,
+            has_login=has_login,
+            obeys_nofollow=robots_meta,
+        )
+        recipe: list[object] = [markdown, bool(handler), schema, chunks, dedupe, robots_meta]
+        recipe += [in_effect.get(name) for name in _CONTENT_OPTIONS]
+        judging = JudgeOptions(
+            recipe=digest_of(recipe, out and format == "markdown" and fact_name(out, state)),
+            cache_epoch=uuid.uuid4().hex if state.counts.refreshes else None,
+            dedupe=dedupe,
+            obeys_noindex=robots_meta,
+            has_login=has_login,
+            has_output=partial(_is_still_there, sink),
+            restore=partial(restore, schema=schema) if schema else dict,
+        )
+        judge = Judge(frontier, history, judging)
         loader = await stack.enter_async_context(_open_loader(cluster, pool, options, load_options))
-        results = Crawl(state, Scheduler(state, frontier, loader, schedule), sink)
+        scheduler = Scheduler(state, frontier, history, judge, loader, schedule)
+        results = Crawl(state, scheduler, outputs)
         try:
             async with running(results._run):
                 try:
@@ -234,9 +260,20 @@ async def crawl(
                 finally:
                     results._is_closed = True
         finally:
-            if results._failure is None:
-                with translated_errors(path):
-                    state.commit()
+            results._finish()
+
+
+def _begin_refresh(state: State, frontier: Frontier, history: History) -> None:
+    state.counts = Counts(state.counts.positions, refreshes=state.counts.refreshes + 1)
+    # The old copy of a robots.txt stays, to stand in if the site does not answer.
+    state.db.execute("UPDATE robots SET fetched_at = 0")
+    frontier.begin_refresh()
+    history.begin_refresh()
+
+
+def _is_still_there(output: Output | None, page: Known) -> bool:
+    has_file = not page.download_path or Path(page.download_path).exists()
+    return has_file and (output is None or output.has(page))
 
 
 @asynccontextmanager
@@ -245,7 +282,7 @@ async def _open_loader(
 ) -> AsyncIterator[Loader]:
     if cluster is not None:
         # Dask is an extra, and slow to import.
-        from .cluster import open_cluster_loader
+        from .cluster.loader import open_cluster_loader
 
         async with open_cluster_loader(cluster, load_options, options) as loader:
             yield loader
@@ -282,6 +319,6 @@ async def _add_starts(
     for count, url in enumerate(map(_start_url, [urls] if isinstance(urls, str) else urls), 1):
         if sitemaps is True:
             frontier.add_sitemap_search(url)
-        frontier.add_start(url)
+        frontier.add_start(frontier.spelling(url))
         if count % _STARTS_PER_CHECKPOINT == 0:
             await anyio.lowlevel.checkpoint()

@@ -4,19 +4,24 @@ A URL is `DONE` only once its result was delivered. Opening the frontier puts al
 back in the queue, which is the whole of recovery after a crash.
 """
 
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from .scope import CrawlScope, Rules, Sites
+from .scope import LOG_OUT, CrawlScope, Rules, Sites
 from .state import State
-from .urls import host_of, origin_of
+from .urls import host_of, origin_of, simplest
 
 # The schema's partial indexes name the first two by number.
 QUEUED, TAKEN, DONE = 0, 1, 2
+# In a refresh, a page waits so until the sitemaps have said what changed.
+DUE = 3
+_WAITING = (QUEUED, DUE)
 
 # The `outcome` of a URL whose own content was delivered.
-_LOADED = "page"
+LOADED = "page"
 FAILED_FOR_NOW = "failed_for_now"
+DUPLICATE = "duplicate"
 
 
 class Kind(IntEnum):
@@ -24,6 +29,8 @@ class Kind(IntEnum):
     SITEMAP = 1
     SITEMAP_SEARCH = 2
     """An origin whose sitemaps are still to be found."""
+    SITEMAP_GUESS = 3
+    """A usual place for a sitemap. Its `detail` lists those to try if it has none."""
 
 
 class Entry(NamedTuple):
@@ -35,6 +42,9 @@ class Entry(NamedTuple):
     depth: int
     is_start: bool
     tries: int
+    detail: str | None = None
+    lastmod: str | None = None
+    """What a sitemap says of it."""
 
 
 class Frontier:
@@ -48,6 +58,7 @@ class Frontier:
         reach: CrawlScope = "site",
         max_pages_per_host: int | None = None,
         max_query_variants: int | None = None,
+        dedupe: bool = False,
     ) -> None:
         self._state = state
         self._db = state.db
@@ -57,7 +68,73 @@ class Frontier:
         self._max_query_variants = max_query_variants
         self._claimed: set[str] = set()
         self._db.execute(f"UPDATE urls SET state = {QUEUED} WHERE state = {TAKEN}")
-        self.queued: int = state.value(f"SELECT count(*) FROM urls WHERE state = {QUEUED}")
+        self.queued: int = state.value(f"SELECT count(*) FROM urls WHERE state IN {_WAITING}")
+        self._has_due = bool(state.value(f"SELECT 1 FROM urls WHERE state = {DUE}"))
+        self._dedupe = dedupe
+        self._description = [rules.description, reach, max_pages_per_host, max_query_variants]
+        self._anchor_keys: dict[str, list[str]] = state.fact("anchor_keys") or {}
+
+    def spelling(self, url: str) -> str:
+        """The form in which the crawl knows a normalised URL."""
+        return simplest(url, self._anchor_keys.get(host_of(url), ())) if self._dedupe else url
+
+    def add_anchor_keys(self, host: str, keys: frozenset[str]) -> None:
+        if not keys.issubset(known := self._anchor_keys.get(host, ())):
+            self._anchor_keys[host] = sorted(keys.union(known))
+            self._state.set_fact("anchor_keys", self._anchor_keys)
+
+    def reconsider(self) -> None:
+        """If this run's scope is not the last one's, judge again the links that it met."""
+        hosts = self._state.value("SELECT count(*) FROM start_hosts")
+        if self._state.fact("scope") == [*self._description, hosts]:
+            return
+        self._state.set_fact("scope", [*self._description, hosts])
+        self._db.execute(
+            "CREATE TEMPORARY TABLE met AS SELECT url, depth, 0 AS is_queued FROM unfollowed "
+            f"UNION ALL SELECT url, depth, 1 FROM urls WHERE state IN {_WAITING} "
+            f"AND kind = {Kind.PAGE} AND NOT is_start"
+        )
+        for url, depth, is_queued in self._db.execute("SELECT * FROM met"):
+            if is_queued:
+                self.drops(Entry(url, Kind.PAGE, host_of(url), depth, False, 0))
+            elif not self._refusal(url, depth):
+                self._db.execute("DELETE FROM unfollowed WHERE url = ?", (url,))
+                self.add_link(self.spelling(url), depth)
+        self._db.execute("DROP TABLE met")
+
+    def begin_refresh(self) -> None:
+        """Every page is to be visited again. Sitemaps are found anew."""
+        self._db.execute(f"DELETE FROM urls WHERE kind != {Kind.PAGE}")
+        self.queued = self._db.execute(
+            f"UPDATE urls SET state = {DUE}, tries = 0, outcome = NULL, detail = NULL, "
+            "lastmod = NULL WHERE outcome IS NOT ?",
+            (LOG_OUT,),
+        ).rowcount
+        self._has_due = True
+
+    def release_due(self) -> list[str]:
+        """Queue a refresh's pages if no sitemap is left to read. Returns their hosts."""
+        if not self._has_due or self._state.value(
+            "SELECT 1 FROM urls WHERE kind > 0 AND state < 2"
+        ):
+            return []
+        self._has_due = False
+        return self._queue_again(f"state = {DUE}")
+
+    def requeue_duplicates_of(self, url: str) -> list[str]:
+        """Returns their hosts."""
+        condition = f"outcome = '{DUPLICATE}' AND detail = ?"
+        self.queued += self._state.value(f"SELECT count(*) FROM urls WHERE {condition}", url)
+        return self._queue_again(condition, url)
+
+    def _queue_again(self, condition: str, *values: object) -> list[str]:
+        hosts = self._db.execute(f"SELECT DISTINCT host FROM urls WHERE {condition}", values)
+        names = [name for (name,) in hosts]
+        self._db.execute(
+            f"UPDATE urls SET state = {QUEUED}, outcome = NULL, detail = NULL WHERE {condition}",
+            values,
+        )
+        return names
 
     def add_start(self, url: str) -> None:
         """Queue a start URL, which no rule keeps out, and bring its site into scope."""
@@ -81,23 +158,62 @@ class Frontier:
     def add_link(self, url: str, depth: int) -> bool:
         """Queue a page if it is new and in scope. What is refused is counted by reason."""
         if row := self._row(url, Kind.PAGE):
-            if row[0] == QUEUED and depth < row[1]:
+            if row[0] in _WAITING and depth < row[1]:
                 self._update(url, Kind.PAGE, "depth = ?", depth)
             return False
         if reason := self._refusal(url, depth) or self._over_limit(url):
-            self._state.counts.unfollowed[reason] += 1
+            self.leave(url, depth, reason)
             return False
         self._insert(url, Kind.PAGE, depth)
         return True
 
+    def leave(self, url: str, depth: int, reason: str) -> None:
+        """Note a link that is not followed."""
+        self._state.counts.unfollowed[reason] += 1
+        self._db.execute(
+            "INSERT INTO unfollowed VALUES (?, ?, ?) "
+            "ON CONFLICT (url) DO UPDATE SET depth = excluded.depth WHERE excluded.depth < depth",
+            (url, depth, reason),
+        )
+
+    def forbid_log_out(self, url: str, depth: int) -> None:
+        """Never load it, even if another link to it does not say what it is."""
+        if self._row(url, Kind.PAGE) is None:
+            self._insert(url, Kind.PAGE, depth)
+        if self._state.value(
+            f"SELECT 1 FROM urls WHERE url = ? AND state IN {_WAITING} AND NOT is_start", url
+        ):
+            self._state.counts.unfollowed[LOG_OUT] += 1
+            self._mark_done(url, Kind.PAGE, LOG_OUT)
+
+    def note_lastmod(self, url: str, lastmod: str) -> None:
+        self._update(url, Kind.PAGE, "lastmod = ?", lastmod)
+
     def add_sitemap(self, url: str, depth: int) -> None:
-        if self._row(url, Kind.SITEMAP) is None:
+        if self._row(url, Kind.SITEMAP) is None and self._row(url, Kind.SITEMAP_GUESS) is None:
             self._insert(url, Kind.SITEMAP, depth)
 
     def add_sitemap_search(self, url: str) -> None:
         root = f"{origin_of(url)}/"
         if self._row(root, Kind.SITEMAP_SEARCH) is None:
             self._insert(root, Kind.SITEMAP_SEARCH, 0)
+            self._update(root, Kind.SITEMAP_SEARCH, "detail = ?", url)
+
+    def add_sitemap_guesses(self, urls: Sequence[str]) -> None:
+        """Queue the first. The others follow one by one, until one is a sitemap."""
+        if urls and not (
+            self._row(urls[0], Kind.SITEMAP) or self._row(urls[0], Kind.SITEMAP_GUESS)
+        ):
+            self._insert(urls[0], Kind.SITEMAP_GUESS, 0)
+            self._update(urls[0], Kind.SITEMAP_GUESS, "detail = ?", " ".join(urls[1:]))
+
+    def is_to_come(self, url: str) -> bool:
+        """Whether a page is still to be loaded."""
+        row = self._row(url, Kind.PAGE)
+        return row is not None and row[0] != DONE and url not in self._claimed
+
+    def allows(self, url: str) -> bool:
+        return self._refusal(url, 0) is None
 
     def requeue_failed(self) -> None:
         self.queued += self._db.execute(
@@ -116,7 +232,7 @@ class Frontier:
 
     def peek(self, host: str) -> Entry | None:
         row = self._db.execute(
-            "SELECT url, kind, host, depth, is_start, tries FROM urls "
+            "SELECT url, kind, host, depth, is_start, tries, detail, lastmod FROM urls "
             f"WHERE state = {QUEUED} AND host = ? ORDER BY depth, position LIMIT 1",
             (host,),
         ).fetchone()
@@ -126,11 +242,15 @@ class Frontier:
         self._update(entry.url, entry.kind, f"state = {TAKEN}")
         self.queued -= 1
 
-    def is_wanted(self, entry: Entry) -> bool:
-        """False for a link that an earlier run queued and this run's options rule out."""
-        if entry.kind != Kind.PAGE or entry.is_start:
-            return True
-        return self._refusal(entry.url, entry.depth) is None
+    def drops(self, entry: Entry) -> bool:
+        """Take a waiting link out of the queue if this run's options rule it out."""
+        is_link = entry.kind == Kind.PAGE and not entry.is_start
+        if not (is_link and (reason := self._refusal(entry.url, entry.depth))):
+            return False
+        self._db.execute(f"DELETE FROM urls WHERE url = ? AND kind = {Kind.PAGE}", (entry.url,))
+        self.queued -= 1
+        self.leave(entry.url, entry.depth, reason)
+        return True
 
     def put_back(self, entry: Entry, *, tried: bool) -> None:
         self.queued += self._db.execute(
@@ -142,31 +262,35 @@ class Frontier:
     def claim(self, url: str, depth: int) -> bool:
         """Reserve the page that a load ended on. False if another load got there first."""
         row = self._row(url, Kind.PAGE)
-        if url in self._claimed or (row and row[2] == _LOADED):
+        if url in self._claimed or (row and row[2] == LOADED):
             return False
         self._claimed.add(url)
         if row is None:
-            # If it is out of scope, `is_wanted` keeps the next run from fetching it.
+            # If it is out of scope, `drops` keeps the next run from fetching it.
             self._insert(url, Kind.PAGE, depth)
-        if row is None or row[0] == QUEUED:
+        if row is None or row[0] in _WAITING:
             self._update(url, Kind.PAGE, f"state = {TAKEN}")
             self.queued -= 1
         return True
 
-    def finish(self, entry: Entry, outcome: str, claimed: str | None = None) -> None:
-        """Mark an entry done, and with it the page that it claimed."""
+    def finish(
+        self, entry: Entry, outcome: str, claimed: str | None = None, detail: str | None = None
+    ) -> None:
+        """Mark an entry done, and with it the page that it claimed. `detail` says why."""
+        if not claimed:
+            self._mark_done(entry.url, entry.kind, outcome, detail)
+            return
         if claimed != entry.url:
-            self._mark_done(entry.url, entry.kind, "redirected" if claimed else outcome)
-        if claimed:
-            self._claimed.remove(claimed)
-            self._mark_done(claimed, Kind.PAGE, _LOADED)
+            self._mark_done(entry.url, entry.kind, "redirected", claimed)
+        self._claimed.remove(claimed)
+        self._mark_done(claimed, Kind.PAGE, outcome, detail)
 
-    def _mark_done(self, url: str, kind: int, outcome: str) -> None:
+    def _mark_done(self, url: str, kind: int, outcome: str, detail: str | None = None) -> None:
         row = self._row(url, kind)
         assert row is not None
-        self.queued -= row[0] == QUEUED
-        if row[2] != _LOADED:
-            self._update(url, kind, f"state = {DONE}, outcome = ?", outcome)
+        self.queued -= row[0] in _WAITING
+        if row[2] != LOADED:
+            self._update(url, kind, f"state = {DONE}, outcome = ?, detail = ?", outcome, detail)
 
     def _is_start_host(self, host: str) -> bool:
         return bool(self._state.value("SELECT 1 FROM start_hosts WHERE host = ?", host))

@@ -1,7 +1,7 @@
 """What a crawl shows its caller: results, statistics, and a handler's view of a page."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from ada_url import join_url
@@ -10,6 +10,8 @@ from .._browser.page import Page
 from .._pool.result import FetchResult
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
+
+Change = Literal["new", "changed", "unchanged", "gone"]
 
 
 @public
@@ -20,11 +22,23 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
     """How many links away from a start URL it is."""
     data: Any = None
     """What the handler returned."""
+    change: Change | None = None
+    """How the page compares with what the crawl last had. None for a failure, which says nothing.
+
+    An unchanged page that did not have to be sent has the outcome `not_modified`, and of its
+    content only `title` and `records`.
+    """
+    records: list[dict[str, Any]] = msgspec.field(default_factory=list)
+    """Those of `extract=`, `chunks=`, or with `rows="records"` the handler."""
+    noindex: bool = False
+    """Whether the page asks not to be indexed, in a `meta` element or an `X-Robots-Tag`."""
+    nofollow: bool = False
+    """Whether it asks, in the same ways, that its links not be followed."""
 
 
 @public
 class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
-    """Where a crawl stands. With a `state_path`, the totals include earlier runs."""
+    """Where a crawl stands. With a `state_path`, totals are since its start or last refresh."""
 
     loads: int
     """Pages loaded and delivered, or dropped as duplicates: what `max_pages` counts."""
@@ -32,7 +46,7 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     in_flight: int
     retries: int
     duplicates: int
-    """Loads that a redirect took to a page which the crawl already had."""
+    """Loads of a page that the crawl already had: after a redirect, or as `dedupe` found."""
     outcomes: dict[str, int]
     """Delivered results, by outcome."""
     failures: dict[str, int]
@@ -43,6 +57,13 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """Pages that are `ok` but may not be all there, by warning."""
     rendered: int = 0
     """Delivered results that took a browser."""
+    changes: dict[str, int] = {}
+    """Delivered results, by `change`."""
+    records: int = 0
+    unfit_records: int = 0
+    """Records with a value that did not fit its type."""
+    refreshes: int = 0
+    """How many refreshes have begun."""
 
 
 @public

@@ -6,30 +6,33 @@ Loads may run ahead of the consumer by one result per tab and no further.
 
 import logging
 import math
-import re
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import anyio
 import anyio.lowlevel
 import anyio.to_thread
+import msgspec
 from anyio.abc import TaskGroup
 
 from .._pool.files import File
 from .._pool.request import PostponedError
 from .._pool.result import FetchOutcome
-from . import robots, sitemaps
-from .frontier import FAILED_FOR_NOW, Entry, Frontier, Kind
-from .loading import Loader
+from .._wire.errors import FailedError
+from . import robots, sitemaps, tally
+from .discovery import Discovery
+from .frontier import FAILED_FOR_NOW, LOADED, Entry, Frontier, Kind
+from .judge import Finished, Judge
+from .loading import Loaded, Loader
+from .pages.history import History
 from .politeness import Host, Hosts, retry_after
 from .results import CrawlResult, CrawlStatistics
 from .robots import Denial, RobotsCache
 from .state import State
 from .stored_verdicts import store_verdict
-from .urls import host_of, normalize, origin_of
+from .urls import host_of, origin_of
 
 logger = logging.getLogger("sketerm_async.crawl")
 
@@ -41,21 +44,9 @@ _PASSING_ERRORS = {
     "net::ERR_INTERNET_DISCONNECTED",
     "net::ERR_NETWORK_CHANGED",
 }
-_NO_FAILURE = {
-    FetchOutcome.PAGE,
-    FetchOutcome.DOWNLOAD,
-    FetchOutcome.NOT_MODIFIED,
-    FetchOutcome.ROBOTS,
-}
-_PASSING_OUTCOMES = {
-    FetchOutcome.BROWSER_EXITED,
-    FetchOutcome.CRASHED,
-    FetchOutcome.HANDLER_ERROR,
-    FetchOutcome.NETWORK_ERROR,
-    FetchOutcome.RATE_LIMITED,
-    FetchOutcome.TIMEOUT,
-}
-_LINKS_PER_CHECKPOINT = 500
+MAX_SIGN_INS = 10
+# Loaded pages that are kept back until their canonical URL has been loaded.
+_MAX_HELD = 64
 # A cluster's capacity changes without telling us.
 _LONGEST_SLEEP = 1.0
 
@@ -72,24 +63,25 @@ class ScheduleOptions:
     host_concurrency: int
     retries: int
     max_wait: float
-
-
-class Finished(NamedTuple):
-    """A result that waits for the consumer."""
-
-    result: CrawlResult
-    entry: Entry
-    is_load: bool
-    claimed: str | None = None
+    dedupe: bool = False
+    has_login: bool = False
+    obeys_nofollow: bool = False
 
 
 class Scheduler:
     def __init__(
-        self, state: State, frontier: Frontier, loader: Loader, schedule: ScheduleOptions
+        self,
+        state: State,
+        frontier: Frontier,
+        history: History,
+        judge: Judge,
+        loader: Loader,
+        schedule: ScheduleOptions,
     ) -> None:
         self._state = state
         self._counts = state.counts
         self._frontier = frontier
+        self._history, self._judge = history, judge
         self._loader = loader
         self._options = schedule
         self._hosts = Hosts(
@@ -99,27 +91,22 @@ class Scheduler:
             delay=schedule.delay,
             max_wait=schedule.max_wait,
         )
+        self._discovery = Discovery(state, frontier, self._note_work)
         self._robots = RobotsCache(state, schedule.user_agent)
         self._robots_tries: Counter[str] = Counter()
         self._running = 0
         self._undelivered_loads = 0
+        self._sign_ins = 0
+        self._held: list[tuple[str, Entry, Loaded, str]] = []
         self._changed = anyio.Event()
         self.finished: deque[Finished] = deque()
 
     def statistics(self) -> CrawlStatistics:
-        counts = self._counts
-        return CrawlStatistics(
-            loads=counts.loads,
-            queued=self._frontier.queued,
-            in_flight=self._running,
-            retries=counts.retries,
-            duplicates=counts.duplicates,
-            outcomes=dict(counts.outcomes),
-            failures=dict(counts.failures),
-            unfollowed=dict(counts.unfollowed),
-            warnings=dict(counts.warnings),
-            rendered=counts.rendered,
-        )
+        counts = msgspec.structs.asdict(self._counts)
+        del counts["positions"]
+        copied = {name: dict(n) if isinstance(n, dict) else n for name, n in counts.items()}
+        copied |= {"queued": self._frontier.queued, "in_flight": self._running}
+        return msgspec.convert(copied, CrawlStatistics)
 
     def notify(self) -> None:
         self._changed.set()
@@ -130,14 +117,17 @@ class Scheduler:
 
     def delivered(self, finished: Finished) -> None:
         result = finished.result
-        outcome = FAILED_FOR_NOW if _may_pass(result) else result.outcome
-        self._frontier.finish(finished.entry, outcome, finished.claimed)
-        self._counts.outcomes[result.outcome.value] += 1
-        if result.outcome not in _NO_FAILURE or _may_pass(result):
-            self._counts.failures[_cause(result)] += 1
-        for warning in result.warnings if result.ok else ():
-            self._counts.warnings[warning] += 1
-        self._counts.rendered += result.rendered
+        outcome = FAILED_FOR_NOW if tally.may_pass(result) else result.outcome.value
+        if result.change == "gone":
+            outcome = "gone"
+        elif finished.page and finished.claimed:
+            outcome = LOADED
+        self._frontier.finish(finished.entry, outcome, finished.claimed, result.error)
+        if finished.page:
+            self._history.put(finished.page)
+        else:
+            self._history.note_failure(finished.claimed or finished.entry.url, result.error)
+        tally.count(result, self._counts)
         self._undelivered_loads -= finished.is_load
         self._counts.loads += finished.is_load
 
@@ -147,7 +137,8 @@ class Scheduler:
             while True:
                 now = anyio.current_time()
                 capacity = self._loader.capacity
-                has_budget = self._has_budget()
+                self._note_work(self._frontier.release_due())
+                has_budget = self._has_budget() and self._sign_ins < MAX_SIGN_INS
                 has_room = self._running < capacity and len(self.finished) < capacity
                 wake = math.inf
                 if has_budget and has_room:
@@ -157,8 +148,11 @@ class Scheduler:
                         continue
                     wake = self._hosts.next_wake(now)
                 if not self._running:
-                    if not has_budget or not self._frontier.queued:
-                        return
+                    if self._held and (has_room or not has_budget):
+                        self._conclude(*self._held.pop(0)[1:])
+                        continue
+                    if not (self._held or (has_budget and self._frontier.queued)):
+                        break
                     if has_room and wake > now + self._options.max_wait:
                         logger.warning(
                             "%d URLs are left: their hosts ask for a wait of more than %g s",
@@ -168,6 +162,15 @@ class Scheduler:
                         return
                 with anyio.move_on_after(min(wake - now, _LONGEST_SLEEP)):
                     await self.changed()
+        if self._sign_ins >= MAX_SIGN_INS and self._frontier.queued:
+            raise FailedError(
+                f"stopped, since {MAX_SIGN_INS} pages in a row asked to sign in: the login is "
+                "missing or has ended. Sign in, and go on with --retry-failed (retry_failed=True)"
+            )
+
+    def _note_work(self, hosts: Iterable[str]) -> None:
+        for name in hosts:
+            self._hosts.note_work(name, anyio.current_time())
 
     def _has_budget(self) -> bool:
         limit = self._options.max_pages
@@ -183,8 +186,7 @@ class Scheduler:
             # A page in flight may yet show a shorter way here, and so bring more within reach.
             host.held = True
             return
-        if not self._frontier.is_wanted(entry):
-            self._frontier.take(entry)
+        if self._frontier.drops(entry):
             return
         rules = None
         if self._options.obey_robots or entry.kind == Kind.SITEMAP_SEARCH:
@@ -202,17 +204,19 @@ class Scheduler:
             denial = rules.denial(entry.url)
         if entry.kind == Kind.SITEMAP_SEARCH:
             assert rules is not None
-            self._add_sitemaps(rules.sitemaps or [f"{entry.url}sitemap.xml"], 0)
-            self._frontier.finish(entry, "searched")
-        elif entry.kind == Kind.SITEMAP and denial:
-            self._sitemap_failed(entry, denial.error)
-        elif entry.kind == Kind.SITEMAP:
+            self._discovery.search(entry, rules.sitemaps)
+        elif entry.kind != Kind.PAGE and denial:
+            self._discovery.no_sitemap(entry, denial.error, is_absent=True)
+        elif entry.kind != Kind.PAGE:
             self._start(tasks, host, entry, partial(self._load_sitemap, host, entry))
         elif denial:
             self._offer(Finished(_skipped(entry, entry.url, denial), entry, is_load=False))
         else:
             self._undelivered_loads += 1
-            self._start(tasks, host, entry, partial(self._load_page, host, entry))
+            if unchanged := self._judge.by_sitemap(entry):
+                self._offer(unchanged)
+            else:
+                self._start(tasks, host, entry, partial(self._load_page, host, entry))
 
     def _start(
         self,
@@ -263,7 +267,7 @@ class Scheduler:
             return host.paused_until <= anyio.current_time()
 
         try:
-            loaded = await self._loader.page(entry.url, entry.depth, may_send)
+            loaded = await self._loader.page(self._judge.task(entry), may_send)
         except PostponedError:
             self._undelivered_loads -= 1
             self._put_back(entry, tried=False)
@@ -271,7 +275,8 @@ class Scheduler:
         for setup, verdict in loaded.verdicts.items():
             store_verdict(self._state, setup, verdict)
         result = loaded.result
-        landed = normalize(loaded.landed_url) or entry.url
+        self._frontier.add_anchor_keys(entry.host, loaded.markup.anchor_keys)
+        landed = self._discovery.spelled(loaded.landed_url) or entry.url
         asked = retry_after(result.headers.get("retry-after"), result.headers.get("date"))
         if result.status in _BUSY_STATUSES and host_of(landed) != host.name:
             self._hosts.pause(host_of(landed), anyio.current_time(), asked)
@@ -279,18 +284,56 @@ class Scheduler:
             self._undelivered_loads -= 1
             self._put_back(entry, tried=True)
             return
-        if denial := self._redirect_denial(entry, landed):
+        if bounce := self._judge.as_bounce(entry, result):
+            # On a public site, a run of links such as "Add to wish list" is no cause to stop.
+            self._sign_ins += entry.depth == 0 or self._judge.expects_content(entry)
+            self._offer(Finished(bounce, entry, is_load=True))
+        elif denial := self._redirect_denial(entry, landed):
             self._offer(Finished(_skipped(entry, landed, denial), entry, is_load=True))
-            return
-        if result.ok and entry.is_start:
-            self._frontier.add_site(landed)
-        is_new = not result.ok or self._frontier.claim(landed, entry.depth)
-        await self._add_links(loaded.links, entry.depth + 1)
-        if is_new:
-            self._offer(Finished(result, entry, True, landed if result.ok else None))
         else:
-            self._frontier.finish(entry, "duplicate")
-            self._counts.duplicates += 1
+            if result.ok and self._sign_ins < MAX_SIGN_INS:
+                self._sign_ins = 0
+            if result.ok and entry.is_start:
+                self._frontier.add_site(landed)
+            await self._follow_links(entry, loaded, landed)
+            if not self._holds(entry, loaded, landed):
+                self._conclude(entry, loaded, landed)
+        for held in [each for each in self._held if each[0] in (entry.url, landed)]:
+            self._held.remove(held)
+            self._conclude(*held[1:])
+
+    async def _follow_links(self, entry: Entry, loaded: Loaded, landed: str) -> None:
+        links, depth, markup = loaded.links, entry.depth + 1, loaded.markup
+        if self._options.has_login:
+            for url in filter(None, map(self._discovery.spelled, markup.log_outs)):
+                if url not in (entry.url, landed):
+                    self._frontier.forbid_log_out(url, depth)
+        if self._options.obeys_nofollow:
+            unwanted = frozenset(links) if loaded.result.nofollow else markup.nofollow
+            links = tuple(link for link in links if link not in unwanted)
+            if left := len(loaded.links) - len(links):
+                self._counts.unfollowed["nofollow"] += left
+        await self._discovery.add_links((*links, *loaded.added), depth)
+
+    def _holds(self, entry: Entry, loaded: Loaded, landed: str) -> bool:
+        """Keep a page back while its canonical URL is to come, which is then the original."""
+        canonical = self._judge.canonical_of(loaded, landed) if self._options.dedupe else landed
+        if canonical in (landed, entry.url) or len(self._held) >= _MAX_HELD:
+            return False
+        if self._frontier.add_link(canonical, entry.depth):
+            self._note_work([host_of(canonical)])
+        if is_held := self._frontier.is_to_come(canonical):
+            self._held.append((canonical, entry, loaded, landed))
+        return is_held
+
+    def _conclude(self, entry: Entry, loaded: Loaded, landed: str) -> None:
+        results = self._judge.results(entry, loaded, landed)
+        for finished in results:
+            self._offer(finished)
+            if finished.page and finished.result.change in ("changed", "gone"):
+                self._note_work(self._frontier.requeue_duplicates_of(finished.page.url))
+        if not results:
+            self._counts.duplicates += (loaded.result.status or 0) < 400
             self._counts.loads += 1
             self._undelivered_loads -= 1
 
@@ -302,13 +345,6 @@ class Scheduler:
         if rules is None or rules.unreachable or rules.denial(landed) is None:
             return None
         return Denial(FetchOutcome.ROBOTS, "robots.txt disallows the URL that this redirects to")
-
-    async def _add_links(self, links: Iterable[str], depth: int) -> None:
-        for count, link in enumerate(links, 1):
-            if (url := normalize(link)) and self._frontier.add_link(url, depth):
-                self._hosts.note_work(host_of(url), anyio.current_time())
-            if count % _LINKS_PER_CHECKPOINT == 0:
-                await anyio.lowlevel.checkpoint()
 
     async def _load_robots(self, host: Host, origin: str) -> None:
         file = await self._loader.file(f"{origin}/robots.txt", robots.MAX_BYTES + 1)
@@ -330,32 +366,7 @@ class Scheduler:
         if again and entry.tries < self._options.retries:
             self._put_back(entry, tried=True)
             return
-        try:
-            if file.error:
-                raise sitemaps.SitemapError(file.error)
-            sitemap = await anyio.to_thread.run_sync(sitemaps.parse_sitemap, file.body)
-            if sitemap.sitemaps and entry.depth >= sitemaps.MAX_NESTING:
-                raise sitemaps.SitemapError(f"indexes nest more than {sitemaps.MAX_NESTING} deep")
-        except sitemaps.SitemapError as error:
-            self._sitemap_failed(entry, str(error))
-            return
-        self._add_sitemaps(sitemap.sitemaps, entry.depth + 1)
-        await self._add_links(sitemap.pages, 0)
-        if sitemap.damage:
-            self._sitemap_failed(entry, sitemap.damage)
-        else:
-            self._frontier.finish(entry, "read")
-        self._state.commit()
-
-    def _add_sitemaps(self, addresses: Iterable[str], depth: int) -> None:
-        for url in filter(None, map(normalize, addresses)):
-            self._frontier.add_sitemap(url, depth)
-            self._hosts.note_work(host_of(url), anyio.current_time())
-
-    def _sitemap_failed(self, entry: Entry, reason: str) -> None:
-        logger.warning("cannot read the sitemap %s: %r", entry.url, reason)
-        self._counts.failures["unreadable sitemap"] += 1
-        self._frontier.finish(entry, FAILED_FOR_NOW)
+        await self._discovery.read(entry, file)
 
 
 def _skipped(entry: Entry, final_url: str, denial: Denial) -> CrawlResult:
@@ -366,19 +377,3 @@ def _skipped(entry: Entry, final_url: str, denial: Denial) -> CrawlResult:
         error=denial.error,
         depth=entry.depth,
     )
-
-
-def _may_pass(result: CrawlResult) -> bool:
-    if result.outcome is FetchOutcome.ROBOTS:
-        return (result.error or "").startswith(robots.UNREACHABLE)
-    return result.outcome in _PASSING_OUTCOMES or (result.status or 0) >= 500
-
-
-def _cause(result: CrawlResult) -> str:
-    """One of a bounded set of words: nothing that a site chose goes into it."""
-    if result.outcome in (FetchOutcome.HTTP_ERROR, FetchOutcome.RATE_LIMITED):
-        return f"HTTP {result.status}"
-    code = re.search(r"net::\w+", result.error or "")
-    if result.outcome is FetchOutcome.NETWORK_ERROR and code:
-        return code[0]
-    return robots.UNREACHABLE if result.outcome is FetchOutcome.ROBOTS else result.outcome.value

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import re2  # type: ignore[import-untyped]
 
 from .._wire.errors import InvalidArgsError
+from .pages.signing_in import logs_out
 from .urls import host_of, path_of
 
 CrawlScope = Literal["site", "host", "any"]
@@ -19,6 +20,7 @@ MAX_URL_LENGTH = 4096
 MAX_SEGMENT_REPEATS = 5
 # Stands in for `max_depth` when there is none: a calendar's "next month" never ends.
 DEPTH_LIMIT = 1000
+LOG_OUT = "log_out"
 
 _LOOKS_LIKE_REGEX = re.compile(r"\\|^\^|(?:^|/)\.[*+]|\[[^\]]*-[^\]]*\][*+]")
 
@@ -48,20 +50,32 @@ def _escaped(match: re.Match[str]) -> str:
     return "".join(f"%{byte:02X}" for byte in match[0].encode())
 
 
-def _matchers(patterns: UrlPatterns) -> list[Callable[[str], object]]:
-    if isinstance(patterns, str | re.Pattern):
-        patterns = [patterns]
-    return [_matcher(pattern) for pattern in patterns]
+def _listed(patterns: UrlPatterns) -> list[Pattern]:
+    return [patterns] if isinstance(patterns, str | re.Pattern) else list(patterns)
 
 
 class Rules:
     """What a crawl's options say about a link, whichever site it is on."""
 
     def __init__(
-        self, *, include: UrlPatterns = (), exclude: UrlPatterns = (), max_depth: int | None = None
+        self,
+        *,
+        include: UrlPatterns = (),
+        exclude: UrlPatterns = (),
+        max_depth: int | None = None,
+        has_login: bool = False,
     ) -> None:
-        self._include = _matchers(include)
-        self._exclude = _matchers(exclude)
+        included, excluded = _listed(include), _listed(exclude)
+        self._include = list(map(_matcher, included))
+        self._exclude = list(map(_matcher, excluded))
+        self._has_login = has_login
+        self.description = [
+            list(map(str, included)),
+            list(map(str, excluded)),
+            max_depth,
+            has_login,
+        ]
+        """As JSON, to tell whether an earlier run had the same."""
         self._max_depth = max_depth
 
     def refusal(self, url: str, depth: int) -> str | None:
@@ -72,6 +86,8 @@ class Rules:
             return "exclude"
         if self._include and not any(match(url) for match in self._include):
             return "include"
+        if self._has_login and logs_out(url):
+            return LOG_OUT
         if self._max_depth is None and depth > DEPTH_LIMIT:
             return "endless_depth"
         if len(url) > MAX_URL_LENGTH:

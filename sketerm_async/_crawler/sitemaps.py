@@ -1,10 +1,11 @@
 """Reading a sitemap in any form that sitemaps.org allows: XML, an index, a feed or plain text."""
 
 import codecs
-import gzip
 import io
+import re
 import zlib
 from dataclasses import dataclass, field
+from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
 
@@ -18,6 +19,21 @@ _LAYOUTS = {
     "rss": ("item", "link"),
     "feed": ("entry", "link"),
 }
+# What site generators call theirs.
+_USUAL_NAMES = (
+    *("sitemap.xml", "sitemap_index.xml", "sitemap-index.xml", "wp-sitemap.xml"),
+    *("sitemap.xml.gz", "sitemap.txt"),
+)
+_MAX_FOLDERS = 3
+_GZIP = b"\x1f\x8b"
+# Templates and plugins often leave a blank line, a comment or a warning before it or after it.
+_START = re.compile(rb"<\?xml\s|<(?:\w+:)?(?:urlset|sitemapindex|rss|feed)\b|<!doctype|<html", re.I)
+_END = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed)\s*>")
+_JUNK_BYTES = 1 << 16
+_RAW_AMPERSAND = re.compile(
+    rb"(<!\[CDATA\[[^\]]*+(?:\](?!\]>)[^\]]*+)*+)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
+)
+_CONTROLS = bytes(set(range(32)) - set(b"\t\r\n"))
 
 
 class SitemapError(ValueError):
@@ -28,27 +44,59 @@ class SitemapError(ValueError):
 class Sitemap:
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
+    lastmods: dict[str, str] = field(default_factory=dict)
     damage: str | None = None
     """What is wrong with a file of which only a part may have been read."""
 
 
+def guesses(start_url: str, *, at_root: bool) -> list[str]:
+    """Where else a sitemap may be: a manual or a project's site has one in its own folder."""
+    folders = urlsplit(start_url).path.split("/")[1:-1][:_MAX_FOLDERS]
+    paths = [f"{'/'.join(folders[:count])}/sitemap.xml" for count in range(len(folders), 0, -1)]
+    return [urljoin(start_url, f"/{path}") for path in (*paths, *_USUAL_NAMES * at_root)]
+
+
+def is_last_guess(url: str) -> bool:
+    return url.endswith(_USUAL_NAMES[-1])
+
+
 def parse_sitemap(body: bytes) -> Sitemap:
-    """The addresses in `body`, as written. It may be gzipped."""
-    if body.startswith(b"\x1f\x8b"):
-        try:
-            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BYTES + 1)
-        except (OSError, EOFError, zlib.error) as error:
-            raise SitemapError(f"its gzip data is damaged: {error}") from error
+    """The addresses in `body`, as written. It may be gzipped, and again by its server."""
+    for _ in range(2):
+        body = _unpacked(body) if body.startswith(_GZIP) else body
     if len(body) > MAX_BYTES:
         raise SitemapError(f"it is larger than the limit of {MAX_BYTES} bytes")
-    # Templates often leave a blank line before the XML declaration.
+    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        body = re.sub(r"<\?xml.*?\?>", "", body.decode("utf-16", "replace"), count=1).encode()
     body = body.removeprefix(codecs.BOM_UTF8).lstrip()
-    if body[:4].lower() in (b"http", b""):
-        return Sitemap(pages=body.decode(errors="replace").split())
+    if body[:4].lower() in (b"http", b"") or body.startswith(b"#"):
+        lines = body.decode(errors="replace").splitlines()
+        return Sitemap(pages=[url for line in lines if line[:1] != "#" for url in line.split()])
+    if start := _START.search(body, 0, _JUNK_BYTES):
+        body = body[start.start() :]
+    if ends := list(_END.finditer(body, max(len(body) - _JUNK_BYTES, 0))):
+        body = body[: ends[-1].end()]
+    if b"<!ENTITY" not in body:
+        body = _RAW_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
     try:
-        return _parse_xml(body)
+        return _parse_xml(body.translate(None, _CONTROLS))
     except etree.XMLSyntaxError as error:
         raise SitemapError(f"it is neither XML nor a list of URLs: {error}") from error
+
+
+def _unpacked(packed: bytes) -> bytes:
+    """What follows the last gzip member, such as a cache's comment, is passed over."""
+    body = bytearray()
+    while packed.startswith(_GZIP) and len(body) <= MAX_BYTES:
+        member = zlib.decompressobj(wbits=31)
+        try:
+            body += member.decompress(packed, MAX_BYTES + 1 - len(body))
+        except zlib.error as error:
+            raise SitemapError(f"its gzip data is damaged: {error}") from error
+        if not member.eof and len(body) <= MAX_BYTES:
+            raise SitemapError("its gzip data is damaged: it breaks off")
+        packed = member.unused_data
+    return bytes(body)
 
 
 def _name(element: etree._Element) -> str:
@@ -70,9 +118,12 @@ def _parse_xml(body: bytes) -> Sitemap:
             if event != "end" or _name(element) != entry:
                 continue
             # Direct children only: <image:image> holds a <loc> too.
+            lastmod = next((each.text for each in element if _name(each) == "lastmod"), None)
             for child in element:
                 if _name(child) == address and child.get("rel", "alternate") == "alternate":
                     found.append((child.get("href") or child.text or "").strip())
+                    if lastmod:
+                        sitemap.lastmods[found[-1]] = lastmod.strip()[:40]
             element.clear()
     except etree.XMLSyntaxError as error:
         sitemap.damage = f"its XML breaks off after {len(found)} entries: {error}"

@@ -15,7 +15,7 @@ import msgspec
 
 from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"SkCr")
 _CACHE_KIB = 32 * 1024
 
@@ -43,13 +43,48 @@ CREATE TABLE pauses (host TEXT PRIMARY KEY, until REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE robots (origin TEXT PRIMARY KEY, fetched_at REAL NOT NULL, body BLOB NOT NULL);
 CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
 PRAGMA application_id = {_APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
+COMMIT;
+"""
+# A new file takes this step too. Version 1 knew of a page only that it was delivered.
+_TO_VERSION_2 = """
+BEGIN;
+ALTER TABLE urls ADD COLUMN detail TEXT;
+ALTER TABLE urls ADD COLUMN lastmod TEXT;
+CREATE INDEX unread_sitemaps ON urls (kind) WHERE kind > 0 AND state < 2;
+CREATE INDEX duplicates ON urls (detail) WHERE outcome = 'duplicate';
+CREATE TABLE unfollowed (
+    url TEXT PRIMARY KEY, depth INTEGER NOT NULL, reason TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE pages (
+    url TEXT NOT NULL UNIQUE,
+    name TEXT NOT NULL,
+    title TEXT NOT NULL DEFAULT '',
+    digest TEXT,
+    recipe TEXT,
+    etag TEXT,
+    last_modified TEXT,
+    lastmod TEXT,
+    essence TEXT,
+    canonical TEXT,
+    sketch BLOB,
+    download_path TEXT,
+    records BLOB,
+    change TEXT,
+    problem TEXT
+);
+CREATE INDEX renamed ON pages (name) WHERE name != url;
+CREATE INDEX by_essence ON pages (essence) WHERE essence IS NOT NULL;
+CREATE INDEX by_canonical ON pages (canonical) WHERE canonical IS NOT NULL;
+INSERT INTO pages (url, name, change)
+    SELECT url, url, 'new' FROM urls WHERE kind = 0 AND outcome = 'page' ORDER BY position;
+PRAGMA user_version = 2;
 COMMIT;
 """
 
 
 class Counts(msgspec.Struct):
-    """Totals over every run of a crawl."""
+    """Totals over every run since a crawl, or its last refresh, began."""
 
     positions: int = 0
     loads: int = 0
@@ -60,6 +95,14 @@ class Counts(msgspec.Struct):
     unfollowed: dict[str, int] = {}
     warnings: dict[str, int] = {}
     rendered: int = 0
+    changes: dict[str, int] = {}
+    records: int = 0
+    unfit_records: int = 0
+    refreshes: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("outcomes", "failures", "unfollowed", "warnings", "changes"):
+            setattr(self, name, Counter(getattr(self, name)))
 
 
 class State:
@@ -68,11 +111,7 @@ class State:
     def __init__(self, db: sqlite3.Connection, path: Path | None) -> None:
         self.db = db
         self.path = path
-        self.counts = counts = msgspec.convert(self.fact("counts") or {}, Counts)
-        counts.outcomes = Counter(counts.outcomes)
-        counts.failures = Counter(counts.failures)
-        counts.unfollowed = Counter(counts.unfollowed)
-        counts.warnings = Counter(counts.warnings)
+        self.counts = msgspec.convert(self.fact("counts") or {}, Counts)
 
     def value(self, query: str, *parameters: object) -> Any:
         """The first column of the first row, or None if there is no row."""
@@ -129,13 +168,15 @@ def _prepare(db: sqlite3.Connection, path: Path | None) -> None:
         if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise InvalidArgsError(f"{path} is a database, but not a crawl's state file")
         version = db.execute("PRAGMA user_version").fetchone()[0]
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise InvalidArgsError(
                 f"{path} is a crawl state of format {version}; "
-                f"this version of sketerm-async reads format {FORMAT_VERSION}"
+                f"this version of sketerm-async reads up to format {FORMAT_VERSION}"
             )
     db.execute("PRAGMA journal_mode = WAL")
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     if is_new:
         db.executescript(_SCHEMA)
+    if db.execute("PRAGMA user_version").fetchone()[0] == 1:
+        db.executescript(_TO_VERSION_2)

@@ -1,6 +1,15 @@
 """One spelling for each page's address, so that a page is fetched once."""
 
+import re
+from collections.abc import Container
+
 from ada_url import normalize_url
+
+_TRACKING = re.compile(
+    r"(?:utm|mtm|pk|hsa|mc)_\w+|[gd]clid|gclsrc|gad_(?:source|campaignid)|[gw]braid|_g[al]|srsltid"
+    r"|(?:fb|y|tw|tt)clid|msclkid|igshid|li_fat_id|mkt_tok|_hs(?:enc|mi)|__hs(?:tc|sc|fp)",
+    re.IGNORECASE,
+)
 
 
 def normalize(url: str) -> str | None:
@@ -20,6 +29,25 @@ def normalize(url: str) -> str | None:
         href = page
     scheme, _, authority, rest = href.split("/", 3)
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def simplest(url: str, anchor_keys: Container[str]) -> str:
+    """A normalised URL with no tracking parameters, and the others in order of their names.
+
+    `anchor_keys` are the parameters of a route that only say where to scroll.
+    """
+    page, mark, route = url.partition("#")
+    page, route = _with_plain_query(page, ()), _with_plain_query(route, anchor_keys)
+    return f"{page}{mark}{route}" if route.strip("/!") else page
+
+
+def _with_plain_query(address: str, unwanted: Container[str]) -> str:
+    path, _, query = address.partition("?")
+    pairs = [(part.partition("=")[0], part) for part in query.split("&") if part]
+    kept = [pair for pair in pairs if not (pair[0] in unwanted or _TRACKING.fullmatch(pair[0]))]
+    # Repeats of one name keep their order, which may mean something.
+    query = "&".join(part for _, part in sorted(kept, key=lambda pair: pair[0]))
+    return f"{path}?{query}" if query else path
 
 
 def host_of(url: str) -> str:

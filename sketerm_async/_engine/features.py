@@ -78,6 +78,7 @@ TOOL_MODULES = (
     ".capabilities",
     ".content.clipboard",
     ".content.inspection",
+    ".content.matches",
     ".content.pdf",
     ".content.read",
     ".content.screenshots",

@@ -89,19 +89,29 @@ class PoolCore:
 
     async def load(self, request: FetchRequest, queue_timeout: float | None = None) -> Fetched:
         """As `fetch`, with all that is known of the load."""
+        request = self._complete(request)
+        with await self.reserve(queue_timeout):
+            return await self._load(request)
+
+    async def load_in_slot(self, request: FetchRequest) -> Fetched:
+        """As `load`, for a caller that holds a slot."""
+        return await self._load(self._complete(request))
+
+    def _complete(self, request: FetchRequest) -> FetchRequest:
         request = request._replace(options=self._options(request.options))
         check_for_shared_tabs(request.options)
-        if base_url := request.options.get("base_url"):
-            request = request._replace(url=resolve_url(request.url, base_url))
-        with await self.reserve(queue_timeout):
-            self._totals.fetches += 1
-            try:
-                for_tab = tab_options(request.options, request.url)
-            except SketermError as error:
-                return failed(request.url, error)
-            started = anyio.current_time()
-            fetched = await self._fetch_or_retry(request, for_tab)
-            return fetched._replace(elapsed=anyio.current_time() - started)
+        base_url = request.options.get("base_url")
+        return request._replace(url=resolve_url(request.url, base_url)) if base_url else request
+
+    async def _load(self, request: FetchRequest) -> Fetched:
+        self._totals.fetches += 1
+        try:
+            for_tab = tab_options(request.options, request.url)
+        except SketermError as error:
+            return failed(request.url, error)
+        started = anyio.current_time()
+        fetched = await self._fetch_or_retry(request, for_tab)
+        return fetched._replace(elapsed=anyio.current_time() - started)
 
     async def fetch_file(self, url: str, options: FetchOptions, max_bytes: int) -> File:
         """The first `max_bytes` of a URL's body, by a page's route and policy. It is tried once."""

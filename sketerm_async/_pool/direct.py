@@ -118,6 +118,8 @@ class DirectFetch:
             documents=bool(options.get("documents")),
             wait_for=options.get("wait_for"),
             judge=self._is_auto,
+            queries=request.queries,
+            validators=request.validators,
         )
         with_options(arguments, for_tab, self._browser)
         arguments.wait_until = options.get("wait_until") or "settled"
@@ -130,7 +132,9 @@ class DirectFetch:
             # The sample has shown that they add nothing.
             kept = tuple(each for each in direct.content["warnings"] if each != SCRIPTS_NOT_RUN)
             return direct.with_content(warnings=kept)
-        shown = self._request._replace(url=direct.navigation.url, may_send=None, replay=replay)
+        shown = self._request._replace(
+            url=direct.navigation.url, may_send=None, replay=replay, validators=None
+        )
         if isinstance(decision, Comparison):
             with decision:
                 rendered = await self._in_tab(shown._replace(markdown=True))
@@ -145,11 +149,13 @@ class DirectFetch:
         is_same = (
             rendered.navigation.settled
             and not (rendered.navigation.warnings or rendered.missing)
+            and _items(direct) == _items(rendered)
             and all(
                 direct.content.get(name) == rendered.content.get(name)
                 for name in ("title", "markdown", "links")
             )
         )
+        rendered = rendered._replace(is_static=is_same and not rendered.data_requests)
         casts_doubt = comparison.record(is_same=is_same, data_requests=rendered.data_requests)
         if not (casts_doubt and rendered.content):
             return rendered
@@ -160,6 +166,10 @@ class DirectFetch:
     def _report(self, setup: str) -> None:
         if self._request.on_verdict and (verdict := self._verdicts.get(setup)):
             self._request.on_verdict(setup, verdict)
+
+
+def _items(fetched: Fetched) -> object:
+    return fetched.matches and (fetched.matches.items, fetched.matches.json_ld)
 
 
 def _is_http(url: str) -> bool:

@@ -53,6 +53,17 @@ class OwnOptions(TypedDict, total=False):
             _check_scroll,
         ),
     ]
+    whole_page: Annotated[
+        bool | None, option("Keep navigation, sidebars and footers in the Markdown too.")
+    ]
+    content_selector: Annotated[
+        str | None,
+        option(
+            "Take the elements that match this CSS selector as the content. "
+            "A page with none is empty, and says so in `warnings`.",
+            check_line,
+        ),
+    ]
     exclude_selectors: Annotated[
         Sequence[str] | None,
         option(

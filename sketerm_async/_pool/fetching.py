@@ -30,6 +30,7 @@ from .._wire.page.fetching import (
     is_readable,
     is_worth_extracting,
 )
+from .._wire.page.matches import Matches
 from .._wire.page.navigation import Navigation, Outcome, WaitUntil
 from .._wire.page.settling import EMPTY
 from .fetch_options import FetchOptions
@@ -77,6 +78,10 @@ class Fetched(NamedTuple):
     failure: SketermError | None = None
     """Why there was no load to tell of."""
     elapsed: float = 0.0
+    matches: Matches | None = None
+    must_save: bool = False
+    is_static: bool = False
+    """Whether the content follows from this response alone, with no script's or frame's besides."""
 
     def with_content(self, **fields: Any) -> Fetched:
         return self._replace(content=self.content | fields)
@@ -109,11 +114,13 @@ async def load(
         load_ms=round(seconds * 1000),
         documents=bool(options.get("documents")),
         saves=saves_downloads(options),
+        validators=request.validators,
+        cache_epoch=request.cache_epoch,
     )
     facts = (await page._call(arguments, timeout=seconds + read_seconds(options))).facts
     if facts.get("stuck"):
         raise StuckTabError
-    return fetched_of(page._loaded(facts), facts)
+    return fetched_of(page._loaded(facts), facts)._replace(must_save=arguments.saves)
 
 
 def saves_downloads(options: FetchOptions) -> bool:
@@ -144,7 +151,14 @@ def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
         "warnings": (*facts.get("warnings", ()), *_if_blank(article.get("text"))),
     }
     is_in_tab = facts.get("shown", content["rendered"])
-    return Fetched(navigation, content, is_in_tab=is_in_tab, article=article or None)
+    return Fetched(
+        navigation,
+        content,
+        is_in_tab=is_in_tab,
+        article=article or None,
+        matches=parse(facts["matches"], Matches) if facts.get("matches") else None,
+        is_static=facts.get("is_static", not content["rendered"]),
+    )
 
 
 async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest) -> Fetched:
@@ -194,6 +208,7 @@ def result_of(url: str, fetched: Fetched) -> FetchResult:
         error=error,
         elapsed=fetched.elapsed,
         download_name=navigation.download_name,
+        download_path=navigation.download_path,
         content_type=navigation.content_type,
         **given(**fetched.content | {"warnings": tuple(warnings)}),
     )
@@ -209,6 +224,10 @@ def judge(fetched: Fetched) -> tuple[FetchOutcome, str | None]:
         return FetchOutcome.RATE_LIMITED, load.cause
     if load.status == 304:
         return FetchOutcome.NOT_MODIFIED, load.cause
+    if load.outcome is Outcome.DOWNLOAD and fetched.must_save and not load.download_path:
+        if not load.settled:
+            return FetchOutcome.TIMEOUT, "the file did not arrive in time"
+        return FetchOutcome.NETWORK_ERROR, f"the file was not saved: {load.error}"
     if outcome := _BY_LOAD.get(load.outcome):
         return outcome, load.cause
     if not load.ok:

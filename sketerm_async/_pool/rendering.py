@@ -10,6 +10,7 @@ from .._browser.page import Page
 from .._wire.arguments.tabs import DataRequestsArguments
 from .._wire.capabilities import Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .._wire.page.fetching import READ_SECONDS
 from .._wire.page.navigation import Navigation
 from .._wire.page.wanted import parse_wanted
 from .fetch_options import DEFAULT_SCROLLS, FetchOptions
@@ -81,6 +82,8 @@ async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
                     tab.reusable = False
             if not fetched.content:
                 fetched = (await read_loaded(page, navigation, request))._replace(missing=missing)
+        if request.queries and fetched.is_in_tab and judge(fetched)[0] is FetchOutcome.PAGE:
+            fetched = fetched._replace(matches=await page._matches(request.queries, READ_SECONDS))
         if request.replay:
             digests = (await page._call(DataRequestsArguments())).facts["digests"]
             fetched = fetched._replace(data_requests=tuple(digests))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 from .._browser.page import Page
+from .._wire.page.matches import Queries
 from .._wire.page.selectors import exclusion
 from .fetch_options import FetchOptions
 from .verdicts import Verdict
@@ -30,12 +31,21 @@ class FetchRequest(NamedTuple):
     """The reader's options, by name. With them, even none, the fetch has the whole article."""
     replay: int | None = None
     """The engine's number for a response that it has, which a tab is to show."""
+    queries: Queries | None = None
+    """What to find in the page besides, for its records."""
+    validators: dict[str, str] | None = None
+    """Headers that ask for the page only if it has changed. A Sketerm cannot send them."""
+    cache_epoch: str | None = None
+    """With this, nothing is used that the browser cached under another."""
 
     @property
     def reading(self) -> dict[str, Any] | None:
         """`reader`, with what the fetch's own options ask of the reader."""
         asked = {
             "exclude": exclusion(self.options.get("exclude_selectors")),
+            "whole_page": self.options.get("whole_page"),
+            "selector": self.options.get("content_selector"),
+            "or_empty": "content_selector" in self.options or None,
             "links": self.options.get("markdown_links"),
             "images": self.options.get("markdown_images"),
         }

@@ -20,7 +20,7 @@ class FetchOutcome(StrEnum):
     RATE_LIMITED = "rate_limited"
     """Status 429."""
     DOWNLOAD = "download"
-    """The URL is a file and not a page. Nothing was saved."""
+    """The URL is a file and not a page. With `download_dir` it is whole, at `download_path`."""
     NOT_MODIFIED = "not_modified"
     """Status 304, in answer to a header such as `If-None-Match`."""
     TOO_LARGE = "too_large"
@@ -43,6 +43,8 @@ class FetchOutcome(StrEnum):
     """A crawl skipped the URL because of robots.txt."""
     HANDLER_ERROR = "handler_error"
     """A crawl's handler raised, or ran out of time."""
+    SIGN_IN = "sign_in"
+    """A crawl asked for a page, and the site showed a sign-in form in its place."""
 
 
 @public
@@ -77,6 +79,8 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """Whether the content is what a browser showed."""
     warnings: tuple[str, ...] = ()
     """Why the content may not be all there, though the fetch is `ok`: the page is empty, say."""
+    download_path: str | None = None
+    """Where the file was saved, on the machine that loaded it."""
 
     def __post_init__(self) -> None:
         for field in ("url", "final_url"):

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from .._wire.errors import SketermError, error_from_wire
+from .._wire.page.matches import Matches, Queries
 from .article import Article
 
 LENGTH = struct.Struct("<Q")
@@ -27,6 +28,8 @@ class Options(Struct, frozen=True, kw_only=True):
     exclude: str | None = None
     links: bool = True
     images: bool = True
+    # Whether a `selector` that matches nothing gives an empty article, and no error.
+    or_empty: bool = False
 
     @property
     def menus(self) -> str | None:
@@ -72,6 +75,7 @@ class FetchedJob(Struct, frozen=True, tag=True, kw_only=True):
     wanted: tuple[str, str] | None
     # Whether to find out what speaks for a browser.
     traits: bool
+    queries: Queries | None = None
 
 
 class DocumentJob(Struct, frozen=True, tag=True):
@@ -84,7 +88,14 @@ class DocumentJob(Struct, frozen=True, tag=True):
     options: Options = Options()
 
 
-Job = RenderedJob | StoredJob | FetchedJob | DocumentJob
+class MatchesJob(Struct, frozen=True, tag=True):
+    """What `matches.js` took from a page, as JSON. Its reading has only `matches`."""
+
+    json: str
+    queries: Queries
+
+
+Job = RenderedJob | StoredJob | FetchedJob | DocumentJob | MatchesJob
 
 
 class Survey(Struct, kw_only=True, omit_defaults=True):
@@ -123,6 +134,7 @@ class Reading(Struct, frozen=True, tag=True):
     # Of a rendered page whose elements have refs.
     entities: tuple[Entity, ...] = ()
     survey: Survey | None = None
+    matches: Matches | None = None
 
 
 class Failure(Struct, frozen=True, tag=True):

@@ -5,14 +5,15 @@ from typing import Any
 
 import msgspec
 
-from .._wire.errors import FailedError
+from .._wire.errors import FailedError, NotFoundError
 from .._wire.page.settling import EMPTY
+from . import matches
 from .article import Article
 from .documents.conversion import convert
 from .documents.converted import DocumentError
 from .documents.kinds import Kind
 from .documents.survey import survey
-from .jobs import DocumentJob, FetchedJob, Job, Reading, Survey
+from .jobs import DocumentJob, FetchedJob, Job, MatchesJob, Reading, Survey
 from .reading import read_stored
 from .reading import run as read_page
 from .tree.stored import StoredPage
@@ -30,7 +31,13 @@ class _AskedSheets(dict[str, str]):
         return super().get(url, default)
 
 
+def _nothing(url: str) -> Article:
+    return Article(url=url, title="", markdown="", text="")
+
+
 def run(job: Job) -> Reading:
+    if isinstance(job, MatchesJob):
+        return Reading(_nothing(""), matches=matches.of_rendered(job.json, job.queries))
     if isinstance(job, FetchedJob):
         return _read_fetched(job)
     return _read_document(job) if isinstance(job, DocumentJob) else read_page(job)
@@ -40,11 +47,17 @@ def _read_fetched(job: FetchedJob) -> Reading:
     sheets = _AskedSheets(job.stylesheets)
     page = StoredPage(job.source, job.url, sheets)
     if job.may_ask and (missing := tuple(url for url in sheets.asked if url not in sheets)):
-        nothing = Article(url=job.url, title="", markdown="", text="")
-        return Reading(nothing, survey=Survey(missing_sheets=missing))
-    article = read_stored(page, job.options)
+        return Reading(_nothing(job.url), survey=Survey(missing_sheets=missing))
+    try:
+        article = read_stored(page, job.options)
+    except NotFoundError:
+        if not job.options.or_empty:
+            raise
+        article = _nothing(job.url)
     found = survey(job, page._tree, article, page._urls.base, sheets.asked)
-    return Reading(article, page_links=tuple(page.links()), survey=found)
+    links = tuple(page.links())
+    texts = matches.of_stored(page, job.queries) if job.queries else None
+    return Reading(article, page_links=links, survey=found, matches=texts)
 
 
 def _read_document(job: DocumentJob) -> Reading:
@@ -54,6 +67,9 @@ def _read_document(job: DocumentJob) -> Reading:
         raise FailedError(str(error)) from None
     source = f"<!doctype html><title>{escape(converted.title)}</title><body>{converted.html}"
     page = StoredPage(source, job.url)
-    article = read_stored(page, msgspec.structs.replace(job.options, whole_page=True))
+    selector = None if job.options.or_empty else job.options.selector
+    article = read_stored(
+        page, msgspec.structs.replace(job.options, whole_page=True, selector=selector)
+    )
     warnings = converted.warnings if article.text.strip() else (EMPTY, *converted.warnings)
     return Reading(article, page_links=tuple(page.links()), survey=Survey(warnings=warnings))

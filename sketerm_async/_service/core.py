@@ -3,13 +3,14 @@
 import contextlib
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._pool.options import PoolOptions
+from .._pool.request import FetchRequest as PoolRequest
 from .._wire import errors
 from .._wire.network.hosts import HostEntry
 from .._wire.network.kinds import BlockReason
@@ -26,13 +27,21 @@ from .fields import (
     ScreenshotRequest,
 )
 from .in_order import run_in_order
+from .markdown import (
+    MarkdownBatchRequest,
+    MarkdownFields,
+    MarkdownPage,
+    MarkdownRequest,
+    markdown_page,
+)
 from .settings import Settings
 from .url_check import check_url
 from .visit import Visit, Visitor
 
 logger = logging.getLogger("sketerm_async.service")
 
-Deliver = Callable[[int, Visit | Failure], Awaitable[None]]
+T = TypeVar("T", Visit, MarkdownPage)
+Deliver = Callable[[int, T | Failure], Awaitable[None]]
 
 _BROWSER_DIED = (errors.BrowserExitedError, errors.ServerExitedError)
 # The first class that fits gives the cause.
@@ -81,36 +90,63 @@ class Service:
 
     async def visit(self, request: FetchRequest | ScreenshotRequest) -> Visit:
         """Load one URL. Raises only `Failure`."""
+        return await self._one(request, self._visit)
+
+    async def read(self, request: MarkdownRequest) -> MarkdownPage:
+        """As `visit`."""
+        return await self._one(request, self._read)
+
+    async def _one(
+        self,
+        request: FetchRequest | ScreenshotRequest | MarkdownRequest,
+        load: Callable[[Engine, str, Any], Awaitable[T]],
+    ) -> T:
         with self._counted():
             request.check(self.settings)
             url = await check_url(request.url, self._exempt)
             engine = self._engine(request.engine)
             with await engine.admit():
-                return await self._visit(engine, url, request)
+                return await load(engine, url, request)
 
-    async def visit_each(self, request: BatchRequest, deliver: Deliver) -> None:
+    async def visit_each(self, request: BatchRequest, deliver: Deliver[Visit]) -> None:
         """Load a batch, and deliver each URL's outcome in the order given.
 
         Raises `Failure`, before any delivery, if the batch is refused or gets no first tab.
         """
+        await self._each(request, self._visit, deliver)
+
+    async def read_each(
+        self, request: MarkdownBatchRequest, deliver: Deliver[MarkdownPage]
+    ) -> None:
+        """As `visit_each`."""
+        await self._each(request, self._read, deliver)
+
+    async def _each(
+        self,
+        request: BatchRequest | MarkdownBatchRequest,
+        load: Callable[[Engine, str, Any], Awaitable[T]],
+        deliver: Deliver[T],
+    ) -> None:
         with self._counted(only_if_failed=True):
             request.check(self.settings)
             urls = await self._check_each(request.urls)
             loads = any(isinstance(url, str) for url in urls)
             first = [await self._engine(request.engine).admit()] if loads else []
 
-        async def one(index: int) -> Visit | Failure:
+        async def one(index: int) -> T | Failure:
             try:
                 with self._counted():
                     if isinstance(url := urls[index], Failure):
                         raise url
                     engine = self._engine(request.engine)
                     with first.pop() if first else await engine.readmit():
-                        return await self._visit(engine, url, request)
+                        return await load(engine, url, request)
             except Failure as failure:
                 return failure
 
-        def weight(outcome: Visit | Failure) -> int:
+        def weight(outcome: Visit | MarkdownPage | Failure) -> int:
+            if isinstance(outcome, MarkdownPage):
+                return len(outcome.markdown)
             return len(outcome.html) if isinstance(outcome, Visit) else 0
 
         with first[0] if first else contextlib.nullcontext():
@@ -177,6 +213,11 @@ class Service:
             return visited
 
         return await engine.run(visit, options)
+
+    async def _read(self, engine: Engine, url: str, fields: MarkdownFields) -> MarkdownPage:
+        fetched = await engine.fetch(PoolRequest(url, fields.options()))
+        self.counters.egress_refusals += fetched.navigation.blocked_reason in _EGRESS_REASONS
+        return markdown_page(url, fetched, self.settings.max_page_bytes)
 
     async def _count_refusals(self, page: Page) -> None:
         if self.settings.egress:

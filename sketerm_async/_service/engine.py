@@ -7,7 +7,9 @@ from typing import TypeVar
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._pool.core import PoolCore
+from .._pool.fetching import Fetched
 from .._pool.options import PoolOptions, pool_settings
+from .._pool.request import FetchRequest
 from .._pool.slots import Slot
 from .._wire.errors import (
     BrowserExitedError,
@@ -59,6 +61,16 @@ class Engine:
         except (InvalidArgsError, UnavailableError) as error:
             if has_page or isinstance(error, BrowserExitedError):
                 raise
+            raise Failure(_why_no_page(error), error.message) from None
+
+    async def fetch(self, request: FetchRequest) -> Fetched:
+        """The caller holds a slot."""
+        await self._start()
+        try:
+            return await self.pool.load_in_slot(request)
+        except BrowserExitedError:
+            raise
+        except (InvalidArgsError, UnavailableError) as error:
             raise Failure(_why_no_page(error), error.message) from None
 
     async def _start(self) -> None:

@@ -81,3 +81,23 @@ async def test_a_file_that_is_no_state_is_named(site, tmp_path):
         1,
         f"sketerm-async: {notes} is not a crawl's state file\n",
     )
+
+
+async def test_the_summary_is_of_this_run_and_records_go_to_stdout(site, tmp_path):
+    url = site.add("/", "<li>1.299,00 €<li>Ask")
+    (schema := tmp_path / "s.json").write_text('{"item": "li", "fields": {"p": {"type": "price"}}}')
+    flags = ("--state", tmp_path / "state", "--render", "never", "--extract", schema)
+    first = await sketerm("crawl", url, *flags, "--fields", "p, _change")
+    assert first.stdout == '{"p":1299.00,"_change":"new"}\n{"p":null,"_change":"new"}\n'
+    assert "2 records, 1 with a value that does not fit" in first.stderr
+    again = await sketerm("crawl", url, *flags)
+    assert (again.status, again.stdout) == (0, "")
+    assert again.stderr.startswith("Nothing was loaded in this run; --refresh")
+
+
+async def test_pages_that_all_ask_to_sign_in_are_a_failure(site):
+    site.add("/login", "<input type=password>")
+    urls = [site.redirect(f"/{n}", "/login") for n in range(5)]
+    done = await sketerm("crawl", *urls, "--render", "never")
+    assert (done.status, [line["outcome"] for line in done.json_lines]) == (1, ["sign_in"] * 5)
+    assert "--retry-failed" in done.stderr

@@ -1,3 +1,5 @@
+from urllib.parse import unquote
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -82,3 +84,28 @@ def test_any_text_gives_http_urls_or_our_error(text):
     except InvalidArgsError:
         return
     assert all(url.startswith(("http://", "https://")) for url in urls)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'["{A}", "{B}"]',
+        f'\ufeff{{"id": 1, "URL": "{A}", "image": "https://c.test/"}}\r\n\r\n{{"URL": "{B}"}}\r\n',
+        f'{{"count": 2, "items": [{{"page": "{A}"}},\n{{"page": "{B}"}}]}}',
+        f"<?xml version='1.0'?><urlset><url><loc>{A}</loc></url><url><loc>{B}</loc></url></urlset>",
+        f"# Docs\n\n> About us\n\n## Guides\n- [One]({A}): first\n- <{B}> ![](https://c.test/)\n",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_json_a_sitemap_and_markdown(text, encoding):
+    urls, warnings = read(text, encoding=encoding)
+    assert (list(map(unquote, urls)), warnings) == ([A, B], [])
+
+
+def test_among_several_columns_it_asks():
+    table = f"sku,Image URL,Product URL\n1,https://c.test/1.jpg,{B}\n".encode()
+    with pytest.raises(InvalidArgsError, match="--url-column 'Image URL' or 'Product URL'"):
+        list(read_url_list(table, "a.csv", print))
+    assert list(read_url_list(table, "a.csv", print, "product url")) == [B]
+    with pytest.raises(InvalidArgsError, match="no column 'link'"):
+        list(read_url_list(table, "a.csv", print, "link"))

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from decimal import Decimal
 
 import distributed
 import psutil
@@ -12,7 +13,8 @@ import pytest
 
 from sketerm_async import UnavailableError, crawl
 from tests.cli.running import on_asyncio, sketerm
-from tests.crawler.sites import add_numbered, add_robots, paths
+from tests.crawler.sites import add_numbered, add_robots, linking, paths
+from tests.crawler.test_refresh import PRICES, Pages
 from tests.leaks import eventually, running, tree
 
 
@@ -99,3 +101,22 @@ async def test_what_workers_learn_about_rendering_is_kept_in_the_state(client, s
             rendered.append(sum([each.rendered async for each in results]))
     assert 2 <= rendered[0] <= 4
     assert rendered[1] == 0
+
+
+@on_asyncio
+async def test_records_duplicates_downloads_and_a_refresh(client, site, tmp_path):
+    item = "<li><b>a</b><i>$46<sup>75</sup></i>"
+    pages = Pages(site, {"/": linking("/a", "/copy", "/f.zip"), "/a": item, "/copy": item})
+    site.add("/f.zip", b"PK", content_type="application/zip")
+    options = {"cluster": client, "concurrency": 1, "host_concurrency": 1, "render": "never"}
+    options |= {"extract": PRICES, "dedupe": True, "download_dir": tmp_path / "d"}
+    for change in ("new", "unchanged"):
+        pages.sent.clear()
+        async with crawl(site.url(), state_path=tmp_path / "s", refresh=True, **options) as results:
+            found = [(each.change, each.records, each.download_path) async for each in results]
+        assert found == [
+            (change, [], None),
+            (change, [{"name": "a", "price": Decimal("46.75")}], None),
+            (change, [], str(tmp_path / "d/f.zip")),
+        ]
+    assert pages.sent == ["/copy"]

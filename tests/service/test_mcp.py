@@ -65,11 +65,12 @@ async def shop(server, site):
     return await server.hold(site.add("/shop/", SHOP))
 
 
-async def test_the_nine_tools_and_their_results(server, shop):
+async def test_the_tools_and_their_results(server, shop):
     tools = (await server.client.list_tools()).tools
     assert {tool.name: bool(tool.output_schema) for tool in tools} == {
         **dict.fromkeys(("fetch", "screenshot"), False),
         **dict.fromkeys(("batch", "pages", "overview", "query", "find", "read", "page_text"), True),
+        **dict.fromkeys(("markdown", "markdown_batch"), True),
     }
     assert all(tool.description for tool in tools)
     result = await server.call("overview", id=shop)

@@ -213,7 +213,8 @@ async def test_unknown_paths_and_methods(server):
 async def test_answers_fit_the_openapi_document(server, site):
     document, url = (await server.client.get("/openapi.json")).json(), site.add("/plain", "<p>a")
     assert set(document["paths"]) == {
-        *("/fetch", "/screenshot", "/fetch_all", "/batch", "/health", "/metrics")
+        *("/fetch", "/screenshot", "/fetch_all", "/batch", "/health", "/metrics"),
+        *("/markdown", "/markdown_batch"),
     }
 
     def check(value, described):

@@ -1,6 +1,11 @@
 """Reading cookies and local storage as a caller hands them in."""
 
+import functools
+import json
+import logging
 import os
+import re
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,7 +22,8 @@ StateSource = Mapping[str, Any] | str | os.PathLike[str]
 
 def load_state(source: StateSource) -> StorageState:
     """Read a storage state. Errors name the place of a fault, never a value."""
-    where, state = "the storage state", source
+    where = "the storage state"
+    state: object = source
     if isinstance(source, str | os.PathLike):
         where = os.fspath(source)
         if where.lstrip().startswith("{"):
@@ -27,25 +33,68 @@ def load_state(source: StateSource) -> StorageState:
                 data = file.read(MAX_STATE_BYTES + 1)
             if len(data) > MAX_STATE_BYTES:
                 raise InvalidArgsError(f"{where} is over the limit of {MAX_STATE_BYTES:,} bytes")
-            state = decode(data.decode("utf-8-sig"))
+            text = data.decode(json.detect_encoding(data))
+            is_json = text.lstrip()[:1] in "{["
+            state = decode(text) if is_json else _netscape_cookies(text, where)
         except OSError as error:
             raise IOFailedError(f"cannot read {where}: {error.strerror}") from error
         except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
             raise InvalidArgsError(f"{where} is not UTF-8 JSON: {error}") from None
+    if isinstance(state, list):
+        state = {"cookies": state}
     if not isinstance(state, Mapping) or not (state.keys() & {"cookies", "origins"}):
         raise InvalidArgsError(f'{where} must be an object with "cookies" or "origins"')
     try:
         cookies = msgspec.convert(state.get("cookies", []), list[dict[str, Any]])
         normal = {**state, "cookies": list(map(_normal, cookies))}
-        return msgspec.convert(normal, StorageState, strict=False)
+        loaded = msgspec.convert(normal, StorageState, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidArgsError(f"{where} is not a storage state: {error}") from None
+    if loaded.cookies and all(0 <= each.expires < time.time() for each in loaded.cookies):
+        _warn_of_expiry(where)
+    return loaded
+
+
+# A pool reads the file for each of its tabs.
+@functools.lru_cache(maxsize=64)
+def _warn_of_expiry(where: str) -> None:
+    logging.getLogger("sketerm_async").warning("every cookie in %s has expired", where)
+
+
+def _netscape_cookies(text: str, where: str) -> list[dict[str, Any]]:
+    """A `cookies.txt`, as curl, wget and browser extensions write it."""
+    cookies = []
+    for number, line in enumerate(text.splitlines(), 1):
+        bare = line.lstrip().removeprefix("#HttpOnly_")
+        if not bare.strip() or bare.startswith("#"):
+            continue
+        parts = bare.split("\t", 6) if "\t" in bare else bare.split(None, 6)
+        if len(parts) < 6 or not re.fullmatch(r"-?[\d.]*", parts[4]):
+            raise InvalidArgsError(f"{where} is not UTF-8 JSON, nor a cookies.txt at line {number}")
+        domain, has_subdomains, path, secure, expires, name, value = [*parts, ""][:7]
+        cookies.append(
+            {"name": name, "value": value, "domain": domain, "path": path}
+            | {"hostOnly": has_subdomains.upper() != "TRUE", "secure": secure.upper() == "TRUE"}
+            | {"expires": expires if expires.strip("0.") else -1, "httpOnly": bare != line.lstrip()}
+        )
+    if not cookies:
+        raise InvalidArgsError(f"{where} is not UTF-8 JSON, and holds no cookie")
+    return cookies
 
 
 def _normal(cookie: dict[str, Any]) -> dict[str, Any]:
+    """In Playwright's form, from that of DevTools, WebDriver or a browser extension too."""
     cookie = {key: value for key, value in cookie.items() if value is not None}
-    if isinstance(cookie.get("sameSite"), str):
-        cookie["sameSite"] = cookie["sameSite"].capitalize()
+    for name in ("expirationDate", "expiry"):
+        if name in cookie and not cookie.get("session"):
+            cookie.setdefault("expires", cookie[name])
+    if isinstance(same_site := cookie.get("sameSite"), str):
+        cookie["sameSite"] = same_site.lower().replace("no_restriction", "none").capitalize()
+        if cookie["sameSite"] in ("Unspecified", ""):
+            del cookie["sameSite"]
+    if "hostOnly" in cookie and isinstance(domain := cookie.get("domain"), str):
+        is_address = re.fullmatch(r"[\d.]+|.*:.*|\.?localhost", domain)
+        cookie["domain"] = "." * (not (cookie["hostOnly"] or is_address)) + domain.lstrip(".")
     if isinstance(cookie.get("url"), str):
         from urllib.parse import urlsplit
 

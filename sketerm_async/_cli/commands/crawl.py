@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
@@ -10,8 +11,11 @@ from typing import Any, BinaryIO
 
 import click
 
-from ..._crawler.api import Crawl, crawl
-from ..._crawler.formats import as_record
+from ..._crawler.api import crawl
+from ..._crawler.iteration import Crawl
+from ..._crawler.output.formats import as_record, chosen, json_line
+from ..._crawler.output.table import rows_of
+from ..._crawler.results import CrawlResult
 from ..._crawler.scope import Pattern
 from ..._wire.network.policy import NetworkPolicy
 from .. import options, output, progress
@@ -42,8 +46,9 @@ class _Warnings(logging.Handler):
     "url_file",
     type=click.File("rb"),
     metavar="FILE",
-    help="Also start from the URLs in this list or CSV file; - is stdin.",
+    help="Start from the URLs in this list, table, JSON, sitemap or Markdown file; - is stdin.",
 )
+@click.option("--url-column", metavar="NAME", help="The column or key of --urls that has the URLs.")
 @click.option(
     "-o",
     "--out",
@@ -58,6 +63,32 @@ class _Warnings(logging.Handler):
     type=click.Choice(["jsonl", "csv", "markdown", "warc"]),
     help="The format of --out, if its name does not tell.",
 )
+@click.option(
+    "--extract",
+    type=_FILE,
+    metavar="SCHEMA",
+    help="Write a row for each record that this JSON or TOML schema finds.",
+)
+@click.option(
+    "--chunks",
+    type=_COUNT,
+    metavar="CHARS",
+    help="Write a row for each chunk of the Markdown, of at most about this size.",
+)
+@click.option(
+    "--rows",
+    type=click.Choice(["pages", "records"]),
+    help="With --extract or --chunks, 'pages' keeps one row a page, with its records in it.",
+)
+@click.option(
+    "--fields",
+    callback=lambda _, __, text: text and [name.strip() for name in text.split(",")],
+    metavar="A,B",
+    help="Write only these fields, such as url,title,markdown.",
+)
+@click.option(
+    "--report", type=_FILE, metavar="FILE", help="Write a CSV of each URL met, and its fate."
+)
 @click.option("--overwrite", is_flag=True, help="Replace an --out that this crawl did not write.")
 @click.option(
     "--state",
@@ -66,6 +97,13 @@ class _Warnings(logging.Handler):
     metavar="FILE",
     help="Save progress here, so that the same command carries on after a stop.",
 )
+@click.option(
+    "--refresh",
+    is_flag=True,
+    help="Visit the finished crawl of --state again, and say what is new, changed or gone.",
+)
+@click.option("--dedupe", is_flag=True, help="Keep one of several URLs that are the same page.")
+@click.option("--robots-meta", is_flag=True, help="Obey noindex and nofollow.")
 @click.option(
     "--max-pages",
     type=click.IntRange(min=0),
@@ -147,7 +185,7 @@ class _Warnings(logging.Handler):
 @click.option(
     "--retry-failed",
     is_flag=True,
-    help="Queue again what timed out, could not connect or got a 5xx in earlier runs.",
+    help="Queue again what timed out, could not connect, or got a 5xx or a sign-in form.",
 )
 @click.option("--user-agent", metavar="TEXT", help="Who you are; best with an address to write to.")
 @click.option(
@@ -198,6 +236,7 @@ class _Warnings(logging.Handler):
 def command(
     starts: tuple[str, ...],
     url_file: BinaryIO | None,
+    url_column: str | None,
     out: Path | None,
     find_sitemaps: bool,
     sitemap_urls: tuple[str, ...],
@@ -221,7 +260,11 @@ def command(
         out = None
     if out is None and settings["output_format"] not in (None, "jsonl"):
         raise click.UsageError(f"--format {settings['output_format']} needs --out")
-    listed = read_url_list(url_file.read(), url_file.name, output.warn) if url_file else ()
+    if url_column and not url_file:
+        raise click.UsageError("--url-column needs --urls")
+    listed: Iterable[str] = ()
+    if url_file:
+        listed = read_url_list(url_file.read(), url_file.name, output.warn, url_column)
     logging.getLogger("sketerm_async.crawl").addHandler(_Warnings())
     settings = options.given(
         **settings,
@@ -241,16 +284,26 @@ async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
     show = sys.stderr.isatty() and not quiet and not (to_stdout and sys.stdout.isatty())
     try:
         async with crawl(**settings) as results:
-            bar = progress.display(results.statistics(), settings.get("max_pages"))
+            before = results.statistics()
+            bar = progress.display(before, settings.get("max_pages"))
             with bar if show else nullcontext() as update:
                 async for result in results:
                     if to_stdout:
-                        output.echo_json(as_record(result))
+                        _print(result, settings)
                     if update:
                         update(results.statistics())
     finally:
         if results and not quiet:
-            print(progress.summary(results.statistics()), file=sys.stderr)
+            print(progress.summary(results.statistics(), before), file=sys.stderr)
     totals = results.statistics()
-    if totals.failures and not totals.outcomes.get("page"):
+    if totals.failures and not any(map(totals.outcomes.get, ("page", "not_modified"))):
         raise click.exceptions.Exit(1)
+
+
+def _print(result: CrawlResult, settings: dict[str, Any]) -> None:
+    has_records = "extract" in settings or "chunks" in settings
+    rows: Iterable[dict[str, Any]] = [as_record(result)]
+    if settings.get("rows", "records" if has_records else "pages") == "records":
+        rows = rows_of(result.records, result.final_url, result.change)
+    sys.stdout.buffer.writelines(json_line(chosen(row, settings.get("fields"))) for row in rows)
+    sys.stdout.buffer.flush()

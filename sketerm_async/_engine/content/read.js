@@ -196,6 +196,9 @@
     };
   }
 
+  api.headOf = headOf;
+  api.renderedNode = (element) => flatten([element], null, null, false).root[3][0][3][0];
+
   // Each of the `frames` has its number in the tree, and the engine reads it in its own world.
   api.readRendered = async (selector, exclude, menus, withRefs) => {
     await api.firstFrames();

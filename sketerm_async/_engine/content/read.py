@@ -16,7 +16,7 @@ from ..._wire.arguments.content import (
     ReadArguments,
 )
 from ..._wire.capabilities import Extension
-from ..._wire.errors import InvalidArgsError
+from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
@@ -72,7 +72,12 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
         if "article" in parts and text is not None and not options.selector:
             source["article"] = {"markdown": text, "text": text}
         elif "article" in parts:
-            page = await rendered(tab, options)
+            try:
+                page = await rendered(tab, options)
+            except NotFoundError:
+                if not arguments.or_empty:
+                    raise
+                source["article"] = {"markdown": "", "text": ""}
         if source and page and tab.main.document != document:
             raise DocumentGoneError("the page navigated between two reads")
         return source, page

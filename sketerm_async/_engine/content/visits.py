@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import hashlib
+import weakref
+from collections.abc import Callable
 
 import msgspec
 
@@ -21,13 +23,14 @@ from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable,
 from ..._wire.page.navigation import Navigation, Outcome
 from ..chromium.devtools import Json
 from ..core.deadlines import time_limit
+from ..core.identity import Identity
 from ..core.loads import wire_form
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
-from ..navigation.responses import Responses
+from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
 from .files import FileTaker
 from .read import web_content
@@ -36,6 +39,7 @@ from .replays import Replayer, Replays
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
 _LOOKS = 2
+_BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
 
 advertise(Extension.POOLING)
 
@@ -92,16 +96,23 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     replay = tab.engine.service(Replays).take(arguments.replay)
     if replay:
         await set_cookies(tab.identity, replay.cookies)
-    async with tab.feature(Responses).handled_by(files.handle, replay and Replayer(replay).answer):
+    if arguments.cache_epoch:
+        await _forget_older_responses(tab, arguments.cache_epoch)
+    on_request = Replayer(replay).answer if replay else _asking_if_changed(arguments.validators)
+    async with tab.feature(Responses).handled_by(files.handle, on_request):
         navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
     if navigation is None:
         return {"stuck": True}
     if of_file := await files.result(navigation):
         navigation, facts = of_file
+    elif navigation.outcome is Outcome.DOWNLOAD and arguments.saves:
+        navigation = await _saved(tab, navigation, deadline)
     elif not arguments.read:
         await tab.refresh()
     elif is_readable(navigation) and tab.loads.shown is not before:
         navigation, facts = await _read(tab, navigation, arguments, deadline)
+        loaded = tab.requests.since(tab.loads.shown.request)
+        facts["is_static"] = all(request.type in _BRING_NO_TEXT for request in loaded)
     return facts | {"navigation": wire_form(navigation), "settled": navigation.settled}
 
 
@@ -116,6 +127,39 @@ async def web_data_requests(tab: Tab, arguments: DataRequestsArguments) -> Json:
         if f".{Endpoint.of(request.url).host}".endswith(f".{site}")
     }
     return {"digests": sorted(digests)}
+
+
+def _cache_epochs(engine: Engine) -> weakref.WeakKeyDictionary[Identity, str]:
+    """A service."""
+    return weakref.WeakKeyDictionary()
+
+
+async def _forget_older_responses(tab: Tab, epoch: str) -> None:
+    epochs = tab.engine.service(_cache_epochs)
+    if epochs.get(tab.identity) != epoch and tab.identity.kind != "ephemeral":
+        await tab.session.send("Network.clearBrowserCache")
+        epochs[tab.identity] = epoch
+
+
+def _asking_if_changed(validators: dict[str, str] | None) -> Callable[[Paused], None] | None:
+    unsent = [validators] if validators else []
+
+    def answer(request: Paused) -> None:
+        if unsent:
+            request.proceed_with(unsent.pop())
+        else:
+            request.proceed()
+
+    return answer if unsent else None
+
+
+async def _saved(tab: Tab, navigation: Navigation, deadline: float) -> Navigation:
+    """The load once its file is whole, or has failed."""
+    load, left = tab.loads.last, deadline - asyncio.get_running_loop().time()
+    await tab.until(lambda: bool(load.download_path or load.download_error), timeout=left)
+    changes = {"download_path": load.download_path, "error": load.download_error}
+    is_over = any(changes.values())
+    return msgspec.structs.replace(navigation, **changes, settled=is_over)
 
 
 async def _load(tab: Tab, arguments: VisitArguments) -> Navigation:

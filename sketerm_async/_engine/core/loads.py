@@ -50,6 +50,7 @@ class Load:
         self.is_download = False
         self.download_name: str | None = None
         self.download_path: str | None = None
+        self.download_error: str | None = None
         self.committed = self.dropped = self.dom_ready = self.loaded = False
         self.is_error_page = False
         self.overdue = False

@@ -113,6 +113,7 @@ class Client:
         self.engine, self.arguments, self.policy, self.jar = engine, arguments, policy, jar
         self._connections = connections
         self._has_sent_login = False
+        self.validators: dict[str, str] = {}
 
     @contextlib.asynccontextmanager
     async def get(
@@ -190,6 +191,8 @@ class Client:
         login = self._login_for(url) if url.origin in self.engine.service(_origins_that_ask) else ""
         self._has_sent_login |= bool(login)
         headers = request_headers(url, kind, self.arguments, agent, sent, login)
+        if kind is ResourceType.DOCUMENT and not so_far.redirects:
+            headers += [(name.encode(), value.encode()) for name, value in self.validators.items()]
         began = time.monotonic()
         try:
             raw = await self._connections.send(httpcore.Request("GET", address, headers=headers))

@@ -68,6 +68,7 @@ async def read_page(
             may_ask=rounds < _MAX_ROUNDS,
             wanted=wanted,
             traits=arguments.judge,
+            queries=arguments.queries,
         )
         reading = await workers.run(job)
         assert reading.survey is not None

@@ -44,6 +44,7 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
     url, hops = arguments.url or "", list[Redirect]()
     async with open_client(engine, arguments) as client:
         while True:
+            client.validators = {} if hops else arguments.validators or {}
             navigation, file = await _load(client, arguments, url, deadline - loop.time())
             facts: Json = {}
             if file and file.kind is Kind.HTML:
@@ -89,7 +90,9 @@ async def _load(
             documents = arguments.documents and response.status < 400
             if (kind := description.kind(start, documents=documents)) is Kind.OTHER:
                 if arguments.download_dir and response.status < 400:
-                    await _save(client, response, description, absolute(arguments.download_dir))
+                    folder = absolute(arguments.download_dir)
+                    path = await _save(client, response, description, folder)
+                    navigation = replace(navigation, download_path=str(path))
                 return as_download(navigation, description), None
             if fetching.declares_more(response.headers, limit):
                 raise fetching.too_large(limit)
@@ -102,7 +105,7 @@ async def _load(
     return navigation, None if is_bare_error else File(description, kind, body)
 
 
-async def _save(client: Client, response: Response, description: Description, folder: Path) -> None:
+async def _save(client: Client, response: Response, description: Description, folder: Path) -> Path:
     try:
         with tempfile.TemporaryDirectory(dir=client.engine.settings.runtime_dir) as scratch:
             with (draft := Path(scratch, "download")).open("wb") as file:
@@ -112,7 +115,7 @@ async def _save(client: Client, response: Response, description: Description, fo
                     if file.tell() + len(part) > MAX_DOWNLOAD_BYTES:
                         raise OSError(0, f"it is over the limit of {MAX_DOWNLOAD_BYTES:,} bytes")
                     file.write(part)
-            await asyncio.to_thread(move_into, draft, folder, safe_name(description.name))
+            return await asyncio.to_thread(move_into, draft, folder, safe_name(description.name))
     except OSError as error:
         raise IOFailedError(f"cannot save the download in {folder}: {error.strerror}") from error
 
@@ -142,6 +145,7 @@ async def _page(
         "rendered": False,
         "warnings": survey.warnings,
         "has_wanted": survey.has_wanted,
+        "matches": reading.matches,
     }
     if arguments.markdown:
         facts["article"] = article_facts(reading.article, is_whole=arguments.reader is not None)

@@ -55,6 +55,8 @@ class Download:
 
     def fail(self, reason: str, state: State = "failed") -> None:
         self.state, self.reason = state, reason
+        if self.load:
+            self.load.download_error = reason
 
     def wire_form(self) -> Json:
         return {

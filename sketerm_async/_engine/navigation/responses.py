@@ -52,6 +52,12 @@ class Paused:
         else:
             self._session.post("Fetch.continueResponse", self._answer(self.status, headers))
 
+    def proceed_with(self, added: dict[str, str]) -> None:
+        """Send a request with more headers. They do not follow a redirect."""
+        headers = (self._event["request"]["headers"] | added).items()
+        listed = [{"name": name, "value": value} for name, value in headers]
+        self._session.post("Fetch.continueRequest", {**self._id, "headers": listed})
+
     def fulfill(self, status: int, headers: Headers, body: bytes) -> None:
         kept = [pair for pair in headers if pair[0].lower() not in WIRE_HEADERS]
         answer = self._answer(status, kept) | {"body": base64.b64encode(body).decode()}

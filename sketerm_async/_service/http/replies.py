@@ -8,11 +8,13 @@ from datetime import UTC, datetime
 from typing import Literal, Self
 
 import mmh3
+import msgspec
 from msgspec import Struct
 
 from ..._wire.page.navigation import Certificate
 from ..anti_bot import AntiBot
 from ..failures import Problem
+from ..markdown import MarkdownPage
 from ..visit import ConsoleError, Visit
 
 
@@ -133,6 +135,14 @@ class PageWithImage(Struct):
     snapshot: Snapshot
     image: bytes
     format: str
+
+
+class MarkdownLine(msgspec.Struct, omit_defaults=True):
+    """One line of a batch: a page, or an error."""
+
+    url: str
+    page: MarkdownPage | None = None
+    error: Problem | None = None
 
 
 class BatchLine(Struct, omit_defaults=True):

@@ -8,9 +8,10 @@ from ..._wire.page.navigation import without_credentials
 from ..core import Service
 from ..failures import Failure
 from ..fields import FORMATS, BatchRequest, FetchAllRequest, FetchRequest, ScreenshotRequest
+from ..markdown import MarkdownBatchRequest, MarkdownPage, MarkdownRequest
 from ..visit import Visit
 from .exchange import JSON, NDJSON, Exchange
-from .replies import BatchLine, PageWithImage, Snapshot
+from .replies import BatchLine, MarkdownLine, PageWithImage, Snapshot
 
 
 async def _fetch(service: Service, request: FetchRequest, exchange: Exchange) -> None:
@@ -44,6 +45,25 @@ async def _batch(service: Service, request: BatchRequest, exchange: Exchange) ->
     await service.visit_each(request, deliver)
 
 
+async def _markdown(service: Service, request: MarkdownRequest, exchange: Exchange) -> None:
+    page = await service.read(request)
+    await exchange.reply_with_page(lambda: page)
+
+
+async def _markdown_batch(
+    service: Service, request: MarkdownBatchRequest, exchange: Exchange
+) -> None:
+    async def deliver(index: int, outcome: MarkdownPage | Failure) -> None:
+        url = without_credentials(request.urls[index])
+        if isinstance(outcome, Failure):
+            line = MarkdownLine(url, error=outcome.describe(url))
+        else:
+            line = MarkdownLine(url, outcome)
+        await exchange.send_line(lambda: line, last=index == len(request.urls) - 1)
+
+    await service.read_each(request, deliver)
+
+
 class PageRoute(NamedTuple):
     serve: Callable[[Service, Any, Exchange], Awaitable[None]]
     takes: type
@@ -58,4 +78,6 @@ PAGE_ROUTES = {
     ),
     "/fetch_all": PageRoute(_fetch_all, FetchAllRequest, PageWithImage),
     "/batch": PageRoute(_batch, BatchRequest, BatchLine, (NDJSON,)),
+    "/markdown": PageRoute(_markdown, MarkdownRequest, MarkdownPage),
+    "/markdown_batch": PageRoute(_markdown_batch, MarkdownBatchRequest, MarkdownLine, (NDJSON,)),
 }

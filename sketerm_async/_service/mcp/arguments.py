@@ -4,6 +4,7 @@ from typing import Annotated
 
 from ..document import BUCKETS
 from ..fields import Arguments, BatchRequest, FetchRequest, ScreenshotRequest, about
+from ..markdown import MarkdownBatchRequest, MarkdownRequest
 
 PageId = Annotated[str, about("A page's id, from fetch, batch or pages.")]
 OneOrAll = Annotated[str | None, about("A page's id; all held pages if null.")]
@@ -20,6 +21,21 @@ class Fetch(FetchRequest, kw_only=True):
 
 class Batch(BatchRequest, kw_only=True):
     """Load several web pages at once and hold them. Gives each one's id, or why it failed."""
+
+
+class Markdown(MarkdownRequest, kw_only=True):
+    """Read a web page, PDF, DOCX, XLSX or CSV file: its main content as Markdown, a piece at a
+    time."""
+
+    offset: Offset = 0
+    max_chars: MaxChars = None
+
+
+class MarkdownBatch(MarkdownBatchRequest, kw_only=True):
+    """Read several web pages or documents at once. Gives the start of each as Markdown: go on with
+    markdown and an offset."""
+
+    max_chars: Annotated[int, about("For each page, 1 to 20000.")] = 2000
 
 
 class Screenshot(ScreenshotRequest, kw_only=True):

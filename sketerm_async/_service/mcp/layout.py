@@ -66,9 +66,13 @@ def overview(page: HeldPage) -> list[str]:
     return [row(*cells) for cells in rows]
 
 
+def check_piece_size(max_chars: int | None) -> None:
+    within("max_chars", max_chars, 1, _MAX_PIECE)
+
+
 def piece(text: str, offset: int, max_chars: int | None) -> str:
     """Part of `text` under the untrusted label, and how to get the next part."""
-    within("max_chars", max_chars, 1, _MAX_PIECE)
+    check_piece_size(max_chars)
     if not 0 <= offset <= len(text):
         raise Failure("refused_option", f"offset {offset} is outside the {len(text)} characters")
     end = offset + (max_chars or _DEFAULT_PIECE)

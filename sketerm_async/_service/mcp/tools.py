@@ -1,4 +1,4 @@
-"""The nine tools."""
+"""The tools that load, hold and search pages."""
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -27,6 +27,7 @@ from .layout import (
     size_text,
     url_text,
 )
+from .markdown import MarkdownTools
 from .ranking import rank
 from .store import HeldPage, Store
 
@@ -61,6 +62,7 @@ class Tools:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._store = Store(service.settings.max_pages, service.settings.max_store_bytes)
+        markdown = MarkdownTools(service)
         self.by_name = {
             "fetch": Tool(arguments.Fetch, self._fetch, True, illustrates=True),
             "batch": Tool(arguments.Batch, self._batch, True),
@@ -71,6 +73,8 @@ class Tools:
             "find": Tool(arguments.Find, self._find),
             "read": Tool(arguments.Read, self._read),
             "page_text": Tool(arguments.PageText, self._page_text),
+            "markdown": Tool(arguments.Markdown, markdown.one, True),
+            "markdown_batch": Tool(arguments.MarkdownBatch, markdown.several, True),
         }
 
     async def _hold(self, visit: Visit) -> HeldPage:

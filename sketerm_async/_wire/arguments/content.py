@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 
 from ..page.images import ImageFormat
+from ..page.matches import Queries
 from .base import TabArguments
 
 Selector = Annotated[str, msgspec.Meta(min_length=1)]
@@ -57,6 +58,12 @@ class ContentArguments(TabArguments, kw_only=True):
     exclude: Selector | None = None
     links: bool = True
     images: bool = True
+    or_empty: bool = False
+
+
+class MatchesArguments(TabArguments, kw_only=True):
+    tool: ClassVar[str] = "web_matches"
+    queries: Queries
 
 
 class Clip(msgspec.Struct):

@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 import msgspec
 
+from ..page.matches import Queries
 from .opening import OpenArguments
 from .tabs import MAX_RESOURCE_BYTES
 
@@ -18,6 +19,9 @@ class DirectVisitArguments(OpenArguments, kw_only=True):
     wait_for: str | None = None
     # Whether to answer with `evidence`, and with a `replay` by which a tab can show the response.
     judge: bool = False
+    queries: Queries | None = None
+    # Headers for the first request alone, such as If-None-Match.
+    validators: dict[str, str] | None = None
 
 
 class DirectResourceArguments(OpenArguments, kw_only=True):

@@ -31,6 +31,10 @@ class VisitArguments(TabArguments, kw_only=True):
     documents: bool = False
     # Whether what is neither a page nor read goes on to be downloaded.
     saves: bool = False
+    # Headers for the first request alone, such as If-None-Match.
+    validators: dict[str, str] | None = None
+    # The HTTP cache is emptied whenever this differs from the last that its identity was given.
+    cache_epoch: str | None = None
 
 
 class SettleArguments(TabArguments, kw_only=True):

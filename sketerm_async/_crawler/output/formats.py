@@ -4,30 +4,31 @@ import csv
 import hashlib
 import io
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from .._wire.version import __version__
-from .results import CrawlResult
-from .urls import host_of, path_of
+from ..._wire.version import __version__
+from ..plain import as_json, plain
+from ..results import CrawlResult
+from ..urls import host_of, path_of
 
 OutputFormat = Literal["jsonl", "csv", "markdown", "warc", "warc.gz"]
 
 FORMAT_VERSION = 1
 
-_CSV_COLUMNS = (
+FIRST_CSV_COLUMNS = (
     *("url", "final_url", "outcome", "ok", "status", "depth", "title", "error"),
     *("markdown", "links", "data", "format_version"),
 )
+CSV_COLUMNS = (*FIRST_CSV_COLUMNS, "change", "download_path")
+PAGE_FIELDS = ("ok", *CrawlResult.__struct_fields__, "format_version")
 # What a spreadsheet would run as a formula, or turn into a number or a date. The apostrophe is
 # here so that taking one off always gives the text back.
 _NOT_TEXT = re.compile(r"[\t\r\n']|\s*[=+\-@＝＋－＠]|[\s$€£(.]*\d[\d\s.,:/%eE+\-)]*\Z")
-# Legal in a JSON string, but a line break to some readers and a command to a terminal.
-_RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 # They describe the bytes on the wire, and the record holds the rendered document.
 _WIRE_HEADERS = {"content-encoding", "content-length", "content-type", "transfer-encoding"}
 
@@ -41,29 +42,20 @@ def as_record(result: CrawlResult) -> dict[str, Any]:
         "outcome": result.outcome.value,
         "headers": {name: text for name, text in result.headers.items() if name != "set-cookie"},
         "metadata": msgspec.to_builtins(result.metadata),
-        "data": _plain(result.data),
+        "data": plain(result.data),
         "format_version": FORMAT_VERSION,
     }
 
 
-def _plain(data: object) -> object:
-    """What JSON has no form for becomes text, so that one page's data cannot stop a crawl."""
-    try:
-        return msgspec.json.decode(msgspec.json.encode(data, enc_hook=str))
-    except (TypeError, ValueError, RecursionError):
-        return ascii(data)
+def chosen(record: dict[str, Any], fields: Sequence[str] | None) -> dict[str, Any]:
+    return record if fields is None else {name: record.get(name) for name in fields}
 
 
-def _json(value: object) -> str:
-    text = msgspec.json.encode(value, enc_hook=str).decode()
-    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+def json_line(record: dict[str, Any]) -> bytes:
+    return f"{as_json(record)}\n".encode()
 
 
-def _json_line(result: CrawlResult) -> bytes:
-    return f"{_json(as_record(result))}\n".encode()
-
-
-def _csv_line(cells: Iterable[object]) -> bytes:
+def csv_line(cells: Iterable[object]) -> bytes:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(
         f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell for cell in cells
@@ -71,20 +63,23 @@ def _csv_line(cells: Iterable[object]) -> bytes:
     return line.getvalue().replace("\0", "\ufffd").encode()
 
 
-def _csv_row(result: CrawlResult) -> bytes:
+def cell_of(value: object) -> object:
+    return as_json(value) if isinstance(value, dict | list | tuple | bool) else value
+
+
+def _csv_row(result: CrawlResult, columns: Sequence[str]) -> bytes:
     record = as_record(result)
-    record["ok"] = _json(result.ok)
     record["links"] = "\n".join(result.links)
-    # The columns are those of files that a crawl may still be adding to.
-    record["error"] = result.error or "; ".join(result.warnings) or None
-    if isinstance(record["data"], dict | list | tuple):
-        record["data"] = _json(record["data"])
-    return _csv_line(record[column] for column in _CSV_COLUMNS)
+    if "warnings" not in columns:
+        record["error"] = result.error or "; ".join(result.warnings) or None
+    return csv_line(cell_of(record[column]) for column in columns)
 
 
-def _csv_head() -> bytes:
+def csv_head(columns: Sequence[str]) -> bytes:
+    is_plain = all(name.isidentifier() for name in columns)
+    line = f"{','.join(columns)}\r\n".encode() if is_plain else csv_line(columns)
     # Without the byte order mark, Excel reads the file in the system's old code page.
-    return f"\ufeff{','.join(_CSV_COLUMNS)}\r\n".encode()
+    return "\ufeff".encode() + line
 
 
 def _warc_writer(into: io.BytesIO, gzip: bool) -> Any:
@@ -119,7 +114,7 @@ def _warc_records(result: CrawlResult, gzip: bool) -> bytes:
         )
         writer.write_record(response)
         related["WARC-Concurrent-To"] = response.rec_headers["WARC-Record-ID"]
-    facts = _json({k: v for k, v in record.items() if k != "html"}).encode()
+    facts = as_json({k: v for k, v in record.items() if k != "html"}).encode()
     writer.write_record(
         writer.create_warc_record(
             result.url,
@@ -155,12 +150,14 @@ class FileFormat(NamedTuple):
     record: Callable[[CrawlResult], bytes]
 
 
-FILE_FORMATS: dict[OutputFormat, FileFormat] = {
-    "jsonl": FileFormat(bytes, _json_line),
-    "csv": FileFormat(_csv_head, _csv_row),
-    "warc": FileFormat(lambda: _warc_head(False), lambda result: _warc_records(result, False)),
-    "warc.gz": FileFormat(lambda: _warc_head(True), lambda result: _warc_records(result, True)),
-}
+def file_format(format: OutputFormat, fields: Sequence[str] | None) -> FileFormat:
+    if format == "jsonl":
+        return FileFormat(bytes, lambda result: json_line(chosen(as_record(result), fields)))
+    if format == "csv":
+        columns = fields or CSV_COLUMNS
+        return FileFormat(lambda: csv_head(columns), lambda result: _csv_row(result, columns))
+    gzip = format == "warc.gz"
+    return FileFormat(lambda: _warc_head(gzip), lambda result: _warc_records(result, gzip))
 
 
 def markdown_path(url: str) -> Path:
@@ -174,6 +171,17 @@ def markdown_file(result: CrawlResult) -> bytes:
     """The page under a YAML front matter. JSON is YAML, and keeps each value on one line."""
     record = as_record(result)
     record["warnings"] = result.warnings or None
-    names = ("url", "final_url", "title", "status", "depth", "warnings", "data", "format_version")
-    front = "".join(f"{n}: {_json(record[n])}\n" for n in names if record[n] is not None)
+    record["records"] = result.records or None
+    names: tuple[str, ...] = (
+        "url",
+        "final_url",
+        "title",
+        "status",
+        "depth",
+        "warnings",
+        "data",
+        "records",
+    )
+    names += ("format_version",)
+    front = "".join(f"{n}: {as_json(record[n])}\n" for n in names if record[n] is not None)
     return f"---\n{front}---\n\n{(result.markdown or '').rstrip()}\n".encode()

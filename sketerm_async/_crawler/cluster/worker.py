@@ -10,19 +10,19 @@ import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from concurrent.futures import CancelledError, Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import cloudpickle  # type: ignore[import-untyped]
 import distributed
 import msgspec
 
-from .._pool.options import PoolOptions
-from .._pool.pool import core_of, open_pool
-from .._pool.request import PostponedError
-from .._pool.result import FetchOutcome
-from .._wire.errors import SketermError
-from .loading import Loaded, LoadOptions, PoolLoader, pool_loader
+from ..._pool.options import PoolOptions
+from ..._pool.pool import core_of, open_pool
+from ..._pool.request import PostponedError
+from ..._pool.result import FetchOutcome
+from ..._wire.errors import SketermError
+from ..loading import Loaded, LoadOptions, PoolLoader, Task, pool_loader
 
 IDLE_LIFETIME = 60.0
 # The crawl's permission to send a request goes stale: the host may since have asked for quiet.
@@ -104,9 +104,9 @@ def _run(job: Job, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]) ->
             thread.last_used = time.monotonic()
 
 
-def load_page(job: Job, url: str, depth: int) -> Any:
+def load_page(job: Job, task: Task) -> Any:
     deadline = time.monotonic() + PERMISSION_SECONDS
-    loaded = _run(job, lambda loader: loader.page(url, depth, lambda: time.monotonic() < deadline))
+    loaded = _run(job, lambda loader: loader.page(task, lambda: time.monotonic() < deadline))
     return _picklable(loaded) if isinstance(loaded, Loaded) else loaded
 
 
@@ -117,10 +117,11 @@ def _picklable(loaded: Loaded) -> Loaded:
         result = msgspec.structs.replace(
             loaded.result,
             data=None,
+            records=[],
             outcome=FetchOutcome.HANDLER_ERROR,
             error=f"what the handler returned cannot leave its worker: {error}",
         )
-        return replace(loaded, result=result)
+        return loaded._replace(result=result)
     return loaded
 
 

@@ -16,14 +16,14 @@ import anyio
 import anyio.to_thread
 import sniffio
 
-from .._pool.files import File
-from .._pool.options import PoolOptions, pool_settings
-from .._pool.request import MaySend, PostponedError
-from .._pool.result import FetchOutcome
-from .._wire.errors import InvalidArgsError, SketermError, UnavailableError
-from .background import running
-from .loading import Loaded, LoadOptions
-from .results import CrawlResult
+from ..._pool.files import File
+from ..._pool.options import PoolOptions, pool_settings
+from ..._pool.request import MaySend, PostponedError
+from ..._pool.result import FetchOutcome
+from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
+from ..background import running
+from ..loading import Loaded, LoadOptions, Task
+from ..results import CrawlResult
 
 try:
     import distributed
@@ -59,13 +59,13 @@ class ClusterLoader:
             raise _unreachable(self._failure) from self._failure
         return len(self._workers) * self._tabs_per_worker
 
-    async def page(self, url: str, depth: int, may_send: MaySend) -> Loaded:
+    async def page(self, task: Task, may_send: MaySend) -> Loaded:
         if not may_send():
             raise PostponedError
-        loaded: Loaded | None = await self._submit(worker.load_page, url, depth)
+        loaded: Loaded | None = await self._submit(worker.load_page, task)
         if loaded is not None:
             return loaded
-        lost = FetchOutcome.BROWSER_EXITED
+        lost, url, depth = FetchOutcome.BROWSER_EXITED, task.url, task.depth
         result = CrawlResult(url=url, final_url=url, outcome=lost, error=_WORKER_LOST, depth=depth)
         return Loaded(result, url)
 

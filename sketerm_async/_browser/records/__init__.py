@@ -1,0 +1,1 @@
+"""Records: a schema, the values that its types give, and `Page.extract`."""

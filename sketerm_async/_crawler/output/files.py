@@ -1,0 +1,149 @@
+"""Writing each result exactly once, however the crawl is stopped.
+
+A file's length is committed with the state that marks its last record delivered. On the next run,
+what lies past that length belongs to a URL that will be fetched again, so it is cut off. Records
+reach the disk before the commit, so after a power cut the state may lag the file but never lead it.
+"""
+
+import os
+import threading
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ..._wire.errors import ConflictError, IOFailedError
+from ..judge import Finished
+from ..pages.history import Known
+from ..state import State
+from .formats import CSV_COLUMNS, FIRST_CSV_COLUMNS, OutputFormat, file_format
+
+_CHECKED_BYTES = 4096
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IOFailedError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+class Output:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._last: Finished | None = None
+
+    def write(self, finished: Finished) -> None:
+        """Put a result on disk. This blocks. Repeating a call, as after a cancel, does nothing."""
+        with self._lock, writing(self._path):
+            if finished is not self._last:
+                self._write(finished)
+                self._last = finished
+
+    def mark(self) -> None:
+        """Note in the state, for its next commit, that all written so far was delivered."""
+
+    def has(self, page: Known) -> bool:
+        """Whether what was written for a page in an earlier run is still there."""
+        return True
+
+    def finish(self) -> None:
+        """Bring what follows from the state as a whole up to date. This blocks."""
+
+    def _write(self, finished: Finished) -> None:
+        pass
+
+
+def fact_name(path: Path, state: State) -> str:
+    """Relative, so that the state and its output can move together."""
+    base = state.path.resolve().parent if state.path else "/"
+    return f"output:{os.path.relpath(path.resolve(), base)}"
+
+
+def not_ours(path: Path) -> ConflictError:
+    return ConflictError(
+        f"{path} exists and no saved crawl wrote it: choose another name, or allow "
+        "replacing it with --overwrite (overwrite=True)"
+    )
+
+
+@contextmanager
+def replacing(path: Path, partial: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole."""
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+class PageLog(Output):
+    def __init__(self, path: Path, file: BinaryIO, format: OutputFormat, state: State) -> None:
+        super().__init__(path)
+        self._file = file
+        self._format = format
+        self._state = state
+        self._fact = fact_name(path, state)
+        self._writer = file_format(format, None)
+
+    def start(self, fields: Sequence[str] | None, overwrite: bool) -> None:
+        saved = self._state.fact(self._fact)
+        size = self._file.seek(0, os.SEEK_END)
+        if (
+            saved
+            and saved.get("length", size + 1) <= size
+            and saved == self._position(saved["length"])
+        ):
+            length = saved["length"]
+        elif overwrite or not (saved or size):
+            length = 0
+        elif saved and "length" in saved:
+            raise ConflictError(
+                f"{self._path} is not as this crawl left it ({saved['length']} bytes of "
+                f"{saved['format']}): put it back, or send the remaining pages to a new name"
+            )
+        else:
+            raise not_ours(self._path)
+        self._writer = file_format(self._format, self._fields(fields, is_begun=length > 0))
+        self._file.truncate(length)
+        if not length:
+            # Claimed first: killed just after the head, the next run must know the file as its own.
+            self.mark()
+            self._state.commit()
+            self._append(self._writer.head())
+
+    def _fields(self, asked: Sequence[str] | None, *, is_begun: bool) -> Sequence[str] | None:
+        """A table keeps the columns that it was begun with."""
+        if self._format != "csv":
+            return asked
+        name, columns = f"columns:{self._fact}", list(asked or CSV_COLUMNS)
+        if is_begun:
+            columns = self._state.fact(name) or list(FIRST_CSV_COLUMNS)
+            if asked and list(asked) != columns:
+                raise ConflictError(f"{self._path} was begun with the columns {', '.join(columns)}")
+        self._state.set_fact(name, columns)
+        return columns
+
+    def mark(self) -> None:
+        self._state.set_fact(self._fact, self._position(self._file.seek(0, os.SEEK_END)))
+
+    def _position(self, length: int) -> dict[str, object]:
+        start = max(length - _CHECKED_BYTES, 0)
+        tail = os.pread(self._file.fileno(), length - start, start)
+        return {"format": self._format, "length": length, "tail": zlib.crc32(tail)}
+
+    def _write(self, finished: Finished) -> None:
+        self._append(self._writer.record(finished.result))
+
+    def _append(self, data: bytes) -> None:
+        self._file.write(data)
+        self._file.flush()
+        if self._state.path:
+            os.fsync(self._file.fileno())

@@ -1,0 +1,1 @@
+"""What a loaded page turns out to be: new or changed, a duplicate, or a sign-in form."""
