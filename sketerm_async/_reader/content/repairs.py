@@ -18,6 +18,7 @@ from .tokens import Floats
 
 # Log odds below which not even its neighbours save a block.
 HOPELESS = -2.5
+DOUBTFUL = -1.2
 CERTAIN = 1.0
 # Mean log odds that make a text an article's body on a page that does not call itself an article.
 PLAINLY_A_BODY = 2.5
@@ -53,7 +54,7 @@ class Repairs:
     def kept(self, *, is_article: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN:
             self._kept |= self._allowed
-        if not self._keep_series():
+        if not self._keep_series(is_article):
             self._keep_to_body(is_article)
         self._keep_wholes()
         self._fill_holes()
@@ -69,7 +70,7 @@ class Repairs:
         page = self._page
         return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 0.001)
 
-    def _keep_series(self) -> bool:
+    def _keep_series(self, is_article: bool) -> bool:
         """A listing keeps every item, and a thread every post. Whether the page is either."""
         page = self._page
         prose = page.prose * self._kept
@@ -81,6 +82,8 @@ class Repairs:
             if not self._allowed[first.start]:
                 continue
             if sum(held[box.index] for box in boxes) > half and are_posts(boxes):
+                if is_article and prose[: first.start].sum() > MAX_INTRODUCTION:
+                    continue  # Comments on a text.
                 self._keep_posts(boxes)
                 found = True
             elif (
@@ -98,8 +101,8 @@ class Repairs:
         """An article has one body. What lies outside, such as comments, must be certain to stay."""
         page, logits = self._page, self._logits
         if is_article and page.prose[self._kept].any():
-            is_teaser = (page.linked > 0.8 * page.size) & (self._kinds != Kind.HEADING.value)
-            self._kept[is_teaser & (logits < 0)] = False
+            # A linked heading comes back if it turns out to lead a kept text.
+            self._kept[(page.linked > 0.8 * page.size) & (logits < CERTAIN / 2)] = False
         mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 4
         if mass.sum() < MIN_BODY:
             return
@@ -138,8 +141,9 @@ class Repairs:
         most = kept[[post.index for post in posts]].sum() * 0.8
         bodies = [each for each in parts.values() if len(each) > 1 and kept[each].sum() > most]
         body = min(bodies, key=lambda each: total[each].sum(), default=[])
-        for index in body if kept[body].sum() * 2 > total[body].sum() else []:
-            self._kept[page.start[index] : page.end[index]] = True
+        for index in body if kept[body].sum() > 0.8 * total[body].sum() else []:
+            part = slice(page.start[index], page.end[index])
+            self._kept[part] |= self._logits[part] > HOPELESS
         for post in posts:
             own = slice(post.start, post.end)
             unlinked = page.size[own] - page.linked[own]
@@ -161,7 +165,7 @@ class Repairs:
                 self._kept[part] |= self._logits[part] > HOPELESS
 
     def _fill_holes(self) -> None:
-        """A paragraph between kept ones that are built as it is."""
+        """A paragraph among kept ones that are built as it is."""
         page, kept = self._page, self._kept
         groups, at = page.groups, np.arange(page.count)
         first, last = np.full(page.count, page.count), np.full(page.count, -1)
@@ -169,7 +173,10 @@ class Repairs:
         np.maximum.at(last, groups[kept], at[kept])
         is_usual = np.bincount(groups, page.size * kept) * 4 > np.bincount(groups, page.size) * 3
         is_between = (first[groups] < at) & (at < last[groups]) & is_usual[groups]
-        kept |= is_between & (self._logits > HOPELESS + 0.5)
+        kept |= is_between & (self._logits > HOPELESS)
+        # The end of a long text looks like the start of a footer, but its container tells.
+        is_continued = is_usual[groups] & (page.prose > 0) & (self._logits > DOUBTFUL)
+        kept |= is_continued & (self._share_kept()[page.ancestors[1]] > 0.75)
 
     def _among_kept(self, least: float) -> NDArray[np.bool_]:
         """Blocks whose nearest container with other text is kept, to `least` of that text."""
@@ -198,7 +205,9 @@ class Repairs:
             (self._kinds == Kind.HEADING.value) | (self._kinds == Kind.LABEL.value)
         )
         for at in leads[::-1].tolist():
-            if at + 1 < page.count and kept[at + 1] and self._logits[at] > HOPELESS:
+            is_between = kept[max(at - 2, 0) : at].any()
+            least = HOPELESS if is_between else DOUBTFUL
+            if at + 1 < page.count and kept[at + 1] and self._logits[at] > least:
                 kept[at] = True
         title = self._layout.blocks[page.title]
         main = self._landmarks.main

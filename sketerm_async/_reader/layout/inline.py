@@ -100,7 +100,7 @@ class InlineWalker(ABC):
             if node.tag in _LEAVES:
                 self._leaf(node, parent)
             elif not look & BLOCK and FRAME_BASE not in attrs:
-                if previous is not None and are_two_values(previous, node) and not self._in_code():
+                if previous is not None and not self._in_code() and are_two_values(previous, node):
                     append(marks.GAP)
                 previous = node
                 if look & _STYLED or node.tag != "span" or hint or "id" in attrs:

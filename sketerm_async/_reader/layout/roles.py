@@ -97,12 +97,11 @@ def are_two_values(first: Node, second: Node) -> bool:
         return False
     if not all(node.tag != "span" or "class" in node.attrs for node in (first, second)):
         return False
-    before, after = first.text(200), second.text(2)
-    if len(before) < 2 or len(after) < 2:
+    after = second.text(2)
+    if len(after) < 2 or not (after[0].isupper() or after[0].isdigit()):
         return False
-    return (after[0].isupper() or after[0].isdigit()) and (
-        before[-1].isalnum() or before[-1] == ")"
-    )
+    before = first.text(200)
+    return len(before) > 1 and (before[-1].isalnum() or before[-1] == ")")
 
 
 def _is_clipped(node: Node) -> bool:

@@ -19,6 +19,8 @@ _POPUP = re.compile(r"modal|dialog|dropdown|menu|navbar|popup|popover|offcanvas|
 _FOLDING = re.compile(r"accordion|faq|collaps|toggle|expand|disclos|spoiler|question|answer")
 _STATUS = re.compile(r"error|success|alert|status|loading|spinner|invalid|empty")
 _TAB = re.compile(r"(?<![a-z])tab(?:s|bed|list|links?|bar)?(?![a-z])")
+# No control is looked for in these.
+_OPAQUE = frozenset({"pre", "svg", "math", "nav", "code", "em"})
 _MAX_LABEL = 200
 # How many levels above a strip of tabs its panels are looked for.
 _REACH = 3
@@ -73,7 +75,7 @@ class _Page:
                 counts = len(self.controls), len(self.unseen)
                 self._survey(node)
                 del self.controls[counts[0] :], self.unseen[counts[1] :]
-            elif node.tag not in ("pre", "svg", "math", "nav", "code"):
+            elif node.tag not in _OPAQUE:
                 self._survey(node)
 
     def _siblings(self, node: Node, start: int, end: int) -> list[Node]:
