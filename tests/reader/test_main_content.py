@@ -112,3 +112,19 @@ def test_a_thread_keeps_its_shortest_replies():
     )
     text = text_of("Is the pier closed?", "".join(map(post.format, replies)), ARTICLE)
     assert [reply for reply in [*replies[:5], "No.", "Not at all."] if reply not in text] == []
+
+
+def test_replies_inside_replies_are_kept():
+    replies = [STORY[1], "yes", STORY[0], "lol no", "+1"]
+    reply = (
+        "<div class=comment><div class=meta><a href=/u>ann</a> 2h</div><div class=md><p>{}</div>"
+    )
+    nested = "<div class=child>".join(map(reply.format, replies)) + "</div>" * 9
+    text = text_of("Is the pier closed?", f"<p>{STORY[3]} {STORY[4]}</p>{nested}")
+    assert [reply for reply in replies if reply not in text] == []
+
+
+def test_a_form_under_some_prose_keeps_its_fields():
+    fields = each("<div><label>Field {n} <input value=v></label></div>", 6)
+    html = f"<main><p>{' '.join(STORY)}<form>{fields}</form><div role=status>Saved</div></main>"
+    assert read_html(html).text.endswith("Field 4 v\n\nField 5 v\n\nSaved")

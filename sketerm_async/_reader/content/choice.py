@@ -31,13 +31,25 @@ def main_content(layout: Layout, head: Head, judge: Judge | None = None) -> list
     landmarks = Landmarks(layout)
     if is_manual(layout, head):
         kept = landmarks.content_of_manual()
-    elif _has_prose(layout.blocks):
+    elif _has_prose(layout.blocks) and not _is_small_and_plain(landmarks, head):
         kept = _classified(layout, head, landmarks, judge)
     else:
         kept = landmarks.content()
     chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
     return chosen if any(block.words for block in chosen) else layout.blocks
+
+
+def _is_small_and_plain(landmarks: Landmarks, head: Head) -> bool:
+    """Whether the page names a main part that is short and has hardly a link, as an app's is."""
+    main, measures = landmarks.main, landmarks.measures
+    is_most = measures.size(main) * 2 > measures.chars[-1]
+    is_plain = measures.size(main) < 2 * MAX_PLAIN and measures.link_share(main) < 0.05
+    return landmarks.has_main and is_most and is_plain and not _is_article(head)
+
+
+def _is_article(head: Head) -> bool:
+    return is_story(head) or ("og:type", "article") in head.metas
 
 
 def _has_prose(blocks: list[Block]) -> bool:
@@ -55,7 +67,7 @@ def _classified(
 
     features = Features(layout, head, landmarks)
     logits = (judge or trained().logits)(features)
-    is_article = is_story(head) or ("og:type", "article") in head.metas
+    is_article = _is_article(head)
     kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
     title = layout.blocks[features.title]
     is_first = not any(compress(features.prose[: features.title], kept))

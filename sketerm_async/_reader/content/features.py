@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
-from .kinds import PRICE
 from .landmarks import Landmarks, area_of
 from .tokens import BUCKETS, Bags, Floats, Integers, is_english, name_tokens, tokens_of, word_tokens
 
@@ -37,6 +36,7 @@ _CLASS_OF_BYTE = bytes(
     for byte in range(256)
 )
 _SENTENCE_ENDS = (".", "!", "?", "”", '"', "。", "！", "？", "」", "।", "؟", ":", ")")
+_PRICE = re.compile(r"[$€£¥₹]\s?\d|\d\s?(?:[€£₹]|kr|zł|CHF|USD|EUR)")
 _WORD = re.compile(r"\w{3,}")
 # What the classes of a whole page tell about its kind.
 _PAGE_KINDS = (
@@ -152,7 +152,7 @@ class Features:
         size = self.size + 1
         self.has_price = np.zeros(self.count)
         for at in np.flatnonzero((counts[5] > 0) & (counts[0] > 0) & (size < 60)).tolist():
-            self.has_price[at] = bool(PRICE.search(texts[at].decode()))
+            self.has_price[at] = bool(_PRICE.search(texts[at].decode()))
         seen: dict[bytes, int] = {}
         first = np.array([seen.setdefault(text, at) for at, text in enumerate(texts)])
         self._repeats = np.bincount(first)[first] * (self.size > 0)

@@ -4,16 +4,13 @@ Judged one by one, blocks leave holes: a row of a table, a short line between pa
 that only says thanks. A score of words hardly notices those, but a reader does.
 """
 
-from collections import defaultdict
-from itertools import islice
-
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout.blocks import Box, Kind, Layout
+from ..layout.blocks import Kind, Layout
 from .features import Features
-from .kinds import are_offers, are_posts, is_aside, series
 from .landmarks import Landmarks
+from .series import Series
 from .tokens import Floats
 
 # Log odds below which not even its neighbours save a block.
@@ -24,11 +21,8 @@ CERTAIN = 1.0
 PLAINLY_A_BODY = 2.5
 # An article's body is the smallest box with this share of its likely prose, if it has enough.
 BODY_SHARE, MIN_BODY = 0.8, 500
-MIN_OFFERS = 3
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
-# A page with more prose than this between its title and its offers is about that prose.
-MAX_INTRODUCTION = 1000
 
 
 def _threshold(logits: Floats, sizes: Floats) -> float:
@@ -54,7 +48,10 @@ class Repairs:
     def kept(self, *, is_article: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN:
             self._kept |= self._allowed
-        if not self._keep_series(is_article):
+        series = Series(
+            self._layout, self._landmarks, self._page, self._logits, self._kept, self._allowed
+        )
+        if not series.keep(is_article=is_article):
             self._keep_to_body(is_article)
         self._keep_wholes()
         self._fill_holes()
@@ -69,33 +66,6 @@ class Repairs:
         """For each box, the part of its text that is kept."""
         page = self._page
         return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 0.001)
-
-    def _keep_series(self, is_article: bool) -> bool:
-        """A listing keeps every item, and a thread every post. Whether the page is either."""
-        page = self._page
-        prose = page.prose * self._kept
-        held, half = page.box_sums(prose).tolist(), prose.sum() / 2
-        prices = page.box_sums(page.has_price).tolist()
-        found = False
-        for boxes in series(self._layout, page.alike.tolist()):
-            first = boxes[0]
-            if not self._allowed[first.start]:
-                continue
-            if sum(held[box.index] for box in boxes) > half and are_posts(boxes):
-                if is_article and prose[: first.start].sum() > MAX_INTRODUCTION:
-                    continue  # Comments on a text.
-                self._keep_posts(boxes)
-                found = True
-            elif (
-                sum(prices[box.index] > 0 for box in boxes) >= MIN_OFFERS
-                and self._may_be_listed(first, prose)
-                and are_offers(boxes, self._layout)
-                and not is_aside(first, self._landmarks.main)
-            ):
-                for box in boxes:
-                    self._keep_offer(box)
-                found = True
-        return found
 
     def _keep_to_body(self, is_article: bool) -> None:
         """An article has one body. What lies outside, such as comments, must be certain to stay."""
@@ -112,45 +82,6 @@ class Repairs:
             is_outside = np.ones(page.count, bool)
             is_outside[body] = False
             self._kept[is_outside & (logits < CERTAIN)] = False
-
-    def _may_be_listed(self, first: Box, prose: Floats) -> bool:
-        """Offers after a long text, or after the page's own price, are suggestions."""
-        page = self._page
-        before = slice(page.title if page.title < first.start else first.start, first.start)
-        own_prices = page.has_price[before] * self._kept[before]
-        return bool(prose[before].sum() < MAX_INTRODUCTION and not own_prices.any())
-
-    def _keep_offer(self, box: Box) -> None:
-        """Its name and its prices, whatever else is kept."""
-        page, part = self._page, slice(box.start, box.end)
-        is_title = self._kinds[part] == Kind.HEADING.value
-        name = np.argmax(np.minimum(page.linked[part], 100) + 200 * is_title)
-        self._kept[box.start + name] = True
-        self._kept[part] |= page.has_price[part] > 0
-
-    def _keep_posts(self, posts: list[Box]) -> None:
-        """Of each post, all of the part that holds the kept text of the others."""
-        page = self._page
-        kept, total = page.box_sums(page.size * self._kept), page.box_sums(page.size)
-        parts: dict[tuple[str, str], list[int]] = defaultdict(list)
-        for box in islice(self._layout.boxes, posts[0].index, None):
-            if box.start >= posts[-1].end:
-                break
-            if classes := box.node.get("class"):
-                parts[box.node.tag, classes.partition(" ")[0]].append(box.index)
-        most = kept[[post.index for post in posts]].sum() * 0.8
-        bodies = [each for each in parts.values() if len(each) > 1 and kept[each].sum() > most]
-        body = min(bodies, key=lambda each: total[each].sum(), default=[])
-        for index in body if kept[body].sum() > 0.8 * total[body].sum() else []:
-            part = slice(page.start[index], page.end[index])
-            self._kept[part] |= self._logits[part] > HOPELESS
-        for post in posts:
-            own = slice(post.start, post.end)
-            unlinked = page.size[own] - page.linked[own]
-            if not self._kept[own].any() and unlinked.any():
-                self._kept[post.start + np.argmax(self._logits[own] + np.log(unlinked + 0.01))] = (
-                    True
-                )
 
     def _keep_wholes(self) -> None:
         """A table is kept whole or not at all. A list or a quotation mostly kept is kept whole."""
@@ -204,10 +135,11 @@ class Repairs:
         leads = np.flatnonzero(
             (self._kinds == Kind.HEADING.value) | (self._kinds == Kind.LABEL.value)
         )
-        for at in leads[::-1].tolist():
-            is_between = kept[max(at - 2, 0) : at].any()
-            least = HOPELESS if is_between else DOUBTFUL
-            if at + 1 < page.count and kept[at + 1] and self._logits[at] > least:
+        worded = np.flatnonzero(page.size)
+        following = np.append(worded, page.count - 1)[np.searchsorted(worded, leads, "right")]
+        for at, led in zip(leads[::-1].tolist(), following[::-1].tolist(), strict=True):
+            least = HOPELESS if kept[max(at - 3, 0) : at].any() else DOUBTFUL
+            if kept[led] and self._logits[at] > least:
                 kept[at] = True
         title = self._layout.blocks[page.title]
         main = self._landmarks.main

@@ -1,0 +1,158 @@
+"""A listing keeps every item and a thread every post, whatever their scores."""
+
+import re
+from collections import defaultdict
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..layout.blocks import Box, Kind, Layout
+from .features import Features
+from .landmarks import Landmarks
+from .tokens import Floats
+
+MIN_OFFERS = 3
+# With this much prose of its own, a page is about that prose, unless it has `MANY_OFFERS`.
+MAX_INTRODUCTION = 1000
+MANY_OFFERS = 6
+# Log odds below which a part of a post is a signature or a button.
+_NO_TEXT = -2.5
+
+_ASIDE = re.compile(
+    r"related|recommend|similar|upsell|cross-?sell|also|recent|sidebar|widget|footer|menu|carousel"
+    r"|slider|swiper|trending|popular|filter|facet"
+)
+_POST = re.compile(r"post|message|repl[yi]|comment|answer")
+_WHOLE_POST = re.compile(r"post|message|reply|comment|answer")
+
+
+class Series:
+    """Adds to `kept`. `allowed` says which blocks are outside the page's chrome."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        landmarks: Landmarks,
+        page: Features,
+        logits: Floats,
+        kept: NDArray[np.bool_],
+        allowed: NDArray[np.bool_],
+    ) -> None:
+        self._layout, self._landmarks, self._page = layout, landmarks, page
+        self._logits, self._kept, self._allowed = logits, kept, allowed
+        self._prose = page.prose * kept
+
+    def keep(self, *, is_article: bool) -> bool:
+        """Whether the page is a thread or a listing."""
+        page, found = self._page, False
+        held, prices = page.box_sums(self._prose).tolist(), page.box_sums(page.has_price).tolist()
+        for boxes in self._alike():
+            if not self._allowed[boxes[0].start]:
+                continue
+            offers = sum(prices[box.index] > 0 for box in boxes)
+            if self._are_posts(boxes, held, is_article):
+                self._keep_posts(boxes)
+                found = True
+            elif offers >= max(MIN_OFFERS, len(boxes) / 2) and self._are_listed(boxes, is_article):
+                for box in boxes:
+                    self._keep_offer(box)
+                found = True
+        return found
+
+    def _alike(self) -> list[list[Box]]:
+        """Each set of siblings that are built alike. Posts may also be inside each other."""
+        groups: dict[tuple[Box | None, str, str], list[Box]] = defaultdict(list)
+        for box, count in zip(self._layout.boxes, self._page.alike.tolist(), strict=True):
+            if box.end - box.start > 1 or count > 1:
+                name = _first_class(box)
+                if _WHOLE_POST.fullmatch(name):
+                    groups[None, box.node.tag, name].append(box)
+                elif count > 1 and box.node.tag not in ("p", "tr"):
+                    groups[box.parent, box.node.tag, name].append(box)
+        return [boxes for boxes in groups.values() if len(boxes) > 1]
+
+    def _are_posts(self, boxes: list[Box], held: list[float], is_article: bool) -> bool:
+        first = boxes[0]
+        inside, end = 0.0, 0
+        for box in boxes:
+            inside += held[box.index] * (box.start >= end)
+            end = max(end, box.end)
+        if not inside or any(box.end - box.start < 2 for box in boxes[:3]):
+            return False
+        names = first.node.names()
+        if first.node.tag != "article" and not _POST.search(names):
+            return False
+        is_short = self._prose[: first.start].sum() < MAX_INTRODUCTION
+        if inside * 2 > self._prose.sum():
+            # After a long text that calls itself an article, they are comments on it.
+            return bool(is_short or not is_article)
+        is_reply = bool(_WHOLE_POST.fullmatch(_first_class(first))) and not self._is_aside(first)
+        return is_reply and not is_article and bool(is_short or "answer" in names)
+
+    def _keep_posts(self, posts: list[Box]) -> None:
+        """Of each post, all of the part that holds the kept text of the others."""
+        page, kept = self._page, self._kept
+        chosen, total = page.box_sums(page.size * kept), page.box_sums(page.size)
+        parts: dict[tuple[str, str], list[int]] = defaultdict(list)
+        end = max(post.end for post in posts)
+        for box in islice(self._layout.boxes, posts[0].index, None):
+            if box.start >= end:
+                break
+            if name := _first_class(box):
+                parts[box.node.tag, name].append(box.index)
+        most = (page.size * kept)[posts[0].start : end].sum() * 0.8
+        bodies = [each for each in parts.values() if len(each) > 1 and chosen[each].sum() > most]
+        body = min(bodies, key=lambda each: total[each].sum(), default=[])
+        for index in body if chosen[body].sum() > 0.8 * total[body].sum() else []:
+            part = slice(page.start[index], page.end[index])
+            kept[part] |= self._logits[part] > _NO_TEXT
+        # A post also keeps what stands where the others' text does, or else its best block.
+        whole = slice(posts[0].start, end)
+        usual = np.bincount(page.groups[whole], (page.size * kept)[whole])
+        for post, following in zip(posts, [*posts[1:], None], strict=True):
+            own = slice(post.start, min(post.end, following.start) if following else post.end)
+            is_text = page.groups[own] == np.argmax(usual)
+            is_plain = (page.size[own] > 0) & (page.linked[own] == 0)
+            if is_text.any():
+                kept[own] |= is_text & ~(kept[own] & is_text).any()
+            elif is_plain.any() and not (kept[own] & is_plain).any():
+                merit = self._logits[own] + np.log(page.size[own] * is_plain + 1e-9)
+                kept[post.start + np.argmax(merit)] = True
+
+    def _are_listed(self, boxes: list[Box], is_article: bool) -> bool:
+        """Offers after the page's own price, or a few after a long text, are suggestions."""
+        page, first = self._page, boxes[0]
+        before = slice(min(page.title, first.start), first.start)
+        if (page.has_price[before] * self._kept[before]).any() or self._is_aside(first):
+            return False
+        is_long = self._prose[before].sum() > MAX_INTRODUCTION
+        if is_long and (is_article or len(boxes) < MANY_OFFERS):
+            return False
+        are_cards = (b.end - b.start < 40 and page.linked[b.start : b.end].any() for b in boxes[:3])
+        return all(are_cards)
+
+    def _keep_offer(self, box: Box) -> None:
+        """Its name and its prices, whatever else is kept."""
+        page, part = self._page, slice(box.start, box.end)
+        is_title = page.kinds[part] == Kind.HEADING.value
+        self._kept[box.start + np.argmax(np.minimum(page.linked[part], 100) + 200 * is_title)] = (
+            True
+        )
+        self._kept[part] |= page.has_price[part] > 0
+
+    def _is_aside(self, box: Box) -> bool:
+        """Whether the names of a box, or of those around it, say that it is beside the point."""
+        main = self._landmarks.main
+        above: Box | None = box
+        for _ in range(5):
+            if above is None or above.end - above.start >= main.end - main.start:
+                break
+            if _ASIDE.search(above.node.names()):
+                return True
+            above = above.parent
+        return False
+
+
+def _first_class(box: Box) -> str:
+    return box.node.get("class").partition(" ")[0].rstrip("0123456789")
