@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import random
 import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -16,7 +17,7 @@ import anyio
 import psutil
 from pages import site
 
-from sketerm_async import SketermError, open_browser
+from sketerm_async import SketermError, open_browser, open_pool
 
 WORKERS = 6
 HANG_SECONDS = 20
@@ -61,6 +62,29 @@ class Worker:
     async def fill(self, n):
         await self.page.get_by_label("Name").fill(str(n))
         return await self.page.evaluate("document.querySelector('input').value") == str(n)
+
+    async def intercept(self, n):
+        async def answer(request):
+            await anyio.sleep(n % 5 / 1000)
+            await request.fulfill(body=str(n))
+
+        async with self.page.intercept("**/api", answer):
+            return await self.page.evaluate("fetch('/api').then((r) => r.text())") == str(n)
+
+    async def trace(self, n):
+        with tempfile.TemporaryDirectory() as folder:
+            async with self.page.trace(Path(folder, "trace.html")):
+                return await self.page.evaluate("n => n", n) == n
+
+    async def extract(self, n):
+        return await self.page.extract({"fields": {"name": "h1"}}) in ([{"name": "Counter"}], [])
+
+    async def fetch(self, n):
+        """With no browser, or with one for a sample."""
+        url = f"{self.run.base}/static/{n}"
+        result = await self.run.pool.fetch(url, render=("never", "auto")[n % 2])
+        result.raise_for_status()
+        return f"# Story {n}\n" in result.markdown
 
     async def wait(self, n):
         await self.page.wait_for(selector="#never", timeout=600)
@@ -120,6 +144,10 @@ CALLS = [
     (Worker.screenshot, 2, 0.2),
     (Worker.click, 10, 0.1),
     (Worker.fill, 6, 0.1),
+    (Worker.intercept, 4, 0.2),
+    (Worker.trace, 2, 0.4),
+    (Worker.extract, 3, 0.1),
+    (Worker.fetch, 6, 0.2),
     (Worker.wait, 10, 0.02),
 ]
 
@@ -141,8 +169,8 @@ def alive(process):
 
 
 class Run:
-    def __init__(self, base, backend, seed):
-        self.base, self.backend = base, backend
+    def __init__(self, base, backend, seed, cdp_url):
+        self.base, self.backend, self.cdp_url = base, backend, cdp_url
         self.rng = random.Random(seed)
         self.counts = Counter()
         self.killed = False
@@ -201,10 +229,15 @@ class Run:
         tasks, descriptors = len(anyio.get_running_tasks()), ours.num_fds()
         self.seen, folders = [], []
         while (left := calls - self.counts["cancelled"]) > 0:
-            async with open_browser() as browser:
+            async with (
+                open_browser(cdp_url=self.cdp_url) as browser,
+                open_pool(render="auto") as self.pool,
+            ):
                 folders.append(Path(psutil.Process(browser.pid).environ()["SKETERM_RUNTIME_DIR"]))
+                # An attached Chrome is not the engine's child, so only the last kill lands.
                 for victim in ("renderer", "Chromium", "engine"):
                     await self.storm(browser, max(min(calls // rounds, left) // 3, 20), victim)
+                self.counts["tabs"] += self.pool.statistics().leased
         await anyio.wait_all_tasks_blocked()
         self.counts["tasks"] = len(anyio.get_running_tasks()) - tasks
         self.counts["descriptors"] = ours.num_fds() - descriptors
@@ -218,9 +251,10 @@ def main():
     parser.add_argument("--rounds", type=int, default=8, help="browsers, with three kills each")
     parser.add_argument("--backend", choices=["asyncio", "trio"], default="asyncio")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cdp-url", help="attach to this Chrome, in place of starting one")
     options = parser.parse_args()
     with site() as base:
-        run = Run(base, options.backend, options.seed)
+        run = Run(base, options.backend, options.seed, options.cdp_url)
         anyio.run(run.main, options.calls, options.rounds, backend=options.backend)
     bad = {name: run.counts.pop(name, 0) for name in FAULTS}
     bad |= {f"leaked {name}": run.counts.pop(name, 0) for name in LEAKS}

@@ -7,6 +7,8 @@ import random
 import ssl
 import subprocess
 import sys
+import time
+import zlib
 
 _PROSE = "the harbour council said that new ferries will carry more people across a calm bay"
 _WORDS = _PROSE.split()
@@ -33,6 +35,18 @@ def page(path):
         case "links":
             items = (f'<li><a href="/app/{n}">Item {n}</a></li>' for n in range(2000 * scale))
             return f"{head}<h1>Catalogue</h1><ul>{''.join(items)}</ul>"
+        case "notes":
+            items = (f'<li><a href="/app/{n}">Item {n}</a> <i>Note {n}</i>' for n in range(2000))
+            return f"{head}<h1>Catalogue</h1><ul>{''.join(items)}</ul>"
+        case "written":
+            return f"""{head}<link rel=stylesheet href=/cached/a.css><main id=main></main>
+                <script src=/cached/a.js></script>"""
+        case "cached" if name.endswith(".css"):
+            return "".join(f".c{n} {{ margin: {n % 9}px; color: #{n:03} }}" for n in range(200))
+        case "cached":
+            return f"""for (let n = 0; n < 60; n++) main.insertAdjacentHTML("beforeend",
+                `<p class=c${{n}}>{_sentence(rng)}</p>`);
+                main.after("rendered " + location.pathname + ".")"""
         case "app":
             names = json.dumps([" ".join(rng.choices(_WORDS, k=3)) for _ in range(50 * scale)])
             return f"""{head}<h1>Shop</h1><ul id=list></ul>
@@ -44,6 +58,13 @@ def page(path):
                 <ul id=list></ul><script>for (const n of {further}) list.insertAdjacentHTML(
                   "beforeend", `<li><a href="/site/${{n}}/{scale}">Page ${{n}}</a>`);
                 list.after("rendered " + location.pathname + ".")</script>"""
+        case "plain":
+            # The same site with no script. Every 200th page differs each time that it is asked for.
+            further = (n for n in range(4 * int(name) + 1, 4 * int(name) + 5) if n < scale)
+            links = "".join(f'<li><a href="/plain/{n}/{scale}">Page {n}</a>' for n in further)
+            news = time.time_ns() if int(name) % 200 == 199 else ""
+            prose = " ".join(_sentence(rng) for _ in range(20))
+            return f"{head}<h1>Page {name}</h1><p>{prose} {news} rendered {path}.<ul>{links}</ul>"
         case "news":
             menu = "".join(f'<li><a href="/news/{n}">Section {n}</a></li>' for n in range(60))
             story = "".join(
@@ -68,10 +89,22 @@ async def _answer(reader, writer):
         contextlib.closing(writer),
     ):
         while True:
-            body = page((await reader.readuntil(b"\r\n\r\n")).split()[1].decode())
-            status, data = ("200 OK", body.encode()) if body else ("404 Not Found", b"")
-            headers = f"Content-Type: text/html; charset=utf-8\r\nContent-Length: {len(data)}"
-            writer.write(f"HTTP/1.1 {status}\r\n{headers}\r\n\r\n".encode() + data)
+            request = (await reader.readuntil(b"\r\n\r\n")).decode()
+            writer.write(_response(request.split()[1], request))
+
+
+def _response(path, request):
+    body = page(path)
+    status, data = ("200 OK", body.encode()) if body else ("404 Not Found", b"")
+    kind = {"css": "css", "js": "javascript"}.get(path.rpartition(".")[2], "html")
+    headers = f"Content-Type: text/{kind}; charset=utf-8\r\n"
+    if path.startswith("/cached/"):
+        headers += "Cache-Control: max-age=3600\r\n"
+    elif path.startswith("/plain/"):
+        tag = f'"{zlib.crc32(data)}"'
+        headers += f"ETag: {tag}\r\n"
+        status, data = ("304 Not Modified", b"") if tag in request else (status, data)
+    return f"HTTP/1.1 {status}\r\n{headers}Content-Length: {len(data)}\r\n\r\n".encode() + data
 
 
 async def _serve(certificate=None):

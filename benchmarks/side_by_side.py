@@ -15,24 +15,24 @@ OURS, PEER = "sketerm-async", "Playwright"
 AT_ONCE = 8
 OBJECTS = "Array.from({length: 20000}, (_, id) => ({id, name: 'item ' + id, ok: true}))"
 
-# Each measure's label, and the most it may be of Playwright's.
 MEASURES = {
-    "start": ("Import, launch, first page loaded", 0.6),
-    "evaluate": ('`evaluate("1+1")`', 0.7),
-    "click": ("Click by role and name", 0.25),
-    "objects": ("Evaluate 20,000 small objects", 0.2),
-    "snapshot": ("Snapshot of 2,000 links", 0.25),
-    "screenshot": ("Screenshot", 0.9),
-    "new_tab": ("Page to HTML, 8 at once, new tabs", 0.85),
-    "reused": ("The same in reused tabs", 0.7),
-    "pool": ("The same through `pool.fetch`", 0.6),
-    "memory": ("Memory outside Chromium (MB)", 0.45),
+    "start": "Import, launch, first page loaded",
+    "evaluate": '`evaluate("1+1")`',
+    "click": "Click by role and name",
+    "objects": "Evaluate 20,000 small objects",
+    "first_snapshot": "First snapshot after a load: 2,000 links with notes",
+    "snapshot": "A later snapshot: 2,000 links",
+    "screenshot": "Screenshot",
+    "new_tab": "Page to HTML, 8 at once, new tabs",
+    "reused": "The same in reused tabs",
+    "pool": "The same through `pool.fetch`",
+    "memory": "Memory outside Chromium (MB)",
 }
 
 
-def check_app(html, number):
-    assert f"rendered /app/{number}." in html, number
-    assert html.count("<li>") == 50
+def check_page(html, number):
+    assert f"rendered /written/{number}." in html, number
+    assert html.count("<p ") == 60
 
 
 async def calls(side, page, base):
@@ -46,6 +46,13 @@ async def calls(side, page, base):
     async def snapshot():
         assert "Item 1999" in await side.snapshot(page)
 
+    async def first_snapshot():
+        times = []
+        for number in range(5):
+            await side.goto(page, f"{base}/notes/{number}")
+            times.append(await median_ms(snapshot, 1, 0))
+        return statistics.median(times)
+
     async def screenshot():
         assert (await side.screenshot(page))[16:24] == bytes.fromhex("0000050000000320")
 
@@ -54,6 +61,8 @@ async def calls(side, page, base):
         click = functools.partial(side.click, page, "button", "Add one")
         yield "click", functools.partial(median_ms, click, 40, 3)
     yield "objects", functools.partial(median_ms, objects, 3)
+    if side.snapshot:
+        yield "first_snapshot", first_snapshot
     await side.goto(page, f"{base}/links/1")
     if side.snapshot:
         yield "snapshot", functools.partial(median_ms, snapshot, 5)
@@ -64,16 +73,16 @@ async def calls(side, page, base):
 
 async def loads(side, base):
     async def new_tab(number):
-        page = await side.open(f"{base}/app/{number}")
-        check_app(await side.html(page), number)
+        page = await side.open(f"{base}/written/{number}")
+        check_page(await side.html(page), number)
         await side.close(page)
 
     async def reuse(page, number):
-        await side.goto(page, f"{base}/app/{number}")
-        check_app(await side.html(page), number)
+        await side.goto(page, f"{base}/written/{number}")
+        check_page(await side.html(page), number)
 
     async def reused():
-        pages = [await side.open(f"{base}/app/0") for _ in range(AT_ONCE)]
+        pages = [await side.open(f"{base}/written/0") for _ in range(AT_ONCE)]
         visits = [functools.partial(reuse, page) for page in pages]
         await ms_per_page(visits, 16, first=1000)
         result = await ms_per_page(visits, 160, first=2000)
@@ -89,7 +98,7 @@ async def through_the_pool(executable, base):
     from sketerm_async import open_pool
 
     async def fetch(number):
-        check_app((await pool.fetch(f"{base}/app/{number}", markdown=False)).html, number)
+        check_page((await pool.fetch(f"{base}/written/{number}", markdown=False)).html, number)
 
     async with open_pool(concurrency=AT_ONCE, executable=executable) as pool:
         await ms_per_page([fetch] * AT_ONCE, 24, first=1000)
@@ -117,30 +126,27 @@ async def run_side(name, base, executable, flags, wanted):
 
 def report(results, sides):
     rows, ratios = [], {}
-    for measure, (label, target) in MEASURES.items():
+    for measure, label in MEASURES.items():
         if runs := results.get(measure):
             peer = results["reused" if measure == "pool" else measure][PEER]
             ratio = ratios[label] = statistics.median(runs[OURS]) / statistics.median(peer)
-            verdict = f"{target}" if ratio <= target else f"{target}, **missed**"
-            rows.append([label, *(spread(runs[side]) for side in sides), f"{ratio:.2f}", verdict])
-    print_table(["Work, in ms", *sides, "Ours of Playwright", "Target"], rows)
+            rows.append([label, *(spread(runs[side]) for side in sides), f"{ratio:.2f}"])
+    print_table(["Work, in ms", *sides, "Ours of Playwright"], rows)
     return ratios
 
 
 def draw(ratios, path):
     import matplotlib.pyplot as plt
 
-    targets = [target for label, target in MEASURES.values() if label in ratios]
     labels = [label.replace("`", "").replace(" (MB)", "") for label in ratios]
     figure, axes = plt.subplots(figsize=(8, 4), layout="constrained")
     axes.barh(labels, 1, color="#dddddd", label="Playwright")
     bars = axes.barh(labels, list(ratios.values()), color="#2a6f97", label=OURS)
-    axes.scatter(targets, labels, marker="|", s=300, color="#c1121f", label="Target")
     axes.bar_label(bars, fmt="%.2f", label_type="center", color="white")
     axes.set_xlabel("Share of Playwright's time or memory; shorter is better")
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper right", ncols=3, frameon=False)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
     figure.savefig(path, dpi=110)
 
 

@@ -3,7 +3,7 @@
 import importlib
 
 from .content.read import PagedText
-from .content.visits import Popups
+from .content.visits import Garbage, Popups
 from .core.adoption import Adoption
 from .core.tab import Feature
 from .core.tabs import tabs_of
@@ -63,6 +63,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Screencast,
     PagedText,
     Popups,
+    Garbage,
     Streaming,
     Motion,
     InitScripts,

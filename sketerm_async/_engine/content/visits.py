@@ -39,6 +39,7 @@ from .replays import Replayer, Replays
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
 _LOOKS = 2
+_VISITS_BETWEEN_COLLECTIONS = 25
 _BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
 
 advertise(Extension.POOLING)
@@ -67,6 +68,17 @@ class Popups(Feature):
             self.close_popups()
 
 
+class Garbage(Feature):
+    """A renderer keeps its old documents until it holds some 100 MB of them."""
+
+    _visits = 0
+
+    def collect_if_due(self) -> None:
+        self._visits += 1
+        if self._visits % _VISITS_BETWEEN_COLLECTIONS == 0:
+            self.tab.session.post("HeapProfiler.collectGarbage")
+
+
 @tool(LendArguments, ordered=False, acts=False)
 async def web_lend(tab: Tab, arguments: TabArguments) -> Json:
     """From now on, the tab's popups close when it does."""
@@ -90,6 +102,7 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
+    tab.feature(Garbage).collect_if_due()
     tab.feature(Settling).scripts = () if arguments.markdown else SOURCE_SCRIPTS
     files = FileTaker(tab, arguments)
     facts: Json = {}
