@@ -51,6 +51,8 @@ def read_saved(
         raise InvalidArgsError(f"cannot be read: {error.strerror}") from error
     if kind := BY_SUFFIX.get(source.path.suffix.lower()):
         return _read_document(data, kind, address or source.url, options)
+    if not data.strip():
+        raise InvalidArgsError("is empty")
     if b"\0" in data[:1024] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InvalidArgsError("is not HTML, or is UTF-16 without a byte order mark")
     url = address or (source.url if is_file else None)

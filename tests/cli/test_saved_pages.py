@@ -22,6 +22,7 @@ async def test_a_saved_page_needs_no_browser(tmp_path):
     assert (found["links"], found["metadata"]["author"]) == (["http://shop.test/a/buy"], "Ann Lee")
     assert "![" not in found["markdown"]
     assert (gone["ok"], gone["error"]) == (False, "cannot be read: No such file or directory")
+    assert "is empty" in (await sketerm("read", "-", env=NO_BROWSER)).stderr
 
 
 async def test_a_saved_page_that_only_its_scripts_fill_is_opened_in_the_browser(tmp_path):

@@ -123,6 +123,11 @@ CASES = {
         "<p>Text",
         "Text",
     ),
+    "previous and next as pictures": (
+        "<table><tr><th>Chapter 2<th><tr><td><a accesskey=p href=1><img src=p.png></a><td>1</table>"
+        "<p>Text",
+        "Text",
+    ),
     "numbering": (
         "<ol start=3><li>c<li value=7>g</ol><p>and<ol type=i reversed><li>two<li>one</ol>",
         "3. c\n7. g\n\nand\n\n- ii. two\n- i. one",
