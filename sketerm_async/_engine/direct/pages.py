@@ -47,7 +47,9 @@ def decode_html(body: bytes, charset: str | None) -> Source:
         charset = next((re.sub("utf-16.*", "utf-8", each.name) for each in known if each), None)
     text = decode_text(body, charset)
     is_declared = bool(charset) or body.startswith(_BYTE_ORDER_MARKS)
-    return Source(text, body.isascii() or (is_declared and "\ufffd" not in text))
+    # Python's tables lack some characters that the web's have.
+    has_gaps = text.count("\ufffd") > body.count("\ufffd".encode())
+    return Source(text, body.isascii() or (is_declared and not has_gaps))
 
 
 async def read_page(
