@@ -8,6 +8,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Mapping
 
 import anyio
+import anyio.lowlevel
 import msgspec
 
 from .._wire.arguments.direct import Evidence
@@ -38,7 +39,24 @@ class _Entry:
         self.verdict = verdict
         self.unchecked = 0
         self.has_vouched = verdict.matches >= SAMPLES
-        self.comparisons: list[anyio.Event] = []
+        # Set once the sample that is being rendered is done.
+        self.sampling: anyio.Event | None = None
+        self.waiting: list[frozenset[str]] = []
+
+    def decide(self, traits: frozenset[str]) -> "bool | Comparison | None":
+        """None if another page is the better sample."""
+        verdict = self.verdict
+        if verdict.needs_browser or traits & verdict.suspect:
+            return True
+        if verdict.matches >= SAMPLES and traits <= verdict.harmless:
+            if self.sampling or self.unchecked < verdict.check_after:
+                self.unchecked += 1
+                self.has_vouched = True
+                return False
+            return Comparison(self, traits)
+        most_new = max(len(each - verdict.harmless) for each in self.waiting)
+        is_next = not self.sampling and len(traits - verdict.harmless) == most_new
+        return Comparison(self, traits) if is_next else None
 
 
 class Comparison:
@@ -46,14 +64,13 @@ class Comparison:
 
     def __init__(self, entry: _Entry, traits: frozenset[str]) -> None:
         self._entry, self._traits = entry, traits
-        self._ended = anyio.Event()
-        entry.comparisons.append(self._ended)
+        self._ended = entry.sampling = anyio.Event()
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *error: object) -> None:
-        self._entry.comparisons.remove(self._ended)
+        self._entry.sampling = None
         self._ended.set()
 
     def record(self, *, is_same: bool, data_requests: Iterable[str]) -> bool:
@@ -103,21 +120,14 @@ class Verdicts:
         if evidence.doubt or not (evidence.is_scripted or evidence.traits):
             return bool(evidence.doubt)
         entry, traits = self._entry(evidence.setup), frozenset(evidence.traits)
-        while True:
-            verdict = entry.verdict
-            if verdict.needs_browser or traits & verdict.suspect:
-                return True
-            if verdict.matches >= SAMPLES and traits <= verdict.harmless:
-                if entry.unchecked >= verdict.check_after:
-                    entry.unchecked = 0
-                    return Comparison(entry, traits)
-                entry.unchecked += 1
-                entry.has_vouched = True
-                return False
-            if not entry.comparisons:
-                return Comparison(entry, traits)
-            # What is being rendered now may well answer for this page too.
-            await entry.comparisons[0].wait()
+        entry.waiting.append(traits)
+        try:
+            while (decision := entry.decide(traits)) is None:
+                # What is being rendered now, or is about to be, may answer for this page too.
+                await (entry.sampling.wait() if entry.sampling else anyio.lowlevel.checkpoint())
+        finally:
+            entry.waiting.remove(traits)
+        return decision
 
     def _entry(self, setup: str) -> _Entry:
         entry = self._entries.setdefault(setup, _Entry(Verdict()))

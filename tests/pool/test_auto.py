@@ -14,7 +14,7 @@ SHARED = """for (const each of document.querySelectorAll(".live-price")) each.in
 const $ = (id) => document.getElementById(id);
 if ($("offer")) $("offer").textContent = "42 EUR";
 for (const each of document.getElementsByTagName("time")) each.innerText = "42 EUR";"""
-SET = "document.querySelector('main').append('42 EUR')"
+SET = "document.querySelector('main p').append('42 EUR')"
 # What one page has that the others under its path have not.
 ODD_ONES = {
     "an extra script": "<script src=/price.js></script>",
@@ -38,7 +38,7 @@ def product(site, number, extra=""):
     site.add("/shared.js", SHARED, content_type="text/javascript")
     return site.add(
         f"/p/{number}",
-        f"<!doctype html><title>Kettle {number}</title><main><h1>Kettle {number}</h1>{PROSE}{extra}"
+        f"<!doctype html><title>Kettle {number}</title><main><h1>Kettle {number}</h1>{PROSE[:-4]}{extra}</p>"
         f"<a href={number + 1}>Next</a></main><script src=/shared.js></script>"
         f"<script>window.product = {number + 100}</script>",
     )

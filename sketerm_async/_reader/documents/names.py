@@ -6,6 +6,7 @@ import re
 _LITERAL = re.compile(
     r"""["'`](?! ?[+,)\]:=]| [^.#\w])([\w\s.#:>+~*,=^$\[\](){}-]{1,200})(?=["'`])"""
 )
+_COMMENT_LINE = re.compile(r"^[ \t]*//.*", re.MULTILINE)
 _IN_SELECTOR = re.compile(r"[.#][A-Za-z_][\w-]*|(?<![\w-])data-[\w-]+")
 # The argument of a call, or the value of a name such as `id` or `className`.
 _BARE = re.compile(
@@ -31,6 +32,7 @@ def names_in(script: str) -> frozenset[str]:
 
     `LOADS_CODE` is among them if the script brings in others, and `TEX` if it looks for formulas.
     """
+    script = _COMMENT_LINE.sub("", script)
     names = {f".{name}" for found in _BY_CLASS.findall(script) for name in found.split()}
     names.update(f"#{name}" for name in _BY_ID.findall(script))
     names.update(_BARE.findall(script))
