@@ -38,15 +38,15 @@ def product(site, number, extra=""):
     site.add("/shared.js", SHARED, content_type="text/javascript")
     return site.add(
         f"/p/{number}",
-        f"<!doctype html><title>Kettle {number}</title><main><h1>Kettle {number}</h1>{PROSE[:-4]}{extra}</p>"
-        f"<a href={number + 1}>Next</a></main><script src=/shared.js></script>"
+        f"<!doctype html><title>Kettle {number}</title><main><h1>Kettle {number}</h1>"
+        f"{PROSE[:-4]}{extra}</p><a href={number + 1}>Next</a></main><script src=/shared.js></script>"
         f"<script>window.product = {number + 100}</script>",
     )
 
 
 async def test_the_odd_page_under_the_same_path_is_rendered(pool, site):
     site.add("/price.js", SET, content_type="text/javascript")
-    site.add("/sale.css", ".sale { display: block }", content_type="text/css")
+    site.add("/sale.css", ".sale { display: inline }", content_type="text/css")
     site.add("/framed", "<p>The price of this kettle is 42 EUR, with delivery.")
     plain = [await pool.fetch(product(site, n)) for n in range(4)]
     assert [each.rendered for each in plain] == [True, True, False, False]

@@ -76,7 +76,7 @@ async def test_a_sketerm_waits_for_the_network(plain_browser, site):
     site.add("/data", slowly(site, "Arrived."))
     site.gate("/never")
     page = await plain_browser.new_page(site.add("/", LATE["a request"]), wait_until="settled")
-    assert "Arrived." in (await page.read()).text
+    assert "Arrived." in await page.evaluate("document.body.innerText")
     polling = site.add("/polls", "Text<script>fetch('/never')</script>")
     navigation = await page.goto(polling, wait_until="settled")
     assert (navigation.settled, navigation.warnings) == (True, (settling.STILL_REQUESTING,))
