@@ -13,7 +13,7 @@ from .._browser.open_arguments import with_options
 from .._wire.arguments.direct import DirectVisitArguments, Evidence
 from .._wire.capabilities import Extension
 from .._wire.codec import parse
-from .._wire.errors import InvalidArgsError, SketermTimeoutError, TooLargeError
+from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
 from .._wire.page.navigation import Navigation, without_credentials
 from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
 from .._wire.page.wanted import parse_wanted
@@ -86,7 +86,7 @@ class DirectFetch:
             raise PostponedError
         try:
             facts = await self._load(for_tab)
-        except (TooLargeError, SketermTimeoutError) as error:
+        except (FailedError, TooLargeError, SketermTimeoutError) as error:
             return failed(request.url, error)
         direct = fetched_of(parse(facts["navigation"], Navigation), facts)
         if not facts.get("has_wanted", True) and direct.navigation.ok:

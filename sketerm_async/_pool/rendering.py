@@ -9,7 +9,13 @@ from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._wire.arguments.tabs import DataRequestsArguments
 from .._wire.capabilities import Extension
-from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .._wire.errors import (
+    FailedError,
+    InvalidArgsError,
+    PageCrashedError,
+    SketermError,
+    SketermTimeoutError,
+)
 from .._wire.page.fetching import READ_SECONDS
 from .._wire.page.navigation import Navigation
 from .._wire.page.wanted import parse_wanted
@@ -109,6 +115,9 @@ async def _prepare(
             await page._wait_for(kind, value, left())
         except SketermTimeoutError:
             return page.navigation, f"the {kind} {value!r} did not appear in time"
+        except InvalidArgsError as error:
+            # It is no fault of the URL.
+            raise FailedError(error.message) from None
     warnings = page.navigation.warnings
     of_scrolling: tuple[str, ...] = ()
     if rounds := options.get("scroll"):

@@ -71,6 +71,8 @@ class FetchedJob(Struct, frozen=True, tag=True, kw_only=True):
     options: Options
     stylesheets: dict[str, str]
     may_ask: bool
+    # The response's `Refresh` header.
+    refresh: str = ""
     # The kind and the value of `wait_for`.
     wanted: tuple[str, str] | None
     # Whether to find out what speaks for a browser.

@@ -39,7 +39,8 @@ def product(site, number, extra=""):
     return site.add(
         f"/p/{number}",
         f"<!doctype html><title>Kettle {number}</title><main><h1>Kettle {number}</h1>"
-        f"{PROSE[:-4]}{extra}</p><a href={number + 1}>Next</a></main><script src=/shared.js></script>"
+        f"{PROSE.removesuffix('</p>')}{extra}</p><a href={number + 1}>Next</a></main>"
+        "<script src=/shared.js></script>"
         f"<script>window.product = {number + 100}</script>",
     )
 
@@ -135,6 +136,11 @@ async def test_both_kinds_of_load_have_the_same_cookies(site, tmp_path, identity
         await pool.fetch(logout)
         seen.append((await pool.fetch(echo, render="always")).markdown.strip())
     assert seen == ([".", "."] if identity == "ephemeral" else ["direct script.", "script."])
+
+
+async def test_links_in_a_shadow_root_are_found(pool, site):
+    url = site.add("/", "<div><template shadowrootmode=open><a href=in>Inside</a></template></div>")
+    assert (await pool.fetch(url)).links == (site.url("/in"),)
 
 
 async def test_a_handler_gets_a_page(pool, site):

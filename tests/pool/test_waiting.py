@@ -38,9 +38,7 @@ def test_a_selector_is_told_from_a_text(kind, texts):
 
 @pytest.mark.parametrize("wanted", ["b.price", "only 12"])
 async def test_wait_for(pool, site, wanted):
-    late = (
-        "const add = () => document.body.insertAdjacentHTML('beforeend', '<b class=price>Only 12')"
-    )
+    late = "const add = () => document.querySelector('p').innerHTML += '<b class=price>Only 12'"
     url = site.add("/", f"{PROSE}<script>{late}; setTimeout(add, 700)</script>")
     result = await pool.fetch(url, wait_for=wanted)
     assert (result.ok, result.warnings, result.rendered) == (True, (), True)

@@ -30,6 +30,7 @@ from .jars import Jar, jar_for
 
 MAX_REDIRECTS = 20
 BLOCKED = "net::ERR_BLOCKED_BY_CLIENT"
+TOO_MANY_REDIRECTS = "net::ERR_TOO_MANY_REDIRECTS"
 
 # The Fetch standard's bad ports: other protocols, which a request could be mistaken for.
 _UNSAFE_PORTS = frozenset(
@@ -146,7 +147,7 @@ class Client:
                         await response.read(_MAX_DRAINED_BYTES)
             hops.append(Redirect(so_far.url, response.status, response.navigation.remote_address))
             if len(hops) >= MAX_REDIRECTS:
-                raise LoadError(so_far, "net::ERR_TOO_MANY_REDIRECTS")
+                raise LoadError(so_far, TOO_MANY_REDIRECTS)
             target = _redirected(target, location, so_far)
 
     def _login_for(self, url: URL) -> str:

@@ -13,11 +13,14 @@ from ..._reader.jobs import FetchedJob, Reading, Survey
 from ..._wire.arguments.direct import DirectVisitArguments, Evidence
 from ..._wire.codec import encode
 from ..._wire.network.kinds import ResourceType
+from ..._wire.page.navigation import Navigation
 from ..._wire.page.wanted import parse_wanted
 from ..content.files import reader_options
 from ..content.workers import Workers
 from .assets import Assets
 from .client import Client
+
+XHTML = "application/xhtml+xml"
 
 # How deep style sheets may import each other.
 _MAX_ROUNDS = 6
@@ -28,6 +31,8 @@ _DECLARATION = re.compile(
     rb"""|\A<\?xml\s[^>]*?encoding\s*=\s*["']([\w:.-]+)""",
     re.IGNORECASE | re.DOTALL,
 )
+# XHTML may close any element in its start tag, where HTML would take all that follows for its text.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*)(\s[^<>]*)?/>")
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -53,10 +58,13 @@ def decode_html(body: bytes, charset: str | None) -> Source:
 
 
 async def read_page(
-    client: Client, arguments: DirectVisitArguments, url: str, text: str
+    client: Client, arguments: DirectVisitArguments, navigation: Navigation, text: str
 ) -> tuple[Reading, Survey]:
     """The style sheets come first, since they say what is hidden."""
     assets, workers = client.engine.service(Assets), client.engine.service(Workers)
+    url = navigation.url
+    if navigation.content_type == XHTML:
+        text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
     sheets = assets.likely_sheets(client, url)
     wanted = parse_wanted(arguments.wait_for) if arguments.wait_for else None
     rounds = 0
@@ -68,6 +76,7 @@ async def read_page(
             options=reader_options(arguments.reader),
             stylesheets=sheets,
             may_ask=rounds < _MAX_ROUNDS,
+            refresh=navigation.header("refresh") or "",
             wanted=wanted,
             traits=arguments.judge,
             queries=arguments.queries,

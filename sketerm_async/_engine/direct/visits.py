@@ -24,8 +24,16 @@ from ..core.loads import wire_form
 from ..downloads.transfers import MAX_BYTES as MAX_DOWNLOAD_BYTES
 from ..engine import Engine
 from ..navigation.resources import resource_facts
-from .client import BLOCKED, MAX_REDIRECTS, Client, LoadError, Response, open_client
-from .pages import decode_html, evidence_of, read_page
+from .client import (
+    BLOCKED,
+    MAX_REDIRECTS,
+    TOO_MANY_REDIRECTS,
+    Client,
+    LoadError,
+    Response,
+    open_client,
+)
+from .pages import XHTML, decode_html, evidence_of, read_page
 
 
 async def resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
@@ -52,7 +60,10 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
             elif file:
                 facts = await read_file(engine, file, navigation.url, arguments.reader)
             hops += navigation.redirects
-            if not (url := facts.pop("refresh", "")) or len(hops) >= MAX_REDIRECTS:
+            if not (url := facts.pop("refresh", "")):
+                break
+            if len(hops) >= MAX_REDIRECTS:
+                navigation, facts = LoadError(navigation, TOO_MANY_REDIRECTS).navigation, {}
                 break
             hops.append(Redirect(navigation.url, navigation.status or 200))
     return facts | {"navigation": wire_form(replace(navigation, redirects=tuple(hops)))}
@@ -133,7 +144,7 @@ async def _page(
     seconds = max(deadline - asyncio.get_running_loop().time(), fetching.READ_SECONDS)
     try:
         async with time_limit(seconds):
-            reading, survey = await read_page(client, arguments, url, source.text)
+            reading, survey = await read_page(client, arguments, navigation, source.text)
     except TimeoutError:
         return {"read_error": error_to_wire(SketermTimeoutError("the page took too long to read"))}
     except SketermError as error:
@@ -152,6 +163,8 @@ async def _page(
     if arguments.judge:
         if survey.is_scripted and navigation.status in fetching.BUSY_STATUSES:
             survey.doubt = "it may be a challenge"
+        elif navigation.content_type == XHTML:
+            survey.doubt = "a browser parses it as XML"
         facts["evidence"] = await evidence_of(client, url, source, survey)
         replay = Replay(navigation, file.body, client.jar.own)
         facts["replay"] = client.engine.service(Replays).keep(replay)

@@ -60,7 +60,7 @@ def survey(
         inline += [element.attrs.sget(name) for name in _HANDLERS if name in element.attrs]
     is_scripted = bool(linked or inline)
     warnings = _warnings(article.text, is_scripted)
-    refresh = _refresh(tree, urls)
+    refresh = _refresh(job.refresh, tree, urls)
     has_wanted = job.wanted is None or _has(tree, *job.wanted)
     found = Survey(sheets=tuple(sheets), refresh=refresh, has_wanted=has_wanted, warnings=warnings)
     if not job.traits:
@@ -75,6 +75,7 @@ def survey(
         found.scripts = tuple(dict.fromkeys(linked))
         _add_traits(found, job, tree, names_in("\n".join(inline)))
         found.traits += tuple(f"frame {url}" for url in article.unread_frames)
+        found.traits += ("shadow root",) if tree.css_first("template[shadowrootmode]") else ()
     return found
 
 
@@ -90,12 +91,14 @@ def _warnings(text: str, is_scripted: bool) -> tuple[str, ...]:
     return (settling.SCRIPTS_NOT_RUN,) if is_scripted and len(text) < _SHORT_CHARS else ()
 
 
-def _refresh(tree: LexborHTMLParser, urls: Urls) -> str:
-    """Where the page moves on to by itself, if it does so at once."""
-    for meta in tree.css("meta[http-equiv=refresh i][content]"):
-        found = _REFRESH.match(meta.attrs.sget("content"))
+def _refresh(header: str, tree: LexborHTMLParser, urls: Urls) -> str:
+    """The page that this one moves on to by itself, if it does so at once."""
+    metas = tree.css("meta[http-equiv=refresh i][content]")
+    for order in (header, *(meta.attrs.sget("content") for meta in metas)):
+        found = _REFRESH.match(order)
         if found and found[2] and float(found[1] or 0) <= _REFRESH_SECONDS:
-            return urls.absolute(found[2])
+            url = urls.absolute(found[2])
+            return url if url.startswith(("http://", "https://")) else ""
     return ""
 
 

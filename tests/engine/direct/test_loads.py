@@ -18,6 +18,7 @@ from tests.leaks import eventually
 from tests.loopback import Response
 
 TEXT = "<title>Größe</title><p>Größe und Preis"
+XHTML = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body>Text</body></html>'
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +43,8 @@ async def test_outcomes(pool, site):
     for url, outcome in {
         site.redirect("/moved", "/target") + "#part": FetchOutcome.PAGE,
         site.add("/refresh", "<meta http-equiv=refresh content='0;URL=target'>"): FetchOutcome.PAGE,
+        site.add("/header", "Wait", headers={"Refresh": "0;url=target"}): FetchOutcome.PAGE,
+        site.add("/xhtml", XHTML, content_type="application/xhtml+xml"): FetchOutcome.PAGE,
         site.url("/missing"): FetchOutcome.HTTP_ERROR,
         site.add("/busy", "Later", status=429): FetchOutcome.RATE_LIMITED,
         site.add("/nothing", status=204): FetchOutcome.FAILED,
@@ -56,6 +59,14 @@ async def test_outcomes(pool, site):
         assert (await alike(pool, url)).outcome is outcome
     assert (await pool.fetch(site.url("/file"), render="never")).download_name == "prüfung.txt"
     assert (await alike(pool, site.gate("/slow").url, timeout=0.5)).outcome is FetchOutcome.TIMEOUT
+
+
+async def test_a_refresh_that_leads_nowhere(pool, site):
+    refresh = "<meta http-equiv=refresh content='0;url={}'>Text"
+    assert (await pool.fetch(site.add("/", refresh.format("mailto:a@b.test")), render="never")).ok
+    site.add("/b", refresh.format("/a"))
+    looping = await pool.fetch(site.add("/a", refresh.format("/b")), render="never")
+    assert looping.error == "net::ERR_TOO_MANY_REDIRECTS"
 
 
 async def test_encodings(pool, site):
