@@ -7,10 +7,17 @@ from typing import Annotated, Literal, TypedDict
 
 from .._rpc.session import ServerCommand
 from .._wire.durations import check_duration
+from .._wire.network.devtools_address import DevToolsAddress, is_local_search
 from .._wire.public import public
-from .base.option_checks import check_flags, check_fps, instance_of
-from .base.options import OptionSet, option
+from .base.option_checks import check_flags, check_fps, check_headers, instance_of
+from .base.options import OptionSet, check_line, option
 from .base.saving import absolute
+
+
+def _check_cdp_url(name: str, value: str) -> None:
+    check_line(name, value.strip() if isinstance(value, str) else value)
+    if not is_local_search(value):
+        DevToolsAddress.parse(value)
 
 
 @public
@@ -46,6 +53,25 @@ class BrowserOptions(TypedDict, total=False):
         option(
             'Which kind of Chromium to look for. `"any"`, the default, prefers the quicker '
             "headless shell.",
+            engine_only=True,
+        ),
+    ]
+    cdp_url: Annotated[
+        str | None,
+        option(
+            "Use the running browser at this http or ws address, or `auto` for the local one. The "
+            "path of its user data folder also does. Leaving closes only what we opened.",
+            _check_cdp_url,
+            send=lambda _: [],
+            engine_only=True,
+        ),
+    ]
+    cdp_headers: Annotated[
+        Mapping[str, str] | None,
+        option(
+            "Headers for the connection to that browser.",
+            check_headers,
+            send=lambda _: [],
             engine_only=True,
         ),
     ]

@@ -26,11 +26,16 @@ from .._rpc.session import (
 from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
+from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_to_text
 from .._wire.systems import NO_WINDOWS
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
 _WIRE_FLAGS = ("--structured", "--tools", "browser,core")
+_FOR_A_LAUNCH = (
+    *("executable", "chromium", "sandbox", "audio"),
+    *("ca_file", "ignore_https_errors", "extra_args"),
+)
 
 
 async def start_browser(
@@ -111,6 +116,9 @@ async def _browser_on(
     try:
         facts = (await session.call("capabilities", timeout=start_timeout)).facts
         report = Capabilities.from_facts(facts)
+        if report.supports("web_attached"):
+            # This connects, which a person may first have to allow.
+            await session.call("web_tabs", {"timeout_ms": int(min(start_timeout, 86400) * 1000)})
     except BaseException:
         await session._give_up()
         raise
@@ -128,6 +136,7 @@ def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | Non
         _refuse(options, lambda rule: bool(rule.send), "command=")
         return options["command"], env
     if backend == "chromium":
+        env |= _attachment(options)
         return [sys.executable, "-P", _engine_path(), *_WIRE_FLAGS, *_flags(options)], env
     _refuse(options, lambda rule: rule.engine_only, "a Sketerm")
     # Sketerm's own configuration could otherwise send our pages to the user's window.
@@ -142,6 +151,17 @@ def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | Non
         )
     word = [] if Path(program).name == "sketerm-mcp" else ["mcp"]
     return [program, *word, *_WIRE_FLAGS], env
+
+
+def _attachment(options: dict[str, Any]) -> dict[str, str | None]:
+    """The engine's variables for `cdp_url`. A token would show in its command line."""
+    url, headers = options.get("cdp_url"), options.get("cdp_headers")
+    if url is None and headers:
+        raise InvalidArgsError("cdp_headers= needs cdp_url=")
+    for name in _FOR_A_LAUNCH if url else ():
+        if options.get(name) or (name == "sandbox" and name in options):
+            raise InvalidArgsError(f"{name}= is for a Chromium that we start, and not for cdp_url=")
+    return {URL_VARIABLE: url, HEADERS_VARIABLE: headers_to_text(headers) if headers else None}
 
 
 def _engine_path() -> Path:

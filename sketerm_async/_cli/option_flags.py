@@ -13,6 +13,7 @@ from .._browser.base.options import Rule
 from .._browser.base.page_options import PAGE_OPTIONS
 from .._browser.browser_options import BROWSER_OPTIONS
 from .._pool.fetch_options import FETCH_OPTIONS
+from .._wire.network.devtools_address import URL_VARIABLE
 from .._wire.page.surroundings import Geolocation, HttpCredentials
 
 Command = Callable[..., None]
@@ -120,6 +121,9 @@ def _flag(name: str, rule: Rule) -> Callable[[Command], Command]:
         (item,) = get_args(kinds[0])
         kind = _type(get_args(item) or (item,))
         return click.option(flag, name, type=kind, multiple=True, help=f"{text} Repeatable.")
+    if name == "cdp_url":
+        text += " Put one with a token in the environment."
+        return click.option(flag, metavar="URL", envvar=URL_VARIABLE, show_envvar=True, help=text)
     return click.option(flag, name, type=_type(kinds), help=text)
 
 
@@ -129,3 +133,10 @@ def _type(kinds: tuple[Any, ...]) -> Any:
     if os.PathLike[str] in kinds:
         return _PATH
     return {str: str, int: int, float: float}[kinds[0]]
+
+
+def attaching_flags(command: Command) -> Command:
+    """`--cdp-url` and `--cdp-header`, for a command that takes no other browser option."""
+    for name in ("cdp_headers", "cdp_url"):
+        command = _flag(name, BROWSER_OPTIONS.rules[name])(command)
+    return command

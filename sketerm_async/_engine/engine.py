@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 
 from .._wire.errors import SketermError
 from .chromium.devtools import accepted
+from .chromium.instance import Instance
 from .chromium.pages import Pages
 from .chromium.process import Chromium
 from .chromium.settings import Settings
 
+C = TypeVar("C", bound=Instance)
 T = TypeVar("T")
 
 log = logging.getLogger(__name__)
@@ -22,7 +24,7 @@ class Engine:
 
     def __init__(self, settings: Settings, spare: Chromium | None = None) -> None:
         self.settings = settings
-        self.processes: set[Chromium] = set()
+        self.processes: set[Instance] = set()
         self.numbers = itertools.count(1)
         # Run at shutdown, last first, once every Chromium has gone.
         self.on_close: list[Callable[[], Awaitable[object]]] = []
@@ -31,6 +33,7 @@ class Engine:
         self._shared: dict[Hashable, asyncio.Task[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
+        self._opened_there: set[str] = set()
         self._spare = spare and self._own(spare)
 
     def service(self, factory: Callable[["Engine"], T]) -> T:
@@ -48,13 +51,9 @@ class Engine:
         return task
 
     async def launch(self, **options: Any) -> Pages:
-        """Start a Chromium, with the options of its constructor."""
-        chromium, self._spare = self._spare, None
-        if chromium is None or not chromium.alive or any(options.values()):
-            if chromium:
-                self.spawn(self._retire(chromium))
-            chromium = self._own(Chromium(self.settings, **options))
-        pages = Pages(chromium, self.spawn, headless=self.settings.headless)
+        """Start a Chromium, with the options of its constructor, or attach to the one named."""
+        pages = await self._attach() if self.settings.is_attached else self._start(options)
+        chromium = pages.chromium
         for callback in self.on_launch:
             callback(pages)
         await chromium.started()
@@ -88,12 +87,31 @@ class Engine:
         while self.on_close:
             await self.on_close.pop()()
 
-    def _own(self, chromium: Chromium) -> Chromium:
+    def _start(self, options: dict[str, Any]) -> Pages:
+        chromium, self._spare = self._spare, None
+        if chromium is None or not chromium.alive or any(options.values()):
+            if chromium:
+                self.spawn(self._retire(chromium))
+            chromium = self._own(Chromium(self.settings, **options))
+        return Pages(chromium, self.spawn, headless=self.settings.headless)
+
+    async def _attach(self) -> Pages:
+        from .chromium.remote.browser import RemoteChromium
+        from .chromium.remote.connecting import connect
+        from .chromium.remote.pages import RemotePages
+
+        assert self.settings.cdp_url is not None
+        socket = await connect(self.settings.cdp_url, self.settings.cdp_headers)
+        pages = RemotePages(self._own(RemoteChromium(socket)), self.spawn, self._opened_there)
+        self.before_close.append(pages.leave)
+        return pages
+
+    def _own(self, chromium: C) -> C:
         self.processes.add(chromium)
         chromium.on_exit.append(lambda _: self.spawn(self._retire(chromium)))
         return chromium
 
-    async def _retire(self, chromium: Chromium) -> None:
+    async def _retire(self, chromium: Instance) -> None:
         await chromium.close()
         self.processes.discard(chromium)
 

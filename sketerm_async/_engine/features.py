@@ -5,9 +5,11 @@ import importlib
 from .content.read import PagedText
 from .content.visits import Garbage, Popups
 from .core.adoption import Adoption
+from .core.borrowing import Borrowing
 from .core.tab import Feature
 from .core.tabs import tabs_of
 from .direct.jars import DirectCookies
+from .downloads.relay import Relay
 from .downloads.transfers import Downloads
 from .engine import Engine
 from .hooks.hooks import Family
@@ -60,6 +62,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Capture,
     Console,
     Downloads,
+    Relay,
     Screencast,
     PagedText,
     Popups,
@@ -126,3 +129,5 @@ for name in TOOL_MODULES:
 def assemble(engine: Engine) -> None:
     tabs_of(engine).features = FEATURES
     engine.on_launch.append(engine.service(Adoption).watch)
+    if engine.settings.is_attached:
+        engine.on_launch.append(engine.service(Borrowing).watch)

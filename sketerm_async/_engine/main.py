@@ -15,6 +15,7 @@ from typing import NoReturn
 
 from .._rpc.runtime_dir import make_runtime_dir
 from .._wire.errors import SketermError
+from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_from_text
 from .chromium import open_files
 from .chromium.process import Chromium
 from .chromium.settings import Settings
@@ -33,6 +34,7 @@ def _parser() -> _Parser:
     parser = _Parser(
         prog="sketerm-async engine",
         description="Serve the browser tools over MCP on standard input and output.",
+        epilog=f"With {URL_VARIABLE}, and perhaps {HEADERS_VARIABLE}, it uses a running browser.",
         allow_abbrev=False,
     )
     add = parser.add_argument
@@ -86,6 +88,9 @@ def main(argv: Sequence[str]) -> int:
         ca_file=options.ca_file,
         ignore_https_errors=options.ignore_https_errors,
         extra_args=tuple(options.extra_arg),
+        # No child of ours is to inherit a token.
+        cdp_url=os.environ.pop(URL_VARIABLE, None) or None,
+        cdp_headers=headers_from_text(os.environ.pop(HEADERS_VARIABLE, "")),
     )
     _adopt_orphans()
     open_files.raise_limit()
@@ -107,7 +112,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         loop.add_signal_handler(number, end)
     spare = None
-    if prelaunch:
+    if prelaunch and not settings.is_attached:
         # The first page tries again, and so gets to hear of the cause.
         with contextlib.suppress(SketermError):
             spare = Chromium(settings)

@@ -3,11 +3,13 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
+from .._wire.arguments.tabs import CloseArguments
 from .._wire.capabilities import TAB_CLOSED
 from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
 from .._wire.errors import (
@@ -23,6 +25,7 @@ from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
 from .chromium.devtools import Json
 from .chromium.pipes import MessagePipe
+from .core.borrowing import Borrowing
 from .core.deadlines import time_limit
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
@@ -47,6 +50,7 @@ class Server:
     ) -> None:
         self._engine = engine
         self._offered = offered
+        self._borrowing = engine.service(Borrowing)
         self._calls: dict[bytes, asyncio.Task[None]] = {}
         self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
 
@@ -145,6 +149,7 @@ class Server:
             arguments: Any = msgspec.convert(raw, tool.arguments)
         except msgspec.ValidationError as error:
             raise InvalidArgsError(f"{name}: {error}") from None
+        await self._borrow(tool, arguments)
         if not tool.on_tab:
             return await _run(tool, self._engine, arguments)
         tab = tabs_of(self._engine).named(
@@ -153,6 +158,7 @@ class Server:
         task = asyncio.current_task()
         assert task is not None
         tab.tasks.add(task)
+        tab.calls += 1
         try:
             if not tab.failure:
                 return await _run_on_tab(tool, tab, arguments)
@@ -161,7 +167,14 @@ class Server:
                 raise
         finally:
             tab.tasks.discard(task)
+            tab.calls, tab.called_at = tab.calls - 1, time.monotonic()
         raise tab.failure.copy()
+
+    async def _borrow(self, tool: Tool, arguments: Any) -> None:
+        """Attach to somebody else's tab when a call first names it, unless that is to close it."""
+        handle = getattr(arguments, "pane", None) or getattr(arguments, "view", None)
+        if handle in self._borrowing.listed and tool.arguments is not CloseArguments:
+            await self._borrowing.borrow(handle, arguments.timeout)
 
     def _success(self, name: str, facts: Json) -> Json:
         images = [

@@ -53,7 +53,10 @@ class Extension(StrEnum):
 
 # An extension, or one of the keys of Sketerm's own report that the client acts on.
 Capability = (
-    Extension | Literal["web_capture", "web_locators", "web_max_fps", "web_stream", "web_untrusted"]
+    Extension
+    | Literal[
+        "web_attached", "web_capture", "web_locators", "web_max_fps", "web_stream", "web_untrusted"
+    ]
 )
 
 

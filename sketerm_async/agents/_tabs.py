@@ -175,6 +175,10 @@ class Tabs:
                         options.get("storage_state") or await self._borrowed.page.storage_state()
                     )
                     options["storage_state"] = login
+                elif self._browser._has("web_attached") and not options.get("storage_state"):
+                    # A policy cannot hold in its owner's profile, so the tabs get a copy of that.
+                    async with self._browser.open_page() as blank:
+                        options["storage_state"] = await blank.storage_state()
                 self._context = await self._browser.new_context(**options)
             if self._closed:
                 await self._context.aclose()

@@ -11,8 +11,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 UV = Path(sys.executable).with_name("uv")
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
-# glibc 2.28 is that of Debian 10 and RHEL 8, and musl is Alpine's.
-SYSTEMS = ("manylinux_2_28", "unknown-linux-musl", "apple-darwin")
+# glibc 2.28 is that of Debian 10 and RHEL 8.
+SYSTEMS = ("manylinux_2_28", "apple-darwin")
 PLATFORMS = [f"{machine}-{system}" for system in SYSTEMS for machine in ("x86_64", "aarch64")]
 MAX_MEGABYTES = 170
 

@@ -13,13 +13,20 @@ from typing import Any
 import anyio
 import click
 
+from ..._browser.browser_options import BrowserOptions
 from ..._service.core import Service, open_service
 from ..._service.settings import Settings
 from ..._wire.network.hosts import join_host_port
+from ..._wire.network.policy import NetworkPolicy
 from .. import options
+from ..option_flags import attaching_flags
 from ..output import warn
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+# All that a browser on another machine can be held to.
+_ANY_HOST = NetworkPolicy(
+    any_host=True, allow_private_addresses=True, allow_schemes=("http", "https", "ws", "wss")
+)
 _EPILOG = "Limits and the token are set in the environment, as SKETERM_SERVER_<NAME>."
 
 _allow_private = click.option(
@@ -89,12 +96,20 @@ def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | N
 )
 @_allow_private
 @options.sandbox
+@attaching_flags
 def mcp(
-    browse: bool, files_dir: Path | None, allow_private: tuple[str, ...], sandbox: bool | None
+    browse: bool,
+    files_dir: Path | None,
+    allow_private: tuple[str, ...],
+    sandbox: bool | None,
+    cdp_url: str | None,
+    cdp_headers: dict[str, str],
 ) -> None:
     """Serve reading tools to an agent, on standard input and output."""
     if files_dir and not browse:
         raise click.UsageError("--files-dir needs --browse")
+    if cdp_url and not browse:
+        raise click.UsageError("--cdp-url needs --browse")
     settings = Settings.from_environment(os.environ)
     if importlib.util.find_spec("mcp") is None:
         raise click.ClickException("this needs the mcp extra: pip install 'sketerm-async[mcp]'")
@@ -103,7 +118,12 @@ def mcp(
 
     async def serve(service: Service, stop: anyio.Event) -> None:
         if browse:
-            async with open_browsing(service.policy, sandbox, files_dir) as tools:
+            policy = service.policy
+            where: BrowserOptions = {"sandbox": sandbox}
+            if cdp_url:
+                where = {"cdp_url": cdp_url, "cdp_headers": cdp_headers}
+                policy = policy if settings.egress else _ANY_HOST
+            async with open_browsing(policy, where, files_dir) as tools:
                 await serve_mcp(service, tools, stop)
         else:
             await serve_mcp(service, [], stop)

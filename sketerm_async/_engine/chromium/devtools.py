@@ -1,25 +1,26 @@
-"""The DevTools protocol over Chromium's pipe: commands, events and flat sessions.
+"""The DevTools protocol over a pipe or a WebSocket: commands, events and flat sessions.
 
 Commands are written at once and in call order. Event handlers are plain functions that run in
 arrival order, before any task that a later reply wakes.
 """
 
 import asyncio
+import base64
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from typing import Any, NamedTuple
 
 import msgspec
 
 from ..._wire.codec import decode, encode
 from ..._wire.errors import BrowserExitedError, FailedError, SketermError, UnavailableError
-from .pipes import MessagePipe
 
 Json = dict[str, Any]
 Handler = Callable[[Json], object]
 
 # How Chromium answers a command whose target went away. Any other error is a rejection.
 _TARGET_GONE = ("Target crashed", "Target closed", "target navigated or closed")
+_STREAM_CHUNK = 1 << 20
 
 log = logging.getLogger(__name__)
 
@@ -145,6 +146,22 @@ async def accepted(reply: asyncio.Future[Json]) -> None:
         raise rejection(error) from None
 
 
+async def read_stream(session: Session, handle: str) -> AsyncGenerator[bytes]:
+    """The bytes of one of DevTools' streams, which is closed afterwards."""
+    try:
+        while True:
+            part = await session.send("IO.read", {"handle": handle, "size": _STREAM_CHUNK})
+            yield (
+                base64.b64decode(part["data"])
+                if part.get("base64Encoded")
+                else part["data"].encode()
+            )
+            if part["eof"]:
+                return
+    finally:
+        session.post("IO.close", {"handle": handle})
+
+
 def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:
     if not reply.done():
         reply.set_exception(error.copy())
@@ -164,14 +181,12 @@ class Target(NamedTuple):
 class DevTools:
     """The connection to one Chromium. `root` is the browser's own session."""
 
-    def __init__(self, reading: int, writing: int, on_end: Callable[[str], None]) -> None:
+    def __init__(self, send: Callable[[bytes], None]) -> None:
         self.loop = asyncio.get_running_loop()
         self.sessions: dict[str, Session] = {}
         self.root = self.session("")
         self._last_id = 0
-        self._pipe = MessagePipe(
-            reading, writing, b"\0", self._receive, lambda fault: on_end(str(fault or ""))
-        )
+        self._send = send
 
     def session(self, session_id: str) -> Session:
         session = self.sessions[session_id] = Session(self, session_id)
@@ -183,15 +198,14 @@ class DevTools:
         message = {"id": self._last_id, "method": method, "params": params or {}}
         if session_id:
             message["sessionId"] = session_id
-        self._pipe.send(encode(message))
+        self._send(encode(message))
         return self._last_id
 
     def close(self, error: BrowserExitedError) -> None:
-        self._pipe.close()
         for session in list(self.sessions.values()):
             session.end(error)
 
-    def _receive(self, data: bytes) -> None:
+    def receive(self, data: bytes) -> None:
         message = decode(data, _MESSAGE)
         if session := self.sessions.get(message.session_id):
             session.receive(message)

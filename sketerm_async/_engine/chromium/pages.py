@@ -10,13 +10,13 @@ from typing import Any
 
 from ..._wire.errors import BrowserExitedError, PageClosedError, SketermError
 from .devtools import Json, Session
-from .process import Chromium
+from .instance import Instance
 
 AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 _CLOSE_AGAIN_AFTER = 1.0
 _CLOSE_TRIES = 10
 # Parts of the full browser that it reports as pages.
-_NOT_PAGES = ("devtools://", "chrome-extension://")
+NOT_PAGES = ("devtools://", "chrome-extension://")
 
 
 Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
@@ -25,10 +25,10 @@ Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
 class Pages:
     """`on_found` gets each paused page that we did not create, and `on_gone` each that closes."""
 
-    on_found: Callable[[Session, Json], None]
+    on_found: Callable[[Session, Json], object]
     on_gone: Callable[[str, SketermError], None]
 
-    def __init__(self, chromium: Chromium, spawn: Spawn, *, headless: bool) -> None:
+    def __init__(self, chromium: Instance, spawn: Spawn, *, headless: bool) -> None:
         self.chromium = chromium
         self.root = chromium.root
         self.spawn = spawn
@@ -36,11 +36,7 @@ class Pages:
         self._unclaimed: dict[str, tuple[Session, Json]] = {}
         self._closing: dict[str, asyncio.Event] = {}
         self._creating = 0
-        self.root.on("Target.attachedToTarget", self._attached)
-        self.root.on("Target.detachedFromTarget", self._detached)
-        self.pausing = self.root.send(
-            "Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]}
-        )
+        self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
 
     async def create(self, context_id: str | None) -> tuple[Session, Json]:
@@ -70,6 +66,16 @@ class Pages:
         finally:
             del self._closing[target_id]
 
+    def detach(self, session: Session) -> None:
+        """Leave a page open, with all undone that the session has set."""
+        if not session.ended:
+            self.root.post("Target.detachFromTarget", {"sessionId": session.id})
+
+    def _watch(self) -> asyncio.Future[Json]:
+        self.root.on("Target.attachedToTarget", self._attached)
+        self.root.on("Target.detachedFromTarget", self._detached)
+        return self.root.send("Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]})
+
     async def _create(self, context_id: str | None) -> tuple[Session, Json]:
         params: Json = {"url": "about:blank"}
         if context_id:
@@ -97,7 +103,7 @@ class Pages:
         if info["type"] != "page":
             return
         session = self.chromium.devtools.session(event["sessionId"])
-        if info["url"].startswith(_NOT_PAGES):
+        if info["url"].startswith(NOT_PAGES):
             session.post("Runtime.runIfWaitingForDebugger")
         elif "openerId" in info:
             self.on_found(session, info)

@@ -9,7 +9,7 @@ import shutil
 import signal
 import socket
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
@@ -17,7 +17,8 @@ from . import open_files
 from .audio_extension import with_audio
 from .devtools import DevTools
 from .discovery import find_chromium, is_shell
-from .pipes import READ_SIZE
+from .instance import Instance
+from .pipes import READ_SIZE, MessagePipe
 from .preferences import prepare_data
 from .settings import Settings
 
@@ -30,7 +31,7 @@ _FATAL_LINE = re.compile(r":FATAL:[^\]]*\] (.+)")
 _SCRATCH_VARIABLES = ("TMPDIR", "BREAKPAD_DUMP_LOCATION")
 
 
-class Chromium:
+class Chromium(Instance):
     """Spawned on construction, in a process group of its own; usable once `started` returns.
 
     Without `user_data_dir` it stores nothing that matters and is simply killed at the end.
@@ -53,13 +54,9 @@ class Chromium:
             )
         # A confined Chromium runs no extension.
         self.has_audio = settings.audio and not self.is_shell and not prefix
-        self.version = ""
-        self.user_agent = ""
-        self.on_exit: list[Callable[[BrowserExitedError], object]] = []
         self._durable = user_data_dir is not None
         self._scratch = Path(tempfile.mkdtemp(prefix="", dir=settings.runtime_dir))
         self._stderr = b""
-        self._lost = asyncio.Event()
         self._fault = ""
         self._environment = dict(os.environ)
         if settings.ca_file:
@@ -79,15 +76,10 @@ class Chromium:
                 *flags,
             ]
         )
-        self.root = self.devtools.root
+        super().__init__(DevTools(self._pipe.send))
         self._reaper = asyncio.create_task(self._reap())
 
-    @property
-    def alive(self) -> bool:
-        return not self._lost.is_set()
-
     async def started(self) -> None:
-        """Wait for Chromium's first answer. Raises `UnavailableError` with what to do about it."""
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
                 version = await self.root.send("Browser.getVersion")
@@ -140,7 +132,13 @@ class Chromium:
         finally:
             os.close(pipe)
             os.close(errors)
-        self.devtools = DevTools(os.dup(ours.fileno()), ours.detach(), self._lose)
+        self._pipe = MessagePipe(
+            os.dup(ours.fileno()),
+            ours.detach(),
+            b"\0",
+            lambda message: self.devtools.receive(message),
+            lambda fault: self._lose(str(fault or "")),
+        )
         os.set_blocking(self._stderr_fd, False)
         asyncio.get_running_loop().add_reader(self._stderr_fd, self._read_stderr)
 
@@ -165,10 +163,8 @@ class Chromium:
     async def _reap(self) -> None:
         await self._lost.wait()
         self._read_stderr()
-        error = BrowserExitedError(f"Chromium exited{self._cause()}")
-        for callback in self.on_exit:
-            callback(error)
-        self.devtools.close(error)
+        self._announce(BrowserExitedError(f"Chromium exited{self._cause()}"))
+        self._pipe.close()
         await asyncio.to_thread(self._bury)
         self._read_stderr()
         asyncio.get_running_loop().remove_reader(self._stderr_fd)

@@ -105,6 +105,16 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ca_file: Path | None = None
     ignore_https_errors: bool = False
     extra_args: tuple[str, ...] = ()
+    cdp_url: str | None = None
+    cdp_headers: dict[str, str] = {}
+
+    def __repr__(self) -> str:
+        # An address or a header may hold a token.
+        return "<Settings>"
+
+    @property
+    def is_attached(self) -> bool:
+        return self.cdp_url is not None
 
     def chromium_flags(self) -> list[str]:
         flags = [*_FLAGS, *(_HEADLESS_FLAGS if self.headless else ())]

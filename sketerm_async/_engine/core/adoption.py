@@ -7,7 +7,7 @@ from ..chromium.devtools import Json, Session
 from ..chromium.pages import Pages
 from ..engine import Engine
 from . import realms
-from .catching_up import catch_up
+from .catching_up import replay_commits, replay_load
 from .identity import Identity, running_in
 from .tab import Tab
 from .tabs import tabs_of
@@ -30,6 +30,7 @@ class Adoption:
         self.bound: dict[str, Tab] = {}
         self._engine = engine
         self._last_opener: dict[Identity, Tab] = {}
+        self._last_asked_for = ""
 
     def watch(self, pages: Pages) -> None:
         """Take charge of the pages of a Chromium that has just been launched."""
@@ -38,14 +39,20 @@ class Adoption:
             for identity in running_in(self._engine, pages).values():
                 identity.lost(error)
 
-        pages.on_found = functools.partial(self._adopt, pages)
+        pages.on_found = functools.partial(self.adopt, pages)
         pages.on_gone = self._gone
         pages.chromium.on_exit.append(exited)
 
-    def bind(self, tab: Tab, session: Session, info: Json) -> None:
+    def asker(self, info: Json) -> Tab | None:
+        """The tab that asked for this page, though the page does not name it as its opener."""
+        is_asked_for = info["url"] == self._last_asked_for
+        return next(reversed(self._last_opener.values()), None) if is_asked_for else None
+
+    def bind(self, tab: Tab, session: Session, info: Json, *, is_running: bool = False) -> None:
         def may_open(event: Json) -> None:
             if event.get("disposition") != "currentTab" and not tab.closed:
-                self._last_opener[tab.identity] = tab
+                self._last_opener.pop(tab.identity, None)
+                self._last_opener[tab.identity], self._last_asked_for = tab, event["url"]
 
         def unbind() -> None:
             del self.bound[info["targetId"]]
@@ -56,15 +63,29 @@ class Adoption:
         tab.on_close.append(unbind)
         # A link opened with a modifier key gives a page that does not name its opener.
         session.on("Page.frameRequestedNavigation", may_open)
-        tab.attach(session, info)
+        tab.attach(session, info, is_running=is_running)
 
-    def _adopt(self, pages: Pages, session: Session, info: Json) -> None:
+    def adopt(
+        self, pages: Pages, session: Session, info: Json, *, is_borrowed: bool = False
+    ) -> bool:
+        """Give a page that we did not create a tab. If it gets none and is ours, it is closed."""
+        tab = self._tab_for(pages, info, is_borrowed)
+        if tab is None:
+            if not is_borrowed:
+                _turn_away(pages, session, info)
+            return False
+        settings = self._engine.settings
+        self.bind(tab, session, info, is_running=settings.is_attached)
+        if not (settings.headless or settings.is_attached):
+            tab.spawn(_catch_up(tab))
+        tabs_of(self._engine).publish(tab)
+        return True
+
+    def _tab_for(self, pages: Pages, info: Json, is_borrowed: bool) -> Tab | None:
         running, tabs = running_in(self._engine, pages), tabs_of(self._engine)
-        headless = self._engine.settings.headless
         identity = running.get(info.get("browserContextId")) or running.get(None)
         if identity is None:
-            _turn_away(pages, session, info)
-            return
+            return None
         if "openerId" in info:
             opener = self.bound.get(info["openerId"])
         else:
@@ -73,11 +94,10 @@ class Adoption:
             opener = None
         # With no window there is no person, so a page with no opener has escaped a closed one
         # and its policy.
-        orphan = opener is None and (headless or "openerId" in info)
+        orphan = opener is None and (self._engine.settings.headless or "openerId" in info)
         if orphan or sum(not tab.known for tab in tabs.of(identity)) >= MAX_UNSEEN_POPUPS:
-            _turn_away(pages, session, info)
-            return
-        tab = tabs.new()
+            return None
+        tab = tabs.new(is_borrowed=is_borrowed)
         tab.opener, tab.known = opener, opener is None
         tabs.join(tab, identity)
         try:
@@ -85,16 +105,17 @@ class Adoption:
                 feature.inherit(opener or tab)
         except SketermError as error:
             tab.close(error)
-            _turn_away(pages, session, info)
-            return
-        self.bind(tab, session, info)
-        if not headless:
-            tab.spawn(catch_up(tab))
-        tabs.publish(tab)
+            return None
+        return tab
 
     def _gone(self, target_id: str, error: SketermError) -> None:
         if tab := self.bound.get(target_id):
             tab.close(error)
+
+
+async def _catch_up(tab: Tab) -> None:
+    await replay_commits(tab.targets[tab.session.id], tab.frames)
+    await replay_load(tab.main, tab.loads)
 
 
 def _turn_away(pages: Pages, session: Session, info: Json) -> None:

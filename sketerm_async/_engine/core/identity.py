@@ -37,6 +37,8 @@ class Identity:
     """A browser context in a Chromium that it shares with others."""
 
     pages: Pages
+    # Whether it belongs to the owner of a browser that we attached to.
+    is_theirs = False
 
     def __init__(self, engine: Engine, key: Hashable, kind: Kind, egress: Egress | None) -> None:
         self.engine = engine
@@ -100,9 +102,10 @@ class Identity:
     async def start(self) -> None:
         prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())
         self.pages = await self.engine.shared_chromium(prefix, flags)
-        params = {}
+        # A browser that we attached to ends it by itself if we are cut off.
+        params: Json = {"disposeOnDetach": True} if self.engine.settings.is_attached else {}
         if self.egress:
-            params = {
+            params |= {
                 "proxyServer": self.egress.proxy_server,
                 "proxyBypassList": self.egress.bypass,
             }
@@ -119,6 +122,8 @@ class Identity:
                 await self.egress.open()
             await self.start()
             self.is_running = True
+            if self.is_theirs:
+                return
             # A page must not be able to fill the user's own download folder.
             # `eventsEnabled` is one switch for all identities, and others may be downloading.
             refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}

@@ -42,6 +42,8 @@ class Load:
         self.requested_url = self.url = url
         self.kind: Any = "navigate"
         self.request: Request | None = None
+        # What the document tells of its response, if we were not there to see that.
+        self.missed_response: Json | None = None
         self.redirects: list[Redirect] = []
         self.raw_responses: list[Json] = []
         self.error: str | None = None
@@ -58,7 +60,7 @@ class Load:
 
     def navigation(self) -> Navigation:
         request = self.request
-        response = (request.response if request else None) or {}
+        response = (request.response if request else self.missed_response) or {}
         status = response.get("status") if self.url.startswith("http") else None
         # Only the raw response has Set-Cookie, and the status of a refused login.
         raw = self.raw_responses[-1] if self.raw_responses else {}
@@ -262,6 +264,9 @@ class Loads:
         if frame["id"] != self._frames.main.id:
             return
         load = self.last
+        if event.get("type") == "BackForwardCacheRestore" and self.pending:
+            # The document comes back under the id of the load that first brought it.
+            load.loader_id = frame["loaderId"]
         if frame["loaderId"] != load.loader_id:
             # With one pending, this is an earlier load that got in just ahead of it.
             url = self._frames.main.url

@@ -26,6 +26,31 @@ _REMOVE = """for (const name of %s) {
   const path = name.split("."), last = path.pop();
   delete path.reduce((object, key) => object?.[key], globalThis)?.[last];
 }"""
+_REMOVE_FROM_POPUPS = """{
+  const names = %s.map((name) => name.split("."));
+  const { apply } = Reflect;
+  const guard = (owner, least) => {
+    const { open } = owner;
+    owner.open = function (...given) {
+      const made = apply(open, this, given);
+      if (made && given.length >= least) strip(made);
+      return made;
+    };
+  };
+  const strip = (realm) => {
+    try {
+      for (let i = 0; i < names.length; i++) {
+        const path = names[i];
+        let holder = realm;
+        for (let j = 0; j < path.length - 1; j++) holder = holder?.[path[j]];
+        delete holder?.[path[path.length - 1]];
+      }
+      guard(realm, 0);
+      guard(realm.Document.prototype, 3);
+    } catch {}
+  };
+  strip(globalThis);
+}"""
 
 
 def cut_off(session: Session) -> None:
@@ -48,6 +73,13 @@ def remove(session: Session, kind: str, names: Iterable[str]) -> None:
         return
 
     before_worker_runs(session, kind, script)
+
+
+def remove_from_popups(session: Session, names: Iterable[str]) -> None:
+    """For a frame whose popups are not paused, and can be scripted before we have set them up."""
+    source = _REMOVE_FROM_POPUPS % encode(list(names)).decode()
+    params = {"source": source, "runImmediately": True}
+    session.require("Page.addScriptToEvaluateOnNewDocument", params)
 
 
 def before_worker_runs(session: Session, kind: str, script: str) -> None:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
+import math
+import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar, cast
 
@@ -13,6 +16,7 @@ from ..chromium import open_files
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..chromium.pages import AUTO_ATTACH
 from ..engine import Engine
+from .catching_up import recall_response, replay_commits, replay_load, replay_restored
 from .changes import Changes
 from .frames import Frame, Frames
 from .identity import Identity
@@ -22,6 +26,14 @@ from .requests import Requests
 
 F = TypeVar("F", bound="Feature")
 T = TypeVar("T")
+
+_DRIVEN_SECONDS = 2.0
+# These workers also serve the tabs of a browser's owner, and so must not be paused or changed.
+_NO_SHARED_WORKERS = [
+    *({"type": kind, "exclude": True} for kind in ("service_worker", "shared_worker")),
+    *({"type": kind, "exclude": True} for kind in ("browser", "tab")),
+    {},
+]
 
 
 class Feature:
@@ -74,9 +86,17 @@ class Tab:
     # The tabs of its identity, itself included.
     siblings: set[Tab]
 
-    def __init__(self, engine: Engine, handle: int, features: Iterable[type[Feature]]) -> None:
+    def __init__(
+        self, engine: Engine, handle: int, features: Iterable[type[Feature]], *, is_borrowed: bool
+    ) -> None:
         self.engine = engine
         self.handle = handle
+        # Whether its page is somebody else's, in a browser that we attached to, and so outlasts it.
+        self.is_borrowed = is_borrowed
+        # Whether no person can be at it.
+        self.is_unattended = engine.settings.headless and not is_borrowed
+        self.calls = 0
+        self.called_at = -math.inf
         self.label: str | None = None
         self.opener: Tab | None = None
         # False for a popup until the client has heard of it. Until then it closes with its opener.
@@ -116,6 +136,11 @@ class Tab:
     @property
     def url(self) -> str:
         return without_credentials(self.main.url) or "about:blank"
+
+    @property
+    def is_driven(self) -> bool:
+        """Whether what happens in it now is likely to come of a call, and not of a person."""
+        return bool(self.calls) or time.monotonic() - self.called_at < _DRIVEN_SECONDS
 
     @property
     def route(self) -> str:
@@ -167,8 +192,8 @@ class Tab:
             task.cancel()
         return task
 
-    def attach(self, session: Session, info: Json) -> None:
-        """Take on a paused target, set it up and let it run."""
+    def attach(self, session: Session, info: Json, *, is_running: bool = False) -> None:
+        """Take on a target, set it up and let it run. It is paused, unless it `is_running`."""
         target = self.targets[session.id] = Target(info["targetId"], info["type"], session, info)
         if target.type == "page":
             self.session = session
@@ -181,8 +206,12 @@ class Tab:
         session.on("Target.detachedFromTarget", self._child_detached)
         for part in (self.frames, self.requests, self.loads):
             part.attach(target)
+        session.on("Page.frameNavigated", self._navigated)
         needed = [step for feature in self.features for step in feature.attach(target) or ()]
-        session.require("Target.setAutoAttach", AUTO_ATTACH)
+        if is_running:
+            self.spawn(self._catch_up(asyncio.gather(*needed), target))
+            return
+        self._attach_children(session)
         if needed or session.on_rejection:
             self.spawn(self._resume_after(asyncio.gather(*needed), target))
         else:
@@ -194,6 +223,7 @@ class Tab:
             for feature in self.features:
                 await feature.finish()
         finally:
+            self.is_borrowed = False
             self.close()
 
     def fail(self, error: SketermError) -> None:
@@ -216,7 +246,10 @@ class Tab:
                 for target in self.targets.values():
                     if target.type != "page":
                         target.session.end(DevToolsError("the page was closed"))
-                self.engine.spawn(self.identity.pages.close(self.main.id, self.session))
+                if self.is_borrowed:
+                    self.identity.pages.detach(self.session)
+                else:
+                    self.engine.spawn(self.identity.pages.close(self.main.id, self.session))
 
     def close_as_unsafe(self, error: SketermError) -> None:
         """Close the tab and its openers, which can script it, and are paused while it is."""
@@ -224,6 +257,30 @@ class Tab:
         self.close(error)
         if opener:
             opener.close_as_unsafe(error)
+
+    def _attach_children(self, session: Session) -> None:
+        wanted = {"filter": _NO_SHARED_WORKERS} if self.identity.is_theirs else {}
+        session.require("Target.setAutoAttach", {**AUTO_ATTACH, **wanted})
+
+    async def _catch_up(self, needed: asyncio.Future[Any], target: Target) -> None:
+        """A commit empties its frame, so frames in other processes are asked for after it."""
+        try:
+            await needed
+            with contextlib.suppress(DevToolsError):
+                await replay_commits(target, self.frames)
+            self._attach_children(target.session)
+            await target.session.browser_answered()
+        except SketermError as error:
+            if target.type == "page" or not target.session.ended:
+                self.close(error)
+            return
+        if target.type == "page":
+            with contextlib.suppress(DevToolsError):
+                await recall_response(self.main, self.loads)
+            self.ready.set()
+            # A popup's first load may still be on its way.
+            await self.until(lambda: bool(self.loads.shown.loader_id))
+            await replay_load(self.main, self.loads)
 
     async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
         try:
@@ -244,8 +301,15 @@ class Tab:
             # A load begun before the renderer has taken its set-up would go unreported.
             running.add_done_callback(lambda _: self.ready.set())
 
+    def _navigated(self, event: Json) -> None:
+        if event.get("type") == "BackForwardCacheRestore":
+            self.spawn(replay_restored(list(self.targets.values()), self.frames, self.loads))
+
     def _child_attached(self, event: Json) -> None:
-        self.attach(self.session.connection.session(event["sessionId"]), event["targetInfo"])
+        info = event["targetInfo"]
+        is_late = self.engine.settings.is_attached and not event["waitingForDebugger"]
+        session = self.session.connection.session(event["sessionId"])
+        self.attach(session, info, is_running=is_late and info["type"] == "iframe")
 
     def _child_detached(self, event: Json) -> None:
         if target := self.targets.pop(event["sessionId"], None):

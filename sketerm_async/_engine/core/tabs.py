@@ -24,8 +24,12 @@ class Tabs:
         self._closed: dict[int, SketermError] = {}
         self._members: dict[Identity, set[Tab]] = {}
 
-    def new(self) -> Tab:
-        tab = Tab(self._engine, next(self._handles), self.features)
+    def next_handle(self) -> int:
+        return next(self._handles)
+
+    def new(self, handle: int | None = None, *, is_borrowed: bool = False) -> Tab:
+        handle = handle or self.next_handle()
+        tab = Tab(self._engine, handle, self.features, is_borrowed=is_borrowed)
         tab.on_close.append(lambda: self._forget(tab))
         return tab
 
@@ -62,13 +66,16 @@ class Tabs:
         error = self._closed.get(handle) or PageClosedError(f"there is no tab {handle}")
         raise error.copy()
 
+    def report_closed(self, handle: int, cause: SketermError) -> None:
+        self._closed[handle] = cause
+        for callback in self.on_closed:
+            callback(handle, cause)
+        if len(self._closed) > _REMEMBERED_TABS:
+            del self._closed[next(iter(self._closed))]
+
     def _forget(self, tab: Tab) -> None:
         if self.open.pop(tab.handle, None) and tab.failure:
-            self._closed[tab.handle] = tab.failure
-            for callback in self.on_closed:
-                callback(tab.handle, tab.failure)
-            if len(self._closed) > _REMEMBERED_TABS:
-                del self._closed[next(iter(self._closed))]
+            self.report_closed(tab.handle, tab.failure)
         if not hasattr(tab, "identity"):
             return
         tab.siblings.discard(tab)
@@ -76,7 +83,7 @@ class Tabs:
             self._members.pop(tab.identity, None)
         for popup in [other for other in tab.siblings if other.opener is tab]:
             popup.opener = None
-            if not popup.known and self._engine.settings.headless:
+            if not popup.known and popup.is_unattended:
                 popup.close(tab.failure)
         tab.identity.on_lost.discard(tab.close)
         tab.identity.release()

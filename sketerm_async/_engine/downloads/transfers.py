@@ -30,6 +30,10 @@ from ..policy.guard import Guard
 # What one page may store unasked.
 MAX_FILES = 1000
 MAX_BYTES = 16 * 2**30
+_NOT_RELAYED = (
+    "the browser that we attached to began it before we could take it, and may have it in its own "
+    "download folder. Ask for the URL with download()"
+)
 
 State = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
 
@@ -117,10 +121,17 @@ class Downloads(Feature):
         self.accept = True
         self.directory: Path | None = None
         self.max_bytes = MAX_BYTES
+        # The URLs that a `Relay` has taken, and that the browser will report all the same.
+        self.relayed: deque[str] = deque(maxlen=16)
         self._is_configured = False
         self._stored_files = self._stored_bytes = 0
         self._running: dict[str, Download] = {}
         self._transfers = tab.engine.service(Transfers)
+
+    @property
+    def is_ours_to_take(self) -> bool:
+        """What a person downloads in a tab of theirs stays theirs."""
+        return not self.tab.is_borrowed or self.tab.is_driven
 
     async def configure(self, arguments: OpenArguments) -> None:
         self.accept = arguments.accept_downloads
@@ -139,7 +150,7 @@ class Downloads(Feature):
                 if other.feature(Downloads)._is_configured:
                     self.inherit(other)
             self.accept = self.accept and not self.tab.feature(Guard).untrusted
-            if self.accept:
+            if self.accept and not self.tab.engine.settings.is_attached:
                 self._transfers.allow(self.tab.identity)
         target.session.on("Page.downloadWillBegin", self._began)
 
@@ -154,7 +165,7 @@ class Downloads(Feature):
 
     def close(self) -> None:
         for guid in list(self._running):
-            self._cancel(guid, "the page was closed")
+            self.cancel(guid, "the page was closed")
 
     def add(self, url: str, path: Path) -> Download:
         self.total += 1
@@ -173,16 +184,21 @@ class Downloads(Feature):
         spent = active and active.ledger.exhausted
         expected = self._stored_bytes + max(event["totalBytes"] - download.size, 0)
         if spent in (BlockReason.BYTE_CAP, BlockReason.DEADLINE):
-            self._cancel(guid, f"blocked by policy ({spent})")
+            self.cancel(guid, f"blocked by policy ({spent})")
         elif expected > self.max_bytes:
-            self._cancel(guid, f"it is over the limit of {self.max_bytes:,} bytes")
+            self.cancel(guid, f"it is over the limit of {self.max_bytes:,} bytes")
         elif event["state"] == "canceled":
-            self._cancel(guid, "the transfer broke off")
+            self.cancel(guid, "the transfer broke off")
         elif event["state"] == "completed":
             self.tab.engine.spawn(self._finish(guid, self._forget(guid)))
 
     def _began(self, event: Json) -> None:
         tab, load = self.tab, self.tab.loads.last
+        if "isRelayed" not in event and event["url"] in self.relayed:
+            self.relayed.remove(event["url"])
+            return
+        if not self.is_ours_to_take:
+            return
         # Chromium closes a popup that was opened only for a download, so its opener takes over.
         if tab.opener and tab.url == "about:blank":
             tab.opener.feature(Downloads)._start(event, None)
@@ -205,17 +221,21 @@ class Downloads(Feature):
         self._stored_files += 1
         if load:
             download.status, load.download_name = load.navigation().status, download.path.name
+        download.status = event.get("status", download.status)
         if not self.accept:
-            self._cancel(guid, "this page does not accept downloads")
+            self.cancel(guid, "this page does not accept downloads")
+        elif self.tab.engine.settings.is_attached and "isRelayed" not in event:
+            self._forget(guid).fail(_NOT_RELAYED)
+            self.tab.notify()
         elif self._stored_files > MAX_FILES:
-            self._cancel(guid, f"a page may download {MAX_FILES:,} files unasked")
+            self.cancel(guid, f"a page may download {MAX_FILES:,} files unasked")
         self.tab.loads.changed()
 
     def _forget(self, guid: str) -> Download:
         del self._transfers.running[guid]
         return self._running.pop(guid)
 
-    def _cancel(self, guid: str, reason: str) -> None:
+    def cancel(self, guid: str, reason: str) -> None:
         download, identity = self._forget(guid), self.tab.identity
         self._stored_bytes -= download.size
         download.fail(reason)

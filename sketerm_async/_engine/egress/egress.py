@@ -6,10 +6,12 @@ import asyncio
 import contextlib
 import os
 from collections import Counter
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from ..._wire.network.environment import EnvironmentProxies
+from ..._wire.network.hosts import is_private_host
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import Endpoint, lists_host, may_be_private
@@ -38,6 +40,7 @@ class Egress:
 
     With `prefix` or `flags`, pages of this key get a Chromium of their own. `policy` is the one
     whose rule on addresses the proxy holds. `environment` stands in for a route that was not given.
+    With `holds_hosts` the proxy lets through only what one of the `policies` lists.
     """
 
     bypass = "<-loopback>"
@@ -51,12 +54,18 @@ class Egress:
         login: Credentials | None,
         policy: NetworkPolicy | None,
         environment: EnvironmentProxies | None = None,
+        *,
+        holds_hosts: bool = False,
     ) -> None:
         self.checks_addresses = policy is not None and route.kind == "direct"
         # The environment's proxy is a way to reach the network, not a promise to use no other.
         self.is_only_way_out = policy is not None or environment is None
         self._environment = environment
-        self.key = (route, login, environment, policy and frozenset(policy.allow_private_hosts))
+        exempt = policy and frozenset(policy.allow_private_hosts)
+        self.key = (route, login, environment, exempt, holds_hosts)
+        # For each open page, what gives its policy as it now stands.
+        self.policies: set[Callable[[], NetworkPolicy]] = set()
+        self._holds_hosts = holds_hosts
         self.confined = bool(policy and policy.untrusted)
         self.prefix = engine.service(netns.Namespace).prefix if self.confined else ()
         self.flags = netns.FLAGS if self.confined else ()
@@ -120,11 +129,18 @@ class Egress:
 
     def _admit(self, host: str, port: int) -> BlockReason | None:
         """An untrusted page's hosts are checked here too, in case the browser has been got at."""
-        if not self.confined or not self._policy:
+        if self._holds_hosts:
+            policies = [present() for present in self.policies]
+            if is_private_host(host):
+                policies = [p for p in policies if may_be_private(p, host, port, self._route)]
+        elif self.confined and self._policy:
+            policies = [self._policy]
+        else:
             return None
         listed = any(
-            lists_host(self._policy, Endpoint(scheme, host, port), main=False)
-            for scheme in self._policy.allow_schemes
+            lists_host(policy, Endpoint(scheme, host, port), main=False)
+            for policy in policies
+            for scheme in policy.allow_schemes
         )
         return None if listed else BlockReason.SUB_HOST
 

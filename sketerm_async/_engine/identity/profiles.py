@@ -35,7 +35,10 @@ _LAST_SAVE_TIMEOUT = 2.0
 _LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
 
 advertise(
-    Extension.PROFILE_OPTIONS, report=lambda _: {"web_profiles": True, "web_profile_save": True}
+    Extension.PROFILE_OPTIONS,
+    report=lambda engine: dict.fromkeys(
+        ("web_profiles", "web_profile_save"), not engine.settings.is_attached
+    ),
 )
 
 

@@ -10,7 +10,7 @@ import msgspec
 from ..._wire.arguments.identity import StorageArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
-from ..._wire.errors import FailedError, InvalidArgsError
+from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from ..chromium.devtools import DevToolsError, Json, Session
 from ..core.identity import MAX_ORIGINS, Identity
@@ -31,6 +31,8 @@ async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
         identity = context_for(engine, arguments.context)
     identity.hold()
     try:
+        if arguments.clear_cookies and identity.is_theirs:
+            raise RefusedError("that would sign the browser's owner out of every site")
         if arguments.clear_cookies:
             await identity.root.send("Storage.clearCookies", identity.scope)
         if arguments.add:

@@ -29,7 +29,7 @@ class Dialogs(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.total = 0
-        self.people = 0 if tab.engine.settings.headless else 1
+        self.people = 0 if tab.is_unattended else 1
         self.rules: dict[str, DialogArguments] = {}
         self._log: deque[Dialog] = deque(maxlen=MAX_DIALOGS)
         self._hold: asyncio.TimerHandle | None = None

@@ -138,6 +138,28 @@
   };
   api.filesGiven = () => filesGiven;
 
+  api.spareFileInput = () =>
+    Object.assign(document.createElement("input"), { type: "file", multiple: true });
+  const describeFile = async (file) => {
+    const isReadable = await file.slice(0, 1).arrayBuffer().then(() => true, () => false);
+    return [file.size, file.lastModified, isReadable];
+  };
+  api.describeFiles = (el) => Promise.all([...el.files].map(describeFile));
+
+  let sent = null;
+  api.beginFiles = () => void (sent = { parts: [], data: new DataTransfer() });
+  api.addFilePart = (text) => {
+    const letters = atob(text), bytes = new Uint8Array(letters.length);
+    for (let i = 0; i < bytes.length; i++) bytes[i] = letters.charCodeAt(i);
+    sent.parts.push(new Blob([bytes]));
+  };
+  api.endFile = (name, type, lastModified) =>
+    void sent.data.items.add(new File(sent.parts.splice(0), name, { type, lastModified }));
+  api.giveFiles = (el) => {
+    [el.files, sent] = [sent.data.files, null];
+    api.announceChange(el);
+  };
+
   api.clearFiles = (el) => {
     el.value = "";
     api.announceChange(el);

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from ..._wire.errors import FailedError, InvalidArgsError
+from ..._wire.errors import FailedError, InvalidArgsError, UnavailableError
 from ..._wire.input.attempts import Attempts, Surface
 from ..._wire.input.commands import Steps
 from ..chromium.devtools import Json
@@ -17,6 +17,7 @@ from ..core.frames import Frame, Handle
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 from .aftermath import Openings
+from .sending_files import sees_files, send_files
 
 # A picker opens at once, unless the page first asks its server. A drop is tried in between.
 _QUICK_PICKER = 0.5
@@ -52,10 +53,12 @@ async def upload(
     """True if the element takes several files."""
     answer = await driver.until(steps, "file_input")
     frame = surface.frame
+    is_attached = surface.tab.engine.settings.is_attached
+    is_far = bool(files) and is_attached and not await sees_files(frame, files)
     element: Handle | None
     if answer.value:
         element = await frame.call_for_handle("elementOf", answer.value)
-    elif node := await _picker_or_drop(surface, driver, steps, files):
+    elif node := await _picker_or_drop(surface, driver, steps, files, is_far):
         element = await frame.resolve(node)
     else:
         return True
@@ -65,7 +68,13 @@ async def upload(
         takes = await frame.call("fileKind", element)
         _check_fit(driver.target, takes, files)
         await surface.send([])
-        if files:
+        if is_far and takes == "folder":
+            raise UnavailableError(
+                "a browser that cannot see our disk takes no folder", retryable=False
+            )
+        if is_far:
+            await send_files(frame, element, files)
+        elif files:
             await frame.call("watchFiles", element)
             params = {"files": files, "objectId": element.object_id}
             await frame.session.send("DOM.setFileInputFiles", params)
@@ -92,19 +101,20 @@ def _check_fit(target: str, takes: str, files: Sequence[str]) -> None:
 
 
 async def _picker_or_drop(
-    surface: _TabSurface, driver: Attempts, steps: Steps, files: Sequence[str]
+    surface: _TabSurface, driver: Attempts, steps: Steps, files: Sequence[str], is_far: bool
 ) -> int | None:
     """DevTools' number for the input whose picker a click opens. None if a drop did the job."""
     tab, frame = surface.tab, surface.frame
     with _pickers(tab, frame) as opened:
         point = (await driver.click(steps)).point
         if not await tab.until(lambda: bool(opened), timeout=_QUICK_PICKER):
-            if files and point and await _drop(tab, frame, point, files):
+            if files and point and not is_far and await _drop(tab, frame, point, files):
                 return None
             await tab.until(lambda: bool(opened), timeout=_SLOW_PICKER)
     if not opened or "backendNodeId" not in opened[0]:
+        drop = "a browser that cannot see our disk takes" if is_far else "it took"
         raise FailedError(
-            f"a click on {driver.target} opened no file input's picker, and it took no drop"
+            f"a click on {driver.target} opened no file input's picker, and {drop} no drop"
         )
     return int(opened[0]["backendNodeId"])
 

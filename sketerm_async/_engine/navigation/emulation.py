@@ -32,7 +32,7 @@ class Emulation(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.options = OpenArguments()
-        self.viewport = DEFAULT_VIEWPORT if tab.engine.settings.headless else None
+        self.viewport = DEFAULT_VIEWPORT if tab.is_unattended else None
         self._is_zoomed = False
 
     @property
@@ -53,8 +53,7 @@ class Emulation(Feature):
 
     async def zoom_to_device(self) -> None:
         """From now on draw the view in device pixels, which the page cannot tell."""
-        headless = self.tab.engine.settings.headless
-        if self.viewport and self.scale != 1 and headless and not self._is_zoomed:
+        if self.viewport and self.scale != 1 and self.tab.is_unattended and not self._is_zoomed:
             self._is_zoomed = True
             await self.resize(*self.viewport)
             # Until the page has painted, the screencast shows its old picture at the new size.
@@ -92,6 +91,9 @@ class Emulation(Feature):
         if target.type == "page":
             # It also keeps a tab painting while another is in front of it.
             session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            if self.tab.is_unattended and self.tab.engine.settings.is_attached:
+                # As a flag does in our own Chromium.
+                session.post("Emulation.setScrollbarsHidden", {"hidden": True})
             if self.viewport:
                 self.resize(*self.viewport)
             elif len(self.tab.siblings) == 1:
@@ -119,7 +121,7 @@ class Emulation(Feature):
     def resize(self, width: int, height: int) -> asyncio.Future[Json]:
         """Set the viewport, in CSS pixels. Await the result to know that it is applied."""
         width, height = self.viewport = _clamp(width), _clamp(height)
-        if not self.tab.engine.settings.headless:
+        if not self.tab.is_unattended:
             self._fit_window(width, height)
         metrics: Json = {"width": width, "height": height}
         metrics |= {"screenWidth": width, "screenHeight": height}
@@ -150,7 +152,8 @@ class Emulation(Feature):
             await self.tab.session.send("Browser.setContentsSize", size)
 
         # It fails, harmlessly, for a window that the person has maximized.
-        self.tab.spawn(fit())
+        if not self.tab.engine.settings.is_attached:
+            self.tab.spawn(fit())
 
     def _send_media(self, session: Session) -> asyncio.Future[Json]:
         features = [

@@ -6,6 +6,7 @@ from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
 from ..chromium.devtools import Json
 from ..core.adoption import create_page
+from ..core.borrowing import their_identity
 from ..core.identity import Identity, identities_of
 from ..core.loads import wire_form
 from ..core.registry import tool
@@ -26,6 +27,8 @@ async def web_open(engine: Engine, arguments: OpenArguments) -> Json:
     named = arguments.profile is not None or arguments.profile_dir is not None
     if named + arguments.ephemeral + (arguments.context is not None) > 1:
         raise InvalidArgsError("a page has one identity: a profile, an ephemeral one or a context")
+    if engine.settings.is_attached:
+        _check_attached(arguments, named)
     if arguments.accept_cert:
         raise UnavailableError("this engine cannot accept a bad certificate", retryable=False)
     tab = tabs_of(engine).new()
@@ -41,6 +44,19 @@ async def web_open(engine: Engine, arguments: OpenArguments) -> Json:
         raise
 
 
+def _check_attached(arguments: OpenArguments, has_profile: bool) -> None:
+    if has_profile:
+        raise UnavailableError(
+            "a profile of ours needs a Chromium that we start. With cdp_url, a page has the "
+            "browser's own profile",
+            retryable=False,
+        )
+    if arguments.storage_state and not arguments.ephemeral and arguments.context is None:
+        raise InvalidArgsError(
+            "storage_state would change the profile of the browser's owner: add ephemeral=True"
+        )
+
+
 async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> None:
     engine, way_out = tab.engine, egress and egress.key
     identity: Identity | None
@@ -50,6 +66,8 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
         identity = context_for(engine, arguments.context)
         if (identity.egress and identity.egress.key) != way_out:
             raise ConflictError("a page must have the same route and proxy as its context")
+    elif engine.settings.is_attached and not arguments.ephemeral:
+        identity = their_identity(engine)
     else:
         key = tab.handle if arguments.ephemeral else ("default", way_out)
         identity = identities_of(engine).get(key)

@@ -3,13 +3,13 @@
 import asyncio
 import base64
 import contextlib
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 
 import msgspec
 
 from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome
-from ..chromium.devtools import Json, Session
+from ..chromium.devtools import Json, Session, read_stream
 from ..core.tab import Feature, Tab
 
 _CHUNK = 1 << 20
@@ -45,6 +45,13 @@ class Paused:
         finally:
             self._session.post("IO.close", handle)
         return bytes(body)
+
+    async def chunks(self) -> AsyncGenerator[bytes]:
+        """The whole body, as it comes."""
+        stream = await self._session.send("Fetch.takeResponseBodyAsStream", self._id)
+        async with contextlib.aclosing(read_stream(self._session, stream["stream"])) as parts:
+            async for part in parts:
+                yield part
 
     def proceed(self, headers: Headers | None = None) -> None:
         if headers is None:

@@ -7,6 +7,7 @@ from ..._wire.arguments.tabs import CloseArguments, TabInfoArguments, TabsArgume
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..chromium.devtools import Json
+from ..core.borrowing import Borrowing
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
@@ -24,7 +25,13 @@ async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
         tab.spawn(tab.refresh()) for tab in tabs_of(engine).open.values() if not tab.failure
     ]:
         await asyncio.wait(live, timeout=_REFRESH_WAIT)
-    views = [_row(tab) for _, tab in sorted(tabs_of(engine).open.items())]
+    views = (
+        await engine.service(Borrowing).rows(arguments.timeout)
+        if engine.settings.is_attached
+        else []
+    )
+    views += map(_row, tabs_of(engine).open.values())
+    views.sort(key=lambda row: row["view"])
     return {
         "backend": "headless",
         "count": len(views),
@@ -62,7 +69,9 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
     """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
     handle = arguments.view if arguments.pane is None else arguments.pane
     facts: Json
-    if arguments.label is None:
+    if arguments.label is None and handle and handle in engine.service(Borrowing).listed:
+        tabs, facts = [], await engine.service(Borrowing).close(handle)
+    elif arguments.label is None:
         tabs = [tab := tabs_of(engine).named(handle)]
         facts = {"view": tab.handle, "url": tab.url, "closed": tab.handle}
         facts["profile_released"] = tab.identity.kind == "ephemeral"

@@ -81,7 +81,7 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> Json:
 @tool(ScrollbarsArguments, ordered=False, acts=False)
 async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> Json:
     """The scrollbars that a headless Chromium does not draw."""
-    if not tab.engine.settings.headless:
+    if not tab.is_unattended:
         return {"bars": []}
     return {"bars": await tab.main.call("scrollbars", arguments.x, arguments.y, scripts=SCRIPTS)}
 

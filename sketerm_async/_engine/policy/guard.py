@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Awaitable, Collection, Iterator
+from functools import partial
 from typing import Any
 from weakref import WeakSet
 
@@ -11,6 +12,7 @@ from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
+from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
 from ..chromium.devtools import DevToolsError, Json, Session, Target, accepted
@@ -25,6 +27,7 @@ from ..egress.egress import refusals
 from ..engine import Engine
 from . import untrusted
 from .active_policy import ActivePolicy
+from .attached import TabInterceptor
 from .filter_lists import FilterList, FilterLists
 from .interception import EVERYTHING, Interceptor
 from .policies import endpoint_of, requested_policy, with_opened_host
@@ -127,6 +130,9 @@ class Guard(Feature):
             self._interceptor.hold(self._held)
         if self.active:
             self.active.watchers.add(self._rules_changed)
+            if identity.egress:
+                identity.egress.policies.add(self._policy)
+                self.tab.on_close.append(partial(identity.egress.policies.discard, self._policy))
         if self.active or self.tab.identity.egress or self._patterns:
             self.tab.requests.on_finish.insert(0, self._finished)
 
@@ -136,6 +142,9 @@ class Guard(Feature):
             yield from self._prepare_browser(session)
         if target.type == "service_worker":
             yield from self._share(target)
+        is_paused_here = self._held and (is_frame or target.type == "service_worker")
+        if is_paused_here and isinstance(interceptor := self._interceptor, TabInterceptor):
+            yield interceptor.pause(self.tab, target, self._held)
         if self._patterns:
             blocked = [{"urlPattern": pattern, "block": True} for pattern in self._patterns]
             reply = session.send("Network.setBlockedURLs", {"urlPatterns": blocked})
@@ -145,6 +154,8 @@ class Guard(Feature):
             names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
             names += untrusted.REMOVED if self.untrusted else ()
             realms.remove(session, target.type, names)
+            if is_frame and self.tab.engine.settings.is_attached:
+                realms.remove_from_popups(session, names)
         if self.active:
             session.on("Network.webSocketCreated", self._socket_opened)
             session.on("Target.detachedFromTarget", self._child_detached)
@@ -256,14 +267,17 @@ class Guard(Feature):
     def _interceptor(self) -> Interceptor:
         pages, known = self.tab.identity.pages, self.tab.engine.service(_interceptors)
         if pages not in known:
-            interceptor = Interceptor(
-                pages, self.tab.engine.service(Adoption).bound.values(), _decide
-            )
+            kind = TabInterceptor if self.tab.engine.settings.is_attached else Interceptor
+            interceptor = kind(pages, self.tab.engine.service(Adoption).bound.values(), _decide)
             if not pages.chromium.alive:
                 return interceptor
             known[pages] = interceptor
             pages.chromium.on_exit.append(lambda _: known.pop(pages))
         return known[pages]
+
+    def _policy(self) -> NetworkPolicy:
+        assert self.active is not None
+        return self.active.policy
 
     def _prepare_browser(self, session: Session) -> Iterator[Awaitable[object]]:
         """What a page's safety rests on beyond its own set-up."""

@@ -58,11 +58,14 @@ class Interceptor:
         asyncio.get_running_loop().call_later(_LINGER if EVERYTHING in types else 0, now)
 
     def allow(self, event: Json, **changes: object) -> None:
-        self._pages.root.post("Fetch.continueRequest", {"requestId": event["requestId"], **changes})
+        self._answer(event, "Fetch.continueRequest", {"requestId": event["requestId"], **changes})
 
     def refuse(self, event: Json, how: str = "BlockedByClient") -> None:
         params = {"requestId": event["requestId"], "errorReason": how}
-        self._pages.root.post("Fetch.failRequest", params)
+        self._answer(event, "Fetch.failRequest", params)
+
+    def _answer(self, event: Json, method: str, params: Json) -> None:
+        self._pages.root.post(method, params)
 
     @contextlib.contextmanager
     def _holding_all(self) -> Iterator[None]:
@@ -91,6 +94,10 @@ class Interceptor:
         tabs = self.workers.users(event["frameId"])
         if tabs is None and (tabs := self._owner(event)) is None:
             return False
+        self._judge(tabs, event)
+        return True
+
+    def _judge(self, tabs: Collection[Tab], event: Json) -> None:
         try:
             if tabs:
                 self._decide(tabs, event)
@@ -99,7 +106,6 @@ class Interceptor:
         except Exception:
             self.refuse(event)
             raise
-        return True
 
     def _owner(self, event: Json) -> tuple[Tab] | None:
         frame = event["frameId"]

@@ -19,6 +19,7 @@ from ..egress import netns
 from ..egress.egress import Egress, exit_of, refusals
 from ..egress.ssh_bridges import Bridges
 from ..engine import Engine
+from . import attached
 from .policies import requested_policy, with_opened_host
 
 # The proxy can hear of a request before the engine has read Chromium's news of it.
@@ -42,7 +43,7 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
     if policy and policy.untrusted:
         if conflict := untrusted_conflict(policy, route, ephemeral=arguments.ephemeral):
             raise RefusedError(conflict)
-        if why := await asyncio.shield(engine.service(netns.probe)):
+        if why := await _untrusted_obstacle(engine):
             raise UnavailableError(f"untrusted mode is unavailable: {why}", retryable=False)
         policy = with_opened_host(policy, arguments.url)
     if route.kind != "direct":
@@ -53,10 +54,23 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
             )
         await exit_of(engine, route)
     checked = policy if policy and (policy.untrusted or policy.public_only) else None
+    if engine.settings.is_attached:
+        # It has proxy settings of its own, so those of our environment do not apply.
+        holds_hosts = bool(policy and attached.limits_hosts(policy))
+        if not holds_hosts and route.kind == "direct":
+            return None
+        await attached.check_proxy(engine, arguments, "this policy" if holds_hosts else "a route")
+        return Egress(engine, route, login, checked, holds_hosts=holds_hosts)
     environment = None if arguments.route else _environment_for(policy)
     if checked or environment or route.kind != "direct":
         return Egress(engine, route, login, checked, environment)
     return None
+
+
+async def _untrusted_obstacle(engine: Engine) -> str | None:
+    if engine.settings.is_attached:
+        return attached.UNTRUSTED_OBSTACLE
+    return await asyncio.shield(engine.service(netns.probe))
 
 
 def _environment_for(policy: NetworkPolicy | None) -> EnvironmentProxies | None:
@@ -99,7 +113,7 @@ async def web_route_exit(engine: Engine, arguments: RouteArguments) -> Json:
 
 
 async def _report(engine: Engine) -> Json:
-    obstacle = await asyncio.shield(engine.service(netns.probe))
+    obstacle = await _untrusted_obstacle(engine)
     return {
         "web_routes": "headless",
         "web_route_proxy": {

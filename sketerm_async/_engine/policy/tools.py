@@ -7,12 +7,14 @@ from ..._wire.network.policy import NetworkPolicy, fields_from_wire, policy_echo
 from ..._wire.network.policy_rules import tighten
 from ..._wire.page.profile_names import check_profile_name
 from ..chromium.devtools import Json
+from ..chromium.process import Chromium
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..egress import netns
 from ..engine import Engine
 from . import untrusted
+from .attached import limits_hosts
 from .guard import Guard
 from .policies import profile_defaults
 
@@ -31,7 +33,12 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
     facts = tab.head() | {"policy_active": False, "policy_source": "none", "durable": False}
     if active := tab.feature(Guard).active:
         facts |= active.facts() | active.accounts()
-        if active.policy.untrusted and netns.is_confined(tab.identity.pages.chromium.pid):
+        chromium = tab.identity.pages.chromium
+        if (
+            active.policy.untrusted
+            and isinstance(chromium, Chromium)
+            and netns.is_confined(chromium.pid)
+        ):
             facts["enforced"] = untrusted.attestation(tab.route)
     return facts
 
@@ -50,6 +57,8 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
     if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
     policy, tightened, ignored = tighten(active.policy, fields)
+    if engine.settings.is_attached and limits_hosts(policy) and not limits_hosts(active.policy):
+        raise RefusedError("in a browser that we attached to, hosts are limited when a page opens")
     if tightened:
         active.replace(policy, next(engine.numbers))
         guards = [each.feature(Guard) for each in tab.siblings]

@@ -14,13 +14,13 @@ from ..._wire.errors import UnavailableError
 from ..._wire.stream.events import AudioPacket
 from ..chromium.audio_extension import AUDIO_EXTENSION, audio_extension_id
 from ..chromium.devtools import DevToolsError, Json, Session
-from ..chromium.process import Chromium
+from ..chromium.instance import Instance
 from ..core.tab import Tab
 
 _RATE, _CHANNELS, _SAMPLES = 48000, 2, 960
 
 # For each Chromium, the command that lets the extension into its contexts.
-_ALLOWED: WeakKeyDictionary[Chromium, asyncio.Future[Json]] = WeakKeyDictionary()
+_ALLOWED: WeakKeyDictionary[Instance, asyncio.Future[Json]] = WeakKeyDictionary()
 
 
 class Listener:

@@ -133,7 +133,7 @@ class Screencast(Feature):
     def _fits(self, shot: Shot) -> bool:
         """False while a resize is under way, or a full-page screenshot has stretched the page."""
         emulation = self.tab.feature(Emulation)
-        if emulation.viewport is None or not self.tab.engine.settings.headless:
+        if emulation.viewport is None or not self.tab.is_unattended:
             return True
         return emulation.viewport == shot.viewport and emulation.view_size == image_size(shot.png)
 

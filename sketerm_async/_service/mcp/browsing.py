@@ -10,6 +10,7 @@ import pydantic
 from mcp import types
 from mcp.server.mcpserver.utilities.func_metadata import func_metadata
 
+from ..._browser.browser_options import BrowserOptions
 from ..._browser.content.screenshots import Screenshot
 from ..._browser.launch import open_browser
 from ..._wire.network.policy import NetworkPolicy
@@ -40,7 +41,7 @@ class BrowsingTool:
 
 @contextlib.asynccontextmanager
 async def open_browsing(
-    policy: NetworkPolicy, sandbox: bool | None, files_dir: Path | None
+    policy: NetworkPolicy, where: BrowserOptions, files_dir: Path | None
 ) -> AsyncIterator[list[BrowsingTool]]:
     from ...agents import BrowserTools
 
@@ -48,7 +49,7 @@ async def open_browsing(
         return Illustrated(text=caption, image=picture.data, format=picture.format)
 
     async with (
-        open_browser(backend="chromium", sandbox=sandbox) as browser,
+        open_browser(**where | {"backend": "chromium"}) as browser,
         BrowserTools(
             browser, policy=policy, show_image=illustrated, files_dir=files_dir
         ) as toolset,

@@ -1,0 +1,1 @@
+"""A browser that somebody else runs, reached over a WebSocket."""

@@ -1,0 +1,97 @@
+"""The connection to a browser that is not ours to end."""
+
+import asyncio
+import contextlib
+import os
+from typing import TYPE_CHECKING
+
+from ...._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from ..devtools import DevTools, DevToolsError
+from ..instance import Instance
+
+if TYPE_CHECKING:
+    from .websocket import WebSocket
+
+# A connection can also die with no word of it, as when a cable is pulled.
+_ASK_AFTER = 5.0
+_SILENT_ROUNDS = 4
+_ANSWER_TIMEOUT = 20.0
+
+
+class RemoteChromium(Instance):
+    """`default_context` is None if the browser does not tell it."""
+
+    def __init__(self, socket: "WebSocket") -> None:
+        super().__init__(DevTools(socket.send))
+        self.default_context: str | None = None
+        self._socket = socket
+        self._is_near: bool | None = None
+        self._watchers = [asyncio.create_task(each()) for each in (self._read, self._listen)]
+
+    async def started(self) -> None:
+        try:
+            async with asyncio.timeout(_ANSWER_TIMEOUT):
+                version = await self.root.send("Browser.getVersion")
+                # A tab's own socket would also have answered that.
+                contexts = await self.root.send("Target.getBrowserContexts")
+        except (SketermError, TimeoutError) as error:
+            await self.close()
+            cause = getattr(error, "message", f"no answer in {_ANSWER_TIMEOUT:g} s")
+            raise UnavailableError(f"cdp_url does not lead to a whole browser ({cause})") from None
+        self.version, self.user_agent = version["product"], version["userAgent"]
+        self.is_shell = self.version.startswith("Headless")
+        self.default_context = contexts.get("defaultBrowserContextId")
+
+    async def close(self) -> None:
+        self._lose("it was closed")
+        await asyncio.wait(self._watchers)
+
+    async def shares_loopback(self) -> bool:
+        """Whether it can reach a proxy of ours. Its address may be a forwarded one."""
+        if self._is_near is None:
+            self._is_near = await self._visits_us()
+        return self._is_near
+
+    async def _visits_us(self) -> bool:
+        token, visited = os.urandom(8).hex(), asyncio.Event()
+
+        async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
+                if token.encode() in await reader.readline():
+                    visited.set()
+                    writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
+
+        server = await asyncio.start_server(answer, "127.0.0.1", 0)
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/{token}"
+        with contextlib.closing(server), contextlib.ExitStack() as undo:
+            way = {"disposeOnDetach": True, "proxyServer": "direct://"}
+            context = await self.root.send("Target.createBrowserContext", way)
+            undo.callback(self.root.post, "Target.disposeBrowserContext", context)
+            hidden = {"url": "about:blank", "hidden": not self.is_shell, "background": True}
+            page = await self.root.send("Target.createTarget", hidden | context)
+            attached = await self.root.send("Target.attachToTarget", page | {"flatten": True})
+            with contextlib.suppress(DevToolsError):
+                session = self.devtools.session(attached["sessionId"])
+                await session.send("Page.navigate", {"url": url})
+        return visited.is_set()
+
+    async def _read(self) -> None:
+        self._lose(await self._socket.receive_all(self.devtools.receive))
+
+    async def _listen(self) -> None:
+        silent = 0
+        while silent < _SILENT_ROUNDS:
+            heard_at = self._socket.heard_at
+            await asyncio.sleep(_ASK_AFTER)
+            silent = silent + 1 if self._socket.heard_at == heard_at else 0
+            if silent:
+                self.root.post("Browser.getVersion")
+        self._lose(f"it was silent for {_ASK_AFTER * _SILENT_ROUNDS:g} s")
+
+    def _lose(self, cause: str) -> None:
+        if self.alive:
+            self._lost.set()
+            self._socket.close()
+            self._announce(BrowserExitedError(f"the connection to the browser was lost: {cause}"))
+            for watcher in self._watchers:
+                watcher.cancel()

@@ -1,0 +1,208 @@
+"""From what the caller gave to an open WebSocket. No error quotes more than a host and a port."""
+
+import asyncio
+import base64
+import contextlib
+import os
+import ssl
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+import h11
+from python_socks import ProxyError, ProxyType
+from python_socks.async_.asyncio import Proxy
+from wsproto.utilities import ProtocolError
+
+from ...._wire.codec import decode
+from ...._wire.errors import InvalidArgsError, UnavailableError
+from ...._wire.network.devtools_address import DevToolsAddress, is_local_search
+from ...._wire.network.environment import EnvironmentProxies
+from ...._wire.network.hosts import join_host_port, parse_address
+from .. import places
+from .websocket import RefusedHandshakeError, WebSocket
+
+_DIAL_TIMEOUT = 15.0
+_MAX_ANSWER_BYTES = 1 << 20
+_PORT_FILE = "DevToolsActivePort"
+_LINUX_FOLDERS = ("google-chrome*", "chromium", "microsoft-edge*")
+_CONFINED_FOLDERS = ("snap/chromium/common/chromium", ".var/app/*/config/*")
+_MAC_FOLDERS = ("Google/Chrome*", "Chromium", "Microsoft Edge*")
+_HOW_TO_ALLOW = (
+    "Allow it at chrome://inspect/#remote-debugging, or start the browser with "
+    "--remote-debugging-port=0 and a --user-data-dir of its own."
+)
+_FAULTS = (OSError, ProxyError, ProtocolError, h11.ProtocolError, RefusedHandshakeError)
+
+Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+
+async def connect(cdp_url: str, headers: Mapping[str, str]) -> WebSocket:
+    """It can take as long as a person does to allow the connection. Raises `UnavailableError`."""
+    if is_local_search(cdp_url):
+        return await _connect_locally(cdp_url, headers)
+    address = DevToolsAddress.parse(cdp_url)
+    try:
+        if address.scheme.startswith("ws"):
+            return await _open(address, headers)
+        named = await _ask_for_socket(address, headers)
+        # The headers are a login for the host that was given, and for no other.
+        return await _open(named, headers if named.host == address.host else {})
+    except _FAULTS as error:
+        raise _unreachable(address, error) from None
+
+
+async def _connect_locally(cdp_url: str, headers: Mapping[str, str]) -> WebSocket:
+    is_folder = cdp_url.startswith(("/", "~"))
+    files = [Path(cdp_url).expanduser() / _PORT_FILE] if is_folder else _port_files()  # noqa: ASYNC240
+    for address in _addresses_in(files):
+        try:
+            return await _open(address, headers)
+        except _FAULTS as error:
+            # The file outlives its browser, whose port may have gone to another program.
+            if getattr(error, "status", None) == 403:
+                raise _unreachable(address, error) from None
+    where = f"in {cdp_url}" if is_folder else "here"
+    raise UnavailableError(f"no running browser {where} allows debugging. {_HOW_TO_ALLOW}")
+
+
+def _port_files() -> list[Path]:
+    """Those in the browsers' usual data folders, the newest first."""
+    home = places.home()
+    if sys.platform == "darwin":
+        folders = [(home / "Library/Application Support", name) for name in _MAC_FOLDERS]
+    else:
+        config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
+        folders = [(config, name) for name in _LINUX_FOLDERS]
+        folders += [(home, name) for name in _CONFINED_FOLDERS]
+    files = [file for parent, name in folders for file in parent.glob(f"{name}/{_PORT_FILE}")]
+    return sorted(files, key=lambda file: -file.stat().st_mtime)
+
+
+def _addresses_in(files: list[Path]) -> Iterator[DevToolsAddress]:
+    for file in files:
+        with contextlib.suppress(OSError, ValueError, InvalidArgsError):
+            port, path = file.read_text("utf-8-sig").split()
+            yield DevToolsAddress.parse(f"ws://127.0.0.1:{int(port)}/{path.lstrip('/')}")
+
+
+async def _ask_for_socket(address: DevToolsAddress, headers: Mapping[str, str]) -> DevToolsAddress:
+    path, mark, query = address.target.partition("?")
+    path = path.rstrip("/").removesuffix("/json/version")
+    asking = address._replace(target=f"{path}/json/version{mark}{query}")
+    for host in _host_headers(address, headers):
+        status, body = await _get(asking, host, headers)
+        if status != 500:
+            break
+    if status == 404 and _is_loopback(address.host):
+        # A Chrome whose user has allowed debugging tells its path only in that file.
+        for local in _addresses_in(_port_files()):
+            if local.port == address.port:
+                return local
+    if status != 200:
+        raise RefusedHandshakeError(status)
+    try:
+        named = DevToolsAddress.parse(decode(body)["webSocketDebuggerUrl"])
+    except (ValueError, LookupError, TypeError, AttributeError, InvalidArgsError):
+        raise ConnectionError("its /json/version names no WebSocket") from None
+    if named.host != address.host and not _is_loopback(named.host):
+        return named
+    # Behind a forwarded port or a TLS proxy, a browser does not know its own address.
+    target = named.target if "?" in named.target else f"{named.target}{mark}{query}"
+    return address._replace(scheme="wss" if address.is_secure else "ws", target=target)
+
+
+async def _get(
+    address: DevToolsAddress, host: str, headers: Mapping[str, str]
+) -> tuple[int, bytes]:
+    reader, writer = await _dial(address)
+    http, status, body = h11.Connection(h11.CLIENT), 0, b""
+    lines = [(b"Host", host.encode()), *_header_lines(address, headers)]
+    with contextlib.closing(writer):
+        writer.write(http.send(h11.Request(method="GET", target=address.target, headers=lines)))
+        async with asyncio.timeout(_DIAL_TIMEOUT):
+            while len(body) < _MAX_ANSWER_BYTES:
+                event = http.next_event()
+                if event is h11.NEED_DATA:
+                    http.receive_data(await reader.read(_MAX_ANSWER_BYTES))
+                elif isinstance(event, h11.Response):
+                    status = event.status_code
+                elif isinstance(event, h11.Data):
+                    body += event.data
+                else:
+                    break
+    return status, body
+
+
+async def _open(address: DevToolsAddress, headers: Mapping[str, str]) -> WebSocket:
+    hosts = _host_headers(address, headers)
+    while True:
+        socket = WebSocket(*await _dial(address))
+        try:
+            await socket.shake_hands(hosts.pop(0), address.target, _header_lines(address, headers))
+        except BaseException as error:
+            socket.close()
+            if not (hosts and getattr(error, "status", None) == 500):
+                raise
+        else:
+            return socket
+
+
+def _host_headers(address: DevToolsAddress, headers: Mapping[str, str]) -> list[str]:
+    """Chrome answers 500 to any name but localhost, such as that of its own container."""
+    if given := [value for name, value in headers.items() if name.lower() == "host"]:
+        return given
+    is_usual = address.port == (443 if address.is_secure else 80)
+    port = None if is_usual else address.port
+    return [join_host_port(address.host, port), join_host_port("localhost", port)]
+
+
+def _header_lines(
+    address: DevToolsAddress, headers: Mapping[str, str]
+) -> list[tuple[bytes, bytes]]:
+    lines = {name.lower(): value for name, value in headers.items()}
+    lines.pop("host", None)
+    if address.login:
+        user, _, password = map(unquote, address.login.partition(":"))
+        login = base64.b64encode(f"{user}:{password}".encode()).decode()
+        lines.setdefault("authorization", f"Basic {login}")
+    return [(name.encode(), value.strip().encode()) for name, value in lines.items()]
+
+
+async def _dial(address: DevToolsAddress) -> Streams:
+    """Through the environment's proxy, if it has one for this host."""
+    host, port, tls = address.host, address.port, None
+    if address.is_secure:
+        import truststore
+
+        tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    proxies = EnvironmentProxies.read(os.environ)
+    upstream = proxies and proxies.upstream(host, port, secure=address.is_secure)
+    async with asyncio.timeout(_DIAL_TIMEOUT):
+        if not upstream:
+            return await asyncio.open_connection(host, port, ssl=tls)
+        proxy, login = upstream
+        if proxy.scheme == "https":
+            raise ConnectionError("the environment's proxy speaks TLS; list the host in no_proxy")
+        kind = ProxyType.HTTP if proxy.scheme == "http" else ProxyType.SOCKS5
+        user, password = (login.username, login.password) if login else (None, None)
+        tunnel = await Proxy(kind, proxy.host, proxy.port, user, password, True).connect(host, port)
+        return await asyncio.open_connection(sock=tunnel, ssl=tls, server_hostname=tls and host)
+
+
+def _is_loopback(host: str) -> bool:
+    address = parse_address(host)
+    return address.is_loopback or address.is_unspecified if address else host == "localhost"
+
+
+def _unreachable(address: DevToolsAddress, error: Exception) -> UnavailableError:
+    cause = str(error) or "it did not answer"
+    if isinstance(error, ProtocolError | h11.ProtocolError):
+        # Their text quotes what was sent or received.
+        cause = "it does not speak HTTP as a browser does"
+    elif isinstance(error, ConnectionRefusedError):
+        cause = f"nothing listens there. {_HOW_TO_ALLOW}"
+    elif getattr(error, "status", None) in (401, 403):
+        cause += ". Check the token and cdp_headers, or allow the connection in the browser"
+    return UnavailableError(f"cannot attach to the browser at {address}: {cause}")

@@ -1,0 +1,179 @@
+"""The tabs of a browser that we attached to, which are somebody else's.
+
+Such a tab has a handle and a line in the list, and nothing more until a call names it. Only then
+is it attached to. It is closed by no one but a caller who asks for just that.
+"""
+
+import asyncio
+import functools
+from typing import NamedTuple
+
+from ..._wire.credentials import without_credentials
+from ..._wire.errors import PageClosedError, SketermError, SketermTimeoutError
+from ..chromium.devtools import Json
+from ..chromium.pages import Pages
+from ..chromium.remote.pages import RemotePages
+from ..engine import Engine
+from .adoption import Adoption
+from .identity import Identity, identities_of, persistence, running_in
+from .tabs import tabs_of
+
+
+class TheirIdentity(Identity):
+    """A profile or a private window of the browser's owner. Nothing is set on it."""
+
+    is_theirs = True
+
+    def __init__(self, engine: Engine, context_id: str | None) -> None:
+        super().__init__(engine, ("theirs", context_id), "default", None)
+        self.context_id = context_id
+
+    async def start(self) -> None:
+        self.pages = await self.engine.shared_chromium((), ())
+
+    async def stop(self) -> None:
+        pass
+
+
+def their_identity(engine: Engine, context_id: str | None = None) -> Identity:
+    identity = identities_of(engine).get(("theirs", context_id))
+    if identity is None or identity.ending:
+        identity = TheirIdentity(engine, context_id)
+        identities_of(engine)[identity.key] = identity
+    return identity
+
+
+class _Listed(NamedTuple):
+    pages: RemotePages
+    target_id: str
+
+
+class Borrowing:
+    """A service. `listed` has the tabs that no call has named yet, by handle."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.listed: dict[int, _Listed] = {}
+        self._engine = engine
+        self._adoption = engine.service(Adoption)
+        self._borrowing: dict[int, asyncio.Task[None]] = {}
+
+    def watch(self, pages: Pages) -> None:
+        """Follows `Adoption.watch`, for a browser that we have just attached to."""
+        assert isinstance(pages, RemotePages)
+        tab_gone = pages.on_gone
+
+        def gone(target_id: str, error: SketermError) -> None:
+            tab_gone(target_id, error)
+            for handle in [h for h, each in self.listed.items() if each.target_id == target_id]:
+                self._unlist(handle, error)
+
+        def lost(error: SketermError) -> None:
+            for handle in list(self.listed):
+                self._unlist(handle, error)
+
+        pages.on_seen, pages.on_gone = functools.partial(self._seen, pages), gone
+        pages.chromium.on_exit.append(lost)
+
+    async def rows(self, timeout: float) -> list[Json]:
+        """The listed tabs, as `web_tabs` gives them. This connects, if that is yet to be done."""
+        try:
+            async with asyncio.timeout(timeout * 0.9):
+                pages = await self._engine.shared_chromium((), ())
+        except TimeoutError:
+            raise SketermTimeoutError(
+                f"the browser at cdp_url did not take our connection in {timeout:g} s. It may be "
+                "asking its owner whether to allow that"
+            ) from None
+        # No event tells of a new title.
+        infos = (await pages.root.send("Target.getTargets"))["targetInfos"]
+        by_id = {info["targetId"]: info for info in infos}
+        listed = [(handle, by_id.get(each.target_id)) for handle, each in self.listed.items()]
+        return [_row(handle, info) for handle, info in listed if info]
+
+    async def borrow(self, handle: int, timeout: float) -> None:
+        """Make a listed tab one that calls can work on."""
+        if handle not in self._borrowing:
+            self._borrowing[handle] = task = self._engine.spawn(self._borrow(handle))
+            task.add_done_callback(lambda _: self._borrowing.pop(handle))
+        task = self._borrowing[handle]
+        if not (await asyncio.wait([task], timeout=timeout))[0]:
+            raise SketermTimeoutError(
+                "the tab does not answer: it shows a dialog, is busy, or was put to sleep"
+            )
+        task.result()
+
+    async def close(self, handle: int) -> Json:
+        """Close a listed tab. The answer has its address."""
+        pages, target_id = self.listed[handle]
+        url = without_credentials(pages.infos[target_id]["url"])
+        self._unlist(handle, PageClosedError("the page was closed"))
+        await pages.root.send("Target.closeTarget", {"targetId": target_id})
+        return {"view": handle, "url": url, "closed": handle}
+
+    def _seen(self, pages: RemotePages, info: Json) -> None:
+        identity = running_in(self._engine, pages).get(info.get("browserContextId"))
+        opener = self._adoption.bound.get(info.get("openerId", "")) or self._adoption.asker(info)
+        is_in_ours = bool(identity and not identity.is_theirs)
+        # A person may be using one of our tabs, or we one of theirs.
+        if is_in_ours or (opener and (opener.is_driven or opener.is_unattended)):
+            if is_in_ours or (opener and not opener.is_borrowed):
+                pages.ours.add(info["targetId"])
+            self._engine.spawn(self._adopt(pages, info))
+        elif info.get("openerId") in pages.ours and not opener:
+            pages.root.post("Target.closeTarget", {"targetId": info["targetId"]})
+        else:
+            self._list(pages, info["targetId"], tabs_of(self._engine).next_handle())
+
+    async def _adopt(self, pages: RemotePages, info: Json) -> None:
+        target_id = info["targetId"]
+        session = await pages.take(target_id)
+        is_borrowed = target_id not in pages.ours
+        if not self._adoption.adopt(pages, session, info, is_borrowed=is_borrowed) and is_borrowed:
+            pages.detach(session)
+            self._list(pages, target_id, tabs_of(self._engine).next_handle())
+
+    async def _borrow(self, handle: int) -> None:
+        pages, target_id = self.listed[handle]
+        info, tabs = pages.infos[target_id], tabs_of(self._engine)
+        context, default = info.get("browserContextId"), pages.chromium.default_context
+        identity = their_identity(self._engine, None if default in (None, context) else context)
+        await identity.started()
+        session = await pages.take(target_id)
+        tab = tabs.new(handle, is_borrowed=True)
+        tabs.join(tab, identity)
+        self._adoption.bind(tab, session, info, is_running=True)
+        await asyncio.wait([tab.spawn(tab.ready.wait())])
+        if tab.failure:
+            tab.close()
+            raise tab.failure.copy()
+        await tab.refresh()
+        self.listed.pop(handle, None)
+        if not tab.closed:
+            tabs.publish(tab)
+
+    def _list(self, pages: RemotePages, target_id: str, handle: int) -> None:
+        if target_id in pages.infos:
+            self.listed[handle] = _Listed(pages, target_id)
+
+    def _unlist(self, handle: int, error: SketermError) -> None:
+        del self.listed[handle]
+        tabs_of(self._engine).report_closed(handle, error)
+
+
+def _row(handle: int, info: Json) -> Json:
+    return {
+        "backend": "headless",
+        "view": handle,
+        "url": without_credentials(info["url"]) or "about:blank",
+        "title": info["title"],
+        "loading": False,
+        "route": "direct",
+        "persistence": persistence("default"),
+        "can_back": False,
+        "can_fwd": False,
+        "current": False,
+        "profile": "",
+        "profile_kind": "default",
+        "context": 0,
+        "opener": None,
+    }

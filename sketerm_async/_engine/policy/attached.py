@@ -1,0 +1,72 @@
+"""Policies and routes in a browser that we attached to.
+
+Nothing there may be paused for the whole browser, so requests are judged tab by tab. That misses a
+popup's first load, a prefetch, and a beacon that outlives its page. Rules on hosts therefore also
+need our proxy, which takes a browser on this machine and an identity of our own.
+"""
+
+from collections.abc import Collection
+
+from ..._wire.arguments.opening import ContextOpenArguments, OpenArguments
+from ..._wire.errors import SketermError, UnavailableError
+from ..._wire.network.policy import NetworkPolicy
+from ..chromium.devtools import DevToolsError, Json, Target, rejection
+from ..chromium.remote.pages import RemotePages
+from ..core.tab import Tab
+from ..engine import Engine
+from .interception import EVERYTHING, Interceptor
+
+UNTRUSTED_OBSTACLE = "it needs a Chromium that we start ourselves, and not cdp_url"
+
+
+def limits_hosts(policy: NetworkPolicy) -> bool:
+    return not (policy.any_host and policy.allow_private_addresses)
+
+
+async def check_proxy(engine: Engine, arguments: OpenArguments, what: str) -> None:
+    """Raise unless this open can be sent through a proxy of ours."""
+    pages = await engine.shared_chromium((), ())
+    assert isinstance(pages, RemotePages)
+    if not await pages.chromium.shares_loopback():
+        raise UnavailableError(
+            f"{what} cannot be enforced in a browser on another machine or in a container, which "
+            "cannot reach our proxy. The only policy that works there is "
+            "NetworkPolicy(any_host=True, allow_private_addresses=True), with any budgets "
+            "(for `serve mcp`, set SKETERM_SERVER_EGRESS=0)",
+            retryable=False,
+        )
+    is_apart = arguments.ephemeral or arguments.context is not None
+    if not (is_apart or isinstance(arguments, ContextOpenArguments)):
+        raise UnavailableError(
+            f"{what} cannot be enforced in the profile of a browser that we attached to. Give the "
+            "page an identity of its own, with ephemeral=True or a context",
+            retryable=False,
+        )
+
+
+class TabInterceptor(Interceptor):
+    """It pauses the requests of each target over a second session, which others leave alone."""
+
+    _pages: RemotePages
+
+    async def pause(self, tab: Tab, target: Target, types: Collection[str]) -> None:
+        def paused(event: Json) -> None:
+            event["session"] = session
+            self._judge(self.workers.users(target.id) or [tab], event)
+
+        session = await self._pages.attach(target.id)
+        session.on("Fetch.requestPaused", paused)
+        patterns = [{"resourceType": name} for name in types if name != EVERYTHING]
+        try:
+            await session.send("Fetch.enable", {"patterns": patterns or [{"urlPattern": "*"}]})
+        except DevToolsError as error:
+            raise rejection(error) from None
+        except SketermError:
+            # It has gone, and its first session is about to hear of that.
+            return
+
+    def _answer(self, event: Json, method: str, params: Json) -> None:
+        event["session"].post(method, params)
+
+    def _update(self, before: list[Json]) -> None:
+        pass
