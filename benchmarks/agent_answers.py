@@ -1,20 +1,26 @@
-"""How much a model reads to finish a task in three real apps, against Playwright MCP.
+"""How much a model reads, and how long a step takes, in three real apps, against Playwright MCP.
 
 Both sides take the same steps (tests/field/apps/tasks.py) on the same Chromium. Playwright MCP
 answers an action with the name of a file that holds the page's snapshot. That is counted twice:
 with every such file, which is how its model learns what an action did, and with only those
 without which the script could not find its next target.
 
-python benchmarks/agent_answers.py
+A step is a click, a form, a choice, an upload or a key press, from the call to the answer. The
+waits for a text that follow it count too, so that a side gains nothing by answering too early.
+
+python benchmarks/agent_answers.py [--steps] [APP ...]
 """
 
+import argparse
 import asyncio
 import contextlib
 import itertools
 import json
 import re
+import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from sketerm_async import open_browser
@@ -112,6 +118,26 @@ class PlaywrightAgent:
         return reply["result"]
 
 
+class Timed:
+    """An agent, with the seconds of each step after the first page has shown."""
+
+    def __init__(self, agent):
+        self._agent = agent
+        self.names, self.seconds = [], []
+
+    def __getattr__(self, verb):
+        async def step(what, *arguments, **options):
+            if verb not in ("open", "see"):
+                self.names.append(f"{verb} {what if isinstance(what, str) else ' '.join(what)}")
+                self.seconds.append(0.0)
+            began = time.perf_counter()
+            await getattr(self._agent, verb)(what, *arguments, **options)
+            if self.seconds:
+                self.seconds[-1] += time.perf_counter() - began
+
+        return step
+
+
 @contextlib.contextmanager
 def fresh(app):
     with tempfile.TemporaryDirectory() as name, serving(app, folder := Path(name)) as url:
@@ -123,8 +149,8 @@ def fresh(app):
 async def ours(browser, app):
     with fresh(app) as (folder, url):
         async with BrowserTools(browser, policy=only(url), files_dir=folder / "files") as tools:
-            await TASKS[app](agent := Agent(tools), url)
-    return sum(map(len, agent.answers))
+            await TASKS[app](steps := Timed(agent := Agent(tools)), url)
+    return sum(map(len, agent.answers)), steps
 
 
 async def theirs(executable, app):
@@ -143,19 +169,32 @@ async def theirs(executable, app):
             limit=2**24,
         )
         try:
-            await TASKS[app](agent := PlaywrightAgent(server, folder), url)
+            await TASKS[app](steps := Timed(agent := PlaywrightAgent(server, folder)), url)
         finally:
             server.stdin.close()
             await server.wait()
-    return agent.answers + agent.every_file, agent.answers + agent.needed_files
+    return agent.answers + agent.every_file, agent.answers + agent.needed_files, steps
 
 
-async def main():
-    rows = {}
+def report_time(what, here, there):
+    print(f"{what}: {here:.2f} s, Playwright MCP {there:.2f} s (ratio {here / there:.2f})")
+
+
+async def main(apps, each_step):
+    rows, times = {}, {}
     async with open_browser() as browser:
         executable = (await browser.capabilities()).raw["web_helper"]
-        for app in sys.argv[1:] or TASKS:
-            rows[app] = (await ours(browser, app), *await theirs(executable, app))
+        for app in apps:
+            size, steps = await ours(browser, app)
+            *sizes, peer_steps = await theirs(executable, app)
+            rows[app] = (size, *sizes)
+            times[app] = list(zip(steps.seconds, peer_steps.seconds, strict=True))
+            if each_step:
+                for name, pair in zip(steps.names, times[app], strict=True):
+                    report_time(f"{app}, {name}", *pair)
+    times["all"] = list(itertools.chain(*times.values()))
+    for app, pairs in times.items():
+        report_time(f"{app}, mean step", *map(statistics.mean, zip(*pairs, strict=True)))
     rows["all"] = tuple(map(sum, zip(*rows.values(), strict=True)))
     for app, (here, every, needed) in rows.items():
         print(
@@ -165,4 +204,8 @@ async def main():
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    parser = argparse.ArgumentParser()
+    parser.add_argument("apps", nargs="*", default=list(TASKS))
+    parser.add_argument("--steps", action="store_true", help="give the time of each step")
+    given = parser.parse_args()
+    asyncio.run(main(given.apps, given.steps))
