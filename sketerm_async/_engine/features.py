@@ -33,6 +33,7 @@ from .policy.guard import Guard
 from .stream.screencast import Screencast
 from .stream.streams import Streaming
 from .tree.evaluate import LastValue
+from .tree.reactions import Reactions
 from .tree.snapshots import Baseline
 from .tree.tree import Tree
 from .tree.unseen import Unseen
@@ -52,6 +53,7 @@ FEATURES: tuple[type[Feature], ...] = (
     SizeLimit,
     Tree,
     Unseen,
+    Reactions,
     Locating,
     LastValue,
     # Before Baseline, so that an open's snapshot shows what it waited for.

@@ -4,8 +4,6 @@ import functools
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, ParamSpec, TypeVar
 
-import anyio
-
 from .. import ActionResult, Locator, NetworkPolicy, Outcome, Page
 from .._wire.errors import ServerExitedError, SketermError
 from ._answers import Answers, Mistake
@@ -22,8 +20,8 @@ OVERHEAD = 500
 # A model would rather hear of a disabled or covered target than wait for it.
 PATIENCE = 3.0
 # With the quiet that a look waits for, this outlasts the usual delay before suggestions.
-_REACTION_WAIT = 0.25
-_TYPING_WAIT = 0.4
+_REACTION_MS = 250
+_TYPING_MS = 400
 _ADDRESS_CHARS = 200
 
 
@@ -82,11 +80,11 @@ class ToolsBase:
         words, lines = [done], [*lines, *dialogs]
         try:
             loads = [each.navigation for each in results if each.navigation]
+            reaction_ms = _TYPING_MS if typed else _REACTION_MS
             if any(load.outcome is not Outcome.DOWNLOAD for load in loads):
                 words.append(describe_load(tab.page))
-            else:
-                await anyio.sleep(_TYPING_WAIT if typed else _REACTION_WAIT)
-            nodes = await tab.view.look(settle=True)
+                reaction_ms = 0
+            nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
             news, more = await tab.news.tell()
             words.append(news)
             lines += more

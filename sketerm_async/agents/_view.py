@@ -32,10 +32,16 @@ class View:
         self._shown: Sequence[Node] = ()
         self._seen: dict[int, Node] = {}
 
-    async def look(self, *, settle: bool = False) -> Sequence[Node]:
-        """The tree now or, with `settle`, once the page has stopped reacting."""
+    async def look(self, *, settle: bool = False, reaction_ms: int = 0) -> Sequence[Node]:
+        """The tree now or, with `settle`, once the page has had time to react and has stopped."""
         snapshot = await self._page._snapshot(
-            False, None, _LONGEST_NAMES, None, settle_ms=_SETTLE_MS * settle, hints=True
+            False,
+            None,
+            _LONGEST_NAMES,
+            None,
+            settle_ms=_SETTLE_MS * settle,
+            reaction_ms=reaction_ms,
+            hints=True,
         )
         if self._mask(snapshot.text) == snapshot.text:
             return snapshot.nodes

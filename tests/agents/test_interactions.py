@@ -224,3 +224,31 @@ async def test_a_secret_stays_masked_in_every_kind_of_answer(browser, site, poli
         assert all("[secret key]" in answer for answer in told)
         assert "zq" not in "".join([*refused, *told, await tools.snapshot()])
         assert "0 found" in await tools.find("zq")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "setTimeout(done, 200)",
+        "fetch(location).then(() => setTimeout(done, 50))",
+        "out.animate({opacity: 0.5}, 200).onfinish = done",
+        "new Worker(URL.createObjectURL(new Blob(['postMessage(1)']))).onmessage = done",
+    ],
+    ids=["timer", "request", "animation", "worker"],
+)
+async def test_an_answer_waits_for_what_follows_a_first_change(tools, show, later):
+    await show(
+        f"""<button id=go>Go</button><p id=out>Idle</p><script>
+        const done = () => out.textContent = "Finished";
+        go.onclick = () => {{ out.textContent = "Working"; {later} }}</script>"""
+    )
+    assert "Finished" in await tools.click(name="Go")
+
+
+async def test_an_answer_waits_for_a_page_that_polls(tools, show):
+    await show(
+        """<button onclick="window.at = Date.now()">Go</button><p id=out>Idle</p><script>
+        setInterval(() => Date.now() > window.at + 200 && out.replaceChildren("Finished"), 50)
+        </script>"""
+    )
+    assert "Finished" in await tools.click(name="Go")

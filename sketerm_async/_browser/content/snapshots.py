@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
+import anyio
 from msgspec.structs import replace
 
 from ..._wire.arguments.base import Arguments
@@ -153,6 +154,7 @@ class SnapshotMethods(PageBase):
         timeout: float | None,
         *,
         settle_ms: int = 0,
+        reaction_ms: int = 0,
         hints: bool = False,
     ) -> Snapshot:
         time = Countdown(self._seconds(timeout), "snapshot")
@@ -160,6 +162,9 @@ class SnapshotMethods(PageBase):
         arguments = SnapshotArguments(mode=mode, scope=scope, detail=detail)
         if self._has(Extension.WHOLE_TREES):
             arguments.whole, arguments.settle_ms = True, settle_ms
+            arguments.reaction_ms = reaction_ms
+        elif reaction_ms:
+            await anyio.sleep(reaction_ms / 1000)
         arguments.hints = hints and self._has(Extension.HINTS)
         try:
             facts = await self._call_on_node(arguments, scope, timeout)

@@ -112,10 +112,22 @@
     } else if (explicit) {
       return explicit;
     }
-    if (isEditingHost(el)) return "textbox";
-    const role = BY_TAG.get(el.localName) ?? "";
+    return isEditingHost(el) ? "textbox" : api.nativeRole(el, el.localName);
+  };
+
+  api.nativeRole = (el, tag) => {
+    const role = BY_TAG.get(tag) ?? "";
     return typeof role === "string" ? role : role(el);
   };
+
+  // Most elements have no attribute that bears on a role, a name or a state. One look at them all
+  // saves a call into the DOM for each that might.
+  const TELLING = /^(aria-|(role|title|placeholder|tabindex|onclick|draggable|inert|contenteditable)$)/;
+  const isTelling = (name) => TELLING.test(name);
+  const ORDINARY_TAGS = words(`a b code dd div dt em h1 h2 h3 h4 h5 h6 i li ol p small span strong
+    tbody td th tr ul`);
+  api.isOrdinary = (el, tag) =>
+    ORDINARY_TAGS.has(tag) && !(el.hasAttributes() && el.getAttributeNames().some(isTelling));
 
   // A form's fields hide its members of the same name, which would send a traversal in circles.
   const getter = (type, member) => Object.getOwnPropertyDescriptor(type.prototype, member).get;
@@ -124,8 +136,8 @@
   const unlessField = (found) => (found && found.form === undefined ? found : null);
   const inside = (node) => unlessField(node.shadowRoot) ?? node;
 
-  api.flatChildren = (node) => {
-    if (node.localName === "slot" && node.assignedNodes) {
+  api.flatChildren = (node, tag = node.localName) => {
+    if (tag === "slot" && node.assignedNodes) {
       const assigned = node.assignedNodes();
       if (assigned.length) return assigned;
     }
@@ -185,7 +197,7 @@
     if (!computed) styles.set(el, (computed = getComputedStyle(el)));
     const { display, visibility } = computed;
     const skipsContent = display !== "inline" && computed.contentVisibility === "hidden";
-    return { computed, display, visibility, skipsContent };
+    return { computed, display, visibility, skipsContent, tag: el.localName };
   };
 
   const UNRENDERED = words("head script style template noscript title desc defs metadata datalist");
@@ -194,17 +206,17 @@
 
   // True if nothing in or under `el` is on screen. An empty display means it is not in the flat tree.
   api.isUnrendered = (el, style) =>
-    style.display === "none" || style.display === "" || UNRENDERED.has(el.localName);
+    style.display === "none" || style.display === "" || UNRENDERED.has(style.tag);
 
   api.isAriaHidden = (el) => el.getAttribute("aria-hidden") === "true" || el.hasAttribute("inert");
 
   api.renderedChildren = (el, style) => {
-    if (OPAQUE.has(el.localName) || style.skipsContent) return [];
-    if (el.localName === "details" && !el.open) {
+    if (OPAQUE.has(style.tag) || style.skipsContent) return [];
+    if (style.tag === "details" && !el.open) {
       const summary = el.querySelector(":scope > summary");
       return summary ? [summary] : [];
     }
-    return api.flatChildren(el);
+    return api.flatChildren(el, style.tag);
   };
 
   // The picture on which an <area> of an image map lies.

@@ -22,7 +22,7 @@
 
   api.isInline = (el, style) =>
     (style.display === "inline" || style.display === "contents" || style.display === "ruby") &&
-    el.localName !== "br";
+    style.tag !== "br";
 
   // The elements that the document's style sheets may give generated content. Null if the sheets
   // cannot be read, or would take longer to read than the elements would to ask.
@@ -189,6 +189,11 @@
     const name = api.normalize(alternative(el, walk, true, role));
     return { name, fromContent: walk.fromContent };
   };
+
+  // The name of an ordinary element that holds nothing but text, or else "".
+  api.nameFromText = (el, style) =>
+    style.visibility !== "visible" || style.skipsContent || el.firstElementChild || el.shadowRoot ||
+      mayBeDecorated(el) ? "" : api.normalize(el.textContent);
 
   api.nameOf = (el) => api.naming(el, api.roleOf(el)).name;
 

@@ -5,6 +5,7 @@
 // content through them: the Delete button of "milk" silently becomes that of "eggs". So the text of
 // each list row is remembered, and a row that now stands for something else loses its refs.
 {
+  const { ELEMENT_NODE, TEXT_NODE } = Node;
   const KEY = crypto.getRandomValues(new Uint32Array(2)).join("-");
   const ROW_TAGS = new Set(["li", "tr", "article"]);
   const ROW_ROLES = new Set(["listitem", "row", "article"]);
@@ -53,10 +54,10 @@
   api.elementOf = (ref) => {
     const node = api.nodeOf(ref);
     if (node === document) return document.documentElement;
-    return node?.nodeType === Node.TEXT_NODE ? api.flatParent(node) : node;
+    return node?.nodeType === TEXT_NODE ? api.flatParent(node) : node;
   };
 
-  const isShadowed = (el) => Boolean(el.shadowRoot) || el.localName === "slot";
+  const isShadowed = (el, tag = el.localName) => tag === "slot" || Boolean(el.shadowRoot);
 
   const touch = (list) => {
     untouched.get(list)?.disconnect();
@@ -64,13 +65,15 @@
   };
 
   const piecesOf = (node, pieces = []) => {
-    metShadow ||= isShadowed(node);
-    for (const child of api.flatChildren(node)) {
+    const tag = node.localName;
+    metShadow ||= isShadowed(node, tag);
+    for (const child of api.flatChildren(node, tag)) {
       if (pieces.length >= MAX_PIECES) break;
-      if (child.nodeType === Node.TEXT_NODE) {
+      const type = child.nodeType;
+      if (type === TEXT_NODE) {
         const text = child.data.trim();
         if (text) pieces.push(text);
-      } else if (child.nodeType === Node.ELEMENT_NODE) {
+      } else if (type === ELEMENT_NODE) {
         piecesOf(child, pieces);
       }
     }
@@ -81,7 +84,7 @@
     const rows = new Map();
     metShadow = isShadowed(list);
     for (const row of api.flatChildren(list)) {
-      if (row.nodeType === Node.ELEMENT_NODE) rows.set(row, piecesOf(row));
+      if (row.nodeType === ELEMENT_NODE) rows.set(row, piecesOf(row));
     }
     // An observer sees neither into a shadow root nor through a slot.
     if (!metShadow) {

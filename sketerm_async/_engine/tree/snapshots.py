@@ -33,6 +33,7 @@ from ..core.tab import Feature, Tab
 from ..navigation.emulation import Emulation
 from .evaluate import LastValue
 from .places import corners_of, hints_of
+from .reactions import Reactions
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
 
@@ -198,14 +199,16 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     mode = "history" if arguments.history else arguments.mode or ("full" if scope else "auto")
     detail = min(max(arguments.detail, 0), 2)
     if arguments.settle_ms:
-        await settle(tab, arguments.settle_ms / 1000)
+        delay, limit = arguments.reaction_ms / 1000, arguments.settle_ms / 1000
+        await tab.feature(Reactions).walk_after(delay, limit, hinted=arguments.hints)
     if scope and mode == "full":
         kind, text = (
             "full",
             baseline.whole(await tree.walk_under(scope, hinted=arguments.hints), detail, scope),
         )
     else:
-        await tree.walk(hinted=arguments.hints)
+        if not arguments.settle_ms:
+            await tree.walk(hinted=arguments.hints)
         if mode == "peek":
             kind, text = "delta", ""
         elif scope:

@@ -1,5 +1,6 @@
 // One frame's part of a snapshot. The engine joins the frames and writes the text.
 {
+  const { ELEMENT_NODE, TEXT_NODE } = Node;
   const MAX_TEXT = 4000;
   // Roles that only style or group: their content is listed in their place.
   const SEE_THROUGH = new Set(["", "deletion", "emphasis", "insertion", "mark", "rowgroup",
@@ -11,6 +12,7 @@
   const LEAVES = new Set(["textbox", "searchbox", "image"]);
   const FRAMES = new Set(["iframe", "frame"]);
   const NO_STATES = [];
+  const UNMARKED = [null, false];
   const SHAPES = new Set(["circle", "ellipse", "line", "path", "polygon", "polyline", "rect"]);
   // These listen on behalf of what they hold, even while they are empty.
   const HOLDERS = new Set(["application", "banner", "complementary", "contentinfo", "dialog", "feed",
@@ -61,13 +63,13 @@
     }
   }
 
-  const isRun = (child) => child.node.nodeType === Node.TEXT_NODE;
+  const isRun = (child) => child.node.nodeType === TEXT_NODE;
   const isPlain = (child) =>
     child.role === "text" && !child.states.length && !child.children.length;
 
   // A label's text is already the name of its control.
   const namesAControl = (el) =>
-    el.localName === "label" && el.control && !api.isHidden(el.control) &&
+    el.control && !api.isHidden(el.control) &&
     !el.control.matches("[aria-label], [aria-labelledby]");
 
   // `around` says what holds here: the `cursor`, the `control` that this is in, `drawing` (shapes
@@ -75,8 +77,9 @@
   const collect = (el, style, content, around) => {
     const speaks = !around.said && style.visibility === "visible";
     for (const child of api.renderedChildren(el, style)) {
-      if (child.nodeType === Node.ELEMENT_NODE) visit(child, content, around);
-      else if (speaks && child.nodeType === Node.TEXT_NODE) content.addText(child, style);
+      const type = child.nodeType;
+      if (type === ELEMENT_NODE) visit(child, content, around);
+      else if (speaks && type === TEXT_NODE) content.addText(child, style);
     }
   };
 
@@ -126,14 +129,15 @@
   };
 
   // What marks `el` as a target with no role of one, and whether that is certain.
-  const markOf = (el, role, cursor, around) => {
+  const markOf = (el, role, cursor, around, isOrdinary) => {
+    if (isOrdinary && cursor === around.cursor && !api.listenerOf(el)) return UNMARKED;
     if (el.hasAttribute("onclick") || (cursor === "pointer" && around.cursor !== cursor)) return ["clickable", true];
     const isDragged = cursor !== around.cursor && DRAG_CURSORS.test(cursor);
     if (isDragged || el.getAttribute("draggable") === "true") return ["draggable", true];
     if (api.listenerOf(el) && !HOLDERS.has(role)) return ["clickable", false];
     const isStop = (!role || role === "image" || role === "listitem") && el.localName !== "pre" &&
       el.hasAttribute("tabindex") && el.tabIndex >= 0;
-    return isStop ? ["focusable", false] : NO_STATES;
+    return isStop ? ["focusable", false] : UNMARKED;
   };
 
   // Such as the cross that closes a tab.
@@ -142,31 +146,35 @@
 
   const visit = (el, content, around, forced = false) => {
     const style = api.styleOf(el);
-    const tag = el.localName;
-    if (!forced && (api.isUnrendered(el, style) || api.isAriaHidden(el) || tag === "area")) return;
+    const { tag } = style;
+    if (!forced && (api.isUnrendered(el, style) || tag === "area")) return;
+    const isOrdinary = el !== around.focused && api.isOrdinary(el, tag);
+    if (!forced && !isOrdinary && api.isAriaHidden(el)) return;
     if (around.drawn.has(el)) return;
     const visible = style.visibility === "visible";
-    let role = visible ? api.roleOf(el) : "";
+    let role = !visible ? "" : isOrdinary ? api.nativeRole(el, tag) : api.roleOf(el);
     const inline = api.isInline(el, style);
     if (role === "code" && inline && content.first) role = "";
 
     const isControl = api.CONTROLS.has(role);
-    const isPage = el === document.body || el === document.documentElement;
-    let [mark, isCertain] = NO_STATES;
+    const isPage = !isOrdinary && (el === document.body || el === document.documentElement);
+    let mark = null;
+    let isCertain = false;
     if (!isControl && visible && !isPage) {
       if (around.control) {
         if (isIconInControl(el, around)) [mark, isCertain] = ["clickable", true];
       } else {
         const { cursor } = style.computed;
-        const said = namesAControl(el);
-        if (!said) [mark, isCertain] = markOf(el, role, cursor, around);
+        const said = tag === "label" && namesAControl(el);
+        const found = said ? UNMARKED : markOf(el, role, cursor, around, isOrdinary);
+        if (found !== UNMARKED) [mark, isCertain] = found;
         if (said || cursor !== around.cursor) around = { ...around, cursor, said: said || around.said };
         if (tag === "svg" && isDrawing(el)) around = { ...around, drawing: true };
-        role ||= drawnRole(el, around, Boolean(mark));
+        if (!isOrdinary) role ||= drawnRole(el, around, Boolean(mark));
       }
     }
     const scrolls = visible && !inline && !(role === "textbox" && api.faceOf(el)) && api.scrolls(el, undefined, style.computed);
-    const isOwnLine = mark || scrolls || forced || (visible && standsOut(el, around)) ||
+    const isOwnLine = mark || scrolls || forced || (visible && !isOrdinary && standsOut(el, around)) ||
       (tag === "text" && around.drawing) || (tag === "pre" && !around.said && isOnlyText(el));
 
     if (SEE_THROUGH.has(role) && !isOwnLine) {
@@ -183,7 +191,8 @@
     }
 
     if (SEE_THROUGH.has(role)) role = "";
-    const listed = describe(el, style, role, isControl ? { ...around, control: el } : around);
+    const listed = (isOrdinary && textOnly(el, style, role)) ||
+      describe(el, style, role, isControl ? { ...around, control: el } : around, isOrdinary);
     const isWrapper = listed.children.length === 1 && isTarget(listed.children[0]) &&
       (!listed.name || listed.name === listed.children[0].name);
     const wasMarked = Boolean(mark);
@@ -233,18 +242,30 @@
   const standsOut = (el, around) =>
     !around.said && (el.hasAttribute("aria-label") || (el === around.focused && el !== document.body));
 
-  const describe = (el, style, role, around) => {
+  const ordinaryStates = (el, role) => (api.CONTROLS.has(role) && api.isDisabled(el) ? ["disabled"] : []);
+
+  // What `describe` would come to for a link or a heading with only text in it.
+  const textOnly = (el, style, role) => {
+    const name = (role === "link" || role === "heading") && api.nameFromText(el, style);
+    return name && item(el, role, name, ordinaryStates(el, role));
+  };
+
+  const describe = (el, style, role, around, isOrdinary) => {
+    const { tag } = style;
     let name = "";
     let fromContent = false;
-    if (api.CONTROLS.has(role) || isNameable(el, role)) ({ name, fromContent } = api.naming(el, role, style));
+    if (api.CONTROLS.has(role) || (api.isNamedFromContent(role) && !CELLS.has(role)) ||
+        (!isOrdinary && mayBeLabelled(el, role))) {
+      ({ name, fromContent } = api.naming(el, role, style));
+    }
     const said = fromContent ? role !== "treeitem" : around.said && !("labels" in el);
-    const isLeaf = (LEAVES.has(role) && !around.drawing) || el.localName === "option"
-      || (fromContent && !el.firstElementChild && !el.shadowRoot && el.localName !== "slot");
+    const isLeaf = (LEAVES.has(role) && !around.drawing) || tag === "option"
+      || (fromContent && !el.firstElementChild && !el.shadowRoot && tag !== "slot");
     let children = [];
-    if (el.localName === "pre" && !said && isOnlyText(el)) {
+    if (tag === "pre" && !said && isOnlyText(el)) {
       const text = trimLines(api.linesOf(el));
       if (text) children = [item(el.firstChild, "text", text)];
-    } else if (el.localName === "img" && el.useMap) {
+    } else if (tag === "img" && el.useMap) {
       children = areasOf(el, around);
     } else if (!isLeaf) {
       children = childrenOf(el, style, said === around.said ? around : { ...around, said });
@@ -259,16 +280,17 @@
     } else if (name && children.length && isPlain(children[0]) && children[0].name === name) {
       children.shift();
     }
-    const states = api.statesOf(el, role, around.focused);
     const shown = role || (children.length ? "generic" : "text");
+    if (isOrdinary) return item(el, shown, name, ordinaryStates(el, role), "", children);
+    const states = api.statesOf(el, role, around.focused);
     return item(el, shown, name, states, api.valueOf(el, role), children);
   };
 
   // Most elements have no name, and finding that out the long way is most of a walk's time.
   const NAMED_BY_HOST = new Set(["fieldset", "img", "meter", "optgroup", "output", "progress",
     "svg", "table"]);
-  const isNameable = (el, role) =>
-    (api.isNamedFromContent(role) && !CELLS.has(role)) || NAMED_BY_HOST.has(el.localName) ||
+  const mayBeLabelled = (el, role) =>
+    NAMED_BY_HOST.has(el.localName) ||
     el.hasAttribute("aria-label") || el.hasAttribute("aria-labelledby") ||
     (el.hasAttribute("title") && !CELLS.has(role));
 
@@ -278,7 +300,7 @@
       drawing: false, said: false,
     };
     const content = new Content();
-    if (root.nodeType === Node.TEXT_NODE) {
+    if (root.nodeType === TEXT_NODE) {
       return isRendered(root) ? item(root, "text", runFrom(root)) : item(root, "text", "", ["hidden"]);
     }
     if (root !== document) {
@@ -311,13 +333,20 @@
   const isRendered = (node) => {
     if (node.localName === "area") return !api.isHidden(node);
     for (let el = node; el; el = api.flatParent(el)) {
-      if (el.nodeType === Node.ELEMENT_NODE && api.isUnrendered(el, api.styleOf(el))) return false;
+      if (el.nodeType === ELEMENT_NODE && api.isUnrendered(el, api.styleOf(el))) return false;
     }
     return true;
   };
 
   const clip = (text, limit) =>
     text.length <= limit ? text : text.slice(0, limit + (text.codePointAt(limit - 1) > 0xffff));
+
+  // Runs `work` while the engine writes the text. It is still this task, so the page is as it was.
+  const TURNS_TO_ANSWER = 8;
+  const afterTheAnswer = async (work) => {
+    for (let turn = 0; turn < TURNS_TO_ANSWER; turn++) await null;
+    work();
+  };
 
   // The tree under `ref`, or the document's; null if the ref is stale. Each row is
   // [number, depth, role, name, name's cut, states, value, children]. A value is kept longer than
@@ -335,7 +364,7 @@
     const flatten = (listed, depth) => {
       const { node, role, name, states, value, children } = listed;
       const number = api.numberOf(node);
-      if (hinted && node.nodeType === Node.ELEMENT_NODE) {
+      if (hinted && node.nodeType === ELEMENT_NODE) {
         const [hint, place] = api.hintFor(listed, classCounts);
         if (hint || place) hints.push([number, hint, place]);
       }
@@ -348,7 +377,7 @@
       for (const child of children) flatten(child, depth + 1);
     };
     flatten(build(root, controls), 0);
-    controls.forEach(api.watchRowOf);
+    afterTheAnswer(() => controls.forEach(api.watchRowOf));
     return { key: api.documentKey(), url: location.href, rows, frames, hints };
   };
 
@@ -357,7 +386,7 @@
     const node = api.nodeOf(ref);
     if (!node) return null;
     let text;
-    if (node.nodeType === Node.TEXT_NODE) text = runFrom(node);
+    if (node.nodeType === TEXT_NODE) text = runFrom(node);
     else if (node === document) text = node.documentElement ? api.linesOf(node.documentElement) : "";
     else if (node.matches("input, textarea") || api.isDrawnEditor(node)) text = api.valueOf(node) || api.nameOf(node);
     else text = api.linesOf(node) || api.nameOf(node);

@@ -108,7 +108,7 @@ async def settle(tab: Tab, limit: float) -> None:
             while True:
                 await tab.until(answered)
                 total = tab.requests.total
-                if not await _changes_within(tab, _SETTLED_SECONDS) and total == tab.requests.total:
+                if not await changes_within(tab, _SETTLED_SECONDS) and total == tab.requests.total:
                     return
 
 
@@ -189,10 +189,11 @@ async def _idle(tab: Tab) -> str:
             return f"the tree is still at revision {revision}"
         # An animation mutates all the time; the walks that it sets off leave the page most of it.
         await asyncio.sleep(min(4 * (now - began), IDLE_SECONDS / 4))
-        await _changes_within(tab, still_at - time.monotonic())
+        await changes_within(tab, still_at - time.monotonic())
 
 
-async def _changes_within(tab: Tab, seconds: float) -> bool:
+async def changes_within(tab: Tab, seconds: float) -> bool:
+    """Whether any document of the tab is mutated in that time."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await _in_any_frame(tab, "change", "")

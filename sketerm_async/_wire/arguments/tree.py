@@ -33,6 +33,8 @@ class SnapshotArguments(TabArguments, kw_only=True):
     # The extension "whole_trees": no budget, and a wait for the page to stop changing.
     whole: bool = False
     settle_ms: Unsigned = 0
+    # Before that wait, the time that the page gets to react if it may have more to come.
+    reaction_ms: Unsigned = 0
     # The extension "hints": the answer has them beside the text, by id.
     hints: bool = False
 

@@ -64,12 +64,13 @@ def flat_line(node: Node, detail: int = 1) -> str:
         name, cut = name[:limit], cut + len(name) - limit
     value = node.value and _value(node, limit)
     line = node_line(node.id, node.role, name, cut, ",".join(node.states), value, node.children)
-    return with_hint(line, node.hint)
+    return with_hint(line, node.hint) if node.hint else line
 
 
 def tree_lines(nodes: Sequence[Node], detail: int = 1) -> list[str]:
     """The indented lines of a tree, with its root at the margin."""
-    return ["  " * (node.depth - nodes[0].depth) + flat_line(node, detail) for node in nodes]
+    margin = nodes[0].depth if nodes else 0
+    return ["  " * (node.depth - margin) + flat_line(node, detail) for node in nodes]
 
 
 def mention(node: Node, detail: int = 1) -> str:
