@@ -23,10 +23,15 @@ _CALL = """async function (name, args, ...handles) {
 _CALL_FOR_HANDLE = """function (name, args, ...handles) {
   return this[name](...handles, ...JSON.parse(args));
 }"""
-# Our timers are counted, over all of a world's scripts, to tell them from the page's.
+# Timers are numbered in order, across worlds. So counting ours tells how many the page has set.
 _PRELUDE = """"use strict"; const api = {};
 const ownTimers = (globalThis[Symbol.for("timers")] ??= {count: 0});
 const setTimeout = (...args) => (ownTimers.count++, globalThis.setTimeout(...args));
+api.pageTimers = () => {
+  const id = setTimeout(() => {});
+  clearTimeout(id);
+  return id - ownTimers.count;
+};
 api.error = (code, message, details) => ({wire: {code, message, details}});"""
 
 

@@ -14,7 +14,6 @@
 
   let observer = null;
   let changedAt = null;
-  let ownTimers = 0;
 
   const isShown = (element) =>
     element.checkVisibility({ visibilityProperty: true }) ||
@@ -83,12 +82,8 @@
     return own < SHELL_CHARS || (own < SHORT_CHARS && hasEmptyContainer(body)) ? "shell" : "full";
   }
 
-  // Timers are numbered in order, across worlds. So ours tells if the page has set any of its own.
-  function hasSetTimers() {
-    const id = setTimeout(() => {});
-    clearTimeout(id);
-    return id > ++ownTimers || !!document.querySelector("meta[http-equiv=refresh i]");
-  }
+  const hasSetTimers = () =>
+    api.pageTimers() > 0 || !!document.querySelector("meta[http-equiv=refresh i]");
 
   // Most libraries set a timer as they start. One in the page's own markup is more often meant.
   const writesTimers = () =>
@@ -100,9 +95,7 @@
         if (records.some(changesText)) changedAt = performance.now();
       });
       observer.observe(document, OBSERVED);
-      const frames = api.firstFrames();
-      ownTimers += frames ? 1 : 0;
-      await frames;
+      await api.firstFrames();
     }
     const body = document.body ?? document.documentElement;
     const timers = hasSetTimers();

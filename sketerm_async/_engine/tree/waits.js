@@ -68,12 +68,9 @@
     });
 
   // How many timers the page has ever set, and whether an animation or a transition is under way.
-  // Timers are numbered in order, across worlds.
   api.activity = () => {
-    const id = setTimeout(() => {});
-    clearTimeout(id);
     const animations = [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
-    return [id - ownTimers.count, animations.some(({ playState }) => playState === "running")];
+    return [api.pageTimers(), animations.some(({ playState }) => playState === "running")];
   };
 
   api.stopWaiting = (token) => running.get(token)?.(null);
