@@ -20,6 +20,7 @@ Command = Callable[..., None]
 
 # These take more than their type says, such as a preset's name. They are in `options.py`.
 WRITTEN_OUT = ("profile", "route", "sandbox", "timeout", "viewport", "wait_until")
+RECORDING = ("record_har", "record_har_credentials")
 _PATH = click.Path(path_type=Path)
 
 
@@ -30,6 +31,8 @@ class _Headers(click.ParamType):  # type: ignore[type-arg]  # Click 8.2 has no t
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         text = _text_or_file(value)
         lines = [line.partition(":") for line in text.splitlines() if line.strip()]
+        if not lines and value.startswith("@"):
+            self.fail(f"{value[1:]} holds no header", param, ctx)
         if not all(colon for _, colon, _ in lines):
             # Not quoted: it may be a token.
             self.fail("a header is written as 'Name: value'", param, ctx)
@@ -40,9 +43,15 @@ class _Login(click.ParamType):  # type: ignore[type-arg]
     name = "login"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        url = urlsplit(_text_or_file(value).strip())
-        if url.scheme not in ("http", "https") or url.password is None:
-            self.fail("a login is written as https://USER:PASSWORD@HOST", param, ctx)
+        advice = "a login is written as https://USER:PASSWORD@HOST, with / ? # [ ] as %2F and so on"
+        try:
+            url = urlsplit(_text_or_file(value).strip())
+        except ValueError:
+            # Its own message can quote a part of the password.
+            self.fail(advice, param, ctx)
+        is_cut = "@" in url.path + url.query + url.fragment
+        if url.scheme not in ("http", "https") or url.password is None or is_cut:
+            self.fail(advice, param, ctx)
         origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
         return HttpCredentials(unquote(url.username or ""), unquote(url.password), origin)
 
@@ -63,6 +72,9 @@ def with_option_flags(
     With `fetches`, `page_options` has the options of a pool's fetch too.
     """
     of_pages = FETCH_OPTIONS.rules if fetches else PAGE_OPTIONS.rules
+    if fetches:
+        # A pool's tabs would each write over the one file.
+        without = (*without, *RECORDING)
     sets = {"page_options": of_pages, "browser_options": BROWSER_OPTIONS.rules}
     wanted = {
         key: {n: r for n, r in rules.items() if r.flag and n not in (*WRITTEN_OUT, *without)}

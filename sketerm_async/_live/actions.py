@@ -42,6 +42,8 @@ class Actions:
     async def open_first(self, url: str) -> Page:
         """Load `url` in tab 0. That is no action, so the revision stays 0."""
         page = await self.blank_page()
+        # Given again with a later tab, it would undo what the site has changed since.
+        self._page_options = {**self._page_options, "storage_state": None}
         self.tabs.add(page)
         await page.goto(url, **self._loading)
         return page

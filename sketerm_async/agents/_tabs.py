@@ -157,7 +157,11 @@ class Tabs:
     async def _new_page(self, url: str) -> Page:
         named = any(self._options.get(name) for name in ("profile", "profile_dir", "ephemeral"))
         if named or not self._browser._has(Extension.CONTEXTS):
-            return await self._browser.new_page(url, **self._options)
+            page = await self._browser.new_page(url, **self._options)
+            if not self._options.get("ephemeral"):
+                # Given again with a later tab, it would undo what the site has changed since.
+                self._options.pop("storage_state", None)
+            return page
         context = await self._live_context(None)
         try:
             return await context.new_page(url)

@@ -5,13 +5,10 @@ from __future__ import annotations
 import abc
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
-import anyio.to_thread
 import msgspec
 
-from ..._rpc.files import write_private
 from ..._wire.arguments.identity import StorageArguments
 from ..._wire.capabilities import Extension
 from ..._wire.codec import encode, parse
@@ -19,6 +16,7 @@ from ..._wire.errors import ProtocolMismatchError
 from ..._wire.page.cookies import Cookie, StorageState
 from .page_base import PageBase
 from .page_options import PageOptions
+from .saving import save
 from .storage_state import load_state
 
 
@@ -52,9 +50,7 @@ class CookieJar(abc.ABC):
         )
         state: dict[str, Any] = msgspec.to_builtins(found)
         if path is not None:
-            await anyio.to_thread.run_sync(
-                write_private, Path(path), msgspec.json.format(encode(state))
-            )
+            await save(path, msgspec.json.format(encode(state)))
         return state
 
 

@@ -29,12 +29,12 @@ def load_state(source: StateSource) -> StorageState:
         if where.lstrip().startswith("{"):
             raise InvalidArgsError("give the storage state as a dictionary or a path, not as text")
         try:
-            with Path(source).open("rb") as file:
+            with Path(source).expanduser().open("rb") as file:
                 data = file.read(MAX_STATE_BYTES + 1)
             if len(data) > MAX_STATE_BYTES:
                 raise InvalidArgsError(f"{where} is over the limit of {MAX_STATE_BYTES:,} bytes")
             text = data.decode(json.detect_encoding(data))
-            is_json = text.lstrip()[:1] in "{["
+            is_json = text.lstrip().startswith(("{", "["))
             state = decode(text) if is_json else _netscape_cookies(text, where)
         except OSError as error:
             raise IOFailedError(f"cannot read {where}: {error.strerror}") from error
@@ -69,7 +69,12 @@ def _netscape_cookies(text: str, where: str) -> list[dict[str, Any]]:
         if not bare.strip() or bare.startswith("#"):
             continue
         parts = bare.split("\t", 6) if "\t" in bare else bare.split(None, 6)
-        if len(parts) < 6 or not re.fullmatch(r"-?[\d.]*", parts[4]):
+        parts = [part.strip() for part in parts]
+        if not (
+            len(parts) >= 6
+            and {parts[1].upper(), parts[3].upper()} <= {"TRUE", "FALSE"}
+            and re.fullmatch(r"-?[0-9.]*", parts[4])
+        ):
             raise InvalidArgsError(f"{where} is not UTF-8 JSON, nor a cookies.txt at line {number}")
         domain, has_subdomains, path, secure, expires, name, value = [*parts, ""][:7]
         cookies.append(

@@ -13,11 +13,13 @@ from ..._live.control_file import absolute
 from ..._live.host import Host
 from .. import options, output
 from ..coded import CodedCommand
-from ..option_flags import with_option_flags
+from ..option_flags import RECORDING, with_option_flags
 from ..running import run
 
 _USE_VIEWER = "Add --viewer to use the page from a browser somewhere else."
 _NEED_LOGIN = ("control_file", "login_close_file", "viewer", "download_dir")
+# Its tabs are always in a profile, which keeps session cookies, of a Chromium that it starts.
+_FIXED = ("backend", "chromium", "cdp_url", "cdp_headers", "ephemeral", "keep_session_cookies")
 
 
 @click.command("browse", cls=CodedCommand, code="browse_error")
@@ -51,7 +53,7 @@ _NEED_LOGIN = ("control_file", "login_close_file", "viewer", "download_dir")
     help="The longest that a load may take, in milliseconds.  [default: 30000]",
 )
 @options.sandbox
-@with_option_flags(without=("download_dir", "backend", "chromium"))
+@with_option_flags(without=("download_dir", *_FIXED, *RECORDING))
 def command(url: str, login: bool, **given: Any) -> None:
     """Open URL in a window that a person uses while `browse-session` drives it.
 

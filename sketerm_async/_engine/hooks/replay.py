@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from posixpath import basename, dirname, join
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -29,8 +30,8 @@ class _Header(msgspec.Struct):
 
 
 class _Content(msgspec.Struct, rename="camel"):
-    mime_type: str = ""
-    size: int = 0
+    mime_type: str | None = None
+    size: int | None = None
     text: str | None = None
     encoding: str | None = None
     # Playwright keeps a body beside the file, or in the same zip.
@@ -45,7 +46,7 @@ class _Request(msgspec.Struct, rename="camel"):
 
 class _Response(msgspec.Struct, rename="camel"):
     status: int
-    status_text: str = ""
+    status_text: str | None = None
     headers: tuple[_Header, ...] = ()
     content: _Content = msgspec.field(default_factory=_Content)
 
@@ -81,8 +82,8 @@ class Replay:
             if zipfile.is_zipfile(path):
                 with zipfile.ZipFile(path) as archive:
                     self._check_size(sum(each.file_size for each in archive.infolist()))
-                    names = [name for name in archive.namelist() if name.endswith(".har")]
-                    self._load(archive.read(names[0] if names else "har.har"), archive.read)
+                    har = _har_in(archive)
+                    self._load(archive.read(har), lambda n: archive.read(join(dirname(har), n)))
             else:
                 self._check_size(path.stat().st_size)
                 self._load(path.read_bytes(), lambda name: _beside(path, name).read_bytes())
@@ -131,18 +132,21 @@ class Replay:
             if content.file:
                 return attached(content.file)
             text = content.text or ""
-            return base64.b64decode(text) if content.encoding == "base64" else text.encode()
+            is_base64 = (content.encoding or "").lower() == "base64"
+            return base64.b64decode(text) if is_base64 else text.encode()
 
-        for entry in msgspec.convert(decode(data.decode("utf-8-sig")), _Har).log.entries:
+        har = msgspec.convert(decode(data.decode("utf-8-sig")), _Har, strict=False)
+        for entry in har.log.entries:
             request, response, content = entry.request, entry.response, entry.response.content
             has_body = bool(content.text or content.file)
             # It failed, or its body was not kept. An empty answer would pass for the real one.
-            is_lost = response.status == 304 or (content.size > 0 and response.status // 100 == 2)
+            had_body = (content.size or 0) > 0 and response.status // 100 == 2
+            is_lost = response.status == 304 or had_body
             if response.status < 200 or (is_lost and not has_body):
                 continue
             headers = [(h.name, h.value) for h in response.headers if not h.name.startswith(":")]
             kind = next((v for name, v in headers if name.lower() == "content-type"), None)
-            kind = kind or content.mime_type
+            kind = kind or content.mime_type or ""
             if content.text and not content.encoding and not content.text.isascii():
                 # The file has the text, and no longer the bytes that the header spoke of.
                 kind = f"{_CHARSET.sub('', kind)}; charset=utf-8"
@@ -150,14 +154,22 @@ class Replay:
             answer = Incoming(
                 # There is no cache for a 304 to refer to.
                 status=200 if response.status == 304 else response.status,
-                status_text="" if response.status == 304 else response.status_text,
+                status_text="" if response.status == 304 else response.status_text or "",
                 url=request.url,
                 headers=(*_one_line_each(headers), *([("content-type", kind)] if kind else ())),
                 body=body(content),
             )
             posted = request.post_data or _Content()
-            recorded = _Recorded(_comparable(body(posted), posted.mime_type), answer)
+            recorded = _Recorded(_comparable(body(posted), posted.mime_type or ""), answer)
             self._recorded.setdefault(_key(request.method, request.url), []).append(recorded)
+
+
+def _har_in(archive: zipfile.ZipFile) -> str:
+    for name in archive.namelist():
+        # macOS puts a hidden file of the same ending beside each real one.
+        if name.lower().endswith(".har") and not basename(name).startswith("._"):
+            return name
+    raise ValueError("the zip holds no .har file")
 
 
 def _one_line_each(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:

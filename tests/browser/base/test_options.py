@@ -50,7 +50,8 @@ def test_a_command_that_loads_pages_has_a_flag_for_each_option(command):
     flags = {flag.removeprefix("--").removeprefix("no-") for p in parameters for flag in p.opts}
     rules = {**BROWSER_OPTIONS.rules, **PAGE_OPTIONS.rules}
     wanted = {name.replace("_", "-") for name, rule in rules.items() if rule.flag}
-    assert wanted - flags == set()
+    is_pooled = command in ("read", "crawl")
+    assert wanted - flags == ({"record-har", "record-har-credentials"} if is_pooled else set())
 
 
 async def test_none_never_loosens_what_is_inherited(browser, site, other_site):
@@ -84,3 +85,36 @@ async def test_flags_reach_the_page(site, tmp_path):
     assert (second["x-c"], second["x-d"]) == ("3 4", "5")
     done = await sketerm("read", url, "--header", "s3cret")
     assert (done.status, "s3cret" in done.stderr) == (2, False)
+
+
+@on_asyncio
+@pytest.mark.parametrize(
+    ("flag", "text", "cause"),
+    [
+        ("--header", "\r\n", "holds no header"),
+        ("--http-credentials", "https://al:[s3cret]@a.test", "%2F"),
+        ("--http-credentials", "https://al:x@s3cret/y@a.test", "%2F"),
+    ],
+)
+async def test_a_file_of_secrets_that_would_be_misread(site, tmp_path, flag, text, cause):
+    (tmp_path / "secret").write_text(text)
+    done = await sketerm("read", site.add("/", "Hi"), flag, f"@{tmp_path}/secret")
+    assert (done.status, cause in done.stderr, "s3cret" in done.stderr) == (2, True, False)
+
+
+@on_asyncio
+async def test_browse_offers_no_flag_that_it_cannot_honour():
+    unusable = ["--record-har", "--cdp-url", "--ephemeral", "--keep-session-cookies"]
+    offered = (await sketerm("browse", "--help")).stdout
+    assert "--replay-har" in offered
+    assert [flag for flag in unusable if flag in offered] == []
+
+
+@on_asyncio
+async def test_browse_exports_a_cookie_as_the_site_left_it(site, tmp_path):
+    url = site.add("/", "<script>document.cookie = 'id=new'</script>")
+    before, after = tmp_path / "before.txt", tmp_path / "after.txt"
+    before.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\told\n")
+    await sketerm("browse", url, "--storage-state", before, "--export-cookies", after)
+    assert site.requests_to("/")[0].headers["cookie"] == "id=old"
+    assert after.read_text().endswith("\tid\tnew\n")

@@ -118,6 +118,27 @@ async def test_files_as_others_save_them(browser, site, tmp_path):
         await browser.new_page(record_har=tmp_path / "missing/a.har")
 
 
+async def test_a_loosely_written_file_in_a_zipped_folder(browser, site, tmp_path):
+    def entry(path, status, **content):
+        headers = [{"name": "Content-Type", "value": "text/html"}]
+        content |= {"mimeType": None, "size": None}
+        response = {"status": status, "statusText": None, "headers": headers, "content": content}
+        return {"request": {"method": "get", "url": site.url(path)}, "response": response}
+
+    entries = [
+        entry("/", "200", text="PHRpdGxlPkNvZGVkPC90aXRsZT4=", encoding="BASE64"),
+        entry("/beside", 200.0, _file="body.html"),
+    ]
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("__MACOSX/shop/._Shop.har", b"\0\5\x16\7")
+        archive.writestr("shop/Shop.HAR", json.dumps({"log": {"entries": entries}}))
+        archive.writestr("shop/body.html", "<title>Beside</title>")
+    async with browser.open_page(site.url("/"), replay_har=tmp_path / "a.zip") as page:
+        assert page.title == "Coded"
+        await page.goto(site.url("/beside"))
+        assert page.title == "Beside"
+
+
 def test_redaction_goes_by_name():
     url = "https://u:p@a.test/token=1?pageToken=2&access_token=3&passenger=4#id_token=5"
     kept = "https://a.test/token=1?pageToken=2&access_token=REDACTED&passenger=4#id_token=REDACTED"
