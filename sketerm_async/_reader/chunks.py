@@ -117,8 +117,10 @@ class _Cutter:
     def _sentences(self, text: str) -> Iterator[str]:
         words: list[str] = []
         size = self._max_chars
-        for match in _WORD.finditer(text):
-            word = match[0]
+        # The markers of lists and quotations go with the first word.
+        lead = _lead(text)
+        for match in _WORD.finditer(text, len(lead)):
+            word, lead = lead + match[0], ""
             if len(word.rstrip()) > size and not _UNCUTTABLE.search(word):
                 words += [word[at : at + size] for at in range(0, len(word), size)]
             else:
