@@ -150,6 +150,52 @@ CASES = {
         "first second",
     ),
     "a frame with its own source": ("<iframe srcdoc='<p>Inside'></iframe>", "Inside"),
+    "ticks and crosses in a list": (
+        "<ul><li><i class='fa fa-check'></i> Backups<li><i class='bi bi-x'></i>Support"
+        "<li><span class=material-icons>close</span> Logs<li><i class='fa fa-star'></i> Mail</ul>",
+        "- ✓ Backups\n- ✗ Support\n- ✗ Logs\n- Mail",
+        "✓ Backups\n✗ Support\n✗ Logs\nMail",
+    ),
+    "ticks and crosses in a table": (
+        "<table><tr><th>Plan<th>Free<th>Pro<tr><td>Logs<td><svg class='lucide lucide-x'></svg>"
+        "<td><i class='fa-solid fa-circle-check'></i></table>",
+        "| Plan | Free | Pro |\n| --- | --- | --- |\n| Logs | ✗ | ✓ |",
+        "Plan\tFree\tPro\nLogs\t✗\t✓",
+    ),
+    "a named drawing in a cell": (
+        "<table><tr><th>Plan<th>Pro<tr><td>Logs<td><svg aria-label=Included></svg></table>",
+        "| Plan | Pro |\n| --- | --- |\n| Logs | Included |",
+        "Plan\tPro\nLogs\tIncluded",
+    ),
+    "a cross that closes": (
+        "<p><button><i class='fa fa-times'></i></button> Saved</p>"
+        "<div><i class=icon-close></i></div>"
+        "<p>Sent <i class=icon-close></i><p><span class=translate-x></span>Done",
+        "Saved\n\nSent\n\nDone",
+    ),
+    "code as a row of lines": (
+        "<style>.line{white-space:pre-wrap;font-family:monospace}</style><div>"
+        "<div class=line>if (a &lt; b)</div>\n<div class=line> </div>\n"
+        "<div class=line>  <a href=f>f</a>(*a);</div><div hidden>Tip</div></div>"
+        "<div><div class=line>g();</div></div>",
+        "```\nif (a < b)\n\n  f(*a);\n```\n\n```\ng();\n```",
+        "if (a < b)\n\n  f(*a);\n\ng();",
+    ),
+    "a row of lines in a cell": (
+        "<style>.l{white-space:pre;font-family:monospace}</style><table><tr><th>In<th>Out"
+        "<tr><td><div class=l>a</div><div class=l> b</div><td>2</table>",
+        "- **In**\n\n  ```\n  a\n   b\n  ```\n\n  **Out**\n\n  2",
+        "In\n\na\n b\n\nOut\n2",
+    ),
+    "a table of cells with no rows": (
+        "<div class=size-table style='display:grid;grid-template-columns:auto auto'>"
+        "<div class=head>Size</div><div class=head>Cost</div>"
+        "<div>1</div><div>20</div><div>2</div><div></div></div>",
+        "| Size | Cost |\n| --- | --- |\n| 1 | 20 |\n| 2 |  |",
+        "Size\tCost\n1\t20\n2\t",
+    ),
+    "a permalink of any sign": ("<h2><a href=#f>◆&nbsp;</a>f()</h2>", "## f()", "f()"),
+    "a variable": ("line <var>l</var> of it", "line *l* of it", "line l of it"),
     "control characters": ("a&#27;[0m so&shy;ft", "a[0m soft"),
 }
 ONLY_INSIDE = {"Content-Security-Policy": "default-src 'unsafe-inline'"}
@@ -189,6 +235,8 @@ async def test_what_only_layout_tells(browser, site):
         ("<title>Keys | Shop</title><h1>Keys<a href=#k>¶</a></h1>", "# Keys\n"),
         ("<title>Keys | Shop</title><h2>Keys</h2><p>Text", "# Keys\n\nText\n"),
         ("<title>Keys</title><h2>Sizes</h2>", "# Keys\n\n## Sizes\n"),
+        ("<title>Keys</title><h1>A</h1><h2>B</h2><h1>C</h1>", "# Keys\n\n## A\n\n### B\n\n## C\n"),
+        ("<title>Keys</title><h1>Keys</h1><h2>B</h2><h1>C</h1>", "# Keys\n\n## B\n\n## C\n"),
     ],
 )
 def test_there_is_one_top_heading(html, markdown):

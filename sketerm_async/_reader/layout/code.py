@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..tree.nodes import BLOCK, HIDDEN, INVISIBLE, UNSELECTABLE, Node
+from ..tree.nodes import BLOCK, HIDDEN, INVISIBLE, KEEPS_LINES, MONOSPACE, UNSELECTABLE, Node
+
+CODE_BLOCK = BLOCK | KEEPS_LINES | MONOSPACE
 
 _LANGUAGE = re.compile(
     r"(?:^|\s)(?:(?:language|lang|highlight-source|highlight)-|brush:\s?)([\w+#.-]+)"
@@ -37,6 +39,30 @@ def code_of(block: Node) -> str:
     code = _UNPRINTABLE.sub("", "".join(pieces)).replace("\xa0", " ").rstrip()
     blank_start = len(code) - len(code.lstrip())
     return code[code.rfind("\n", 0, blank_start) + 1 :]
+
+
+def take_lines(first: Node, parent: Node) -> Node | None:
+    """One block for a listing that is only a row of elements, each styled as a line of code.
+
+    `first` is a child of `parent`, and the lines are then hidden there.
+    """
+    if next((node for node in parent.children if isinstance(node, Node)), None) is not first:
+        return None
+    lines = [node for node in parent.elements() if not node.look & HIDDEN]
+    if (
+        any(isinstance(child, str) and child.strip() for child in parent.children)
+        or any(line.tag != first.tag or line.look & CODE_BLOCK != CODE_BLOCK for line in lines)
+        or (len(lines) < 2 and "line" not in first.names())
+    ):
+        return None
+    for line in lines:
+        # An empty line is often held open by a space.
+        if all(isinstance(child, str) and child.isspace() for child in line.children):
+            line.children = []
+    listing = Node("pre", {}, BLOCK, [Node("tr", {}, line.look, line.children) for line in lines])
+    for line in lines:
+        line.look |= HIDDEN
+    return listing
 
 
 def _collect(parent: Node, pieces: list[str]) -> None:

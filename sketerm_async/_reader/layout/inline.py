@@ -23,7 +23,7 @@ from .code import is_copy_button
 from .flow import Flow
 from .formulas import formula_of
 from .leaves import field_text, image_source
-from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_permalink
+from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_permalink, sign_of
 
 _CODE = (marks.CODE, marks.CODE_END)
 _BOLD = (marks.BOLD, marks.BOLD_END)
@@ -31,7 +31,7 @@ _ITALIC = (marks.ITALIC, marks.ITALIC_END)
 _EMPHASES = (_BOLD, _ITALIC)
 _MARK_OF_TAG = {
     **dict.fromkeys(("b", "strong"), _BOLD),
-    **dict.fromkeys(("i", "em"), _ITALIC),
+    **dict.fromkeys(("i", "em", "var"), _ITALIC),
     **dict.fromkeys(("code", "kbd", "tt", "samp", "pre"), _CODE),
 }
 _MARK_OF_LOOK = {
@@ -46,6 +46,7 @@ _LEAVES = frozenset(
 _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 # Looking up an enum's member is slow, and these are needed for every element.
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
+_ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 
 
@@ -93,7 +94,7 @@ class InlineWalker(ABC):
                     self._note(node)
             if look & HIDDEN and node.tag != "script":
                 continue
-            if hint and self._takes(node, hint):
+            if hint and self._takes(node, hint, parent):
                 continue
             if "aria-hidden" in attrs and is_drawn_copy(node, parent):
                 continue
@@ -211,13 +212,33 @@ class InlineWalker(ABC):
         in_code = self._in_code()
         self._pieces.append(f"{marks.CODE_END}{marked}{marks.CODE}" if in_code else marked)
 
-    def _takes(self, node: Node, hint: Hint) -> bool:
+    def _takes(self, node: Node, hint: Hint, parent: Node) -> bool:
         """Whether `node` needs no more than this."""
         if hint is Hint.FORMULA:
             return self._formula(node)
+        if (
+            hint in _ICONS
+            and self._may_say_yes_or_no(node, parent)
+            and (sign := sign_of(node, hint))
+        ):
+            self._pieces.append(f" {sign} ")
+            return True
         return (hint is Hint.ICON and len(node.text(40)) < 40) or (
             hint is Hint.COPY and is_copy_button(node)
         )
+
+    def _may_say_yes_or_no(self, icon: Node, parent: Node) -> bool:
+        """In a cell, an item or a line of text. On a control, or alone, a cross means "close"."""
+        if icon.look & INVISIBLE or self._in_link or self._in_label or self.in_title:
+            return False
+        if parent.tag in ("a", "button") or "button" in (parent.get("role"), icon.get("role")):
+            return False
+        flow = self.flow
+        if flow.on_one_line:
+            return True
+        holder = flow.box.node
+        is_first = not any(piece.strip() for piece in self._pieces[-3:])
+        return (is_first or holder.tag == "li") and bool(holder.text(1))
 
     def _formula(self, node: Node) -> bool:
         formula = formula_of(node)
@@ -242,6 +263,9 @@ class InlineWalker(ABC):
             self._image(node, parent if parent.tag == "picture" else None)
         elif tag == "svg":
             self._pieces += [f" {e.text()} " for e in node.descendants() if e.tag == "text"]
+            # A drawing that is all that a cell holds is its value.
+            if parent.tag == "td" and not parent.text(1) and (name := node.get("aria-label")):
+                self._pieces.append(f" {name} ")
         elif tag == "rt":
             self._pieces.append(f"({node.text()})")
         elif tag in ("input", "select", "textarea"):

@@ -1,6 +1,7 @@
 """What an element is for, where only its classes or its text tell."""
 
 import re
+import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 
@@ -18,6 +19,9 @@ class Hint(IntEnum):
     CLIPPED = 5
     CREDIT = 6
     TITLE = 7
+    TICK = 8
+    CROSS = 9
+    TABLE = 10
 
 
 _NO_HINT = Hint.NONE
@@ -25,6 +29,12 @@ _CALLOUTS = (
     "admonition|callout|alert|custom-block|note|warning|tip|caution|important|danger|attention|hint"
     "|seealso"
 )
+_TICKS = "check2?|checkmark|tick|done|ok|yes"
+_CROSSES = "x|xmark|x-mark|times|cross|close|cancel|clear|remove|no"
+# An icon's class is the short name of its set, then its own name, perhaps with a frame and a style.
+_ICON_SET = r"^(?:fa|bi|ti|ri|la|bx|ph|pi|mdi|ion|lni|uil|lucide|feather|[a-z-]*icons?)-+"
+_ICON_FRAME = "(?:circle-|square-)?"
+_ICON_STYLE = r"(?:[-_](?:circle|square|fill|filled|line|outline|solid|bold|lg|alt|o))*$"
 _PARTS = {
     Hint.ICON: "material-icons|material-symbols",
     Hint.FORMULA: "math|katex|arithmatex|formula|equation|latex",
@@ -32,6 +42,9 @@ _PARTS = {
     Hint.CLIPPED: "sr-only|visually-?hidden|offscreen|screen-?reader",
     Hint.CREDIT: "author|byline|date|publish|posted|username|writer|timestamp",
     Hint.TITLE: "title|admonitionheading|alert-head|callout-head|rubric",
+    Hint.TICK: rf"{_ICON_SET}{_ICON_FRAME}(?:{_TICKS}){_ICON_STYLE}",
+    Hint.CROSS: rf"{_ICON_SET}{_ICON_FRAME}(?:{_CROSSES}){_ICON_STYLE}",
+    Hint.TABLE: "(?<![a-z])table$",
 }
 _HINTS = (
     (
@@ -43,6 +56,7 @@ _HINTS = (
     *((hint, re.compile(parts)) for hint, parts in _PARTS.items()),
 )
 _ANY_HINT = re.compile("|".join([_CALLOUTS, *_PARTS.values()]))
+_SIGNS = {Hint.TICK: "✓", Hint.CROSS: "✗"}
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
 _PERMALINK = re.compile(r"anchor|permalink|headerlink|hash-?link")
@@ -65,6 +79,15 @@ def _hint_of_one(name: str) -> Hint:
     return _NO_HINT
 
 
+def sign_of(icon: Node, hint: Hint) -> str:
+    """The tick or the cross that an icon draws, if it draws one."""
+    name = icon.text(40)
+    if hint is Hint.ICON:
+        # These fonts draw the word that the element holds.
+        return _SIGNS.get(_hint_of_one(f"icon-{name}"), "")
+    return "" if name or icon.tag in ("a", "button", "input", "img") else _SIGNS.get(hint, "")
+
+
 def is_signature(term: Node) -> bool:
     return any(_SIGNATURE.search(node.get("class")) for node in (term, *term.elements()[:3]))
 
@@ -72,7 +95,8 @@ def is_signature(term: Node) -> bool:
 def is_permalink(link: Node, in_title: bool) -> bool:
     """Whether a link to an anchor only offers the address of the place where it stands."""
     text = link.text(80)
-    if not text.strip(_PERMALINK_SIGNS):
+    sign = text.strip(_PERMALINK_SIGNS)
+    if not sign or (in_title and len(sign) == 1 and unicodedata.category(sign) == "So"):
         is_named = bool(_PERMALINK.search(link.names()))
         return (in_title or is_named or "¶" in text) and not (link.find("img") and not is_named)
     parts = link.elements()

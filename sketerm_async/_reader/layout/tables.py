@@ -1,7 +1,7 @@
 """Tells a table of data from one used for layout, and spreads its merged cells over a grid."""
 
-from ..tree.nodes import HEADINGS, HIDDEN, Node
-from .code import code_of
+from ..tree.nodes import BLOCK, HEADINGS, HIDDEN, Node
+from .code import CODE_BLOCK, code_of
 
 # Spans may give a table this many places for each cell, and `SPARE_PLACES` more. A table that
 # would grow beyond that is read cell after cell.
@@ -69,10 +69,13 @@ class Table:
             return False
         for cells in self.rows:
             for cell in cells:
-                paragraphs = 0
+                paragraphs = lines = 0
                 for node in cell.descendants():
                     if node.tag == "pre":
                         self._has_code = self._has_code or "\n" in code_of(node)
+                    elif node.tag == "div" and node.look & CODE_BLOCK == CODE_BLOCK:
+                        lines += 1
+                        self._has_code = self._has_code or lines > 1 or "\n" in code_of(node)
                     elif node.tag == "table":
                         if not has_headers:
                             return False
@@ -145,6 +148,31 @@ class Table:
         sizes = {cell: len(cell.text()) for cells in rows for cell in cells}
         spread = sum(sizes[cell] for row in grid if len(set(row)) > 1 for cell in row if cell)
         return grid if spread <= MAX_REPETITION * sum(sizes.values()) + SPARE_TEXT else None
+
+
+def table_of_cells(node: Node) -> Node | None:
+    """A table for an element that has cells but no rows, which a style sheet's grid lines up.
+
+    The headings that lead it tell how many columns there are.
+    """
+    cells = [cell for cell in node.elements() if not cell.look & HIDDEN]
+    width = next((at for at, cell in enumerate(cells) if "head" not in cell.get("class")), 0)
+    if (
+        width < 2
+        or len(cells) % width
+        or any(isinstance(child, str) and child.strip() for child in node.children)
+        or any(cell.tag != "div" or "head" in cell.get("class") for cell in cells[width:])
+        # Headings are each a few words, and alike. Anything else may be a row of its own.
+        or any(len(cell.elements()) > 1 or cell.find("div", *HEADINGS) for cell in cells[:width])
+        or len({cell.get("class").partition(" ")[0] for cell in cells[:width]}) > 1
+    ):
+        return None
+    row: list[Node | str] = [
+        Node("th" if at < width else "td", cell.attrs, cell.look, cell.children)
+        for at, cell in enumerate(cells)
+    ]
+    starts = range(0, len(row), width)
+    return Node("table", {}, BLOCK, [Node("tr", {}, BLOCK, row[at : at + width]) for at in starts])
 
 
 def without_spacers(grid: Grid) -> Grid:

@@ -20,11 +20,11 @@ from ..tree.nodes import (
 from ..tree.urls import Urls
 from . import marks
 from .blocks import Box, Kind, Layout, Nest
-from .code import code_of, language_of, numbered_listing
+from .code import code_of, language_of, numbered_listing, take_lines
 from .inline import InlineWalker
 from .leaves import integer, numeral
 from .roles import Hint, is_signature
-from .tables import TABLE_ROLES, Grid, Table, without_spacers
+from .tables import TABLE_ROLES, Grid, Table, table_of_cells, without_spacers
 
 # Markdown parsers give up on what is nested much deeper, and drop it.
 MAX_NESTING = 8
@@ -72,8 +72,10 @@ class _Walker(InlineWalker):
             self._callout_start = len(flow.layout.blocks)
             self._quotation(node)
             self._callout_start = -1
-        elif node.look & _CODE_BLOCK == _CODE_BLOCK and "\n" in code_of(node):
-            self._code(node)
+        elif node.look & _CODE_BLOCK == _CODE_BLOCK and (listing := self._listing(node)):
+            self._code(listing)
+        elif hint is Hint.TABLE and (table := table_of_cells(node)):
+            self._table(table)
         elif FRAME_BASE in node.attrs:
             outer, self.urls = self.urls, Urls(node.get(FRAME_BASE))
             self.children(node)
@@ -191,6 +193,13 @@ class _Walker(InlineWalker):
             self._nested(Nest(f"{shown}. ", group), node)
         else:
             self._nested(Nest("- ", group, f"{shown}. "), node)
+
+    def _listing(self, node: Node) -> Node | None:
+        """The code that an element styled as code holds, or is the first line of."""
+        if "\n" in code_of(node):
+            return node
+        around = self.flow.box.parent
+        return take_lines(node, around.node) if around and node.tag == "div" else None
 
     def _code(self, node: Node) -> None:
         if not (code := code_of(node)):

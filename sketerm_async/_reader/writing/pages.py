@@ -29,6 +29,8 @@ def write(blocks: Sequence[Block], title: str, *, links: bool, images: bool) -> 
     writer = _Writer(links, images)
     blocks = _without_idle_rules(blocks)
     own = _own_title(blocks, title)
+    if own is not None or title:
+        _lower_other_tops(blocks, own)
     if own is None and title:
         writer.add_title(title)
     elif own is not None:
@@ -36,6 +38,15 @@ def write(blocks: Sequence[Block], title: str, *, links: bool, images: bool) -> 
     for block in blocks:
         writer.add(block)
     return writer.finish()
+
+
+def _lower_other_tops(blocks: Sequence[Block], own: Block | None) -> None:
+    """Sections that are each under an `h1` go one level down, with all their subsections."""
+    is_lowered = False
+    for block in blocks:
+        if block.level and block.kind is Kind.HEADING and block is not own:
+            is_lowered = is_lowered or block.level == 1
+            block.level = min(block.level + is_lowered, 6)
 
 
 def _without_idle_rules(blocks: Sequence[Block]) -> list[Block]:
