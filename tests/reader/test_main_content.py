@@ -128,3 +128,43 @@ def test_a_form_under_some_prose_keeps_its_fields():
     fields = each("<div><label>Field {n} <input value=v></label></div>", 6)
     html = f"<main><p>{' '.join(STORY)}<form>{fields}</form><div role=status>Saved</div></main>"
     assert read_html(html).text.endswith("Field 4 v\n\nField 5 v\n\nSaved")
+
+
+@pytest.mark.parametrize(
+    ("title", "header", "top"),
+    [
+        ("Harbour", "<h1>Kettles on offer</h1><p>This week", "Kettles on offer"),
+        ("Kettles - Harbour", "<h1>Harbour</h1>", "Kettles - Harbour"),
+        ("Kettles", "<h1><a href=/>Harbour</a></h1>", "Kettles"),
+    ],
+)
+def test_a_header_gives_the_title_unless_it_names_the_site(title, header, top):
+    html = f"<title>{title}</title><header>{header}</header><section><p>{STORY[0]}</section>"
+    assert read_html(html).markdown == f"# {top}\n\n{STORY[0]}\n"
+
+
+def test_cards_keep_their_figures():
+    figures = {
+        "Earnings (Monthly)": "$40,000",
+        "Earnings (Annual)": "$215,000",
+        "Tasks": "50%",
+        "Pending Requests": "18",
+    }
+    card = "<div class=card><div class=text>{}</div><div class=count>{}</div></div>"
+    cards = "".join(map(card.format, figures, figures.values()))
+    rest = f"<div><p>{STORY[1]}<p>{STORY[3]}</div>"
+    text = text_of("Dashboard", f"<div class=row>{cards}</div>{rest}")
+    assert [pair for pair in figures.items() if "\n\n".join(pair) not in text] == []
+
+
+def test_a_bold_label_stays_with_its_text():
+    facts = {
+        "Education": "B.S. in Computer Science from the University of Tennessee",
+        "Location": "Malibu, California",
+        "Skills": "Design and coding",
+        "Notes": STORY[0],
+    }
+    card = "".join(map("<strong>{}</strong><p>{}</p><hr>".format, facts, facts.values()))
+    rest = f"<div><p>{STORY[1]}<p>{STORY[3]}</div>"
+    text = text_of("Profile", f"<div class=card>{card}</div>{rest}")
+    assert [pair for pair in facts.items() if "\n\n".join(pair) not in text] == []

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import compress
 from typing import TYPE_CHECKING
 
-from ..layout.blocks import Block, Layout
+from ..layout.blocks import Block, Kind, Layout
 from ..tree.nodes import Head
 from .kinds import is_manual, is_story
 from .landmarks import Landmarks
@@ -31,13 +31,43 @@ def main_content(layout: Layout, head: Head, judge: Judge | None = None) -> list
     landmarks = Landmarks(layout)
     if is_manual(layout, head):
         kept = landmarks.content_of_manual()
-    elif _has_prose(layout.blocks) and not _is_small_and_plain(landmarks, head):
-        kept = _classified(layout, head, landmarks, judge)
     else:
-        kept = landmarks.content()
+        if _has_prose(layout.blocks) and not _is_small_and_plain(landmarks, head):
+            kept = _classified(layout, head, landmarks, judge)
+        else:
+            kept = landmarks.content()
+        _keep_title_in_header(layout, head, landmarks, kept)
     chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
     return chosen if any(block.words for block in chosen) else layout.blocks
+
+
+def _keep_title_in_header(
+    layout: Layout, head: Head, landmarks: Landmarks, kept: list[bool]
+) -> None:
+    """A `header` with no menu may hold the page's own title, if the content has none."""
+    blocks = layout.blocks
+    headers = (box for box in landmarks.chrome if box.node.tag == "header")
+    for box in headers:
+        at = next((at for at in range(box.start, box.end) if _is_top(blocks[at])), None)
+        if at is None or blocks[at].linked or landmarks.measures.link_share(box) > 0.3:
+            continue
+        said = blocks[at].words
+        is_of_site = ("og:site_name", said) in head.metas or (
+            head.title.endswith(f" {said}") and not head.title.startswith(said)
+        )
+        content = list(compress(blocks, kept))
+        is_titled = any(map(_is_top, content)) or any(
+            block.kind is Kind.HEADING and block.level == 2 for block in content[:2]
+        )
+        if content and not is_of_site and not is_titled:
+            kept[at] = True
+            blocks[at].is_headline = _is_article(head)
+        return
+
+
+def _is_top(block: Block) -> bool:
+    return block.level == 1 and block.kind is Kind.HEADING
 
 
 def _is_small_and_plain(landmarks: Landmarks, head: Head) -> bool:

@@ -7,6 +7,7 @@ that only says thanks. A score of words hardly notices those, but a reader does.
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from .features import Features
 from .landmarks import Landmarks
@@ -23,6 +24,7 @@ PLAINLY_A_BODY = 2.5
 BODY_SHARE, MIN_BODY = 0.8, 500
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
+MAX_LABEL = 40
 
 
 def _threshold(logits: Floats, sizes: Floats) -> float:
@@ -57,6 +59,7 @@ class Repairs:
         self._fill_holes()
         self._keep_code()
         self._keep_headings()
+        self._keep_bold_labels()
         self._keep_pictures()
         for box in self._landmarks.never:
             self._kept[box.start : box.end] = False
@@ -148,6 +151,17 @@ class Repairs:
         is_top = title.kind is Kind.HEADING and title.level == 1
         if is_top and not page.in_chrome[page.title] and not is_of_site:
             kept[page.title] = True
+
+    def _keep_bold_labels(self) -> None:
+        """A few bold words between kept texts name the one that follows, as a heading does."""
+        page, kept = self._page, self._kept
+        worded = np.flatnonzero(page.size)
+        is_kept = kept[worded]
+        holes = worded[1:-1][is_kept[:-2] & ~is_kept[1:-1] & is_kept[2:]]
+        for at in holes[(page.size[holes] < MAX_LABEL) & (page.linked[holes] == 0)].tolist():
+            content = self._layout.blocks[at].content
+            is_bold = content[0] == marks.BOLD and content.find(marks.BOLD_END) == len(content) - 1
+            kept[at] = is_bold and self._allowed[at]
 
     def _keep_pictures(self) -> None:
         """Pictures and rules have no words to be judged by, so they go with what is around them."""

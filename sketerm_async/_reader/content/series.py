@@ -16,6 +16,8 @@ MIN_OFFERS = 3
 # With this much prose of its own, a page is about that prose, unless it has `MANY_OFFERS`.
 MAX_INTRODUCTION = 1000
 MANY_OFFERS = 6
+# Cards in a row, and the most blocks that one of them has.
+MIN_CARDS, MAX_CARD = 3, 4
 # Log odds below which a part of a post is a signature or a button.
 _NO_TEXT = -2.5
 
@@ -58,6 +60,8 @@ class Series:
                 for box in boxes:
                     self._keep_offer(box)
                 found = True
+            elif not is_article and len(boxes) >= MIN_CARDS:
+                self._keep_cards(boxes)
         return found
 
     def _alike(self) -> list[list[Box]]:
@@ -140,6 +144,18 @@ class Series:
             True
         )
         self._kept[part] |= page.has_price[part] > 0
+
+    def _keep_cards(self, cards: list[Box]) -> None:
+        """Where half of a row of small cards is begun, no label loses its figure or its text."""
+        if not all(1 < card.end - card.start <= MAX_CARD for card in cards):
+            return
+        page, kept = self._page, self._kept
+        at = np.array([at for card in cards for at in range(card.start, card.end)])
+        if kept[at].all() or page.linked[at].any():
+            return
+        begun = sum(kept[card.start : card.end].any() for card in cards)
+        if begun * 2 >= len(cards) and not self._is_aside(cards[0]):
+            kept[at] |= self._allowed[at]
 
     def _is_aside(self, box: Box) -> bool:
         """Whether the names of a box, or of those around it, say that it is beside the point."""
