@@ -19,6 +19,17 @@ SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A module's browser keeps its loop alive, and any later test would run on that one."""
+    modules = {path: place for place, path in enumerate(dict.fromkeys(i.path for i in items))}
+
+    def is_on_trio(item):
+        return hasattr(item, "callspec") and item.callspec.params.get("anyio_backend") == "trio"
+
+    items.sort(key=lambda item: (modules[item.path], is_on_trio(item)))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_pyfunc_call(pyfuncitem):
     """Cancel a test that hangs, so that it unwinds before pytest-timeout ends the whole worker."""

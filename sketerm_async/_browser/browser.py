@@ -186,12 +186,18 @@ class Browser(BrowserBase, TraceMethods):
         return Scope(self)
 
     async def _open(
-        self, url: str | None, options: PageOptions, context: int | None = None
+        self,
+        url: str | None,
+        options: PageOptions,
+        context: int | None = None,
+        *,
+        is_pooled: bool = False,
     ) -> Page:
         options = PAGE_OPTIONS.check(options)
         url = url if url is None else resolve_url(url, options.get("base_url"))
         arguments = OpenArguments(url=url, snapshot="none", context=context)
         with_options(arguments, options, self)
+        arguments.storage_once = is_pooled and arguments.storage_state is not None
 
         def close_late(result: ToolResult) -> None:
             self._page(handle_of(result.facts))._begin_close()

@@ -156,7 +156,7 @@ class Member:
         try:
             if self._settings.has_profile:
                 await self._hold_profile(browser)
-            page = await browser.new_page(url, **options)
+            page = await browser._open(url, options, is_pooled=True)
         except BrowserExitedError as error:
             ended(error)
             raise
@@ -172,7 +172,7 @@ class Member:
                 self._profile_page is None or self._profile_page.is_closed
             ):
                 options = self._settings.page | {"timeout": DEFAULT_TIMEOUT, "policy": None}
-                self._profile_page = await browser.new_page(**options)
+                self._profile_page = await browser._open(None, options, is_pooled=True)
 
     async def check(self) -> None:
         """Raise one of `BROWSER_LOST` unless the browser answers. A silent one is ended."""

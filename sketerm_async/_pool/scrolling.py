@@ -19,6 +19,9 @@ _TO_THE_END = """async () => {
   const boxes = [...document.querySelectorAll("body, body *")].filter(isBox).slice(0, 5);
   for (const box of [document.scrollingElement, ...boxes].filter(Boolean)) {
     const end = box.scrollHeight;
+    // What loads more may act only as it comes into view, and may never have left it.
+    box.scrollBy({ top: -box.clientHeight, behavior: "instant" });
+    await frame().then(frame);
     const step = Math.max(Math.min(box.clientHeight, innerHeight), (end - box.scrollTop) / 100, 1);
     for (let top = box.scrollTop; top < end; top += step) {
       box.scrollTo({ top: top + step, behavior: "instant" });

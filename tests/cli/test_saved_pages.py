@@ -18,7 +18,7 @@ async def test_a_saved_page_needs_no_browser(tmp_path):
 
     options = ("--url", "http://shop.test/a/", "--json", "--no-images")
     done = await sketerm("read", "-", "./gone.html", *options, input=PAGE, env=NO_BROWSER)
-    found, gone = done.json_lines()
+    found, gone = done.json_lines
     assert (found["links"], found["metadata"]["author"]) == (["http://shop.test/a/buy"], "Ann Lee")
     assert "![" not in found["markdown"]
     assert (gone["ok"], gone["error"]) == (False, "cannot be read: No such file or directory")

@@ -217,4 +217,4 @@ async def test_without_login_the_page_is_described_once(site, tmp_path):
     jar = tmp_path / "cookies.txt"
     done = await sketerm("browse", url, "--viewport", "mobile", "--export-cookies", jar)
     assert done.json_lines[0]["text"] == "390x844"
-    assert jar.read_text().endswith("127.0.0.1\tFALSE\t/\tFALSE\t0\ta\tb\n")
+    assert re.search(r"127.0.0.1\tFALSE\t/\tFALSE\t\d{10}\ta\tb\n$", jar.read_text())

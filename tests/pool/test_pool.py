@@ -185,3 +185,18 @@ async def test_a_browser_that_cannot_start_is_an_error_and_not_a_result(site, tm
     with pytest.raises(UnavailableError):
         async with open_pool(executable=tmp_path / "absent") as pool:
             await pool.fetch(site.url())
+
+
+@pytest.mark.parametrize("first", ["always", "never"])
+async def test_a_new_tab_does_not_bring_back_a_cookie_that_the_site_has_renewed(site, first):
+    state = {
+        "cookies": [{"name": "id", "value": "old", "domain": "127.0.0.1"}],
+        "origins": [{"origin": site.url(""), "localStorage": [{"name": "k", "value": "v"}]}],
+    }
+    async with open_pool(storage_state=state) as pool:
+        await pool.fetch(site.add("/renew", "ok", headers={"Set-Cookie": "id=new"}), render=first)
+        async with pool.lease(site.add("/", "ok")) as page:
+            assert await page.evaluate("[document.cookie, localStorage.k]") == ["id=new", "v"]
+        await pool.fetch(site.url(), render="never")
+    assert site.requests_to("/renew")[0].headers["cookie"] == "id=old"
+    assert site.requests_to("/")[-1].headers["cookie"] == "id=new"

@@ -40,10 +40,12 @@ def load_state(source: StateSource) -> StorageState:
             raise IOFailedError(f"cannot read {where}: {error.strerror}") from error
         except (UnicodeDecodeError, msgspec.DecodeError, RecursionError) as error:
             raise InvalidArgsError(f"{where} is not UTF-8 JSON: {error}") from None
-    if isinstance(state, list):
+    if isinstance(state, list) and state:
         state = {"cookies": state}
     if not isinstance(state, Mapping) or not (state.keys() & {"cookies", "origins"}):
-        raise InvalidArgsError(f'{where} must be an object with "cookies" or "origins"')
+        raise InvalidArgsError(
+            f'{where} must be an object with "cookies" or "origins", or list at least one cookie'
+        )
     try:
         cookies = msgspec.convert(state.get("cookies", []), list[dict[str, Any]])
         normal = {**state, "cookies": list(map(_normal, cookies))}

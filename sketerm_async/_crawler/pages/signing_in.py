@@ -43,9 +43,14 @@ def is_bounce(url: str, result: CrawlResult, *, was_content: bool) -> bool:
     asked_place, shown_place = (
         f"{each.path.rstrip('/')}#{each.fragment}" for each in (asked, shown)
     )
-    if not (result.ok or result.status in (401, 403)) or _SIGN_IN_PLACE.search(
+    # An address such as /auth/users/ only looks like a form's, if the form leads back to it.
+    is_way_back = asked_place not in (shown_place, "#") and any(
+        value.partition("?")[0].endswith(asked.path) for _, value in parse_qsl(shown.query)
+    )
+    asks_for_form = _SIGN_IN_PLACE.search(
         f"{asked.hostname}{asked_place}?{'&'.join(v for _, v in parse_qsl(asked.query))}"
-    ):
+    )
+    if not (result.ok or result.status in (401, 403)) or (asks_for_form and not is_way_back):
         return False
     has_moved = asked_place != shown_place or bool(_SIGN_IN_PLACE.search(shown.query))
     if not (has_moved or was_content):

@@ -44,7 +44,8 @@ async def replay_restored(targets: Iterable[Target], frames: Frames, loads: Load
 async def recall_response(main: Frame, loads: Loads) -> None:
     """If the shown document's request was missed, take what the document knows of the answer."""
     load = loads.shown
-    if load.loader_id and not (load.request or load.missed_response):
+    is_known = load.missed_response or (load.request and load.request.response)
+    if load.loader_id and not (is_known or load.is_error_page):
         load.missed_response = await _evaluate(main, _RESPONSE)
         loads.changed()
 

@@ -60,7 +60,7 @@ class Load:
 
     def navigation(self) -> Navigation:
         request = self.request
-        response = (request.response if request else self.missed_response) or {}
+        response = (request and request.response) or self.missed_response or {}
         status = response.get("status") if self.url.startswith("http") else None
         # Only the raw response has Set-Cookie, and the status of a refused login.
         raw = self.raw_responses[-1] if self.raw_responses else {}

@@ -11,7 +11,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from ..._wire.arguments.opening import OpenArguments
-from ..._wire.codec import encode
 from ..._wire.errors import SketermError
 from ..chromium.devtools import Json
 from ..core.identity import Identity, identities_of
@@ -19,6 +18,7 @@ from ..core.tab import Feature
 from ..engine import Engine
 from ..identity.profile_store import ProfileState, ProfileStore
 from ..identity.profiles import folder_for, session_cookies
+from ..identity.starting_states import StartingStates
 from ..identity.storage import get_cookies, set_cookies, to_devtools
 
 MAX_COOKIES = 3300
@@ -37,12 +37,6 @@ def has_expired(cookie: Json) -> bool:
 def _waiting(engine: Engine) -> dict[Hashable, list[Json]]:
     """A service: the cookies of each default identity that has no Chromium yet."""
     return {}
-
-
-def _imported(engine: Engine) -> set[tuple[Hashable, int]]:
-    """A service: each `storage_state` that an identity has had. Once is enough, or it would undo
-    what the site has changed since."""
-    return set()
 
 
 class DirectCookies(Feature):
@@ -127,9 +121,9 @@ async def jar_for(engine: Engine, arguments: OpenArguments, way_out: Hashable) -
         key = await folder_for(engine, arguments)
     jar = Jar(engine, key, arguments.keep_session_cookies)
     if state := arguments.storage_state:
-        imported, mark = engine.service(_imported), (key, hash(encode(state)))
-        if key is None or mark not in imported:
+        states = engine.service(StartingStates)
+        if key is None or not states.has_cookies(key, state):
             cookies = map(to_devtools, state.cookies)
             await jar.add([{"session": "expires" not in each, **each} for each in cookies])
-            imported.add(mark)
+            states.note_cookies(key, state)
     return jar

@@ -7,7 +7,8 @@ import contextlib
 
 from ..._wire.arguments.input import ActionWait
 from ..._wire.page.navigation import WaitUntil
-from ..chromium.devtools import Json, Target
+from ..chromium.devtools import DevToolsError, Json, Target
+from ..core.catching_up import recall_response
 from ..core.loads import wire_form
 from ..core.tab import Feature, Tab
 from ..navigation.settling import reach
@@ -148,6 +149,9 @@ async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
         if popup.feature(Openings).will_load:
             await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_WAIT)
         await reach(popup, until)
+        if popup.engine.settings.is_attached:
+            with contextlib.suppress(DevToolsError):
+                await recall_response(popup.main, popup.loads)
         await popup.refresh()
 
     waiting = popup.spawn(wait())

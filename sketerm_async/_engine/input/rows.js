@@ -103,6 +103,13 @@
       run.since = performance.now();
       await scrollTo(scroller, run.last.y);
     } else if (last && quiet > idle / 2) {
+      // What loads more may act only as it comes into view, and may never have left it.
+      if (run.approached !== last) {
+        run.approached = last;
+        await scrollTo(scroller, scroller.scrollTop - scroller.clientHeight);
+        // Observers hear of it only after that frame's callbacks.
+        await api.nextFrame();
+      }
       // The last row may be taller than the list, or what loads more may lie below it.
       await scrollTo(scroller, last.y + last.height);
     }

@@ -29,6 +29,8 @@ class OpenArguments(Arguments, kw_only=True):
     ephemeral: bool = False
     context: int | None = None
     storage_state: StorageState | None = None
+    # Not for an identity that has had it, as that would undo what the site has changed since.
+    storage_once: bool = False
 
     width: int | None = None
     height: int | None = None

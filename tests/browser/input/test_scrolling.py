@@ -59,6 +59,15 @@ async def test_s30_an_endless_list_stops_at_its_bound(any_browser, site):
     assert (await posts.collect(timeout=4, idle=30)).stopped == "timeout"
 
 
+async def test_a_list_whose_end_never_left_the_window_is_approached_again(browser, site):
+    short = ENDLESS.replace("n < 60", "n < (count < 60 ? 60 : 1)").replace(
+        "<p id=end>", "<p id=end style='height:90vh'>"
+    )
+    page = await browser.new_page(site.add("/", short))
+    found = await page.get_by_role("listitem").collect(max_rows=62)
+    assert (found.stopped, found.texts[-1]) == ("max_rows", "Post 61")
+
+
 async def test_the_window_and_a_box_scroll(any_browser, site):
     html = """<!doctype html><div id=box style="height:50px;overflow:auto"><p style="height:500px">A
     </div><div style="height:3000px"></div><button>End</button><div style="height:3000px"></div>"""

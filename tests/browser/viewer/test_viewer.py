@@ -85,6 +85,7 @@ async def test_mouse_wheel_keys_and_paste_are_forwarded(browser, site):
         page.viewer() as viewer,
         person_at(browser, viewer.url) as person,
     ):
+        await person.sees("address.value")
         await person.window.get_by_label("Address").click()
         await person.hands.press("Control+a Control+c")
         await person.click(20, 20, click_count=2)

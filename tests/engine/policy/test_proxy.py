@@ -1,4 +1,4 @@
-"""The egress gate. Every address here is a loopback listener of the test's own."""
+"""The egress proxy. Every address here is a loopback listener of the test's own."""
 
 import asyncio
 import contextlib
@@ -19,7 +19,7 @@ PUBLIC, PRIVATE = "127.0.0.2", "127.0.0.1"
 
 @pytest.fixture
 def public_site(monkeypatch):
-    """A site whose address the gate takes for a public one."""
+    """A site whose address the proxy takes for a public one."""
     monkeypatch.setattr(dialling, "is_private_address", lambda address: address != PUBLIC)
     with Site(PUBLIC) as site:
         site.add("/", "hello", headers={"Connection": "close"})
@@ -27,8 +27,8 @@ def public_site(monkeypatch):
 
 
 @contextlib.asynccontextmanager
-async def gate_with(*answers):
-    """A gate whose name server gives `answers` in turn. Yields a way to ask, and what it dials."""
+async def proxy_with(*answers):
+    """A proxy whose name server gives `answers` in turn. Yields a way to ask, and what it dials."""
     left, dialled = list(answers), []
 
     async def resolve(host):
@@ -45,9 +45,9 @@ async def gate_with(*answers):
             return (await reader.read()).decode()
         return ""
 
-    gate = EgressProxy(Direct(lambda host, port: False, resolve=resolve, connect=connect))
-    async with await asyncio.start_server(gate.accept, "127.0.0.1", 0) as server:
-        with contextlib.closing(gate):
+    proxy = EgressProxy(Direct(lambda host, port: False, resolve=resolve, connect=connect))
+    async with await asyncio.start_server(proxy.accept, "127.0.0.1", 0) as server:
+        with contextlib.closing(proxy):
             yield ask, dialled
 
 
@@ -59,7 +59,7 @@ def requests(port):
 
 @on_asyncio
 async def test_one_private_answer_refuses_the_name(anyio_backend, public_site):
-    async with gate_with([PUBLIC, PRIVATE]) as (ask, dialled):
+    async with proxy_with([PUBLIC, PRIVATE]) as (ask, dialled):
         for request in requests(public_site.port):
             assert (await ask(request)).startswith("HTTP/1.1 403")
     assert dialled == []
@@ -69,7 +69,7 @@ async def test_one_private_answer_refuses_the_name(anyio_backend, public_site):
 async def test_the_checked_address_is_the_one_dialled(anyio_backend, public_site, monkeypatch):
     monkeypatch.setattr(dialling, "_NAME_SECONDS", -1)
     plain, tunnelled = requests(public_site.port)
-    async with gate_with([PUBLIC], [PUBLIC], [PRIVATE]) as (ask, dialled):
+    async with proxy_with([PUBLIC], [PUBLIC], [PRIVATE]) as (ask, dialled):
         assert (await ask(plain)).endswith("hello")
         assert (await ask(tunnelled)).endswith("hello")
         assert (await ask(plain)).startswith("HTTP/1.1 403")
@@ -79,7 +79,7 @@ async def test_the_checked_address_is_the_one_dialled(anyio_backend, public_site
 @on_asyncio
 async def test_a_connection_never_carries_a_request_for_another_host(anyio_backend, public_site):
     get = f"GET http://{{0}}:{public_site.port}/ HTTP/1.1\r\nHost: {{0}}\r\n\r\n"
-    async with gate_with([PUBLIC]) as (ask, dialled):
+    async with proxy_with([PUBLIC]) as (ask, dialled):
         await ask(get.format("ours.test") + get.format("other.test"))
     assert dialled == [PUBLIC]
     assert "other.test" not in [each.headers["host"] for each in public_site.requests]
@@ -106,7 +106,7 @@ async def test_plain_requests_share_a_connection_until_the_site_ends_it(browser,
 @on_asyncio
 async def test_what_is_no_proxy_request_is_refused(anyio_backend):
     long = f"GET http://ours.test/ HTTP/1.1\r\nHost: a\r\nX: {'x' * MAX_HEAD_BYTES}"
-    async with gate_with() as (ask, dialled):
+    async with proxy_with() as (ask, dialled):
         for bad in ("GET / HTTP/1.1\r\nHost: a\r\n\r\n", "nonsense\r\n\r\n", long):
             assert (await ask(bad))[:12] in ("HTTP/1.1 400", "")
     assert dialled == []

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from sketerm_async._engine.stream.damage import MAX_RECTANGLES, Picture
+from sketerm_async._engine.stream.damage import MAX_RECTANGLES, DamageTracker
 
 
 def png(image):
@@ -33,7 +33,7 @@ def rectangles(damage):
 def test_damage_rebuilds_every_frame_exactly(mode, png):
     rng = random.Random(6)
     image = Image.new(mode, (97, 400), "white")
-    picture, held = Picture(), np.zeros((400, 97, 4), np.uint8)
+    picture, held = DamageTracker(), np.zeros((400, 97, 4), np.uint8)
     for _ in range(150):
         for _ in range(rng.choice([0, 1, 1, 2, 20])):
             x, y = rng.randrange(-5, 97), rng.randrange(-5, 400)
@@ -48,7 +48,7 @@ def test_damage_rebuilds_every_frame_exactly(mode, png):
 
 def test_damage_is_what_changed_and_no_more():
     image = Image.new("RGB", (640, 480), "white")
-    picture = Picture()
+    picture = DamageTracker()
     assert rectangles(picture.update(png(image))) == [(0, 0, 640, 409), (0, 409, 640, 71)]
     assert picture.update(png(image)) == []
     image.paste("red", (10, 20, 50, 120))

@@ -28,7 +28,7 @@ addEventListener("resize", fitPhone);
 
 on("scene", (before) => {
   document.title = scene.title ? `${scene.title} · Viewer` : "Viewer";
-  if (document.activeElement !== address) showAddress();
+  if (document.activeElement !== address || !(before.url || address.value)) showAddress();
   $("controls").disabled = !scene.interactive;
   $("close").hidden = !scene.popup;
   $("handback").hidden = !scene.awaited;
