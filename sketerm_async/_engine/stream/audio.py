@@ -51,7 +51,8 @@ class Listener:
         self._session = session = self._chromium.devtools.session(attached["sessionId"])
         loaded = asyncio.Event()
         session.on("Page.loadEventFired", lambda _: loaded.set())
-        session.post("Page.enable")
+        # Awaited, or the change of process can lose it.
+        await session.send("Page.enable")
         await session.send("Page.navigate", {"url": url})
         await loaded.wait()
         script = (AUDIO_EXTENSION / "listen.js").read_text()
