@@ -10,9 +10,8 @@ import msgspec
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.blocking import string_tuple
-from ..._wire.page.limits import MAX_SCALE, MAX_VIEWPORT_SIDE
+from ..._wire.page.limits import MAX_FPS, MAX_SCALE, MAX_VIEWPORT_SIDE
 from ..._wire.page.surroundings import Geolocation, HttpCredentials
-from ..._wire.stream.framing import MAX_FPS
 from .options import Check, check_line, check_path
 
 S = TypeVar("S", bound=msgspec.Struct)

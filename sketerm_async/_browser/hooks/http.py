@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Awaitable, Callable, Mapping
-from email.message import Message
 from typing import Any, TypedDict, Unpack
 from urllib.parse import urlencode
 
@@ -40,6 +39,8 @@ class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """The body, in the charset that it names, or else UTF-8."""
+        from email.message import Message
+
         kind = Message()
         kind["content-type"] = self.header("content-type") or ""
         with contextlib.suppress(LookupError):

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ..._browser.launch import open_browser
-from ..._wire.stream.framing import MAX_FPS
+from ..._wire.page.limits import MAX_FPS
 from .. import options
 from ..option_flags import with_option_flags
 from ..output import echo, warn

@@ -9,6 +9,7 @@ import asyncio
 import itertools
 from collections.abc import Awaitable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..._wire.arguments.hooks import InterceptArguments, Outgoing, RequestAnswerArguments
 from ..._wire.arguments.opening import OpenArguments
@@ -24,7 +25,9 @@ from ..policy.guard import Guard
 from .hooks import Hook, hook_named, hooks_of, unless_gone
 from .login import Login
 from .paused import PausedRequest, is_response
-from .replay import Replay
+
+if TYPE_CHECKING:
+    from .replay import Replay
 
 # A dedicated worker's requests are its frame's.
 _PAUSABLE = ("page", "iframe", "service_worker")
@@ -40,6 +43,8 @@ class Routing(Feature):
 
     async def configure(self, arguments: OpenArguments) -> None:
         if arguments.replay_har:
+            from .replay import Replay
+
             self.replay = await asyncio.to_thread(Replay, Path(arguments.replay_har))
             self.tab.feature(Guard).is_cut_off = True
         if arguments.http_credentials:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from email.message import Message
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -114,6 +113,8 @@ class Description(NamedTuple):
 
 def describe(url: str, headers: Mapping[str, str]) -> Description:
     """`headers` are by lower-case name."""
+    from email.message import Message
+
     message = Message()
     message["content-type"] = content_type = headers.get("content-type", "")
     message["content-disposition"] = headers.get("content-disposition", "inline")

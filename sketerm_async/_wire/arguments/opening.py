@@ -6,11 +6,10 @@ import msgspec
 
 from ..network.routes import Credentials
 from ..page.cookies import StorageState
-from ..page.limits import MAX_SCALE
+from ..page.limits import MAX_FPS, MAX_SCALE
 from ..page.navigation import WaitUntil
 from ..page.surroundings import Geolocation, HttpCredentials
 from ..page.waits import Condition, WaitSpec
-from ..stream.framing import MAX_FPS
 from .base import Arguments
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar, Literal
 
 import msgspec
 
-from ..stream.framing import MAX_FPS
+from ..page.limits import MAX_FPS
 from .base import TabArguments
 
 

@@ -17,7 +17,6 @@ from .commands import TOKEN_LENGTH, Ack, Auth, Command
 from .events import AudioPacket, Damage, FrameEnd, StreamEvent, SurfaceSize, require
 
 MAX_UNACKED_FRAMES = 2
-MAX_FPS = 240
 AUTH_SECONDS = 10.0
 
 # What every `web_stream` answer of this version says.
