@@ -14,7 +14,7 @@ QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers miniwob live_status frontier long_crawl service_load service_markdown chaos
 
-.PHONY: setup demo test quick test-system-python test-newest-python wheels fresh lint \
+.PHONY: setup demo test suite quick test-system-python test-newest-python wheels fresh lint \
 	test-packages field bench docs lock
 
 # It contacts no host of Google's. Where packages cannot serve, run `install-browser` once yourself.
@@ -24,9 +24,13 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python examples/demo.py $(if $(URL),"$$URL")
 
-test: setup test-packages field lint wheels
-	$(BIN)/pytest -n 3 --dist loadfile
+# `wheels` mostly waits for the package index, so it runs beside the suite.
+test: setup test-packages field lint
+	$(MAKE) -j 2 suite wheels
 	$(MAKE) test-system-python test-newest-python
+
+suite: setup test-packages field
+	$(BIN)/pytest -n 3 --dist loadfile
 
 # Something of every package, on asyncio.
 quick: setup

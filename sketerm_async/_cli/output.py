@@ -1,11 +1,16 @@
 """Printing. Page text is untrusted, so nothing printed here can steer a terminal."""
 
 import json
+import os
 import re
 import sys
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._wire.credentials import text_without_credentials
 from .._wire.errors import SketermError
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 # C0 and C1 controls but tab and newline, and the separators that some readers take for a newline.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]")
@@ -39,6 +44,15 @@ def warn(message: str) -> None:
     """Print one line on stderr, under the command's name."""
     line = text_without_credentials(" ".join(message.split()))
     print("sketerm-async:", terminal_safe(line), file=sys.stderr, flush=True)
+
+
+def progress_bar(**options: Any) -> "tqdm[NoReturn]":
+    """A bar on stderr, which must be a terminal. It is wiped when it closes."""
+    from tqdm import tqdm
+
+    # A new terminal has a size of zero, on which tqdm would draw nothing.
+    columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+    return tqdm(file=sys.stderr, leave=False, ncols=columns - 1, nrows=20, **options)
 
 
 def describe(error: BaseException) -> str:

@@ -1,6 +1,5 @@
 """What `crawl` tells the person at the terminal: a live line while it runs, a summary after."""
 
-import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 import msgspec
 
 from .._crawler.results import CrawlStatistics
+from .output import progress_bar
 
 # Reasons for not following a link that the user did not ask for, and what lifts each.
 _GUARDS = {
@@ -78,29 +78,13 @@ def display(
     now: CrawlStatistics, max_pages: int | None
 ) -> Iterator[Callable[[CrawlStatistics], None]]:
     """Show a progress bar on stderr. Yields the function that brings it up to date."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
     started, loads_before = time.monotonic(), now.loads
-    columns = (BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}"))
-    with Progress(
-        *columns,
-        console=Console(file=sys.stderr),
-        transient=True,
-        redirect_stdout=False,
-        refresh_per_second=4,
-    ) as progress:
-        task = progress.add_task(_tally(now), total=None)
+    with progress_bar(desc=_tally(now), total=1, bar_format="|{bar:20}| {desc}") as bar:
 
         def update(now: CrawlStatistics) -> None:
             known = now.loads + now.in_flight + now.queued
             rate = (now.loads - loads_before) / (time.monotonic() - started)
-            progress.update(
-                task,
-                completed=now.loads,
-                # One more than is known: a bar that reaches its total stops its clock for good.
-                total=min(known, max_pages or known) + 1,
-                description=f"{_tally(now)}, {rate:.1f}/s",
-            )
+            bar.n, bar.total = now.loads, max(min(known, max_pages or known), now.loads, 1)
+            bar.set_description_str(f"{_tally(now)}, {rate:.1f}/s")
 
         yield update

@@ -2,12 +2,11 @@
 
 import functools
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import resources
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
+import fastjsonschema
 
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError
 from .._wire.network.policy import ENGINE_FIELDS
@@ -18,25 +17,34 @@ TOOLS: Mapping[str, Any] = json.loads(
 
 
 @functools.cache
-def _validator(tool: str, schema: str) -> Draft202012Validator:
-    return Draft202012Validator(TOOLS[tool][schema])
+def _validator(tool: str, schema: str) -> Callable[[object], object]:
+    validate: Callable[[object], object] = fastjsonschema.compile(
+        TOOLS[tool][schema], use_default=False
+    )
+    return validate
+
+
+def _fault(tool: str, schema: str, value: Mapping[str, Any]) -> str | None:
+    """The place and the rule that `value` breaks. It never quotes what may be a password."""
+    try:
+        _validator(tool, schema)(dict(value))
+    except fastjsonschema.JsonSchemaValueException as error:
+        return f"{tool}: ${error.message.removeprefix('data')}"
+    return None
 
 
 def check_arguments(tool: str, arguments: Mapping[str, Any]) -> None:
     """Raise `InvalidArgsError` if the tool's schema rejects `arguments`."""
     if isinstance(policy := arguments.get("policy"), Mapping):
         arguments = {**arguments, "policy": {k: policy[k] for k in policy.keys() - ENGINE_FIELDS}}
-    if error := best_match(_validator(tool, "inputSchema").iter_errors(arguments)):
-        # Not `error.message` in general: it quotes the value, which can be a password.
-        rule = f"breaks the rule {error.validator}: {json.dumps(error.validator_value)[:200]}"
-        plain = error.validator in ("required", "additionalProperties")
-        raise InvalidArgsError(f"{tool}: {error.json_path} {error.message if plain else rule}")
+    if fault := _fault(tool, "inputSchema", arguments):
+        raise InvalidArgsError(fault)
 
 
 def check_result(tool: str, facts: Mapping[str, Any]) -> None:
     """Raise `ProtocolMismatchError` if the tool's schema rejects the answer `facts`."""
-    if error := best_match(_validator(tool, "outputSchema").iter_errors(facts)):
-        raise ProtocolMismatchError(f"{tool}: {error.json_path}: {error.message}")
+    if fault := _fault(tool, "outputSchema", facts):
+        raise ProtocolMismatchError(fault)
 
 
 def with_defaults(schema: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -213,6 +213,7 @@ async def test_a_first_read_on_a_terminal_offers_a_browser_and_then_reads(site, 
         assert await process.stdout.receive() == b"# First\n\nIt works.\n", shown
     assert "Install one now?" in shown
     assert " MB" in shown
+    assert "B/s]" in shown
     done = await sketerm("doctor", env={"XDG_CACHE_HOME": tmp_path / ".cache"})
     assert done.status == 0
     assert f"{tmp_path}/.cache/sketerm-async/browsers/shell/{version}/" in done.stdout

@@ -335,4 +335,4 @@ async def test_the_command_loads_no_event_loop_or_browser(control):
         )
     loaded = set(re.findall(r"^import '([\w.]+)'", done.stderr, re.MULTILINE))
     assert "sketerm_async._live.exchange" in loaded
-    assert not loaded & {"asyncio", "anyio", "rich", "sketerm_async._browser"}
+    assert not loaded & {"asyncio", "anyio", "tqdm", "sketerm_async._browser"}

@@ -20,7 +20,7 @@ from python_socks import ProxyError
 from python_socks.sync import Proxy
 
 from ..._wire.credentials import without_credentials
-from ..output import warn
+from ..output import progress_bar, warn
 
 _SILENCE = 60.0
 _CHUNK = 256 * 1024
@@ -125,21 +125,11 @@ class _Redirects(urllib.request.HTTPRedirectHandler):
 
 
 @contextlib.contextmanager
-def _progress(label: str | None, total: int | None) -> Iterator[Callable[[int], None]]:
+def _progress(label: str | None, total: int | None) -> Iterator[Callable[[int], object]]:
     if label:
         warn(f"downloading {label}{f' ({total / 1e6:.0f} MB)' if total else ''}")
     if not (label and sys.stderr.isatty()):
         yield lambda size: None
         return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.BarColumn(),
-        progress.DownloadColumn(),
-        progress.TransferSpeedColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    with progress.Progress(*columns, console=Console(file=sys.stderr), transient=True) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda size: bar.advance(task, size)
+    with progress_bar(total=total, unit="B", unit_scale=True) as bar:
+        yield bar.update
