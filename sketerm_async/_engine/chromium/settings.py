@@ -30,6 +30,8 @@ _FEATURES_OFF = (
     "WebUIOmniboxAimPopup",
     "WebUIOmniboxFullPopup",
     "WebUIOmniboxPopup",
+    # While a popup waits for us its opener is dimmed, and stays so until it next paints.
+    "ShowHudDisplayForPausedPages",
     # These make requests of their own, or change the ones asked for.
     "AutofillServerCommunication",
     "CertificateTransparencyComponentUpdater",
