@@ -8,6 +8,10 @@ TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin 
 	iproute2 openssl fonts-liberation git curl wget
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
+# The tests start Python thousands of times, and each start would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
+LOOPS := --deal-loops
 QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 
 # Each prints its figures, and they run one after another.
@@ -24,13 +28,15 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python examples/demo.py $(if $(URL),"$$URL")
 
-# `wheels` mostly waits for the package index, so it runs beside the suite.
-test: setup test-packages field lint
+# `field` and `wheels` mostly wait for a package index, so each runs beside other work.
+test: setup test-packages
+	$(MAKE) -j 2 lint field
 	$(MAKE) -j 2 suite wheels
 	$(MAKE) test-system-python test-newest-python
 
+# `make suite LOOPS=` runs every case on both event loops, and takes a quarter longer.
 suite: setup test-packages field
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile $(LOOPS)
 
 # Something of every package, on asyncio.
 quick: setup

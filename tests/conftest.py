@@ -5,7 +5,9 @@ import functools
 import inspect
 import os
 import shutil
+from collections import defaultdict
 from pathlib import Path
+from zlib import crc32
 
 import anyio
 import pytest
@@ -19,15 +21,40 @@ SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--deal-loops",
+        action="store_true",
+        help="of a test with several cases, run each on one event loop, by turns",
+    )
+
+
+def _loop(item):
+    return item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
+
+
+def _repeats(items):
+    """The runs that can go while every case still runs, and every test runs on both loops."""
+    tests = defaultdict(lambda: defaultdict(list))
+    for item in filter(_loop, items):
+        case = "-".join(part for part in item.callspec.id.split("-") if part != _loop(item))
+        tests[item.path, item.originalname][case].append(item)
+    for (_, name), cases in tests.items():
+        pairs = [sorted(runs, key=_loop) for _, runs in sorted(cases.items()) if len(runs) == 2]
+        if len(pairs) > 1:
+            # The name picks who starts, so that each wire meets each loop.
+            yield from (pair[turn % 2] for turn, pair in enumerate(pairs, crc32(name.encode())))
+
+
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """A module's browser keeps its loop alive, and any later test would run on that one."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--deal-loops"):
+        repeats = set(_repeats(items))
+        config.hook.pytest_deselected(items=list(repeats))
+        items[:] = [item for item in items if item not in repeats]
+    # A module's browser keeps its loop alive, and any later test would run on that one.
     modules = {path: place for place, path in enumerate(dict.fromkeys(i.path for i in items))}
-
-    def is_on_trio(item):
-        return hasattr(item, "callspec") and item.callspec.params.get("anyio_backend") == "trio"
-
-    items.sort(key=lambda item: (modules[item.path], is_on_trio(item)))
+    items.sort(key=lambda item: (modules[item.path], _loop(item) == "trio"))
 
 
 @pytest.hookimpl(wrapper=True)
