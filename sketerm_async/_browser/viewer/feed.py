@@ -21,8 +21,10 @@ from ..stream.frames import check_frame_size
 from ..stream.page_stream import PageStream
 from .watcher import MAX_LOSSLESS_PIXELS, Box, Scene, Watcher, union
 
-# Two large changes within this time are motion, which ends once none has come for as long.
-_MOTION_SECONDS = _REST_SECONDS = 0.25
+# Two large changes within this time are motion. A photo's exact frame can take 0.3 s.
+_MOTION_SECONDS = 0.6
+# Motion ends when no frame comes for this long. The first always comes, but behind exact ones.
+_REST_SECONDS, _FIRST_FRAME_SECONDS = 0.25, 1.0
 _CATCH_UP_SECONDS = 0.4
 
 
@@ -93,7 +95,7 @@ class Feed:
                     await self._joined.wait()
                 if is_moving and not is_owed and page._has(Extension.PERSON):
                     await self._follow_motion(page)
-                    is_owed, old_until = True, event.serial + 1
+                    is_owed, old_until, last_large = True, event.serial + 1, -math.inf
                 elif is_large and not is_owed:
                     last_large = anyio.current_time()
                 await stream.ack(event)
@@ -105,12 +107,11 @@ class Feed:
 
     async def _follow_motion(self, page: NavigationMethods) -> None:
         """While much of the page keeps changing, pass on Chromium's own JPEG frames."""
-        size = self._picture.size
+        size, wait = self._picture.size, _FIRST_FRAME_SECONDS
         with contextlib.suppress(SketermError):
             while self.watchers:
-                facts = (
-                    await page._call(MotionArguments(), timeout=_REST_SECONDS, ordered=False)
-                ).facts
+                facts = (await page._call(MotionArguments(), timeout=wait, ordered=False)).facts
+                wait = _REST_SECONDS
                 if facts["jpeg"] is None:
                     return
                 jpeg = binascii.a2b_base64(facts["jpeg"])
