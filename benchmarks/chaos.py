@@ -201,6 +201,8 @@ class Run:
         workers = [Worker(self, browser, random.Random(self.rng.random())) for _ in range(WORKERS)]
         strike = start + cancellations * self.rng.uniform(0.3, 0.8)
         self.killed = False
+        # An attached Chrome has tabs of its own, and keeps those of an engine that was killed.
+        theirs = len(await browser.pages()) if self.cdp_url else 0
         async with anyio.create_task_group() as tasks:
             for worker in workers:
                 tasks.start_soon(worker.work, start + cancellations)
@@ -212,13 +214,14 @@ class Run:
             if worker.page:
                 await worker.page.aclose()
         if browser.is_alive:
-            self.counts["tabs"] += await self.tabs_left(browser)
+            self.counts["tabs"] += await self.tabs_left(browser, theirs)
 
-    async def tabs_left(self, browser):
+    async def tabs_left(self, browser, theirs):
         """In the server's books, and as renderers, but for the spare one that Chromium keeps."""
         with anyio.move_on_after(HANG_SECONDS):
-            while left := len(await browser.pages()) + len(
-                descendants(browser.pid, "=renderer")[1:]
+            while left := (
+                len((await browser.pages())[theirs:])
+                + len(descendants(browser.pid, "=renderer")[1:])
             ):
                 await anyio.sleep(0.05)
         return left

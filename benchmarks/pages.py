@@ -85,7 +85,7 @@ def page(path):
 
 async def _answer(reader, writer):
     with (
-        contextlib.suppress(asyncio.IncompleteReadError, ConnectionError),
+        contextlib.suppress(asyncio.IncompleteReadError, asyncio.CancelledError, ConnectionError),
         contextlib.closing(writer),
     ):
         while True:
