@@ -143,14 +143,15 @@ async def test_via_goes_over_ssh_and_comes_back_after_a_break(site, sshd):
         page = await browser.new_page(site.add("/"), route="via:exit")
         assert (await page.goto(site.url(host="localhost"))).ok
         assert f"target localhost port {site.port}" in server.log.read_text()
-        with pytest.raises(HostUnreachableError, match="Permission denied"):
-            await browser.new_page(route="via:no-such-user@exit")
 
         await break_bridge()
         assert (await page.reload()).ok
         again = await browser.route_exit("via:exit")
         assert (again.proxy, again.reused) == (way_out.proxy, True)
         last = bridge()
+        # Last, as the refused ssh is reaped a moment after its error.
+        with pytest.raises(HostUnreachableError, match="Permission denied"):
+            await browser.new_page(route="via:no-such-user@exit")
     assert not last.is_running() or last.status() == psutil.STATUS_ZOMBIE
 
     async with open_browser(env=env) as browser:
