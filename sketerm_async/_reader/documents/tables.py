@@ -21,7 +21,7 @@ _DELIMITER_LINE = re.compile(r'"?sep=(.)"?\r?\n', re.IGNORECASE)
 def from_csv(text: str) -> Converted:
     if "\0" in text:
         raise DocumentError("the CSV file is broken: it is not text")
-    csv.field_size_limit(len(text) + 1)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
     named = _DELIMITER_LINE.match(text)
     text = text[named.end() :] if named else text
     delimiter = named[1] if named else max(_DELIMITERS, key=lambda each: _fit(text, each))
