@@ -120,6 +120,11 @@ def _header(headers: list[Json], name: str) -> str:
     return next((each["value"] for each in headers if each["name"].lower() == name), "")
 
 
+def _location(response: Json) -> str:
+    pairs = header_pairs(response.get("headers", {}))
+    return next((value for name, value in pairs if name.lower() == "location"), "")
+
+
 def _recorders(engine: Engine) -> dict[Hashable, Recorder]:
     known: dict[Hashable, Recorder] = {}
 
@@ -199,7 +204,7 @@ class Recording(Feature):
             self.tab.engine.service(_recorders).pop(self._key, None)
 
     def _note(self, side: str, event: Json) -> None:
-        self._raw.setdefault((event["requestId"], side), []).append(event["headers"])
+        self._raw.setdefault((event["requestId"], side), []).append(event)
         if len(self._raw) > _MAX_RAW_HEADERS:
             del self._raw[next(iter(self._raw))]
 
@@ -224,6 +229,16 @@ class Recording(Feature):
                     break
             if request.request["method"] == "HEAD" or request.response["status"] in (204, 205):
                 body = {"body": ""}
-        hops = {side: self._raw.get((request.id, side)) for side in ("request", "response")}
-        raw = {side: headers.pop(0) for side, headers in hops.items() if headers}
-        self._recorder.add(request, raw, posted, body)
+        self._recorder.add(request, self._take_raw(request), posted, body)
+
+    def _take_raw(self, request: Request) -> dict[str, Json]:
+        """This hop's headers. Those of a redirect can come after its entry was made."""
+        sent = self._raw.get((request.id, "request"), [])
+        raw = {"request": sent.pop(0 if request.redirected else -1)["headers"]} if sent else {}
+        response, received = request.response or {}, self._raw.get((request.id, "response"), [])
+        wanted = response.get("status"), _location(response)
+        for event in received:
+            if (event["statusCode"], _location(event)) == wanted:
+                received.remove(event)
+                return raw | {"response": event["headers"]}
+        return raw

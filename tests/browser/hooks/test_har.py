@@ -46,6 +46,9 @@ async def test_a_recording_replays_with_no_network_and_holds_no_credentials(
         assert await page.evaluate("done") == RESULT
     text = har.read_text()
     assert json.loads(text)["log"]["version"] == "1.2"
+    first, second = (entry["response"] for entry in json.loads(text)["log"]["entries"][:2])
+    assert (bool(first["redirectURL"]), second["redirectURL"]) == (True, "")
+    assert second["content"]["mimeType"] == "text/html; charset=windows-1252"
     assert [word for word in ("hunter2", "t0ken", "c00kie", "k3y", "h3ader") if word in text] == []
 
     socket, asked = site.add("/socket", echo).replace("http", "ws"), len(site.requests)
