@@ -14,6 +14,7 @@ from ..._rpc.files import write_private
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.codec import encode, given
 from ..._wire.errors import IOFailedError
+from ..._wire.network.capture_store import header
 from ..._wire.page.redaction import is_secret_name, redact_body, redact_url
 from ..._wire.version import __version__
 from ..chromium.devtools import Json, Target
@@ -121,8 +122,7 @@ def _header(headers: list[Json], name: str) -> str:
 
 
 def _location(response: Json) -> str:
-    pairs = header_pairs(response.get("headers", {}))
-    return next((value for name, value in pairs if name.lower() == "location"), "")
+    return header(header_pairs(response.get("headers", {})), "location")
 
 
 def _recorders(engine: Engine) -> dict[Hashable, Recorder]:
