@@ -12,23 +12,31 @@ _MIN_DROPPED_LINES = 5
 
 # A screen at a time, since content may wait to be seen. Lists often scroll in a box of their own.
 _TO_THE_END = """async () => {
-  const frame = () => new Promise((done) => (requestAnimationFrame(done), setTimeout(done, 100)));
+  // Until the page's observers have been told: late on a busy machine, and never in a hidden page.
+  let patience = document.hidden ? 100 : 2000;
+  const seen = () => new Promise((done) => {
+    const timer = setTimeout(() => done((patience = 100)), patience);
+    new IntersectionObserver((_, observer) => {
+      observer.disconnect();
+      done(clearTimeout(timer));
+    }).observe(document.documentElement);
+  });
   const isBox = (each) =>
     each.scrollHeight > each.clientHeight && each.clientHeight > innerHeight / 4 &&
     /auto|scroll/.test(getComputedStyle(each).overflowY);
   const boxes = [...document.querySelectorAll("body, body *")].filter(isBox).slice(0, 5);
   for (const box of [document.scrollingElement, ...boxes].filter(Boolean)) {
+    if (boxes.includes(box)) box.scrollIntoView({ block: "end", behavior: "instant" });
     const end = box.scrollHeight;
     // What loads more may act only as it comes into view, and may never have left it.
     box.scrollBy({ top: -box.clientHeight, behavior: "instant" });
-    await frame().then(frame);
+    await seen();
     const step = Math.max(Math.min(box.clientHeight, innerHeight), (end - box.scrollTop) / 100, 1);
     for (let top = box.scrollTop; top < end; top += step) {
       box.scrollTo({ top: top + step, behavior: "instant" });
-      await frame();
+      await seen();
     }
   }
-  await frame();
 }"""
 _TEXT = "() => document.body?.innerText ?? ''"
 

@@ -61,7 +61,8 @@ async def test_scrolling_an_endless_list(pool, site, overflow, scroll):
         return "".join(f"<li>Item number {n}" for n in range(first, first + 20))
 
     site.add("/items", items)
-    result = await pool.fetch(site.add("/", ENDLESS % overflow), scroll=scroll)
+    below = "<p style=height:3000px>The box is out of sight from down here." * (overflow == "auto")
+    result = await pool.fetch(site.add("/", ENDLESS % overflow + below), scroll=scroll)
     found = result.markdown.count("Item number"), result.warnings
     assert found == ((100, ()) if scroll is True else (60, (settling.MORE_TO_SCROLL,)))
 

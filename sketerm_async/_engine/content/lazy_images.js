@@ -16,7 +16,7 @@
     for (const screen of [...new Set(screens)].slice(0, MAX_SCREENS)) {
       if (performance.now() > until) break;
       scrollTo({ top: screen * innerHeight + 1, behavior: "instant" });
-      for (let frames = 0; frames < 3; frames++) await api.nextFrame();
+      await api.seen().then(api.nextFrame).then(api.nextFrame);
     }
     if (screens.length) scrollTo({ ...from, behavior: "instant" });
   };

@@ -2,6 +2,7 @@
 {
   // A page that is not painted has no animation frames.
   const FRAME_FALLBACK_MS = 100;
+  const SLOWEST_FRAME_MS = 2000;
   // An action that was cut short must not leave its guard on the page.
   const GUARD_MS = 10_000;
   const ALIGNMENTS = ["center", "end", "start"];
@@ -26,6 +27,17 @@
       requestAnimationFrame(resolve);
       setTimeout(resolve, FRAME_FALLBACK_MS);
     });
+
+  // Until the page's observers have been told what is in view. They are told together, in a task
+  // that may come frames later, and of two changes in one batch many pages read only the first.
+  api.seen = () => {
+    let observer;
+    return new Promise((resolve) => {
+      observer = new IntersectionObserver(resolve);
+      observer.observe(document.documentElement);
+      setTimeout(resolve, document.hidden ? FRAME_FALLBACK_MS : SLOWEST_FRAME_MS);
+    }).then(() => observer.disconnect());
+  };
 
   // What an editor holds may have been filled in, so only its name is given.
   api.mention = (el) =>

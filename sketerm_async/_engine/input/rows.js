@@ -6,6 +6,8 @@
   // After these, gaps and empty rows are taken to be how this list is.
   const MAX_VAIN_WAITS = 3;
   const REWIND_SECONDS = 0.5;
+  // A longer time between steps is a page or a machine that was busy, and no sign of the list's end.
+  const MAX_STEP_SECONDS = 0.3;
   let run = null;
 
   const listScroller = (row) => api.scrollerOf(api.flatParent(row), "y");
@@ -60,9 +62,25 @@
     return Math.max(0, gaps.sort((a, b) => a - b)[gaps.length >> 1] ?? 0);
   };
 
-  const scrollTo = async (scroller, top) => {
+  const scrollTo = async (scroller, top, wait = api.nextFrame) => {
     scroller.scrollTo({ top, behavior: "instant" });
-    await api.nextFrame();
+    await wait();
+  };
+
+  // Outside the window a frame is not drawn, and what loads more at a box's end is never seen.
+  const showEnd = (scroller) => {
+    if (window === top && scroller === document.scrollingElement) return;
+    const at = { top: scroller.scrollTop, left: scroller.scrollLeft };
+    scroller.scrollIntoView({ block: "end", behavior: "instant" });
+    scroller.scrollTo({ ...at, behavior: "instant" });
+  };
+
+  // The seconds for which the page has been free to give a row, and gave none.
+  const countQuiet = () => {
+    const now = performance.now();
+    run.quiet += Math.min((now - run.stepped) / 1000, MAX_STEP_SECONDS);
+    run.stepped = now;
+    return run.quiet;
   };
 
   // One step. Gives the rows that are new, and `end` once nothing has come for `idle` seconds.
@@ -71,14 +89,18 @@
       if (!elements.length) throw new api.Unmet("attached", "no element matches");
       const scroller = listScroller(elements.at(-1));
       const before = scroller.scrollTop;
+      showEnd(scroller);
       // A list that grows upwards scrolls to negative offsets.
       scroller.scrollTo({ top: -scroller.scrollHeight, behavior: "instant" });
       const rewound = scroller.scrollTop !== before;
-      run = { token, scroller, origin: scroller.scrollTop, last: null, waitedInVain: 0, since: performance.now() };
+      run = {
+        token, scroller, origin: scroller.scrollTop, last: null, waitedInVain: 0, quiet: 0,
+        stepped: performance.now(),
+      };
       if (rewound) run.stale = elements.map(api.textOf).join();
     }
     const { scroller, last } = run;
-    const quiet = (performance.now() - run.since) / 1000;
+    const quiet = countQuiet();
     if (run.stale !== undefined && run.stale === elements.map(api.textOf).join()) {
       // A list that has all its rows does not change on the way back to its top.
       const hasTop = placed(elements, scroller)[0]?.y < run.origin + scroller.clientHeight;
@@ -100,18 +122,20 @@
     }
     if (fresh.length) {
       run.last = { ...fresh.at(-1), text: found.at(-1).text };
-      run.since = performance.now();
+      Object.assign(run, { quiet: 0, stepped: performance.now() });
       await scrollTo(scroller, run.last.y);
     } else if (last && quiet > idle / 2) {
-      // What loads more may act only as it comes into view, and may never have left it.
-      if (run.approached !== last) {
-        run.approached = last;
-        await scrollTo(scroller, scroller.scrollTop - scroller.clientHeight);
-        // Observers hear of it only after that frame's callbacks.
-        await api.nextFrame();
-      }
       // The last row may be taller than the list, or what loads more may lie below it.
-      await scrollTo(scroller, last.y + last.height);
+      const below = last.y + last.height;
+      if (run.approached !== last) {
+        // What loads more may act only as it comes into view, and may never have left it.
+        await scrollTo(scroller, scroller.scrollTop - scroller.clientHeight, api.seen);
+        showEnd(scroller);
+        await scrollTo(scroller, below, api.seen);
+        Object.assign(run, { approached: last, quiet: idle / 2, stepped: performance.now() });
+        return { rows: [], end: false };
+      }
+      await scrollTo(scroller, below);
     }
     const isBusy = Boolean(scroller.closest("[aria-busy=true]") ?? scroller.querySelector("[aria-busy=true]"));
     return { rows: found, end: !fresh.length && quiet >= idle && !isBusy };

@@ -68,6 +68,32 @@ async def test_a_list_whose_end_never_left_the_window_is_approached_again(browse
     assert (found.stopped, found.texts[-1]) == ("max_rows", "Post 61")
 
 
+async def test_a_page_too_busy_to_give_rows_has_not_ended(browser, site):
+    busy = """const work = (left) => {
+      for (const until = Date.now() + 700; Date.now() < until;);
+      setTimeout(() => left ? work(left - 1) : more());
+    };"""
+    html = ENDLESS.replace("setTimeout(more, 20)", "work(2)").replace(
+        "let count", f"{busy} let count"
+    )
+    page = await browser.new_page(site.add("/", html))
+    found = await page.get_by_role("listitem").collect(max_rows=70)
+    assert (found.stopped, found.texts[-1]) == ("max_rows", "Post 69")
+
+
+@pytest.mark.parametrize("kind", ["virtual", "endless"])
+@pytest.mark.parametrize("place", ["box", "frame"])
+async def test_a_list_below_the_fold_is_collected(browser, site, place, kind):
+    html = VIRTUAL.replace("SCHEDULE", "requestAnimationFrame") if kind == "virtual" else ENDLESS
+    if place == "frame":
+        site.add("/list", html)
+        html = f"<iframe height=350 src={site.url('/list', host='localhost')}></iframe>"
+    above = "<!doctype html><p style=height:3000px></p><div style=height:400px;overflow:auto>"
+    page = await browser.new_page(site.add("/", above + html))
+    found = await page.get_by_role("listitem").collect(max_rows=130)
+    assert (found.stopped, len(found.rows)) == ("max_rows", 130)
+
+
 async def test_the_window_and_a_box_scroll(any_browser, site):
     html = """<!doctype html><div id=box style="height:50px;overflow:auto"><p style="height:500px">A
     </div><div style="height:3000px"></div><button>End</button><div style="height:3000px"></div>"""
