@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import shutil
+import signal
 from collections import defaultdict
 from pathlib import Path
 from zlib import crc32
@@ -27,6 +28,11 @@ def pytest_addoption(parser):
         action="store_true",
         help="of a test with several cases, run each on one event loop, by turns",
     )
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl+C, and so would every program that the tests start.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _loop(item):
