@@ -1,6 +1,7 @@
 """Settings, the token, overload, a dying browser, and stopping."""
 
 import os
+import re
 import signal
 import socket
 import ssl
@@ -10,6 +11,7 @@ from datetime import datetime
 import anyio
 import psutil
 import pytest
+from anyio.streams.buffered import BufferedByteReceiveStream
 
 from sketerm_async._engine.chromium.discovery import find_chromium
 from sketerm_async._service.http.server import is_loopback
@@ -96,6 +98,26 @@ async def test_the_token_guards_all_but_health_and_openapi(site):
         reply = await server.post("/fetch", {"authorization": "bEARER s3cret"}, url="refused")
         assert reply.status_code == 400
         assert (await server.health())["engines"] == {}
+
+
+async def test_a_refusal_keeps_the_connection_or_says_that_it_closes(site):
+    head = (
+        "POST {} HTTP/1.1\r\nhost: here\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
+    )
+    async with (
+        http_server(site, ONYXWEB_SERVER_TOKEN="s3cret") as server,
+        await anyio.connect_tcp("127.0.0.1", server.client.base_url.port) as connection,
+    ):
+        replies = BufferedByteReceiveStream(connection)
+        seen = []
+        for path, body in [("/fetch", b"{}"), ("/nowhere", b"{}"), ("/fetch", b"{")]:
+            await connection.send(head.format(path).encode())
+            await replies.receive_until(b"\r\n\r\n", 1000)
+            await connection.send(body)
+            reply = (await replies.receive_until(b"\r\n\r\n", 1000)).decode().lower()
+            await replies.receive_exactly(int(re.search(r"content-length: (\d+)", reply)[1]))
+            seen.append((reply.split()[1], "connection: close" in reply))
+    assert seen == [("401", False), ("404", False), ("401", True)]
 
 
 @pytest.fixture(scope="module")

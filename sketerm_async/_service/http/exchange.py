@@ -19,6 +19,7 @@ NDJSON = "application/x-ndjson"
 
 _MAX_BODY_BYTES = 1024 * 1024
 _BODY_SECONDS = 30
+_UNWANTED_BODY_SECONDS = 1
 _ZSTD_LEVEL = 3
 
 
@@ -38,6 +39,7 @@ class Exchange:
         self.status: int | None = None
         self._send = send
         self._compressor: Any = None
+        self._has_body_left = True
 
     async def read_json(self) -> Any:
         media_type = self.request.headers.get("content-type", "").partition(";")[0]
@@ -51,6 +53,7 @@ class Exchange:
                     body += chunk
                     if len(body) > _MAX_BODY_BYTES:
                         raise Failure("too_large", f"the body is over {_MAX_BODY_BYTES} bytes")
+            self._has_body_left = False
             return msgspec.json.decode(body.decode("utf-8-sig"))
         except TimeoutError:
             raise Failure("malformed", f"the body did not arrive in {_BODY_SECONDS} s") from None
@@ -86,6 +89,9 @@ class Exchange:
     ) -> None:
         self.status = status
         response = Response(body, status, headers, media_type)
+        await self._skip_body()
+        if self._has_body_left and self.request.scope["http_version"] == "1.1":
+            response.headers["connection"] = "close"
         await response(self.request.scope, self.request.receive, self._send)
 
     async def reply_with_page(self, build: Callable[[], object]) -> None:
@@ -117,6 +123,15 @@ class Exchange:
 
         body = await anyio.to_thread.run_sync(encode)
         await self._send({"type": "http.response.body", "body": body, "more_body": not last})
+
+    async def _skip_body(self) -> None:
+        """A connection that is answered before its request has ended cannot serve another."""
+        skipped = 0
+        with anyio.move_on_after(_UNWANTED_BODY_SECONDS):
+            while self._has_body_left and skipped <= _MAX_BODY_BYTES:
+                message = await self.request.receive()
+                skipped += len(message.get("body", b""))
+                self._has_body_left = message.get("more_body", False)
 
     def _negotiate(self) -> dict[str, str]:
         compress = wants_zstd(",".join(self.request.headers.getlist("accept-encoding")))
