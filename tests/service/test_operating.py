@@ -101,9 +101,7 @@ async def test_the_token_guards_all_but_health_and_openapi(site):
 
 
 async def test_a_refusal_keeps_the_connection_or_says_that_it_closes(site):
-    head = (
-        "POST {} HTTP/1.1\r\nhost: here\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
-    )
+    head = "POST {} HTTP/1.1\r\nhost: here\r\ncontent-length: 2\r\nexpect: 100-continue\r\n\r\n"
     async with (
         http_server(site, ONYXWEB_SERVER_TOKEN="s3cret") as server,
         await anyio.connect_tcp("127.0.0.1", server.client.base_url.port) as connection,

@@ -1,5 +1,6 @@
 """Pictures of a tab: `web_screenshot`, and the long poll `web_frame`."""
 
+import asyncio
 import base64
 import contextlib
 import math
@@ -13,6 +14,7 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
+from .frame_pictures import FramePictures
 
 _PICTURES_WAIT = 10.0
 
@@ -26,16 +28,36 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
     if arguments.quality is not None and arguments.format != "png":
         params["quality"] = arguments.quality
     if arguments.full_page:
-        # Half of the time is kept for the picture itself.
         with contextlib.suppress(DocumentGoneError):
-            await tab.main.call("loadPictures", min(_PICTURES_WAIT, arguments.timeout / 2))
+            await tab.main.call("loadPictures", _patience(arguments))
     if arguments.full_page or arguments.clip:
         params |= await _region(tab, arguments)
-    encoded = (await tab.session.send("Page.captureScreenshot", params))["data"]
+    encoded = await _capture(tab, params, arguments)
     data = base64.b64decode(encoded)
     width, height = image_size(data)
     images = [(f"image/{arguments.format}", encoded)]
     return {"bytes": len(data), "width": width, "height": height, "images": images}
+
+
+def _patience(arguments: ScreenshotArguments) -> float:
+    """For late images, and again for frames. The rest of the time is the picture's own."""
+    return min(_PICTURES_WAIT, arguments.timeout / 3)
+
+
+async def _capture(tab: Tab, params: Json, arguments: ScreenshotArguments) -> str:
+    frames = FramePictures(tab, params.get("clip"))
+    with contextlib.suppress(DocumentGoneError):
+        # Chromium holds back every call into a page while a load is pending.
+        has_frames = not tab.loads.pending and await frames.survey()
+        if has_frames and params.get("captureBeyondViewport"):
+            whole = await tab.session.send("Page.captureScreenshot", params | {"format": "png"})
+            await frames.photograph(_patience(arguments))
+            png = base64.b64decode(whole["data"])
+            data = await asyncio.to_thread(frames.mend, png, arguments.format, arguments.quality)
+            return base64.b64encode(data).decode()
+        if has_frames:
+            await frames.painted()
+    return str((await tab.session.send("Page.captureScreenshot", params))["data"])
 
 
 async def _region(tab: Tab, arguments: ScreenshotArguments) -> Json:

@@ -30,13 +30,13 @@
 
   // Until the page's observers have been told what is in view. They are told together, in a task
   // that may come frames later, and of two changes in one batch many pages read only the first.
-  api.seen = () => {
+  api.seen = (el = document.documentElement) => {
     let observer;
     return new Promise((resolve) => {
-      observer = new IntersectionObserver(resolve);
-      observer.observe(document.documentElement);
+      observer = new IntersectionObserver(([entry]) => resolve(entry));
+      observer.observe(el);
       setTimeout(resolve, document.hidden ? FRAME_FALLBACK_MS : SLOWEST_FRAME_MS);
-    }).then(() => observer.disconnect());
+    }).finally(() => observer.disconnect());
   };
 
   // What an editor holds may have been filled in, so only its name is given.

@@ -6,9 +6,10 @@ import json
 import re
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from sketerm_async import FailedError, InvalidArgsError, NavigationError, UnavailableError
+from tests.loopback import Site
 
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 TALL = """<!doctype html><body style="margin:0"><div style="height:1000px;background:red"></div>
@@ -45,6 +46,44 @@ async def test_the_whole_page_and_a_part_of_it(browser, site):
     await page.evaluate("document.body.style.height = '40000px'")
     with pytest.raises(InvalidArgsError, match="800 by 80,000 pixels"):
         await page.screenshot(full_page=True)
+
+
+@pytest.mark.parametrize(("scale", "format"), [(1, "png"), (2, "png"), (1, "jpeg")])
+async def test_frames_of_other_origins_are_drawn_below_the_fold(browser, site, scale, format):
+    site.add("/blue", "<body style=background:blue>")
+    with Site() as neighbour:
+        frames = [
+            (site.url("/blue", host="localhost"), 900, 100),
+            (site.url("/blue", host="localhost"), 100, 700),
+            (neighbour.add("/", "<body style=background:blue>"), 1300, 100),
+        ]
+        html = "<body style=margin:0;height:2000px><p style='position:fixed;z-index:1;margin:0;"
+        html += "width:100%;height:50px;background:red'></p>"
+        for at, (url, top, height) in enumerate(frames):
+            place = f"position:absolute;left:{at * 100}px;top:{top}px"
+            html += (
+                f"<iframe src={url} frameborder=0 width=80 height={height} style={place}></iframe>"
+            )
+        options = {"viewport": (400, 300), "device_scale_factor": scale}
+        page = await browser.new_page(site.add("/", f"<!doctype html>{html}"), **options)
+        picture = pixels(await page.screenshot(full_page=True, format=format))
+
+    for at, (_, top, height) in enumerate(frames):
+        column = [picture.getpixel(((at * 100 + 40) * scale, y)) for y in range(picture.height)]
+        blue = [y for y, (r, _, b) in enumerate(column) if b - r > 128]
+        assert blue == list(range(top * scale, (top + height) * scale))
+    assert await page.evaluate("scrollY") == 0
+
+
+async def test_a_frame_keeps_its_place_in_a_wide_page_from_right_to_left(browser, site):
+    site.add("/blue", "<body style=background:blue>")
+    html = f"""<!doctype html><html dir=rtl><body style=margin:0;width:1000px;height:900px>
+    <iframe src={site.url("/blue", host="localhost")} frameborder=0 width=100 height=100
+      style=position:absolute;right:200px;top:700px></iframe>
+    <div style=position:absolute;right:200px;top:600px;width:100px;height:100px;background:red>"""
+    page = await browser.new_page(site.add("/", html), viewport=(400, 300))
+    picture = pixels(await page.screenshot(full_page=True))
+    assert ImageOps.invert(picture).getbbox() == (700, 600, 800, 800)
 
 
 async def test_the_plain_wire_has_only_the_viewport(plain_browser):
