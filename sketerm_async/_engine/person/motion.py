@@ -7,7 +7,7 @@ from ..chromium.devtools import Json, Session
 from ..core.registry import tool
 from ..core.side_sessions import attach_beside, detach_beside
 from ..core.tab import Feature, Tab
-from ..stream.screencast import Pace, Screencast
+from ..stream.screencast import FrameOrder, Pace, Screencast
 
 _QUALITY = 50
 _LINGER_SECONDS = 0.2
@@ -37,11 +37,12 @@ class Motion(Feature):
             self._stopping = loop.call_later(_LINGER_SECONDS, self._running.cancel)
 
     async def _run(self) -> None:
-        tab, pace = self.tab, Pace()
+        tab, pace, order = self.tab, Pace(), FrameOrder()
         attaching = tab.engine.spawn(attach_beside(tab, tab.targets[tab.session.id]))
 
         def received(session: Session, event: Json) -> None:
-            self._newest = event["data"]
+            if not order.is_overtaken(event):
+                self._newest = event["data"]
             ack = "Page.screencastFrameAck", {"sessionId": event["sessionId"]}
             delay = pace.take(tab.feature(Screencast).max_fps)
             asyncio.get_running_loop().call_later(delay, session.post, *ack)

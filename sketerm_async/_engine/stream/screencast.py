@@ -21,6 +21,8 @@ _LINGER_SECONDS = 0.5
 _HOLD_SECONDS = 0.1
 _RETRY_SECONDS = 0.02
 _FIRST_WAIT = 0.25
+# A frame that seems older still is a clock that was set back.
+_MAX_OVERTAKEN_SECONDS = 10
 
 advertise(
     report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
@@ -49,6 +51,20 @@ class Pace:
         return max(turn - now, 0)
 
 
+class FrameOrder:
+    """Chromium encodes frames side by side, so a newer one may arrive first."""
+
+    def __init__(self) -> None:
+        self._newest = 0.0
+
+    def is_overtaken(self, event: Json) -> bool:
+        taken: float = event["metadata"].get("timestamp", self._newest)
+        if 0 < self._newest - taken < _MAX_OVERTAKEN_SECONDS:
+            return True
+        self._newest = taken
+        return False
+
+
 class Screencast(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
@@ -60,6 +76,7 @@ class Screencast(Feature):
         self._askers = 0
         self._stopping: asyncio.TimerHandle | None = None
         self._acks = Pace()
+        self._order = FrameOrder()
         self._owed: list[int] = []
         self._holding: asyncio.TimerHandle | None = None
 
@@ -141,6 +158,9 @@ class Screencast(Feature):
         if not self._running:
             return
         self._owed.append(event["sessionId"])
+        if self._order.is_overtaken(event):
+            self._acknowledge()
+            return
         png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
         viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
         emulation = self.tab.feature(Emulation)
