@@ -67,6 +67,7 @@ class Viewer:
         self._absence = anyio.CancelScope()
         self._pointer = (-1.0, -1.0)
         self._told: object = None
+        self._challenged: object = None
         self._challenges = 0
         self._stale = anyio.Event()
         self._handbacks = self._awaiting = 0
@@ -164,7 +165,7 @@ class Viewer:
             before, self._stream, self._page, self._openers = self._stream, stream, page, openers
             if before:
                 before._close()
-            self._told = None
+            self._told = self._challenged = None
             self._feed.update(problem="", popup=bool(openers), page=page.handle, bars=[])
             self._update_presence()
             self._show_facts()
@@ -225,10 +226,13 @@ class Viewer:
         load = (navigation.outcome, navigation.url, navigation.error, page._receipt)
         if load != self._told:
             self._told = load
+            self._feed.update(problem=problem_of(navigation))
+        if load != self._challenged:
+            self._challenged = load
             origin = asks_to_sign_in(navigation) if presence else None
             self._challenges += 1
             sign_in = (origin, self._challenges) if origin else None
-            self._feed.update(problem=problem_of(navigation), sign_in=sign_in)
+            self._feed.update(sign_in=sign_in)
 
     def _changed_in_page(self) -> None:
         self._feed.update(dialog=self._presence and self._presence.dialogs.get(self._page.handle))
@@ -250,7 +254,7 @@ class Viewer:
             self._presence = Presence(
                 root, self._feed, self._offers, self._follow_popup, self._changed_in_page
             )
-            self._told = None
+            self._challenged = None
             self._tasks.start_soon(self._presence.run)
 
     async def _end_presence(self, scope: anyio.CancelScope) -> None:

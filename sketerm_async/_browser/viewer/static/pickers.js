@@ -33,7 +33,10 @@ function option([value, label]) {
 on("field", ({ picker }) => {
   const isList = picker?.type === "list";
   if (!picker) return void (panel.hidden ||= !list.hidden);
+  // The answer to a letter may come after the arrow keys that followed it.
+  const chosen = !panel.hidden && list.querySelector("[aria-selected=true]")?.textContent;
   Object.assign(list, { hidden: !isList }).replaceChildren(...(picker.options ?? []).map(option));
+  [...list.children].find((item) => item.textContent === chosen)?.setAttribute("aria-selected", "true");
   $("valued").hidden = isList;
   panel.hidden = false;
   const below = pressed.y + 20 + panel.offsetHeight <= room.clientHeight;
