@@ -1,1 +1,1 @@
-"""What a page shows: text, HTML, pictures and PDF."""
+"""What a page shows, as text, HTML and PDF."""

@@ -9,8 +9,8 @@ from ..chromium.devtools import Json
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..logs.console import Console
+from ..pictures.screenshots import web_screenshot
 from .documents import from_document
-from .screenshots import web_screenshot
 
 MAX_ERRORS = 32
 _SENSITIVE = re.compile(r"password|passwd|token|secret|cookie|authorization|bearer|api.?key", re.I)

@@ -1,0 +1,1 @@
+"""Screenshots of a page."""
