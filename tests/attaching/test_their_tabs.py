@@ -136,7 +136,7 @@ async def test_with_a_screen_our_tab_works_behind_theirs(tmp_path, site):
             page = await browser.new_page(site.url(), viewport=(500, 400))
             await page.get_by_role("button").click()
             assert await page.evaluate("document.title") == "Bought"
-            assert (await page.screenshot()).width == 500
+            assert [(await page.screenshot()).width for _ in range(10)] == [500] * 10
             with chrome.using(theirs) as run:
                 assert run("document.visibilityState") == "visible"
         assert chrome.send("Browser.getWindowForTarget", targetId=theirs) == window

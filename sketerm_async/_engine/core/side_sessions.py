@@ -1,6 +1,8 @@
 """A second DevTools session with a target, whose settings are apart from those of the first."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..chromium.pages import Pages
@@ -17,6 +19,20 @@ async def attach_beside(tab: Tab, target: Target) -> Session:
 async def detach_beside(tab: Tab, session: Session) -> None:
     browser = await asyncio.shield(_second_browser_session(tab))
     browser.post("Target.detachFromTarget", {"sessionId": session.id})
+
+
+@contextlib.asynccontextmanager
+async def session_beside(tab: Tab) -> AsyncIterator[Session]:
+    """One with the tab's page. It ends with the block, whenever that is cancelled."""
+    attaching = tab.engine.spawn(attach_beside(tab, tab.targets[tab.session.id]))
+
+    async def detach() -> None:
+        await detach_beside(tab, await attaching)
+
+    try:
+        yield await asyncio.shield(attaching)
+    finally:
+        tab.engine.spawn(detach())
 
 
 def _browser_sessions(engine: Engine) -> dict[Pages, asyncio.Task[Session]]:

@@ -8,6 +8,7 @@ from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
+from ..pictures.taking import take_picture
 from ..tree.snapshots import Baseline
 from ..tree.tree import tree_of
 
@@ -23,7 +24,7 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> Json:
     if tab.loads.pending:
         return facts
     params = {"format": "jpeg", "quality": _QUALITY, "optimizeForSpeed": True}
-    picture = tab.session.send("Page.captureScreenshot", params)
+    picture = tab.engine.spawn(take_picture(tab, params))
     with contextlib.suppress(DocumentGoneError):
         frames = tab.frames.by_id.values()
         for found in await asyncio.gather(*(f.call("peek", arguments.secrets) for f in frames)):
@@ -34,5 +35,5 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> Json:
         text = tab.feature(Baseline).whole(tree.nodes, 1)
         facts["tree"] = text if len(text) <= _MAX_TREE else f"{text[:_MAX_TREE]}\n... (cut)"
         if not facts["exposed"]:
-            facts["picture"] = (await picture)["data"]
+            facts["picture"] = await picture
     return facts

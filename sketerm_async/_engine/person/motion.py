@@ -5,7 +5,7 @@ import asyncio
 from ..._wire.arguments.person import MotionArguments
 from ..chromium.devtools import Json, Session
 from ..core.registry import tool
-from ..core.side_sessions import attach_beside, detach_beside
+from ..core.side_sessions import session_beside
 from ..core.tab import Feature, Tab
 from ..stream.screencast import FrameOrder, Pace, Screencast
 
@@ -38,7 +38,6 @@ class Motion(Feature):
 
     async def _run(self) -> None:
         tab, pace, order = self.tab, Pace(), FrameOrder()
-        attaching = tab.engine.spawn(attach_beside(tab, tab.targets[tab.session.id]))
 
         def received(session: Session, event: Json) -> None:
             if not order.is_overtaken(event):
@@ -48,17 +47,11 @@ class Motion(Feature):
             asyncio.get_running_loop().call_later(delay, session.post, *ack)
             tab.notify()
 
-        async def detach() -> None:
-            await detach_beside(tab, await attaching)
-
-        try:
-            session = await asyncio.shield(attaching)
+        async with session_beside(tab) as session:
             session.on("Page.screencastFrame", lambda event: received(session, event))
             options = {"format": "jpeg", "quality": _QUALITY, "sendLastFrame": True}
             await session.send("Page.startScreencast", options)
             await asyncio.Event().wait()
-        finally:
-            tab.engine.spawn(detach())
 
 
 @tool(MotionArguments, ordered=False, timed=False, acts=False)

@@ -19,6 +19,7 @@ from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import Frame
 from ..core.tab import Tab
 from ..tree.places import Corners, owner_ref
+from .taking import take_picture
 
 _PAINT_WAIT = 2.0
 # Smaller frames are trackers.
@@ -116,8 +117,8 @@ class FramePictures:
         tab = self._tab
         if shares := await tab.main.call("showFramePart", part.ref, part.in_frame, self._home):
             await _painted({part.frame})
-            window = await tab.session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-            self._patches.append(_Patch(part.on_page, window["data"], shares))
+            window = await take_picture(tab, {"optimizeForSpeed": True})
+            self._patches.append(_Patch(part.on_page, window, shares))
 
 
 async def _painted(frames: Iterable[Frame]) -> None:

@@ -15,6 +15,7 @@ from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 from .frame_pictures import FramePictures
+from .taking import take_picture
 
 _PICTURES_WAIT = 10.0
 
@@ -50,14 +51,14 @@ async def _capture(tab: Tab, params: Json, arguments: ScreenshotArguments) -> st
         # Chromium holds back every call into a page while a load is pending.
         has_frames = not tab.loads.pending and await frames.survey()
         if has_frames and params.get("captureBeyondViewport"):
-            whole = await tab.session.send("Page.captureScreenshot", params | {"format": "png"})
+            whole = await take_picture(tab, params | {"format": "png"})
             await frames.photograph(_patience(arguments))
-            png = base64.b64decode(whole["data"])
+            png = base64.b64decode(whole)
             data = await asyncio.to_thread(frames.mend, png, arguments.format, arguments.quality)
             return base64.b64encode(data).decode()
         if has_frames:
             await frames.painted()
-    return str((await tab.session.send("Page.captureScreenshot", params))["data"])
+    return await take_picture(tab, params)
 
 
 async def _region(tab: Tab, arguments: ScreenshotArguments) -> Json:

@@ -1,0 +1,29 @@
+"""Asking Chromium for a picture, also of a tab that is behind another."""
+
+import asyncio
+import contextlib
+
+from ..chromium.devtools import DevToolsError, Json
+from ..core.side_sessions import session_beside
+from ..core.tab import Tab
+
+_PROD_AFTER = 0.25
+
+
+async def take_picture(tab: Tab, params: Json) -> str:
+    """The picture in base64. `params` are those of `Page.captureScreenshot`."""
+    reply = tab.session.send("Page.captureScreenshot", params)
+    settings = tab.engine.settings
+    if settings.is_attached or not settings.headless:
+        prodding = tab.spawn(_prod(tab))
+        reply.add_done_callback(lambda _: prodding.cancel())
+    return str((await reply)["data"])
+
+
+async def _prod(tab: Tab) -> None:
+    """Unless it is filmed, a tab behind another may never show the frame that is waited for."""
+    await asyncio.sleep(_PROD_AFTER)
+    with contextlib.suppress(DevToolsError):
+        async with session_beside(tab) as session:
+            await session.send("Page.startScreencast", {"maxWidth": 16, "maxHeight": 16})
+            await asyncio.Event().wait()
