@@ -18,6 +18,7 @@ from ..._wire.errors import (
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 from ..base.navigation import resolve_url
+from ..base.page_base import CLOSE_GRACE
 from ..base.saving import PathLike, absolute
 from .hook import Hook, Item, Scope, call_theirs
 from .http import (
@@ -58,6 +59,8 @@ class InterceptedRequest:
         self.resource_type = ResourceType(item["resource_type"])
         self._hook, self._id = hook, item["id"]
         self._is_answered = self._is_fetched = self._has_no_answer = False
+        # From the sending of an answer until it is accepted, or else until the handler has ended.
+        self._verdict: anyio.Event | None = None
 
     def __repr__(self) -> str:
         return f"<InterceptedRequest {self.method} {self.url.partition('?')[0]!r}>"
@@ -195,6 +198,7 @@ class InterceptedRequest:
         if self._is_answered:
             raise ConflictError("the request was answered already")
         self._is_answered = True
+        self._verdict = self._verdict or anyio.Event()
         arguments = RequestAnswerArguments(
             token=self._hook.token, id=self._id, action=action, **more
         )
@@ -207,6 +211,7 @@ class InterceptedRequest:
             self._is_answered = False
             raise
         self._hook.unfinished.discard(self._id)
+        self._verdict.set()
 
 
 RequestHandler = Callable[[InterceptedRequest], Awaitable[object] | object]
@@ -227,6 +232,14 @@ class Interception:
         self._matches = url_matcher(pattern, scope.base_url)
         self._handler = handler
         self._left = times
+        self._handling: set[InterceptedRequest] = set()
+
+    async def hear_verdicts(self) -> None:
+        """A refused answer fails its request, which may end the block before the handler knows."""
+        with anyio.move_on_after(CLOSE_GRACE):
+            for request in list(self._handling):
+                if request._verdict:
+                    await request._verdict.wait()
 
     def _offered(self, item: Item) -> None:
         request = InterceptedRequest(self.hook, item)
@@ -247,7 +260,13 @@ class Interception:
             self.hook.handle(lambda: self._handle(request))
 
     async def _handle(self, request: InterceptedRequest) -> None:
-        returned = await call_theirs(self._handler, request)
+        self._handling.add(request)
+        try:
+            returned = await call_theirs(self._handler, request)
+        finally:
+            self._handling.discard(request)
+            if request._verdict:
+                request._verdict.set()
         # A page that closes under a handler is not the handler's fault.
         if returned.error and not isinstance(returned.error, ClosedError):
             self.errors.append(returned.error)

@@ -79,6 +79,7 @@ class HookMethods(abc.ABC):
         try:
             async with interception.hook.opened(InterceptArguments(), "intercepting requests"):
                 yield
+                await interception.hear_verdicts()
         except Exception:
             # What the block then ran into is most likely a consequence.
             if not interception.errors:
