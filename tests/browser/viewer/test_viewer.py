@@ -18,6 +18,7 @@ from sketerm_async import (
     KeyEvent,
     PageClosedError,
     PointerEvent,
+    open_browser,
 )
 from tests.browser.stream.test_streams import BOX, RECORDER, SMALL, until
 from tests.cli.running import started
@@ -83,7 +84,9 @@ async def test_mouse_wheel_keys_and_paste_are_forwarded(browser, site):
     async with (
         browser.open_page(site.add("/", RECORDER), viewport=SMALL) as page,
         page.viewer() as viewer,
-        person_at(browser, viewer.url) as person,
+        # The pages of one Chromium share a clipboard, and a person has their own.
+        open_browser() as theirs,
+        person_at(theirs, viewer.url) as person,
     ):
         await person.sees("address.value")
         await person.window.get_by_label("Address").click()
