@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import time
+from collections import Counter
 from collections.abc import Hashable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,14 +15,16 @@ from ..._rpc.files import write_private
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.codec import encode, given
 from ..._wire.errors import IOFailedError
+from ..._wire.network.capture_bodies import charset_of
 from ..._wire.network.capture_store import header
-from ..._wire.page.redaction import is_secret_name, redact_body, redact_url
+from ..._wire.page.redaction import is_secret_name, redact_bytes, redact_url
 from ..._wire.version import __version__
 from ..chromium.devtools import Json, Target
 from ..core.requests import Request, header_pairs
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.contexts import context_for
+from ..logs.bodies import as_sent, bytes_in
 from ..logs.capture import BUFFERED
 from .hooks import unless_gone
 
@@ -52,7 +55,9 @@ class Recorder:
                 log = {"log": {"version": "1.2", "creator": creator, "entries": entries}}
                 await asyncio.to_thread(write_private, self._path, msgspec.json.format(encode(log)))
 
-    def add(self, request: Request, raw: dict[str, Json], posted: Json, body: Json | None) -> None:
+    def add(
+        self, request: Request, raw: dict[str, Json], posted: bytes, body: bytes | None
+    ) -> None:
         response = request.response or {}
         url, version = self._url(request.url), response.get("protocol", "").upper()
         sent = self._headers(raw.get("request") or request.request["headers"])
@@ -92,19 +97,15 @@ class Recorder:
         self.entries.append(entry)
         self.is_saved = False
 
-    def _content(self, body: Json | None, kind: str) -> Json:
-        if not body or not body["body"]:
+    def _content(self, data: bytes | None, kind: str) -> Json:
+        if not data:
             return {"size": 0, "mimeType": kind}
-        data: bytes = (
-            base64.b64decode(body["body"]) if body["base64Encoded"] else body["body"].encode()
-        )
         self.size += len(data)
+        kept = data if self._with_credentials else redact_bytes(data, kind)
         try:
-            text = data.decode()
+            return {"size": len(data), "mimeType": kind, "text": kept.decode()}
         except UnicodeDecodeError:
-            return {"size": len(data), "mimeType": kind, "text": data, "encoding": "base64"}
-        kept = text if self._with_credentials else redact_body(text, kind)
-        return {"size": len(data), "mimeType": kind, "text": kept}
+            return {"size": len(data), "mimeType": kind, "text": kept, "encoding": "base64"}
 
     def _url(self, url: str) -> str:
         return url if self._with_credentials else redact_url(url)
@@ -145,6 +146,7 @@ class Recording(Feature):
         self._pending: set[asyncio.Task[None]] = set()
         # The headers as they were on the wire, cookies included, for each hop of a request.
         self._raw: dict[tuple[str, str], list[Json]] = {}
+        self._delivered: Counter[str] = Counter()
 
     async def configure(self, arguments: OpenArguments) -> None:
         if arguments.record_har is None:
@@ -177,6 +179,7 @@ class Recording(Feature):
         session.post("Network.setCacheDisabled", {"cacheDisabled": True})
         session.on("Network.requestWillBeSentExtraInfo", lambda e: self._note("request", e))
         session.on("Network.responseReceivedExtraInfo", lambda e: self._note("response", e))
+        session.on("Network.dataReceived", self._received)
         if target.type == "page":
             self.tab.requests.on_finish.append(self._finished)
 
@@ -208,27 +211,34 @@ class Recording(Feature):
         if len(self._raw) > _MAX_RAW_HEADERS:
             del self._raw[next(iter(self._raw))]
 
+    def _received(self, event: Json) -> None:
+        if event["requestId"] in self.tab.requests.open:
+            self._delivered[event["requestId"]] += event["dataLength"]
+
     def _finished(self, request: Request) -> None:
+        delivered = self._delivered.pop(request.id, 0)
         if request.url.startswith("http"):
-            task = self.tab.spawn(self._record(request))
+            task = self.tab.spawn(self._record(request, 0 if request.error else delivered))
             self._pending.add(task)
             task.add_done_callback(self._pending.discard)
 
-    async def _record(self, request: Request) -> None:
+    async def _record(self, request: Request, length: int) -> None:
         assert self._recorder is not None
-        body: Json | None = None
+        body: bytes | None = None
         which, parts = {"requestId": request.id}, request.request.get("postDataEntries", ())
-        data = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
-        posted = {"body": base64.b64encode(data), "base64Encoded": True} if data else {}
+        posted = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
         has_room = self._recorder.size + request.size <= MAX_RECORDED_BYTES
         if request.response and has_room and not request.redirected:
             # A frame's document arrives in the frame's own process.
             sessions = (request.target.session, *(t.session for t in self.tab.targets.values()))
             for session in dict.fromkeys(sessions):
-                if body := await unless_gone(session.send("Network.getResponseBody", which)):
+                if reply := await unless_gone(session.send("Network.getResponseBody", which)):
+                    kind = header(header_pairs(request.response["headers"]), "content-type")
+                    # A HAR file may hold a body as decoded text, too.
+                    body = as_sent(reply, length, charset_of(kind)) or bytes_in(reply, "body")
                     break
             if request.request["method"] == "HEAD" or request.response["status"] in (204, 205):
-                body = {"body": ""}
+                body = b""
         self._recorder.add(request, self._take_raw(request), posted, body)
 
     def _take_raw(self, request: Request) -> dict[str, Json]:

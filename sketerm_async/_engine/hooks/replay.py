@@ -16,7 +16,7 @@ import msgspec
 from ..._wire.arguments.hooks import Incoming, Outgoing
 from ..._wire.codec import decode
 from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError
-from ..._wire.page.redaction import redact_body, redact_url
+from ..._wire.page.redaction import redact_bytes, redact_url
 
 MAX_HAR_BYTES = 1 << 30
 _MAX_REDIRECTS = 20
@@ -181,7 +181,7 @@ def _key(method: str, url: str) -> tuple[str, str]:
 
 
 def _comparable(body: bytes, content_type: str) -> str:
-    return _BOUNDARY.sub("", redact_body(body.decode(errors="replace"), content_type))
+    return _BOUNDARY.sub("", redact_bytes(body, content_type).decode(errors="replace"))
 
 
 def _beside(har: Path, name: str) -> Path:

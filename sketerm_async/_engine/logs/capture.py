@@ -22,6 +22,7 @@ from ..._wire.page.navigation import without_credentials
 from ..chromium.devtools import Json, Session, Target
 from ..core.requests import UNBUFFERED, Request, header_pairs
 from ..core.tab import Feature, Tab
+from .bodies import as_sent, bytes_in
 from .network_log import kind_of
 
 # JSON can make six bytes of one, and a message past the limit ends the connection.
@@ -95,7 +96,11 @@ class _Tap:
                     asked = session.send("Network.getResponseBody", {"requestId": request.id})
                     async with asyncio.timeout(_RENDERER_WAIT):
                         reply = await asked
-                    self.store.add(self.entry, body, _bytes(reply, "body"))
+                    # Of a request that was cut off, the page may have been given only a part.
+                    sent = as_sent(reply, 0 if request.error else self.delivered, body.charset)
+                    self.store.add(self.entry, body, sent or bytes_in(reply, "body"))
+                    if sent is None:
+                        body.size, body.cut = self.delivered, "unknown"
                     break
         if wanted and not body.size and not request.error and self._has_body():
             body.cut = "no_memory"
@@ -122,7 +127,7 @@ class _Tap:
         body = self.entry.request
         body.cut = "no_memory"
         with contextlib.suppress(SketermError):
-            data = _bytes(await asked, "postData")
+            data = bytes_in(await asked, "postData")
             body.cut = "none"
             self.store.add(self.entry, body, data)
 
@@ -227,8 +232,3 @@ class Capture(Feature):
 
 def _headers(message: Json) -> Headers:
     return header_pairs(message.get("headers", {}))
-
-
-def _bytes(reply: Json, key: str) -> bytes:
-    text: str = reply[key]
-    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()

@@ -29,6 +29,24 @@ def suffix_for(mime: str) -> str:
     return known or (".txt" if kind == "text" else ".bin")
 
 
+def charset_of(content_type: str) -> str:
+    from email.message import Message
+
+    header = Message()
+    header["Content-Type"] = content_type
+    return header.get_content_charset("")
+
+
+def codec_for(charset: str) -> str:
+    """Python's name for a character set of the web, and UTF-8 for any other."""
+    import webencodings
+
+    known = webencodings.lookup(charset)
+    if known is None or known.name in ("replacement", "x-user-defined"):
+        return "utf-8"
+    return known.codec_info.name
+
+
 def for_the_wire(data: bytes, mime: str, charset: str) -> tuple[bytes, dict[str, Any]]:
     """The bytes to hand over, and the facts that say how to read them."""
     if not mime or suffix_for(mime) != ".bin":

@@ -11,7 +11,7 @@ import msgspec
 
 from ..errors import ConflictError, InvalidArgsError, NotFoundError, RefusedError
 from .capture import CLAUSES, MAX_LISTED, check_clauses, filter_echo
-from .capture_bodies import for_the_wire, suffix_for
+from .capture_bodies import charset_of, for_the_wire, suffix_for
 from .policy_rules import Endpoint
 from .url_regex import to_re2
 
@@ -35,12 +35,8 @@ class Body(msgspec.Struct, eq=False):
     charset: str = ""
 
     def describe(self, content_type: str) -> None:
-        from email.message import Message
-
-        header = Message()
-        header["Content-Type"] = content_type
         self.mime = content_type.partition(";")[0].strip().lower()
-        self.charset = header.get_content_charset("")
+        self.charset = charset_of(content_type)
 
 
 class Entry(msgspec.Struct, eq=False, kw_only=True):

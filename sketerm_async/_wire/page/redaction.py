@@ -3,6 +3,7 @@
 import re
 from urllib.parse import unquote_plus
 
+from ..network.capture_bodies import charset_of, codec_for
 from .navigation import without_credentials
 
 REDACTED = "REDACTED"
@@ -15,6 +16,7 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 _PAIR = re.compile(r"(?<![^?&;#])([^=&;?#\s]{1,200})=([^&;#\s]+)")
+_JSON_START = re.compile(r"\ufeff?\s*[{\[]")
 _JSON_MEMBER = re.compile(r'"([\w.-]{1,200})"(\s*:\s*)"((?:[^"\\]|\\.)+)"')
 _PART = re.compile(r'( name="([^"\r\n]{1,200})"\r\n\r\n)(.+?)(?=\r\n--)', re.DOTALL)
 
@@ -31,13 +33,26 @@ def redact_url(url: str) -> str:
 
 def redact_body(text: str, content_type: str) -> str:
     """A form's fields and JSON's strings. Any other text is left as it is."""
+    content_type = content_type.lower()
     if "multipart/" in content_type:
         return _PART.sub(lambda m: m[1] + REDACTED if is_secret_name(m[2]) else m[0], text)
-    if text.lstrip().startswith(("{", "[")) and "javascript" not in content_type:
+    if "json" in content_type or (_JSON_START.match(text) and "javascript" not in content_type):
         return _JSON_MEMBER.sub(
             lambda m: f'"{m[1]}"{m[2]}"{REDACTED}"' if is_secret_name(m[1]) else m[0], text
         )
     return _redact_pairs(text) if "urlencoded" in content_type else text
+
+
+def redact_bytes(data: bytes, content_type: str) -> bytes:
+    """`redact_body` for a body in any character set, which it stays in."""
+    codec = codec_for(charset_of(content_type))
+    try:
+        text = data.decode(codec)
+    except UnicodeError:
+        # It maps every byte to a character and back.
+        codec, text = "latin-1", data.decode("latin-1")
+    kept = redact_body(text, content_type)
+    return data if kept == text else kept.encode(codec, "replace")
 
 
 def _redact_pairs(text: str) -> str:

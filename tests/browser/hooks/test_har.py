@@ -15,7 +15,7 @@ const post = (body) => fetch('/login', {method: 'POST', body: JSON.stringify(bod
   .then((r) => r.json());
 self.done = (async () => [
   await fetch('/count').then((r) => r.text()), await fetch('/count').then((r) => r.text()),
-  (await post({user: 'a', password: 'hunter2'})).user,
+  (await post({user: 'a', password: 'hunter' + 2})).user,
   (await post({user: 'b', password: 'x'})).user,
   await i.decode().then(() => i.naturalWidth), document.title])()</script>"""
 DOT = base64.b64decode("R0lGODlhAQABAIAAAP///wAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
@@ -38,6 +38,17 @@ def app(site):
     return site.redirect("/start", site.add("/", APP.encode("cp1252"), **latin))
 
 
+def bodies_in(har):
+    entries = json.loads(har.read_text())["log"]["entries"]
+    parts = [entry["response"]["content"] for entry in entries]
+    parts += [entry["request"].get("postData", {}) for entry in entries]
+    return [
+        base64.b64decode(part["text"]) if part.get("encoding") else part["text"].encode()
+        for part in parts
+        if "text" in part
+    ]
+
+
 async def test_a_recording_replays_with_no_network_and_holds_no_credentials(
     browser, site, tmp_path
 ):
@@ -49,6 +60,7 @@ async def test_a_recording_replays_with_no_network_and_holds_no_credentials(
     first, second = (entry["response"] for entry in json.loads(text)["log"]["entries"][:2])
     assert (bool(first["redirectURL"]), second["redirectURL"]) == (True, "")
     assert second["content"]["mimeType"] == "text/html; charset=windows-1252"
+    text += repr(bodies_in(har))
     assert [word for word in ("hunter2", "t0ken", "c00kie", "k3y", "h3ader") if word in text] == []
 
     socket, asked = site.add("/socket", echo).replace("http", "ws"), len(site.requests)
@@ -60,6 +72,50 @@ async def test_a_recording_replays_with_no_network_and_holds_no_credentials(
         async with page.intercept("**/count", lambda request: request.fulfill(body="mine")):
             assert await page.evaluate("fetch('/count').then((r) => r.text())") == "mine"
     assert len(site.requests) == asked
+
+
+@pytest.mark.parametrize("source", ["site", "mock"])
+async def test_bodies_in_any_character_set_lose_their_credentials_and_nothing_else(
+    browser, site, tmp_path, source
+):
+    answers = [
+        ('{"name": "Größe", "token": "t0ken"}', "cp1252", "application/json; charset=latin1"),
+        ('{"name": "表", "token": "t0ken"}', "shift_jis", "application/json; charset=Shift_JIS"),
+        ('{"name": "é", "token": "t0ken"}', "utf-16-le", "application/json; charset=utf-16le"),
+        ('{"token": "t0ken"}', "utf-8-sig", "text/plain"),
+        (')]}\'\n{"token": "t0ken"}', "utf-8", "Application/JSON"),
+        ("café", "utf-8", "text/plain"),
+    ]
+    har, served = tmp_path / "a.har", {}
+    for number, (text, codec, kind) in enumerate(answers):
+        answer = {"body": text.encode(codec), "content_type": kind}
+        served[site.add(f"/data/{number}", answer["body"], content_type=kind)] = answer
+    mocked = "**/data/*" if source == "mock" else "**/nothing"
+    async with (
+        browser.open_page(site.add("/"), record_har=har) as page,
+        page.intercept(mocked, lambda request: request.fulfill(**served[request.url])),
+    ):
+        for url in served:
+            await page.evaluate("url => fetch(url).then(r => r.text()).then(() => 0)", url)
+    kept = [text.replace("t0ken", "REDACTED").encode(codec) for text, codec, _ in answers]
+    assert bodies_in(har) == kept
+
+
+async def test_a_form_in_an_old_character_set_loses_its_password_and_replays(
+    browser, site, tmp_path
+):
+    site.add("/in", "<title>Welcome</title>")
+    form = """<form method=post action=/in enctype=multipart/form-data accept-charset=latin1>
+        <input name=user value=Jörg><input name=password id=p><button>Go</button></form>"""
+    url, har = site.add("/", form), tmp_path / "a.har"
+    for use in ("record_har", "replay_har"):
+        async with browser.open_page(url, **{use: har}) as page:
+            await page.fill("#p", "hunter2")
+            await page.click("button")
+            assert await page.evaluate("document.title") == "Welcome"
+    assert len(site.requests_to("/in")) == 1
+    posted = bodies_in(har)[-1]
+    assert (b"J\xf6rg" in posted, b"hunter2" in posted) == (True, False)
 
 
 async def test_credentials_are_kept_on_request(browser, site, tmp_path):

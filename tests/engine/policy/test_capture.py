@@ -38,6 +38,25 @@ async def test_bodies_are_the_bytes_that_were_sent(browser, site, reader):
             assert ((await pending.body()).data, await pending.text()) == (data, text)
 
 
+@pytest.mark.parametrize("reader", ["fetch", "sync"])
+async def test_mocked_bodies_are_the_bytes_that_were_given(browser, site, reader):
+    wide = ("\ufeffcafé".encode("utf-16-le"), "text/plain; charset=utf-16le", "café")
+
+    async def captured(data, kind):
+        answer = page.intercept("**/mock", lambda r: r.fulfill(body=data, content_type=kind))
+        async with answer, page.expect_response() as pending:
+            await page.evaluate(READERS[reader], "/mock")
+        return await pending.body()
+
+    async with browser.open_page(site.add("/"), capture=CaptureFilter()) as page:
+        for data, kind, text in (*BODIES.values(), wide):
+            body = await captured(data, kind)
+            assert (body.data, body.text()) == (data, text)
+        broken = b"\x93\xfa\xff"
+        body = await captured(broken, "text/plain; charset=shift_jis")
+        assert body.data == broken or body.truncated == "unknown"
+
+
 async def test_large_bodies_come_whole_or_keep_their_start(any_browser, site):
     data = random.Random(0).randbytes(3 << 20)
     site.add("/whole", data, content_type="application/pdf")

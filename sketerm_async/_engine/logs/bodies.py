@@ -1,0 +1,36 @@
+"""A body's own bytes, from what DevTools gives for it.
+
+The network process gives the bytes. A response that it does not hold, such as a mocked one, comes
+from the renderer, which has decoded it: by its declared character set, or else as Windows-1252.
+"""
+
+import base64
+import contextlib
+from collections.abc import Callable
+
+from ..._wire.network.capture_bodies import as_received, codec_for
+from ..chromium.devtools import Json
+
+
+def bytes_in(reply: Json, key: str) -> bytes:
+    text: str = reply[key]
+    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()
+
+
+def as_sent(reply: Json, length: int, charset: str) -> bytes | None:
+    """Undo the decoding of a response of `length` bytes, 0 if unknown. None if that cannot be."""
+    data = bytes_in(reply, "body")
+    if reply.get("base64Encoded") or length in (0, len(data)):
+        return data
+    text: str = reply["body"]
+    ways: tuple[Callable[[], bytes], ...] = (
+        lambda: text.encode(codec_for(charset)),
+        lambda: f"\ufeff{text}".encode(codec_for(charset)),
+        lambda: text.encode("utf-8-sig"),
+        lambda: as_received(data),
+    )
+    for way in ways:
+        with contextlib.suppress(UnicodeError):
+            if len(sent := way()) == length:
+                return sent
+    return data if data.isascii() else None
