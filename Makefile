@@ -14,6 +14,8 @@ unexport PYTHONDONTWRITEBYTECODE
 LOOPS := --deal-loops
 QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
 
+# Debian's manuals, which some benchmarks read.
+MANUALS := python3.11-doc postgresql-doc-15
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers miniwob live_status frontier long_crawl service_load service_markdown chaos
@@ -86,6 +88,7 @@ test-packages:
 
 # The peers have an environment of their own. Bytecode is compiled, as an installer would.
 bench: setup
+	$(MAKE) test-packages TEST_PACKAGES="$(TEST_PACKAGES) $(MANUALS)"
 	test -d .venv/bench || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/bench
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e '.[trio]'
 	.venv/bench/bin/python -m compileall -q sketerm_async

@@ -164,6 +164,8 @@ def site_named(name, count):
         files = shop()
         return files, [path for path in files if path.endswith(".html")][: count or None]
     root, usual = MANUALS[name]
+    if not root.is_dir():
+        sys.exit(f"there is no manual at {root}: `make bench` installs it")
     paths = [path for path in root.rglob("*") if path.is_file()]
     files = {f"/{path.relative_to(root)}": path.read_bytes() for path in paths}
     pages = sorted(path for path in files if path.endswith(".html"))
