@@ -1,5 +1,6 @@
 """Taking credentials out of URLs, headers and bodies, by the names that they go under."""
 
+import contextlib
 import re
 from urllib.parse import unquote_plus
 
@@ -46,13 +47,14 @@ def redact_body(text: str, content_type: str) -> str:
 def redact_bytes(data: bytes, content_type: str) -> bytes:
     """`redact_body` for a body in any character set, which it stays in."""
     codec = codec_for(charset_of(content_type))
-    try:
-        text = data.decode(codec)
-    except UnicodeError:
-        # It maps every byte to a character and back.
-        codec, text = "latin-1", data.decode("latin-1")
-    kept = redact_body(text, content_type)
-    return data if kept == text else kept.encode(codec, "replace")
+    if codec != "utf-8":
+        with contextlib.suppress(UnicodeDecodeError):
+            text = data.decode(codec)
+            if (kept := redact_body(text, content_type)) != text:
+                return kept.encode(codec, "replace")
+    # A label can be wrong, and `fetch` reads UTF-8 whatever it says. Other bytes pass unchanged.
+    text = data.decode(errors="surrogateescape")
+    return redact_body(text, content_type).encode(errors="surrogateescape")
 
 
 def _redact_pairs(text: str) -> str:

@@ -198,6 +198,15 @@ async def test_a_loosely_written_file_in_a_zipped_folder(browser, site, tmp_path
         assert page.title == "Beside"
 
 
+async def test_a_body_with_the_wrong_charset_loses_its_credentials(browser, site, tmp_path):
+    url = site.add("/me", '{"token": "t0ken"}', content_type="application/json; charset=utf-16")
+    async with browser.open_page(site.add("/"), record_har=tmp_path / "a.har") as page:
+        assert await page.evaluate("url => fetch(url).then(r => r.json())", url) == {
+            "token": "t0ken"
+        }
+    assert bodies_in(tmp_path / "a.har") == [b'{"token": "REDACTED"}']
+
+
 def test_redaction_goes_by_name():
     url = "https://u:p@a.test/token=1?pageToken=2&access_token=3&passenger=4#id_token=5"
     kept = "https://a.test/token=1?pageToken=2&access_token=REDACTED&passenger=4#id_token=REDACTED"
