@@ -10,6 +10,7 @@ import msgspec
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, HttpArguments, Incoming, Outgoing
 from ..._wire.codec import decode, encode, parse
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
+from ..._wire.network.capture_bodies import charset_of
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..._wire.results import ToolResult
@@ -39,12 +40,9 @@ class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """The body, in the charset that it names, or else UTF-8."""
-        from email.message import Message
-
-        kind = Message()
-        kind["content-type"] = self.header("content-type") or ""
+        charset = charset_of(self.header("content-type") or "")
         with contextlib.suppress(LookupError):
-            return self.body.decode(kind.get_content_charset("utf-8"), errors="replace")
+            return self.body.decode(charset or "utf-8", errors="replace")
         return self.body.decode(errors="replace")
 
     def json(self, *, into: Any = None) -> Any:

@@ -146,16 +146,18 @@ async def accepted(reply: asyncio.Future[Json]) -> None:
         raise rejection(error) from None
 
 
+def bytes_in(reply: Json, key: str) -> bytes:
+    """The bytes under `key`, which DevTools gives as text or as base64."""
+    text: str = reply[key]
+    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()
+
+
 async def read_stream(session: Session, handle: str) -> AsyncGenerator[bytes]:
     """The bytes of one of DevTools' streams, which is closed afterwards."""
     try:
         while True:
             part = await session.send("IO.read", {"handle": handle, "size": _STREAM_CHUNK})
-            yield (
-                base64.b64decode(part["data"])
-                if part.get("base64Encoded")
-                else part["data"].encode()
-            )
+            yield bytes_in(part, "data")
             if part["eof"]:
                 return
     finally:

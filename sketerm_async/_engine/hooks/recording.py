@@ -19,12 +19,12 @@ from ..._wire.network.capture_bodies import charset_of
 from ..._wire.network.capture_store import header
 from ..._wire.page.redaction import is_secret_name, redact_bytes, redact_url
 from ..._wire.version import __version__
-from ..chromium.devtools import Json, Target
+from ..chromium.devtools import Json, Target, bytes_in
 from ..core.requests import Request, header_pairs
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.contexts import context_for
-from ..logs.bodies import as_sent, bytes_in
+from ..logs.bodies import as_sent
 from ..logs.capture import BUFFERED
 from .hooks import unless_gone
 

@@ -4,17 +4,11 @@ The network process gives the bytes. A response that it does not hold, such as a
 from the renderer, which has decoded it: by its declared character set, or else as Windows-1252.
 """
 
-import base64
 import contextlib
 from collections.abc import Callable
 
 from ..._wire.network.capture_bodies import as_received, codec_for
-from ..chromium.devtools import Json
-
-
-def bytes_in(reply: Json, key: str) -> bytes:
-    text: str = reply[key]
-    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()
+from ..chromium.devtools import Json, bytes_in
 
 
 def as_sent(reply: Json, length: int, charset: str) -> bytes | None:

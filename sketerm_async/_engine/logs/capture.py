@@ -19,10 +19,10 @@ from ..._wire.errors import SketermError
 from ..._wire.network.capture import MIB
 from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
 from ..._wire.page.navigation import without_credentials
-from ..chromium.devtools import Json, Session, Target
+from ..chromium.devtools import Json, Session, Target, bytes_in
 from ..core.requests import UNBUFFERED, Request, header_pairs
 from ..core.tab import Feature, Tab
-from .bodies import as_sent, bytes_in
+from .bodies import as_sent
 from .network_log import kind_of
 
 # JSON can make six bytes of one, and a message past the limit ends the connection.

@@ -9,7 +9,7 @@ import msgspec
 
 from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome
-from ..chromium.devtools import Json, Session, read_stream
+from ..chromium.devtools import Json, Session, bytes_in, read_stream
 from ..core.tab import Feature, Tab
 
 _CHUNK = 1 << 20
@@ -38,8 +38,7 @@ class Paused:
             while len(body) <= limit:
                 size = min(_CHUNK, limit + 1 - len(body))
                 part = await self._session.send("IO.read", {**handle, "size": size})
-                data = part["data"]
-                body += base64.b64decode(data) if part.get("base64Encoded") else data.encode()
+                body += bytes_in(part, "data")
                 if part["eof"]:
                     break
         finally:
