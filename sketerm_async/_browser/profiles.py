@@ -51,7 +51,7 @@ class Profiles:
         return [ProfileInfo(row.name, row.views, row.last_used_ms / 1000) for row in rows]
 
     async def save(self, name: str | None = None) -> builtins.list[str]:
-        """Write the cookies of the open profiles to disk now, and return their names.
+        """Write the open profiles' cookies and local storage to disk now; return their names.
 
         Closing a profile's last page saves it too. Raises `NotFoundError` if `name` is unknown.
         """

@@ -30,6 +30,8 @@ class Engine:
         self.on_close: list[Callable[[], Awaitable[object]]] = []
         self.before_close: list[Callable[[], Awaitable[object]]] = []
         self.on_launch: list[Callable[[Pages], None]] = []
+        # What could last not be stored, which the client is told as the engine exits.
+        self.unsaved = ""
         self._shared: dict[Hashable, asyncio.Task[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
         self._tasks: set[asyncio.Task[Any]] = set()

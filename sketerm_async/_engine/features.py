@@ -17,6 +17,7 @@ from .hooks.recording import Recording
 from .hooks.routing import Routing
 from .hooks.scripts import InitScripts
 from .hooks.surroundings import Surroundings
+from .identity.delivery import Delivery
 from .input.aftermath import Openings
 from .input.devices import ToolDevices
 from .input.dialogs import Dialogs
@@ -75,6 +76,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Surroundings,
     Routing,
     Recording,
+    Delivery,
     # Last, so that a hook hears of an event after the features that it asks about it.
     Family,
 )

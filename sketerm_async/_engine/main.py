@@ -143,7 +143,11 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
         os.set_blocking(descriptor, True)
     if fault := ended.done() and ended.result():
         logging.getLogger(__name__).error("%s", fault)
-    return 1 if fault else 0
+        return 1
+    if engine.unsaved:
+        logging.getLogger(__name__).error("%s", engine.unsaved)
+        return os.EX_IOERR
+    return 0
 
 
 def _adopt_orphans() -> None:

@@ -6,6 +6,7 @@ the wire, and every reply is either taken by its caller or handed to that caller
 
 import itertools
 import logging
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -165,6 +166,8 @@ class Connection:
         self._end()
         with anyio.move_on_after(None if self.process else _TRANSPORT_CLOSE_LIMIT):
             await self._transport.aclose()
+        if self.process and self.process.returncode == os.EX_IOERR:
+            log.warning("%s", self.process.exit_error().message)
 
     def _abandon(self) -> None:
         self._end()

@@ -35,6 +35,8 @@ class Pages:
         self._headless = headless
         self._unclaimed: dict[str, tuple[Session, Json]] = {}
         self._closing: dict[str, asyncio.Event] = {}
+        self._open: set[str] = set()
+        self._none_open = asyncio.Event()
         self._creating = 0
         self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
@@ -65,6 +67,12 @@ class Pages:
                 return
         finally:
             del self._closing[target_id]
+
+    async def all_gone(self) -> None:
+        """Wait until no page is left, and so each has run its handlers of `pagehide`."""
+        while self._open and self.chromium.alive:
+            self._none_open.clear()
+            await self._none_open.wait()
 
     def detach(self, session: Session) -> None:
         """Leave a page open, with all undone that the session has set."""
@@ -105,7 +113,9 @@ class Pages:
         session = self.chromium.devtools.session(event["sessionId"])
         if info["url"].startswith(NOT_PAGES):
             session.post("Runtime.runIfWaitingForDebugger")
-        elif "openerId" in info:
+            return
+        self._open.add(info["targetId"])
+        if "openerId" in info:
             self.on_found(session, info)
         else:
             self._unclaimed[info["targetId"]] = session, info
@@ -119,6 +129,9 @@ class Pages:
         target_id = event["targetId"]
         error = PageClosedError("the page was closed by its own script, or by a person")
         self._unclaimed.pop(target_id, None)
+        self._open.discard(target_id)
+        if not self._open:
+            self._none_open.set()
         self.on_gone(target_id, error)
         if session := self.chromium.devtools.sessions.get(event["sessionId"]):
             session.end(error)
@@ -126,5 +139,5 @@ class Pages:
             gone.set()
 
     def _exited(self, error: BrowserExitedError) -> None:
-        for gone in self._closing.values():
+        for gone in (*self._closing.values(), self._none_open):
             gone.set()

@@ -16,7 +16,9 @@ from ..._wire.capabilities import Extension
 from ..._wire.errors import (
     BrowserExitedError,
     ConflictError,
+    FailedError,
     InvalidArgsError,
+    IOFailedError,
     NotFoundError,
 )
 from ..._wire.page.profile_names import check_profile_name
@@ -27,11 +29,13 @@ from ..core.registry import advertise, tool
 from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
+from .committing import commit_local_storage
+from .delivery import delivered
 from .profile_store import STATE_FILE, ProfileState, ProfileStore
 from .storage import get_cookies, set_cookies
 
 FLUSH_SECONDS = 5
-_LAST_SAVE_TIMEOUT = 2.0
+_LAST_SAVE_TIMEOUT = 6.0
 _LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
 
 advertise(
@@ -71,9 +75,10 @@ class Profile(Identity):
         state = await asyncio.to_thread(self.store.read)
         await asyncio.to_thread(self.store.check_room)
         self.store.clear_stale_locks()
-        egress, flags = self.egress, []
+        # Otherwise a page that writes often has its storage committed once a minute, or less.
+        egress, flags = self.egress, ["--enable-aggressive-domstorage-flushing"]
         if egress:
-            flags = [
+            flags += [
                 f"--proxy-server={egress.proxy_server}",
                 f"--proxy-bypass-list={egress.bypass}",
             ]
@@ -95,9 +100,12 @@ class Profile(Identity):
         try:
             if self._flusher:
                 self._flusher.cancel()
-                with contextlib.suppress(BrowserExitedError, TimeoutError):
-                    async with asyncio.timeout(_LAST_SAVE_TIMEOUT):
-                        await self.save()
+                if self.pages.chromium.alive:
+                    await self._save_at_last()
+        except IOFailedError as error:
+            # It may be that no call is waiting to hear of it.
+            self.engine.unsaved = error.message
+            raise
         finally:
             if hasattr(self, "pages"):
                 await self.pages.chromium.close()
@@ -106,10 +114,32 @@ class Profile(Identity):
                     self.store.release()
 
     async def save(self) -> None:
-        """Write the cookies out, if they have changed."""
-        await asyncio.shield(self.engine.spawn(self._save()))
+        """Write out the cookies and the local storage."""
+        await self._save_cookies()
+        await delivered(tabs_of(self.engine).of(self))
+        await commit_local_storage(self)
 
-    async def _save(self) -> None:
+    async def finish(self) -> None:
+        await delivered(tabs_of(self.engine).of(self))
+        await super().finish()
+
+    async def _save_at_last(self) -> None:
+        try:
+            async with asyncio.timeout(_LAST_SAVE_TIMEOUT):
+                # Also before the waits, which may fail.
+                await self._save_cookies()
+                await self.pages.all_gone()
+                await commit_local_storage(self)
+                await self._save_cookies()
+        except (BrowserExitedError, FailedError, TimeoutError) as error:
+            cause = getattr(error, "message", f"no answer in {_LAST_SAVE_TIMEOUT:g} s")
+            message = f"the profile at {self.folder} may lack what was stored last ({cause})"
+            raise IOFailedError(message) from error
+
+    async def _save_cookies(self) -> None:
+        await asyncio.shield(self.engine.spawn(self._write_state()))
+
+    async def _write_state(self) -> None:
         async with self._saving:
             assert self._saved is not None
             keep = self.keep_session_cookies
@@ -126,7 +156,7 @@ class Profile(Identity):
     async def _flush_regularly(self) -> None:
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
-            await self.save()
+            await self._save_cookies()
 
 
 def _store_dir(engine: Engine) -> Path:
@@ -201,14 +231,18 @@ async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
 
 @tool(ProfileSaveArguments)
 async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
-    """Write the cookies of every open profile to disk now."""
+    """Write the cookies and local storage of every open profile to disk now."""
     if arguments.profile is not None:
         _existing(engine, arguments.profile)
     saved = []
     for folder in [key for key in identities_of(engine) if isinstance(key, Path)]:
         if profile := await _running(engine, folder):
-            await profile.started()
-            await profile.save()
+            profile.hold()
+            try:
+                await profile.started()
+                await profile.save()
+            finally:
+                profile.release()
             saved.append(folder.name)
     return {
         "saved": True,

@@ -75,11 +75,11 @@ async def import_state(identity: Identity, state: StorageState) -> None:
         names = ", ".join(f"{each['name']!r} for {each['domain']!r}" for each in refused)
         raise InvalidArgsError(f"Chromium refused these cookies, and took the rest: {names}")
     if state.origins:
-        async with _blank_page(identity) as page:
+        async with blank_page(identity) as page:
             for stored in state.origins:
                 items = encode(stored.local_storage).decode()
                 script = f"{items}.forEach(i => localStorage.setItem(i.name, i.value)), origin"
-                identity.visited(await _run_at(page, stored.origin, script))
+                identity.visited(await run_at(page, stored.origin, script))
 
 
 async def _local_storage(identity: Identity) -> list[OriginStorage]:
@@ -90,15 +90,15 @@ async def _local_storage(identity: Identity) -> list[OriginStorage]:
         ".map(key => [key, localStorage.getItem(key)])"
     )
     found = []
-    async with _blank_page(identity) as page:
+    async with blank_page(identity) as page:
         for origin in sorted(identity.origins):
-            if items := await _run_at(page, origin, script):
+            if items := await run_at(page, origin, script):
                 found.append(OriginStorage(origin, [StorageItem(*item) for item in sorted(items)]))
     return found
 
 
 @contextlib.asynccontextmanager
-async def _blank_page(identity: Identity) -> AsyncIterator[Session]:
+async def blank_page(identity: Identity) -> AsyncIterator[Session]:
     """A page that can stand at any origin, because every request gets an empty document."""
     page, info = await identity.pages.create(identity.context_id)
     blank = {
@@ -122,7 +122,7 @@ async def _blank_page(identity: Identity) -> AsyncIterator[Session]:
         identity.engine.spawn(identity.pages.close(info["targetId"], page))
 
 
-async def _run_at(page: Session, origin: str, script: str) -> Any:
+async def run_at(page: Session, origin: str, script: str) -> Any:
     await page.send("Page.navigate", {"url": origin})
     reply = await page.send("Runtime.evaluate", {"expression": f"JSON.stringify(({script}))"})
     if "exceptionDetails" in reply:

@@ -1,0 +1,72 @@
+"""Waiting until what a tab wrote to local storage has left its processes.
+
+Those writes are sent on in the background, and a long queue of them dies with the tab. DevTools
+reports a write only when it comes back, so a mark that is set and removed shows the queue's end.
+"""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import Iterable
+from urllib.parse import urlsplit
+
+from ..._wire.errors import SketermError
+from ..chromium.devtools import Json
+from ..core.frames import Frame
+from ..core.tab import Feature, Tab
+
+# A page whose script hangs never answers. Its queue is emptied by another thread meanwhile.
+_PATIENCE = 2.0
+_REMOVED = "DOMStorage.domStorageItemRemoved"
+
+
+class Delivery(Feature):
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._turn = asyncio.Lock()
+
+    async def finish(self) -> None:
+        if self.tab.identity.kind == "named":
+            await self.wait()
+
+    async def wait(self) -> None:
+        if self.tab.failure:
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE), self._turn:
+                frames = {
+                    (frame.session, urlsplit(frame.url)[:2]): frame
+                    for frame in self.tab.frames.by_id.values()
+                    if frame.url.startswith(("http", "file"))
+                }
+                sessions = {session for session, _ in frames}
+                for session in sessions:
+                    session.post("DOMStorage.enable")
+                try:
+                    await asyncio.gather(*map(_echo, frames.values()))
+                finally:
+                    for session in sessions:
+                        session.post("DOMStorage.disable")
+
+
+async def delivered(tabs: Iterable[Tab]) -> None:
+    await asyncio.gather(*(tab.feature(Delivery).wait() for tab in tabs))
+
+
+async def _echo(frame: Frame) -> None:
+    session, mark, is_back = frame.session, f"sketerm-{secrets.token_hex(4)}", asyncio.Event()
+
+    def removed(event: Json) -> None:
+        if event["key"] == mark:
+            is_back.set()
+
+    session.on(_REMOVED, removed)
+    try:
+        with contextlib.suppress(SketermError):
+            script = f"localStorage.setItem('{mark}', ''), localStorage.removeItem('{mark}')"
+            params = {"expression": script, "contextId": await frame.context_id(), "silent": True}
+            # A sandboxed frame has no storage.
+            if "exceptionDetails" not in await session.send("Runtime.evaluate", params):
+                await is_back.wait()
+    finally:
+        session.off(_REMOVED, removed)
