@@ -41,9 +41,12 @@ class Pages:
         self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
 
-    async def create(self, context_id: str | None) -> tuple[Session, Json]:
-        """A new, paused page and its target info. If this is cancelled, the page is closed."""
-        creation: asyncio.Task[tuple[Session, Json]] = self.spawn(self._create(context_id))
+    async def create(self, context_id: str | None, *, behind: bool = False) -> tuple[Session, Json]:
+        """A new, paused page and its target info. If this is cancelled, the page is closed.
+
+        With `behind` it takes no focus from a person.
+        """
+        creation: asyncio.Task[tuple[Session, Json]] = self.spawn(self._create(context_id, behind))
         try:
             return await asyncio.shield(creation)
         except asyncio.CancelledError:
@@ -84,8 +87,8 @@ class Pages:
         self.root.on("Target.detachedFromTarget", self._detached)
         return self.root.send("Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]})
 
-    async def _create(self, context_id: str | None) -> tuple[Session, Json]:
-        params: Json = {"url": "about:blank"}
+    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, Json]:
+        params: Json = {"url": "about:blank", "background": behind}
         if context_id:
             params["browserContextId"] = context_id
         if self._headless and not self.chromium.is_shell:

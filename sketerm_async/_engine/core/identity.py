@@ -19,7 +19,7 @@ from ..engine import Engine
 Kind = Literal["default", "named", "ephemeral"]
 
 MAX_ORIGINS = 10_000
-_SAVE_TIMEOUT = 8.5
+_SAVE_TIMEOUT = 9.0
 
 
 def persistence(kind: Kind, profile: str | None = None, store: str | None = None) -> Json:

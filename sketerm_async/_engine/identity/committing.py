@@ -1,9 +1,9 @@
 """Making Chromium write a profile's local storage to disk.
 
-A process of its own holds that storage and writes it seconds later. Chromium ends that process
-without waiting for it, and DevTools has no command to flush. But a commit takes in the changes of
-every origin, clearing an open origin commits at once, and clearing one that is not open is answered
-by the database, after all that was queued there.
+Chromium writes that storage seconds late, and exits without waiting for the write. DevTools has no
+command to flush. But a commit takes in the changes of every origin, clearing an open origin commits
+at once, and clearing one that is not open is answered by the database, after all that was queued
+there.
 """
 
 from ..chromium.devtools import Session

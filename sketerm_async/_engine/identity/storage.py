@@ -100,7 +100,7 @@ async def _local_storage(identity: Identity) -> list[OriginStorage]:
 @contextlib.asynccontextmanager
 async def blank_page(identity: Identity) -> AsyncIterator[Session]:
     """A page that can stand at any origin, because every request gets an empty document."""
-    page, info = await identity.pages.create(identity.context_id)
+    page, info = await identity.pages.create(identity.context_id, behind=True)
     blank = {
         "responseCode": 200,
         "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],

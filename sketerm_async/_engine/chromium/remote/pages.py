@@ -70,8 +70,8 @@ class RemotePages(Pages):
         wanted = {"discover": True, "filter": [{"type": "page"}]}
         return self.root.send("Target.setDiscoverTargets", wanted)
 
-    async def _create(self, context_id: str | None) -> tuple[Session, Json]:
-        # It takes no focus from a person. With no screen, a tab behind another is not painted.
+    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, Json]:
+        # None takes focus from a person. With no screen, a tab behind another is not painted.
         has_no_screen = "Headless" in self.chromium.user_agent and not self.chromium.is_shell
         params: Json = {"url": "about:blank", "background": True}
         params |= {"newWindow": True} if has_no_screen else {}
