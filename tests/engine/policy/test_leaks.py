@@ -65,8 +65,10 @@ self.window && (opener ?? parent).postMessage(location.hash.slice(1), "*");
 REALMS = {
     "page": "eval(code)",
     "empty iframe": "add('iframe').contentWindow.eval(code)",
+    # Chromium drops a socket that is asked for before its browser process has heard of the commit.
+    # The inner frame loads only after that.
     "srcdoc iframe": "(async f => (await loaded(f), f.contentWindow.eval(code)))"
-    "(add('iframe', {srcdoc: 'x'}))",
+    "(add('iframe', {srcdoc: '<iframe srcdoc=x></iframe>'}))",
     "cross-site iframe": "reply(await framed(elsewhere + '/obey'), code)",
     "sandboxed iframe": "reply(await framed('/obey', {sandbox: 'allow-scripts'}), code)",
     "popup": "reply(await ready(name => open('/obey#' + name)), code)",
