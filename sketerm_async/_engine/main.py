@@ -117,6 +117,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
         with contextlib.suppress(SketermError):
             spare = Chromium(settings)
     # Importing the tools takes about as long as Chromium's start, so the two run side by side.
+    from .core.tabs import tabs_of
     from .engine import Engine
     from .features import assemble
     from .server import Server
@@ -138,6 +139,7 @@ async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
     while not ended.done() and os.getppid() == parent:
         await asyncio.wait([ended], timeout=_PARENT_CHECK_SECONDS)
     await server.finish()
+    await tabs_of(engine).prepare_to_close()
     await engine.close()
     for descriptor in descriptors:
         os.set_blocking(descriptor, True)

@@ -19,7 +19,7 @@ from ..engine import Engine
 Kind = Literal["default", "named", "ephemeral"]
 
 MAX_ORIGINS = 10_000
-_SAVE_TIMEOUT = 9.0
+_SAVE_TIMEOUT = 7.0
 
 
 def persistence(kind: Kind, profile: str | None = None, store: str | None = None) -> Json:
@@ -99,10 +99,6 @@ class Identity:
             self.lost(PageClosedError("the page's context was closed"))
         return self.ending
 
-    async def finish(self) -> None:
-        """End it with the engine, while its tabs may still be open."""
-        await asyncio.wait([self.end()])
-
     async def start(self) -> None:
         prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())
         self.pages = await self.engine.shared_chromium(prefix, flags)
@@ -153,8 +149,7 @@ def _identities(engine: Engine) -> dict[Hashable, Identity]:
     known: dict[Hashable, Identity] = {}
 
     async def save_profiles() -> None:
-        named = [each for each in known.values() if each.kind == "named"]
-        if saving := [engine.spawn(each.finish()) for each in named]:
+        if saving := [each.end() for each in list(known.values()) if each.kind == "named"]:
             await asyncio.wait(saving, timeout=_SAVE_TIMEOUT)
 
     engine.before_close.append(save_profiles)

@@ -72,7 +72,7 @@ class Feature:
         """Raise to refuse a call on the tab."""
 
     async def finish(self) -> None:
-        """The caller is about to close the tab, and waits for this. It must end in seconds."""
+        """The tab or the engine is about to be closed, which waits for this: for seconds only."""
 
     def close(self) -> None:
         """The tab is gone. Called once, even if it never opened."""
@@ -220,11 +220,14 @@ class Tab:
     async def finish(self) -> None:
         """Close the tab at the caller's wish, once its features have stored what they hold."""
         try:
-            for feature in self.features:
-                await feature.finish()
+            await self.prepare_to_close()
         finally:
             self.is_borrowed = False
             self.close()
+
+    async def prepare_to_close(self) -> None:
+        for feature in self.features:
+            await feature.finish()
 
     def fail(self, error: SketermError) -> None:
         """End every call and background task, and refuse later calls, with `error`."""

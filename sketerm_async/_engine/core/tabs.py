@@ -1,5 +1,6 @@
 """The engine's books of tabs: which are open, in which identity, and why the others closed."""
 
+import asyncio
 import itertools
 import random
 from collections.abc import Callable, Sequence
@@ -65,6 +66,13 @@ class Tabs:
             return tab
         error = self._closed.get(handle) or PageClosedError(f"there is no tab {handle}")
         raise error.copy()
+
+    async def prepare_to_close(self) -> None:
+        """Let every tab store what it holds, as the engine is about to end."""
+        preparing = [tab.prepare_to_close() for tab in self.open.values()]
+        for error in await asyncio.gather(*preparing, return_exceptions=True):
+            if isinstance(error, Exception):
+                self._engine.unsaved = str(error)
 
     def report_closed(self, handle: int, cause: SketermError) -> None:
         self._closed[handle] = cause

@@ -119,10 +119,6 @@ class Profile(Identity):
         await delivered(tabs_of(self.engine).of(self))
         await commit_local_storage(self)
 
-    async def finish(self) -> None:
-        await delivered(tabs_of(self.engine).of(self))
-        await super().finish()
-
     async def _save_at_last(self) -> None:
         try:
             async with asyncio.timeout(_LAST_SAVE_TIMEOUT):

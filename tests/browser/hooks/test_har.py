@@ -139,6 +139,14 @@ async def test_a_context_has_one_file_which_outlasts_a_closed_browser(site, tmp_
     assert {framed, "in a frame", "two"} <= {e["response"]["content"].get("text") for e in entries}
 
 
+async def test_a_file_that_a_closing_browser_cannot_write_is_reported(site, tmp_path, caplog):
+    (folder := tmp_path / "gone").mkdir()
+    async with open_browser() as browser:
+        await browser.new_page(site.add("/"), record_har=folder / "a.har")
+        folder.rmdir()
+    assert f"cannot write {folder / 'a.har'}" in caplog.text
+
+
 async def test_files_as_others_save_them(browser, site, tmp_path):
     def entry(path, status=200, **content):
         headers = [
