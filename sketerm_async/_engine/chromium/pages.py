@@ -36,7 +36,7 @@ class Pages:
         self._unclaimed: dict[str, tuple[Session, Json]] = {}
         self._closing: dict[str, asyncio.Event] = {}
         self._open: set[str] = set()
-        self._none_open = asyncio.Event()
+        self._changed = asyncio.Event()
         self._creating = 0
         self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
@@ -74,8 +74,8 @@ class Pages:
     async def all_gone(self) -> None:
         """Wait until no page is left, and so each has run its handlers of `pagehide`."""
         while self._open and self.chromium.alive:
-            self._none_open.clear()
-            await self._none_open.wait()
+            self._changed.clear()
+            await self._changed.wait()
 
     def detach(self, session: Session) -> None:
         """Leave a page open, with all undone that the session has set."""
@@ -133,8 +133,7 @@ class Pages:
         error = PageClosedError("the page was closed by its own script, or by a person")
         self._unclaimed.pop(target_id, None)
         self._open.discard(target_id)
-        if not self._open:
-            self._none_open.set()
+        self._changed.set()
         self.on_gone(target_id, error)
         if session := self.chromium.devtools.sessions.get(event["sessionId"]):
             session.end(error)
@@ -142,5 +141,5 @@ class Pages:
             gone.set()
 
     def _exited(self, error: BrowserExitedError) -> None:
-        for gone in (*self._closing.values(), self._none_open):
+        for gone in (*self._closing.values(), self._changed):
             gone.set()

@@ -30,9 +30,7 @@ class RemotePages(Pages):
         self.ours = ours
         self._unreported: dict[str, None] = {}
         self._first_sessions: dict[str, Session] = {}
-        self._changed = asyncio.Event()
         super().__init__(chromium, spawn, headless=False)
-        chromium.on_exit.append(lambda _: self._changed.set())
 
     async def attach(self, target_id: str) -> Session:
         """One more session with a page, a frame or a worker."""
