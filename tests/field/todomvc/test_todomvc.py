@@ -20,3 +20,5 @@ async def test_a_todo_added_just_before_the_close_is_there_next_time(site, tmp_p
                 new = page.get_by_placeholder("What needs to be done?")
                 await new.fill(todo)
                 await new.press("Enter")
+        page = await browser.new_page(url, profile="todos")
+        await expect(page.locator("#todo-list label")).to_have_text(todos)
