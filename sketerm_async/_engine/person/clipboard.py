@@ -35,6 +35,10 @@ class Clipboard:
         self._identity = identity
         self._opening = identity.engine.spawn(self._open())
 
+    async def opened(self) -> None:
+        """Until then a copy would be marked as seen. A failure is left for its users to meet."""
+        await asyncio.wait([self._opening])
+
     async def take_new(self) -> str:
         """What was copied since the last look, if anything."""
         page, _ = await asyncio.shield(self._opening)

@@ -62,7 +62,7 @@ class Person(Hook):
                 self._tell(tab.opener, "popup", popup=tab.handle)
             if self._clipboard is None and not tab.feature(Guard).untrusted:
                 self._clipboard = Clipboard(tab.identity)
-        yield from ()
+                yield self._clipboard.opened()
 
     def end(self) -> None:
         super().end()

@@ -12,6 +12,7 @@ from sketerm_async import expect, start_browser
 from tests.browser.stream.test_streams import SMALL, until
 from tests.browser.viewer.test_viewer import CANVAS, Person, says, shows
 from tests.cli.running import started
+from tests.engine.policy.test_rejections import StandIn
 from tests.loopback import Response
 
 AT = "style='position: absolute; left: 10px; top: {}px; width: 200px; height: 30px'"
@@ -28,10 +29,10 @@ async def theirs(anyio_backend):
 @pytest.fixture
 def viewing(browser, theirs, site):
     @contextlib.asynccontextmanager
-    async def viewing(html, **window):
+    async def viewing(html, ours=browser, **window):
         options = {"viewport": (700, 500), "permissions": ["clipboard-read"], **window}
         async with (
-            browser.open_page(site.add("/", html), viewport=SMALL, ephemeral=True) as page,
+            ours.open_page(site.add("/", html), viewport=SMALL, ephemeral=True) as page,
             page.viewer() as viewer,
             theirs.open_page(viewer.url, **options) as shown,
             shown.stream() as hands,
@@ -90,6 +91,24 @@ async def test_what_is_copied_is_what_is_pasted_and_reaches_their_clipboard(view
         await person.hands.type("!")
         await until(page, "a.value == 's3cret!'")
         assert await page.clipboard_text() == "by the button"
+
+
+async def test_a_cut_just_as_the_viewer_opens_is_what_is_pasted(viewing, tmp_path):
+    html = f"<input id=a value='in the page' {AT.format(10)}><input id=b {AT.format(60)}>"
+    chromium = StandIn(tmp_path)
+    # The clipboard is read through a page of its own.
+    chromium.set(slow="Target.createTarget")
+    async with (
+        await start_browser(executable=chromium.path) as ours,
+        viewing(html, ours) as (page, person),
+    ):
+        await person.window.evaluate("navigator.clipboard.writeText('old and local')")
+        await person.click(*FIRST)
+        await person.hands.press("Control+a Control+x")
+        await person.click(*SECOND)
+        await person.hands.press("Control+v")
+        await until(page, "b.value")
+        assert await page.evaluate("[a.value, b.value]") == ["", "in the page"]
 
 
 async def test_a_paste_is_a_real_event(viewing):

@@ -3,7 +3,8 @@
     rejecting_chromium.py RULES CHROMIUM FLAG...
 
 RULES is a JSON file, read for each command. It may hold `method`, the `types` of target on which
-that is rejected (all, by default), and a `product` to report as the version.
+that is rejected (all, by default), a `product` to report as the version, and a `slow` method,
+which is answered late.
 """
 
 import fcntl
@@ -16,6 +17,7 @@ from pathlib import Path
 
 rules_path, *command = sys.argv[1:]
 types = {}
+slow = set()
 writing = threading.Lock()
 
 
@@ -41,7 +43,10 @@ def relay_answers():
         if "product" in message.get("result", ()):
             rules = json.loads(Path(rules_path).read_text())
             message["result"]["product"] = rules.get("product", message["result"]["product"])
-        to_engine(message)
+        if message.get("id") in slow:
+            threading.Timer(2, to_engine, [message]).start()
+        else:
+            to_engine(message)
     os._exit(0)
 
 
@@ -57,6 +62,8 @@ threading.Thread(target=relay_answers, daemon=True).start()
 for message in messages(3):
     rules = json.loads(Path(rules_path).read_text())
     kind = types.get(message.get("sessionId"), "browser")
+    if message["method"] == rules.get("slow"):
+        slow.add(message["id"])
     if message["method"] == rules.get("method") and kind in rules.get("types", [kind]):
         address = {key: message[key] for key in ("id", "sessionId") if key in message}
         to_engine({**address, "error": {"code": -32602, "message": "Invalid parameters"}})
