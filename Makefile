@@ -36,7 +36,7 @@ test: setup test-packages
 	$(MAKE) -j 2 suite wheels
 	$(MAKE) test-system-python test-newest-python
 
-# `make suite LOOPS=` runs every case on both event loops, and takes a quarter longer.
+# `make suite LOOPS=` runs every case on both event loops, and takes a third longer.
 suite: setup test-packages field
 	$(BIN)/pytest -n 3 --dist loadfile $(LOOPS)
 

@@ -20,13 +20,15 @@ from tests.loopback import Site
 
 SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
+# These mostly test what the engine and the page do, in processes of their own.
+DEALT_BY_FILE = ("agents", "browser/content", "browser/input", "browser/viewer", "engine", "reader")
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--deal-loops",
         action="store_true",
-        help="of a test with several cases, run each on one event loop, by turns",
+        help="run each case of a test, or in some folders of a file, on one event loop, by turns",
     )
 
 
@@ -39,12 +41,18 @@ def _loop(item):
     return item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
 
 
+def _hand(item):
+    """The name of what is to meet both loops: the test, or its file."""
+    by_file = any(item.nodeid.startswith(f"tests/{folder}/") for folder in DEALT_BY_FILE)
+    return item.path.name if by_file and "cancel" not in item.name else item.originalname
+
+
 def _repeats(items):
-    """The runs that can go while every case still runs, and every test runs on both loops."""
+    """The runs that can go while every case still runs, and every hand meets both loops."""
     tests = defaultdict(lambda: defaultdict(list))
     for item in filter(_loop, items):
         case = "-".join(part for part in item.callspec.id.split("-") if part != _loop(item))
-        tests[item.path, item.originalname][case].append(item)
+        tests[item.path, _hand(item)][item.originalname, case].append(item)
     for (_, name), cases in tests.items():
         pairs = [sorted(runs, key=_loop) for _, runs in sorted(cases.items()) if len(runs) == 2]
         if len(pairs) > 1:
