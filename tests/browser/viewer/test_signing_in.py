@@ -71,16 +71,20 @@ async def test_a_popup_that_closes_itself_always_gives_back_its_opener(viewing, 
         tasks.cancel_scope.cancel()
 
 
+async def cut_and_paste(person):
+    await person.window.evaluate("navigator.clipboard.writeText('old and local')")
+    await person.click(*FIRST)
+    await person.hands.press("Control+a Control+x")
+    await person.click(*SECOND)
+    await person.hands.press("Control+v")
+
+
 async def test_what_is_copied_is_what_is_pasted_and_reaches_their_clipboard(viewing):
     html = f"""<input id=a value='in the page' {AT.format(10)}><input id=b {AT.format(60)}>
     <button {AT.format(110)}
       onclick="navigator.clipboard.writeText('by the button')">Copy</button>"""
     async with viewing(html) as (page, person):
-        await person.window.evaluate("navigator.clipboard.writeText('old and local')")
-        await person.click(*FIRST)
-        await person.hands.press("Control+a Control+x")
-        await person.click(*SECOND)
-        await person.hands.press("Control+v")
+        await cut_and_paste(person)
         await until(page, "a.value + b.value == 'in the page' && !a.value")
         await person.window.wait_for_function(f"{LOCAL}.then((text) => text == 'in the page')")
         await person.click(20, 125)
@@ -102,11 +106,7 @@ async def test_a_cut_just_as_the_viewer_opens_is_what_is_pasted(viewing, tmp_pat
         await start_browser(executable=chromium.path) as ours,
         viewing(html, ours) as (page, person),
     ):
-        await person.window.evaluate("navigator.clipboard.writeText('old and local')")
-        await person.click(*FIRST)
-        await person.hands.press("Control+a Control+x")
-        await person.click(*SECOND)
-        await person.hands.press("Control+v")
+        await cut_and_paste(person)
         await until(page, "b.value")
         assert await page.evaluate("[a.value, b.value]") == ["", "in the page"]
 
