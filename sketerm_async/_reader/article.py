@@ -44,7 +44,8 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     `text` is the same content with no added title, and no markup but what its meaning needs.
     `links` are the absolute URLs in that content, once each and in order. `unread_frames` has the
     address of each frame that was not loaded or did not answer. `anchors` has the fragment that
-    leads to each heading or defined term, with its line in `markdown`, counted from 0.
+    leads to each heading or defined term, with its line in `markdown`, counted from 0. `pages` has
+    the line at which each page of a PDF starts, with the page's number, counted from 1.
     """
 
     url: str
@@ -55,6 +56,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     unread_frames: tuple[str, ...] = ()
     metadata: Metadata = msgspec.field(default_factory=Metadata)
     anchors: tuple[tuple[int, str], ...] = ()
+    pages: tuple[tuple[int, int], ...] = ()
 
     def chunks(self, *, max_chars: int = 2000) -> list[Chunk]:
         """The Markdown in parts, for an index: one for each heading, or more for a long section.
