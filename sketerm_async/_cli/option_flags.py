@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
-from urllib.parse import unquote, urlsplit
 
 import click
 
@@ -15,6 +14,7 @@ from .._browser.browser_options import BROWSER_OPTIONS
 from .._pool.fetch_options import FETCH_OPTIONS
 from .._wire.network.devtools_address import URL_VARIABLE
 from .._wire.page.surroundings import Geolocation, HttpCredentials
+from .._wire.urls import split_url
 
 Command = Callable[..., None]
 
@@ -44,16 +44,11 @@ class _Login(click.ParamType):  # type: ignore[type-arg]
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         advice = "a login is written as https://USER:PASSWORD@HOST, with / ? # [ ] as %2F and so on"
-        try:
-            url = urlsplit(_text_or_file(value).strip())
-        except ValueError:
-            # Its own message can quote a part of the password.
-            self.fail(advice, param, ctx)
+        url = split_url(_text_or_file(value).strip())
         is_cut = "@" in url.path + url.query + url.fragment
-        if url.scheme not in ("http", "https") or url.password is None or is_cut:
+        if url.scheme not in ("http", "https") or not (url.username or url.password) or is_cut:
             self.fail(advice, param, ctx)
-        origin = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
-        return HttpCredentials(unquote(url.username or ""), unquote(url.password), origin)
+        return HttpCredentials(url.username, url.password, url.origin)
 
 
 def _text_or_file(value: str) -> str:

@@ -7,12 +7,12 @@ can answer differently a moment later, and that is the gate's to catch.
 import os
 from collections.abc import Sequence
 
-import ada_url
 import anyio
 
 from .._wire.errors import InvalidArgsError
 from .._wire.network.environment import EnvironmentProxies
-from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_address, is_private_host
+from .._wire.network.hosts import HostEntry, is_private_address, is_private_host
+from .._wire.urls import split_url
 from .failures import Failure
 
 _MAX_URL = 8192
@@ -24,16 +24,14 @@ async def check_url(text: str, exempt: Sequence[HostEntry]) -> str:
     """The URL as the browser will read it. Raises `Failure` if it is refused."""
     if len(text) > _MAX_URL:
         raise _refused(f"it has {len(text)} characters, and the limit is {_MAX_URL}")
-    try:
-        url = ada_url.URL(text)
-    except ValueError:
-        raise _refused("it is not an absolute URL with a valid host") from None
-    scheme, host = url.protocol.rstrip(":"), url.hostname
+    url = split_url(text)
+    if not url.href:
+        raise _refused("it is not an absolute URL with a valid host")
+    scheme, host, port = url.scheme, url.host, url.port or 0
     if scheme not in ("http", "https"):
         raise _refused("only http and https are fetched")
     if url.username or url.password:
         raise _refused("it holds credentials; send an Authorization header instead")
-    port = int(url.port or DEFAULT_PORTS[scheme])
     if any(entry.matches(host, port) for entry in exempt):
         return url.href
     if is_private_host(host) or any(map(is_private_address, await _resolve(host, port, scheme))):
@@ -46,7 +44,7 @@ async def _resolve(host: str, port: int, scheme: str) -> list[str]:
     is_proxied = "." in host.removesuffix(".") and _is_proxied(host, port, scheme)
     try:
         with anyio.fail_after(_PROXIED_RESOLVE_SECONDS if is_proxied else _RESOLVE_SECONDS):
-            return [answer[4][0] for answer in await anyio.getaddrinfo(host.strip("[]"), None)]
+            return [answer[4][0] for answer in await anyio.getaddrinfo(host, None)]
     except (OSError, UnicodeError):
         if is_proxied:
             return []

@@ -1,5 +1,6 @@
-"""Taking the user name and password out of a URL, before it is shown or stored."""
+"""Logins: as a Basic header, and taken out of a URL before it is shown or stored."""
 
+import base64
 import re
 from typing import Any
 
@@ -17,6 +18,11 @@ _URL_KEYS = ("url", "origin", "navigated_to", "href")
 _TREE_KEYS = ("snapshot", "delta")
 # A script's value is the caller's own.
 _KEPT = ("value",)
+
+
+def basic_authorization(username: str, password: str) -> str:
+    """The value of an `Authorization` or `Proxy-Authorization` header."""
+    return f"Basic {base64.b64encode(f'{username}:{password}'.encode()).decode()}"
 
 
 def without_credentials(url: str) -> str:

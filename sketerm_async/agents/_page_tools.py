@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import urlsplit
 
 import anyio
 
@@ -12,6 +11,7 @@ from .._wire.capabilities import Extension
 from .._wire.codec import encode
 from .._wire.page.addresses import has_scheme, with_scheme
 from .._wire.tree.writer import is_interactive
+from .._wire.urls import split_url
 from ._answers import Mistake
 from ._base import ToolsBase, given_text, tool
 from ._pictures import PictureFolder, annotated, layout_of
@@ -259,5 +259,5 @@ class PageTools(ToolsBase):
 
 def _check_leaving(tab: Tab, url: str) -> None:
     """A page that was opened with no policy cannot be given one, so it stays with its site."""
-    if tab.home is not None and urlsplit(url)[:2] != urlsplit(tab.home)[:2]:
+    if tab.home is not None and split_url(url).origin != split_url(tab.home).origin:
         raise Mistake("That tab is the owner's, for its own site. Open the address without tab=.")

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from urllib.parse import urlsplit
 
 from .. import Page
 from .._wire.arguments.tree import SecretArguments
 from .._wire.capabilities import Extension
 from .._wire.errors import InvalidArgsError, StaleRefError
-from .._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host
+from .._wire.network.hosts import HostEntry, is_private_host
 from .._wire.public import public
+from .._wire.urls import split_url
 from ._answers import Mistake
 from ._view import View, subtree
 
@@ -40,12 +40,11 @@ class Secret:
 
     def belongs_to(self, origin: str) -> bool:
         """Whether a document of this origin may be given the value."""
-        parts = urlsplit(origin)
-        host = parts.hostname or ""
+        parts = split_url(origin)
+        host = parts.host
         if parts.scheme != "https" and not (parts.scheme == "http" and is_private_host(host)):
             return False
-        port = parts.port or DEFAULT_PORTS[parts.scheme]
-        return any(entry.matches(host, port) for entry in self._entries)
+        return any(entry.matches(host, parts.port) for entry in self._entries)
 
     def __repr__(self) -> str:
         return f"Secret(..., hosts={list(self.hosts)})"

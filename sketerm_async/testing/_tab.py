@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-import ada_url
 import anyio
 
 from .._wire.errors import NotFoundError
@@ -18,6 +17,7 @@ from .._wire.network.policy_rules import LATCHING
 from .._wire.public import public
 from .._wire.tree.nodes import Node
 from .._wire.tree.writer import delta_lines, fit_lines, tree_header, tree_lines
+from .._wire.urls import join_url
 from ._document import Document
 from ._guard import Guard
 from ._stream import ScriptedStream
@@ -92,7 +92,7 @@ class ScriptedTab:
     def fetch(self, url: str, *, method: str = "GET", body: str | bytes = b"") -> None:
         """Make a request, as the page's script might. It is judged, logged and captured at once."""
         data = body.encode() if isinstance(body, str) else body
-        self._state.fetch(ada_url.join_url(self.url, url), method.upper(), data)
+        self._state.fetch(join_url(self.url, url), method.upper(), data)
 
     def expire(self) -> None:
         """Close the tab with no notice, as Sketerm does when one has been idle for too long."""
@@ -237,7 +237,7 @@ class Tab:
             resource = self._exchange(url, ResourceType.XHR, method, body, hops)
             if resource.location is None:
                 break
-            url = ada_url.join_url(url, resource.location)
+            url = join_url(url, resource.location)
             if resource.status not in (307, 308):
                 method, body = "GET", b""
         self.changed.notify()
@@ -298,7 +298,7 @@ class Tab:
                 *navigation["redirects"],
                 {"url": url, "status": resource.status},
             ]
-            navigation["url"] = ada_url.join_url(url, resource.location)
+            navigation["url"] = join_url(url, resource.location)
         navigation.update(status=resource.status, content_type=resource.content_type)
         navigation.update(size=len(resource.data), status_text=_STATUS_TEXTS.get(resource.status))
         if isinstance(resource.body, bytes):

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any, Generic, TypeVar
 
-import ada_url
 import anyio.abc
 
 from .._wire.errors import InvalidArgsError
 from .._wire.network.policy import NetworkPolicy
+from .._wire.urls import normalize_url
 from ._stream import ScriptedStream
 
 T = TypeVar("T")
@@ -39,10 +39,9 @@ class Resource:
 
 
 def normalize(url: str) -> str:
-    try:
-        return ada_url.normalize_url(url)
-    except ValueError:
-        raise InvalidArgsError(f"{url!r} is not an absolute URL") from None
+    if href := normalize_url(url):
+        return href
+    raise InvalidArgsError(f"{url!r} is not an absolute URL")
 
 
 def persistence(identity: str, profile: str | None = None) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutErr
 from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil, one_spelling
 from ..._wire.page.settling import SETTLE_SECONDS, STILL_REQUESTING
 from ..._wire.page.waits import WaitSpec
+from ..._wire.urls import join_url
 from .browser_base import BrowserBase
 from .page_base import PageBase
 from .page_options import PageOptions
@@ -146,14 +147,9 @@ class NavigationMethods(PageBase):
 
 
 def resolve_url(url: str, base_url: str | None) -> str:
-    if base_url is None:
-        return check_url(url)
-    from ada_url import join_url
-
-    try:
-        return join_url(base_url, url)
-    except (ValueError, TypeError, AttributeError):
-        return check_url(url)
+    if base_url is not None and isinstance(url, str):
+        return join_url(base_url, url) or check_url(url)
+    return check_url(url)
 
 
 def check_url(url: str) -> str:

@@ -15,6 +15,7 @@ import msgspec
 from ..._wire.codec import decode
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.page.cookies import StorageState
+from ..._wire.urls import split_url
 
 MAX_STATE_BYTES = 64 * 1024 * 1024
 StateSource = Mapping[str, Any] | str | os.PathLike[str]
@@ -103,9 +104,7 @@ def _normal(cookie: dict[str, Any]) -> dict[str, Any]:
         is_address = re.fullmatch(r"[\d.]+|.*:.*|\.?localhost", domain)
         cookie["domain"] = "." * (not (cookie["hostOnly"] or is_address)) + domain.lstrip(".")
     if isinstance(cookie.get("url"), str):
-        from urllib.parse import urlsplit
-
-        url = urlsplit(cookie["url"])
+        url = split_url(cookie["url"])
         path = url.path.rpartition("/")[0] + "/"
-        return {"domain": url.hostname, "path": path, "secure": url.scheme == "https"} | cookie
+        return {"domain": url.host or None, "path": path, "secure": url.scheme == "https"} | cookie
     return cookie

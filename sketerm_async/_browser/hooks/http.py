@@ -1,16 +1,15 @@
 """HTTP requests as a page would make them, and the responses to any request."""
 
-import contextlib
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypedDict, Unpack
 from urllib.parse import urlencode
 
 import msgspec
 
+from ..._wire import charsets
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, HttpArguments, Incoming, Outgoing
 from ..._wire.codec import decode, encode, parse
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
-from ..._wire.network.capture_bodies import charset_of
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..._wire.results import ToolResult
@@ -40,10 +39,7 @@ class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def text(self) -> str:
         """The body, in the charset that it names, or else UTF-8."""
-        charset = charset_of(self.header("content-type") or "")
-        with contextlib.suppress(LookupError):
-            return self.body.decode(charset or "utf-8", errors="replace")
-        return self.body.decode(errors="replace")
+        return charsets.decode(self.body, charsets.charset_of(self.header("content-type") or ""))
 
     def json(self, *, into: Any = None) -> Any:
         """The body as JSON, or as your type. Raises `FailedError` if it is neither."""

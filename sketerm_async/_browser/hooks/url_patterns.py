@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from urllib.parse import urljoin
 
 from ..._wire.errors import InvalidArgsError
+from ..._wire.urls import join_url, split_url
 
 UrlMatch = str | re.Pattern[str] | Callable[[str], bool]
 
@@ -25,7 +25,10 @@ def url_matcher(pattern: UrlMatch, base_url: str | None) -> Callable[[str], obje
             raise InvalidArgsError(
                 f"{pattern!r} can match no URL: start it with ** or a scheme, or give base_url="
             )
-        pattern = urljoin(base_url, pattern)
+        # Only the start is resolved, since a URL parser would escape the rest of a glob.
+        rest = re.sub(r"^(?:\.{0,2}/)*", "", pattern)
+        start = join_url(base_url, pattern.removesuffix(rest) or ".")
+        pattern = (start or f"{split_url(base_url).scheme}://") + rest
     if re.fullmatch(r"\w+://[^/*]+", pattern):
         pattern += "/"
     parts, depth = [], 0

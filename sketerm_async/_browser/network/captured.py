@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import msgspec
 
+from ..._wire import charsets
 from ..._wire.codec import parse
 from ..._wire.errors import FailedError
-from ..._wire.network.capture_bodies import text_of
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 
@@ -109,7 +109,7 @@ class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
                 f"only {len(self.data):,} of the body's {self.size:,} bytes were captured "
                 f"({self.truncated}); they are in .data"
             )
-        return text_of(self.data, self.charset or "utf-8")
+        return charsets.decode(self.data, self.charset)
 
     def json(self) -> Any:
         """The body as JSON. Raises `FailedError` if it is truncated or is something else."""

@@ -1,8 +1,5 @@
 """An article from a server that gives only Markdown and HTML."""
 
-from contextlib import suppress
-from urllib.parse import urljoin
-
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from msgspec.structs import replace
@@ -13,6 +10,7 @@ from ..._reader.reading import read_html
 from ..._reader.writing.inline import as_text
 from ..._wire.arguments.content import ContentArguments
 from ..._wire.page.navigation import without_credentials
+from ..._wire.urls import join_url
 
 _PARSER = MarkdownIt("commonmark", {"html": True}).enable(["table", "strikethrough"])
 _PARSER.normalizeLink = lambda url: url  # type: ignore[method-assign]
@@ -82,10 +80,7 @@ def _text_and_links(markdown: str, base_url: str, title: str) -> tuple[str, tupl
             text = token.content.rstrip("\n") if inline is None else _inline(inline, links)
             out += [gap, text]
             gap = "\n" if depth else "\n\n"
-    absolute = []
-    for href in links:
-        with suppress(ValueError):  # A page may write anything in an href.
-            absolute.append(without_credentials(urljoin(base_url, href)))
+    absolute = filter(None, (without_credentials(join_url(base_url, href)) for href in links))
     return "".join(out).strip("\n"), tuple(dict.fromkeys(absolute))
 
 

@@ -1,8 +1,7 @@
 """Why a page did not load, in a person's words."""
 
-from urllib.parse import urlsplit
-
 from ..._wire.page.navigation import Navigation, Outcome
+from ..._wire.urls import split_url
 
 # By a part of Chromium's name for the error. The first that fits counts.
 _CAUSES = {
@@ -24,7 +23,7 @@ _CAUSES = {
 
 def problem_of(navigation: Navigation) -> str:
     """Empty if there is none, or if the site shows its own page about it."""
-    host, error = urlsplit(navigation.url).netloc or "The site", navigation.error or ""
+    host, error = split_url(navigation.url).authority or "The site", navigation.error or ""
     if navigation.outcome is Outcome.BLOCKED:
         return f"{host} is not allowed here."
     if navigation.outcome is Outcome.HTTP_ERROR and error:
@@ -40,5 +39,4 @@ def asks_to_sign_in(navigation: Navigation) -> str | None:
     challenge = (navigation.header("www-authenticate") or "").lower()
     if navigation.status != 401 or not any(kind in challenge for kind in ("basic", "digest")):
         return None
-    url = urlsplit(navigation.url)
-    return f"{url.scheme}://{url.netloc}"
+    return split_url(navigation.url).origin

@@ -9,7 +9,6 @@ import contextlib
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
-import ada_url
 import anyio
 
 import sketerm_async
@@ -23,6 +22,7 @@ from ..._wire.input.events import events_to_wire
 from ..._wire.page.addresses import with_scheme
 from ..._wire.public import public
 from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
+from ..._wire.urls import normalize_url
 from ..base.page_base import PageBase
 from ..stream.methods import StreamMethods
 from ..stream.page_stream import PageStream
@@ -355,7 +355,7 @@ def _step_of(message: messages.Press | messages.Goto) -> Go:
     if not url.lower().startswith(("http://", "https://")):
         # Whoever may drive the page is not thereby given the server's files.
         raise InvalidArgsError("Only http and https addresses can be opened here.")
-    if not ada_url.check_url(url):
+    if not normalize_url(url):
         raise InvalidArgsError("That is not an address.")
     return Go("url", url)
 

@@ -1,6 +1,5 @@
 """`sketerm-async doctor`: what was found, what it can do, and what to fix."""
 
-import importlib.util
 import os
 import platform
 import shutil
@@ -18,6 +17,7 @@ from ..._engine.chromium.discovery import Kind, data_dir, find_chromium
 from ..._engine.chromium.distributions import this_distribution
 from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import Need
+from ..._wire import extras
 from .. import options, output
 from ..installing.builds import BUILDS, locate
 from ..running import run
@@ -36,7 +36,6 @@ _FEATURES = {
     "web_stream": "streams",
     "web_untrusted": "untrusted pages",
 }
-_EXTRAS = {"trio": "trio", "mcp": "mcp", "dask": "distributed"}
 _TEST_WORDS = "The browser works."
 _TEST_PAGE = f"data:text/html,<p id=p></p><script>p.append('{_TEST_WORDS}')</script>"
 _SAMPLES = {"Latin": "AB", "CJK": "漢字", "emoji": "🦊🥑"}
@@ -224,9 +223,9 @@ def _optional_parts() -> Iterator[Finding]:
         yield Finding("ssh", "ok", ssh)
     else:
         yield Finding("ssh", "note", "not found", "Install OpenSSH's client for via: routes.")
-    for extra, module in _EXTRAS.items():
-        if importlib.util.find_spec(module):
+    for extra in extras.MODULES:
+        if extras.is_installed(extra):
             yield Finding(f"Extra: {extra}", "ok", "installed")
         else:
-            fix = f"To use it, install sketerm-async[{extra}]."
+            fix = f"To use it: {extras.install_command(extra)}"
             yield Finding(f"Extra: {extra}", "note", "not installed", fix)

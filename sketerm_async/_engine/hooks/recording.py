@@ -13,9 +13,9 @@ import msgspec
 
 from ..._rpc.files import write_private
 from ..._wire.arguments.opening import OpenArguments
+from ..._wire.charsets import charset_of
 from ..._wire.codec import encode, given
 from ..._wire.errors import IOFailedError
-from ..._wire.network.capture_bodies import charset_of
 from ..._wire.network.capture_store import header
 from ..._wire.page.redaction import is_secret_name, redact_bytes, redact_url
 from ..._wire.version import __version__

@@ -7,7 +7,8 @@ from the renderer, which has decoded it: by its declared character set, or else 
 import contextlib
 from collections.abc import Callable
 
-from ..._wire.network.capture_bodies import as_received, codec_for
+from ..._wire.charsets import codec_for
+from ..._wire.network.capture_bodies import as_received
 from ..chromium.devtools import Json, bytes_in
 
 

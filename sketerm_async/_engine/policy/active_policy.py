@@ -6,11 +6,12 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 
-from ..._wire.network.hosts import DEFAULT_PORTS, HostEntry, is_private_host, join_host_port
+from ..._wire.network.hosts import HostEntry, is_private_host, join_host_port
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy import NetworkPolicy, policy_echo
 from ..._wire.network.policy_rules import Ledger, allows_private, judge
 from ..._wire.network.routes import Route
+from ..._wire.urls import DEFAULT_PORTS
 from ..chromium.devtools import Json
 from ..core.requests import FULL_SPEED
 

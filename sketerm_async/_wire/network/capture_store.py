@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
+from ..charsets import charset_of
 from ..errors import ConflictError, InvalidArgsError, NotFoundError, RefusedError
 from .capture import CLAUSES, MAX_LISTED, check_clauses, filter_echo
-from .capture_bodies import charset_of, for_the_wire, suffix_for
+from .capture_bodies import for_the_wire, suffix_for
 from .policy_rules import Endpoint
 from .url_regex import to_re2
 

@@ -3,16 +3,15 @@
 import re
 from collections.abc import Mapping
 from typing import NamedTuple, Self
-from urllib.parse import urlsplit
 
+from ..credentials import basic_authorization
 from ..errors import InvalidArgsError
+from ..urls import DEFAULT_PORTS, split_url
 from .hosts import join_host_port
 
 URL_VARIABLE = "SKETERM_CDP_URL"
 HEADERS_VARIABLE = "SKETERM_CDP_HEADERS"
 AUTO = "auto"
-
-_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
 
 class DevToolsAddress(NamedTuple):
@@ -22,7 +21,7 @@ class DevToolsAddress(NamedTuple):
     host: str
     port: int
     target: str
-    login: str | None = None
+    authorization: str | None = None
 
     def __repr__(self) -> str:
         return f"{self.scheme}://{join_host_port(self.host, self.port)}"
@@ -37,15 +36,11 @@ class DevToolsAddress(NamedTuple):
         text = text.strip()
         text = f"127.0.0.1:{text}" if text.isdecimal() else text
         text = f"http://{text}" if re.fullmatch(r"[^/?#]+:[0-9]+", text) else text
-        try:
-            parts = urlsplit(text)
-            if parts.scheme in _PORTS and parts.hostname and re.fullmatch(r"[!-~]+", text):
-                port = _PORTS[parts.scheme] if parts.port is None else parts.port
-                target = (parts.path or "/") + (parts.query and f"?{parts.query}")
-                login = parts.netloc.rpartition("@")[0] or None
-                return cls(parts.scheme, parts.hostname, port, target, login)
-        except ValueError:
-            pass
+        url = split_url(text)
+        if url.scheme in DEFAULT_PORTS and url.port is not None and re.fullmatch(r"[!-~]+", text):
+            has_login = url.username or url.password
+            login = basic_authorization(url.username, url.password) if has_login else None
+            return cls(url.scheme, url.host, url.port, url.target, login)
         raise InvalidArgsError(
             'cdp_url must be an http, https, ws or wss address, "auto", or the whole path of a '
             "user data folder"

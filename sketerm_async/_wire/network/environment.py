@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 from ipaddress import ip_network
 from typing import NamedTuple, Self
-from urllib.parse import unquote, urlsplit
 
 from ..errors import InvalidArgsError
+from ..urls import split_url
 from .hosts import HostEntry, parse_address
 from .routes import Credentials, ProxyAddress, check_credentials
 
@@ -61,14 +61,14 @@ class EnvironmentProxies(NamedTuple):
 def _parse(name: str, url: str) -> Upstream:
     # The message does not quote the URL, which may hold a password.
     with contextlib.suppress(ValueError, KeyError):
-        parts = urlsplit(url if "://" in url else f"http://{url}")
+        parts = split_url(url if "://" in url else f"http://{url}")
         scheme = "socks5h" if parts.scheme in _SOCKS_NAMES else parts.scheme
         usual_port, login = _PORTS[scheme], None
         if parts.username:
-            login = Credentials(unquote(parts.username), unquote(parts.password or ""))
+            login = Credentials(parts.username, parts.password)
             check_credentials(scheme, login)
-        if parts.hostname and "@" not in parts.path + parts.query + parts.fragment:
-            return Upstream(ProxyAddress(scheme, parts.hostname, parts.port or usual_port), login)
+        if parts.host and "@" not in parts.path + parts.query + parts.fragment:
+            return Upstream(ProxyAddress(scheme, parts.host, parts.port or usual_port), login)
     raise InvalidArgsError(
         f"{name} in the environment is no http://, https:// or socks5:// proxy's URL; "
         'correct it, or pass route="direct"'

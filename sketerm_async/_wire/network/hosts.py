@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 from ..errors import InvalidArgsError
 
 MAX_ENTRY_LENGTH = 253
-DEFAULT_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 
 Address = IPv4Address | IPv6Address
 

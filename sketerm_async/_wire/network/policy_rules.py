@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from ..errors import RefusedError
-from .hosts import DEFAULT_PORTS, HostEntry, is_private_host
+from ..urls import DEFAULT_PORTS, split_url
+from .hosts import HostEntry, is_private_host
 from .kinds import BlockReason, ResourceType
 from .policy import (
     COUNTED_BUDGETS,
@@ -34,14 +34,11 @@ class Endpoint(NamedTuple):
 
     @classmethod
     def of(cls, url: str) -> "Endpoint":
-        """Split a URL that a browser has already put in its normal form."""
-        scheme = url.partition(":")[0].lower()
-        try:
-            parts = urlsplit(url)
-            port = DEFAULT_PORTS.get(scheme) if parts.port is None else parts.port
-            return cls(scheme, parts.hostname or "", port)
-        except ValueError:
-            return cls(scheme, "", 0)
+        """Split a URL as a browser does."""
+        parts = split_url(url)
+        if not parts.href:
+            return cls(url.partition(":")[0].lower(), "", 0)
+        return cls(parts.scheme, parts.host, parts.port)
 
 
 @dataclass

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
+
+from ..urls import split_url
 
 # Leaves room under the usual limit of 255 for " (2)".
 MAX_NAME_BYTES = 200
@@ -24,8 +26,5 @@ def safe_name(name: str) -> str:
 
 def name_from_url(url: str) -> str:
     """The last segment of the URL's path, decoded and made safe."""
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return "download"
-    return safe_name(unquote(parts.path.rpartition("/")[2]) if parts.netloc else "")
+    parts = split_url(url)
+    return safe_name(unquote(parts.path.rpartition("/")[2]) if parts.host else "")

@@ -4,7 +4,7 @@ import contextlib
 import re
 from urllib.parse import unquote_plus
 
-from ..network.capture_bodies import charset_of, codec_for
+from ..charsets import charset_of, codec_for
 from .navigation import without_credentials
 
 REDACTED = "REDACTED"

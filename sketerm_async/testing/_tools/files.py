@@ -4,11 +4,10 @@ import hashlib
 import itertools
 from pathlib import Path
 
-import ada_url
-
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.file_names import name_from_url
+from ..._wire.urls import join_url
 from .._tab import MAX_REDIRECTS, Tab
 from .reading import blank_picture
 from .registry import Arguments, Facts, tab_tool
@@ -42,7 +41,7 @@ def _download(tab: Tab, url: str, path: Path) -> Facts:
         resource = tab.world.resource(url)
         if resource.location is None:
             break
-        url = ada_url.join_url(url, resource.location)
+        url = join_url(url, resource.location)
     if resource.error or resource.status >= 300:
         return item | {"state": "failed", "reason": resource.error or f"HTTP {resource.status}"}
     return item | {"state": "done"} | write(path, resource.data)

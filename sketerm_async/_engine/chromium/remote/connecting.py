@@ -1,14 +1,12 @@
 """From what the caller gave to an open WebSocket. No error quotes more than a host and a port."""
 
 import asyncio
-import base64
 import contextlib
 import os
 import ssl
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from urllib.parse import unquote
 
 import h11
 from python_socks import ProxyError, ProxyType
@@ -163,10 +161,8 @@ def _header_lines(
 ) -> list[tuple[bytes, bytes]]:
     lines = {name.lower(): value for name, value in headers.items()}
     lines.pop("host", None)
-    if address.login:
-        user, _, password = map(unquote, address.login.partition(":"))
-        login = base64.b64encode(f"{user}:{password}".encode()).decode()
-        lines.setdefault("authorization", f"Basic {login}")
+    if address.authorization:
+        lines.setdefault("authorization", address.authorization)
     return [(name.encode(), value.strip().encode()) for name, value in lines.items()]
 
 

@@ -1,0 +1,35 @@
+"""The optional parts of an install, and the error for one that is missing."""
+
+from importlib.util import find_spec
+from typing import Literal
+
+from .errors import UnavailableError
+
+Extra = Literal["dask", "documents", "mcp", "serve", "tables", "testing", "trio"]
+
+# The modules that each extra installs. A test holds this to `pyproject.toml`.
+MODULES: dict[Extra, tuple[str, ...]] = {
+    "dask": ("distributed",),
+    "documents": ("mammoth", "openpyxl", "pypdfium2"),
+    "mcp": ("mcp",),
+    "serve": ("hypercorn", "prometheus_client", "starlette"),
+    "tables": (),
+    "testing": ("fastjsonschema",),
+    "trio": ("trio",),
+}
+
+
+def is_installed(extra: Extra) -> bool:
+    return all(map(find_spec, MODULES[extra]))
+
+
+def install_command(extra: Extra) -> str:
+    return f"pip install 'sketerm-async[{extra}]'"
+
+
+def require_extra(extra: Extra, feature: str) -> None:
+    """Raise `UnavailableError`, with the command to run, unless `extra` is installed."""
+    if not is_installed(extra):
+        raise UnavailableError(
+            f"{feature} needs the {extra} extra: {install_command(extra)}", retryable=False
+        )
