@@ -10,6 +10,7 @@ from msgspec import msgpack
 
 from .._wire.errors import FailedError, SketermError, error_to_wire
 from .jobs import LENGTH, Failure, Job, Reading
+from .limits import MAX_OUTPUT, too_much_output
 
 
 def _receive(jobs: "queue.SimpleQueue[bytes]") -> None:
@@ -23,6 +24,8 @@ def _receive(jobs: "queue.SimpleQueue[bytes]") -> None:
 
 def _send(answer: Reading | Failure | None) -> None:
     data = msgpack.encode(answer)
+    if len(data) > MAX_OUTPUT:
+        raise too_much_output()
     sys.stdout.buffer.write(LENGTH.pack(len(data)) + data)
     sys.stdout.buffer.flush()
 

@@ -104,3 +104,28 @@ async def test_a_worker_that_cannot_import_says_why(site, tmp_path, monkeypatch)
     async with open_browser() as browser, browser.open_page(site.add("/", "<p>Text")) as page:
         with pytest.raises(FailedError, match=r"cannot start: ImportError: libfoo\.so is missing"):
             await page.read()
+
+
+async def test_a_read_past_a_limit_names_it_and_the_next_goes_on(site, tmp_path, monkeypatch):
+    code = """
+        import threading
+        from sketerm_async._reader import limits, reading
+        limits.MAX_OUTPUT = 1 << 20
+        def run(job, run=reading.run):
+            if "Greedy" in job.document.json:
+                held = b"x" * (limits.MAX_MEMORY + 1)
+                threading.Event().wait()
+            return run(job)
+        reading.run = run
+    """
+    with_worker_hook(tmp_path, monkeypatch, code)
+    async with open_browser(timeout=100) as browser, browser.open_page() as page:
+        for body, limit in [
+            ("Greedy", r"\d+ MiB of memory"),
+            ("word " * 120_000, "1 MiB of output"),
+        ]:
+            await page.goto(site.add(f"/{len(body)}", f"<p>{body}"))
+            with pytest.raises(FailedError, match=f"more than the limit of {limit}"):
+                await page.read()
+        await page.goto(site.add("/", "<p>Text"))
+        assert (await page.read()).text == "Text"

@@ -2,9 +2,11 @@
 
 import json
 
+import anyio
 import pytest
 
 from tests.loopback import Site
+from tests.reader.documents import files
 from tests.service.support import UNTRUSTED, mcp_server
 
 PAGE = """<html lang=en><title>Tides</title><meta name=author content="Ann Lee"><nav>Menu</nav>
@@ -80,3 +82,17 @@ async def test_over_mcp_the_pieces_are_of_one_load(site):
         text = await server.text("markdown_batch", urls=[url, "ftp://x"], render="never")
         assert "# Tides" in text
         assert "== 2. ftp://x\nFAILED: " in text
+
+
+async def test_a_file_that_unpacks_without_end_fails_alone(server, site):
+    results = {}
+
+    async def read(path, body):
+        url = site.add(path, body, content_type="application/octet-stream")
+        results[path] = await server.post("/markdown", url=url, render="never")
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(read, "/huge.xlsx", files.workbook_of_one_long_text())
+        group.start_soon(read, "/small.csv", b"a,b\n1,2\n")
+    assert "limit of" in results["/huge.xlsx"].text
+    assert "| 1 | 2 |" in results["/small.csv"].json()["markdown"]

@@ -2,7 +2,8 @@
 
 About one job for each core runs at a time. A job that turns out slow gives up its turn and goes on
 beside the rest, so that it never holds up another. A worker exits when its stdin closes, so none
-outlives the engine however that ends.
+outlives the engine however that ends. One that passes its limit of memory is killed, and only its
+own job fails.
 """
 
 import asyncio
@@ -13,8 +14,9 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
+from ..._reader import limits
 from ..._reader.jobs import LENGTH, Failure, Job, Reading
-from ..._wire.errors import FailedError
+from ..._wire.errors import FailedError, error_to_wire
 from ..core.deadlines import off_the_clock
 from ..engine import Engine
 
@@ -26,6 +28,8 @@ IDLE_SECONDS = 60
 START_SECONDS = 30
 # How long an abandoned job may go on before ending its worker is cheaper than waiting for it.
 ABANDON_SECONDS = 1
+# A worker seldom gives memory back, and what it kept would count against its next job.
+MAX_IDLE_MEMORY = 256 << 20
 
 _COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
 _decode = msgpack.Decoder(Reading | Failure | None).decode
@@ -44,11 +48,12 @@ class Workers:
     async def run(self, job: Job) -> Reading:
         """The wait for a worker, and for its start, counts against no `time_limit`."""
         data = msgpack.encode(job)
+        limit = limits.memory_limit(job, len(data))
         is_last_try = False
         while True:
             with off_the_clock():
                 process, is_new = await self._take(fresh=is_last_try)
-            task = asyncio.create_task(self._ask(process, data))
+            task = asyncio.create_task(self._ask(process, data, limit))
             self._hold(task)
             try:
                 answer = await asyncio.shield(task)
@@ -75,19 +80,32 @@ class Workers:
             self._turns.release()
             raise
 
-    async def _ask(self, process: Process, data: bytes) -> Reading | Failure | None:
+    async def _ask(self, process: Process, data: bytes, limit: int) -> Reading | Failure | None:
         """None if the worker died. Ends the turn."""
         assert process.stdin is not None
         loop = asyncio.get_running_loop()
         timer = loop.call_later(SLOW_SECONDS, self._demote, process)
-        answer = None
+        answer, is_over = None, False
+
+        def check_memory() -> None:
+            nonlocal watch, is_over
+            if is_over := limits.memory_of(process.pid) > limit:
+                self._end(process)
+            else:
+                watch = loop.call_later(limits.POLL_SECONDS, check_memory)
+
+        started = loop.time()
+        watch = loop.call_later(limits.POLL_SECONDS, check_memory)
         try:
             process.stdin.write(LENGTH.pack(len(data)) + data)
             with suppress(asyncio.IncompleteReadError):
                 answer = await _receive(process)
         finally:
             timer.cancel()
-            if answer is None:
+            watch.cancel()
+            may_have_grown = loop.time() - started > limits.POLL_SECONDS
+            is_bloated = may_have_grown and limits.memory_of(process.pid) > MAX_IDLE_MEMORY
+            if answer is None or is_over or is_bloated:
                 self._end(process)
             else:
                 self._idle[process] = loop.call_later(IDLE_SECONDS, self._end, process)
@@ -95,7 +113,7 @@ class Workers:
                 self._slow.remove(process)
             else:
                 self._turns.release()
-        return answer
+        return Failure(**error_to_wire(limits.out_of_memory(limit))) if is_over else answer
 
     def _demote(self, process: Process) -> None:
         if len(self._slow) < MAX_SLOW_JOBS:

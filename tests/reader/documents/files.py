@@ -1,6 +1,8 @@
 """Documents as other people's libraries write them."""
 
 import io
+import re
+import zipfile
 
 import docx
 import openpyxl
@@ -62,3 +64,23 @@ def workbook(cells, formats=()):
         book.active[place].number_format = number_format
     book.save(out := io.BytesIO())
     return out.getvalue()
+
+
+def edited(body, parts):
+    """The archive, with each of `parts` passed through its function. A new part starts empty."""
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        contents = {name: archive.read(name).decode("latin-1") for name in archive.namelist()}
+    contents |= {name: edit(contents.get(name, "")) for name, edit in parts.items()}
+    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in contents.items():
+            archive.writestr(name, text.encode("latin-1"))
+    return out.getvalue()
+
+
+def workbook_of_one_long_text():
+    """17 kB, in which 100,000 cells share a text of 30 kB."""
+    rows = ("<row>" + '<c t="s"><v>0</v></c>' * 10 + "</row>") * 10_000
+    return edited(
+        workbook({"A1": "word " * 6000}),
+        {"xl/worksheets/sheet1.xml": lambda xml: re.sub("<row.*</row>", rows, xml)},
+    )
