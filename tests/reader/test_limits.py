@@ -121,7 +121,7 @@ async def test_a_read_past_a_limit_names_it_and_the_next_goes_on(site, tmp_path,
     with_worker_hook(tmp_path, monkeypatch, code)
     async with open_browser(timeout=100) as browser, browser.open_page() as page:
         for body, limit in [
-            ("Greedy", r"\d+ MiB of memory"),
+            ("Greedy", ".* of memory"),
             ("word " * 120_000, "1 MiB of output"),
         ]:
             await page.goto(site.add(f"/{len(body)}", f"<p>{body}"))

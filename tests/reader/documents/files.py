@@ -6,6 +6,7 @@ import zipfile
 
 import docx
 import openpyxl
+from openpyxl.xml.constants import SHEET_MAIN_NS
 from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
@@ -80,7 +81,12 @@ def edited(body, parts):
 def workbook_of_one_long_text():
     """17 kB, in which 100,000 cells share a text of 30 kB."""
     rows = ("<row>" + '<c t="s"><v>0</v></c>' * 10 + "</row>") * 10_000
-    return edited(
-        workbook({"A1": "word " * 6000}),
-        {"xl/worksheets/sheet1.xml": lambda xml: re.sub("<row.*</row>", rows, xml)},
-    )
+    sheets = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+    kind = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{sheets}.sharedStrings+xml"/>'
+    strings = f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{"word " * 6000}</t></si></sst>'
+    parts = {
+        "[Content_Types].xml": lambda xml: xml.replace("</Types>", f"{kind}</Types>"),
+        "xl/sharedStrings.xml": lambda _: strings,
+        "xl/worksheets/sheet1.xml": lambda xml: re.sub("<row.*</row>", rows, xml),
+    }
+    return edited(workbook({"A1": 1}), parts)
