@@ -12,6 +12,7 @@ from .direct.jars import DirectCookies
 from .downloads.relay import Relay
 from .downloads.transfers import Downloads
 from .engine import Engine
+from .hooks.credential_headers import CredentialHeaders
 from .hooks.hooks import Family
 from .hooks.recording import Recording
 from .hooks.routing import Routing
@@ -74,6 +75,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Motion,
     InitScripts,
     Surroundings,
+    CredentialHeaders,
     Routing,
     Recording,
     Delivery,

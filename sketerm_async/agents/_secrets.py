@@ -9,6 +9,7 @@ from .._wire.capabilities import Extension
 from .._wire.errors import InvalidArgsError, StaleRefError
 from .._wire.network.hosts import HostEntry, is_private_host
 from .._wire.public import public
+from .._wire.secrets.masking import Masker
 from .._wire.urls import split_url
 from ._answers import Mistake
 from ._view import View, subtree
@@ -60,22 +61,14 @@ class Vault:
             if not _NAME.fullmatch(name):
                 raise InvalidArgsError("a secret's name is 1 to 64 letters, digits, _ . or -")
         self.secrets = dict(secrets)
-        # The longest first, so that one secret that starts another leaves no tail.
-        self._names = sorted(secrets, key=lambda name: -len(self._value(name)))
-        self._pattern = re.compile(
-            "|".join(f"({_spellings(self._value(name))})" for name in self._names), re.IGNORECASE
-        )
+        names = {self._value(name): name for name in secrets}
+        #: Gives a text with the name of each secret in place of its value.
+        self.mask = Masker(names, lambda value: f"[secret {names[value]}]")
 
     def describe(self) -> str:
         """The names and hosts, for the model."""
         listed = [f"{name} (for {', '.join(each.hosts)})" for name, each in self.secrets.items()]
         return f"Secrets: {'; '.join(listed)}." if listed else "There are no secrets."
-
-    def mask(self, text: str) -> str:
-        """`text` with the name of each secret in place of its value."""
-        if not self.secrets:
-            return text
-        return self._pattern.sub(lambda m: f"[secret {self._names[(m.lastindex or 1) - 1]}]", text)
 
     async def fill(self, name: str, page: Page, ref: int) -> None:
         """Fill a field, if its document and the page around that are both the secret's hosts'."""
@@ -101,7 +94,7 @@ class Vault:
         """A picture cannot be masked, so there is none of a page that spells out a secret."""
         if self.secrets:
             text = (await page.snapshot()).text + (await page.read(whole_page=True)).text
-            if self._pattern.search(text):
+            if self.mask(text) != text:
                 raise Mistake(
                     "The page shows a secret, so it has no picture. Use browser_snapshot."
                 )
@@ -138,14 +131,3 @@ async def _origin_by_the_tree(page: Page, ref: int) -> str:
     while node.parent is not None and node.role != "iframe":
         node = nodes[node.parent]
     return "null" if node.role == "iframe" else page.url
-
-
-def _spellings(value: str) -> str:
-    """A pattern for `value` as a page may hand it back: as it is, in a URL or in Markdown."""
-
-    def character(char: str) -> str:
-        encoded = "".join(f"%(?:25)?{byte:02x}" for byte in char.encode())
-        return rf"(?:\\?{re.escape(char)}|{encoded})"
-
-    gap = r"(?:[\s+\N{SYMBOL FOR NEWLINE}]|%(?:25)?(?:20|0d|0a|2b))+"
-    return gap.join("".join(map(character, word)) for word in value.split())

@@ -1,7 +1,7 @@
 """The tabs of one toolset: their numbers, their identity and their limit."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 
 import anyio
 
@@ -9,6 +9,7 @@ from .. import Browser, Context, Page, PageOptions
 from .._wire.capabilities import Extension
 from .._wire.errors import BrowserExitedError, InvalidArgsError, NotFoundError
 from .._wire.page.navigation import WaitUntil
+from .._wire.secrets.headers import CredentialScope
 from ._answers import Mistake
 from ._files import FileFolder
 from ._news import News
@@ -44,6 +45,7 @@ class Tabs:
     ) -> None:
         self._browser = browser
         self._options = options
+        self._credential_scope: CredentialScope | None = None
         self._limit = limit
         self._mask = mask
         self._files = files
@@ -154,20 +156,28 @@ class Tabs:
         self._tabs[tab.number] = tab
         return tab
 
+    def _headers_for(self, url: str) -> Mapping[str, str]:
+        """A model can be talked into any address, so only its first counts as the caller's."""
+        if self._credential_scope is None:
+            hosts = self._options.get("header_hosts") or ()
+            self._credential_scope = CredentialScope(() if hosts else [url], hosts)
+        return self._credential_scope.headers_for(url, self._options.get("headers") or {})
+
     async def _new_page(self, url: str) -> Page:
+        headers = self._headers_for(url)
         named = any(self._options.get(name) for name in ("profile", "profile_dir", "ephemeral"))
         if named or not self._browser._has(Extension.CONTEXTS):
-            page = await self._browser.new_page(url, **self._options)
+            page = await self._browser.new_page(url, **self._options | {"headers": headers})
             if not self._options.get("ephemeral"):
                 # Given again with a later tab, it would undo what the site has changed since.
                 self._options.pop("storage_state", None)
             return page
         context = await self._live_context(None)
         try:
-            return await context.new_page(url)
+            return await context.new_page(url, headers=headers)
         except (NotFoundError, BrowserExitedError):
             # The context went with a Chromium that died.
-            return await (await self._live_context(context)).new_page(url)
+            return await (await self._live_context(context)).new_page(url, headers=headers)
 
     async def _live_context(self, dead: Context | None) -> Context:
         async with self._making_context:

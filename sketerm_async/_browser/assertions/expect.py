@@ -14,8 +14,8 @@ import sketerm_async
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError, StaleRefError
 from ..._wire.input.locators import TextMatch
-from ..._wire.page.redaction import redact_url
 from ..._wire.public import public
+from ..._wire.secrets.redaction import redact_url
 from ..._wire.tree.nodes import Node
 from ..base.navigation import resolve_url
 from ..base.page_base import PageBase

@@ -10,12 +10,14 @@ from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns, string_tuple
 from ..._wire.network.capture import CaptureFilter, filter_request
+from ..._wire.network.hosts import HostEntry
 from ..._wire.network.policy import NetworkPolicy, policy_request
 from ..._wire.network.routes import Credentials, Proxy, describe_route
 from ..._wire.page.navigation import WaitUntil
 from ..._wire.page.profile_names import check_profile_name
 from ..._wire.page.surroundings import Geolocation, HttpCredentials, find_device
 from ..._wire.public import public
+from ..._wire.secrets.headers import secrets_in_headers
 from .option_checks import (
     check_base_url,
     check_fps,
@@ -101,10 +103,21 @@ class PageOptions(TypedDict, total=False):
     headers: Annotated[
         Mapping[str, str] | None,
         option(
-            "Sent with every request of the page, to every host. A `Referer` goes only with the "
-            "loads that you ask for.",
+            "Sent with the page's requests. One that carries a credential goes only to the site "
+            "that you ask for, a `Cookie` becomes that site's cookies, and a `Referer` goes only "
+            "with the loads that you ask for.",
             check_headers,
             send=lambda headers: {"headers": dict(headers) or None},
+            needs=Extension.PAGE_IDENTITY,
+        ),
+    ]
+    header_hosts: Annotated[
+        Sequence[str] | None,
+        option(
+            "More hosts that get the headers that carry credentials. Each is `name` or "
+            "`name:port`, and a name includes its subdomains.",
+            lambda name, hosts: [HostEntry.parse(host) for host in string_tuple(name, hosts)],
+            send=lambda hosts: {"header_hosts": string_tuple("header_hosts", hosts)},
             needs=Extension.PAGE_IDENTITY,
         ),
     ]
@@ -338,3 +351,13 @@ class PageOptions(TypedDict, total=False):
 
 
 PAGE_OPTIONS = OptionSet(PageOptions)
+
+
+def secrets_in(options: PageOptions) -> set[str]:
+    """The passwords and tokens among `options`, which no output may show."""
+    found = secrets_in_headers(options.get("headers"))
+    if login := options.get("http_credentials"):
+        found.add(to_credentials(login).password)
+    if isinstance(route := options.get("route"), Proxy) and route.password:
+        found.add(route.password)
+    return found

@@ -1,7 +1,7 @@
 """Evidence: what a page showed and requested, as a folder that can be kept."""
 
 import hashlib
-from collections.abc import Awaitable, Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast, get_args
@@ -17,7 +17,10 @@ from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
 from ..._wire.network.policy import policy_request
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
+from ..._wire.secrets.masking import Masker
+from ..._wire.secrets.redaction import REDACTED, Redactor, redact_url
 from ..base.page_base import PageBase
+from ..base.page_options import secrets_in
 from ..base.saving import PathLike, absolute, save
 from ..network.logs import ConsoleLog, NetworkLog, NetworkRequest
 from ..network.page_policy import PolicyStatus
@@ -25,6 +28,7 @@ from .screenshots import Screenshot
 from .snapshot import Snapshot
 
 T = TypeVar("T")
+Clean = Callable[[str], str]
 EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy", "console"]
 
 FORMAT_VERSION = 1
@@ -32,7 +36,7 @@ _REQUESTS = 50
 
 
 @public
-class Evidence(msgspec.Struct, frozen=True, kw_only=True):
+class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """What `Page.evidence` took. A part that was not taken is None.
 
     `missing` says why a part that was asked for could not be had: the page never loaded.
@@ -52,7 +56,8 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
     async def save(self, directory: PathLike) -> Path:
         """Write the bundle, replacing one that is there, and return the path of `evidence.json`.
 
-        That file goes first and comes back last, so a folder that has it is complete.
+        That file goes first and comes back last, so a folder that has it is complete. Passwords
+        and tokens are left out of its text.
         """
         folder = absolute(directory)
         manifest = folder / "evidence.json"
@@ -60,34 +65,44 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True):
             await anyio.Path(manifest).unlink(missing_ok=True)
         except OSError as error:
             raise IOFailedError(f"cannot write {manifest}: {error.strerror}") from error
+        clean = self._cleaner()
         if self.screenshot:
             await save(folder / "screenshot.png", self.screenshot.data)
         if self.snapshot is not None:
-            await save(folder / "snapshot.txt", self.snapshot.text.encode())
+            await save(folder / "snapshot.txt", clean(self.snapshot.text).encode())
         if self.article:
-            await save(folder / "article.md", self.article.markdown.encode())
-        await save(manifest, msgspec.json.format(encode(self._manifest())) + b"\n")
+            await save(folder / "article.md", clean(self.article.markdown).encode())
+        await save(manifest, msgspec.json.format(encode(self._manifest(clean))) + b"\n")
         return manifest
 
     def __repr__(self) -> str:
         return f"<Evidence of {self.url!r} at {self.captured_at:%Y-%m-%d %H:%M:%S} UTC>"
 
-    def _manifest(self) -> dict[str, Any]:
+    def _cleaner(self) -> Clean:
+        """A token that a URL names is masked wherever else it shows, too."""
+        redactor = Redactor()
+        for url in (self.url, *(each.url for each in getattr(self.network, "requests", ()))):
+            redactor.url(url)
+        known = getattr(self, "_secrets", ())
+        mask = Masker(known, lambda _: REDACTED, tokens=redactor.tokens)
+        return lambda text: redactor.text(mask(text))
+
+    def _manifest(self, clean: Clean) -> dict[str, Any]:
         snapshot, network, policy, console = self.snapshot, self.network, self.policy, self.console
         return given(
             format_version=FORMAT_VERSION,
-            final_url=self.url,
-            title=self.title,
+            final_url=clean(self.url),
+            title=clean(self.title),
             captured_at=self.captured_at,
             document=None if snapshot is None else snapshot.document,
             revision=None if snapshot is None else snapshot.revision,
             screenshot=self.screenshot and _screenshot_form(self.screenshot),
             snapshot=None if snapshot is None else "snapshot.txt",
             article=self.article and "article.md",
-            network=None if network is None else _network_form(network),
+            network=None if network is None else _network_form(network, clean),
             policy=_policy_form(policy) if policy and policy.active else None,
-            console=_console_form(console) if console is not None and console.messages else None,
-            missing=self.missing or None,
+            console=_console_form(console, clean) if console and console.messages else None,
+            missing={part: clean(why) for part, why in self.missing.items()} or None,
         )
 
 
@@ -101,23 +116,23 @@ def _screenshot_form(picture: Screenshot) -> dict[str, Any]:
     }
 
 
-def _network_form(log: NetworkLog) -> dict[str, Any]:
-    requests = [_request_form(request) for request in log.requests[-_REQUESTS:]]
+def _network_form(log: NetworkLog, clean: Clean) -> dict[str, Any]:
+    requests = [_request_form(request, clean) for request in log.requests[-_REQUESTS:]]
     return {"total_requests": log.total, "blocked": log.blocked, "requests": requests}
 
 
-def _console_form(log: ConsoleLog) -> dict[str, Any]:
-    messages = [{"level": each.level, "text": each.text} for each in log.messages]
+def _console_form(log: ConsoleLog, clean: Clean) -> dict[str, Any]:
+    messages = [{"level": each.level, "text": clean(each.text)} for each in log.messages]
     return {"dropped": log.dropped, "messages": messages}
 
 
-def _request_form(request: NetworkRequest) -> dict[str, Any]:
+def _request_form(request: NetworkRequest, clean: Clean) -> dict[str, Any]:
     return given(
         seq=request.seq,
         blocked=request.blocked,
         type=request.type,
         method=request.method,
-        url=without_credentials(request.url),
+        url=clean(redact_url(request.url)),
         status=request.status,
         size=request.size,
         reason=request.blocked_reason,
@@ -187,6 +202,8 @@ class EvidenceMethods(PageBase):
         if "policy" in parts:
             taken["policy"] = await page.policy.status()
         evidence = Evidence(url=url, title=title, captured_at=captured_at, missing=missing, **taken)
+        # Beside its fields, so that encoding it cannot show them.
+        vars(evidence)["_secrets"] = secrets_in(self._options) | self._browser._secrets
         if folder:
             await evidence.save(folder)
         return evidence

@@ -9,8 +9,9 @@ import anyio
 from ..._rpc.files import write_private
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.arguments.hooks import EventKind, EventsArguments
+from ..._wire.secrets.masking import Masker
+from ..._wire.secrets.redaction import Redactor
 from ..hooks.hook import Scope
-from .masking import Masker
 from .page import write_page
 from .record import Record
 from .tracer import Tracer
@@ -52,6 +53,7 @@ class TraceFile:
         tracer = self._tracer
         tracer.conclude(error)
         mask = Masker(tracer.secrets | tracer.typed | self._browser._secrets)
+        redact = Redactor().text
         with contextlib.suppress(OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)
-        write_private(self.path, write_page(tracer.record, mask))
+        write_private(self.path, write_page(tracer.record, lambda text: redact(mask(text))))

@@ -7,7 +7,7 @@ import sys
 import time
 import traceback
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -22,17 +22,20 @@ from ..._wire.arguments.tree import SecretArguments
 from ..._wire.errors import SketermError
 from ..._wire.input.locators import describe
 from ..._wire.results import ToolResult
+from ..._wire.secrets.masking import MASK
+from ..._wire.secrets.names import is_secret_name
 from ..base.browser_base import Send, handle_of
 from ..base.dispatch import new_turn
 from ..base.page_base import PageBase
+from ..base.page_options import secrets_in
 from ..hooks.events import read_event
 from ..hooks.hook import Hook, Item, Scope
-from .masking import secrets_in
 from .record import Line, Record, Step, View
 
 _PACKAGE = str(Path(__file__).parents[2]) + "/"
 _PLUMBING = ("contextlib", "anyio", "asyncio", "trio", "functools", "_pytest", "pluggy")
 _LOOK_SECONDS = 2.0
+_LITERAL = re.compile(r"""("{3}|'{3}|["'])(?:\\.|.)*?(?:\1|$)""")
 # A call of one of these is pictured before and after.
 _ACTING = {
     *("web_navigate", "web_locator", "web_locator_eval", "web_eval", "web_act", "web_key"),
@@ -91,10 +94,11 @@ class Tracer:
             walked = list(traceback.walk_tb(error.__traceback__))
             for step in filter(None, (self._steps.get(frame) for frame, _ in walked)):
                 step.error = _said(error)
-            theirs = (each for each in walked if _is_callers(each[0]))
+            theirs = [each for each in walked if _is_callers(each[0])]
+            self.secrets.update(*(_secret_variables(frame) for frame, _ in theirs))
             is_cancelled = type(error).__name__.startswith("Cancelled")
             last = "It was cancelled." if is_cancelled else _said(error)
-            record.error = "".join([*traceback.StackSummary.extract(theirs).format(), last])
+            record.error = "".join([*_traceback_lines(theirs), last])
             end.name, end.error = "the failure", record.error
         end.started = end.ended = time.time()
         record.add_step(end)
@@ -123,6 +127,7 @@ class Tracer:
         if ours not in self._steps:
             file, line = (frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
             where = f"{Path(file).name}:{line}" if frame else ""
+            self.secrets |= _secret_variables(frame) if frame else set()
             step = Step(
                 name or ours.f_code.co_name.lstrip("_"),
                 where,
@@ -190,6 +195,21 @@ class Tracer:
 def _is_callers(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__", "").partition(".")[0]
     return not frame.f_code.co_filename.startswith(_PACKAGE) and module not in _PLUMBING
+
+
+def _secret_variables(frame: FrameType) -> set[str]:
+    """A password can be in a line of source before any page has been given it."""
+    texts = ((name, value) for name, value in frame.f_locals.items() if type(value) is str)
+    return {value for name, value in texts if is_secret_name(name)}
+
+
+def _traceback_lines(frames: list[tuple[FrameType, int]]) -> Iterator[str]:
+    """The caller's own helpers may be passed a password under any name, so no literal shows."""
+    for depth, (frame, number) in enumerate(frames, 1):
+        code = frame.f_code
+        source = linecache.getline(code.co_filename, number).strip()
+        source = source if depth == len(frames) else _LITERAL.sub(f'"{MASK}"', source)
+        yield f'  File "{code.co_filename}", line {number}, in {code.co_name}\n    {source}\n'
 
 
 def _said(error: BaseException) -> str:

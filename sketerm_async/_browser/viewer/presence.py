@@ -7,7 +7,7 @@ from typing import Any
 
 import anyio
 
-from ..._wire.arguments.person import Deed, DeedArguments, PersonArguments
+from ..._wire.arguments.person import Deed, DeedArguments, Paste, PersonArguments
 from ..._wire.codec import parse
 from ..._wire.errors import SketermError
 from ..._wire.page.dialogs import Dialog
@@ -47,6 +47,8 @@ class Presence:
         self._on_popup, self._on_change = on_popup, on_change
         self._actor: Watcher | None = None
         self._acted = -math.inf
+        self._copies = 0
+        self._copier: Watcher | None = None
         self._downloaders: dict[int, Watcher | None] = {}
 
     async def run(self) -> None:
@@ -65,6 +67,9 @@ class Presence:
         self, page: PageBase, deed: Deed | None = None, events: list[Any] | None = None
     ) -> None:
         await self.opened.wait()
+        if isinstance(deed, Paste) and self._copier is not self._actor:
+            # A reloaded or a second tab was never told of that copy, and has its own clipboard.
+            deed = Paste(deed.text, max(deed.copies, self._copies))
         arguments = DeedArguments(token=self._hook.token, deed=deed, events=events)
         await page._call(arguments, timeout=_DEED_SECONDS, ordered=False)
 
@@ -85,7 +90,10 @@ class Presence:
             case "download":
                 self._downloaded(item["number"], item["download"])
             case _:
-                if actor := self._actor_within(_GESTURE_SECONDS):
+                actor = self._actor_within(_GESTURE_SECONDS)
+                if item["kind"] == "copied":
+                    self._copies, self._copier = item["number"], actor
+                if actor:
                     actor.tell({k: v for k, v in item.items() if not k.startswith("page")})
 
     def _downloaded(self, number: int, download: dict[str, Any]) -> None:

@@ -363,7 +363,7 @@ def _step_of(message: messages.Press | messages.Goto) -> Go:
 def _is_gesture(message: messages.Message) -> bool:
     is_pressing = getattr(message, "action", None) in ("down", "up", "end")
     return is_pressing or isinstance(
-        message, messages.Goto | messages.Press | messages.Answer | SignIn
+        message, messages.Goto | messages.Press | messages.Answer | Paste | SignIn
     )
 
 

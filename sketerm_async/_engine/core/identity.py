@@ -10,7 +10,9 @@ import asyncio
 from collections.abc import Callable, Hashable
 from typing import Literal
 
+from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import FailedError, PageClosedError, SketermError
+from ..._wire.secrets.headers import sort_headers
 from ..chromium.devtools import Json, Session, accepted
 from ..chromium.pages import Pages
 from ..egress.egress import Egress
@@ -143,6 +145,15 @@ class Identity:
             self.is_running = False
             if identities_of(self.engine).get(self.key) is self:
                 del identities_of(self.engine)[self.key]
+
+
+def default_key(arguments: OpenArguments, way_out: Hashable) -> Hashable:
+    """The key of the identity of a page that asks for none.
+
+    A `Cookie` header becomes cookies, which pages with another such header or none must not get.
+    """
+    cookie = sort_headers(arguments.headers).cookie
+    return "default", way_out, cookie and (cookie, arguments.header_hosts)
 
 
 def _identities(engine: Engine) -> dict[Hashable, Identity]:

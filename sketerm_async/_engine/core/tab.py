@@ -55,6 +55,9 @@ class Feature:
         """A reason not to send the tab to `url`, which makes that load a blocked one."""
         return None
 
+    async def sent_to(self, url: str, *, is_new_job: bool) -> None:
+        """The caller asks for `url`. In a new job, as of a pool, earlier loads count no more."""
+
     def attach(self, target: Target) -> Iterable[Awaitable[object]] | None:
         """Set up one of the tab's targets, which is still paused.
 

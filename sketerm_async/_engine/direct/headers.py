@@ -12,6 +12,7 @@ from ada_url import URL
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import UnavailableError
 from ..._wire.network.kinds import ResourceType
+from ..._wire.secrets.headers import CredentialScope, sort_headers
 from ..._wire.version import USER_AGENT
 from ..chromium.discovery import find_chromium, is_shell
 from ..engine import Engine
@@ -54,7 +55,10 @@ def request_headers(
     login = unquote(f"{url.username}:{url.password}") if url.username or url.password else login
     if login:
         headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
-    pairs = [*headers.items(), *(arguments.headers or {}).items()]
+    public, credentials, _ = sort_headers(arguments.headers)
+    pairs = [*headers.items(), *public.items()]
+    scope = CredentialScope([arguments.url or ""], arguments.header_hosts)
+    pairs += credentials.items() if credentials and scope.includes(url.href) else ()
     chosen = {name.lower(): (name, value.strip()) for name, value in pairs}
     if cookies:
         chosen["cookie"] = ("Cookie", cookies)

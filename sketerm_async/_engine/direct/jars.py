@@ -12,8 +12,10 @@ from pathlib import Path
 
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import SketermError
+from ..._wire.page.cookies import StorageState
+from ..._wire.secrets.headers import CredentialScope, sort_headers
 from ..chromium.devtools import Json
-from ..core.identity import Identity, identities_of
+from ..core.identity import Identity, default_key, identities_of
 from ..core.tab import Feature
 from ..engine import Engine
 from ..identity.profile_store import ProfileState, ProfileStore
@@ -116,12 +118,15 @@ def _locked(folder: Path) -> Iterator[ProfileStore]:
 
 
 async def jar_for(engine: Engine, arguments: OpenArguments, way_out: Hashable) -> Jar:
-    key: Hashable = None if arguments.ephemeral else ("default", way_out)
+    key: Hashable = None if arguments.ephemeral else default_key(arguments, way_out)
     if arguments.profile is not None or arguments.profile_dir is not None:
         key = await folder_for(engine, arguments)
     jar = Jar(engine, key, arguments.keep_session_cookies)
-    if state := arguments.storage_state:
-        states = engine.service(StartingStates)
+    states, of_header = engine.service(StartingStates), None
+    if cookie := sort_headers(arguments.headers).cookie:
+        scope = CredentialScope([arguments.url or ""], arguments.header_hosts)
+        of_header = StorageState(scope.cookies(cookie))
+    for state in filter(None, (arguments.storage_state, of_header)):
         if key is None or not states.has_cookies(key, state):
             cookies = map(to_devtools, state.cookies)
             await jar.add([{"session": "expires" not in each, **each} for each in cookies])

@@ -17,6 +17,7 @@ from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..navigation.navigate import go
+from .credential_headers import CredentialHeaders
 from .paused import PausedRequest
 from .routing import Routing
 
@@ -45,6 +46,7 @@ async def _exchange(tab: Tab, hidden: Tab, request: Outgoing) -> Incoming:
     for feature in hidden.features:
         feature.inherit(tab)
     await create_page(hidden)
+    await hidden.feature(CredentialHeaders).sent_to(request.url or "", is_new_job=False)
     session, started = hidden.session, list[PausedRequest]()
     fetching: list[asyncio.Task[Incoming]] = []
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections.abc import Callable
 
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, HeaderPairs, Incoming, Outgoing
 from ..._wire.codec import given
@@ -12,9 +13,18 @@ from ..navigation.responses import WIRE_HEADERS, Paused
 
 
 class PausedRequest:
-    """After `fetch` it stands for the paused response, which `fulfill` replaces."""
+    """After `fetch` it stands for the paused response, which `fulfill` replaces.
 
-    def __init__(self, session: Session, event: Json) -> None:
+    `credentials` gives the headers to add for a URL. Chromium drops them again at a redirect.
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        event: Json,
+        credentials: Callable[[str], dict[str, str]] = lambda _: {},
+    ) -> None:
+        self._credentials = credentials
         self.session = session
         self.event = event
         self.response: Incoming | None = None
@@ -24,6 +34,7 @@ class PausedRequest:
         self.url: str = request["url"]
         self.method: str = request["method"]
         self.headers: dict[str, str] = {k.lower(): v for k, v in request["headers"].items()}
+        self.headers |= {k.lower(): v for k, v in self._added_for(self.url).items()}
         parts = request.get("postDataEntries") or [{}] * request.get("hasPostData", False)
         # Chromium does not hand out the content of a file or a stream.
         whole = all("bytes" in part for part in parts)
@@ -42,7 +53,12 @@ class PausedRequest:
             self.fulfill(self.response)
             return
         changes = changes or Outgoing()
-        headers = None if changes.headers is None else _listed(changes.headers)
+        pairs, request = changes.headers, self.event["request"]
+        if pairs is None and (added := self._added_for(changes.url or request["url"])):
+            names = {name.lower() for name in added}
+            own = [pair for pair in request["headers"].items() if pair[0].lower() not in names]
+            pairs = (*own, *added.items())
+        headers = None if pairs is None else _listed(pairs)
         params = given(
             url=changes.url, method=changes.method, headers=headers, postData=changes.body
         )
@@ -100,6 +116,9 @@ class PausedRequest:
             self.proceed()
         elif not self.fetching.done():
             self.fetching.set_result(event)
+
+    def _added_for(self, url: str) -> dict[str, str]:
+        return {} if self.is_preflight or is_response(self.event) else self._credentials(url)
 
     def _send(self, method: str, /, **params: object) -> None:
         def answered(reply: asyncio.Future[Json]) -> None:

@@ -2,23 +2,18 @@
 
 import asyncio
 import base64
+import copy
 import time
 from collections import Counter
 from collections.abc import Hashable
-from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
-
-import msgspec
 
 from ..._rpc.files import write_private
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.charsets import charset_of
-from ..._wire.codec import encode, given
 from ..._wire.errors import IOFailedError
 from ..._wire.network.capture_store import header
-from ..._wire.page.redaction import is_secret_name, redact_bytes, redact_url
-from ..._wire.version import __version__
+from ..._wire.secrets.headers import secrets_in_headers
 from ..chromium.devtools import Json, Target, bytes_in
 from ..core.requests import Request, header_pairs
 from ..core.tab import Feature, Tab
@@ -26,100 +21,46 @@ from ..engine import Engine
 from ..identity.contexts import context_for
 from ..logs.bodies import as_sent
 from ..logs.capture import BUFFERED
+from .har_file import Exchange, KnownSecrets, har_file
 from .hooks import unless_gone
+from .secret_fields import watch_secret_fields
 
 # Of all bodies together. Past it an entry says that its body was left out.
 MAX_RECORDED_BYTES = 512 * 1024 * 1024
 _LAST_BODIES_WAIT = 2.0
-_URL_HEADERS = ("location", "referer", ":path")
 _MAX_RAW_HEADERS = 1000
 
 
 class Recorder:
-    """`hidden` names the caller's own headers, which may hold a token under any name."""
+    """Secrets are taken out as the file is written, so that one learnt late is in no entry."""
 
-    def __init__(self, path: Path, with_credentials: bool, hidden: set[str]) -> None:
-        self.entries: list[Json] = []
+    def __init__(self, path: Path, with_credentials: bool) -> None:
+        self.entries: list[Exchange] = []
         self.size = 0
         self.users = 0
         self.is_saved = False
-        self._path, self._with_credentials, self._hidden = path, with_credentials, hidden
+        self.secrets = None if with_credentials else KnownSecrets()
+        self._path = path
         self._saving = asyncio.Lock()
 
     async def save(self) -> None:
         async with self._saving:
             if not self.is_saved:
                 self.is_saved = True
-                entries = sorted(self.entries, key=lambda entry: entry["startedDateTime"])
-                creator = {"name": "sketerm-async", "version": __version__}
-                log = {"log": {"version": "1.2", "creator": creator, "entries": entries}}
-                await asyncio.to_thread(write_private, self._path, msgspec.json.format(encode(log)))
+                entries, secrets = list(self.entries), copy.deepcopy(self.secrets)
+                data = await asyncio.to_thread(har_file, entries, secrets)
+                await asyncio.to_thread(write_private, self._path, data)
 
     def add(
         self, request: Request, raw: dict[str, Json], posted: bytes, body: bytes | None
     ) -> None:
-        response = request.response or {}
-        url, version = self._url(request.url), response.get("protocol", "").upper()
-        sent = self._headers(raw.get("request") or request.request["headers"])
-        received = self._headers(raw.get("response") or response.get("headers", {}))
-        elapsed = round(((request.finished or request.started) - request.started) * 1000, 3)
-        started = datetime.fromtimestamp(time.time() - time.monotonic() + request.started, UTC)
-        unknown = {"httpVersion": version, "cookies": [], "headersSize": -1, "bodySize": -1}
-        query = parse_qsl(urlsplit(url).query, keep_blank_values=True)
-        post_data = self._content(posted, _header(sent, "content-type")) if posted else None
-        content = self._content(body, _header(received, "content-type") or "x-unknown")
-        if body is None and not request.redirected:
-            content |= {"size": request.size, "comment": "the body was not kept"}
-        entry = {
-            "startedDateTime": started.isoformat(timespec="microseconds").replace("+00:00", "Z"),
-            "time": elapsed,
-            "request": given(
-                **unknown,
-                method=request.request["method"],
-                url=url,
-                headers=sent,
-                queryString=[{"name": name, "value": value} for name, value in query],
-                postData=post_data,
-            ),
-            "response": given(
-                **unknown,
-                status=response.get("status", 0),
-                statusText=response.get("statusText", ""),
-                headers=received,
-                content=content,
-                redirectURL=_header(received, "location"),
-                _failureText=request.error,
-            ),
-            "cache": {},
-            "timings": {"send": 0, "wait": elapsed, "receive": 0},
-            "_resourceType": request.type.lower(),
-        }
-        self.entries.append(entry)
+        sent = raw.get("request") or request.request["headers"]
+        received = raw.get("response") or (request.response or {}).get("headers", {})
+        started = time.time() - time.monotonic() + request.started
+        pairs = list(header_pairs(sent)), list(header_pairs(received))
+        self.entries.append(Exchange(request, started, *pairs, posted, body))
+        self.size += len(posted) + len(body or b"")
         self.is_saved = False
-
-    def _content(self, data: bytes | None, kind: str) -> Json:
-        if not data:
-            return {"size": 0, "mimeType": kind}
-        self.size += len(data)
-        kept = data if self._with_credentials else redact_bytes(data, kind)
-        try:
-            return {"size": len(data), "mimeType": kind, "text": kept.decode()}
-        except UnicodeDecodeError:
-            return {"size": len(data), "mimeType": kind, "text": kept, "encoding": "base64"}
-
-    def _url(self, url: str) -> str:
-        return url if self._with_credentials else redact_url(url)
-
-    def _headers(self, headers: Json) -> list[Json]:
-        return [
-            {"name": name, "value": self._url(value) if name.lower() in _URL_HEADERS else value}
-            for name, value in header_pairs(headers)
-            if self._with_credentials or not (is_secret_name(name) or name.lower() in self._hidden)
-        ]
-
-
-def _header(headers: list[Json], name: str) -> str:
-    return next((each["value"] for each in headers if each["name"].lower() == name), "")
 
 
 def _location(response: Json) -> str:
@@ -155,10 +96,12 @@ class Recording(Feature):
         if path.suffix.lower() == ".zip" or not await asyncio.to_thread(path.parent.is_dir):
             raise IOFailedError(f"cannot write {path}: give a .har file in a folder that exists")
         self._key = (path, "context", arguments.context) if arguments.context else self.tab.handle
-        hidden = {name.lower() for name in arguments.headers or ()}
-        fresh = Recorder(path, arguments.record_har_credentials, hidden)
+        fresh = Recorder(path, arguments.record_har_credentials)
         self._recorder = known.setdefault(self._key, fresh)
         self._recorder.users += 1
+        self.hide_headers(arguments.headers or {})
+        if self._recorder.secrets and arguments.http_credentials:
+            self._recorder.secrets.values.add(arguments.http_credentials.password)
         if arguments.context and self._recorder is fresh:
             # The context is a user too, so that its next page adds to the same recording.
             fresh.users += 1
@@ -170,6 +113,12 @@ class Recording(Feature):
         if self._recorder:
             self._recorder.users += 1
 
+    def hide_headers(self, headers: dict[str, str]) -> None:
+        """The caller's own may hold a token under any name."""
+        if secrets := self._recorder and self._recorder.secrets:
+            secrets.headers |= {name.lower() for name in headers}
+            secrets.values |= secrets_in_headers(headers)
+
     def attach(self, target: Target) -> None:
         if self._recorder is None:
             return
@@ -180,6 +129,8 @@ class Recording(Feature):
         session.on("Network.requestWillBeSentExtraInfo", lambda e: self._note("request", e))
         session.on("Network.responseReceivedExtraInfo", lambda e: self._note("response", e))
         session.on("Network.dataReceived", self._received)
+        if self._recorder.secrets and target.type in ("page", "iframe"):
+            watch_secret_fields(session, self._recorder.secrets)
         if target.type == "page":
             self.tab.requests.on_finish.append(self._finished)
 

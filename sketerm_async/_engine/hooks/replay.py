@@ -9,14 +9,14 @@ from collections.abc import Callable
 from pathlib import Path
 from posixpath import basename, dirname, join
 from typing import NamedTuple
-from urllib.parse import urljoin
 
 import msgspec
 
 from ..._wire.arguments.hooks import Incoming, Outgoing
 from ..._wire.codec import decode
 from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError
-from ..._wire.page.redaction import redact_bytes, redact_url
+from ..._wire.secrets.redaction import REDACTED, Redactor, redact_url
+from ..._wire.urls import join_url
 
 MAX_HAR_BYTES = 1 << 30
 _MAX_REDIRECTS = 20
@@ -92,6 +92,7 @@ class Replay:
             raise IOFailedError(f"cannot read {where}: {error.strerror}") from None
         except (ValueError, KeyError, binascii.Error, zipfile.BadZipFile, RecursionError) as error:
             raise InvalidArgsError(f"{path} is not a HAR file that can be used: {error}") from None
+        self._redacted = [key for key in self._recorded if REDACTED in key[1]]
 
     def answer(self, request: Outgoing) -> Incoming | None:
         key = _key(request.method or "GET", request.url or "")
@@ -99,12 +100,11 @@ class Replay:
             "content-type", ""
         )
         posted = _comparable(request.body or b"", kind)
+        fitting = (each for each in self._redacted if _fits(" ".join(each), " ".join(key)))
+        alike = self._recorded.get(key) or self._recorded.get(next(fitting, key), [])
         # A file's content is in neither the recording nor the request.
-        found = [
-            each.response
-            for each in self._recorded.get(key, ())
-            if each.posted == posted or request.body is None
-        ]
+        found = [each.response for each in alike if each.posted == posted or request.body is None]
+        found = found or [each.response for each in alike if _fits(each.posted, posted)]
         if not found:
             return None
         self._asked[*key, posted] += 1
@@ -118,7 +118,7 @@ class Replay:
             target = next((v for name, v in response.headers if name.lower() == "location"), None)
             if target is None or response.status // 100 != 3:
                 return response
-            url = urljoin(request.url or "", target)
+            url = join_url(request.url or "", target)
             is_kept = response.status in (307, 308)
             request = msgspec.structs.replace(request, url=url) if is_kept else Outgoing(url=url)
         raise FailedError("the HAR file has no answer to the request")
@@ -180,8 +180,21 @@ def _key(method: str, url: str) -> tuple[str, str]:
     return method.upper(), redact_url(url.partition("#")[0])
 
 
+def _fits(recorded: str, sent: str) -> bool:
+    """Whether they are the same, but for secrets that the recording knew by their value."""
+    first, *others = recorded.split(REDACTED)
+    if not (others and sent.startswith(first)):
+        return False
+    place = len(first)
+    for part in others[:-1]:
+        if (place := sent.find(part, place)) < 0:
+            return False
+        place += len(part)
+    return sent[place:].endswith(others[-1])
+
+
 def _comparable(body: bytes, content_type: str) -> str:
-    return _BOUNDARY.sub("", redact_bytes(body, content_type).decode(errors="replace"))
+    return _BOUNDARY.sub("", Redactor().data(body, content_type).decode(errors="replace"))
 
 
 def _beside(har: Path, name: str) -> Path:

@@ -1,4 +1,4 @@
-"""Pausing a tab's requests for the caller's handlers, a recording, or a login.
+"""Pausing a tab's requests for the caller's handlers, a recording, a login or its credentials.
 
 It is done on DevTools sessions of its own, so it shares no setting with the rest of the engine.
 Chromium puts these before the browser's own interception, so the policy judges whatever leaves,
@@ -22,6 +22,7 @@ from ..core.side_sessions import attach_beside, detach_beside
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..policy.guard import Guard
+from .credential_headers import CredentialHeaders
 from .hooks import Hook, hook_named, hooks_of, unless_gone
 from .login import Login
 from .paused import PausedRequest, is_response
@@ -64,12 +65,27 @@ class Routing(Feature):
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
         if self.replay or self.login:
             yield from self.pause(target)
+        elif self._adds_credentials:
+            yield from self._connected(target)
+
+    async def pause_for_credentials(self) -> None:
+        """For headers that were set after the tab opened."""
+        for target in list(self.tab.targets.values()) if self._adds_credentials else ():
+            for connecting in self._connected(target):
+                await connecting
+
+    @property
+    def _adds_credentials(self) -> bool:
+        return bool(self.tab.feature(CredentialHeaders).headers.credentials)
 
     def pause(self, target: Target) -> Iterator[Awaitable[object]]:
         """Pause the target's requests from now on."""
         if not target.session.ended:
             # What comes from the cache is never requested.
             target.session.post("Network.setCacheDisabled", {"cacheDisabled": True})
+        yield from self._connected(target)
+
+    def _connected(self, target: Target) -> Iterator[Awaitable[object]]:
         if target.type in _PAUSABLE:
             if target.session not in self._sessions:
                 self._release([each for each in self._sessions if each.ended])
@@ -81,7 +97,7 @@ class Routing(Feature):
             return []
         for target in self.tab.targets.values():
             target.session.post("Network.setCacheDisabled", {"cacheDisabled": False})
-        return self._release(list(self._sessions))
+        return [] if self._adds_credentials else self._release(list(self._sessions))
 
     def close(self) -> None:
         for request in self._fetching:
@@ -158,7 +174,7 @@ class Routing(Feature):
             # Whoever fetched it has given up.
             PausedRequest(session, event).abort()
         else:
-            self.route(PausedRequest(session, event))
+            self.route(PausedRequest(session, event, self.tab.feature(CredentialHeaders).for_url))
 
 
 def _as_sent(request: PausedRequest, changes: Outgoing | None) -> Outgoing:

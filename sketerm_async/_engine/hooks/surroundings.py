@@ -17,7 +17,10 @@ from ..core.tab import Feature, Tab
 from ..input.touch import tap
 from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
+from .credential_headers import CredentialHeaders
 from .hooks import Family, unless_gone
+from .recording import Recording
+from .routing import Routing
 from .scripts import DOCUMENTS
 
 _DESCRIPTORS: dict[str, Json] = {
@@ -105,6 +108,9 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
             emulation = member.feature(Emulation)
             emulation.options.headers = arguments.headers
             replies += [emulation.send_headers(each.session) for each in targets]
+            member.feature(Recording).hide_headers(arguments.headers)
+            await member.feature(CredentialHeaders).replace(arguments.headers, tab.url)
+            await member.feature(Routing).pause_for_credentials()
     await asyncio.gather(*map(unless_gone, replies))
     return {}
 

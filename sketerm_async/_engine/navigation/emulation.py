@@ -15,6 +15,7 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
+from ..._wire.secrets.headers import sort_headers
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
@@ -135,7 +136,8 @@ class Emulation(Feature):
         )
 
     def send_headers(self, session: Session) -> asyncio.Future[Json]:
-        extra = {k: v for k, v in (self.options.headers or {}).items() if k.lower() != "referer"}
+        public = sort_headers(self.options.headers).public
+        extra = {k: v for k, v in public.items() if k.lower() != "referer"}
         return session.send("Network.setExtraHTTPHeaders", {"headers": extra})
 
     async def apply_media(self) -> None:

@@ -66,7 +66,7 @@ async def navigate(
 ) -> Navigation:
     """Time running out is not an error, and the load goes on. Cancelling stops the load.
 
-    `bare` leaves a stuck page, the title and the history to the caller.
+    `bare` is for a pool's visit, and leaves a stuck page, the title and the history to that.
     """
 
     async def refresh() -> None:
@@ -82,6 +82,8 @@ async def navigate(
         async with asyncio.timeout_at(deadline):
             if not bare:
                 await _free_if_stuck(tab)
+            for feature in tab.features if url else ():
+                await feature.sent_to(url or "", is_new_job=bare)
             ours = await (_travel(tab, action) if url is None else go(tab, url))
             if ours and not ours.dropped:
                 await loads.settle(until)

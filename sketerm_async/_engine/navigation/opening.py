@@ -4,10 +4,11 @@ import asyncio
 
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
+from ..._wire.secrets.headers import sort_headers
 from ..chromium.devtools import Json
 from ..core.adoption import create_page
 from ..core.borrowing import their_identity
-from ..core.identity import Identity, identities_of
+from ..core.identity import Identity, default_key, identities_of
 from ..core.loads import wire_form
 from ..core.registry import tool
 from ..core.tab import Tab
@@ -52,9 +53,11 @@ def _check_attached(arguments: OpenArguments, has_profile: bool) -> None:
             "browser's own profile",
             retryable=False,
         )
-    if arguments.storage_state and not arguments.ephemeral and arguments.context is None:
+    has_cookies = arguments.storage_state or sort_headers(arguments.headers).cookie
+    if has_cookies and not arguments.ephemeral and arguments.context is None:
         raise InvalidArgsError(
-            "storage_state would change the profile of the browser's owner: add ephemeral=True"
+            f"{'storage_state' if arguments.storage_state else 'a Cookie header'} would change the "
+            "profile of the browser's owner: add ephemeral=True"
         )
 
 
@@ -70,7 +73,7 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
     elif engine.settings.is_attached and not arguments.ephemeral:
         identity = their_identity(engine)
     else:
-        key = tab.handle if arguments.ephemeral else ("default", way_out)
+        key = tab.handle if arguments.ephemeral else default_key(arguments, way_out)
         identity = identities_of(engine).get(key)
         if identity is None or identity.ending:
             identity = Identity(

@@ -37,6 +37,7 @@ class OpenArguments(Arguments, kw_only=True):
     color_scheme: Literal["light", "dark"] | None = None
     reduced_motion: Literal["reduce", "no-preference"] | None = None
     headers: dict[str, str] | None = None
+    header_hosts: tuple[str, ...] = ()
     user_agent: str | None = None
     locale: str | None = None
     timezone: str | None = None

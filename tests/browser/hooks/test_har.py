@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from sketerm_async import InvalidArgsError, IOFailedError, open_browser
-from sketerm_async._wire.page.redaction import redact_body, redact_url
+from sketerm_async._wire.secrets.redaction import Redactor, redact_url
 from tests.browser.hooks.sockets import echo
 from tests.engine.policy.support import OPEN_SOCKET
 from tests.loopback import Response
@@ -220,7 +220,8 @@ def test_redaction_goes_by_name():
     kept = "https://a.test/token=1?pageToken=2&access_token=REDACTED&passenger=4#id_token=REDACTED"
     assert redact_url(url) == kept
     form = "application/x-www-form-urlencoded"
-    assert redact_body("user%5Bpassword%5D=a&b=c", form) == "user%5Bpassword%5D=REDACTED&b=c"
+    assert Redactor().body("user%5Bpassword%5D=a&b=c", form) == "user%5Bpassword%5D=REDACTED&b=c"
     assert (
-        redact_body(r'{"a": {"newPassword": "x\"y"}}', "") == '{"a": {"newPassword": "REDACTED"}}'
+        Redactor().body(r'{"a": {"newPassword": "x\"y"}}', "")
+        == '{"a": {"newPassword": "REDACTED"}}'
     )

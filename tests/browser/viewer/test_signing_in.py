@@ -296,3 +296,18 @@ async def test_a_moving_page_ends_exact(viewing):
         await person.sees(f"{CANVAS}.width == 700")
         await person.click(300, 200)
         await person.sees(shows(1, 2, 3))
+
+
+async def test_a_reloaded_tab_pastes_their_clipboard_and_not_an_earlier_copy(viewing):
+    html = f"<input id=a value='api key' {AT.format(10)}><input id=b {AT.format(60)}>"
+    async with viewing(html) as (page, person):
+        await person.click(*FIRST)
+        await person.hands.press("Control+a Control+c")
+        await person.window.wait_for_function(f"{LOCAL}.then((text) => text == 'api key')")
+        await person.window.reload()
+        await until(person.window, f"{CANVAS}.width")
+        await person.window.evaluate("navigator.clipboard.writeText('password')")
+        await person.click(*SECOND)
+        await person.hands.press("Control+v")
+        await until(page, "b.value")
+        assert await page.evaluate("b.value") == "password"

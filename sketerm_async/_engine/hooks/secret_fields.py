@@ -1,0 +1,45 @@
+"""Hearing what is entered in a page's secret fields, so that a recording can leave it out."""
+
+import contextlib
+
+import msgspec
+
+from ..._wire.codec import decode
+from ..chromium.devtools import Json, Session
+from .har_file import KnownSecrets
+
+_WORLD = "sketerm-secret-fields"
+_BINDING = "secretEntered"
+_MAX_ENTERED = 1000
+_MAX_LENGTH = 1000
+_SHORTEST_START = 6
+# A field stays secret when a "show password" button has made it a plain one.
+_LISTEN = """{
+  const known = new WeakSet();
+  const report = (field) => {
+    if (!(field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)) return;
+    if (field.type === "password" || /-password|one-time-code|cc-(number|csc)/i.test(
+      field.getAttribute("autocomplete")) || /disc|circle|square/.test(
+      getComputedStyle(field).webkitTextSecurity)) known.add(field);
+    if (known.has(field) && field.value) secretEntered(JSON.stringify([field.name, field.value]));
+  };
+  const reportAll = () => document.querySelectorAll("input").forEach(report);
+  addEventListener("input", (event) => report(event.composedPath()[0]), true);
+  for (const type of ["submit", "formdata", "click"]) addEventListener(type, reportAll, true);
+}"""
+
+
+def watch_secret_fields(session: Session, known: KnownSecrets) -> None:
+    def called(event: Json) -> None:
+        if event["name"] == _BINDING and len(known.values) < _MAX_ENTERED:
+            with contextlib.suppress(msgspec.DecodeError):
+                name, value = decode(event["payload"])
+                # Its first few keys were no secret by themselves.
+                known.values -= {value[:length] for length in range(_SHORTEST_START)}
+                known.values.add(value[:_MAX_LENGTH])
+                known.fields |= {name.lower()} - {""}
+
+    session.on("Runtime.bindingCalled", called)
+    session.post("Runtime.addBinding", {"name": _BINDING, "executionContextName": _WORLD})
+    script = {"source": _LISTEN, "worldName": _WORLD, "runImmediately": True}
+    session.post("Page.addScriptToEvaluateOnNewDocument", script)

@@ -1,0 +1,1 @@
+"""Telling what is a secret, and keeping it out of every output and from every other site."""
