@@ -43,7 +43,8 @@ def echo(site, secret):
     forms = [f"[{spell(secret)}]" for spell in FORMS.values()]
     shown = "".join(f"<p>{html.escape(form)}</p>" for form in forms)
     script = """self.done = Promise.all([...document.querySelectorAll('p')].map(({innerText}) =>
-        (console.log(innerText), fetch('/log', {method: 'POST', body: innerText})))).then(() => 0)"""
+        (console.log(innerText), fetch('/log', {method: 'POST', body: innerText}))))
+        .then(() => 0)"""
     site.add("/log", "logged")
     return site.add("/in", f"<title>In</title>{shown}<script>{script}</script>")
 

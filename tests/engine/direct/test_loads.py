@@ -225,6 +225,7 @@ def test_each_page_option_is_obeyed_or_takes_a_browser():
     obeyed = """timeout headers user_agent locale max_document_bytes accept_downloads download_dir
     profile profile_dir keep_session_cookies ephemeral storage_state policy route skip_resources
     block_urls filter_lists base_url http_credentials render documents wait_for exclude_selectors
+    header_hosts
     markdown_links markdown_images whole_page content_selector"""
     for_scripts_and_styles = """wait_until viewport device_scale_factor color_scheme reduced_motion
     max_fps timezone capture has_touch geolocation permissions record_har_credentials"""
