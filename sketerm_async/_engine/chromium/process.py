@@ -105,6 +105,10 @@ class Chromium(Instance):
         self._lose("")
         await asyncio.shield(self._reaper)
 
+    def kill(self) -> None:
+        """End it with no chance to write anything more."""
+        self._lose("")
+
     def _spawn(self, argv: list[str]) -> None:
         ours, theirs = socket.socketpair()
         self._stderr_fd, stderr = os.pipe()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import os
 from collections import Counter
@@ -21,6 +20,7 @@ from ..._wire.network.routes import (
     Route,
     parse_proxy_url,
 )
+from ..chromium import loopback
 from ..engine import Engine
 from . import netns
 from .ssh_bridges import Bridges
@@ -65,6 +65,8 @@ class Egress:
         self.key = (route, login, environment, exempt, holds_hosts)
         # For each open page, what gives its policy as it now stands.
         self.policies: set[Callable[[], NetworkPolicy]] = set()
+        # Who may use the proxy besides our own user: that of a browser that we attached to.
+        self.other_users: list[int] = []
         self._holds_hosts = holds_hosts
         self.confined = bool(policy and policy.untrusted)
         self.prefix = engine.service(netns.Namespace).prefix if self.confined else ()
@@ -85,7 +87,7 @@ class Egress:
             host, port = inside.add(self.proxy), PORT
             self._undo.callback(inside.remove, host)
         else:
-            server = await asyncio.start_server(self.proxy.accept, "127.0.0.1", 0, backlog=256)
+            server = await loopback.listen(self.proxy.accept, self.other_users)
             self._undo.callback(server.close)
             host, port = server.sockets[0].getsockname()
         self.proxy_server = f"http://{host}:{port}"

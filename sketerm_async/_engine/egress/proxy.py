@@ -19,7 +19,15 @@ import h11
 
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy_rules import Endpoint
-from .dialling import CONNECT_TIMEOUT, PROXY_LOGIN_FAILED, DialError, Dialler, Link, refusal
+from .dialling import (
+    CONNECT_TIMEOUT,
+    PROXY_LOGIN_FAILED,
+    DialError,
+    Dialler,
+    Link,
+    Streams,
+    refusal,
+)
 
 MAX_HEAD_BYTES = 64 * 1024  # The limit of an asyncio stream.
 HEAD_TIMEOUT = 10.0
@@ -238,6 +246,18 @@ async def _final_head(reader: asyncio.StreamReader) -> bytes:
                 raise DialError("net::ERR_RESPONSE_HEADERS_TOO_BIG")
         if not _INTERIM.match(lines[0]):
             return b"".join(lines[:-1])
+
+
+async def relay(near: Streams, far: Streams) -> None:
+    """Pass bytes both ways until the far side has ended, and then close it."""
+
+    async def send() -> None:
+        with contextlib.suppress(OSError):
+            await _copy(near[0], far[1])
+            far[1].write_eof()
+
+    with contextlib.closing(far[1]), _in_background(send()):
+        await _copy(far[0], near[1])
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

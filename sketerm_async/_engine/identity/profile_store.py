@@ -19,6 +19,7 @@ import msgspec
 
 from ..._rpc.files import write_private
 from ..._wire.errors import ConflictError, InvalidArgsError, IOFailedError
+from .storage_backup import LocalStorageBackup
 
 FORMAT_VERSION = 1
 STATE_FILE = "profile.json"
@@ -26,6 +27,7 @@ _OURS = (STATE_FILE, "chromium", "lock")
 _DATABASE_FOLDERS = ("Local Storage", "IndexedDB")
 # A new profile of the full browser takes 3 MiB, and gets its share before those databases do.
 _SPARE_BYTES, _SPARE_FILES = 4 * 1024 * 1024, 16
+_PROBE_BYTES = 64 * 1024
 
 
 class _Versioned(msgspec.Struct):
@@ -46,6 +48,7 @@ class ProfileStore:
 
         self.folder = folder
         self.chromium_dir = folder / "chromium"
+        self.backup = LocalStorageBackup(self.chromium_dir)
         self._lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -76,34 +79,54 @@ class ProfileStore:
     def write(self, state: ProfileState) -> None:
         write_private(self.folder / STATE_FILE, msgspec.json.encode(state))
 
-    def check_room(self) -> None:
-        """Raise `IOFailedError` unless Chromium could write what it does on opening the profile.
+    def prepare(self) -> None:
+        """Back up local storage, and check that Chromium could write what it does on opening.
 
-        It rewrites each database's log then, and deletes a database for which that fails. Only
-        writing tells: a quota or a limit on file size does not show as a lack of free space.
+        It rewrites each database's log then, and deletes a database for which that fails.
         """
         try:
+            self.backup.make()
             logs = [
                 path.stat().st_size
                 for folder in _DATABASE_FOLDERS
                 for path in (self.chromium_dir / "Default" / folder).rglob("*.log")
             ]
-            with contextlib.ExitStack() as trial:
-                for size in (*logs, *[_SPARE_BYTES // _SPARE_FILES] * _SPARE_FILES):
-                    file = trial.enter_context(tempfile.TemporaryFile(dir=self.folder))
-                    # Random, because a file system may compress.
-                    file.write(random.randbytes(size))
-                    file.flush()
+            self._try_writing(*logs, *[_SPARE_BYTES // _SPARE_FILES] * _SPARE_FILES)
         except OSError as error:
+            # `copytree` puts the errors of all files in one.
+            cause = error.strerror or error.args[0][0][2]
             raise IOFailedError(
-                f"there is no room to open the profile at {self.folder} ({error.strerror}), and "
+                f"there is no room to open the profile at {self.folder} ({cause}), and "
                 "Chromium would lose what it stores. Free some space; nothing was changed"
             ) from error
 
-    def clear_stale_locks(self) -> None:
-        """A killed Chromium's own lock would stop the next, if the host name has changed."""
+        # A killed Chromium's own lock would stop the next, if the host name has changed.
         for leftover in self.chromium_dir.glob("Singleton*"):
             leftover.unlink()
+
+    def check_writable(self) -> None:
+        """While the profile is open: raise `IOFailedError` if Chromium's writes would fail."""
+        try:
+            self._try_writing(_PROBE_BYTES)
+        except OSError as error:
+            raise self.write_failure(error.strerror) from error
+        if self.backup.is_needed:
+            raise self.write_failure("Chromium gave up on its local storage")
+
+    def write_failure(self, cause: str | None) -> IOFailedError:
+        return IOFailedError(
+            f"the profile at {self.folder} cannot be written ({cause}), and may lack what was "
+            "stored last. What earlier runs stored is kept. Free some space and open it again"
+        )
+
+    def _try_writing(self, *sizes: int) -> None:
+        """Only writing tells: a quota or a limit on file size is no lack of free space."""
+        with contextlib.ExitStack() as trial:
+            for size in sizes:
+                file = trial.enter_context(tempfile.TemporaryFile(dir=self.folder))
+                # Random, because a file system may compress.
+                file.write(random.randbytes(size))
+                file.flush()
 
     def erase(self) -> None:
         try:

@@ -24,6 +24,7 @@ from ..._wire.errors import (
 from ..._wire.page.profile_names import check_profile_name
 from ..chromium.devtools import Json
 from ..chromium.discovery import data_dir
+from ..chromium.process import Chromium
 from ..core.identity import Identity, identities_of, persistence
 from ..core.registry import advertise, tool
 from ..core.tabs import tabs_of
@@ -35,6 +36,7 @@ from .profile_store import STATE_FILE, ProfileState, ProfileStore
 from .storage import get_cookies, set_cookies
 
 FLUSH_SECONDS = 5
+_DISK_CHECK_SECONDS = 0.5
 _LAST_SAVE_TIMEOUT = 6.0
 _LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
 
@@ -69,12 +71,12 @@ class Profile(Identity):
         self._saved: ProfileState | None = None
         self._saving = asyncio.Lock()
         self._flusher: asyncio.Task[None] | None = None
+        self._write_failure: IOFailedError | None = None
 
     async def start(self) -> None:
         self.store = await _lock(self.folder)
         state = await asyncio.to_thread(self.store.read)
-        await asyncio.to_thread(self.store.check_room)
-        self.store.clear_stale_locks()
+        await asyncio.to_thread(self.store.prepare)
         # Otherwise a page that writes often has its storage committed once a minute, or less.
         egress, flags = self.egress, ["--enable-aggressive-domstorage-flushing"]
         if egress:
@@ -102,6 +104,8 @@ class Profile(Identity):
                 self._flusher.cancel()
                 if self.pages.chromium.alive:
                     await self._save_at_last()
+            if self._write_failure:
+                raise self._write_failure.copy()
         except IOFailedError as error:
             # It may be that no call is waiting to hear of it.
             self.engine.unsaved = error.message
@@ -111,13 +115,25 @@ class Profile(Identity):
                 await self.pages.chromium.close()
             async with self._saving:
                 if hasattr(self, "store"):
+                    # What is left undone here is done by the next open.
+                    with contextlib.suppress(OSError):
+                        await asyncio.to_thread(self.store.backup.finish)
                     self.store.release()
 
     async def save(self) -> None:
         """Write out the cookies and the local storage."""
         await self._save_cookies()
         await delivered(tabs_of(self.engine).of(self))
+        await self._save_local_storage()
+
+    async def _save_local_storage(self) -> None:
+        """Chromium answers a commit that failed as it does any other."""
+        await asyncio.to_thread(self.store.check_writable)
+        before = await asyncio.to_thread(self.store.backup.fingerprint)
         await commit_local_storage(self)
+        await asyncio.to_thread(self.store.check_writable)
+        if await asyncio.to_thread(self.store.backup.fingerprint) == before:
+            raise self.store.write_failure("Chromium has stopped writing its local storage")
 
     async def _save_at_last(self) -> None:
         try:
@@ -125,7 +141,7 @@ class Profile(Identity):
                 # Also before the waits, which may fail.
                 await self._save_cookies()
                 await self.pages.all_gone()
-                await commit_local_storage(self)
+                await self._save_local_storage()
                 await self._save_cookies()
         except (BrowserExitedError, FailedError, TimeoutError) as error:
             cause = getattr(error, "message", f"no answer in {_LAST_SAVE_TIMEOUT:g} s")
@@ -150,9 +166,23 @@ class Profile(Identity):
                 self._saved = state
 
     async def _flush_regularly(self) -> None:
-        while True:
-            await asyncio.sleep(FLUSH_SECONDS)
-            await self._save_cookies()
+        try:
+            while True:
+                for _ in range(round(FLUSH_SECONDS / _DISK_CHECK_SECONDS)):
+                    await asyncio.sleep(_DISK_CHECK_SECONDS)
+                    await asyncio.to_thread(self.store.check_writable)
+                await self._save_cookies()
+        except IOFailedError as error:
+            self._stop_writing(error)
+
+    def _stop_writing(self, error: IOFailedError) -> None:
+        """End Chromium before it deletes anything. The tabs stay, so that closing one raises."""
+        self._write_failure = error
+        for tab in tabs_of(self.engine).of(self):
+            self.on_lost.discard(tab.close)
+            tab.fail(error)
+        assert isinstance(self.pages.chromium, Chromium)
+        self.pages.chromium.kill()
 
 
 def _store_dir(engine: Engine) -> Path:

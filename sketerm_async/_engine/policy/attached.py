@@ -23,11 +23,11 @@ def limits_hosts(policy: NetworkPolicy) -> bool:
     return not (policy.any_host and policy.allow_private_addresses)
 
 
-async def check_proxy(engine: Engine, arguments: OpenArguments, what: str) -> None:
-    """Raise unless this open can be sent through a proxy of ours."""
+async def proxy_user(engine: Engine, arguments: OpenArguments, what: str) -> int:
+    """The user id as which the browser would use a proxy of ours. Raises if this open cannot."""
     pages = await engine.shared_chromium((), ())
     assert isinstance(pages, RemotePages)
-    if not await pages.chromium.shares_loopback():
+    if (user := await pages.chromium.local_user()) is None:
         raise UnavailableError(
             f"{what} cannot be enforced in a browser on another machine or in a container, which "
             "cannot reach our proxy. The only policy that works there is "
@@ -42,6 +42,7 @@ async def check_proxy(engine: Engine, arguments: OpenArguments, what: str) -> No
             "page an identity of its own, with ephemeral=True or a context",
             retryable=False,
         )
+    return user
 
 
 class TabInterceptor(Interceptor):

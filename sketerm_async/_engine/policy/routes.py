@@ -59,8 +59,10 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
         holds_hosts = bool(policy and attached.limits_hosts(policy))
         if not holds_hosts and route.kind == "direct":
             return None
-        await attached.check_proxy(engine, arguments, "this policy" if holds_hosts else "a route")
-        return Egress(engine, route, login, checked, holds_hosts=holds_hosts)
+        egress = Egress(engine, route, login, checked, holds_hosts=holds_hosts)
+        what = "this policy" if holds_hosts else "a route"
+        egress.other_users.append(await attached.proxy_user(engine, arguments, what))
+        return egress
     environment = None if arguments.route else _environment_for(policy)
     if checked or environment or route.kind != "direct":
         return Egress(engine, route, login, checked, environment)

@@ -2,11 +2,14 @@
 
 import asyncio
 import contextlib
+import os
 import socket
+from types import SimpleNamespace
 
 import pytest
 
 from sketerm_async import NetworkPolicy, UnavailableError
+from sketerm_async._engine.chromium import loopback
 from sketerm_async._engine.egress import dialling
 from sketerm_async._engine.egress.dialling import Direct
 from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, EgressProxy
@@ -148,3 +151,24 @@ async def test_a_dead_server_is_a_network_error_and_a_403_is_the_site_s(browser,
 async def test_a_server_with_no_gate_opens_nothing(plain_browser):
     with pytest.raises(UnavailableError, match="public_web"):
         await plain_browser.new_page(policy=NetworkPolicy.public_web())
+
+
+@on_asyncio
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+async def test_a_port_tells_its_own_user_from_another(anyio_backend, monkeypatch, platform):
+    async def greeting(*other_users):
+        def accept(reader, writer):
+            with contextlib.closing(writer):
+                writer.write(b"hello")
+
+        async with await loopback.listen(accept, other_users) as server:
+            reader, writer = await asyncio.open_connection(*server.sockets[0].getsockname())
+            with contextlib.closing(writer):
+                return await reader.read()
+
+    user = os.geteuid()
+    monkeypatch.setattr(loopback, "sys", SimpleNamespace(platform=platform))
+    assert await greeting() == b"hello"
+    monkeypatch.setattr(loopback, "os", SimpleNamespace(geteuid=lambda: user + 1))
+    assert await greeting() == b""
+    assert await greeting(user) == (b"hello" if platform == "linux" else b"")

@@ -2,6 +2,8 @@
 
 import base64
 import logging
+import os
+import subprocess
 
 import psutil
 import pytest
@@ -160,3 +162,29 @@ async def test_via_goes_over_ssh_and_comes_back_after_a_break(site, sshd):
         await break_bridge()
         assert (await page.goto(site.url("/after"))).error == PROXY_DOWN
     assert not site.requests_to("/after")
+
+
+ASK = """exec 3<>/dev/tcp/127.0.0.1/$0 && printf "$1" >&3 && head -c 2 <&3"""
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can run a program as another user")
+async def test_another_user_can_use_neither_the_proxy_nor_an_ssh_bridge(site, sshd):
+    def answers(port, request, user):
+        command = ["bash", "-c", ASK, str(port), request]
+        return subprocess.run(command, user=user, capture_output=True, cwd="/").stdout
+
+    async with open_browser(env=sshd[1]) as browser:
+        assert (await browser.new_page(site.add("/"), route="via:exit")).navigation.ok
+        bridge = int((await browser.route_exit("via:exit")).proxy.rpartition(":")[2])
+        engine = psutil.Process(browser.pid)
+        (proxy,) = {
+            each.laddr.port
+            for process in (engine, *engine.children(recursive=True))
+            for each in process.net_connections()
+            if each.status == "LISTEN"
+        } - {bridge}
+        get = f"GET {site.add('/asked')} HTTP/1.1\\r\\nHost: 127.0.0.1\\r\\n\\r\\n"
+        for port, request, answer in ((proxy, get, b"HT"), (bridge, r"\5\1\0", b"\5\0")):
+            assert answers(port, request, user=65534) == b""
+            assert answers(port, request, user=None) == answer
+    assert len(site.requests_to("/asked")) == 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ...._wire.errors import BrowserExitedError, SketermError, UnavailableError
 from ..devtools import DevTools, DevToolsError
 from ..instance import Instance
+from ..loopback import user_of
 
 if TYPE_CHECKING:
     from .websocket import WebSocket
@@ -25,7 +26,7 @@ class RemoteChromium(Instance):
         super().__init__(DevTools(socket.send))
         self.default_context: str | None = None
         self._socket = socket
-        self._is_near: bool | None = None
+        self._local_users: list[int | None] = []
         self._watchers = [asyncio.create_task(each()) for each in (self._read, self._listen)]
 
     async def started(self) -> None:
@@ -46,19 +47,20 @@ class RemoteChromium(Instance):
         self._lose("it was closed")
         await asyncio.wait(self._watchers)
 
-    async def shares_loopback(self) -> bool:
-        """Whether it can reach a proxy of ours. Its address may be a forwarded one."""
-        if self._is_near is None:
-            self._is_near = await self._visits_us()
-        return self._is_near
+    async def local_user(self) -> int | None:
+        """Its user id, if it can reach a proxy of ours. Its address may be a forwarded one."""
+        if not self._local_users:
+            self._local_users.append(await self._visit_us())
+        return self._local_users[0]
 
-    async def _visits_us(self) -> bool:
-        token, visited = os.urandom(8).hex(), asyncio.Event()
+    async def _visit_us(self) -> int | None:
+        token, user = os.urandom(8).hex(), None
 
         async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            nonlocal user
             with contextlib.closing(writer), contextlib.suppress(OSError, ValueError):
                 if token.encode() in await reader.readline():
-                    visited.set()
+                    user = await user_of(writer)
                     writer.write(b"HTTP/1.1 204 No Content\r\n\r\n")
 
         server = await asyncio.start_server(answer, "127.0.0.1", 0)
@@ -73,7 +75,7 @@ class RemoteChromium(Instance):
             with contextlib.suppress(DevToolsError):
                 session = self.devtools.session(attached["sessionId"])
                 await session.send("Page.navigate", {"url": url})
-        return visited.is_set()
+        return user
 
     async def _read(self) -> None:
         self._lose(await self._socket.receive_all(self.devtools.receive))

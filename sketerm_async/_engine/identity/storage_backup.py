@@ -1,0 +1,61 @@
+"""A copy of a profile's local storage, kept while the profile is open. Everything here blocks.
+
+After nine failed writes, as on a full disk, Chromium deletes the whole database and tells nobody.
+A marker file in its folder goes with it, and so shows that the copy must be put back.
+"""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+
+class LocalStorageBackup:
+    def __init__(self, chromium_dir: Path) -> None:
+        self._data = chromium_dir / "Default"
+        self._database = self._data / "Local Storage/leveldb"
+        # LevelDB deletes only files with names like its own, and never reads a later manifest.
+        self._marker = self._database / "MANIFEST-999999999"
+        self._copy = chromium_dir / "Local Storage Backup"
+        self._draft = self._copy.with_suffix(".draft")
+
+    @property
+    def is_needed(self) -> bool:
+        return self._copy.exists() and not self._marker.exists()
+
+    def make(self) -> None:
+        """Before Chromium starts. A run that was killed may have left its copy."""
+        self.finish()
+        self._database.mkdir(parents=True, exist_ok=True)
+        shutil.copytree(self._database, self._draft, copy_function=_link_or_copy)
+        self._marker.touch()
+        self._draft.rename(self._copy)
+
+    def finish(self) -> None:
+        """After Chromium has exited: drop the copy, or put it back, which takes no space."""
+        if self.is_needed:
+            shutil.rmtree(self._database, ignore_errors=True)
+            self._database.parent.mkdir(parents=True, exist_ok=True)
+            self._copy.rename(self._database)
+        shutil.rmtree(self._draft, ignore_errors=True)
+        if self._copy.exists():
+            shutil.rmtree(self._copy.rename(self._draft))
+        self._marker.unlink(missing_ok=True)
+
+    def fingerprint(self) -> set[tuple[Path, int, int]]:
+        """It changes with every write that Chromium makes to local storage."""
+        found = set()
+        for path in (*self._data.glob("Local*Storage*"), *self._database.glob("*")):
+            with contextlib.suppress(FileNotFoundError):
+                status = path.stat()
+                found.add((path, status.st_size, status.st_mtime_ns))
+        return found
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    """A table, which is nearly all of the size, is never changed once it is written."""
+    if source.endswith(".ldb"):
+        with contextlib.suppress(OSError):
+            os.link(source, destination)
+            return
+    shutil.copy(source, destination)
