@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 from collections import Counter
 from collections.abc import Callable
@@ -26,7 +27,7 @@ from . import netns
 from .ssh_bridges import Bridges
 
 if TYPE_CHECKING:
-    from .dialling import Dialler
+    from ..http.dialling import Dialler, Link
     from .proxy import EgressProxy
 
 
@@ -45,7 +46,6 @@ class Egress:
 
     bypass = "<-loopback>"
     proxy_server: str
-    proxy: EgressProxy
 
     def __init__(
         self,
@@ -74,13 +74,21 @@ class Egress:
         self._engine, self._route, self._login, self._policy = engine, route, login, policy
         self._undo = contextlib.ExitStack()
 
-    async def open(self) -> None:
-        """Start the proxy. Its identity does this before it starts."""
-        from .netns_exec import PORT
+    @functools.cached_property
+    def proxy(self) -> EgressProxy:
         from .proxy import EgressProxy
 
         counts = self._engine.service(refusals)
-        self.proxy = EgressProxy(self._dialler(), self._admit, lambda: counts.update(["private"]))
+        return EgressProxy(self._dialler(), self._admit, lambda: counts.update(["private"]))
+
+    async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
+        """Connect as the proxy would, from this process. It need not be open."""
+        return await self.proxy.dial(host, port, tunnel=tunnel)
+
+    async def open(self) -> None:
+        """Start the proxy. Its identity does this before it starts."""
+        from .netns_exec import PORT
+
         self._undo.callback(self.proxy.close)
         if self.confined:
             inside = self._engine.service(netns.Namespace)
@@ -107,7 +115,7 @@ class Egress:
         return upstream.route if upstream else "direct"
 
     def _dialler(self) -> Dialler:
-        from .dialling import PROXY_DOWN, ByEnvironment, DialError, Direct, HttpProxy, Socks
+        from ..http.dialling import PROXY_DOWN, ByEnvironment, DialError, Direct, HttpProxy, Socks
 
         route = self._route
         if route.kind == "direct":

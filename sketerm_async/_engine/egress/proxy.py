@@ -19,7 +19,7 @@ import h11
 
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy_rules import Endpoint
-from .dialling import (
+from ..http.dialling import (
     CONNECT_TIMEOUT,
     PROXY_LOGIN_FAILED,
     DialError,
@@ -102,7 +102,7 @@ class EgressProxy:
                 return
             host, port, tunnel = request.host, request.port, request.is_tunnel
             try:
-                link = await self._dial(host, port, tunnel)
+                link = await self.dial(host, port, tunnel=tunnel)
                 with contextlib.closing(link.writer):
                     self._note(host, port, address=link.address)
                     if tunnel:
@@ -114,20 +114,23 @@ class EgressProxy:
             except DialError as failure:
                 self._note(host, port, error=failure.error, reason=failure.reason)
                 if failure.reason:
-                    self._on_refusal()
                     writer.write(_answer("403 Forbidden", "X-Onyxweb-Egress: refused"))
                 elif tunnel:
                     # A plain request gets no answer, since a 502 would pass for the site's own.
                     writer.write(_answer("502 Bad Gateway"))
 
-    async def _dial(self, host: str, port: int, tunnel: bool) -> Link:
-        if reason := self._admit(host, port):
-            raise refusal(reason)
+    async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         try:
+            if reason := self._admit(host, port):
+                raise refusal(reason)
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 return await self.dialler.dial(host, port, tunnel=tunnel)
         except TimeoutError:
             raise DialError("net::ERR_CONNECTION_TIMED_OUT") from None
+        except DialError as failure:
+            if failure.reason:
+                self._on_refusal()
+            raise
 
     async def _pass_head(
         self, link: Link, writer: asyncio.StreamWriter, host: str, port: int
@@ -143,7 +146,7 @@ class EgressProxy:
     async def _login_fails(self, host: str, port: int) -> bool:
         """Some proxies refuse a login with 401, as a site does. Only a proxy answers CONNECT."""
         try:
-            (await self._dial(host, port, tunnel=True)).writer.close()
+            (await self.dial(host, port, tunnel=True)).writer.close()
         except DialError as failure:
             return failure.error == PROXY_LOGIN_FAILED
         return False

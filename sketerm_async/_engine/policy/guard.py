@@ -294,7 +294,7 @@ class Guard(Feature):
 
     async def _check_addresses(self, event: Json) -> None:
         """The proxy would refuse too, but it cannot tell the page why, nor book it."""
-        from ..egress.dialling import ByEnvironment, DialError, Direct
+        from ..http.dialling import ByEnvironment, DialError, Direct
 
         assert self.tab.identity.egress is not None
         dialler = self.tab.identity.egress.proxy.dialler

@@ -10,9 +10,9 @@ import pytest
 
 from sketerm_async import NetworkPolicy, UnavailableError
 from sketerm_async._engine.chromium import loopback
-from sketerm_async._engine.egress import dialling
-from sketerm_async._engine.egress.dialling import Direct
 from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, EgressProxy
+from sketerm_async._engine.http import dialling
+from sketerm_async._engine.http.dialling import Direct
 from tests.engine.policy.support import FETCH, OPEN_SOCKET
 from tests.loopback import Site
 

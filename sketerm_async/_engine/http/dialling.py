@@ -1,7 +1,6 @@
 """How a proxy reaches a host: itself, at an address that it checked, or through a proxy."""
 
 import asyncio
-import base64
 import errno
 import socket
 import ssl
@@ -13,6 +12,7 @@ import h11
 from python_socks import ProxyError, ProxyType
 from python_socks.async_.asyncio import Proxy as SocksProxy
 
+from ..._wire.credentials import basic_authorization
 from ..._wire.network.environment import EnvironmentProxies, Upstream
 from ..._wire.network.hosts import is_private_address, join_host_port, parse_address
 from ..._wire.network.kinds import BlockReason
@@ -202,8 +202,8 @@ class HttpProxy:
         self._tls = ssl.create_default_context() if address.scheme == "https" else None
         self._headers = []
         if login:
-            token = base64.b64encode(f"{login.username}:{login.password}".encode())
-            self._headers = [(b"Proxy-Authorization", b"Basic " + token)]
+            authorization = basic_authorization(login.username, login.password)
+            self._headers = [(b"Proxy-Authorization", authorization.encode())]
 
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         try:

@@ -1,0 +1,1 @@
+"""HTTP as a client, and how its connections are made."""
