@@ -1,7 +1,8 @@
 """Other people's software for the field tests, installed once at pinned versions.
 
-Each folder beside this file may have a `package.json` with its lock, and a `requirements.txt`.
-Running this module installs them all, so that no test spends its time limit on a download.
+Each folder beside this file may have a `package.json` with its lock, a `requirements.txt`, and a
+`conda.txt` of programs from conda-forge. Running this module installs them all, so that no test
+spends its time limit on a download.
 """
 
 import hashlib
@@ -57,8 +58,22 @@ def python_bin(subject):
     return built(f"{subject}-python", [pins], install) / "bin"
 
 
+def conda_bin(subject):
+    """The `bin` of an environment that holds `tests/field/<subject>/conda.txt`."""
+    pins = FIELD / subject / "conda.txt"
+
+    def install(folder):
+        assert shutil.which("micromamba"), f"install micromamba, which is needed for {pins}"
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", folder / "env"]
+        subprocess.run([*create, "-c", "conda-forge", *pins.read_text().split()], check=True)
+
+    return built(f"{subject}-conda", [pins], install) / "env" / "bin"
+
+
 if __name__ == "__main__":
     for path in sorted(FIELD.glob("*/package.json")):
         node_modules(path.parent.name)
     for path in sorted(FIELD.glob("*/requirements.txt")):
         python_bin(path.parent.name)
+    for path in sorted(FIELD.glob("*/conda.txt")):
+        conda_bin(path.parent.name)
