@@ -33,7 +33,9 @@ settings.configure(
     MEDIA_ROOT="media",
     INSTALLED_APPS=[*oscar.INSTALLED_APPS, "sorl.thumbnail"],
     DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"}},
-    HAYSTACK_CONNECTIONS={"default": {"ENGINE": "haystack.backends.simple_backend.SimpleEngine"}},
+    HAYSTACK_CONNECTIONS={
+        "default": {"ENGINE": "haystack.backends.whoosh_backend.WhooshEngine", "PATH": "index"}
+    },
     AUTHENTICATION_BACKENDS=["oscar.apps.customer.auth_backends.EmailBackend"],
     MIDDLEWARE=[
         "django.contrib.sessions.middleware.SessionMiddleware",
@@ -92,6 +94,7 @@ def main():
         return
     with transaction.atomic():
         stock(json.loads(Path("products.json").read_text()))
+    call_command("rebuild_index", interactive=False, verbosity=0)
     server = make_server("127.0.0.1", 0, StaticFilesHandler(get_wsgi_application()), Server)
     print(f"http://127.0.0.1:{server.server_port}", flush=True)
     server.serve_forever()
