@@ -78,6 +78,10 @@ class FetchedJob(Struct, frozen=True, tag=True, kw_only=True):
     # Whether to find out what speaks for a browser.
     traits: bool
     queries: Queries | None = None
+    # The page's own, in which the queries of its links are written.
+    encoding: str = "utf-8"
+    # The window's width and height, and whether it is dark.
+    screen: tuple[int, int, bool] = (1280, 800, False)
 
 
 class DocumentJob(Struct, frozen=True, tag=True):
@@ -109,6 +113,7 @@ class Survey(Struct, kw_only=True, omit_defaults=True):
     refresh: str = ""
     has_wanted: bool = True
     is_scripted: bool = False
+    is_styled: bool = False
     doubt: str = ""
     setup: str = ""
     traits: tuple[str, ...] = ()

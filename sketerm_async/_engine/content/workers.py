@@ -86,6 +86,7 @@ class Workers:
         loop = asyncio.get_running_loop()
         timer = loop.call_later(SLOW_SECONDS, self._demote, process)
         answer, is_over = None, False
+        watch: asyncio.TimerHandle
 
         def check_memory() -> None:
             nonlocal watch, is_over
