@@ -1,14 +1,14 @@
 """`PoolCore`: the queue, the tabs and the retry, for `Pool`, the crawler and the fetch service.
 
 A caller holds a slot, a share of a member and a tab. Each is given back without an await, so no
-kind of cancellation can lose one.
+kind of cancellation can lose one. A fetch that starts with no browser holds a slot of a second
+kind, and takes a tab's besides if it must render. Nobody waits for a slot while holding a member.
 """
 
 import contextlib
-import functools
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from typing import Any, TypeVar
 
 import anyio
 import msgspec
@@ -19,12 +19,13 @@ from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
 from .._browser.open_arguments import with_options
 from .._browser.page import Page
 from .._rpc.owner import outlast_cancellation
+from .._wire.arguments.direct import DirectVisitArguments
 from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability, Extension
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
 from .direct import DirectFetch, goes_directly, may_be_our_clients_fault
-from .fetch_options import FETCH_OPTIONS, FetchOptions
+from .fetch_options import FETCH_OPTIONS, FetchOptions, starts_directly
 from .fetching import Fetched, failed, result_of
 from .files import File, fetch_file, fetch_file_directly, file_of
 from .member import BROWSER_LOST, Member, Totals
@@ -47,8 +48,11 @@ class PoolCore:
         self.settings = settings
         self.verdicts = Verdicts()
         self._slots = Slots(settings.concurrency, settings.max_waiting)
+        self._http_slots = self._slots
+        if count := settings.http_concurrency:
+            self._http_slots = Slots(count, settings.max_waiting, "loads with no browser")
         self._totals = Totals()
-        self._members = Members(settings, self._slots, self._totals)
+        self._members = Members(settings, self._slots, self._http_slots, self._totals)
 
     async def start(self) -> None:
         """Raises if a browser cannot start, or if one of the pool's page options is bad."""
@@ -61,14 +65,20 @@ class PoolCore:
         await self._members.aclose()
 
     def statistics(self) -> PoolStatistics:
+        queues = {self._slots, self._http_slots}
         return PoolStatistics(
             concurrency=self._slots.count,
-            leased=self._slots.taken,
-            waiting=self._slots.waiting,
+            http_concurrency=self._http_slots.count,
+            leased=sum(each.taken for each in queues),
+            waiting=sum(each.waiting for each in queues),
             idle_tabs=sum(len(member.idle) for member in self._members),
             browsers=sum(bool(each.browser and each.browser.is_alive) for each in self._members),
             **msgspec.structs.asdict(self._totals),
         )
+
+    def capacity(self, options: FetchOptions, *, has_handler: bool = False) -> int:
+        """How many fetches with these options can run at once."""
+        return self._slots_for(self._options(options), has_handler).count
 
     async def supports(self, capability: Capability) -> bool:
         return (await self._members.current()[0].started())._has(capability)
@@ -79,9 +89,20 @@ class PoolCore:
 
     async def reserve(self, queue_timeout: float | None = None) -> Slot:
         """Wait in the queue. `math.inf` is never refused, and None is the pool's own limit."""
+        return await self._acquire(self._slots, queue_timeout)
+
+    async def _acquire(self, slots: Slots, queue_timeout: float | None) -> Slot:
         check_seconds(queue_timeout=queue_timeout)
         limit = self.settings.queue_timeout if queue_timeout is None else queue_timeout
-        return await self._slots.acquire(limit)
+        return await slots.acquire(limit)
+
+    def _slots_for(self, options: FetchOptions, has_handler: bool = False) -> Slots:
+        is_direct = starts_directly(options, has_handler=has_handler)
+        return self._http_slots if is_direct else self._slots
+
+    async def _tab_slot(self, held: Slots) -> Slot:
+        """For a caller that has a place in `held`."""
+        return Slot(lambda: None) if held is self._slots else await self.reserve(math.inf)
 
     async def fetch(self, request: FetchRequest, queue_timeout: float | None = None) -> FetchResult:
         """As `Pool.fetch`. Also raises `PostponedError`."""
@@ -90,12 +111,13 @@ class PoolCore:
     async def load(self, request: FetchRequest, queue_timeout: float | None = None) -> Fetched:
         """As `fetch`, with all that is known of the load."""
         request = self._complete(request)
-        with await self.reserve(queue_timeout):
-            return await self._load(request)
+        slots = self._slots_for(request.options, bool(request.on_page))
+        with await self._acquire(slots, queue_timeout):
+            return await self._load(request, slots)
 
     async def load_in_slot(self, request: FetchRequest) -> Fetched:
         """As `load`, for a caller that holds a slot."""
-        return await self._load(self._complete(request))
+        return await self._load(self._complete(request), self._slots)
 
     def _complete(self, request: FetchRequest) -> FetchRequest:
         request = request._replace(options=self._options(request.options))
@@ -103,22 +125,59 @@ class PoolCore:
         base_url = request.options.get("base_url")
         return request._replace(url=resolve_url(request.url, base_url)) if base_url else request
 
-    async def _load(self, request: FetchRequest) -> Fetched:
+    async def _load(self, request: FetchRequest, held: Slots) -> Fetched:
         self._totals.fetches += 1
         try:
             for_tab = tab_options(request.options, request.url)
         except SketermError as error:
             return failed(request.url, error)
-        started = anyio.current_time()
-        fetched = await self._fetch_or_retry(request, for_tab)
+        started, member = anyio.current_time(), None
+
+        async def call(arguments: DirectVisitArguments, seconds: float) -> Mapping[str, Any]:
+            nonlocal member
+            with self._members.least_busy(member) as member:
+                return (await (await member.started())._call(arguments, timeout=seconds)).facts
+
+        async def in_tab(request: FetchRequest) -> Fetched:
+            nonlocal member, started
+            asked = anyio.current_time()
+            with await self._tab_slot(held), self._members.least_busy(member) as member:
+                started += anyio.current_time() - asked
+                return await fetch_in_tab(self._members, member, request, for_tab)
+
+        async def attempt() -> Fetched:
+            nonlocal member
+            with self._members.least_busy() as member:
+                browser = await member.started()
+            has_handler = bool(request.on_page)
+            if goes_directly(browser, request.url, request.options, has_handler=has_handler):
+                return await DirectFetch(browser, request, self.verdicts, call, in_tab).run(for_tab)
+            return await in_tab(request)
+
+        try:
+            fetched = await self._retry_once(attempt, PageCrashedError)
+        except (*BROWSER_LOST, PageCrashedError) as error:
+            self._slots.check_open()
+            if member and member.browser is None:
+                raise
+            fetched = failed(request.url, error)
         return fetched._replace(elapsed=anyio.current_time() - started)
+
+    async def _retry_once(self, attempt: Callable[[], Awaitable[T]], *also: type[Exception]) -> T:
+        """`attempt()`, and once more if the browser dies under it, or it raises one of `also`."""
+        with contextlib.suppress(*BROWSER_LOST, *also):
+            return await attempt()
+        self._slots.check_open()
+        self._totals.retries += 1
+        return await attempt()
 
     async def fetch_file(self, url: str, options: FetchOptions, max_bytes: int) -> File:
         """The first `max_bytes` of a URL's body, by a page's route and policy. It is tried once."""
         options = self._options(options)
+        slots = self._slots_for(options)
         try:
-            with await self.reserve(math.inf), self._members.least_busy() as member:
-                file = await self._fetch_file(member, url, options, max_bytes)
+            with await slots.acquire(math.inf):
+                file = await self._fetch_file(url, options, max_bytes, slots)
         except (*BROWSER_LOST, SketermTimeoutError) as error:
             file = file_of(failed(url, error))
         self._slots.check_open()
@@ -130,14 +189,13 @@ class PoolCore:
         options = PAGE_OPTIONS.inherit(self.settings.page, options)
         self._totals.leases += 1
         with contextlib.ExitStack() as held:
-            for is_last in (False, True):
+
+            async def open_page() -> tuple[Member, Page]:
+                held.close()
                 member = held.enter_context(self._members.least_busy())
-                try:
-                    page = await self._members.open_page(member, url, options)
-                    break
-                except BROWSER_LOST:
-                    if is_last:
-                        raise
+                return member, await self._members.open_page(member, url, options)
+
+            member, page = await self._retry_once(open_page)
             member.leases += 1
             try:
                 async with page:
@@ -149,13 +207,12 @@ class PoolCore:
 
     async def run(self, work: Callable[[Page], Awaitable[T]], options: PageOptions) -> T:
         """`work` on a leased page, and once more on another if the browser dies under it."""
-        with contextlib.suppress(*BROWSER_LOST):
+
+        async def attempt() -> T:
             async with self.lease(None, options) as page:
                 return await work(page)
-        self._slots.check_open()
-        self._totals.retries += 1
-        async with self.lease(None, options) as page:
-            return await work(page)
+
+        return await self._retry_once(attempt)
 
     async def close_idle_tabs(self, options: FetchOptions) -> None:
         """Close the tabs that fetches with these options left behind."""
@@ -173,48 +230,26 @@ class PoolCore:
             return self.settings.fetch
         return FETCH_OPTIONS.inherit(self.settings.fetch, options)
 
-    async def _fetch_or_retry(self, request: FetchRequest, for_tab: PageOptions) -> Fetched:
-        is_retry = False
-        while True:
-            with self._members.least_busy() as member:
-                try:
-                    return await self._fetch_once(member, request, for_tab)
-                except (*BROWSER_LOST, PageCrashedError) as error:
-                    self._slots.check_open()
-                    if member.browser is None:
-                        raise
-                    if is_retry:
-                        return failed(request.url, error)
-            self._totals.retries += 1
-            is_retry = True
-
-    async def _fetch_once(
-        self, member: Member, request: FetchRequest, for_tab: PageOptions
-    ) -> Fetched:
-        in_tab = functools.partial(fetch_in_tab, self._members, member, for_tab=for_tab)
-        browser = await member.started()
-        if goes_directly(browser, request.url, request.options, has_handler=bool(request.on_page)):
-            return await DirectFetch(browser, request, self.verdicts, in_tab).run(for_tab)
-        return await in_tab(request)
-
     async def _fetch_file(
-        self, member: Member, url: str, options: FetchOptions, max_bytes: int
+        self, url: str, options: FetchOptions, max_bytes: int, held: Slots
     ) -> File:
         for_tab, timeout = tab_options(options, url), options.get("timeout")
-        browser = await member.started()
-        if goes_directly(browser, url, options):
-            file = await fetch_file_directly(browser, url, max_bytes, for_tab, timeout)
-            if options["render"] == "never" or not may_be_our_clients_fault(
-                file.status, file.error, options
-            ):
-                return file
-        tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)
-        tab.loads += 1
-        try:
-            file = await fetch_file(tab.page, url, max_bytes, timeout)
-        except BaseException:
-            await tab.page._discard()
-            raise
-        tab.reusable &= file.status is not None
-        member.give_back(tab)
-        return file
+        with self._members.least_busy() as member:
+            browser = await member.started()
+            if goes_directly(browser, url, options):
+                file = await fetch_file_directly(browser, url, max_bytes, for_tab, timeout)
+                if options["render"] == "never" or not may_be_our_clients_fault(
+                    file.status, file.error, options
+                ):
+                    return file
+        with await self._tab_slot(held), self._members.least_busy(member) as member:
+            tab = member.take_idle(for_tab) or await self._members.open_tab(member, for_tab)
+            tab.loads += 1
+            try:
+                file = await fetch_file(tab.page, url, max_bytes, timeout)
+            except BaseException:
+                await tab.page._discard()
+                raise
+            tab.reusable &= file.status is not None
+            member.give_back(tab)
+            return file

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -14,15 +13,17 @@ from .._wire.arguments.direct import DirectVisitArguments, Evidence
 from .._wire.capabilities import Extension
 from .._wire.codec import parse
 from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
-from .._wire.page.navigation import Navigation, without_credentials
+from .._wire.page.navigation import Navigation
 from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
 from .._wire.page.wanted import parse_wanted
-from .fetch_options import FetchOptions
+from .._wire.urls import split_url
+from .fetch_options import FetchOptions, what_needs_a_browser
 from .fetching import Fetched, failed, fetched_of, read_seconds, saves_downloads
 from .request import FetchRequest, PostponedError
 from .verdicts import Comparison, Verdict, Verdicts
 
 InTab = Callable[[FetchRequest], Awaitable[Fetched]]
+Call = Callable[[DirectVisitArguments, float], Awaitable[Mapping[str, Any]]]
 
 logger = logging.getLogger("sketerm_async.crawl")
 
@@ -32,24 +33,14 @@ _CLIENT_ERRORS = tuple(
     for name in ("CERT_AUTHORITY", "SSL", "INVALID_HTTP", "CONTENT", "INCOMPLETE")
 )
 _REFUSALS = (403, 406)
-# With no browser these would be ignored. Every other option is obeyed, or bears only on scripts.
-NEED_A_BROWSER = (
-    *("scroll", "init_scripts", "device", "is_mobile"),
-    *("offline", "record_har", "replay_har"),
-)
 
 
 def goes_directly(
     browser: Browser, url: str, options: FetchOptions, *, has_handler: bool = False
 ) -> bool:
     """Raises if `render="never"` comes with something that takes a browser."""
-    render, policy = options.get("render", "always"), options.get("policy")
-    needs = {
-        "a handler": has_handler,
-        **{f"{name}=": options.get(name) for name in NEED_A_BROWSER},
-        "an untrusted policy": policy and policy.untrusted,
-    }
-    reason = next((what for what, is_given in needs.items() if is_given), None)
+    render = options.get("render", "always")
+    reason = what_needs_a_browser(options, has_handler=has_handler)
     if render != "never":
         return render == "auto" and not reason and _is_http(url) and browser._has(Extension.DIRECT)
     if reason:
@@ -65,13 +56,16 @@ def may_be_our_clients_fault(status: int | None, error: str | None, options: Fet
 
 
 class DirectFetch:
-    """One try at a fetch that starts without a browser. `in_tab` does one in a browser."""
+    """One try at a fetch that starts without a browser.
+
+    `call` makes the load, within a number of seconds, and `in_tab` does a fetch in a browser.
+    """
 
     def __init__(
-        self, browser: Browser, request: FetchRequest, verdicts: Verdicts, in_tab: InTab
+        self, browser: Browser, request: FetchRequest, verdicts: Verdicts, call: Call, in_tab: InTab
     ) -> None:
         self._browser, self._request = browser, request
-        self._verdicts, self._in_tab = verdicts, in_tab
+        self._verdicts, self._call, self._in_tab = verdicts, call, in_tab
         self._is_auto = request.options.get("render") == "auto"
 
     async def run(self, for_tab: PageOptions) -> Fetched:
@@ -79,7 +73,7 @@ class DirectFetch:
         if not _is_http(request.url):
             message = "only http:// and https:// URLs load without a browser"
             return failed(request.url, InvalidArgsError(message))
-        origin = "://".join(urlsplit(without_credentials(request.url))[:2])
+        origin = split_url(request.url).origin
         if self._is_auto and self._verdicts.get(origin):
             return await self._in_tab(request)
         if request.may_send and not request.may_send():
@@ -120,11 +114,12 @@ class DirectFetch:
             judge=self._is_auto,
             queries=request.queries,
             validators=request.validators,
+            follow_only=request.follow_only,
         )
         with_options(arguments, for_tab, self._browser)
         arguments.wait_until = options.get("wait_until") or "settled"
         arguments.download_dir = arguments.download_dir if saves_downloads(options) else None
-        return (await self._browser._call(arguments, timeout=seconds + read_seconds(options))).facts
+        return await self._call(arguments, seconds + read_seconds(options))
 
     async def _choose(self, direct: Fetched, evidence: Evidence, replay: int) -> Fetched:
         decision = await self._verdicts.decide(evidence)

@@ -13,6 +13,11 @@ from .._wire.public import public
 Render = Literal["always", "auto", "never"]
 
 DEFAULT_SCROLLS = 50
+# With no browser these would be ignored. Every other option is obeyed, or bears only on scripts.
+NEED_A_BROWSER = (
+    *("scroll", "init_scripts", "device", "is_mobile"),
+    *("offline", "record_har", "replay_har"),
+)
 
 
 def _check_wanted(name: str, value: str) -> None:
@@ -90,6 +95,23 @@ class FetchOptions(PageOptions, OwnOptions, total=False):
 
 FETCH_OPTIONS = OptionSet(FetchOptions)
 OWN_OPTIONS = OptionSet(OwnOptions)
+
+
+def what_needs_a_browser(options: FetchOptions, *, has_handler: bool = False) -> str | None:
+    policy = options.get("policy")
+    needs = {
+        "a handler": has_handler,
+        **{f"{name}=": options.get(name) for name in NEED_A_BROWSER},
+        "an untrusted policy": policy and policy.untrusted,
+    }
+    return next((what for what, is_given in needs.items() if is_given), None)
+
+
+def starts_directly(options: FetchOptions, *, has_handler: bool = False) -> bool:
+    """Whether such a fetch begins with no browser, on a server that can do that."""
+    return options.get("render", "always") != "always" and not what_needs_a_browser(
+        options, has_handler=has_handler
+    )
 
 
 def page_options(options: FetchOptions) -> PageOptions:

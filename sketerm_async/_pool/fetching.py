@@ -83,6 +83,11 @@ class Fetched(NamedTuple):
     is_static: bool = False
     """Whether the content follows from this response alone, with no script's or frame's besides."""
 
+    @property
+    def stopped_at(self) -> str | None:
+        """The URL that `follow_only` kept the load from going on to."""
+        return self.navigation.url if self.navigation.outcome is Outcome.REDIRECT else None
+
     def with_content(self, **fields: Any) -> Fetched:
         return self._replace(content=self.content | fields)
 
@@ -116,6 +121,7 @@ async def load(
         saves=saves_downloads(options),
         validators=request.validators,
         cache_epoch=request.cache_epoch,
+        follow_only=request.follow_only,
     )
     facts = (await page._call(arguments, timeout=seconds + read_seconds(options))).facts
     if facts.get("stuck"):

@@ -95,9 +95,9 @@ class Member:
             raise self._failure.copy() if isinstance(self._failure, SketermError) else self._failure
         return self.browser
 
-    def enter(self) -> None:
+    def enter(self, *, is_new_work: bool) -> None:
         self.users += 1
-        self._served += 1
+        self._served += is_new_work
 
     def leave(self) -> None:
         self.users -= 1

@@ -21,8 +21,11 @@ from .tabs import Tab
 class Members:
     """Iterates over all that are running, those that only finish their last pages included."""
 
-    def __init__(self, settings: PoolSettings, slots: Slots, totals: Totals) -> None:
-        self._settings, self._slots, self._totals = settings, slots, totals
+    def __init__(
+        self, settings: PoolSettings, slots: Slots, http_slots: Slots, totals: Totals
+    ) -> None:
+        self._settings, self._totals = settings, totals
+        self._slots, self._http_slots = slots, http_slots
         self._current: list[Member | None] = [None] * settings.browsers
         self._running: set[Member] = set()
         self._owner = Owner(
@@ -41,10 +44,16 @@ class Members:
         return [self._current_at(index) for index in range(len(self._current))]
 
     @contextlib.contextmanager
-    def least_busy(self) -> Iterator[Member]:
-        """A member, which does not retire before the block ends."""
-        member = min(self.current(), key=lambda each: (each.users, not each.idle))
-        member.enter()
+    def least_busy(self, begun_on: Member | None = None) -> Iterator[Member]:
+        """A member, which does not retire before the block ends.
+
+        Work that was `begun_on` one goes on there, unless that has retired meanwhile.
+        """
+        if begun_on and not begun_on.retiring:
+            member = begun_on
+        else:
+            member = min(self.current(), key=lambda each: (each.users, not each.idle))
+        member.enter(is_new_work=member is not begun_on)
         try:
             yield member
         finally:
@@ -92,7 +101,8 @@ class Members:
             self._running.discard(member)
 
     def _end(self) -> None:
-        self._slots.close(ServerExitedError("the pool was closed"))
+        for slots in (self._slots, self._http_slots):
+            slots.close(ServerExitedError("the pool was closed"))
         for member in self._running:
             member.stop()
         self._owner.stop()

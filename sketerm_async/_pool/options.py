@@ -20,7 +20,8 @@ from .._wire.codec import given
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
-from .fetch_options import FETCH_OPTIONS, FetchOptions, page_options
+from .fetch_options import FETCH_OPTIONS, FetchOptions, page_options, starts_directly
+from .sizing import default_http_concurrency
 
 DEFAULT_CONCURRENCY = 8
 _MEMORY_FOR_A_BROWSER = 512 << 20
@@ -34,7 +35,10 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
     None means the default.
 
     Attributes:
-        concurrency: The most fetches and leases at once, 8 by default.
+        concurrency: The most tabs in use at once, 8 by default. Given without
+            `http_concurrency`, it is the most fetches and leases of any kind.
+        http_concurrency: The most fetches at once that start with no browser. By default it
+            follows from the machine's cores, memory and limit of open files.
         browsers: How many browsers share them, 1 by default.
         queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
         max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
@@ -49,6 +53,7 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
     """
 
     concurrency: int | None
+    http_concurrency: int | None
     browsers: int | None
     queue_timeout: float | None
     max_waiting: int | None
@@ -64,6 +69,8 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     browser: BrowserOptions
     fetch: FetchOptions
     concurrency: int = DEFAULT_CONCURRENCY
+    # None where loads with no browser share the places of tabs.
+    http_concurrency: int | None = None
     browsers: int = 1
     queue_timeout: float | None = None
     max_waiting: int | None = None
@@ -75,6 +82,11 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def page(self) -> PageOptions:
         return page_options(self.fetch)
+
+    @property
+    def capacity(self) -> int:
+        """How many fetches with the pool's own options can run at once."""
+        return (starts_directly(self.fetch) and self.http_concurrency) or self.concurrency
 
     @property
     def has_profile(self) -> bool:
@@ -105,10 +117,13 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
         del own[name]
     if fetch.get("render", "always") != "always":
         browser.setdefault("prelaunch", False)
+    if not own.keys() & {"concurrency", "http_concurrency"}:
+        own["http_concurrency"] = default_http_concurrency()
     settings = PoolSettings(
         browser=BROWSER_OPTIONS.check(browser), fetch=FETCH_OPTIONS.check(fetch), **own
     )
     check_count(1, concurrency=settings.concurrency, browsers=settings.browsers)
+    check_count(1, http_concurrency=settings.http_concurrency)
     check_count(
         0,
         max_waiting=settings.max_waiting,

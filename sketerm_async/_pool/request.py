@@ -37,6 +37,11 @@ class FetchRequest(NamedTuple):
     """Headers that ask for the page only if it has changed. A Sketerm cannot send them."""
     cache_epoch: str | None = None
     """With this, nothing is used that the browser cached under another."""
+    follow_only: str | None = None
+    """A pattern. A redirect or refresh to a URL that it does not match ends the load, unrequested.
+
+    A Sketerm ignores it.
+    """
 
     @property
     def reading(self) -> dict[str, Any] | None:

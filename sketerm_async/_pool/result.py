@@ -112,6 +112,8 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     """What a pool is doing at one moment, and what it has done."""
 
     concurrency: int
+    http_concurrency: int = 0
+    """The most fetches at once that start with no browser."""
     leased: int
     """Fetches and leases that hold a place now."""
     waiting: int

@@ -27,8 +27,9 @@ class Slot:
 class Slots:
     """First come, first served. A freed place passes straight to the oldest waiter."""
 
-    def __init__(self, count: int, max_waiting: int | None) -> None:
+    def __init__(self, count: int, max_waiting: int | None, what: str = "tabs") -> None:
         self.count = count
+        self._places = f"{count} {what}"
         self.taken = 0
         self._max_waiting = math.inf if max_waiting is None else max_waiting
         # A waiter that is no longer listed here has been given a place.
@@ -48,7 +49,7 @@ class Slots:
             return Slot(self._release)
         if self.waiting >= self._max_waiting and timeout != math.inf:
             raise QueueTimeoutError(
-                f"the queue is full: {self.waiting} callers already wait for {self.count} tabs"
+                f"the queue is full: {self.waiting} callers already wait for {self._places}"
             )
         turn = anyio.Event()
         self._waiters[turn] = None
@@ -57,7 +58,7 @@ class Slots:
                 await turn.wait()
             self.check_open()
             if turn in self._waiters:
-                raise QueueTimeoutError(f"none of {self.count} tabs came free in {timeout:g} s")
+                raise QueueTimeoutError(f"none of {self._places} came free in {timeout:g} s")
         except BaseException:
             if turn in self._waiters:
                 del self._waiters[turn]

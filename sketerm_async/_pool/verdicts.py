@@ -33,6 +33,11 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     data_requests: frozenset[str] = frozenset()
     """What the scripts of the pages that matched asked their own site for."""
 
+    @property
+    def rank(self) -> tuple[int, ...]:
+        """Of two verdicts on one setup the higher is kept: the more wary, or the better tried."""
+        return self.needs_browser, len(self.suspect), self.matches
+
 
 class _Entry:
     def __init__(self, verdict: Verdict) -> None:

@@ -4,7 +4,7 @@ A page that turns out to need a browser thus costs its site one request, and the
 is of the very bytes that it is compared with.
 """
 
-import itertools
+import secrets
 from typing import NamedTuple
 
 from ..._wire.page.navigation import Navigation
@@ -29,11 +29,11 @@ class Replays:
 
     def __init__(self, engine: Engine) -> None:
         self._kept: dict[int, Replay] = {}
-        self._numbers = itertools.count(1)
         self._bytes = 0
 
     def keep(self, replay: Replay) -> int:
-        number = next(self._numbers)
+        # A pool may ask another engine for it, which must not have one of that number.
+        number = secrets.randbits(52)
         self._kept[number] = replay
         self._bytes += len(replay.body)
         while self._bytes > _MAX_BYTES or len(self._kept) > _MAX_COUNT:

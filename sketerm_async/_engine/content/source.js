@@ -79,9 +79,7 @@
 
   const isLink = (element) => element.localName === "a" || element.localName === "area";
 
-  // This is all that a crawl needs of most pages, so it uses nothing from the other scripts.
-  api.readSource = async (withLinks) => {
-    await api.firstFrames();
+  api.allLinks = () => {
     const links = new Set();
     const collect = (root) => {
       const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
@@ -90,9 +88,16 @@
         else if (element.shadowRoot instanceof ShadowRoot) collect(element.shadowRoot);
       }
     };
-    if (withLinks) collect(document);
+    collect(document);
     links.delete("");
-    return { url: location.href, title: document.title, html: wholeHtml(), links: [...links] };
+    return [...links];
+  };
+
+  // This is all that a crawl needs of most pages, so it uses nothing from the other scripts.
+  api.readSource = async (withLinks) => {
+    await api.firstFrames();
+    const links = withLinks ? api.allLinks() : [];
+    return { url: location.href, title: document.title, html: wholeHtml(), links };
   };
 
   function areaOf(element) {

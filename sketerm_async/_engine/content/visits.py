@@ -34,11 +34,13 @@ from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
 from .files import FileTaker
 from .read import web_content
+from .redirects import RedirectGuard
 from .replays import Replayer, Replays
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
 _LOOKS = 2
+_FRAME_SECONDS = 1.0
 _VISITS_BETWEEN_COLLECTIONS = 25
 _BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
 
@@ -112,11 +114,15 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     if arguments.cache_epoch:
         await _forget_older_responses(tab, arguments.cache_epoch)
     on_request = Replayer(replay).answer if replay else _asking_if_changed(arguments.validators)
+    guard = RedirectGuard(tab, arguments.follow_only, on_request)
+    on_request = guard.answer if arguments.follow_only else on_request
     async with tab.feature(Responses).handled_by(files.handle, on_request):
         navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
     if navigation is None:
         return {"stuck": True}
-    if of_file := await files.result(navigation):
+    if stopped := guard.stopped(navigation):
+        navigation = stopped
+    elif of_file := await files.result(navigation):
         navigation, facts = of_file
     elif navigation.outcome is Outcome.DOWNLOAD and arguments.saves:
         navigation = await _saved(tab, navigation, deadline)
@@ -230,6 +236,23 @@ async def _make_way(tab: Tab, url: str) -> bool:
     return True
 
 
+async def _links_of_frames(tab: Tab) -> list[str]:
+    """A frame that spins, or goes, costs the page only its own."""
+    frames = [each for each in tab.frames.by_id.values() if each is not tab.main]
+    found: list[list[str]] = [[] for _ in frames]
+
+    async def read(index: int) -> None:
+        with contextlib.suppress(SketermError, TimeoutError):
+            async with asyncio.timeout(_FRAME_SECONDS):
+                found[index] = await frames[index].call("allLinks", scripts=SOURCE_SCRIPTS)
+
+    async with asyncio.TaskGroup() as group:
+        for index, frame in enumerate(frames):
+            if not frame.url.startswith("chrome-error:"):
+                group.create_task(read(index))
+    return [link for links in found for link in links]
+
+
 async def _read(
     tab: Tab, navigation: Navigation, arguments: VisitArguments, deadline: float
 ) -> tuple[Navigation, Json]:
@@ -248,6 +271,7 @@ async def _read(
                 shown = loads.shown
                 navigation = msgspec.structs.replace(shown.navigation(), settled=settled)
                 facts = await web_content(tab, wanted)
+            facts["links"] = list(dict.fromkeys(facts["links"] + await _links_of_frames(tab)))
     except TimeoutError:
         facts = {"read_error": error_to_wire(SketermTimeoutError("the page did not answer"))}
     except SketermError as error:

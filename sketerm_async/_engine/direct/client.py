@@ -17,6 +17,7 @@ from ..._wire.network.policy_rules import Endpoint
 from ..._wire.network.routes import parse_route
 from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
+from ..content.redirects import may_follow, stopped_before
 from ..egress.egress import refusals
 from ..engine import Engine
 from ..policy.active_policy import ActivePolicy
@@ -115,6 +116,7 @@ class Client:
         self._connections = connections
         self._has_sent_login = False
         self.validators: dict[str, str] = {}
+        self.follow_only: str | None = None
 
     @contextlib.asynccontextmanager
     async def get(
@@ -149,6 +151,10 @@ class Client:
             if len(hops) >= MAX_REDIRECTS:
                 raise LoadError(so_far, TOO_MANY_REDIRECTS)
             target = _redirected(target, location, so_far)
+            if not page_url and not may_follow(self.follow_only, target.href):
+                error = LoadError(so_far, "")
+                error.navigation = stopped_before(target.href, hops)
+                raise error
 
     def _login_for(self, url: URL) -> str:
         """`http_credentials`, if they are for this origin."""

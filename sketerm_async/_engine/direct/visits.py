@@ -17,6 +17,7 @@ from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
 from ..chromium.devtools import Json
 from ..content.files import File, article_facts, as_download, read_file
+from ..content.redirects import may_follow, stopped_before
 from ..content.replays import Replay, Replays
 from ..core.deadlines import time_limit
 from ..core.destinations import absolute, move_into
@@ -51,6 +52,7 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
     deadline = loop.time() + arguments.load_ms / 1000
     url, hops = arguments.url or "", list[Redirect]()
     async with open_client(engine, arguments) as client:
+        client.follow_only = arguments.follow_only
         while True:
             client.validators = {} if hops else arguments.validators or {}
             navigation, file = await _load(client, arguments, url, deadline - loop.time())
@@ -66,6 +68,9 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
                 navigation, facts = LoadError(navigation, TOO_MANY_REDIRECTS).navigation, {}
                 break
             hops.append(Redirect(navigation.url, navigation.status or 200))
+            if not may_follow(arguments.follow_only, url):
+                navigation, facts = stopped_before(url, hops), {}
+                break
     return facts | {"navigation": wire_form(replace(navigation, redirects=tuple(hops)))}
 
 

@@ -22,6 +22,8 @@ class DirectVisitArguments(OpenArguments, kw_only=True):
     queries: Queries | None = None
     # Headers for the first request alone, such as If-None-Match.
     validators: dict[str, str] | None = None
+    # As in `web_visit`.
+    follow_only: str | None = None
 
 
 class DirectResourceArguments(OpenArguments, kw_only=True):

@@ -35,6 +35,8 @@ class VisitArguments(TabArguments, kw_only=True):
     validators: dict[str, str] | None = None
     # The HTTP cache is emptied whenever this differs from the last that its identity was given.
     cache_epoch: str | None = None
+    # A pattern. The load ends as a `redirect`, at the first later URL that it does not match.
+    follow_only: str | None = None
 
 
 class SettleArguments(TabArguments, kw_only=True):

@@ -11,7 +11,7 @@ import pytest
 import zstandard
 
 from sketerm_async import FetchOptions, FetchOutcome, InvalidArgsError, open_pool
-from sketerm_async._pool.direct import NEED_A_BROWSER
+from sketerm_async._pool.fetch_options import NEED_A_BROWSER
 from sketerm_async._wire.page import settling
 from tests.cancelling import walk
 from tests.leaks import eventually
