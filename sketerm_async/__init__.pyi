@@ -6,11 +6,12 @@ from ._browser.base.action_result import Box as Box
 from ._browser.base.action_result import CollectedRows as CollectedRows
 from ._browser.base.action_result import Row as Row
 from ._browser.base.action_result import ScrollPosition as ScrollPosition
-from ._browser.base.page_base import CloseResult as CloseResult
+from ._browser.base.core import CloseResult as CloseResult
+from ._browser.base.navigation import PageState as PageState
 from ._browser.base.page_options import PageOptions as PageOptions
+from ._browser.base.pending import Pending as Pending
 from ._browser.base.saving import PathLike as PathLike
 from ._browser.base.saving import SavedFile as SavedFile
-from ._browser.base.waits import PageState as PageState
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.browser_options import BrowserOptions as BrowserOptions
@@ -44,11 +45,9 @@ from ._browser.input.locator import ActionWait as ActionWait
 from ._browser.input.locator import Locator as Locator
 from ._browser.input.locator import Point as Point
 from ._browser.input.popups_dialogs import DialogHandler as DialogHandler
-from ._browser.input.popups_dialogs import Pending as Pending
 from ._browser.launch import connect as connect
 from ._browser.launch import open_browser as open_browser
 from ._browser.launch import start_browser as start_browser
-from ._browser.network.capture import PendingResponse as PendingResponse
 from ._browser.network.captured import CapturedBody as CapturedBody
 from ._browser.network.captured import CaptureLog as CaptureLog
 from ._browser.network.captured import Exchange as Exchange
@@ -66,6 +65,7 @@ from ._browser.network.page_capture import ResponseMatch as ResponseMatch
 from ._browser.network.page_policy import PagePolicy as PagePolicy
 from ._browser.network.page_policy import PolicyChange as PolicyChange
 from ._browser.network.page_policy import PolicyStatus as PolicyStatus
+from ._browser.network.traffic import PendingResponse as PendingResponse
 from ._browser.page import Page as Page
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles

@@ -14,7 +14,7 @@ import anyio
 import pytest
 
 from sketerm_async import start_browser
-from sketerm_async._browser.base import dispatch
+from sketerm_async._browser.base.backend import Backend
 from sketerm_async.testing._schemas import TOOLS, check_result
 from tests.loopback import Site
 
@@ -102,16 +102,16 @@ def own_data_home(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def answers_fit_their_schemas():
     """Every answer that the engine gives to a browser is checked against Sketerm's schema."""
-    call = dispatch.Dispatcher.call
+    call = Backend.call
 
     async def checked(self, tool, *args, **options):
         result = await call(self, tool, *args, **options)
-        if tool in TOOLS and "web_tab" in self._yielding:
+        if tool in TOOLS and "web_tab" in self.report.overlapping_tools:
             check_result(tool, result.facts)
         return result
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(dispatch.Dispatcher, "call", checked)
+        patch.setattr(Backend, "call", checked)
         yield
 
 

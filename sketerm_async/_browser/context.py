@@ -9,20 +9,21 @@ from typing import Any, Self, Unpack
 
 import anyio
 
-import sketerm_async
-
 from .._rpc.owner import outlast_cancellation
 from .._wire.arguments.hooks import EmulateArguments, HttpArguments
 from .._wire.arguments.identity import ContextArguments, StorageArguments
-from .._wire.errors import PageClosedError, SketermError
+from .._wire.arguments.opening import ContextOpenArguments
+from .._wire.errors import InvalidArgsError, PageClosedError, SketermError
 from .._wire.public import public
 from .._wire.results import ToolResult
+from .base.core import CLOSE_GRACE, BrowserCore
+from .base.faces import core_of
 from .base.option_checks import read_scripts
-from .base.page_base import CLOSE_GRACE
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .base.storage import CookieJar
 from .hooks.hook import Scope
 from .hooks.methods import Change, HookMethods
+from .opening import open_page, with_options
 from .page import Page
 from .trace.methods import TraceMethods
 
@@ -34,17 +35,37 @@ class Context(CookieJar, HookMethods, TraceMethods):
     Get one from `Browser.open_context`. Nothing of it is stored on disk.
     """
 
-    def __init__(self, browser: sketerm_async.Browser, number: int, defaults: PageOptions) -> None:
+    def __init__(self, browser: BrowserCore, number: int, defaults: PageOptions) -> None:
         self._browser = browser
         self._number = number
         self._defaults = defaults
         self._closed: anyio.Event | None = None
 
+    @classmethod
+    async def _open(cls, browser: BrowserCore, options: PageOptions) -> Self:
+        if any(options.get(name) for name in ("profile", "profile_dir", "ephemeral")):
+            raise InvalidArgsError("a context is an identity itself: it takes no other")
+        arguments = with_options(ContextOpenArguments(), options, browser)
+        state, arguments.storage_state = arguments.storage_state, None
+        options.pop("storage_state", None)
+
+        def close_late(result: ToolResult) -> None:
+            cls(browser, result.facts["context"], options)._begin_close()
+
+        result = await browser.call(arguments, on_late=close_late)
+        context = cls(browser, result.facts["context"], options)
+        async with contextlib.AsyncExitStack() as undo:
+            undo.push_async_exit(context)
+            if state:
+                await context._storage(StorageArguments(add=state))
+            undo.pop_all()
+        return context
+
     async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
         """As `Browser.new_page`, with the context's options as defaults."""
         self._check_open()
         options = PAGE_OPTIONS.inherit(self._defaults, options)
-        return await self._browser._open(url, options, self._number)
+        return (await open_page(self._browser, url, options, self._number)).face
 
     @contextlib.asynccontextmanager
     async def open_page(
@@ -56,7 +77,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
 
     async def pages(self) -> list[Page]:
         """The context's pages, popups included, oldest first."""
-        return await self._browser._listed(self._number)
+        return await self._browser.listed(self._number)
 
     async def aclose(self) -> None:
         """Close the context and its pages. Cancelling does not stop that."""
@@ -90,20 +111,20 @@ class Context(CookieJar, HookMethods, TraceMethods):
         if isinstance(change, EmulateArguments) and (change.grant or change.clear_permissions):
             # They are the identity's, and any page of it can speak for that.
             async with self.open_page() as page:
-                await page._change(change, later)
+                await core_of(page).call(change)
             return
         for page in await self.pages():
             with contextlib.suppress(PageClosedError):
-                await page._change(change, later)
+                await core_of(page).call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
         async with self.open_page() as page:
-            return await page._http(arguments, timeout)
+            return await core_of(page).call(arguments, timeout=timeout, ordered=False)
 
     async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
         self._check_open()
         arguments.context = self._number
-        result = await self._browser._call(arguments)
+        result = await self._browser.call(arguments)
         return result.facts
 
     def _check_open(self) -> None:
@@ -113,7 +134,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
     def _begin_close(self) -> anyio.Event:
         if self._closed is None:
             self._closed = anyio.Event()
-            if not self._browser._connection.owner.spawn(self._close, self._closed):
+            if not self._browser.spawn(self._close, self._closed):
                 self._closed.set()
         return self._closed
 
@@ -122,7 +143,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
             # It holds nothing that could be lost, and fails only if it is gone already.
             with contextlib.suppress(SketermError):
                 arguments = ContextArguments(context=self._number)
-                timeout = self._browser._close_timeout
-                await self._browser._call(arguments, timeout=timeout)
+                timeout = self._browser.close_timeout
+                await self._browser.call(arguments, timeout=timeout)
         finally:
             closed.set()

@@ -28,6 +28,7 @@ from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_to_text
 from .._wire.systems import NO_WINDOWS
+from .base.backend import Backend, EngineBackend
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
@@ -122,7 +123,16 @@ async def _browser_on(
     except BaseException:
         await session._give_up()
         raise
-    return _browser_class()(session, report, close_timeout=close_timeout, plain_wire=plain_wire)
+    return _browser_class()(session, _backend(session, report, plain_wire), close_timeout)
+
+
+def _backend(session: Session, report: Capabilities, plain_wire: bool) -> Backend:
+    """The one place that asks which server this is."""
+    if report.supports("overlap") and not plain_wire:
+        return EngineBackend(session.connection, report)
+    from .sketerm.backend import SketermBackend
+
+    return SketermBackend(session.connection, report, plain_wire=plain_wire)
 
 
 def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | None]]:

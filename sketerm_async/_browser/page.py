@@ -1,13 +1,11 @@
-"""`Page`, put together from one class of methods for each subject.
+"""`Page`: the public face of a `PageCore`, from one class of methods for each subject.
 
 The imports say where each lives, and the reference lists the methods by these subjects.
 """
 
 from .._wire.public import public
 from .base.navigation import NavigationMethods
-from .base.scripts import ScriptMethods
 from .base.storage import StorageMethods
-from .base.waits import WaitMethods
 from .content.evidence import EvidenceMethods
 from .content.exports import ExportMethods
 from .content.inspection import InspectionMethods
@@ -15,12 +13,12 @@ from .content.reading import ReadingMethods
 from .content.screenshots import ScreenshotMethods
 from .content.snapshots import SnapshotMethods
 from .hooks.methods import PageHookMethods
+from .input.actions import ActionMethods
 from .input.devices import DeviceMethods
 from .input.popups_dialogs import PopupAndDialogMethods
-from .network.capture import CaptureMethods
 from .network.downloads import DownloadMethods
 from .network.logs import LogMethods
-from .network.policy import PolicyMethods
+from .network.traffic import TrafficMethods
 from .records.methods import RecordMethods
 from .trace.methods import TraceMethods
 from .viewer.methods import ViewerMethods
@@ -28,11 +26,11 @@ from .viewer.methods import ViewerMethods
 
 @public
 class Page(
+    ActionMethods,
     PopupAndDialogMethods,
     DeviceMethods,
     EvidenceMethods,
     SnapshotMethods,
-    WaitMethods,
     RecordMethods,
     ReadingMethods,
     ScreenshotMethods,
@@ -43,9 +41,7 @@ class Page(
     ViewerMethods,
     PageHookMethods,
     TraceMethods,
-    PolicyMethods,
-    CaptureMethods,
-    ScriptMethods,
+    TrafficMethods,
     StorageMethods,
     NavigationMethods,
 ):

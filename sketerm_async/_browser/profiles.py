@@ -15,7 +15,7 @@ from .._wire.errors import NotFoundError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.page.profile_names import check_profile_name
 from .._wire.public import public
-from .base.browser_base import BrowserBase
+from .base.core import BrowserCore
 from .network.page_policy import policy_argument, read_policy
 
 
@@ -39,12 +39,12 @@ class _Row(msgspec.Struct):
 class Profiles:
     """`browser.profiles`. A profile is made by opening a page with `profile=`."""
 
-    def __init__(self, browser: BrowserBase) -> None:
+    def __init__(self, browser: BrowserCore) -> None:
         self._browser = browser
 
     async def list(self) -> builtins.list[ProfileInfo]:
         """Every stored profile."""
-        facts = (await self._browser._call(ProfilesArguments())).facts
+        facts = (await self._browser.call(ProfilesArguments())).facts
         if facts.get("contexts_supported") is False:
             raise UnavailableError(f"profiles cannot be used: {facts.get('unavailable_reason')}")
         rows = parse(facts.get("profiles"), builtins.list[_Row])
@@ -57,7 +57,7 @@ class Profiles:
         """
         if name is not None:
             check_profile_name(name)
-        facts = (await self._browser._call(ProfileSaveArguments(profile=name))).facts
+        facts = (await self._browser.call(ProfileSaveArguments(profile=name))).facts
         return parse(facts.get("profiles", []), builtins.list[str])
 
     async def set_policy(self, name: str, policy: NetworkPolicy) -> None:
@@ -66,14 +66,16 @@ class Profiles:
         It lasts until the browser closes. Its `allow_hosts` is not filled from a page's URL.
         """
         check_profile_name(name)
-        arguments = PolicySetArguments(profile=name, policy=policy_argument(self._browser, policy))
-        await self._browser._call(arguments)
+        arguments = PolicySetArguments(
+            profile=name, policy=policy_argument(self._browser.backend, policy)
+        )
+        await self._browser.call(arguments)
 
     async def policy(self, name: str) -> NetworkPolicy | None:
         """The policy that `set_policy` gave the profile, if any."""
         check_profile_name(name)
         try:
-            facts = (await self._browser._call(PolicyArguments(profile=name))).facts
+            facts = (await self._browser.call(PolicyArguments(profile=name))).facts
         except NotFoundError:
             return None
         return read_policy(facts.get("policy"))
@@ -81,4 +83,4 @@ class Profiles:
     async def reset(self, name: str) -> None:
         """Delete a profile. Raises `ConflictError` while a page or another process uses it."""
         check_profile_name(name)
-        await self._browser._call(ProfileResetArguments(profile=name))
+        await self._browser.call(ProfileResetArguments(profile=name))

@@ -13,13 +13,14 @@ import anyio.lowlevel
 import anyio.to_thread
 from ada_url import URL
 
+from .._browser.base.faces import core_of
 from .._browser.base.options import check_names
 from .._browser.records.methods import SchemaSource
 from .._browser.records.schema import load_schema
 from .._browser.records.values import restore
 from .._pool.fetch_options import FetchOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
-from .._pool.pool import Pool, core_of, open_pool
+from .._pool.pool import Pool, open_pool
 from .._wire.errors import InvalidArgsError
 from .._wire.page.navigation import without_credentials
 from .._wire.version import USER_AGENT

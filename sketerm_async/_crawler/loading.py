@@ -25,7 +25,6 @@ from .._pool.request import FetchRequest, MaySend
 from .._pool.result import FetchOutcome
 from .._pool.verdicts import Verdict
 from .._reader.article import Article
-from .._wire.capabilities import Extension
 from .._wire.codec import parse
 from .._wire.version import USER_AGENT
 from .pages import likeness
@@ -216,7 +215,7 @@ def _records(result: CrawlResult, fetched: Fetched, options: LoadOptions) -> lis
 
 async def pool_loader(pool: PoolCore, load_options: LoadOptions) -> PoolLoader:
     options = load_options.fetch_options
-    if options.get("user_agent") == USER_AGENT and not await pool.supports(Extension.PAGE_IDENTITY):
+    if options.get("user_agent") == USER_AGENT and not await pool.supports("engine"):
         logger.warning("this server cannot set a user agent, so sites will see its own")
         load_options = replace(load_options, fetch_options=options | {"user_agent": None})
     pool.verdicts.adopt(load_options.verdicts)

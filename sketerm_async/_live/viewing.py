@@ -7,6 +7,7 @@ import anyio
 import anyio.abc
 
 from .. import SketermError
+from .._browser.base.faces import core_of
 from .tabs import Tabs
 
 _FOLLOW_INTERVAL = 0.1
@@ -18,7 +19,7 @@ async def serve_viewer(
     """Show whichever tab is active, at one link, until cancelled."""
     shown = tabs.active
     async with shown.viewer(port=port) as viewer:
-        await viewer._give_to_person()
+        await core_of(viewer).give_to_person()
         tell(f"viewer: {viewer.url}")
         tell(f"from another machine, first run: ssh -L {viewer.port}:127.0.0.1:{viewer.port} HOST")
         task_status.started()

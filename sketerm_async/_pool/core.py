@@ -13,16 +13,17 @@ from typing import Any, TypeVar
 import anyio
 import msgspec
 
+from .._browser.base.core import CLOSE_GRACE
+from .._browser.base.faces import core_of
 from .._browser.base.navigation import resolve_url
-from .._browser.base.page_base import CLOSE_GRACE
 from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
-from .._browser.open_arguments import with_options
+from .._browser.opening import with_options
 from .._browser.page import Page
 from .._rpc.owner import outlast_cancellation
 from .._wire.arguments.direct import DirectVisitArguments
 from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
-from .._wire.capabilities import Capability, Extension
+from .._wire.capabilities import Capability
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
 from .direct import DirectFetch, goes_directly, may_be_our_clients_fault
 from .fetch_options import FETCH_OPTIONS, FetchOptions, starts_directly
@@ -58,7 +59,7 @@ class PoolCore:
         """Raises if a browser cannot start, or if one of the pool's page options is bad."""
         for member in self._members.current():
             browser = await member.started()
-        with_options(OpenArguments(), self.settings.page, browser)
+        with_options(OpenArguments(), self.settings.page, core_of(browser))
         goes_directly(browser, "", self.settings.fetch)
 
     async def aclose(self) -> None:
@@ -81,7 +82,7 @@ class PoolCore:
         return self._slots_for(self._options(options), has_handler).count
 
     async def supports(self, capability: Capability) -> bool:
-        return (await self._members.current()[0].started())._has(capability)
+        return core_of(await self._members.current()[0].started()).backend.supports(capability)
 
     async def has_chromium(self) -> bool:
         """Whether one is running now. This also counts one that died with no page open."""
@@ -199,8 +200,7 @@ class PoolCore:
             member.leases += 1
             try:
                 async with page:
-                    if page._has(Extension.POOLING):
-                        await page._call(LendArguments())
+                    await core_of(page).call(LendArguments())
                     yield page
             finally:
                 member.leases -= 1
@@ -248,7 +248,7 @@ class PoolCore:
             try:
                 file = await fetch_file(tab.page, url, max_bytes, timeout)
             except BaseException:
-                await tab.page._discard()
+                await core_of(tab.page).discard()
                 raise
             tab.reusable &= file.status is not None
             member.give_back(tab)

@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
-from .._browser.open_arguments import with_options
+from .._browser.opening import with_options
 from .._wire.arguments.direct import DirectVisitArguments, Evidence
-from .._wire.capabilities import Extension
 from .._wire.codec import parse
 from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
 from .._wire.page.navigation import Navigation
@@ -41,11 +41,12 @@ def goes_directly(
     """Raises if `render="never"` comes with something that takes a browser."""
     render = options.get("render", "always")
     reason = what_needs_a_browser(options, has_handler=has_handler)
+    backend = core_of(browser).backend
     if render != "never":
-        return render == "auto" and not reason and _is_http(url) and browser._has(Extension.DIRECT)
+        return render == "auto" and not reason and _is_http(url) and backend.supports("direct")
     if reason:
         raise InvalidArgsError(f'{reason} needs a browser, so render cannot be "never"')
-    browser._require(Extension.DIRECT, 'render="never"')
+    backend.require("direct", 'render="never"')
     return True
 
 
@@ -103,7 +104,7 @@ class DirectFetch:
 
     async def _load(self, for_tab: PageOptions) -> Mapping[str, Any]:
         request, options = self._request, self._request.options
-        seconds = self._browser._seconds(options.get("timeout"))
+        seconds = core_of(self._browser).seconds(options.get("timeout"))
         arguments = DirectVisitArguments(
             url=request.url,
             load_ms=round(seconds * 1000),
@@ -116,7 +117,7 @@ class DirectFetch:
             validators=request.validators,
             follow_only=request.follow_only,
         )
-        with_options(arguments, for_tab, self._browser)
+        with_options(arguments, for_tab, core_of(self._browser))
         arguments.wait_until = options.get("wait_until") or "settled"
         arguments.download_dir = arguments.download_dir if saves_downloads(options) else None
         return await self._call(arguments, seconds + read_seconds(options))

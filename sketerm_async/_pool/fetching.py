@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from msgspec import to_builtins
-
+from .._browser.base.faces import core_of
 from .._browser.page import Page
 from .._reader.article import Metadata
+from .._wire.arguments.content import content_of_fetch
 from .._wire.arguments.tabs import VisitArguments
-from .._wire.capabilities import Extension
 from .._wire.codec import given, parse
 from .._wire.errors import (
     BrowserExitedError,
@@ -102,12 +100,7 @@ async def load(
     """Load the URL as a new document, whatever a `used` tab shows, and perhaps read it."""
     url, options = request.url, request.options
     timeout = options.get("timeout")
-    if not page._has(Extension.POOLING):
-        if used:
-            await _leave(page)
-        navigation = await page.goto(url, wait_until=wait_until, timeout=timeout)
-        return await read_loaded(page, navigation, request) if read else Fetched(navigation, {})
-    seconds = page._seconds(timeout)
+    seconds = core_of(page).seconds(timeout)
     arguments = VisitArguments(
         url=url,
         used=used,
@@ -123,10 +116,10 @@ async def load(
         cache_epoch=request.cache_epoch,
         follow_only=request.follow_only,
     )
-    facts = (await page._call(arguments, timeout=seconds + read_seconds(options))).facts
+    facts = (await core_of(page).call(arguments, timeout=seconds + read_seconds(options))).facts
     if facts.get("stuck"):
         raise StuckTabError
-    return fetched_of(page._loaded(facts), facts)._replace(must_save=arguments.saves)
+    return fetched_of(core_of(page).loaded(facts), facts)._replace(must_save=arguments.saves)
 
 
 def saves_downloads(options: FetchOptions) -> bool:
@@ -173,27 +166,17 @@ async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest)
     markdown = request.markdown and is_worth_extracting(navigation, request.reader)
     timeout = READ_SECONDS if navigation.settled else LATE_READ_SECONDS
     try:
-        html, links, article = await page._content(
-            markdown=markdown, reader=request.reading, timeout=timeout
-        )
+        wanted = content_of_fetch(request.reading, markdown=markdown)
+        facts = (await core_of(page).call(wanted, timeout=timeout)).facts
     except (BrowserExitedError, ServerExitedError, PageCrashedError, TooLargeError):
         raise
     except SketermError as error:
         return Fetched(navigation, {}, error)
-    facts = {"title": page.title, "html": html, "links": links}
-    return fetched_of(navigation, facts | ({"article": to_builtins(article)} if article else {}))
+    return fetched_of(navigation, facts)
 
 
 def _if_blank(text: str | None) -> tuple[str, ...]:
     return () if text is None or text.strip() else (EMPTY,)
-
-
-async def _leave(page: Page) -> None:
-    with contextlib.suppress(SketermTimeoutError, RefusedError):
-        navigation = await page.goto("about:blank", timeout=LATE_READ_SECONDS)
-        if navigation.ok and navigation.settled:
-            return
-    raise StuckTabError
 
 
 def result_of(url: str, fetched: Fetched) -> FetchResult:

@@ -14,12 +14,13 @@ import anyio
 import anyio.to_thread
 import msgspec
 
+from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
+from .._browser.opening import open_page
 from .._browser.page import Page
 from .._rpc.session import DEFAULT_TIMEOUT
-from .._wire.arguments.tabs import PingArguments, TabsArguments
-from .._wire.capabilities import Extension
+from .._wire.arguments.tabs import PingArguments
 from .._wire.errors import (
     BrowserExitedError,
     ServerExitedError,
@@ -73,7 +74,7 @@ class Member:
                 if self._previous_ended:
                     await self._previous_ended.wait()
                 async with self._settings.open_browser() as self.browser:
-                    self.browser._connection.on_failure.append(lambda _: self._lose())
+                    core_of(self.browser).connection.on_failure.append(lambda _: self._lose())
                     self._ready.set()
                     await self._maintain(self.browser)
         except Exception as error:
@@ -126,7 +127,7 @@ class Member:
     def keep(self, tab: Tab) -> None:
         tab.idle_ticks = 0
         if self.retiring or tab.loads >= TAB_LOADS or tab.page.is_closed:
-            tab.page._begin_close()
+            core_of(tab.page).begin_close()
         else:
             self.idle.append(tab)
 
@@ -134,11 +135,11 @@ class Member:
         if tab.reusable:
             self.keep(tab)
         else:
-            tab.page._begin_close()
+            core_of(tab.page).begin_close()
 
     def close_idle(self, unwanted: Callable[[Tab], bool]) -> list[anyio.Event]:
         closing = [tab for tab in self.idle if unwanted(tab)]
-        return [tab.page._begin_close() for tab in closing]
+        return [core_of(tab.page).begin_close() for tab in closing]
 
     async def open(self, url: str | None, options: PageOptions) -> Page:
         browser = await self.started()
@@ -156,23 +157,24 @@ class Member:
         try:
             if self._settings.has_profile:
                 await self._hold_profile(browser)
-            page = await browser._open(url, options, is_pooled=True)
+            page = (await open_page(core_of(browser), url, options, is_pooled=True)).face
         except BrowserExitedError as error:
             ended(error)
             raise
         self._totals.tabs_opened += 1
         self._expects_chromium = True
-        page._on_close.append(ended)
+        core_of(page).on_close.append(ended)
         return page
 
     async def _hold_profile(self, browser: Browser) -> None:
         """A profile's Chromium ends with its last page, and session cookies with it."""
         async with self._opening_profile_page:
-            if browser._has(Extension.POOLING) and (
+            if core_of(browser).backend.supports("engine") and (
                 self._profile_page is None or self._profile_page.is_closed
             ):
                 options = self._settings.page | {"timeout": DEFAULT_TIMEOUT, "policy": None}
-                self._profile_page = await browser._open(None, options, is_pooled=True)
+                held = await open_page(core_of(browser), None, options, is_pooled=True)
+                self._profile_page = held.face
 
     async def check(self) -> None:
         """Raise one of `BROWSER_LOST` unless the browser answers. A silent one is ended."""
@@ -181,14 +183,10 @@ class Member:
         # Twice, since the first wait may have run out while this process was the one held up.
         for _ in range(2):
             with contextlib.suppress(SketermTimeoutError):
-                if not browser._has(Extension.POOLING):
-                    await browser._call(TabsArguments(), timeout=seconds)
-                    return
-                with anyio.move_on_after(seconds):
-                    await browser._call(PingArguments(), timeout=seconds)
-                    return
+                await core_of(browser).call(PingArguments(), timeout=seconds)
+                return
         error = ServerExitedError(f"the browser answered nothing for {2 * seconds:g} s")
-        browser._connection.fail(error)
+        core_of(browser).connection.fail(error)
         raise error.copy()
 
     async def has_chromium(self) -> bool:
@@ -243,7 +241,7 @@ class Member:
             if navigation.ok and navigation.settled and tab.reusable and room and not self.retiring:
                 self.idle.insert(0, tab)
                 return
-        tab.page._begin_close()
+        core_of(tab.page).begin_close()
 
 
 def own_memory(pid: int) -> int:

@@ -6,10 +6,11 @@ Browsers start and close in tasks that only the pool can end.
 import contextlib
 from collections.abc import Iterator
 
+from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
+from .._browser.opening import if_possible
 from .._browser.page import Page
 from .._rpc.owner import Owner, outlast_cancellation
-from .._wire.capabilities import Extension
 from .._wire.errors import ServerExitedError, SketermTimeoutError
 from .._wire.page.fetching import MAX_DOCUMENT_BYTES
 from .member import Member, Totals
@@ -63,7 +64,7 @@ class Members:
         """A new page, for which an idle tab is closed if the pool would have too many."""
         idle = [tab for each in self._running for tab in each.idle]
         if idle and len(idle) + self._slots.taken > self._slots.count:
-            (member.idle or idle)[0].page._begin_close()
+            core_of((member.idle or idle)[0].page).begin_close()
         try:
             return await member.open(url, options)
         except SketermTimeoutError:
@@ -72,12 +73,11 @@ class Members:
 
     async def open_tab(self, member: Member, options: PageOptions) -> Tab:
         browser = await member.started()
-        defaults: PageOptions = {}
+        defaults: PageOptions = {"max_document_bytes": MAX_DOCUMENT_BYTES}
         # Unless asked for, a download would fill the disk with a file that nobody hears of.
-        if browser._has(Extension.DOWNLOADS) and "download_dir" not in options:
+        if "download_dir" not in options:
             defaults["accept_downloads"] = False
-        if browser._has(Extension.SIZE_LIMIT):
-            defaults["max_document_bytes"] = MAX_DOCUMENT_BYTES
+        defaults = if_possible(defaults, core_of(browser))
         return Tab(await self.open_page(member, None, defaults | options), options)
 
     async def aclose(self) -> None:

@@ -6,12 +6,13 @@ from typing import Unpack
 
 import anyio.abc
 
+from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._wire.public import public
 from .core import PoolCore
 from .fetch_options import FetchOptions
-from .options import PoolOptions, PoolSettings, pool_settings
+from .options import PoolOptions, pool_settings
 from .request import FetchRequest
 from .result import FetchResult, PoolStatistics
 
@@ -19,9 +20,6 @@ from .result import FetchResult, PoolStatistics
 @public
 class Pool(anyio.abc.AsyncResource):
     """Tabs to fetch with or to borrow. Get one from `open_pool`. Any task may use or close it."""
-
-    def __init__(self, settings: PoolSettings) -> None:
-        self._core = PoolCore(settings)
 
     def statistics(self) -> PoolStatistics:
         """What is in use and waiting now, and the totals so far."""
@@ -73,15 +71,10 @@ class Pool(anyio.abc.AsyncResource):
         await self._core.aclose()
 
 
-def core_of(pool: Pool) -> PoolCore:
-    """The wider interface that the package's own users of a pool work with."""
-    return pool._core
-
-
 async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
     """Start a pool that any task may `aclose`. If this raises or is cancelled, nothing is left."""
     async with contextlib.AsyncExitStack() as undo:
-        pool = await undo.enter_async_context(Pool(pool_settings(options)))
+        pool = await undo.enter_async_context(Pool(PoolCore(pool_settings(options))))
         await core_of(pool).start()
         undo.pop_all()
     return pool

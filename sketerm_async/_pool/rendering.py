@@ -5,10 +5,12 @@ import contextlib
 import anyio
 from msgspec.structs import replace
 
+from .._browser.base.faces import core_of
+from .._browser.base.navigation import settle, wait_until_shown
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
+from .._browser.records.methods import matches_in
 from .._wire.arguments.tabs import DataRequestsArguments
-from .._wire.capabilities import Extension
 from .._wire.errors import (
     FailedError,
     InvalidArgsError,
@@ -38,7 +40,7 @@ async def fetch_in_tab(
 ) -> Fetched:
     """Raises one of `BROWSER_LOST`, or `PageCrashedError`, where another try is due."""
     if request.options.get("documents"):
-        (await member.started())._require(Extension.POOLING, "documents=")
+        core_of(await member.started()).backend.require("engine", "documents=")
     if tab := member.take_idle(for_tab):
         with contextlib.suppress(StuckTabError):
             return await _use(member, tab, request)
@@ -57,7 +59,7 @@ async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
     try:
         fetched = await _load_and_read(tab, request)
     except BaseException:
-        await tab.page._discard()
+        await core_of(tab.page).discard()
         raise
     outcome, _ = judge(fetched)
     tab.reusable &= outcome not in _ENDS_THE_TAB
@@ -70,7 +72,7 @@ async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
 
 async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
     page, options = tab.page, request.options
-    deadline = anyio.current_time() + page._seconds(options.get("timeout"))
+    deadline = anyio.current_time() + core_of(page).seconds(options.get("timeout"))
     has_steps = bool(request.on_page or options.get("wait_for") or options.get("scroll"))
     stage = options.get("wait_until") or "settled"
     # What is waited for by name needs no guessing: that page settles once it is there.
@@ -89,9 +91,11 @@ async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
             if not fetched.content:
                 fetched = (await read_loaded(page, navigation, request))._replace(missing=missing)
         if request.queries and fetched.is_in_tab and judge(fetched)[0] is FetchOutcome.PAGE:
-            fetched = fetched._replace(matches=await page._matches(request.queries, READ_SECONDS))
+            fetched = fetched._replace(
+                matches=await matches_in(core_of(page), request.queries, READ_SECONDS)
+            )
         if request.replay:
-            digests = (await page._call(DataRequestsArguments())).facts["digests"]
+            digests = (await core_of(page).call(DataRequestsArguments())).facts["digests"]
             fetched = fetched._replace(data_requests=tuple(digests))
         return fetched
     except (*BROWSER_LOST, PageCrashedError):
@@ -112,7 +116,7 @@ async def _prepare(
     if "wait_for" in options:
         kind, value = parse_wanted(options["wait_for"] or "")
         try:
-            await page._wait_for(kind, value, left())
+            await wait_until_shown(core_of(page), kind, value, left())
         except SketermTimeoutError:
             return page.navigation, f"the {kind} {value!r} did not appear in time"
         except InvalidArgsError as error:
@@ -123,5 +127,5 @@ async def _prepare(
     if rounds := options.get("scroll"):
         of_scrolling = await scroll(page, DEFAULT_SCROLLS if rounds is True else rounds, left())
     if (rounds or "wait_for" in options) and options.get("wait_until", "settled") == "settled":
-        warnings = await page._settle(shells=False, timeout=left())
+        warnings = await settle(core_of(page), left())
     return replace(page.navigation, warnings=(*warnings, *of_scrolling)), None

@@ -2,6 +2,8 @@
 
 import anyio
 
+from .._browser.base.faces import core_of
+from .._browser.base.navigation import settle
 from .._browser.page import Page
 from .._wire.page.settling import DROPPED_BY_SCROLLING, MORE_TO_SCROLL
 
@@ -51,7 +53,7 @@ async def scroll(page: Page, rounds: int, timeout: float) -> tuple[str, ...]:
         await page.evaluate(_TO_THE_END)
         limit = anyio.current_time() + _GROWTH_SECONDS
         while True:
-            await page._settle(shells=False, timeout=max(deadline - anyio.current_time(), 1))
+            await settle(core_of(page), max(deadline - anyio.current_time(), 1))
             lines = await _lines(page)
             if len(lines) > len(before) or anyio.current_time() >= limit:
                 break

@@ -55,21 +55,21 @@ class Session:
     """A raw MCP session with a Sketerm server. Get one from `open_session`."""
 
     def __init__(self, connection: Connection, timeout: float) -> None:
-        self._connection = connection
-        self._timeout = timeout
+        self.connection = connection
+        self.timeout = timeout
         self.server_info = ServerInfo()
 
     @property
     def pid(self) -> int | None:
         """The server's process id, or None over a transport of your own."""
-        process = self._connection.process
+        process = self.connection.process
         return process.pid if process else None
 
     @property
     def is_alive(self) -> bool:
         """False once the server has exited or the session was closed."""
-        process = self._connection.process
-        return self._connection.failure is None and not (process and process.returncode is not None)
+        process = self.connection.process
+        return self.connection.failure is None and not (process and process.returncode is not None)
 
     async def call(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, timeout: float | None = None
@@ -83,14 +83,14 @@ class Session:
         if timeout is None:
             budget = arguments.get("timeout_ms")
             budget = budget / 1000 if isinstance(budget, int) else 0
-            timeout = max(self._timeout, budget) + ANSWER_MARGIN
+            timeout = max(self.timeout, budget) + ANSWER_MARGIN
         with Trace(tool, None):
             params = {"name": tool, "arguments": arguments}
             return read_result(tool, await self._request("tools/call", params, timeout, tool))
 
     async def list_tools(self) -> list[ToolInfo]:
         """The tools that the server offers."""
-        return parse(await self._request("tools/list", {}, self._timeout), _ToolList).tools
+        return parse(await self._request("tools/list", {}, self.timeout), _ToolList).tools
 
     async def capabilities(self) -> Capabilities:
         """What the server can do now."""
@@ -98,31 +98,31 @@ class Session:
 
     async def ping(self, *, timeout: float | None = None) -> None:
         """Return when the server answers. A busy Sketerm answers late, which is not death."""
-        await self._request("ping", {}, self._timeout if timeout is None else timeout)
+        await self._request("ping", {}, self.timeout if timeout is None else timeout)
 
     async def aclose(self) -> None:
         """End the server and all it started. Any task may call this, any number of times."""
-        await self._connection.aclose()
+        await self.connection.aclose()
 
     async def _request(self, method: str, params: object, timeout: float, what: str = "") -> Any:
         check_duration("timeout", timeout)
         await anyio.lowlevel.checkpoint_if_cancelled()
-        reply = self._connection.request(method, params)
+        reply = self.connection.request(method, params)
         try:
             with anyio.move_on_after(timeout):
                 await reply.arrived.wait()
             if not reply.arrived.is_set():
                 raise unanswered(what or method, timeout)
         except BaseException:
-            self._connection.abandon(reply, cancel=method != "initialize")
+            self.connection.abandon(reply, cancel=method != "initialize")
             raise
-        return self._connection.result(reply)
+        return self.connection.result(reply)
 
     async def _give_up(self) -> None:
         """Close a session that never came into use."""
-        if self._connection.process:
-            self._connection.process.hurry()
-        await self._connection.aclose(report=False)
+        if self.connection.process:
+            self.connection.process.hurry()
+        await self.connection.aclose(report=False)
 
     async def _greet(self, timeout: float, wishes: Mapping[str, Any]) -> None:
         params = {
@@ -134,7 +134,7 @@ class Session:
         if "tools" not in greeting.capabilities:
             raise ProtocolMismatchError("the server offers no tools")
         self.server_info = greeting.server_info
-        self._connection.notify("notifications/initialized")
+        self.connection.notify("notifications/initialized")
 
 
 def unanswered(what: str, seconds: float) -> UnansweredCallError:
@@ -221,6 +221,6 @@ async def open_session(
     try:
         yield session
     except BaseException:
-        await session._connection.aclose(report=False)
+        await session.connection.aclose(report=False)
         raise
     await session.aclose()

@@ -51,13 +51,18 @@ class Extension(StrEnum):
     WHOLE_VALUES = "whole_values"
 
 
-# An extension, or one of the keys of Sketerm's own report that the client acts on.
-Capability = (
-    Extension
-    | Literal[
-        "web_attached", "web_capture", "web_locators", "web_max_fps", "web_stream", "web_untrusted"
-    ]
-)
+# What the client acts on: being the engine at all, or a key or an extension of the report.
+Capability = Literal[
+    "engine",
+    "direct",
+    "egress_gate",
+    "web_attached",
+    "web_capture",
+    "web_locators",
+    "web_max_fps",
+    "web_stream",
+    "web_untrusted",
+]
 
 
 @public

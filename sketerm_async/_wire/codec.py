@@ -41,6 +41,12 @@ def encode(value: object) -> bytes:
         raise InvalidArgsError(f"a value cannot be sent as JSON: {error}") from None
 
 
+def to_facts(struct: msgspec.Struct) -> dict[str, Any]:
+    """`struct` as it would come off the wire."""
+    facts: dict[str, Any] = msgspec.to_builtins(struct)
+    return facts
+
+
 def parse(facts: object, shape: type[T]) -> T:
     """A server's facts as `shape`. A wrong type or an unknown enum token is a mismatch."""
     try:

@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from .. import ActionResult, Locator, NetworkPolicy, Outcome, Page
+from .._browser.base.faces import core_of
+from .._browser.input.locator import steps_of
 from .._wire.errors import ServerExitedError, SketermError
 from ._answers import Answers, Mistake
 from ._files import FileFolder
@@ -137,7 +139,7 @@ async def ref_of(
     tab: Tab, ref: int | None, name: str | None, roles: Collection[str] | None = None
 ) -> int:
     if ref is not None:
-        return tab.page._node_id(ref)
+        return core_of(tab.page).node_id(ref)
     if not name or not name.strip():
         raise Mistake("Give the element's ref or its name.")
     return the_one_named(await tab.view.look(), name, roles).id
@@ -145,9 +147,8 @@ async def ref_of(
 
 def element(tab: Tab, ref: int | None) -> Locator:
     """The element with `ref` or, with none, the window."""
-    locator = Locator(tab.page, ()) if ref is None else tab.page.locator(ref)
-    locator._patience, locator._until = PATIENCE, tab.wait_until
-    return locator
+    steps = () if ref is None else steps_of(tab.page.locator(ref))
+    return Locator(tab.page, steps, patience=PATIENCE, wait_until=tab.wait_until)
 
 
 def describe_load(page: Page) -> str:

@@ -7,6 +7,7 @@ import anyio.to_thread
 import msgspec
 
 from .. import ActionResult, Node
+from .._browser.base.faces import core_of
 from .._wire.errors import AmbiguousMatchError, InvalidArgsError, ServerExitedError, SketermError
 from .._wire.public import public
 from ._answers import Mistake
@@ -66,7 +67,7 @@ class FormTools(ToolsBase):
         wanted = _fields(fields)
         async with self._tabs.use(tab, acting=True) as used:
             nodes = await used.view.look()
-            targets = [subtree(nodes, used.page._node_id(field.ref))[0] for field in wanted]
+            targets = [subtree(nodes, core_of(used.page).node_id(field.ref))[0] for field in wanted]
             results: dict[int | None, ActionResult] = {}
             for node, field in zip(targets, wanted, strict=True):
                 try:

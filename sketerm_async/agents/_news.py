@@ -6,7 +6,7 @@ import anyio
 import anyio.to_thread
 
 from .. import Download, NetworkRequest, Page
-from .._wire.capabilities import Extension
+from .._browser.base.faces import core_of
 from .._wire.page.navigation import without_credentials
 from ._files import FileFolder
 
@@ -55,7 +55,8 @@ class News:
 
     async def _downloads(self) -> list[Download]:
         # A Sketerm would list those of other pages too.
-        return await self._page.downloads() if self._page._has(Extension.DOWNLOADS) else []
+        is_exact = core_of(self._page).backend.supports("engine")
+        return await self._page.downloads() if is_exact else []
 
     async def _tell_downloads(self) -> tuple[list[str], list[str]]:
         downloads = await self._downloads()

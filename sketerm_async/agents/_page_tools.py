@@ -1,5 +1,6 @@
 """The tools that load and look at pages. Their docstrings are what a model reads."""
 
+import contextlib
 import re
 from collections.abc import Callable
 from typing import Any
@@ -7,8 +8,8 @@ from typing import Any
 import anyio
 
 from .. import Outcome, Screenshot
-from .._wire.capabilities import Extension
 from .._wire.codec import encode
+from .._wire.errors import UnavailableError
 from .._wire.page.addresses import has_scheme, with_scheme
 from .._wire.tree.writer import is_interactive
 from .._wire.urls import split_url
@@ -169,7 +170,8 @@ class PageTools(ToolsBase):
             await self._vault.check_not_shown(used.page)
             picture = await used.page.screenshot(full_page=full_page)
             await self._vault.check_not_shown(used.page)
-            if marks or used.page._has(Extension.HINTS):
+            # A Sketerm cannot say where things are, which matters only for marks.
+            with contextlib.suppress(*([] if marks else [UnavailableError])):
                 nodes = await used.view.look() if marks else ()
                 layout = await layout_of(used.page, [n.id for n in nodes if is_interactive(n)])
                 picture = await anyio.to_thread.run_sync(annotated, picture, layout)

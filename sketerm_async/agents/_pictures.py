@@ -10,8 +10,8 @@ import anyio
 from msgspec import Struct
 
 from .. import Page, Screenshot
+from .._browser.base.faces import core_of
 from .._wire.arguments.tree import BoxesArguments
-from .._wire.capabilities import Extension
 from .._wire.codec import parse
 
 _KEPT = 50
@@ -29,8 +29,7 @@ class Layout(Struct):
 
 async def layout_of(page: Page, refs: Sequence[int]) -> Layout:
     """Of `refs`, only those that a click would reach have a box."""
-    page._require(Extension.HINTS, "the places of elements")
-    facts = (await page._call(BoxesArguments(ids=tuple(refs)))).facts
+    facts = (await core_of(page).call(BoxesArguments(ids=tuple(refs)))).facts
     return parse({**facts, "boxes": dict(facts["boxes"])}, Layout)
 
 

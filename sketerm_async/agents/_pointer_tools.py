@@ -3,6 +3,10 @@
 import contextlib
 from typing import Any, Literal
 
+from .._browser.base.faces import core_of
+from .._browser.input.commands import act, ask
+from .._browser.input.locator import steps_of
+from .._browser.input.popups_dialogs import answering_dialogs
 from .._wire.input.commands import BoxScrollTo, Command, Point
 from .._wire.input.events import WheelEvent
 from .._wire.input.locators import Step
@@ -62,7 +66,9 @@ class PointerTools(ToolsBase):
                 await self._vault.check_not_selectable(used.view)
             async with contextlib.AsyncExitStack() as armed:
                 if accept_dialog or dialog_text is not None:
-                    await armed.enter_async_context(used.page._answering_dialogs(True, dialog_text))
+                    await armed.enter_async_context(
+                        answering_dialogs(core_of(used.page), True, dialog_text)
+                    )
                 result = await element(used, target).click(
                     position=point, button=button, count=count, modifiers=modifiers or ()
                 )
@@ -120,10 +126,12 @@ class PointerTools(ToolsBase):
                 verb="drag",
                 position=start,
                 via=tuple(points),
-                other=element(used, to_ref)._steps,
+                other=steps_of(element(used, to_ref)),
                 other_position=end,
+                patience=PATIENCE,
             )
-            result = await element(used, ref)._act(command, None, None)
+            steps, until = steps_of(element(used, ref)), used.wait_until or "load"
+            result = await act(core_of(used.page), steps, command, until)
             done = f"Dragged {_place(ref, start)} to {_place(to_ref, end)}."
             return await self._acted(used, done, result, moves=True)
 
@@ -144,9 +152,9 @@ class PointerTools(ToolsBase):
         if direction is not None and direction not in _SCROLLS:
             raise Mistake(f"The direction must be one of {', '.join(_SCROLLS)}.")
         async with self._tabs.use(tab, acting=True) as used:
-            steps = used.page.locator(":root")._steps
+            steps = steps_of(used.page.locator(":root"))
             if ref is not None:
-                node = subtree(await used.view.look(), used.page._node_id(ref))[0]
+                node = subtree(await used.view.look(), core_of(used.page).node_id(ref))[0]
                 if direction is None and "scrollable" not in node.states:
                     await element(used, ref).scroll_into_view()
                     return await self._acted(used, f"[{ref}] is in view.", scrolled=True)
@@ -155,7 +163,7 @@ class PointerTools(ToolsBase):
                 steps = (Step(by="id", id=ref), *(steps if node.role == "iframe" else ()))
             to = _SCROLLS[direction or "down"]
             command = Command(verb="scroll", to=to, main=True, patience=PATIENCE)
-            done = _scrolled(await used.page._ask(steps, command, None))
+            done = _scrolled(await ask(core_of(used.page), steps, command))
             return await self._acted(used, done, scrolled=True)
 
     async def _turn_wheel(self, tab: Tab, ref: int, direction: str) -> str:

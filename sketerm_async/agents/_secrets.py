@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from .. import Page
+from .._browser.base.faces import core_of
 from .._wire.arguments.tree import SecretArguments
-from .._wire.capabilities import Extension
-from .._wire.errors import InvalidArgsError, StaleRefError
+from .._wire.errors import InvalidArgsError
 from .._wire.network.hosts import HostEntry, is_private_host
 from .._wire.public import public
 from .._wire.secrets.masking import Masker
@@ -62,6 +62,7 @@ class Vault:
                 raise InvalidArgsError("a secret's name is 1 to 64 letters, digits, _ . or -")
         self.secrets = dict(secrets)
         names = {self._value(name): name for name in secrets}
+        self.values = set(names)
         #: Gives a text with the name of each secret in place of its value.
         self.mask = Masker(names, lambda value: f"[secret {names[value]}]")
 
@@ -74,21 +75,15 @@ class Vault:
         """Fill a field, if its document and the page around that are both the secret's hosts'."""
         if name not in self.secrets:
             raise Mistake(f"No secret has that name. {self.describe()}")
-        secret, guarded = self.secrets[name], page._has(Extension.SECRET_FIELDS)
-        if guarded:
-            origin = (await page._call(SecretArguments(id=ref))).facts["frame_origin"]
-        else:
-            origin = await _origin_by_the_tree(page, ref)
+        secret, core = self.secrets[name], core_of(page)
+        origin = (await core.call(SecretArguments(id=ref))).facts["frame_origin"]
         # A ref dies with its document, so the page cannot go elsewhere between here and the fill.
         if not (secret.belongs_to(origin) and secret.belongs_to(page.url)):
             raise Mistake(
                 f"That secret is only for {', '.join(secret.hosts)}, over HTTPS if public. "
                 "This field is elsewhere, and nothing was done."
             )
-        if guarded:
-            await page._call(SecretArguments(id=ref, value=secret._value))
-        else:
-            await page.fill(ref, secret._value)
+        await core.call(SecretArguments(id=ref, value=self._value(name)))
 
     async def check_not_shown(self, page: Page) -> None:
         """A picture cannot be masked, so there is none of a page that spells out a secret."""
@@ -120,14 +115,3 @@ class Vault:
 
     def _value(self, name: str) -> str:
         return self.secrets[name]._value
-
-
-async def _origin_by_the_tree(page: Page, ref: int) -> str:
-    """Sketerm's wire does not say whose a frame is, so only the page's own fields qualify."""
-    nodes = {node.id: node for node in await page.snapshot()}
-    if ref not in nodes:
-        raise StaleRefError(f"[{ref}] is not in the page")
-    node = nodes[ref]
-    while node.parent is not None and node.role != "iframe":
-        node = nodes[node.parent]
-    return "null" if node.role == "iframe" else page.url

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 import anyio
 
 from .. import Browser, Context, Page, PageOptions
-from .._wire.capabilities import Extension
+from .._browser.base.faces import core_of
 from .._wire.errors import BrowserExitedError, InvalidArgsError, NotFoundError
 from .._wire.page.navigation import WaitUntil
 from .._wire.secrets.headers import CredentialScope
@@ -166,7 +166,7 @@ class Tabs:
     async def _new_page(self, url: str) -> Page:
         headers = self._headers_for(url)
         named = any(self._options.get(name) for name in ("profile", "profile_dir", "ephemeral"))
-        if named or not self._browser._has(Extension.CONTEXTS):
+        if named or not core_of(self._browser).backend.supports("engine"):
             page = await self._browser.new_page(url, **self._options | {"headers": headers})
             if not self._options.get("ephemeral"):
                 # Given again with a later tab, it would undo what the site has changed since.
@@ -184,12 +184,13 @@ class Tabs:
             if self._context is None or self._context is dead:
                 self._check_open()
                 options = self._options.copy()
+                is_attached = core_of(self._browser).backend.supports("web_attached")
                 if self._borrowed and not self._borrowed.page.is_closed:
                     login = (
                         options.get("storage_state") or await self._borrowed.page.storage_state()
                     )
                     options["storage_state"] = login
-                elif self._browser._has("web_attached") and not options.get("storage_state"):
+                elif is_attached and not options.get("storage_state"):
                     # A policy cannot hold in its owner's profile, so the tabs get a copy of that.
                     async with self._browser.open_page() as blank:
                         options["storage_state"] = await blank.storage_state()

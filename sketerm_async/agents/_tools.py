@@ -7,9 +7,10 @@ from typing import Any, Unpack
 import anyio.abc
 
 from .. import Browser, NetworkPolicy, Page, PageOptions, Screenshot
+from .._browser.base.faces import core_of
 from .._browser.base.options import check_names
 from .._browser.base.saving import PathLike
-from .._wire.capabilities import Extension
+from .._browser.opening import if_possible
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers
@@ -79,14 +80,14 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         self._policy = options["policy"] = options.get("policy") or NetworkPolicy.public_web()
         options["wait_until"] = options.get("wait_until") or "settled"
         self._vault = Vault(secrets or {})
-        browser._secrets |= {secret._value for secret in self._vault.secrets.values()}
+        core_of(browser).secrets |= self._vault.values
         self._allow_scripts = allow_scripts
         self._room = max_chars - OVERHEAD
         self._action_chars = max(max_chars // 2, MIN_CHARS)
         self._answers = Answers(max_chars, self._vault.mask)
         self._files = None if files_dir is None else FileFolder(files_dir)
-        if self._files and browser._has(Extension.DOWNLOADS):
-            options["download_dir"] = options.get("download_dir") or self._files.path
+        if self._files and not options.get("download_dir"):
+            options |= if_possible({"download_dir": self._files.path}, core_of(browser))
         self._tabs = Tabs(browser, options, max_tabs, self._vault.mask, self._files)
         if page is not None:
             self._tabs.borrow(page)

@@ -10,6 +10,9 @@ from collections.abc import Callable, Collection, Sequence
 from msgspec.structs import replace
 
 from .. import Page
+from .._browser.base.faces import core_of
+from .._browser.content.snapshots import Trees
+from .._wire.arguments.tree import SnapshotArguments
 from .._wire.errors import StaleRefError
 from .._wire.tree.nodes import Node, best_matches
 from .._wire.tree.queries import holding_text
@@ -34,15 +37,9 @@ class View:
 
     async def look(self, *, settle: bool = False, reaction_ms: int = 0) -> Sequence[Node]:
         """The tree now or, with `settle`, once the page has had time to react and has stopped."""
-        snapshot = await self._page._snapshot(
-            False,
-            None,
-            _LONGEST_NAMES,
-            None,
-            settle_ms=_SETTLE_MS * settle,
-            reaction_ms=reaction_ms,
-            hints=True,
-        )
+        arguments = SnapshotArguments(mode="full", detail=_LONGEST_NAMES, hints=True)
+        arguments.settle_ms, arguments.reaction_ms = _SETTLE_MS * settle, reaction_ms
+        snapshot = await core_of(self._page).part(Trees).take(arguments)
         if self._mask(snapshot.text) == snapshot.text:
             return snapshot.nodes
         mask = self._mask

@@ -113,18 +113,20 @@ def sketerm_browser(
 
 @contextlib.asynccontextmanager
 async def _traced(item: pytest.Item, options: dict[str, Any]) -> AsyncIterator["Browser"]:
+    from .._browser.base.faces import core_of
+    from .._browser.hooks.hook import Scope
     from .._browser.trace.methods import DEFAULT_BYTES
     from .._browser.trace.trace_file import TraceFile
-    from .._wire.capabilities import Extension
 
     config = item.config
     async with sketerm_async.open_browser(**options) as browser:
-        if config.getoption("sketerm_trace") == "off" or not browser._has(Extension.HOOKS):
+        core = core_of(browser)
+        if config.getoption("sketerm_trace") == "off" or not core.backend.supports("engine"):
             yield browser
             return
         name = re.sub(r"[^\w.-]+", "-", item.nodeid).strip("-")[-200:]
         path = config.rootpath / config.getoption("sketerm_trace_dir") / f"{name}.html"
-        file = item.stash[_TRACE] = TraceFile(browser._scope, path, item.nodeid, (), DEFAULT_BYTES)
+        file = item.stash[_TRACE] = TraceFile(Scope(core), path, item.nodeid, (), DEFAULT_BYTES)
         async with file.recording():
             yield browser
 

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 import traceback
 import typing
 from pathlib import Path
@@ -16,10 +17,23 @@ RECORDS = sorted(Path(__file__).parent.glob("*/surface.txt"))
 CLASSES = [each for each in public_names() if inspect.isclass(each[2])]
 
 
+def is_named_as_removed(line):
+    """By a line of the changelog that starts "- Removed: `NAME`"."""
+    changelog = (Path(__file__).parents[2] / "CHANGELOG.md").read_text()
+    names = re.findall(r"^- Removed: `([^`]+)`", changelog, re.MULTILINE)
+    return any(re.match(rf"{re.escape(name)}(?![\w-])", line) for name in names)
+
+
+def test_only_what_the_changelog_names_may_go():
+    assert is_named_as_removed("Page.refresh(self=)")
+    assert not is_named_as_removed("Page.refresh_facts")
+
+
 @pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.parent.name)
 def test_all_that_was_released_is_still_there(record):
     released, present = set(record.read_text().splitlines()), surface()
-    assert sorted(line for line in released - present if "is required" not in line) == []
+    gone = (line for line in released - present if "is required" not in line)
+    assert sorted(line for line in gone if not is_named_as_removed(line)) == []
     callables = {line.partition("(")[0] for line in released}
     required = [line for line in present - released if "is required" in line]
     assert [line for line in required if line.partition("(")[0] in callables] == []

@@ -97,7 +97,7 @@ def test_events_survive_the_wire():
         KeyEvent(key="Enter"),
         TextEvent(text="é"),
     ]
-    items = json.loads(json.dumps(events_to_wire(events, wire_only=True)))
+    items = json.loads(json.dumps(events_to_wire(events)))
     assert [event_from_wire(item) for item in items] == events
     assert (items[0]["x"], items[0]["modifiers"]) == (2, ["ctrl"])
 

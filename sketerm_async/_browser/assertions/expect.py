@@ -11,14 +11,13 @@ from msgspec.structs import replace
 
 import sketerm_async
 
-from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError, StaleRefError
 from ..._wire.input.locators import TextMatch
 from ..._wire.public import public
 from ..._wire.secrets.redaction import redact_url
 from ..._wire.tree.nodes import Node
+from ..base.faces import PageBase, core_of
 from ..base.navigation import resolve_url
-from ..base.page_base import PageBase
 from ..content.snapshot import Snapshot
 from ..hooks.url_patterns import UrlMatch
 from ..input.locator import Locator
@@ -332,7 +331,7 @@ class LocatorAssertions(_Assertions):
         with contextlib.suppress(SketermError):
             if await self._locator.attribute("type", timeout=1) == "password":
                 return True
-            if not self._locator.page._has(Extension.LOCATORS):
+            if not core_of(self._locator.page).backend.supports("engine"):
                 return False
             nodes = (await self._locator.snapshot(timeout=1)).nodes
             return not nodes or nodes[0].value == f"({len(value)} chars)"
@@ -445,7 +444,7 @@ class PageAssertions(_Assertions):
             return expected(url) if callable(expected) else matches(expected, url)
 
         if isinstance(expected, str):
-            base = self._page._options.get("base_url")
+            base = core_of(self._page).options.get("base_url")
             expected = resolve_url(expected, base or (expected if "://" in expected else None))
         elif not callable(expected):
             _check_text(expected)

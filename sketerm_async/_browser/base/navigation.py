@@ -2,45 +2,33 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from ..._wire.arguments.tabs import NavigateArguments, SettleArguments, TabInfoArguments
-from ..._wire.arguments.tree import WaitArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.tree import UntilArguments
 from ..._wire.codec import given, parse
-from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
-from ..._wire.page.navigation import Navigation, Outcome, Receipt, WaitUntil, one_spelling
-from ..._wire.page.settling import SETTLE_SECONDS, STILL_REQUESTING
-from ..._wire.page.waits import WaitSpec
+from ..._wire.errors import InvalidArgsError, SketermTimeoutError
+from ..._wire.page.navigation import Navigation, Receipt, WaitUntil, one_spelling
 from ..._wire.urls import join_url
-from .browser_base import BrowserBase
-from .page_base import PageBase
-from .page_options import PageOptions
+from .core import PageCore
+from .faces import PageBase
+
+PageState = Literal["domcontentloaded", "load", "network_idle", "networkidle", "idle"]
 
 
 class NavigationMethods(PageBase):
-    """Navigation."""
-
-    # Kept as the server sent them, since most are never looked at.
-    _navigation: Navigation | Mapping[str, Any] | None = None
-    _receipt: Mapping[str, Any] | None = None
+    """Navigation and waits."""
 
     @property
     def navigation(self) -> Navigation:
         """How the last load ended, as of the last call."""
-        if self._navigation is None:
-            return Navigation(outcome=Outcome.NO_REQUEST, url=self._url)
-        if not isinstance(self._navigation, Navigation):
-            self._navigation = parse(self._navigation, Navigation)
-        return self._navigation
+        return self._core.navigation
 
     @property
     def receipt(self) -> Receipt:
         """The last document that loaded, whoever loaded it, as of the last call. Engine only."""
-        self._require(Extension.NAVIGATION_FACTS, "a navigation receipt")
-        return parse(self._receipt or {"url": self._url}, Receipt)
+        self._core.backend.require("engine", "a navigation receipt")
+        return parse(self._core.receipt or {"url": self._core.url}, Receipt)
 
     async def goto(
         self, url: str, *, wait_until: WaitUntil | None = None, timeout: float | None = None
@@ -49,7 +37,8 @@ class NavigationMethods(PageBase):
 
         Cancelling stops the load on the engine. On a Sketerm the load goes on.
         """
-        return await self._navigate(NavigateArguments(url=self._resolve(url)), wait_until, timeout)
+        url = resolve_url(url, self._core.options.get("base_url"))
+        return await self._navigate(NavigateArguments(url=url), wait_until, timeout)
 
     async def reload(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
@@ -71,79 +60,81 @@ class NavigationMethods(PageBase):
 
     async def stop(self) -> None:
         """Stop loading."""
-        await self._call(NavigateArguments(action="stop"))
-
-    async def refresh(self) -> None:
-        """The old name of `refresh_facts`. It warns, since it does not `reload`."""
-        advice = "refresh() does not reload: use reload(), or refresh_facts() for what it does"
-        warnings.warn(advice, DeprecationWarning, stacklevel=2)
-        await self.refresh_facts()
+        await self._core.call(NavigateArguments(action="stop"))
 
     async def refresh_facts(self) -> None:
         """Bring `url`, `title` and `navigation` up to date. It runs no script."""
-        if self._has(Extension.TAB_INFO):
-            await self._call(TabInfoArguments(), ordered=False)
-            return
-        self._check_open()
-        if view := (await self._browser._views()).get(self._handle):
-            self._adopt(view)
-        else:
-            self._end(PageClosedError("the server closed the page"))
-        self._check_open()
+        await self._core.call(TabInfoArguments(), ordered=False)
 
     async def bring_to_front(self) -> None:
         """Make this the visible tab of its window. Engine only."""
-        self._require(Extension.TAB_INFO, "raising a tab")
-        await self._call(TabInfoArguments(bring_to_front=True), ordered=False)
+        await self._core.call(TabInfoArguments(bring_to_front=True), ordered=False)
 
-    def _resolve(self, url: str) -> str:
-        return resolve_url(url, self._options.get("base_url"))
+    async def wait_for(
+        self,
+        *,
+        selector: str | None = None,
+        text: str | None = None,
+        title: str | None = None,
+        url: str | None = None,
+        state: PageState | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        """Wait until one condition holds. The wait carries on across navigations.
 
-    async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
-        await super()._opened(options, facts)
-        self._loaded(facts, options.get("wait_until"))
+        Other calls on the page go ahead meanwhile. On the engine, `selector` and `text` look into
+        every frame and open shadow root.
 
-    def _adopt(self, facts: Mapping[str, Any]) -> None:
-        before = self._url
-        super()._adopt(facts)
-        if "last_navigation" in facts and self._has(Extension.NAVIGATION_FACTS):
-            self._navigation, self._receipt = facts["last_navigation"], facts.get("receipt")
-            return
-        # Sketerm reports the address from before an action, and says nothing of the new load.
-        self._url = facts.get("navigated_to") or self._url
-        if self._url.partition("#")[0] != before.partition("#")[0]:
-            self._navigation = None
+        Args:
+            selector: An element matches this CSS selector, visible or not. To wait until one is
+                visible or gone, use `Locator.wait_for`.
+            text: The page shows this text, in any case.
+            title: The title contains this text.
+            url: The address contains this text.
+            state: `"domcontentloaded"`; `"load"`; `"network_idle"`, which is half a second with no
+                request, streams aside; or `"idle"`, which is 0.6 s with no change to the tree.
+
+        Raises:
+            SketermTimeoutError: It says what was missing or still busy. The page stays usable.
+        """
+        conditions = given(
+            selector=selector, text=text, title=title, url=url, state=one_spelling(state)
+        )
+        if len(conditions) != 1:
+            raise InvalidArgsError("give exactly one of selector, text, title, url and state")
+        ((kind, arg),) = conditions.items()
+        if not isinstance(arg, str) or not (arg.strip() or kind == "title"):
+            raise InvalidArgsError(f"{kind} must be a string that is not empty, not {arg!r}")
+        if state not in (None, *get_args(PageState)):
+            choices = ", ".join(get_args(PageState))
+            raise InvalidArgsError(f"state must be one of {choices}, not {state!r}")
+        seconds = self._core.seconds(timeout)
+        try:
+            await wait_until_shown(self._core, kind, arg, seconds)
+        except SketermTimeoutError as error:
+            if type(error) is not SketermTimeoutError:
+                raise
+            message = f"waited {seconds:g} s for the {kind} {arg!r}: {error.message}"
+            raise SketermTimeoutError(message, details=error.details) from None
 
     async def _navigate(
         self, arguments: NavigateArguments, wait_until: WaitUntil | None, timeout: float | None
     ) -> Navigation:
-        arguments.wait_until, arguments.wait = load_wait(self._browser, wait_until, timeout)
-        return self._loaded((await self._call(arguments, timeout=timeout)).facts, wait_until)
+        arguments.wait_until = check_stage(wait_until)
+        return self._core.loaded((await self._core.call(arguments, timeout=timeout)).facts)
 
-    async def _settle(
-        self, *, shells: bool = True, timeout: float | None = None
-    ) -> tuple[str, ...]:
-        """Wait as `wait_until="settled"` does after a load, and return its warnings."""
-        if self._has(Extension.SETTLING):
-            result = await self._call(SettleArguments(shells=shells), timeout=timeout)
-            return tuple(result.facts["warnings"])
-        seconds = min(self._seconds(timeout), SETTLE_SECONDS)
-        try:
-            await self._wait(WaitArguments(condition="network_idle"), timeout=seconds)
-        except SketermTimeoutError:
-            return (STILL_REQUESTING,)
-        return ()
 
-    def _loaded(self, facts: Mapping[str, Any], stage: WaitUntil | None = None) -> Navigation:
-        report = facts.get("navigation") or _infer(facts)
-        # Sketerm calls a failed open unsettled, and a failed navigation settled.
-        failed = report.get("outcome") in (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
-        is_met = facts.get("wait", {}).get("met", True)
-        if stage == "settled" and not is_met:
-            report, is_met = {**report, "warnings": () if failed else (STILL_REQUESTING,)}, True
-        settled = failed or (facts.get("settled", True) and is_met)
-        self._navigation = {"url": self._url, "settled": settled} | given(**report)
-        return self.navigation
+async def wait_until_shown(page: PageCore, kind: str, arg: str, seconds: float) -> None:
+    """`kind` is a keyword of `wait_for`."""
+    condition: Any = arg if kind == "state" else kind
+    arguments = UntilArguments(condition=condition, arg="" if kind == "state" else arg)
+    await page.call(arguments, timeout=seconds, ordered=False)
+
+
+async def settle(page: PageCore, timeout: float | None) -> tuple[str, ...]:
+    """Wait as `wait_until="settled"` does after a load, and return its warnings."""
+    result = await page.call(SettleArguments(shells=False), timeout=timeout)
+    return tuple(result.facts["warnings"])
 
 
 def resolve_url(url: str, base_url: str | None) -> str:
@@ -158,27 +149,9 @@ def check_url(url: str) -> str:
     return url
 
 
-def load_wait(
-    browser: BrowserBase, stage: WaitUntil | None, timeout: float | None
-) -> tuple[WaitUntil, WaitSpec | None]:
-    """The `wait_until` and `wait` arguments by which this server waits for `stage`."""
+def check_stage(stage: WaitUntil | None) -> WaitUntil:
     stage = one_spelling(stage)
     if stage not in (None, *get_args(WaitUntil)):
         choices = ", ".join(get_args(WaitUntil))
         raise InvalidArgsError(f"wait_until must be one of {choices}, not {stage!r}")
-    if browser._has(Extension.NAVIGATION_FACTS):
-        return stage or "load", None
-    # Sketerm always waits for the load, which includes the earlier stages.
-    if stage not in ("network_idle", "settled"):
-        return "load", None
-    seconds = browser._seconds(timeout)
-    seconds = min(seconds, SETTLE_SECONDS) if stage == "settled" else seconds
-    return "load", WaitSpec("network_idle", timeout_ms=round(seconds * 1000))
-
-
-def _infer(facts: Mapping[str, Any]) -> dict[str, Any]:
-    """What can be said of a load when the server has no request log to show."""
-    if problem := facts.get("load_error") or facts.get("cert"):
-        error = problem.get("msg") if isinstance(problem, dict) else problem
-        return {"outcome": Outcome.NETWORK_ERROR, "error": error or "the page did not load"}
-    return {"outcome": Outcome.NO_REQUEST if facts.get("settled", True) else Outcome.PENDING}
+    return stage or "load"

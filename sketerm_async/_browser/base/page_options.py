@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
-from ..._wire.capabilities import Extension
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns, string_tuple
@@ -108,7 +107,7 @@ class PageOptions(TypedDict, total=False):
             "with the loads that you ask for.",
             check_headers,
             send=lambda headers: {"headers": dict(headers) or None},
-            needs=Extension.PAGE_IDENTITY,
+            needs="engine",
         ),
     ]
     header_hosts: Annotated[
@@ -118,7 +117,7 @@ class PageOptions(TypedDict, total=False):
             "`name:port`, and a name includes its subdomains.",
             lambda name, hosts: [HostEntry.parse(host) for host in string_tuple(name, hosts)],
             send=lambda hosts: {"header_hosts": string_tuple("header_hosts", hosts)},
-            needs=Extension.PAGE_IDENTITY,
+            needs="engine",
         ),
     ]
     user_agent: Annotated[
@@ -126,16 +125,16 @@ class PageOptions(TypedDict, total=False):
         option(
             "The `User-Agent` header and `navigator.userAgent`.",
             unsent="",
-            needs=Extension.PAGE_IDENTITY,
+            needs="engine",
         ),
     ]
     locale: Annotated[
         str | None,
-        option("A language tag such as `de-DE`.", unsent="", needs=Extension.PAGE_IDENTITY),
+        option("A language tag such as `de-DE`.", unsent="", needs="engine"),
     ]
     timezone: Annotated[
         str | None,
-        option("A zone name such as `Asia/Tokyo`.", unsent="", needs=Extension.PAGE_IDENTITY),
+        option("A zone name such as `Asia/Tokyo`.", unsent="", needs="engine"),
     ]
     max_document_bytes: Annotated[
         int | None,
@@ -143,7 +142,7 @@ class PageOptions(TypedDict, total=False):
             "The most bytes, unpacked, of a document or of a script, style sheet or data that it "
             "loads. Past that the page is closed with `TooLargeError`. Engine only.",
             _check_size,
-            needs=Extension.SIZE_LIMIT,
+            needs="engine",
         ),
     ]
     accept_downloads: Annotated[
@@ -151,7 +150,7 @@ class PageOptions(TypedDict, total=False):
         option(
             "Whether the page may start downloads, as it may by default. Engine only.",
             unsent=True,
-            needs=Extension.DOWNLOADS,
+            needs="engine",
         ),
     ]
     download_dir: Annotated[
@@ -159,7 +158,7 @@ class PageOptions(TypedDict, total=False):
         option(
             "Where to keep downloads. By default they last until the browser closes. Engine only.",
             send=lambda folder: {"download_dir": str(absolute(folder))},
-            needs=Extension.DOWNLOADS,
+            needs="engine",
         ),
     ]
     profile: Annotated[
@@ -175,7 +174,7 @@ class PageOptions(TypedDict, total=False):
         option(
             "A profile in a directory of your choice.",
             send=lambda folder: {"profile_dir": str(Path(folder).absolute())},
-            needs=Extension.PROFILE_OPTIONS,
+            needs="engine",
         ),
     ]
     keep_session_cookies: Annotated[
@@ -183,7 +182,7 @@ class PageOptions(TypedDict, total=False):
         option(
             "Store the profile's cookies that have no expiry too. The profile remembers this "
             "choice.",
-            needs=Extension.PROFILE_OPTIONS,
+            needs="engine",
         ),
     ]
     ephemeral: Annotated[
@@ -196,7 +195,7 @@ class PageOptions(TypedDict, total=False):
             "Cookies and local storage to start with: Playwright's JSON, or its path.",
             instance_of((Mapping, str, os.PathLike), 'a path, or an object with "cookies"'),
             send=lambda source: {"storage_state": load_state(source)},
-            needs=Extension.STORAGE,
+            needs="engine",
         ),
     ]
     policy: Annotated[
@@ -233,7 +232,7 @@ class PageOptions(TypedDict, total=False):
             "Types not to load, such as `image`, `font` or `media`. Needs no policy.",
             lambda _, types: check_skipped_types(types),
             send=lambda types: {"skip_resources": check_skipped_types(types)},
-            needs=Extension.BLOCKING,
+            needs="engine",
         ),
     ]
     block_urls: Annotated[
@@ -242,7 +241,7 @@ class PageOptions(TypedDict, total=False):
             "URL patterns of subresources not to load, such as `*://*.ads.test/*`.",
             lambda _, patterns: check_url_patterns(patterns),
             send=lambda patterns: {"block_urls": check_url_patterns(patterns)},
-            needs=Extension.BLOCKING,
+            needs="engine",
         ),
     ]
     filter_lists: Annotated[
@@ -251,7 +250,7 @@ class PageOptions(TypedDict, total=False):
             "Paths of lists in Adblock Plus syntax, or of hosts files, to block ads by.",
             check_paths,
             send=_filter_lists,
-            needs=Extension.BLOCKING,
+            needs="engine",
         ),
     ]
     base_url: Annotated[
@@ -269,7 +268,7 @@ class PageOptions(TypedDict, total=False):
             "Scripts that run first in each document and worker. Each is JavaScript, or a `Path`.",
             instance_of((Sequence, os.PathLike), "a list of scripts"),
             send=lambda scripts: {"init_scripts": read_scripts(scripts)},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     device: Annotated[
@@ -286,16 +285,16 @@ class PageOptions(TypedDict, total=False):
         option(
             "Lay the page out as a phone does, by its viewport tag.",
             unsent=False,
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     has_touch: Annotated[
         bool | None,
-        option("Give the page a touch screen, for `tap`.", unsent=False, needs=Extension.HOOKS),
+        option("Give the page a touch screen, for `tap`.", unsent=False, needs="engine"),
     ]
     offline: Annotated[
         bool | None,
-        option("Start with no network.", unsent=False, needs=Extension.HOOKS, flag=False),
+        option("Start with no network.", unsent=False, needs="engine", flag=False),
     ]
     geolocation: Annotated[
         Geolocation | tuple[float, float] | Mapping[str, float] | None,
@@ -303,7 +302,7 @@ class PageOptions(TypedDict, total=False):
             "Where the page is told that it is. It also needs the permission `geolocation`.",
             lambda _, place: to_geolocation(place),
             send=lambda place: {"geolocation": to_geolocation(place)},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     permissions: Annotated[
@@ -313,7 +312,7 @@ class PageOptions(TypedDict, total=False):
             "identity of its own gets an ephemeral one.",
             string_tuple,
             send=lambda names: {"permissions": tuple(names)},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     http_credentials: Annotated[
@@ -323,7 +322,7 @@ class PageOptions(TypedDict, total=False):
             "an ephemeral one, since Chromium remembers the login.",
             lambda _, login: to_credentials(login),
             send=lambda login: {"http_credentials": to_credentials(login)},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     record_har: Annotated[
@@ -331,21 +330,19 @@ class PageOptions(TypedDict, total=False):
         option(
             "Write the traffic to this HAR file as the page closes. A context's pages share one.",
             send=lambda path: {"record_har": str(absolute(path))},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
     record_har_credentials: Annotated[
         bool | None,
-        option(
-            "Keep cookies, tokens and passwords in that file.", unsent=False, needs=Extension.HOOKS
-        ),
+        option("Keep cookies, tokens and passwords in that file.", unsent=False, needs="engine"),
     ]
     replay_har: Annotated[
         str | os.PathLike[str] | None,
         option(
             "Answer from this HAR file, or zip of one, with no network. What it lacks fails.",
             send=lambda path: {"replay_har": str(absolute(path))},
-            needs=Extension.HOOKS,
+            needs="engine",
         ),
     ]
 

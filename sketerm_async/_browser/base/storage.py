@@ -10,12 +10,9 @@ from typing import Any
 import msgspec
 
 from ..._wire.arguments.identity import StorageArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import encode, parse
-from ..._wire.errors import ProtocolMismatchError
 from ..._wire.page.cookies import Cookie, StorageState
-from .page_base import PageBase
-from .page_options import PageOptions
+from .faces import PageBase
 from .saving import save
 from .storage_state import load_state
 
@@ -55,25 +52,5 @@ class CookieJar(abc.ABC):
 
 
 class StorageMethods(PageBase, CookieJar):
-    """The profile."""
-
-    _profile: str | None = None
-
-    @property
-    def profile(self) -> str | None:
-        """The name of the page's stored profile, if it has one."""
-        return self._profile
-
     async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
-        self._require(Extension.STORAGE, "access to cookies")
-        return (await self._call(arguments)).facts
-
-    async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
-        await super()._opened(options, facts)
-        if options.get("ephemeral") and facts.get("profile_kind") != "ephemeral":
-            raise ProtocolMismatchError("the server did not confirm an ephemeral identity")
-
-    def _adopt(self, facts: Mapping[str, Any]) -> None:
-        super()._adopt(facts)
-        if "profile_kind" in facts:
-            self._profile = facts.get("profile") or None
+        return (await self._core.call(arguments)).facts

@@ -4,12 +4,10 @@ import hashlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 import anyio
 import msgspec
-
-import sketerm_async
 
 from ..._reader.article import Article
 from ..._wire.codec import encode, given
@@ -19,7 +17,7 @@ from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..._wire.secrets.masking import Masker
 from ..._wire.secrets.redaction import REDACTED, Redactor, redact_url
-from ..base.page_base import PageBase
+from ..base.faces import PageBase
 from ..base.page_options import secrets_in
 from ..base.saving import PathLike, absolute, save
 from ..network.logs import ConsoleLog, NetworkLog, NetworkRequest
@@ -176,9 +174,9 @@ class EvidenceMethods(PageBase):
             raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(EvidencePart))}")
         folder = None if directory is None else absolute(directory)
         captured_at = datetime.now(UTC)
-        page = cast("sketerm_async.Page", self)
+        page = self._core.face
         await page.refresh_facts()
-        url, title = without_credentials(self._url), self._title
+        url, title = without_credentials(self._core.url), self._core.title
         missing: dict[str, str] = {}
 
         async def if_loaded(part: EvidencePart, taking: Awaitable[T]) -> T | None:
@@ -203,7 +201,7 @@ class EvidenceMethods(PageBase):
             taken["policy"] = await page.policy.status()
         evidence = Evidence(url=url, title=title, captured_at=captured_at, missing=missing, **taken)
         # Beside its fields, so that encoding it cannot show them.
-        vars(evidence)["_secrets"] = secrets_in(self._options) | self._browser._secrets
+        vars(evidence)["_secrets"] = secrets_in(self._core.options) | self._core.browser.secrets
         if folder:
             await evidence.save(folder)
         return evidence

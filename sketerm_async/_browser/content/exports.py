@@ -51,7 +51,7 @@ class ExportMethods(ScriptMethods):
             css_page_size=css_page_size,
         )
         await make_folder(place.parent)
-        facts = (await self._call(arguments, timeout=timeout)).facts
+        facts = (await self._core.call(arguments, timeout=timeout)).facts
         sha256 = facts.get("sha256") or await digest_of(place)
         return SavedFile(place, parse(facts.get("bytes"), int), sha256)
 

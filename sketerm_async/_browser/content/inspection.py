@@ -9,7 +9,7 @@ from ..._wire.codec import parse
 from ..._wire.errors import ProtocolMismatchError
 from ..._wire.page.selectors import check_selector
 from ..._wire.public import public
-from ..base.page_base import PageBase
+from ..base.faces import PageBase
 
 
 @public
@@ -68,7 +68,7 @@ class InspectionMethods(PageBase):
         It lists up to 120 elements, 50 issues and the last 32 errors of each kind.
         """
         arguments = InspectArguments(selector=check_selector(selector))
-        facts = (await self._call(arguments, timeout=timeout)).facts
+        facts = (await self._core.call(arguments, timeout=timeout)).facts
         try:
             return parse(_resolved(facts), Inspection)
         except (KeyError, TypeError) as error:

@@ -1,10 +1,8 @@
 """A page's text, HTML and links."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
-import anyio
-import anyio.to_thread
 import msgspec
 
 from ..._reader.article import Article
@@ -13,19 +11,17 @@ from ..._wire.arguments.content import (
     MAX_PAGE_ITEMS,
     ContentArguments,
     ReadArguments,
-    content_of_fetch,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import ConflictError, ProtocolMismatchError
-from ..._wire.page.navigation import Outcome, without_credentials
+from ..._wire.page.navigation import without_credentials
 from ..._wire.page.selectors import check_selector, exclusion
 from ..._wire.public import public
+from ..base.core import PageCore
 from ..base.countdown import Countdown
-from ..base.navigation import NavigationMethods
+from ..base.faces import PageBase
 
 _MAX_RESTARTS = 5
-_NEVER_LOADED = (Outcome.NETWORK_ERROR, Outcome.BLOCKED)
 
 
 @public
@@ -38,13 +34,7 @@ class Link(msgspec.Struct, frozen=True):
     visible: bool
 
 
-class Content(NamedTuple):
-    html: str
-    links: tuple[str, ...]
-    article: Article | None
-
-
-class ReadingMethods(NavigationMethods):
+class ReadingMethods(PageBase):
     """Reading."""
 
     async def read(
@@ -75,30 +65,9 @@ class ReadingMethods(NavigationMethods):
             links=links,
             images=images,
         )
-        if self._has(Extension.CONTENT):
-            return _article((await self._call(arguments, timeout=timeout)).facts)
-        return await self._read_plainly(arguments, None, timeout)
-
-    async def _read_plainly(
-        self, wanted: ContentArguments, html: str | None, timeout: float | None
-    ) -> Article:
-        """Sketerm gives only Markdown. The rest, and what it cannot be asked, is read from HTML."""
-        # Slow to import, and only a Sketerm needs it.
-        from ..plain.articles import article_of
-
-        markdown, time = None, Countdown(self._seconds(timeout), "read")
-        if wanted.links and wanted.images and not wanted.exclude:
-            scope = ReadArguments(selector=wanted.selector, include_chrome=wanted.include_chrome)
-            markdown = await self._read_text("markdown", scope, timeout)
-        url, title = without_credentials(self._url), self._title
-        try:
-            html = await self.html(timeout=time.left()) if html is None else html
-        except ConflictError:
-            if markdown is None:
-                raise
-        return await anyio.to_thread.run_sync(
-            article_of, markdown, html or "", url, title, wanted, abandon_on_cancel=True
-        )
+        facts = (await self._core.call(arguments, timeout=timeout)).facts
+        url = without_credentials(facts["url"])
+        return parse({"url": url, "title": facts["title"], **facts["article"]}, Article)
 
     async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
         """The document's HTML as it now stands, or that of the elements matching `selector`.
@@ -106,10 +75,14 @@ class ReadingMethods(NavigationMethods):
         Frames and shadow roots are not in it, nor on the engine a password field's `value`.
         Raises `NavigationError` if the page never loaded.
         """
-        if check_selector(selector) is None and self._has(Extension.CONTENT):
-            result = await self._call(ContentArguments(parts=frozenset(["html"])), timeout=timeout)
+        if check_selector(selector) is None:
+            result = await self._core.call(
+                ContentArguments(parts=frozenset(["html"])), timeout=timeout
+            )
             return str(result.facts["html"])
-        return await self._read_text("body", ReadArguments(mode="raw", selector=selector), timeout)
+        return await read_text(
+            self._core, "body", ReadArguments(mode="raw", selector=selector), timeout
+        )
 
     async def links(
         self, *, selector: str | None = None, timeout: float | None = None
@@ -119,60 +92,43 @@ class ReadingMethods(NavigationMethods):
             mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS
         )
         links: list[Link] = []
-        time = Countdown(self._seconds(timeout), "links")
+        time = Countdown(self._core.seconds(timeout), "links")
         offset: int | None = 0
         while offset is not None:
             arguments.offset = offset
-            facts = await self._read_part(arguments, time.left())
+            facts = await _read_part(self._core, arguments, time.left())
             links += parse(facts.get("links"), list[Link])
             offset = _next_offset(facts, offset)
         return links
 
-    async def _content(
-        self, *, markdown: bool, reader: dict[str, Any] | None = None, timeout: float | None = None
-    ) -> Content:
-        """All that a fetch needs. On the engine it is one call, about one document."""
-        arguments = content_of_fetch(reader, markdown=markdown)
-        if not self._has(Extension.CONTENT):
-            time = Countdown(self._seconds(timeout), "read")
-            html = await self.html(timeout=timeout)
-            links = tuple(dict.fromkeys(link.url for link in await self.links(timeout=time.left())))
-            article = await self._read_plainly(arguments, html, time.left()) if markdown else None
-            return Content(html, links, article)
-        facts = (await self._call(arguments, timeout=timeout)).facts
-        return Content(facts["html"], tuple(facts["links"]), _article(facts) if markdown else None)
 
-    async def _read_text(self, key: str, arguments: ReadArguments, timeout: float | None) -> str:
-        """Each call reads the page afresh, so the parts are joined only if their digests agree."""
-        time = Countdown(self._seconds(timeout), "read")
-        for _ in range(_MAX_RESTARTS):
-            parts: list[str] = []
-            digests: set[object] = set()
-            offset: int | None = 0
-            while offset is not None and len(digests) < 2:
-                arguments.offset, arguments.max_chars = offset, MAX_PAGE_BYTES
-                facts = await self._read_part(arguments, time.left())
-                parts.append(parse(facts.get(key), str))
-                digests.add(facts.get("content_sha256"))
-                offset = _next_offset(facts, offset)
-            if len(digests) == 1:
-                return "".join(parts)
-        raise ConflictError(f"the page changed during each of {_MAX_RESTARTS} tries to read it")
-
-    async def _read_part(self, arguments: ReadArguments, timeout: float | None) -> dict[str, Any]:
-        self._check_open()
-        # Sketerm would read the browser's error page.
-        if not self._has(Extension.CONTENT) and self.navigation.outcome in _NEVER_LOADED:
-            self.navigation.raise_for_status()
-        facts = (await self._call(arguments, timeout=timeout)).facts
-        if facts.get("source_truncated"):
-            raise ConflictError("the page holds more than this server reads; use a selector")
-        return facts
+async def read_text(
+    page: PageCore, key: str, arguments: ReadArguments, timeout: float | None
+) -> str:
+    """Each call reads the page afresh, so the parts are joined only if their digests agree."""
+    time = Countdown(page.seconds(timeout), "read")
+    for _ in range(_MAX_RESTARTS):
+        parts: list[str] = []
+        digests: set[object] = set()
+        offset: int | None = 0
+        while offset is not None and len(digests) < 2:
+            arguments.offset, arguments.max_chars = offset, MAX_PAGE_BYTES
+            facts = await _read_part(page, arguments, time.left())
+            parts.append(parse(facts.get(key), str))
+            digests.add(facts.get("content_sha256"))
+            offset = _next_offset(facts, offset)
+        if len(digests) == 1:
+            return "".join(parts)
+    raise ConflictError(f"the page changed during each of {_MAX_RESTARTS} tries to read it")
 
 
-def _article(facts: dict[str, Any]) -> Article:
-    url = without_credentials(facts["url"])
-    return parse({"url": url, "title": facts["title"], **facts["article"]}, Article)
+async def _read_part(
+    page: PageCore, arguments: ReadArguments, timeout: float | None
+) -> dict[str, Any]:
+    facts = (await page.call(arguments, timeout=timeout)).facts
+    if facts.get("source_truncated"):
+        raise ConflictError("the page holds more than this server reads; use a selector")
+    return facts
 
 
 def _next_offset(facts: dict[str, Any], offset: int) -> int | None:

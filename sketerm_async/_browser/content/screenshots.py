@@ -2,18 +2,16 @@
 
 from typing import Any, Literal, get_args
 
-import anyio.to_thread
 import msgspec
 
 from ..._wire.arguments.content import Clip, ScreenshotArguments
 from ..._wire.arguments.stream import FrameArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
-from ..._wire.page.images import ImageFormat, convert_image, image_size
+from ..._wire.page.images import ImageFormat, image_size
 from ..._wire.public import public
 from ..._wire.results import ToolResult
-from ..base.page_base import PageBase
+from ..base.faces import PageBase
 from ..base.saving import PathLike, SavedFile, absolute, save
 from ..network.logs import check_cursor
 
@@ -80,14 +78,7 @@ class ScreenshotMethods(PageBase):
         )
         if full_page and clip is not None:
             raise InvalidArgsError("give full_page or clip, not both")
-        if full_page or clip is not None:
-            self._require(Extension.SCREENSHOT_OPTIONS, "a picture of anything but the viewport")
-        is_native = self._has(Extension.SCREENSHOT_OPTIONS)
-        result = await self._call(options if is_native else ScreenshotArguments(), timeout=timeout)
-        picture = _picture(result, format if is_native else "png")
-        if picture.format != format:
-            data = await anyio.to_thread.run_sync(convert_image, picture.data, format, quality)
-            picture = msgspec.structs.replace(picture, data=data, format=format)
+        picture = _picture(await self._core.call(options, timeout=timeout), format)
         if place:
             await picture.save(place)
         return picture
@@ -112,7 +103,7 @@ class ScreenshotMethods(PageBase):
         arguments = FrameArguments(since=check_cursor(since), format=format, max_width=max_width)
         if quality is not None:
             arguments.quality = quality
-        result = await self._call(arguments, timeout=timeout, ordered=False)
+        result = await self._core.call(arguments, timeout=timeout, ordered=False)
         facts = result.facts
         if facts.get("unchanged"):
             return None

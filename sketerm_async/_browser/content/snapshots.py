@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal
 
-import anyio
 from msgspec.structs import replace
 
 from ..._wire.arguments.base import Arguments
 from ..._wire.arguments.tree import ExpandArguments, QueryArguments, SnapshotArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import encode
 from ..._wire.errors import (
     AmbiguousMatchError,
@@ -24,8 +22,9 @@ from ..._wire.errors import (
 from ..._wire.tree.nodes import Node, add_hints, has_header, parse_tree
 from ..._wire.tree.queries import QueryKind
 from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
+from ..base.core import PageCore
 from ..base.countdown import Countdown
-from ..base.page_base import PageBase
+from ..base.faces import PageBase
 from .snapshot import Snapshot, within_budget
 
 SnapshotDetail = Literal["short", "medium", "long"]
@@ -37,9 +36,6 @@ _EXPAND_LENGTH = 60_000
 
 class SnapshotMethods(PageBase):
     """Snapshots."""
-
-    # The server counts every tree it sends as seen, even one that never reached the caller.
-    _missed_a_tree = False
 
     async def snapshot(
         self,
@@ -75,10 +71,18 @@ class SnapshotMethods(PageBase):
             raise InvalidArgsError(f"max_chars must be at least {MIN_CHARS}, not {max_chars!r}")
         if delta and interactive:
             raise InvalidArgsError("a delta has no interactive form; give one of the two")
-        scope_id = None if scope is None else self._node_id(scope)
+        scope_id = None if scope is None else self._core.node_id(scope)
         if hints:
-            self._require(Extension.HINTS, "hints=True")
-        snapshot = await self._snapshot(delta, scope_id, _DETAILS[detail], timeout, hints=hints)
+            self._core.backend.require("engine", "hints=True")
+        snapshot = await self._core.part(Trees).take(
+            SnapshotArguments(
+                mode="auto" if delta else "full",
+                scope=scope_id,
+                detail=_DETAILS[detail],
+                hints=hints,
+            ),
+            timeout,
+        )
         if interactive:
             lines = tree_lines(interactive_tree(snapshot.nodes), _DETAILS[detail])
             snapshot = replace(snapshot, text=join_lines(snapshot.text.partition("\n")[0], lines))
@@ -95,9 +99,11 @@ class SnapshotMethods(PageBase):
         if not isinstance(text, str) or not text.strip():
             raise InvalidArgsError("the text must be a string that is not empty")
         if beside is None:
-            return parse_tree(await self._query("find_text", text, timeout), self._handle)
+            return parse_tree(
+                await query_tree(self._core, "find_text", text, timeout), self._core.handle
+            )
         wanted = encode({"text": beside, "name": text}).decode()
-        matches = await self._query("within_text", wanted, timeout)
+        matches = await query_tree(self._core, "within_text", wanted, timeout)
         body = matches.partition("\n")[2]
         if body.startswith("  in "):
             places = [line.removeprefix("  in ") for line in body.removesuffix("\n").split("\n")]
@@ -105,28 +111,33 @@ class SnapshotMethods(PageBase):
                 f"{beside!r} is beside {text!r} in several places: {'; '.join(places)}",
                 details={"candidates": places},
             )
-        return parse_tree(matches, self._handle)
+        return parse_tree(matches, self._core.handle)
 
     async def focused(self, *, timeout: float | None = None) -> Node | None:
         """The node that has the keyboard's focus, if any does."""
-        return next(iter(parse_tree(await self._query("focused", "", timeout), self._handle)), None)
+        return next(
+            iter(
+                parse_tree(await query_tree(self._core, "focused", "", timeout), self._core.handle)
+            ),
+            None,
+        )
 
     async def form_fields(
         self, within: Node | int | None = None, *, timeout: float | None = None
     ) -> tuple[Node, ...]:
         """The page's fields, or those under one node, with their values and their `context`."""
-        node_id = "" if within is None else str(self._node_id(within))
-        matches = await self._query("form", node_id, timeout)
+        node_id = "" if within is None else str(self._core.node_id(within))
+        matches = await query_tree(self._core, "form", node_id, timeout)
         if matches.partition("\n")[0].endswith("unknown id"):
             raise _stale(int(node_id))
-        return parse_tree(matches, self._handle)
+        return parse_tree(matches, self._core.handle)
 
     async def expand(self, node: Node | int, *, timeout: float | None = None) -> str:
         """A node's whole text, however much of it a snapshot cut."""
-        arguments = ExpandArguments(id=self._node_id(node), length=_EXPAND_LENGTH)
-        parts, time = [], Countdown(self._seconds(timeout), "expand")
+        arguments = ExpandArguments(id=self._core.node_id(node), length=_EXPAND_LENGTH)
+        parts, time = [], Countdown(self._core.seconds(timeout), "expand")
         while True:
-            facts = await self._call_on_node(arguments, arguments.id, time.left())
+            facts = await _call_on_node(self._core, arguments, arguments.id, time.left())
             parts.append(facts["text"])
             if "total_chars" not in facts and "while the page is navigating" in facts["text"]:
                 raise UnavailableError(facts["text"])
@@ -136,85 +147,57 @@ class SnapshotMethods(PageBase):
             if is_short or arguments.offset >= facts.get("total_chars", float("inf")):
                 return "".join(parts)
 
-    def _node_id(self, node: Node | int) -> int:
-        """The wire's id for a node or ref that a caller gave."""
-        if isinstance(node, Node):
-            if node.page_id not in (None, self._handle):
-                raise InvalidArgsError(f"node [{node.id}] is from another page")
-            return node.id
-        if isinstance(node, bool) or not isinstance(node, int) or not 0 < node < 2**32:
-            raise InvalidArgsError(f"expected a snapshot's node or its id, not {node!r}")
-        return node
 
-    async def _snapshot(
-        self,
-        delta: bool,
-        scope: int | None,
-        detail: int,
-        timeout: float | None,
-        *,
-        settle_ms: int = 0,
-        reaction_ms: int = 0,
-        hints: bool = False,
-    ) -> Snapshot:
-        time = Countdown(self._seconds(timeout), "snapshot")
-        mode = "auto" if delta and not self._missed_a_tree else "full"
-        arguments = SnapshotArguments(mode=mode, scope=scope, detail=detail)
-        if self._has(Extension.WHOLE_TREES):
-            arguments.whole, arguments.settle_ms = True, settle_ms
-            arguments.reaction_ms = reaction_ms
-        elif reaction_ms:
-            await anyio.sleep(reaction_ms / 1000)
-        arguments.hints = hints and self._has(Extension.HINTS)
+class Trees:
+    """A page's snapshots."""
+
+    def __init__(self, page: PageCore) -> None:
+        self._page = page
+        # The server counts every tree it sends as seen, even one that never reached the caller.
+        self._missed_one = False
+
+    async def take(self, arguments: SnapshotArguments, timeout: float | None = None) -> Snapshot:
+        """It has hints only if the server can give them."""
+        arguments.whole, arguments.mode = True, "full" if self._missed_one else arguments.mode
         try:
-            facts = await self._call_on_node(arguments, scope, timeout)
+            facts = await _call_on_node(self._page, arguments, arguments.scope, timeout)
             text = _tree_text(facts, "snapshot")
-            if facts.get("snapshot_truncated"):
-                if facts["kind"] == "delta":
-                    return await self._snapshot(False, scope, detail, time.left())
-                text = await self._uncut(text, time.left())
         except StaleRefError:
             raise
         except BaseException:
-            self._missed_a_tree = True
+            self._missed_one = True
             raise
-        if mode == "full" and scope is None:
-            self._missed_a_tree = False
+        if arguments.mode == "full" and arguments.scope is None:
+            self._missed_one = False
         return Snapshot(
-            text=add_hints(text, dict(facts["hints"])) if arguments.hints else text,
+            text=add_hints(text, dict(facts["hints"])) if "hints" in facts else text,
             kind="delta" if facts.get("kind") == "delta" else "full",
             document=facts.get("document", 0),
             revision=facts.get("revision", 0),
-            page_id=self._handle,
-            _hinted=arguments.hints,
+            page_id=self._page.handle,
+            _hinted="hints" in facts,
         )
 
-    async def _uncut(self, text: str, timeout: float | None) -> str:
-        """Sketerm cuts a snapshot at 32,000 bytes, but not the answer to a query for its root."""
-        root = parse_tree(text)[0].id
-        body = (await self._query("subtree", str(root), timeout)).partition("\n")[2]
-        if not body:
-            raise UnavailableError("the page navigated during the snapshot; take another")
-        return text.partition("\n")[0] + "\n" + body
 
-    async def _query(self, kind: QueryKind, arg: str, timeout: float | None) -> str:
-        arguments = QueryArguments(kind=kind, arg=arg)
-        time = Countdown(self._seconds(timeout), "query")
-        facts = (await self._call(arguments, timeout=timeout)).facts
-        if facts.get("matches", "").startswith("query no snapshot yet"):
-            await self._call(SnapshotArguments(mode="peek"), timeout=time.left())
-            facts = (await self._call(arguments, timeout=time.left())).facts
-        return _tree_text(facts, "matches")
+async def query_tree(page: PageCore, kind: QueryKind, arg: str, timeout: float | None) -> str:
+    arguments = QueryArguments(kind=kind, arg=arg)
+    time = Countdown(page.seconds(timeout), "query")
+    facts = (await page.call(arguments, timeout=timeout)).facts
+    if facts.get("matches", "").startswith("query no snapshot yet"):
+        await page.call(SnapshotArguments(mode="peek"), timeout=time.left())
+        facts = (await page.call(arguments, timeout=time.left())).facts
+    return _tree_text(facts, "matches")
 
-    async def _call_on_node(
-        self, arguments: Arguments, node_id: int | None, timeout: float | None
-    ) -> Mapping[str, Any]:
-        try:
-            return (await self._call(arguments, timeout=timeout)).facts
-        except NotFoundError as error:
-            if node_id is None or isinstance(error, PageClosedError):
-                raise
-            raise _stale(node_id) from None
+
+async def _call_on_node(
+    page: PageCore, arguments: Arguments, node_id: int | None, timeout: float | None
+) -> Mapping[str, Any]:
+    try:
+        return (await page.call(arguments, timeout=timeout)).facts
+    except NotFoundError as error:
+        if node_id is None or isinstance(error, PageClosedError):
+            raise
+        raise _stale(node_id) from None
 
 
 def _stale(node_id: int) -> StaleRefError:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..._wire.arguments.hooks import InjectArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import encode
 from ..._wire.errors import InvalidArgsError
 from ..._wire.public import public
-from ..base.dispatch import new_turn
-from ..base.page_base import PageBase
+from ..base.backend import new_turn
+from ..base.core import PageCore
 
 Moment = datetime | str | float
 
@@ -31,7 +30,7 @@ class Clock:
     `datetime`, ISO text, or seconds since the epoch. One with no zone is this machine's.
     """
 
-    def __init__(self, page: PageBase) -> None:
+    def __init__(self, page: PageCore) -> None:
         self._page = page
         self._state: dict[str, Any] | None = None
         self._turn = new_turn()
@@ -69,14 +68,13 @@ class Clock:
         await self._step("jump", _span(seconds))
 
     async def _step(self, step: str, value: float | None = None) -> None:
-        self._page._require(Extension.HOOKS, "controlling the clock")
         async with self._turn:
             now = time.time() * 1000
             state = self._state or {"now": now, "at": now, "paused": False, "fixed": None}
             call = f"{_installing(state)}(...{encode([step, value]).decode()})"
-            facts = (await self._page._call(InjectArguments(now=call))).facts
+            facts = (await self._page.call(InjectArguments(now=call))).facts
             self._state = facts["value"] or state
-            await self._page._call(InjectArguments(name="clock", script=_installing(self._state)))
+            await self._page.call(InjectArguments(name="clock", script=_installing(self._state)))
 
 
 def _installing(state: object) -> str:

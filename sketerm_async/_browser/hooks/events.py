@@ -16,7 +16,7 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.dialogs import Dialog
 from ..._wire.public import public
-from .hook import Hook, Item, Scope
+from .hook import Hook, Item
 
 _PLAYWRIGHT_NAMES = {
     "pageerror": "error",
@@ -64,8 +64,9 @@ class EventStream:
     It ends with the block or its page, once all that is buffered has been read.
     """
 
-    def __init__(self, scope: Scope, buffer: int) -> None:
-        self._hook = Hook(scope, self._add)
+    def __init__(self, hook: Hook, buffer: int) -> None:
+        self._hook = hook
+        self._hook.on_item = self._add
         self._hook.on_end = self._end
         self._events: deque[PageEvent] = deque(maxlen=buffer)
         self._overflow = 0
@@ -106,10 +107,10 @@ class EventStream:
 
 def read_event(hook: Hook, item: Item) -> PageEvent:
     fields = {name: value for name, value in item.items() if name != "page_url"}
-    fields["page"] = page = hook.page_of(item)
+    page = hook.page_of(item)
+    fields["page"] = page.face
     if "popup" in item:
-        fields["popup"] = hook.page_of(item, "popup")
-        fields["popup"]._opened_by(page)
+        fields["popup"] = page.popup({"view": item["popup"]}).face
     if "dialog" in item:
         fields["dialog"] = parse(item["dialog"], Dialog)
     if "resource_type" in item:

@@ -12,14 +12,11 @@ from typing import Any, NamedTuple
 
 import anyio
 
-import sketerm_async
-
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
-from ..._wire.capabilities import Extension
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import SketermError
-from ..base.page_base import CLOSE_GRACE, PageBase
+from ..base.core import CLOSE_GRACE, BrowserCore, PageCore
 
 Item = dict[str, Any]
 
@@ -27,8 +24,8 @@ Item = dict[str, Any]
 class Scope(NamedTuple):
     """A page with its popups, or a context, or else the whole browser."""
 
-    browser: "sketerm_async.Browser"
-    page: PageBase | None = None
+    browser: BrowserCore
+    page: PageCore | None = None
     context: int | None = None
     base_url: str | None = None
 
@@ -36,7 +33,7 @@ class Scope(NamedTuple):
 class Hook:
     """`on_item` must not block. `unfinished` has the ids of the items that handlers have taken."""
 
-    def __init__(self, scope: Scope, on_item: Callable[[Item], None]) -> None:
+    def __init__(self, scope: Scope, on_item: Callable[[Item], None] = lambda _: None) -> None:
         self.token = secrets.token_hex(8)
         self.browser = scope.browser
         self.dropped = 0
@@ -44,23 +41,24 @@ class Hook:
         self.failure: SketermError | None = None
         self.on_end: Callable[[], None] = lambda: None
         self._scope = scope
-        self._on_item = on_item
+        self.on_item = on_item
         self._handlers: set[anyio.CancelScope] = set()
         self._is_closing = False
         self._drained = anyio.Event()
 
     @contextlib.asynccontextmanager
-    async def opened(self, arguments: HookOpenArguments, what: str) -> AsyncIterator[None]:
-        page, owner = self._scope.page, self.browser._connection.owner
+    async def opened(self, arguments: HookOpenArguments) -> AsyncIterator[None]:
+        page = self._scope.page
         if page:
-            page._check_open()
-        self.browser._require(Extension.HOOKS, what)
+            page.check_open()
+        # Asked first, so that nothing is closed on a server that cannot open one.
+        self.browser.backend.fallback_for(arguments)
         arguments.token, arguments.context = self.token, self._scope.context
         arguments.pane = page.handle if page else None
         is_reading = False
         try:
-            await self.browser._call(arguments)
-            is_reading = owner.spawn(self._read)
+            await self.browser.call(arguments)
+            is_reading = self.browser.spawn(self._read)
             yield
         finally:
             self._is_closing = True
@@ -69,15 +67,15 @@ class Hook:
             closing = HookCloseArguments(token=self.token, abandoned=tuple(self.unfinished))
             closed = anyio.Event()
             try:
-                if owner.spawn(self._close, closing, is_reading, closed):
+                if self.browser.spawn(self._close, closing, is_reading, closed):
                     await outlast_cancellation(closed, 2 * CLOSE_GRACE)
             finally:
                 self.on_end()
 
-    def page_of(self, item: Item, key: str = "page") -> "sketerm_async.Page":
-        page = self.browser._page(item[key])
+    def page_of(self, item: Item, key: str = "page") -> PageCore:
+        page = self.browser.page(item[key])
         if key == "page" and not page.is_closed and page.url == "about:blank":
-            page._adopt({"url": item["page_url"]})
+            page.adopt({"url": item["page_url"]})
         return page
 
     def handle(self, work: Callable[[], Awaitable[None]]) -> None:
@@ -92,18 +90,18 @@ class Hook:
                 finally:
                     self._handlers.discard(scope)
 
-        self.browser._connection.owner.spawn(run)
+        self.browser.spawn(run)
 
     def _take(self, facts: dict[str, Any]) -> None:
         self.dropped += facts["dropped"]
         for item in facts["items"]:
-            self._on_item(item)
+            self.on_item(item)
 
     async def _read(self) -> None:
         try:
             while True:
                 reading = HookReadArguments(token=self.token)
-                facts = (await self.browser._call(reading, timeout=LONGEST_SECONDS)).facts
+                facts = (await self.browser.call(reading, timeout=LONGEST_SECONDS)).facts
                 self._take(facts)
                 if facts["ended"]:
                     return
@@ -119,7 +117,7 @@ class Hook:
     ) -> None:
         try:
             with contextlib.suppress(SketermError):
-                facts = (await self.browser._call(closing)).facts
+                facts = (await self.browser.call(closing)).facts
                 if is_reading:
                     await self._drained.wait()
                 self._take(facts)

@@ -17,8 +17,8 @@ from ..._wire.errors import (
 )
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
+from ..base.core import CLOSE_GRACE
 from ..base.navigation import resolve_url
-from ..base.page_base import CLOSE_GRACE
 from ..base.saving import PathLike, absolute
 from .hook import Hook, Item, Scope, call_theirs
 from .http import (
@@ -48,7 +48,7 @@ class InterceptedRequest:
     """A request that waits for its handler. One that gets no answer goes on as `fallback` does."""
 
     def __init__(self, hook: Hook, item: Item) -> None:
-        self.page = hook.page_of(item)
+        self.page = hook.page_of(item).face
         """The page or popup that made it."""
         self.url: str = item["url"]
         self.method: str = item["method"]
@@ -157,7 +157,7 @@ class InterceptedRequest:
             token=self._hook.token, id=self._id, action="fetch", changes=changes
         )
         try:
-            facts = (await self._hook.browser._call(arguments, timeout=timeout)).facts
+            facts = (await self._hook.browser.call(arguments, timeout=timeout)).facts
         except BaseException:
             self._has_no_answer = True
             raise
@@ -203,7 +203,7 @@ class InterceptedRequest:
             token=self._hook.token, id=self._id, action=action, **more
         )
         try:
-            await self._hook.browser._call(arguments)
+            await self._hook.browser.call(arguments)
         except (NotFoundError, ClosedError):
             # Its page or its block has ended, and nobody waits for the answer.
             pass

@@ -21,15 +21,14 @@ from ..._wire.arguments.hooks import (
     InterceptArguments,
     TapArguments,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.codec import encode
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.surroundings import Geolocation
 from ..._wire.results import ToolResult
+from ..base.faces import PageBase
 from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
-from ..base.page_base import PageBase
 from ..base.page_options import PageOptions
 from .clock import Clock
 from .events import EventStream, check_kinds
@@ -77,7 +76,7 @@ class HookMethods(abc.ABC):
         """
         interception = Interception(self._scope, url, handler, times)
         try:
-            async with interception.hook.opened(InterceptArguments(), "intercepting requests"):
+            async with interception.hook.opened(InterceptArguments()):
                 yield
                 await interception.hear_verdicts()
         except Exception:
@@ -97,8 +96,9 @@ class HookMethods(abc.ABC):
         if not (type(buffer) is int and 1 <= buffer <= MAX_BUFFER):
             raise InvalidArgsError(f"buffer must be from 1 to {MAX_BUFFER}, not {buffer!r}")
         arguments = EventsArguments(kinds=check_kinds(kinds), buffer=max(buffer, 1000))
-        stream = EventStream(self._scope, buffer)
-        async with stream._hook.opened(arguments, "following events"):
+        hook = Hook(self._scope)
+        stream = EventStream(hook, buffer)
+        async with hook.opened(arguments):
             yield stream
 
     @contextlib.asynccontextmanager
@@ -123,10 +123,10 @@ class HookMethods(abc.ABC):
                 error = fault
             if error or was_cancelled:
                 reply.error = f"{type(error).__name__}: {error}" if error else "it was cancelled"
-            await hook.browser._call(reply)
+            await hook.browser.call(reply)
 
         hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: answer(item)))
-        async with hook.opened(ExposeArguments(name=name), "exposing a function"):
+        async with hook.opened(ExposeArguments(name=name)):
             yield
 
     async def add_init_script(self, script: str | os.PathLike[str]) -> None:
@@ -175,21 +175,18 @@ class PageHookMethods(PageBase, HookMethods):
     @cached_property
     def clock(self) -> Clock:
         """The page's time, for a test to set, stop and move."""
-        return Clock(self)
+        return Clock(self._core)
 
     async def tap_at(self, x: float, y: float) -> None:
         """Touch a point of the viewport, in CSS pixels. It needs `has_touch`. Engine only."""
-        self._require(Extension.HOOKS, "a touch")
-        await self._call(TapArguments(x=x, y=y))
+        await self._core.call(TapArguments(x=x, y=y))
 
     @property
     def _scope(self) -> Scope:
-        return Scope(self._browser, self, None, self._options.get("base_url"))
+        return Scope(self._core.browser, self._core, None, self._core.options.get("base_url"))
 
     async def _change(self, change: Change, later: PageOptions) -> None:
-        self._require(Extension.HOOKS, "changing an open page's scripts or surroundings")
-        await self._call(change)
+        await self._core.call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
-        self._require(Extension.HOOKS, "a request with a page's cookies")
-        return await self._call(arguments, timeout=timeout, ordered=False)
+        return await self._core.call(arguments, timeout=timeout, ordered=False)

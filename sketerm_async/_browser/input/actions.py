@@ -3,34 +3,22 @@
 from __future__ import annotations
 
 import re
-import secrets
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, Literal, cast, overload
-
-import sketerm_async
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, overload
 
 from ..._wire.arguments.input import (
-    LocatorArguments,
-    LocatorQueryArguments,
-    LocatorWaitArguments,
     ScrollArguments,
 )
-from ..._wire.capabilities import Extension
-from ..._wire.codec import parse
-from ..._wire.errors import InvalidArgsError, PageClosedError
-from ..._wire.input.commands import Command, ScrollTo, Steps
+from ..._wire.errors import InvalidArgsError
+from ..._wire.input.commands import ScrollTo
 from ..._wire.input.events import Button
 from ..._wire.input.locators import Step
-from ..._wire.page.dialogs import Dialog
-from ..._wire.page.navigation import Navigation, WaitUntil
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, ScrollPosition
 from ..base.countdown import Countdown
+from ..base.faces import PageBase
 from ..base.saving import PathLike
-from ..content.snapshots import SnapshotMethods
-from ..plain.actions import PlainRoute, has_own_tool
 from .finding import LocatorMethods
 from .locator import ActionWait, Locator, Point, check_scroll, position_of
 
@@ -39,11 +27,8 @@ Target = Locator | Node | int | str
 _LIKE_SELECTOR = re.compile(r"[a-z]*(?:[#.][A-Za-z_][\w-]*|\[[^\]]+\])+")
 
 
-class ActionMethods(LocatorMethods, SnapshotMethods):
+class ActionMethods(PageBase, LocatorMethods):
     """Actions."""
-
-    # A plain wire does not say who opened a page, so this is known only by exclusion.
-    _is_popup = False
 
     def locator(self, target: Target) -> Locator:
         """The elements that match a CSS selector, in shadow roots too, or an XPath.
@@ -58,7 +43,7 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
             return target
         if isinstance(target, str):
             return self._by_css(target)
-        return self._then(Step(by="id", id=self._node_id(target)))
+        return self._then(Step(by="id", id=self._core.node_id(target)))
 
     async def click(
         self,
@@ -201,16 +186,16 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
         """
         if isinstance(to, Locator | Node | int):
             check_scroll(dx, dy, "top")
-            time = Countdown(self._seconds(timeout), "scroll")
+            time = Countdown(self._core.seconds(timeout), "scroll")
             arguments = ScrollArguments(to=await self.locator(to).ref(timeout=timeout))
             timeout = time.left()
         else:
             check_scroll(dx, dy, to)
             arguments = ScrollArguments(to=to, dx=round(dx), dy=round(dy))
-        return position_of((await self._call(arguments, timeout=timeout)).facts)
+        return position_of((await self._core.call(arguments, timeout=timeout)).facts)
 
     def _then(self, step: Step) -> Locator:
-        return Locator(cast("sketerm_async.Page", self), (step,))
+        return Locator(self._core.face, (step,))
 
     async def _check_is_no_selector(self, text: object) -> None:
         """`type("#q")` is more likely a call that lacks its text than a wish to type that."""
@@ -229,57 +214,4 @@ class ActionMethods(LocatorMethods, SnapshotMethods):
     def _keyed(self, what: tuple[Any, ...]) -> tuple[Locator, str]:
         if len(what) not in (1, 2):
             raise TypeError(f"expected keys, or a target and keys, not {len(what)} arguments")
-        return self.locator(what[0]) if what[1:] else Locator(
-            cast("sketerm_async.Page", self), ()
-        ), what[-1]
-
-    @cached_property
-    def _plain(self) -> PlainRoute:
-        return PlainRoute(cast("sketerm_async.Page", self))
-
-    async def _ask(self, steps: Steps, command: Command, timeout: float | None) -> Any:
-        if not (self._has(Extension.LOCATORS) or self._has("web_locators")):
-            return await self._plain.ask(steps, command, self._seconds(timeout))
-        waits = command.verb == "wait"
-        tool = LocatorWaitArguments if waits else LocatorQueryArguments
-        arguments = tool(steps=tuple(steps), command=command)
-        return (await (self._wait if waits else self._call)(arguments, timeout=timeout)).facts[
-            "value"
-        ]
-
-    async def _act(
-        self,
-        steps: Steps,
-        command: Command,
-        until: WaitUntil | Literal["none"],
-        timeout: float | None,
-    ) -> ActionResult:
-        # The scripted server runs no script, so it takes what the plain wire would need one for.
-        is_scripted = self._has("web_locators") and not has_own_tool(steps, command)
-        if not (self._has(Extension.LOCATORS) or is_scripted):
-            return await self._plain.act(steps, command, until, self._seconds(timeout))
-        token = secrets.token_hex(4)
-        arguments = LocatorArguments(
-            steps=tuple(steps), command=command, wait_until=until, token=token
-        )
-        try:
-            facts = (await self._call(arguments, timeout=timeout)).facts
-        except PageClosedError as error:
-            if error.details.get("during") != token:
-                raise
-            return ActionResult(url=self._url, closed=True)
-        return ActionResult(
-            target=facts["target"],
-            url=self._url,
-            value=facts.get("held"),
-            navigation=parse(facts["started"], Navigation) if "started" in facts else None,
-            popups=tuple(map(self._popup, facts.get("popups", ()))),
-            dialogs=parse(facts.get("dialogs", ()), tuple[Dialog, ...]),
-            file_chooser=facts.get("file_chooser", False),
-        )
-
-    def _popup(self, facts: Mapping[str, Any]) -> sketerm_async.Page:
-        page = self._browser._page(facts.get("pane", facts.get("view")))
-        page._adopt(facts)
-        page._opened_by(self)
-        return page
+        return self.locator(what[0]) if what[1:] else Locator(self._core.face, ()), what[-1]

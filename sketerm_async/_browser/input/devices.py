@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from ..._wire.arguments.content import ClipboardArguments
 from ..._wire.arguments.input import InputArguments, MediaArguments, ResizeArguments
-from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..._wire.input.events import (
     MAX_BATCH_EVENTS,
@@ -26,8 +25,8 @@ from ..._wire.input.events import (
 )
 from ..._wire.input.keys import MODIFIER_KEYS, Modifier, parse_chord
 from ..._wire.public import public
+from ..base.faces import PageBase
 from ..base.option_checks import check_viewport
-from ..base.page_base import PageBase
 
 _MODIFIER_OF = {key.key: modifier for modifier, key in MODIFIER_KEYS.items()}
 
@@ -50,8 +49,7 @@ class DeviceMethods(PageBase):
 
         The pages of one browser share a clipboard. In a window it is the desktop's.
         """
-        self._require(Extension.CLIPBOARD, "reading the clipboard")
-        return str((await self._call(ClipboardArguments(), timeout=timeout)).facts["text"])
+        return str((await self._core.call(ClipboardArguments(), timeout=timeout)).facts["text"])
 
     async def send_input(
         self, events: Iterable[InputEvent], *, timeout: float | None = None
@@ -62,12 +60,14 @@ class DeviceMethods(PageBase):
         stays held until its `up`, and each event carries its own modifiers. Nothing is checked or
         waited for.
         """
-        items = events_to_wire(events, wire_only=not self._has(Extension.LOCATORS))
+        items = events_to_wire(events)
         if not 0 < len(items) <= MAX_BATCH_EVENTS:
             raise InvalidArgsError(
                 f"a batch holds 1 to {MAX_BATCH_EVENTS} events, not {len(items)}"
             )
-        return int((await self._call(InputArguments(events=items), timeout=timeout)).facts["sent"])
+        return int(
+            (await self._core.call(InputArguments(events=items), timeout=timeout)).facts["sent"]
+        )
 
     async def resize(
         self, width: int, height: int, *, timeout: float | None = None
@@ -77,10 +77,8 @@ class DeviceMethods(PageBase):
         A Sketerm keeps the size between 320x240 and 3840x2160.
         """
         check_viewport((width, height))
-        arguments = ResizeArguments(
-            width=width, height=height, unclamped=self._has(Extension.VIEWPORT_CONTROL)
-        )
-        facts = (await self._call(arguments, timeout=timeout)).facts
+        arguments = ResizeArguments(width=width, height=height, unclamped=True)
+        facts = (await self._core.call(arguments, timeout=timeout)).facts
         return facts["width"], facts["height"]
 
     async def emulate_media(
@@ -90,8 +88,9 @@ class DeviceMethods(PageBase):
         reduced_motion: Literal["reduce", "no-preference"] | None = None,
     ) -> None:
         """Change what the open options of these names have set, with no reload. Engine only."""
-        self._require(Extension.VIEWPORT_CONTROL, "changing the media of an open page")
-        await self._call(MediaArguments(color_scheme=color_scheme, reduced_motion=reduced_motion))
+        await self._core.call(
+            MediaArguments(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        )
 
 
 @public

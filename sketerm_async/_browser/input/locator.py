@@ -13,11 +13,10 @@ from msgspec.structs import replace
 import sketerm_async
 
 from ..._wire.arguments.input import ScriptArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.commands import BoxScrollTo, Choice, Command, ElementState, ScrollTo
+from ..._wire.input.commands import BoxScrollTo, Choice, Command, ElementState, ScrollTo, Steps
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import Step, TextMatch, check_length, describe, match_for
@@ -28,11 +27,13 @@ from ..._wire.public import public
 from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, Box, CollectedRows, ScrollPosition
 from ..base.countdown import Countdown
+from ..base.faces import core_of
 from ..base.saving import PathLike
 from ..base.structuring import structure
 from ..content.screenshots import Screenshot
 from ..content.snapshot import Snapshot
 from ..content.snapshots import SnapshotDetail
+from .commands import act, ask
 from .finding import LocatorMethods
 
 ActionWait = WaitUntil | Literal["none"] | None
@@ -52,13 +53,19 @@ class Locator(LocatorMethods):
     Cancelling an action leaves no key or button held.
     """
 
-    def __init__(self, page: sketerm_async.Page, steps: tuple[Step, ...]) -> None:
+    def __init__(
+        self,
+        page: sketerm_async.Page,
+        steps: Steps,
+        *,
+        patience: float = 0,
+        wait_until: ActionWait = None,
+    ) -> None:
         check_length(steps)
-        self._page = page
-        self._steps = steps
+        self._page, self._core = page, core_of(page)
+        self._steps = tuple(steps)
         # The agent tools wait less for an element, in seconds, and longer for a load.
-        self._patience = 0.0
-        self._until: ActionWait = None
+        self._patience, self._until = patience, wait_until
 
     def __repr__(self) -> str:
         return f"<Locator {describe(self._steps)}>"
@@ -98,9 +105,9 @@ class Locator(LocatorMethods):
                 steps.append(Step(by="filter", text=match_for(text, "contains"), negate=negate))
         for inner, negate in ((has, False), (has_not, True)):
             if inner is not None:
-                if not isinstance(inner, Locator) or inner._steps[0].by == "id":
+                if not isinstance(inner, Locator) or steps_of(inner)[0].by == "id":
                     raise InvalidArgsError("has and has_not take a locator that starts at the page")
-                steps.append(Step(by="filter", has=inner._steps, negate=negate))
+                steps.append(Step(by="filter", has=steps_of(inner), negate=negate))
         return Locator(self._page, (*self._steps, *steps))
 
     def locator(self, css: str) -> Locator:
@@ -177,9 +184,8 @@ class Locator(LocatorMethods):
         never yields is not stopped at `timeout`.
         """
         check_script(code, args)
-        self._page._require(Extension.LOCATORS, "a script on an element")
         arguments = ScriptArguments(steps=self._steps, code=code, args=args, isolated=isolated)
-        facts = (await self._page._call(arguments, timeout=timeout)).facts
+        facts = (await self._core.call(arguments, timeout=timeout)).facts
         value = revive(facts["value"]) if facts["marked"] else facts["value"]
         return value if into is None else structure(value, into)
 
@@ -207,7 +213,7 @@ class Locator(LocatorMethods):
 
         An element that does not show is one node with the state `hidden`.
         """
-        time = Countdown(self._page._seconds(timeout), f"snapshot of {describe(self._steps)}")
+        time = Countdown(self._core.seconds(timeout), f"snapshot of {describe(self._steps)}")
         return await self._page.snapshot(
             scope=await self.ref(timeout=timeout),
             interactive=interactive,
@@ -226,8 +232,8 @@ class Locator(LocatorMethods):
         timeout: float | None = None,
     ) -> Screenshot:
         """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`."""
-        self._page._require(Extension.SCREENSHOT_OPTIONS, "a picture of an element")
-        time = Countdown(self._page._seconds(timeout), f"screenshot of {describe(self._steps)}")
+        self._core.backend.require("engine", "a picture of an element")
+        time = Countdown(self._core.seconds(timeout), f"screenshot of {describe(self._steps)}")
         box = None
         while box is None:
             await self.scroll_into_view(timeout=time.left())
@@ -307,7 +313,6 @@ class Locator(LocatorMethods):
         timeout: float | None = None,
     ) -> ActionResult:
         """Touch the element. The page needs `has_touch=True` or a `device`. Engine only."""
-        self._page._require(Extension.HOOKS, "a touch")
         command = Command(verb="click", touch=True, position=_point(position), force=bool(force))
         return await self._act(command, wait_until, timeout)
 
@@ -337,8 +342,6 @@ class Locator(LocatorMethods):
             InvalidArgsError: The element takes no text, or not this text. It is left as it was.
         """
         check_text(text)
-        if secret:
-            self._page._require(Extension.LOCATORS, "masking a field")
         return await self._act(Command(verb="fill", text=text, secret=bool(secret)), None, timeout)
 
     async def type(
@@ -445,7 +448,7 @@ class Locator(LocatorMethods):
         """Press on this element, move to `target` and let go, for HTML drag and drop too."""
         command = Command(
             verb="drag",
-            other=self._page.locator(target)._steps,
+            other=steps_of(self._page.locator(target)),
             position=_point(position),
             other_position=_point(target_position),
             force=bool(force),
@@ -476,14 +479,18 @@ class Locator(LocatorMethods):
         return Locator(self._page, (*self._steps, step))
 
     async def _ask(self, command: Command, timeout: float | None) -> Any:
-        return await self._page._ask(self._steps, command, timeout)
+        return await ask(self._core, self._steps, command, timeout)
 
     async def _act(
         self, command: Command, until: ActionWait, timeout: float | None
     ) -> ActionResult:
         command = replace(command, patience=self._patience)
         until = until or self._until
-        return await self._page._act(self._steps, command, check_action_wait(until), timeout)
+        return await act(self._core, self._steps, command, check_action_wait(until), timeout)
+
+
+def steps_of(locator: Locator) -> tuple[Step, ...]:
+    return locator._steps
 
 
 def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:

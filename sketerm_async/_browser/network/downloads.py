@@ -9,7 +9,6 @@ import anyio
 from msgspec.structs import replace
 
 from ..._wire.arguments.network import DownloadArguments
-from ..._wire.capabilities import Extension
 from ..._wire.errors import (
     InvalidArgsError,
     ProtocolMismatchError,
@@ -17,26 +16,16 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.public import public
+from ..base.faces import PageBase
 from ..base.navigation import check_url
-from ..base.page_base import PageBase
+from ..base.pending import Pending
 from ..base.saving import PathLike, absolute, make_folder
 from .download import Download, digest_of, read_downloads
 
-_POLL_SECONDS = 0.1
-
 
 @public
-class PendingDownload:
-    """What `Page.expect_download` waits for."""
-
-    _value: Download | None = None
-
-    @property
-    def value(self) -> Download:
-        """The finished download. It is there once the block has been left."""
-        if self._value is None:
-            raise RuntimeError("the download is there only after the expect_download block")
-        return self._value
+class PendingDownload(Pending[Download]):
+    """What `Page.expect_download` waits for: the finished download."""
 
 
 class DownloadMethods(PageBase):
@@ -111,7 +100,7 @@ class DownloadMethods(PageBase):
 
     async def downloads(self) -> list[Download]:
         """This page's last 1,000 downloads, oldest first. A Sketerm may list other pages' too."""
-        return read_downloads((await self._call(DownloadArguments(), ordered=False)).facts)
+        return read_downloads((await self._core.call(DownloadArguments(), ordered=False)).facts)
 
     @contextlib.asynccontextmanager
     async def expect_download(
@@ -122,43 +111,29 @@ class DownloadMethods(PageBase):
         Leaving the block waits up to `timeout` for the whole file, and raises `FailedError` or
         `SketermTimeoutError` if it does not come.
         """
-        seconds = self._seconds(timeout)
-        listing = (await self._call(DownloadArguments(), ordered=False)).facts
-        pending = PendingDownload()
-        yield pending
-        if self._has(Extension.DOWNLOADS):
-            after = DownloadArguments(wait_after=listing["total"])
-            answer = await self._call(after, timeout=seconds, ordered=False)
-            started = read_downloads(answer.facts)
-        else:
-            started = await self._poll_downloads(len(read_downloads(listing)), seconds)
+        seconds = self._core.seconds(timeout)
+        listing = (await self._core.call(DownloadArguments(), ordered=False)).facts
+        caught: list[Download] = []
+        yield PendingDownload(caught)
+        after = DownloadArguments(wait_after=listing["total"])
+        started = read_downloads(
+            (await self._core.call(after, timeout=seconds, ordered=False)).facts
+        )
         if not started:
             raise SketermTimeoutError(f"the page started no download in {seconds:g} s")
         download = started[0]
         download.raise_for_status()
         sha256 = download.sha256 or await digest_of(download.path)
-        pending._value = replace(download, sha256=sha256)
+        caught.append(replace(download, sha256=sha256))
 
     def _download_arguments(self, max_bytes: int | None) -> DownloadArguments:
-        if max_bytes is not None:
-            if not isinstance(max_bytes, int) or max_bytes < 0:
-                raise InvalidArgsError(f"max_bytes must be a number of bytes, not {max_bytes!r}")
-            self._require(Extension.DOWNLOADS, "max_bytes=")
-        return DownloadArguments(server_names=self._has(Extension.DOWNLOADS), max_bytes=max_bytes)
+        if not (max_bytes is None or (isinstance(max_bytes, int) and max_bytes >= 0)):
+            raise InvalidArgsError(f"max_bytes must be a number of bytes, not {max_bytes!r}")
+        return DownloadArguments(server_names=True, max_bytes=max_bytes)
 
     async def _download(self, arguments: DownloadArguments, timeout: float | None) -> Download:
-        result = await self._call(arguments, timeout=timeout, ordered=False)
+        result = await self._core.call(arguments, timeout=timeout, ordered=False)
         downloads = read_downloads(result.facts)
         if len(downloads) != 1:
             raise ProtocolMismatchError(f"one download was answered with {len(downloads)}")
         return downloads[0]
-
-    async def _poll_downloads(self, known: int, seconds: float) -> list[Download]:
-        started: list[Download] = []
-        with anyio.move_on_after(seconds):
-            while True:
-                started = (await self.downloads())[known:]
-                if started and started[0].state not in ("pending", "running"):
-                    break
-                await anyio.sleep(_POLL_SECONDS)
-        return started

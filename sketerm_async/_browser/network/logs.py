@@ -1,23 +1,19 @@
 """What a page has logged and requested."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
 
 from ..._wire.arguments.network import ConsoleArguments, NetworkArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.credentials import text_without_credentials
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
-from ..base.page_base import PageBase
+from ..base.faces import PageBase
 
-_SKETERM_LINES = 200
 _MAX_ROWS = 1000
-_LINE_START = re.compile(r"^\[(\d+)\] (log|debug|warn|error|fatal): ", re.MULTILINE)
 
 
 @public
@@ -111,17 +107,10 @@ class LogMethods(PageBase):
 
         The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
         """
-        arguments = ConsoleArguments(
-            since=check_cursor(since),
-            max=_SKETERM_LINES,
-            messages=self._has(Extension.CONSOLE_MESSAGES),
-        )
-        facts = (await self._call(arguments, ordered=False)).facts
+        arguments = ConsoleArguments(since=check_cursor(since), messages=True)
+        facts = (await self._core.call(arguments, ordered=False)).facts
         cursor = parse(facts.get("last_id"), int)
-        if arguments.messages:
-            messages = parse(facts.get("messages"), tuple[ConsoleMessage, ...])
-        else:
-            messages = parse_lines(parse(facts.get("lines", ""), str), cursor, facts["count"])
+        messages = parse(facts.get("messages"), tuple[ConsoleMessage, ...])
         return ConsoleLog(messages, cursor, max(cursor - since - len(messages), 0))
 
     async def network(self, *, since: int = 0) -> NetworkLog:
@@ -134,7 +123,7 @@ class LogMethods(PageBase):
         rows: list[dict[str, Any]] = []
         while True:
             arguments = NetworkArguments(since=cursor, max=_MAX_ROWS)
-            facts = (await self._call(arguments, ordered=False)).facts
+            facts = (await self._core.call(arguments, ordered=False)).facts
             found = parse(facts.get("requests", []), list[dict[str, Any]])
             rows += found
             # Not `next_seq`, which older servers give as one too many.
@@ -154,21 +143,7 @@ class LogMethods(PageBase):
 
     async def set_filtering(self, enabled: bool) -> None:
         """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
-        await self._call(NetworkArguments(action="enable" if enabled else "disable"))
-
-
-def parse_lines(lines: str, last_id: int, count: int) -> tuple[ConsoleMessage, ...]:
-    """Sketerm's rows. A message may hold what looks like a row, so only the next id starts one."""
-    starts: list[re.Match[str]] = []
-    for start in _LINE_START.finditer(lines):
-        if len(starts) < count and start[1] == str(last_id - count + 1 + len(starts)):
-            starts.append(start)
-    ends = [*(start.start() for start in starts[1:]), len(lines)]
-    rows = [
-        {"id": int(start[1]), "level": start[2], "text": lines[start.end() : end - 1]}
-        for start, end in zip(starts, ends, strict=False)
-    ]
-    return parse(rows, tuple[ConsoleMessage, ...])
+        await self._core.call(NetworkArguments(action="enable" if enabled else "disable"))
 
 
 def check_cursor(since: int) -> int:

@@ -25,8 +25,8 @@ from ..._wire.network.capture import (
 )
 from ..._wire.network.capture_bodies import as_received, suffix_for
 from ..._wire.public import public
+from ..base.core import PageCore
 from ..base.options import check_names
-from ..base.page_base import PageBase
 from ..base.saving import PathLike, SavedFile, absolute, save
 from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
 
@@ -75,7 +75,7 @@ class _Body(msgspec.Struct):
 class PageCapture:
     """`page.capture`. On a page opened without `capture=`, its calls raise `ConflictError`."""
 
-    def __init__(self, page: PageBase) -> None:
+    def __init__(self, page: PageCore) -> None:
         self._page = page
 
     async def mark(self) -> int:
@@ -120,11 +120,11 @@ class PageCapture:
         To see each match once, pass the last one's `cursor`. A request that failed counts as
         finished. Raises `SketermTimeoutError`.
         """
-        clauses, seconds = check_match(match), self._page._seconds(timeout)
+        clauses, seconds = check_match(match), self._page.seconds(timeout)
         since = await self.mark() if since is None else _check_number("since", since, 0)
         arguments = WaitArguments(condition="response", since=since, response=clauses)
         try:
-            result = await self._page._wait(arguments, timeout=seconds)
+            result = await self._page.call(arguments, timeout=seconds, ordered=False)
         except SketermTimeoutError as error:
             if type(error) is not SketermTimeoutError:
                 raise
@@ -182,21 +182,21 @@ class PageCapture:
         if upto is not None and _check_number("upto", upto, 0) == 0:
             await self.mark()
         else:
-            await self._page._call(
+            await self._page.call(
                 CaptureSetArguments(action="clear", upto=upto or 0), ordered=False
             )
 
     async def disable(self) -> None:
         """Stop capturing, for good. The finished exchanges stay readable."""
-        await self._page._call(CaptureSetArguments(action="disable"), ordered=False)
+        await self._page.call(CaptureSetArguments(action="disable"), ordered=False)
 
     async def _list(self, since: int, limit: int, in_flight: bool = False) -> _Listing:
         arguments = CaptureArguments(since=since, max=limit, include_in_flight=in_flight)
-        result = await self._page._call(arguments, ordered=False)
+        result = await self._page.call(arguments, ordered=False)
         return parse(result.facts, _Listing)
 
     async def _body(self, arguments: CaptureArguments, timeout: float | None) -> _Body:
-        result = await self._page._call(arguments, timeout=timeout, ordered=False)
+        result = await self._page.call(arguments, timeout=timeout, ordered=False)
         return parse(result.facts, _Body)
 
     async def _why_none(self, since: int, seconds: float) -> str:

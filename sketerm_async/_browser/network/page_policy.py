@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from ..._wire.arguments.network import PolicyArguments, PolicySetArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, RefusedError
 from ..._wire.network.kinds import BlockReason
@@ -20,8 +19,8 @@ from ..._wire.network.policy import (
 )
 from ..._wire.network.policy_rules import attests_untrusted
 from ..._wire.public import public
-from ..base.browser_base import BrowserBase
-from ..base.page_base import PageBase
+from ..base.backend import Backend
+from ..base.core import PageCore
 
 
 @public
@@ -84,22 +83,24 @@ class _Answer(msgspec.Struct):
 class PagePolicy:
     """`page.policy`. A policy is given when the page is opened, with `policy=`."""
 
-    def __init__(self, page: PageBase) -> None:
+    def __init__(self, page: PageCore) -> None:
         self._page = page
-        self._active = False
-        self._untrusted = False
         self._attested = False
-        self._exhausted: BlockReason | None = None
+
+    @property
+    def _untrusted(self) -> bool:
+        policy = self._page.options.get("policy")
+        return policy is not None and policy.untrusted
 
     @property
     def is_active(self) -> bool:
         """Whether a policy is in force. An untrusted one must have passed its last attestation."""
-        return self._active and (self._attested or not self._untrusted)
+        return self._page.has_policy and (self._attested or not self._untrusted)
 
     @property
     def exhausted(self) -> BlockReason | None:
         """The budget that is spent, as of the last call. The page can then only be read."""
-        return self._exhausted
+        return self._page.exhausted
 
     async def status(self) -> PolicyStatus:
         """The policy and its accounts now.
@@ -107,10 +108,10 @@ class PagePolicy:
         An untrusted page is attested again. If that fails, it is closed and this raises
         `ProtocolMismatchError`.
         """
-        facts = (await self._page._call(PolicyArguments(), ordered=False)).facts
+        facts = (await self._page.call(PolicyArguments(), ordered=False)).facts
         self._attested = attests_untrusted(facts)
         if self._untrusted and not self._attested:
-            await self._page._discard()
+            await self._page.discard()
             raise ProtocolMismatchError("the server did not attest that untrusted mode is enforced")
         answer = parse(facts, _Answer)
         policy = None if answer.policy is None else read_policy(answer.policy)
@@ -123,7 +124,7 @@ class PagePolicy:
             bytes=answer.bytes,
             navigations=answer.navigations,
             time_left=answer.ms_left / 1000 if policy and policy.deadline else None,
-            exhausted=self._exhausted,
+            exhausted=self._page.exhausted,
             denied=answer.denied,
             enforced=answer.enforced,
         )
@@ -138,8 +139,8 @@ class PagePolicy:
         if "untrusted" in fields:
             raise RefusedError("untrusted cannot change on an open page: open another")
         patch = fields_to_wire({name: check_field(name, value) for name, value in fields.items()})
-        require_policy_fields(self._page._browser, patch)
-        result = await self._page._call(PolicySetArguments(policy=patch), ordered=False)
+        require_policy_fields(self._page.backend, patch)
+        result = await self._page.call(PolicySetArguments(policy=patch), ordered=False)
         answer = parse(result.facts, _Answer)
         tightened, ignored = (
             tuple(name.removesuffix("_ms") for name in names)
@@ -147,20 +148,13 @@ class PagePolicy:
         )
         return PolicyChange(read_policy(answer.policy), answer.policy_serial, tightened, ignored)
 
-    def _adopt(self, facts: Mapping[str, Any]) -> None:
-        self._active = facts.get("policy_active", self._active)
-        # The keys are absent while budgets hold, so their absence clears nothing.
-        if facts.get("policy_exhausted") or facts.get("exhausted"):
-            reason = facts.get("policy_exhausted_reason") or facts.get("exhausted_reason")
-            self._exhausted = self._exhausted or (parse(reason, BlockReason) if reason else None)
 
-
-def policy_argument(browser: BrowserBase, policy: NetworkPolicy) -> dict[str, Any]:
+def policy_argument(backend: Backend, policy: NetworkPolicy) -> dict[str, Any]:
     """A caller's policy as this server takes it."""
     if not isinstance(policy, NetworkPolicy):
         raise InvalidArgsError(f"policy must be a NetworkPolicy, not {type(policy).__name__}")
     wire = policy_request(policy)
-    require_policy_fields(browser, wire)
+    require_policy_fields(backend, wire)
     return wire
 
 
@@ -171,7 +165,7 @@ def read_policy(echo: object) -> NetworkPolicy:
         raise ProtocolMismatchError(f"the server sent a bad policy: {error.message}") from None
 
 
-def require_policy_fields(browser: BrowserBase, wire: Mapping[str, Any]) -> None:
+def require_policy_fields(backend: Backend, wire: Mapping[str, Any]) -> None:
     for name in ENGINE_FIELDS:
         if name in wire:
-            browser._require(Extension.EGRESS_GATE, f"a policy with {name}, such as public_web(),")
+            backend.require("egress_gate", f"a policy with {name}, such as public_web(),")

@@ -4,21 +4,19 @@ import os
 from collections.abc import Mapping
 from typing import Any, TypeVar, overload
 
-import anyio.to_thread
-
 from ..._wire.arguments.content import MatchesArguments
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.errors import FailedError
 from ..._wire.page.matches import Matches, Queries
+from ..base.core import PageCore
+from ..base.faces import PageBase
 from ..base.structuring import structure
-from ..content.reading import ReadingMethods
 
 T = TypeVar("T")
 SchemaSource = Mapping[str, Any] | str | os.PathLike[str]
 
 
-class RecordMethods(ReadingMethods):
+class RecordMethods(PageBase):
     """Records."""
 
     @overload
@@ -55,7 +53,7 @@ class RecordMethods(ReadingMethods):
         from .values import PROBLEMS, records_of
 
         checked = load_schema(schema)
-        records = records_of(await self._matches(checked.queries(), timeout), checked)
+        records = records_of(await matches_in(self._core, checked.queries(), timeout), checked)
         problems = [
             f"item {number}, {name}: {problem}"
             for number, record in enumerate(records, 1)
@@ -69,14 +67,7 @@ class RecordMethods(ReadingMethods):
             return records
         return [structure({n: each[n] for n in checked.fields}, into) for each in records]
 
-    async def _matches(self, queries: Queries, timeout: float | None = None) -> Matches:
-        if self._has(Extension.CONTENT):
-            result = await self._call(MatchesArguments(queries=queries), timeout=timeout)
-            return parse(result.facts["matches"], Matches)
-        from ..._reader.matches import of_stored
-        from ..._reader.tree.stored import StoredPage
 
-        html, url = await self.html(timeout=timeout), self.url if "://" in self.url else ""
-        return await anyio.to_thread.run_sync(
-            lambda: of_stored(StoredPage(html, url), queries), abandon_on_cancel=True
-        )
+async def matches_in(page: PageCore, queries: Queries, timeout: float | None) -> Matches:
+    result = await page.call(MatchesArguments(queries=queries), timeout=timeout)
+    return parse(result.facts["matches"], Matches)

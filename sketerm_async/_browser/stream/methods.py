@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import AsyncIterator
-from typing import Any
 
 import anyio
 
@@ -12,10 +11,10 @@ from ..._wire.arguments.stream import StreamArguments
 from ..._wire.errors import ConflictError, InvalidArgsError
 from ..._wire.results import ToolResult
 from ..._wire.stream.framing import read_endpoint
-from ..base.navigation import NavigationMethods
+from ..base.core import PageCore
+from ..base.faces import PageBase
 from ..base.option_checks import check_fps
-from ..base.page_options import PageOptions
-from .page_stream import PageStream
+from .page_stream import PageStream, ending_of
 from .socket import StreamSocket
 
 # A server frees a stream's place a moment after its socket closes.
@@ -23,18 +22,13 @@ _REOPEN_SECONDS = 2.0
 _REOPEN_PAUSE = 0.02
 
 
-class StreamMethods(NavigationMethods):
+class StreamMethods(PageBase):
     """Streams."""
-
-    _max_fps: int | None = None
-    _stream: PageStream | None = None
-    _opening_stream = False
-    _has_streamed = False
 
     @property
     def max_fps(self) -> int | None:
         """The cap on the frame rate of the page's stream, as the server last confirmed it."""
-        return self._max_fps
+        return self._core.max_fps
 
     @contextlib.asynccontextmanager
     async def stream(
@@ -47,52 +41,55 @@ class StreamMethods(NavigationMethods):
         whether it was granted. A page has one stream or viewer at a time, and another raises
         `ConflictError`.
         """
-        stream = await self._open_stream(max_fps, audio, timeout)
+        stream = await self._core.part(Streams).open(max_fps, audio, timeout)
         try:
             yield stream
         finally:
-            stream._close()
+            ending_of(stream).close()
 
-    async def _open_stream(
-        self, max_fps: int | None, audio: bool, timeout: float | None
-    ) -> PageStream:
-        self._require("web_stream", "a page stream")
+
+class Streams:
+    """A page's one stream at a time."""
+
+    def __init__(self, page: PageCore) -> None:
+        self._page = page
+        self._stream: PageStream | None = None
+        self._is_opening = self._has_streamed = False
+
+    async def open(self, max_fps: int | None, audio: bool, timeout: float | None) -> PageStream:
+        self._page.backend.require("web_stream", "a page stream")
         if max_fps is not None:
             check_fps("max_fps", max_fps)
-            self._require("web_max_fps", "max_fps=")
+            self._page.backend.require("web_max_fps", "max_fps=")
         if type(audio) is not bool:
             raise InvalidArgsError(f"audio must be True or False, not {audio!r}")
-        if self._opening_stream or (self._stream and not self._stream.is_closed):
+        if self._is_opening or (self._stream and not self._stream.is_closed):
             raise ConflictError("the page already has a stream or a viewer")
-        self._opening_stream = True
+        self._is_opening = True
         try:
-            result = await self._request_stream(
-                StreamArguments(max_fps=max_fps, audio=audio), timeout
-            )
+            result = await self._request(StreamArguments(max_fps=max_fps, audio=audio), timeout)
         finally:
-            self._opening_stream, self._has_streamed = False, True
-        endpoint = read_endpoint(result.facts, handle=self._handle, max_fps=max_fps)
-        self._check_open()
-        self._max_fps = endpoint.max_fps or self._max_fps
-        self._stream = PageStream(self, endpoint)
+            self._is_opening, self._has_streamed = False, True
+        endpoint = read_endpoint(result.facts, handle=self._page.handle, max_fps=max_fps)
+        self._page.check_open()
+        self._page.max_fps = endpoint.max_fps or self._page.max_fps
+        self._stream = PageStream(self._page, endpoint)
         return self._stream
 
-    async def _request_stream(
-        self, arguments: StreamArguments, timeout: float | None
-    ) -> ToolResult:
+    async def _request(self, arguments: StreamArguments, timeout: float | None) -> ToolResult:
         def spend(result: ToolResult) -> None:
             # Unused, it would hold the page's place for ten seconds.
-            StreamSocket(read_endpoint(result.facts, handle=self._handle, max_fps=None)).close()
+            StreamSocket(
+                read_endpoint(result.facts, handle=self._page.handle, max_fps=None)
+            ).close()
 
         deadline = anyio.current_time() + _REOPEN_SECONDS
         while True:
             try:
-                return await self._call(arguments, timeout=timeout, ordered=False, on_late=spend)
+                return await self._page.call(
+                    arguments, timeout=timeout, ordered=False, on_late=spend
+                )
             except ConflictError:
                 if not self._has_streamed or anyio.current_time() >= deadline:
                     raise
             await anyio.sleep(_REOPEN_PAUSE)
-
-    async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
-        await super()._opened(options, facts)
-        self._max_fps = facts.get("max_fps")

@@ -42,7 +42,7 @@ from ..._wire.stream.events import (
     require,
 )
 from ..._wire.stream.framing import Endpoint, encode
-from ..base.navigation import NavigationMethods
+from ..base.core import PageCore
 from .frames import Canvas, StreamFrame
 from .socket import StreamSocket
 
@@ -75,7 +75,7 @@ class PageStream:
     Cancelling a read loses nothing, and a cancelled write is sent whole or not at all.
     """
 
-    def __init__(self, page: NavigationMethods, endpoint: Endpoint) -> None:
+    def __init__(self, page: PageCore, endpoint: Endpoint) -> None:
         self._page = page
         self._endpoint = endpoint
         self._socket = StreamSocket(endpoint)
@@ -85,9 +85,8 @@ class PageStream:
         self._read_as: str | None = None
         self._heard = False
         self._shown = 0
-        self._failure: Exception | None = None
-        self._on_close: Callable[[], None] | None = None
-        page._on_close.append(self._page_ended)
+        self._ending = Ending(page, self._socket)
+        self._ending.on_close.append(self._drop_canvas)
 
     def __repr__(self) -> str:
         return f"<PageStream of page {self._page.handle}{' (closed)' * self.is_closed}>"
@@ -197,25 +196,11 @@ class PageStream:
 
     async def aclose(self) -> None:
         """End the stream, which releases its held buttons and keys. The page lives on."""
-        self._close()
+        self._ending.close()
         await anyio.lowlevel.checkpoint()
 
-    def _close(self, failure: Exception | None = None) -> None:
-        if not self._socket.closed:
-            self._failure = failure
-            self._canvas = None
-            self._socket.close()
-            if self._page_ended in self._page._on_close:
-                self._page._on_close.remove(self._page_ended)
-            if self._on_close:
-                self._on_close()
-
-    def _page_ended(self, cause: Exception) -> None:
-        self._close(None if _was_closed(cause) else cause)
-
-    def _raise_failure(self) -> None:
-        if failure := self._failure:
-            raise failure.copy() if isinstance(failure, SketermError) else failure
+    def _drop_canvas(self) -> None:
+        self._canvas = None
 
     def _read(self, way: str) -> None:
         if self._read_as not in (None, way):
@@ -224,8 +209,8 @@ class PageStream:
 
     async def _write(self, *commands: Command) -> None:
         if not await self._socket.send([b"".join(map(encode, commands))]):
-            self._raise_failure()
-            self._page._check_open()
+            self._ending.raise_failure()
+            self._page.check_open()
             raise UnavailableError("the page stream has ended", retryable=False)
 
     async def _next_event(self) -> StreamEvent | None:
@@ -243,7 +228,7 @@ class PageStream:
                     try:
                         self._canvas = Canvas(event)
                     except StreamProtocolError as error:
-                        self._close(error)
+                        self._ending.close(error)
                 elif isinstance(event, Damage) and self._canvas:
                     self._canvas.apply(event)
                 elif isinstance(event, FrameEnd) and self._canvas:
@@ -259,11 +244,11 @@ class PageStream:
             if event is None and not self._socket.closed:
                 await self._explain_end()
         except SketermError as error:
-            self._page_ended(error)
+            self._ending.page_ended(error)
             event = None
         if event is None:
-            self._close()
-            self._raise_failure()
+            self._ending.close()
+            self._ending.raise_failure()
         elif isinstance(event, Cursor):
             self._cursor = event
         self._heard = True
@@ -271,7 +256,7 @@ class PageStream:
 
     async def _explain_end(self) -> None:
         """The socket never says why it closed, and a page that goes can cut a frame short."""
-        await self._page.refresh_facts()
+        await self._page.face.refresh_facts()
         self._socket.decoder.end()
         require(self._heard, "truncated", "the server closed it before sending anything")
 
@@ -281,3 +266,33 @@ def _was_closed(cause: Exception) -> bool:
     return isinstance(cause, PageClosedError) or (
         isinstance(cause, ServerExitedError) and not cause.details
     )
+
+
+class Ending:
+    """How a stream ends: with its socket, with its page, or by a call. `failure` says why."""
+
+    def __init__(self, page: PageCore, socket: StreamSocket) -> None:
+        self.failure: Exception | None = None
+        self.on_close: list[Callable[[], None]] = []
+        self._page, self._socket = page, socket
+        page.on_close.append(self.page_ended)
+
+    def close(self, failure: Exception | None = None) -> None:
+        if not self._socket.closed:
+            self.failure = failure
+            self._socket.close()
+            if self.page_ended in self._page.on_close:
+                self._page.on_close.remove(self.page_ended)
+            for callback in self.on_close:
+                callback()
+
+    def raise_failure(self) -> None:
+        if failure := self.failure:
+            raise failure.copy() if isinstance(failure, SketermError) else failure
+
+    def page_ended(self, cause: Exception) -> None:
+        self.close(None if _was_closed(cause) else cause)
+
+
+def ending_of(stream: PageStream) -> Ending:
+    return stream._ending

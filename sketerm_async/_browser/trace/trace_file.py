@@ -33,8 +33,8 @@ class TraceFile:
 
     @contextlib.asynccontextmanager
     async def recording(self, *, only_on_failure: bool = False) -> AsyncIterator[None]:
-        tracer, watchers = self._tracer, self._browser._watchers
-        async with tracer.hook.opened(EventsArguments(kinds=_KINDS), "a trace"):
+        tracer, watchers = self._tracer, self._browser.watchers
+        async with tracer.hook.opened(EventsArguments(kinds=_KINDS)):
             self._has_begun = is_wanted = True
             watchers.append(tracer.watch)
             try:
@@ -43,7 +43,7 @@ class TraceFile:
             finally:
                 watchers.remove(tracer.watch)
                 looked = anyio.Event()
-                if is_wanted and self._browser._connection.owner.spawn(tracer.look_last, looked):
+                if is_wanted and self._browser.spawn(tracer.look_last, looked):
                     await outlast_cancellation(looked, _LAST_LOOK_SECONDS)
 
     def write(self, error: BaseException | None) -> None:
@@ -52,7 +52,7 @@ class TraceFile:
             return
         tracer = self._tracer
         tracer.conclude(error)
-        mask = Masker(tracer.secrets | tracer.typed | self._browser._secrets)
+        mask = Masker(tracer.secrets | tracer.typed | self._browser.secrets)
         redact = Redactor().text
         with contextlib.suppress(OSError):
             self.path.parent.mkdir(parents=True, exist_ok=True)

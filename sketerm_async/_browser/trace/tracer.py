@@ -24,9 +24,8 @@ from ..._wire.input.locators import describe
 from ..._wire.results import ToolResult
 from ..._wire.secrets.masking import MASK
 from ..._wire.secrets.names import is_secret_name
-from ..base.browser_base import Send, handle_of
-from ..base.dispatch import new_turn
-from ..base.page_base import PageBase
+from ..base.backend import new_turn
+from ..base.core import PageCore, Send, handle_of
 from ..base.page_options import secrets_in
 from ..hooks.events import read_event
 from ..hooks.hook import Hook, Item, Scope
@@ -57,10 +56,10 @@ class Tracer:
         self._end = Step("the end", "", "")
         # By the outermost frame of ours, which lasts as long as the caller's call does.
         self._steps: dict[FrameType, Step] = {}
-        self._turns: weakref.WeakKeyDictionary[PageBase, anyio.Semaphore]
+        self._turns: weakref.WeakKeyDictionary[PageCore, anyio.Semaphore]
         self._turns = weakref.WeakKeyDictionary()
 
-    def watch(self, page: PageBase | None, arguments: Arguments, ordered: bool, send: Send) -> Send:
+    def watch(self, page: PageCore | None, arguments: Arguments, ordered: bool, send: Send) -> Send:
         if isinstance(arguments, OpenArguments):
             is_ours = self._scope.page is None and self._scope.context in (None, arguments.context)
         else:
@@ -105,10 +104,10 @@ class Tracer:
         record.dropped_lines += self.hook.dropped
         self._steps.clear()
 
-    def _covers(self, page: PageBase | None) -> bool:
+    def _covers(self, page: PageCore | None) -> bool:
         while page and self._scope.page and page is not self._scope.page:
-            page = page._opener
-        return page is not None and self._scope.context in (None, page._context)
+            page = page.opener
+        return page is not None and self._scope.context in (None, page.context)
 
     def _step(self, frame: FrameType | None) -> Step | None:
         """The step of the call that is under way. None for the library's own background work."""
@@ -140,14 +139,14 @@ class Tracer:
         return self._steps[ours]
 
     async def _run(
-        self, step: Step, page: PageBase | None, arguments: Arguments, send: Send
+        self, step: Step, page: PageCore | None, arguments: Arguments, send: Send
     ) -> ToolResult:
         acts, typed = arguments.tool in _ACTING, _typed(arguments)
         self.typed |= typed
         step.detail = step.detail or _detail(arguments)
         if page:
             self._last_page, step.page = page, page.handle
-            self.secrets |= secrets_in(page._options)
+            self.secrets |= secrets_in(page.options)
             if acts and step.before is None:
                 step.before = await self._look(page)
         try:
@@ -161,19 +160,19 @@ class Tracer:
         step.ended = time.time()
         if isinstance(arguments, OpenArguments):
             # No look here: until the browser has the answer, cancelling would leak the page.
-            self._last_page = self._scope.browser._page(handle_of(result.facts))
+            self._last_page = self._scope.browser.page(handle_of(result.facts))
             step.page = self._last_page.handle
         elif page and acts:
             step.after = await self._look(page)
             self.typed -= {text for text in typed if f'"{text}"' in step.after.tree}
         return result
 
-    async def _look(self, page: PageBase) -> View:
+    async def _look(self, page: PageCore) -> View:
         view = View(page.url, note="The page could not be pictured.")
         with contextlib.suppress(SketermError):
-            known = self.secrets | self._scope.browser._secrets
+            known = self.secrets | self._scope.browser.secrets
             arguments = PeekArguments(secrets=tuple(filter(str.strip, known)))
-            facts = (await page._send(arguments, _LOOK_SECONDS, False, None)).facts
+            facts = (await page.send(arguments, _LOOK_SECONDS, False, None)).facts
             self.secrets.update(facts["secrets"])
             note = "No picture: a secret was showing." if facts["exposed"] else view.note
             view = View(page.url, facts.get("picture", ""), facts.get("tree", ""), note)

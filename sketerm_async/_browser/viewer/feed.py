@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import binascii
-import contextlib
 import math
 from collections.abc import Callable
 
@@ -11,12 +10,11 @@ import anyio
 from PIL import Image
 
 from ..._wire.arguments.person import MotionArguments
-from ..._wire.capabilities import Extension
-from ..._wire.errors import SketermError
+from ..._wire.errors import SketermError, UnavailableError
 from ..._wire.page.images import image_size
 from ..._wire.page.navigation import without_credentials
 from ..._wire.stream.events import Cursor, Damage, FrameEnd, SurfaceSize
-from ..base.navigation import NavigationMethods
+from ..base.core import PageCore
 from ..stream.frames import check_frame_size
 from ..stream.page_stream import PageStream
 from .watcher import MAX_LOSSLESS_PIXELS, Box, Scene, Watcher, union
@@ -30,6 +28,7 @@ _CATCH_UP_SECONDS = 0.4
 
 class Feed:
     def __init__(self, scene: Scene) -> None:
+        self._has_motion = True
         self.scene = scene
         self.watchers: set[Watcher] = set()
         self._picture = Image.new("RGB", (0, 0))
@@ -43,7 +42,7 @@ class Feed:
         for watcher in self.watchers:
             watcher.wake()
 
-    def update_address(self, page: NavigationMethods) -> None:
+    def update_address(self, page: PageCore) -> None:
         self.update(url=without_credentials(page.url), title=page.title, loading=page.is_loading)
 
     def join(self, watcher: Watcher) -> None:
@@ -58,7 +57,7 @@ class Feed:
         self.watchers.discard(watcher)
         self.on_watchers()
 
-    async def follow(self, page: NavigationMethods, stream: PageStream) -> None:
+    async def follow(self, page: PageCore, stream: PageStream) -> None:
         """Pass on what `stream` shows, until it ends."""
         picture, box = self._picture, None
         last_large, is_owed, old_until = -math.inf, False, 0
@@ -93,7 +92,7 @@ class Feed:
                 # Unacknowledged, the stream rests: a page that nobody watches costs nothing.
                 while not self.watchers:
                     await self._joined.wait()
-                if is_moving and not is_owed and page._has(Extension.PERSON):
+                if is_moving and not is_owed and self._has_motion:
                     await self._follow_motion(page)
                     is_owed, old_until, last_large = True, event.serial + 1, -math.inf
                 elif is_large and not is_owed:
@@ -105,12 +104,12 @@ class Feed:
         for watcher in self.watchers:
             watcher.repaint(picture, box)
 
-    async def _follow_motion(self, page: NavigationMethods) -> None:
+    async def _follow_motion(self, page: PageCore) -> None:
         """While much of the page keeps changing, pass on Chromium's own JPEG frames."""
         size, wait = self._picture.size, _FIRST_FRAME_SECONDS
-        with contextlib.suppress(SketermError):
+        try:
             while self.watchers:
-                facts = (await page._call(MotionArguments(), timeout=wait, ordered=False)).facts
+                facts = (await page.call(MotionArguments(), timeout=wait, ordered=False)).facts
                 wait = _REST_SECONDS
                 if facts["jpeg"] is None:
                     return
@@ -119,6 +118,8 @@ class Feed:
                     return
                 for watcher in self.watchers:
                     watcher.show_motion(jpeg)
+        except SketermError as error:
+            self._has_motion = error.retryable or not isinstance(error, UnavailableError)
 
 
 def _paste(picture: Image.Image, damage: Damage) -> Box:

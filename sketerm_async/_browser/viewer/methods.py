@@ -23,5 +23,7 @@ class ViewerMethods(StreamMethods):
         """
         from .viewer import open_viewer
 
-        async with open_viewer(self, port=port, interactive=interactive, max_fps=max_fps) as viewer:
+        async with open_viewer(
+            self._core, port=port, interactive=interactive, max_fps=max_fps
+        ) as viewer:
             yield viewer

@@ -11,7 +11,7 @@ from ..._wire.arguments.person import Deed, DeedArguments, Paste, PersonArgument
 from ..._wire.codec import parse
 from ..._wire.errors import SketermError
 from ..._wire.page.dialogs import Dialog
-from ..base.page_base import PageBase
+from ..base.core import PageCore
 from ..hooks.hook import Hook, Item, Scope
 from .feed import Feed
 from .offers import Offers
@@ -32,10 +32,10 @@ class Presence:
 
     def __init__(
         self,
-        root: PageBase,
+        root: PageCore,
         feed: Feed,
         offers: Offers,
-        on_popup: Callable[[PageBase, PageBase], None],
+        on_popup: Callable[[PageCore, PageCore], None],
         on_change: Callable[[], None],
     ) -> None:
         self.root = root
@@ -54,7 +54,7 @@ class Presence:
     async def run(self) -> None:
         try:
             with self.scope, contextlib.suppress(SketermError):
-                async with self._hook.opened(PersonArguments(), "a person's input"):
+                async with self._hook.opened(PersonArguments()):
                     self.opened.set()
                     await anyio.sleep_forever()
         finally:
@@ -64,14 +64,14 @@ class Presence:
         self._actor, self._acted = watcher, anyio.current_time()
 
     async def do(
-        self, page: PageBase, deed: Deed | None = None, events: list[Any] | None = None
+        self, page: PageCore, deed: Deed | None = None, events: list[Any] | None = None
     ) -> None:
         await self.opened.wait()
         if isinstance(deed, Paste) and self._copier is not self._actor:
             # A reloaded or a second tab was never told of that copy, and has its own clipboard.
             deed = Paste(deed.text, max(deed.copies, self._copies))
         arguments = DeedArguments(token=self._hook.token, deed=deed, events=events)
-        await page._call(arguments, timeout=_DEED_SECONDS, ordered=False)
+        await page.call(arguments, timeout=_DEED_SECONDS, ordered=False)
 
     def _actor_within(self, seconds: float) -> Watcher | None:
         return self._actor if anyio.current_time() < self._acted + seconds else None

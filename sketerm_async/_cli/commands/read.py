@@ -21,12 +21,12 @@ from ... import (
     SketermError,
     UnavailableError,
 )
+from ..._browser.base.faces import core_of
 from ..._pool.core import PoolCore
 from ..._pool.fetch_options import FetchOptions
 from ..._pool.fetching import Fetched, result_of
 from ..._pool.pool import core_of
 from ..._pool.request import FetchRequest
-from ..._wire.capabilities import Extension
 from ..._wire.codec import parse
 from ..._wire.page.navigation import without_credentials
 from ..._wire.page.selectors import check_selector, exclusion
@@ -189,7 +189,7 @@ class _Reader:
             return True
 
         is_html = self.form == "html"
-        own: FetchOptions = {"documents": not is_html and await pool.supports(Extension.POOLING)}
+        own: FetchOptions = {"documents": not is_html and await pool.supports("engine")}
         chosen = {"selector": check_selector(self.selector), "exclude": exclusion(self.exclude)}
         request = FetchRequest(
             url,

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from ..._browser.base.faces import core_of
 from ..._browser.launch import open_browser
 from ..._wire.page.limits import MAX_FPS
 from .. import options
@@ -61,7 +62,7 @@ async def _view(
         page.viewer(port=port, interactive=not view_only) as viewer,
     ):
         # Only now, so that what the page asks as it loads is the person's to answer.
-        await viewer._give_to_person(url)
+        await core_of(viewer).give_to_person(url)
         echo(viewer.url)
         warn(
             "open that link in a browser, and press Ctrl-C here to end. From another machine, "

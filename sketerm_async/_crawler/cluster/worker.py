@@ -17,8 +17,9 @@ import cloudpickle  # type: ignore[import-untyped]
 import distributed
 import msgspec
 
+from ..._browser.base.faces import core_of
 from ..._pool.options import PoolOptions
-from ..._pool.pool import core_of, open_pool
+from ..._pool.pool import open_pool
 from ..._pool.request import PostponedError
 from ..._pool.result import FetchOutcome
 from ..._wire.errors import SketermError

@@ -201,8 +201,8 @@ def _check_batch_range(fields: dict[str, Any]) -> None:
         raise InvalidArgsError(f"positions and deltas must be within ±{MAX_BATCH_COORDINATE}")
 
 
-def events_to_wire(events: Iterable[InputEvent], *, wire_only: bool) -> list[dict[str, Any]]:
-    """The `events` of `web_input`. With `wire_only`, keys are respelled for any Sketerm."""
+def events_to_wire(events: Iterable[InputEvent]) -> list[dict[str, Any]]:
+    """The `events` of `web_input`."""
     items: list[dict[str, Any]] = []
     for event in events:
         if isinstance(event, TextEvent):
@@ -212,8 +212,6 @@ def events_to_wire(events: Iterable[InputEvent], *, wire_only: bool) -> list[dic
             raise InvalidArgsError(f"expected an input event, not {type(event).__name__}")
         item = to_builtins(event)
         _check_batch_range(item)
-        if wire_only and isinstance(event, KeyEvent):
-            item["key"] = event.chord.wire
         items.append(item)
     return items
 

@@ -82,13 +82,6 @@ async def test_both_spellings_of_an_idle_network_work_everywhere(any_browser, si
     assert (await page.click("a", wait_until="networkidle")).navigation.settled
 
 
-async def test_refresh_warns_that_it_does_not_reload(browser, site):
-    page = await browser.new_page(site.add("/", "home"))
-    with pytest.warns(DeprecationWarning, match="does not reload"):
-        await page.refresh()
-    assert len(site.requests_to("/")) == 1
-
-
 async def test_a_selector_is_not_typed_unnoticed(browser, site):
     page = await browser.new_page(site.add("/", "<input id=q>"))
     with pytest.raises(InvalidArgsError, match="selector"):

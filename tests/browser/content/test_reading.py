@@ -15,7 +15,7 @@ from sketerm_async import (
     SketermTimeoutError,
     open_browser,
 )
-from sketerm_async._wire.arguments.content import ReadArguments
+from sketerm_async._wire.arguments.content import ReadArguments, content_of_fetch
 
 GUIDE = """<title>Guide</title><nav><a href=/home>Home</a></nav>
 <main><h1>Guide</h1><p>Use <b>care</b> and <a href=tools>good tools</a>.</p>
@@ -52,11 +52,12 @@ async def test_html_and_links_are_of_the_rendered_document(any_browser, site):
         <a href="javascript:go()">Go</a><a href=a hidden>Again</a>
         <script>requestAnimationFrame(() => app.innerHTML = "<a href='?p=2'>Next</a>")</script>"""
     page = await any_browser.new_page(site.add("/", body))
-    html, links, article = await page._content(markdown=True)
+    facts = (await page._core.call(content_of_fetch(None, markdown=True))).facts
+    html, links, article = facts["html"], tuple(facts["links"]), facts["article"]
     assert html == await page.html()
     assert html.startswith("<!DOCTYPE html><html>")
     assert links == (site.url("/shop/a"), site.url("/shop/?p=2"))
-    assert "Next" in article.text
+    assert "Next" in article["text"]
     assert await page.html(selector="#app") == '<div id="app"><a href="?p=2">Next</a></div>'
     assert [(link.text, link.area, link.visible) for link in await page.links()] == [
         ("A", "nav", True),
@@ -128,7 +129,7 @@ async def test_s28_half_a_character_and_a_limit_inside_an_emoji(any_browser, sit
     assert "a\ufffdb" in await page.html()
     parts, offset = [], 0
     while offset is not None:
-        facts = (await page._call(ReadArguments(offset=offset, max_chars=41))).facts
+        facts = (await page._core.call(ReadArguments(offset=offset, max_chars=41))).facts
         parts.append(facts["markdown"])
         offset = facts["next_offset"]
     assert "".join(parts) == article.markdown
@@ -204,7 +205,7 @@ async def test_the_wire_searches_and_lists(browser, site):
     page = await browser.new_page(site.add("/", GUIDE))
 
     async def read(**arguments):
-        return (await page._call(ReadArguments(**arguments))).facts
+        return (await page._core.call(ReadArguments(**arguments))).facts
 
     found = await read(mode="regex", pattern="GOOD \\w+", ignore_case=True)
     assert [match["match"] for match in found["matches"]] == ["good tools"]

@@ -161,7 +161,7 @@ async def test_a_copy_button_works_and_the_page_cannot_read_the_clipboard(browse
 @pytest.mark.parametrize("method", ["snapshot", "screenshot"])
 async def test_the_steps_of_one_call_share_its_timeout(browser, site, monkeypatch, method):
     page = await browser.new_page(site.add("/", "<p>Here"))
-    call, given = page._call, []
+    call, given = page._core.call, []
 
     async def slow(arguments, *, timeout, **options):
         given.append(timeout)
@@ -169,7 +169,7 @@ async def test_the_steps_of_one_call_share_its_timeout(browser, site, monkeypatc
         await anyio.sleep(0.3)
         return result
 
-    monkeypatch.setattr(page, "_call", slow)
+    monkeypatch.setattr(page._core, "call", slow)
     with pytest.raises(SketermTimeoutError, match=r"after 0\.25 s"):
         await getattr(page.locator("p"), method)(timeout=0.25)
     assert len(given) == 1

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from sketerm_async import NotFoundError
-from sketerm_async._browser.network.logs import parse_lines
+from sketerm_async._browser.sketerm.logs import parse_lines
 
 
 async def test_the_console_keeps_levels_and_uncaught_errors_across_loads(any_browser, site):
@@ -47,7 +47,7 @@ def test_any_text_survives_sketerms_console_rows():
     for _ in range(300):
         texts = ["".join(choose.choices(pieces, k=4)) for _ in range(choose.randrange(5))]
         lines = "".join(f"[{n}] log: {text}\n" for n, text in enumerate(texts, 7))
-        assert [each.text for each in parse_lines(lines, 6 + len(texts), len(texts))] == texts
+        assert [each["text"] for each in parse_lines(lines, 6 + len(texts), len(texts))] == texts
 
 
 async def test_the_network_log_tells_how_each_request_stands(any_browser, site):

@@ -1,10 +1,12 @@
 """Skipped types, URL patterns and filter lists, none of which needs a policy."""
 
+import base64
 import gzip
 
 import pytest
 
 from sketerm_async import InvalidArgsError, IOFailedError, UnavailableError
+from sketerm_async._wire.arguments.tabs import ResourceArguments
 from tests.engine.policy.support import FETCH, only
 
 RICH = """<style>@font-face { font-family: f; src: url(/font) } p { font-family: f }</style>
@@ -84,8 +86,9 @@ async def test_a_resource_comes_as_bytes_under_the_page_s_policy(browser, site, 
     async with browser.open_page(site.add("/"), policy=only(site)) as page:
 
         async def fetch(url, limit=10_000):
-            navigation, body, truncated = await page._fetch_resource(url, max_bytes=limit)
-            return navigation.outcome, navigation.status, body, truncated
+            facts = (await page._core.call(ResourceArguments(url=url, max_bytes=limit))).facts
+            load, body = facts["resource"], base64.b64decode(facts["body"])
+            return load["outcome"], load.get("status"), body, facts["truncated"]
 
         assert await fetch(site.redirect("/moved", "/map.gz")) == ("page", 200, packed, False)
         assert await fetch(site.url("/zipped"), 9) == ("page", 200, b"<urlset/>", True)

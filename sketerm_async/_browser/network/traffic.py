@@ -1,4 +1,4 @@
-"""A page's captured responses, and waiting for the one that an action causes."""
+"""A page's policy and captured responses, and waiting for the one that an action causes."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import Any, Unpack
 import anyio
 
 from ..._wire.arguments.network import BorrowArguments
-from ..._wire.capabilities import Extension
-from ..._wire.errors import FailedError, ProtocolMismatchError
+from ..._wire.errors import FailedError
 from ..._wire.public import public
-from ..base.page_base import PageBase
-from ..base.page_options import PageOptions
+from ..base.core import PageCore
+from ..base.faces import PageBase
 from .captured import CapturedBody, Exchange
 from .page_capture import PageCapture, ResponseMatch, check_match
+from .page_policy import PagePolicy
 
 
 @public
@@ -63,15 +63,18 @@ class PendingResponse:
         return self._caught
 
 
-class CaptureMethods(PageBase):
-    """Captured responses."""
+class TrafficMethods(PageBase):
+    """The policy, and captured responses."""
 
-    _borrowers = 0
+    @property
+    def policy(self) -> PagePolicy:
+        """The page's network policy: what it has used and refused, and a way to tighten it."""
+        return self._core.part(PagePolicy)
 
     @functools.cached_property
     def capture(self) -> PageCapture:
         """The responses that `capture=` keeps, with their bodies."""
-        return PageCapture(self)
+        return PageCapture(self._core)
 
     @contextlib.asynccontextmanager
     async def expect_response(
@@ -84,36 +87,33 @@ class CaptureMethods(PageBase):
         everything on the engine, and raises `ConflictError` on a Sketerm.
         """
         check_match(match)
-        seconds, capture = self._seconds(timeout), self.capture
-        async with self._borrowed_capture():
+        seconds, capture = self._core.seconds(timeout), self.capture
+        async with self._core.part(_Borrowing).held():
             since = await capture.mark()
             find = functools.partial(capture.wait_for, since=since, timeout=seconds, **match)
             pending = PendingResponse(capture, find)
             yield pending
-            await pending._catch()
+            await pending.request_body()
+
+
+class _Borrowing:
+    """A page with no filter of its own captures while any block is waiting for a response."""
+
+    def __init__(self, page: PageCore) -> None:
+        self._page = page
+        self._count = 0
+        self._telling = anyio.Lock()
 
     @contextlib.asynccontextmanager
-    async def _borrowed_capture(self) -> AsyncIterator[None]:
-        if not self._has(Extension.CAPTURE_ON_DEMAND):
-            yield
-            return
-        self._borrowers += 1
+    async def held(self) -> AsyncIterator[None]:
+        self._count += 1
         try:
-            await self._tell_borrowing()
+            await self._tell()
             yield
         finally:
-            self._borrowers -= 1
-            self._spawn(self._tell_borrowing)
+            self._count -= 1
+            self._page.spawn(self._tell)
 
-    async def _tell_borrowing(self) -> None:
-        async with self._borrowing:
-            await self._call(BorrowArguments(on=self._borrowers > 0), ordered=False)
-
-    @functools.cached_property
-    def _borrowing(self) -> anyio.Lock:
-        return anyio.Lock()
-
-    async def _opened(self, options: PageOptions, facts: dict[str, Any]) -> None:
-        await super()._opened(options, facts)
-        if options.get("capture") is not None and facts.get("capture_active") is not True:
-            raise ProtocolMismatchError("the server did not confirm the capture")
+    async def _tell(self) -> None:
+        async with self._telling:
+            await self._page.call(BorrowArguments(on=self._count > 0), ordered=False)

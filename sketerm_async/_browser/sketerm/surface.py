@@ -15,8 +15,6 @@ from typing import Any
 
 import anyio
 
-import sketerm_async
-
 from ..._wire.arguments.input import ActArguments, InputArguments, UploadArguments
 from ..._wire.codec import parse
 from ..._wire.errors import (
@@ -29,7 +27,7 @@ from ..._wire.input.attempts import Attempts
 from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.events import MAX_BATCH_EVENTS, InputEvent, PointerEvent, events_to_wire
 from ..._wire.input.locators import Step
-from ..base.page_base import CLOSE_GRACE
+from ..base.core import CLOSE_GRACE, PageCore
 
 _SCRIPTS = (
     *("aria", "names", "lines", "editors", "refs", "locate", "aim", "fields", "effects"),
@@ -53,10 +51,10 @@ def _installer() -> str:
     return f'() => {{ "use strict"; const api = {{}};\n{source}\nglobalThis[{_KEY}] ??= api; }}'
 
 
-class PlainSurface:
+class SketermSurface:
     """Serves one command."""
 
-    def __init__(self, page: sketerm_async.Page, seconds: float) -> None:
+    def __init__(self, page: PageCore, seconds: float) -> None:
         self._page = page
         self._seconds = seconds
         self._pinned: dict[int, Step] = {}
@@ -94,18 +92,18 @@ class PlainSurface:
         return answer
 
     async def send(self, events: list[InputEvent]) -> None:
-        items = events_to_wire(events, wire_only=True)
+        items = events_to_wire(events)
         for event in events:
             if isinstance(event, PointerEvent) and (self._held or event.action == "down"):
                 self._held = None if event.action == "up" else event
         for start in range(0, len(items), MAX_BATCH_EVENTS):
             batch = InputArguments(events=items[start : start + MAX_BATCH_EVENTS])
-            await self._page._call(batch, timeout=self._seconds)
+            await self._page.call(batch, timeout=self._seconds)
 
     async def landed(self) -> bool:
         self._guarded = False
         try:
-            answer = await self._page.evaluate(_CALL, "settleGuard", timeout=_LANDING_WAIT)
+            answer = await self._page.face.evaluate(_CALL, "settleGuard", timeout=_LANDING_WAIT)
         except (FailedError, SketermTimeoutError):
             answer = None
         self._left = not answer
@@ -121,17 +119,17 @@ class PlainSurface:
             try:
                 if held := self._held:
                     await self.send([PointerEvent(action="up", x=held.x, y=held.y)])
-                await self._page.evaluate(_CALL, "dropGuard", timeout=CLOSE_GRACE)
+                await self._page.face.evaluate(_CALL, "dropGuard", timeout=CLOSE_GRACE)
             finally:
                 done.set()
 
-        self._page._spawn(undo)
+        self._page.spawn(undo)
         return done
 
     async def node_id(self, answer: Answer) -> int:
         # The server's ids cannot be seen from a script, so elements of one role are counted.
         if facts := answer.value:
-            whole = await self._page.snapshot(timeout=self._seconds)
+            whole = await self._page.face.snapshot(timeout=self._seconds)
             framed: set[int | None] = set()
             for node in whole.nodes:
                 if node.role == "iframe" or node.parent in framed:
@@ -154,12 +152,14 @@ class PlainSurface:
         if len(steps) > 1 or not node_id:
             node_id = await self.node_id(await driver.until(steps, "identify"))
         arguments = UploadArguments(id=node_id, files=tuple(files), snapshot="none")
-        result = await self._page._call(arguments, timeout=self._seconds)
+        result = await self._page.call(arguments, timeout=self._seconds)
         return bool(result.facts["multiple"])
 
     async def _run(self, name: str, *args: object) -> Any:
-        while not (answer := await self._page.evaluate(_CALL, name, *args, timeout=self._seconds)):
-            await self._page.evaluate(_installer(), timeout=self._seconds)
+        while not (
+            answer := await self._page.face.evaluate(_CALL, name, *args, timeout=self._seconds)
+        ):
+            await self._page.face.evaluate(_installer(), timeout=self._seconds)
         return answer[0]
 
     async def _pin(self, node_id: int, op: dict[str, Any]) -> Step:
@@ -174,7 +174,7 @@ class PlainSurface:
             arguments = ActArguments(
                 id=node_id, action="focus" if on_control else "hover", snapshot="none"
             )
-            facts = (await self._page._call(arguments, timeout=self._seconds)).facts
+            facts = (await self._page.call(arguments, timeout=self._seconds)).facts
             if point := _POINT.search(facts["detail"]):
                 start = Step(by="point", point=(int(point[1]), int(point[2])))
             elif facts["detail"] == "focused":

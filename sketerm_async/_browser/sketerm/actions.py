@@ -7,19 +7,25 @@ from collections.abc import Mapping
 from typing import Any
 
 import anyio
-
-import sketerm_async
+from msgspec.structs import replace
 
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.arguments.input import (
     ActArguments,
     ActionWait,
     FollowUpArguments,
+    InputArguments,
     KeyArguments,
+    LocatorArguments,
+    LocatorQueryArguments,
+    LocatorWaitArguments,
     NodeAction,
+    PopupArguments,
+    ResizeArguments,
 )
 from ..._wire.arguments.network import NetworkArguments
 from ..._wire.arguments.tree import WaitArguments
+from ..._wire.codec import given
 from ..._wire.errors import (
     FailedError,
     IOFailedError,
@@ -30,15 +36,17 @@ from ..._wire.errors import (
 )
 from ..._wire.input.commands import Command, Steps
 from ..._wire.input.driver import Driver
-from ..._wire.input.keys import parse_chords
+from ..._wire.input.keys import parse_chord, parse_chords
 from ..._wire.input.locators import describe
 from ..._wire.page.limits import MAX_CHORDS
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, one_spelling
 from ..._wire.page.waits import Condition
-from ..base.action_result import ActionResult
-from ..base.dispatch import new_turn
-from ..base.page_base import CLOSE_GRACE
-from .surface import PlainSurface
+from ..._wire.results import ToolResult
+from ..base.backend import new_turn
+from ..base.core import CLOSE_GRACE, PageCore
+from .fallbacks import Facts, fallback
+from .loads import in_slices
+from .surface import SketermSurface
 
 _WIRE_ACTIONS: Mapping[str, NodeAction] = {
     "click": "click",
@@ -48,11 +56,12 @@ _WIRE_ACTIONS: Mapping[str, NodeAction] = {
     "reveal": "scroll_into_view",
 }
 _LOG_LENGTH = 128
+_MAX_MARKS = 1000
 _POPUP_POLL = 0.05
 _STATUS = "performance.getEntriesByType('navigation')[0]?.responseStatus"
 
 
-def has_own_tool(steps: Steps, command: Command) -> bool:
+def _has_own_tool(steps: Steps, command: Command) -> bool:
     """Whether Sketerm can do this with no script of ours in the page."""
     if len(steps) > 1 or (steps and steps[0].by != "id"):
         return False
@@ -61,49 +70,99 @@ def has_own_tool(steps: Steps, command: Command) -> bool:
     return is_action or command.verb in ("press", "type")
 
 
-class PlainRoute:
-    def __init__(self, page: sketerm_async.Page) -> None:
+@fallback(LocatorQueryArguments, LocatorWaitArguments)
+async def _ask(page: PageCore, arguments: LocatorArguments, seconds: float) -> Facts | ToolResult:
+    # The scripted server runs no script, so it has the engine's tools for what would need one.
+    if page.backend.supports("web_locators"):
+        waits = isinstance(arguments, LocatorWaitArguments)
+        return await (
+            in_slices(page, arguments, seconds) if waits else page.send(arguments, seconds)
+        )
+    return {"value": await page.part(_Actions).ask(arguments.steps, arguments.command, seconds)}
+
+
+@fallback(LocatorArguments)
+async def _act(page: PageCore, arguments: LocatorArguments, seconds: float) -> Facts | ToolResult:
+    command = arguments.command
+    if command.touch or command.secret:
+        page.backend.require("engine", "a touch" if command.touch else "masking a field")
+    if page.backend.supports("web_locators") and not _has_own_tool(arguments.steps, command):
+        return await page.send(arguments, seconds)
+    return await page.part(_Actions).act(arguments, seconds)
+
+
+@fallback(PopupArguments)
+async def _popup(page: PageCore, arguments: PopupArguments, seconds: float) -> Facts:
+    actions = page.part(_Actions)
+    if arguments.after is None:
+        return {"mark": await actions.mark()}
+    popup = await actions.next_popup(arguments.after, arguments.wait_until, seconds)
+    return {"popup": {"view": popup.handle}, "closed": False}
+
+
+@fallback(InputArguments)
+async def _input(page: PageCore, arguments: InputArguments, seconds: float) -> ToolResult:
+    events = [
+        event | {"key": parse_chord(event["key"]).wire} if event["type"] == "key" else event
+        for event in arguments.events
+    ]
+    return await page.send(InputArguments(events=events), seconds)
+
+
+@fallback(ResizeArguments)
+async def _resize(page: PageCore, arguments: ResizeArguments, seconds: float) -> ToolResult:
+    return await page.send(replace(arguments, unclamped=False), seconds)
+
+
+class _Actions:
+    def __init__(self, page: PageCore) -> None:
         self._page = page
         # An action is several calls here, which another action must not come between.
         self._turn = new_turn()
+        # Sketerm does not say who opened a page, so this is known only by exclusion.
+        self.is_popup = False
+        # The pages that there were at each of the last marks.
+        self._marks: dict[int, set[int]] = {}
 
     async def ask(self, steps: Steps, command: Command, seconds: float) -> Any:
         async with contextlib.nullcontext() if command.verb == "wait" else self._turn:
-            driver = Driver(PlainSurface(self._page, seconds), steps, command)
+            driver = Driver(SketermSurface(self._page, seconds), steps, command)
             return await self._drive(driver, seconds, anyio.current_time() + seconds)
 
-    async def act(
-        self, steps: Steps, command: Command, until: ActionWait, seconds: float
-    ) -> ActionResult:
-        page = self._page
+    async def act(self, arguments: LocatorArguments, seconds: float) -> Facts:
+        page, until = self._page, arguments.wait_until
         async with self._turn:
             deadline = anyio.current_time() + seconds
             seen = max((entry["seq"] for entry in await self._log(1)), default=0)
-            url, others = page.url, set(await page._browser._views())
-            driver = Driver(PlainSurface(page, seconds), steps, command)
+            url, others = page.url, set(await page.browser.views())
+            driver = Driver(SketermSurface(page, seconds), arguments.steps, arguments.command)
             try:
                 facts = await self._natively(driver, seconds)
                 if facts is None:
                     await self._drive(driver, seconds, deadline)
                 navigation = await self._load_after(seen, url, until, deadline)
                 popups = await self._popups(others, until, deadline)
-            except PageClosedError:
-                if not driver.has_sent or page._closed is not None:
-                    raise
-                return ActionResult(target=driver.target, url=page.url, closed=True)
-            return ActionResult(
-                target=driver.target or describe(steps),
-                url=page.url,
-                value=driver.held,
-                navigation=navigation,
-                popups=tuple(popups),
+            except PageClosedError as error:
+                if driver.has_sent and not page.was_closed_by_us:
+                    error.details |= {"during": arguments.token, "target": driver.target}
+                raise
+            return given(
+                target=driver.target or describe(arguments.steps),
+                held=driver.held,
+                started=navigation,
+                popups=[{"view": popup.handle} for popup in popups],
                 file_chooser=bool(facts and facts.get("file_chooser")),
             )
 
-    async def next_popup(
-        self, known: set[int], until: ActionWait, seconds: float
-    ) -> sketerm_async.Page:
-        deadline = anyio.current_time() + seconds
+    async def mark(self) -> int:
+        known = set(await self._page.browser.views())
+        mark = max(self._marks, default=0) + 1
+        self._marks[mark] = known
+        self._marks.pop(mark - _MAX_MARKS, None)
+        return mark
+
+    async def next_popup(self, mark: int, until: ActionWait, seconds: float) -> PageCore:
+        known, deadline = self._marks[mark], anyio.current_time() + seconds
         while not (popups := await self._popups(known, until, deadline)):
             if anyio.current_time() >= deadline:
                 raise SketermTimeoutError(f"the page opened no popup in {seconds:g} s")
@@ -112,7 +171,7 @@ class PlainRoute:
 
     async def _drive(self, driver: Driver, seconds: float, deadline: float) -> Any:
         surface = driver.surface
-        assert isinstance(surface, PlainSurface)
+        assert isinstance(surface, SketermSurface)
         try:
             with anyio.CancelScope(deadline=deadline):
                 return await driver.run()
@@ -131,13 +190,13 @@ class PlainRoute:
     async def _natively(self, driver: Driver, seconds: float) -> Mapping[str, Any] | None:
         """Use Sketerm's own tool where it has one for the command, which needs no script."""
         steps, command = driver.steps, driver.command
-        if not has_own_tool(steps, command):
+        if not _has_own_tool(steps, command):
             return None
 
         async def call(arguments: FollowUpArguments) -> Mapping[str, Any]:
             driver.has_sent = not self._page.is_closed
             arguments.snapshot = "none"
-            return (await self._page._call(arguments, timeout=seconds)).facts
+            return (await self._page.call(arguments, timeout=seconds)).facts
 
         if command.verb in ("press", "type") and steps:
             focus = await call(ActArguments(id=steps[0].id, action="focus"))
@@ -158,7 +217,7 @@ class PlainRoute:
         return None
 
     async def _log(self, length: int) -> list[dict[str, Any]]:
-        facts = (await self._page._call(NetworkArguments(max=length))).facts
+        facts = (await self._page.call(NetworkArguments(max=length))).facts
         return list(facts.get("requests", ()))
 
     async def _load_after(
@@ -178,25 +237,23 @@ class PlainRoute:
         oldest = min((entry["seq"] for entry in await self._log(_LOG_LENGTH)), default=0)
         if not found and oldest > seen + 1:
             # The new page's own requests have pushed its load out of the log.
-            found = [{"url": page.url, "status": await page.evaluate(_STATUS) or None}]
+            found = [{"url": page.url, "status": await page.face.evaluate(_STATUS) or None}]
         if not found:
             return None
-        page._navigation = _navigation(found, settled)
-        return page._navigation
+        page.navigation = _navigation(found, settled)
+        return page.navigation
 
-    async def _popups(
-        self, known: set[int], until: ActionWait, deadline: float
-    ) -> list[sketerm_async.Page]:
+    async def _popups(self, known: set[int], until: ActionWait, deadline: float) -> list[PageCore]:
         """The pages that have appeared, other than those which this client is opening."""
-        browser = self._page._browser
-        views = await browser._views()
+        browser = self._page.browser
+        views = await browser.views()
         if self._page.handle in views:
-            self._page._adopt(views[self._page.handle])
+            self._page.adopt(views[self._page.handle])
         popups = []
         for handle in views.keys() - known:
-            if handle not in browser._pages and not browser._opening:
-                browser._page(handle)._is_popup = True
-            if (page := browser._pages.get(handle)) and page._is_popup:
+            if handle not in browser.pages and not browser.opening:
+                browser.page(handle).part(_Actions).is_popup = True
+            if (page := browser.pages.get(handle)) and page.part(_Actions).is_popup:
                 popups.append(page)
         for popup in popups:
             with contextlib.suppress(PageClosedError):
@@ -204,7 +261,7 @@ class PlainRoute:
         return popups
 
 
-async def _loaded(page: sketerm_async.Page, until: ActionWait, deadline: float) -> bool:
+async def _loaded(page: PageCore, until: ActionWait, deadline: float) -> bool:
     if until == "none":
         return not page.is_loading
     stages: tuple[Condition, ...] = (
@@ -213,7 +270,7 @@ async def _loaded(page: sketerm_async.Page, until: ActionWait, deadline: float) 
     try:
         for stage in stages:
             left = max(deadline - anyio.current_time(), 0.1)
-            await page._wait(WaitArguments(condition=stage), timeout=left)
+            await page.call(WaitArguments(condition=stage), timeout=left)
     except SketermTimeoutError:
         return False
     except (IOFailedError, RefusedError):

@@ -21,7 +21,7 @@ _MAX_CONNECTIONS = 128
 _ACCEPT_PAUSE = 0.5
 
 
-class Door:
+class ViewerServer:
     """Listens from its making until `close`. `act` gets what a person does."""
 
     def __init__(

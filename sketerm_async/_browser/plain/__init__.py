@@ -1,1 +1,0 @@
-"""Routes over Sketerm's own tools, for a server without our extensions."""
