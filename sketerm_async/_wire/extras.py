@@ -10,7 +10,7 @@ Extra = Literal["dask", "documents", "mcp", "serve", "tables", "testing", "trio"
 # The modules that each extra installs. A test holds this to `pyproject.toml`.
 MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("distributed",),
-    "documents": ("mammoth", "openpyxl", "pypdfium2"),
+    "documents": ("anydoc", "liteparse", "lxml", "pdf_inspector"),
     "mcp": ("mcp",),
     "serve": ("hypercorn", "prometheus_client", "starlette"),
     "tables": (),

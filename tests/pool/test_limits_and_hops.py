@@ -6,7 +6,7 @@ import anyio
 import pytest
 
 from sketerm_async import InvalidArgsError, open_pool
-from sketerm_async._pool.pool import core_of
+from sketerm_async._browser.base.faces import core_of
 from sketerm_async._pool.request import FetchRequest
 from tests.leaks import eventually
 

@@ -25,7 +25,6 @@ from ..._browser.base.faces import core_of
 from ..._pool.core import PoolCore
 from ..._pool.fetch_options import FetchOptions
 from ..._pool.fetching import Fetched, result_of
-from ..._pool.pool import core_of
 from ..._pool.request import FetchRequest
 from ..._wire.codec import parse
 from ..._wire.page.navigation import without_credentials

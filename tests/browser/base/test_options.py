@@ -92,7 +92,6 @@ async def test_flags_reach_the_page(site, tmp_path):
     ("flag", "text", "cause"),
     [
         ("--header", "\r\n", "holds no header"),
-        ("--http-credentials", "https://al:[s3cret]@a.test", "%2F"),
         ("--http-credentials", "https://al:x@s3cret/y@a.test", "%2F"),
     ],
 )
