@@ -137,7 +137,8 @@ class PoolCore:
         async def call(arguments: DirectVisitArguments, seconds: float) -> Mapping[str, Any]:
             nonlocal member
             with self._members.least_busy(member) as member:
-                return (await (await member.started())._call(arguments, timeout=seconds)).facts
+                browser = core_of(await member.started())
+                return (await browser.call(arguments, timeout=seconds)).facts
 
         async def in_tab(request: FetchRequest) -> Fetched:
             nonlocal member, started

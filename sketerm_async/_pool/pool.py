@@ -6,7 +6,7 @@ from typing import Unpack
 
 import anyio.abc
 
-from .._browser.base.faces import core_of
+from .._browser.base.faces import Face, core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._wire.public import public
@@ -18,7 +18,7 @@ from .result import FetchResult, PoolStatistics
 
 
 @public
-class Pool(anyio.abc.AsyncResource):
+class Pool(Face[PoolCore], anyio.abc.AsyncResource):
     """Tabs to fetch with or to borrow. Get one from `open_pool`. Any task may use or close it."""
 
     def statistics(self) -> PoolStatistics:
