@@ -5,18 +5,22 @@ arrival order, before any task that a later reply wakes.
 """
 
 import asyncio
-import base64
+import functools
 import logging
+import sys
 from collections.abc import AsyncGenerator, Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, overload
 
 import msgspec
 
 from ..._wire.codec import decode, encode
 from ..._wire.errors import BrowserExitedError, FailedError, SketermError, UnavailableError
+from .. import cdp
 
+E = TypeVar("E", bound=cdp.Event)
+R = TypeVar("R")
 Json = dict[str, Any]
-Handler = Callable[[Json], object]
+Handler = Callable[[Any], object]
 
 # How Chromium answers a command whose target went away. Any other error is a rejection.
 _TARGET_GONE = ("Target crashed", "Target closed", "target navigated or closed")
@@ -33,13 +37,23 @@ class _Message(msgspec.Struct, rename="camel"):
     id: int = 0
     session_id: str = ""
     method: str = ""
-    # Left unparsed, because most events have no handler.
+    # Left unparsed, because most events have no handler and most results no use.
     params: msgspec.Raw = msgspec.Raw(b"{}")
-    result: Json = {}
+    result: msgspec.Raw = msgspec.Raw(b"{}")
     error: Json | None = None
 
 
 _MESSAGE = msgspec.json.Decoder(_Message)
+_decoder_for = functools.cache(msgspec.json.Decoder)
+
+
+def _parse(data: msgspec.Raw, kind: Any) -> Any:
+    if kind is None:
+        return None
+    try:
+        return _decoder_for(kind).decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return decode(bytes(data), _decoder_for(kind))
 
 
 class Session:
@@ -50,42 +64,63 @@ class Session:
         self.id = session_id
         self.ended: SketermError | None = None
         self.on_rejection: Callable[[SketermError], object] | None = None
-        self._required: set[asyncio.Future[Json]] = set()
+        self._required: set[asyncio.Future[Any]] = set()
         self._handlers: dict[str, tuple[Handler, ...]] = {}
-        self._pending: dict[int, tuple[str, asyncio.Future[Json]]] = {}
+        self._pending: dict[int, tuple[str, Any, asyncio.Future[Any]]] = {}
 
-    def send(self, method: str, params: Json | None = None) -> asyncio.Future[Json]:
+    @overload
+    def send(self, command: cdp.Command[R]) -> asyncio.Future[R]: ...
+
+    @overload
+    def send(self, command: str, params: Json | None = None) -> asyncio.Future[Json]: ...
+
+    def send(self, command: Any, params: Any = None) -> asyncio.Future[Any]:
         """Write a command now. The future has its result, or a `DevToolsError`."""
-        reply: asyncio.Future[Json] = self.connection.loop.create_future()
+        reply: asyncio.Future[Any] = self.connection.loop.create_future()
         if self.ended:
             _fail(reply, self.ended)
+        elif isinstance(command, str):
+            self._pending[self.connection.write(self.id, command, params)] = command, Json, reply
         else:
-            self._pending[self.connection.write(self.id, method, params)] = method, reply
+            kind: type = type(command)
+            method = cdp.method_of(kind)
+            number = self.connection.write(self.id, method, command)
+            self._pending[number] = method, cdp.result_of(kind), reply
         return reply
 
-    def post(self, method: str, params: Json | None = None) -> None:
+    def post(self, command: cdp.Command[Any] | str, params: Json | None = None) -> None:
         """Write a command whose result, or failure, does not matter."""
-        if not self.ended:
-            self.connection.write(self.id, method, params)
+        if self.ended:
+            return
+        if isinstance(command, str):
+            self.connection.write(self.id, command, params)
+        else:
+            kind: type = type(command)
+            self.connection.write(self.id, cdp.method_of(kind), command)
 
-    def require(self, method: str, params: Json | None = None) -> None:
+    def require(self, command: cdp.Command[Any]) -> None:
         """Write a command that a policy or a route rests on. `on_rejection` hears of its failure.
 
         With no `on_rejection` the target has neither, and this is `post`.
         """
         if (on_rejection := self.on_rejection) is None:
-            self.post(method, params)
+            self.post(command)
             return
 
-        def answered(reply: asyncio.Future[Json]) -> None:
+        def answered(reply: asyncio.Future[Any]) -> None:
             self._required.discard(reply)
             error = None if reply.cancelled() or self.ended else reply.exception()
             if isinstance(error, DevToolsError) and not error.message.endswith(_TARGET_GONE):
                 on_rejection(rejection(error))
 
-        reply = self.send(method, params)
+        reply = self.send(command)
         self._required.add(reply)
         reply.add_done_callback(answered)
+
+    async def attach(self, target_id: str) -> "Session":
+        """A new session with a target, through this one with the browser."""
+        attached = await self.send(cdp.Target.AttachToTarget(target_id, flatten=True))
+        return self.connection.session(attached.session_id)
 
     async def required_answered(self) -> None:
         """Wait for every answer to `require`. A paused frame or popup may give none."""
@@ -94,13 +129,25 @@ class Session:
 
     async def browser_answered(self) -> None:
         """Wait until the browser process has accepted or rejected all that was sent so far."""
-        await asyncio.wait([self.send("Target.getTargetInfo")])
+        await asyncio.wait([self.send(cdp.Target.GetTargetInfo())])
 
-    def on(self, event: str, handler: Handler) -> None:
-        self._handlers[event] = (*self._handlers.get(event, ()), handler)
+    @overload
+    def on(self, event: type[E], handler: Callable[[E], object]) -> None: ...
 
-    def off(self, event: str, handler: Handler) -> None:
-        self._handlers[event] = tuple(h for h in self._handlers.get(event, ()) if h != handler)
+    @overload
+    def on(self, event: str, handler: Callable[[Json], object]) -> None: ...
+
+    def on(self, event: Any, handler: Handler) -> None:
+        if isinstance(event, str):
+            event = cdp.EVENTS[event]
+        method = cdp.method_of(event)
+        self._handlers[method] = (*self._handlers.get(method, ()), handler)
+
+    def off(self, event: Any, handler: Handler) -> None:
+        if isinstance(event, str):
+            event = cdp.EVENTS[event]
+        method = cdp.method_of(event)
+        self._handlers[method] = tuple(h for h in self._handlers.get(method, ()) if h != handler)
 
     def end(self, error: SketermError) -> None:
         """Fail pending and later commands. Chromium never answers those of a closed target."""
@@ -108,25 +155,34 @@ class Session:
         self.connection.sessions.pop(self.id, None)
         self._handlers.clear()
         while self._pending:
-            _fail(self._pending.popitem()[1][1], error)
+            _fail(self._pending.popitem()[1][2], error)
 
     def receive(self, message: _Message) -> None:
         if message.id in self._pending:
-            method, reply = self._pending.pop(message.id)
+            method, kind, reply = self._pending.pop(message.id)
             if message.error:
                 _fail(reply, DevToolsError(f"{method}: {message.error.get('message')}"))
             elif not reply.done():
-                reply.set_result(message.result)
+                try:
+                    reply.set_result(_parse(message.result, kind))
+                except msgspec.ValidationError as error:
+                    _fail(reply, DevToolsError(f"{method}: its answer cannot be read: {error}"))
         elif self._handlers.get(message.method):
-            self.emit(message.method, decode(bytes(message.params)))
-
-    def emit(self, event: str, params: Json) -> None:
-        """Hand an event to its handlers."""
-        for handler in self._handlers.get(event, ()):
             try:
-                handler(params)
+                event = _parse(message.params, cdp.EVENTS[message.method])
+            except msgspec.ValidationError as error:
+                log.error("%s cannot be read: %s", message.method, error)
+            else:
+                self.emit(event)
+
+    def emit(self, event: cdp.Event, kind: type | None = None) -> None:
+        """Hand an event to its handlers, or to those of `kind`."""
+        kind = kind or type(event)
+        for handler in self._handlers.get(cdp.method_of(kind), ()):
+            try:
+                handler(event)
             except Exception:
-                log.exception("a handler of %s failed", event)
+                log.exception("a handler of %s failed", kind.__qualname__)
 
 
 def rejection(error: DevToolsError) -> UnavailableError:
@@ -138,7 +194,7 @@ def rejection(error: DevToolsError) -> UnavailableError:
     )
 
 
-async def accepted(reply: asyncio.Future[Json]) -> None:
+async def accepted(reply: asyncio.Future[Any]) -> None:
     """Wait for the answer to such a command, which others may be waiting for too."""
     try:
         await asyncio.shield(reply)
@@ -146,22 +202,17 @@ async def accepted(reply: asyncio.Future[Json]) -> None:
         raise rejection(error) from None
 
 
-def bytes_in(reply: Json, key: str) -> bytes:
-    """The bytes under `key`, which DevTools gives as text or as base64."""
-    text: str = reply[key]
-    return base64.b64decode(text) if reply.get("base64Encoded") else text.encode()
-
-
-async def read_stream(session: Session, handle: str) -> AsyncGenerator[bytes]:
-    """The bytes of one of DevTools' streams, which is closed afterwards."""
+async def read_stream(
+    session: Session, handle: str, most: int = sys.maxsize
+) -> AsyncGenerator[bytes]:
+    """Up to `most` bytes of one of DevTools' streams, which is closed afterwards."""
     try:
-        while True:
-            part = await session.send("IO.read", {"handle": handle, "size": _STREAM_CHUNK})
-            yield bytes_in(part, "data")
-            if part["eof"]:
-                return
+        while most > 0:
+            chunk = await session.send(cdp.IO.Read(handle, min(most, _STREAM_CHUNK)))
+            yield (data := bytes(chunk))
+            most = 0 if chunk.eof else most - len(data)
     finally:
-        session.post("IO.close", {"handle": handle})
+        session.post(cdp.IO.Close(handle=handle))
 
 
 def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:
@@ -177,7 +228,11 @@ class Target(NamedTuple):
     id: str
     type: str
     session: Session
-    info: Json
+    info: cdp.TargetInfo
+
+    @property
+    def has_document(self) -> bool:
+        return self.type in ("page", "iframe")
 
 
 class DevTools:
@@ -194,7 +249,7 @@ class DevTools:
         session = self.sessions[session_id] = Session(self, session_id)
         return session
 
-    def write(self, session_id: str, method: str, params: Json | None) -> int:
+    def write(self, session_id: str, method: str, params: object) -> int:
         # Chromium takes 32-bit ids, which a busy engine uses up in weeks.
         self._last_id = self._last_id % 0x7FFFFFFF + 1
         message = {"id": self._last_id, "method": method, "params": params or {}}

@@ -5,27 +5,36 @@ with no opener waits until no creation is in flight; unclaimed by then, it is so
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from ..._wire.errors import BrowserExitedError, PageClosedError, SketermError
-from .devtools import Json, Session
+from .. import cdp
+from .devtools import Session
 from .instance import Instance
 
-AUTO_ATTACH = {"autoAttach": True, "waitForDebuggerOnStart": True, "flatten": True}
 _CLOSE_AGAIN_AFTER = 1.0
 _CLOSE_TRIES = 10
 # Parts of the full browser that it reports as pages.
 NOT_PAGES = ("devtools://", "chrome-extension://")
 
 
+ONLY_PAGES = (cdp.TargetFilter("page"),)
+
 Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
+
+
+def auto_attach(only: Sequence[cdp.TargetFilter] | None = None) -> cdp.Target.SetAutoAttach:
+    """Attach to each new target, and have it wait for us."""
+    return cdp.Target.SetAutoAttach(
+        True, wait_for_debugger_on_start=True, flatten=True, filter=only
+    )
 
 
 class Pages:
     """`on_found` gets each paused page that we did not create, and `on_gone` each that closes."""
 
-    on_found: Callable[[Session, Json], object]
+    on_found: Callable[[Session, cdp.TargetInfo], object]
     on_gone: Callable[[str, SketermError], None]
 
     def __init__(self, chromium: Instance, spawn: Spawn, *, headless: bool) -> None:
@@ -33,7 +42,7 @@ class Pages:
         self.root = chromium.root
         self.spawn = spawn
         self._headless = headless
-        self._unclaimed: dict[str, tuple[Session, Json]] = {}
+        self._unclaimed: dict[str, tuple[Session, cdp.TargetInfo]] = {}
         self._closing: dict[str, asyncio.Event] = {}
         self._open: set[str] = set()
         self._changed = asyncio.Event()
@@ -41,12 +50,16 @@ class Pages:
         self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
 
-    async def create(self, context_id: str | None, *, behind: bool = False) -> tuple[Session, Json]:
+    async def create(
+        self, context_id: str | None, *, behind: bool = False
+    ) -> tuple[Session, cdp.TargetInfo]:
         """A new, paused page and its target info. If this is cancelled, the page is closed.
 
         With `behind` it takes no focus from a person.
         """
-        creation: asyncio.Task[tuple[Session, Json]] = self.spawn(self._create(context_id, behind))
+        creation: asyncio.Task[tuple[Session, cdp.TargetInfo]] = self.spawn(
+            self._create(context_id, behind)
+        )
         try:
             return await asyncio.shield(creation)
         except asyncio.CancelledError:
@@ -61,7 +74,7 @@ class Pages:
         try:
             # A close that crosses a commit is lost, so it is repeated.
             for _ in range(_CLOSE_TRIES):
-                self.root.post("Target.closeTarget", {"targetId": target_id})
+                self.root.post(cdp.Target.CloseTarget(target_id=target_id))
                 try:
                     async with asyncio.timeout(_CLOSE_AGAIN_AFTER):
                         await gone.wait()
@@ -80,62 +93,59 @@ class Pages:
     def detach(self, session: Session) -> None:
         """Leave a page open, with all undone that the session has set."""
         if not session.ended:
-            self.root.post("Target.detachFromTarget", {"sessionId": session.id})
+            self.root.post(cdp.Target.DetachFromTarget(session_id=session.id))
 
-    def _watch(self) -> asyncio.Future[Json]:
-        self.root.on("Target.attachedToTarget", self._attached)
-        self.root.on("Target.detachedFromTarget", self._detached)
-        return self.root.send("Target.setAutoAttach", {**AUTO_ATTACH, "filter": [{"type": "page"}]})
+    def _watch(self) -> asyncio.Future[None]:
+        self.root.on(cdp.Target.AttachedToTarget, self._attached)
+        self.root.on(cdp.Target.DetachedFromTarget, self._detached)
+        return self.root.send(auto_attach(ONLY_PAGES))
 
-    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, Json]:
-        params: Json = {"url": "about:blank", "background": behind}
-        if context_id:
-            params["browserContextId"] = context_id
-        if self._headless and not self.chromium.is_shell:
-            # A tab behind another is not painted.
-            params["newWindow"] = True
+    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, cdp.TargetInfo]:
+        # A tab behind another is not painted.
+        new_window = (self._headless and not self.chromium.is_shell) or None
+        command = cdp.Target.CreateTarget("about:blank", context_id, new_window, background=behind)
         self._creating += 1
         try:
-            created = await self.root.send("Target.createTarget", params)
-            if page := self._unclaimed.pop(created["targetId"], None):
+            created = await self.root.send(command)
+            if page := self._unclaimed.pop(created.target_id, None):
                 return page
             raise PageClosedError("the page closed as it opened")
         finally:
             self._creating -= 1
             self._report_unclaimed()
 
-    async def _discard(self, creation: asyncio.Task[tuple[Session, Json]]) -> None:
+    async def _discard(self, creation: asyncio.Task[tuple[Session, cdp.TargetInfo]]) -> None:
         session, info = await creation
-        session.post("Runtime.runIfWaitingForDebugger")
-        await self.close(info["targetId"], session)
+        session.post(cdp.Runtime.RunIfWaitingForDebugger())
+        await self.close(info.target_id, session)
 
-    def _attached(self, event: Json) -> None:
-        info = event["targetInfo"]
-        if info["type"] != "page":
+    def _attached(self, event: cdp.Target.AttachedToTarget) -> None:
+        info = event.target_info
+        if info.type != "page":
             return
-        session = self.chromium.devtools.session(event["sessionId"])
-        if info["url"].startswith(NOT_PAGES):
-            session.post("Runtime.runIfWaitingForDebugger")
+        session = self.chromium.devtools.session(event.session_id)
+        if info.url.startswith(NOT_PAGES):
+            session.post(cdp.Runtime.RunIfWaitingForDebugger())
             return
-        self._open.add(info["targetId"])
-        if "openerId" in info:
+        self._open.add(info.target_id)
+        if info.opener_id:
             self.on_found(session, info)
         else:
-            self._unclaimed[info["targetId"]] = session, info
+            self._unclaimed[info.target_id] = session, info
             self._report_unclaimed()
 
     def _report_unclaimed(self) -> None:
         while self._unclaimed and not self._creating:
             self.on_found(*self._unclaimed.pop(next(iter(self._unclaimed))))
 
-    def _detached(self, event: Json) -> None:
-        target_id = event["targetId"]
+    def _detached(self, event: cdp.Target.DetachedFromTarget) -> None:
+        target_id = event.target_id
         error = PageClosedError("the page was closed by its own script, or by a person")
         self._unclaimed.pop(target_id, None)
         self._open.discard(target_id)
         self._changed.set()
         self.on_gone(target_id, error)
-        if session := self.chromium.devtools.sessions.get(event["sessionId"]):
+        if session := self.chromium.devtools.sessions.get(event.session_id):
             session.end(error)
         if gone := self._closing.get(target_id):
             gone.set()

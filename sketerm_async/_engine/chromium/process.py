@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from .. import cdp
 from . import open_files
 from .audio_extension import with_audio
 from .devtools import DevTools
@@ -82,7 +83,7 @@ class Chromium(Instance):
     async def started(self) -> None:
         try:
             async with asyncio.timeout(LAUNCH_TIMEOUT):
-                version = await self.root.send("Browser.getVersion")
+                version = await self.root.send(cdp.Browser.GetVersion())
         except (SketermError, TimeoutError) as error:
             self._lose("")
             await asyncio.shield(self._reaper)
@@ -93,12 +94,12 @@ class Chromium(Instance):
                 f"{self.executable} did not start ({cause}). {advice}".strip(),
                 details={"stderr": stderr},
             ) from None
-        self.version, self.user_agent = version["product"], version["userAgent"]
+        self.version, self.user_agent = version.product, version.user_agent
 
     async def close(self) -> None:
         """End the process and all its children, letting it first write out a profile."""
         if self._durable and self.alive:
-            self.root.post("Browser.close")
+            self.root.post(cdp.Browser.Close())
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_FLUSH_TIMEOUT):
                     await self._lost.wait()

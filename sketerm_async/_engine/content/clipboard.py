@@ -3,6 +3,7 @@
 from ..._wire.arguments.content import ClipboardArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, RefusedError
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
@@ -19,14 +20,11 @@ async def web_clipboard(tab: Tab, arguments: ClipboardArguments) -> Json:
     # The paste goes to whichever frame has the focus.
     frames = [tab.main]
     while await frames[-1].call("catchPaste"):
-        owner = await frames[-1].call_for_handle("activeElement")
-        inner = owner and await frames[-1].content_frame(owner)
-        if owner:
-            owner.release()
+        inner = await frames[-1].call_for_frame("activeElement")
         if inner is None:
             break
         frames.append(inner)
-    await tab.session.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "commands": ["paste"]})
+    await tab.session.send(cdp.Input.DispatchKeyEvent(type="rawKeyDown", commands=["paste"]))
     texts = [await frame.call("pastedText") for frame in frames]
     if texts[-1] is None:
         raise FailedError("the page kept the clipboard's text from being read")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..._rpc.files import write_private
 from ..._wire.arguments.content import PdfArguments
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.destinations import absolute
 from ..core.registry import advertise, tool
@@ -24,18 +25,18 @@ async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> Json:
     """Print the page to a PDF file, replacing any that is there."""
     path = absolute(arguments.path)
     width, height = _PAPERS[arguments.paper]
-    params: Json = {
-        "paperWidth": width,
-        "paperHeight": height,
-        "landscape": arguments.landscape,
-        "printBackground": arguments.background,
-        "preferCSSPageSize": arguments.css_page_size,
-    }
+    command = cdp.Page.PrintToPDF(
+        paper_width=width,
+        paper_height=height,
+        landscape=arguments.landscape,
+        print_background=arguments.background,
+        prefer_css_page_size=arguments.css_page_size,
+    )
     if arguments.no_margins:
-        params |= {f"margin{side}": 0 for side in ("Top", "Bottom", "Left", "Right")}
-    printed = await from_document(tab, lambda: tab.session.send("Page.printToPDF", params))
+        command.margin_top = command.margin_bottom = command.margin_left = command.margin_right = 0
+    printed = await from_document(tab, lambda: tab.session.send(command))
     return {
-        **await asyncio.to_thread(_save, path, printed["data"]),
+        **await asyncio.to_thread(_save, path, printed.data),
         "paper": arguments.paper,
         "css_page_size": arguments.css_page_size,
         "no_margins": arguments.no_margins,

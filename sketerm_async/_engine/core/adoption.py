@@ -3,7 +3,8 @@
 import functools
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json, Session
+from .. import cdp
+from ..chromium.devtools import Session
 from ..chromium.pages import Pages
 from ..engine import Engine
 from . import realms
@@ -43,30 +44,32 @@ class Adoption:
         pages.on_gone = self._gone
         pages.chromium.on_exit.append(exited)
 
-    def asker(self, info: Json) -> Tab | None:
+    def asker(self, info: cdp.TargetInfo) -> Tab | None:
         """The tab that asked for this page, though the page does not name it as its opener."""
-        is_asked_for = info["url"] == self._last_asked_for
+        is_asked_for = info.url == self._last_asked_for
         return next(reversed(self._last_opener.values()), None) if is_asked_for else None
 
-    def bind(self, tab: Tab, session: Session, info: Json, *, is_running: bool = False) -> None:
-        def may_open(event: Json) -> None:
-            if event.get("disposition") != "currentTab" and not tab.closed:
+    def bind(
+        self, tab: Tab, session: Session, info: cdp.TargetInfo, *, is_running: bool = False
+    ) -> None:
+        def may_open(event: cdp.Page.FrameRequestedNavigation) -> None:
+            if event.disposition != "currentTab" and not tab.closed:
                 self._last_opener.pop(tab.identity, None)
-                self._last_opener[tab.identity], self._last_asked_for = tab, event["url"]
+                self._last_opener[tab.identity], self._last_asked_for = tab, event.url
 
         def unbind() -> None:
-            del self.bound[info["targetId"]]
+            del self.bound[info.target_id]
             if self._last_opener.get(tab.identity) is tab:
                 del self._last_opener[tab.identity]
 
-        self.bound[info["targetId"]] = tab
+        self.bound[info.target_id] = tab
         tab.on_close.append(unbind)
         # A link opened with a modifier key gives a page that does not name its opener.
-        session.on("Page.frameRequestedNavigation", may_open)
+        session.on(cdp.Page.FrameRequestedNavigation, may_open)
         tab.attach(session, info, is_running=is_running)
 
     def adopt(
-        self, pages: Pages, session: Session, info: Json, *, is_borrowed: bool = False
+        self, pages: Pages, session: Session, info: cdp.TargetInfo, *, is_borrowed: bool = False
     ) -> bool:
         """Give a page that we did not create a tab. If it gets none and is ours, it is closed."""
         tab = self._tab_for(pages, info, is_borrowed)
@@ -81,20 +84,20 @@ class Adoption:
         tabs_of(self._engine).publish(tab)
         return True
 
-    def _tab_for(self, pages: Pages, info: Json, is_borrowed: bool) -> Tab | None:
+    def _tab_for(self, pages: Pages, info: cdp.TargetInfo, is_borrowed: bool) -> Tab | None:
         running, tabs = running_in(self._engine, pages), tabs_of(self._engine)
-        identity = running.get(info.get("browserContextId")) or running.get(None)
+        identity = running.get(info.browser_context_id) or running.get(None)
         if identity is None:
             return None
-        if "openerId" in info:
-            opener = self.bound.get(info["openerId"])
+        if info.opener_id:
+            opener = self.bound.get(info.opener_id)
         else:
             opener = self._last_opener.pop(identity, None)
         if opener and opener.identity is not identity:
             opener = None
         # With no window there is no person, so a page with no opener has escaped a closed one
         # and its policy.
-        orphan = opener is None and (self._engine.settings.headless or "openerId" in info)
+        orphan = opener is None and (self._engine.settings.headless or info.opener_id)
         if orphan or sum(not tab.known for tab in tabs.of(identity)) >= MAX_UNSEEN_POPUPS:
             return None
         tab = tabs.new(is_borrowed=is_borrowed)
@@ -118,8 +121,8 @@ async def _catch_up(tab: Tab) -> None:
     await replay_load(tab.main, tab.loads)
 
 
-def _turn_away(pages: Pages, session: Session, info: Json) -> None:
+def _turn_away(pages: Pages, session: Session, info: cdp.TargetInfo) -> None:
     """Close a paused popup. It must run first, or its opener would stay paused with it."""
     realms.cut_off(session)
-    session.post("Runtime.runIfWaitingForDebugger")
-    pages.spawn(pages.close(info["targetId"], session))
+    session.post(cdp.Runtime.RunIfWaitingForDebugger())
+    pages.spawn(pages.close(info.target_id, session))

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..._wire.credentials import without_credentials
 from ..._wire.errors import PageClosedError, SketermError, SketermTimeoutError
+from .. import cdp
 from ..chromium.devtools import Json
 from ..chromium.pages import Pages
 from ..chromium.remote.pages import RemotePages
@@ -85,8 +86,8 @@ class Borrowing:
                 "asking its owner whether to allow that"
             ) from None
         # No event tells of a new title.
-        infos = (await pages.root.send("Target.getTargets"))["targetInfos"]
-        by_id = {info["targetId"]: info for info in infos}
+        infos = (await pages.root.send(cdp.Target.GetTargets())).target_infos
+        by_id = {info.target_id: info for info in infos}
         listed = [(handle, by_id.get(each.target_id)) for handle, each in self.listed.items()]
         return [_row(handle, info) for handle, info in listed if info]
 
@@ -105,27 +106,27 @@ class Borrowing:
     async def close(self, handle: int) -> Json:
         """Close a listed tab. The answer has its address."""
         pages, target_id = self.listed[handle]
-        url = without_credentials(pages.infos[target_id]["url"])
+        url = without_credentials(pages.infos[target_id].url)
         self._unlist(handle, PageClosedError("the page was closed"))
-        await pages.root.send("Target.closeTarget", {"targetId": target_id})
+        await pages.root.send(cdp.Target.CloseTarget(target_id=target_id))
         return {"view": handle, "url": url, "closed": handle}
 
-    def _seen(self, pages: RemotePages, info: Json) -> None:
-        identity = running_in(self._engine, pages).get(info.get("browserContextId"))
-        opener = self._adoption.bound.get(info.get("openerId", "")) or self._adoption.asker(info)
+    def _seen(self, pages: RemotePages, info: cdp.TargetInfo) -> None:
+        identity = running_in(self._engine, pages).get(info.browser_context_id)
+        opener = self._adoption.bound.get(info.opener_id or "") or self._adoption.asker(info)
         is_in_ours = bool(identity and not identity.is_theirs)
         # A person may be using one of our tabs, or we one of theirs.
         if is_in_ours or (opener and (opener.is_driven or opener.is_unattended)):
             if is_in_ours or (opener and not opener.is_borrowed):
-                pages.ours.add(info["targetId"])
+                pages.ours.add(info.target_id)
             self._engine.spawn(self._adopt(pages, info))
-        elif info.get("openerId") in pages.ours and not opener:
-            pages.root.post("Target.closeTarget", {"targetId": info["targetId"]})
+        elif info.opener_id in pages.ours and not opener:
+            pages.root.post(cdp.Target.CloseTarget(target_id=info.target_id))
         else:
-            self._list(pages, info["targetId"], tabs_of(self._engine).next_handle())
+            self._list(pages, info.target_id, tabs_of(self._engine).next_handle())
 
-    async def _adopt(self, pages: RemotePages, info: Json) -> None:
-        target_id = info["targetId"]
+    async def _adopt(self, pages: RemotePages, info: cdp.TargetInfo) -> None:
+        target_id = info.target_id
         session = await pages.take(target_id)
         is_borrowed = target_id not in pages.ours
         if not self._adoption.adopt(pages, session, info, is_borrowed=is_borrowed) and is_borrowed:
@@ -135,7 +136,7 @@ class Borrowing:
     async def _borrow(self, handle: int) -> None:
         pages, target_id = self.listed[handle]
         info, tabs = pages.infos[target_id], tabs_of(self._engine)
-        context, default = info.get("browserContextId"), pages.chromium.default_context
+        context, default = info.browser_context_id, pages.chromium.default_context
         identity = their_identity(self._engine, None if default in (None, context) else context)
         await identity.started()
         session = await pages.take(target_id)
@@ -160,12 +161,12 @@ class Borrowing:
         tabs_of(self._engine).report_closed(handle, error)
 
 
-def _row(handle: int, info: Json) -> Json:
+def _row(handle: int, info: cdp.TargetInfo) -> Json:
     return {
         "backend": "headless",
         "view": handle,
-        "url": without_credentials(info["url"]) or "about:blank",
-        "title": info["title"],
+        "url": without_credentials(info.url) or "about:blank",
+        "title": info.title,
         "loading": False,
         "route": "direct",
         "persistence": persistence("default"),

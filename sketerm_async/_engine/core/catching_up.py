@@ -7,7 +7,8 @@ browser may also bring a page back from its back/forward cache, with no load at 
 import contextlib
 from collections.abc import Iterable
 
-from ..chromium.devtools import DevToolsError, Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Session, Target
 from .frames import Frame, Frames
 from .loads import Loads
 
@@ -17,26 +18,26 @@ _AFTER = """new Promise((resolve) => {{
 _PARSED = _AFTER.format(done="document.readyState !== 'loading'", event="DOMContentLoaded")
 _LOADED = _AFTER.format(done="document.readyState === 'complete'", event="load")
 _RESPONSE = """({
-  status: performance.getEntriesByType("navigation")[0]?.responseStatus || null,
+  status: performance.getEntriesByType("navigation")[0]?.responseStatus || 0,
   mimeType: document.contentType,
 })"""
 
 
 async def replay_commits(target: Target, frames: Frames) -> None:
     """Report the documents of a page or of a frame's process, unless that has been done."""
-    tree = (await target.session.send("Page.getFrameTree"))["frameTree"]
+    tree = (await target.session.send(cdp.Page.GetFrameTree())).frame_tree
     frame = frames.by_id.get(target.id)
-    is_blank = tree["frame"]["url"] in ("", ":", "about:blank") and "childFrames" not in tree
+    is_blank = tree.frame.url in ("", ":", "about:blank") and not tree.child_frames
     if frame and not frame.url and not is_blank:
         _replay(target.session, tree)
 
 
 async def replay_restored(targets: Iterable[Target], frames: Frames, loads: Loads) -> None:
     for target in targets:
-        if target.type in ("page", "iframe"):
+        if target.has_document:
             with contextlib.suppress(DevToolsError):
-                tree = (await target.session.send("Page.getFrameTree"))["frameTree"]
-                for each in tree.get("childFrames", ()) if target.type == "page" else [tree]:
+                tree = (await target.session.send(cdp.Page.GetFrameTree())).frame_tree
+                for each in tree.child_frames if target.type == "page" else [tree]:
                     _replay(target.session, each)
     await replay_load(frames.main, loads)
 
@@ -46,7 +47,8 @@ async def recall_response(main: Frame, loads: Loads) -> None:
     load = loads.shown
     is_known = load.missed_response or (load.request and load.request.response)
     if load.loader_id and not (is_known or load.is_error_page):
-        load.missed_response = await _evaluate(main, _RESPONSE)
+        known = (await main.evaluate(_RESPONSE)).result.value or {"status": 0, "mimeType": ""}
+        load.missed_response = cdp.Response(known["status"], "", {}, known["mimeType"])
         loads.changed()
 
 
@@ -56,24 +58,15 @@ async def replay_load(main: Frame, loads: Loads) -> None:
     if load.request or not load.loader_id:
         return
     await recall_response(main, loads)
-    await _evaluate(main, _PARSED)
+    await main.evaluate(_PARSED)
     if loads.shown is load and not (load.dom_ready and loads.receipt.sequence):
-        main.session.emit("Page.domContentEventFired", {})
-    await _evaluate(main, _LOADED)
+        main.session.emit(cdp.Page.DomContentEventFired())
+    await main.evaluate(_LOADED)
     if loads.shown is load and not load.loaded:
-        main.session.emit("Page.loadEventFired", {})
+        main.session.emit(cdp.Page.LoadEventFired())
 
 
-def _replay(session: Session, tree: Json) -> None:
-    session.emit("Page.frameNavigated", {"frame": tree["frame"], "type": "Navigation"})
-    for child in tree.get("childFrames", ()):
+def _replay(session: Session, tree: cdp.FrameTree) -> None:
+    session.emit(cdp.Page.FrameNavigated(tree.frame, "Navigation"))
+    for child in tree.child_frames:
         _replay(session, child)
-
-
-async def _evaluate(frame: Frame, expression: str) -> Json | None:
-    params = {"expression": expression, "contextId": await frame.context_id()}
-    params |= {"awaitPromise": True, "returnByValue": True}
-    value: Json | None = (await frame.session.send("Runtime.evaluate", params))["result"].get(
-        "value"
-    )
-    return value

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, error_from_wire
-from ..chromium.devtools import DevToolsError, Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Session, Target
 from .changes import Changes
 
 # One string crosses the pipe far quicker than a structure does, so both ways are JSON text.
@@ -46,7 +47,14 @@ class Handle(NamedTuple):
     object_id: str
 
     def release(self) -> None:
-        self.frame.session.post("Runtime.releaseObject", {"objectId": self.object_id})
+        self.frame.session.post(cdp.Runtime.ReleaseObject(object_id=self.object_id))
+
+    async def in_main_world(self) -> Handle:
+        """The same node as the page's own scripts see it."""
+        send = self.frame.session.send
+        node = (await send(cdp.DOM.DescribeNode(object_id=self.object_id))).node
+        found = await send(cdp.DOM.ResolveNode(node.backend_node_id))
+        return Handle(self.frame, found.object.object_id)
 
 
 @functools.cache
@@ -68,7 +76,7 @@ class Frame:
         self.url = ""
         self.document = 0
         self.detached = False
-        self._world: asyncio.Future[Json] | None = None
+        self._world: asyncio.Future[cdp.World] | None = None
         self._apis: dict[tuple[str, ...], str] = {}
         self._installing = asyncio.Lock()
 
@@ -78,7 +86,7 @@ class Frame:
         `scripts` names the only files to load, for a call that does not need them all. A script
         raises one of our errors with `throw api.error(code, message, details)`.
         """
-        answer = decode((await self._call(_CALL, name, args, scripts))["value"])
+        answer = decode((await self._call(_CALL, name, args, scripts)).value)
         if isinstance(answer, dict):
             raise error_from_wire(answer["code"], answer["message"], None, answer.get("details"))
         if self.parent is None and isinstance(answer[1], str):
@@ -87,37 +95,64 @@ class Frame:
 
     async def call_for_handle(self, name: str, *args: object) -> Handle | None:
         """As `call`, for a function that returns an element or null."""
-        object_id = (await self._call(_CALL_FOR_HANDLE, name, args, ())).get("objectId")
+        object_id = (await self._call(_CALL_FOR_HANDLE, name, args, ())).object_id
         return Handle(self, object_id) if object_id else None
 
     async def context_id(self) -> int:
         """The id of the isolated world, for commands sent on `session`."""
         if self._world is None:
             self._world = self.session.send(
-                "Page.createIsolatedWorld", {"frameId": self.id, "worldName": "sketerm"}
+                cdp.Page.CreateIsolatedWorld(frame_id=self.id, world_name="sketerm")
             )
         try:
-            return int((await asyncio.shield(self._world))["executionContextId"])
+            return int((await asyncio.shield(self._world)).execution_context_id)
         except DevToolsError:
             self._world = None
             raise
 
+    async def evaluate(self, expression: str) -> cdp.Evaluation:
+        """Await an expression in the isolated world, with none of our scripts loaded."""
+        command = cdp.Runtime.Evaluate(
+            expression,
+            silent=True,
+            context_id=await self.context_id(),
+            return_by_value=True,
+            await_promise=True,
+        )
+        return await self.session.send(command)
+
     async def resolve(self, backend_node_id: int) -> Handle:
         """A handle for a node that DevTools has named."""
-        params = {"backendNodeId": backend_node_id, "executionContextId": await self.context_id()}
-        node = await self.session.send("DOM.resolveNode", params)
-        return Handle(self, node["object"]["objectId"])
+        node = await self.session.send(
+            cdp.DOM.ResolveNode(
+                backend_node_id=backend_node_id, execution_context_id=await self.context_id()
+            )
+        )
+        return Handle(self, node.object.object_id)
 
-    async def owner(self) -> Handle:
-        """This frame's `<iframe>` element, in its parent's world."""
+    async def call_on_owner(self, name: str) -> Any:
+        """As `call`, in the parent, with this frame's `<iframe>` element."""
         assert self.parent is not None
-        node = await self.parent.session.send("DOM.getFrameOwner", {"frameId": self.id})
-        return await self.parent.resolve(node["backendNodeId"])
+        node = await self.parent.session.send(cdp.DOM.GetFrameOwner(self.id))
+        owner = await self.parent.resolve(node.backend_node_id)
+        try:
+            return await self.parent.call(name, owner)
+        finally:
+            owner.release()
+
+    async def call_for_frame(self, name: str, *args: object) -> Frame | None:
+        """The frame inside the element that a function returns, if that is an `<iframe>`."""
+        element = await self.call_for_handle(name, *args)
+        if element is None:
+            return None
+        try:
+            return await self.content_frame(element)
+        finally:
+            element.release()
 
     async def content_frame(self, element: Handle) -> Frame | None:
-        """The frame inside an `<iframe>` element of this one."""
-        node = await self.session.send("DOM.describeNode", {"objectId": element.object_id})
-        return self.tree.by_id.get(node["node"].get("frameId"))
+        described = await self.session.send(cdp.DOM.DescribeNode(object_id=element.object_id))
+        return self.tree.by_id.get(described.node.frame_id)
 
     def forget_document(self) -> None:
         self.document += 1
@@ -132,35 +167,40 @@ class Frame:
                 context = await self.context_id()
                 # Context ids repeat across processes: an old one could name the page's own world.
                 if document == self.document:
-                    params = {"expression": _bundle(scripts), "contextId": context}
-                    reply = await self.session.send("Runtime.evaluate", params)
+                    reply = await self.session.send(
+                        cdp.Runtime.Evaluate(expression=_bundle(scripts), context_id=context)
+                    )
                 if document != self.document:
                     raise DocumentGoneError("the page navigated during the call")
-                apis[scripts] = _result(reply)["objectId"]
+                apis[scripts] = _result(reply).object_id
         return apis[scripts]
 
     async def _call(
         self, function: str, name: str, args: tuple[object, ...], scripts: tuple[str, ...]
-    ) -> Json:
-        handles = [{"objectId": arg.object_id} for arg in args if isinstance(arg, Handle)]
+    ) -> cdp.RemoteObject:
+        handles = [
+            cdp.CallArgument(object_id=arg.object_id) for arg in args if isinstance(arg, Handle)
+        ]
         data = encode(args[len(handles) :]).decode()
         try:
-            params = {
-                "objectId": self._apis.get(scripts) or await self._install(scripts),
-                "functionDeclaration": function,
-                "arguments": [{"value": name}, {"value": data}, *handles],
-                "awaitPromise": True,
-            }
-            return _result(await self.session.send("Runtime.callFunctionOn", params))
+            return _result(
+                await self.session.send(
+                    cdp.Runtime.CallFunctionOn(
+                        object_id=self._apis.get(scripts) or await self._install(scripts),
+                        function_declaration=function,
+                        arguments=[cdp.CallArgument(name), cdp.CallArgument(data), *handles],
+                        await_promise=True,
+                    )
+                )
+            )
         except DevToolsError as error:
             raise DocumentGoneError(f"the page navigated during the call ({error})") from error
 
 
-def _result(reply: Json) -> Json:
-    result: Json = reply["result"]
-    if "exceptionDetails" in reply:
-        raise FailedError(f"a page script failed: {result.get('description', result)}")
-    return result
+def _result(reply: cdp.Evaluation) -> cdp.RemoteObject:
+    if reply.exception_details:
+        raise FailedError(f"a page script failed: {reply.result.description or reply.result.value}")
+    return reply.result
 
 
 class Frames:
@@ -179,16 +219,16 @@ class Frames:
         if target.type == "page":
             self.main = self.by_id[target.id] = Frame(self, target.id, None, session)
         elif target.type == "iframe":
-            self._place(target.id, target.info.get("parentFrameId", self.main.id), session)
+            self._place(target.id, target.info.parent_frame_id or self.main.id, session)
         else:
             return
         session.on(
-            "Page.frameAttached", lambda e: self._place(e["frameId"], e["parentFrameId"], session)
+            cdp.Page.FrameAttached, lambda e: self._place(e.frame_id, e.parent_frame_id, session)
         )
-        session.on("Page.frameNavigated", lambda e: self._navigated(e["frame"], session))
-        session.on("Page.navigatedWithinDocument", self._moved)
-        session.on("Page.frameDetached", self._detached)
-        session.require("Page.enable")
+        session.on(cdp.Page.FrameNavigated, lambda e: self._navigated(e.frame, session))
+        session.on(cdp.Page.NavigatedWithinDocument, self._moved)
+        session.on(cdp.Page.FrameDetached, self._detached)
+        session.require(cdp.Page.Enable())
 
     def _place(self, frame_id: str, parent_id: str, session: Session) -> None:
         if frame := self.by_id.get(frame_id):
@@ -199,22 +239,22 @@ class Frames:
             frame = self.by_id[frame_id] = Frame(self, frame_id, parent, session)
             parent.children.append(frame)
 
-    def _navigated(self, info: Json, session: Session) -> None:
-        self._place(info["id"], info.get("parentId", ""), session)
-        if frame := self.by_id.get(info["id"]):
-            frame.url = info.get("unreachableUrl") or info["url"] + info.get("urlFragment", "")
+    def _navigated(self, info: cdp.Frame, session: Session) -> None:
+        self._place(info.id, info.parent_id, session)
+        if frame := self.by_id.get(info.id):
+            frame.url = info.unreachable_url or info.url + info.url_fragment
             self._empty(frame)
-            self._on_origin(info.get("securityOrigin", ""))
+            self._on_origin(info.security_origin)
 
-    def _moved(self, event: Json) -> None:
-        if frame := self.by_id.get(event["frameId"]):
-            frame.url = event["url"]
+    def _moved(self, event: cdp.Page.NavigatedWithinDocument) -> None:
+        if frame := self.by_id.get(event.frame_id):
+            frame.url = event.url
             self._changes.notify()
 
-    def _detached(self, event: Json) -> None:
-        frame = self.by_id.get(event["frameId"])
+    def _detached(self, event: cdp.Page.FrameDetached) -> None:
+        frame = self.by_id.get(event.frame_id)
         # A swap is a move to another process, whose own events take over.
-        if frame and frame.parent and event.get("reason") != "swap":
+        if frame and frame.parent and event.reason != "swap":
             self._remove(frame)
 
     def _empty(self, frame: Frame) -> None:

@@ -13,6 +13,7 @@ from typing import Literal
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import FailedError, PageClosedError, SketermError
 from ..._wire.secrets.headers import sort_headers
+from .. import cdp
 from ..chromium.devtools import Json, Session, accepted
 from ..chromium.pages import Pages
 from ..egress.egress import Egress
@@ -60,14 +61,13 @@ class Identity:
         self._starting = engine.spawn(self._start_or_end())
 
     @property
+    def scope(self) -> Json:
+        return {"browserContextId": self.context_id} if self.context_id else {}
+
+    @property
     def root(self) -> Session:
         """The session for commands on the whole browser."""
         return self.pages.root
-
-    @property
-    def scope(self) -> Json:
-        """What such a command needs in order to mean this identity."""
-        return {"browserContextId": self.context_id} if self.context_id else {}
 
     async def started(self) -> None:
         await asyncio.shield(self._starting)
@@ -86,8 +86,8 @@ class Identity:
 
     def allow_copying(self) -> None:
         """Chrome lets a page write to the clipboard, and the headless shell would not."""
-        writing = {"permission": {"name": "clipboard-write"}, "setting": "granted"}
-        self.root.post("Browser.setPermission", writing | self.scope)
+        writing = cdp.PermissionDescriptor("clipboard-write")
+        self.root.post(cdp.Browser.SetPermission(writing, "granted", None, self.context_id))
 
     def lost(self, error: SketermError) -> None:
         """Close its tabs with `error`, and end."""
@@ -105,18 +105,18 @@ class Identity:
         prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())
         self.pages = await self.engine.shared_chromium(prefix, flags)
         # A browser that we attached to ends it by itself if we are cut off.
-        params: Json = {"disposeOnDetach": True} if self.engine.settings.is_attached else {}
+        command = cdp.Target.CreateBrowserContext(
+            dispose_on_detach=self.engine.settings.is_attached
+        )
         if self.egress:
-            params |= {
-                "proxyServer": self.egress.proxy_server,
-                "proxyBypassList": self.egress.bypass,
-            }
-        created = await self.root.send("Target.createBrowserContext", params)
-        self.context_id = created["browserContextId"]
+            command.proxy_server = self.egress.proxy_server
+            command.proxy_bypass_list = self.egress.bypass
+        created = await self.root.send(command)
+        self.context_id = created.browser_context_id
 
     async def stop(self) -> None:
         if self.context_id:
-            self.root.post("Target.disposeBrowserContext", self.scope)
+            self.root.post(cdp.Target.DisposeBrowserContext(browser_context_id=self.context_id))
 
     async def _start_or_end(self) -> None:
         try:
@@ -128,8 +128,13 @@ class Identity:
                 return
             # A page must not be able to fill the user's own download folder.
             # `eventsEnabled` is one switch for all identities, and others may be downloading.
-            refusal = {"behavior": "deny", "eventsEnabled": True, **self.scope}
-            await accepted(self.root.send("Browser.setDownloadBehavior", refusal))
+            await accepted(
+                self.root.send(
+                    cdp.Browser.SetDownloadBehavior(
+                        behavior="deny", events_enabled=True, browser_context_id=self.context_id
+                    )
+                )
+            )
             self.allow_copying()
         except Exception as error:
             self.lost(error if isinstance(error, SketermError) else FailedError(repr(error)))

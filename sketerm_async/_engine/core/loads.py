@@ -21,12 +21,14 @@ from ..._wire.page.navigation import (
     WaitUntil,
     one_spelling,
 )
+from .. import cdp
 from ..chromium.devtools import Json, Target
 from .changes import Changes
 from .frames import Frames
 from .requests import Request, Requests, header_pairs
 
 _ABORTED = "net::ERR_ABORTED"
+_NO_RESPONSE = cdp.Response(0, "", {})
 _KINDS = {
     "reload": "reload",
     "reloadBypassingCache": "reload",
@@ -43,9 +45,9 @@ class Load:
         self.kind: Any = "navigate"
         self.request: Request | None = None
         # What the document tells of its response, if we were not there to see that.
-        self.missed_response: Json | None = None
+        self.missed_response: cdp.Response | None = None
         self.redirects: list[Redirect] = []
-        self.raw_responses: list[Json] = []
+        self.raw_responses: list[cdp.Network.ResponseReceivedExtraInfo] = []
         self.error: str | None = None
         self.blocked_reason: str | None = None
         self.replaced_url: str | None = None
@@ -60,14 +62,14 @@ class Load:
 
     def navigation(self) -> Navigation:
         request = self.request
-        response = (request and request.response) or self.missed_response or {}
-        status = response.get("status") if self.url.startswith("http") else None
+        response = (request and request.response) or self.missed_response or _NO_RESPONSE
+        status = (response.status or None) if self.url.startswith("http") else None
         # Only the raw response has Set-Cookie, and the status of a refused login.
-        raw = self.raw_responses[-1] if self.raw_responses else {}
-        if status is None and (raw.get("statusCode", 0) >= 400 or raw.get("statusCode") == 304):
-            status = raw["statusCode"]
-        headers = (raw if raw.get("statusCode") == status else response).get("headers", {})
-        tls = response.get("securityDetails")
+        raw = self.raw_responses[-1] if self.raw_responses else None
+        if status is None and raw and (raw.status_code >= 400 or raw.status_code == 304):
+            status = raw.status_code
+        headers = raw.headers if raw and raw.status_code == status else response.headers
+        tls = response.security_details
         outcome = self._outcome(status)
         is_answered = outcome in (Outcome.PAGE, Outcome.DOWNLOAD) or status == 304
         return Navigation(
@@ -75,9 +77,9 @@ class Load:
             url=self.url,
             requested_url=self.requested_url,
             status=status,
-            status_text=response.get("statusText"),
+            status_text=response.status_text if request and request.response else None,
             redirects=tuple(self.redirects),
-            content_type=response.get("mimeType"),
+            content_type=response.mime_type if response is not _NO_RESPONSE else None,
             size=request.size if request and request.finished else None,
             error=None if is_answered else self.error,
             blocked_reason=self.blocked_reason,
@@ -86,10 +88,10 @@ class Load:
             download_path=self.download_path,
             settled=self.loaded or self.dropped,
             headers=tuple(header_pairs(headers)),
-            protocol=response.get("protocol"),
-            remote_address=response.get("remoteIPAddress"),
-            remote_port=response.get("remotePort"),
-            certificate=tls and _certificate(tls),
+            protocol=response.protocol,
+            remote_address=response.remote_ip_address,
+            remote_port=response.remote_port,
+            certificate=_certificate(tls) if tls else None,
             warnings=self.warnings,
         )
 
@@ -111,10 +113,10 @@ class Load:
         return Outcome.PAGE if status else Outcome.NO_REQUEST
 
 
-def _certificate(tls: Json) -> Certificate:
-    names = tuple(tls["sanList"])
+def _certificate(tls: cdp.SecurityDetails) -> Certificate:
+    names = tuple(tls.san_list)
     return Certificate(
-        tls["subjectName"], tls["issuer"], tls["validFrom"], tls["validTo"], names, tls["protocol"]
+        tls.subject_name, tls.issuer, tls.valid_from, tls.valid_to, names, tls.protocol
     )
 
 
@@ -147,18 +149,16 @@ class Loads:
             return
         self._requests.on_start.append(self._request_started)
         self._requests.on_finish.append(self._request_finished)
-        for name, handler in {
-            "Page.frameRequestedNavigation": self._asked,
-            "Page.frameStartedNavigating": self._began,
-            "Page.navigatedWithinDocument": self._moved,
-            "Page.frameNavigated": self._committed,
-            "Page.domContentEventFired": self._dom_ready,
-            "Page.loadEventFired": self._loaded,
-            "Page.frameStoppedLoading": self._stopped,
-            "Page.downloadWillBegin": self._download_began,
-            "Network.responseReceivedExtraInfo": self._raw_response,
-        }.items():
-            target.session.on(name, handler)
+        on = target.session.on
+        on(cdp.Page.FrameRequestedNavigation, self._asked)
+        on(cdp.Page.FrameStartedNavigating, self._began)
+        on(cdp.Page.NavigatedWithinDocument, self._moved)
+        on(cdp.Page.FrameNavigated, self._committed)
+        on(cdp.Page.DomContentEventFired, self._dom_ready)
+        on(cdp.Page.LoadEventFired, self._loaded)
+        on(cdp.Page.FrameStoppedLoading, self._stopped)
+        on(cdp.Page.DownloadWillBegin, self._download_began)
+        on(cdp.Network.ResponseReceivedExtraInfo, self._raw_response)
 
     def head(self, facts: Json) -> None:
         self._report = self._report or wire_form(self.last.navigation())
@@ -190,7 +190,7 @@ class Loads:
     def stop_overdue(self) -> None:
         """Chromium holds back every call into a page while a load is pending."""
         if self.pending and self.pending.overdue:
-            self._frames.main.session.post("Page.stopLoading")
+            self._frames.main.session.post(cdp.Page.StopLoading())
 
     def begin(self, loader_id: str, url: str) -> Load:
         """The load with this id, which is new unless it is already pending or shown."""
@@ -203,7 +203,7 @@ class Loads:
             self.drop(self.pending)
         elif self.requested and not self.shown.loaded and self.shown.request:
             # A page that moves on before it has loaded is one more redirect.
-            hop = Redirect(self.shown.url, (self.shown.request.response or {}).get("status", 200))
+            hop = Redirect(self.shown.url, self.shown.request.status or 200)
             load.redirects = [*self.shown.redirects, hop][-50:]
             load.requested_url = self.shown.requested_url
         self.pending = self.last = load
@@ -217,26 +217,26 @@ class Loads:
             self.pending = None
         self.changed()
 
-    def _is_main(self, event: Json) -> bool:
-        return bool(event["frameId"] == self._frames.main.id)
+    def _is_main(self, frame_id: str) -> bool:
+        return frame_id == self._frames.main.id
 
-    def _asked(self, event: Json) -> None:
-        if self._is_main(event) and event.get("disposition") == "currentTab":
+    def _asked(self, event: cdp.Page.FrameRequestedNavigation) -> None:
+        if self._is_main(event.frame_id) and event.disposition == "currentTab":
             self.requested = True
 
-    def _began(self, event: Json) -> None:
-        kind = event["navigationType"]
-        if self._is_main(event) and "samedocument" not in kind.lower():
-            self.begin(event["loaderId"], event["url"]).kind = _KINDS.get(kind, "navigate")
+    def _began(self, event: cdp.Page.FrameStartedNavigating) -> None:
+        kind = event.navigation_type
+        if self._is_main(event.frame_id) and "samedocument" not in kind.lower():
+            self.begin(event.loader_id, event.url).kind = _KINDS.get(kind, "navigate")
 
     def _request_started(self, request: Request) -> None:
         if request.frame_id == self._frames.main.id and request.id == request.loader_id:
             load = self.begin(request.loader_id, request.url)
             if load.request and (hop := load.request.response):
-                address = hop.get("remoteIPAddress")
-                load.redirects.append(Redirect(load.request.url, hop["status"], address))
+                address = hop.remote_ip_address
+                load.redirects.append(Redirect(load.request.url, hop.status, address))
             load.request = request
-            load.url = request.url + request.request.get("urlFragment", "")
+            load.url = request.url + request.request.url_fragment
             self.changed()
 
     def _request_finished(self, request: Request) -> None:
@@ -249,32 +249,30 @@ class Loads:
                 self.changed()
                 return
 
-    def _raw_response(self, event: Json) -> None:
-        if event["requestId"] == self.last.loader_id:
+    def _raw_response(self, event: cdp.Network.ResponseReceivedExtraInfo) -> None:
+        if event.request_id == self.last.loader_id:
             self.last.raw_responses.append(event)
             self._report = None
 
-    def _moved(self, event: Json) -> None:
-        if self._is_main(event):
+    def _moved(self, event: cdp.Page.NavigatedWithinDocument) -> None:
+        if self._is_main(event.frame_id):
             self.requested = False
             self.changed()
 
-    def _committed(self, event: Json) -> None:
-        frame = event["frame"]
-        if frame["id"] != self._frames.main.id:
+    def _committed(self, event: cdp.Page.FrameNavigated) -> None:
+        frame = event.frame
+        if frame.id != self._frames.main.id:
             return
         load = self.last
-        if event.get("type") == "BackForwardCacheRestore" and self.pending:
+        if event.type == "BackForwardCacheRestore" and self.pending:
             # The document comes back under the id of the load that first brought it.
-            load.loader_id = frame["loaderId"]
-        if frame["loaderId"] != load.loader_id:
+            load.loader_id = frame.loader_id
+        if frame.loader_id != load.loader_id:
             # With one pending, this is an earlier load that got in just ahead of it.
             url = self._frames.main.url
-            load = (
-                Load(frame["loaderId"], url) if self.pending else self.begin(frame["loaderId"], url)
-            )
+            load = Load(frame.loader_id, url) if self.pending else self.begin(frame.loader_id, url)
         load.committed, load.dropped = True, False
-        load.is_error_page = "unreachableUrl" in frame
+        load.is_error_page = frame.unreachable_url is not None
         self.shown = load
         self.requested = False
         self._frames.title = ""
@@ -282,7 +280,7 @@ class Loads:
             self.pending = None
         self.changed()
 
-    def _dom_ready(self, event: Json) -> None:
+    def _dom_ready(self, event: cdp.Page.DomContentEventFired) -> None:
         self.shown.dom_ready = True
         if self.shown.loader_id:
             sequence = self.receipt.sequence + 1
@@ -291,22 +289,22 @@ class Loads:
             )
         self.changed()
 
-    def _loaded(self, event: Json) -> None:
+    def _loaded(self, event: cdp.Page.LoadEventFired) -> None:
         if not self.requested:
             self.shown.loaded = True
             self.changed()
 
-    def _stopped(self, event: Json) -> None:
-        if self._is_main(event):
+    def _stopped(self, event: cdp.Page.FrameStoppedLoading) -> None:
+        if self._is_main(event.frame_id):
             self.requested = False
             self.shown.dom_ready = self.shown.loaded = True
             if self.pending and self.pending.request is None and self.pending.error:
                 self.drop(self.pending)
             self.changed()
 
-    def _download_began(self, event: Json) -> None:
+    def _download_began(self, event: cdp.Page.DownloadWillBegin) -> None:
         load = self.last
-        same = load.url.partition("#")[0] == event["url"].partition("#")[0]
-        if self._is_main(event) and not load.committed and same:
-            load.is_download, load.download_name = True, event["suggestedFilename"]
+        same = load.url.partition("#")[0] == event.url.partition("#")[0]
+        if self._is_main(event.frame_id) and not load.committed and same:
+            load.is_download, load.download_name = True, event.suggested_filename
             self.drop(load)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from ..._wire.codec import encode
-from ..chromium.devtools import Json, Session
-from .requests import FULL_SPEED
+from .. import cdp
+from ..chromium.devtools import Session
 
 # These reach the network past both interception and a proxy, or after their page has gone.
 UNGOVERNED = (
@@ -20,7 +20,9 @@ UNGOVERNED = (
 # A proxy sees the requests of these, but no page's policy does: the browser process makes those of
 # the first two, and a shared worker belongs to no one page.
 UNJUDGED = ("PaymentRequest", "Navigator.prototype.credentials", "SharedWorker")
-OFFLINE = {"matchedNetworkConditions": [{"urlPattern": "", "offline": True, **FULL_SPEED}]}
+OFFLINE = cdp.Network.EmulateNetworkConditionsByRule(
+    [cdp.NetworkConditions.at_full_speed("", offline=True)]
+)
 _WORKER_SCRIPTS: WeakKeyDictionary[Session, list[str]] = WeakKeyDictionary()
 _REMOVE = """for (const name of %s) {
   const path = name.split("."), last = path.pop();
@@ -58,9 +60,9 @@ def cut_off(session: Session) -> None:
 
     If its opener had a policy, Chromium has accepted each of these commands there.
     """
-    session.post("Page.enable")
-    session.post("Network.enable")
-    session.post("Network.emulateNetworkConditionsByRule", OFFLINE)
+    session.post(cdp.Page.Enable())
+    session.post(cdp.Network.Enable())
+    session.post(OFFLINE)
     remove(session, "page", (*UNGOVERNED, *UNJUDGED))
 
 
@@ -68,8 +70,9 @@ def remove(session: Session, kind: str, names: Iterable[str]) -> None:
     """Delete these from each realm of a paused target, before any script of the page's runs."""
     script = _REMOVE % encode(list(names)).decode()
     if kind in ("page", "iframe"):
-        params = {"source": script, "runImmediately": True}
-        session.require("Page.addScriptToEvaluateOnNewDocument", params)
+        session.require(
+            cdp.Page.AddScriptToEvaluateOnNewDocument(source=script, run_immediately=True)
+        )
         return
 
     before_worker_runs(session, kind, script)
@@ -78,8 +81,7 @@ def remove(session: Session, kind: str, names: Iterable[str]) -> None:
 def remove_from_popups(session: Session, names: Iterable[str]) -> None:
     """For a frame whose popups are not paused, and can be scripted before we have set them up."""
     source = _REMOVE_FROM_POPUPS % encode(list(names)).decode()
-    params = {"source": source, "runImmediately": True}
-    session.require("Page.addScriptToEvaluateOnNewDocument", params)
+    session.require(cdp.Page.AddScriptToEvaluateOnNewDocument(source=source, run_immediately=True))
 
 
 def before_worker_runs(session: Session, kind: str, script: str) -> None:
@@ -87,27 +89,27 @@ def before_worker_runs(session: Session, kind: str, script: str) -> None:
 
     # A paused worker has not yet been given most of its interfaces. They are there when its first
     # script is about to run, which for a service worker is at each of its starts.
-    def paused(event: Json) -> None:
+    def paused(event: cdp.Debugger.Paused) -> None:
         for each in scripts:
-            session.require("Runtime.evaluate", {"expression": each, "disableBreaks": True})
-        session.post("Debugger.resume" if kind == "service_worker" else "Debugger.disable")
+            session.require(cdp.Runtime.Evaluate(expression=each, disable_breaks=True))
+        session.post(cdp.Debugger.Resume() if kind == "service_worker" else cdp.Debugger.Disable())
 
     scripts = _WORKER_SCRIPTS.setdefault(session, [])
     scripts.append(script)
     if len(scripts) == 1:
-        session.on("Debugger.paused", paused)
+        session.on(cdp.Debugger.Paused, paused)
         _break_before_scripts(session)
 
 
 def try_worker_commands(session: Session) -> None:
     """Send a blank page what `remove` sends a worker, whose own answers would come too late."""
-    session.require("Runtime.evaluate", {"expression": "", "disableBreaks": True})
+    session.require(cdp.Runtime.Evaluate(expression="", disable_breaks=True))
     _break_before_scripts(session)
-    session.require("Debugger.disable")
+    session.require(cdp.Debugger.Disable())
 
 
 def _break_before_scripts(session: Session) -> None:
-    session.require("Debugger.enable", {"maxScriptsCacheSize": 0})
+    session.require(cdp.Debugger.Enable(max_scripts_cache_size=0))
     session.require(
-        "Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"}
+        cdp.Debugger.SetInstrumentationBreakpoint(instrumentation="beforeScriptExecution")
     )

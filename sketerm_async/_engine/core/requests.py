@@ -9,18 +9,18 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from ..chromium.devtools import Json, Target
+from .. import cdp
+from ..chromium.devtools import Target
 from .changes import Changes
 from .frames import Frames
 
 LOG_SIZE = 1000
 QUIET_SECONDS = 0.5
 # No bodies are kept for DevTools: that is a copy of every response.
-UNBUFFERED = {"maxTotalBufferSize": 0, "maxPostDataSize": 1}
-FULL_SPEED = {"latency": 0, "downloadThroughput": -1, "uploadThroughput": -1}
+UNBUFFERED = cdp.Network.Enable(max_total_buffer_size=0, max_post_data_size=1)
 
 
-def header_pairs(headers: Json) -> list[tuple[str, str]]:
+def header_pairs(headers: dict[str, str]) -> list[tuple[str, str]]:
     """DevTools joins the values of a repeated header with line breaks."""
     return [(name, value) for name, values in headers.items() for value in values.split("\n")]
 
@@ -34,10 +34,10 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
     frame_id: str
     loader_id: str
     type: str
-    request: Json
+    request: cdp.Request
     started: float
     previous_seq: int | None = None
-    response: Json | None = None
+    response: cdp.Response | None = None
     redirected: bool = False
     finished: float | None = None
     size: int = 0
@@ -46,13 +46,24 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
 
     @property
     def url(self) -> str:
-        return str(self.request["url"])
+        return self.request.url
+
+    @property
+    def method(self) -> str:
+        return self.request.method
+
+    @property
+    def status(self) -> int | None:
+        return self.response.status if self.response else None
+
+    @property
+    def mime_type(self) -> str:
+        return self.response.mime_type if self.response else ""
 
     @property
     def is_stream(self) -> bool:
         """Whether it is meant to stay open."""
-        mime = (self.response or {}).get("mimeType")
-        return self.type in ("EventSource", "Media") or mime == "text/event-stream"
+        return self.type in ("EventSource", "Media") or self.mime_type == "text/event-stream"
 
 
 class Requests:
@@ -70,12 +81,12 @@ class Requests:
 
     def attach(self, target: Target) -> None:
         session = target.session
-        session.on("Network.requestWillBeSent", lambda event: self._started(event, target))
-        session.on("Network.responseReceived", self._answered)
-        session.on("Network.loadingFinished", self._ended)
-        session.on("Network.loadingFailed", self._ended)
-        session.on("Page.frameNavigated", lambda event: self._left(event["frame"]))
-        session.require("Network.enable", UNBUFFERED)
+        session.on(cdp.Network.RequestWillBeSent, lambda event: self._started(event, target))
+        session.on(cdp.Network.ResponseReceived, self._answered)
+        session.on(cdp.Network.LoadingFinished, self._ended)
+        session.on(cdp.Network.LoadingFailed, self._ended)
+        session.on(cdp.Page.FrameNavigated, lambda event: self._left(event.frame))
+        session.require(UNBUFFERED)
 
     def refuse(self, request_id: str, reason: str) -> None:
         """Say why a request is about to be failed. It need not have been announced yet."""
@@ -107,25 +118,25 @@ class Requests:
                 return
             await self._changes.until(lambda: bool(self.busy()), timeout=left)
 
-    def _started(self, event: Json, target: Target) -> None:
-        if event["request"]["url"].startswith("data:") and event.get("type") != "Document":
+    def _started(self, event: cdp.Network.RequestWillBeSent, target: Target) -> None:
+        if event.request.url.startswith("data:") and event.type != "Document":
             return
-        previous = self.open.get(event["requestId"])
+        previous = self.open.get(event.request_id)
         if previous:
-            if "redirectResponse" not in event:
+            if not event.redirect_response:
                 return
-            previous.response, previous.redirected = event["redirectResponse"], True
+            previous.response, previous.redirected = event.redirect_response, True
             self._finish(previous, None)
         self.total += 1
         self.last_activity = time.monotonic()
-        request = self.open[event["requestId"]] = Request(
+        request = self.open[event.request_id] = Request(
             seq=self.total,
-            id=event["requestId"],
+            id=event.request_id,
             target=target,
-            frame_id=event.get("frameId", ""),
-            loader_id=event.get("loaderId", ""),
-            type=event.get("type", "Other"),
-            request=event["request"],
+            frame_id=event.frame_id,
+            loader_id=event.loader_id,
+            type=event.type or "Other",
+            request=event.request,
             started=self.last_activity,
             previous_seq=previous.seq if previous else None,
         )
@@ -134,22 +145,24 @@ class Requests:
             callback(request)
         self._changes.notify()
 
-    def _answered(self, event: Json) -> None:
-        if request := self.open.get(event["requestId"]):
-            request.response = event["response"]
+    def _answered(self, event: cdp.Network.ResponseReceived) -> None:
+        if request := self.open.get(event.request_id):
+            request.response = event.response
             self._changes.notify()
 
-    def _ended(self, event: Json) -> None:
-        if request := self.open.get(event["requestId"]):
-            request.size = int(event.get("encodedDataLength", 0))
-            if "errorText" in event:
+    def _ended(self, event: cdp.Network.LoadingFailed | cdp.Network.LoadingFinished) -> None:
+        if request := self.open.get(event.request_id):
+            if isinstance(event, cdp.Network.LoadingFailed):
                 request.blocked_reason = self._refusals.pop(request.id, None)
-            self._finish(request, event.get("errorText"))
+                self._finish(request, event.error_text)
+            else:
+                request.size = int(event.encoded_data_length)
+                self._finish(request, None)
             self._changes.notify()
 
-    def _left(self, frame: Json) -> None:
+    def _left(self, frame: cdp.Frame) -> None:
         for request in list(self.open.values()):
-            replaced = request.frame_id == frame["id"] and request.loader_id != frame["loaderId"]
+            replaced = request.frame_id == frame.id and request.loader_id != frame.loader_id
             if replaced and request.id != request.loader_id:
                 self._finish(request, "net::ERR_ABORTED")
         self.busy()

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
-from ..chromium.devtools import DevToolsError, Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Session, Target
 from ..chromium.pages import Pages
 from ..engine import Engine
 from .tab import Tab
@@ -12,13 +13,12 @@ from .tab import Tab
 
 async def attach_beside(tab: Tab, target: Target) -> Session:
     browser = await asyncio.shield(_second_browser_session(tab))
-    attached = await browser.send("Target.attachToTarget", {"targetId": target.id, "flatten": True})
-    return browser.connection.session(attached["sessionId"])
+    return await browser.attach(target.id)
 
 
 async def detach_beside(tab: Tab, session: Session) -> None:
     browser = await asyncio.shield(_second_browser_session(tab))
-    browser.post("Target.detachFromTarget", {"sessionId": session.id})
+    browser.post(cdp.Target.DetachFromTarget(session_id=session.id))
 
 
 @contextlib.asynccontextmanager
@@ -44,13 +44,13 @@ def _second_browser_session(tab: Tab) -> asyncio.Task[Session]:
     pages, known = tab.identity.pages, tab.engine.service(_browser_sessions)
 
     async def attach() -> Session:
-        def detached(event: Json) -> None:
-            if session := browser.connection.sessions.get(event["sessionId"]):
+        def detached(event: cdp.Target.DetachedFromTarget) -> None:
+            if session := browser.connection.sessions.get(event.session_id):
                 session.end(DevToolsError("the page is gone"))
 
-        reply = await pages.root.send("Target.attachToBrowserTarget")
-        browser = pages.root.connection.session(reply["sessionId"])
-        browser.on("Target.detachedFromTarget", detached)
+        reply = await pages.root.send(cdp.Target.AttachToBrowserTarget())
+        browser = pages.root.connection.session(reply.session_id)
+        browser.on(cdp.Target.DetachedFromTarget, detached)
         return browser
 
     if pages not in known:

@@ -12,9 +12,10 @@ from typing import Any, TypeVar, cast
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.credentials import without_credentials
 from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
+from .. import cdp
 from ..chromium import open_files
 from ..chromium.devtools import DevToolsError, Json, Session, Target
-from ..chromium.pages import AUTO_ATTACH
+from ..chromium.pages import auto_attach
 from ..engine import Engine
 from .catching_up import recall_response, replay_commits, replay_load, replay_restored
 from .changes import Changes
@@ -30,9 +31,9 @@ T = TypeVar("T")
 _DRIVEN_SECONDS = 2.0
 # These workers also serve the tabs of a browser's owner, and so must not be paused or changed.
 _NO_SHARED_WORKERS = [
-    *({"type": kind, "exclude": True} for kind in ("service_worker", "shared_worker")),
-    *({"type": kind, "exclude": True} for kind in ("browser", "tab")),
-    {},
+    *(cdp.TargetFilter(kind, exclude=True) for kind in ("service_worker", "shared_worker")),
+    *(cdp.TargetFilter(kind, exclude=True) for kind in ("browser", "tab")),
+    cdp.TargetFilter(),
 ]
 
 
@@ -172,19 +173,26 @@ class Tab:
             feature.head(facts)
         return facts
 
-    async def refresh(self) -> Json:
+    async def refresh(self) -> cdp.History | None:
         """Update the title and history from the browser process, which a busy page cannot hold."""
         try:
-            history = await self.session.send("Page.getNavigationHistory")
+            history = await self.session.send(cdp.Page.GetNavigationHistory())
         except DevToolsError:
             # Between two documents there is no history to read.
-            return {}
-        index, entries = history["currentIndex"], history["entries"]
+            return None
+        index, entries = history.current_index, history.entries
         if entries:
-            self.frames.title = "" if self.loads.shown.is_error_page else entries[index]["title"]
-        first = 1 if entries and entries[0]["url"] in ("", "about:blank") else 0
+            self.frames.title = "" if self.loads.shown.is_error_page else entries[index].title
+        first = 1 if entries and entries[0].url in ("", "about:blank") else 0
         self.can_back, self.can_forward = index > first, index < len(entries) - 1
         return history
+
+    async def history_entry(self, direction: str) -> cdp.HistoryEntry | None:
+        """The one that `back` or `forward` leads to."""
+        history, is_back = await self.refresh(), direction == "back"
+        if history and (self.can_back if is_back else self.can_forward):
+            return history.entries[history.current_index + (-1 if is_back else 1)]
+        return None
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run `work` in the background until it ends or the tab does."""
@@ -195,21 +203,21 @@ class Tab:
             task.cancel()
         return task
 
-    def attach(self, session: Session, info: Json, *, is_running: bool = False) -> None:
+    def attach(self, session: Session, info: cdp.TargetInfo, *, is_running: bool = False) -> None:
         """Take on a target, set it up and let it run. It is paused, unless it `is_running`."""
-        target = self.targets[session.id] = Target(info["targetId"], info["type"], session, info)
+        target = self.targets[session.id] = Target(info.target_id, info.type, session, info)
         if target.type == "page":
             self.session = session
-            session.on("Inspector.targetCrashed", self._crashed)
+            session.on(cdp.Inspector.TargetCrashed, self._crashed)
         # A worklet knows few commands, and one that is kept waiting can hang or crash its page.
         # It has no interface to the network, and starts nothing.
         if self.is_guarded and not target.type.endswith("worklet"):
             session.on_rejection = self.close_as_unsafe
-        session.on("Target.attachedToTarget", self._child_attached)
-        session.on("Target.detachedFromTarget", self._child_detached)
+        session.on(cdp.Target.AttachedToTarget, self._child_attached)
+        session.on(cdp.Target.DetachedFromTarget, self._child_detached)
         for part in (self.frames, self.requests, self.loads):
             part.attach(target)
-        session.on("Page.frameNavigated", self._navigated)
+        session.on(cdp.Page.FrameNavigated, self._navigated)
         needed = [step for feature in self.features for step in feature.attach(target) or ()]
         if is_running:
             self.spawn(self._catch_up(asyncio.gather(*needed), target))
@@ -265,8 +273,7 @@ class Tab:
             opener.close_as_unsafe(error)
 
     def _attach_children(self, session: Session) -> None:
-        wanted = {"filter": _NO_SHARED_WORKERS} if self.identity.is_theirs else {}
-        session.require("Target.setAutoAttach", {**AUTO_ATTACH, **wanted})
+        session.require(auto_attach(_NO_SHARED_WORKERS if self.identity.is_theirs else None))
 
     async def _catch_up(self, needed: asyncio.Future[Any], target: Target) -> None:
         """A commit empties its frame, so frames in other processes are asked for after it."""
@@ -302,30 +309,30 @@ class Tab:
             self._resume(target)
 
     def _resume(self, target: Target) -> None:
-        running = target.session.send("Runtime.runIfWaitingForDebugger")
+        running = target.session.send(cdp.Runtime.RunIfWaitingForDebugger())
         if target.type == "page":
             # A load begun before the renderer has taken its set-up would go unreported.
             running.add_done_callback(lambda _: self.ready.set())
 
-    def _navigated(self, event: Json) -> None:
-        if event.get("type") == "BackForwardCacheRestore":
+    def _navigated(self, event: cdp.Page.FrameNavigated) -> None:
+        if event.type == "BackForwardCacheRestore":
             self.spawn(replay_restored(list(self.targets.values()), self.frames, self.loads))
 
-    def _child_attached(self, event: Json) -> None:
-        info = event["targetInfo"]
-        is_late = self.engine.settings.is_attached and not event["waitingForDebugger"]
-        session = self.session.connection.session(event["sessionId"])
-        self.attach(session, info, is_running=is_late and info["type"] == "iframe")
+    def _child_attached(self, event: cdp.Target.AttachedToTarget) -> None:
+        info = event.target_info
+        is_late = self.engine.settings.is_attached and not event.waiting_for_debugger
+        session = self.session.connection.session(event.session_id)
+        self.attach(session, info, is_running=is_late and info.type == "iframe")
 
-    def _child_detached(self, event: Json) -> None:
-        if target := self.targets.pop(event["sessionId"], None):
+    def _child_detached(self, event: cdp.Target.DetachedFromTarget) -> None:
+        if target := self.targets.pop(event.session_id, None):
             target.session.end(DevToolsError("the frame or worker is gone"))
         # Its own children are never reported.
         for child in list(self.targets.values()):
-            if target and child.info.get("parentId") == target.id:
-                self._child_detached({"sessionId": child.session.id})
+            if target and child.info.parent_id == target.id:
+                self._child_detached(cdp.Target.DetachedFromTarget(child.session.id))
         self.notify()
 
-    def _crashed(self, event: Json) -> None:
+    def _crashed(self, event: cdp.Inspector.TargetCrashed) -> None:
         message = f"the page's renderer crashed; close it and open another{open_files.advice()}"
         self.fail(PageCrashedError(message))

@@ -17,11 +17,12 @@ from ..._reader.documents.kinds import describe
 from ..._wire.codec import decode
 from ..._wire.errors import SketermError
 from ..._wire.page.fetching import NO_BODY_STATUSES
-from ..chromium.devtools import Json, Session, Target, read_stream
+from .. import cdp
+from ..chromium.devtools import Session, Target, read_stream
 from ..chromium.remote.pages import RemotePages
 from ..core.tab import Feature, Tab
 from ..navigation.responses import Paused
-from .transfers import Downloads, Transfers
+from .transfers import Downloads, RelayedDownload, Transfers
 
 _WORLD = _BINDING = "sketermDownloads"
 # A page may revoke a blob's URL right after the click, so the fetch begins within it.
@@ -55,13 +56,15 @@ class Relay(Feature):
         self._sessions: list[Session] = []
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
-        if not self.tab.engine.settings.is_attached or target.type not in ("page", "iframe"):
+        if not self.tab.engine.settings.is_attached or not target.has_document:
             return
         session = target.session
-        session.on("Runtime.bindingCalled", lambda event: self._clicked(session, event))
-        session.post("Runtime.addBinding", {"name": _BINDING, "executionContextName": _WORLD})
-        script = {"source": _WATCH % str(not self.tab.is_borrowed).lower(), "worldName": _WORLD}
-        session.post("Page.addScriptToEvaluateOnNewDocument", script | {"runImmediately": True})
+        session.on(cdp.Runtime.BindingCalled, lambda event: self._clicked(session, event))
+        session.post(cdp.Runtime.AddBinding(name=_BINDING, execution_context_name=_WORLD))
+        source = _WATCH % str(not self.tab.is_borrowed).lower()
+        session.post(
+            cdp.Page.AddScriptToEvaluateOnNewDocument(source, _WORLD, run_immediately=True)
+        )
         yield self._pause_responses(target)
 
     def close(self) -> None:
@@ -77,19 +80,19 @@ class Relay(Feature):
     async def _pause_responses(self, target: Target) -> None:
         """A second session sees a response after the first has had its say."""
         with contextlib.suppress(SketermError):
-            session = await self._pages.attach(target.id)
+            session = await self._pages.root.attach(target.id)
             self._sessions = [each for each in (*self._sessions, session) if not each.ended]
-            session.on("Fetch.requestPaused", lambda event: self._paused(target, session, event))
-            pattern = {"resourceType": "Document", "requestStage": "Response"}
-            await session.send("Fetch.enable", {"patterns": [pattern]})
+            session.on(cdp.Fetch.RequestPaused, lambda event: self._paused(target, session, event))
+            pattern = cdp.RequestPattern(None, "Document", "Response")
+            await session.send(cdp.Fetch.Enable(patterns=[pattern]))
 
-    def _paused(self, target: Target, session: Session, event: Json) -> None:
+    def _paused(self, target: Target, session: Session, event: cdp.Fetch.RequestPaused) -> None:
         response = Paused(session, event)
         description = describe(response.url, response.by_name)
         kind, is_full = description.content_type, not self._pages.chromium.is_shell
         is_shown = _SHOWN.fullmatch(kind) or (kind == "application/pdf" and is_full)
         # The request of a link with `download` is no load of the page's.
-        is_download = description.is_attachment or not is_shown or "networkId" not in event
+        is_download = description.is_attachment or not is_shown or not event.network_id
         has_file = 200 <= response.status < 300 and response.status not in NO_BODY_STATUSES
         if not (is_download and has_file and self.tab.feature(Downloads).is_ours_to_take):
             response.proceed()
@@ -99,38 +102,44 @@ class Relay(Feature):
             name = description.name
         if "." not in name and kind != "application/octet-stream":
             name += mimetypes.guess_extension(kind) or ""
-        start = {"frameId": event["frameId"], "url": response.url, "suggestedFilename": name}
-        is_plain = "content-encoding" not in response.by_name
-        length = response.by_name.get("content-length", "") if is_plain else ""
-        start |= {"status": response.status, "totalBytes": int(length) if length.isdecimal() else 0}
-        if "networkId" not in event:
+        is_encoded = "content-encoding" in response.by_name
+        length = "" if is_encoded else response.by_name.get("content-length", "")
+        start = RelayedDownload(event.frame_id, "", response.url, name, response.status)
+        if not event.network_id:
             self.tab.feature(Downloads).relayed.append(response.url)
-        task = self._begin(target.session, start, response.chunks())
+        task = self._begin(
+            target.session, start, int(length) if length.isdecimal() else 0, response.chunks()
+        )
         task.add_done_callback(lambda _: response.abort())
 
-    def _clicked(self, session: Session, event: Json) -> None:
-        if event["name"] != _BINDING:
+    def _clicked(self, session: Session, event: cdp.Runtime.BindingCalled) -> None:
+        if event.name != _BINDING:
             return
-        url, name = decode(event["payload"])
+        url, name = decode(event.payload)
         if url.startswith("http"):
             self._names = {url.partition("#")[0]: name}
             return
-        call: Json = {"functionDeclaration": _TAKE_BLOB, "arguments": [{"value": url}]}
-        call |= {"executionContextId": event["executionContextId"], "awaitPromise": True}
+        call = cdp.Runtime.CallFunctionOn(
+            _TAKE_BLOB,
+            arguments=[cdp.CallArgument(url)],
+            execution_context_id=event.execution_context_id,
+            await_promise=True,
+        )
         if self.tab.feature(Downloads).is_ours_to_take:
             if self.tab.is_borrowed:
                 self.tab.feature(Downloads).relayed.append(url)
-            start = {"frameId": "", "url": url, "suggestedFilename": name or "download"}
-            self._begin(session, start, _blob_chunks(session, call, url))
+            start = RelayedDownload("", "", url, name or "download")
+            self._begin(session, start, 0, _blob_chunks(session, call, url))
         else:
-            session.post("Runtime.callFunctionOn", call | {"returnByValue": True})
+            call.return_by_value = True
+            session.post(call)
 
     def _begin(
-        self, session: Session, start: Json, chunks: AsyncGenerator[bytes]
+        self, session: Session, start: RelayedDownload, size: int, chunks: AsyncGenerator[bytes]
     ) -> asyncio.Task[Any]:
-        guid = str(uuid.uuid4())
-        session.emit("Page.downloadWillBegin", start | {"guid": guid, "isRelayed": True})
-        return self.tab.spawn(self._bring(guid, start.get("totalBytes", 0), chunks))
+        start.guid = str(uuid.uuid4())
+        session.emit(start, cdp.Page.DownloadWillBegin)
+        return self.tab.spawn(self._bring(start.guid, size, chunks))
 
     async def _bring(self, guid: str, total: int, chunks: AsyncGenerator[bytes]) -> None:
         transfers, size = self.tab.engine.service(Transfers), 0
@@ -138,8 +147,7 @@ class Relay(Feature):
         def report(state: str) -> bool:
             """False once nobody wants the file any more."""
             if owner := transfers.running.get(guid):
-                progress = {"guid": guid, "state": state, "receivedBytes": size}
-                owner.progress(progress | {"totalBytes": total})
+                owner.progress(cdp.Browser.DownloadProgress(guid, total, size, state))
             return guid in transfers.running
 
         if not report("inProgress"):
@@ -160,21 +168,23 @@ class Relay(Feature):
             report("canceled")
 
 
-async def _blob_chunks(session: Session, call: Json, url: str) -> AsyncGenerator[bytes]:
-    reply = await session.send("Runtime.callFunctionOn", call)
-    if "exceptionDetails" in reply or "objectId" not in reply["result"]:
+async def _blob_chunks(
+    session: Session, call: cdp.Runtime.CallFunctionOn, url: str
+) -> AsyncGenerator[bytes]:
+    reply = await session.send(call)
+    if reply.exception_details or not reply.result.object_id:
         if not url.startswith("data:"):
             raise OSError("the page's Content-Security-Policy lets nobody read the file")
         yield _data_of(url)
         return
-    blob = {"objectId": reply["result"]["objectId"]}
+    blob = reply.result.object_id
     try:
-        handle = f"blob:{(await session.send('IO.resolveBlob', blob))['uuid']}"
+        handle = f"blob:{(await session.send(cdp.IO.ResolveBlob(blob))).uuid}"
         async with contextlib.aclosing(read_stream(session, handle)) as chunks:
             async for chunk in chunks:
                 yield chunk
     finally:
-        session.post("Runtime.releaseObject", blob)
+        session.post(cdp.Runtime.ReleaseObject(blob))
 
 
 def _data_of(url: str) -> bytes:

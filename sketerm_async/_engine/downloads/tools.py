@@ -15,9 +15,9 @@ from pathlib import Path
 from ..._wire.arguments.network import DownloadArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError
-from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
+from .. import cdp
 from ..chromium.devtools import Json, Session
 from ..core.adoption import create_page
 from ..core.destinations import absolute, move_into, move_to
@@ -25,6 +25,7 @@ from ..core.registry import advertise, tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..navigation.navigate import go
+from ..navigation.responses import Paused
 from .transfers import Download, Downloads
 
 _DISPOSITION_TYPE = re.compile(r"^\s*[\w-]+\s*(;|$)")
@@ -123,8 +124,8 @@ async def _transfer(tab: Tab, hidden: Tab, item: Download, max_bytes: int | None
     await create_page(hidden)
 
     session = hidden.session
-    session.on("Fetch.requestPaused", lambda event: _as_attachment(session, event, item))
-    await session.send("Fetch.enable", {"patterns": [{"requestStage": "Response"}]})
+    session.on(cdp.Fetch.RequestPaused, lambda event: _as_attachment(session, event, item))
+    await session.send(cdp.Fetch.Enable(patterns=[cdp.RequestPattern(request_stage="Response")]))
     referrer = without_credentials(tab.url) if tab.url.startswith("http") else None
     load = await go(hidden, item.url, referrer)
     assert load is not None
@@ -140,25 +141,19 @@ async def _transfer(tab: Tab, hidden: Tab, item: Download, max_bytes: int | None
     return fetched
 
 
-def _as_attachment(session: Session, event: Json, item: Download) -> None:
-    request = {"requestId": event["requestId"]}
-    status = event.get("responseStatusCode")
-    headers = event.get("responseHeaders", [])
-    named = {header["name"].lower(): header["value"] for header in headers}
+def _as_attachment(session: Session, event: cdp.Fetch.RequestPaused, item: Download) -> None:
+    response = Paused(session, event)
     # A 206 is Chromium resuming a broken transfer.
-    if status in (None, 206) or (status in REDIRECT_STATUSES and "location" in named):
-        session.post("Fetch.continueRequest", request)
+    if response.status in (0, 206) or event.is_redirect:
+        response.proceed()
         return
-    item.status = status
-    if event["responseStatusCode"] >= 300:
-        session.post("Fetch.failRequest", {**request, "errorReason": "Aborted"})
+    item.status = response.status
+    if response.status >= 300:
+        response.abort()
         return
-    parameters = _DISPOSITION_TYPE.sub("", named.get("content-disposition", ""))
-    headers = [header for header in headers if header["name"].lower() != "content-disposition"]
-    headers.append({"name": "Content-Disposition", "value": f"attachment;{parameters}"})
-    session.post(
-        "Fetch.continueResponse", {**request, "responseCode": 200, "responseHeaders": headers}
-    )
+    parameters = _DISPOSITION_TYPE.sub("", response.by_name.get("content-disposition", ""))
+    headers = [pair for pair in response.headers if pair[0].lower() != "content-disposition"]
+    response.proceed([*headers, ("Content-Disposition", f"attachment;{parameters}")], status=200)
 
 
 def _store(fetched: Download, wanted: Path, arguments: DownloadArguments) -> Path:

@@ -18,6 +18,7 @@ from ..._wire.arguments.opening import OpenArguments
 from ..._wire.network.kinds import BlockReason
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Outcome, without_credentials
+from .. import cdp
 from ..chromium.devtools import Json, Session, Target
 from ..chromium.pages import Pages
 from ..core.destinations import absolute, move_into
@@ -36,6 +37,12 @@ _NOT_RELAYED = (
 )
 
 State = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
+
+
+class RelayedDownload(cdp.Page.DownloadWillBegin):
+    """The start of one whose bytes a `Relay` brings."""
+
+    status: int | None = None
 
 
 class Download:
@@ -90,25 +97,28 @@ class Transfers:
         if root not in self._roots:
             self._roots.add(root)
             pages = identity.pages
-            root.on("Browser.downloadProgress", lambda event: self._progress(event, pages))
+            root.on(cdp.Browser.DownloadProgress, lambda event: self._progress(event, pages))
         if identity not in self._identities:
             self._identities.add(identity)
-            params = {"behavior": "allowAndName", "downloadPath": str(self.folder)}
             root.post(
-                "Browser.setDownloadBehavior", {**params, "eventsEnabled": True, **identity.scope}
+                cdp.Browser.SetDownloadBehavior(
+                    "allowAndName", identity.context_id, str(self.folder), events_enabled=True
+                )
             )
 
-    def _progress(self, event: Json, pages: Pages) -> None:
-        guid = event["guid"]
+    def _progress(self, event: cdp.Browser.DownloadProgress, pages: Pages) -> None:
+        guid = event.guid
         if owner := self.running.get(guid):
             owner.progress(event)
-        elif event["state"] == "completed":
+        elif event.state == "completed":
             # A small file is complete before it can be cancelled.
             self.engine.spawn(asyncio.to_thread((self.folder / guid).unlink, missing_ok=True))
-        elif event["state"] == "inProgress":
+        elif event.state == "inProgress":
             # Nobody wants it, and the event does not say whose it is.
             for identity in running_in(self.engine, pages).values():
-                pages.root.post("Browser.cancelDownload", {"guid": guid, **identity.scope})
+                pages.root.post(
+                    cdp.Browser.CancelDownload(guid=guid, browser_context_id=identity.context_id)
+                )
 
 
 class Downloads(Feature):
@@ -152,7 +162,7 @@ class Downloads(Feature):
             self.accept = self.accept and not self.tab.feature(Guard).untrusted
             if self.accept and not self.tab.engine.settings.is_attached:
                 self._transfers.allow(self.tab.identity)
-        target.session.on("Page.downloadWillBegin", self._began)
+        target.session.on(cdp.Page.DownloadWillBegin, self._began)
 
     async def loaded(self, arguments: Any, facts: Json) -> None:
         """A load that turned into a download is over when the file is."""
@@ -172,30 +182,30 @@ class Downloads(Feature):
         self.log.append(download := Download(self.total, url, path))
         return download
 
-    def progress(self, event: Json) -> None:
-        guid = event["guid"]
+    def progress(self, event: cdp.Browser.DownloadProgress) -> None:
+        guid = event.guid
         download = self._running[guid]
-        arrived = int(event["receivedBytes"]) - download.size
+        arrived = int(event.received_bytes) - download.size
         self._stored_bytes += arrived
         download.size += arrived
         # A download is no longer one of the page's requests, which are all that a policy sees.
         if active := self.tab.feature(Guard).active:
             active.received(max(arrived, 0))
         spent = active and active.ledger.exhausted
-        expected = self._stored_bytes + max(event["totalBytes"] - download.size, 0)
+        expected = self._stored_bytes + max(event.total_bytes - download.size, 0)
         if spent in (BlockReason.BYTE_CAP, BlockReason.DEADLINE):
             self.cancel(guid, f"blocked by policy ({spent})")
         elif expected > self.max_bytes:
             self.cancel(guid, f"it is over the limit of {self.max_bytes:,} bytes")
-        elif event["state"] == "canceled":
+        elif event.state == "canceled":
             self.cancel(guid, "the transfer broke off")
-        elif event["state"] == "completed":
+        elif event.state == "completed":
             self.tab.engine.spawn(self._finish(guid, self._forget(guid)))
 
-    def _began(self, event: Json) -> None:
+    def _began(self, event: cdp.Page.DownloadWillBegin) -> None:
         tab, load = self.tab, self.tab.loads.last
-        if "isRelayed" not in event and event["url"] in self.relayed:
-            self.relayed.remove(event["url"])
+        if not isinstance(event, RelayedDownload) and event.url in self.relayed:
+            self.relayed.remove(event.url)
             return
         if not self.is_ours_to_take:
             return
@@ -203,17 +213,15 @@ class Downloads(Feature):
         if tab.opener and tab.url == "about:blank":
             tab.opener.feature(Downloads)._start(event, None)
         else:
-            is_load = (
-                load.is_download and load.url.partition("#")[0] == event["url"].partition("#")[0]
-            )
+            is_load = load.is_download and load.url.partition("#")[0] == event.url.partition("#")[0]
             is_new = all(each.load is not load for each in self.log)
             self._start(event, load if is_load and is_new else None)
 
-    def _start(self, event: Json, load: Load | None) -> None:
-        guid = event["guid"]
+    def _start(self, event: cdp.Page.DownloadWillBegin, load: Load | None) -> None:
+        guid = event.guid
         folder = self.directory or self._transfers.folder / f"{guid}.d"
         download = self._running[guid] = self.add(
-            event["url"], folder / safe_name(event["suggestedFilename"])
+            event.url, folder / safe_name(event.suggested_filename)
         )
         download.state, download.load = "running", load
         download.by_page, download.temporary = True, self.directory is None
@@ -221,10 +229,11 @@ class Downloads(Feature):
         self._stored_files += 1
         if load:
             download.status, load.download_name = load.navigation().status, download.path.name
-        download.status = event.get("status", download.status)
+        if isinstance(event, RelayedDownload):
+            download.status = event.status or download.status
         if not self.accept:
             self.cancel(guid, "this page does not accept downloads")
-        elif self.tab.engine.settings.is_attached and "isRelayed" not in event:
+        elif self.tab.engine.settings.is_attached and not isinstance(event, RelayedDownload):
             self._forget(guid).fail(_NOT_RELAYED)
             self.tab.notify()
         elif self._stored_files > MAX_FILES:
@@ -239,7 +248,9 @@ class Downloads(Feature):
         download, identity = self._forget(guid), self.tab.identity
         self._stored_bytes -= download.size
         download.fail(reason)
-        identity.root.post("Browser.cancelDownload", {"guid": guid, **identity.scope})
+        identity.root.post(
+            cdp.Browser.CancelDownload(guid=guid, browser_context_id=identity.context_id)
+        )
         unlink = (self._transfers.folder / guid).unlink
         self.tab.engine.spawn(asyncio.to_thread(unlink, missing_ok=True))
         self.tab.notify()

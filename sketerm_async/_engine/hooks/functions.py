@@ -11,12 +11,13 @@ import msgspec
 from ..._wire.arguments.hooks import CallAnswerArguments, ExposeArguments
 from ..._wire.codec import decode, encode
 from ..._wire.errors import ConflictError
+from .. import cdp
 from ..chromium.devtools import Json, Session, Target
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..engine import Engine
 from .hooks import Hook, hook_named, hooks_of, unless_gone
-from .scripts import DOCUMENTS, remove_script, run_everywhere
+from .scripts import remove_script, run_everywhere
 
 MAX_OPEN_CALLS = 1000
 
@@ -58,14 +59,15 @@ class Function(Hook):
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         session = target.session
         source = _INSTALL % encode([self.name, self._binding]).decode()
-        self.listen(session, "Runtime.bindingCalled", lambda e: self._called(tab, session, e))
-        session.post("Runtime.addBinding", {"name": self._binding})
-        self.at_end(session, lambda: session.post("Runtime.removeBinding", {"name": self._binding}))
-        if target.type not in DOCUMENTS:
-            session.post("Runtime.evaluate", {"expression": source})
+        self.listen(session, cdp.Runtime.BindingCalled, lambda e: self._called(tab, session, e))
+        session.post(cdp.Runtime.AddBinding(name=self._binding))
+        self.at_end(session, lambda: session.post(cdp.Runtime.RemoveBinding(name=self._binding)))
+        if not target.has_document:
+            session.post(cdp.Runtime.Evaluate(expression=source))
             return
-        params = {"source": source, "runImmediately": True}
-        added = session.send("Page.addScriptToEvaluateOnNewDocument", params)
+        added = session.send(
+            cdp.Page.AddScriptToEvaluateOnNewDocument(source=source, run_immediately=True)
+        )
         self.at_end(session, lambda: self._remove(remove_script(session, added)))
         if target.type == "page":
             self.at_end(session, lambda: self._remove(run_everywhere(tab, f"{self._state}?.end()")))
@@ -84,13 +86,13 @@ class Function(Hook):
     def _remove(self, work: Any) -> None:
         self._removing.append(self.engine.spawn(work))
 
-    def _called(self, tab: Tab, session: Session, event: Json) -> None:
-        if event["name"] != self._binding:
+    def _called(self, tab: Tab, session: Session, event: cdp.Runtime.BindingCalled) -> None:
+        if event.name != self._binding:
             return
         # The page can call the binding with anything.
         with contextlib.suppress(msgspec.MsgspecError, RecursionError):
-            theirs, args = msgspec.convert(decode(event["payload"]), tuple[int, list[Any]])
-            call = session, event["executionContextId"], theirs
+            theirs, args = msgspec.convert(decode(event.payload), tuple[int, list[Any]])
+            call = session, event.execution_context_id, theirs
             if len(self._calls) >= MAX_OPEN_CALLS:
                 self._settle(*call, "", f"{MAX_OPEN_CALLS} calls are waiting already")
             else:
@@ -101,7 +103,7 @@ class Function(Hook):
         self, session: Session, context: int, theirs: int, json: str, error: str | None
     ) -> None:
         expression = f"{self._state}?.settle(...{encode([theirs, json, error]).decode()})"
-        session.post("Runtime.evaluate", {"expression": expression, "contextId": context})
+        session.post(cdp.Runtime.Evaluate(expression=expression, context_id=context))
 
 
 @tool(ExposeArguments)

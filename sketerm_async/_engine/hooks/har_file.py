@@ -14,6 +14,7 @@ from ..._wire.secrets.masking import Masker
 from ..._wire.secrets.redaction import REDACTED, Redactor, rewritten
 from ..._wire.urls import split_url
 from ..._wire.version import __version__
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.requests import Request
 
@@ -91,9 +92,9 @@ def _is_text(exchange: Exchange) -> bool:
 
 def _entry(url: str, exchange: Exchange) -> Json:
     request, started, sent, received, posted, body = exchange
-    response = request.response or {}
+    response = request.response or cdp.Response(0, "", {})
     elapsed = round(((request.finished or request.started) - request.started) * 1000, 3)
-    version = response.get("protocol", "").upper()
+    version = (response.protocol or "").upper()
     unknown = {"httpVersion": version, "cookies": [], "headersSize": -1, "bodySize": -1}
     content = _content(body, header(received, "content-type") or "x-unknown")
     if body is None and not request.redirected:
@@ -104,7 +105,7 @@ def _entry(url: str, exchange: Exchange) -> Json:
         "time": elapsed,
         "request": given(
             **unknown,
-            method=request.request["method"],
+            method=request.request.method,
             url=url,
             headers=_listed(sent),
             queryString=_listed(parse_qsl(split_url(url).query, keep_blank_values=True)),
@@ -112,8 +113,8 @@ def _entry(url: str, exchange: Exchange) -> Json:
         ),
         "response": given(
             **unknown,
-            status=response.get("status", 0),
-            statusText=response.get("statusText", ""),
+            status=response.status,
+            statusText=response.status_text,
             headers=_listed(received),
             content=content,
             redirectURL=header(received, "location"),

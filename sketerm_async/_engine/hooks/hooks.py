@@ -8,17 +8,22 @@ import asyncio
 import contextlib
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
+from typing import TypeVar
 
 from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import ConflictError, NotFoundError
-from ..chromium.devtools import DevToolsError, Handler, Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.adoption import Adoption
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..identity.contexts import context_for
+
+E = TypeVar("E", bound=cdp.Event)
+T = TypeVar("T")
 
 _BATCH = 200
 
@@ -84,7 +89,7 @@ class Hook:
             self._undo = {each: steps for each, steps in self._undo.items() if not each.ended}
         self._undo.setdefault(session, []).append(undo)
 
-    def listen(self, session: Session, event: str, handler: Handler) -> None:
+    def listen(self, session: Session, event: type[E], handler: Callable[[E], object]) -> None:
         session.on(event, handler)
         self.at_end(session, lambda: session.off(event, handler))
 
@@ -156,7 +161,7 @@ def hook_named(engine: Engine, token: str) -> Hook:
     raise NotFoundError("the block has ended")
 
 
-async def unless_gone(reply: Awaitable[Json]) -> Json | None:
+async def unless_gone(reply: Awaitable[T]) -> T | None:
     """The answer of a target that may go away first."""
     with contextlib.suppress(DevToolsError, NotFoundError):
         return await reply

@@ -5,7 +5,7 @@ from collections import deque
 
 from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page.surroundings import HttpCredentials
-from ..chromium.devtools import Json
+from .. import cdp
 from ..core.identity import Identity
 from ..engine import Engine
 from ..policy.policies import endpoint_of
@@ -29,21 +29,14 @@ class Login:
         if self.origin is None and url.lower().startswith(("http:", "https:")):
             self.origin = endpoint_of(url)
 
-    def answer(self, event: Json) -> Json:
-        request, challenge = event["requestId"], event["authChallenge"]
-        is_ours = (
-            challenge["source"] == "Server" and endpoint_of(challenge["origin"]) == self.origin
-        )
-        response = {"response": "CancelAuth"}
+    def answer(self, event: cdp.Fetch.AuthRequired) -> cdp.AuthResponse:
+        challenge, login = event.auth_challenge, self.credentials
+        is_ours = challenge.source == "Server" and endpoint_of(challenge.origin) == self.origin
         # Asked twice, the password is wrong, and the page gets the 401.
-        if is_ours and request not in self._tried:
-            self._tried.append(request)
-            response = {
-                "response": "ProvideCredentials",
-                "username": self.credentials.username,
-                "password": self.credentials.password,
-            }
-        return response
+        if not is_ours or event.request_id in self._tried:
+            return cdp.AuthResponse("CancelAuth")
+        self._tried.append(event.request_id)
+        return cdp.AuthResponse("ProvideCredentials", login.username, login.password)
 
 
 def _logins(engine: Engine) -> weakref.WeakKeyDictionary[Identity, dict[HttpCredentials, Login]]:

@@ -1,15 +1,14 @@
 """One request that waits for its answer."""
 
 import asyncio
-import base64
 from collections.abc import Callable
+from typing import Any
 
-from ..._wire.arguments.hooks import MAX_BODY_BYTES, HeaderPairs, Incoming, Outgoing
-from ..._wire.codec import given
+from ..._wire.arguments.hooks import MAX_BODY_BYTES, Incoming, Outgoing
 from ..._wire.errors import FailedError
-from ..._wire.page.fetching import REDIRECT_STATUSES
-from ..chromium.devtools import DevToolsError, Json, Session
-from ..navigation.responses import WIRE_HEADERS, Paused
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Session
+from ..navigation.responses import Paused, fulfilment
 
 
 class PausedRequest:
@@ -21,59 +20,54 @@ class PausedRequest:
     def __init__(
         self,
         session: Session,
-        event: Json,
+        event: Any,
         credentials: Callable[[str], dict[str, str]] = lambda _: {},
     ) -> None:
         self._credentials = credentials
         self.session = session
         self.event = event
         self.response: Incoming | None = None
-        self.fetching: asyncio.Future[Json] | None = None
-        self.last_command: asyncio.Future[Json] | None = None
-        request = event["request"]
-        self.url: str = request["url"]
-        self.method: str = request["method"]
-        self.headers: dict[str, str] = {k.lower(): v for k, v in request["headers"].items()}
+        self.fetching: asyncio.Future[cdp.Fetch.RequestPaused] | None = None
+        self.last_command: asyncio.Future[None] | None = None
+        request = event.request
+        self.url: str = request.url
+        self.method: str = request.method
+        self.headers: dict[str, str] = {k.lower(): v for k, v in request.headers.items()}
         self.headers |= {k.lower(): v for k, v in self._added_for(self.url).items()}
-        parts = request.get("postDataEntries") or [{}] * request.get("hasPostData", False)
-        # Chromium does not hand out the content of a file or a stream.
-        whole = all("bytes" in part for part in parts)
-        self.body = b"".join(base64.b64decode(p["bytes"]) for p in parts) if whole else None
+        self.body = request.body
 
     @property
     def id(self) -> str:
-        return str(self.event["requestId"])
+        return str(self.event.request_id)
 
     @property
     def is_preflight(self) -> bool:
         return self.method == "OPTIONS" and "access-control-request-method" in self.headers
 
-    def proceed(self, changes: Outgoing | None = None, **more: object) -> None:
+    def proceed(
+        self, changes: Outgoing | None = None, *, pause_response: bool | None = None
+    ) -> None:
         if self.response:
             self.fulfill(self.response)
             return
         changes = changes or Outgoing()
-        pairs, request = changes.headers, self.event["request"]
-        if pairs is None and (added := self._added_for(changes.url or request["url"])):
+        pairs, request = changes.headers, self.event.request
+        if pairs is None and (added := self._added_for(changes.url or request.url)):
             names = {name.lower() for name in added}
-            own = [pair for pair in request["headers"].items() if pair[0].lower() not in names]
+            own = [pair for pair in request.headers.items() if pair[0].lower() not in names]
             pairs = (*own, *added.items())
-        headers = None if pairs is None else _listed(pairs)
-        params = given(
-            url=changes.url, method=changes.method, headers=headers, postData=changes.body
+        headers = None if pairs is None else cdp.header_entries(pairs)
+        self._send(
+            cdp.Fetch.ContinueRequest(
+                self.id, changes.url, changes.method, changes.body, headers, pause_response
+            )
         )
-        self._send("Fetch.continueRequest", **params, **more)
 
     def fulfill(self, response: Incoming) -> None:
-        headers = [pair for pair in response.headers if pair[0].lower() not in WIRE_HEADERS]
-        self._send(
-            "Fetch.fulfillRequest",
-            responseCode=response.status,
-            # Chromium refuses a status that it has no words for.
-            responsePhrase=response.status_text or _phrase(response.status),
-            responseHeaders=_listed(tuple(headers)),
-            body=response.body,
-        )
+        command = fulfilment(self.id, response.status, response.headers, response.body)
+        # Chromium refuses a status that it has no words for.
+        command.response_phrase = response.status_text or _phrase(response.status)
+        self._send(command)
 
     def allow_preflight(self) -> None:
         wanted = self.headers.get("access-control-request-headers", "*")
@@ -87,48 +81,47 @@ class PausedRequest:
         self.fulfill(Incoming(status=204, headers=headers))
 
     def abort(self, reason: str = "Failed") -> None:
-        self.session.post("Fetch.failRequest", {"requestId": self.id, "errorReason": reason})
+        self.session.post(cdp.Fetch.FailRequest(request_id=self.id, error_reason=reason))
 
     async def fetch(self, changes: Outgoing | None) -> Incoming:
         """Send it, follow redirects, and read the answer, which stays paused."""
         self.fetching = asyncio.get_running_loop().create_future()
-        self.proceed(changes, interceptResponse=True)
+        self.proceed(changes, pause_response=True)
         event = await self.fetching
-        if "responseErrorReason" in event:
-            raise FailedError(f"the request failed ({event['responseErrorReason']})")
+        if event.response_error_reason:
+            raise FailedError(f"the request failed ({event.response_error_reason})")
         self.response = Incoming(
-            status=event["responseStatusCode"],
-            status_text=event.get("responseStatusText", ""),
-            url=event["request"]["url"],
-            headers=tuple((each["name"], each["value"]) for each in event["responseHeaders"]),
+            status=event.response_status_code or 0,
+            status_text=event.response_status_text or "",
+            url=event.request.url,
+            headers=tuple((each.name, each.value) for each in event.response_headers),
             body=await self._read(),
         )
         return self.response
 
-    def follow(self, event: Json) -> None:
+    def follow(self, event: Any) -> None:
         """Take the next pause of a request that is being fetched."""
         assert self.fetching is not None
         self.event = event
-        names = {each["name"].lower() for each in event.get("responseHeaders", ())}
-        if not is_response(event):
-            self.proceed(interceptResponse=True)
-        elif event.get("responseStatusCode") in REDIRECT_STATUSES and "location" in names:
+        if not event.is_response:
+            self.proceed(pause_response=True)
+        elif event.is_redirect:
             self.proceed()
         elif not self.fetching.done():
             self.fetching.set_result(event)
 
     def _added_for(self, url: str) -> dict[str, str]:
-        return {} if self.is_preflight or is_response(self.event) else self._credentials(url)
+        return {} if self.is_preflight or self.event.is_response else self._credentials(url)
 
-    def _send(self, method: str, /, **params: object) -> None:
-        def answered(reply: asyncio.Future[Json]) -> None:
+    def _send(self, command: cdp.Command[None]) -> None:
+        def answered(reply: asyncio.Future[None]) -> None:
             # A refusal, as of a header that may not be set, would leave the request waiting.
             if error := reply.exception():
                 self.abort()
                 if self.fetching and not self.fetching.done():
                     self.fetching.set_exception(error)
 
-        self.last_command = self.session.send(method, {"requestId": self.id, **params})
+        self.last_command = self.session.send(command)
         self.last_command.add_done_callback(answered)
 
     async def _read(self) -> bytes:
@@ -139,14 +132,6 @@ class PausedRequest:
         if len(body) > MAX_BODY_BYTES:
             raise FailedError(f"the response is over the limit of {MAX_BODY_BYTES:,} bytes")
         return body
-
-
-def is_response(event: Json) -> bool:
-    return "responseStatusCode" in event or "responseErrorReason" in event
-
-
-def _listed(headers: HeaderPairs) -> list[Json]:
-    return [{"name": name, "value": value} for name, value in headers]
 
 
 def _phrase(status: int) -> str:

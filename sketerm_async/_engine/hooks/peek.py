@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 
 from ..._wire.arguments.hooks import PeekArguments
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import tool
@@ -23,8 +24,8 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> Json:
     # Chromium holds back every call into a page while a load is pending.
     if tab.loads.pending:
         return facts
-    params = {"format": "jpeg", "quality": _QUALITY, "optimizeForSpeed": True}
-    picture = tab.engine.spawn(take_picture(tab, params))
+    command = cdp.Page.CaptureScreenshot("jpeg", _QUALITY, optimize_for_speed=True)
+    picture = tab.engine.spawn(take_picture(tab, command))
     with contextlib.suppress(DocumentGoneError):
         frames = tab.frames.by_id.values()
         for found in await asyncio.gather(*(f.call("peek", arguments.secrets) for f in frames)):

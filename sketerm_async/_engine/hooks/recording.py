@@ -1,12 +1,12 @@
 """Writing a tab's traffic, with that of its popups or its whole context, as HAR 1.2."""
 
 import asyncio
-import base64
 import copy
 import time
 from collections import Counter
 from collections.abc import Hashable
 from pathlib import Path
+from typing import TypeVar
 
 from ..._rpc.files import write_private
 from ..._wire.arguments.opening import OpenArguments
@@ -14,7 +14,8 @@ from ..._wire.charsets import charset_of
 from ..._wire.errors import IOFailedError
 from ..._wire.network.capture_store import header
 from ..._wire.secrets.headers import secrets_in_headers
-from ..chromium.devtools import Json, Target, bytes_in
+from .. import cdp
+from ..chromium.devtools import Target
 from ..core.requests import Request, header_pairs
 from ..core.tab import Feature, Tab
 from ..engine import Engine
@@ -28,7 +29,9 @@ from .secret_fields import watch_secret_fields
 # Of all bodies together. Past it an entry says that its body was left out.
 MAX_RECORDED_BYTES = 512 * 1024 * 1024
 _LAST_BODIES_WAIT = 2.0
-_MAX_RAW_HEADERS = 1000
+_MAX_RAW_HEADERS = 500
+
+Raw = TypeVar("Raw", cdp.Network.RequestWillBeSentExtraInfo, cdp.Network.ResponseReceivedExtraInfo)
 
 
 class Recorder:
@@ -52,10 +55,10 @@ class Recorder:
                 await asyncio.to_thread(write_private, self._path, data)
 
     def add(
-        self, request: Request, raw: dict[str, Json], posted: bytes, body: bytes | None
+        self, request: Request, raw: dict[str, dict[str, str]], posted: bytes, body: bytes | None
     ) -> None:
-        sent = raw.get("request") or request.request["headers"]
-        received = raw.get("response") or (request.response or {}).get("headers", {})
+        sent = raw.get("request") or request.request.headers
+        received = raw.get("response") or (request.response.headers if request.response else {})
         started = time.time() - time.monotonic() + request.started
         pairs = list(header_pairs(sent)), list(header_pairs(received))
         self.entries.append(Exchange(request, started, *pairs, posted, body))
@@ -63,8 +66,14 @@ class Recorder:
         self.is_saved = False
 
 
-def _location(response: Json) -> str:
-    return header(header_pairs(response.get("headers", {})), "location")
+def _location(headers: dict[str, str]) -> str:
+    return header(header_pairs(headers), "location")
+
+
+def _note(known: dict[str, list[Raw]], event: Raw) -> None:
+    known.setdefault(event.request_id, []).append(event)
+    if len(known) > _MAX_RAW_HEADERS:
+        del known[next(iter(known))]
 
 
 def _recorders(engine: Engine) -> dict[Hashable, Recorder]:
@@ -86,7 +95,8 @@ class Recording(Feature):
         self._key: Hashable = None
         self._pending: set[asyncio.Task[None]] = set()
         # The headers as they were on the wire, cookies included, for each hop of a request.
-        self._raw: dict[tuple[str, str], list[Json]] = {}
+        self._raw_requests: dict[str, list[cdp.Network.RequestWillBeSentExtraInfo]] = {}
+        self._raw_responses: dict[str, list[cdp.Network.ResponseReceivedExtraInfo]] = {}
         self._delivered: Counter[str] = Counter()
 
     async def configure(self, arguments: OpenArguments) -> None:
@@ -124,12 +134,12 @@ class Recording(Feature):
             return
         self.tab.requests.keeps_bodies = True
         session = target.session
-        session.post("Network.enable", BUFFERED)
-        session.post("Network.setCacheDisabled", {"cacheDisabled": True})
-        session.on("Network.requestWillBeSentExtraInfo", lambda e: self._note("request", e))
-        session.on("Network.responseReceivedExtraInfo", lambda e: self._note("response", e))
-        session.on("Network.dataReceived", self._received)
-        if self._recorder.secrets and target.type in ("page", "iframe"):
+        session.post(BUFFERED)
+        session.post(cdp.Network.SetCacheDisabled(cache_disabled=True))
+        session.on(cdp.Network.RequestWillBeSentExtraInfo, lambda e: _note(self._raw_requests, e))
+        session.on(cdp.Network.ResponseReceivedExtraInfo, lambda e: _note(self._raw_responses, e))
+        session.on(cdp.Network.DataReceived, self._received)
+        if self._recorder.secrets and target.has_document:
             watch_secret_fields(session, self._recorder.secrets)
         if target.type == "page":
             self.tab.requests.on_finish.append(self._finished)
@@ -157,14 +167,9 @@ class Recording(Feature):
         if self._recorder.users <= 0:
             self.tab.engine.service(_recorders).pop(self._key, None)
 
-    def _note(self, side: str, event: Json) -> None:
-        self._raw.setdefault((event["requestId"], side), []).append(event)
-        if len(self._raw) > _MAX_RAW_HEADERS:
-            del self._raw[next(iter(self._raw))]
-
-    def _received(self, event: Json) -> None:
-        if event["requestId"] in self.tab.requests.open:
-            self._delivered[event["requestId"]] += event["dataLength"]
+    def _received(self, event: cdp.Network.DataReceived) -> None:
+        if event.request_id in self.tab.requests.open:
+            self._delivered[event.request_id] += event.data_length
 
     def _finished(self, request: Request) -> None:
         delivered = self._delivered.pop(request.id, 0)
@@ -176,30 +181,31 @@ class Recording(Feature):
     async def _record(self, request: Request, length: int) -> None:
         assert self._recorder is not None
         body: bytes | None = None
-        which, parts = {"requestId": request.id}, request.request.get("postDataEntries", ())
-        posted = b"".join(base64.b64decode(part.get("bytes", "")) for part in parts)
+        posted = b"".join(part.data or b"" for part in request.request.post_data_entries)
         has_room = self._recorder.size + request.size <= MAX_RECORDED_BYTES
         if request.response and has_room and not request.redirected:
             # A frame's document arrives in the frame's own process.
             sessions = (request.target.session, *(t.session for t in self.tab.targets.values()))
             for session in dict.fromkeys(sessions):
-                if reply := await unless_gone(session.send("Network.getResponseBody", which)):
-                    kind = header(header_pairs(request.response["headers"]), "content-type")
+                if reply := await unless_gone(
+                    session.send(cdp.Network.GetResponseBody(request.id))
+                ):
+                    kind = header(header_pairs(request.response.headers), "content-type")
                     # A HAR file may hold a body as decoded text, too.
-                    body = as_sent(reply, length, charset_of(kind)) or bytes_in(reply, "body")
+                    body = as_sent(reply, length, charset_of(kind)) or bytes(reply)
                     break
-            if request.request["method"] == "HEAD" or request.response["status"] in (204, 205):
+            if request.request.method == "HEAD" or request.response.status in (204, 205):
                 body = b""
         self._recorder.add(request, self._take_raw(request), posted, body)
 
-    def _take_raw(self, request: Request) -> dict[str, Json]:
+    def _take_raw(self, request: Request) -> dict[str, dict[str, str]]:
         """This hop's headers. Those of a redirect can come after its entry was made."""
-        sent = self._raw.get((request.id, "request"), [])
-        raw = {"request": sent.pop(0 if request.redirected else -1)["headers"]} if sent else {}
-        response, received = request.response or {}, self._raw.get((request.id, "response"), [])
-        wanted = response.get("status"), _location(response)
+        sent = self._raw_requests.get(request.id, [])
+        raw = {"request": sent.pop(0 if request.redirected else -1).headers} if sent else {}
+        received = self._raw_responses.get(request.id, [])
+        wanted = request.response and (request.status, _location(request.response.headers))
         for event in received:
-            if (event["statusCode"], _location(event)) == wanted:
+            if (event.status_code, _location(event.headers)) == wanted:
                 received.remove(event)
-                return raw | {"response": event["headers"]}
+                return raw | {"response": event.headers}
         return raw

@@ -16,6 +16,7 @@ from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.registry import tool
 from ..core.side_sessions import attach_beside, detach_beside
@@ -25,7 +26,7 @@ from ..policy.guard import Guard
 from .credential_headers import CredentialHeaders
 from .hooks import Hook, hook_named, hooks_of, unless_gone
 from .login import Login
-from .paused import PausedRequest, is_response
+from .paused import PausedRequest
 
 if TYPE_CHECKING:
     from .replay import Replay
@@ -82,7 +83,7 @@ class Routing(Feature):
         """Pause the target's requests from now on."""
         if not target.session.ended:
             # What comes from the cache is never requested.
-            target.session.post("Network.setCacheDisabled", {"cacheDisabled": True})
+            target.session.post(cdp.Network.SetCacheDisabled(cache_disabled=True))
         yield from self._connected(target)
 
     def _connected(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -96,7 +97,7 @@ class Routing(Feature):
         if self.replay or self.login or self._handlers():
             return []
         for target in self.tab.targets.values():
-            target.session.post("Network.setCacheDisabled", {"cacheDisabled": False})
+            target.session.post(cdp.Network.SetCacheDisabled(cache_disabled=False))
         return [] if self._adds_credentials else self._release(list(self._sessions))
 
     def close(self) -> None:
@@ -143,9 +144,9 @@ class Routing(Feature):
     async def _connect(self, target: Target) -> Session | None:
         try:
             session = await attach_beside(self.tab, target)
-            session.on("Fetch.requestPaused", lambda event: self._paused(session, event))
-            session.on("Fetch.authRequired", lambda event: self._challenged(session, event))
-            await session.send("Fetch.enable", {"handleAuthRequests": True})
+            session.on(cdp.Fetch.RequestPaused, lambda event: self._paused(session, event))
+            session.on(cdp.Fetch.AuthRequired, lambda event: self._challenged(session, event))
+            await session.send(cdp.Fetch.Enable(handle_auth_requests=True))
         except DevToolsError:
             if target.type == "page":
                 raise
@@ -156,21 +157,22 @@ class Routing(Feature):
         async def detach(connecting: asyncio.Task[Session | None]) -> None:
             if session := await connecting:
                 if alive:
-                    await unless_gone(session.send("Fetch.disable"))
+                    await unless_gone(session.send(cdp.Fetch.Disable()))
                 await detach_beside(self.tab, session)
 
         return [self.tab.engine.spawn(detach(self._sessions.pop(key))) for key in keys]
 
-    def _challenged(self, session: Session, event: Json) -> None:
-        answer = self.login.answer(event) if self.login else {"response": "Default"}
-        params = {"requestId": event["requestId"], "authChallengeResponse": answer}
-        session.post("Fetch.continueWithAuth", params)
+    def _challenged(self, session: Session, event: cdp.Fetch.AuthRequired) -> None:
+        answer = self.login.answer(event) if self.login else cdp.AuthResponse("Default")
+        session.post(
+            cdp.Fetch.ContinueWithAuth(request_id=event.request_id, auth_challenge_response=answer)
+        )
 
-    def _paused(self, session: Session, event: Json) -> None:
-        ids = (event["requestId"], event.get("redirectedRequestId"))
+    def _paused(self, session: Session, event: cdp.Fetch.RequestPaused) -> None:
+        ids = (event.request_id, event.redirected_request_id)
         if fetched := next((each for each in self._fetching if each.id in ids), None):
             fetched.follow(event)
-        elif is_response(event):
+        elif event.is_response:
             # Whoever fetched it has given up.
             PausedRequest(session, event).abort()
         else:

@@ -1,19 +1,19 @@
 """The caller's scripts in every realm of a tab: each frame's own world, and each worker."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Hashable, Iterator
 
 from ..._wire.arguments.hooks import InjectArguments
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.errors import FailedError
+from .. import cdp
 from ..chromium.devtools import Json, Session, Target
 from ..core import realms
-from ..core.frames import Frame
+from ..core.frames import Frame, Handle
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from .hooks import Family, unless_gone
-
-DOCUMENTS = ("page", "iframe")
 
 
 class InitScripts(Feature):
@@ -22,7 +22,7 @@ class InitScripts(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self._sources: dict[Hashable, str] = {}
-        self._added: dict[tuple[Session, Hashable], asyncio.Future[Json]] = {}
+        self._added: dict[tuple[Session, Hashable], asyncio.Future[cdp.AddedScript]] = {}
 
     async def configure(self, arguments: OpenArguments) -> None:
         self._sources = dict(enumerate(arguments.init_scripts))
@@ -32,7 +32,7 @@ class InitScripts(Feature):
 
     def attach(self, target: Target) -> None:
         for key, source in self._sources.items():
-            if target.type in DOCUMENTS:
+            if target.has_document:
                 # A popup's first document is there already.
                 self._install(target.session, key, source, now=self.tab.opener is not None)
             elif target.type in ("worker", "service_worker"):
@@ -44,57 +44,58 @@ class InitScripts(Feature):
         self._sources[key] = source
         self._added = {each: reply for each, reply in self._added.items() if not each[0].ended}
         for target in self.tab.targets.values():
-            if target.type in DOCUMENTS:
+            if target.has_document:
                 if earlier := self._added.get((target.session, key)):
                     yield remove_script(target.session, earlier)
                 yield unless_gone(self._install(target.session, key, source, now=False))
 
     def _install(
         self, session: Session, key: Hashable, source: str, *, now: bool
-    ) -> asyncio.Future[Json]:
-        params = {"source": source, "runImmediately": now}
-        reply = session.send("Page.addScriptToEvaluateOnNewDocument", params)
+    ) -> asyncio.Future[cdp.AddedScript]:
+        reply = session.send(
+            cdp.Page.AddScriptToEvaluateOnNewDocument(source=source, run_immediately=now)
+        )
         if isinstance(key, str):
             self._added[session, key] = reply
         return reply
 
 
-async def remove_script(session: Session, added: asyncio.Future[Json]) -> None:
-    if identifier := await unless_gone(added):
-        await unless_gone(session.send("Page.removeScriptToEvaluateOnNewDocument", identifier))
+async def remove_script(session: Session, added: asyncio.Future[cdp.AddedScript]) -> None:
+    if script := await unless_gone(added):
+        command = cdp.Page.RemoveScriptToEvaluateOnNewDocument(script.identifier)
+        await unless_gone(session.send(command))
 
 
-async def run_everywhere(tab: Tab, expression: str) -> list[Json]:
+async def run_everywhere(tab: Tab, expression: str) -> list[cdp.Evaluation]:
     """The answers of the realms that lasted, the main frame's first."""
-    in_frames: list[Awaitable[Json]] = [
+    in_frames: list[Awaitable[cdp.Evaluation]] = [
         _run_in(frame, expression) for frame in tab.frames.by_id.values()
     ]
-    params = {"expression": expression, "awaitPromise": True, "returnByValue": True}
     workers = [each for each in tab.targets.values() if each.type == "worker"]
-    in_workers: list[Awaitable[Json]] = [
-        each.session.send("Runtime.evaluate", params) for each in workers
+    in_workers: list[Awaitable[cdp.Evaluation]] = [
+        each.session.send(
+            cdp.Runtime.Evaluate(expression=expression, await_promise=True, return_by_value=True)
+        )
+        for each in workers
     ]
     return [
         each for each in await asyncio.gather(*map(unless_gone, in_frames + in_workers)) if each
     ]
 
 
-async def _run_in(frame: Frame, expression: str) -> Json:
+async def _run_in(frame: Frame, expression: str) -> cdp.Evaluation:
     """The frame's own world has no id that we know, but its document leads there."""
     send = frame.session.send
-    ours = {"expression": "document", "contextId": await frame.context_id()}
-    found = (await send("Runtime.evaluate", ours))["result"]
-    node = (await send("DOM.describeNode", {"objectId": found["objectId"]}))["node"]
-    theirs = await send("DOM.resolveNode", {"backendNodeId": node["backendNodeId"]})
-    call = {"functionDeclaration": f"function () {{ return ({expression}\n); }}"}
-    call |= {"objectId": theirs["object"]["objectId"]}
-    try:
+    found = await send(cdp.Runtime.Evaluate("document", context_id=await frame.context_id()))
+    with contextlib.ExitStack() as held:
+        held.callback((ours := Handle(frame, found.result.object_id)).release)
+        held.callback((theirs := await ours.in_main_world()).release)
+        function = f"function () {{ return ({expression}\n); }}"
         return await send(
-            "Runtime.callFunctionOn", {**call, "awaitPromise": True, "returnByValue": True}
+            cdp.Runtime.CallFunctionOn(
+                function, theirs.object_id, return_by_value=True, await_promise=True
+            )
         )
-    finally:
-        for each in (found, theirs["object"]):
-            frame.session.post("Runtime.releaseObject", {"objectId": each["objectId"]})
 
 
 @tool(InjectArguments)
@@ -109,6 +110,6 @@ async def web_inject(tab: Tab, arguments: InjectArguments) -> Json:
         return {}
     found = await asyncio.gather(*(run_everywhere(each, arguments.now) for each in members))
     for answer in (answer for answers in found for answer in answers):
-        if "exceptionDetails" in answer:
-            raise FailedError(f"the page threw: {answer['result'].get('description', 'unknown')}")
-    return {"value": found[0][0]["result"].get("value") if found[0] else None}
+        if answer.exception_details:
+            raise FailedError(f"the page threw: {answer.result.description or 'unknown'}")
+    return {"value": found[0][0].result.value if found[0] else None}

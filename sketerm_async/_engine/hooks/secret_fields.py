@@ -5,7 +5,8 @@ import contextlib
 import msgspec
 
 from ..._wire.codec import decode
-from ..chromium.devtools import Json, Session
+from .. import cdp
+from ..chromium.devtools import Session
 from .har_file import KnownSecrets
 
 _WORLD = "sketerm-secret-fields"
@@ -30,16 +31,19 @@ _LISTEN = """{
 
 
 def watch_secret_fields(session: Session, known: KnownSecrets) -> None:
-    def called(event: Json) -> None:
-        if event["name"] == _BINDING and len(known.values) < _MAX_ENTERED:
+    def called(event: cdp.Runtime.BindingCalled) -> None:
+        if event.name == _BINDING and len(known.values) < _MAX_ENTERED:
             with contextlib.suppress(msgspec.DecodeError):
-                name, value = decode(event["payload"])
+                name, value = decode(event.payload)
                 # Its first few keys were no secret by themselves.
                 known.values -= {value[:length] for length in range(_SHORTEST_START)}
                 known.values.add(value[:_MAX_LENGTH])
                 known.fields |= {name.lower()} - {""}
 
-    session.on("Runtime.bindingCalled", called)
-    session.post("Runtime.addBinding", {"name": _BINDING, "executionContextName": _WORLD})
-    script = {"source": _LISTEN, "worldName": _WORLD, "runImmediately": True}
-    session.post("Page.addScriptToEvaluateOnNewDocument", script)
+    session.on(cdp.Runtime.BindingCalled, called)
+    session.post(cdp.Runtime.AddBinding(name=_BINDING, execution_context_name=_WORLD))
+    session.post(
+        cdp.Page.AddScriptToEvaluateOnNewDocument(
+            source=_LISTEN, world_name=_WORLD, run_immediately=True
+        )
+    )

@@ -7,12 +7,11 @@ import msgspec
 
 from ..._wire.arguments.hooks import EmulateArguments, TapArguments
 from ..._wire.arguments.opening import OpenArguments
-from ..._wire.codec import given
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from ..._wire.page.surroundings import Geolocation
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Target
 from ..core.registry import tool
-from ..core.requests import FULL_SPEED
 from ..core.tab import Feature, Tab
 from ..input.touch import tap
 from ..navigation.emulation import Emulation
@@ -21,11 +20,10 @@ from .credential_headers import CredentialHeaders
 from .hooks import Family, unless_gone
 from .recording import Recording
 from .routing import Routing
-from .scripts import DOCUMENTS
 
-_DESCRIPTORS: dict[str, Json] = {
-    "midi-sysex": {"name": "midi", "sysex": True},
-    "clipboard-write": {"name": "clipboard-write", "allowWithoutSanitization": True},
+_DESCRIPTORS = {
+    "midi-sysex": cdp.PermissionDescriptor("midi", sysex=True),
+    "clipboard-write": cdp.PermissionDescriptor("clipboard-write", allow_without_sanitization=True),
 }
 
 
@@ -47,21 +45,21 @@ class Surroundings(Feature):
         options = self.tab.feature(Emulation).options
         if self.offline:
             self.tell_connection(target)
-        if self.geolocation and target.type in DOCUMENTS:
+        if self.geolocation and target.has_document:
             self.tell_place(target)
-        if options.has_touch and target.type in DOCUMENTS:
-            touch = {"enabled": True, "maxTouchPoints": 5}
-            target.session.post("Emulation.setTouchEmulationEnabled", touch)
+        if options.has_touch and target.has_document:
+            target.session.post(
+                cdp.Emulation.SetTouchEmulationEnabled(enabled=True, max_touch_points=5)
+            )
         if options.permissions and target.type == "page" and self.tab.opener is None:
             yield grant(self.tab, options.permissions, None)
 
-    def tell_connection(self, target: Target) -> asyncio.Future[Json]:
-        state = {"offline": self.offline, **FULL_SPEED}
-        return target.session.send("Network.overrideNetworkState", state)
+    def tell_connection(self, target: Target) -> asyncio.Future[None]:
+        return target.session.send(cdp.Network.OverrideNetworkState(self.offline, 0, -1, -1))
 
-    def tell_place(self, target: Target) -> asyncio.Future[Json]:
+    def tell_place(self, target: Target) -> asyncio.Future[None]:
         place = msgspec.structs.asdict(self.geolocation) if self.geolocation else {}
-        return target.session.send("Emulation.setGeolocationOverride", place)
+        return target.session.send(cdp.Emulation.SetGeolocationOverride(**place))
 
 
 async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
@@ -74,10 +72,10 @@ async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
             "open it with permissions= or ephemeral=True, or in a context"
         )
     for name in names:
-        params = given(permission=_DESCRIPTORS.get(name, {"name": name}), origin=origin)
+        permission = _DESCRIPTORS.get(name) or cdp.PermissionDescriptor(name)
         try:
             await identity.root.send(
-                "Browser.setPermission", {**params, "setting": "granted", **identity.scope}
+                cdp.Browser.SetPermission(permission, "granted", origin, identity.context_id)
             )
         except DevToolsError as error:
             cause = error.message.partition(": ")[2]
@@ -88,14 +86,16 @@ async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
 async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
     """Change the connection, place, headers or permissions of a tab and its popups."""
     if arguments.clear_permissions and not tab.feature(Guard).untrusted:
-        await tab.identity.root.send("Browser.resetPermissions", tab.identity.scope)
+        await tab.identity.root.send(
+            cdp.Browser.ResetPermissions(browser_context_id=tab.identity.context_id)
+        )
         tab.identity.allow_copying()
     if arguments.grant:
         await grant(tab, arguments.grant, arguments.origin)
-    replies: list[Awaitable[Json]] = []
+    replies: list[Awaitable[None]] = []
     for member in tab.feature(Family).members():
         ours, targets = member.feature(Surroundings), list(member.targets.values())
-        documents = [each for each in targets if each.type in DOCUMENTS]
+        documents = [each for each in targets if each.has_document]
         if arguments.offline is not None:
             guard = member.feature(Guard)
             ours.offline = guard.is_offline = arguments.offline

@@ -6,6 +6,7 @@ at once, and clearing one that is not open is answered by the database, after al
 there.
 """
 
+from .. import cdp
 from ..chromium.devtools import Session
 from ..core.identity import Identity
 from .storage import blank_page, run_at
@@ -25,10 +26,9 @@ async def commit_local_storage(identity: Identity) -> None:
 
 
 async def _holds_any(page: Session) -> bool:
-    reply = await page.send("Runtime.evaluate", {"expression": "localStorage.length"})
-    return bool(reply["result"]["value"])
+    reply = await page.send(cdp.Runtime.Evaluate(expression="localStorage.length"))
+    return bool(reply.result.value)
 
 
 async def _clear(page: Session, origin: str) -> None:
-    clearing = {"origin": origin, "storageTypes": "local_storage"}
-    await page.send("Storage.clearDataForOrigin", clearing)
+    await page.send(cdp.Storage.ClearDataForOrigin(origin=origin, storage_types="local_storage"))

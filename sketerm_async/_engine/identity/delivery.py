@@ -8,16 +8,15 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import Iterable
-from urllib.parse import urlsplit
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json
+from ..._wire.urls import split_url
+from .. import cdp
 from ..core.frames import Frame
 from ..core.tab import Feature, Tab
 
 # A page whose script hangs never answers. Its queue is emptied by another thread meanwhile.
 _PATIENCE = 2.0
-_REMOVED = "DOMStorage.domStorageItemRemoved"
 
 
 class Delivery(Feature):
@@ -35,18 +34,18 @@ class Delivery(Feature):
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_PATIENCE), self._turn:
                 frames = {
-                    (frame.session, urlsplit(frame.url)[:2]): frame
+                    (frame.session, split_url(frame.url).origin): frame
                     for frame in self.tab.frames.by_id.values()
                     if frame.url.startswith(("http", "file"))
                 }
                 sessions = {session for session, _ in frames}
                 for session in sessions:
-                    session.post("DOMStorage.enable")
+                    session.post(cdp.DOMStorage.Enable())
                 try:
                     await asyncio.gather(*map(_echo, frames.values()))
                 finally:
                     for session in sessions:
-                        session.post("DOMStorage.disable")
+                        session.post(cdp.DOMStorage.Disable())
 
 
 async def delivered(tabs: Iterable[Tab]) -> None:
@@ -56,17 +55,16 @@ async def delivered(tabs: Iterable[Tab]) -> None:
 async def _echo(frame: Frame) -> None:
     session, mark, is_back = frame.session, f"sketerm-{secrets.token_hex(4)}", asyncio.Event()
 
-    def removed(event: Json) -> None:
-        if event["key"] == mark:
+    def removed(event: cdp.DOMStorage.DomStorageItemRemoved) -> None:
+        if event.key == mark:
             is_back.set()
 
-    session.on(_REMOVED, removed)
+    session.on(cdp.DOMStorage.DomStorageItemRemoved, removed)
     try:
         with contextlib.suppress(SketermError):
             script = f"localStorage.setItem('{mark}', ''), localStorage.removeItem('{mark}')"
-            params = {"expression": script, "contextId": await frame.context_id(), "silent": True}
             # A sandboxed frame has no storage.
-            if "exceptionDetails" not in await session.send("Runtime.evaluate", params):
+            if not (await frame.evaluate(script)).exception_details:
                 await is_back.wait()
     finally:
-        session.off(_REMOVED, removed)
+        session.off(cdp.DOMStorage.DomStorageItemRemoved, removed)

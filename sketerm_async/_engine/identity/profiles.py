@@ -22,6 +22,7 @@ from ..._wire.errors import (
     NotFoundError,
 )
 from ..._wire.page.profile_names import check_profile_name
+from .. import cdp
 from ..chromium.devtools import Json
 from ..chromium.discovery import data_dir
 from ..chromium.process import Chromium
@@ -92,7 +93,7 @@ class Profile(Identity):
         )
         self.origins = set(state.origins)
         session = self.engine.service(session_cookies).get(self.store.folder, [])
-        await self.root.send("Storage.clearCookies")
+        await self.root.send(cdp.Storage.ClearCookies())
         await set_cookies(self, session + state.cookies)
         self._saved = state
         await asyncio.to_thread(self.store.write, state)

@@ -12,6 +12,7 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import advertise, tool
@@ -34,7 +35,9 @@ async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
         if arguments.clear_cookies and identity.is_theirs:
             raise RefusedError("that would sign the browser's owner out of every site")
         if arguments.clear_cookies:
-            await identity.root.send("Storage.clearCookies", identity.scope)
+            await identity.root.send(
+                cdp.Storage.ClearCookies(browser_context_id=identity.context_id)
+            )
         if arguments.add:
             await import_state(identity, arguments.add)
         facts: Json = {}
@@ -49,13 +52,22 @@ async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
 
 async def get_cookies(identity: Identity) -> list[Json]:
     """Every cookie, in the form that DevTools gives and takes."""
-    return list((await identity.root.send("Storage.getCookies", identity.scope))["cookies"])
+    return list(
+        (
+            await identity.root.send(cdp.Storage.GetCookies(browser_context_id=identity.context_id))
+        ).cookies
+    )
 
 
 async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]:
     """Set each cookie by itself, since one bad cookie fails a batch. Returns those refused."""
     sent = [
-        (each, identity.root.send("Storage.setCookies", {"cookies": [each], **identity.scope}))
+        (
+            each,
+            identity.root.send(
+                cdp.Storage.SetCookies(cookies=[each], browser_context_id=identity.context_id)
+            ),
+        )
         for each in cookies
     ]
     refused = []
@@ -101,33 +113,30 @@ async def _local_storage(identity: Identity) -> list[OriginStorage]:
 async def blank_page(identity: Identity) -> AsyncIterator[Session]:
     """A page that can stand at any origin, because every request gets an empty document."""
     page, info = await identity.pages.create(identity.context_id, behind=True)
-    blank = {
-        "responseCode": 200,
-        "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
-        "body": "",
-    }
+    html = [cdp.Header("Content-Type", "text/html")]
     page.on(
-        "Fetch.requestPaused",
-        lambda event: page.post("Fetch.fulfillRequest", {"requestId": event["requestId"], **blank}),
+        cdp.Fetch.RequestPaused,
+        lambda event: page.post(cdp.Fetch.FulfillRequest(event.request_id, 200, html, b"")),
     )
     try:
         set_up = [
-            page.send("Network.enable"),
-            page.send("Network.setBypassServiceWorker", {"bypass": True}),
+            page.send(cdp.Network.Enable()),
+            page.send(cdp.Network.SetBypassServiceWorker(bypass=True)),
         ]
-        page.post("Runtime.runIfWaitingForDebugger")
-        await asyncio.gather(*set_up, page.send("Fetch.enable"), page.send("Page.enable"))
+        page.post(cdp.Runtime.RunIfWaitingForDebugger())
+        await asyncio.gather(*set_up, page.send(cdp.Fetch.Enable()), page.send(cdp.Page.Enable()))
         yield page
     finally:
-        identity.engine.spawn(identity.pages.close(info["targetId"], page))
+        identity.engine.spawn(identity.pages.close(info.target_id, page))
 
 
 async def run_at(page: Session, origin: str, script: str) -> Any:
-    await page.send("Page.navigate", {"url": origin})
-    reply = await page.send("Runtime.evaluate", {"expression": f"JSON.stringify(({script}))"})
-    if "exceptionDetails" in reply:
-        raise FailedError(f"local storage at {origin}: {reply['result'].get('className')}")
-    return decode(reply["result"]["value"])
+    await page.send(cdp.Page.Navigate(url=origin))
+    reply = await page.send(cdp.Runtime.Evaluate(expression=f"JSON.stringify(({script}))"))
+    if reply.exception_details:
+        cause = (reply.result.description or "").partition(":")[0]
+        raise FailedError(f"local storage at {origin}: {cause}")
+    return decode(reply.result.value)
 
 
 def to_devtools(cookie: Cookie) -> Json:

@@ -7,6 +7,7 @@ import contextlib
 
 from ..._wire.arguments.input import ActionWait
 from ..._wire.page.navigation import WaitUntil
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Target
 from ..core.catching_up import recall_response
 from ..core.loads import wire_form
@@ -37,16 +38,16 @@ class Openings(Feature):
         self.will_load = not opener.feature(Openings).asked_for_blank
 
     def attach(self, target: Target) -> None:
-        if target.type in ("page", "iframe"):
-            target.session.on("Page.windowOpen", self._window_asked)
-            target.session.on("Page.frameRequestedNavigation", self._load_asked)
-            target.session.on("Page.fileChooserOpened", self._chooser_opened)
+        if target.has_document:
+            target.session.on(cdp.Page.WindowOpen, self._window_asked)
+            target.session.on(cdp.Page.FrameRequestedNavigation, self._load_asked)
+            target.session.on(cdp.Page.FileChooserOpened, self._chooser_opened)
 
     def report_choosers(self) -> None:
         """Have pickers reported from now on. They still open, for a person to use."""
         for key, target in self.tab.targets.items():
-            if key not in self._reporting and target.type in ("page", "iframe"):
-                target.session.post("Page.enable", {"enableFileChooserOpenedEvent": True})
+            if key not in self._reporting and target.has_document:
+                target.session.post(cdp.Page.Enable(enable_file_chooser_opened_event=True))
         self._reporting = set(self.tab.targets)
 
     def popups(self, after: int) -> list[Tab]:
@@ -59,15 +60,15 @@ class Openings(Feature):
         if self.acting and self.tab.failure:
             self.tab.failure.details["during"] = self.acting
 
-    def _window_asked(self, event: Json) -> None:
+    def _window_asked(self, event: cdp.Page.WindowOpen | cdp.Page.FrameRequestedNavigation) -> None:
         self.windows += 1
-        self.asked_for_blank = not event["url"].startswith(("http", "file", "blob"))
+        self.asked_for_blank = not event.url.startswith(("http", "file", "blob"))
 
-    def _load_asked(self, event: Json) -> None:
-        if event.get("disposition") in ("newTab", "newWindow"):
+    def _load_asked(self, event: cdp.Page.FrameRequestedNavigation) -> None:
+        if event.disposition in ("newTab", "newWindow"):
             self._window_asked(event)
 
-    def _chooser_opened(self, event: Json) -> None:
+    def _chooser_opened(self, event: cdp.Page.FileChooserOpened) -> None:
         self.choosers += 1
 
 
@@ -132,8 +133,7 @@ class Aftermath:
 
 def _is_explained(tab: Tab) -> bool:
     load = tab.loads.last
-    response = (load.request and load.request.response) or {}
-    return load.is_download or response.get("status") in (204, 205)
+    return load.is_download or bool(load.request and load.request.status in (204, 205))
 
 
 def newest_handle(tab: Tab) -> int:

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, TextEvent, WheelEvent
 from ..._wire.input.keys import MODIFIER_KEYS, Key
-from ..chromium.devtools import Json
+from .. import cdp
 from ..core.tab import Feature, Tab
 from ..navigation.emulation import Emulation
 
@@ -34,9 +34,9 @@ _MAC_COMMANDS = {
     (_META | _SHIFT, "KeyZ"): "redo",
 }
 
-# A lane, a method and its parameters. Commands of one lane stay in order inside Chromium, so they
+# A lane and a command. Commands of one lane stay in order inside Chromium, so they
 # go out together. Lane None waits for each answer, as a key may move the focus to another process.
-_Command = tuple[str | None, str, Json]
+_Command = tuple[str | None, cdp.Command[None]]
 
 
 class Devices:
@@ -50,7 +50,7 @@ class Devices:
         self._queue: deque[_Command | asyncio.Future[None]] = deque()
         self._player: asyncio.Task[None] | None = None
         self._lane: str | None = None
-        self._answer: asyncio.Future[Json] | None = None
+        self._answer: asyncio.Future[None] | None = None
 
     @property
     def backlog(self) -> int:
@@ -69,16 +69,16 @@ class Devices:
     def touch(self, action: str, x: float, y: float) -> asyncio.Future[None]:
         """Queue one finger's `start`, `move`, `end` or `cancel`."""
         zoom = self.tab.feature(Emulation).zoom
-        points = [{"x": x * zoom, "y": y * zoom}] if action in ("start", "move") else []
-        params = {"type": f"touch{action.capitalize()}", "touchPoints": points}
-        return self._play([("touch", "Input.dispatchTouchEvent", params)])
+        points = [cdp.TouchPoint(x * zoom, y * zoom)] if action in ("start", "move") else []
+        command = cdp.Input.DispatchTouchEvent(f"touch{action.capitalize()}", points)
+        return self._play([("touch", command)])
 
     def release(self, *, keys: bool = True) -> asyncio.Future[None]:
         """Let go of the held buttons, dropping nothing that is dragged, and then of the keys."""
         commands: list[_Command] = []
         if self._buttons and self.position:
             x, y = self.position
-            commands.append((None, "Input.cancelDragging", {}))
+            commands.append((None, cdp.Input.CancelDragging()))
             for button in list(self._buttons):
                 commands.append(self._pointer("up", x, y, button, 1, 0))
         for key in reversed(list(self._keys.values()) if keys else []):
@@ -98,27 +98,28 @@ class Devices:
             if isinstance(item, asyncio.Future):
                 _end_after(self._answer, item)
             else:
-                lane, method, params = item
+                lane, command = item
                 if self._answer and not self._answer.done() and not (lane and lane == self._lane):
                     # An event that crosses a navigation is lost, as a person's would be.
                     await asyncio.wait([self._answer])
-                if "x" in params and (zoom := self.tab.feature(Emulation).zoom) != 1:
-                    params |= {"x": params["x"] * zoom, "y": params["y"] * zoom}
-                self._lane, self._answer = lane, self.tab.session.send(method, params)
+                if isinstance(command, cdp.Input.DispatchMouseEvent):
+                    zoom = self.tab.feature(Emulation).zoom
+                    command.x, command.y = command.x * zoom, command.y * zoom
+                self._lane, self._answer = lane, self.tab.session.send(command)
             self._queue.popleft()
 
     def _commands(self, event: InputEvent) -> Iterator[_Command]:
         if isinstance(event, TextEvent):
-            yield None, "Input.insertText", {"text": event.text}
+            yield None, cdp.Input.InsertText(event.text)
             return
         bits = _bits(event.modifiers)
         if isinstance(event, PointerEvent):
             x, y = (-1, -1) if event.action == "leave" else (event.x, event.y)
             yield self._pointer(event.action, x, y, event.button, event.clicks, bits)
         elif isinstance(event, WheelEvent):
-            turn = {"x": event.x, "y": event.y, "deltaX": event.dx, "deltaY": event.dy}
-            params = {"type": "mouseWheel", "modifiers": bits, **turn}
-            yield "wheel", "Input.dispatchMouseEvent", params
+            turn = cdp.Input.DispatchMouseEvent("mouseWheel", event.x, event.y, bits)
+            turn.delta_x, turn.delta_y = event.dx, event.dy
+            yield "wheel", turn
         elif isinstance(event, KeyEvent):
             chord = event.chord
             for edge in ("down", "up") if event.action == "press" else (event.action,):
@@ -134,57 +135,54 @@ class Devices:
             self._buttons.pop(button, None)
         else:
             button, clicks = next(iter(self._buttons), "none"), 0
-        params = {
-            "type": _POINTER_TYPES.get(action, "mouseMoved"),
-            "x": x,
-            "y": y,
-            "button": button,
-            "buttons": sum(_BUTTON_BITS[held] for held in self._buttons),
-            "clickCount": clicks,
-            "modifiers": bits,
-            "force": 0.5 if self._buttons else 0,
-        }
+        command = cdp.Input.DispatchMouseEvent(
+            _POINTER_TYPES.get(action, "mouseMoved"),
+            x,
+            y,
+            modifiers=bits,
+            button=button,
+            buttons=sum(_BUTTON_BITS[held] for held in self._buttons),
+            click_count=clicks,
+            force=0.5 if self._buttons else 0,
+        )
         # A release must not overtake the start of the drag that it ends.
         lane = "drag" if self._buttons and not clicks else "pointer"
-        return lane, "Input.dispatchMouseEvent", params
+        return lane, command
 
     def _key(self, edge: str, key: Key, bits: int) -> Iterator[_Command]:
         # By virtual key, so that "Q" down and "q" up are a pair.
         identity = key.key_code or key.key
         own_bit = _MODIFIER_BITS.get(_MODIFIER_OF.get(key.key, ""), 0)
-        params: Json = {
-            "key": key.key,
-            "code": key.code,
-            "windowsVirtualKeyCode": key.key_code,
-            "location": key.location,
-            "isKeypad": key.location == _NUMPAD,
-        }
+        command = cdp.Input.DispatchKeyEvent(
+            "keyUp",
+            modifiers=bits & ~own_bit,
+            key=key.key,
+            code=key.code,
+            windows_virtual_key_code=key.key_code,
+            location=key.location,
+            is_keypad=key.location == _NUMPAD,
+        )
         if edge == "up":
             self._keys.pop(identity, None)
-            params |= {"type": "keyUp", "modifiers": bits & ~own_bit}
         elif identity in self._keys or len(self._keys) < MAX_HELD_KEYS:
             text = "" if bits & ~_MODIFIER_BITS["shift"] else key.text
-            params |= {
-                "type": "keyDown" if text else "rawKeyDown",
-                "modifiers": bits | own_bit,
-                "text": text,
-                "unmodifiedText": text,
-                "autoRepeat": identity in self._keys,
-            }
+            command.type, command.modifiers = "keyDown" if text else "rawKeyDown", bits | own_bit
+            command.text = command.unmodified_text = text
+            command.auto_repeat = identity in self._keys
             self._keys[identity] = key
-            command = _MAC_COMMANDS.get((bits, key.code))
-            if command and "Macintosh" in self.tab.identity.pages.chromium.user_agent:
-                params["commands"] = [command]
+            editing = _MAC_COMMANDS.get((bits, key.code))
+            if editing and "Macintosh" in self.tab.identity.pages.chromium.user_agent:
+                command.commands = [editing]
         else:
             return
-        yield None, "Input.dispatchKeyEvent", params
+        yield None, command
 
 
 def _bits(modifiers: Iterable[str]) -> int:
     return sum(_MODIFIER_BITS[modifier] for modifier in modifiers)
 
 
-def _end_after(answer: asyncio.Future[Json] | None, played: asyncio.Future[None]) -> None:
+def _end_after(answer: asyncio.Future[None] | None, played: asyncio.Future[None]) -> None:
     def end(_: object = None) -> None:
         if not played.done():
             played.set_result(None)

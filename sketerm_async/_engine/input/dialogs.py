@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from ..._wire.arguments.input import DialogArguments
 from ..._wire.capabilities import Extension
 from ..._wire.page.dialogs import Dialog
+from .. import cdp
 from ..chromium.devtools import Json, Target
 from ..core.registry import Tool, advertise, tool
 from ..core.tab import Feature, Tab
@@ -36,8 +37,8 @@ class Dialogs(Feature):
 
     def attach(self, target: Target) -> None:
         if target.type == "page":
-            target.session.on("Page.javascriptDialogOpening", self._opened)
-            target.session.on("Page.javascriptDialogClosed", self._closed)
+            target.session.on(cdp.Page.JavascriptDialogOpening, self._opened)
+            target.session.on(cdp.Page.JavascriptDialogClosed, self._closed)
 
     def check(self, tool: Tool) -> None:
         if self._log and not self._hold and tool.ordered:
@@ -61,20 +62,20 @@ class Dialogs(Feature):
         if accept is None:
             accept = dialog.type in ("alert", "beforeunload")
         text = dialog.default_text if text is None else text
-        self.tab.session.post("Page.handleJavaScriptDialog", {"accept": accept, "promptText": text})
+        self.tab.session.post(cdp.Page.HandleJavaScriptDialog(accept=accept, prompt_text=text))
         self._record(accept, text)
 
     def disarm(self, token: str) -> None:
         if self.rules.pop(token, None) and self._hold:
             self.answer(self.total)
 
-    def _opened(self, event: Json) -> None:
+    def _opened(self, event: cdp.Page.JavascriptDialogOpening) -> None:
         self.total += 1
         self._log.append(
             Dialog(
-                type=event["type"],
-                message=event["message"],
-                default_text=event.get("defaultPrompt", ""),
+                type=event.type,
+                message=event.message,
+                default_text=event.default_prompt,
                 number=self.total,
             )
         )
@@ -94,10 +95,10 @@ class Dialogs(Feature):
         is_opening = tab.handle not in tabs_of(tab.engine).open
         return is_opening or tab.turn.locked() or bool(tab.opener and tab.opener.turn.locked())
 
-    def _closed(self, event: Json) -> None:
+    def _closed(self, event: cdp.Page.JavascriptDialogClosed) -> None:
         if self._log and self._log[-1].accepted is None:
             # What a person typed is theirs.
-            self._record(event["result"], None)
+            self._record(event.result, None)
 
     def _record(self, accepted: bool, text: str | None) -> None:
         dialog = self._log[-1]

@@ -118,7 +118,7 @@ class Locating(Feature):
         async def inside(ref: str) -> list[_Ranked]:
             # A frame that goes during the search holds nothing.
             with contextlib.suppress(DocumentGoneError, DevToolsError):
-                if child := await _content_frame(frame, ref):
+                if child := await frame.call_for_frame("elementOf", ref):
                     return await self._search(child, None, step)
             return []
 
@@ -146,16 +146,6 @@ class Locating(Feature):
     async def _ask_embedded(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
         await self.tab.feature(Unseen).find_roots(frame, again=True)
         return await frame.call("locateStep", refs, step)
-
-
-async def _content_frame(frame: Frame, ref: str) -> Frame | None:
-    element = await frame.call_for_handle("elementOf", ref)
-    if element is None:
-        return None
-    try:
-        return await frame.content_frame(element)
-    finally:
-        element.release()
 
 
 async def _attempt(frame: Frame, steps: Steps, op: dict[str, Any], *, alone: bool) -> Answer:

@@ -20,6 +20,7 @@ from ..._wire.input.commands import Action, Command, Steps
 from ..._wire.input.driver import Driver
 from ..._wire.input.locators import check_length
 from ..._wire.page.evaluation import element_source, read_answer
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import Handle
 from ..core.registry import advertise, tool
@@ -112,28 +113,27 @@ async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
         raise SketermTimeoutError(f"the script did not finish in {arguments.timeout:g} s") from None
     except DevToolsError as error:
         raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
-    if "exceptionDetails" in reply:
-        raise FailedError(f"the script does not compile: {reply['result'].get('description')}")
-    answer = read_answer(reply["result"]["value"])
+    if reply.exception_details:
+        raise FailedError(f"the script does not compile: {reply.result.description}")
+    answer = read_answer(reply.result.value)
     return {"value": msgspec.Raw(answer.json.encode()), "marked": answer.marked}
 
 
-async def _call_on(element: Handle, arguments: ScriptArguments) -> Json:
+async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluation:
     session = element.frame.session
     with contextlib.ExitStack() as held:
         held.callback(element.release)
         if not arguments.isolated:
-            node = (await session.send("DOM.describeNode", {"objectId": element.object_id}))["node"]
-            found = await session.send("DOM.resolveNode", {"backendNodeId": node["backendNodeId"]})
-            element = Handle(element.frame, found["object"]["objectId"])
+            element = await element.in_main_world()
             held.callback(element.release)
-        params = {
-            "objectId": element.object_id,
-            "functionDeclaration": element_source(arguments.code, arguments.args),
-            "awaitPromise": True,
-            "userGesture": True,
-        }
-        return await session.send("Runtime.callFunctionOn", params)
+        return await session.send(
+            cdp.Runtime.CallFunctionOn(
+                object_id=element.object_id,
+                function_declaration=element_source(arguments.code, arguments.args),
+                await_promise=True,
+                user_gesture=True,
+            )
+        )
 
 
 @tool(PopupArguments, ordered=False, timed=False, acts=False)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
+from .. import cdp
 from ..chromium.devtools import DevToolsError
 from ..core.frames import Frame, Handle
 
@@ -20,8 +21,7 @@ async def sees_files(frame: Frame, files: Sequence[str]) -> bool:
     trial = await frame.call_for_handle("spareFileInput")
     assert trial is not None
     try:
-        params = {"files": files, "objectId": trial.object_id}
-        await frame.session.send("DOM.setFileInputFiles", params)
+        await frame.session.send(cdp.DOM.SetFileInputFiles(files=files, object_id=trial.object_id))
         theirs = await frame.call("describeFiles", trial)
     except DevToolsError:
         return False

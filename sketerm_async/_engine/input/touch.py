@@ -1,8 +1,7 @@
 """A finger on a touch screen."""
 
-import asyncio
-
 from ..._wire.errors import ConflictError
+from .. import cdp
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 
@@ -11,11 +10,9 @@ async def tap(tab: Tab, x: float, y: float) -> None:
     emulation = tab.feature(Emulation)
     if not emulation.options.has_touch:
         raise ConflictError("the page has no touch screen: open it with has_touch=True or device=")
-    point = {"x": x * emulation.zoom, "y": y * emulation.zoom}
+    point = cdp.TouchPoint(x * emulation.zoom, y * emulation.zoom)
     # Both go at once, so that cancelling leaves no finger down.
-    await asyncio.gather(
-        tab.session.send(
-            "Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [point]}
-        ),
-        tab.session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []}),
-    )
+    down = tab.session.send(cdp.Input.DispatchTouchEvent("touchStart", [point]))
+    up = tab.session.send(cdp.Input.DispatchTouchEvent("touchEnd", []))
+    await down
+    await up

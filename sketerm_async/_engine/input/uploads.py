@@ -12,6 +12,7 @@ from typing import Protocol
 from ..._wire.errors import FailedError, InvalidArgsError, UnavailableError
 from ..._wire.input.attempts import Attempts, Surface
 from ..._wire.input.commands import Steps
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.frames import Frame, Handle
 from ..core.tab import Tab
@@ -76,8 +77,9 @@ async def upload(
             await send_files(frame, element, files)
         elif files:
             await frame.call("watchFiles", element)
-            params = {"files": files, "objectId": element.object_id}
-            await frame.session.send("DOM.setFileInputFiles", params)
+            await frame.session.send(
+                cdp.DOM.SetFileInputFiles(files=files, object_id=element.object_id)
+            )
             # A folder is listed after the command has been answered.
             if takes == "folder" and not await frame.call("filesGiven"):
                 raise FailedError(f"{files[0]} holds no file")
@@ -111,48 +113,46 @@ async def _picker_or_drop(
             if files and point and not is_far and await _drop(tab, frame, point, files):
                 return None
             await tab.until(lambda: bool(opened), timeout=_SLOW_PICKER)
-    if not opened or "backendNodeId" not in opened[0]:
+    if not opened or opened[0].backend_node_id is None:
         drop = "a browser that cannot see our disk takes" if is_far else "it took"
         raise FailedError(
             f"a click on {driver.target} opened no file input's picker, and {drop} no drop"
         )
-    return int(opened[0]["backendNodeId"])
+    return opened[0].backend_node_id
 
 
 @contextlib.contextmanager
-def _pickers(tab: Tab, frame: Frame) -> Iterator[list[Json]]:
-    session, opened = frame.session, list[Json]()
+def _pickers(tab: Tab, frame: Frame) -> Iterator[list[cdp.Page.FileChooserOpened]]:
+    session, opened = frame.session, list[cdp.Page.FileChooserOpened]()
 
-    def on_opened(event: Json) -> None:
+    def on_opened(event: cdp.Page.FileChooserOpened) -> None:
         opened.append(event)
         tab.notify()
 
-    session.on("Page.fileChooserOpened", on_opened)
-    session.post("Page.setInterceptFileChooserDialog", {"enabled": True})
+    session.on(cdp.Page.FileChooserOpened, on_opened)
+    session.post(cdp.Page.SetInterceptFileChooserDialog(enabled=True))
     try:
         yield opened
     finally:
-        session.off("Page.fileChooserOpened", on_opened)
+        session.off(cdp.Page.FileChooserOpened, on_opened)
         session.post(
-            "Page.setInterceptFileChooserDialog",
-            {"enabled": tab.feature(Openings).diverts_choosers},
+            cdp.Page.SetInterceptFileChooserDialog(enabled=tab.feature(Openings).diverts_choosers),
         )
 
 
 async def _drop(tab: Tab, frame: Frame, point: tuple[int, int], files: Sequence[str]) -> bool:
     """Drag the files in, and let go only if the page asks for them: it would else open one."""
     zoom = tab.feature(Emulation).zoom
-    data = {"items": [], "files": files, "dragOperationsMask": _COPY}
-    drag = {"x": point[0] * zoom, "y": point[1] * zoom, "data": data}
+    drag = point[0] * zoom, point[1] * zoom, cdp.DragData([], _COPY, files)
     await frame.call("watchDrop")
     is_wanted = False
     try:
         # A zone that appears when the drag comes in gets its own events a frame later.
         for kind in ("dragEnter", "dragOver", "dragOver", "dragOver"):
-            await tab.session.send("Input.dispatchDragEvent", {"type": kind, **drag})
+            await tab.session.send(cdp.Input.DispatchDragEvent(kind, *drag))
             await frame.call("nextFrame")
         is_wanted = await frame.call("wantsDrop")
     finally:
         ending = "drop" if is_wanted else "dragCancel"
-        tab.session.post("Input.dispatchDragEvent", {"type": ending, **drag})
+        tab.session.post(cdp.Input.DispatchDragEvent(ending, *drag))
     return bool(await frame.call("tookDrop", _DROP_WAIT if is_wanted else 0))

@@ -9,15 +9,15 @@ from collections.abc import Callable
 
 from ..._wire.charsets import codec_for
 from ..._wire.network.capture_bodies import as_received
-from ..chromium.devtools import Json, bytes_in
+from .. import cdp
 
 
-def as_sent(reply: Json, length: int, charset: str) -> bytes | None:
+def as_sent(reply: cdp.Body, length: int, charset: str) -> bytes | None:
     """Undo the decoding of a response of `length` bytes, 0 if unknown. None if that cannot be."""
-    data = bytes_in(reply, "body")
-    if reply.get("base64Encoded") or length in (0, len(data)):
+    data = bytes(reply)
+    if reply.base64_encoded or length in (0, len(data)):
         return data
-    text: str = reply["body"]
+    text: str = reply.body
     ways: tuple[Callable[[], bytes], ...] = (
         lambda: text.encode(codec_for(charset)),
         lambda: f"\ufeff{text}".encode(codec_for(charset)),

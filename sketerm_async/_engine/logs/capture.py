@@ -8,18 +8,20 @@ but only if asked before it has ended. So each body is streamed, and fetched who
 from __future__ import annotations
 
 import asyncio
-import base64
 import contextlib
 from collections.abc import Mapping
 from typing import Any
+
+from msgspec.structs import replace
 
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.codec import MAX_MESSAGE_BYTES
 from ..._wire.errors import SketermError
 from ..._wire.network.capture import MIB
-from ..._wire.network.capture_store import CaptureStore, Entry, Headers, header
+from ..._wire.network.capture_store import CaptureStore, Entry, header
 from ..._wire.page.navigation import without_credentials
-from ..chromium.devtools import Json, Session, Target, bytes_in
+from .. import cdp
+from ..chromium.devtools import Json, Session, Target
 from ..core.requests import UNBUFFERED, Request, header_pairs
 from ..core.tab import Feature, Tab
 from .bodies import as_sent
@@ -27,13 +29,13 @@ from .network_log import kind_of
 
 # JSON can make six bytes of one, and a message past the limit ends the connection.
 _LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
-BUFFERED = {
-    "maxTotalBufferSize": 128 * MIB,
-    "maxResourceBufferSize": _LARGEST_WHOLE,
-    "maxPostDataSize": MIB,
+BUFFERED = cdp.Network.Enable(
+    max_total_buffer_size=128 * MIB,
+    max_resource_buffer_size=_LARGEST_WHOLE,
+    max_post_data_size=MIB,
     # Network.configureDurableMessages would take away the renderer's own buffer.
-    "enableDurableMessages": True,
-}
+    enable_durable_messages=True,
+)
 # A page that spins or shows a dialog answers nothing.
 _RENDERER_WAIT = 5.0
 
@@ -49,37 +51,37 @@ class _Tap:
         self._missed = 0
         self._early: list[bytes] = []
         self._steps: list[asyncio.Future[Any]] = []
-        self._posted: asyncio.Future[Json] | None = None
-        parts = request.request.get("postDataEntries") or [{}]
-        if request.request.get("hasPostData") and not all("bytes" in part for part in parts):
+        self._posted: asyncio.Future[cdp.PostedBody] | None = None
+        if request.request.body is None:
             # Asked at once: it is gone with the document, and a redirect replaces it.
-            self._posted = self._ask("Network.getRequestPostData")
+            self._posted = self.session.send(cdp.Network.GetRequestPostData(request.id))
 
     def answered(self, tab: Tab) -> bool:
         """Hand the response's head to the store, once. False if it does not want the exchange."""
         if self.store.holds(self.entry):
             return True
-        response, sent = self.request.response or {}, self.request.request
-        if not self.store.answered(self.entry, response.get("status", 0), _headers(response)):
+        response, sent = self.request.response, self.request.request
+        headers = header_pairs(response.headers) if response else []
+        if not self.store.answered(self.entry, self.request.status or 0, headers):
             return False
-        self.entry.request.describe(header(_headers(sent), "content-type"))
+        self.entry.request.describe(header(header_pairs(sent.headers), "content-type"))
         if self._posted:
             self._steps.append(tab.spawn(self._take_posted(self._posted)))
-        else:
-            for part in sent.get("postDataEntries", ()):
-                self.store.add(self.entry, self.entry.request, base64.b64decode(part["bytes"]))
+        elif body := sent.body:
+            self.store.add(self.entry, self.entry.request, body)
         if self.request.finished is None:
-            self._steps.append(tab.spawn(self._stream(self._ask("Network.streamResourceContent"))))
+            start = self.session.send(cdp.Network.StreamResourceContent(self.request.id))
+            self._steps.append(tab.spawn(self._stream(start)))
         return True
 
-    def received(self, event: Json) -> None:
-        self.delivered += event["dataLength"]
-        if "data" not in event:
-            self._missed += event["dataLength"]
+    def received(self, event: cdp.Network.DataReceived) -> None:
+        self.delivered += event.data_length
+        if event.data is None:
+            self._missed += event.data_length
         elif self.streaming:
-            self.store.add(self.entry, self.entry.response, base64.b64decode(event["data"]))
+            self.store.add(self.entry, self.entry.response, event.data)
         elif not self._missed or not all(step.done() for step in self._steps):
-            self._early.append(base64.b64decode(event["data"]))
+            self._early.append(event.data)
 
     async def complete(self, tab: Tab) -> None:
         request, body = self.request, self.entry.response
@@ -93,12 +95,12 @@ class _Tap:
             # The page's own session outlasts that of a frame which has just been removed.
             for session in dict.fromkeys((request.target.session, self.session, tab.session)):
                 with contextlib.suppress(SketermError, TimeoutError):
-                    asked = session.send("Network.getResponseBody", {"requestId": request.id})
+                    asked = session.send(cdp.Network.GetResponseBody(request_id=request.id))
                     async with asyncio.timeout(_RENDERER_WAIT):
                         reply = await asked
                     # Of a request that was cut off, the page may have been given only a part.
                     sent = as_sent(reply, 0 if request.error else self.delivered, body.charset)
-                    self.store.add(self.entry, body, sent or bytes_in(reply, "body"))
+                    self.store.add(self.entry, body, sent or bytes(reply))
                     if sent is None:
                         body.size, body.cut = self.delivered, "unknown"
                     break
@@ -112,22 +114,19 @@ class _Tap:
         bodiless = self.entry.method == "HEAD" or self.entry.status in (204, 205, 304)
         return not bodiless and (bool(announced) or self.request.size > _LARGEST_WHOLE)
 
-    def _ask(self, method: str) -> asyncio.Future[Json]:
-        return self.session.send(method, {"requestId": self.request.id})
-
-    async def _stream(self, asked: asyncio.Future[Json]) -> None:
+    async def _stream(self, asked: asyncio.Future[cdp.BufferedBody]) -> None:
         with contextlib.suppress(SketermError):
-            start = base64.b64decode((await asked)["bufferedData"])
+            start = (await asked).buffered_data
             if len(start) >= self._missed:
                 self.streaming = True
                 self.store.add(self.entry, self.entry.response, b"".join([start, *self._early]))
         self._early.clear()
 
-    async def _take_posted(self, asked: asyncio.Future[Json]) -> None:
+    async def _take_posted(self, asked: asyncio.Future[cdp.PostedBody]) -> None:
         body = self.entry.request
         body.cut = "no_memory"
         with contextlib.suppress(SketermError):
-            data = bytes_in(await asked, "postData")
+            data = bytes(await asked)
             body.cut = "none"
             self.store.add(self.entry, body, data)
 
@@ -173,16 +172,16 @@ class Capture(Feature):
         session = target.session
         if not (self.store and self.store.active):
             if session.id in self._watched and not self.tab.requests.keeps_bodies:
-                session.post("Network.enable", UNBUFFERED | {"enableDurableMessages": False})
+                session.post(replace(UNBUFFERED, enable_durable_messages=False))
             return
-        session.post("Network.enable", BUFFERED)
+        session.post(BUFFERED)
         if not self._watched:
             self.tab.requests.on_start.append(self._started)
             self.tab.requests.on_finish.append(self._finished)
         if session.id not in self._watched:
             self._watched = self._watched & self.tab.targets.keys() | {session.id}
-            session.on("Network.responseReceived", lambda event: self._answered(event, session))
-            session.on("Network.dataReceived", lambda event: self._received(event, session))
+            session.on(cdp.Network.ResponseReceived, lambda event: self._answered(event, session))
+            session.on(cdp.Network.DataReceived, lambda event: self._received(event, session))
 
     async def caught_up(self) -> None:
         """Wait until every exchange that has ended has its cursor."""
@@ -195,20 +194,20 @@ class Capture(Feature):
             entry = Entry(
                 seq=request.seq,
                 url=without_credentials(request.url),
-                method=request.request["method"],
+                method=request.request.method,
                 type=kind_of(self.tab, request),
             )
             if self.store.begin(entry):
                 self._taps[request.id] = _Tap(self.store, entry, request)
 
-    def _answered(self, event: Json, session: Session) -> None:
-        if tap := self._taps.get(event["requestId"]):
+    def _answered(self, event: cdp.Network.ResponseReceived, session: Session) -> None:
+        if tap := self._taps.get(event.request_id):
             tap.session = session
             if not tap.answered(self.tab):
-                del self._taps[event["requestId"]]
+                del self._taps[event.request_id]
 
-    def _received(self, event: Json, session: Session) -> None:
-        if tap := self._taps.get(event["requestId"]):
+    def _received(self, event: cdp.Network.DataReceived, session: Session) -> None:
+        if tap := self._taps.get(event.request_id):
             # The document of a frame in another process arrives there.
             tap.session = session
             tap.received(event)
@@ -228,7 +227,3 @@ class Capture(Feature):
             await asyncio.wait([earlier])
         tap.store.finish(tap.entry)
         self.tab.notify()
-
-
-def _headers(message: Json) -> Headers:
-    return header_pairs(message.get("headers", {}))

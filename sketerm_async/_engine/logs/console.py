@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import msgspec
@@ -10,6 +10,7 @@ import msgspec
 from ..._wire.arguments.network import ConsoleArguments
 from ..._wire.capabilities import Extension
 from ..._wire.credentials import text_without_credentials, without_credentials
+from .. import cdp
 from ..chromium.devtools import Json, Session, Target
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -54,49 +55,53 @@ class Console(Feature):
 
     def attach(self, target: Target) -> None:
         session = target.session
-        session.on("Runtime.consoleAPICalled", lambda event: self._called(event, session))
-        session.on("Runtime.exceptionThrown", lambda event: self._thrown(event, session))
-        session.on("Log.entryAdded", lambda event: self._reported(event["entry"], session))
-        session.post("Runtime.enable")
-        session.post("Log.enable")
+        session.on(cdp.Runtime.ConsoleAPICalled, lambda event: self._called(event, session))
+        session.on(cdp.Runtime.ExceptionThrown, lambda event: self._thrown(event, session))
+        session.on(cdp.Log.EntryAdded, lambda event: self._reported(event.entry, session))
+        session.post(cdp.Runtime.Enable())
+        session.post(cdp.Log.Enable())
 
-    def _reported(self, entry: Json, session: Session) -> None:
+    def _reported(self, entry: cdp.LogEntry, session: Session) -> None:
         """What the browser itself says, such as that a resource failed to load."""
         # A worker's messages also come on its own session.
-        if entry["source"] != "worker":
-            where = f" ({without_credentials(entry['url'])})" if entry.get("url") else ""
+        if entry.source != "worker":
+            where = f" ({without_credentials(entry.url)})" if entry.url else ""
             self._add(
-                session, entry, _LEVELS.get(entry["level"], "log"), entry["text"] + where, None
+                session,
+                entry.timestamp,
+                _LEVELS.get(entry.level, "log"),
+                entry.text + where,
+                None,
             )
 
-    def _called(self, event: Json, session: Session) -> None:
-        if event["type"] not in _SILENT:
-            level = _LEVELS.get(event["type"], "log")
-            self._add(session, event, level, _format(event["args"]), None)
+    def _called(self, event: cdp.Runtime.ConsoleAPICalled, session: Session) -> None:
+        if event.type not in _SILENT:
+            level = _LEVELS.get(event.type, "log")
+            self._add(session, event.timestamp, level, _format(event.args), None)
 
-    def _thrown(self, event: Json, session: Session) -> None:
-        details = event["exceptionDetails"]
-        text = details["text"]
+    def _thrown(self, event: cdp.Runtime.ExceptionThrown, session: Session) -> None:
+        details = event.exception_details
+        text = details.text
         rejected = text.startswith("Uncaught (in promise)")
-        if "exception" in details:
-            text = f"Uncaught{' (in promise)' * rejected} {_describe(details['exception'])}"
+        if details.exception:
+            text = f"Uncaught{' (in promise)' * rejected} {_describe(details.exception)}"
         kind: Thrown = "unhandled_rejection" if rejected else "uncaught_exception"
-        self._add(session, event, "error", text, kind)
+        self._add(session, event.timestamp, "error", text, kind)
 
-    def _add(self, session: Session, event: Json, level: str, text: str, thrown: Thrown) -> None:
+    def _add(self, session: Session, time_ms: float, level: str, text: str, thrown: Thrown) -> None:
         text = text_without_credentials(text)
         if len(text) > MAX_TEXT:
             text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
         self.total += 1
-        self.messages.append(Message(self.total, level, text, event["timestamp"] / 1000, thrown))
+        self.messages.append(Message(self.total, level, text, time_ms / 1000, thrown))
         for callback in self.on_message:
             callback(self.messages[-1])
         if self.total % 100 == 0:
             # Chromium keeps every logged object alive for a debugger that might ask about it.
-            session.post("Runtime.releaseObjectGroup", {"objectGroup": "console"})
+            session.post(cdp.Runtime.ReleaseObjectGroup(object_group="console"))
 
 
-def _format(values: list[Json]) -> str:
+def _format(values: Sequence[cdp.RemoteObject]) -> str:
     """The arguments of a console call, with its `%s` and the like filled in."""
     texts = deque(map(_describe, values))
 
@@ -106,27 +111,27 @@ def _format(values: list[Json]) -> str:
         text = texts.popleft() if texts else specifier[0]
         return "" if specifier[0] == "%c" else text
 
-    if len(values) > 1 and values[0]["type"] == "string":
+    if len(values) > 1 and values[0].type == "string":
         texts.appendleft(_SPECIFIER.sub(fill, texts.popleft()))
     return " ".join(texts)
 
 
-def _describe(value: Json) -> str:
-    if value["type"] == "string":
-        return str(value["value"])
-    preview = value.get("preview")
-    if preview and value.get("subtype") in (None, "array"):
-        is_array = "subtype" in value
+def _describe(value: cdp.RemoteObject) -> str:
+    if value.type == "string":
+        return str(value.value)
+    preview = value.preview
+    if preview and value.subtype in (None, "array"):
+        is_array = value.subtype is not None
         items = [
-            ("" if is_array else f"{item['name']}: ")
-            + (repr(item["value"]) if item["type"] == "string" else item.get("value") or "...")
-            for item in preview["properties"]
+            ("" if is_array else f"{item.name}: ")
+            + (repr(item.value) if item.type == "string" else item.value or "...")
+            for item in preview.properties
         ]
-        inner = ", ".join(items + ["..."] * preview["overflow"])
+        inner = ", ".join(items + ["..."] * preview.overflow)
         return f"[{inner}]" if is_array else f"{{{inner}}}"
-    if "description" in value:
-        return str(value["description"])
-    return msgspec.json.encode(value["value"]).decode() if "value" in value else "undefined"
+    if value.description is not None:
+        return value.description
+    return "undefined" if value.type == "undefined" else msgspec.json.encode(value.value).decode()
 
 
 @tool(ConsoleArguments, ordered=False, acts=False)

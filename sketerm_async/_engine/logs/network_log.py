@@ -6,6 +6,7 @@ from ..._wire.arguments.network import NetworkArguments
 from ..._wire.codec import given
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
+from .. import cdp
 from ..chromium.devtools import Json, Target
 from ..core.registry import advertise, tool
 from ..core.requests import LOG_SIZE, Request
@@ -34,33 +35,47 @@ class Sockets(Feature):
 
     def attach(self, target: Target) -> None:
         session = target.session
-        session.on("Network.webSocketCreated", lambda event: self._created(event, target))
-        session.on("Network.webSocketHandshakeResponseReceived", self._ended)
-        session.on("Network.webSocketFrameError", self._ended)
-        session.on("Network.webSocketClosed", self._ended)
+        session.on(cdp.Network.WebSocketCreated, lambda event: self._created(event, target))
+        session.on(cdp.Network.WebSocketHandshakeResponseReceived, self._ended)
+        session.on(cdp.Network.WebSocketFrameError, self._ended)
+        session.on(cdp.Network.WebSocketClosed, self._ended)
 
-    def _created(self, event: Json, target: Target) -> None:
+    def _created(self, event: cdp.Network.WebSocketCreated, target: Target) -> None:
         requests = self.tab.requests
         requests.total += 1
-        request = self._opening[event["requestId"]] = Request(
+        request = self._opening[event.request_id] = Request(
             seq=requests.total,
-            id=event["requestId"],
+            id=event.request_id,
             target=target,
             frame_id="",
             loader_id="",
             type="WebSocket",
-            request={"url": event["url"], "method": "GET"},
+            request=cdp.Request(event.url, "GET", {}),
             started=time.monotonic(),
         )
         requests.log.append(request)
         if len(self._opening) > LOG_SIZE:
             del self._opening[next(iter(self._opening))]
 
-    def _ended(self, event: Json) -> None:
-        if request := self._opening.pop(event["requestId"], None):
-            request.response, request.finished = event.get("response"), time.monotonic()
-            if request.response is None:
-                request.error = event.get("errorMessage") or "closed before its handshake"
+    def _ended(
+        self,
+        event: cdp.Network.WebSocketClosed
+        | cdp.Network.WebSocketFrameError
+        | cdp.Network.WebSocketHandshakeResponseReceived,
+    ) -> None:
+        if request := self._opening.pop(event.request_id, None):
+            request.finished = time.monotonic()
+            if isinstance(event, cdp.Network.WebSocketHandshakeResponseReceived):
+                request.response = cdp.Response(
+                    event.response.status, event.response.status_text, {}
+                )
+            else:
+                said = (
+                    event.error_message
+                    if isinstance(event, cdp.Network.WebSocketFrameError)
+                    else ""
+                )
+                request.error = said or "closed before its handshake"
 
 
 class Refusals(Feature):
@@ -117,18 +132,17 @@ def _row(tab: Tab, request: Request) -> Json:
         blocked=request.blocked_reason is not None,
         reason=request.blocked_reason,
         type=kind_of(tab, request),
-        method=request.request["method"],
+        method=request.request.method,
         url=url[:MAX_URL],
         url_truncated=len(url) > MAX_URL or None,
         prev_seq=request.previous_seq,
     )
     if request.blocked_reason:
         return row
-    response = request.response or {}
     row |= given(
-        status=response.get("status"),
-        status_text=response.get("statusText") or None,
-        mime=response.get("mimeType") or None,
+        status=request.status,
+        status_text=(request.response and request.response.status_text) or None,
+        mime=request.mime_type or None,
         redirect=request.redirected or None,
         error=request.error,
     )

@@ -16,6 +16,7 @@ from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 from ..._wire.secrets.headers import sort_headers
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
@@ -60,8 +61,9 @@ class Emulation(Feature):
             # Until the page has painted, the screencast shows its old picture at the new size.
             with contextlib.suppress(TimeoutError, DevToolsError):
                 async with asyncio.timeout(_PAINT_WAIT):
-                    params = {"expression": _PAINTED, "awaitPromise": True}
-                    await self.tab.session.send("Runtime.evaluate", params)
+                    await self.tab.session.send(
+                        cdp.Runtime.Evaluate(expression=_PAINTED, await_promise=True)
+                    )
 
     @property
     def referrer(self) -> str | None:
@@ -85,28 +87,28 @@ class Emulation(Feature):
             self.send_headers(session)
         if options.user_agent or options.locale:
             agent = options.user_agent or self.tab.identity.pages.chromium.user_agent
-            params = given(userAgent=agent, acceptLanguage=options.locale)
-            session.post("Network.setUserAgentOverride", params)
-        if target.type not in ("page", "iframe"):
+            session.post(cdp.Network.SetUserAgentOverride(agent, options.locale))
+        if not target.has_document:
             return
         if target.type == "page":
             # It also keeps a tab painting while another is in front of it.
-            session.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
+            session.post(cdp.Emulation.SetFocusEmulationEnabled(enabled=True))
             if self.tab.is_unattended and self.tab.engine.settings.is_attached:
                 # As a flag does in our own Chromium.
-                session.post("Emulation.setScrollbarsHidden", {"hidden": True})
+                session.post(cdp.Emulation.SetScrollbarsHidden(hidden=True))
             if self.viewport:
                 self.resize(*self.viewport)
             elif len(self.tab.siblings) == 1:
                 self._fit_window(*DEFAULT_VIEWPORT)
         if options.color_scheme or options.reduced_motion:
             self._send_media(session)
-        for what, value, method, key in (
-            ("locale", options.locale, "Emulation.setLocaleOverride", "locale"),
-            ("time zone", options.timezone, "Emulation.setTimezoneOverride", "timezoneId"),
+        locale, timezone = options.locale, options.timezone
+        for what, value, command in (
+            ("locale", locale, cdp.Emulation.SetLocaleOverride(locale)),
+            ("time zone", timezone, cdp.Emulation.SetTimezoneOverride(timezone or "")),
         ):
             if value:
-                reply = session.send(method, {key: value})
+                reply = session.send(command)
                 # Only the first page can show a value to be wrong; the rest repeat it.
                 if target.type == "page" and not self.tab.opener:
                     yield self.tab.spawn(_accepted(reply, f"{value!r} is not a {what}"))
@@ -119,26 +121,28 @@ class Emulation(Feature):
                 device_scale_factor=arguments.device_scale_factor,
             )
 
-    def resize(self, width: int, height: int) -> asyncio.Future[Json]:
+    def resize(self, width: int, height: int) -> asyncio.Future[None]:
         """Set the viewport, in CSS pixels. Await the result to know that it is applied."""
         width, height = self.viewport = _clamp(width), _clamp(height)
         if not self.tab.is_unattended:
             self._fit_window(width, height)
-        metrics: Json = {"width": width, "height": height}
-        metrics |= {"screenWidth": width, "screenHeight": height}
-        if self._is_zoomed:
-            metrics |= {"scale": self.zoom, "dontSetVisibleSize": True}
-            size = dict(zip(("width", "height"), self.view_size, strict=True))
-            self.tab.session.post("Emulation.setVisibleSize", size)
-        return self.tab.session.send(
-            "Emulation.setDeviceMetricsOverride",
-            {**metrics, "deviceScaleFactor": self.scale, "mobile": self.options.is_mobile},
+        metrics = cdp.Emulation.SetDeviceMetricsOverride(
+            width,
+            height,
+            self.scale,
+            self.options.is_mobile,
+            screen_width=width,
+            screen_height=height,
         )
+        if self._is_zoomed:
+            metrics.scale, metrics.dont_set_visible_size = self.zoom, True
+            self.tab.session.post(cdp.Emulation.SetVisibleSize(*self.view_size))
+        return self.tab.session.send(metrics)
 
-    def send_headers(self, session: Session) -> asyncio.Future[Json]:
+    def send_headers(self, session: Session) -> asyncio.Future[None]:
         public = sort_headers(self.options.headers).public
         extra = {k: v for k, v in public.items() if k.lower() != "referer"}
-        return session.send("Network.setExtraHTTPHeaders", {"headers": extra})
+        return session.send(cdp.Network.SetExtraHTTPHeaders(headers=extra))
 
     async def apply_media(self) -> None:
         """Tell every frame of a change to `options.color_scheme` or `options.reduced_motion`."""
@@ -149,27 +153,28 @@ class Emulation(Feature):
 
     def _fit_window(self, width: int, height: int) -> None:
         async def fit() -> None:
-            window = await self.tab.session.send("Browser.getWindowForTarget")
-            size = {"windowId": window["windowId"], "width": width, "height": height}
-            await self.tab.session.send("Browser.setContentsSize", size)
+            window = await self.tab.session.send(cdp.Browser.GetWindowForTarget())
+            await self.tab.session.send(
+                cdp.Browser.SetContentsSize(window_id=window.window_id, width=width, height=height)
+            )
 
         # It fails, harmlessly, for a window that the person has maximized.
         if not self.tab.engine.settings.is_attached:
             self.tab.spawn(fit())
 
-    def _send_media(self, session: Session) -> asyncio.Future[Json]:
+    def _send_media(self, session: Session) -> asyncio.Future[None]:
         features = [
-            {"name": "prefers-color-scheme", "value": self.options.color_scheme or ""},
-            {"name": "prefers-reduced-motion", "value": self.options.reduced_motion or ""},
+            cdp.MediaFeature("prefers-color-scheme", self.options.color_scheme or ""),
+            cdp.MediaFeature("prefers-reduced-motion", self.options.reduced_motion or ""),
         ]
-        return session.send("Emulation.setEmulatedMedia", {"features": features})
+        return session.send(cdp.Emulation.SetEmulatedMedia(features=features))
 
 
 def _clamp(side: int) -> int:
     return max(1, min(side, MAX_VIEWPORT_SIDE))
 
 
-async def _accepted(reply: asyncio.Future[Json], complaint: str) -> None:
+async def _accepted(reply: asyncio.Future[None], complaint: str) -> None:
     try:
         await reply
     except DevToolsError:

@@ -6,9 +6,9 @@ import msgspec
 
 from ..._wire.arguments.tabs import Action, NavigateArguments
 from ..._wire.capabilities import Extension
-from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.page.navigation import Navigation, Outcome, WaitUntil, without_credentials
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.loads import Load, wire_form
 from ..core.registry import advertise, tool
@@ -43,7 +43,7 @@ async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
         raise InvalidArgsError("web_navigate needs a url or an action")
     if arguments.url is None and arguments.action == "stop":
         async with asyncio.timeout(arguments.timeout):
-            await tab.session.send("Page.stopLoading")
+            await tab.session.send(cdp.Page.StopLoading())
             await tab.loads.settle("commit")
     else:
         navigation = await navigate(
@@ -103,7 +103,7 @@ async def navigate(
         await refresh()
     except asyncio.CancelledError:
         if not loads.shown.committed or ours is None or loads.pending:
-            tab.session.post("Page.stopLoading")
+            tab.session.post(cdp.Page.StopLoading())
         raise
     if ours is None and (settled or loads.last is before):
         outcome = Outcome.NO_REQUEST if settled else Outcome.PENDING
@@ -125,17 +125,17 @@ async def _free_if_stuck(tab: Tab) -> None:
     if tab.loads.pending or not tab.loads.shown.loader_id:
         return
     session = tab.session
-    probe = session.send("Runtime.evaluate", {"expression": "0"})
+    probe = session.send(cdp.Runtime.Evaluate(expression="0"))
     await asyncio.wait([probe], timeout=_STUCK_AFTER)
     if probe.done() or tab.loads.pending:
         return
-    session.post("Emulation.setScriptExecutionDisabled", {"value": True})
+    session.post(cdp.Emulation.SetScriptExecutionDisabled(value=True))
     try:
-        session.post("Runtime.terminateExecution")
+        session.post(cdp.Runtime.TerminateExecution())
         await asyncio.wait([probe])
-        await asyncio.wait([session.send("Runtime.evaluate", {"expression": _CLEAR_TIMERS})])
+        await asyncio.wait([session.send(cdp.Runtime.Evaluate(expression=_CLEAR_TIMERS))])
     finally:
-        session.post("Emulation.setScriptExecutionDisabled", {"value": False})
+        session.post(cdp.Emulation.SetScriptExecutionDisabled(value=False))
 
 
 async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
@@ -150,7 +150,7 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
             loads.changed()
             return refused
     own = tab.feature(Emulation).referrer
-    chosen = {"referrer": own, "referrerPolicy": "unsafeUrl"} if own else {}
+    command = cdp.Page.Navigate(url, own or referrer, referrer_policy="unsafeUrl" if own else None)
     seen: dict[str, Load] = {}
 
     def remember() -> bool:
@@ -158,7 +158,7 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
         return reply.done()
 
     # The page can commit and move on again before this task next runs.
-    reply = tab.session.send("Page.navigate", given(url=url, referrer=referrer) | chosen)
+    reply = tab.session.send(command)
     reply.add_done_callback(lambda _: tab.notify())
     await tab.until(remember)
     try:
@@ -169,13 +169,13 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
         raise InvalidArgsError(
             f"{without_credentials(url)!r} is not a URL; it needs a scheme such as https://"
         ) from None
-    if "loaderId" not in result:
+    if not result.loader_id:
         await tab.until(lambda: "#" in tab.url, timeout=_REFRESH_WAIT)
-        await tab.session.send("Runtime.evaluate", {"expression": "0"})
+        await tab.session.send(cdp.Runtime.Evaluate(expression="0"))
         return None
-    load = seen.get(result["loaderId"]) or loads.begin(result["loaderId"], url)
-    load.error = load.error or result.get("errorText")
-    if result.get("isDownload"):
+    load = seen.get(result.loader_id) or loads.begin(result.loader_id, url)
+    load.error = load.error or result.error_text
+    if result.is_download:
         load.is_download = True
         await tab.until(lambda: load.download_name is not None, timeout=_DOWNLOAD_NAME_WAIT)
     if load.error == "net::ERR_ABORTED":
@@ -187,28 +187,27 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
 async def _travel(tab: Tab, action: Action | None) -> Load | None:
     loads = tab.loads
     if loads.pending:
-        await tab.session.send("Page.stopLoading")
+        await tab.session.send(cdp.Page.StopLoading())
         await loads.settle("commit")
     before = loads.last
-    moves: list[Json] = []
+    moves: list[cdp.Page.NavigatedWithinDocument] = []
     if action == "reload":
-        await tab.session.send("Page.reload")
+        await tab.session.send(cdp.Page.Reload())
         await tab.until(lambda: loads.last is not before)
         return loads.last
-    history = await tab.refresh()
-    if not history or not (tab.can_back if action == "back" else tab.can_forward):
+    entry = await tab.history_entry(action or "forward")
+    if entry is None:
         raise NotFoundError(f"there is no page to go {action} to")
-    entry = history["entries"][history["currentIndex"] + (-1 if action == "back" else 1)]
 
-    def moved(event: Json) -> None:
-        if event["url"] == entry["url"]:
+    def moved(event: cdp.Page.NavigatedWithinDocument) -> None:
+        if event.url == entry.url:
             moves.append(event)
             tab.notify()
 
-    tab.session.on("Page.navigatedWithinDocument", moved)
+    tab.session.on(cdp.Page.NavigatedWithinDocument, moved)
     try:
-        await tab.session.send("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+        await tab.session.send(cdp.Page.NavigateToHistoryEntry(entry_id=entry.id))
         await tab.until(lambda: loads.last is not before or bool(moves))
     finally:
-        tab.session.off("Page.navigatedWithinDocument", moved)
+        tab.session.off(cdp.Page.NavigatedWithinDocument, moved)
     return None if loads.last is before else loads.last

@@ -8,6 +8,7 @@ from ..._wire.arguments.tabs import ResourceArguments
 from ..._wire.capabilities import Extension
 from ..._wire.page.fetching import BROKE_OFF
 from ..._wire.page.navigation import Outcome
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.loads import wire_form
 from ..core.registry import advertise, tool
@@ -38,7 +39,7 @@ async def web_resource(tab: Tab, arguments: ResourceArguments) -> Json:
             navigation = await navigate(tab, arguments.url, None, "commit", arguments.timeout)
     finally:
         if tab.loads.pending:
-            tab.session.post("Page.stopLoading")
+            tab.session.post(cdp.Page.StopLoading())
     if taken:
         navigation = taken.in_place_of(navigation)
     if body is None:

@@ -1,20 +1,19 @@
 """Pausing the responses to a tab's own loads, to take or change one before Chromium shows it."""
 
 import asyncio
-import base64
 import contextlib
+import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
 
 import msgspec
 
-from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome
-from ..chromium.devtools import Json, Session, bytes_in, read_stream
+from .. import cdp
+from ..chromium.devtools import Session, read_stream
 from ..core.tab import Feature, Tab
 
-_CHUNK = 1 << 20
 # They describe the bytes on the wire, and Chromium is given the decoded body.
-WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+_WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 Headers = Iterable[tuple[str, str]]
 
@@ -22,56 +21,43 @@ Headers = Iterable[tuple[str, str]]
 class Paused:
     """A request or a response that waits. One of `proceed`, `fulfill` and `abort` must follow."""
 
-    def __init__(self, session: Session, event: Json) -> None:
-        self._session, self._event = session, event
-        self._id = {"requestId": event["requestId"]}
-        self.url: str = event["request"]["url"]
-        self.status: int = event.get("responseStatusCode", 0)
-        self.headers = tuple((h["name"], h["value"]) for h in event.get("responseHeaders", ()))
+    def __init__(self, session: Session, event: cdp.Fetch.RequestPaused) -> None:
+        self._session, self._event, self._id = session, event, event.request_id
+        self.url = event.request.url
+        self.status = event.response_status_code or 0
+        self.headers = tuple((each.name, each.value) for each in event.response_headers)
         self.by_name = {name.lower(): value for name, value in self.headers}
 
     async def read(self, limit: int) -> bytes:
         """The body, to its end or to one byte past `limit`. Raises `DevToolsError` if it breaks."""
-        stream = await self._session.send("Fetch.takeResponseBodyAsStream", self._id)
-        handle, body = {"handle": stream["stream"]}, bytearray()
-        try:
-            while len(body) <= limit:
-                size = min(_CHUNK, limit + 1 - len(body))
-                part = await self._session.send("IO.read", {**handle, "size": size})
-                body += bytes_in(part, "data")
-                if part["eof"]:
-                    break
-        finally:
-            self._session.post("IO.close", handle)
-        return bytes(body)
+        async with contextlib.aclosing(self.chunks(limit + 1)) as chunks:
+            return b"".join([chunk async for chunk in chunks])
 
-    async def chunks(self) -> AsyncGenerator[bytes]:
-        """The whole body, as it comes."""
-        stream = await self._session.send("Fetch.takeResponseBodyAsStream", self._id)
-        async with contextlib.aclosing(read_stream(self._session, stream["stream"])) as parts:
+    async def chunks(self, most: int = sys.maxsize) -> AsyncGenerator[bytes]:
+        """The body as it comes, up to `most` bytes."""
+        body = await self._session.send(cdp.Fetch.TakeResponseBodyAsStream(self._id))
+        async with contextlib.aclosing(read_stream(self._session, body.stream, most)) as parts:
             async for part in parts:
                 yield part
 
-    def proceed(self, headers: Headers | None = None) -> None:
+    def proceed(self, headers: Headers | None = None, status: int | None = None) -> None:
         if headers is None:
-            self._session.post("Fetch.continueRequest", self._id)
+            self._session.post(cdp.Fetch.ContinueRequest(self._id))
         else:
-            self._session.post("Fetch.continueResponse", self._answer(self.status, headers))
+            entries = cdp.header_entries(headers)
+            self._session.post(cdp.Fetch.ContinueResponse(self._id, status or self.status, entries))
 
     def proceed_with(self, added: dict[str, str]) -> None:
         """Send a request with more headers. They do not follow a redirect."""
-        headers = (self._event["request"]["headers"] | added).items()
-        listed = [{"name": name, "value": value} for name, value in headers]
-        self._session.post("Fetch.continueRequest", {**self._id, "headers": listed})
+        entries = cdp.header_entries((self._event.request.headers | added).items())
+        self._session.post(cdp.Fetch.ContinueRequest(self._id, headers=entries))
 
     def fulfill(self, status: int, headers: Headers, body: bytes) -> None:
-        kept = [pair for pair in headers if pair[0].lower() not in WIRE_HEADERS]
-        answer = self._answer(status, kept) | {"body": base64.b64encode(body).decode()}
-        self._session.post("Fetch.fulfillRequest", answer)
+        self._session.post(fulfilment(self._id, status, headers, body))
 
     def abort(self) -> None:
         """End the load. The tab keeps its document."""
-        self._session.post("Fetch.failRequest", {**self._id, "errorReason": "Aborted"})
+        self._session.post(cdp.Fetch.FailRequest(self._id, "Aborted"))
 
     def in_place_of(self, navigation: Navigation) -> Navigation:
         """What the load that was aborted for this response would have been."""
@@ -80,15 +66,19 @@ class Paused:
             outcome=Outcome.HTTP_ERROR if self.status >= 400 else Outcome.PAGE,
             error=None,
             status=self.status,
-            status_text=self._event.get("responseStatusText"),
+            status_text=self._event.response_status_text,
             headers=self.headers,
             content_type=self.by_name.get("content-type", "").partition(";")[0].strip().lower()
             or None,
         )
 
-    def _answer(self, status: int, headers: Headers) -> Json:
-        listed = [{"name": name, "value": value} for name, value in headers]
-        return {**self._id, "responseCode": status, "responseHeaders": listed}
+
+def fulfilment(
+    request_id: str, status: int, headers: Headers, body: bytes
+) -> cdp.Fetch.FulfillRequest:
+    """The command that answers a paused request with a decoded body."""
+    kept = cdp.header_entries(pair for pair in headers if pair[0].lower() not in _WIRE_HEADERS)
+    return cdp.Fetch.FulfillRequest(request_id, status, kept, body)
 
 
 Handler = Callable[[Paused], Awaitable[None]]
@@ -122,17 +112,16 @@ class Responses(Feature):
         if len(stages) <= len(self._stages):
             return
         is_first, self._stages = not self._stages, list(stages)
-        patterns = [{"resourceType": "Document", "requestStage": each} for each in stages]
-        enabled = self.tab.session.send("Fetch.enable", {"patterns": patterns})
+        patterns = [cdp.RequestPattern(None, "Document", each) for each in stages]
+        enabled = self.tab.session.send(cdp.Fetch.Enable(patterns=patterns))
         # A tab that has shown a page may be too busy to answer, which its next load finds out.
         if is_first:
-            self.tab.session.on("Fetch.requestPaused", self._paused)
+            self.tab.session.on(cdp.Fetch.RequestPaused, self._paused)
             await enabled
 
-    def _paused(self, event: Json) -> None:
+    def _paused(self, event: cdp.Fetch.RequestPaused) -> None:
         paused = Paused(self.tab.session, event)
-        moves = paused.status in REDIRECT_STATUSES and "location" in paused.by_name
-        if event["frameId"] != self.tab.main.id or moves or "responseErrorReason" in event:
+        if event.frame_id != self.tab.main.id or event.is_redirect or event.response_error_reason:
             paused.proceed()
         elif paused.status and self._on_response:
             self._tasks.append(self.tab.spawn(_handle(self._on_response, paused)))

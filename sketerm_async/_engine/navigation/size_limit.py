@@ -8,7 +8,8 @@ from collections import Counter
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.capabilities import Extension
 from ..._wire.page.fetching import too_large
-from ..chromium.devtools import Json, Target
+from .. import cdp
+from ..chromium.devtools import Target
 from ..core.frames import Frame
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
@@ -42,14 +43,14 @@ class SizeLimit(Feature):
 
     def attach(self, target: Target) -> None:
         if self.limit:
-            target.session.on("Network.dataReceived", self._arrived)
+            target.session.on(cdp.Network.DataReceived, self._arrived)
 
-    def _arrived(self, event: Json) -> None:
-        request = self.tab.requests.open.get(event["requestId"])
+    def _arrived(self, event: cdp.Network.DataReceived) -> None:
+        request = self.tab.requests.open.get(event.request_id)
         if not (self.limit and request and request.type in _COUNTED_TYPES) or request.is_stream:
             return
         before = self._received[request.id]
-        received = self._received[request.id] = before + event["dataLength"]
+        received = self._received[request.id] = before + event.data_length
         frame = self.tab.frames.by_id.get(request.frame_id) if request.type == "Document" else None
         if received > self.limit:
             self.tab.close(too_large(self.limit, is_own=frame is self.tab.main))
@@ -61,5 +62,4 @@ class SizeLimit(Feature):
 
 
 async def _hide_until_parsed(frame: Frame) -> None:
-    params = {"expression": _HIDE_UNTIL_PARSED, "contextId": await frame.context_id()}
-    frame.session.post("Runtime.evaluate", params)
+    await frame.evaluate(_HIDE_UNTIL_PARSED)

@@ -6,6 +6,7 @@ from ..._wire.arguments.base import Arguments
 from ..._wire.arguments.tabs import CloseArguments, TabInfoArguments, TabsArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.borrowing import Borrowing
 from ..core.registry import advertise, tool
@@ -59,7 +60,7 @@ def _row(tab: Tab) -> Json:
 async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
     """One tab's present facts. It can also be brought to the front of its window."""
     if arguments.bring_to_front:
-        await tab.session.send("Page.bringToFront")
+        await tab.session.send(cdp.Page.BringToFront())
     await tab.refresh()
     return _row(tab)
 

@@ -7,7 +7,8 @@ mark after a person's gesture is taken for their copy.
 import asyncio
 
 from ..._wire.codec import encode
-from ..chromium.devtools import Json, Session
+from .. import cdp
+from ..chromium.devtools import Session
 from ..core.identity import Identity
 
 _LISTEN = """
@@ -50,32 +51,35 @@ class Clipboard:
 
     async def close(self) -> None:
         page, info = await self._opening
-        await self._identity.pages.close(info["targetId"], page)
+        await self._identity.pages.close(info.target_id, page)
 
-    async def _open(self) -> tuple[Session, Json]:
+    async def _open(self) -> tuple[Session, cdp.TargetInfo]:
         page, info = await self._identity.pages.create(self._identity.context_id)
-        page.post("Emulation.setFocusEmulationEnabled", {"enabled": True})
-        page.post("Runtime.runIfWaitingForDebugger")
-        await page.send("Runtime.evaluate", {"expression": _LISTEN})
+        page.post(cdp.Emulation.SetFocusEmulationEnabled(enabled=True))
+        page.post(cdp.Runtime.RunIfWaitingForDebugger())
+        await page.send(cdp.Runtime.Evaluate(expression=_LISTEN))
         await self._take_new(page)
         return page, info
 
     async def _take_new(self, page: Session) -> str:
         await _command(page, "paste")
-        asked = {"expression": "[self.found ?? '', self.held ?? '']", "returnByValue": True}
-        found, self.held = (await page.send("Runtime.evaluate", asked))["result"]["value"]
+        found, self.held = (
+            await page.send(
+                cdp.Runtime.Evaluate(
+                    expression="[self.found ?? '', self.held ?? '']", return_by_value=True
+                )
+            )
+        ).result.value
         if found:
             await self._write(page, found)
         return str(found)
 
     async def _write(self, page: Session, text: str) -> None:
-        await page.send(
-            "Runtime.evaluate", {"expression": f"self.wanted = {encode(text).decode()}"}
-        )
+        await page.send(cdp.Runtime.Evaluate(expression=f"self.wanted = {encode(text).decode()}"))
         await _command(page, "copy")
         # The write reaches the browser process after the command's answer, and a read waits for it.
         await _command(page, "paste")
 
 
 async def _command(page: Session, name: str) -> None:
-    await page.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "commands": [name]})
+    await page.send(cdp.Input.DispatchKeyEvent(type="rawKeyDown", commands=[name]))

@@ -8,24 +8,27 @@ from pathlib import Path
 from ..._wire.arguments.person import MAX_UPLOAD_BYTES, FilePart
 from ..._wire.errors import IOFailedError, RefusedError
 from ..._wire.page.file_names import safe_name
-from ..chromium.devtools import Json, Session
+from .. import cdp
+from ..chromium.devtools import Session
 from ..core.tab import Tab
 
 
 class Chooser:
     """Chromium reads a file when the page does, so the files last as long as the tab."""
 
-    def __init__(self, number: int, tab: Tab, session: Session, event: Json) -> None:
+    def __init__(
+        self, number: int, tab: Tab, session: Session, event: cdp.Page.FileChooserOpened
+    ) -> None:
         self.number = number
-        self.takes_several = event["mode"] == "selectMultiple"
+        self.takes_several = event.mode == "selectMultiple"
         self._tab, self._session = tab, session
-        self._node = {"backendNodeId": event["backendNodeId"]}
+        self._node = event.backend_node_id
         self._paths: dict[int, Path] = {}
         self._size = 0
 
     async def accepts(self) -> str:
         """The field's `accept` attribute."""
-        words = (await self._session.send("DOM.describeNode", self._node))["node"]["attributes"]
+        words = (await self._session.send(cdp.DOM.DescribeNode(self._node))).node.attributes
         return str(dict(zip(words[::2], words[1::2], strict=True)).get("accept", ""))
 
     async def add(self, part: FilePart) -> None:
@@ -46,7 +49,7 @@ class Chooser:
         if self._paths and self._size <= MAX_UPLOAD_BYTES:
             files = [str(path) for path in self._paths.values()]
             chosen = files if self.takes_several else files[:1]
-            await self._session.send("DOM.setFileInputFiles", {**self._node, "files": chosen})
+            await self._session.send(cdp.DOM.SetFileInputFiles(chosen, self._node))
 
 
 def _append(path: Path, data: bytes) -> None:

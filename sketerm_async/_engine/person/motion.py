@@ -3,6 +3,7 @@
 import asyncio
 
 from ..._wire.arguments.person import MotionArguments
+from .. import cdp
 from ..chromium.devtools import Json, Session
 from ..core.registry import tool
 from ..core.side_sessions import session_beside
@@ -39,18 +40,19 @@ class Motion(Feature):
     async def _run(self) -> None:
         tab, pace, order = self.tab, Pace(), FrameOrder()
 
-        def received(session: Session, event: Json) -> None:
-            if not order.is_overtaken(event):
-                self._newest = event["data"]
-            ack = "Page.screencastFrameAck", {"sessionId": event["sessionId"]}
+        def received(session: Session, event: cdp.Page.ScreencastFrame) -> None:
+            if not order.is_overtaken(event.metadata.timestamp):
+                self._newest = event.data
+            ack = cdp.Page.ScreencastFrameAck(event.session_id)
             delay = pace.take(tab.feature(Screencast).max_fps)
-            asyncio.get_running_loop().call_later(delay, session.post, *ack)
+            asyncio.get_running_loop().call_later(delay, session.post, ack)
             tab.notify()
 
         async with session_beside(tab) as session:
-            session.on("Page.screencastFrame", lambda event: received(session, event))
-            options = {"format": "jpeg", "quality": _QUALITY, "sendLastFrame": True}
-            await session.send("Page.startScreencast", options)
+            session.on(cdp.Page.ScreencastFrame, lambda event: received(session, event))
+            await session.send(
+                cdp.Page.StartScreencast(format="jpeg", quality=_QUALITY, send_last_frame=True)
+            )
             await asyncio.Event().wait()
 
 

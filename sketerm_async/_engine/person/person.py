@@ -11,7 +11,8 @@ from collections.abc import Awaitable, Iterator
 from ..._wire.arguments.person import MAX_CLIPBOARD_CHARS, Paste, PersonArguments
 from ..._wire.errors import SketermError
 from ..._wire.input.events import KeyEvent, TextEvent
-from ..chromium.devtools import Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import Session, Target
 from ..core.frames import Frame
 from ..core.tab import Tab
 from ..downloads.transfers import Download, Downloads
@@ -44,20 +45,20 @@ class Person(Hook):
 
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         session = target.session
-        if target.type in ("page", "iframe"):
-            self.listen(session, "Page.downloadWillBegin", lambda _: self._download_began(tab))
+        if target.has_document:
+            self.listen(session, cdp.Page.DownloadWillBegin, lambda _: self._download_began(tab))
             if not tab.feature(Guard).untrusted:
                 self._divert_choosers(tab, session)
         if target.type == "page":
             dialogs = tab.feature(Dialogs)
             dialogs.people += 1
             self.at_end(session, lambda: self._leave(tab))
-            for event in ("Page.javascriptDialogOpening", "Page.javascriptDialogClosed"):
+            for event in (cdp.Page.JavascriptDialogOpening, cdp.Page.JavascriptDialogClosed):
                 self.listen(
                     session, event, lambda _: self._tell(tab, "dialog", dialog=dialogs.open)
                 )
-            for event in ("Page.frameStartedLoading", "Page.frameStoppedLoading"):
-                self.listen(session, event, lambda _: self._tell(tab, "load"))
+            self.listen(session, cdp.Page.FrameStartedLoading, lambda _: self._tell(tab, "load"))
+            self.listen(session, cdp.Page.FrameStoppedLoading, lambda _: self._tell(tab, "load"))
             if tab.opener and not self.is_opening and not tab.opener.turn.locked():
                 self._tell(tab.opener, "popup", popup=tab.handle)
             if self._clipboard is None and not tab.feature(Guard).untrusted:
@@ -118,21 +119,21 @@ class Person(Hook):
     def _divert_choosers(self, tab: Tab, session: Session) -> None:
         def divert(on: bool) -> None:
             tab.feature(Openings).diverts_choosers = on
-            session.post("Page.setInterceptFileChooserDialog", {"enabled": on})
+            session.post(cdp.Page.SetInterceptFileChooserDialog(enabled=on))
 
         async def offer(chooser: Chooser) -> None:
             accept = await chooser.accepts()
             facts = {"number": chooser.number, "multiple": chooser.takes_several, "accept": accept}
             self._tell(tab, "chooser", chooser=facts)
 
-        def opened(event: Json) -> None:
-            if "backendNodeId" in event and not tab.turn.locked():
+        def opened(event: cdp.Page.FileChooserOpened) -> None:
+            if event.backend_node_id and not tab.turn.locked():
                 self.chooser = Chooser(next(self.engine.numbers), tab, session, event)
                 tab.spawn(offer(self.chooser))
 
         divert(True)
         self.at_end(session, lambda: divert(False))
-        self.listen(session, "Page.fileChooserOpened", opened)
+        self.listen(session, cdp.Page.FileChooserOpened, opened)
 
     def _download_began(self, tab: Tab) -> None:
         # A popup that was opened only for a download leaves it to its opener.
@@ -165,12 +166,7 @@ class Person(Hook):
         frame: Frame | None = tab.main
         with contextlib.suppress(SketermError):
             while frame and (found := await frame.call("personField", scripts=SCRIPTS)) == "frame":
-                if (owner := await frame.call_for_handle("personFocus")) is None:
-                    return
-                try:
-                    frame = await frame.content_frame(owner)
-                finally:
-                    owner.release()
+                frame = await frame.call_for_frame("personFocus")
             if frame:
                 self.field_frame = frame
                 if (found.get("picker") or {}).get("type") not in (None, "list"):

@@ -9,6 +9,7 @@ from ..._wire.errors import ConflictError
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, event_from_wire
 from ..._wire.page.surroundings import HttpCredentials
 from ..._wire.stream.commands import commands_for
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.registry import advertise, tool
 from ..core.tab import Tab
@@ -59,7 +60,7 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> Json:
             routing.login = Login(HttpCredentials(username, password, origin))
             targets = list(tab.targets.values())
             await asyncio.gather(*(step for each in targets for step in routing.pause(each)))
-            tab.session.post("Page.reload")
+            tab.session.post(cdp.Page.Reload())
         case deeds.Choose(value) if person.field_frame:
             await person.field_frame.call("personChooses", value, scripts=SCRIPTS)
         case deeds.FilePart() | deeds.FilesSent() as sent:
@@ -102,11 +103,8 @@ def _give_input(person: Person, tab: Tab, stream: StreamInput, event: InputEvent
 async def _go(tab: Tab, step: deeds.Go) -> None:
     """It waits for nothing: the page may first ask the person whether to leave."""
     if step.step == "reload":
-        tab.session.post("Page.reload")
+        tab.session.post(cdp.Page.Reload())
     elif step.step == "url":
         tab.spawn(go(tab, step.url))
-    elif history := await tab.refresh():
-        is_back = step.step == "back"
-        if tab.can_back if is_back else tab.can_forward:
-            entry = history["entries"][history["currentIndex"] + (-1 if is_back else 1)]
-            tab.session.post("Page.navigateToHistoryEntry", {"entryId": entry["id"]})
+    elif entry := await tab.history_entry(step.step):
+        tab.session.post(cdp.Page.NavigateToHistoryEntry(entry.id))

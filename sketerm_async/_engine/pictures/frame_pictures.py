@@ -15,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..._wire.errors import FailedError
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import Frame
 from ..core.tab import Tab
@@ -44,7 +45,7 @@ class _Patch(NamedTuple):
 class FramePictures:
     """For one picture of `clip`, or of the window. `survey` comes first."""
 
-    def __init__(self, tab: Tab, clip: Json | None) -> None:
+    def __init__(self, tab: Tab, clip: cdp.Clip | None) -> None:
         self._tab = tab
         self._clip = clip
         self._area: Corners = 0, 0, 0, 0
@@ -61,10 +62,10 @@ class FramePictures:
                     refs[frame] = await owner_ref(frame)
         if not refs:
             return False
-        view = (await self._tab.session.send("Page.getLayoutMetrics"))["cssLayoutViewport"]
-        x, y, width, height = (view[k] for k in ("pageX", "pageY", "clientWidth", "clientHeight"))
-        clip = self._clip or {"x": x, "y": y, "width": width, "height": height}
-        self._area = clip["x"], clip["y"], clip["x"] + clip["width"], clip["y"] + clip["height"]
+        view = (await self._tab.session.send(cdp.Page.GetLayoutMetrics())).css_layout_viewport
+        x, y, width, height = view.page_x, view.page_y, view.client_width, view.client_height
+        clip = self._clip or cdp.Clip(x, y, width, height, scale=1)
+        self._area = clip.x, clip.y, clip.x + clip.width, clip.y + clip.height
         found = await self._tab.main.call("placeFrames", list(refs.values()), x)
         self._home = found["home"]
         for (frame, ref), box in zip(refs.items(), found["boxes"], strict=True):
@@ -117,7 +118,7 @@ class FramePictures:
         tab = self._tab
         if shares := await tab.main.call("showFramePart", part.ref, part.in_frame, self._home):
             await _painted({part.frame})
-            window = await take_picture(tab, {"optimizeForSpeed": True})
+            window = await take_picture(tab, cdp.Page.CaptureScreenshot(optimize_for_speed=True))
             self._patches.append(_Patch(part.on_page, window, shares))
 
 

@@ -5,10 +5,13 @@ import base64
 import contextlib
 import math
 
+from msgspec.structs import replace
+
 from ..._wire.arguments.content import ScreenshotArguments
 from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, image_size
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import advertise, tool
@@ -25,15 +28,14 @@ advertise(Extension.SCREENSHOT_OPTIONS)
 @tool(ScreenshotArguments, acts=False)
 async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
     """A picture of the viewport, of the whole page, or of a rectangle."""
-    params: Json = {"format": arguments.format, "optimizeForSpeed": True}
-    if arguments.quality is not None and arguments.format != "png":
-        params["quality"] = arguments.quality
+    quality = None if arguments.format == "png" else arguments.quality
+    command = cdp.Page.CaptureScreenshot(arguments.format, quality, optimize_for_speed=True)
     if arguments.full_page:
         with contextlib.suppress(DocumentGoneError):
             await tab.main.call("loadPictures", _patience(arguments))
     if arguments.full_page or arguments.clip:
-        params |= await _region(tab, arguments)
-    encoded = await _capture(tab, params, arguments)
+        command.clip, command.capture_beyond_viewport = await _region(tab, arguments)
+    encoded = await _capture(tab, command, arguments)
     data = base64.b64decode(encoded)
     width, height = image_size(data)
     images = [(f"image/{arguments.format}", encoded)]
@@ -45,28 +47,31 @@ def _patience(arguments: ScreenshotArguments) -> float:
     return min(_PICTURES_WAIT, arguments.timeout / 3)
 
 
-async def _capture(tab: Tab, params: Json, arguments: ScreenshotArguments) -> str:
-    frames = FramePictures(tab, params.get("clip"))
+async def _capture(
+    tab: Tab, command: cdp.Page.CaptureScreenshot, arguments: ScreenshotArguments
+) -> str:
+    frames = FramePictures(tab, command.clip)
     with contextlib.suppress(DocumentGoneError):
         # Chromium holds back every call into a page while a load is pending.
         has_frames = not tab.loads.pending and await frames.survey()
-        if has_frames and params.get("captureBeyondViewport"):
-            whole = await take_picture(tab, params | {"format": "png"})
+        if has_frames and command.capture_beyond_viewport:
+            whole = await take_picture(tab, replace(command, format="png"))
             await frames.photograph(_patience(arguments))
             png = base64.b64decode(whole)
             data = await asyncio.to_thread(frames.mend, png, arguments.format, arguments.quality)
             return base64.b64encode(data).decode()
         if has_frames:
             await frames.painted()
-    return await take_picture(tab, params)
+    return await take_picture(tab, command)
 
 
-async def _region(tab: Tab, arguments: ScreenshotArguments) -> Json:
-    metrics = await tab.session.send("Page.getLayoutMetrics")
-    view, content = metrics["cssVisualViewport"], metrics["cssContentSize"]
-    left, top, right, bottom = 0, 0, math.ceil(content["width"]), math.ceil(content["height"])
+async def _region(tab: Tab, arguments: ScreenshotArguments) -> tuple[cdp.Clip, bool]:
+    """With whether it reaches past the viewport, which resizes the page for a moment."""
+    metrics = await tab.session.send(cdp.Page.GetLayoutMetrics())
+    view, content = metrics.css_visual_viewport, metrics.css_content_size
+    left, top, right, bottom = 0, 0, math.ceil(content.width), math.ceil(content.height)
     if clip := arguments.clip:
-        x, y = clip.x + view["pageX"], clip.y + view["pageY"]
+        x, y = clip.x + view.page_x, clip.y + view.page_y
         left, right = max(left, math.floor(x)), min(right, math.ceil(x + clip.width))
         top, bottom = max(top, math.floor(y)), min(bottom, math.ceil(y + clip.height))
     if right <= left or bottom <= top:
@@ -80,13 +85,9 @@ async def _region(tab: Tab, arguments: ScreenshotArguments) -> Json:
             f"{longest:,} a side and {MAX_PIXELS:,} in all"
         )
     in_view = (
-        left >= view["pageX"]
-        and top >= view["pageY"]
-        and right <= view["pageX"] + view["clientWidth"]
-        and bottom <= view["pageY"] + view["clientHeight"]
+        left >= view.page_x
+        and top >= view.page_y
+        and right <= view.page_x + view.client_width
+        and bottom <= view.page_y + view.client_height
     )
-    return {
-        "clip": {"x": left, "y": top, "width": right - left, "height": bottom - top, "scale": 1},
-        # This resizes the page for a moment, which its scripts can see.
-        "captureBeyondViewport": not in_view,
-    }
+    return cdp.Clip(left, top, right - left, bottom - top, scale=1), not in_view

@@ -3,21 +3,22 @@
 import asyncio
 import contextlib
 
-from ..chromium.devtools import DevToolsError, Json
+from .. import cdp
+from ..chromium.devtools import DevToolsError
 from ..core.side_sessions import session_beside
 from ..core.tab import Tab
 
 _PROD_AFTER = 0.25
 
 
-async def take_picture(tab: Tab, params: Json) -> str:
-    """The picture in base64. `params` are those of `Page.captureScreenshot`."""
-    reply = tab.session.send("Page.captureScreenshot", params)
+async def take_picture(tab: Tab, command: cdp.Page.CaptureScreenshot) -> str:
+    """The picture in base64."""
+    reply = tab.session.send(command)
     settings = tab.engine.settings
     if settings.is_attached or not settings.headless:
         prodding = tab.spawn(_prod(tab))
         reply.add_done_callback(lambda _: prodding.cancel())
-    return str((await reply)["data"])
+    return str((await reply).data)
 
 
 async def _prod(tab: Tab) -> None:
@@ -25,5 +26,5 @@ async def _prod(tab: Tab) -> None:
     await asyncio.sleep(_PROD_AFTER)
     with contextlib.suppress(DevToolsError):
         async with session_beside(tab) as session:
-            await session.send("Page.startScreencast", {"maxWidth": 16, "maxHeight": 16})
+            await session.send(cdp.Page.StartScreencast(max_width=16, max_height=16))
             await asyncio.Event().wait()

@@ -12,8 +12,8 @@ from ..._wire.network.policy import NetworkPolicy, policy_echo
 from ..._wire.network.policy_rules import Ledger, allows_private, judge
 from ..._wire.network.routes import Route
 from ..._wire.urls import DEFAULT_PORTS
+from .. import cdp
 from ..chromium.devtools import Json
-from ..core.requests import FULL_SPEED
 
 _SOCKET_SCHEMES = ("ws", "wss")
 
@@ -74,13 +74,12 @@ class ActivePolicy:
             "denied": dict(ledger.denied),
         }
 
-    def socket_rules(self) -> Json:
+    def socket_rules(self) -> cdp.Network.EmulateNetworkConditionsByRule:
         """WebSockets cannot be intercepted, so all but the allowed ones are put offline."""
-        rules = [{"urlPattern": pattern, **FULL_SPEED} for pattern in self._socket_patterns()]
-        rules += [
-            {"urlPattern": f"{s}://*:*/*", "offline": True, **FULL_SPEED} for s in _SOCKET_SCHEMES
-        ]
-        return {"matchedNetworkConditions": rules}
+        rule = cdp.NetworkConditions.at_full_speed
+        allowed = [rule(pattern) for pattern in self._socket_patterns()]
+        others = [rule(f"{scheme}://*:*/*", offline=True) for scheme in _SOCKET_SCHEMES]
+        return cdp.Network.EmulateNetworkConditionsByRule(allowed + others)
 
     def _socket_patterns(self) -> Iterator[str]:
         policy, ledger = self.policy, self.ledger

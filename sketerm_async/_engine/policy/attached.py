@@ -5,12 +5,14 @@ popup's first load, a prefetch, and a beacon that outlives its page. Rules on ho
 need our proxy, which takes a browser on this machine and an identity of our own.
 """
 
+import functools
 from collections.abc import Collection
 
 from ..._wire.arguments.opening import ContextOpenArguments, OpenArguments
 from ..._wire.errors import SketermError, UnavailableError
 from ..._wire.network.policy import NetworkPolicy
-from ..chromium.devtools import DevToolsError, Json, Target, rejection
+from .. import cdp
+from ..chromium.devtools import DevToolsError, Session, Target, rejection
 from ..chromium.remote.pages import RemotePages
 from ..core.tab import Tab
 from ..engine import Engine
@@ -48,26 +50,30 @@ async def proxy_user(engine: Engine, arguments: OpenArguments, what: str) -> int
 class TabInterceptor(Interceptor):
     """It pauses the requests of each target over a second session, which others leave alone."""
 
-    _pages: RemotePages
+    @functools.cached_property
+    def _sessions(self) -> dict[str, Session]:
+        """By request id, the one on which each waits."""
+        return {}
 
     async def pause(self, tab: Tab, target: Target, types: Collection[str]) -> None:
-        def paused(event: Json) -> None:
-            event["session"] = session
+        def paused(event: cdp.Fetch.RequestPaused) -> None:
+            self._sessions[event.request_id] = session
             self._judge(self.workers.users(target.id) or [tab], event)
 
-        session = await self._pages.attach(target.id)
-        session.on("Fetch.requestPaused", paused)
-        patterns = [{"resourceType": name} for name in types if name != EVERYTHING]
+        session = await self._pages.root.attach(target.id)
+        session.on(cdp.Fetch.RequestPaused, paused)
+        patterns = [cdp.RequestPattern(resource_type=name) for name in types if name != EVERYTHING]
         try:
-            await session.send("Fetch.enable", {"patterns": patterns or [{"urlPattern": "*"}]})
+            await session.send(cdp.Fetch.Enable(patterns=patterns or [cdp.RequestPattern("*")]))
         except DevToolsError as error:
             raise rejection(error) from None
         except SketermError:
             # It has gone, and its first session is about to hear of that.
             return
 
-    def _answer(self, event: Json, method: str, params: Json) -> None:
-        event["session"].post(method, params)
+    def _answer(self, command: cdp.Fetch.ContinueRequest | cdp.Fetch.FailRequest) -> None:
+        if session := self._sessions.pop(command.request_id, None):
+            session.post(command)
 
-    def _update(self, before: list[Json]) -> None:
+    def _update(self, before: list[cdp.RequestPattern]) -> None:
         pass

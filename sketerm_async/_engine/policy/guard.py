@@ -15,6 +15,7 @@ from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session, Target, accepted
 from ..chromium.pages import Pages
 from ..chromium.versions import Need
@@ -57,7 +58,7 @@ def _proven_for_workers(engine: Engine) -> WeakSet[Pages]:
     return WeakSet()
 
 
-def _decide(tabs: Collection[Tab], event: Json) -> None:
+def _decide(tabs: Collection[Tab], event: cdp.Fetch.RequestPaused) -> None:
     """Several tabs share a request only through a service worker, and each may refuse it."""
     guards = [tab.feature(Guard) for tab in tabs]
     objector = next((guard for guard in guards[1:] if guard.refusal(event)), guards[0])
@@ -137,7 +138,7 @@ class Guard(Feature):
             self.tab.requests.on_finish.insert(0, self._finished)
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
-        session, is_frame = target.session, target.type in ("page", "iframe")
+        session, is_frame = target.session, target.has_document
         if target.type == "page":
             yield from self._prepare_browser(session)
         if target.type == "service_worker":
@@ -146,8 +147,8 @@ class Guard(Feature):
         if is_paused_here and isinstance(interceptor := self._interceptor, TabInterceptor):
             yield interceptor.pause(self.tab, target, self._held)
         if self._patterns:
-            blocked = [{"urlPattern": pattern, "block": True} for pattern in self._patterns]
-            reply = session.send("Network.setBlockedURLs", {"urlPatterns": blocked})
+            blocked = [cdp.BlockPattern(pattern, block=True) for pattern in self._patterns]
+            reply = session.send(cdp.Network.SetBlockedURLs(url_patterns=blocked))
             if target.type == "page":
                 yield self.tab.spawn(_patterns_accepted(reply))
         if self.tab.is_guarded:
@@ -157,16 +158,16 @@ class Guard(Feature):
             if is_frame and self.tab.engine.settings.is_attached:
                 realms.remove_from_popups(session, names)
         if self.active:
-            session.on("Network.webSocketCreated", self._socket_opened)
-            session.on("Target.detachedFromTarget", self._child_detached)
+            session.on(cdp.Network.WebSocketCreated, self._socket_opened)
+            session.on(cdp.Target.DetachedFromTarget, self._child_detached)
             if target.type != "service_worker":
                 # Otherwise a worker's cache could answer for a host that the policy refuses.
-                session.require("Network.setBypassServiceWorker", {"bypass": True})
-            session.require("Network.emulateNetworkConditionsByRule", self.active.socket_rules())
+                session.require(cdp.Network.SetBypassServiceWorker(bypass=True))
+            session.require(self.active.socket_rules())
         if self.is_offline or self.is_cut_off:
-            session.require("Network.emulateNetworkConditionsByRule", realms.OFFLINE)
+            session.require(realms.OFFLINE)
         if self.untrusted and is_frame:
-            session.post("Network.overrideNetworkState", untrusted.ONLINE)
+            session.post(untrusted.ONLINE)
 
     def head(self, facts: Json) -> None:
         if self.active:
@@ -226,32 +227,36 @@ class Guard(Feature):
             await target.session.browser_answered()
 
     def apply_socket_rules(self) -> None:
-        rules = self.active.socket_rules() if self.active else {"matchedNetworkConditions": []}
+        rules = (
+            self.active.socket_rules()
+            if self.active
+            else cdp.Network.EmulateNetworkConditionsByRule([])
+        )
         rules = realms.OFFLINE if self.is_offline or self.is_cut_off else rules
         for target in self.tab.targets.values():
             if self.active and target.type == "service_worker":
                 self._interceptor.workers.set_rules(target.id, rules)
-            target.session.require("Network.emulateNetworkConditionsByRule", rules)
+            target.session.require(rules)
 
-    def refusal(self, event: Json) -> BlockReason | None:
+    def refusal(self, event: cdp.Fetch.RequestPaused) -> BlockReason | None:
         """Why a paused request may not go, as far as its text tells."""
-        url, kind = event["request"]["url"], self.kind(event)
+        url, kind = event.request.url, self.kind(event)
         if self.untrusted and (reason := untrusted.transport_refusal(kind)):
             return reason
         filters = self._filters if self.filtering and kind is not ResourceType.DOCUMENT else None
         if filters and filters.matches(url, self.tab.url, kind):
             return BlockReason.FILTER_LIST
         if self.active and (
-            reason := self.active.judge(url, kind, hop="redirectedRequestId" in event)
+            reason := self.active.judge(url, kind, hop=bool(event.redirected_request_id))
         ):
             return reason
         if kind in self._skipped:
             return BlockReason.RESOURCE_TYPE
         return untrusted.http_refusal(event, kind, self._origin(event)) if self.untrusted else None
 
-    def decide(self, event: Json) -> None:
-        if "responseStatusCode" in event or "responseErrorReason" in event:
-            if "responseErrorReason" in event or untrusted.is_public(event):
+    def decide(self, event: cdp.Fetch.RequestPaused) -> None:
+        if event.is_response:
+            if event.response_error_reason or untrusted.is_public(event):
                 self._interceptor.allow(event)
             else:
                 self._conclude(event, BlockReason.UNTRUSTED_HTTP)
@@ -286,19 +291,24 @@ class Guard(Feature):
             yield self._interceptor.in_force()
         if self.untrusted:
             # Granting none denies them all.
-            none = {"permissions": [], **identity.scope}
-            yield accepted(identity.root.send("Browser.grantPermissions", none))
+            yield accepted(
+                identity.root.send(
+                    cdp.Browser.GrantPermissions(
+                        permissions=[], browser_context_id=identity.context_id
+                    )
+                )
+            )
         proven = self.tab.engine.service(_proven_for_workers)
         if self.tab.is_guarded and self.tab.opener is None and identity.pages not in proven:
             realms.try_worker_commands(session)
 
-    async def _check_addresses(self, event: Json) -> None:
+    async def _check_addresses(self, event: cdp.Fetch.RequestPaused) -> None:
         """The proxy would refuse too, but it cannot tell the page why, nor book it."""
         from ..http.dialling import ByEnvironment, DialError, Direct
 
         assert self.tab.identity.egress is not None
         dialler = self.tab.identity.egress.proxy.dialler
-        _, host, port = Endpoint.of(event["request"]["url"])
+        _, host, port = Endpoint.of(event.request.url)
         reason = None
         try:
             if isinstance(dialler, Direct | ByEnvironment) and host and port:
@@ -308,19 +318,19 @@ class Guard(Feature):
         # Other requests may have spent a budget meanwhile.
         self._conclude(event, reason or self.refusal(event))
 
-    def _conclude(self, event: Json, reason: BlockReason | None) -> None:
+    def _conclude(self, event: cdp.Fetch.RequestPaused, reason: BlockReason | None) -> None:
         kind = self.kind(event)
         if not (reason is BlockReason.RESOURCE_TYPE and kind in self._skipped):
             self._record(kind, reason)
         if reason:
-            self.tab.requests.refuse(event.get("networkId", ""), reason)
+            self.tab.requests.refuse(event.network_id or "", reason)
             # An aborted load leaves the old document in place; a blocked one shows an error page.
             keeps_page = kind is ResourceType.DOCUMENT and reason in LATCHING
             self._interceptor.refuse(event, "Aborted" if keeps_page else "BlockedByClient")
         elif self.untrusted and untrusted.must_be_public(
-            event["request"]["url"], kind, self._origin(event)
+            event.request.url, kind, self._origin(event)
         ):
-            self._interceptor.allow(event, interceptResponse=True)
+            self._interceptor.allow(event, pause_response=True)
         else:
             self._interceptor.allow(event)
 
@@ -330,14 +340,14 @@ class Guard(Feature):
         if reason in _PRIVATE:
             self.tab.engine.service(refusals)["private"] += 1
 
-    def kind(self, event: Json) -> ResourceType:
-        name = event["resourceType"]
-        if name == "Document" and event["frameId"] == self.tab.main.id:
+    def kind(self, event: cdp.Fetch.RequestPaused) -> ResourceType:
+        name = event.resource_type
+        if name == "Document" and event.frame_id == self.tab.main.id:
             return ResourceType.DOCUMENT
         return _KINDS.get(name) or _ALIASES.get(name, ResourceType.OTHER)
 
-    def _origin(self, event: Json) -> str:
-        frame = self.tab.frames.by_id.get(event["frameId"])
+    def _origin(self, event: cdp.Fetch.RequestPaused) -> str:
+        frame = self.tab.frames.by_id.get(event.frame_id)
         return frame.url if frame else ""
 
     def _share(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -356,18 +366,18 @@ class Guard(Feature):
         if self.active:
             yield self._interceptor.workers.join(self.tab, target, self.active.socket_rules())
 
-    def _child_detached(self, event: Json) -> None:
-        self._interceptor.workers.leave(event["sessionId"])
+    def _child_detached(self, event: cdp.Target.DetachedFromTarget) -> None:
+        self._interceptor.workers.leave(event.session_id)
 
-    def _socket_opened(self, event: Json) -> None:
+    def _socket_opened(self, event: cdp.Network.WebSocketCreated) -> None:
         assert self.active is not None
         kind = ResourceType.WEBSOCKET
-        self._record(kind, self.active.judge(event["url"], kind))
+        self._record(kind, self.active.judge(event.url, kind))
 
     def _finished(self, request: Request) -> None:
-        response = request.response or {}
         if self.active:
-            self.active.received(request.size or int(response.get("encodedDataLength", 0)))
+            so_far = request.response.encoded_data_length if request.response else 0
+            self.active.received(request.size or int(so_far))
         if egress := self.tab.identity.egress:
             explain(egress, request)
 
@@ -378,10 +388,10 @@ class Guard(Feature):
             loads = self.tab.loads
             if loads.pending:
                 loads.pending.blocked_reason = BlockReason.DEADLINE
-            self.tab.session.post("Page.stopLoading")
+            self.tab.session.post(cdp.Page.StopLoading())
 
 
-async def _patterns_accepted(reply: asyncio.Future[Json]) -> None:
+async def _patterns_accepted(reply: asyncio.Future[None]) -> None:
     try:
         await reply
     except DevToolsError as error:

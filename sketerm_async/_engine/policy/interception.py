@@ -13,7 +13,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json, accepted
+from .. import cdp
+from ..chromium.devtools import accepted
 from ..chromium.pages import Pages
 from ..core.tab import Tab
 from .service_workers import ServiceWorkers
@@ -28,15 +29,18 @@ class Interceptor:
     """`decide(tabs, event)` must answer each request of those tabs with `allow` or `refuse`."""
 
     def __init__(
-        self, pages: Pages, tabs: Collection[Tab], decide: Callable[[Collection[Tab], Json], None]
+        self,
+        pages: Pages,
+        tabs: Collection[Tab],
+        decide: Callable[[Collection[Tab], cdp.Fetch.RequestPaused], None],
     ) -> None:
         self.workers = ServiceWorkers(pages, self._holding_all)
         self._pages = pages
         self._tabs = tabs
         self._decide = decide
         self._wanted: Counter[str] = Counter()
-        self._enabling: asyncio.Future[Json] | None = None
-        pages.root.on("Fetch.requestPaused", self._paused)
+        self._enabling: asyncio.Future[None] | None = None
+        pages.root.on(cdp.Fetch.RequestPaused, self._paused)
 
     def hold(self, types: Collection[str]) -> None:
         """Pause requests of these DevTools types. It holds for pages created from now on."""
@@ -57,15 +61,14 @@ class Interceptor:
 
         asyncio.get_running_loop().call_later(_LINGER if EVERYTHING in types else 0, now)
 
-    def allow(self, event: Json, **changes: object) -> None:
-        self._answer(event, "Fetch.continueRequest", {"requestId": event["requestId"], **changes})
+    def allow(self, event: cdp.Fetch.RequestPaused, *, pause_response: bool | None = None) -> None:
+        self._answer(cdp.Fetch.ContinueRequest(event.request_id, intercept_response=pause_response))
 
-    def refuse(self, event: Json, how: str = "BlockedByClient") -> None:
-        params = {"requestId": event["requestId"], "errorReason": how}
-        self._answer(event, "Fetch.failRequest", params)
+    def refuse(self, event: cdp.Fetch.RequestPaused, how: str = "BlockedByClient") -> None:
+        self._answer(cdp.Fetch.FailRequest(event.request_id, how))
 
-    def _answer(self, event: Json, method: str, params: Json) -> None:
-        self._pages.root.post(method, params)
+    def _answer(self, command: cdp.Fetch.ContinueRequest | cdp.Fetch.FailRequest) -> None:
+        self._pages.root.post(command)
 
     @contextlib.contextmanager
     def _holding_all(self) -> Iterator[None]:
@@ -75,29 +78,29 @@ class Interceptor:
         finally:
             self.release([EVERYTHING])
 
-    def _patterns(self) -> list[Json]:
+    def _patterns(self) -> list[cdp.RequestPattern]:
         if EVERYTHING in self._wanted:
-            return [{"urlPattern": "*"}]
-        return [{"resourceType": name} for name in sorted(self._wanted)]
+            return [cdp.RequestPattern("*")]
+        return [cdp.RequestPattern(resource_type=name) for name in sorted(self._wanted)]
 
-    def _update(self, before: list[Json]) -> None:
+    def _update(self, before: list[cdp.RequestPattern]) -> None:
         if not (patterns := self._patterns()):
-            self._pages.root.post("Fetch.disable")
+            self._pages.root.post(cdp.Fetch.Disable())
         elif patterns != before:
-            self._enabling = self._pages.root.send("Fetch.enable", {"patterns": patterns})
+            self._enabling = self._pages.root.send(cdp.Fetch.Enable(patterns=patterns))
 
-    def _paused(self, event: Json) -> None:
+    def _paused(self, event: cdp.Fetch.RequestPaused) -> None:
         if not self._dispatch(event):
             self._pages.spawn(self._trace(event))
 
-    def _dispatch(self, event: Json) -> bool:
-        tabs = self.workers.users(event["frameId"])
+    def _dispatch(self, event: cdp.Fetch.RequestPaused) -> bool:
+        tabs = self.workers.users(event.frame_id)
         if tabs is None and (tabs := self._owner(event)) is None:
             return False
         self._judge(tabs, event)
         return True
 
-    def _judge(self, tabs: Collection[Tab], event: Json) -> None:
+    def _judge(self, tabs: Collection[Tab], event: cdp.Fetch.RequestPaused) -> None:
         try:
             if tabs:
                 self._decide(tabs, event)
@@ -107,21 +110,21 @@ class Interceptor:
             self.refuse(event)
             raise
 
-    def _owner(self, event: Json) -> tuple[Tab] | None:
-        frame = event["frameId"]
+    def _owner(self, event: cdp.Fetch.RequestPaused) -> tuple[Tab] | None:
+        frame = event.frame_id
         tabs = [tab for tab in self._tabs if tab.identity.pages is self._pages]
         for tab in tabs:
             if frame in tab.frames.by_id:
                 return (tab,)
         for tab in tabs:
-            if event.get("networkId") in tab.requests.open or any(
+            if event.network_id in tab.requests.open or any(
                 target.id == frame for target in tab.targets.values()
             ):
                 return (tab,)
         return None
 
-    async def _trace(self, event: Json) -> None:
-        if EVERYTHING not in self._wanted or await self._is_free_worker(event["frameId"]):
+    async def _trace(self, event: cdp.Fetch.RequestPaused) -> None:
+        if EVERYTHING not in self._wanted or await self._is_free_worker(event.frame_id):
             self.allow(event)
             return
         # A renderer's news of a new frame can come after that frame's first request.
@@ -134,7 +137,7 @@ class Interceptor:
     async def _is_free_worker(self, target_id: str) -> bool:
         """Only a page with no policy can have started a shared worker."""
         with contextlib.suppress(SketermError):
-            reply = await self._pages.root.send("Target.getTargetInfo", {"targetId": target_id})
-            is_worker = reply["targetInfo"]["type"] in ("service_worker", "shared_worker")
+            reply = await self._pages.root.send(cdp.Target.GetTargetInfo(target_id=target_id))
+            is_worker = reply.target_info.type in ("service_worker", "shared_worker")
             return is_worker and self.workers.users(target_id) is None
         return False

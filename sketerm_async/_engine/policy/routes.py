@@ -96,9 +96,9 @@ def explain(egress: Egress, request: Request) -> None:
     if attempt is None:
         return
     if response:
-        response["remoteIPAddress"] = attempt.address
-        response["remotePort"] = port if attempt.address else None
-    refused = attempt.reason and response and response["status"] == 403
+        response.remote_ip_address = attempt.address
+        response.remote_port = port if attempt.address else None
+    refused = attempt.reason and response and response.status == 403
     recent = attempt.at >= request.started - _CLOCK_SLACK
     if attempt.error and recent and (refused or request.error in _PROXY_ERRORS):
         request.error = attempt.error

@@ -12,7 +12,8 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 
 from ..._wire.errors import SketermError
-from ..chromium.devtools import Json, Session, Target
+from .. import cdp
+from ..chromium.devtools import Session, Target
 from ..chromium.pages import Pages
 from ..core.tab import Tab
 
@@ -20,7 +21,7 @@ _STOP_AGAIN_AFTER = 1.0
 
 
 class _Worker:
-    def __init__(self, rules: Json) -> None:
+    def __init__(self, rules: cdp.Network.EmulateNetworkConditionsByRule) -> None:
         self.rules = rules
         self.users: dict[str, Tab] = {}
         self.session: Session | None = None
@@ -45,7 +46,9 @@ class ServiceWorkers:
         worker = self._held.get(target_id)
         return None if worker is None else list(dict.fromkeys(worker.users.values()))
 
-    def join(self, tab: Tab, target: Target, rules: Json) -> asyncio.Future[None]:
+    def join(
+        self, tab: Tab, target: Target, rules: cdp.Network.EmulateNetworkConditionsByRule
+    ) -> asyncio.Future[None]:
         """Hold the worker for `tab`. The result is there once the socket rules are in force."""
         ready = asyncio.get_running_loop().create_future()
         if target.id in self._held:
@@ -62,11 +65,11 @@ class ServiceWorkers:
             if worker.users.pop(session_id, None):
                 worker.changed.set()
 
-    def set_rules(self, target_id: str, rules: Json) -> None:
+    def set_rules(self, target_id: str, rules: cdp.Network.EmulateNetworkConditionsByRule) -> None:
         if worker := self._held.get(target_id):
             worker.rules = rules
             if worker.session:
-                worker.session.require("Network.emulateNetworkConditionsByRule", rules)
+                worker.session.require(rules)
 
     async def _hold(self, target_id: str, ready: asyncio.Future[None]) -> None:
         root, worker = self._pages.root, self._held[target_id]
@@ -75,41 +78,38 @@ class ServiceWorkers:
             worker.running = running
             worker.changed.set()
 
-        def detached(event: Json) -> None:
-            if worker.session and event["sessionId"] == worker.session.id:
+        def detached(event: cdp.Target.DetachedFromTarget) -> None:
+            if worker.session and event.session_id == worker.session.id:
                 note(False)
 
         undo = contextlib.ExitStack()
         undo.enter_context(self._intercepting())
-        root.on("Target.detachedFromTarget", detached)
+        root.on(cdp.Target.DetachedFromTarget, detached)
         try:
-            reply = await root.send(
-                "Target.attachToTarget", {"targetId": target_id, "flatten": True}
-            )
-            session = worker.session = root.connection.session(reply["sessionId"])
-            session.on("Inspector.targetCrashed", lambda _: note(False))
-            session.on("Inspector.targetReloadedAfterCrash", lambda _: note(True))
+            session = worker.session = await root.attach(target_id)
+            session.on(cdp.Inspector.TargetCrashed, lambda _: note(False))
+            session.on(cdp.Inspector.TargetReloadedAfterCrash, lambda _: note(True))
             session.on_rejection = worker.close_users
-            session.require("Network.enable", {"maxTotalBufferSize": 0})
+            session.require(cdp.Network.Enable(max_total_buffer_size=0))
             self.set_rules(target_id, worker.rules)
             await session.browser_answered()
             if not ready.done():
                 ready.set_result(None)
             while not session.ended and (worker.users or worker.running):
                 if not worker.users:
-                    root.post("Target.closeTarget", {"targetId": target_id})
+                    root.post(cdp.Target.CloseTarget(target_id=target_id))
                 worker.changed.clear()
                 with contextlib.suppress(TimeoutError):
                     wait = None if worker.users else _STOP_AGAIN_AFTER
                     async with asyncio.timeout(wait):
                         await worker.changed.wait()
-            root.post("Target.detachFromTarget", {"sessionId": session.id})
+            root.post(cdp.Target.DetachFromTarget(session_id=session.id))
         except SketermError as error:
             # Nothing holds it, so it must not run once its pages have let go of it.
-            root.post("Target.closeTarget", {"targetId": target_id})
+            root.post(cdp.Target.CloseTarget(target_id=target_id))
             if not ready.done():
                 ready.set_exception(error)
         finally:
-            root.off("Target.detachedFromTarget", detached)
+            root.off(cdp.Target.DetachedFromTarget, detached)
             del self._held[target_id]
             undo.close()

@@ -2,8 +2,8 @@
 
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy_rules import MAX_UNTRUSTED_URL_BYTES, Endpoint, broker_for
+from .. import cdp
 from ..chromium.devtools import Json
-from ..core.requests import FULL_SPEED
 
 _SHARED_KINDS = (ResourceType.SCRIPT, ResourceType.STYLESHEET, ResourceType.FONT)
 _DOCUMENTS = (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
@@ -12,7 +12,7 @@ _DOCUMENTS = (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
 REMOVED = ("Worker", "Navigator.prototype.serviceWorker")
 # With only loopback, Chromium would tell pages that they are offline. This slows nothing, and
 # with no latency it would be taken for no override.
-ONLINE = {**FULL_SPEED, "offline": False, "latency": 1}
+ONLINE = cdp.Network.OverrideNetworkState(False, 1, download_throughput=-1, upload_throughput=-1)
 
 
 def attestation(route: str) -> Json:
@@ -39,15 +39,17 @@ def transport_refusal(kind: ResourceType) -> BlockReason | None:
     return BlockReason.UNTRUSTED_TRANSPORT if kind is ResourceType.OTHER else None
 
 
-def http_refusal(event: Json, kind: ResourceType, frame_url: str) -> BlockReason | None:
-    request = event["request"]
-    reads = request["method"] in ("GET", "HEAD")
+def http_refusal(
+    event: cdp.Fetch.RequestPaused, kind: ResourceType, frame_url: str
+) -> BlockReason | None:
+    request = event.request
+    reads = request.method in ("GET", "HEAD")
     if kind in _DOCUMENTS:
         allowed = reads
-    elif "redirectedRequestId" in event:
+    elif event.redirected_request_id:
         allowed = False
-    elif is_same_origin(request["url"], frame_url):
-        allowed = reads or request["method"] == "POST"
+    elif is_same_origin(request.url, frame_url):
+        allowed = reads or request.method == "POST"
     else:
         allowed = reads and kind in _SHARED_KINDS
     return None if allowed else BlockReason.UNTRUSTED_HTTP
@@ -58,10 +60,10 @@ def must_be_public(url: str, kind: ResourceType, frame_url: str) -> bool:
     return kind in _SHARED_KINDS and not is_same_origin(url, frame_url)
 
 
-def is_public(event: Json) -> bool:
+def is_public(event: cdp.Fetch.RequestPaused) -> bool:
     return any(
-        header["name"].lower() == "access-control-allow-origin" and header["value"] == "*"
-        for header in event.get("responseHeaders", ())
+        header.name.lower() == "access-control-allow-origin" and header.value == "*"
+        for header in event.response_headers
     )
 
 

@@ -9,18 +9,19 @@ import binascii
 from collections.abc import Awaitable, Callable
 from weakref import WeakKeyDictionary
 
-from ..._wire.codec import encode, given
+from ..._wire.codec import encode
 from ..._wire.errors import UnavailableError
 from ..._wire.stream.events import AudioPacket
+from .. import cdp
 from ..chromium.audio_extension import AUDIO_EXTENSION, audio_extension_id
-from ..chromium.devtools import DevToolsError, Json, Session
+from ..chromium.devtools import DevToolsError, Session
 from ..chromium.instance import Instance
 from ..core.tab import Tab
 
 _RATE, _CHANNELS, _SAMPLES = 48000, 2, 960
 
 # For each Chromium, the command that lets the extension into its contexts.
-_ALLOWED: WeakKeyDictionary[Instance, asyncio.Future[Json]] = WeakKeyDictionary()
+_ALLOWED: WeakKeyDictionary[Instance, asyncio.Future[None]] = WeakKeyDictionary()
 
 
 class Listener:
@@ -29,7 +30,7 @@ class Listener:
     def __init__(self, tab: Tab) -> None:
         self._tab = tab
         self._chromium = tab.identity.pages.chromium
-        self._page: asyncio.Future[Json] | None = None
+        self._page: asyncio.Future[cdp.NewTarget] | None = None
         self._session: Session | None = None
         self._source = ""
 
@@ -37,44 +38,41 @@ class Listener:
         root = self._chromium.root
         # Loading it again would end the other listeners.
         if self._chromium not in _ALLOWED:
-            extension = {"path": str(AUDIO_EXTENSION), "enableInIncognito": True}
-            _ALLOWED[self._chromium] = root.send("Extensions.loadUnpacked", extension)
+            _ALLOWED[self._chromium] = root.send(
+                cdp.Extensions.LoadUnpacked(path=str(AUDIO_EXTENSION), enable_in_incognito=True)
+            )
         await asyncio.shield(_ALLOWED[self._chromium])
         url = f"chrome-extension://{audio_extension_id()}/listen.html"
-        place = given(browserContextId=self._tab.identity.context_id)
+        context = self._tab.identity.context_id
         self._page = root.send(
-            "Target.createTarget",
-            {"url": "about:blank", "hidden": True, "background": True, **place},
+            cdp.Target.CreateTarget("about:blank", context, background=True, hidden=True)
         )
-        target = await asyncio.shield(self._page)
-        attached = await root.send("Target.attachToTarget", {**target, "flatten": True})
-        self._session = session = self._chromium.devtools.session(attached["sessionId"])
+        self._session = session = await root.attach((await asyncio.shield(self._page)).target_id)
         loaded = asyncio.Event()
-        session.on("Page.loadEventFired", lambda _: loaded.set())
+        session.on(cdp.Page.LoadEventFired, lambda _: loaded.set())
         # Awaited, or the change of process can lose it.
-        await session.send("Page.enable")
-        await session.send("Page.navigate", {"url": url})
+        await session.send(cdp.Page.Enable())
+        await session.send(cdp.Page.Navigate(url=url))
         await loaded.wait()
         script = (AUDIO_EXTENSION / "listen.js").read_text()
         expression = f"({script})({encode(self._tab.main.id).decode()})"
-        reply = await session.send(
-            "Runtime.evaluate", {"expression": expression, "awaitPromise": True}
-        )
-        if "exceptionDetails" in reply:
-            raise UnavailableError(f"cannot hear the page: {reply['result'].get('description')}")
-        self._source = reply["result"]["objectId"]
+        reply = await session.send(cdp.Runtime.Evaluate(expression=expression, await_promise=True))
+        if reply.exception_details:
+            raise UnavailableError(f"cannot hear the page: {reply.result.description}")
+        self._source = reply.result.object_id
 
     async def run(self, send: Callable[[AudioPacket], Awaitable[None]]) -> None:
         assert self._session is not None
-        take = {
-            "objectId": self._source,
-            "functionDeclaration": "function () { return this.take(); }",
-            "awaitPromise": True,
-            "returnByValue": True,
-        }
         while True:
-            reply = await self._session.send("Runtime.callFunctionOn", take)
-            for pts_us, data in reply["result"]["value"]:
+            reply = await self._session.send(
+                cdp.Runtime.CallFunctionOn(
+                    object_id=self._source,
+                    function_declaration="function () { return this.take(); }",
+                    await_promise=True,
+                    return_by_value=True,
+                )
+            )
+            for pts_us, data in reply.result.value:
                 packet = binascii.a2b_base64(data)
                 await send(AudioPacket(int(pts_us), _RATE, _CHANNELS, _SAMPLES, packet))
 
@@ -84,6 +82,6 @@ class Listener:
         if self._page:
             self._page.add_done_callback(self._close_page)
 
-    def _close_page(self, page: asyncio.Future[Json]) -> None:
+    def _close_page(self, page: asyncio.Future[cdp.NewTarget]) -> None:
         if not page.exception():
-            self._chromium.root.post("Target.closeTarget", page.result())
+            self._chromium.root.post(cdp.Target.CloseTarget(page.result().target_id))

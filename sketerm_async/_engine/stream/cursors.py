@@ -51,10 +51,5 @@ async def _name_at(frame: Frame, x: float, y: float) -> str:
     answer = await frame.call("cursorAt", x, y, scripts=("cursor",))
     if isinstance(answer, str):
         return answer
-    if (element := await frame.call_for_handle("cursorElement", x, y)) is None:
-        return "default"
-    try:
-        inner = await frame.content_frame(element)
-    finally:
-        element.release()
+    inner = await frame.call_for_frame("cursorElement", x, y)
     return await _name_at(inner, *answer) if inner else "default"

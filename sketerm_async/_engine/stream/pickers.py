@@ -23,9 +23,4 @@ async def draw_picker_in_page(devices: Devices) -> None:
             answer = await frame.call("drawPickerInPage", scripts=("pickers",))
             if answer == "closed":
                 await devices.send([KeyEvent(key="Space")])
-            if answer != "frame" or not (element := await frame.call_for_handle("pickerFrame")):
-                return
-            try:
-                frame = await frame.content_frame(element)
-            finally:
-                element.release()
+            frame = await frame.call_for_frame("pickerFrame") if answer == "frame" else None

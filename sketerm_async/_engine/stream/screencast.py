@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from ..._wire.arguments.opening import OpenArguments
 from ..._wire.page.images import image_size
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Target
 from ..core.registry import advertise
 from ..core.tab import Feature, Tab
@@ -57,8 +58,8 @@ class FrameOrder:
     def __init__(self) -> None:
         self._newest = 0.0
 
-    def is_overtaken(self, event: Json) -> bool:
-        taken: float = event["metadata"].get("timestamp", self._newest)
+    def is_overtaken(self, timestamp: float | None) -> bool:
+        taken = self._newest if timestamp is None else timestamp
         if 0 < self._newest - taken < _MAX_OVERTAKEN_SECONDS:
             return True
         self._newest = taken
@@ -88,8 +89,8 @@ class Screencast(Feature):
 
     def attach(self, target: Target) -> None:
         if target.type == "page":
-            target.session.on("Page.screencastFrame", self._received)
-            target.session.on("Page.frameResized", self._resized)
+            target.session.on(cdp.Page.ScreencastFrame, self._received)
+            target.session.on(cdp.Page.FrameResized, self._resized)
 
     async def loaded(self, arguments: Any, facts: Json) -> None:
         if isinstance(arguments, OpenArguments):
@@ -121,11 +122,10 @@ class Screencast(Feature):
     async def _keep_current(self) -> None:
         """Chromium can lose the frame that follows a resize. Starting again asks for another."""
         # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
-        options = {"format": "png", "sendLastFrame": True}
         session, wait = self.tab.session, _FIRST_WAIT
         while True:
             try:
-                await session.send("Page.startScreencast", options)
+                await session.send(cdp.Page.StartScreencast(format="png", send_last_frame=True))
             except DevToolsError:
                 # Between two documents Chromium refuses.
                 await asyncio.sleep(_RETRY_SECONDS)
@@ -134,15 +134,15 @@ class Screencast(Feature):
                     wait = _FIRST_WAIT
                     await self.tab.until(lambda: not self._current)
                 wait *= 2
-            session.post("Page.stopScreencast")
+            session.post(cdp.Page.StopScreencast())
 
     def _stop(self) -> None:
         if self._running:
             self._running.cancel()
             self._running, self._current, self._owed = None, False, []
-            self.tab.session.post("Page.stopScreencast")
+            self.tab.session.post(cdp.Page.StopScreencast())
 
-    def _resized(self, event: Json) -> None:
+    def _resized(self, event: cdp.Page.FrameResized) -> None:
         if self._current and not self._fits(self.newest):
             self._current = False
             self.tab.notify()
@@ -154,15 +154,15 @@ class Screencast(Feature):
             return True
         return emulation.viewport == shot.viewport and emulation.view_size == image_size(shot.png)
 
-    def _received(self, event: Json) -> None:
+    def _received(self, event: cdp.Page.ScreencastFrame) -> None:
         if not self._running:
             return
-        self._owed.append(event["sessionId"])
-        if self._order.is_overtaken(event):
+        self._owed.append(event.session_id)
+        if self._order.is_overtaken(event.metadata.timestamp):
             self._acknowledge()
             return
-        png, metadata = binascii.a2b_base64(event["data"]), event["metadata"]
-        viewport = round(metadata["deviceWidth"]), round(metadata["deviceHeight"])
+        png, metadata = binascii.a2b_base64(event.data), event.metadata
+        viewport = round(metadata.device_width), round(metadata.device_height)
         emulation = self.tab.feature(Emulation)
         if emulation.viewport and viewport == emulation.view_size:
             viewport = emulation.viewport
@@ -191,6 +191,5 @@ class Screencast(Feature):
             asyncio.get_running_loop().call_later(
                 self._acks.take(self.max_fps),
                 self.tab.session.post,
-                "Page.screencastFrameAck",
-                {"sessionId": self._owed.pop()},
+                cdp.Page.ScreencastFrameAck(self._owed.pop()),
             )

@@ -13,6 +13,7 @@ from ..._wire.capabilities import Extension
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
 from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
+from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.registry import advertise, tool
 from ..core.tab import Feature, Tab
@@ -51,13 +52,17 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
     args = arguments.args
     if args is None and (arguments.awaited or arguments.body):
         args = []
-    # Chromium's own timeout ends a script that never yields, which would hold the page.
-    params = {"awaitPromise": True, "userGesture": True, "timeout": arguments.timeout_ms + 50}
-    # As on a Sketerm, a plain call's own `eval` is subject to the page's Content-Security-Policy.
-    params["allowUnsafeEvalBlockedByCSP"] = arguments.args is not None
-    if arguments.isolated:
-        params["contextId"] = await tab.main.context_id()
-    result = await _evaluate(tab, code, args, params)
+    command = cdp.Runtime.Evaluate(
+        "",
+        context_id=await tab.main.context_id() if arguments.isolated else None,
+        user_gesture=True,
+        await_promise=True,
+        # Chromium's own timeout ends a script that never yields, which would hold the page.
+        timeout=arguments.timeout_ms + 50,
+        # As on a Sketerm, the page's Content-Security-Policy holds for a call with no `args`.
+        allow_unsafe_eval_blocked_by_csp=arguments.args is not None,
+    )
+    result = await _evaluate(tab, code, args, command)
     tab.frames.title = result.title
     if arguments.out_file:
         return await asyncio.to_thread(_write, Path(arguments.out_file), result.json)
@@ -79,16 +84,19 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
     }
 
 
-async def _evaluate(tab: Tab, code: str, args: list[Any] | None, params: Json) -> Evaluated:
+async def _evaluate(
+    tab: Tab, code: str, args: list[Any] | None, command: cdp.Runtime.Evaluate
+) -> Evaluated:
     for source in sources(code, args):
+        command.expression = source
         try:
-            reply = await tab.session.send("Runtime.evaluate", params | {"expression": source})
+            reply = await tab.session.send(command)
         except DevToolsError as error:
             raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
-        if "exceptionDetails" not in reply:
-            return read_answer(reply["result"]["value"])
-        params = params | {"allowUnsafeEvalBlockedByCSP": True}
-    thrown = encode({"error": reply["result"].get("description", "unknown")})
+        if not reply.exception_details:
+            return read_answer(reply.result.value)
+        command.allow_unsafe_eval_blocked_by_csp = True
+    thrown = encode({"error": reply.result.description or "unknown"})
     raise FailedError(f"the page threw: {thrown.decode()}")
 
 

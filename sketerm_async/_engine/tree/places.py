@@ -18,11 +18,7 @@ Corners = tuple[float, float, float, float]
 
 async def owner_ref(frame: Frame) -> str:
     """The ref of the `<iframe>` around `frame`, in its parent."""
-    owner = await frame.owner()
-    try:
-        return str(await owner.frame.call("refOf", owner))
-    finally:
-        owner.release()
+    return str(await frame.call_on_owner("refOf"))
 
 
 async def out_of_frames(frame: Frame, points: Any) -> Any:

@@ -180,7 +180,7 @@ class Tree(Feature):
 
         async def read_child(child: Frame) -> None:
             with contextlib.suppress(FailedError):
-                number = await _owner_number(child)
+                number = await child.call_on_owner("numberOf")
                 inner = await self._read(child, None, hinted) if number in has_source else None
                 if inner is None or inner.url.startswith("chrome-error:"):
                     return
@@ -216,14 +216,6 @@ class Tree(Feature):
         with contextlib.suppress(FailedError):
             return await self._ask(frame, None, hinted)
         return None
-
-
-async def _owner_number(frame: Frame) -> int:
-    owner = await frame.owner()
-    try:
-        return int(await owner.frame.call("numberOf", owner))
-    finally:
-        owner.release()
 
 
 def _join(part: _Part) -> list[Node]:

@@ -9,7 +9,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from weakref import WeakKeyDictionary
 
-from ..chromium.devtools import DevToolsError, Json
+from ..._wire.errors import SketermError
+from .. import cdp
+from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame, Handle
 from ..core.tab import Feature, Tab
 
@@ -67,11 +69,14 @@ class Unseen(Feature):
 async def _pass_listeners(frame: Frame, known: _Document) -> None:
     assert known.node
     # Asked from our own world, this corrupts the renderer's heap, which crashes a little later.
-    known.own_node = known.own_node or await _in_pages_world(known.node)
-    params = {"objectId": known.own_node, "depth": -1, "pierce": True}
+    known.own_node = known.own_node or (await known.node.in_main_world()).object_id
     types = defaultdict(set)
-    for each in (await frame.session.send("DOMDebugger.getEventListeners", params))["listeners"]:
-        types[each.get("backendNodeId", 0)].add(each["type"])
+    for each in (
+        await frame.session.send(
+            cdp.DOMDebugger.GetEventListeners(object_id=known.own_node, depth=-1, pierce=True)
+        )
+    ).listeners:
+        types[each.backend_node_id].add(each.type)
     listeners = [
         (node, "click" if heard & _CLICKS else "press")
         for node, heard in types.items()
@@ -85,22 +90,17 @@ async def _pass_listeners(frame: Frame, known: _Document) -> None:
         known.listeners = listeners
 
 
-async def _in_pages_world(node: Handle) -> str:
-    session = node.frame.session
-    described = (await session.send("DOM.describeNode", {"objectId": node.object_id}))["node"]
-    found = await session.send("DOM.resolveNode", {"backendNodeId": described["backendNodeId"]})
-    return str(found["object"]["objectId"])
-
-
 async def _open_roots(frame: Frame, known: _Document) -> bool:
     assert known.node
     began = time.monotonic()
-    document = {"objectId": known.node.object_id}
+    document = known.node.object_id
     # The markup is far quicker to get than the nodes, and most pages have no closed root.
-    markup = await frame.session.send("DOM.getOuterHTML", document | {"includeShadowDOM": True})
+    markup = await frame.session.send(cdp.DOM.GetOuterHTML(document, include_shadow_dom=True))
     new = []
-    if _CLOSED_ROOT in markup["outerHTML"]:
-        new = [root for root in await _closed_roots(frame, document) if root not in known.roots]
+    if _CLOSED_ROOT in markup.outer_html:
+        new = [
+            root for root in await _closed_roots(frame, None, document) if root not in known.roots
+        ]
         await _hand_over(frame, "openRoots", new)
         known.roots.update(new)
     ended = time.monotonic()
@@ -108,20 +108,22 @@ async def _open_roots(frame: Frame, known: _Document) -> bool:
     return bool(new)
 
 
-async def _closed_roots(frame: Frame, start: Json) -> list[int]:
-    params = start | {"depth": _LAYER_DEPTH, "pierce": True}
+async def _closed_roots(
+    frame: Frame, node_id: int | None, object_id: str | None = None
+) -> list[int]:
+    command = cdp.DOM.DescribeNode(node_id, object_id, depth=_LAYER_DEPTH, pierce=True)
     roots = []
-    for node in _descendants((await frame.session.send("DOM.describeNode", params))["node"]):
-        if node.get("shadowRootType") == "closed":
-            roots.append(node["backendNodeId"])
-        if node.get("childNodeCount") and "children" not in node:
-            roots += await _closed_roots(frame, {"backendNodeId": node["backendNodeId"]})
+    for node in _descendants((await frame.session.send(command)).node):
+        if node.shadow_root_type == "closed":
+            roots.append(node.backend_node_id)
+        if node.child_node_count and node.children is None:
+            roots += await _closed_roots(frame, node.backend_node_id)
     return roots
 
 
-def _descendants(node: Json) -> Iterator[Json]:
-    for child in (*node.get("shadowRoots", ()), *node.get("children", ())):
-        if child.get("shadowRootType") != "user-agent":
+def _descendants(node: cdp.Node) -> Iterator[cdp.Node]:
+    for child in (*node.shadow_roots, *(node.children or ())):
+        if child.shadow_root_type != "user-agent":
             yield child
             yield from _descendants(child)
 
@@ -134,15 +136,15 @@ async def _hand_over(frame: Frame, function: str, nodes: list[int]) -> None:
             found = await _resolved(frame, nodes[start : start + _HANDLES_AT_ONCE], group)
             await frame.call(function, *found.values(), list(found))
         finally:
-            frame.session.post("Runtime.releaseObjectGroup", {"objectGroup": group})
+            frame.session.post(cdp.Runtime.ReleaseObjectGroup(object_group=group))
 
 
 async def _resolved(frame: Frame, nodes: Iterable[int], group: str) -> dict[int, Handle]:
-    world = {"executionContextId": await frame.context_id(), "objectGroup": group}
-    asked = {n: frame.session.send("DOM.resolveNode", {"backendNodeId": n, **world}) for n in nodes}
-    answers = await asyncio.gather(*asked.values(), return_exceptions=True)
-    return {
-        node: Handle(frame, answer["object"]["objectId"])
-        for node, answer in zip(asked, answers, strict=True)
-        if isinstance(answer, dict) and "objectId" in answer["object"]
-    }
+    world = await frame.context_id()
+    asked = {node: frame.session.send(cdp.DOM.ResolveNode(node, group, world)) for node in nodes}
+    found = {}
+    for node, reply in asked.items():
+        with contextlib.suppress(SketermError):
+            if object_id := (await reply).object.object_id:
+                found[node] = Handle(frame, object_id)
+    return found

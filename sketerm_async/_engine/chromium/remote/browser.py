@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING
 
 from ...._wire.errors import BrowserExitedError, SketermError, UnavailableError
+from ... import cdp
 from ..devtools import DevTools, DevToolsError
 from ..instance import Instance
 from ..loopback import user_of
@@ -32,16 +33,16 @@ class RemoteChromium(Instance):
     async def started(self) -> None:
         try:
             async with asyncio.timeout(_ANSWER_TIMEOUT):
-                version = await self.root.send("Browser.getVersion")
+                version = await self.root.send(cdp.Browser.GetVersion())
                 # A tab's own socket would also have answered that.
-                contexts = await self.root.send("Target.getBrowserContexts")
+                contexts = await self.root.send(cdp.Target.GetBrowserContexts())
         except (SketermError, TimeoutError) as error:
             await self.close()
             cause = getattr(error, "message", f"no answer in {_ANSWER_TIMEOUT:g} s")
             raise UnavailableError(f"cdp_url does not lead to a whole browser ({cause})") from None
-        self.version, self.user_agent = version["product"], version["userAgent"]
+        self.version, self.user_agent = version.product, version.user_agent
         self.is_shell = self.version.startswith("Headless")
-        self.default_context = contexts.get("defaultBrowserContextId")
+        self.default_context = contexts.default_browser_context_id
 
     async def close(self) -> None:
         self._lose("it was closed")
@@ -66,15 +67,19 @@ class RemoteChromium(Instance):
         server = await asyncio.start_server(answer, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/{token}"
         with contextlib.closing(server), contextlib.ExitStack() as undo:
-            way = {"disposeOnDetach": True, "proxyServer": "direct://"}
-            context = await self.root.send("Target.createBrowserContext", way)
-            undo.callback(self.root.post, "Target.disposeBrowserContext", context)
-            hidden = {"url": "about:blank", "hidden": not self.is_shell, "background": True}
-            page = await self.root.send("Target.createTarget", hidden | context)
-            attached = await self.root.send("Target.attachToTarget", page | {"flatten": True})
+            context = await self.root.send(
+                cdp.Target.CreateBrowserContext(dispose_on_detach=True, proxy_server="direct://")
+            )
+            context_id = context.browser_context_id
+            undo.callback(self.root.post, cdp.Target.DisposeBrowserContext(context_id))
+            page = await self.root.send(
+                cdp.Target.CreateTarget(
+                    "about:blank", context_id, background=True, hidden=not self.is_shell
+                )
+            )
+            session = await self.root.attach(page.target_id)
             with contextlib.suppress(DevToolsError):
-                session = self.devtools.session(attached["sessionId"])
-                await session.send("Page.navigate", {"url": url})
+                await session.send(cdp.Page.Navigate(url=url))
         return user
 
     async def _read(self) -> None:
@@ -87,7 +92,7 @@ class RemoteChromium(Instance):
             await asyncio.sleep(_ASK_AFTER)
             silent = silent + 1 if self._socket.heard_at == heard_at else 0
             if silent:
-                self.root.post("Browser.getVersion")
+                self.root.post(cdp.Browser.GetVersion())
         self._lose(f"it was silent for {_ASK_AFTER * _SILENT_ROUNDS:g} s")
 
     def _lose(self, cause: str) -> None:

@@ -9,8 +9,9 @@ import contextlib
 from collections.abc import Callable
 
 from ...._wire.errors import PageClosedError, SketermError
-from ..devtools import Json, Session
-from ..pages import NOT_PAGES, Pages, Spawn
+from ... import cdp
+from ..devtools import Session
+from ..pages import NOT_PAGES, ONLY_PAGES, Pages, Spawn
 from .browser import RemoteChromium
 
 _LEAVE_TIMEOUT = 4.0
@@ -23,21 +24,14 @@ class RemotePages(Pages):
     """
 
     chromium: RemoteChromium
-    on_seen: Callable[[Json], None]
+    on_seen: Callable[[cdp.TargetInfo], None]
 
     def __init__(self, chromium: RemoteChromium, spawn: Spawn, ours: set[str]) -> None:
-        self.infos: dict[str, Json] = {}
+        self.infos: dict[str, cdp.TargetInfo] = {}
         self.ours = ours
         self._unreported: dict[str, None] = {}
         self._first_sessions: dict[str, Session] = {}
         super().__init__(chromium, spawn, headless=False)
-
-    async def attach(self, target_id: str) -> Session:
-        """One more session with a page, a frame or a worker."""
-        reply = await self.root.send(
-            "Target.attachToTarget", {"targetId": target_id, "flatten": True}
-        )
-        return self.chromium.devtools.session(reply["sessionId"])
 
     def detach(self, session: Session) -> None:
         self._first_sessions.pop(session.id, None)
@@ -46,7 +40,7 @@ class RemotePages(Pages):
 
     async def take(self, target_id: str) -> Session:
         """The session for a tab of the engine's. `on_gone` hears of its end."""
-        session = await self.attach(target_id)
+        session = await self.root.attach(target_id)
         self._first_sessions[session.id] = session
         return session
 
@@ -56,49 +50,48 @@ class RemotePages(Pages):
             async with asyncio.timeout(_LEAVE_TIMEOUT):
                 while self.chromium.alive and (self._creating or self.ours & self.infos.keys()):
                     for target_id in self.ours & self.infos.keys():
-                        self.root.post("Target.closeTarget", {"targetId": target_id})
+                        self.root.post(cdp.Target.CloseTarget(target_id=target_id))
                     self._changed.clear()
                     await self._changed.wait()
 
-    def _watch(self) -> asyncio.Future[Json]:
-        self.root.on("Target.targetCreated", self._created)
-        self.root.on("Target.targetInfoChanged", self._described)
-        self.root.on("Target.targetDestroyed", self._destroyed)
-        self.root.on("Target.detachedFromTarget", self._detached)
-        wanted = {"discover": True, "filter": [{"type": "page"}]}
-        return self.root.send("Target.setDiscoverTargets", wanted)
+    def _watch(self) -> asyncio.Future[None]:
+        self.root.on(cdp.Target.TargetCreated, self._created)
+        self.root.on(cdp.Target.TargetInfoChanged, self._described)
+        self.root.on(cdp.Target.TargetDestroyed, self._destroyed)
+        self.root.on(cdp.Target.DetachedFromTarget, self._detached)
+        return self.root.send(cdp.Target.SetDiscoverTargets(discover=True, filter=ONLY_PAGES))
 
-    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, Json]:
+    async def _create(self, context_id: str | None, behind: bool) -> tuple[Session, cdp.TargetInfo]:
         # None takes focus from a person. With no screen, a tab behind another is not painted.
         has_no_screen = "Headless" in self.chromium.user_agent and not self.chromium.is_shell
-        params: Json = {"url": "about:blank", "background": True}
-        params |= {"newWindow": True} if has_no_screen else {}
-        params |= {"browserContextId": context_id} if context_id else {}
+        command = cdp.Target.CreateTarget(
+            "about:blank", context_id, has_no_screen or None, background=True
+        )
         self._creating += 1
         try:
-            target_id = (await self.root.send("Target.createTarget", params))["targetId"]
+            target_id = (await self.root.send(command)).target_id
             self.ours.add(target_id)
         finally:
             self._creating -= 1
             self._report_unclaimed()
             self._changed.set()
         try:
-            return await self.take(target_id), {"targetId": target_id, "type": "page"}
+            return await self.take(target_id), cdp.TargetInfo(target_id, "page")
         except SketermError:
-            self.root.post("Target.closeTarget", {"targetId": target_id})
+            self.root.post(cdp.Target.CloseTarget(target_id=target_id))
             raise
 
-    def _created(self, event: Json) -> None:
-        info = event["targetInfo"]
-        target_id = info["targetId"]
-        if info["type"] != "page" or info.get("subtype") or info["url"].startswith(NOT_PAGES):
+    def _created(self, event: cdp.Target.TargetCreated) -> None:
+        info = event.target_info
+        target_id = info.target_id
+        if info.type != "page" or info.subtype or info.url.startswith(NOT_PAGES):
             return
         self.infos[target_id] = info
         self._changed.set()
         if target_id in self.ours:
             # An earlier connection was lost before it could close this.
-            self.root.post("Target.closeTarget", {"targetId": target_id})
-        elif "openerId" in info:
+            self.root.post(cdp.Target.CloseTarget(target_id=target_id))
+        elif info.opener_id:
             self.on_seen(info)
         else:
             self._unreported[target_id] = None
@@ -110,18 +103,18 @@ class RemotePages(Pages):
             if target_id in self.infos and target_id not in self.ours:
                 self.on_seen(self.infos[target_id])
 
-    def _described(self, event: Json) -> None:
-        if (info := event["targetInfo"])["targetId"] in self.infos:
-            self.infos[info["targetId"]] = info
+    def _described(self, event: cdp.Target.TargetInfoChanged) -> None:
+        if (info := event.target_info).target_id in self.infos:
+            self.infos[info.target_id] = info
 
-    def _destroyed(self, event: Json) -> None:
-        self.infos.pop(event["targetId"], None)
-        self.ours.discard(event["targetId"])
+    def _destroyed(self, event: cdp.Target.TargetDestroyed) -> None:
+        self.infos.pop(event.target_id, None)
+        self.ours.discard(event.target_id)
         self._changed.set()
-        self.on_gone(event["targetId"], PageClosedError("the tab was closed"))
+        self.on_gone(event.target_id, PageClosedError("the tab was closed"))
 
-    def _detached(self, event: Json) -> None:
-        if self._first_sessions.pop(event["sessionId"], None):
+    def _detached(self, event: cdp.Target.DetachedFromTarget) -> None:
+        if self._first_sessions.pop(event.session_id, None):
             super()._detached(event)
-        elif session := self.chromium.devtools.sessions.get(event["sessionId"]):
+        elif session := self.chromium.devtools.sessions.get(event.session_id):
             session.end(PageClosedError("the page, frame or worker is gone"))

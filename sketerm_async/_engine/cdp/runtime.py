@@ -1,0 +1,133 @@
+"""Scripts, their values and their console."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import field
+
+from .base import Command, Data, Event
+
+
+class PropertyPreview(Data):
+    name: str
+    type: str
+    value: str = ""
+
+
+class ObjectPreview(Data):
+    overflow: bool
+    properties: tuple[PropertyPreview, ...]
+
+
+class RemoteObject(Data):
+    type: str
+    subtype: str | None = None
+    value: Any = None
+    description: str | None = None
+    object_id: str = ""
+    preview: ObjectPreview | None = None
+
+
+class CallArgument(Data):
+    value: Any = None
+    object_id: str | None = None
+
+
+class ExceptionDetails(Data):
+    text: str
+    exception: RemoteObject | None = None
+
+
+class LogEntry(Data):
+    source: str
+    level: str
+    text: str
+    timestamp: float
+    url: str = ""
+
+
+class Evaluation(Data):
+    result: RemoteObject
+    exception_details: ExceptionDetails | None = None
+
+
+class Debugger:
+    class Disable(Command[None]): ...
+
+    class Enable(Command[None]):
+        max_scripts_cache_size: float | None = None
+
+    class Resume(Command[None]): ...
+
+    class SetInstrumentationBreakpoint(Command[None]):
+        instrumentation: str
+
+    class Paused(Event): ...
+
+
+class HeapProfiler:
+    class CollectGarbage(Command[None]): ...
+
+
+class Log:
+    class Enable(Command[None]): ...
+
+    class EntryAdded(Event):
+        entry: LogEntry
+
+
+class Runtime:
+    class AddBinding(Command[None]):
+        name: str
+        execution_context_name: str | None = None
+
+    class CallFunctionOn(Command[Evaluation]):
+        function_declaration: str
+        object_id: str | None = None
+        arguments: Sequence[CallArgument] | None = None
+        return_by_value: bool | None = None
+        user_gesture: bool | None = None
+        await_promise: bool | None = None
+        execution_context_id: int | None = None
+
+    class Enable(Command[None]): ...
+
+    class Evaluate(Command[Evaluation]):
+        expression: str
+        silent: bool | None = None
+        context_id: int | None = None
+        return_by_value: bool | None = None
+        user_gesture: bool | None = None
+        await_promise: bool | None = None
+        timeout: float | None = None
+        disable_breaks: bool | None = None
+        allow_unsafe_eval_blocked_by_csp: bool | None = field(
+            default=None, name="allowUnsafeEvalBlockedByCSP"
+        )
+
+    class ReleaseObject(Command[None]):
+        object_id: str
+
+    class ReleaseObjectGroup(Command[None]):
+        object_group: str
+
+    class RemoveBinding(Command[None]):
+        name: str
+
+    class RunIfWaitingForDebugger(Command[None]): ...
+
+    class TerminateExecution(Command[None]): ...
+
+    class BindingCalled(Event):
+        name: str
+        payload: str
+        execution_context_id: int
+
+    class ConsoleAPICalled(Event):
+        type: str
+        args: tuple[RemoteObject, ...]
+        timestamp: float
+
+    class ExceptionThrown(Event):
+        timestamp: float
+        exception_details: ExceptionDetails
