@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from .. import Article, InvalidArgsError
-from .._reader.documents.kinds import BY_SUFFIX, Kind
+from .._reader.documents.kinds import BY_SUFFIX
+from .._wire.charsets import decode, encoding_for
 from .._wire.page.addresses import has_scheme
-from .._wire.page.selectors import exclusion
 from .._wire.page.settling import EMPTY
 from .options import to_url
 
@@ -36,48 +36,40 @@ def to_source(text: str) -> Source:
     return Source(url)
 
 
+def to_encoding(name: str) -> str:
+    if encoding_for(name) is None:
+        raise InvalidArgsError(f"{name!r} is not the name of an encoding, such as windows-1252")
+    return name
+
+
 def read_saved(
-    source: Source, address: str | None, **options: Any
+    source: Source, address: str | None, encoding: str | None, **options: Any
 ) -> tuple[Article | None, tuple[str, ...]]:
     """With its warnings. The article is None if the page shows nothing until its scripts run."""
     # Slow to import, and of no use for a URL.
-    from .. import read_html
+    from .._reader.local_files import read_document
+    from .._reader.reading import read_html
 
     assert source.path is not None
     is_file = source.url != "-"
+    if source.path.suffix.lower() in BY_SUFFIX:
+        del options["whole_page"]
+        article = read_document(source.path, url=address, encoding=encoding, **options)
+        return article, article.warnings
     try:
         data = source.path.read_bytes() if is_file else sys.stdin.buffer.read()
     except OSError as error:
         raise InvalidArgsError(f"cannot be read: {error.strerror}") from error
-    if kind := BY_SUFFIX.get(source.path.suffix.lower()):
-        return _read_document(data, kind, address or source.url, options)
     if not data.strip():
         raise InvalidArgsError("is empty")
     if b"\0" in data[:1024] and not data.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise InvalidArgsError("is not HTML, or is UTF-16 without a byte order mark")
+    html = decode(data, encoding) if encoding else data
     url = address or (source.url if is_file else None)
-    article = read_html(data, url=url, stylesheets=None if address else _Sheets(), **options)
+    article = read_html(html, url=url, stylesheets=None if address else _Sheets(), **options)
     if is_file and not article.text and b"<script" in data.lower():
         return None, ()
     return article, () if article.text else (EMPTY,)
-
-
-def _read_document(
-    data: bytes, kind: Kind, url: str, options: dict[str, Any]
-) -> tuple[Article, tuple[str, ...]]:
-    from .._reader.documents.text import decode_text
-    from .._reader.jobs import DocumentJob, Options
-    from .._reader.responses import run
-
-    if kind is Kind.TEXT:
-        text = decode_text(data, None)
-        return Article(url=url, title="", markdown=text, text=text), () if text.strip() else (
-            EMPTY,
-        )
-    options["exclude"] = exclusion(options["exclude"])
-    reading = run(DocumentJob(kind, data, None, url, Options(**options)))
-    assert reading.survey is not None
-    return reading.article, reading.survey.warnings
 
 
 def _path_of(url: str) -> Path:

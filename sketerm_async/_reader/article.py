@@ -45,7 +45,8 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     `links` are the absolute URLs in that content, once each and in order. `unread_frames` has the
     address of each frame that was not loaded or did not answer. `anchors` has the fragment that
     leads to each heading or defined term, with its line in `markdown`, counted from 0. `pages` has
-    the line at which each page of a PDF starts, with the page's number, counted from 1.
+    the line at which each page of a PDF starts, with the page's number, counted from 1. `warnings`
+    says what could not be read of a document.
     """
 
     url: str
@@ -57,6 +58,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     metadata: Metadata = msgspec.field(default_factory=Metadata)
     anchors: tuple[tuple[int, str], ...] = ()
     pages: tuple[tuple[int, int], ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def chunks(self, *, max_chars: int = 2000) -> list[Chunk]:
         """The Markdown in parts, for an index: one for each heading, or more for a long section.

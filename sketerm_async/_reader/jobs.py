@@ -4,16 +4,19 @@ A worker first sends None once it is ready, or a `Failure` if it cannot start. I
 `Job` with a `Reading` or a `Failure`.
 """
 
+import os
 import struct
+import sys
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from .._wire.errors import SketermError, error_from_wire
 from .._wire.page.matches import Matches, Queries
 from .article import Article
 
 LENGTH = struct.Struct("<Q")
+WORKER_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
 # A site's menus are never its content, and often half of a page's elements.
 _MENUS = (
     ":is(nav, [role=navigation], :is(header, footer, [role=banner], [role=contentinfo]):has(ul))"
@@ -85,7 +88,7 @@ class FetchedJob(Struct, frozen=True, tag=True, kw_only=True):
 
 
 class DocumentJob(Struct, frozen=True, tag=True):
-    """A PDF, DOCX, XLSX or CSV file. Its reading's `survey` has only warnings."""
+    """A file of a kind in `documents/kinds.py`. Its reading's `survey` has only warnings."""
 
     kind: str
     body: bytes
@@ -154,3 +157,16 @@ class Failure(Struct, frozen=True, tag=True):
 
     def error(self) -> SketermError:
         return error_from_wire(self.code, self.message, self.retryable, self.details)
+
+
+_ANSWERS = msgpack.Decoder(Reading | Failure | None)
+
+
+def decode_answer(data: bytes) -> Reading | Failure | None:
+    answer: Reading | Failure | None = _ANSWERS.decode(data)
+    return answer
+
+
+def worker_environment() -> dict[str, str]:
+    # NumPy would start a thread for each core, and the reader gives them nothing to do.
+    return os.environ | {"OPENBLAS_NUM_THREADS": "1"}

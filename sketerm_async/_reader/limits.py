@@ -9,10 +9,11 @@ import psutil
 from .._wire.errors import FailedError
 from .jobs import DocumentJob, Job
 
-MAX_MEMORY = 768 << 20
+MAX_MEMORY = 1 << 30
 # A page is not compressed, so its memory grows with its size, which has limits of its own.
 MEMORY_PER_PAGE_BYTE = 64
 MAX_OUTPUT = 128 << 20
+MAX_DOCUMENT_CHARS = 40_000_000
 POLL_SECONDS = 0.05
 
 
@@ -35,3 +36,7 @@ def out_of_memory(limit: int) -> FailedError:
 
 def too_much_output() -> FailedError:
     return FailedError(f"what it holds is more than the limit of {MAX_OUTPUT >> 20} MiB of output")
+
+
+def too_much_text() -> FailedError:
+    return FailedError(f"the file has more than the limit of {MAX_DOCUMENT_CHARS:,} characters")

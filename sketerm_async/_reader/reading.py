@@ -77,13 +77,17 @@ def run(job: RenderedJob | StoredJob) -> Reading:
     return Reading(read_stored(page, job.options), page_links=tuple(page.links()))
 
 
-def read_stored(page: StoredPage, options: Options) -> Article:
+def read_stored(page: StoredPage, options: Options, *, page_attribute: str = "") -> Article:
+    """With `page_attribute`, each element that has it holds the page of that number."""
     document = page.document(options)
-    return _read(document, options, tuple(page.unread_frames))[0]
+    return _read(document, options, tuple(page.unread_frames), page_attribute)[0]
 
 
 def _read(
-    document: Document, options: Options, unread_frames: tuple[str, ...] = ()
+    document: Document,
+    options: Options,
+    unread_frames: tuple[str, ...] = (),
+    page_attribute: str = "",
 ) -> tuple[Article, Layout, list[Block]]:
     head = document.head
     add_noscript(document, options.exclude)
@@ -91,7 +95,12 @@ def _read(
     is_whole = options.whole_page or options.selector
     blocks = layout.blocks if is_whole else main_content(layout, head)
     metadata = metadata_of(head, layout, blocks)
-    written = write(blocks, head.title, links=options.links, images=options.images)
+    pages = {
+        layout.blocks[box.start]: int(number)
+        for box in (layout.boxes if page_attribute else ())
+        if (number := box.node.get(page_attribute)) and box.start < box.end
+    }
+    written = write(blocks, head.title, links=options.links, images=options.images, pages=pages)
     article = Article(
         url=head.url,
         title=head.title,
@@ -101,6 +110,7 @@ def _read(
         unread_frames=unread_frames,
         metadata=metadata,
         anchors=written.anchors,
+        pages=written.pages,
     )
     return article, layout, blocks
 

@@ -9,7 +9,7 @@ import threading
 from msgspec import msgpack
 
 from .._wire.errors import FailedError, SketermError, error_to_wire
-from .jobs import LENGTH, Failure, Job, Reading
+from .jobs import LENGTH, DocumentJob, Failure, Job, Reading
 from .limits import MAX_OUTPUT, too_much_output
 
 
@@ -38,6 +38,7 @@ def _failure(what: str, error: Exception) -> Failure:
 
 def main() -> None:
     try:
+        from .documents.reading import run as read_document
         from .responses import run
     except Exception as error:
         _send(_failure("the reader cannot start", error))
@@ -51,7 +52,8 @@ def main() -> None:
     decoder = msgpack.Decoder(Job)
     while True:
         try:
-            _send(run(decoder.decode(jobs.get())))
+            job = decoder.decode(jobs.get())
+            _send(read_document(job) if isinstance(job, DocumentJob) else run(job))
         except Exception as error:  # One odd page must not cost the next a new worker.
             _send(_failure("the page's text could not be extracted", error))
 

@@ -32,7 +32,7 @@ from ..._wire.page.selectors import check_selector, exclusion
 from .. import options, output
 from ..pages import Loader, about, load_failure, with_loader
 from ..running import run
-from ..saved_pages import Source, read_saved, to_source
+from ..saved_pages import Source, read_saved, to_encoding, to_source
 
 # No other URL would fare better: there is no browser, or another process has the profile.
 _FATAL = (UnavailableError, ServerExitedError, ConflictError)
@@ -81,6 +81,11 @@ _MAX_CONCURRENCY = 256
     "--url", "address", type=options.URL, help="Where a saved page came from, for its links."
 )
 @click.option(
+    "--encoding",
+    type=options.Converted(to_encoding),
+    help="Of a saved CSV, text or HTML file that is not UTF-8, such as windows-1252.",
+)
+@click.option(
     "--concurrency",
     type=click.IntRange(1, _MAX_CONCURRENCY),
     default=8,
@@ -91,7 +96,8 @@ _MAX_CONCURRENCY = 256
 def command(sources: tuple[Source, ...], concurrency: int, **settings: Any) -> None:
     """Print the main content of each URL as Markdown.
 
-    A PDF, DOCX, XLSX or CSV file becomes Markdown too, and a text file is printed as it is.
+    A PDF, an office file, an EPUB or a CSV file becomes Markdown too, and a text file is printed
+    as it is.
 
     A saved HTML file, or - for the standard input, is read with no browser and runs no script,
     unless it shows nothing without them. Give a file: URL to open it in the browser.
@@ -115,6 +121,7 @@ class _Reader:
     links: bool
     images: bool
     address: str | None
+    encoding: str | None
     failures: int = 0
     printed: int = 0
 
@@ -166,7 +173,7 @@ class _Reader:
         if source.path is None or self.form == "html" or self.loader.wait_for:
             return None
         record = self._new_record() | {"url": source.url, "final_url": source.url}
-        read = partial(read_saved, source, self.address, **self._options())
+        read = partial(read_saved, source, self.address, self.encoding, **self._options())
         try:
             article, record["warnings"] = await anyio.to_thread.run_sync(
                 read, abandon_on_cancel=True

@@ -8,14 +8,21 @@ own job fails.
 
 import asyncio
 import os
-import sys
 from asyncio.subprocess import PIPE, Process
 from contextlib import suppress
 
 from msgspec import msgpack
 
 from ..._reader import limits
-from ..._reader.jobs import LENGTH, Failure, Job, Reading
+from ..._reader.jobs import (
+    LENGTH,
+    WORKER_COMMAND,
+    Failure,
+    Job,
+    Reading,
+    decode_answer,
+    worker_environment,
+)
 from ..._wire.errors import FailedError, error_to_wire
 from ..core.deadlines import off_the_clock
 from ..engine import Engine
@@ -30,9 +37,6 @@ START_SECONDS = 30
 ABANDON_SECONDS = 1
 # A worker seldom gives memory back, and what it kept would count against its next job.
 MAX_IDLE_MEMORY = 256 << 20
-
-_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
-_decode = msgpack.Decoder(Reading | Failure | None).decode
 
 
 class Workers:
@@ -132,11 +136,9 @@ class Workers:
         return None
 
     async def _start(self) -> Process:
-        # NumPy would start a thread for each core, and the reader gives them nothing to do.
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
         try:
             process = await asyncio.create_subprocess_exec(
-                *_COMMAND, stdin=PIPE, stdout=PIPE, env=environment
+                *WORKER_COMMAND, stdin=PIPE, stdout=PIPE, env=worker_environment()
             )
         except OSError as error:
             raise FailedError(f"the reader cannot start: {error}") from error
@@ -177,7 +179,4 @@ class Workers:
 async def _receive(process: Process) -> Reading | Failure | None:
     assert process.stdout is not None
     header = await process.stdout.readexactly(LENGTH.size)
-    answer: Reading | Failure | None = _decode(
-        await process.stdout.readexactly(*LENGTH.unpack(header))
-    )
-    return answer
+    return decode_answer(await process.stdout.readexactly(*LENGTH.unpack(header)))

@@ -15,7 +15,18 @@ class Kind(StrEnum):
     PDF = "pdf"
     DOCX = "docx"
     XLSX = "xlsx"
+    PPTX = "pptx"
+    DOC = "doc"
+    XLS = "xls"
+    PPT = "ppt"
+    ODT = "odt"
+    ODS = "ods"
+    ODP = "odp"
+    RTF = "rtf"
+    EPUB = "epub"
     CSV = "csv"
+    # One of the above, which only its bytes will tell.
+    DOCUMENT = "document"
     OTHER = "other"
 
 
@@ -34,16 +45,32 @@ _BY_TYPE = {
     "text/csv": Kind.CSV,
     "text/tab-separated-values": Kind.CSV,
     "text/x-csv": Kind.CSV,
-    "text/rtf": Kind.OTHER,
+    f"{_OFFICE}.presentationml.presentation": Kind.PPTX,
+    f"{_OFFICE}.presentationml.slideshow": Kind.PPTX,
+    "application/vnd.ms-word.document.macroenabled.12": Kind.DOCX,
+    "application/vnd.ms-excel.sheet.macroenabled.12": Kind.XLSX,
+    "application/vnd.ms-excel.sheet.binary.macroenabled.12": Kind.XLSX,
+    "application/vnd.ms-powerpoint.presentation.macroenabled.12": Kind.PPTX,
+    "application/msword": Kind.DOC,
+    "application/vnd.ms-excel": Kind.XLS,
+    "application/vnd.ms-powerpoint": Kind.PPT,
+    "application/vnd.oasis.opendocument.text": Kind.ODT,
+    "application/vnd.oasis.opendocument.spreadsheet": Kind.ODS,
+    "application/vnd.oasis.opendocument.presentation": Kind.ODP,
+    "application/epub+zip": Kind.EPUB,
+    "application/rtf": Kind.RTF,
+    "text/rtf": Kind.RTF,
 }
 _TEXT_TYPE = re.compile(
     r"text/.+|application/(.+\+)?(json|xml)|application/(x-)?(javascript|ndjson|toml|yaml)"
 )
 BY_SUFFIX = {
-    ".pdf": Kind.PDF,
-    ".docx": Kind.DOCX,
-    ".xlsx": Kind.XLSX,
-    ".csv": Kind.CSV,
+    **{f".{kind}": kind for kind in _BY_TYPE.values() if kind is not Kind.HTML},
+    ".docm": Kind.DOCX,
+    ".xlsm": Kind.XLSX,
+    ".xlsb": Kind.XLSX,
+    ".pptm": Kind.PPTX,
+    ".ppsx": Kind.PPTX,
     ".tsv": Kind.CSV,
     **dict.fromkeys((".txt", ".md", ".markdown", ".rst", ".json"), Kind.TEXT),
 }

@@ -1,85 +1,168 @@
-"""Word and Excel files."""
+"""Word, Excel, PowerPoint, OpenDocument, RTF and EPUB files, from anydoc's model of them.
 
-import datetime
-import io
-import re
-import zipfile
-from collections.abc import Iterator
-from decimal import Decimal
-from typing import Any
+Only `to_document` is called, which has no way to the network.
+"""
 
-from .converted import Converted, DocumentError
-from .tables import tables_html
+from collections.abc import Iterable, Iterator
+from html import escape
 
-MAX_UNPACKED_BYTES = 256 << 20
-UNCOMPUTED = "some formulas were saved without their results, and their cells are empty"
-EQUATIONS = "the document's equations are left out"
+import anydoc
 
-# A file with a password is not a zip archive but an older container, with a stream of this name.
+from ..limits import MAX_DOCUMENT_CHARS, too_much_text
+from .converted import Converted, DocumentError, formula_html
+from .kinds import Kind
+from .large_sheets import MARKER, pieces
+from .office_repairs import SCRIPT_TAGS, repaired
+from .tables import Row, check_size, sheet_html, table_html
+
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
-_NO_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
-_FORMAT_LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]]*]')
+_NUMBERING = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_TAG_OF_STYLE = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
 
 
-def from_docx(body: bytes) -> Converted:
-    import mammoth  # type: ignore[import-untyped]
-
-    _check_archive(body, "DOCX")
-    result = mammoth.convert_to_html(
-        io.BytesIO(body),
-        style_map="p.Title => h1:fresh",
-        include_embedded_style_map=False,
-        convert_image=mammoth.images.img_element(lambda image: {}),
-    )
-    has_equations = any("oMath" in each.message for each in result.messages)
-    return Converted(result.value, warnings=(EQUATIONS,) if has_equations else ())
-
-
-def from_xlsx(body: bytes) -> Converted:
-    import openpyxl
-
-    archive = _check_archive(body, "XLSX")
-    book = openpyxl.load_workbook(io.BytesIO(body), read_only=True, data_only=True)
-    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    html = tables_html((sheet.title, _rows(sheet)) for sheet in shown)
-    sheets = (name for name in archive.namelist() if name.startswith("xl/worksheets/"))
-    is_uncomputed = any(_NO_RESULT.search(archive.read(name)) for name in sheets)
-    return Converted(html, warnings=(UNCOMPUTED,) if is_uncomputed else ())
+def from_office(body: bytes, kind: Kind) -> Converted:
+    locked = DocumentError(f"the {kind.name} file is locked with a password")
+    broken = DocumentError(f"the {kind.name} file is broken, or of another kind")
+    form = anydoc.format_from_bytes(body)
+    if form is None or form == "pdf":
+        raise locked if body.startswith(_OLD_CONTAINER) and _ENCRYPTED in body else broken
+    file = repaired(body, form)
+    try:
+        bodies = pieces(file.body) if form == "xlsx" and body.startswith(b"PK") else [file.body]
+        documents = (anydoc.to_document(each, form) for each in bodies)
+        html = _Writer(is_sheet=form in ("xlsx", "ods")).html(documents)
+    except anydoc.EncryptedError:
+        raise locked from None
+    except anydoc.ResourceLimitError as error:
+        raise DocumentError(f"the {kind.name} file is over a limit of size ({error})") from None
+    except anydoc.ConvertError:
+        raise broken from None
+    return Converted(html, file.title, file.author, file.warnings)
 
 
-def _check_archive(body: bytes, what: str) -> zipfile.ZipFile:
-    if body.startswith(_OLD_CONTAINER):
-        if _ENCRYPTED in body:
-            raise DocumentError(f"the {what} file is locked with a password")
-        raise DocumentError(f"the file is not {what} but in Office's older format")
-    archive = zipfile.ZipFile(io.BytesIO(body))
-    # `zipfile` never unpacks more than an entry declares.
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise DocumentError(
-            f"the {what} file unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20} MiB"
+class _Writer:
+    def __init__(self, *, is_sheet: bool) -> None:
+        self._is_sheet = is_sheet
+        # Notes are numbered in the order in which the text refers to them.
+        self._numbers: dict[str, int] = {}
+        self._chars = self._cells = 0
+        # The rows and the merged cells of each large sheet, by the text of its marker row.
+        self._large: dict[str, tuple[dict[int, Row], dict[tuple[int, int], tuple[int, int]]]] = {}
+
+    def html(self, documents: Iterator[anydoc.Document]) -> str:
+        """`documents` after the first have only further rows of its large sheets."""
+        document = next(documents)
+        body = self._blocks(document.blocks)
+        for further in documents:
+            self._blocks(further.blocks)
+        for marker, (rows, spans) in self._large.items():
+            body = body.replace(f"<{marker}>", sheet_html(rows, spans), 1)
+        notes = {note.id: note for note in document.notes}
+        written = "".join(
+            f"<li value={number}>{self._blocks(notes[name].blocks)}"
+            for name, number in list(self._numbers.items())
+            if name in notes
         )
-    return archive
+        return f"{body}<hr><ol>{written}</ol>" if written else body
 
+    def _blocks(self, blocks: Iterable[anydoc.Block]) -> str:
+        return "".join(map(self._block, blocks))
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
-    # The size that a sheet declares is often wrong, and would cut it short or pad it.
-    sheet.reset_dimensions()
-    for row in sheet.iter_rows():
-        yield ["" if cell.value is None else _shown(cell.value, cell.number_format) for cell in row]
+    def _block(self, block: anydoc.Block) -> str:
+        match block.kind:
+            case "paragraph":
+                return f"<p>{self._inlines(block.content)}</p>"
+            case "heading":
+                anchor = f' id="{escape(block.anchor)}"' if block.anchor else ""
+                return f"<h{block.level}{anchor}>{self._inlines(block.content)}</h{block.level}>"
+            case "list" if block.list:
+                return self._list(block.list)
+            case "table" if block.table:
+                return self._table(block.table)
+            case "block_quote":
+                return f"<blockquote>{self._blocks(block.blocks or ())}</blockquote>"
+            case "code_block":
+                language = f' class="language-{escape(block.lang)}"' if block.lang else ""
+                return f"<pre{language}>\n{self._text(block.text)}</pre>"
+            case "math":
+                return f"<div>{formula_html(block.text or '', is_block=True)}</div>"
+        return "<hr>"
 
+    def _list(self, listing: anydoc.List) -> str:
+        items = listing.items
+        if listing.marker != "bullet" and not any(item.marker_label for item in items):
+            kind = _NUMBERING.get(listing.marker, "1")
+            written = "".join(f"<li>{self._blocks(item.blocks)}</li>" for item in items)
+            return f"<ol type={kind} start={listing.start}>{written}</ol>"
+        parts = []
+        for number, item in enumerate(items, listing.start):
+            html = self._blocks(item.blocks)
+            if listing.marker != "bullet":
+                label = escape(item.marker_label or f"{number}.")
+                html = f"<p>{label} {html.removeprefix('<p>')}"
+            parts.append(f"<li>{html}</li>")
+        return f"<ul>{''.join(parts)}</ul>"
 
-def _shown(value: object, number_format: str) -> str:
-    """A value in full, never rounded. Percentages and leading zeros are as the cell shows them."""
-    match value:
-        case bool():
-            return str(value).upper()
-        case datetime.datetime():
-            return value.isoformat(" ").removesuffix(" 00:00:00")
-        case int() | float():
-            # Excel keeps 15 digits; the rest is the noise of binary fractions.
-            number = Decimal(value if isinstance(value, int) else f"{value:.15g}")
-            if "%" in _FORMAT_LITERALS.sub("", number_format):
-                return f"{(number * 100).normalize():f}%"
-            return f"{number:f}".zfill(len(number_format) if set(number_format) == {"0"} else 0)
-    return str(value)
+    def _table(self, table: anydoc.Table) -> str:
+        grid = table.grid
+        last = grid[-1][0].cell if self._is_sheet and grid and grid[-1] else None
+        marker = self._cell(last.blocks) if last else ""
+        is_piece = marker.startswith(MARKER)
+        rows, spans = self._large.setdefault(marker, ({}, {})) if is_piece else ({}, {})
+        for y, slots in enumerate(grid[:-1] if is_piece else grid, len(rows)):
+            row = rows[y] = {}
+            for x, slot in enumerate(slots):
+                if (cell := slot.cell) and (html := self._cell(cell.blocks)):
+                    row[x] = html
+                    if (span := (cell.row_span, cell.col_span)) != (1, 1):
+                        spans[y, x] = span
+            self._cells += len(row)
+            check_size(self._cells)
+        if self._is_sheet:
+            return f"<{marker}>" if is_piece else sheet_html(rows, spans)
+        if table.kind == "layout" or sum(map(len, rows.values())) == 1:
+            return "".join(f"<div>{html}</div>" for row in rows.values() for html in row.values())
+        # The reader would take a table of one row, with no header, for a line of text.
+        is_one_row = sum(map(bool, rows.values())) == 1
+        return table_html(rows, spans, header_rows=table.header_rows or is_one_row)
+
+    def _cell(self, blocks: list[anydoc.Block]) -> str:
+        if any(block.kind != "paragraph" for block in blocks):
+            return self._blocks(blocks)
+        lines = (self._inlines(block.content).strip() for block in blocks)
+        return "<br>".join(filter(None, lines))
+
+    def _inlines(self, inlines: list[anydoc.Inline] | None) -> str:
+        return "".join(map(self._inline, inlines or ()))
+
+    def _inline(self, inline: anydoc.Inline) -> str:
+        match inline.kind:
+            case "text":
+                html, style = self._text(inline.text), inline.style
+                for name, tag in _TAG_OF_STYLE.items():
+                    if getattr(style, name):
+                        html = f"<{tag}>{html}</{tag}>"
+                return html
+            case "link" if target := inline.target:
+                url = f"#{target.value}" if target.kind == "anchor" else target.value
+                return f'<a href="{escape(url)}">{self._inlines(inline.content)}</a>'
+            case "image" if inline.source and (address := inline.source.url):
+                return f'<img src="{escape(address)}" alt="{escape(inline.alt or "")}">'
+            case "note_ref":
+                number = self._numbers.setdefault(inline.note_id or "", len(self._numbers) + 1)
+                return f"<sup>[{number}]</sup>"
+            case "line_break":
+                return "<br>"
+            case "math":
+                return formula_html(inline.text or "")
+            case "checkbox":
+                return "[x] " if inline.checked else "[ ] "
+        return ""
+
+    def _text(self, text: str | None) -> str:
+        html = escape(text or "", False)
+        self._chars += len(html)
+        if self._chars > MAX_DOCUMENT_CHARS:
+            raise too_much_text()
+        return html if html.isascii() else html.translate(SCRIPT_TAGS)

@@ -1,7 +1,7 @@
 """Puts blocks together as Markdown and as text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..layout import marks
@@ -22,20 +22,35 @@ class Written(NamedTuple):
     links: tuple[str, ...]
     # The line of the Markdown on which each heading or term with an anchor stands.
     anchors: tuple[tuple[int, str], ...]
+    # The line on which each page starts, with its number.
+    pages: tuple[tuple[int, int], ...]
 
 
-def write(blocks: Sequence[Block], title: str, *, links: bool, images: bool) -> Written:
-    """The blocks under one top heading: their own, or else `title`."""
+def write(
+    blocks: Sequence[Block],
+    title: str,
+    *,
+    links: bool,
+    images: bool,
+    pages: Mapping[Block, int] | None = None,
+) -> Written:
+    """The blocks under one top heading: their own, or else `title`.
+
+    `pages` has the first block of each page, with the page's number.
+    """
     writer = _Writer(links, images)
     blocks = _without_idle_rules(blocks)
     own = _own_title(blocks, title)
     if own is not None or title:
         _lower_other_tops(blocks, own)
     if own is None and title:
+        writer.page = next(iter(pages.values())) if pages else None
         writer.add_title(title)
     elif own is not None:
         own.level = 1
     for block in blocks:
+        if pages and block in pages:
+            writer.page = pages[block]
         writer.add(block)
     return writer.finish()
 
@@ -81,6 +96,8 @@ class _Writer:
         self._text: list[str] = []
         self._links: dict[str, None] = {}
         self._anchors: list[tuple[int, str]] = []
+        self._pages: dict[int, int] = {}
+        self.page: int | None = None
         self._line = 0
         self._started: set[Nest] = set()
         self._previous: Block | None = None
@@ -90,6 +107,8 @@ class _Writer:
     def add_title(self, title: str) -> None:
         title = " ".join("".join(filter(str.isprintable, " ".join(title.split()))).split())
         self._markdown.append(f"# {as_markdown(title, starts_line=False)}")
+        if self.page:
+            self._pages[self.page] = 0
 
     def add(self, block: Block) -> None:
         if marks.LINK in block.content:
@@ -110,7 +129,9 @@ class _Writer:
     def finish(self) -> Written:
         markdown = "".join(self._markdown)
         text = "".join(self._text)
-        return Written(markdown and f"{markdown}\n", text, tuple(self._links), tuple(self._anchors))
+        pages = tuple((line, page) for page, line in self._pages.items())
+        links, anchors = tuple(self._links), tuple(self._anchors)
+        return Written(markdown and f"{markdown}\n", text, links, anchors, pages)
 
     def _tidy(self, content: str, on_one_line: bool) -> str:
         return tidy(
@@ -173,6 +194,8 @@ class _Writer:
             gap = "\n" if self._is_tight(block, begins) else f"\n{between.rstrip()}\n"
             self._markdown.append(gap)
             self._line += gap.count("\n")
+        if self.page:
+            self._pages.setdefault(self.page, self._line)
         if block.anchor:
             self._anchors.append((self._line, block.anchor))
         self._line += markdown.count("\n")

@@ -1,17 +1,22 @@
-"""PDF, DOCX, XLSX and CSV files as Markdown, and why one cannot be read."""
+"""Office and CSV files as Markdown, and why one cannot be read."""
 
 import csv
 import datetime
 import io
 import random
-import zipfile
 
 import pytest
 
-from sketerm_async import FailedError, FetchOutcome, open_pool
-from sketerm_async._reader.documents import office, pdf, tables
-from sketerm_async._reader.jobs import DocumentJob
-from sketerm_async._reader.responses import run
+from sketerm_async import (
+    FailedError,
+    FetchOutcome,
+    InvalidArgsError,
+    UnavailableError,
+    open_pool,
+)
+from sketerm_async._reader.documents import large_sheets, office_repairs, tables
+from sketerm_async._reader.local_files import read_document
+from sketerm_async._wire import extras
 from tests.cli.running import on_asyncio, sketerm
 from tests.reader.documents import files
 
@@ -19,27 +24,77 @@ TABLE = "| Size | Price |\n| --- | --- |\n| Größe 1 | 1,50 |\n"
 
 
 def read(kind, body):
-    reading = run(DocumentJob(kind, body, None, "https://example.test/file"))
-    return reading.article.markdown, reading.survey.warnings
-
-
-def test_a_pdf_keeps_its_structure_and_its_numbers():
-    markdown, warnings = read("pdf", files.pdf())
-    for part in (
-        "# Kettles\n",
-        files.PROSE.strip(),
-        "Größe: 2<sup>31</sup> and H<sub>2</sub>O.",
-        "## Prices\n",
-        "```\nif hot:\n    pour()\n```",
-    ):
-        assert part in markdown
-    assert ("12 300" not in markdown, warnings) == (True, ())
+    article = files.read(kind, body)
+    return article.markdown, article.warnings
 
 
 def test_a_word_file():
     markdown, _ = read("docx", files.word())
     for part in ("# Kettles\n", "2<sup>31</sup>", "- Fill it", "| Small | 12 |"):
         assert part in markdown
+    assert "25" not in markdown
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("pptx", files.slides()),
+        ("rtf", rb"{\rtf1\ansi Area in m{\super 2}{\v  Withdrawn}\par}"),
+        ("epub", files.epub('<p>Area in m<sup>2</sup></p><p style="display:none">Withdrawn</p>')),
+        (
+            "odt",
+            files.open_document(
+                "text",
+                '<text:p>Area in m<text:span text:style-name="Up">2</text:span>'
+                '<text:span text:style-name="Gone">Withdrawn</text:span></text:p>',
+            ),
+        ),
+    ],
+    ids=["pptx", "rtf", "epub", "odt"],
+)
+def test_raised_text_is_marked_and_hidden_text_stays_out(kind, body):
+    assert read(kind, body)[0].lstrip("# ") == "Area in m<sup>2</sup>\n"
+
+
+def test_a_sheet_has_nothing_hidden_and_spreads_merged_cells():
+    def edit(sheet):
+        for row in [("West", "Oban", 11, 900), (None, "Wick", 12, 900), ("Old", "Ayr", 13, 9)]:
+            sheet.append(row)
+        sheet.merge_cells("A2:A3")
+        sheet.row_dimensions[4].hidden = sheet.column_dimensions["C"].hidden = True
+        sheet["D2"].number_format, sheet["D3"].number_format = "[$€-2]0.00", "[$¥-411]0"
+
+    body = files.workbook({"A1": "Coast", "B1": "Port", "C1": "Cost", "D1": "Fee"}, edit=edit)
+    rows = ["| West | Oban | €900.00 |", "| West | Wick | ¥900 |"]
+    assert read("xlsx", body)[0].splitlines()[2:] == rows
+
+    def row(*texts, shown="visible"):
+        cells = "".join(f"<table:table-cell><text:p>{t}</text:p></table:table-cell>" for t in texts)
+        return f'<table:table-row table:visibility="{shown}">{cells}</table:table-row>'
+
+    columns = '<table:table-column table:visibility="collapse"/>'
+    rows = (
+        row("Cost", "Size", "Price") + row(1, "Old", 2, shown="filter") + row(3, "Größe 1", "1,50")
+    )
+    body = files.open_document("spreadsheet", f"<table:table>{columns}{rows}</table:table>")
+    assert read("ods", body)[0] == TABLE
+
+
+def test_a_large_sheet_is_read_in_pieces_as_it_is_whole(monkeypatch):
+    def edit(sheet):
+        for n in range(200):
+            sheet.append([None, n if n % 70 < 20 else None, f"Boat {n}", n / 4, "Cost"])
+            sheet.row_dimensions[n + 2].hidden = n % 3 == 0
+        for n in range(2, 190, 3):
+            sheet.merge_cells(f"D{n + 1}:D{n + 2}")
+        sheet.column_dimensions["E"].hidden = True
+        sheet.parent.create_sheet("Notes").append(["Small", "sheet"])
+
+    body = files.workbook({"B1": "Number", "C1": "Name", "D1": "Fee"}, edit=edit)
+    whole = read("xlsx", body)
+    assert "|  | Boat 199 | 49.75 |" in whole[0]
+    monkeypatch.setattr(large_sheets, "PIECE_BYTES", 2000)
+    assert read("xlsx", body) == whole
 
 
 def test_a_workbook_shows_values_as_its_cells_do():
@@ -47,10 +102,10 @@ def test_a_workbook_shows_values_as_its_cells_do():
     cells = {"A1": "Price list"} | {f"{c}3": c for c in "BCDEFGH"}
     cells |= {f"{c}5": value for c, value in zip("BCDEFGH", values, strict=True)}
     markdown, warnings = read("xlsx", files.workbook(cells, {"C5": "0.0%", "D5": "00000"}))
-    assert "Prices\n\nPrice list\n\n| B | C |" in markdown
+    assert "Price list\n\n| B | C |" in markdown
     assert "| 0.3 | 12.5% | 00501 | 2026-03-04 | 12345678901234 | TRUE | a\\|b |" in markdown
     assert warnings == ()
-    assert read("xlsx", files.workbook({"A1": 1, "B1": "=A1*2"}))[1] == (office.UNCOMPUTED,)
+    assert read("xlsx", files.workbook({"A1": 1, "B1": "=A1*2"}))[1] == (office_repairs.UNCOMPUTED,)
 
 
 @pytest.mark.parametrize(
@@ -58,12 +113,38 @@ def test_a_workbook_shows_values_as_its_cells_do():
     [
         'Size,Price\nGröße 1,"1,50"\n'.encode(),
         "\ufeffSize;Price\r\n\r\nGröße 1;1,50\r\n;\r\n".encode(),
-        "sep=;\nSize;Price\nGröße 1;1,50".encode("cp1252"),
+        "sep=;\nSize;Price\nGröße 1;1,50".encode(),
         "Size\tPrice\rGröße 1\t1,50\r".encode("utf-16"),
     ],
 )
 def test_a_csv_file_as_people_save_it(body):
     assert read("csv", body) == (TABLE, ())
+
+
+@pytest.mark.parametrize(
+    ("body", "row"),
+    [
+        (b'name\tsize\n"Big nail\t5\nSmall\t3\nPipe 2"\t9\n', "| Small | 3 |"),
+        (b",price\nTea,3\n", "|  | price |"),
+        (b"price\n1,50\n2,75\n", "| 1,50 |"),
+    ],
+)
+def test_a_csv_file_of_an_odd_shape(body, row):
+    assert row in read("csv", body)[0].splitlines()
+
+
+def test_a_local_file(tmp_path, monkeypatch):
+    (path := tmp_path / "PRICES.CSV").write_bytes("Size;Price\nGröße 1;1,50".encode("cp1252"))
+    article = read_document(path, encoding="windows-1252")
+    assert (article.markdown, article.url) == (TABLE, path.as_uri())
+    assert "# Kettles" in read_document(files.word()).markdown
+    with pytest.raises(FailedError, match="limit of"):
+        read_document(files.workbook_of_one_long_text())
+    with pytest.raises(InvalidArgsError, match="one of pdf"):
+        read_document(b"", format="mp3")
+    monkeypatch.setitem(extras.MODULES, "documents", ("not_installed",))
+    with pytest.raises(UnavailableError, match=r"pip install 'sketerm-async\[documents\]'"):
+        read_document(tmp_path / "absent.pdf")
 
 
 def test_every_cell_of_a_csv_file_is_kept():
@@ -83,24 +164,24 @@ def test_every_cell_of_a_csv_file_is_kept():
 
 def test_what_cannot_be_read_says_why(monkeypatch):
     monkeypatch.setattr(tables, "MAX_CELLS", 100)
-    monkeypatch.setattr(office, "MAX_UNPACKED_BYTES", 1 << 20)
-    with zipfile.ZipFile(bomb := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", bytes(2 << 20))
+    monkeypatch.setattr(office_repairs, "MAX_UNPACKED_BYTES", 1 << 20)
+    large = files.edited(files.word(), {"word/media/a.bin": lambda _: "0" * (2 << 20)})
     encrypted = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
     for kind, body, cause in [
         ("pdf", files.scanned_pdf(), "is scanned"),
         ("pdf", files.pdf(encrypt="secret"), "is locked"),
         ("pdf", files.pdf()[:500], "is broken"),
         ("docx", files.word()[:500], "is broken"),
-        ("docx", files.workbook({"A1": 1}), "of another kind"),
-        ("docx", bomb.getvalue(), "limit of 1 MiB"),
+        ("docx", b"<p>Sign in", "of another kind"),
+        ("csv", "港,船の数\n横浜,12".encode("cp932"), "not UTF-8"),
+        ("text", "Чай".encode("cp1251"), "not UTF-8"),
+        ("docx", large, "limit of 1 MiB"),
         ("xlsx", encrypted, "is locked"),
         ("csv", b'a,b\n"1,2\n', "never closed"),
         ("csv", b"a,b\n" * 51, "limit of 100 cells"),
     ]:
         with pytest.raises(FailedError, match=cause):
             read(kind, body)
-    assert read("pdf", files.scanned_pdf(with_text_page=True))[1] == (pdf.SCANNED_PAGES,)
 
 
 @pytest.mark.parametrize("way", [{"chromium": "shell"}, {"chromium": "full"}, {"render": "never"}])
