@@ -31,6 +31,7 @@ from .._wire.page.fetching import (
 from .._wire.page.matches import Matches
 from .._wire.page.navigation import Navigation, Outcome, WaitUntil
 from .._wire.page.settling import EMPTY
+from .bot_walls import BotWall, bot_wall
 from .fetch_options import FetchOptions
 from .request import FetchRequest
 from .result import FetchOutcome, FetchResult
@@ -78,6 +79,7 @@ class Fetched(NamedTuple):
     elapsed: float = 0.0
     matches: Matches | None = None
     must_save: bool = False
+    bot_wall: BotWall | None = None
     is_static: bool = False
     """Whether the content follows from this response alone, with no script's or frame's besides."""
 
@@ -154,6 +156,7 @@ def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
         navigation,
         content,
         is_in_tab=is_in_tab,
+        bot_wall=bot_wall(navigation, content["html"]),
         article=article or None,
         matches=parse(facts["matches"], Matches) if facts.get("matches") else None,
         is_static=facts.get("is_static", not content["rendered"]),
@@ -217,6 +220,8 @@ def judge(fetched: Fetched) -> tuple[FetchOutcome, str | None]:
         if not load.settled:
             return FetchOutcome.TIMEOUT, "the file did not arrive in time"
         return FetchOutcome.NETWORK_ERROR, f"the file was not saved: {load.error}"
+    if fetched.bot_wall:
+        return FetchOutcome.BOT_WALL, str(fetched.bot_wall)
     if outcome := _BY_LOAD.get(load.outcome):
         return outcome, load.cause
     if not load.ok:

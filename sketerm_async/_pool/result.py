@@ -19,6 +19,8 @@ class FetchOutcome(StrEnum):
     """A status of 400 or more, other than 429. The error page's content is there."""
     RATE_LIMITED = "rate_limited"
     """Status 429."""
+    BOT_WALL = "bot_wall"
+    """A bot manager's challenge or block stood in for the page, with any status but 429."""
     DOWNLOAD = "download"
     """The URL is a file and not a page. With `download_dir` it is whole, at `download_path`."""
     NOT_MODIFIED = "not_modified"

@@ -15,9 +15,9 @@ from .._wire import errors
 from .._wire.network.hosts import HostEntry
 from .._wire.network.kinds import BlockReason
 from .._wire.network.policy import NetworkPolicy
+from .browsers import Browsers
 from .counters import Counters
-from .engine import Engine
-from .failures import Cause, Failure
+from .failures import Failure, failure_of
 from .fields import (
     DEFAULT_VIEWPORT,
     BatchRequest,
@@ -43,15 +43,6 @@ logger = logging.getLogger("sketerm_async.service")
 T = TypeVar("T", Visit, MarkdownPage)
 Deliver = Callable[[int, T | Failure], Awaitable[None]]
 
-_BROWSER_DIED = (errors.BrowserExitedError, errors.ServerExitedError)
-# The first class that fits gives the cause.
-_CAUSES: tuple[tuple[Any, Cause], ...] = (
-    (_BROWSER_DIED, "chrome_exited"),
-    (errors.TooLargeError, "too_large"),
-    (errors.SketermTimeoutError, "timeout"),
-    (errors.IOFailedError, "io"),
-    (errors.SketermError, "cdp"),
-)
 _EGRESS_REASONS = (BlockReason.PRIVATE_ADDRESS, BlockReason.RESOLVED_PRIVATE_ADDRESS)
 
 
@@ -65,7 +56,7 @@ class Service:
     ) -> None:
         self.settings = settings
         self.counters = Counters()
-        self.engines: dict[str, Engine] = {}
+        self.engines: dict[str, Browsers] = {}
         self.policy = NetworkPolicy.public_web(allow_private_hosts=allow_private)
         self._exempt = [HostEntry.parse(entry) for entry in allow_private]
         self._sandbox = sandbox
@@ -99,7 +90,7 @@ class Service:
     async def _one(
         self,
         request: FetchRequest | ScreenshotRequest | MarkdownRequest,
-        load: Callable[[Engine, str, Any], Awaitable[T]],
+        load: Callable[[Browsers, str, Any], Awaitable[T]],
     ) -> T:
         with self._counted():
             request.check(self.settings)
@@ -124,7 +115,7 @@ class Service:
     async def _each(
         self,
         request: BatchRequest | MarkdownBatchRequest,
-        load: Callable[[Engine, str, Any], Awaitable[T]],
+        load: Callable[[Browsers, str, Any], Awaitable[T]],
         deliver: Deliver[T],
     ) -> None:
         with self._counted(only_if_failed=True):
@@ -178,7 +169,7 @@ class Service:
             self.counters.failures[failure.cause] += 1
             raise failure from None
 
-    def _engine(self, name: Any) -> Engine:
+    def _engine(self, name: Any) -> Browsers:
         if name not in self.engines:
             options: PoolOptions = {
                 "backend": "chromium",
@@ -192,11 +183,11 @@ class Service:
                 "accept_downloads": False,
                 "policy": self.policy if self.settings.egress else None,
             }
-            self.engines[name] = Engine(options)
+            self.engines[name] = Browsers(options)
             self._lifetime.push_async_callback(self.engines[name].pool.aclose)
         return self.engines[name]
 
-    async def _visit(self, engine: Engine, url: str, fields: CommonFields) -> Visit:
+    async def _visit(self, engine: Browsers, url: str, fields: CommonFields) -> Visit:
         options: PageOptions = {"viewport": DEFAULT_VIEWPORT, "headers": fields.headers}
         if isinstance(fields, PageFields):
             options["block_urls"] = fields.block_urls
@@ -214,7 +205,7 @@ class Service:
 
         return await engine.run(visit, options)
 
-    async def _read(self, engine: Engine, url: str, fields: MarkdownFields) -> MarkdownPage:
+    async def _read(self, engine: Browsers, url: str, fields: MarkdownFields) -> MarkdownPage:
         fetched = await engine.fetch(PoolRequest(url, fields.options()))
         self.counters.egress_refusals += fetched.navigation.blocked_reason in _EGRESS_REASONS
         return markdown_page(url, fetched, self.settings.max_page_bytes)
@@ -229,10 +220,8 @@ class Service:
 def _as_failure(error: Exception) -> Failure:
     if isinstance(error, Failure):
         return error
-    for kind, cause in _CAUSES:
-        if isinstance(error, kind):
-            # The first line only: a dead server's last words are for the operator.
-            return Failure(cause, str(error).partition("\n")[0], quotes_page=cause == "cdp")
+    if isinstance(error, errors.SketermError):
+        return failure_of(error)
     logger.error("a request failed unexpectedly", exc_info=error)
     return Failure("internal", "the server failed; its log says why")
 

@@ -4,6 +4,9 @@ from typing import Literal
 
 import msgspec
 
+from .._pool.fetching import Fetched, failed, judge
+from .._pool.result import FetchOutcome
+from .._wire import errors
 from .._wire.page.navigation import without_credentials
 
 Cause = Literal[
@@ -46,6 +49,19 @@ STATUS: dict[Cause, int] = {
     "internal": 500,
 }
 _INVALID_REQUEST = ("malformed", "refused_url", "refused_option")
+_BY_OUTCOME: dict[FetchOutcome, Cause] = {
+    FetchOutcome.BLOCKED: "refused_url",
+    FetchOutcome.BROWSER_EXITED: "chrome_exited",
+    FetchOutcome.INVALID_URL: "invalid_url",
+    FetchOutcome.TIMEOUT: "navigation_timeout",
+    FetchOutcome.TOO_LARGE: "too_large",
+}
+_ANSWERED = (
+    FetchOutcome.PAGE,
+    FetchOutcome.HTTP_ERROR,
+    FetchOutcome.RATE_LIMITED,
+    FetchOutcome.BOT_WALL,
+)
 
 
 def kind_of(cause: Cause) -> str:
@@ -69,3 +85,20 @@ class Failure(Exception):
 
     def describe(self, url: str | None) -> Problem:
         return Problem(kind_of(self.cause), self.message, url and without_credentials(url))
+
+
+def check_answered(fetched: Fetched) -> None:
+    """Raise the pool's verdict as a `Failure`, unless the site answered with some page."""
+    outcome, error = judge(fetched)
+    if outcome not in _ANSWERED:
+        cause = _BY_OUTCOME.get(outcome, "cdp")
+        raise Failure(cause, f"the URL gave no page: {error}", quotes_page=True)
+
+
+def failure_of(error: errors.SketermError) -> Failure:
+    """For an error of the browser's, as the pool would judge it once the page had loaded."""
+    cause = _BY_OUTCOME.get(judge(failed("", error))[0], "cdp")
+    cause = "timeout" if cause == "navigation_timeout" else cause
+    cause = "io" if isinstance(error, errors.IOFailedError) else cause
+    # The first line only: a dead server's last words are for the operator.
+    return Failure(cause, error.message.partition("\n")[0], quotes_page=cause == "cdp")

@@ -6,12 +6,10 @@ import msgspec
 
 from .._pool.fetch_options import FETCH_OPTIONS, FetchOptions
 from .._pool.fetching import Fetched, result_of
-from .._pool.result import FetchOutcome
 from .._reader.article import Metadata
 from .._wire.codec import given
 from .._wire.errors import InvalidArgsError
-from .anti_bot import AntiBot, detect
-from .failures import Cause, Failure
+from .failures import Failure, check_answered
 from .fields import (
     DEFAULT_TIMEOUT_MS,
     Arguments,
@@ -23,18 +21,11 @@ from .fields import (
     within,
 )
 from .settings import Settings
+from .visit import AntiBot
 
 _WAITS = ("settled", "load", "domcontentloaded")
 _MAX_SELECTOR = 2000
 _MAX_EXCLUDED = 50
-_CAUSES: dict[FetchOutcome, Cause] = {
-    FetchOutcome.BLOCKED: "refused_url",
-    FetchOutcome.BROWSER_EXITED: "chrome_exited",
-    FetchOutcome.INVALID_URL: "invalid_url",
-    FetchOutcome.TIMEOUT: "navigation_timeout",
-    FetchOutcome.TOO_LARGE: "too_large",
-}
-_ANSWERED = (FetchOutcome.PAGE, FetchOutcome.HTTP_ERROR, FetchOutcome.RATE_LIMITED)
 
 
 class MarkdownFields(Arguments, kw_only=True):
@@ -127,17 +118,14 @@ class MarkdownPage(msgspec.Struct, kw_only=True):
 def markdown_page(url: str, fetched: Fetched, max_bytes: int) -> MarkdownPage:
     """Raises `Failure` if the site gave nothing to read."""
     result = result_of(url, fetched)
-    if result.outcome not in _ANSWERED:
-        cause = _CAUSES.get(result.outcome, "cdp")
-        raise Failure(cause, f"the URL gave no page: {result.error}", quotes_page=True)
+    check_answered(fetched)
     markdown = result.markdown or ""
     if (size := len(markdown.encode())) > max_bytes:
         raise Failure("too_large", f"the Markdown has {size} bytes; the limit is {max_bytes}")
-    anti_bot = detect(fetched.navigation, result.html)
     return MarkdownPage(
         url=url,
         final_url=result.final_url,
-        ok=result.ok and anti_bot is None,
+        ok=result.ok,
         status_code=result.status or 0,
         content_type=result.content_type,
         title=result.title,
@@ -146,6 +134,6 @@ def markdown_page(url: str, fetched: Fetched, max_bytes: int) -> MarkdownPage:
         links=result.links,
         rendered=result.rendered,
         warnings=result.warnings,
-        anti_bot=anti_bot,
+        anti_bot=AntiBot.of(fetched.bot_wall),
         elapsed_s=result.elapsed,
     )

@@ -8,18 +8,29 @@ import anyio
 import msgspec
 
 from .._browser.page import Page
+from .._pool.bot_walls import BotWall, bot_wall
+from .._pool.bot_walls import Kind as WallKind
+from .._pool.fetching import Fetched
 from .._reader.documents.kinds import Kind, describe
-from .._wire.errors import InvalidArgsError, IOFailedError, NavigationError, RefusedError
-from .._wire.page.navigation import Navigation, Outcome, without_credentials
-from .anti_bot import AntiBot, detect
-from .failures import Failure
+from .._wire.errors import IOFailedError, NavigationError, RefusedError
+from .._wire.page.navigation import Navigation, Outcome
+from .failures import Failure, check_answered
 from .fields import DEFAULT_TIMEOUT_MS, CommonFields, FetchAllRequest, PageFields, ScreenshotRequest
 
 _INTERSTITIAL_SECONDS = 12
 _LOOK_INTERVAL = 0.25
 # With less, a short `timeout_ms` would fail the reading of a page that loaded in time.
 _MIN_READ_SECONDS = 5
-_SHOWN = (Outcome.PAGE, Outcome.HTTP_ERROR, Outcome.NO_REQUEST, Outcome.NON_HTTP)
+
+
+class AntiBot(msgspec.Struct, frozen=True):
+    vendor: str | None
+    kind: WallKind
+    resolved: bool = False
+
+    @classmethod
+    def of(cls, wall: BotWall | None) -> "AntiBot | None":
+        return cls(wall.vendor, wall.kind) if wall else None
 
 
 class ConsoleError(msgspec.Struct, frozen=True):
@@ -82,12 +93,7 @@ class Visitor:
         return visit
 
     async def _load(self) -> None:
-        try:
-            load = await self._page.goto(
-                self._url, wait_until=self._stage, timeout=self._load_seconds
-            )
-        except InvalidArgsError as error:
-            raise Failure("invalid_url", error.message) from None
+        load = await self._page.goto(self._url, wait_until=self._stage, timeout=self._load_seconds)
         self._check(load)
         await self._pause()
 
@@ -117,14 +123,9 @@ class Visitor:
             self._check(msgspec.structs.replace(load, settled=True))
 
     def _check(self, load: Navigation) -> None:
-        if load.outcome is Outcome.BLOCKED:
-            where = without_credentials(load.url)[:300]
-            message = f"the page led to {where}, which is refused ({load.blocked_reason})"
-            raise Failure("refused_url", message, quotes_page=True)
         if not load.settled:
             raise self._too_slow()
-        if load.outcome not in _SHOWN:
-            raise Failure("cdp", f"the URL gave no page: {load.cause}", quotes_page=True)
+        check_answered(Fetched(load, {}))
 
     def _too_slow(self) -> Failure:
         milliseconds = round(self._load_seconds * 1000)
@@ -145,7 +146,7 @@ class Visitor:
         if page.navigation.status is not None:
             visit.navigation = page.navigation
         visit.html, visit.title, visit.final_url = html, page.title, page.url
-        visit.anti_bot = detect(visit.navigation, html)
+        visit.anti_bot = AntiBot.of(bot_wall(visit.navigation, html))
 
     async def _outlast_interstitial(self, visit: Visit) -> None:
         """Wait for a challenge to pass by itself, and then ask once more with its cookies."""

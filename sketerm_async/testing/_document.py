@@ -1,18 +1,20 @@
 """A page's HTML as Sketerm would see it with no scripts and no style sheets."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlencode
 
-import ada_url
 import lxml.html
 from cssselect import SelectorError
 from lxml.html.defs import block_tags
 from msgspec.structs import replace
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from .._wire.errors import FailedError, InvalidArgsError
 from .._wire.tree.nodes import Node
+from .._wire.urls import join_url
 
 Element = Any
 
@@ -48,8 +50,8 @@ _INPUT_ROLES = {
 _NAMED_BY_TEXT = {"link", "button", "heading", "paragraph", "listitem", "cell", "columnheader"}
 _NAMED_BY_TEXT |= {"label", "summary", "option", "code", "blockquote", "caption", "tab", "menuitem"}
 _UNRENDERED = {"head", "script", "style", "template", "noscript"}
-_HEAD_TAGS = {*_UNRENDERED, "title", "meta", "link", "base"}
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _FLAGS = ("disabled", "checked", "readonly", "required", "selected")
 
 
@@ -108,19 +110,38 @@ def value_of(element: Element) -> str:
     return value if isinstance(value, str) else ", ".join(value or ())
 
 
+def _tree_of(html: str) -> Element:
+    """Parsed as a browser would, into lxml's elements, which know forms and XPath."""
+
+    def fill(element: Element, source: LexborNode) -> Element:
+        for name, value in source.attributes.items():
+            # lxml takes only the names that XML allows, so not `@click`.
+            with contextlib.suppress(ValueError):
+                element.set(name, _NOT_IN_XML.sub("", value or ""))
+        for child in source.iter(include_text=True):
+            if child.is_element_node:
+                element.append(fill(lxml.html.Element(child.tag or ""), child))
+            elif child.is_text_node and len(element):
+                element[-1].tail = (element[-1].tail or "") + _NOT_IN_XML.sub("", child.text())
+            elif child.is_text_node:
+                element.text = (element.text or "") + _NOT_IN_XML.sub("", child.text())
+        return element
+
+    root = LexborHTMLParser(html.encode(errors="replace")).root
+    assert root is not None
+    tree = fill(lxml.html.Element("html"), root)
+    if tree.find("body") is None:
+        tree.append(lxml.html.Element("body"))
+    return tree
+
+
 class Document:
     """One loaded page. Fields keep their state in the markup, so `html` shows what was typed."""
 
     def __init__(self, url: str, html: str, new_ids: Iterator[int]) -> None:
         self.url = url
-        parser = lxml.html.HTMLParser(encoding="utf-8", default_doctype=False)
-        source = html.encode(errors="replace") if html.strip() else b"<html>"
-        self.root: Element = lxml.html.document_fromstring(source, parser=parser)
-        if self.root.find("body") is None:
-            self.root.append(lxml.html.Element("body"))
-        # With no <body> tag, libxml2 leaves elements newer than HTML 4 in the head.
-        body: Element = self.root.find("body")
-        body[:0] = [each for each in self.root.xpath("head/*") if each.tag not in _HEAD_TAGS]
+        self.root = _tree_of(html)
+        self._doctype = "<!DOCTYPE html>" if html.lstrip().lower().startswith("<!doctype") else None
         self.focused: Element | None = None
         self._new_ids = new_ids
         self._ids: dict[Element, int] = {}
@@ -132,15 +153,12 @@ class Document:
 
     @property
     def html(self) -> str:
-        return str(lxml.html.tostring(self.root.getroottree(), encoding="unicode"))
+        return str(lxml.html.tostring(self.root, encoding="unicode", doctype=self._doctype))
 
     def absolute(self, href: str) -> str:
         base = self.root.find(".//base[@href]")
-        try:
-            start = self.url if base is None else ada_url.join_url(self.url, base.get("href"))
-            return ada_url.join_url(start, href)
-        except ValueError:
-            return href
+        start = self.url if base is None else join_url(self.url, base.get("href"))
+        return join_url(start, href) or href
 
     def select(self, selector: str) -> list[Element]:
         try:
@@ -251,7 +269,7 @@ class Document:
         url = self.absolute(form.get("action") or self.url)
         if form.method != "GET":
             return url
-        return ada_url.replace_url(url, search=urlencode(form.form_values()))
+        return join_url(url, f"?{urlencode(form.form_values())}")
 
     def set_value(self, element: Element, value: str) -> str:
         """Fill a field or pick an option. Returns the detail that Sketerm gives."""

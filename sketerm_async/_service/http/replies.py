@@ -12,10 +12,9 @@ import msgspec
 from msgspec import Struct
 
 from ..._wire.page.navigation import Certificate
-from ..anti_bot import AntiBot
 from ..failures import Problem
 from ..markdown import MarkdownPage
-from ..visit import ConsoleError, Visit
+from ..visit import AntiBot, ConsoleError, Visit
 
 
 class Hashes(Struct):

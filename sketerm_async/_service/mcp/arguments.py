@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from ..document import BUCKETS
 from ..fields import Arguments, BatchRequest, FetchRequest, ScreenshotRequest, about
 from ..markdown import MarkdownBatchRequest, MarkdownRequest
+from .document import BUCKETS
 
 PageId = Annotated[str, about("A page's id, from fetch, batch or pages.")]
 OneOrAll = Annotated[str | None, about("A page's id; all held pages if null.")]

@@ -17,9 +17,9 @@ import anyio.to_thread
 import msgspec
 import re2  # type: ignore[import-untyped]
 
-from ..document import BUCKETS, Record
 from ..failures import Failure
 from ..fields import within
+from .document import BUCKETS, Record
 from .layout import UNTRUSTED, cut, one_line, page_heading, row, size_of
 from .store import HeldPage
 

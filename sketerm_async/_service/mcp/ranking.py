@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..document import Document
+from .document import Document
 
 _K1, _B = 1.2, 0.75
 _MAX_PASSAGE = 300

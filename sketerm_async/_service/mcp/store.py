@@ -7,8 +7,8 @@ import time
 from collections import OrderedDict
 from typing import Self
 
-from ..document import Document, parse_html
 from ..failures import Failure
+from .document import Document, parse_html
 from .ranking import Index
 
 

@@ -9,11 +9,11 @@ import msgspec
 
 from ..._wire.page.navigation import without_credentials
 from ..core import Service
-from ..document import BUCKETS
 from ..failures import Failure
 from ..fields import FetchAllRequest, within
 from ..visit import Visit
 from . import arguments
+from .document import BUCKETS
 from .finding import Finder
 from .layout import (
     UNTRUSTED,

@@ -23,7 +23,7 @@ from .failures import Cause, Failure
 T = TypeVar("T")
 
 
-class Engine:
+class Browsers:
     def __init__(self, options: PoolOptions) -> None:
         self.pool = PoolCore(pool_settings(options))
         self.is_alive = False

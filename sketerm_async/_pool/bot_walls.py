@@ -11,7 +11,6 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from .._wire.page.navigation import Navigation
-from .document import parse_html
 
 Kind = Literal["challenge", "block"]
 
@@ -26,10 +25,14 @@ _HUMAN_CHECK = re.compile(
 )
 
 
-class AntiBot(msgspec.Struct, frozen=True):
+class BotWall(msgspec.Struct, frozen=True):
     vendor: str | None
     kind: Kind
-    resolved: bool = False
+
+    def __str__(self) -> str:
+        vendor = f" ({self.vendor})" if self.vendor else ""
+        what = "check" if self.kind == "challenge" else "block"
+        return f"a bot {what}{vendor} stood in for the page"
 
 
 class _Sign(NamedTuple):
@@ -74,7 +77,7 @@ _CAPTCHAS = {
 }
 
 
-def detect(navigation: Navigation, html: str) -> AntiBot | None:
+def bot_wall(navigation: Navigation, html: str) -> BotWall | None:
     """What stands in for the page, if anything does."""
     refused = navigation.status in _REFUSING
     markup = html if len(html) <= _MAX_MARKUP else ""
@@ -83,18 +86,22 @@ def detect(navigation: Navigation, html: str) -> AntiBot | None:
             continue
         value = navigation.header(sign.header[0]) if sign.header else None
         if sign.header and value is not None and sign.header[1] in value.lower():
-            return AntiBot(sign.vendor, sign.kind)
+            return BotWall(sign.vendor, sign.kind)
         if any(text in markup for text in sign.markup) and _short_text(markup) is not None:
-            return AntiBot(sign.vendor, sign.kind)
+            return BotWall(sign.vendor, sign.kind)
     if navigation.status == 403 and "AkamaiGHost" in (navigation.header("server") or ""):
-        return AntiBot("akamai", "block")
+        return BotWall("akamai", "block")
     vendor = next((v for v, texts in _CAPTCHAS.items() if any(t in markup for t in texts)), None)
     if markup and (refused or vendor) and (text := _short_text(markup)) is not None:
         asks = _HUMAN_CHECK.search(text)
-        return AntiBot(vendor, "challenge") if asks or (refused and vendor) else None
+        return BotWall(vendor, "challenge") if asks or (refused and vendor) else None
     return None
 
 
 def _short_text(html: str) -> str | None:
-    text = parse_html(html, "").text
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(html)
+    tree.strip_tags(["head", "script", "style", "noscript", "template", "iframe"], recursive=True)
+    text = " ".join(tree.text(separator=" ").split())
     return text if len(text) <= _MAX_TEXT else None
