@@ -11,8 +11,9 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # The tests start Python thousands of times, and each start would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-LOOPS := --deal-loops
-QUICK := -n 3 --dist loadfile -k "not trio" @tests/quick.txt
+PYTEST := -n 3 --dist loadfile
+# What other Pythons run: all that needs no browser, and the client's core on asyncio.
+OTHER_PYTHONS := $(PYTEST) -m "not browser or core and not field" -k "not trio and not chaos"
 
 # Debian's manuals, which some benchmarks read.
 MANUALS := python3.11-doc postgresql-doc-15
@@ -20,7 +21,7 @@ MANUALS := python3.11-doc postgresql-doc-15
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers miniwob live_status frontier long_crawl service_load service_markdown chaos
 
-.PHONY: setup demo test suite quick test-system-python test-newest-python wheels fresh lint \
+.PHONY: setup demo test test-more quick test-system-python test-newest-python wheels fresh lint \
 	test-packages field bench docs lock
 
 # It contacts no host of Google's. Where packages cannot serve, run `install-browser` once yourself.
@@ -30,24 +31,23 @@ setup: .venv/installed
 demo: setup
 	$(BIN)/python examples/demo.py $(if $(URL),"$$URL")
 
-# `field` and `wheels` mostly wait for a package index, so each runs beside other work.
-test: setup test-packages
-	$(MAKE) -j 2 lint field
-	$(MAKE) -j 2 suite wheels
+test: setup test-packages lint
+	$(BIN)/pytest $(PYTEST) -m "not field"
+
+# Other people's software, the judges that take long, the wheels, and other Pythons.
+# `field` and `wheels` mostly wait for a package index, so they run side by side.
+test-more: setup test-packages
+	$(MAKE) -j 2 field wheels
+	$(BIN)/pytest $(PYTEST) -m field
 	$(MAKE) test-system-python test-newest-python
 
-# `make suite LOOPS=` runs every case on both event loops, and takes a third longer.
-suite: setup test-packages field
-	$(BIN)/pytest -n 3 --dist loadfile $(LOOPS)
-
-# Something of every package, on asyncio.
-quick: setup
-	$(BIN)/pytest $(QUICK)
+quick: .venv/installed
+	$(BIN)/pytest $(PYTEST) -m "not browser"
 
 # A distribution's own Python is often an early patch release, with faults that later ones lack.
 test-system-python: setup test-packages
 	@if $(SYSTEM_PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then \
-		.ci/as-ordinary-user $(SYSTEM_PYTHON) $(QUICK); \
+		.ci/as-ordinary-user $(SYSTEM_PYTHON) $(OTHER_PYTHONS); \
 	else echo "NOT RUN: the tests on $(SYSTEM_PYTHON), which is not Python 3.11 or later"; fi
 
 test-newest-python: setup test-packages
@@ -59,7 +59,7 @@ test-newest-python: setup test-packages
 	if test -x "$$python"; then \
 		test -d .venv/newest || $(BIN)/uv venv --quiet --python "$$python" .venv/newest; \
 		$(BIN)/uv pip install --quiet --python .venv/newest -r requirements.lock -e .; \
-		.venv/newest/bin/python --version; .venv/newest/bin/pytest $(QUICK); \
+		.venv/newest/bin/python --version; .venv/newest/bin/pytest $(OTHER_PYTHONS); \
 	else echo "NOT RUN: the tests on Python $(NEWEST), as neither it nor micromamba is here"; fi
 
 wheels: .venv/installed
@@ -90,7 +90,7 @@ test-packages:
 bench: setup
 	$(MAKE) test-packages TEST_PACKAGES="$(TEST_PACKAGES) $(MANUALS)"
 	test -d .venv/bench || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/bench
-	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e '.[trio]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e '.[all]'
 	.venv/bench/bin/python -m compileall -q sketerm_async
 	@status=0; for name in $(BENCHMARKS); do echo; echo "## $$name"; \
 		.venv/bench/bin/python benchmarks/$$name.py || status=1; done; exit $$status

@@ -106,6 +106,7 @@ from ._pool.result import PoolStatistics as PoolStatistics
 from ._reader.article import Article as Article
 from ._reader.article import Metadata as Metadata
 from ._reader.chunks import Chunk as Chunk
+from ._reader.local_files import read_document as read_document
 from ._reader.reading import read_html as read_html
 from ._rpc.session import ServerCommand as ServerCommand
 from ._rpc.session import ServerInfo as ServerInfo

@@ -1,4 +1,4 @@
-"""Browsers and sites for every test. Async tests run on both asyncio and trio."""
+"""Browsers and sites for every test. Also the marks, and which tests run on trio too."""
 
 import contextlib
 import functools
@@ -6,9 +6,7 @@ import inspect
 import os
 import shutil
 import signal
-from collections import defaultdict
 from pathlib import Path
-from zlib import crc32
 
 import anyio
 import pytest
@@ -20,16 +18,27 @@ from tests.loopback import Site
 
 SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
-# These mostly test what the engine and the page do, in processes of their own.
-DEALT_BY_FILE = ("agents", "browser/content", "browser/input", "browser/viewer", "engine", "reader")
+# The client's core. It runs on both loops, as does any test of cancellation.
+CORE = ("rpc/", "testing/", "browser/test_", "browser/base/test_navigating", "pool/test_pool")
+# A test here needs no Chromium, unless it asks for a fixture that has one.
+NO_BROWSER = (
+    "wire/",
+    "rpc/",
+    "release/test_surface",
+    "live/test_protocol",
+    "test_layout",
+    "reader/test_main_content",
+    "testing/test_ordering",
+    "testing/test_scripting",
+    "testing/test_streams",
+    "testing/test_tools",
+    "testing/test_transport",
+    "crawler/test_virtual_clock",
+)
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--deal-loops",
-        action="store_true",
-        help="run each case of a test, or in some folders of a file, on one event loop, by turns",
-    )
+    parser.addoption("--all-loops", action="store_true", help="run every test on trio too")
 
 
 def pytest_configure():
@@ -41,31 +50,31 @@ def _loop(item):
     return item.callspec.params.get("anyio_backend") if hasattr(item, "callspec") else None
 
 
-def _hand(item):
-    """The name of what is to meet both loops: the test, or its file."""
-    by_file = any(item.nodeid.startswith(f"tests/{folder}/") for folder in DEALT_BY_FILE)
-    return item.path.name if by_file and "cancel" not in item.name else item.originalname
+def _mark(item):
+    path = item.nodeid.removeprefix("tests/")
+    if path.startswith("field/"):
+        item.add_marker("field")
+    if path.startswith(CORE) or "cancel" in item.name:
+        item.add_marker("core")
+    if not path.startswith(NO_BROWSER) or "_shared" in item.fixturenames:
+        item.add_marker("browser")
 
 
-def _repeats(items):
-    """The runs that can go while every case still runs, and every hand meets both loops."""
-    tests = defaultdict(lambda: defaultdict(list))
-    for item in filter(_loop, items):
-        case = "-".join(part for part in item.callspec.id.split("-") if part != _loop(item))
-        tests[item.path, _hand(item)][item.originalname, case].append(item)
-    for (_, name), cases in tests.items():
-        pairs = [sorted(runs, key=_loop) for _, runs in sorted(cases.items()) if len(runs) == 2]
-        if len(pairs) > 1:
-            # The name picks who starts, so that each wire meets each loop.
-            yield from (pair[turn % 2] for turn, pair in enumerate(pairs, crc32(name.encode())))
+def _is_second_loop(item, names):
+    has_twin = _loop(item) == "trio" and item.nodeid.replace("trio", "asyncio") in names
+    return has_twin and not item.get_closest_marker("core")
 
 
-@pytest.hookimpl(trylast=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--deal-loops"):
-        repeats = set(_repeats(items))
+    for item in items:
+        _mark(item)
+    if not config.getoption("--all-loops"):
+        names = {item.nodeid.replace("trio", "asyncio") for item in items if _loop(item) != "trio"}
+        repeats = {item for item in items if _is_second_loop(item, names)}
         config.hook.pytest_deselected(items=list(repeats))
         items[:] = [item for item in items if item not in repeats]
+    yield
     # A module's browser keeps its loop alive, and any later test would run on that one.
     modules = {path: place for place, path in enumerate(dict.fromkeys(i.path for i in items))}
     items.sort(key=lambda item: (modules[item.path], _loop(item) == "trio"))
@@ -97,6 +106,12 @@ def own_data_home(tmp_path_factory):
         for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
             patch.delenv(name)
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_chromium_unless_marked(request, monkeypatch):
+    if not request.node.get_closest_marker("browser"):
+        monkeypatch.setenv("SKETERM_CHROMIUM", "/this-test-is-not-marked-browser")
 
 
 @pytest.fixture(scope="session", autouse=True)

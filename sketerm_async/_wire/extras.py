@@ -12,9 +12,9 @@ MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("distributed",),
     "documents": ("anydoc", "liteparse", "lxml", "pdf_inspector"),
     "mcp": ("mcp",),
-    "serve": ("hypercorn", "prometheus_client", "starlette"),
+    "serve": ("hypercorn", "mmh3", "prometheus_client", "starlette"),
     "tables": (),
-    "testing": ("fastjsonschema",),
+    "testing": ("cssselect", "fastjsonschema", "lxml"),
     "trio": ("trio",),
 }
 

@@ -1,13 +1,17 @@
 """The package works outside the checkout, with only the dependencies that it declares."""
 
+import importlib.metadata
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from sketerm_async._wire.extras import MODULES
 from tests.cli.running import on_asyncio, sketerm
 
 ROOT = Path(__file__).parents[2]
@@ -63,3 +67,23 @@ async def test_an_installed_copy_reads_a_page(origin, source, wheel, site, tmp_p
         env={"PYTHONPATH": None},
     )
     assert (done.status, done.stdout, done.stderr) == (0, "# Installed\n\nIt **works**.\n", "")
+    (tmp_path / "a.pdf").write_bytes(b"%PDF-1.4")
+    scripted = "from sketerm_async.testing import ScriptedSketerm"
+    for extra, program, *words in [
+        ("serve", "sketerm-async", "serve", "http"),
+        ("documents", "sketerm-async", "read", "a.pdf"),
+        ("testing", "python", "-c", scripted),
+    ]:
+        done = await sketerm(*words, command=[tmp_path / "env/bin" / program], cwd=tmp_path)
+        assert done.status
+        assert f"pip install 'sketerm-async[{extra}]'" in done.stderr
+
+
+def test_each_extra_is_known_by_the_modules_that_it_installs():
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = declared["optional-dependencies"]
+    assert extras.pop("all") == [f"sketerm-async[{','.join(sorted(extras))}]"]
+    providers = importlib.metadata.packages_distributions()
+    for extra, requirements in extras.items():
+        installed = {re.sub("_", "-", providers[module][0].lower()) for module in MODULES[extra]}
+        assert installed == {re.split("[>=;]", each)[0] for each in requirements}

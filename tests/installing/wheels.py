@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +15,8 @@ PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 # glibc 2.28 is that of Debian 10 and RHEL 8.
 SYSTEMS = ("manylinux_2_28", "apple-darwin")
 PLATFORMS = [f"{machine}-{system}" for system in SYSTEMS for machine in ("x86_64", "aarch64")]
-MAX_MEGABYTES = 170
+MAX_MEGABYTES = 125
+MAX_DEPENDENCIES = 28
 
 
 def fault(platform, python):
@@ -27,9 +29,9 @@ def fault(platform, python):
 
 
 def installed_megabytes():
-    """Of the package and its locked dependencies, with the bytecode that pip compiles."""
+    """Of the package and its locked dependencies, without bytecode."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [UV, "pip", "install", "--quiet", "--compile-bytecode", f"--target={folder}"]
+        command = [UV, "pip", "install", "--quiet", f"--target={folder}"]
         command += [f"--python={sys.executable}", "--constraint=requirements.lock", "."]
         subprocess.run(command, cwd=ROOT, check=True)
         return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
@@ -44,6 +46,9 @@ def main():
     print(f"A plain install is {size:.0f} MB.")
     if size > MAX_MEGABYTES:
         faults.append(f"It must not be over {MAX_MEGABYTES} MB.")
+    direct = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    if len(direct) > MAX_DEPENDENCIES:
+        faults.append(f"It has {len(direct)} direct dependencies, and may have {MAX_DEPENDENCIES}.")
     return "\n".join(faults) or None
 
 

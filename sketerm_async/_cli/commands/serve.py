@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import logging
 import os
 import signal
@@ -16,6 +15,7 @@ import click
 from ..._browser.browser_options import BrowserOptions
 from ..._service.core import Service, open_service
 from ..._service.settings import Settings
+from ..._wire.extras import require_extra
 from ..._wire.network.hosts import join_host_port
 from ..._wire.network.policy import NetworkPolicy
 from .. import options
@@ -75,6 +75,7 @@ def command() -> None:
 @options.sandbox
 def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | None) -> None:
     """Serve pages and screenshots as a JSON API."""
+    require_extra("serve", "`serve http`")
     from ..._service.http.server import listen, serve_http
 
     settings = Settings.from_environment(os.environ)
@@ -111,8 +112,7 @@ def mcp(
     if cdp_url and not browse:
         raise click.UsageError("--cdp-url needs --browse")
     settings = Settings.from_environment(os.environ)
-    if importlib.util.find_spec("mcp") is None:
-        raise click.ClickException("this needs the mcp extra: pip install 'sketerm-async[mcp]'")
+    require_extra("mcp", "`serve mcp`")
     from ..._service.mcp.browsing import open_browsing
     from ..._service.mcp.server import serve_mcp
 

@@ -74,7 +74,13 @@ def _visible_text(tree: LexborHTMLParser) -> str:
     for name in ("hidden", "style", "class", "aria-hidden"):
         for node in tree.css(f"[{name}]"):
             del node.attrs[name]
-    return re.sub(r"\n\n(?!\n)", "\n", read_html(tree.html or "", whole_page=True).text)
+    for node in tree.css("select"):
+        node.replace_with(f" {node.text(separator=' ')} ")
+    text = read_html(tree.html or "", whole_page=True).text
+    # Blocks break lines, and leave no blank one but in `pre`.
+    kept = sorted({node.text().strip("\n") for node in tree.css("pre")}, key=len, reverse=True)
+    either = "|".join([*(re.escape(each) for each in kept if "\n\n" in each), r"\n\n"])
+    return re.sub(either, lambda found: "\n" if found[0] == "\n\n" else found[0], text)
 
 
 def _places_of(links: list[Record], text: str) -> list[tuple[int, int]]:
