@@ -20,6 +20,7 @@ from .._rpc.session import (
     DEFAULT_TIMEOUT,
     ServerCommand,
     Session,
+    give_up,
     greet,
     start_session,
 )
@@ -121,7 +122,7 @@ async def _browser_on(
             # This connects, which a person may first have to allow.
             await session.call("web_tabs", {"timeout_ms": int(min(start_timeout, 86400) * 1000)})
     except BaseException:
-        await session._give_up()
+        await give_up(session.connection)
         raise
     return _browser_class()(session, _backend(session, report, plain_wire), close_timeout)
 

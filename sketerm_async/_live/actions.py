@@ -16,7 +16,7 @@ from . import inspection, protocol
 from .control_file import absolute, timestamp, write_private
 from .errors import LiveSessionError
 from .results import LiveInspection, LiveReceipt, LiveScreenshot, LiveStatus, LiveTab, Revision
-from .tabs import Tabs
+from .tabs import WindowTabs
 
 _LOOKS = 5
 
@@ -28,7 +28,7 @@ class Actions:
     """
 
     def __init__(self, browser: Browser, page_options: Mapping[str, Any]) -> None:
-        self.tabs = Tabs(browser)
+        self.tabs = WindowTabs(browser)
         self._browser = browser
         self._page_options = page_options
         self._loading = {name: page_options[name] for name in ("wait_until", "timeout")}
@@ -63,7 +63,7 @@ class Actions:
                 page = tabs.active
                 index = tabs.index_of(page)
                 return LiveStatus("ready", index, len(tabs), self._revision, _receipt(page))
-            case protocol.Tabs():
+            case protocol.ListTabs():
                 return [self._describe(page) for page in tabs.by_index()]
             case protocol.Inspect(locator=locator):
                 return await self.inspect(None if locator is UNSET else locator)

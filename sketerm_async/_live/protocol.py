@@ -65,7 +65,7 @@ class Status(_Quick):
     pass
 
 
-class Tabs(_Quick):
+class ListTabs(_Quick):
     pass
 
 
@@ -125,7 +125,7 @@ ACTIONS: Mapping[str, type[Action]] = {
     "status": Status,
     "inspect": Inspect,
     "screenshot": Screenshot,
-    "tabs": Tabs,
+    "tabs": ListTabs,
     "select_tab": SelectTab,
     "open_tab": OpenTab,
     "close_tab": CloseTab,

@@ -7,7 +7,7 @@ from .. import Browser, Page, PageClosedError
 from .errors import LiveSessionError
 
 
-class Tabs:
+class WindowTabs:
     """Follows the browser's pages, whoever opens or closes them."""
 
     def __init__(self, browser: Browser) -> None:

@@ -8,13 +8,17 @@ import anyio.abc
 
 from .. import SketermError
 from .._browser.base.faces import core_of
-from .tabs import Tabs
+from .tabs import WindowTabs
 
 _FOLLOW_INTERVAL = 0.1
 
 
 async def serve_viewer(
-    tabs: Tabs, port: int, tell: Callable[[str], None], *, task_status: anyio.abc.TaskStatus[None]
+    tabs: WindowTabs,
+    port: int,
+    tell: Callable[[str], None],
+    *,
+    task_status: anyio.abc.TaskStatus[None],
 ) -> None:
     """Show whichever tab is active, at one link, until cancelled."""
     shown = tabs.active

@@ -118,12 +118,6 @@ class Session:
             raise
         return self.connection.result(reply)
 
-    async def _give_up(self) -> None:
-        """Close a session that never came into use."""
-        if self.connection.process:
-            self.connection.process.hurry()
-        await self.connection.aclose(report=False)
-
     async def _greet(self, timeout: float, wishes: Mapping[str, Any]) -> None:
         params = {
             "protocolVersion": PROTOCOL_VERSION,
@@ -135,6 +129,13 @@ class Session:
             raise ProtocolMismatchError("the server offers no tools")
         self.server_info = greeting.server_info
         self.connection.notify("notifications/initialized")
+
+
+async def give_up(connection: Connection) -> None:
+    """Close a connection that never came into use."""
+    if connection.process:
+        connection.process.hurry()
+    await connection.aclose(report=False)
 
 
 def unanswered(what: str, seconds: float) -> UnansweredCallError:
@@ -151,7 +152,7 @@ async def greet(
     try:
         await session._greet(start_timeout, wishes)
     except BaseException:
-        await session._give_up()
+        await give_up(connection)
         raise
     return session
 

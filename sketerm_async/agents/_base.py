@@ -11,7 +11,7 @@ from .._wire.errors import ServerExitedError, SketermError
 from ._answers import Answers, Mistake
 from ._files import FileFolder
 from ._secrets import Vault
-from ._tabs import Tab, Tabs
+from ._tabs import AgentTab, AgentTabs
 from ._view import the_one_named
 
 P = ParamSpec("P")
@@ -50,22 +50,22 @@ class ToolsBase:
     _policy: NetworkPolicy
     _vault: Vault
     _answers: Answers
-    _tabs: Tabs
+    _tabs: AgentTabs
     _files: FileFolder | None
     _room: int
     _action_chars: int
 
-    async def _arrived(self, tab: Tab) -> str:
+    async def _arrived(self, tab: AgentTab) -> str:
         outcome = describe_load(tab.page)
         nodes = await tab.view.look(settle=True)
-        news, lines = await tab.news.tell(errors=False)
-        lead = f"{outcome} {news} {await self._tabs.adopt_popups()}"
+        activity, lines = await tab.activity.tell(errors=False)
+        lead = f"{outcome} {activity} {await self._tabs.adopt_popups()}"
         note, text = tab.view.overview(nodes, self._room)
         return self._report(tab, lead, note, "\n".join([*lines, text]))
 
     async def _acted(
         self,
-        tab: Tab,
+        tab: AgentTab,
         done: str,
         *results: ActionResult,
         lines: Sequence[str] = (),
@@ -87,8 +87,8 @@ class ToolsBase:
                 words.append(describe_load(tab.page))
                 reaction_ms = 0
             nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
-            news, more = await tab.news.tell()
-            words.append(news)
+            activity, more = await tab.activity.tell()
+            words.append(activity)
             lines += more
             note, text = tab.view.changes(nodes, self._action_chars - OVERHEAD, moves=moves)
             note = "No new elements." if scrolled and not text else note
@@ -108,7 +108,9 @@ class ToolsBase:
         text = "\n".join([*lines, text])
         return self._report(tab, " ".join(words), note, text, self._action_chars)
 
-    def _report(self, tab: Tab, lead: str, note: str, text: str, limit: int | None = None) -> str:
+    def _report(
+        self, tab: AgentTab, lead: str, note: str, text: str, limit: int | None = None
+    ) -> str:
         page = tab.page
         loading = "The page is still loading." * page.is_loading
         if page.url != tab.reported_url:
@@ -136,7 +138,7 @@ def given_text(what: str, text: str) -> str:
 
 
 async def ref_of(
-    tab: Tab, ref: int | None, name: str | None, roles: Collection[str] | None = None
+    tab: AgentTab, ref: int | None, name: str | None, roles: Collection[str] | None = None
 ) -> int:
     if ref is not None:
         return core_of(tab.page).node_id(ref)
@@ -145,7 +147,7 @@ async def ref_of(
     return the_one_named(await tab.view.look(), name, roles).id
 
 
-def element(tab: Tab, ref: int | None) -> Locator:
+def element(tab: AgentTab, ref: int | None) -> Locator:
     """The element with `ref` or, with none, the window."""
     steps = () if ref is None else steps_of(tab.page.locator(ref))
     return Locator(tab.page, steps, patience=PATIENCE, wait_until=tab.wait_until)

@@ -12,7 +12,7 @@ from .._wire.errors import AmbiguousMatchError, InvalidArgsError, ServerExitedEr
 from .._wire.public import public
 from ._answers import Mistake
 from ._base import ToolsBase, element, ref_of, tool
-from ._tabs import Tab
+from ._tabs import AgentTab
 from ._view import subtree
 
 _FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "slider", "colorpicker")
@@ -135,7 +135,7 @@ class FormTools(ToolsBase):
         """Press keys, and show what changed.
 
         Args:
-            key: Such as Enter, Escape, Tab, ArrowDown or Control+a. Spaces separate several.
+            key: Such as Enter, Escape, AgentTab, ArrowDown or Control+a. Spaces separate several.
             ref: The element to press it in. By default, the one that has the focus.
             tab: Needed when several tabs are open.
         """
@@ -200,7 +200,7 @@ class FormTools(ToolsBase):
 
     async def _entered(
         self,
-        tab: Tab,
+        tab: AgentTab,
         done: str,
         results: dict[int | None, ActionResult],
         submit: bool,
@@ -232,7 +232,7 @@ def _fields(given: object) -> list[FieldValue]:
     raise Mistake(f'Give 1 to {_MAX_FIELDS} fields, each like {{"ref": 5, "value": "text"}}.')
 
 
-async def _set(tab: Tab, node: Node, value: str) -> ActionResult:
+async def _set(tab: AgentTab, node: Node, value: str) -> ActionResult:
     if node.role in _TOGGLES:
         if value.lower() not in ("true", "false"):
             raise Mistake('Its value must be "true" or "false".')
@@ -247,7 +247,7 @@ async def _set(tab: Tab, node: Node, value: str) -> ActionResult:
     return await _choose(tab, node.id, value)
 
 
-async def _choose(tab: Tab, ref: int, option: str | list[str]) -> ActionResult:
+async def _choose(tab: AgentTab, ref: int, option: str | list[str]) -> ActionResult:
     try:
         return await element(tab, ref).select(option)
     except AmbiguousMatchError:

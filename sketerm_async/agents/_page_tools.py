@@ -16,7 +16,7 @@ from .._wire.urls import split_url
 from ._answers import Mistake
 from ._base import ToolsBase, given_text, tool
 from ._pictures import PictureFolder, annotated, layout_of
-from ._tabs import Tab
+from ._tabs import AgentTab
 from ._view import in_context, search
 
 _IGNORED_IN_URLS = re.compile(r"^[\x00-\x20]+|[\t\r\n]")
@@ -74,8 +74,8 @@ class PageTools(ToolsBase):
         async with self._tabs.use(tab, acting=False) as used:
             nodes = await used.view.look()
             note, text = used.view.overview(nodes, self._room, full=full, under=ref)
-            news, lines = await used.news.tell()
-            return self._report(used, news, note, "\n".join([*lines, text]))
+            activity, lines = await used.activity.tell()
+            return self._report(used, activity, note, "\n".join([*lines, text]))
 
     @tool
     async def find(self, text: str, tab: int | None = None) -> str:
@@ -143,15 +143,15 @@ class PageTools(ToolsBase):
             while True:
                 nodes = await used.view.look()
                 met = bool(search(nodes, text)) if text else used.view.differs(nodes)
-                news, lines = await used.news.tell()
-                if met or news or anyio.current_time() >= deadline:
+                activity, lines = await used.activity.tell()
+                if met or activity or anyio.current_time() >= deadline:
                     break
                 await anyio.sleep(_WAIT_STEP)
             lead = "The wait is over." if met else "That did not appear in time."
-            if news and not met:
+            if activity and not met:
                 lead = "That has not appeared yet." if text else ""
             note, changes = used.view.changes(nodes, self._room)
-            return self._report(used, f"{lead} {news}", note, "\n".join([*lines, changes]))
+            return self._report(used, f"{lead} {activity}", note, "\n".join([*lines, changes]))
 
     @tool
     async def screenshot(
@@ -192,7 +192,7 @@ class PageTools(ToolsBase):
             tab: By default, the tab used last.
         """
         async with self._tabs.use(tab, acting=False) as used:
-            words, lines = await used.news.logs()
+            words, lines = await used.activity.logs()
             return self._answers.write(f"Tab {used.number}. {words}", "\n".join(lines))
 
     @tool
@@ -231,16 +231,16 @@ class PageTools(ToolsBase):
             value = await used.page.evaluate(script)
             return self._answers.write(f"Tab {used.number}. The value:", encode(value).decode())
 
-    async def _loaded(self, tab: Tab) -> str:
+    async def _loaded(self, tab: AgentTab) -> str:
         load = tab.page.navigation
         if load.outcome is not Outcome.DOWNLOAD:
             return await self._arrived(tab)
         if self._files is None:
             raise Mistake("That address is a file, which these tools cannot show.", load.url)
-        news, lines = await tab.news.tell(errors=False)
-        return self._answers.write(f"That address is a file. {news}", "\n".join(lines))
+        activity, lines = await tab.activity.tell(errors=False)
+        return self._answers.write(f"That address is a file. {activity}", "\n".join(lines))
 
-    async def _whole_text(self, tab: Tab, ref: int) -> str:
+    async def _whole_text(self, tab: AgentTab, ref: int) -> str:
         text = await tab.page.expand(ref)
         nodes = await tab.view.look()
         if any(node.id == ref and "lines in view" in node.hint for node in nodes):
@@ -259,7 +259,7 @@ class PageTools(ToolsBase):
         return url
 
 
-def _check_leaving(tab: Tab, url: str) -> None:
+def _check_leaving(tab: AgentTab, url: str) -> None:
     """A page that was opened with no policy cannot be given one, so it stays with its site."""
     if tab.home is not None and split_url(url).origin != split_url(tab.home).origin:
         raise Mistake("That tab is the owner's, for its own site. Open the address without tab=.")

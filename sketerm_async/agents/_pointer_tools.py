@@ -13,7 +13,7 @@ from .._wire.input.locators import Step
 from ._answers import Mistake
 from ._base import PATIENCE, ToolsBase, element, ref_of, tool
 from ._pictures import layout_of
-from ._tabs import Tab
+from ._tabs import AgentTab
 from ._view import subtree
 
 _SCROLLS: dict[str, BoxScrollTo] = {
@@ -166,7 +166,7 @@ class PointerTools(ToolsBase):
             done = _scrolled(await ask(core_of(used.page), steps, command))
             return await self._acted(used, done, scrolled=True)
 
-    async def _turn_wheel(self, tab: Tab, ref: int, direction: str) -> str:
+    async def _turn_wheel(self, tab: AgentTab, ref: int, direction: str) -> str:
         """For what draws its own content, and so has no scroll position to set or to tell."""
         if direction not in _TURNS:
             raise Mistake("That element scrolls only down, up, left or right.")
@@ -189,7 +189,7 @@ def _scrolled(facts: Any) -> str:
 
 
 async def _aim(
-    tab: Tab, ref: int | None, name: str | None, x: float | None, y: float | None
+    tab: AgentTab, ref: int | None, name: str | None, x: float | None, y: float | None
 ) -> tuple[int | None, Point | None]:
     if x is None and y is None:
         return await ref_of(tab, ref, name), None
@@ -198,7 +198,7 @@ async def _aim(
     return None, _point(tab, (x, y))
 
 
-def _point(tab: Tab, point: object) -> Point:
+def _point(tab: AgentTab, point: object) -> Point:
     match point:
         case (int() | float() as x, int() | float() as y) if abs(x) + abs(y) < 2**20:
             if tab.is_picture_offset:

@@ -10,20 +10,20 @@ from .._browser.base.faces import core_of
 from .._wire.errors import BrowserExitedError, InvalidArgsError, NotFoundError
 from .._wire.page.navigation import WaitUntil
 from .._wire.secrets.headers import CredentialScope
+from ._activity import Activity
 from ._answers import Mistake
 from ._files import FileFolder
-from ._news import News
 from ._view import View
 
 
-class Tab:
+class AgentTab:
     def __init__(
-        self, number: int, page: Page, view: View, news: News, wait_until: WaitUntil | None
+        self, number: int, page: Page, view: View, activity: Activity, wait_until: WaitUntil | None
     ) -> None:
         self.number = number
         self.page = page
         self.view = view
-        self.news = news
+        self.activity = activity
         self.wait_until = wait_until
         self.reported_url = ""
         # Whether the last screenshot's corner was not the window's.
@@ -34,7 +34,7 @@ class Tab:
         self.turn = anyio.Lock()
 
 
-class Tabs:
+class AgentTabs:
     def __init__(
         self,
         browser: Browser,
@@ -49,10 +49,10 @@ class Tabs:
         self._limit = limit
         self._mask = mask
         self._files = files
-        self._borrowed: Tab | None = None
+        self._borrowed: AgentTab | None = None
         self._is_borrowed_new = False
         # In the order of their last use.
-        self._tabs: dict[int, Tab] = {}
+        self._tabs: dict[int, AgentTab] = {}
         self._issued = 0
         self._opening = 0
         self._context: Context | None = None
@@ -65,18 +65,18 @@ class Tabs:
             raise InvalidArgsError("page must be an open page of the same browser")
         self._borrowed, self._is_borrowed_new = self._add(page), True
 
-    async def close(self, tab: Tab) -> None:
+    async def close(self, tab: AgentTab) -> None:
         if tab is self._borrowed:
             self._tabs.pop(tab.number, None)
         else:
             await tab.page.aclose()
 
-    def all(self) -> list[Tab]:
+    def all(self) -> list[AgentTab]:
         self._tabs = {number: tab for number, tab in self._tabs.items() if not tab.page.is_closed}
         return list(self._tabs.values())
 
     @contextlib.asynccontextmanager
-    async def use(self, number: int | None, *, acting: bool) -> AsyncIterator[Tab]:
+    async def use(self, number: int | None, *, acting: bool) -> AsyncIterator[AgentTab]:
         """A tab's turn. Nothing is awaited before queueing, so calls keep their order."""
         tabs = self.all()
         numbers = ", ".join(map(str, sorted(self._tabs)))
@@ -91,13 +91,13 @@ class Tabs:
         self._tabs[tab.number] = tab
         async with tab.turn:
             if tab is self._borrowed and self._is_borrowed_new:
-                await tab.news.skip()
+                await tab.activity.skip()
                 tab.home = None if (await tab.page.policy.status()).active else tab.page.url
                 self._is_borrowed_new = False
             yield tab
 
     @contextlib.asynccontextmanager
-    async def open(self, url: str) -> AsyncIterator[Tab]:
+    async def open(self, url: str) -> AsyncIterator[AgentTab]:
         """A new tab's first turn. If that fails, the model never learns of it, so it closes."""
         self._check_open()
         if len(self.all()) + self._opening >= self._limit:
@@ -149,10 +149,10 @@ class Tabs:
         if self._closed:
             raise Mistake("The owner has closed the browser tools. Do not try again.")
 
-    def _add(self, page: Page) -> Tab:
+    def _add(self, page: Page) -> AgentTab:
         self._issued += 1
-        view, news = View(page, self._mask), News(page, self._files, self._mask)
-        tab = Tab(self._issued, page, view, news, self._options.get("wait_until"))
+        view, activity = View(page, self._mask), Activity(page, self._files, self._mask)
+        tab = AgentTab(self._issued, page, view, activity, self._options.get("wait_until"))
         self._tabs[tab.number] = tab
         return tab
 

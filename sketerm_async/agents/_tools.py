@@ -21,7 +21,7 @@ from ._page_tools import PageTools
 from ._pictures import PictureFolder
 from ._pointer_tools import PointerTools
 from ._secrets import Secret, Vault
-from ._tabs import Tabs
+from ._tabs import AgentTabs
 
 Tool = Callable[..., Awaitable[Any]]
 
@@ -88,7 +88,7 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         self._files = None if files_dir is None else FileFolder(files_dir)
         if self._files and not options.get("download_dir"):
             options |= if_possible({"download_dir": self._files.path}, core_of(browser))
-        self._tabs = Tabs(browser, options, max_tabs, self._vault.mask, self._files)
+        self._tabs = AgentTabs(browser, options, max_tabs, self._vault.mask, self._files)
         if page is not None:
             self._tabs.borrow(page)
             self.instructions += " A page is already open: see it with browser_snapshot."

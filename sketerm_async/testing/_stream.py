@@ -1,26 +1,36 @@
 """The server's end of a page stream, as a test sees it."""
 
+import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import anyio
 import anyio.abc
 import anyio.lowlevel
 
+from .._browser.base.faces import Face
 from .._wire.input.events import InputEvent
 from .._wire.public import public
 from .._wire.stream.events import StreamEvent
 from ._transport import Signal
 
-if TYPE_CHECKING:
-    pass
-
 StreamMessage = StreamEvent | bytes
+Area = tuple[int, int, int, int]
+
+
+@dataclasses.dataclass
+class StreamScript:
+    """What the test has asked for, and the player has yet to do."""
+
+    is_scripted: bool
+    unsent: deque[StreamMessage] = dataclasses.field(default_factory=deque)
+    strokes: list[tuple[str, Area | None]] = dataclasses.field(default_factory=list)
+    ending: bool = False
+    changed: Signal = dataclasses.field(default_factory=Signal)
 
 
 @public
-class ScriptedStream:
+class ScriptedStream(Face[StreamScript]):
     """One page stream. Get it from `ScriptedTab.stream` or `ScriptedSketerm.script_stream`."""
 
     def __init__(self, script: Iterable[StreamMessage] | None = None) -> None:
@@ -32,11 +42,7 @@ class ScriptedStream:
         """Whether the client has connected, and has not blurred or left since."""
         self.is_closed = False
         """True once the server has seen the stream end."""
-        self._is_scripted = script is not None
-        self._unsent: deque[StreamMessage] = deque()
-        self._strokes: list[tuple[str, tuple[int, int, int, int] | None]] = []
-        self._ending = False
-        self._changed = Signal()
+        super().__init__(StreamScript(is_scripted=script is not None))
         self.send(*script or ())
 
     def send(self, *messages: StreamMessage) -> None:
@@ -44,8 +50,8 @@ class ScriptedStream:
         for message in messages:
             if not isinstance(message, StreamMessage):
                 raise TypeError(f"expected a stream event or bytes, not {type(message).__name__}")
-        self._unsent += messages
-        self._changed.notify()
+        self._core.unsent += messages
+        self._core.changed.notify()
 
     def paint(self, color: str, area: tuple[int, int, int, int] | None = None) -> None:
         """Fill `area` (x, y, width, height), or the whole picture, with a color such as `"#f00"`.
@@ -54,16 +60,16 @@ class ScriptedStream:
         """
         from PIL import ImageColor
 
-        if self._is_scripted:
+        if self._core.is_scripted:
             raise ValueError("a stream with a script has no picture: send its events")
         ImageColor.getrgb(color)
-        self._strokes.append((color, area))
-        self._changed.notify()
+        self._core.strokes.append((color, area))
+        self._core.changed.notify()
 
     def close(self) -> None:
         """Close the socket, after what was given to `send`."""
-        self._ending = True
-        self._changed.notify()
+        self._core.ending = True
+        self._core.changed.notify()
 
     async def wait_for_inputs(self, count: int) -> list[InputEvent]:
         """The first `count` inputs, once they have come; fewer if the stream ends first."""
@@ -77,4 +83,4 @@ class ScriptedStream:
     async def _until(self, holds: Callable[[], object]) -> None:
         await anyio.lowlevel.checkpoint()
         while not holds():
-            await self._changed.wait()
+            await self._core.changed.wait()

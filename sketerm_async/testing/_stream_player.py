@@ -12,13 +12,14 @@ import anyio
 import anyio.abc
 import anyio.lowlevel
 
+from .._browser.base.faces import core_of
 from .._wire.errors import StreamProtocolError
 from .._wire.input.events import InputEvent
 from .._wire.stream.commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
 from .._wire.stream.events import Cursor, FrameEnd, StreamEvent, SurfaceSize, bands
 from .._wire.stream.framing import AUTH_SECONDS, CommandDecoder, Window, encode
 from ._stream import ScriptedStream
-from ._tab import Tab
+from ._tab import TabState
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -41,11 +42,11 @@ class StreamPlayer:
     """Plays one stream on one tab. Like a Sketerm, it closes on a client's malformed message."""
 
     def __init__(
-        self, tab: Tab, stream: ScriptedStream, act: Callable[[Tab, InputEvent], None]
+        self, tab: TabState, stream: ScriptedStream, act: Callable[[TabState, InputEvent], None]
     ) -> None:
         self.token = secrets.token_hex(TOKEN_LENGTH // 2)
         self._tab = tab
-        self._stream = stream
+        self._stream, self._script = stream, core_of(stream)
         self._act = act
         self._decoder = CommandDecoder(self.token)
         self._decoder.window = _OpenWindow()
@@ -66,11 +67,11 @@ class StreamPlayer:
                     self._tasks.cancel_scope.cancel()
         finally:
             self._stream.is_closed, self._stream.has_focus = True, False
-            self._stream._changed.notify()
+            self._script.changed.notify()
 
     async def _follow_tab(self) -> None:
         while self._tab.handle in self._tab.world.tabs:
-            self._stream._changed.notify()
+            self._script.changed.notify()
             await self._tab.changed.wait()
         self._tasks.cancel_scope.cancel()
 
@@ -90,22 +91,22 @@ class StreamPlayer:
         elif event := command.event:
             stream.inputs.append(event)
             self._act(self._tab, event)
-        stream._changed.notify()
+        self._script.changed.notify()
 
     async def _write(self, connection: anyio.abc.ByteStream) -> None:
-        stream, window = self._stream, self._decoder.window
+        window = self._decoder.window
         # If the client has gone, what it sent before that is still to be read.
         with contextlib.suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
             while True:
-                if not (stream._is_scripted or stream._ending or window.is_full):
+                if not (self._script.is_scripted or self._script.ending or window.is_full):
                     for event in self._next_frame():
                         await self._send(connection, event)
-                if stream._unsent:
-                    await self._send(connection, stream._unsent.popleft())
-                elif stream._ending:
+                if self._script.unsent:
+                    await self._send(connection, self._script.unsent.popleft())
+                elif self._script.ending:
                     return self._tasks.cancel_scope.cancel()
-                elif stream._is_scripted or window.is_full or not self._is_stale():
-                    await stream._changed.wait()
+                elif self._script.is_scripted or window.is_full or not self._is_stale():
+                    await self._script.changed.wait()
 
     async def _send(self, connection: anyio.abc.ByteStream, message: Message) -> None:
         if isinstance(message, FrameEnd):
@@ -114,7 +115,7 @@ class StreamPlayer:
 
     def _is_stale(self) -> bool:
         fits = self._picture is not None and self._picture.size == self._tab.viewport
-        return not fits or bool(self._stream._strokes)
+        return not fits or bool(self._script.strokes)
 
     def _next_frame(self) -> list[StreamEvent]:
         from PIL import Image
@@ -128,11 +129,11 @@ class StreamPlayer:
             events += [SurfaceSize(*size, *size), *([] if self._picture else [Cursor("default")])]
             self._picture = Image.new("RGBA", size, "white")
             changed.paste(1, (0, 0, *size))
-        for color, area in self._stream._strokes:
+        for color, area in self._script.strokes:
             x, y, across, down = area or (0, 0, width, height)
             self._picture.paste(color, (x, y, x + across, y + down))
             changed.paste(1, (x, y, x + across, y + down))
-        self._stream._strokes.clear()
+        self._script.strokes.clear()
         if box := changed.getbbox():
             part = self._picture.crop(box)
             events += bands(box[0], box[1], *part.size, part.tobytes("raw", "BGRa"))

@@ -42,7 +42,7 @@ class _Load:
 class ScriptedTab:
     """A tab that the scripted server holds. Use it to play the page's side of a test."""
 
-    def __init__(self, state: "Tab") -> None:
+    def __init__(self, state: "TabState") -> None:
         self._state = state
 
     @property
@@ -100,11 +100,11 @@ class ScriptedTab:
         self._state.close()
 
 
-class Tab:
+class TabState:
     """A tab's state. A load ends when the clock says so: nothing runs between calls."""
 
     def __init__(
-        self, world: "Web[Tab]", options: Mapping[str, Any], context: int, guard: Guard | None
+        self, world: "Web[TabState]", options: Mapping[str, Any], context: int, guard: Guard | None
     ) -> None:
         self.world = world
         self.guard = guard
@@ -181,8 +181,8 @@ class Tab:
         self.world.tabs.pop(self.handle, None)
         self.changed.notify()
 
-    def open_popup(self, url: str) -> "Tab":
-        popup = Tab(self.world, self.options, self.context, self.guard)
+    def open_popup(self, url: str) -> "TabState":
+        popup = TabState(self.world, self.options, self.context, self.guard)
         popup.start_load(url)
         return popup
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._wire.errors import NotFoundError, TargetRequiredError
-from ._tab import Tab
+from ._tab import TabState
 from ._web import IDLE_CLOSE_SECS, Web
 
 
-class World(Web[Tab]):
-    def tab(self, arguments: Mapping[str, Any]) -> Tab:
+class World(Web[TabState]):
+    def tab(self, arguments: Mapping[str, Any]) -> TabState:
         """The tab that a call means."""
         handle = arguments.get("pane", arguments.get("view"))
         if handle is None:

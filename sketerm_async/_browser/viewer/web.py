@@ -1,4 +1,4 @@
-"""The viewer's front door: its own public files, and a WebSocket for whoever has the token."""
+"""The viewer's HTTP: its own public files, and a WebSocket for whoever has the token."""
 
 import hmac
 import math

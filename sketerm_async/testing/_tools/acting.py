@@ -10,13 +10,13 @@ from ..._wire.page.limits import MAX_CHORDS
 from ..._wire.tree.nodes import Node
 from ..._wire.tree.queries import find_named
 from .._document import Element, role_of, value_of
-from .._tab import Tab
+from .._tab import TabState
 from .registry import Arguments, Facts, tab_tool
 
 _MAX_LOAD_MS = 10000
 
 
-def _target(tab: Tab, arguments: Arguments) -> Node:
+def _target(tab: TabState, arguments: Arguments) -> Node:
     nodes = tab.walk()
     if "id" in arguments:
         for node in nodes:
@@ -29,7 +29,7 @@ def _target(tab: Tab, arguments: Arguments) -> Node:
     return find_named(nodes, arguments["name"], nth=arguments["nth"], **narrowing)
 
 
-async def _follow_up(tab: Tab, arguments: Arguments, url_before: str) -> Facts:
+async def _follow_up(tab: TabState, arguments: Arguments, url_before: str) -> Facts:
     tab.touch()
     await tab.until(lambda: not tab.loading, min(arguments["timeout_ms"], _MAX_LOAD_MS))
     facts: Facts = {"loading_after": tab.loading, "delta_kind": "none"}
@@ -44,7 +44,7 @@ async def _follow_up(tab: Tab, arguments: Arguments, url_before: str) -> Facts:
     return facts
 
 
-def click(tab: Tab, element: Element) -> Tab | None:
+def click(tab: TabState, element: Element) -> TabState | None:
     """Returns the popup that it opened, if any."""
     url = tab.document.click(element)
     if url and element.get("target") == "_blank":
@@ -55,7 +55,7 @@ def click(tab: Tab, element: Element) -> Tab | None:
 
 
 @tab_tool("web_act")
-async def act(tab: Tab, arguments: Arguments) -> Facts:
+async def act(tab: TabState, arguments: Arguments) -> Facts:
     node, action, document = _target(tab, arguments), arguments["action"], tab.document
     element, url_before = document.element(node.id), document.url
     assert element is not None
@@ -75,7 +75,7 @@ async def act(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_upload")
-async def upload(tab: Tab, arguments: Arguments) -> Facts:
+async def upload(tab: TabState, arguments: Arguments) -> Facts:
     node = _target(tab, arguments)
     element = tab.document.element(node.id)
     if element is None or element.get("type") != "file":
@@ -94,13 +94,13 @@ def _describe_file(path: Path) -> Facts:
     return {"path": str(path), "bytes": path.stat().st_size}
 
 
-def type_text(tab: Tab, text: str) -> None:
+def type_text(tab: TabState, text: str) -> None:
     field = tab.document.focused
     if field is not None and role_of(field) == "textbox":
         field.value = value_of(field) + text
 
 
-def press_chord(tab: Tab, chord: Chord, held: Iterable[str] = ()) -> None:
+def press_chord(tab: TabState, chord: Chord, held: Iterable[str] = ()) -> None:
     document, field = tab.document, tab.document.focused
     if field is None or {*chord.modifiers, *held} - {Modifier.SHIFT}:
         return
@@ -115,7 +115,7 @@ def press_chord(tab: Tab, chord: Chord, held: Iterable[str] = ()) -> None:
 
 
 @tab_tool("web_key")
-async def key(tab: Tab, arguments: Arguments) -> Facts:
+async def key(tab: TabState, arguments: Arguments) -> Facts:
     chords = parse_chords(arguments["keys"], wire_only=True)[:MAX_CHORDS]
     url_before = tab.document.url
     for chord in chords:
@@ -125,7 +125,7 @@ async def key(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_input")
-def send_input(tab: Tab, arguments: Arguments) -> Facts:
+def send_input(tab: TabState, arguments: Arguments) -> Facts:
     events = arguments["events"]
     chords = {e["key"]: parse_chord(e["key"], wire_only=True) for e in events if e["type"] == "key"}
     counts = Counter(dict.fromkeys(("pointer", "wheel", "key", "text"), 0))
@@ -141,7 +141,7 @@ def send_input(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_scroll")
-def scroll(tab: Tab, arguments: Arguments) -> Facts:
+def scroll(tab: TabState, arguments: Arguments) -> Facts:
     how = arguments.get("to", "wheel")
     if how == "wheel" and not (arguments["dx"] or arguments["dy"]):
         raise InvalidArgsError("give to, or a dx or dy that is not 0")

@@ -2,13 +2,13 @@
 
 from ..._wire.network.capture_bodies import inline
 from ..._wire.network.capture_store import required
-from .._tab import Tab
+from .._tab import TabState
 from .files import absolute_path, write
 from .registry import Arguments, Facts, tab_tool
 
 
 @tab_tool("web_capture")
-def capture(tab: Tab, arguments: Arguments) -> Facts:
+def capture(tab: TabState, arguments: Arguments) -> Facts:
     store = required(tab.capture)
     if "seq" in arguments:
         data, facts = store.body(arguments["seq"], arguments["part"])
@@ -27,7 +27,7 @@ def capture(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_capture_set")
-def capture_set(tab: Tab, arguments: Arguments) -> Facts:
+def capture_set(tab: TabState, arguments: Arguments) -> Facts:
     facts = required(tab.capture).change(arguments["action"], arguments.get("upto", 0))
     tab.changed.notify()
     return facts

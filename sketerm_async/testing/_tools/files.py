@@ -8,7 +8,7 @@ from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.file_names import name_from_url
 from ..._wire.urls import join_url
-from .._tab import MAX_REDIRECTS, Tab
+from .._tab import MAX_REDIRECTS, TabState
 from .reading import blank_picture
 from .registry import Arguments, Facts, tab_tool
 
@@ -33,7 +33,7 @@ def _unused_path(directory: Path, url: str) -> Path:
     return next(path for path in itertools.chain([first], numbered) if not path.exists())
 
 
-def _download(tab: Tab, url: str, path: Path) -> Facts:
+def _download(tab: TabState, url: str, path: Path) -> Facts:
     item = {"url": url, "path": str(path), "bytes": 0, "sha256": "", "reason": ""}
     for _ in range(MAX_REDIRECTS):
         if reason := tab.refusal(url, ResourceType.OTHER, hop=url != item["url"]):
@@ -48,7 +48,7 @@ def _download(tab: Tab, url: str, path: Path) -> Facts:
 
 
 @tab_tool("web_download")
-def download(tab: Tab, arguments: Arguments) -> Facts:
+def download(tab: TabState, arguments: Arguments) -> Facts:
     given = {"url", "urls", "path", "dir"} & arguments.keys()
     if not given & {"url", "urls"}:
         return {"downloads": tab.downloads, "listing": True}
@@ -70,7 +70,7 @@ def download(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_print_pdf")
-def print_pdf(tab: Tab, arguments: Arguments) -> Facts:
+def print_pdf(tab: TabState, arguments: Arguments) -> Facts:
     written = write(absolute_path(arguments["path"]), blank_picture((595, 842), "pdf"))
     echoed = ("path", "paper", "css_page_size", "no_margins")
     return written | {name: arguments[name] for name in echoed}

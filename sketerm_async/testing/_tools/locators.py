@@ -19,23 +19,23 @@ from ..._wire.input.keys import parse_chords
 from ..._wire.input.locators import describe
 from .._document import Element, is_visible, role_of, text_of, value_of
 from .._locating import has_state, locate
-from .._tab import Tab
+from .._tab import TabState
 from .acting import click, press_chord, type_text
 from .registry import Arguments, Facts, tab_tool
 
 _NEED_NO_ENABLING = ("hover", "focus", "reveal")
 
 
-def _matches(tab: Tab, call: LocatorArguments) -> list[Element]:
+def _matches(tab: TabState, call: LocatorArguments) -> list[Element]:
     return locate(tab.document, call.steps)
 
 
-def _named(tab: Tab, element: Element) -> str:
+def _named(tab: TabState, element: Element) -> str:
     role = role_of(element) or element.tag
     return f'{role} "{tab.document.name_of(element, role)}"'.removesuffix(' ""')
 
 
-def _only(tab: Tab, call: LocatorArguments) -> Element | None:
+def _only(tab: TabState, call: LocatorArguments) -> Element | None:
     found = _matches(tab, call)
     if len(found) > 1:
         raise AmbiguousMatchError(
@@ -45,7 +45,7 @@ def _only(tab: Tab, call: LocatorArguments) -> Element | None:
     return found[0] if found else None
 
 
-async def _ready(tab: Tab, call: LocatorArguments, *checks: str) -> Element:
+async def _ready(tab: TabState, call: LocatorArguments, *checks: str) -> Element:
     """The one match, once it is there and passes `checks`."""
 
     def unmet() -> str | None:
@@ -61,7 +61,7 @@ async def _ready(tab: Tab, call: LocatorArguments, *checks: str) -> Element:
 
 
 @tab_tool("web_locator_wait")
-async def wait(tab: Tab, arguments: Arguments) -> Facts:
+async def wait(tab: TabState, arguments: Arguments) -> Facts:
     call = msgspec.convert(arguments, LocatorArguments)
     state = call.command.state
 
@@ -79,12 +79,12 @@ async def wait(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_locator_query")
-async def query(tab: Tab, arguments: Arguments) -> Facts:
+async def query(tab: TabState, arguments: Arguments) -> Facts:
     call = msgspec.convert(arguments, LocatorArguments)
     return {"value": await _answer(tab, call, call.command)}
 
 
-async def _answer(tab: Tab, call: LocatorArguments, command: Command) -> Any:
+async def _answer(tab: TabState, call: LocatorArguments, command: Command) -> Any:
     match command.verb:
         case "count":
             return len(_matches(tab, call))
@@ -110,7 +110,7 @@ async def _answer(tab: Tab, call: LocatorArguments, command: Command) -> Any:
 
 
 @tab_tool("web_locator")
-async def act(tab: Tab, arguments: Arguments) -> Facts:
+async def act(tab: TabState, arguments: Arguments) -> Facts:
     call = msgspec.convert(arguments, LocatorArguments)
     command = call.command
     if not call.steps:
@@ -131,7 +131,7 @@ async def act(tab: Tab, arguments: Arguments) -> Facts:
     return tab.head() | facts
 
 
-def _perform(tab: Tab, element: Element, command: Command) -> Tab | None:
+def _perform(tab: TabState, element: Element, command: Command) -> TabState | None:
     document = tab.document
     match command.verb:
         case "click":

@@ -4,7 +4,7 @@ import time
 
 from ..._wire.errors import NotFoundError
 from ..._wire.tree.nodes import CONTROL_ROLES
-from .._tab import Tab
+from .._tab import TabState
 from .registry import Arguments, Facts, tab_tool
 
 _KEPT_LINES = 200
@@ -13,7 +13,7 @@ _LANDMARKS = ("main", "navigation", "banner", "contentinfo", "complementary", "f
 
 
 @tab_tool("web_console")
-def console(tab: Tab, arguments: Arguments) -> Facts:
+def console(tab: TabState, arguments: Arguments) -> Facts:
     dropped = max(len(tab.console) - _KEPT_LINES, 0)
     rows = list(enumerate(tab.console, 1))[max(dropped, arguments["since"]) :][-arguments["max"] :]
     facts: Facts = {"count": len(rows), "dropped": dropped}
@@ -24,7 +24,7 @@ def console(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_network")
-def network(tab: Tab, arguments: Arguments) -> Facts:
+def network(tab: TabState, arguments: Arguments) -> Facts:
     states = {"enable": True, "disable": False, "toggle": not tab.blocking}
     tab.blocking = states.get(arguments.get("action", ""), tab.blocking)
     facts = {
@@ -49,7 +49,7 @@ def network(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_inspect")
-def inspect(tab: Tab, arguments: Arguments) -> Facts:
+def inspect(tab: TabState, arguments: Arguments) -> Facts:
     nodes, document = tab.walk(), tab.document
     if "selector" in arguments:
         if not (scope := document.select(arguments["selector"])):

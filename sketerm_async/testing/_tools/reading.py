@@ -9,7 +9,7 @@ import lxml.html
 from ..._reader.reading import read_html
 from ..._wire.errors import InvalidArgsError, NotFoundError, UnavailableError
 from .._document import Element, is_visible, text_of
-from .._tab import Tab
+from .._tab import TabState
 from .registry import IMAGE, Arguments, Facts, tab_tool
 
 _AREAS = ("nav", "header", "main", "footer", "aside")
@@ -35,7 +35,7 @@ def _page_of(key: str, text: str, arguments: Arguments) -> Facts:
     }
 
 
-def _links(tab: Tab, scope: list[Element]) -> list[Facts]:
+def _links(tab: TabState, scope: list[Element]) -> list[Facts]:
     return [
         {
             "text": text_of(link),
@@ -50,7 +50,7 @@ def _links(tab: Tab, scope: list[Element]) -> list[Facts]:
 
 
 @tab_tool("web_read")
-def read(tab: Tab, arguments: Arguments) -> Facts:
+def read(tab: TabState, arguments: Arguments) -> Facts:
     document, mode, selector = tab.document, arguments["mode"], arguments.get("selector")
     scope = document.select(selector) if selector else [document.root.body]
     if not scope:
@@ -94,12 +94,12 @@ def _image(size: tuple[int, int], kind: str) -> Facts:
 
 
 @tab_tool("web_screenshot")
-def screenshot(tab: Tab, arguments: Arguments) -> Facts:
+def screenshot(tab: TabState, arguments: Arguments) -> Facts:
     return _image(tab.viewport, "png")
 
 
 @tab_tool("web_frame")
-async def frame(tab: Tab, arguments: Arguments) -> Facts:
+async def frame(tab: TabState, arguments: Arguments) -> Facts:
     since, kind = arguments["since"], arguments["format"]
     if since < 0:
         raise InvalidArgsError("since cannot be negative")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._script import produce
-from .._tab import Tab
+from .._tab import TabState
 from .._world import World
 
 Arguments = dict[str, Any]
@@ -22,7 +22,7 @@ _ACTING = {
 }
 
 _OnWorld = TypeVar("_OnWorld", bound=Callable[[World, Arguments], Any])
-_OnTab = TypeVar("_OnTab", bound=Callable[[Tab, Arguments], Any])
+_OnTab = TypeVar("_OnTab", bound=Callable[[TabState, Arguments], Any])
 
 
 def tool(name: str) -> Callable[[_OnWorld], _OnWorld]:

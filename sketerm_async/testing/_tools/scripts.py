@@ -12,7 +12,7 @@ import anyio
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError, SketermTimeoutError
 from ..._wire.page.evaluation import next_part
 from .._script import produce
-from .._tab import Tab
+from .._tab import TabState
 from .files import absolute_path, write
 from .registry import Arguments, Facts, tab_tool
 
@@ -59,7 +59,7 @@ class _Threw(Exception):
         super().__init__(json.dumps({"error": message}))
 
 
-async def _scripted(tab: Tab, code: str, args: list[Any]) -> Any:
+async def _scripted(tab: TabState, code: str, args: list[Any]) -> Any:
     for fragment, source in reversed(tab.world.evals):
         if fragment in code:
             try:
@@ -86,7 +86,7 @@ def _marked(value: Any) -> Any:
     return list(map(_marked, value)) if isinstance(value, list | tuple | set) else value
 
 
-async def _run(tab: Tab, script: str) -> Any:
+async def _run(tab: TabState, script: str) -> Any:
     if parts := tab.eval_parts.get(script):
         return parts.pop(0)
     if (wrapped := _WRAPPED.search(script)) is None:
@@ -109,7 +109,7 @@ async def _run(tab: Tab, script: str) -> Any:
 
 
 @tab_tool("web_eval")
-async def evaluate(tab: Tab, arguments: Arguments) -> Facts:
+async def evaluate(tab: TabState, arguments: Arguments) -> Facts:
     if ("code" in arguments) == ("body" in arguments):
         raise InvalidArgsError("give exactly one of code and body")
     with anyio.move_on_after(arguments["timeout_ms"] / 1000) as deadline:

@@ -6,13 +6,13 @@ from ..._wire.stream.events import check_viewport
 from ..._wire.stream.framing import ENDPOINT_FACTS
 from .._stream import ScriptedStream
 from .._stream_player import StreamPlayer
-from .._tab import Tab
+from .._tab import TabState
 from .._web import CONNECTION_TASKS
 from .acting import press_chord, type_text
 from .registry import Arguments, Facts, tab_tool
 
 
-def _act(tab: Tab, event: InputEvent) -> None:
+def _act(tab: TabState, event: InputEvent) -> None:
     if isinstance(event, TextEvent):
         type_text(tab, event.text)
     elif isinstance(event, KeyEvent) and event.action == "down":
@@ -21,7 +21,7 @@ def _act(tab: Tab, event: InputEvent) -> None:
 
 
 @tab_tool("web_stream")
-async def open_stream(tab: Tab, arguments: Arguments) -> Facts:
+async def open_stream(tab: TabState, arguments: Arguments) -> Facts:
     if tab.stream and not tab.stream.is_closed:
         raise ConflictError("the page already has a stream")
     check_viewport(*tab.viewport)

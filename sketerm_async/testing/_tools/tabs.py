@@ -11,7 +11,7 @@ from ..._wire.network.policy import policy_echo
 from ..._wire.page.profile_names import check_profile_name
 from ..._wire.tree.queries import holding_text
 from .._guard import guard_for
-from .._tab import Tab
+from .._tab import TabState
 from .._web import IDLE_CLOSE_SECS, normalize
 from .._world import World
 from .registry import Arguments, Facts, tab_tool, tool
@@ -26,12 +26,12 @@ def capabilities(world: World, arguments: Arguments) -> Facts:
     return dict(world.capabilities)
 
 
-def _identity(tab: Tab) -> Facts:
+def _identity(tab: TabState) -> Facts:
     profile = tab.options.get("profile", "")
     return {"profile": profile, "profile_kind": tab.identity, "context": tab.context}
 
 
-def _history(tab: Tab) -> Facts:
+def _history(tab: TabState) -> Facts:
     return {"can_back": tab.position > 0, "can_fwd": tab.position < len(tab.history) - 1}
 
 
@@ -48,7 +48,7 @@ def _context(world: World, arguments: Arguments) -> int:
 async def open_tab(world: World, arguments: Arguments) -> Facts:
     url = normalize(arguments["url"]) if arguments.get("url") else None
     guard = guard_for(world, arguments)
-    tab = Tab(world, arguments, _context(world, arguments), guard)
+    tab = TabState(world, arguments, _context(world, arguments), guard)
     facts: Facts = {"settled": True}
     try:
         if url:
@@ -80,7 +80,7 @@ async def open_tab(world: World, arguments: Arguments) -> Facts:
     }
 
 
-async def _after_load(tab: Tab, arguments: Arguments) -> Facts:
+async def _after_load(tab: TabState, arguments: Arguments) -> Facts:
     if "wait" not in arguments:
         return {"navigation": tab.navigation}
     wait = arguments["wait"] if isinstance(arguments["wait"], dict) else {"for": arguments["wait"]}
@@ -92,7 +92,7 @@ async def _after_load(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_navigate")
-async def navigate(tab: Tab, arguments: Arguments) -> Facts:
+async def navigate(tab: TabState, arguments: Arguments) -> Facts:
     if arguments.get("url"):
         tab.start_load(arguments["url"])
     elif "action" not in arguments:
@@ -117,7 +117,7 @@ async def navigate(tab: Tab, arguments: Arguments) -> Facts:
     return {**tab.head(), **_history(tab), **facts}
 
 
-def _condition(tab: Tab, wait: dict[str, Any]) -> Callable[[], object]:
+def _condition(tab: TabState, wait: dict[str, Any]) -> Callable[[], object]:
     arg = wait.get("arg", "")
     conditions: dict[str, Callable[[], object]] = {
         "title": lambda: tab.document.title and arg in tab.document.title,
@@ -128,7 +128,7 @@ def _condition(tab: Tab, wait: dict[str, Any]) -> Callable[[], object]:
 
 
 @tab_tool("web_wait")
-async def wait(tab: Tab, arguments: Arguments) -> Facts:
+async def wait(tab: TabState, arguments: Arguments) -> Facts:
     what = arguments["for"]
     response = None
     if what == "response":
@@ -181,7 +181,7 @@ def close(world: World, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_resize")
-def resize(tab: Tab, arguments: Arguments) -> Facts:
+def resize(tab: TabState, arguments: Arguments) -> Facts:
     tab.viewport = (arguments["width"], arguments["height"])
     tab.touch()
     facts = {"width": arguments["width"], "height": arguments["height"]}

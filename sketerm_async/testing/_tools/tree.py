@@ -4,12 +4,12 @@ from ..._wire.errors import NotFoundError
 from ..._wire.tree.queries import run_query
 from ..._wire.tree.writer import subtree_span, tree_header, tree_lines
 from .._document import text_of
-from .._tab import Tab, within_budget
+from .._tab import TabState, within_budget
 from .registry import Arguments, Facts, tab_tool
 
 
 @tab_tool("web_snapshot")
-def snapshot(tab: Tab, arguments: Arguments) -> Facts:
+def snapshot(tab: TabState, arguments: Arguments) -> Facts:
     budget, detail = arguments["max_chars"], arguments["detail"]
     if arguments["mode"] != "peek" and "scope" not in arguments:
         facts = tab.tree("snapshot", full=arguments["mode"] == "full", budget=budget, detail=detail)
@@ -27,13 +27,13 @@ def snapshot(tab: Tab, arguments: Arguments) -> Facts:
 
 
 @tab_tool("web_query")
-def query(tab: Tab, arguments: Arguments) -> Facts:
+def query(tab: TabState, arguments: Arguments) -> Facts:
     kind, arg = arguments["kind"], arguments.get("arg", "")
     return {"kind": kind, "arg": arg, "matches": run_query(tab.walk(), kind, arg)}
 
 
 @tab_tool("web_expand")
-def expand(tab: Tab, arguments: Arguments) -> Facts:
+def expand(tab: TabState, arguments: Arguments) -> Facts:
     start = arguments["offset"]
     end = start + arguments["len"]
     facts = {"id": arguments["id"], "offset": start}

@@ -18,7 +18,7 @@ _LOGGED = 40
 _LINE_CHARS = 300
 
 
-class News:
+class Activity:
     """Tells of each thing once. Our words come first, and then the page's lines."""
 
     def __init__(self, page: Page, files: FileFolder | None, mask: Callable[[str], str]) -> None:
