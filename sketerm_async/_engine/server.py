@@ -9,8 +9,10 @@ from typing import Any
 
 import msgspec
 
+from .._wire.arguments.base import TabResult, facts_of
+from .._wire.arguments.opening import OpenResult
 from .._wire.arguments.tabs import CloseArguments
-from .._wire.capabilities import TAB_CLOSED
+from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
 from .._wire.errors import (
     FailedError,
@@ -151,7 +153,10 @@ class Server:
             raise InvalidArgsError(f"{name}: {error}") from None
         await self._borrow(tool, arguments)
         if not tool.on_tab:
-            return await _run(tool, self._engine, arguments)
+            facts = await _run(tool, self._engine, arguments)
+            if issubclass(tool.arguments.result_type(), TabResult | OpenResult) and "view" in facts:
+                return facts_of(tabs_of(self._engine).open[facts["view"]].head()) | facts
+            return facts
         tab = tabs_of(self._engine).named(
             arguments.view if arguments.pane is None else arguments.pane
         )
@@ -209,19 +214,22 @@ async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
     finally:
         if tool.ordered:
             tab.turn.release()
-    return tab.head() | facts
+    return facts_of(tab.head()) | facts
 
 
 async def _run(tool: Tool, subject: Engine | Tab, arguments: Any) -> Json:
     try:
         async with time_limit(arguments.timeout if tool.timed else None):
-            return await tool.run(subject, arguments)
+            result = await tool.run(subject, arguments)
     except SketermError:
         raise
     except TimeoutError:
         raise SketermTimeoutError(
             f"{tool.name} did not finish in {arguments.timeout:g} s"
         ) from None
+    if isinstance(result, dict):
+        return result
+    return dict(result.raw) if isinstance(result, Capabilities) else facts_of(result)
 
 
 def _text(text: str) -> Json:

@@ -2,12 +2,13 @@
 
 import importlib
 import pkgutil
+import typing
 
 from sketerm_async import _engine
-from sketerm_async._engine.core.registry import EXTENSIONS, TOOLS
+from sketerm_async._engine.capabilities import EXTENSIONS
+from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._engine.core.tab import Feature
 from sketerm_async._engine.features import FEATURES, TOOL_MODULES
-from sketerm_async._wire.capabilities import Extension
 
 for found in pkgutil.walk_packages(_engine.__path__, f"{_engine.__name__}."):
     importlib.import_module(found.name)
@@ -23,4 +24,12 @@ def test_every_module_with_a_tool_is_listed():
 
 
 async def test_the_engine_offers_every_extension(browser):
-    assert (await browser.capabilities()).extensions == EXTENSIONS == set(Extension)
+    assert (await browser.capabilities()).extensions == EXTENSIONS
+
+
+def test_every_tool_says_what_its_result_is():
+    for tool in TOOLS.values():
+        returned = typing.get_type_hints(tool.run)["return"]
+        assert (
+            tool.arguments.result_type() in (returned, dict) or returned == dict[str, typing.Any]
+        ), tool.name

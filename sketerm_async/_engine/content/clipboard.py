@@ -1,15 +1,12 @@
 """The text on Chromium's clipboard. See `clipboard.js`."""
 
 from ..._wire.arguments.content import ClipboardArguments
-from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, RefusedError
 from .. import cdp
 from ..chromium.devtools import Json
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..policy.guard import Guard
-
-advertise(Extension.CLIPBOARD)
 
 
 @tool(ClipboardArguments, acts=False)

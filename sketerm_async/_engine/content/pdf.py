@@ -10,14 +10,12 @@ from ..._wire.arguments.content import PdfArguments
 from .. import cdp
 from ..chromium.devtools import Json
 from ..core.destinations import absolute
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from .documents import from_document
 
 # Width and height in inches.
 _PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": (8.27, 11.69)}
-
-advertise(report=lambda engine: {"web_print_pdf": True, "web_print_pdf_css_page": True})
 
 
 @tool(PdfArguments, acts=False)

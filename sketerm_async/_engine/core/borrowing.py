@@ -8,10 +8,10 @@ import asyncio
 import functools
 from typing import NamedTuple
 
+from ..._wire.arguments.tabs import TabRow
 from ..._wire.credentials import without_credentials
 from ..._wire.errors import PageClosedError, SketermError, SketermTimeoutError
 from .. import cdp
-from ..chromium.devtools import Json
 from ..chromium.pages import Pages
 from ..chromium.remote.pages import RemotePages
 from ..engine import Engine
@@ -75,7 +75,7 @@ class Borrowing:
         pages.on_seen, pages.on_gone = functools.partial(self._seen, pages), gone
         pages.chromium.on_exit.append(lost)
 
-    async def rows(self, timeout: float) -> list[Json]:
+    async def rows(self, timeout: float) -> list[TabRow]:
         """The listed tabs, as `web_tabs` gives them. This connects, if that is yet to be done."""
         try:
             async with asyncio.timeout(timeout * 0.9):
@@ -103,13 +103,13 @@ class Borrowing:
             )
         task.result()
 
-    async def close(self, handle: int) -> Json:
-        """Close a listed tab. The answer has its address."""
+    async def close(self, handle: int) -> str:
+        """Close a listed tab, and return its address."""
         pages, target_id = self.listed[handle]
         url = without_credentials(pages.infos[target_id].url)
         self._unlist(handle, PageClosedError("the page was closed"))
         await pages.root.send(cdp.Target.CloseTarget(target_id=target_id))
-        return {"view": handle, "url": url, "closed": handle}
+        return url
 
     def _seen(self, pages: RemotePages, info: cdp.TargetInfo) -> None:
         identity = running_in(self._engine, pages).get(info.browser_context_id)
@@ -161,20 +161,6 @@ class Borrowing:
         tabs_of(self._engine).report_closed(handle, error)
 
 
-def _row(handle: int, info: cdp.TargetInfo) -> Json:
-    return {
-        "backend": "headless",
-        "view": handle,
-        "url": without_credentials(info.url) or "about:blank",
-        "title": info.title,
-        "loading": False,
-        "route": "direct",
-        "persistence": persistence("default"),
-        "can_back": False,
-        "can_fwd": False,
-        "current": False,
-        "profile": "",
-        "profile_kind": "default",
-        "context": 0,
-        "opener": None,
-    }
+def _row(handle: int, info: cdp.TargetInfo) -> TabRow:
+    url = without_credentials(info.url) or "about:blank"
+    return TabRow(view=handle, url=url, title=info.title, persistence=persistence("default"))

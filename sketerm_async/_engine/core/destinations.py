@@ -1,10 +1,12 @@
 """Putting a finished file where the caller wants it. What touches the disk blocks."""
 
+import hashlib
 import itertools
 import shutil
 import tempfile
 from pathlib import Path
 
+from ..._rpc.files import write_private
 from ..._wire.errors import InvalidArgsError
 
 
@@ -12,6 +14,12 @@ def absolute(path: str) -> Path:
     if not Path(path).is_absolute() or "\0" in path:
         raise InvalidArgsError(f"{path!r} is not an absolute path")
     return Path(path)
+
+
+def write_with_digest(path: Path, data: bytes) -> str:
+    """Replace `path` with an owner-only file, and return its SHA-256."""
+    write_private(path, data)
+    return hashlib.sha256(data).hexdigest()
 
 
 def move_to(source: Path, path: Path) -> Path:

@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Hashable
-from typing import Literal
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import IdentityKind, Persistence
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import FailedError, PageClosedError, SketermError
 from ..._wire.secrets.headers import sort_headers
 from .. import cdp
@@ -19,21 +19,21 @@ from ..chromium.pages import Pages
 from ..egress.egress import Egress
 from ..engine import Engine
 
-Kind = Literal["default", "named", "ephemeral"]
-
 MAX_ORIGINS = 10_000
 _SAVE_TIMEOUT = 7.0
 
 
-def persistence(kind: Kind, profile: str | None = None, store: str | None = None) -> Json:
-    return {
-        "identity": kind,
-        "durable": kind == "named",
-        "profile": profile,
-        "store": store,
-        "flushed": "periodic" if kind == "named" else "never",
-        "reason": None if kind == "named" else "it is held in memory only",
-    }
+def persistence(
+    kind: IdentityKind, profile: str | None = None, store: str | None = None
+) -> Persistence:
+    return Persistence(
+        identity=kind,
+        durable=kind == "named",
+        profile=profile,
+        store=store,
+        flushed="periodic" if kind == "named" else "never",
+        reason=None if kind == "named" else "it is held in memory only",
+    )
 
 
 class Identity:
@@ -43,7 +43,9 @@ class Identity:
     # Whether it belongs to the owner of a browser that we attached to.
     is_theirs = False
 
-    def __init__(self, engine: Engine, key: Hashable, kind: Kind, egress: Egress | None) -> None:
+    def __init__(
+        self, engine: Engine, key: Hashable, kind: IdentityKind, egress: Egress | None
+    ) -> None:
         self.engine = engine
         self.key = key
         self.kind = kind
@@ -152,7 +154,7 @@ class Identity:
                 del identities_of(self.engine)[self.key]
 
 
-def default_key(arguments: OpenArguments, way_out: Hashable) -> Hashable:
+def default_key(arguments: OpenOptions, way_out: Hashable) -> Hashable:
     """The key of the identity of a page that asks for none.
 
     A `Cookie` header becomes cookies, which pages with another such header or none must not get.

@@ -22,7 +22,7 @@ from ..._wire.page.navigation import (
     one_spelling,
 )
 from .. import cdp
-from ..chromium.devtools import Json, Target
+from ..chromium.devtools import Target
 from .changes import Changes
 from .frames import Frames
 from .requests import Request, Requests, header_pairs
@@ -120,9 +120,15 @@ def _certificate(tls: cdp.SecurityDetails) -> Certificate:
     )
 
 
-def wire_form(navigation: Navigation) -> Json:
-    scheme = navigation.url.partition(":")[0]
-    return {**msgspec.structs.asdict(navigation), "scheme": scheme, "detail": True}
+class _Reported(Navigation, frozen=True, kw_only=True):
+    scheme: str
+    detail: bool = True
+
+
+def wire_form(navigation: Navigation) -> Navigation:
+    """With the two further keys that Sketerm's wire has."""
+
+    return _Reported(**msgspec.structs.asdict(navigation), scheme=navigation.url.partition(":")[0])
 
 
 class Loads:
@@ -138,7 +144,7 @@ class Loads:
         self.receipt = Receipt("about:blank")
         # The page has asked for a load that Chromium has not begun yet.
         self.requested = False
-        self._report: Json | None = None
+        self._report: Navigation | None = None
 
     @property
     def loading(self) -> bool:
@@ -160,10 +166,10 @@ class Loads:
         on(cdp.Page.DownloadWillBegin, self._download_began)
         on(cdp.Network.ResponseReceivedExtraInfo, self._raw_response)
 
-    def head(self, facts: Json) -> None:
+    def report(self) -> Navigation:
+        """The last load, as every answer about the tab has it."""
         self._report = self._report or wire_form(self.last.navigation())
-        facts["last_navigation"] = self._report
-        facts["receipt"] = self.receipt
+        return self._report
 
     def changed(self) -> None:
         """Call after altering a `Load`."""

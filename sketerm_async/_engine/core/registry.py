@@ -1,22 +1,22 @@
-"""Where each family of tools declares its tools and its capabilities."""
+"""The registry of the engine's tools."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, TypeVar
 
 from ..._wire.arguments.base import Arguments, TabArguments
-from ..._wire.capabilities import Extension
 from ..chromium.devtools import Json
-from ..engine import Engine
 
-Run = TypeVar("Run", bound=Callable[[Any, Any], Awaitable[Json]])
+R = TypeVar("R")
+S = TypeVar("S")
+Run = Callable[[S, Any], Coroutine[Any, Any, R]]
 
 
 class Tool(NamedTuple):
     name: str
-    run: Callable[[Any, Any], Awaitable[Json]]
+    run: Run[Any, Any]
     arguments: type[Arguments]
     description: str
     on_tab: bool
@@ -27,29 +27,27 @@ class Tool(NamedTuple):
 
 
 TOOLS: dict[str, Tool] = {}
-EXTENSIONS: set[Extension] = set()
-REPORTS: list[Callable[[Engine], Json | Awaitable[Json]]] = []
 
 
 def tool(
-    arguments: type[Arguments],
+    arguments: type[Arguments[R]],
     *,
     ordered: bool = True,
     timed: bool = True,
     acts: bool = True,
     moves_files: bool = False,
-) -> Callable[[Run], Run]:
+) -> Callable[[Run[S, R | Json]], Run[S, Any]]:
     """Register `async def run(tab, arguments)`, or `run(engine, arguments)` without `TabArguments`.
 
-    It returns the answer's facts; an `images` key holds (MIME type, base64) pairs. An ordered
-    tool waits for the tab's earlier ordered calls. A timed one fails at `timeout_ms`; the others
-    keep their own deadline. When its tab dies, a call is cancelled and answered with the cause.
+    An ordered tool waits for the tab's earlier ordered calls. A timed one fails at `timeout_ms`;
+    the others keep their own deadline. When its tab dies, a call is cancelled and answered with
+    the cause.
 
     A spent budget refuses every tool on the tab that does not say `acts=False`, and an untrusted
     page refuses one that `moves_files`.
     """
 
-    def register(run: Run) -> Run:
+    def register(run: Run[S, Any]) -> Run[S, Any]:
         on_tab = issubclass(arguments, TabArguments)
         description = inspect.cleandoc(run.__doc__ or "")
         name = vars(arguments)["tool"]
@@ -61,10 +59,5 @@ def tool(
     return register
 
 
-def advertise(
-    *extensions: Extension, report: Callable[[Engine], Json | Awaitable[Json]] | None = None
-) -> None:
-    """Name extensions beyond Sketerm's wire, and add `report(engine)` to `capabilities`."""
-    EXTENSIONS.update(extensions)
-    if report:
-        REPORTS.append(report)
+def advertise(*extensions: object, report: Callable[[Any], object] | None = None) -> None:
+    """Does nothing: `capabilities.py` has the list."""

@@ -9,12 +9,14 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar, cast
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import LoadResult, TabFacts
+from ..._wire.arguments.opening import OpenOptions
+from ..._wire.arguments.tabs import NavigateArguments
 from ..._wire.credentials import without_credentials
 from ..._wire.errors import PageClosedError, PageCrashedError, SketermError
 from .. import cdp
 from ..chromium import open_files
-from ..chromium.devtools import DevToolsError, Json, Session, Target
+from ..chromium.devtools import DevToolsError, Session, Target
 from ..chromium.pages import auto_attach
 from ..engine import Engine
 from .catching_up import recall_response, replay_commits, replay_load, replay_restored
@@ -27,6 +29,7 @@ from .requests import Requests
 
 F = TypeVar("F", bound="Feature")
 T = TypeVar("T")
+LoadArguments = OpenOptions[Any] | NavigateArguments
 
 _DRIVEN_SECONDS = 2.0
 # These workers also serve the tabs of a browser's owner, and so must not be paused or changed.
@@ -43,7 +46,7 @@ class Feature:
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         """Take options from `web_open`, before anything is opened. Raise to refuse them."""
 
     def inherit(self, opener: Tab) -> None:
@@ -66,10 +69,10 @@ class Feature:
         """
         return None
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        """Add to the answer of `web_open` (for `OpenArguments`) or `web_navigate`."""
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
+        """Add to the result of `web_open` or `web_navigate`."""
 
-    def head(self, facts: Json) -> None:
+    def head(self, facts: TabFacts) -> None:
         """Add to the facts that lead every answer about the tab. This is on the hot path."""
 
     def check(self, tool: Tool) -> None:
@@ -150,25 +153,26 @@ class Tab:
     def route(self) -> str:
         return self.identity.egress.route_to(self.url) if self.identity.egress else "direct"
 
-    def head(self) -> Json:
+    def head(self) -> TabFacts:
         """The facts that lead every answer about this tab."""
         url = self.url
         scheme, slashes, rest = url.partition("://")
-        facts = {
-            "backend": "headless",
-            "view": self.handle,
-            "url": url,
-            "origin": f"{scheme}://{rest.partition('/')[0]}"
-            if slashes and scheme.isalpha()
-            else url.partition(":")[0] + ":",
-            "title": self.title,
-            "loading": self.loads.loading,
-            "route": self.route,
-            "persistence": self.identity.persistence,
-        }
-        if self.label:
-            facts["label"] = self.label
-        self.loads.head(facts)
+        has_host = slashes and scheme.isalpha()
+        facts = TabFacts(
+            backend="headless",
+            view=self.handle,
+            url=url,
+            origin=f"{scheme}://{rest.partition('/')[0]}"
+            if has_host
+            else f"{url.partition(':')[0]}:",
+            title=self.title,
+            loading=self.loads.loading,
+            route=self.route,
+            persistence=self.identity.persistence,
+            label=self.label or None,
+            last_navigation=self.loads.report(),
+            receipt=self.loads.receipt,
+        )
         for feature in self.features:
             feature.head(facts)
         return facts

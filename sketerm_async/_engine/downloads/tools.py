@@ -12,16 +12,15 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from ..._wire.arguments.network import DownloadArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.network import DownloadArguments, DownloadResult
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError
 from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
-from ..chromium.devtools import Json, Session
+from ..chromium.devtools import Session
 from ..core.adoption import create_page
 from ..core.destinations import absolute, move_into, move_to
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..navigation.navigate import go
@@ -30,11 +29,9 @@ from .transfers import Download, Downloads
 
 _DISPOSITION_TYPE = re.compile(r"^\s*[\w-]+\s*(;|$)")
 
-advertise(Extension.DOWNLOADS, report=lambda engine: {"web_downloads": True})
-
 
 @tool(DownloadArguments, ordered=False, timed=False, acts=False, moves_files=True)
-async def web_download(tab: Tab, arguments: DownloadArguments) -> Json:
+async def web_download(tab: Tab, arguments: DownloadArguments) -> DownloadResult:
     """Save URLs as files with the page's cookies. Without a URL, list the page's downloads."""
     downloads = tab.feature(Downloads)
     if arguments.url is None and arguments.urls is None:
@@ -65,15 +62,17 @@ async def web_download(tab: Tab, arguments: DownloadArguments) -> Json:
                 item.fail("time ran out before its turn", "not_started")
     states = [item.state for item in items]
     done, failed = states.count("done"), states.count("failed")
-    facts: Json = {"completed": done, "failed": failed, "unfinished": len(items) - done - failed}
-    facts["downloads"] = forms = [item.wire_form() for item in items]
-    if len(forms) == 1:
-        repeated = ("path", "state", "bytes", "sha256", "outlives_instance")
-        facts |= {key: forms[0][key] for key in repeated}
-    return facts
+    rows = [item.wire_form() for item in items]
+    result = DownloadResult(
+        downloads=rows, completed=done, failed=failed, unfinished=len(items) - done - failed
+    )
+    if len(rows) == 1:
+        for name in ("path", "state", "bytes", "sha256", "outlives_instance"):
+            setattr(result, name, getattr(rows[0], name))
+    return result
 
 
-async def _listing(tab: Tab, arguments: DownloadArguments) -> Json:
+async def _listing(tab: Tab, arguments: DownloadArguments) -> DownloadResult:
     """With `wait_after`, just the next download that the page starts, once that has ended."""
     downloads, after = tab.feature(Downloads), arguments.wait_after
 
@@ -85,7 +84,7 @@ async def _listing(tab: Tab, arguments: DownloadArguments) -> Json:
     if after is not None:
         await tab.until(lambda: any(each.is_over() for each in chosen()), timeout=arguments.timeout)
     forms = [each.wire_form() for each in chosen()]
-    return {"listing": True, "total": downloads.total, "downloads": forms}
+    return DownloadResult(listing=True, total=downloads.total, downloads=forms)
 
 
 def _url_fault(url: str) -> str | None:

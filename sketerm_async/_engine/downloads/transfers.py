@@ -11,20 +11,23 @@ import hashlib
 import time
 from collections import deque
 from pathlib import Path
-from typing import Any, Literal
 from weakref import WeakSet
 
-from ..._wire.arguments.opening import OpenArguments
+from msgspec.structs import replace
+
+from ..._wire.arguments.facts import LoadResult
+from ..._wire.arguments.network import DownloadRow, DownloadState
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.network.kinds import BlockReason
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Outcome, without_credentials
 from .. import cdp
-from ..chromium.devtools import Json, Session, Target
+from ..chromium.devtools import Session, Target
 from ..chromium.pages import Pages
 from ..core.destinations import absolute, move_into
 from ..core.identity import Identity, running_in
 from ..core.loads import Load
-from ..core.tab import Feature, Tab
+from ..core.tab import Feature, LoadArguments, Tab
 from ..engine import Engine
 from ..policy.guard import Guard
 
@@ -35,8 +38,6 @@ _NOT_RELAYED = (
     "the browser that we attached to began it before we could take it, and may have it in its own "
     "download folder. Ask for the URL with download()"
 )
-
-State = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
 
 
 class RelayedDownload(cdp.Page.DownloadWillBegin):
@@ -53,7 +54,7 @@ class Download:
         # A data: URL is the whole file.
         self.url = url[:100] if url.startswith("data:") else url
         self.path = path
-        self.state: State = "pending"
+        self.state: DownloadState = "pending"
         self.size = 0
         self.sha256 = ""
         self.reason = ""
@@ -64,22 +65,22 @@ class Download:
     def is_over(self) -> bool:
         return self.state not in ("pending", "running")
 
-    def fail(self, reason: str, state: State = "failed") -> None:
+    def fail(self, reason: str, state: DownloadState = "failed") -> None:
         self.state, self.reason = state, reason
         if self.load:
             self.load.download_error = reason
 
-    def wire_form(self) -> Json:
-        return {
-            "url": without_credentials(self.url),
-            "path": str(self.path),
-            "state": self.state,
-            "bytes": self.size,
-            "sha256": self.sha256,
-            "reason": self.reason,
-            "status": self.status,
-            "outlives_instance": not self.temporary,
-        }
+    def wire_form(self) -> DownloadRow:
+        return DownloadRow(
+            url=without_credentials(self.url),
+            path=str(self.path),
+            state=self.state,
+            bytes=self.size,
+            sha256=self.sha256,
+            reason=self.reason,
+            status=self.status,
+            outlives_instance=not self.temporary,
+        )
 
 
 class Transfers:
@@ -143,7 +144,7 @@ class Downloads(Feature):
         """What a person downloads in a tab of theirs stays theirs."""
         return not self.tab.is_borrowed or self.tab.is_driven
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.accept = arguments.accept_downloads
         self.directory = absolute(arguments.download_dir) if arguments.download_dir else None
         self._is_configured = True
@@ -164,14 +165,16 @@ class Downloads(Feature):
                 self._transfers.allow(self.tab.identity)
         target.session.on(cdp.Page.DownloadWillBegin, self._began)
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         """A load that turned into a download is over when the file is."""
-        load, report = self.tab.loads.last, facts.get("navigation")
-        if report and report["outcome"] == Outcome.DOWNLOAD and load.request:
+        load, report = self.tab.loads.last, result.navigation
+        if report and report.outcome is Outcome.DOWNLOAD and load.request:
             for download in [each for each in self.log if each.load is load]:
                 left = load.request.started + arguments.timeout - time.monotonic()
-                report["settled"] = await self.tab.until(download.is_over, timeout=left)
-                report["download_path"] = load.download_path
+                is_over = await self.tab.until(download.is_over, timeout=left)
+                result.navigation = replace(
+                    report, settled=is_over, download_path=load.download_path
+                )
 
     def close(self) -> None:
         for guid in list(self._running):

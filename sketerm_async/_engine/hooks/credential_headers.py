@@ -1,6 +1,6 @@
 """The caller's headers that carry a credential, which only the site they asked for gets."""
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.page.cookies import StorageState
 from ..._wire.secrets.headers import CredentialScope, sort_headers
 from ..core.tab import Feature, Tab
@@ -17,7 +17,7 @@ class CredentialHeaders(Feature):
         self._hosts: tuple[str, ...] = ()
         self._scope = CredentialScope(())
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.headers, self._hosts = sort_headers(arguments.headers), arguments.header_hosts
         self._scope = CredentialScope((), self._hosts)
 

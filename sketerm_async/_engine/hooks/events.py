@@ -4,7 +4,9 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, TypeVar
 
+from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import EventKind, EventsArguments
+from ..._wire.arguments.network import ConsoleRow
 from ..._wire.codec import given
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
@@ -14,7 +16,7 @@ from ..core.requests import Request
 from ..core.tab import Tab
 from ..engine import Engine
 from ..input.dialogs import Dialogs
-from ..logs.console import Console, Message
+from ..logs.console import Console
 from ..logs.network_log import kind_of
 from .hooks import Hook
 
@@ -90,7 +92,7 @@ class Events(Hook):
             text = f"blocked by policy ({reason})" if reason else request.error
             self._about(tab, "request_failed", request, text=text)
 
-    def _logged(self, tab: Tab, message: Message) -> None:
+    def _logged(self, tab: Tab, message: ConsoleRow) -> None:
         kind: EventKind = "error" if message.thrown else "console"
         self._emit(tab, kind, text=message.text, level=message.level)
 
@@ -130,6 +132,6 @@ class Events(Hook):
 
 
 @tool(EventsArguments)
-async def web_events(engine: Engine, arguments: EventsArguments) -> Json:
+async def web_events(engine: Engine, arguments: EventsArguments) -> NoResult:
     """Open a hook that queues the events of some kinds."""
     return await Events(engine, arguments).open()

@@ -8,11 +8,12 @@ from typing import Any
 
 import msgspec
 
+from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import CallAnswerArguments, ExposeArguments
 from ..._wire.codec import decode, encode
 from ..._wire.errors import ConflictError
 from .. import cdp
-from ..chromium.devtools import Json, Session, Target
+from ..chromium.devtools import Session, Target
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..engine import Engine
@@ -107,7 +108,7 @@ class Function(Hook):
 
 
 @tool(ExposeArguments)
-async def web_expose(engine: Engine, arguments: ExposeArguments) -> Json:
+async def web_expose(engine: Engine, arguments: ExposeArguments) -> NoResult:
     """Open a hook that gives pages a global function, and queues the calls to it."""
     function = Function(engine, arguments)
     for other in hooks_of(engine).values():
@@ -118,8 +119,8 @@ async def web_expose(engine: Engine, arguments: ExposeArguments) -> Json:
 
 
 @tool(CallAnswerArguments)
-async def web_expose_answer(engine: Engine, arguments: CallAnswerArguments) -> Json:
+async def web_expose_answer(engine: Engine, arguments: CallAnswerArguments) -> NoResult:
     """Settle the promise of one call to an exposed function."""
     if isinstance(hook := hook_named(engine, arguments.token), Function):
         hook.answer(arguments.id, arguments.json, arguments.error)
-    return {}
+    return NoResult()

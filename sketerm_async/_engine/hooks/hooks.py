@@ -10,13 +10,18 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from typing import TypeVar
 
-from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.base import NoResult
+from ..._wire.arguments.hooks import (
+    HookCloseArguments,
+    HookItems,
+    HookOpenArguments,
+    HookReadArguments,
+)
 from ..._wire.errors import ConflictError, NotFoundError
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.adoption import Adoption
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
@@ -26,8 +31,6 @@ E = TypeVar("E", bound=cdp.Event)
 T = TypeVar("T")
 
 _BATCH = 200
-
-advertise(Extension.HOOKS)
 
 
 class Family(Feature):
@@ -98,7 +101,7 @@ class Hook:
         self._items.append({**item, "page": tab.handle, "page_url": tab.url})
         self._changed.set()
 
-    async def open(self) -> Json:
+    async def open(self) -> NoResult:
         hooks = hooks_of(self.engine)
         if self.token in hooks:
             raise ConflictError("a hook with this token is open already")
@@ -111,15 +114,21 @@ class Hook:
         steps = [step for each in targets for step in self.attach(*each)]
         self.is_opening = False
         await asyncio.gather(*steps)
-        return {}
+        return NoResult()
 
-    async def read(self) -> Json:
+    async def read(self) -> HookItems:
         await self._changed.wait()
         items = [self._items.popleft() for _ in range(min(len(self._items), _BATCH))]
         if not (self._items or self.ended):
             self._changed.clear()
         dropped, self._dropped = self._dropped, 0
-        return {"items": items, "dropped": dropped, "ended": self.ended and not self._items}
+        return HookItems(items=items, dropped=dropped, ended=self.ended and not self._items)
+
+    def take_rest(self) -> HookItems:
+        rest = HookItems(items=list(self._items), dropped=self._dropped)
+        self._items.clear()
+        self._dropped = 0
+        return rest
 
     def abandon(self, ids: tuple[int, ...]) -> None:
         """The client had begun on these items, and will not finish."""
@@ -169,25 +178,19 @@ async def unless_gone(reply: Awaitable[T]) -> T | None:
 
 
 @tool(HookReadArguments, timed=False)
-async def web_hook_read(engine: Engine, arguments: HookReadArguments) -> Json:
+async def web_hook_read(engine: Engine, arguments: HookReadArguments) -> HookItems:
     """Wait for a hook's next items."""
     hook = hooks_of(engine).get(arguments.token)
-    return await hook.read() if hook else {"items": [], "dropped": 0, "ended": True}
+    return await hook.read() if hook else HookItems(items=[], dropped=0, ended=True)
 
 
 @tool(HookCloseArguments)
-async def web_hook_close(engine: Engine, arguments: HookCloseArguments) -> Json:
+async def web_hook_close(engine: Engine, arguments: HookCloseArguments) -> HookItems:
     """End a hook. The answer has the items that were never read."""
     hook = hooks_of(engine).pop(arguments.token, None)
     if hook is None:
-        return {"items": [], "dropped": 0}
+        return HookItems(items=[], dropped=0)
     hook.abandon(arguments.abandoned)
     hook.end()
     await hook.undone()
-    items, dropped = [], 0
-    while True:
-        batch = await hook.read()
-        items += batch["items"]
-        dropped += batch["dropped"]
-        if batch["ended"]:
-            return {"items": items, "dropped": dropped}
+    return hook.take_rest()

@@ -3,9 +3,8 @@
 import asyncio
 import contextlib
 
-from ..._wire.arguments.hooks import PeekArguments
+from ..._wire.arguments.hooks import PeekArguments, PeekResult
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
@@ -18,23 +17,23 @@ _MAX_TREE = 100_000
 
 
 @tool(PeekArguments, ordered=False, acts=False)
-async def web_peek(tab: Tab, arguments: PeekArguments) -> Json:
+async def web_peek(tab: Tab, arguments: PeekArguments) -> PeekResult:
     """A picture, the tree, and the values of secret fields. Deltas go on from where they were."""
-    facts: Json = {"secrets": [], "exposed": False}
+    result = PeekResult(secrets=[], exposed=False)
     # Chromium holds back every call into a page while a load is pending.
     if tab.loads.pending:
-        return facts
+        return result
     command = cdp.Page.CaptureScreenshot("jpeg", _QUALITY, optimize_for_speed=True)
     picture = tab.engine.spawn(take_picture(tab, command))
     with contextlib.suppress(DocumentGoneError):
         frames = tab.frames.by_id.values()
         for found in await asyncio.gather(*(f.call("peek", arguments.secrets) for f in frames)):
-            facts["secrets"] += found["secrets"]
-            facts["exposed"] |= found["exposed"]
+            result.secrets += found["secrets"]
+            result.exposed |= found["exposed"]
         tree = tree_of(tab)
         await tree.walk()
         text = tab.feature(Baseline).whole(tree.nodes, 1)
-        facts["tree"] = text if len(text) <= _MAX_TREE else f"{text[:_MAX_TREE]}\n... (cut)"
-        if not facts["exposed"]:
-            facts["picture"] = await picture
-    return facts
+        result.tree = text if len(text) <= _MAX_TREE else f"{text[:_MAX_TREE]}\n... (cut)"
+        if not result.exposed:
+            result.picture = await picture
+    return result

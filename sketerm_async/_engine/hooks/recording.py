@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..._rpc.files import write_private
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.charsets import charset_of
 from ..._wire.errors import IOFailedError
 from ..._wire.network.capture_store import header
@@ -99,7 +99,7 @@ class Recording(Feature):
         self._raw_responses: dict[str, list[cdp.Network.ResponseReceivedExtraInfo]] = {}
         self._delivered: Counter[str] = Counter()
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         if arguments.record_har is None:
             return
         path, known = Path(arguments.record_har), self.tab.engine.service(_recorders)

@@ -11,13 +11,19 @@ from collections.abc import Awaitable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..._wire.arguments.hooks import InterceptArguments, Outgoing, RequestAnswerArguments
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.base import NoResult
+from ..._wire.arguments.hooks import (
+    InterceptArguments,
+    Outgoing,
+    RequestAnswerArguments,
+    RequestAnswerResult,
+)
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Session, Target
+from ..chromium.devtools import DevToolsError, Session, Target
 from ..core.registry import tool
 from ..core.side_sessions import attach_beside, detach_beside
 from ..core.tab import Feature, Tab
@@ -43,7 +49,7 @@ class Routing(Feature):
         self._sessions: dict[Session, asyncio.Task[Session | None]] = {}
         self._fetching: set[PausedRequest] = set()
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         if arguments.replay_har:
             from .replay import Replay
 
@@ -228,13 +234,15 @@ class Interception(Hook):
 
 
 @tool(InterceptArguments)
-async def web_intercept(engine: Engine, arguments: InterceptArguments) -> Json:
+async def web_intercept(engine: Engine, arguments: InterceptArguments) -> NoResult:
     """Open a hook that pauses each request until `web_intercept_answer` says what to do."""
     return await Interception(engine, arguments).open()
 
 
 @tool(RequestAnswerArguments)
-async def web_intercept_answer(engine: Engine, arguments: RequestAnswerArguments) -> Json:
+async def web_intercept_answer(
+    engine: Engine, arguments: RequestAnswerArguments
+) -> RequestAnswerResult:
     """Answer a paused request. After `fetch` it stays paused, for another answer."""
     hook = hook_named(engine, arguments.token)
     if not isinstance(hook, Interception) or arguments.id not in hook.waiting:
@@ -243,7 +251,7 @@ async def web_intercept_answer(engine: Engine, arguments: RequestAnswerArguments
     routing = tab.feature(Routing)
     if arguments.action == "fetch":
         await routing.fetch(request, arguments.changes)
-        return {"response": request.response}
+        return RequestAnswerResult(response=request.response)
     del hook.waiting[arguments.id]
     match arguments.action:
         case "fulfill" if arguments.response:
@@ -265,4 +273,4 @@ async def web_intercept_answer(engine: Engine, arguments: RequestAnswerArguments
         # A request that the page has given up on needs no answer.
         if "Invalid InterceptionId" not in error.message and not request.session.ended:
             raise InvalidArgsError(f"Chromium refused the answer ({error.message})") from None
-    return {}
+    return RequestAnswerResult()

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Hashable, Iterator
 
-from ..._wire.arguments.hooks import InjectArguments
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.hooks import InjectArguments, InjectResult
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import FailedError
 from .. import cdp
-from ..chromium.devtools import Json, Session, Target
+from ..chromium.devtools import Session, Target
 from ..core import realms
 from ..core.frames import Frame, Handle
 from ..core.registry import tool
@@ -24,7 +24,7 @@ class InitScripts(Feature):
         self._sources: dict[Hashable, str] = {}
         self._added: dict[tuple[Session, Hashable], asyncio.Future[cdp.AddedScript]] = {}
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self._sources = dict(enumerate(arguments.init_scripts))
 
     def inherit(self, opener: Tab) -> None:
@@ -99,7 +99,7 @@ async def _run_in(frame: Frame, expression: str) -> cdp.Evaluation:
 
 
 @tool(InjectArguments)
-async def web_inject(tab: Tab, arguments: InjectArguments) -> Json:
+async def web_inject(tab: Tab, arguments: InjectArguments) -> InjectResult:
     """Add a script for new documents and workers, or run an expression in the present ones."""
     members = sorted(tab.feature(Family).members(), key=lambda each: each.handle)
     if (source := arguments.script) is not None:
@@ -107,9 +107,9 @@ async def web_inject(tab: Tab, arguments: InjectArguments) -> Json:
         steps = [step for each in members for step in each.feature(InitScripts).add(key, source)]
         await asyncio.gather(*steps)
     if arguments.now is None:
-        return {}
+        return InjectResult()
     found = await asyncio.gather(*(run_everywhere(each, arguments.now) for each in members))
     for answer in (answer for answers in found for answer in answers):
         if answer.exception_details:
             raise FailedError(f"the page threw: {answer.result.description or 'unknown'}")
-    return {"value": found[0][0].result.value if found[0] else None}
+    return InjectResult(value=found[0][0].result.value if found[0] else None)

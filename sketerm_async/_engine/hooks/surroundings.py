@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Iterator, Sequence
 
 import msgspec
 
+from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import EmulateArguments, TapArguments
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from ..._wire.page.surroundings import Geolocation
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Target
+from ..chromium.devtools import DevToolsError, Target
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..input.touch import tap
@@ -33,7 +34,7 @@ class Surroundings(Feature):
         self.geolocation: Geolocation | None = None
         self.offline = False
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.geolocation = arguments.geolocation
         self.offline = self.tab.feature(Guard).is_offline = arguments.offline
 
@@ -83,7 +84,7 @@ async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
 
 
 @tool(EmulateArguments, acts=False)
-async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
+async def web_emulate(tab: Tab, arguments: EmulateArguments) -> NoResult:
     """Change the connection, place, headers or permissions of a tab and its popups."""
     if arguments.clear_permissions and not tab.feature(Guard).untrusted:
         await tab.identity.root.send(
@@ -112,11 +113,11 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> Json:
             await member.feature(CredentialHeaders).replace(arguments.headers, tab.url)
             await member.feature(Routing).pause_for_credentials()
     await asyncio.gather(*map(unless_gone, replies))
-    return {}
+    return NoResult()
 
 
 @tool(TapArguments)
-async def web_tap(tab: Tab, arguments: TapArguments) -> Json:
+async def web_tap(tab: Tab, arguments: TapArguments) -> NoResult:
     """Touch a point of the viewport, and let go."""
     await tap(tab, arguments.x, arguments.y)
-    return {}
+    return NoResult()

@@ -2,18 +2,14 @@
 
 import asyncio
 
-from ..._wire.arguments.identity import ContextArguments
-from ..._wire.arguments.opening import ContextOpenArguments, OpenArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.identity import ContextArguments, ContextCloseResult
+from ..._wire.arguments.opening import ContextOpenArguments, ContextOpenResult
 from ..._wire.errors import NotFoundError
-from ..chromium.devtools import Json
 from ..core.identity import Identity, identities_of
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..policy.routes import egress_for
-
-advertise(Extension.CONTEXTS)
 
 
 def context_for(engine: Engine, number: int) -> Identity:
@@ -24,7 +20,7 @@ def context_for(engine: Engine, number: int) -> Identity:
 
 
 @tool(ContextOpenArguments, timed=False)
-async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
+async def web_context_open(engine: Engine, arguments: ContextOpenArguments) -> ContextOpenResult:
     """Open an identity for several tabs to share. Takes the route and policy of `web_open`."""
     identity = Identity(engine, None, "ephemeral", await egress_for(engine, arguments))
     identity.key, identity.lasting = ("context", identity.number), True
@@ -34,11 +30,11 @@ async def web_context_open(engine: Engine, arguments: OpenArguments) -> Json:
     except BaseException:
         identity.end()
         raise
-    return {"context": identity.number}
+    return ContextOpenResult(context=identity.number)
 
 
 @tool(ContextArguments)
-async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json:
+async def web_context_close(engine: Engine, arguments: ContextArguments) -> ContextCloseResult:
     """Close a context and its tabs."""
     identity = context_for(engine, arguments.context)
     closed = [tab.handle for tab in tabs_of(engine).of(identity)]
@@ -48,4 +44,4 @@ async def web_context_close(engine: Engine, arguments: ContextArguments) -> Json
     finally:
         ending = identity.end()
     await asyncio.shield(ending)
-    return {"closed": closed}
+    return ContextCloseResult(closed=closed)

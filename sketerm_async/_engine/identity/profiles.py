@@ -4,15 +4,17 @@ import asyncio
 import contextlib
 from pathlib import Path
 
-from ..._wire.arguments.base import Arguments
 from ..._wire.arguments.identity import (
-    ProfileArguments,
+    ErasedProfile,
     ProfileResetArguments,
+    ProfileResetResult,
+    ProfileRow,
     ProfilesArguments,
     ProfileSaveArguments,
+    ProfileSaveResult,
+    ProfilesResult,
 )
-from ..._wire.arguments.opening import OpenArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import (
     BrowserExitedError,
     ConflictError,
@@ -27,7 +29,7 @@ from ..chromium.devtools import Json
 from ..chromium.discovery import data_dir
 from ..chromium.process import Chromium
 from ..core.identity import Identity, identities_of, persistence
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
@@ -40,13 +42,6 @@ FLUSH_SECONDS = 5
 _DISK_CHECK_SECONDS = 0.5
 _LAST_SAVE_TIMEOUT = 6.0
 _LOCK_TRIES, _LOCK_PAUSE = 20, 0.1
-
-advertise(
-    Extension.PROFILE_OPTIONS,
-    report=lambda engine: dict.fromkeys(
-        ("web_profiles", "web_profile_save"), not engine.settings.is_attached
-    ),
-)
 
 
 def session_cookies(engine: Engine) -> dict[Path, list[Json]]:
@@ -209,7 +204,7 @@ async def _running(engine: Engine, folder: Path) -> Profile | None:
     return profile if isinstance(profile, Profile) else None
 
 
-async def folder_for(engine: Engine, arguments: OpenArguments) -> Path:
+async def folder_for(engine: Engine, arguments: OpenOptions) -> Path:
     if arguments.profile_dir is None:
         return _folder(engine, arguments.profile)
     if not Path(arguments.profile_dir).is_absolute():
@@ -217,7 +212,7 @@ async def folder_for(engine: Engine, arguments: OpenArguments) -> Path:
     return await asyncio.to_thread(Path(arguments.profile_dir).resolve)
 
 
-async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress | None) -> Profile:
+async def profile_for(engine: Engine, arguments: OpenOptions, egress: Egress | None) -> Profile:
     folder = await folder_for(engine, arguments)
     profile = await _running(engine, folder)
     if profile is None:
@@ -232,32 +227,29 @@ async def profile_for(engine: Engine, arguments: OpenArguments, egress: Egress |
 
 
 @tool(ProfilesArguments)
-async def web_profiles(engine: Engine, arguments: Arguments) -> Json:
+async def web_profiles(engine: Engine, arguments: ProfilesArguments) -> ProfilesResult:
     """List the stored profiles."""
     store = _store_dir(engine)
     profiles = []
     for state in sorted(store.glob(f"*/{STATE_FILE}")):
         folder = state.parent
         live = identities_of(engine).get(folder)
-        row = {
-            "name": folder.name,
-            "context": live.number if live else 0,
-            "views": len(tabs_of(engine).of(live)) if live else 0,
-            "last_used_ms": int(state.stat().st_mtime * 1000),
-            "live": live is not None,
-            "persistence": persistence("named", folder.name, str(folder)),
-        }
+        row = ProfileRow(
+            name=folder.name,
+            context=live.number if live else 0,
+            views=len(tabs_of(engine).of(live)) if live else 0,
+            last_used_ms=int(state.stat().st_mtime * 1000),
+            live=live is not None,
+            persistence=persistence("named", folder.name, str(folder)),
+        )
         profiles.append(row)
-    return {
-        "profiles": profiles,
-        "store": str(store),
-        "contexts_supported": True,
-        "default_persistence": persistence("default"),
-    }
+    return ProfilesResult(
+        profiles=profiles, store=str(store), default_persistence=persistence("default")
+    )
 
 
 @tool(ProfileSaveArguments)
-async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
+async def web_profile_save(engine: Engine, arguments: ProfileSaveArguments) -> ProfileSaveResult:
     """Write the cookies and local storage of every open profile to disk now."""
     if arguments.profile is not None:
         _existing(engine, arguments.profile)
@@ -271,18 +263,17 @@ async def web_profile_save(engine: Engine, arguments: ProfileArguments) -> Json:
             finally:
                 profile.release()
             saved.append(folder.name)
-    return {
-        "saved": True,
-        "engine_running": bool(engine.processes),
-        "profiles": saved,
-        "store": str(_store_dir(engine)),
-        "outlives_instance": True,
-        "default_persistence": persistence("default"),
-    }
+    return ProfileSaveResult(
+        engine_running=bool(engine.processes),
+        profiles=saved,
+        store=str(_store_dir(engine)),
+        outlives_instance=True,
+        default_persistence=persistence("default"),
+    )
 
 
 @tool(ProfileResetArguments)
-async def web_profile_reset(engine: Engine, arguments: ProfileArguments) -> Json:
+async def web_profile_reset(engine: Engine, arguments: ProfileResetArguments) -> ProfileResetResult:
     """Delete a profile that no tab is using."""
     folder = _existing(engine, arguments.profile)
     if await _running(engine, folder):
@@ -293,10 +284,5 @@ async def web_profile_reset(engine: Engine, arguments: ProfileArguments) -> Json
         await asyncio.to_thread(store.erase)
     finally:
         store.release()
-    erased = {
-        "identity": "named",
-        "profile": folder.name,
-        "store": str(folder),
-        "store_removed": True,
-    }
-    return {"profile": folder.name, "deleted": True, "erased": erased}
+    erased = ErasedProfile(profile=folder.name, store=str(folder))
+    return ProfileResetResult(profile=folder.name, erased=erased)

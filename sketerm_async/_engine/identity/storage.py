@@ -7,24 +7,21 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.arguments.identity import StorageArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.identity import StorageArguments, StorageResult
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
 from ..core.identity import MAX_ORIGINS, Identity
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from .contexts import context_for
 
-advertise(Extension.STORAGE)
-
 
 @tool(StorageArguments)
-async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
+async def web_storage(engine: Engine, arguments: StorageArguments) -> StorageResult:
     """Clear, add to, then read the `cookies` and `origins` of a tab's identity or of a context."""
     if arguments.context is None:
         identity = tabs_of(engine).named(arguments.pane).identity
@@ -40,12 +37,12 @@ async def web_storage(engine: Engine, arguments: StorageArguments) -> Json:
             )
         if arguments.add:
             await import_state(identity, arguments.add)
-        facts: Json = {}
+        result = StorageResult()
         if "cookies" in arguments.read:
-            facts["cookies"] = [_from_devtools(each) for each in await get_cookies(identity)]
+            result.cookies = [_from_devtools(each) for each in await get_cookies(identity)]
         if "origins" in arguments.read:
-            facts["origins"] = await _local_storage(identity)
-        return facts
+            result.origins = await _local_storage(identity)
+        return result
     finally:
         identity.release()
 

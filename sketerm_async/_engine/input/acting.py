@@ -3,21 +3,28 @@
 import asyncio
 import contextlib
 from collections import Counter
-from typing import Any
+from typing import Any, TypeVar
 
 from ..._wire.arguments.base import TabArguments
 from ..._wire.arguments.input import (
     ActArguments,
+    ActResult,
     FollowUpArguments,
+    FollowUpResult,
     InputArguments,
+    InputResult,
     KeyArguments,
+    KeyResult,
     MediaArguments,
+    MediaResult,
     ResizeArguments,
+    ResizeResult,
     ScrollArguments,
+    ScrollResult,
     TargetArguments,
     UploadArguments,
+    UploadResult,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError, UnavailableError
 from ..._wire.input.commands import Choice, Command
 from ..._wire.input.driver import Driver
@@ -34,9 +41,8 @@ from ..._wire.input.locators import Step
 from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_CHORDS
 from ..._wire.stream.events import MAX_VIEWPORT, MIN_VIEWPORT
 from ..._wire.tree.queries import find_named
-from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 from ..tree.snapshots import Baseline, follow_up
@@ -46,11 +52,11 @@ from .locators import deadline_of, drive
 from .surface import TabSurface
 from .uploads import describe_files
 
+F = TypeVar("F", bound=FollowUpResult)
+
 _MAX_WHEEL = 100_000
 _MAX_LOAD_WAIT = 10.0
 _NAME_WAIT = 0.4
-
-advertise(Extension.VIEWPORT_CONTROL, report=lambda engine: {"web_input": True, "web_upload": True})
 
 
 class _Node:
@@ -94,12 +100,11 @@ async def _target(tab: Tab, arguments: TargetArguments) -> _Node:
         return _Node(tab, find_named(await tree_of(tab).walk(), name, **narrowing).id, arguments)
 
 
-async def _follow(surface: TabSurface, arguments: FollowUpArguments) -> Json:
+async def _follow(surface: TabSurface, arguments: FollowUpArguments, result: F) -> F:
     deadline = asyncio.get_running_loop().time() + min(arguments.timeout, _MAX_LOAD_WAIT)
-    facts = await surface.aftermath("load", deadline)
-    return facts | await follow_up(
-        surface.tab, arguments.snapshot, max_chars=arguments.max_chars, scope=arguments.scope
-    )
+    await surface.add_effects(result, "load", deadline)
+    await follow_up(surface.tab, arguments, result)
+    return result
 
 
 def _refuse_replay(motion: str) -> None:
@@ -108,7 +113,7 @@ def _refuse_replay(motion: str) -> None:
 
 
 @tool(ActArguments, timed=False)
-async def web_act(tab: Tab, arguments: ActArguments) -> Json:
+async def web_act(tab: Tab, arguments: ActArguments) -> ActResult:
     """Click, hover over, focus, scroll to or set the value of a node, given its id or its name."""
     action = arguments.action
     _refuse_replay(arguments.motion)
@@ -126,8 +131,9 @@ async def web_act(tab: Tab, arguments: ActArguments) -> Json:
         await node.run(Command(verb=action))
         x, y = node.driver.point or (0, 0)
         detail = f"{action} on {node.driver.target} at {x},{y}"
-    facts = {"id": node.id, "action": action, "acted": True, "detail": detail, "motion": "direct"}
-    return facts | await _follow(node.surface, arguments)
+    return await _follow(
+        node.surface, arguments, ActResult(id=node.id, action=action, detail=detail)
+    )
 
 
 async def _scroll_to(node: _Node) -> str:
@@ -158,17 +164,17 @@ async def _set_value(node: _Node, value: str) -> str:
 
 
 @tool(UploadArguments, timed=False, moves_files=True)
-async def web_upload(tab: Tab, arguments: UploadArguments) -> Json:
+async def web_upload(tab: Tab, arguments: UploadArguments) -> UploadResult:
     """Give files to a file input, or to the picker that a click on a node opens."""
     files = await asyncio.to_thread(describe_files, arguments.files)
     node = await _target(tab, arguments)
     multiple = await node.run(Command(verb="upload", files=arguments.files))
-    facts = {"id": node.id, "uploaded": True, "files": files, "multiple": multiple}
-    return facts | await _follow(node.surface, arguments)
+    result = UploadResult(id=node.id, files=files, multiple=multiple)
+    return await _follow(node.surface, arguments, result)
 
 
 @tool(KeyArguments, timed=False)
-async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
+async def web_key(tab: Tab, arguments: KeyArguments) -> KeyResult:
     """Press key chords, separated by spaces, in the focused element."""
     chords = parse_chords(arguments.keys, wire_only=True)[:MAX_CHORDS]
     surface = TabSurface(tab)
@@ -176,24 +182,24 @@ async def web_key(tab: Tab, arguments: KeyArguments) -> Json:
         for chord in chords:
             await surface.send(chord_events(chord))
         await surface.landed()
-    return {"keys": arguments.keys, "count": len(chords)} | await _follow(surface, arguments)
+    return await _follow(surface, arguments, KeyResult(keys=arguments.keys, count=len(chords)))
 
 
 @tool(InputArguments)
-async def web_input(tab: Tab, arguments: InputArguments) -> Json:
+async def web_input(tab: Tab, arguments: InputArguments) -> InputResult:
     """Send raw pointer, wheel, key and text events. One bad event refuses them all."""
     events = list(map(event_from_wire, arguments.events))
-    counts = Counter(dict.fromkeys(("pointer", "wheel", "key", "text"), 0))
+    counts = Counter[str]()
     for item, event in zip(arguments.events, events, strict=True):
         if isinstance(event, TextEvent) and len(event.text.encode()) > MAX_TEXT_BYTES:
             raise InvalidArgsError(f"a text event holds at most {MAX_TEXT_BYTES} bytes")
         counts[item["type"]] += 2 if isinstance(event, KeyEvent) and event.action == "press" else 1
     await tab.feature(ToolDevices).devices.send(events)
-    return {"sent": counts.total(), **counts}
+    return InputResult(sent=counts.total(), **counts)
 
 
 @tool(ScrollArguments, acts=False)
-async def web_scroll(tab: Tab, arguments: ScrollArguments) -> Json:
+async def web_scroll(tab: Tab, arguments: ScrollArguments) -> ScrollResult:
     """Turn the wheel, or scroll to a node, the top, the bottom, or a page up or down."""
     to = arguments.to
     _refuse_replay(arguments.motion)
@@ -211,11 +217,11 @@ async def web_scroll(tab: Tab, arguments: ScrollArguments) -> Json:
     after = await tab.main.call("scrollRest")
     how = "wheel" if to is None else to if isinstance(to, str) else "scroll_into_view"
     moved = (before["x"], before["y"]) != (after["x"], after["y"])
-    return {"how": how, "before": before, "after": after, "moved": moved}
+    return ScrollResult(how=how, before=before, after=after, moved=moved)
 
 
 @tool(ResizeArguments, acts=False)
-async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
+async def web_resize(tab: Tab, arguments: ResizeArguments) -> ResizeResult:
     """Set the size of the viewport, in CSS pixels."""
     width, height = arguments.width, arguments.height
     if not arguments.unclamped:
@@ -224,13 +230,13 @@ async def web_resize(tab: Tab, arguments: ResizeArguments) -> Json:
     await emulation.resize(width, height)
     await _next_frame(tab)
     width, height = emulation.viewport or DEFAULT_VIEWPORT
-    facts: Json = {"width": width, "height": height}
-    await tab.feature(Baseline).loaded(arguments, facts)
-    return facts
+    result = ResizeResult(width=width, height=height)
+    await tab.feature(Baseline).add_snapshot(result, arguments.snapshot)
+    return result
 
 
 @tool(MediaArguments, acts=False)
-async def web_media(tab: Tab, arguments: MediaArguments) -> Json:
+async def web_media(tab: Tab, arguments: MediaArguments) -> MediaResult:
     """Change the colour scheme or the motion preference that the page is told of."""
     emulation = tab.feature(Emulation)
     options = emulation.options
@@ -238,7 +244,7 @@ async def web_media(tab: Tab, arguments: MediaArguments) -> Json:
     options.reduced_motion = arguments.reduced_motion or options.reduced_motion
     await emulation.apply_media()
     await _next_frame(tab)
-    return {"color_scheme": options.color_scheme, "reduced_motion": options.reduced_motion}
+    return MediaResult(color_scheme=options.color_scheme, reduced_motion=options.reduced_motion)
 
 
 async def _next_frame(tab: Tab) -> None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import contextlib
 
-from ..._wire.arguments.input import ActionWait
+from msgspec.structs import replace
+
+from ..._wire.arguments.input import ActionWait, Effects
 from ..._wire.page.navigation import WaitUntil
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Target
+from ..chromium.devtools import DevToolsError, Target
 from ..core.catching_up import recall_response
 from ..core.loads import wire_form
 from ..core.tab import Feature, Tab
@@ -88,8 +90,8 @@ class Aftermath:
     def has_load(self) -> bool:
         return self.tab.loads.requested or self.tab.loads.last is not self._load
 
-    async def wait(self, until: ActionWait, deadline: float) -> Json:
-        """The facts, once new loads have got as far as `until`. The deadline is no error."""
+    async def add_to(self, result: Effects, until: ActionWait, deadline: float) -> None:
+        """Fill it in once new loads have got as far as `until`. The deadline is no error."""
         tab, loads = self.tab, self.tab.loads
         settled = until != "none"
         if until != "none":
@@ -100,19 +102,14 @@ class Aftermath:
                 settled = False
                 if loads.pending:
                     loads.pending.overdue = True
-        facts: Json = {"loading_after": loads.loading}
-        if tab.url != self._url:
-            facts["navigated_to"] = tab.url
+        result.loading_after = loads.loading
+        result.navigated_to = tab.url if tab.url != self._url else None
         if loads.last is not self._load:
-            navigation = wire_form(loads.last.navigation())
-            facts["started"] = navigation | {"settled": settled or navigation["settled"]}
-        if popups := self._openings.popups(self._newest):
-            facts["popups"] = [popup.head() for popup in popups]
-        if dialogs := tab.feature(Dialogs).since(self._dialogs):
-            facts["dialogs"] = dialogs
-        if self._openings.choosers > self._choosers:
-            facts["file_chooser"] = True
-        return facts
+            navigation = loads.last.navigation()
+            result.started = wire_form(replace(navigation, settled=settled or navigation.settled))
+        result.popups = tuple(popup.head() for popup in self._openings.popups(self._newest))
+        result.dialogs = tuple(tab.feature(Dialogs).since(self._dialogs))
+        result.file_chooser = self._openings.choosers > self._choosers
 
     async def _settle(self, until: WaitUntil) -> None:
         tab, loads, openings = self.tab, self.tab.loads, self._openings

@@ -12,18 +12,15 @@ from collections import deque
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.input import DialogArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.input import DialogArguments, DialogResult
 from ..._wire.page.dialogs import Dialog
 from .. import cdp
-from ..chromium.devtools import Json, Target
-from ..core.registry import Tool, advertise, tool
+from ..chromium.devtools import Target
+from ..core.registry import Tool, tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 
 MAX_DIALOGS = 100
-
-advertise(Extension.DIALOGS)
 
 
 class Dialogs(Feature):
@@ -114,7 +111,7 @@ class Dialogs(Feature):
 
 
 @tool(DialogArguments, ordered=False, acts=False)
-async def web_dialog(tab: Tab, arguments: DialogArguments) -> Json:
+async def web_dialog(tab: Tab, arguments: DialogArguments) -> DialogResult:
     """List a tab's dialogs, set or drop a rule that answers them, wait for one, or answer one."""
     dialogs, after = tab.feature(Dialogs), arguments.after
 
@@ -132,4 +129,4 @@ async def web_dialog(tab: Tab, arguments: DialogArguments) -> Json:
         case "wait":
             await tab.until(has_come)
     listed = dialogs.since(after) if arguments.action in ("list", "wait") else []
-    return {"total": dialogs.total, "dialogs": listed}
+    return DialogResult(total=dialogs.total, dialogs=listed)

@@ -8,30 +8,32 @@ import msgspec
 
 from ..._wire.arguments.base import TabArguments
 from ..._wire.arguments.input import (
+    CommandArguments,
     LocatorArguments,
     LocatorQueryArguments,
+    LocatorQueryResult,
+    LocatorResult,
     LocatorWaitArguments,
     PopupArguments,
+    PopupResult,
     ScriptArguments,
+    ScriptResult,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
 from ..._wire.input.commands import Action, Command, Steps
 from ..._wire.input.driver import Driver
 from ..._wire.input.locators import check_length
 from ..._wire.page.evaluation import element_source, read_answer
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json
+from ..chromium.devtools import DevToolsError
 from ..core.frames import Handle
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from .aftermath import Openings, newest_handle, popup_loaded
 from .surface import TabSurface
 from .uploads import describe_files
 
 ACTIONS = frozenset(get_args(Action))
-
-advertise(Extension.LOCATORS)
 
 
 def deadline_of(arguments: TabArguments) -> float:
@@ -64,7 +66,7 @@ def _check(steps: Steps, command: Command, *, acts: bool) -> None:
 
 
 @tool(LocatorArguments, timed=False)
-async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
+async def web_locator(tab: Tab, arguments: LocatorArguments) -> LocatorResult:
     """Act on what a locator matches in any frame, once it is ready for that."""
     command, deadline = arguments.command, deadline_of(arguments)
     _check(arguments.steps, command, acts=True)
@@ -74,29 +76,32 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> Json:
         await asyncio.to_thread(describe_files, command.files)
     try:
         await drive(driver, deadline, arguments.timeout)
-        facts = {"target": driver.target, "held": driver.held}
-        return facts | await surface.aftermath(arguments.wait_until, deadline)
+        result = LocatorResult(target=driver.target, held=driver.held)
+        await surface.add_effects(result, arguments.wait_until, deadline)
+        return result
     finally:
         tab.feature(Openings).acting = None
 
 
 @tool(LocatorQueryArguments, timed=False, acts=False)
-async def web_locator_query(tab: Tab, arguments: LocatorArguments) -> Json:
+async def web_locator_query(tab: Tab, arguments: CommandArguments) -> LocatorQueryResult:
     """Ask about what a locator matches in any frame."""
     _check(arguments.steps, arguments.command, acts=False)
     driver = Driver(TabSurface(tab), arguments.steps, arguments.command)
-    return {"value": await drive(driver, deadline_of(arguments), arguments.timeout)}
+    return LocatorQueryResult(value=await drive(driver, deadline_of(arguments), arguments.timeout))
 
 
 @tool(LocatorWaitArguments, ordered=False, timed=False, acts=False)
-async def web_locator_wait(tab: Tab, arguments: LocatorArguments) -> Json:
+async def web_locator_wait(tab: Tab, arguments: CommandArguments) -> LocatorQueryResult:
     """Wait until a locator's match is in a state. Other calls on the tab go ahead meanwhile."""
     command = Command(verb="wait", state=arguments.command.state)
-    return await web_locator_query(tab, msgspec.structs.replace(arguments, command=command))
+    _check(arguments.steps, command, acts=False)
+    driver = Driver(TabSurface(tab), arguments.steps, command)
+    return LocatorQueryResult(value=await drive(driver, deadline_of(arguments), arguments.timeout))
 
 
 @tool(ScriptArguments, timed=False)
-async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
+async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> ScriptResult:
     """Call a JavaScript function with the element that a locator matches in any frame."""
     check_length(arguments.steps)
     surface, deadline = TabSurface(tab), deadline_of(arguments)
@@ -116,7 +121,7 @@ async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> Json:
     if reply.exception_details:
         raise FailedError(f"the script does not compile: {reply.result.description}")
     answer = read_answer(reply.result.value)
-    return {"value": msgspec.Raw(answer.json.encode()), "marked": answer.marked}
+    return ScriptResult(value=msgspec.Raw(answer.json.encode()), marked=answer.marked)
 
 
 async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluation:
@@ -137,11 +142,11 @@ async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluatio
 
 
 @tool(PopupArguments, ordered=False, timed=False, acts=False)
-async def web_popup(tab: Tab, arguments: PopupArguments) -> Json:
+async def web_popup(tab: Tab, arguments: PopupArguments) -> PopupResult:
     """Give a mark or, with one as `after`, wait for the first popup since and for its load."""
     openings, after, deadline = tab.feature(Openings), arguments.after, deadline_of(arguments)
     if after is None:
-        return {"mark": newest_handle(tab)}
+        return PopupResult(mark=newest_handle(tab))
     if not await tab.until(lambda: bool(openings.popups(after)), timeout=arguments.timeout):
         raise SketermTimeoutError(f"the page opened no popup in {arguments.timeout:g} s")
     popup = openings.popups(after)[0]
@@ -150,4 +155,4 @@ async def web_popup(tab: Tab, arguments: PopupArguments) -> Json:
             async with asyncio.timeout_at(deadline):
                 await popup_loaded(popup, arguments.wait_until)
     popup.known = True
-    return {"popup": popup.head(), "closed": popup.closed}
+    return PopupResult(popup=popup.head(), closed=popup.closed)

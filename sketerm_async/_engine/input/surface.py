@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.arguments.input import ActionWait
+from ..._wire.arguments.input import ActionWait, Effects
 from ..._wire.errors import NavigationError
 from ..._wire.input.attempts import Attempts
 from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.events import InputEvent, PointerEvent
-from ..chromium.devtools import DevToolsError, Json
+from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
 from ..policy.guard import Guard
@@ -55,9 +55,9 @@ class TabSurface:
     def is_leaving(self) -> bool:
         return self._aftermath is not None and self._aftermath.has_load
 
-    async def aftermath(self, until: ActionWait, deadline: float) -> Json:
-        """What the input has set off; see `Aftermath.wait`."""
-        return await (self._aftermath or Aftermath(self.tab)).wait(until, deadline)
+    async def add_effects(self, result: Effects, until: ActionWait, deadline: float) -> None:
+        """What the input has set off; see `Aftermath.add_to`."""
+        await (self._aftermath or Aftermath(self.tab)).add_to(result, until, deadline)
 
     async def attempt(self, steps: Steps, op: dict[str, Any]) -> Answer:
         tab, shown = self.tab, self.tab.loads.shown

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
+from ..._wire.arguments.input import UploadedFile
 from ..._wire.errors import FailedError, InvalidArgsError, UnavailableError
 from ..._wire.input.attempts import Attempts, Surface
 from ..._wire.input.commands import Steps
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.frames import Frame, Handle
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
@@ -32,7 +32,7 @@ class _TabSurface(Surface, Protocol):
     frame: Frame
 
 
-def describe_files(paths: Iterable[str]) -> list[Json]:
+def describe_files(paths: Iterable[str]) -> list[UploadedFile]:
     """The size of each file to upload, which must be a folder or a regular file, and readable."""
     files = []
     for path in map(Path, paths):
@@ -44,7 +44,7 @@ def describe_files(paths: Iterable[str]) -> list[Json]:
             os.close(os.open(path, os.O_RDONLY))
         except OSError as error:
             raise InvalidArgsError(f"cannot upload {path}: {error.strerror}") from None
-        files.append({"path": str(path), "bytes": 0 if is_folder else facts.st_size})
+        files.append(UploadedFile(path=str(path), bytes=0 if is_folder else facts.st_size))
     return files
 
 

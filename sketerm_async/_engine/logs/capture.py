@@ -14,16 +14,17 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import LoadResult
+from ..._wire.arguments.opening import OpenOptions, OpenResult
 from ..._wire.codec import MAX_MESSAGE_BYTES
 from ..._wire.errors import SketermError
 from ..._wire.network.capture import MIB
 from ..._wire.network.capture_store import CaptureStore, Entry, header
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
-from ..chromium.devtools import Json, Session, Target
+from ..chromium.devtools import Session, Target
 from ..core.requests import UNBUFFERED, Request, header_pairs
-from ..core.tab import Feature, Tab
+from ..core.tab import Feature, LoadArguments, Tab
 from .bodies import as_sent
 from .network_log import kind_of
 
@@ -143,7 +144,7 @@ class Capture(Feature):
         self._watched: set[str] = set()
         self._last: asyncio.Task[None] | None = None
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self._wire = arguments.capture
         self.restart()
 
@@ -163,9 +164,9 @@ class Capture(Feature):
         if self.store:
             self.buffer(target)
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        if self.store and isinstance(arguments, OpenArguments):
-            facts |= {"capture_active": True, "capture": self.store.echo}
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
+        if self.store and isinstance(result, OpenResult):
+            result.capture_active, result.capture = True, self.store.echo
 
     def buffer(self, target: Target) -> None:
         """Have Chromium keep a target's bodies while the capture is active, and only then."""

@@ -7,12 +7,11 @@ from typing import Literal
 
 import msgspec
 
-from ..._wire.arguments.network import ConsoleArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.network import ConsoleArguments, ConsoleResult, ConsoleRow
 from ..._wire.credentials import text_without_credentials, without_credentials
 from .. import cdp
-from ..chromium.devtools import Json, Session, Target
-from ..core.registry import advertise, tool
+from ..chromium.devtools import Session, Target
+from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
 
@@ -31,23 +30,13 @@ _SPECIFIER = re.compile(r"%[sdifoOc%]")
 
 Thrown = Literal["uncaught_exception", "unhandled_rejection"] | None
 
-advertise(Extension.CONSOLE_MESSAGES)
-
-
-class Message(msgspec.Struct):
-    id: int
-    level: str
-    text: str
-    timestamp: float
-    thrown: Thrown
-
 
 class Console(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self.messages: deque[Message] = deque(maxlen=MAX_MESSAGES)
+        self.messages: deque[ConsoleRow] = deque(maxlen=MAX_MESSAGES)
         self.total = 0
-        self.on_message: list[Callable[[Message], None]] = []
+        self.on_message: list[Callable[[ConsoleRow], None]] = []
 
     @property
     def dropped(self) -> int:
@@ -93,7 +82,11 @@ class Console(Feature):
         if len(text) > MAX_TEXT:
             text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
         self.total += 1
-        self.messages.append(Message(self.total, level, text, time_ms / 1000, thrown))
+        self.messages.append(
+            ConsoleRow(
+                id=self.total, level=level, text=text, timestamp=time_ms / 1000, thrown=thrown
+            )
+        )
         for callback in self.on_message:
             callback(self.messages[-1])
         if self.total % 100 == 0:
@@ -135,13 +128,16 @@ def _describe(value: cdp.RemoteObject) -> str:
 
 
 @tool(ConsoleArguments, ordered=False, acts=False)
-async def web_console(tab: Tab, arguments: ConsoleArguments) -> Json:
+async def web_console(tab: Tab, arguments: ConsoleArguments) -> ConsoleResult:
     """The newest console lines after `since`. With `messages`, all that are held, as objects."""
     console = tab.feature(Console)
     found = [message for message in console.messages if message.id > arguments.since]
-    facts: Json = {"dropped": console.dropped}
+    if not arguments.messages:
+        found = found[-clamp(arguments.max, 1, 200) :]
+    last_id = found[-1].id if found else arguments.since
+    result = ConsoleResult(count=len(found), last_id=last_id, dropped=console.dropped)
     if arguments.messages:
-        facts["messages"] = found
-    elif found := found[-clamp(arguments.max, 1, 200) :]:
-        facts["lines"] = "".join(f"[{m.id}] {m.level}: {m.text}\n" for m in found)
-    return {**facts, "count": len(found), "last_id": found[-1].id if found else arguments.since}
+        result.messages = found
+    elif found:
+        result.lines = "".join(f"[{m.id}] {m.level}: {m.text}\n" for m in found)
+    return result

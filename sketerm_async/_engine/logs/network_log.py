@@ -2,13 +2,12 @@
 
 import time
 
-from ..._wire.arguments.network import NetworkArguments
-from ..._wire.codec import given
+from ..._wire.arguments.network import NetworkArguments, NetworkResult, RequestRow
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
-from ..chromium.devtools import Json, Target
-from ..core.registry import advertise, tool
+from ..chromium.devtools import Target
+from ..core.registry import tool
 from ..core.requests import LOG_SIZE, Request
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
@@ -22,8 +21,6 @@ _TYPES = {kind.value: kind for kind in ResourceType} | {
     "texttrack": ResourceType.MEDIA,
     "cspviolationreport": ResourceType.PING,
 }
-
-advertise(report=lambda engine: {"web_network_cursor_exact": True})
 
 
 class Sockets(Feature):
@@ -92,31 +89,29 @@ class Refusals(Feature):
 
 
 @tool(NetworkArguments, ordered=False, acts=False)
-async def web_network(tab: Tab, arguments: NetworkArguments) -> Json:
+async def web_network(tab: Tab, arguments: NetworkArguments) -> NetworkResult:
     """List the newest requests, or the oldest after `since`. An `action` switches the filter."""
     requests, guard = tab.requests, tab.feature(Guard)
     switched = {"enable": True, "disable": False, "toggle": not guard.filtering}
     guard.filtering = switched.get(arguments.action or "", guard.filtering)
-    facts: Json = {
-        "blocking_enabled": guard.filtering,
-        "rules_loaded": guard.rules_loaded,
-        "blocked": tab.feature(Refusals).count,
-        "total_requests": requests.total,
-    }
+    result = NetworkResult(
+        blocking_enabled=guard.filtering,
+        rules_loaded=guard.rules_loaded,
+        blocked=tab.feature(Refusals).count,
+        total_requests=requests.total,
+    )
     if arguments.action:
-        return facts
+        return result
     # This ends the requests of frames that have gone.
     requests.busy()
     since, count = arguments.since, clamp(arguments.max, 1, LOG_SIZE)
     held = [request for request in requests.log if request.seq > (since or 0)]
     chosen = held[-count:] if since is None else held[:count]
-    return facts | {
-        "requests": [_row(tab, request) for request in chosen],
-        "next_seq": chosen[-1].seq if chosen else since or 0,
-        "more": since is not None and len(held) > count,
-        "dropped": 0 if since is None else max(requests.total - len(requests.log) - since, 0),
-        "log_detail": True,
-    }
+    result.requests, result.log_detail = [_row(tab, request) for request in chosen], True
+    result.next_seq = chosen[-1].seq if chosen else since or 0
+    result.more = since is not None and len(held) > count
+    result.dropped = 0 if since is None else max(requests.total - len(requests.log) - since, 0)
+    return result
 
 
 def kind_of(tab: Tab, request: Request) -> ResourceType:
@@ -125,28 +120,23 @@ def kind_of(tab: Tab, request: Request) -> ResourceType:
     return ResourceType.SUBDOCUMENT if in_frame else kind
 
 
-def _row(tab: Tab, request: Request) -> Json:
+def _row(tab: Tab, request: Request) -> RequestRow:
     url = without_credentials(request.url)
-    row = given(
+    row = RequestRow(
         seq=request.seq,
         blocked=request.blocked_reason is not None,
         reason=request.blocked_reason,
         type=kind_of(tab, request),
         method=request.request.method,
         url=url[:MAX_URL],
-        url_truncated=len(url) > MAX_URL or None,
+        url_truncated=len(url) > MAX_URL,
         prev_seq=request.previous_seq,
     )
     if request.blocked_reason:
         return row
-    row |= given(
-        status=request.status,
-        status_text=(request.response and request.response.status_text) or None,
-        mime=request.mime_type or None,
-        redirect=request.redirected or None,
-        error=request.error,
-    )
-    if request.finished is None:
-        return row | {"pending": True}
-    duration = round((request.finished - request.started) * 1000)
-    return row | {"duration_ms": duration, "size": request.size}
+    row.status, row.mime = request.status, request.mime_type or None
+    row.status_text = (request.response.status_text or None) if request.response else None
+    row.redirect, row.error, row.pending = request.redirected, request.error, not request.finished
+    if request.finished:
+        row.duration_ms, row.size = round((request.finished - request.started) * 1000), request.size
+    return row

@@ -10,22 +10,18 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.arguments.opening import OpenArguments
-from ..._wire.capabilities import Extension
-from ..._wire.codec import given
+from ..._wire.arguments.facts import LoadResult
+from ..._wire.arguments.opening import OpenOptions, OpenResult
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 from ..._wire.secrets.headers import sort_headers
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Session, Target
-from ..core.registry import advertise
-from ..core.tab import Feature, Tab
+from ..chromium.devtools import DevToolsError, Session, Target
+from ..core.tab import Feature, LoadArguments, Tab
 
 _MAX_ZOOMED_PIXELS = 7680 * 4320
 _PAINT_WAIT = 1.0
 _PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
-
-advertise(Extension.PAGE_IDENTITY, report=lambda engine: {"web_emulation": True})
 
 
 class Emulation(Feature):
@@ -33,7 +29,7 @@ class Emulation(Feature):
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self.options = OpenArguments()
+        self.options: OpenOptions = OpenOptions()
         self.viewport = DEFAULT_VIEWPORT if tab.is_unattended else None
         self._is_zoomed = False
 
@@ -71,7 +67,7 @@ class Emulation(Feature):
         headers = self.options.headers or {}
         return next((value for name, value in headers.items() if name.lower() == "referer"), None)
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.options = msgspec.structs.replace(arguments, storage_state=None)
         if arguments.width or arguments.height or arguments.device_scale_factor:
             width, height = DEFAULT_VIEWPORT
@@ -113,13 +109,11 @@ class Emulation(Feature):
                 if target.type == "page" and not self.tab.opener:
                     yield self.tab.spawn(_accepted(reply, f"{value!r} is not a {what}"))
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        if isinstance(arguments, OpenArguments):
-            facts |= given(
-                color_scheme=arguments.color_scheme,
-                reduced_motion=arguments.reduced_motion,
-                device_scale_factor=arguments.device_scale_factor,
-            )
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
+        if isinstance(result, OpenResult):
+            result.color_scheme = self.options.color_scheme
+            result.reduced_motion = self.options.reduced_motion
+            result.device_scale_factor = self.options.device_scale_factor
 
     def resize(self, width: int, height: int) -> asyncio.Future[None]:
         """Set the viewport, in CSS pixels. Await the result to know that it is applied."""

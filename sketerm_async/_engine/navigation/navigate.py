@@ -4,14 +4,13 @@ import asyncio
 
 import msgspec
 
-from ..._wire.arguments.tabs import Action, NavigateArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.tabs import Action, NavigateArguments, NavigateResult
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.page.navigation import Navigation, Outcome, WaitUntil, without_credentials
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json
+from ..chromium.devtools import DevToolsError
 from ..core.loads import Load, wire_form
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from .emulation import Emulation
 from .settling import settle
@@ -22,23 +21,11 @@ _STUCK_AFTER = 2.0
 _CLEAR_TIMERS = """for (let id = setTimeout(() => {}); id; id--) clearTimeout(id);
 for (let id = requestAnimationFrame(() => {}); id; id--) cancelAnimationFrame(id);"""
 
-advertise(
-    Extension.NAVIGATION_FACTS,
-    report=lambda engine: {
-        "web_nav_result": {
-            "available": True,
-            "helper_detail": True,
-            "outcomes": list(Outcome),
-            "wait": ["load", "title", "text", "idle", "selector", "network_idle"],
-        }
-    },
-)
-
 
 @tool(NavigateArguments, timed=False)
-async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
+async def web_navigate(tab: Tab, arguments: NavigateArguments) -> NavigateResult:
     """Load a URL, or go back, forward, reload or stop. A failed load is not an error."""
-    facts: Json = {"settled": True}
+    result = NavigateResult()
     if arguments.url is None and arguments.action is None:
         raise InvalidArgsError("web_navigate needs a url or an action")
     if arguments.url is None and arguments.action == "stop":
@@ -49,10 +36,11 @@ async def web_navigate(tab: Tab, arguments: NavigateArguments) -> Json:
         navigation = await navigate(
             tab, arguments.url, arguments.action, arguments.wait_until, arguments.timeout
         )
-        facts = {"navigation": wire_form(navigation), "settled": navigation.settled}
+        result.navigation, result.settled = wire_form(navigation), navigation.settled
     for feature in tab.features:
-        await feature.loaded(arguments, facts)
-    return {**facts, "can_back": tab.can_back, "can_fwd": tab.can_forward}
+        await feature.loaded(arguments, result)
+    result.can_back, result.can_fwd = tab.can_back, tab.can_forward
+    return result
 
 
 async def navigate(

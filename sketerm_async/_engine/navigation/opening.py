@@ -2,10 +2,9 @@
 
 import asyncio
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenArguments, OpenResult
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
 from ..._wire.secrets.headers import sort_headers
-from ..chromium.devtools import Json
 from ..core.adoption import create_page
 from ..core.borrowing import their_identity
 from ..core.identity import Identity, default_key, identities_of
@@ -24,7 +23,7 @@ from .navigate import navigate
 
 
 @tool(OpenArguments, timed=False)
-async def web_open(engine: Engine, arguments: OpenArguments) -> Json:
+async def web_open(engine: Engine, arguments: OpenArguments) -> OpenResult:
     """Open a tab, and load a URL in it if one is given. A failed load is not an error."""
     named = arguments.profile is not None or arguments.profile_dir is not None
     if named + arguments.ephemeral + (arguments.context is not None) > 1:
@@ -84,7 +83,7 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
     await identity.started()
 
 
-async def _open(tab: Tab, arguments: OpenArguments) -> Json:
+async def _open(tab: Tab, arguments: OpenArguments) -> OpenResult:
     for feature in tab.features:
         await feature.configure(arguments)
     await _join(tab, arguments, await egress_for(tab.engine, arguments))
@@ -99,24 +98,21 @@ async def _open(tab: Tab, arguments: OpenArguments) -> Json:
         elif arguments.storage_state:
             await import_state(identity, arguments.storage_state)
         await create_page(tab)
-    facts: Json = {
-        "settled": True,
-        "profile": identity.persistence["profile"] or "",
-        "profile_kind": identity.kind,
-        "context": identity.number,
-        "untrusted": False,
-        "policy_active": False,
-        "policy_source": "none",
-        "capture_active": False,
-    }
+    result = OpenResult(
+        view=tab.handle,
+        profile=identity.persistence.profile or "",
+        profile_kind=identity.kind,
+        context=identity.number,
+    )
     if arguments.url is not None:
         left = deadline - loop.time()
         navigation = await navigate(tab, arguments.url, None, arguments.wait_until, left)
-        facts["navigation"] = wire_form(navigation)
-        facts["settled"] = navigation.settled and not tab.loads.shown.is_error_page
+        result.navigation = wire_form(navigation)
+        result.settled = navigation.settled and not tab.loads.shown.is_error_page
     for feature in tab.features:
-        await feature.loaded(arguments, facts)
-    if "snapshot" not in facts:
-        facts.setdefault("snapshot_error", "skipped: no snapshot was taken")
+        await feature.loaded(arguments, result)
+    if result.snapshot is None:
+        result.snapshot_error = result.snapshot_error or "skipped: no snapshot was taken"
     tabs_of(tab.engine).publish(tab)
-    return tab.head() | facts | {"open_views": len(tabs_of(tab.engine).open)}
+    result.open_views = len(tabs_of(tab.engine).open)
+    return result

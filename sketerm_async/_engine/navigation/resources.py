@@ -1,26 +1,22 @@
 """Fetching a URL's bytes as a tab would load it, without showing them."""
 
-import base64
-
 import msgspec
 
-from ..._wire.arguments.tabs import ResourceArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.base import facts_of
+from ..._wire.arguments.tabs import ResourceArguments, ResourceResult
 from ..._wire.page.fetching import BROKE_OFF
-from ..._wire.page.navigation import Outcome
+from ..._wire.page.navigation import Navigation, Outcome
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.loads import wire_form
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from .navigate import navigate
 from .responses import Paused, Responses
 
-advertise(Extension.RESOURCE)
-
 
 @tool(ResourceArguments, timed=False)
-async def web_resource(tab: Tab, arguments: ResourceArguments) -> Json:
+async def web_resource(tab: Tab, arguments: ResourceArguments) -> ResourceResult:
     """Request a URL as a top-level load and return its body. The tab keeps its document."""
     taken: Paused | None = None
     body: bytes | None = b""
@@ -47,9 +43,13 @@ async def web_resource(tab: Tab, arguments: ResourceArguments) -> Json:
         navigation = msgspec.structs.replace(
             navigation, outcome=Outcome.NETWORK_ERROR, error=BROKE_OFF
         )
-    return resource_facts(wire_form(navigation), body, arguments.max_bytes)
+    return resource_result(navigation, body, arguments.max_bytes)
 
 
-def resource_facts(navigation: Json, body: bytes, max_bytes: int) -> Json:
-    encoded = base64.b64encode(body[:max_bytes]).decode()
-    return {"resource": navigation, "body": encoded, "truncated": len(body) > max_bytes}
+def resource_result(navigation: Navigation, body: bytes, max_bytes: int) -> ResourceResult:
+    is_cut = len(body) > max_bytes
+    return ResourceResult(resource=wire_form(navigation), body=body[:max_bytes], truncated=is_cut)
+
+
+def resource_facts(navigation: Navigation, body: bytes, max_bytes: int) -> Json:
+    return facts_of(resource_result(navigation, body, max_bytes))

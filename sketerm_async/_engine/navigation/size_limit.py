@@ -5,13 +5,11 @@ Bytes are counted after decompression, as the renderer takes them. Images and me
 
 from collections import Counter
 
-from ..._wire.arguments.opening import OpenArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.page.fetching import too_large
 from .. import cdp
 from ..chromium.devtools import Target
 from ..core.frames import Frame
-from ..core.registry import advertise
 from ..core.tab import Feature, Tab
 
 _COUNTED_TYPES = ("Document", "Script", "Stylesheet", "XHR", "Fetch")
@@ -25,8 +23,6 @@ _HIDE_UNTIL_PARSED = """if (document.readyState === "loading") {
   document.addEventListener("readystatechange", () => (sheet.disabled = true));
 }"""
 
-advertise(Extension.SIZE_LIMIT)
-
 
 class SizeLimit(Feature):
     def __init__(self, tab: Tab) -> None:
@@ -35,7 +31,7 @@ class SizeLimit(Feature):
         self._received: Counter[str] = Counter()
         tab.requests.on_finish.append(lambda request: self._forget(request.id))
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.limit = arguments.max_document_bytes
 
     def inherit(self, opener: Tab) -> None:

@@ -2,25 +2,30 @@
 
 import asyncio
 
-from ..._wire.arguments.base import Arguments
-from ..._wire.arguments.tabs import CloseArguments, TabInfoArguments, TabsArguments
-from ..._wire.capabilities import Extension
+import msgspec
+
+from ..._wire.arguments.tabs import (
+    CloseArguments,
+    ClosedTab,
+    CloseTabsResult,
+    TabInfoArguments,
+    TabRow,
+    TabsArguments,
+    TabsResult,
+)
 from ..._wire.errors import InvalidArgsError
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.borrowing import Borrowing
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
 
 _REFRESH_WAIT = 2.0
 
-advertise(Extension.TAB_INFO)
-
 
 @tool(TabsArguments)
-async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
+async def web_tabs(engine: Engine, arguments: TabsArguments) -> TabsResult:
     """List the open tabs, popups included, oldest first."""
     if live := [
         tab.spawn(tab.refresh()) for tab in tabs_of(engine).open.values() if not tab.failure
@@ -32,32 +37,27 @@ async def web_tabs(engine: Engine, arguments: Arguments) -> Json:
         else []
     )
     views += map(_row, tabs_of(engine).open.values())
-    views.sort(key=lambda row: row["view"])
-    return {
-        "backend": "headless",
-        "count": len(views),
-        "helper": "ready" if engine.processes else "idle",
-        "target_required": len(views) > 1,
-        "idle_close_secs": 0,
-        "views": views,
-    }
+    views.sort(key=lambda row: row.view)
+    helper = "ready" if engine.processes else "idle"
+    return TabsResult(count=len(views), helper=helper, target_required=len(views) > 1, views=views)
 
 
-def _row(tab: Tab) -> Json:
+def _row(tab: Tab) -> TabRow:
     tab.known = True
-    return tab.head() | {
-        "can_back": tab.can_back,
-        "can_fwd": tab.can_forward,
-        "current": len(tabs_of(tab.engine).open) == 1,
-        "profile": tab.identity.persistence["profile"] or "",
-        "profile_kind": tab.identity.kind,
-        "context": tab.identity.number,
-        "opener": tab.opener and tab.opener.handle,
-    }
+    return TabRow(
+        **msgspec.structs.asdict(tab.head()),
+        can_back=tab.can_back,
+        can_fwd=tab.can_forward,
+        current=len(tabs_of(tab.engine).open) == 1,
+        profile=tab.identity.persistence.profile or "",
+        profile_kind=tab.identity.kind,
+        context=tab.identity.number,
+        opener=tab.opener.handle if tab.opener else None,
+    )
 
 
 @tool(TabInfoArguments, ordered=False, acts=False)
-async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
+async def web_tab(tab: Tab, arguments: TabInfoArguments) -> TabRow:
     """One tab's present facts. It can also be brought to the front of its window."""
     if arguments.bring_to_front:
         await tab.session.send(cdp.Page.BringToFront())
@@ -66,22 +66,21 @@ async def web_tab(tab: Tab, arguments: TabInfoArguments) -> Json:
 
 
 @tool(CloseArguments, timed=False)
-async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
+async def web_close(engine: Engine, arguments: CloseArguments) -> CloseTabsResult:
     """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
     handle = arguments.view if arguments.pane is None else arguments.pane
-    facts: Json
     if arguments.label is None and handle and handle in engine.service(Borrowing).listed:
-        tabs, facts = [], await engine.service(Borrowing).close(handle)
+        tabs, url = [], await engine.service(Borrowing).close(handle)
+        result = CloseTabsResult(view=handle, url=url, closed=handle)
     elif arguments.label is None:
         tabs = [tab := tabs_of(engine).named(handle)]
-        facts = {"view": tab.handle, "url": tab.url, "closed": tab.handle}
-        facts["profile_released"] = tab.identity.kind == "ephemeral"
-        if profile := tab.identity.persistence["profile"]:
-            facts["profile"] = profile
+        result = CloseTabsResult(view=tab.handle, url=tab.url, closed=tab.handle)
+        result.profile = tab.identity.persistence.profile
+        result.profile_released = tab.identity.kind == "ephemeral"
     elif handle is None:
         tabs = [tab for tab in tabs_of(engine).open.values() if tab.label == arguments.label]
-        closed = [{"view": tab.handle, "url": tab.url} for tab in tabs]
-        facts = {"label": arguments.label, "count": len(tabs), "closed_tabs": closed}
+        closed = [ClosedTab(view=tab.handle, url=tab.url) for tab in tabs]
+        result = CloseTabsResult(label=arguments.label, count=len(tabs), closed_tabs=closed)
     else:
         raise InvalidArgsError("give a pane or a label, not both")
     for tab in tabs:
@@ -90,10 +89,6 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> Json:
         # The last page of a profile answers once the profile is on disk and free.
         if tab.identity.kind == "named" and tab.identity.ending:
             await asyncio.shield(tab.identity.ending)
-    current = next(iter(tabs_of(engine).open)) if len(tabs_of(engine).open) == 1 else 0
-    return {
-        "backend": "headless",
-        **facts,
-        "remaining": len(tabs_of(engine).open),
-        "current": current,
-    }
+    result.remaining = len(tabs_of(engine).open)
+    result.current = next(iter(tabs_of(engine).open)) if result.remaining == 1 else 0
+    return result

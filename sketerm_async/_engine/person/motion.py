@@ -2,9 +2,9 @@
 
 import asyncio
 
-from ..._wire.arguments.person import MotionArguments
+from ..._wire.arguments.person import MotionArguments, MotionResult
 from .. import cdp
-from ..chromium.devtools import Json, Session
+from ..chromium.devtools import Session
 from ..core.registry import tool
 from ..core.side_sessions import session_beside
 from ..core.tab import Feature, Tab
@@ -57,6 +57,6 @@ class Motion(Feature):
 
 
 @tool(MotionArguments, ordered=False, timed=False, acts=False)
-async def web_motion(tab: Tab, arguments: MotionArguments) -> Json:
+async def web_motion(tab: Tab, arguments: MotionArguments) -> MotionResult:
     """The next picture as JPEG, or none if the page does not change within the time."""
-    return {"jpeg": await tab.feature(Motion).next(arguments.timeout)}
+    return MotionResult(jpeg=await tab.feature(Motion).next(arguments.timeout))

@@ -3,15 +3,19 @@
 import asyncio
 
 from ..._wire.arguments import person as deeds
-from ..._wire.arguments.person import DeedArguments, PersonArguments, ScrollbarsArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.base import NoResult
+from ..._wire.arguments.person import (
+    DeedArguments,
+    PersonArguments,
+    ScrollbarsArguments,
+    ScrollbarsResult,
+)
 from ..._wire.errors import ConflictError
 from ..._wire.input.events import InputEvent, KeyEvent, PointerEvent, event_from_wire
 from ..._wire.page.surroundings import HttpCredentials
 from ..._wire.stream.commands import commands_for
 from .. import cdp
-from ..chromium.devtools import Json
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..engine import Engine
 from ..hooks.hooks import hook_named
@@ -26,17 +30,15 @@ from .person import SCRIPTS, Person
 _MAX_BACKLOG = 4096
 _TYPING_SECONDS = 2.0
 
-advertise(Extension.PERSON)
-
 
 @tool(PersonArguments)
-async def web_person(engine: Engine, arguments: PersonArguments) -> Json:
+async def web_person(engine: Engine, arguments: PersonArguments) -> NoResult:
     """Open a hook that hands a person a tab's dialogs, popups, pickers, downloads and copies."""
     return await Person(engine, arguments).open()
 
 
 @tool(DeedArguments, ordered=False)
-async def web_person_does(tab: Tab, arguments: DeedArguments) -> Json:
+async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
     """Pass on a person's input or deed to a tab that has a stream."""
     person, stream = hook_named(tab.engine, arguments.token), tab.feature(Streaming).input
     if not isinstance(person, Person) or stream is None or not person.covers(tab):
@@ -76,15 +78,16 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> Json:
             await tab.main.call("dragScrollbar", bar, to, scripts=SCRIPTS)
         case deeds.Fit(width, height, is_automatic):
             person.fit(tab, width, height, is_automatic=is_automatic)
-    return {}
+    return NoResult()
 
 
 @tool(ScrollbarsArguments, ordered=False, acts=False)
-async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> Json:
+async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> ScrollbarsResult:
     """The scrollbars that a headless Chromium does not draw."""
     if not tab.is_unattended:
-        return {"bars": []}
-    return {"bars": await tab.main.call("scrollbars", arguments.x, arguments.y, scripts=SCRIPTS)}
+        return ScrollbarsResult(bars=[])
+    bars = await tab.main.call("scrollbars", arguments.x, arguments.y, scripts=SCRIPTS)
+    return ScrollbarsResult(bars=bars)
 
 
 def _give_input(person: Person, tab: Tab, stream: StreamInput, event: InputEvent) -> None:

@@ -8,21 +8,18 @@ import math
 from msgspec.structs import replace
 
 from ..._wire.arguments.content import ScreenshotArguments
-from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, image_size
 from .. import cdp
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
 from .frame_pictures import FramePictures
 from .taking import take_picture
 
 _PICTURES_WAIT = 10.0
-
-advertise(Extension.SCREENSHOT_OPTIONS)
 
 
 @tool(ScreenshotArguments, acts=False)

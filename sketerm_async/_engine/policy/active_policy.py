@@ -6,6 +6,8 @@ import asyncio
 import time
 from collections.abc import Callable, Iterator
 
+from ..._wire.arguments.network import PolicyResult
+from ..._wire.arguments.opening import OpenResult
 from ..._wire.network.hosts import HostEntry, is_private_host, join_host_port
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy import NetworkPolicy, policy_echo
@@ -13,7 +15,6 @@ from ..._wire.network.policy_rules import Ledger, allows_private, judge
 from ..._wire.network.routes import Route
 from ..._wire.urls import DEFAULT_PORTS
 from .. import cdp
-from ..chromium.devtools import Json
 
 _SOCKET_SCHEMES = ("ws", "wss")
 
@@ -54,25 +55,17 @@ class ActivePolicy:
         if self._timer:
             self._timer.cancel()
 
-    def facts(self) -> Json:
-        return {
-            "policy_active": True,
-            "policy_source": self.source,
-            "policy_serial": self.serial,
-            "policy": policy_echo(self.policy),
-        }
+    def describe(self, result: OpenResult | PolicyResult) -> None:
+        result.policy_active, result.policy = True, policy_echo(self.policy)
+        result.policy_source, result.policy_serial = self.source, self.serial
 
-    def accounts(self) -> Json:
+    def report_use(self, result: PolicyResult) -> None:
         ledger = self.ledger
-        return {
-            "requests": ledger.requests,
-            "bytes": ledger.bytes,
-            "navigations": ledger.navigations,
-            "ms_left": max(0, round(self._seconds_left() * 1000)),
-            "exhausted": ledger.exhausted is not None,
-            "exhausted_reason": ledger.exhausted or BlockReason.NONE,
-            "denied": dict(ledger.denied),
-        }
+        result.requests, result.bytes = ledger.requests, ledger.bytes
+        result.navigations, result.denied = ledger.navigations, dict(ledger.denied)
+        result.ms_left = max(0, round(self._seconds_left() * 1000))
+        result.exhausted = ledger.exhausted is not None
+        result.exhausted_reason = ledger.exhausted or BlockReason.NONE
 
     def socket_rules(self) -> cdp.Network.EmulateNetworkConditionsByRule:
         """WebSockets cannot be intercepted, so all but the allowed ones are put offline."""

@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Collection, Iterator
 from functools import partial
-from typing import Any
 from weakref import WeakSet
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import LoadResult, TabFacts
+from ..._wire.arguments.opening import OpenOptions, OpenResult
 from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
@@ -16,14 +16,14 @@ from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Session, Target, accepted
+from ..chromium.devtools import DevToolsError, Session, Target, accepted
 from ..chromium.pages import Pages
 from ..chromium.versions import Need
 from ..core import realms
 from ..core.adoption import Adoption
 from ..core.registry import Tool
 from ..core.requests import Request
-from ..core.tab import Feature, Tab
+from ..core.tab import Feature, LoadArguments, Tab
 from ..egress.egress import refusals
 from ..engine import Engine
 from . import untrusted
@@ -87,7 +87,7 @@ class Guard(Feature):
     def rules_loaded(self) -> int:
         return self._filters.size if self._filters else 0
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         engine = self.tab.engine
         self._skipped = check_skipped_types(arguments.skip_resources)
         self._patterns = check_url_patterns(arguments.block_urls)
@@ -169,11 +169,11 @@ class Guard(Feature):
         if self.untrusted and is_frame:
             session.post(untrusted.ONLINE)
 
-    def head(self, facts: Json) -> None:
+    def head(self, facts: TabFacts) -> None:
         if self.active:
-            facts["policy_active"] = True
+            facts.policy_active = True
             if reason := self.active.ledger.exhausted:
-                facts["policy_exhausted"], facts["policy_exhausted_reason"] = True, reason
+                facts.policy_exhausted, facts.policy_exhausted_reason = True, reason
 
     def check(self, tool: Tool) -> None:
         if self.active and self.active.ledger.exhausted and tool.acts:
@@ -205,11 +205,12 @@ class Guard(Feature):
             self._record(ResourceType.DOCUMENT, reason)
         return reason
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         if self.tab.is_guarded:
             self.tab.engine.service(_proven_for_workers).add(self.tab.identity.pages)
-        if self.active and isinstance(arguments, OpenArguments):
-            facts |= self.active.facts() | {"untrusted": self.untrusted}
+        if self.active and isinstance(result, OpenResult):
+            self.active.describe(result)
+            result.untrusted = self.untrusted
 
     def close(self) -> None:
         if self._held:

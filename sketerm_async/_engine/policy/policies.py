@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import msgspec
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.hosts import join_host_port
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire
@@ -17,7 +17,7 @@ def profile_defaults(engine: Engine) -> dict[str, NetworkPolicy]:
     return {}
 
 
-def requested_policy(engine: Engine, arguments: OpenArguments) -> NetworkPolicy | None:
+def requested_policy(engine: Engine, arguments: OpenOptions) -> NetworkPolicy | None:
     if arguments.policy is not None:
         return NetworkPolicy(**fields_from_wire(arguments.policy))
     return engine.service(profile_defaults).get(arguments.profile or "")

@@ -4,19 +4,17 @@ import asyncio
 import os
 
 from ..._wire.arguments.network import RouteArguments
-from ..._wire.arguments.opening import OpenArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import InvalidArgsError, RefusedError, UnavailableError
 from ..._wire.network.environment import EnvironmentProxies
 from ..._wire.network.hosts import HostEntry
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import Endpoint, untrusted_conflict
-from ..._wire.network.routes import check_credentials, parse_proxy_url, parse_route
-from ..chromium.devtools import Json
-from ..core.registry import advertise, tool
+from ..._wire.network.routes import RouteExit, check_credentials, parse_proxy_url, parse_route
+from ..core.registry import tool
 from ..core.requests import Request
 from ..egress import netns
-from ..egress.egress import Egress, exit_of, refusals
+from ..egress.egress import Egress, exit_of
 from ..egress.ssh_bridges import Bridges
 from ..engine import Engine
 from . import attached
@@ -32,7 +30,7 @@ _PROXY_ERRORS = (
 )
 
 
-async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
+async def egress_for(engine: Engine, arguments: OpenOptions) -> Egress | None:
     """None for a direct connection. With no route given, the environment says."""
     route, login = parse_route(arguments.route or ""), arguments.route_credentials
     policy = requested_policy(engine, arguments)
@@ -43,7 +41,7 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
     if policy and policy.untrusted:
         if conflict := untrusted_conflict(policy, route, ephemeral=arguments.ephemeral):
             raise RefusedError(conflict)
-        if why := await _untrusted_obstacle(engine):
+        if why := await untrusted_obstacle(engine):
             raise UnavailableError(f"untrusted mode is unavailable: {why}", retryable=False)
         policy = with_opened_host(policy, arguments.url)
     if route.kind != "direct":
@@ -69,7 +67,7 @@ async def egress_for(engine: Engine, arguments: OpenArguments) -> Egress | None:
     return None
 
 
-async def _untrusted_obstacle(engine: Engine) -> str | None:
+async def untrusted_obstacle(engine: Engine) -> str | None:
     if engine.settings.is_attached:
         return attached.UNTRUSTED_OBSTACLE
     return await asyncio.shield(engine.service(netns.probe))
@@ -106,30 +104,9 @@ def explain(egress: Egress, request: Request) -> None:
 
 
 @tool(RouteArguments, timed=False)
-async def web_route_exit(engine: Engine, arguments: RouteArguments) -> Json:
+async def web_route_exit(engine: Engine, arguments: RouteArguments) -> RouteExit:
     """The proxy by which another program can take a route. Starts no browser."""
     route = parse_route(arguments.route)
     reused = route.kind == "via" and route.target in engine.service(Bridges)
     proxy = None if route.kind == "direct" else (await exit_of(engine, route)).url
-    return {"route": str(route), "kind": route.kind, "proxy": proxy, "reused": reused}
-
-
-async def _report(engine: Engine) -> Json:
-    obstacle = await _untrusted_obstacle(engine)
-    return {
-        "web_routes": "headless",
-        "web_route_proxy": {
-            "available": True,
-            "grammar": "proxy:socks5h://HOST:PORT or proxy:http://HOST:PORT",
-            "schemes": ["socks5h", "http"],
-            "untrusted": not obstacle,
-        },
-        "web_route_exit": {"available": True, "kinds": ["direct", "tor", "via", "proxy"]},
-        "web_untrusted": not obstacle,
-        "web_untrusted_reason": obstacle,
-        "web_untrusted_routes": [] if obstacle else ["direct", "tor", "proxy"],
-        "web_egress_refusals": engine.service(refusals)["private"],
-    }
-
-
-advertise(Extension.EGRESS_GATE, Extension.ROUTE_CREDENTIALS, report=_report)
+    return RouteExit(route=str(route), kind=route.kind, proxy=proxy, reused=reused)

@@ -1,14 +1,14 @@
 """Reading a tab's policy, tightening it, and the defaults of profiles."""
 
-from ..._wire.arguments.network import PolicyArguments, PolicySetArguments
-from ..._wire.capabilities import Extension
+from msgspec.structs import replace
+
+from ..._wire.arguments.network import PolicyArguments, PolicyResult, PolicySetArguments
 from ..._wire.errors import ConflictError, NotFoundError, RefusedError
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire, policy_echo
 from ..._wire.network.policy_rules import tighten
 from ..._wire.page.profile_names import check_profile_name
-from ..chromium.devtools import Json
 from ..chromium.process import Chromium
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..egress import netns
@@ -18,33 +18,32 @@ from .attached import limits_hosts
 from .guard import Guard
 from .policies import profile_defaults
 
-advertise(Extension.BLOCKING, report=lambda engine: {"web_policy_ack": True})
-
 
 @tool(PolicyArguments)
-async def web_policy(engine: Engine, arguments: PolicyArguments) -> Json:
+async def web_policy(engine: Engine, arguments: PolicyArguments) -> PolicyResult:
     """A tab's policy with what it has used and refused, or a profile's default policy."""
     if arguments.profile is not None:
         check_profile_name(arguments.profile)
         if not (policy := engine.service(profile_defaults).get(arguments.profile)):
             raise NotFoundError(f"the profile {arguments.profile!r} has no default policy")
-        return {"backend": "headless", "policy_active": True, **_default(policy)}
+        return replace(_default(policy), backend="headless", policy_active=True)
     tab = _tab(engine, arguments)
-    facts = tab.head() | {"policy_active": False, "policy_source": "none", "durable": False}
+    result = PolicyResult(view=tab.handle, policy_active=False)
     if active := tab.feature(Guard).active:
-        facts |= active.facts() | active.accounts()
+        active.describe(result)
+        active.report_use(result)
         chromium = tab.identity.pages.chromium
         if (
             active.policy.untrusted
             and isinstance(chromium, Chromium)
             and netns.is_confined(chromium.pid)
         ):
-            facts["enforced"] = untrusted.attestation(tab.route)
-    return facts
+            result.enforced = untrusted.attestation(tab.route)
+    return result
 
 
 @tool(PolicySetArguments)
-async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
+async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> PolicyResult:
     """Tighten a tab's policy, or set the default policy of a profile's future tabs."""
     fields = fields_from_wire(arguments.policy)
     if arguments.profile is not None:
@@ -52,7 +51,7 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
         if (policy := NetworkPolicy(**fields)).untrusted:
             raise RefusedError("a profile cannot be untrusted: that takes an ephemeral page")
         engine.service(profile_defaults)[arguments.profile] = policy
-        return {"profile": arguments.profile, **_default(policy)}
+        return replace(_default(policy), profile=arguments.profile)
     tab = _tab(engine, arguments)
     if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
@@ -70,12 +69,13 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Json:
             await guard.socket_rules_applied()
         if tab.failure:
             raise tab.failure.copy()
-    changes = {"tightened": tightened, "ignored": ignored, "durable": False}
-    return tab.head() | active.facts() | changes
+    result = PolicyResult(view=tab.handle, tightened=tightened, ignored=ignored)
+    active.describe(result)
+    return result
 
 
-def _default(policy: NetworkPolicy) -> Json:
-    return {"policy_source": "profile_default", "policy": policy_echo(policy), "durable": False}
+def _default(policy: NetworkPolicy) -> PolicyResult:
+    return PolicyResult(policy_source="profile_default", policy=policy_echo(policy))
 
 
 def _tab(engine: Engine, arguments: PolicyArguments) -> Tab:

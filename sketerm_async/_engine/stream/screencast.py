@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import asyncio
 import binascii
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import LoadResult
+from ..._wire.arguments.opening import OpenOptions, OpenResult
 from ..._wire.page.images import image_size
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json, Target
-from ..core.registry import advertise
-from ..core.tab import Feature, Tab
+from ..chromium.devtools import DevToolsError, Target
+from ..core.tab import Feature, LoadArguments, Tab
 from ..navigation.emulation import Emulation
 
 _LINGER_SECONDS = 0.5
@@ -24,10 +24,6 @@ _RETRY_SECONDS = 0.02
 _FIRST_WAIT = 0.25
 # A frame that seems older still is a clock that was set back.
 _MAX_OVERTAKEN_SECONDS = 10
-
-advertise(
-    report=lambda engine: {"web_max_fps": True, "web_default_max_fps": engine.settings.max_fps}
-)
 
 
 class Shot(NamedTuple):
@@ -81,7 +77,7 @@ class Screencast(Feature):
         self._owed: list[int] = []
         self._holding: asyncio.TimerHandle | None = None
 
-    async def configure(self, arguments: OpenArguments) -> None:
+    async def configure(self, arguments: OpenOptions) -> None:
         self.max_fps = arguments.max_fps or self.max_fps
 
     def inherit(self, opener: Tab) -> None:
@@ -92,9 +88,9 @@ class Screencast(Feature):
             target.session.on(cdp.Page.ScreencastFrame, self._received)
             target.session.on(cdp.Page.FrameResized, self._resized)
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        if isinstance(arguments, OpenArguments):
-            facts["max_fps"] = self.max_fps
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
+        if isinstance(result, OpenResult):
+            result.max_fps = self.max_fps
 
     async def next(self, since: int) -> Shot:
         """The present picture, as soon as its serial differs from `since`."""

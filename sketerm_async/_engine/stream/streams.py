@@ -15,7 +15,7 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
-from ..._wire.arguments.stream import StreamArguments
+from ..._wire.arguments.stream import StreamArguments, StreamResult
 from ..._wire.errors import (
     ConflictError,
     InvalidArgsError,
@@ -26,11 +26,9 @@ from ..._wire.errors import (
 from ..._wire.stream.commands import TOKEN_LENGTH, Ack, Auth
 from ..._wire.stream.events import FrameEnd, StreamEvent, SurfaceSize, check_viewport, is_viewport
 from ..._wire.stream.framing import AUTH_SECONDS, ENDPOINT_FACTS, CommandDecoder, encode
-from ..chromium.devtools import Json
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
-from ..engine import Engine
 from ..navigation.emulation import Emulation
 from .audio import Listener
 from .cursors import CursorWatch
@@ -44,18 +42,6 @@ _SEND_BUFFER = 1 << 20
 log = logging.getLogger(__name__)
 
 
-def _report(engine: Engine) -> Json:
-    return {
-        "web_stream": True,
-        "web_stream_audio": engine.settings.audio,
-        "web_stream_encoded": False,
-        "web_stream_popups": False,
-    }
-
-
-advertise(report=_report)
-
-
 class Streaming(Feature):
     input: StreamInput | None = None
 
@@ -65,7 +51,7 @@ class Streaming(Feature):
 
 
 @tool(StreamArguments, ordered=False)
-async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
+async def web_stream(tab: Tab, arguments: StreamArguments) -> StreamResult:
     """Open a Unix socket that pushes the tab's pixels, cursor and sound, and takes input."""
     if arguments.video_codecs is not None and arguments.encoding != "encoded":
         raise InvalidArgsError('video_codecs needs encoding "encoded"')
@@ -90,14 +76,14 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> Json:
     screencast = tab.feature(Screencast)
     screencast.max_fps = arguments.max_fps or screencast.max_fps
     tab.spawn(stream.serve()).add_done_callback(lambda _: stream.close())
-    return {
+    return StreamResult(
         **ENDPOINT_FACTS,
-        "pane": tab.handle,
-        "socket_path": str(stream.path),
-        "token": stream.token,
-        "audio": stream.audio is not None,
-        "max_fps": screencast.max_fps,
-    }
+        pane=tab.handle,
+        socket_path=str(stream.path),
+        token=stream.token,
+        audio=stream.audio is not None,
+        max_fps=screencast.max_fps,
+    )
 
 
 def _listen(path: Path) -> socket.socket:

@@ -1,26 +1,22 @@
 """The `web_eval` tool: a caller's script, in the page's own world."""
 
 import asyncio
-import hashlib
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from ..._rpc.files import write_private
-from ..._wire.arguments.tree import EvalArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.tree import EvalArguments, EvalResult, ExpandResult
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
 from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json
-from ..core.registry import advertise, tool
+from ..chromium.devtools import DevToolsError
+from ..core.destinations import write_with_digest
+from ..core.registry import tool
 from ..core.tab import Feature, Tab
 
 _PAGE_BYTES = 8000
-
-advertise(Extension.WHOLE_VALUES, report=lambda engine: {"web_eval_timeout_exact": True})
 
 
 class LastValue(Feature):
@@ -28,21 +24,15 @@ class LastValue(Feature):
 
     json: bytes | None = None
 
-    def page(self, offset: int, length: int) -> Json:
+    def page(self, offset: int, length: int) -> ExpandResult:
         if self.json is None:
             raise NotFoundError("there is no evaluated value to expand")
         text = self.json[offset : offset + length].decode(errors="replace")
-        return {
-            "id": 0,
-            "offset": offset,
-            "total_chars": len(self.json),
-            "source": "eval",
-            "text": text,
-        }
+        return ExpandResult(offset=offset, total_chars=len(self.json), source="eval", text=text)
 
 
 @tool(EvalArguments)
-async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
+async def web_eval(tab: Tab, arguments: EvalArguments) -> EvalResult:
     """Evaluate JavaScript: `code` is an expression, `body` the body of an async function."""
     if (arguments.code is None) == (arguments.body is None):
         raise InvalidArgsError("give exactly one of code and body")
@@ -68,20 +58,21 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> Json:
         return await asyncio.to_thread(_write, Path(arguments.out_file), result.json)
     wrapped = b'{"value":%b}' % result.json.encode()
     if arguments.args is not None:
-        return {"evaluated": True, "value": msgspec.Raw(wrapped), "marked": result.marked}
+        return EvalResult(value=msgspec.Raw(wrapped), marked=result.marked)
     tab.feature(LastValue).json = wrapped
     limit = min(arguments.max_chars, INLINE_BYTES) if arguments.max_chars > 0 else 6000
-    facts = {"evaluated": True, "inline_limit": limit, "cut_strings": 0}
     if len(wrapped) <= limit:
-        return {**facts, "value": decode(wrapped)}
+        return EvalResult(inline_limit=limit, cut_strings=0, value=decode(wrapped))
     if arguments.strict:
         raise InvalidArgsError(f"the value takes {len(wrapped)} bytes; max_chars is {limit}")
-    return facts | {
-        "value_text": wrapped[:limit].decode(errors="ignore"),
-        "truncated": True,
-        "total_chars": len(wrapped),
-        "pages": -(-len(wrapped) // _PAGE_BYTES),
-    }
+    return EvalResult(
+        inline_limit=limit,
+        cut_strings=0,
+        value_text=wrapped[:limit].decode(errors="ignore"),
+        truncated=True,
+        total_chars=len(wrapped),
+        pages=-(-len(wrapped) // _PAGE_BYTES),
+    )
 
 
 async def _evaluate(
@@ -100,15 +91,13 @@ async def _evaluate(
     raise FailedError(f"the page threw: {thrown.decode()}")
 
 
-def _write(path: Path, json: str) -> Json:
+def _write(path: Path, json: str) -> EvalResult:
     is_text = json.startswith('"')
     data = (decode(json) if is_text else json).encode()
-    write_private(path, data)
-    return {
-        "evaluated": True,
-        "out_file": str(path),
-        "bytes": len(data),
-        "sha256": hashlib.sha256(data).hexdigest(),
-        "outlives_instance": True,
-        "format": "text" if is_text else "json",
-    }
+    return EvalResult(
+        out_file=str(path),
+        bytes=len(data),
+        sha256=write_with_digest(path, data),
+        outlives_instance=True,
+        format="text" if is_text else "json",
+    )

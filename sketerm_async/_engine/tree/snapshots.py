@@ -3,18 +3,24 @@
 import asyncio
 import contextlib
 import itertools
-from typing import Any
+from typing import Literal
 
 from ..._wire.arguments.base import FollowUp
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.facts import LoadResult, SnapshotFacts
+from ..._wire.arguments.input import FollowUpArguments, FollowUpResult
+from ..._wire.arguments.opening import OpenResult
 from ..._wire.arguments.tree import (
     BoxesArguments,
+    BoxesResult,
     ExpandArguments,
+    ExpandResult,
     QueryArguments,
+    QueryResult,
     SecretArguments,
+    SecretResult,
     SnapshotArguments,
+    SnapshotResult,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.errors import FailedError, StaleRefError
 from ..._wire.tree.nodes import Node
 from ..._wire.tree.queries import run_query
@@ -26,10 +32,9 @@ from ..._wire.tree.writer import (
     tree_header,
     tree_lines,
 )
-from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
-from ..core.registry import advertise, tool
-from ..core.tab import Feature, Tab
+from ..core.registry import tool
+from ..core.tab import Feature, LoadArguments, Tab
 from ..navigation.emulation import Emulation
 from .evaluate import LastValue
 from .places import corners_of, hints_of
@@ -37,13 +42,13 @@ from .reactions import Reactions
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
 
+Kind = Literal["full", "delta"]
+
 _MIN_BYTES, _MAX_BYTES, _ACTION_BYTES = 500, 32_000, 8000
 _MAX_EXPAND = 60_000
 _MAX_SEEN_NODES = 100_000
 _SETTLE_SECONDS = 1.5
 _FOLLOW_UP_SECONDS = 5.0
-
-advertise(Extension.HINTS, Extension.WHOLE_TREES, Extension.SECRET_FIELDS)
 
 
 class Baseline(Feature):
@@ -56,21 +61,23 @@ class Baseline(Feature):
         # Nodes that were shown in this document and have left it since.
         self._seen: dict[int, Node] = {}
 
-    async def loaded(self, arguments: Any, facts: Json) -> None:
-        if arguments.snapshot == "none":
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
+        await self.add_snapshot(result, arguments.snapshot)
+        if isinstance(result, OpenResult):
+            result.kind = None
+
+    async def add_snapshot(self, result: SnapshotFacts, wanted: FollowUp) -> None:
+        if wanted == "none":
             return
         try:
             async with asyncio.timeout(_FOLLOW_UP_SECONDS):
                 await tree_of(self.tab).walk()
         except (TimeoutError, FailedError) as error:
-            facts["snapshot_error"] = f"skipped: {_why(error)}"
+            result.snapshot_error = f"skipped: {_why(error)}"
             return
-        kind, text = self.take(delta=arguments.snapshot == "delta")
-        facts |= _revision(self.tab) | _fitted("snapshot", text, _MAX_BYTES)
-        if not isinstance(arguments, OpenArguments):
-            facts["kind"] = kind
+        _fill(result, self.tab, *self.take(delta=wanted == "delta"), _MAX_BYTES)
 
-    def take(self, *, delta: bool, detail: int = 1) -> tuple[str, str]:
+    def take(self, *, delta: bool, detail: int = 1) -> tuple[Kind, str]:
         """The kind and text of the tree as last walked, which becomes the baseline."""
         tree = tree_of(self.tab)
         text = self._delta(self._mark, (tree.revision, tree.nodes), detail) if delta else None
@@ -84,7 +91,7 @@ class Baseline(Feature):
         tree.history.clear()
         return ("delta", text) if text else ("full", self.whole(tree.nodes, detail))
 
-    def take_under(self, scope: int, detail: int) -> tuple[str, str]:
+    def take_under(self, scope: int, detail: int) -> tuple[Kind, str]:
         """As `take`, for one subtree. Changes elsewhere are left for a later delta."""
         tree = tree_of(self.tab)
         now, before = subtree_span(tree.nodes, scope), subtree_span(self.nodes, scope)
@@ -102,7 +109,7 @@ class Baseline(Feature):
             f"delta rev {self.revision}->{tree.revision} scope [{scope}]", lines
         )
 
-    def take_history(self, detail: int) -> tuple[str, str]:
+    def take_history(self, detail: int) -> tuple[Kind, str]:
         """Every revision that a walk has found since the baseline, in turn."""
         history = list(tree_of(self.tab).history)
         blocks = []
@@ -141,18 +148,21 @@ def _why(error: Exception) -> str:
     return str(error) or "the page did not answer in time"
 
 
-def _revision(tab: Tab) -> Json:
+def _fill(result: SnapshotFacts, tab: Tab, kind: Kind, text: str, max_bytes: int | None) -> None:
     tree = tree_of(tab)
-    return {"document": tree.document, "revision": tree.revision}
+    result.kind, result.document, result.revision = kind, tree.document, tree.revision
+    result.snapshot, result.snapshot_total_lines = _fitted(text, max_bytes)
+    result.snapshot_truncated = result.snapshot_total_lines is not None
 
 
-def _fitted(key: str, text: str, max_bytes: int | None) -> Json:
+def _fitted(text: str, max_bytes: int | None) -> tuple[str, int | None]:
+    """With the number of lines that it had, if it was cut."""
     if max_bytes is None or len(text.encode()) <= max_bytes:
-        return {key: text}
+        return text, None
     lines = text.removesuffix("\n").split("\n")
     advice = "narrow it with scope, or search it with web_query"
     text, _ = fit_lines(lines, max_bytes, advice, lambda line: len(line.encode()))
-    return {key: text, f"{key}_truncated": True, f"{key}_total_lines": len(lines)}
+    return text, len(lines)
 
 
 def _budget(max_chars: int, default: int, whole: bool) -> int | None:
@@ -161,23 +171,19 @@ def _budget(max_chars: int, default: int, whole: bool) -> int | None:
     return min(max(max_chars, _MIN_BYTES), _MAX_BYTES) if max_chars > 0 else default
 
 
-async def follow_up(
-    tab: Tab,
-    snapshot: FollowUp = "delta",
-    *,
-    max_chars: int = 0,
-    whole: bool = False,
-    scope: int | None = None,
-) -> Json:
-    """The `delta_*` facts of an action. A tree that cannot be read does not fail the action."""
+async def follow_up(tab: Tab, arguments: FollowUpArguments, result: FollowUpResult) -> None:
+    """Add the tree after an action. One that cannot be read does not fail the action."""
+    snapshot, scope = arguments.snapshot, arguments.scope
     if snapshot == "none":
-        return {"delta_kind": "none"}
+        result.delta_kind = "none"
+        return
     await settle(tab, _SETTLE_SECONDS)
     try:
         async with asyncio.timeout(_FOLLOW_UP_SECONDS):
             nodes = await tree_of(tab).walk()
     except (TimeoutError, FailedError) as error:
-        return {"delta_error": _why(error)}
+        result.delta_error = _why(error)
+        return
     baseline = tab.feature(Baseline)
     span = None if scope is None else subtree_span(nodes, scope)
     if scope is None or span is None:
@@ -186,14 +192,15 @@ async def follow_up(
         kind, text = baseline.take_under(scope, 1)
     else:
         kind, text = "full", baseline.whole(nodes[span], 1, scope)
-    facts = {"delta_kind": kind} | _fitted("delta", text, _budget(max_chars, _ACTION_BYTES, whole))
+    budget = _budget(arguments.max_chars, _ACTION_BYTES, whole=False)
+    result.delta, result.delta_total_lines = _fitted(text, budget)
+    result.delta_kind, result.delta_truncated = kind, result.delta_total_lines is not None
     if scope is not None:
-        facts |= {"scope": scope, "scope_state": "live" if span else "gone"}
-    return facts
+        result.scope, result.scope_state = scope, "live" if span else "gone"
 
 
 @tool(SnapshotArguments, acts=False)
-async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
+async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> SnapshotResult:
     """The page's accessibility tree, or what changed in it since it was last sent."""
     tree, baseline, scope = tree_of(tab), tab.feature(Baseline), arguments.scope
     mode = "history" if arguments.history else arguments.mode or ("full" if scope else "auto")
@@ -201,11 +208,10 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
     if arguments.settle_ms:
         delay, limit = arguments.reaction_ms / 1000, arguments.settle_ms / 1000
         await tab.feature(Reactions).walk_after(delay, limit, hinted=arguments.hints)
+    kind: Kind
     if scope and mode == "full":
-        kind, text = (
-            "full",
-            baseline.whole(await tree.walk_under(scope, hinted=arguments.hints), detail, scope),
-        )
+        nodes = await tree.walk_under(scope, hinted=arguments.hints)
+        kind, text = "full", baseline.whole(nodes, detail, scope)
     else:
         if not arguments.settle_ms:
             await tree.walk(hinted=arguments.hints)
@@ -217,36 +223,32 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> Json:
             kind, text = baseline.take_history(detail)
         else:
             kind, text = baseline.take(delta=mode != "full", detail=detail)
-    facts = {"kind": kind, "detail": detail} | _revision(tab)
-    if text.startswith("delta") and text.count("\n") == 1:
-        facts["unchanged"] = True
+    result = SnapshotResult(
+        detail=detail, unchanged=text.startswith("delta") and text.count("\n") == 1
+    )
+    _fill(result, tab, kind, text, _budget(arguments.max_chars, _MAX_BYTES, arguments.whole))
     if arguments.hints:
-        facts["hints"] = list((await hints_of(tab)).items())
-    budget = _budget(arguments.max_chars, _MAX_BYTES, arguments.whole)
-    return facts | _fitted("snapshot", text, budget)
+        result.hints = list((await hints_of(tab)).items())
+    return result
 
 
 @tool(BoxesArguments, acts=False)
-async def web_boxes(tab: Tab, arguments: BoxesArguments) -> Json:
+async def web_boxes(tab: Tab, arguments: BoxesArguments) -> BoxesResult:
     """The corners in the window of those of the nodes that a press would reach."""
     boxes = await corners_of(tab, arguments.ids, exposed=True)
-    window, emulation = await tab.main.call("scrollPosition"), tab.feature(Emulation)
-    return {
-        "boxes": list(boxes.items()),
-        "scale": emulation.scale,
-        "scroll": (window["x"], window["y"]),
-    }
+    window, scale = await tab.main.call("scrollPosition"), tab.feature(Emulation).scale
+    return BoxesResult(boxes=list(boxes.items()), scale=scale, scroll=(window["x"], window["y"]))
 
 
 @tool(QueryArguments, acts=False)
-async def web_query(tab: Tab, arguments: QueryArguments) -> Json:
+async def web_query(tab: Tab, arguments: QueryArguments) -> QueryResult:
     """Search the live tree: by text, for a subtree, for the focus, or for a form's fields."""
     matches = run_query(await tree_of(tab).walk(), arguments.kind, arguments.arg)
-    return {"kind": arguments.kind, "arg": arguments.arg, "matches": matches}
+    return QueryResult(kind=arguments.kind, arg=arguments.arg, matches=matches)
 
 
 @tool(ExpandArguments, acts=False)
-async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
+async def web_expand(tab: Tab, arguments: ExpandArguments) -> ExpandResult:
     """Part of a node's whole text or, for id 0, of the last evaluated value."""
     length = min(max(arguments.length, 1), _MAX_EXPAND)
     if arguments.id == 0:
@@ -255,20 +257,17 @@ async def web_expand(tab: Tab, arguments: ExpandArguments) -> Json:
         frame, ref = tree_of(tab).locate(arguments.id)
         if part := await frame.call("expand", ref, arguments.offset, length):
             text, total = part
-            return {
-                "id": arguments.id,
-                "offset": arguments.offset,
-                "text": text,
-                "total_chars": total,
-            }
+            return ExpandResult(
+                id=arguments.id, offset=arguments.offset, text=text, total_chars=total
+            )
     raise not_in_page(arguments.id)
 
 
 @tool(SecretArguments)
-async def web_secret(tab: Tab, arguments: SecretArguments) -> Json:
+async def web_secret(tab: Tab, arguments: SecretArguments) -> SecretResult:
     """The origin of a field's document. With `value`, fill the field and mask it from now on."""
     frame, ref = tree_of(tab).locate(arguments.id)
     origin = await frame.call("fillSecret", ref, arguments.value)
     if origin is None:
         raise stale(arguments.id)
-    return {"id": arguments.id, "frame_origin": origin}
+    return SecretResult(id=arguments.id, frame_origin=origin)

@@ -5,10 +5,10 @@ import contextlib
 import itertools
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
 
-from ..._wire.arguments.tree import UntilArguments, WaitArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.base import NoResult
+from ..._wire.arguments.facts import LoadResult, WaitReport
+from ..._wire.arguments.tree import UntilArguments, WaitArguments, WaitResult
 from ..._wire.errors import (
     FailedError,
     InvalidArgsError,
@@ -21,10 +21,9 @@ from ..._wire.errors import (
 from ..._wire.page.navigation import WaitUntil, without_credentials
 from ..._wire.page.waits import WaitSpec
 from ..._wire.tree.queries import run_query
-from ..chromium.devtools import Json
 from ..core.frames import Frame
-from ..core.registry import advertise, tool
-from ..core.tab import Feature, Tab
+from ..core.registry import tool
+from ..core.tab import Feature, LoadArguments, Tab
 from ..policy.guard import Guard
 from .tree import tree_of
 
@@ -36,64 +35,53 @@ _BUSY_SHOWN = 5
 
 _tokens = itertools.count()
 
-advertise(Extension.PAGE_WAITS)
 
-
-#: Waits that other families serve. Each keeps its own deadline and returns facts with a `detail`.
-OTHER_WAITS: dict[str, Callable[[Tab, WaitArguments], Awaitable[Json]]] = {}
+#: Waits that higher layers serve. Each keeps its own deadline.
+OTHER_WAITS: dict[str, Callable[[Tab, WaitArguments], Awaitable[WaitResult]]] = {}
 
 
 @tool(WaitArguments, ordered=False, timed=False, acts=False)
-async def web_wait(tab: Tab, arguments: WaitArguments) -> Json:
+async def web_wait(tab: Tab, arguments: WaitArguments) -> WaitResult:
     """Wait for a load, a title, text, a selector, a still tree, a quiet network or a response."""
-    facts: Json = {"waited_for": arguments.condition, "settled": True}
-    if arguments.arg is not None:
-        facts["arg"] = arguments.arg
     if arguments.condition == "load":
         tab.feature(Guard).check_budget()
     if arguments.condition == "response":
-        return facts | await OTHER_WAITS["response"](tab, arguments)
+        return await OTHER_WAITS["response"](tab, arguments)
     detail = await _wait(tab, arguments.condition, arguments.arg or "", arguments.timeout)
     if arguments.condition == "text":
         # The wait is met by now, so a page too busy to list the matches must not fail it.
         with contextlib.suppress(TimeoutError, NavigationError):
             async with asyncio.timeout(min(1.0, arguments.timeout)):
                 detail = run_query(await tree_of(tab).walk(), "find_text", detail)
-    return facts | {"detail": detail}
+    return WaitResult(waited_for=arguments.condition, arg=arguments.arg, detail=detail)
 
 
 @tool(UntilArguments, ordered=False, timed=False, acts=False)
-async def web_until(tab: Tab, arguments: UntilArguments) -> Json:
+async def web_until(tab: Tab, arguments: UntilArguments) -> NoResult:
     """As `web_wait`, also for an address or a parsed document, and with no list of matches."""
     if arguments.condition == "load":
         tab.feature(Guard).check_budget()
     await _wait(tab, arguments.condition, arguments.arg, arguments.timeout)
-    return {}
+    return NoResult()
 
 
 class WaitAfterLoad(Feature):
-    async def loaded(self, arguments: Any, facts: Json) -> None:
+    async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         if not arguments.wait:
             return
         spec = arguments.wait if isinstance(arguments.wait, WaitSpec) else WaitSpec(arguments.wait)
         began = time.monotonic()
         try:
-            met, detail = (
-                True,
-                await _wait(self.tab, spec.condition, spec.arg or "", spec.timeout_ms / 1000),
-            )
+            detail = await _wait(self.tab, spec.condition, spec.arg or "", spec.timeout_ms / 1000)
+            met = True
         except InvalidArgsError:
             raise
         except SketermError as error:
             met, detail = False, error.message
         elapsed = round((time.monotonic() - began) * 1000)
-        facts["wait"] = {
-            "for": spec.condition,
-            "arg": spec.arg,
-            "met": met,
-            "detail": detail,
-            "elapsed_ms": elapsed,
-        }
+        result.wait = WaitReport(
+            condition=spec.condition, arg=spec.arg, met=met, detail=detail, elapsed_ms=elapsed
+        )
 
 
 async def settle(tab: Tab, limit: float) -> None:

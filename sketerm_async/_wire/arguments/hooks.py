@@ -1,11 +1,11 @@
 """A caller's hooks into a page: events, interception, functions, scripts and requests."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
 from ..page.surroundings import Geolocation
-from .base import Arguments, TabArguments
+from .base import Arguments, NoResult, R, Result, TabArguments
 
 EventKind = Literal[
     "request",
@@ -25,13 +25,13 @@ MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_BUFFER = 100_000
 
 
-class HookArguments(Arguments, kw_only=True):
+class HookArguments(Arguments[R], kw_only=True):
     """The client names each hook, so that it can close one whose opening it never heard of."""
 
     token: str = ""
 
 
-class HookOpenArguments(HookArguments, kw_only=True):
+class HookOpenArguments(HookArguments[NoResult], kw_only=True):
     """It covers a tab and its popups, or a context, or with neither every tab."""
 
     pane: int | None = None
@@ -53,11 +53,19 @@ class ExposeArguments(HookOpenArguments, kw_only=True):
     name: str
 
 
-class HookReadArguments(HookArguments, kw_only=True):
+class HookItems(Result, kw_only=True):
+    """Each item has `page` and `page_url`, and the keys of its kind of hook."""
+
+    items: list[dict[str, Any]]
+    dropped: int
+    ended: bool | None = None
+
+
+class HookReadArguments(HookArguments[HookItems], kw_only=True):
     tool: ClassVar[str] = "web_hook_read"
 
 
-class HookCloseArguments(HookArguments, kw_only=True):
+class HookCloseArguments(HookArguments[HookItems], kw_only=True):
     tool: ClassVar[str] = "web_hook_close"
     # Paused requests that a handler had taken on. They fail, and the others go their way.
     abandoned: tuple[int, ...] = ()
@@ -82,7 +90,11 @@ class Incoming(msgspec.Struct, kw_only=True):
     body: bytes = b""
 
 
-class RequestAnswerArguments(HookArguments, kw_only=True):
+class RequestAnswerResult(Result, kw_only=True):
+    response: Incoming | None = None
+
+
+class RequestAnswerArguments(HookArguments[RequestAnswerResult], kw_only=True):
     tool: ClassVar[str] = "web_intercept_answer"
     id: int
     action: Literal["fulfill", "abort", "proceed", "fetch", "fallback"]
@@ -91,14 +103,20 @@ class RequestAnswerArguments(HookArguments, kw_only=True):
     reason: str = "Failed"
 
 
-class CallAnswerArguments(HookArguments, kw_only=True):
+class CallAnswerArguments(HookArguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_expose_answer"
     id: int
     json: str = "null"
     error: str | None = None
 
 
-class InjectArguments(TabArguments, kw_only=True):
+class InjectResult(Result, kw_only=True):
+    """The value of `now` in the main frame."""
+
+    value: Any = msgspec.UNSET
+
+
+class InjectArguments(TabArguments[InjectResult], kw_only=True):
     """For the tab and its popups."""
 
     tool: ClassVar[str] = "web_inject"
@@ -109,7 +127,7 @@ class InjectArguments(TabArguments, kw_only=True):
     now: str | None = None
 
 
-class EmulateArguments(TabArguments, kw_only=True):
+class EmulateArguments(TabArguments[NoResult], kw_only=True):
     """For the tab and its popups. What is None stays as it is."""
 
     tool: ClassVar[str] = "web_emulate"
@@ -121,18 +139,32 @@ class EmulateArguments(TabArguments, kw_only=True):
     clear_permissions: bool = False
 
 
-class TapArguments(TabArguments, kw_only=True):
+class TapArguments(TabArguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_tap"
     x: float
     y: float
 
 
-class HttpArguments(TabArguments, kw_only=True):
+class HttpResult(Result, kw_only=True):
+    response: Incoming
+
+
+class HttpArguments(TabArguments[HttpResult], kw_only=True):
     tool: ClassVar[str] = "web_http"
     request: Outgoing
 
 
-class PeekArguments(TabArguments, kw_only=True):
+class PeekResult(Result, kw_only=True):
+    """`secrets` are the values of secret fields. If one is `exposed` there is no picture."""
+
+    secrets: list[str]
+    exposed: bool
+    tree: str | None = None
+    # A JPEG in base64.
+    picture: str | None = None
+
+
+class PeekArguments(TabArguments[PeekResult], kw_only=True):
     tool: ClassVar[str] = "web_peek"
     # A page that shows one of these gets no picture.
     secrets: tuple[str, ...] = ()

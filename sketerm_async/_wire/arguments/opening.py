@@ -10,11 +10,13 @@ from ..page.limits import MAX_FPS, MAX_SCALE
 from ..page.navigation import WaitUntil
 from ..page.surroundings import Geolocation, HttpCredentials
 from ..page.waits import Condition, WaitSpec
-from .base import Arguments
+from .base import Arguments, R, Result, always
+from .facts import LoadResult
 
 
-class OpenArguments(Arguments, kw_only=True):
-    tool: ClassVar[str] = "web_open"
+class OpenOptions(Arguments[R], kw_only=True):
+    """Other tools take these too."""
+
     url: str | None = None
     timeout_ms: int = 20000
     snapshot: Literal["full", "none"] = "full"
@@ -67,5 +69,32 @@ class OpenArguments(Arguments, kw_only=True):
     replay_har: str | None = None
 
 
-class ContextOpenArguments(OpenArguments, kw_only=True):
+class OpenResult(LoadResult, kw_only=True):
+    view: int | None = None
+    open_views: int = always(0)
+    profile: str = always("")
+    profile_kind: str = always("default")
+    context: int = always(0)
+    color_scheme: str | None = None
+    reduced_motion: str | None = None
+    device_scale_factor: float | None = None
+    max_fps: int | None = None
+    untrusted: bool = always(False)
+    policy_active: bool = always(False)
+    policy_source: str = always("none")
+    policy_serial: int | None = None
+    policy: dict[str, Any] | None = None
+    capture_active: bool = always(False)
+    capture: dict[str, Any] | None = None
+
+
+class OpenArguments(OpenOptions[OpenResult]):
+    tool: ClassVar[str] = "web_open"
+
+
+class ContextOpenResult(Result, kw_only=True):
+    context: int
+
+
+class ContextOpenArguments(OpenOptions[ContextOpenResult], kw_only=True):
     tool: ClassVar[str] = "web_context_open"

@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct
 
-from .base import TabArguments
+from .base import NoResult, Result, TabArguments
 from .hooks import HookOpenArguments
 
 MAX_CLIPBOARD_CHARS = 250_000
@@ -87,7 +87,7 @@ class PersonArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_person"
 
 
-class DeedArguments(TabArguments, kw_only=True):
+class DeedArguments(TabArguments[NoResult], kw_only=True):
     """Input comes this way too, so that it keeps its order with a paste."""
 
     tool: ClassVar[str] = "web_person_does"
@@ -96,12 +96,23 @@ class DeedArguments(TabArguments, kw_only=True):
     deed: Deed | None = None
 
 
-class ScrollbarsArguments(TabArguments, kw_only=True):
+class ScrollbarsResult(Result, kw_only=True):
+    """As the viewer's script takes them."""
+
+    bars: list[Any]
+
+
+class ScrollbarsArguments(TabArguments[ScrollbarsResult], kw_only=True):
     tool: ClassVar[str] = "web_scrollbars"
     # Boxes that scroll are looked for under this point.
     x: Coordinate = -1
     y: Coordinate = -1
 
 
-class MotionArguments(TabArguments, kw_only=True):
+class MotionResult(Result, kw_only=True):
+    # In base64.
+    jpeg: str | None
+
+
+class MotionArguments(TabArguments[MotionResult], kw_only=True):
     tool: ClassVar[str] = "web_motion"

@@ -4,15 +4,17 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
-from ..page.navigation import WaitUntil
+from ..capabilities import Capabilities
+from ..page.navigation import Navigation, WaitUntil
 from ..page.waits import Condition, WaitSpec
-from .base import Arguments, TabArguments
+from .base import Arguments, NoResult, Result, TabArguments, always
+from .facts import LoadResult, TabFacts
 
 Action = Literal["back", "forward", "reload", "stop"]
 MAX_RESOURCE_BYTES = 128 * 1024 * 1024
 
 
-class CapabilitiesArguments(Arguments, kw_only=True):
+class CapabilitiesArguments(Arguments[Capabilities], kw_only=True):
     tool: ClassVar[str] = "capabilities"
 
 
@@ -39,24 +41,37 @@ class VisitArguments(TabArguments, kw_only=True):
     follow_only: str | None = None
 
 
-class SettleArguments(TabArguments, kw_only=True):
+class SettleResult(Result, kw_only=True):
+    warnings: tuple[str, ...]
+
+
+class SettleArguments(TabArguments[SettleResult], kw_only=True):
     tool: ClassVar[str] = "web_settle"
     shells: bool = True
 
 
-class DataRequestsArguments(TabArguments, kw_only=True):
+class DataRequestsResult(Result, kw_only=True):
+    digests: list[str]
+
+
+class DataRequestsArguments(TabArguments[DataRequestsResult], kw_only=True):
     tool: ClassVar[str] = "web_data_requests"
 
 
-class LendArguments(TabArguments, kw_only=True):
+class LendArguments(TabArguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_lend"
 
 
-class PingArguments(Arguments, kw_only=True):
+class PingArguments(Arguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_ping"
 
 
-class NavigateArguments(TabArguments, kw_only=True):
+class NavigateResult(LoadResult, kw_only=True):
+    can_back: bool = always(False)
+    can_fwd: bool = always(False)
+
+
+class NavigateArguments(TabArguments[NavigateResult], kw_only=True):
     tool: ClassVar[str] = "web_navigate"
     url: str | None = None
     action: Action | None = None
@@ -65,23 +80,70 @@ class NavigateArguments(TabArguments, kw_only=True):
     wait_until: WaitUntil = "load"
 
 
-class ResourceArguments(TabArguments, kw_only=True):
+class ResourceResult(Result, kw_only=True):
+    resource: Navigation
+    body: bytes
+    truncated: bool
+
+
+class ResourceArguments(TabArguments[ResourceResult], kw_only=True):
     tool: ClassVar[str] = "web_resource"
     url: str
     max_bytes: Annotated[int, msgspec.Meta(ge=0, le=MAX_RESOURCE_BYTES)] = 1 << 20
 
 
-class CloseArguments(Arguments, kw_only=True):
+class ClosedTab(Result, kw_only=True):
+    view: int
+    url: str = always("")
+
+
+class CloseTabsResult(Result, kw_only=True):
+    backend: str = always("headless")
+    remaining: int | None = None
+    current: int | None = None
+    # For one tab.
+    view: int | None = None
+    url: str | None = None
+    closed: int | None = None
+    profile: str | None = None
+    profile_released: bool | None = None
+    pane_closed: bool | None = None
+    # For a label.
+    label: str | None = None
+    count: int | None = None
+    closed_tabs: list[ClosedTab] | None = None
+
+
+class CloseArguments(Arguments[CloseTabsResult], kw_only=True):
     tool: ClassVar[str] = "web_close"
     pane: int | None = None
     view: int | None = None
     label: str | None = None
 
 
-class TabInfoArguments(TabArguments, kw_only=True):
+class TabRow(TabFacts, kw_only=True):
+    can_back: bool = always(False)
+    can_fwd: bool = always(False)
+    current: bool = always(False)
+    profile: str = always("")
+    profile_kind: str = always("default")
+    context: int = always(0)
+    opener: int | None = always(None)
+
+
+class TabInfoArguments(TabArguments[TabRow], kw_only=True):
     tool: ClassVar[str] = "web_tab"
     bring_to_front: bool = False
 
 
-class TabsArguments(Arguments, kw_only=True):
+class TabsResult(Result, kw_only=True):
+    backend: str = always("headless")
+    count: int = always(0)
+    helper: str | None = None
+    target_required: bool = always(False)
+    idle_close_secs: int = always(0)
+    views: list[TabRow]
+
+
+class TabsArguments(Arguments[TabsResult], kw_only=True):
     tool: ClassVar[str] = "web_tabs"

@@ -6,10 +6,29 @@ import msgspec
 
 from ..page.waits import Condition
 from ..tree.queries import QueryKind
-from .base import TabArguments, Unsigned
+from .base import NoResult, R, Result, TabArguments, Unsigned, always
+from .facts import SnapshotFacts, WrittenFile
+from .network import ExchangeRow
 
 
-class EvalArguments(TabArguments, kw_only=True):
+class EvalResult(WrittenFile, kw_only=True):
+    """`value` is `{"value": ...}`. One too long to send has the start of its JSON instead."""
+
+    evaluated: bool = always(True)
+    value: Any = None
+    marked: bool | None = None
+    inline_limit: int | None = None
+    cut_strings: int | None = None
+    value_text: str | None = None
+    truncated: bool = False
+    total_chars: int | None = None
+    pages: int | None = None
+    # With `out_file`.
+    bytes: int | None = None
+    format: str | None = None
+
+
+class EvalArguments(TabArguments[EvalResult], kw_only=True):
     tool: ClassVar[str] = "web_eval"
     code: str | None = None
     body: str | None = None
@@ -23,7 +42,13 @@ class EvalArguments(TabArguments, kw_only=True):
     isolated: bool = False
 
 
-class SnapshotArguments(TabArguments, kw_only=True):
+class SnapshotResult(SnapshotFacts, kw_only=True):
+    detail: int = always(1)
+    unchanged: bool = False
+    hints: list[tuple[int, str]] | None = None
+
+
+class SnapshotArguments(TabArguments[SnapshotResult], kw_only=True):
     tool: ClassVar[str] = "web_snapshot"
     mode: str | None = None
     history: bool = False
@@ -39,33 +64,70 @@ class SnapshotArguments(TabArguments, kw_only=True):
     hints: bool = False
 
 
-class BoxesArguments(TabArguments, kw_only=True):
+class BoxesResult(Result, kw_only=True):
+    """Each box is an id with its left, top, right and bottom, in CSS pixels."""
+
+    boxes: list[tuple[int, tuple[float, float, float, float]]]
+    scale: float
+    scroll: tuple[float, float]
+
+
+class BoxesArguments(TabArguments[BoxesResult], kw_only=True):
     tool: ClassVar[str] = "web_boxes"
     ids: tuple[Unsigned, ...]
 
 
-class QueryArguments(TabArguments, kw_only=True):
+class QueryResult(Result, kw_only=True):
+    kind: str = always("")
+    arg: str = always("")
+    matches: str
+
+
+class QueryArguments(TabArguments[QueryResult], kw_only=True):
     tool: ClassVar[str] = "web_query"
     kind: QueryKind = "find_text"
     arg: str = ""
 
 
-class NodeArguments(TabArguments, kw_only=True):
+class NodeArguments(TabArguments[R], kw_only=True):
     id: Unsigned
 
 
-class ExpandArguments(NodeArguments, kw_only=True):
+class ExpandResult(Result, kw_only=True):
+    id: int = always(0)
+    offset: int = always(0)
+    text: str
+    total_chars: int | None = None
+    source: str | None = None
+
+
+class ExpandArguments(NodeArguments[ExpandResult], kw_only=True):
     tool: ClassVar[str] = "web_expand"
     offset: Unsigned = 0
     length: int = msgspec.field(default=8000, name="len")
 
 
-class SecretArguments(NodeArguments, kw_only=True):
+class SecretResult(Result, kw_only=True):
+    id: int
+    frame_origin: str
+
+
+class SecretArguments(NodeArguments[SecretResult], kw_only=True):
     tool: ClassVar[str] = "web_secret"
     value: str | None = None
 
 
-class WaitArguments(TabArguments, kw_only=True):
+class WaitResult(Result, kw_only=True):
+    waited_for: str = always("")
+    arg: str | None = None
+    settled: bool = always(True)
+    detail: str = always("")
+    # For a response.
+    response: ExchangeRow | None = None
+    next_since: int | None = None
+
+
+class WaitArguments(TabArguments[WaitResult], kw_only=True):
     tool: ClassVar[str] = "web_wait"
     condition: Condition | Literal["response"] = msgspec.field(default="load", name="for")
     arg: str | None = None
@@ -74,7 +136,7 @@ class WaitArguments(TabArguments, kw_only=True):
     after_seq: int | None = None
 
 
-class UntilArguments(TabArguments, kw_only=True):
+class UntilArguments(TabArguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_until"
     condition: Condition | Literal["url", "domcontentloaded"] = msgspec.field(name="for")
     arg: str = ""
