@@ -13,6 +13,7 @@ from .._browser.opening import with_options
 from .._wire.arguments.direct import DirectVisitArguments, Evidence
 from .._wire.codec import parse
 from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
+from .._wire.page.fetching import CUT_SHORT
 from .._wire.page.navigation import Navigation
 from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
 from .._wire.page.wanted import parse_wanted
@@ -30,7 +31,14 @@ logger = logging.getLogger("sketerm_async.crawl")
 # Chromium knows more certificates than our client, forgives more, and is let in by more sites.
 _CLIENT_ERRORS = tuple(
     f"net::ERR_{name}"
-    for name in ("CERT_AUTHORITY", "SSL", "INVALID_HTTP", "CONTENT", "INCOMPLETE")
+    for name in (
+        "CERT_AUTHORITY",
+        "SSL",
+        "INVALID_HTTP",
+        "INVALID_CHUNKED",
+        "CONTENT",
+        "INCOMPLETE",
+    )
 )
 _REFUSALS = (403, 406)
 
@@ -53,7 +61,9 @@ def goes_directly(
 def may_be_our_clients_fault(status: int | None, error: str | None, options: FetchOptions) -> bool:
     # Of the ways to log in, it knows only Basic.
     is_login = status == 401 and "http_credentials" in options
-    return is_login or status in _REFUSALS or (error or "").startswith(_CLIENT_ERRORS)
+    # Chromium would show the part that there is.
+    is_ours = error != CUT_SHORT and (error or "").startswith(_CLIENT_ERRORS)
+    return is_login or status in _REFUSALS or is_ours
 
 
 class DirectFetch:
@@ -115,6 +125,7 @@ class DirectFetch:
             judge=self._is_auto,
             queries=request.queries,
             validators=request.validators,
+            cache_epoch=request.cache_epoch,
             follow_only=request.follow_only,
         )
         with_options(arguments, for_tab, core_of(self._browser))

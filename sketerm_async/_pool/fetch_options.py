@@ -40,7 +40,7 @@ class OwnOptions(TypedDict, total=False):
     ]
     documents: Annotated[
         bool | None,
-        option("Read PDF, DOCX, XLSX and CSV files as Markdown, not as downloads. Engine only."),
+        option("Read PDF, office, EPUB and CSV files as Markdown, not as downloads. Engine only."),
     ]
     wait_for: Annotated[
         str | None,

@@ -1,19 +1,12 @@
-"""The worker's jobs on a response's body: a page that no browser showed, and a document."""
+"""The worker's jobs on a response's body: a page that no browser showed, and its records."""
 
-from html import escape
 from typing import Any
 
-import msgspec
-
-from .._wire.errors import FailedError, NotFoundError
-from .._wire.page.settling import EMPTY
+from .._wire.errors import NotFoundError
 from . import matches
 from .article import Article
-from .documents.conversion import convert
-from .documents.converted import DocumentError
-from .documents.kinds import Kind
 from .documents.survey import survey
-from .jobs import DocumentJob, FetchedJob, Job, MatchesJob, Reading, Survey
+from .jobs import FetchedJob, MatchesJob, Reading, RenderedJob, StoredJob, Survey
 from .reading import read_stored
 from .reading import run as read_page
 from .tree.stored import StoredPage
@@ -35,17 +28,17 @@ def _nothing(url: str) -> Article:
     return Article(url=url, title="", markdown="", text="")
 
 
-def run(job: Job) -> Reading:
+def run(job: RenderedJob | StoredJob | FetchedJob | MatchesJob) -> Reading:
     if isinstance(job, MatchesJob):
         return Reading(_nothing(""), matches=matches.of_rendered(job.json, job.queries))
     if isinstance(job, FetchedJob):
         return _read_fetched(job)
-    return _read_document(job) if isinstance(job, DocumentJob) else read_page(job)
+    return read_page(job)
 
 
 def _read_fetched(job: FetchedJob) -> Reading:
     sheets = _AskedSheets(job.stylesheets)
-    page = StoredPage(job.source, job.url, sheets)
+    page = StoredPage(job.source, job.url, sheets, encoding=job.encoding)
     if job.may_ask and (missing := tuple(url for url in sheets.asked if url not in sheets)):
         return Reading(_nothing(job.url), survey=Survey(missing_sheets=missing))
     try:
@@ -58,18 +51,3 @@ def _read_fetched(job: FetchedJob) -> Reading:
     links = tuple(page.links())
     texts = matches.of_stored(page, job.queries) if job.queries else None
     return Reading(article, page_links=links, survey=found, matches=texts)
-
-
-def _read_document(job: DocumentJob) -> Reading:
-    try:
-        converted = convert(Kind(job.kind), job.body, job.charset)
-    except DocumentError as error:
-        raise FailedError(str(error)) from None
-    source = f"<!doctype html><title>{escape(converted.title)}</title><body>{converted.html}"
-    page = StoredPage(source, job.url)
-    selector = None if job.options.or_empty else job.options.selector
-    article = read_stored(
-        page, msgspec.structs.replace(job.options, whole_page=True, selector=selector)
-    )
-    warnings = converted.warnings if article.text.strip() else (EMPTY, *converted.warnings)
-    return Reading(article, page_links=tuple(page.links()), survey=Survey(warnings=warnings))

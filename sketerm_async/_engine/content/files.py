@@ -5,10 +5,12 @@ from typing import NamedTuple
 import msgspec
 
 from ..._reader.article import Article
+from ..._reader.documents.conversion import text_of
+from ..._reader.documents.converted import DocumentError
 from ..._reader.documents.kinds import Description, Kind, describe
-from ..._reader.documents.text import decode_text
 from ..._reader.jobs import DocumentJob, Options
 from ..._wire.arguments.tabs import VisitArguments
+from ..._wire.charsets import decode
 from ..._wire.errors import InvalidArgsError, SketermError
 from ..._wire.page.fetching import (
     BROKE_OFF,
@@ -54,7 +56,10 @@ async def read_file(engine: Engine, file: File, url: str, reader: Json | None) -
     charset = file.description.charset
     facts: Json = {"title": "", "html": "", "links": [], "rendered": False}
     if file.kind is Kind.TEXT:
-        text = decode_text(file.body, charset)
+        try:
+            text = text_of(file.body, charset)
+        except DocumentError as error:
+            return {"unreadable": str(error)}
         article = Article(url=url, title="", markdown=text, text=text)
         facts |= {"html": text, "warnings": [] if text.strip() else [EMPTY]}
     else:
@@ -120,7 +125,7 @@ class FileTaker:
             self._taken = response, File(description, kind, body or b"")
             if kind is Kind.TEXT and not self._arguments.read:
                 # The caller is going to work on the page.
-                text = decode_text(body or b"", description.charset).encode()
+                text = decode(body or b"", description.charset).encode()
                 shown = {"content-type": "text/plain;charset=utf-8", "content-disposition": ""}
                 _pass_on(response, text, shown)
             else:

@@ -1,4 +1,7 @@
-"""The style sheets and scripts of pages that are read with no browser, each fetched once."""
+"""The style sheets and scripts of pages that are read with no browser, and their cache.
+
+It is an HTTP cache of each identity's own. It keeps only answers of 200, as long as they allow.
+"""
 
 import asyncio
 import contextlib
@@ -7,43 +10,54 @@ import time
 from collections import OrderedDict
 from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
-
-from ada_url import URL
+from typing import NamedTuple
 
 from ..._reader.documents.kinds import describe
-from ..._reader.documents.text import decode_text
+from ..._wire.charsets import decode
 from ..._wire.network.kinds import ResourceType
+from ..._wire.urls import split_url
 from ..engine import Engine
+from ..http.heads import Head
 from ..policy.filter_lists import FilterLists
 from .client import Client, LoadError
+from .cookies import parse_date
 
 MAX_ASSET_BYTES = 4 << 20
+# The longest that one is used without asking again, and the time for one that does not say.
 LIFETIME = 600.0
 _MAX_KEPT_CHARS = 64 << 20
 _MAX_ASSETS_OF_A_PAGE = 64
+_AT_ONCE = 6
 _MAX_ORIGINS = 1024
 _SECONDS = 5.0
 # Of a URL pattern's syntax, only `*` is matched here.
 _OTHER_SYNTAX = re.compile(r"[(){}\\+\[]|:[A-Za-z_]")
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+class _Kept(NamedTuple):
+    text: str
+    fresh_until: float
+    validators: dict[str, str]
 
 
 class Assets:
-    """A service. A text is None where the asset is blocked, refused, too large or too slow."""
+    """A service. A text is empty where a browser would have none either, and None if it failed."""
 
     def __init__(self, engine: Engine) -> None:
-        self._texts: OrderedDict[Hashable, tuple[float, str | None]] = OrderedDict()
+        self._kept: OrderedDict[Hashable, _Kept] = OrderedDict()
         self._fetching: dict[Hashable, asyncio.Event] = {}
         self._chars = 0
         self._last_used: OrderedDict[str, tuple[str, ...]] = OrderedDict()
 
     def likely_sheets(self, client: Client, page_url: str) -> dict[str, str]:
-        """Those that the origin's last page had, as far as they are still at hand."""
-        urls = self._last_used.get(URL(page_url).origin, ())
-        keys = {url: _key(client, url) for url in urls}
-        return {url: self._texts[key][1] or "" for url, key in keys.items() if self._has(key)}
+        """Those that the origin's last page had, as far as they are still fresh."""
+        urls = self._last_used.get(split_url(page_url).origin, ())
+        view = _view(client, page_url) if urls else None
+        return {url: text for url in urls if (text := self._fresh((url, view))) is not None}
 
     def note_sheets(self, page_url: str, urls: tuple[str, ...]) -> None:
-        self._last_used[URL(page_url).origin] = urls
+        self._last_used[split_url(page_url).origin] = urls
         if len(self._last_used) > _MAX_ORIGINS:
             self._last_used.popitem(last=False)
 
@@ -51,59 +65,121 @@ class Assets:
         self, client: Client, page_url: str, urls: Iterable[str], kind: ResourceType
     ) -> dict[str, str | None]:
         found: dict[str, str | None] = dict.fromkeys(urls)
-        wanted = list(found)[:_MAX_ASSETS_OF_A_PAGE]
-        missing = [url for url in wanted if not self._has(_key(client, url))]
-        if missing:
-            await asyncio.gather(*(self._load(client, page_url, url, kind) for url in missing))
-        return found | {url: self._texts.get(_key(client, url), (0, None))[1] for url in wanted}
+        view, waiting = _view(client, page_url), list(found)[:_MAX_ASSETS_OF_A_PAGE][::-1]
 
-    def _has(self, key: Hashable) -> bool:
-        return key in self._texts and self._texts[key][0] > time.monotonic()
+        async def load() -> None:
+            while waiting:
+                url = waiting.pop()
+                found[url] = await self._text((url, view), client, page_url, url, kind)
 
-    async def _load(self, client: Client, page_url: str, url: str, kind: ResourceType) -> None:
-        key = _key(client, url)
-        while other := self._fetching.get(key):
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(_AT_ONCE, len(waiting))):
+                group.create_task(load())
+        return found
+
+    def _fresh(self, key: Hashable) -> str | None:
+        kept = self._kept.get(key)
+        return kept.text if kept and kept.fresh_until > time.monotonic() else None
+
+    async def _text(
+        self, key: Hashable, client: Client, page_url: str, url: str, kind: ResourceType
+    ) -> str | None:
+        if other := self._fetching.get(key):
             await other.wait()
-        if self._has(key):
-            return
-        self._fetching[key] = asyncio.Event()
+        if (text := self._fresh(key)) is not None:
+            return text
+        is_first = key not in self._fetching
+        done = self._fetching.setdefault(key, asyncio.Event())
         try:
-            self._keep(key, await _fetch(client, page_url, url, kind))
+            return await self._fetch(key, client, page_url, url, kind)
         finally:
-            self._fetching.pop(key).set()
+            if is_first:
+                del self._fetching[key]
+                done.set()
 
-    def _keep(self, key: Hashable, text: str | None) -> None:
-        self._chars += _cost(text) - (_cost(self._texts.pop(key)[1]) if key in self._texts else 0)
-        self._texts[key] = time.monotonic() + LIFETIME, text
+    async def _fetch(
+        self, key: Hashable, client: Client, page_url: str, url: str, kind: ResourceType
+    ) -> str | None:
+        if url.startswith("data:"):
+            return _text_of_data(url)
+        if not url.startswith(("http://", "https://")):
+            return ""
+        if await _is_blocked(client, page_url, url, kind):
+            return ""
+        old = self._kept.get(key)
+        getting = client.get(url, kind, page_url=page_url, validators=old and old.validators)
+        try:
+            async with asyncio.timeout(_SECONDS), getting as response:
+                body = await response.read(MAX_ASSET_BYTES)
+        except LoadError as error:
+            return "" if error.navigation.blocked_reason else None
+        except TimeoutError:
+            return None
+        head, description = response.head, describe(url, response.headers)
+        if old and response.status == 304:
+            self._keep(key, old._replace(fresh_until=_fresh_until(head, 0)))
+            return old.text
+        self._keep(key, None)
+        if response.status in (404, 410):
+            return ""
+        # Whether a browser takes a sheet of another type depends on the page.
+        is_typed = kind is not ResourceType.STYLESHEET or description.content_type in (
+            "text/css",
+            "",
+        )
+        if response.status != 200 or len(body) > MAX_ASSET_BYTES or not is_typed:
+            return None
+        text = decode(body, description.charset)
+        may_keep = "no-store" not in head.items("cache-control") and "*" not in head.items("vary")
+        if may_keep and client.jar.key is not None:
+            validators = {
+                ask: tag for name, ask in _VALIDATORS.items() for tag in head.values(name)
+            }
+            self._keep(key, _Kept(text, _fresh_until(head, LIFETIME), validators))
+        return text
+
+    def _keep(self, key: Hashable, kept: _Kept | None) -> None:
+        self._chars += _cost(kept) - _cost(self._kept.pop(key, None))
+        if kept:
+            self._kept[key] = kept
         while self._chars > _MAX_KEPT_CHARS:
-            self._chars -= _cost(self._texts.popitem(last=False)[1][1])
+            self._chars -= _cost(self._kept.popitem(last=False)[1])
 
 
-def _cost(text: str | None) -> int:
-    return len(text or "") + 1000
+def _cost(kept: _Kept | None) -> int:
+    return len(kept.text) + 1000 if kept else 0
 
 
-def _key(client: Client, url: str) -> Hashable:
+def _fresh_until(head: Head, unsaid: float) -> float:
+    orders = dict(each.partition("=")[::2] for each in head.items("cache-control"))
+    seconds = unsaid
+    if "no-cache" in orders or "no-cache" in head.items("pragma"):
+        seconds = 0
+    elif orders.get("max-age", "").isdecimal():
+        age = next((float(each) for each in head.values("age") if each.isdecimal()), 0)
+        seconds = float(orders["max-age"]) - age
+    elif expires := head.values("expires"):
+        now = parse_date("".join(head.values("date"))) or time.time()
+        seconds = (parse_date(expires[0]) or 0) - now
+    return time.monotonic() + min(seconds, LIFETIME)
+
+
+def _text_of_data(url: str) -> str | None:
+    from urllib.request import urlopen
+
+    with contextlib.suppress(ValueError, OSError), urlopen(url) as content:
+        return decode(content.read(), content.headers.get_content_charset())
+    return None
+
+
+def _view(client: Client, page_url: str) -> Hashable:
     """What one page may not load, it does not get from another's load either."""
     given = client.arguments
     rules = (given.skip_resources, given.block_urls, given.filter_lists, str(given.policy))
-    login = (given.http_credentials, str(given.headers))
-    return url, client.jar.key, given.route, rules, login
-
-
-async def _fetch(client: Client, page_url: str, url: str, kind: ResourceType) -> str | None:
-    if not url.startswith(("http://", "https://")) or await _is_blocked(
-        client, page_url, url, kind
-    ):
-        return None
-    with contextlib.suppress(LoadError, TimeoutError):
-        async with asyncio.timeout(_SECONDS), client.get(url, kind, page_url=page_url) as response:
-            body = await response.read(MAX_ASSET_BYTES)
-            if response.status in (404, 410):
-                return ""
-            if response.status == 200 and len(body) <= MAX_ASSET_BYTES:
-                return decode_text(body, describe(url, response.headers).charset)
-    return None
+    login = (given.http_credentials, str(given.headers), given.header_hosts)
+    sites = split_url(page_url).origin, split_url(given.url or "").origin
+    asker = (client.partition, given.route, given.user_agent, given.locale, client.cache_epoch)
+    return sites, asker, rules, login
 
 
 async def _is_blocked(client: Client, page_url: str, url: str, kind: ResourceType) -> bool:
@@ -118,9 +194,10 @@ async def _is_blocked(client: Client, page_url: str, url: str, kind: ResourceTyp
 
 def _may_match(pattern: str, url: str) -> bool:
     """Only Chromium has the whole syntax. In doubt this says yes, and nothing is requested."""
-    parts = URL(url)
+    parts = split_url(url)
     pattern = pattern.replace(":*/", "/")
-    forms = (f"{parts.protocol}//{host}{parts.pathname}" for host in (parts.host, parts.hostname))
+    hosts = (parts.authority, parts.authority.removesuffix(f":{parts.port}"))
+    forms = (f"{parts.scheme}://{host}{parts.path}" for host in hosts)
     has_path = "/" in pattern.partition("://")[2]
     glob = pattern.partition("?")[0] + ("" if has_path else "/*")
     return bool(_OTHER_SYNTAX.search(pattern)) or any(fnmatchcase(form, glob) for form in forms)

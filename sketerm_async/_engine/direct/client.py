@@ -2,30 +2,31 @@
 
 import asyncio
 import contextlib
-import time
-from collections.abc import AsyncIterator
-from urllib.parse import quote
+from collections.abc import AsyncIterator, Mapping
 
-import httpcore2 as httpcore
 import msgspec
-from ada_url import URL, join_url
 
 from ..._wire.arguments.opening import OpenArguments
+from ..._wire.credentials import basic_authorization
 from ..._wire.errors import InvalidArgsError, UnavailableError
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy_rules import Endpoint
 from ..._wire.network.routes import parse_route
 from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
+from ..._wire.urls import Url, split_url
 from ..content.redirects import may_follow, stopped_before
 from ..egress.egress import refusals
 from ..engine import Engine
+from ..http import client as http
+from ..http.dialling import DialError
+from ..http.heads import HttpError
 from ..policy.active_policy import ActivePolicy
 from ..policy.policies import endpoint_of, requested_policy, with_opened_host
 from ..policy.routes import egress_for
 from . import cookies
-from .compression import DecodingError, decoder_for
-from .connections import ERRORS, Connections, Network, in_chromiums_words
+from .compression import Decoder
+from .connections import HttpClients
 from .headers import default_user_agent, request_headers
 from .jars import Jar, jar_for
 
@@ -43,31 +44,40 @@ _UNSAFE_PORTS = frozenset(
 )
 # A redirect's body is read to keep its connection, if it is no longer than this.
 _MAX_DRAINED_BYTES = 16384
-_ASCII = "".join(map(chr, range(0x20, 0x7F)))
 
 
 class LoadError(Exception):
     """The load has ended with no response, or in the middle of one. `navigation` says how."""
 
-    def __init__(self, so_far: Navigation, error: str, reason: BlockReason | None = None) -> None:
+    def __init__(
+        self, so_far: Navigation, error: str | None = None, reason: BlockReason | None = None
+    ) -> None:
+        """With no `error`, `so_far` is the whole story."""
         super().__init__(error)
         outcome = Outcome.BLOCKED if reason else Outcome.NETWORK_ERROR
-        self.navigation = msgspec.structs.replace(
-            so_far, outcome=outcome, error=error, blocked_reason=reason
-        )
+        if so_far.outcome is Outcome.HTTP_ERROR and not reason:
+            outcome = so_far.outcome
+        ending = {"outcome": outcome, "error": error, "blocked_reason": reason} if error else {}
+        self.navigation = msgspec.structs.replace(so_far, **ending)
 
 
 class Response:
     """A response whose body is still to come. `headers` are by lower-case name."""
 
     def __init__(
-        self, navigation: Navigation, raw: httpcore.Response, policy: ActivePolicy | None
+        self, navigation: Navigation, raw: http.Response, policy: ActivePolicy | None
     ) -> None:
-        self.navigation = navigation
-        self.status = raw.status
-        self.headers = {name.lower(): value for name, value in navigation.headers}
-        self._policy = policy
-        self._chunks = raw.aiter_stream()
+        self.navigation, self.head, self.status = navigation, raw.head, raw.head.status
+        self.headers = {name.lower(): _as_text(value) for name, value in self.head.fields}
+        if len(types := self.head.values("content-type")) > 1:
+            # The last type counts, with the last charset that was given for it.
+            same = (
+                each for each in types if each.lower().startswith(navigation.content_type or "")
+            )
+            self.headers["content-type"] = max(
+                reversed([*same]), key=lambda each: "=" in each, default=""
+            )
+        self._raw, self._policy = raw, policy
         self._body = bytearray()
         self._parts = self._decoded()
 
@@ -84,19 +94,16 @@ class Response:
             yield part
 
     async def _decoded(self) -> AsyncIterator[bytes]:
-        decode = decoder_for(self.navigation.header("content-encoding") or "")
+        decoder = Decoder(self.head.items("content-encoding"))
         try:
-            async for chunk in self._chunks:
+            while chunk := await self._raw.read():
                 if self._policy:
                     self._policy.received(len(chunk))
-                for part in decode(chunk):
+                for part in decoder.decode(chunk):
                     yield part
-        except DecodingError:
-            raise LoadError(self.navigation, "net::ERR_CONTENT_DECODING_FAILED") from None
-        except ERRORS:
-            is_sized = "content-length" in self.headers
-            what = "CONTENT_LENGTH_MISMATCH" if is_sized else "INCOMPLETE_CHUNKED_ENCODING"
-            raise LoadError(self.navigation, f"net::ERR_{what}") from None
+            decoder.finish()
+        except HttpError as error:
+            raise LoadError(self.navigation, error.error) from None
 
 
 def _origins_that_ask(engine: Engine) -> set[str]:
@@ -110,60 +117,69 @@ class Client:
         arguments: OpenArguments,
         policy: ActivePolicy | None,
         jar: Jar,
-        connections: Connections,
+        http_client: http.HttpClient,
     ) -> None:
         self.engine, self.arguments, self.policy, self.jar = engine, arguments, policy, jar
-        self._connections = connections
+        self._http = http_client
+        # Whose connections and cached assets it may use: an ephemeral identity has only its own.
+        self.partition = object() if jar.key is None else jar.key
         self._has_sent_login = False
-        self.validators: dict[str, str] = {}
         self.follow_only: str | None = None
+        self.cache_epoch: str | None = None
 
     @contextlib.asynccontextmanager
     async def get(
-        self, url: str, kind: ResourceType = ResourceType.DOCUMENT, *, page_url: str = ""
+        self,
+        url: str,
+        kind: ResourceType = ResourceType.DOCUMENT,
+        *,
+        page_url: str = "",
+        validators: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Response]:
         """The response that `url` leads to. Raises `LoadError`.
 
-        What a page at `page_url` loads has cookies only on that page's host.
+        What a page at `page_url` loads has cookies only on that page's site. `validators` are
+        headers for the first request alone.
         """
-        target, hops = URL(url), list[Redirect]()
+        target, hops, requested = split_url(url), list[Redirect](), without_credentials(url)
         while True:
             so_far = Navigation(
                 outcome=Outcome.PENDING,
-                url=without_credentials(target.href),
-                requested_url=without_credentials(url),
+                url=target.href,
+                requested_url=requested,
                 redirects=tuple(hops),
             )
             self._judge(target, kind, so_far)
-            has_cookies = not page_url or URL(page_url).hostname == target.hostname
-            async with self._request(target, kind, so_far, has_cookies) as response:
+            has_cookies = not page_url or cookies.is_same_site(split_url(page_url), target)
+            added = {} if hops else validators or {}
+            async with self._request(target, kind, so_far, has_cookies, added) as response:
                 if self._learns_to_log_in(target, response):
                     continue
-                location = response.headers.get("location")
+                location = next(filter(None, response.head.values("location")), None)
                 if response.status not in REDIRECT_STATUSES or location is None:
                     yield response
                     return
-                length = response.headers.get("content-length", "")
-                if length.isdecimal() and int(length) <= _MAX_DRAINED_BYTES:
+                if (length := response.head.length) is not None and length <= _MAX_DRAINED_BYTES:
                     with contextlib.suppress(LoadError):
                         await response.read(_MAX_DRAINED_BYTES)
             hops.append(Redirect(so_far.url, response.status, response.navigation.remote_address))
             if len(hops) >= MAX_REDIRECTS:
                 raise LoadError(so_far, TOO_MANY_REDIRECTS)
-            target = _redirected(target, location, so_far)
+            target = http.redirect_target(target, location)
+            if target.scheme not in ("http", "https"):
+                why = "UNSAFE" if target.href else "INVALID"
+                raise LoadError(so_far, f"net::ERR_{why}_REDIRECT")
             if not page_url and not may_follow(self.follow_only, target.href):
-                error = LoadError(so_far, "")
-                error.navigation = stopped_before(target.href, hops)
-                raise error
+                raise LoadError(stopped_before(target.href, hops))
 
-    def _login_for(self, url: URL) -> str:
-        """`http_credentials`, if they are for this origin."""
+    def _login_for(self, url: Url) -> str:
+        """The `Authorization` for `http_credentials`, if they are for this origin."""
         given = self.arguments.http_credentials
         origin = given and (given.origin or self.arguments.url)
         is_theirs = origin and endpoint_of(origin) == Endpoint.of(url.href)
-        return f"{given.username}:{given.password}" if given and is_theirs else ""
+        return basic_authorization(given.username, given.password) if given and is_theirs else ""
 
-    def _learns_to_log_in(self, url: URL, response: Response) -> bool:
+    def _learns_to_log_in(self, url: Url, response: Response) -> bool:
         """As a browser does, we send a password only to an origin that has asked for one."""
         challenge = response.navigation.header("www-authenticate") or ""
         if response.status != 401 or "basic" not in challenge.lower() or not self._login_for(url):
@@ -171,7 +187,7 @@ class Client:
         self.engine.service(_origins_that_ask).add(url.origin)
         return not self._has_sent_login
 
-    def _judge(self, url: URL, kind: ResourceType, so_far: Navigation) -> None:
+    def _judge(self, url: Url, kind: ResourceType, so_far: Navigation) -> None:
         if self.policy:
             reason = self.policy.judge(url.href, kind, hop=bool(so_far.redirects))
             self.policy.record(kind, reason)
@@ -179,51 +195,39 @@ class Client:
                 self.engine.service(refusals)["private"] += 1
             if reason:
                 raise LoadError(so_far, BLOCKED, reason)
-        if url.port and int(url.port) in _UNSAFE_PORTS:
+        if url.port in _UNSAFE_PORTS:
             raise LoadError(so_far, "net::ERR_UNSAFE_PORT")
 
     @contextlib.asynccontextmanager
     async def _request(
-        self, url: URL, kind: ResourceType, so_far: Navigation, has_cookies: bool
+        self,
+        url: Url,
+        kind: ResourceType,
+        so_far: Navigation,
+        has_cookies: bool,
+        added: Mapping[str, str],
     ) -> AsyncIterator[Response]:
         agent = self.arguments.user_agent
         agent = agent or await asyncio.shield(self.engine.service(default_user_agent))
-        sent = cookies.header_for(await self.jar.read(), url) if has_cookies else ""
-        address = httpcore.URL(
-            scheme=url.protocol[:-1],
-            host=url.hostname.strip("[]"),
-            port=int(url.port) if url.port else None,
-            target=url.pathname + url.search,
-        )
+        known = await self.jar.read() if has_cookies else []
         login = self._login_for(url) if url.origin in self.engine.service(_origins_that_ask) else ""
         self._has_sent_login |= bool(login)
-        headers = request_headers(url, kind, self.arguments, agent, sent, login)
-        if kind is ResourceType.DOCUMENT and not so_far.redirects:
-            headers += [(name.encode(), value.encode()) for name, value in self.validators.items()]
-        began = time.monotonic()
-        try:
-            raw = await self._connections.send(httpcore.Request("GET", address, headers=headers))
-        except ERRORS as error:
-            failure = self._proxy_failure(so_far, began)
-            raise failure or LoadError(so_far, in_chromiums_words(error)) from None
-        try:
-            if raw.status == 403 and (failure := self._proxy_failure(so_far, began)):
-                raise failure
-            navigation = _answered(so_far, raw)
-            lines = (value for name, value in navigation.headers if name.lower() == "set-cookie")
-            if has_cookies and (new := [c for line in lines if (c := cookies.parse(line, url))]):
+        sent = cookies.header_for(known, url)
+        fields = request_headers(url, kind, self.arguments, agent, sent, login)
+        fields += [(name.encode(), value.encode()) for name, value in added.items()]
+        async with contextlib.AsyncExitStack() as held:
+            try:
+                exchange = self._http.get(url, fields, partition=self.partition)
+                raw = await held.enter_async_context(exchange)
+            except (HttpError, DialError) as error:
+                raise LoadError(so_far, error.error, getattr(error, "reason", None)) from None
+            if has_cookies and (lines := raw.head.values("set-cookie")):
+                date = next(iter(raw.head.values("date")), "")
+                new = [each for line in lines if (each := cookies.parse(line, url, date))]
+                if not cookies.is_trustworthy(url):
+                    new = [each for each in new if not cookies.would_shadow(each, known)]
                 await self.jar.add(new)
-            yield Response(navigation, raw, self.policy)
-        finally:
-            await raw.aclose()
-
-    def _proxy_failure(self, so_far: Navigation, since: float) -> LoadError | None:
-        """What our proxy knows. All that a client of it learns is that a request failed."""
-        egress = self._connections.egress
-        attempt = egress and egress.proxy.attempts.get(Endpoint.of(so_far.url)[1:])
-        if attempt and attempt.error and attempt.at >= since:
-            return LoadError(so_far, attempt.error, attempt.reason)
-        return None
+            yield Response(_answered(so_far, url, raw), raw, self.policy)
 
 
 @contextlib.asynccontextmanager
@@ -240,35 +244,36 @@ async def open_client(engine: Engine, arguments: OpenArguments) -> AsyncIterator
         if arguments.policy is not None:
             policy = with_opened_host(policy, arguments.url)
         active = ActivePolicy(policy, parse_route(arguments.route or ""), "call", 0)
+    http_client = engine.service(HttpClients).of(egress)
+    client = Client(engine, arguments, active, jar, http_client)
     try:
-        async with engine.service(Network).connections(egress, jar.key) as connections:
-            yield Client(engine, arguments, active, jar, connections)
+        yield client
     finally:
+        if jar.key is None:
+            http_client.close_partition(client.partition)
         if active:
             active.close()
 
 
-def _answered(so_far: Navigation, raw: httpcore.Response) -> Navigation:
-    headers = tuple((name.decode(), value.decode(errors="replace")) for name, value in raw.headers)
-    content_type = next((value for name, value in headers if name.lower() == "content-type"), "")
+def _answered(so_far: Navigation, url: Url, raw: http.Response) -> Navigation:
+    head = raw.head
+    content_type = next(reversed(head.values("content-type")), "")
     return msgspec.structs.replace(
         so_far,
-        outcome=Outcome.HTTP_ERROR if raw.status >= 400 else Outcome.PAGE,
-        status=raw.status,
-        status_text=raw.extensions.get("reason_phrase", b"").decode(errors="replace"),
-        headers=headers,
+        outcome=Outcome.HTTP_ERROR if head.status >= 400 else Outcome.PAGE,
+        status=head.status,
+        status_text=_as_text(head.reason),
+        headers=head.fields,
         content_type=content_type.partition(";")[0].strip().lower() or None,
-        protocol="h2" if raw.extensions["http_version"] == b"HTTP/2" else "http/1.1",
+        protocol="http/1.1" if head.version >= (1, 1) else "http/1.0",
+        remote_address=raw.address,
+        remote_port=url.port if raw.address else None,
     )
 
 
-def _redirected(url: URL, location: str, so_far: Navigation) -> URL:
+def _as_text(text: str) -> str:
+    """A header's bytes: as UTF-8 if they are that, and else as Latin-1."""
     try:
-        target = URL(join_url(url.href, quote(location, _ASCII)))
-    except ValueError:
-        raise LoadError(so_far, "net::ERR_INVALID_REDIRECT") from None
-    if target.protocol not in ("http:", "https:"):
-        raise LoadError(so_far, "net::ERR_UNSAFE_REDIRECT")
-    if url.hash and "#" not in location:
-        target.hash = url.hash
-    return target
+        return text if text.isascii() else text.encode("latin-1").decode()
+    except UnicodeError:
+        return text

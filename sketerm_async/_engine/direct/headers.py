@@ -1,18 +1,16 @@
 """The headers that a browser would send with a request."""
 
 import asyncio
-import base64
 import contextlib
 import re
 import sys
-from urllib.parse import unquote
-
-from ada_url import URL
 
 from ..._wire.arguments.opening import OpenArguments
+from ..._wire.credentials import basic_authorization
 from ..._wire.errors import UnavailableError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.secrets.headers import CredentialScope, sort_headers
+from ..._wire.urls import Url
 from ..._wire.version import USER_AGENT
 from ..chromium.discovery import find_chromium, is_shell
 from ..engine import Engine
@@ -34,7 +32,7 @@ _BY_KIND = {
 
 
 def request_headers(
-    url: URL,
+    url: Url,
     kind: ResourceType,
     arguments: OpenArguments,
     user_agent: str,
@@ -43,7 +41,7 @@ def request_headers(
 ) -> list[tuple[bytes, bytes]]:
     accept, destination = _BY_KIND[kind]
     locale = arguments.locale or "en-US,en;q=0.9"
-    headers = {"Host": url.host, "User-Agent": user_agent, "Accept": accept}
+    headers = {"Host": url.authority, "User-Agent": user_agent, "Accept": accept}
     if kind is ResourceType.DOCUMENT:
         headers["Upgrade-Insecure-Requests"] = "1"
     if is_trustworthy(url):
@@ -52,19 +50,20 @@ def request_headers(
             headers |= {"Sec-Fetch-Site": "none", "Sec-Fetch-Mode": "navigate"}
             headers["Sec-Fetch-User"] = "?1"
     headers |= {"Accept-Encoding": ACCEPTED, "Accept-Language": locale}
-    login = unquote(f"{url.username}:{url.password}") if url.username or url.password else login
+    if url.username or url.password:
+        login = basic_authorization(url.username, url.password)
     if login:
-        headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
+        headers["Authorization"] = login
     public, credentials, _ = sort_headers(arguments.headers)
     pairs = [*headers.items(), *public.items()]
     scope = CredentialScope([arguments.url or ""], arguments.header_hosts)
     pairs += credentials.items() if credentials and scope.includes(url.href) else ()
     chosen = {name.lower(): (name, value.strip()) for name, value in pairs}
-    if cookies:
-        chosen["cookie"] = ("Cookie", cookies)
+    chosen.pop("connection", None)
     if kind is not ResourceType.DOCUMENT:
         chosen.pop("referer", None)
-    return [(name.encode(), value.encode(errors="replace")) for name, value in chosen.values()]
+    fields = [(name.encode(), value.encode(errors="replace")) for name, value in chosen.values()]
+    return [*fields, (b"Cookie", cookies.encode("latin-1"))] if cookies else fields
 
 
 def default_user_agent(engine: Engine) -> asyncio.Task[str]:

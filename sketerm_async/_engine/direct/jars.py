@@ -28,7 +28,13 @@ MAX_COOKIES = 3300
 
 def merged(old: Iterable[Json], new: Iterable[Json]) -> list[Json]:
     """`new` laid over `old`, less what has expired, and less the oldest past `MAX_COOKIES`."""
-    jar = {(c["name"], c["domain"], c["path"], str(c.get("partitionKey"))): c for c in (*old, *new)}
+    jar: dict[Hashable, Json] = {}
+    for cookie in (*old, *new):
+        key = cookie["name"], cookie["domain"], cookie["path"], str(cookie.get("partitionKey"))
+        # They are sent in the order that they got their values.
+        if key in jar and (jar[key]["value"] != cookie["value"] or has_expired(jar[key])):
+            del jar[key]
+        jar[key] = cookie
     return [each for each in jar.values() if not has_expired(each)][-MAX_COOKIES:]
 
 

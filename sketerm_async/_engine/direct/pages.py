@@ -3,71 +3,40 @@
 import functools
 import hashlib
 import re
-from typing import NamedTuple
-
-import webencodings
 
 from ..._reader.documents.names import LOADS_CODE, names_in
-from ..._reader.documents.text import decode_text
 from ..._reader.jobs import FetchedJob, Reading, Survey
 from ..._wire.arguments.direct import DirectVisitArguments, Evidence
 from ..._wire.codec import encode
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import Navigation
+from ..._wire.page.settling import STYLES_MISSING
 from ..._wire.page.wanted import parse_wanted
 from ..content.files import reader_options
 from ..content.workers import Workers
 from .assets import Assets
 from .client import Client
+from .decoding import Source
 
 XHTML = "application/xhtml+xml"
 
 # How deep style sheets may import each other.
 _MAX_ROUNDS = 6
-# The standard looks at 1,024 bytes, and browsers on to the end of the head.
-_DECLARATION_BYTES = 16384
-_DECLARATION = re.compile(
-    rb"""<!--.*?-->|<meta\s[^>]*?charset\s*=\s*["']?\s*([\w:.-]+)"""
-    rb"""|\A<\?xml\s[^>]*?encoding\s*=\s*["']([\w:.-]+)""",
-    re.IGNORECASE | re.DOTALL,
-)
 # XHTML may close any element in its start tag, where HTML would take all that follows for its text.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([A-Za-z][\w:-]*)(\s[^<>]*)?/>")
-_BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
-
-
-class Source(NamedTuple):
-    text: str
-    is_certain: bool
-    """Whether a browser would decode the bytes to the same text."""
-
-
-def decode_html(body: bytes, charset: str | None) -> Source:
-    """By the byte order mark, the header's charset or the markup's own, in that order."""
-    if not webencodings.lookup(charset or ""):
-        found = _DECLARATION.findall(body, 0, _DECLARATION_BYTES)
-        labels = [meta for meta, _ in found] + [xml for _, xml in found]
-        known = (webencodings.lookup(label.decode()) for label in labels)
-        # Markup that could be read this far is not UTF-16, whatever it says.
-        charset = next((re.sub("utf-16.*", "utf-8", each.name) for each in known if each), None)
-    text = decode_text(body, charset)
-    is_declared = bool(charset) or body.startswith(_BYTE_ORDER_MARKS)
-    # Python's tables lack some characters that the web's have.
-    has_gaps = text.count("\ufffd") > body.count("\ufffd".encode())
-    return Source(text, body.isascii() or (is_declared and not has_gaps))
 
 
 async def read_page(
-    client: Client, arguments: DirectVisitArguments, navigation: Navigation, text: str
+    client: Client, arguments: DirectVisitArguments, navigation: Navigation, source: Source
 ) -> tuple[Reading, Survey]:
     """The style sheets come first, since they say what is hidden."""
     assets, workers = client.engine.service(Assets), client.engine.service(Workers)
-    url = navigation.url
+    url, text = navigation.url, source.text
     if navigation.content_type == XHTML:
         text = _SELF_CLOSED.sub(r"<\1\2></\1>", text)
     sheets = assets.likely_sheets(client, url)
     wanted = parse_wanted(arguments.wait_for) if arguments.wait_for else None
-    rounds = 0
+    rounds, has_failed = 0, False
     while True:
         rounds += 1
         job = FetchedJob(
@@ -80,13 +49,18 @@ async def read_page(
             wanted=wanted,
             traits=arguments.judge,
             queries=arguments.queries,
+            encoding=source.url_encoding,
         )
         reading = await workers.run(job)
         assert reading.survey is not None
         if not (missing := reading.survey.missing_sheets):
             assets.note_sheets(url, reading.survey.sheets)
+            if has_failed or not sheets.keys() >= set(reading.survey.sheets):
+                reading.survey.doubt = "a style sheet of it is missing"
+                reading.survey.warnings += (STYLES_MISSING,)
             return reading, reading.survey
         found = await assets.texts(client, url, missing, ResourceType.STYLESHEET)
+        has_failed |= None in found.values()
         sheets |= {address: sheet or "" for address, sheet in found.items()}
 
 

@@ -34,7 +34,8 @@ from .client import (
     Response,
     open_client,
 )
-from .pages import XHTML, decode_html, evidence_of, read_page
+from .decoding import decode_html
+from .pages import XHTML, evidence_of, read_page
 
 
 async def resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
@@ -52,10 +53,11 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
     deadline = loop.time() + arguments.load_ms / 1000
     url, hops = arguments.url or "", list[Redirect]()
     async with open_client(engine, arguments) as client:
-        client.follow_only = arguments.follow_only
+        client.follow_only, client.cache_epoch = arguments.follow_only, arguments.cache_epoch
         while True:
-            client.validators = {} if hops else arguments.validators or {}
-            navigation, file = await _load(client, arguments, url, deadline - loop.time())
+            validators = None if hops else arguments.validators
+            seconds = deadline - loop.time()
+            navigation, file = await _load(client, arguments, url, seconds, validators)
             facts: Json = {}
             if file and file.kind is Kind.HTML:
                 facts = await _page(client, arguments, navigation, file, deadline)
@@ -75,13 +77,15 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
 
 
 @contextlib.asynccontextmanager
-async def _get(client: Client, url: str, seconds: float) -> AsyncIterator[Response]:
+async def _get(
+    client: Client, url: str, seconds: float, validators: dict[str, str] | None = None
+) -> AsyncIterator[Response]:
     """As `Client.get`, within `seconds` and the policy's deadline."""
     policy = client.policy and client.policy.policy
     allowed = min(seconds, (policy and policy.deadline) or seconds)
     so_far = Navigation(outcome=Outcome.PENDING, url=without_credentials(url))
     try:
-        async with asyncio.timeout(allowed), client.get(url) as response:
+        async with asyncio.timeout(allowed), client.get(url, validators=validators) as response:
             so_far = response.navigation
             yield response
     except TimeoutError:
@@ -92,11 +96,15 @@ async def _get(client: Client, url: str, seconds: float) -> AsyncIterator[Respon
 
 
 async def _load(
-    client: Client, arguments: DirectVisitArguments, url: str, seconds: float
+    client: Client,
+    arguments: DirectVisitArguments,
+    url: str,
+    seconds: float,
+    validators: dict[str, str] | None,
 ) -> tuple[Navigation, File | None]:
     limit = arguments.max_document_bytes or fetching.MAX_DOCUMENT_BYTES
     try:
-        async with _get(client, url, seconds) as response:
+        async with _get(client, url, seconds, validators) as response:
             navigation = response.navigation
             if response.status in fetching.NO_BODY_STATUSES:
                 await response.read(0)
@@ -149,7 +157,7 @@ async def _page(
     seconds = max(deadline - asyncio.get_running_loop().time(), fetching.READ_SECONDS)
     try:
         async with time_limit(seconds):
-            reading, survey = await read_page(client, arguments, navigation, source.text)
+            reading, survey = await read_page(client, arguments, navigation, source)
     except TimeoutError:
         return {"read_error": error_to_wire(SketermTimeoutError("the page took too long to read"))}
     except SketermError as error:

@@ -1,11 +1,12 @@
 """Builds the reader's tree from stored HTML, as a browser would show it with no script run."""
 
+import re
 from collections.abc import Iterator, Mapping
 
-import ada_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.errors import InvalidArgsError, NotFoundError
+from ..._wire.urls import normalize_url
 from ..jobs import Options
 from . import css
 from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, Node
@@ -16,6 +17,8 @@ from .veils import MIN_CONTENT
 
 MAX_SOURCE = 64 << 20
 _MAX_SHEETS = 200
+# Those that a browser folds in a title. A no-break space is not one.
+_SPACES = re.compile(r"[\0-\x20\x7f]+")
 # A page that shows more characters than this has content of its own.
 _SHELL = 1200
 # `read.js` has the same list.
@@ -33,7 +36,12 @@ class StoredPage:
     """One parsed page. `stylesheets` has the text of those that it links to, by absolute URL."""
 
     def __init__(
-        self, source: str | bytes, url: str = "", stylesheets: Mapping[str, str] | None = None
+        self,
+        source: str | bytes,
+        url: str = "",
+        stylesheets: Mapping[str, str] | None = None,
+        *,
+        encoding: str = "utf-8",
     ) -> None:
         if len(source) > MAX_SOURCE:
             raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
@@ -42,7 +50,7 @@ class StoredPage:
         self._tree = LexborHTMLParser(source, encoding=True, scripting=True)
         place_streamed_parts(self._tree)
         self._url = _checked(url) if url else ""
-        self._urls = Urls(self._base())
+        self._urls = Urls(self._base(), encoding)
         self._stylesheets = {} if stylesheets is None else stylesheets
         self._cascade = Cascade(self._tree, self._sheets())
         self._excluded: set[int] = set()
@@ -132,7 +140,9 @@ class StoredPage:
     def _head(self) -> Head:
         tree = self._tree
         title = tree.css_first("title:not(svg title)")
-        head = Head(self._url, self._urls.base, " ".join(title.text().split()) if title else "")
+        head = Head(
+            self._url, self._urls.base, _SPACES.sub(" ", title.text()).strip(" ") if title else ""
+        )
         head.language = tree.root.attrs.sget("lang") if tree.root else ""
         for meta in tree.css("meta[content]"):
             attrs = meta.attributes
@@ -259,10 +269,9 @@ def add_noscript(document: Document, exclude: str | None) -> None:
 
 
 def _checked(url: str) -> str:
-    try:
-        return public(ada_url.normalize_url(url))
-    except ValueError:
-        raise InvalidArgsError(f"url must be absolute, not {public(url)!r}") from None
+    if not (normal := normalize_url(url)):
+        raise InvalidArgsError(f"url must be absolute, not {public(url)!r}")
+    return public(normal)
 
 
 def _is_formula(script: LexborNode) -> bool:

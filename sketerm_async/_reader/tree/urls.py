@@ -1,8 +1,10 @@
 """The URLs that a page names, made absolute and free of passwords."""
 
 import re
+from urllib.parse import quote
 
-import ada_url
+from ..._wire.charsets import codec_for
+from ..._wire.urls import join_url
 
 # Most links of a site are of these two shapes, and need no parser.
 _SIMPLE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*)?(?:#[\w.:/-]*)?", re.ASCII)
@@ -12,13 +14,19 @@ _PLAIN = re.compile(
 )
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"^([^:/]+://)[^/?#]*@")
+_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+_ASCII = "".join(map(chr, range(0x21, 0x7F))).replace("#", "")
 _IGNORED = re.compile(r"[\0-\x1f\x7f]")
 
 
 class Urls:
-    """Resolves against one base. With no base, a relative URL stays as it is written."""
+    """Resolves against one base. With no base, a relative URL stays as it is written.
 
-    def __init__(self, base: str) -> None:
+    A query is written in the page's `encoding`, which is what its site expects.
+    """
+
+    def __init__(self, base: str, encoding: str = "utf-8") -> None:
+        self._encoding = encoding
         self.base = public(base).partition("#")[0]
         self._has_paths = self.base.startswith(("http://", "https://"))
         self._folder = self.base.partition("?")[0].rpartition("/")[0] + "/"
@@ -42,11 +50,25 @@ class Urls:
             if not written.startswith("//"):
                 return written
             written = f"https:{written}"
-        try:
-            url = ada_url.join_url(self.base or written, written)
-        except ValueError:
-            return ""
+        url = join_url(self.base or written, written)
+        if self._encoding != "utf-8" and not written.isascii() and url.startswith("http"):
+            url = join_url(self.base or written, _QUERY.sub(self._encoded, written, 1))
         return "" if url.startswith("javascript:") else public(url)
+
+    def _encoded(self, query: re.Match[str]) -> str:
+        """A character that the encoding lacks goes as its HTML reference."""
+        is_gbk = self._encoding == "gbk"
+        codec = "gbk" if is_gbk else codec_for(self._encoding)
+
+        def escaped(character: str) -> str:
+            if is_gbk and character == "€":
+                return "%80"
+            try:
+                return quote(character.encode(codec), _ASCII)
+            except UnicodeError:
+                return quote(f"&#{ord(character)};")
+
+        return query[1] + "".join(map(escaped, query[2]))
 
 
 def public(url: str) -> str:

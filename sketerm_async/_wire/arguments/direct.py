@@ -22,7 +22,8 @@ class DirectVisitArguments(OpenArguments, kw_only=True):
     queries: Queries | None = None
     # Headers for the first request alone, such as If-None-Match.
     validators: dict[str, str] | None = None
-    # As in `web_visit`.
+    # These two are as in `web_visit`.
+    cache_epoch: str | None = None
     follow_only: str | None = None
 
 

@@ -14,6 +14,7 @@ MAX_DOCUMENT_BYTES = 32 << 20
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 NO_BODY_STATUSES = (204, 205, 304)
 BUSY_STATUSES = (429, 503)
+CUT_SHORT = "net::ERR_CONTENT_DECODING_FAILED: the compressed body is cut short"
 BROKE_OFF = "the response broke off"
 
 

@@ -3,14 +3,10 @@
 import asyncio
 import contextlib
 import os
-import ssl
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import h11
-from python_socks import ProxyError, ProxyType
-from python_socks.async_.asyncio import Proxy
 from wsproto.utilities import ProtocolError
 
 from ...._wire.codec import decode
@@ -18,6 +14,10 @@ from ...._wire.errors import InvalidArgsError, UnavailableError
 from ...._wire.network.devtools_address import DevToolsAddress, is_local_search
 from ...._wire.network.environment import EnvironmentProxies
 from ...._wire.network.hosts import join_host_port, parse_address
+from ...._wire.urls import Url, split_url
+from ...http.client import HttpClient
+from ...http.dialling import ByEnvironment, DialError, Direct
+from ...http.heads import INVALID, HttpError
 from .. import places
 from .websocket import RefusedHandshakeError, WebSocket
 
@@ -31,9 +31,7 @@ _HOW_TO_ALLOW = (
     "Allow it at chrome://inspect/#remote-debugging, or start the browser with "
     "--remote-debugging-port=0 and a --user-data-dir of its own."
 )
-_FAULTS = (OSError, ProxyError, ProtocolError, h11.ProtocolError, RefusedHandshakeError)
-
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+_FAULTS = (OSError, DialError, HttpError, ProtocolError, RefusedHandshakeError)
 
 
 async def connect(cdp_url: str, headers: Mapping[str, str]) -> WebSocket:
@@ -114,29 +112,20 @@ async def _ask_for_socket(address: DevToolsAddress, headers: Mapping[str, str]) 
 async def _get(
     address: DevToolsAddress, host: str, headers: Mapping[str, str]
 ) -> tuple[int, bytes]:
-    reader, writer = await _dial(address)
-    http, status, body = h11.Connection(h11.CLIENT), 0, b""
-    lines = [(b"Host", host.encode()), *_header_lines(address, headers)]
-    with contextlib.closing(writer):
-        writer.write(http.send(h11.Request(method="GET", target=address.target, headers=lines)))
-        async with asyncio.timeout(_DIAL_TIMEOUT):
-            while len(body) < _MAX_ANSWER_BYTES:
-                event = http.next_event()
-                if event is h11.NEED_DATA:
-                    http.receive_data(await reader.read(_MAX_ANSWER_BYTES))
-                elif isinstance(event, h11.Response):
-                    status = event.status_code
-                elif isinstance(event, h11.Data):
-                    body += event.data
-                else:
-                    break
-    return status, body
+    fields, body = [(b"Host", host.encode()), *_header_lines(address, headers)], b""
+    with contextlib.closing(_client()) as client:
+        async with asyncio.timeout(_DIAL_TIMEOUT), client.get(_url(address), fields) as response:
+            while len(body) < _MAX_ANSWER_BYTES and (part := await response.read()):
+                body += part
+    return response.head.status, body
 
 
 async def _open(address: DevToolsAddress, headers: Mapping[str, str]) -> WebSocket:
     hosts = _host_headers(address, headers)
     while True:
-        socket = WebSocket(*await _dial(address))
+        async with asyncio.timeout(_DIAL_TIMEOUT):
+            link = await _client().open_stream(_url(address))
+        socket = WebSocket(link.reader, link.writer)
         try:
             await socket.shake_hands(hosts.pop(0), address.target, _header_lines(address, headers))
         except BaseException as error:
@@ -166,25 +155,15 @@ def _header_lines(
     return [(name.encode(), value.strip().encode()) for name, value in lines.items()]
 
 
-async def _dial(address: DevToolsAddress) -> Streams:
-    """Through the environment's proxy, if it has one for this host."""
-    host, port, tls = address.host, address.port, None
-    if address.is_secure:
-        import truststore
+def _url(address: DevToolsAddress) -> Url:
+    return split_url(f"{address}{address.target}")
 
-        tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    proxies = EnvironmentProxies.read(os.environ)
-    upstream = proxies and proxies.upstream(host, port, secure=address.is_secure)
-    async with asyncio.timeout(_DIAL_TIMEOUT):
-        if not upstream:
-            return await asyncio.open_connection(host, port, ssl=tls)
-        proxy, login = upstream
-        if proxy.scheme == "https":
-            raise ConnectionError("the environment's proxy speaks TLS; list the host in no_proxy")
-        kind = ProxyType.HTTP if proxy.scheme == "http" else ProxyType.SOCKS5
-        user, password = (login.username, login.password) if login else (None, None)
-        tunnel = await Proxy(kind, proxy.host, proxy.port, user, password, True).connect(host, port)
-        return await asyncio.open_connection(sock=tunnel, ssl=tls, server_hostname=tls and host)
+
+def _client() -> HttpClient:
+    """It goes through the environment's proxy, if that has one for the host."""
+    direct, proxies = Direct(lambda host, port: True), EnvironmentProxies.read(os.environ)
+    dialler = ByEnvironment(proxies, direct, checks=False) if proxies else direct
+    return HttpClient(dialler, tunnels=True)
 
 
 def _is_loopback(host: str) -> bool:
@@ -194,10 +173,10 @@ def _is_loopback(host: str) -> bool:
 
 def _unreachable(address: DevToolsAddress, error: Exception) -> UnavailableError:
     cause = str(error) or "it did not answer"
-    if isinstance(error, ProtocolError | h11.ProtocolError):
+    if isinstance(error, ProtocolError) or cause == INVALID:
         # Their text quotes what was sent or received.
         cause = "it does not speak HTTP as a browser does"
-    elif isinstance(error, ConnectionRefusedError):
+    elif cause == "net::ERR_CONNECTION_REFUSED":
         cause = f"nothing listens there. {_HOW_TO_ALLOW}"
     elif getattr(error, "status", None) in (401, 403):
         cause += ". Check the token and cdp_headers, or allow the connection in the browser"
