@@ -25,6 +25,7 @@ from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .cut_bodies import ask_again, can_ask_again, checked
 from .direct import DirectFetch, goes_directly, may_be_our_clients_fault
 from .fetch_options import FETCH_OPTIONS, FetchOptions, starts_directly
 from .fetching import Fetched, failed, result_of
@@ -145,7 +146,11 @@ class PoolCore:
             asked = anyio.current_time()
             with await self._tab_slot(held), self._members.least_busy(member) as member:
                 started += anyio.current_time() - asked
-                return await fetch_in_tab(self._members, member, request, for_tab)
+                fetched = await fetch_in_tab(self._members, member, request, for_tab)
+                if not (fetched.unproven and can_ask_again(request.options)):
+                    return fetched
+                again = await ask_again(await member.started(), request, for_tab, fetched)
+                return checked(fetched, again)
 
         async def attempt() -> Fetched:
             nonlocal member

@@ -1,5 +1,6 @@
 """Fetching with no browser, and the choice that `render="auto"` makes afterwards."""
 
+import contextlib
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -99,11 +100,10 @@ class DirectFetch:
             direct = direct._replace(missing=f"the {kind} {value!r} is not in the page's HTML")
         if not self._is_auto:
             return direct
-        if may_be_our_clients_fault(
-            direct.navigation.status, direct.navigation.error, request.options
-        ):
+        status, cause = direct.navigation.status, direct.navigation.error
+        if direct.bot_wall or may_be_our_clients_fault(status, cause, request.options):
             rendered = await self._in_tab(request._replace(may_send=None))
-            if rendered.navigation.ok:
+            if rendered.navigation.ok and not rendered.bot_wall:
                 self._verdicts.put(origin, Verdict(needs_browser=True))
                 self._report(origin)
             return rendered
@@ -139,6 +139,9 @@ class DirectFetch:
             # The sample has shown that they add nothing.
             kept = tuple(each for each in direct.content["warnings"] if each != SCRIPTS_NOT_RUN)
             return direct.with_content(warnings=kept)
+        if not self._request.may_start_at(direct.navigation.url):
+            with decision if isinstance(decision, Comparison) else contextlib.nullcontext():
+                return await self._in_tab(self._request._replace(may_send=None))
         shown = self._request._replace(
             url=direct.navigation.url, may_send=None, replay=replay, validators=None
         )

@@ -9,7 +9,7 @@ from .._browser.base.faces import core_of
 from .._browser.page import Page
 from .._reader.article import Metadata
 from .._wire.arguments.content import content_of_fetch
-from .._wire.arguments.tabs import VisitArguments
+from .._wire.arguments.tabs import UnprovenBody, VisitArguments
 from .._wire.codec import given, parse
 from .._wire.errors import (
     BrowserExitedError,
@@ -80,6 +80,7 @@ class Fetched(NamedTuple):
     matches: Matches | None = None
     must_save: bool = False
     bot_wall: BotWall | None = None
+    unproven: UnprovenBody | None = None
     is_static: bool = False
     """Whether the content follows from this response alone, with no script's or frame's besides."""
 
@@ -121,7 +122,9 @@ async def load(
     facts = (await core_of(page).call(arguments, timeout=seconds + read_seconds(options))).facts
     if facts.get("stuck"):
         raise StuckTabError
-    return fetched_of(core_of(page).loaded(facts), facts)._replace(must_save=arguments.saves)
+    fetched = fetched_of(core_of(page).loaded(facts), facts)
+    unproven = parse(facts["unproven"], UnprovenBody) if facts.get("unproven") else None
+    return fetched._replace(must_save=arguments.saves, unproven=unproven)
 
 
 def saves_downloads(options: FetchOptions) -> bool:

@@ -9,6 +9,7 @@ import anyio.abc
 from .._browser.base.faces import Face, core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
+from .._wire.extras import require_extra
 from .._wire.public import public
 from .core import PoolCore
 from .fetch_options import FetchOptions
@@ -43,6 +44,7 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
         Raises only what is no fault of the URL: `QueueTimeoutError`, a bad option, a browser that
         cannot start, or `ServerExitedError` once the pool is closed. Cancelling closes the tab.
         """
+        _check_extras(options)
         return await self._core.fetch(FetchRequest(url, options, markdown), queue_timeout)
 
     @contextlib.asynccontextmanager
@@ -71,8 +73,14 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
         await self._core.aclose()
 
 
+def _check_extras(options: FetchOptions) -> None:
+    if options.get("documents"):
+        require_extra("documents", "documents=True")
+
+
 async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
     """Start a pool that any task may `aclose`. If this raises or is cancelled, nothing is left."""
+    _check_extras(options)
     async with contextlib.AsyncExitStack() as undo:
         pool = await undo.enter_async_context(Pool(PoolCore(pool_settings(options))))
         await core_of(pool).start()

@@ -89,7 +89,8 @@ async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
                 if request.on_page and not missing and not await request.on_page(page):
                     tab.reusable = False
             if not fetched.content:
-                fetched = (await read_loaded(page, navigation, request))._replace(missing=missing)
+                read = await read_loaded(page, navigation, request)
+                fetched = read._replace(missing=missing, unproven=fetched.unproven)
         if request.queries and fetched.is_in_tab and judge(fetched)[0] is FetchOutcome.PAGE:
             fetched = fetched._replace(
                 matches=await matches_in(core_of(page), request.queries, READ_SECONDS)

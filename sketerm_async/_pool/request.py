@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from .._browser.page import Page
 from .._wire.page.matches import Queries
 from .._wire.page.selectors import exclusion
+from .._wire.secrets.headers import CredentialScope, sort_headers
 from .fetch_options import FetchOptions
 from .verdicts import Verdict
 
@@ -42,6 +43,12 @@ class FetchRequest(NamedTuple):
 
     A Sketerm ignores it.
     """
+
+    def may_start_at(self, url: str) -> bool:
+        """Whether a load of `url`, where this one led, would give it no credential of ours."""
+        headers = sort_headers(self.options.get("headers"))
+        scope = CredentialScope([self.url])
+        return not (headers.credentials or headers.cookie) or scope.includes(url)
 
     @property
     def reading(self) -> dict[str, Any] | None:

@@ -171,3 +171,14 @@ async def test_pages_wait_for_the_sample_that_is_under_way():
         with sample:
             sample.record(is_same=True, data_requests=())
     assert decisions == [False]
+
+
+async def test_a_page_that_a_redirect_leads_to_is_rendered_with_no_credential(
+    pool, site, other_site
+):
+    shell = other_site.add("/", "<script>fetch('/data')</script>")
+    headers = {"Authorization": "Bearer s3cret", "Cookie": "a=s3cret"}
+    url = site.redirect("/", shell.replace("127.0.0.1", "localhost"))
+    assert (await pool.fetch(url, headers=headers)).rendered
+    assert other_site.requests_to("/data")
+    assert "s3cret" not in str([each.headers for each in other_site.requests])

@@ -28,6 +28,7 @@ from ..core.tab import Tab
 from ..engine import Engine
 from ..navigation.responses import Paused
 from ..navigation.size_limit import SizeLimit
+from .compressed import unproven_file
 from .workers import Workers
 
 
@@ -145,6 +146,7 @@ class FileTaker:
         if file.kind is Kind.OTHER:
             return as_download(navigation, file.description), {}
         facts = await read_file(self._tab.engine, file, navigation.url, self._arguments.reader)
+        facts["unproven"] = unproven_file(self._tab, navigation, file.kind, file.body)
         return navigation, facts | {"shown": file.kind is Kind.TEXT and not self._arguments.read}
 
 

@@ -48,4 +48,4 @@ class RedirectGuard:
 
     def _is_get(self) -> bool:
         load = self._tab.loads.pending
-        return not (load and load.request) or load.request.request["method"] == "GET"
+        return not (load and load.request) or load.request.method == "GET"

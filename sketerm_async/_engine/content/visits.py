@@ -21,6 +21,7 @@ from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
 from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation, Outcome
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.deadlines import time_limit
 from ..core.identity import Identity
@@ -32,7 +33,9 @@ from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
 from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
+from .compressed import unproven_page
 from .files import FileTaker
+from .pooled_tabs import PooledTab
 from .read import web_content
 from .redirects import RedirectGuard
 from .replays import Replayer, Replays
@@ -41,7 +44,6 @@ from .replays import Replayer, Replays
 STUCK_SECONDS = 2.0
 _LOOKS = 2
 _FRAME_SECONDS = 1.0
-_VISITS_BETWEEN_COLLECTIONS = 25
 _BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
 
 advertise(Extension.POOLING)
@@ -70,15 +72,7 @@ class Popups(Feature):
             self.close_popups()
 
 
-class Garbage(Feature):
-    """A renderer keeps its old documents until it holds some 100 MB of them."""
-
-    _visits = 0
-
-    def collect_if_due(self) -> None:
-        self._visits += 1
-        if self._visits % _VISITS_BETWEEN_COLLECTIONS == 0:
-            self.tab.session.post("HeapProfiler.collectGarbage")
+Garbage = PooledTab
 
 
 @tool(LendArguments, ordered=False, acts=False)
@@ -94,7 +88,7 @@ async def web_ping(engine: Engine, arguments: Arguments) -> Json:
     for chromium in list(engine.processes):
         # One that has died is not silent: its pages are told.
         with contextlib.suppress(SketermError):
-            await chromium.root.send("Browser.getVersion")
+            await chromium.root.send(cdp.Browser.GetVersion())
     return {}
 
 
@@ -104,7 +98,7 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
-    tab.feature(Garbage).collect_if_due()
+    tab.feature(PooledTab).begin_visit()
     tab.feature(Settling).scripts = () if arguments.markdown else SOURCE_SCRIPTS
     files = FileTaker(tab, arguments)
     facts: Json = {}
@@ -128,8 +122,10 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
         navigation = await _saved(tab, navigation, deadline)
     elif not arguments.read:
         await tab.refresh()
+        facts["unproven"] = await unproven_page(tab, navigation)
     elif is_readable(navigation) and tab.loads.shown is not before:
         navigation, facts = await _read(tab, navigation, arguments, deadline)
+        facts["unproven"] = await unproven_page(tab, navigation)
         loaded = tab.requests.since(tab.loads.shown.request)
         facts["is_static"] = all(request.type in _BRING_NO_TEXT for request in loaded)
     return facts | {"navigation": wire_form(navigation), "settled": navigation.settled}
@@ -142,7 +138,7 @@ async def web_data_requests(tab: Tab, arguments: DataRequestsArguments) -> Json:
     digests = {
         hashlib.sha256(request.url.encode()).hexdigest()[:16]
         for request in tab.requests.since(tab.loads.shown.request)
-        if request.type in ("XHR", "Fetch") and request.request["method"] == "GET"
+        if request.type in ("XHR", "Fetch") and request.method == "GET"
         if f".{Endpoint.of(request.url).host}".endswith(f".{site}")
     }
     return {"digests": sorted(digests)}
@@ -156,7 +152,7 @@ def _cache_epochs(engine: Engine) -> weakref.WeakKeyDictionary[Identity, str]:
 async def _forget_older_responses(tab: Tab, epoch: str) -> None:
     epochs = tab.engine.service(_cache_epochs)
     if epochs.get(tab.identity) != epoch and tab.identity.kind != "ephemeral":
-        await tab.session.send("Network.clearBrowserCache")
+        await tab.session.send(cdp.Network.ClearBrowserCache())
         epochs[tab.identity] = epoch
 
 
@@ -230,7 +226,7 @@ async def _make_way(tab: Tab, url: str) -> bool:
                 # It could be only a jump within the last page.
                 await navigate(tab, "about:blank", None, "load", 2 * STUCK_SECONDS, bare=True)
             else:
-                await tab.session.send("Runtime.evaluate", {"expression": "0"})
+                await tab.session.send(cdp.Runtime.Evaluate("0"))
     except (TimeoutError, SketermError):
         return False
     return True

@@ -45,7 +45,7 @@ async def resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
                 navigation, body = response.navigation, await response.read(arguments.max_bytes)
         except LoadError as error:
             navigation, body = error.navigation, b""
-    return resource_facts(wire_form(navigation), body, arguments.max_bytes)
+    return resource_facts(navigation, body, arguments.max_bytes)
 
 
 async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:

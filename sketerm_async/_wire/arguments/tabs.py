@@ -45,6 +45,14 @@ class SettleResult(Result, kw_only=True):
     warnings: tuple[str, ...]
 
 
+class UnprovenBody(msgspec.Struct, frozen=True, kw_only=True):
+    """A compressed body that may have been cut short: a page with no closing tags, or a file."""
+
+    lacks_end: bool = False
+    size: int = 0
+    digest: str = ""
+
+
 class SettleArguments(TabArguments[SettleResult], kw_only=True):
     tool: ClassVar[str] = "web_settle"
     shells: bool = True

@@ -24,6 +24,12 @@ def declares_more(headers: Mapping[str, str], limit: int) -> bool:
     return length.isdecimal() and float(length) > limit
 
 
+def ends_as_html(body: bytes) -> bool:
+    """Whether a page's closing tags are there."""
+    end = body[-4096:].lower()
+    return b"</html>" in end or end.rstrip().endswith(b"</body>")
+
+
 def too_large(limit: int, *, is_own: bool = True) -> TooLargeError:
     what = "the document" if is_own else "a file that the page loads"
     return TooLargeError(f"{what} is over the limit of {limit:,} bytes (max_document_bytes)")

@@ -75,7 +75,7 @@ BODIES = {
 }
 
 
-@pytest.mark.parametrize("render", ["never"])
+@pytest.mark.parametrize("render", ["always", "auto", "never"])
 @pytest.mark.parametrize("coding", CODINGS)
 async def test_a_compressed_body_that_is_cut_short_is_never_ok(pool, site, render, coding):
     for kind, text in BODIES.items():
@@ -85,6 +85,16 @@ async def test_a_compressed_body_that_is_cut_short_is_never_ok(pool, site, rende
         assert cut.outcome is FetchOutcome.NETWORK_ERROR, kind
         if coding == "gzip":
             assert (await pool.fetch(site.add("/whole", packed, **sent), **options)).ok, kind
+
+
+@pytest.mark.parametrize("kind", ["text/html", "text/plain"])
+async def test_a_browser_asks_again_only_for_a_body_that_does_not_show_its_end(pool, site, kind):
+    packed = gzip.compress(BODIES[kind].encode())
+    answers = [packed[:5000], packed, packed, packed]
+    site.add("/", lambda _: Response(answers.pop(0), 200, kind, {"Content-Encoding": "gzip"}))
+    assert "cut short" in (await pool.fetch(site.url())).error
+    assert (await pool.fetch(site.url())).ok
+    assert len(answers) == (kind == "text/html")
 
 
 @pytest.mark.parametrize(

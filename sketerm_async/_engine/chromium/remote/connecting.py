@@ -113,7 +113,7 @@ async def _get(
     address: DevToolsAddress, host: str, headers: Mapping[str, str]
 ) -> tuple[int, bytes]:
     fields, body = [(b"Host", host.encode()), *_header_lines(address, headers)], b""
-    with contextlib.closing(_client()) as client:
+    with contextlib.closing(_client(address)) as client:
         async with asyncio.timeout(_DIAL_TIMEOUT), client.get(_url(address), fields) as response:
             while len(body) < _MAX_ANSWER_BYTES and (part := await response.read()):
                 body += part
@@ -124,7 +124,7 @@ async def _open(address: DevToolsAddress, headers: Mapping[str, str]) -> WebSock
     hosts = _host_headers(address, headers)
     while True:
         async with asyncio.timeout(_DIAL_TIMEOUT):
-            link = await _client().open_stream(_url(address))
+            link = await _client(address).open_stream(_url(address))
         socket = WebSocket(link.reader, link.writer)
         try:
             await socket.shake_hands(hosts.pop(0), address.target, _header_lines(address, headers))
@@ -159,11 +159,14 @@ def _url(address: DevToolsAddress) -> Url:
     return split_url(f"{address}{address.target}")
 
 
-def _client() -> HttpClient:
+def _client(address: DevToolsAddress) -> HttpClient:
     """It goes through the environment's proxy, if that has one for the host."""
     direct, proxies = Direct(lambda host, port: True), EnvironmentProxies.read(os.environ)
-    dialler = ByEnvironment(proxies, direct, checks=False) if proxies else direct
-    return HttpClient(dialler, tunnels=True)
+    if proxies is None:
+        return HttpClient(direct)
+    proxy = proxies.secure if address.is_secure else proxies.plain
+    chosen = proxies._replace(plain=proxy, secure=proxy)
+    return HttpClient(ByEnvironment(chosen, direct, checks=False), tunnels=True)
 
 
 def _is_loopback(host: str) -> bool:
