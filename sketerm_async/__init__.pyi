@@ -53,7 +53,6 @@ from ._browser.network.captured import CaptureLog as CaptureLog
 from ._browser.network.captured import Exchange as Exchange
 from ._browser.network.captured import Truncation as Truncation
 from ._browser.network.download import Download as Download
-from ._browser.network.download import DownloadState as DownloadState
 from ._browser.network.downloads import PendingDownload as PendingDownload
 from ._browser.network.logs import ConsoleLog as ConsoleLog
 from ._browser.network.logs import ConsoleMessage as ConsoleMessage
@@ -113,6 +112,7 @@ from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session
 from ._wire.arguments.hooks import EventKind as EventKind
+from ._wire.arguments.network import DownloadState as DownloadState
 from ._wire.capabilities import Backend as Backend
 from ._wire.capabilities import Capabilities as Capabilities
 from ._wire.errors import AmbiguousMatchError as AmbiguousMatchError

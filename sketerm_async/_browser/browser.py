@@ -11,7 +11,6 @@ from .._rpc.session import Session
 from .._wire.arguments.network import RouteArguments
 from .._wire.arguments.tabs import CapabilitiesArguments
 from .._wire.capabilities import Capabilities
-from .._wire.codec import parse
 from .._wire.network.routes import Proxy, RouteExit, describe_route
 from .._wire.public import public
 from .base.backend import Backend
@@ -122,8 +121,7 @@ class Browser(Face[BrowserCore], TraceMethods):
 
     async def route_exit(self, route: str | Proxy) -> RouteExit:
         """The proxy by which another program can take `route`. For `via:` this starts ssh."""
-        result = await self._core.call(RouteArguments(route=describe_route(route)))
-        return parse(result.facts, RouteExit)
+        return await self._core.run(RouteArguments(route=describe_route(route)))
 
     async def aclose(self) -> None:
         """End the server and all it started, in bounded time, even if cancelled.

@@ -5,18 +5,18 @@ from __future__ import annotations
 import contextlib
 from collections.abc import AsyncIterator
 from types import TracebackType
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 
 import anyio
 
 from .._rpc.owner import outlast_cancellation
-from .._wire.arguments.hooks import EmulateArguments, HttpArguments
-from .._wire.arguments.identity import ContextArguments, StorageArguments
+from .._wire.arguments.hooks import EmulateArguments, HttpArguments, HttpResult
+from .._wire.arguments.identity import ContextArguments, StorageArguments, StorageResult
 from .._wire.arguments.opening import ContextOpenArguments
 from .._wire.errors import InvalidArgsError, PageClosedError, SketermError
 from .._wire.public import public
 from .._wire.results import ToolResult
-from .base.core import CLOSE_GRACE, BrowserCore
+from .base.core import CLOSE_GRACE, BrowserCore, read
 from .base.faces import core_of
 from .base.option_checks import read_scripts
 from .base.page_options import PAGE_OPTIONS, PageOptions
@@ -50,10 +50,10 @@ class Context(CookieJar, HookMethods, TraceMethods):
         options.pop("storage_state", None)
 
         def close_late(result: ToolResult) -> None:
-            cls(browser, result.facts["context"], options)._begin_close()
+            cls(browser, read(arguments, result).context, options)._begin_close()
 
         result = await browser.call(arguments, on_late=close_late)
-        context = cls(browser, result.facts["context"], options)
+        context = cls(browser, read(arguments, result).context, options)
         async with contextlib.AsyncExitStack() as undo:
             undo.push_async_exit(context)
             if state:
@@ -117,15 +117,14 @@ class Context(CookieJar, HookMethods, TraceMethods):
             with contextlib.suppress(PageClosedError):
                 await core_of(page).call(change)
 
-    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
         async with self.open_page() as page:
-            return await core_of(page).call(arguments, timeout=timeout, ordered=False)
+            return await core_of(page).run(arguments, timeout=timeout, ordered=False)
 
-    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
+    async def _storage(self, arguments: StorageArguments) -> StorageResult:
         self._check_open()
         arguments.context = self._number
-        result = await self._browser.call(arguments)
-        return result.facts
+        return await self._browser.run(arguments)
 
     def _check_open(self) -> None:
         if self._closed:

@@ -3,7 +3,7 @@
 import functools
 from typing import Any, TypeVar, cast
 
-from .._wire.arguments.opening import OpenArguments
+from .._wire.arguments.opening import OpenArguments, OpenOptions
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.network.policy_rules import untrusted_conflict
@@ -15,7 +15,7 @@ from .base.navigation import check_stage, resolve_url
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .network.page_policy import require_policy_fields
 
-A = TypeVar("A", bound=OpenArguments)
+A = TypeVar("A", bound=OpenOptions)
 
 _IDENTITIES = ("profile", "profile_dir", "ephemeral", "context")
 
@@ -135,7 +135,7 @@ def _of_device(name: object) -> PageOptions:
     )
 
 
-def _check_identity(arguments: OpenArguments) -> None:
+def _check_identity(arguments: OpenOptions) -> None:
     chosen = [name for name in _IDENTITIES if getattr(arguments, name)]
     if len(chosen) > 1:
         raise InvalidArgsError(f"a page has one identity, not both {' and '.join(chosen[:2])}")
@@ -146,7 +146,7 @@ def _check_identity(arguments: OpenArguments) -> None:
 
 
 def _make_untrusted(
-    arguments: OpenArguments, policy: NetworkPolicy, options: PageOptions, browser: BrowserCore
+    arguments: OpenOptions, policy: NetworkPolicy, options: PageOptions, browser: BrowserCore
 ) -> None:
     shared = arguments.profile or arguments.profile_dir or arguments.context
     ephemeral = not shared and bool(options.get("ephemeral", True))

@@ -10,12 +10,11 @@ from .._wire.arguments.identity import (
     ProfileSaveArguments,
 )
 from .._wire.arguments.network import PolicyArguments, PolicySetArguments
-from .._wire.codec import parse
 from .._wire.errors import NotFoundError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.page.profile_names import check_profile_name
 from .._wire.public import public
-from .base.core import BrowserCore
+from .base.core import BrowserCore, read
 from .network.page_policy import policy_argument, read_policy
 
 
@@ -29,12 +28,6 @@ class ProfileInfo(msgspec.Struct, frozen=True):
     """Seconds since the epoch."""
 
 
-class _Row(msgspec.Struct):
-    name: str
-    views: int = 0
-    last_used_ms: int = 0
-
-
 @public
 class Profiles:
     """`browser.profiles`. A profile is made by opening a page with `profile=`."""
@@ -44,10 +37,11 @@ class Profiles:
 
     async def list(self) -> builtins.list[ProfileInfo]:
         """Every stored profile."""
-        facts = (await self._browser.call(ProfilesArguments())).facts
-        if facts.get("contexts_supported") is False:
-            raise UnavailableError(f"profiles cannot be used: {facts.get('unavailable_reason')}")
-        rows = parse(facts.get("profiles"), builtins.list[_Row])
+        answer = await self._browser.call(arguments := ProfilesArguments())
+        if answer.facts.get("contexts_supported") is False:
+            why = answer.facts.get("unavailable_reason")
+            raise UnavailableError(f"profiles cannot be used: {why}")
+        rows = read(arguments, answer).profiles
         return [ProfileInfo(row.name, row.views, row.last_used_ms / 1000) for row in rows]
 
     async def save(self, name: str | None = None) -> builtins.list[str]:
@@ -57,8 +51,7 @@ class Profiles:
         """
         if name is not None:
             check_profile_name(name)
-        facts = (await self._browser.call(ProfileSaveArguments(profile=name))).facts
-        return parse(facts.get("profiles", []), builtins.list[str])
+        return list((await self._browser.run(ProfileSaveArguments(profile=name))).profiles)
 
     async def set_policy(self, name: str, policy: NetworkPolicy) -> None:
         """Give the profile's future pages a policy, unless they are opened with their own.
@@ -75,10 +68,9 @@ class Profiles:
         """The policy that `set_policy` gave the profile, if any."""
         check_profile_name(name)
         try:
-            facts = (await self._browser.call(PolicyArguments(profile=name))).facts
+            return read_policy((await self._browser.run(PolicyArguments(profile=name))).policy)
         except NotFoundError:
             return None
-        return read_policy(facts.get("policy"))
 
     async def reset(self, name: str) -> None:
         """Delete a profile. Raises `ConflictError` while a page or another process uses it."""

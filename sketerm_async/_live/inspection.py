@@ -7,6 +7,9 @@ import msgspec
 from msgspec.structs import replace
 
 from .. import Page
+from .._browser.base.faces import core_of
+from .._wire.arguments.base import facts_of
+from .._wire.arguments.person import ControlsArguments
 from .protocol import MAX_FRAME_BYTES
 from .results import LiveControl, LiveInspection
 
@@ -29,11 +32,11 @@ def script(name: str) -> str:
 
 async def describe(page: Page, text: str | None) -> Findings:
     """The page's controls, with `text` or else the body's."""
-    findings = await page.evaluate(script("controls"), MAX_CONTROLS, isolated=True)
+    findings = await core_of(page).run(ControlsArguments(max=MAX_CONTROLS))
     if text is None:
         body = f"limit => ({script('text')})(document.body, limit)"
         text = await page.evaluate(body, MAX_TEXT_BYTES, isolated=True)
-    return msgspec.convert({**findings, "text": text}, Findings)
+    return msgspec.convert({**facts_of(findings), "text": text}, Findings)
 
 
 def fit(inspection: LiveInspection) -> LiveInspection:

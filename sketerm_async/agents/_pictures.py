@@ -12,7 +12,6 @@ from msgspec import Struct
 from .. import Page, Screenshot
 from .._browser.base.faces import core_of
 from .._wire.arguments.tree import BoxesArguments
-from .._wire.codec import parse
 
 _KEPT = 50
 _MARK_COLOURS = ("#d00000", "#0050d0", "#007a30", "#9000b0", "#a05000")
@@ -29,8 +28,8 @@ class Layout(Struct):
 
 async def layout_of(page: Page, refs: Sequence[int]) -> Layout:
     """Of `refs`, only those that a click would reach have a box."""
-    facts = (await core_of(page).call(BoxesArguments(ids=tuple(refs)))).facts
-    return parse({**facts, "boxes": dict(facts["boxes"])}, Layout)
+    found = await core_of(page).run(BoxesArguments(ids=tuple(refs)))
+    return Layout(found.scale, (round(found.scroll[0]), round(found.scroll[1])), dict(found.boxes))
 
 
 def annotated(picture: Screenshot, layout: Layout) -> Screenshot:

@@ -76,7 +76,7 @@ class Vault:
         if name not in self.secrets:
             raise Mistake(f"No secret has that name. {self.describe()}")
         secret, core = self.secrets[name], core_of(page)
-        origin = (await core.call(SecretArguments(id=ref))).facts["frame_origin"]
+        origin = (await core.run(SecretArguments(id=ref))).frame_origin
         # A ref dies with its document, so the page cannot go elsewhere between here and the fill.
         if not (secret.belongs_to(origin) and secret.belongs_to(page.url)):
             raise Mistake(

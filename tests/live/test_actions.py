@@ -218,3 +218,13 @@ async def test_without_login_the_page_is_described_once(site, tmp_path):
     done = await sketerm("browse", url, "--viewport", "mobile", "--export-cookies", jar)
     assert done.json_lines[0]["text"] == "390x844"
     assert re.search(r"127.0.0.1\tFALSE\t/\tFALSE\t\d{10}\ta\tb\n$", jar.read_text())
+
+
+async def test_a_control_is_found_by_the_name_that_inspect_gives(site, control):
+    html = """<input type=submit value=Send><button><img alt=Search width=9 height=9></button>
+    <label><input type=checkbox> Keep for <input value=typed aria-label=Days></label>"""
+    async with browsing(site.add("/", html), control) as (_, session):
+        names = [each.name for each in (await session.inspect()).controls]
+        assert names == ["Send", "Search", "Keep for", "Days"]
+        for name in names[:2]:
+            await session.click(role="button", name=name)

@@ -20,7 +20,8 @@ import msgspec
 import sketerm_async
 
 from ..._rpc.owner import Work, outlast_cancellation
-from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.base import Arguments, R, facts_of
+from ..._wire.arguments.facts import TabFacts
 from ..._wire.arguments.tabs import CloseArguments, TabsArguments
 from ..._wire.capabilities import TAB_CLOSED
 from ..._wire.codec import given, parse
@@ -86,9 +87,14 @@ class BrowserCore:
     def seconds(self, timeout: float | None) -> float:
         return check_duration("timeout", self._timeout if timeout is None else timeout)
 
+    async def run(self, arguments: Arguments[R], *, timeout: float | None = None) -> R:
+        """Call a tool that names no page, for its result."""
+        return read(arguments, await self.call(arguments, timeout=timeout))
+
     async def call(
         self, arguments: Arguments, *, timeout: float | None = None, on_late: OnLate | None = None
     ) -> ToolResult:
+        """As `run`, for the whole answer."""
         if fallback := self.backend.fallback_for(arguments):
             return await fallback(self, arguments, self.seconds(timeout), on_late)
         return await self.send(arguments, timeout, on_late)
@@ -233,10 +239,10 @@ class PageCore:
         self._navigation = {"url": self.url, "settled": settled} | given(**report)
         return self.navigation
 
-    def popup(self, facts: Mapping[str, Any]) -> PageCore:
+    def popup(self, facts: TabFacts) -> PageCore:
         """The page that `facts` describe, which this one opened."""
-        popup = self.browser.page(handle_of(facts))
-        popup.adopt(facts)
+        popup = self.browser.page(facts.view)
+        popup.adopt(facts_of(facts))
         popup.opened_by(self)
         return popup
 
@@ -259,6 +265,15 @@ class PageCore:
                 self.browser.connection.check()
             raise failure.copy() if isinstance(failure, SketermError) else failure
 
+    async def run(
+        self, arguments: Arguments[R], *, timeout: float | None = None, ordered: bool = True
+    ) -> R:
+        """Call a tool on this page, for its result.
+
+        With `ordered=False` it skips the page's queue where it can.
+        """
+        return read(arguments, await self.call(arguments, timeout=timeout, ordered=ordered))
+
     async def call(
         self,
         arguments: Arguments,
@@ -267,7 +282,7 @@ class PageCore:
         ordered: bool = True,
         on_late: OnLate | None = None,
     ) -> ToolResult:
-        """Call a tool on this page. With `ordered=False` it skips the queue where it can."""
+        """As `run`, for the whole answer: with its pictures, and the facts about the page."""
         if fallback := self.backend.fallback_for(arguments):
             self.check_open()
             return await fallback(self, arguments, self.seconds(timeout), on_late)
@@ -370,6 +385,11 @@ class PageCore:
         finally:
             self.browser.forget(self)
             closed.set()
+
+
+def read(arguments: Arguments[R], answer: ToolResult) -> R:
+    """Raises `ProtocolMismatchError` if `answer` is not what the tool gives."""
+    return parse(answer.facts, arguments.result_type())
 
 
 def handle_of(facts: Mapping[str, Any]) -> int:

@@ -133,8 +133,7 @@ async def wait_until_shown(page: PageCore, kind: str, arg: str, seconds: float) 
 
 async def settle(page: PageCore, timeout: float | None) -> tuple[str, ...]:
     """Wait as `wait_until="settled"` does after a load, and return its warnings."""
-    result = await page.call(SettleArguments(shells=False), timeout=timeout)
-    return tuple(result.facts["warnings"])
+    return (await page.run(SettleArguments(shells=False), timeout=timeout)).warnings
 
 
 def resolve_url(url: str, base_url: str | None) -> str:

@@ -77,9 +77,8 @@ class ScriptMethods(PageBase):
             return structure(value, into)
         check_script(code, args)
         arguments = EvalArguments(code=code, args=list(args), isolated=isolated)
-        facts = (await self._core.call(arguments, timeout=timeout)).facts
-        value = facts["value"]["value"]
-        return revive(value) if facts["marked"] else value
+        result = await self._core.run(arguments, timeout=timeout)
+        return revive(result.value["value"]) if result.marked else result.value["value"]
 
     async def wait_for_function(
         self, code: str, *args: object, timeout: float | None = None

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
-from ..._wire.arguments.identity import StorageArguments
-from ..._wire.codec import encode, parse
+from ..._wire.arguments.identity import StorageArguments, StorageResult
+from ..._wire.codec import encode
 from ..._wire.page.cookies import Cookie, StorageState
 from .faces import PageBase
 from .saving import save
@@ -21,11 +21,11 @@ class CookieJar(abc.ABC):
     """Cookies and storage."""
 
     @abc.abstractmethod
-    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]: ...
+    async def _storage(self, arguments: StorageArguments) -> StorageResult: ...
 
     async def cookies(self) -> list[Cookie]:
         """Every cookie of the identity, HttpOnly ones included. Engine only."""
-        return parse(await self._storage(StorageArguments(read=("cookies",))), StorageState).cookies
+        return (await self._storage(StorageArguments(read=("cookies",)))).cookies or []
 
     async def add_cookies(self, cookies: Iterable[Cookie | Mapping[str, Any]]) -> None:
         """Set cookies, given as `Cookie`s or as Playwright's dictionaries. Engine only."""
@@ -42,9 +42,8 @@ class CookieJar(abc.ABC):
 
         With `path` it is also written there, atomically and for the owner only.
         """
-        found = parse(
-            await self._storage(StorageArguments(read=("cookies", "origins"))), StorageState
-        )
+        stored = await self._storage(StorageArguments(read=("cookies", "origins")))
+        found = StorageState(stored.cookies or [], stored.origins or [])
         state: dict[str, Any] = msgspec.to_builtins(found)
         if path is not None:
             await save(path, msgspec.json.format(encode(state)))
@@ -52,5 +51,5 @@ class CookieJar(abc.ABC):
 
 
 class StorageMethods(PageBase, CookieJar):
-    async def _storage(self, arguments: StorageArguments) -> dict[str, Any]:
-        return (await self._core.call(arguments)).facts
+    async def _storage(self, arguments: StorageArguments) -> StorageResult:
+        return await self._core.run(arguments)

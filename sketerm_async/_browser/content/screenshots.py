@@ -11,6 +11,7 @@ from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
 from ..._wire.page.images import ImageFormat, image_size
 from ..._wire.public import public
 from ..._wire.results import ToolResult
+from ..base.core import read
 from ..base.faces import PageBase
 from ..base.saving import PathLike, SavedFile, absolute, save
 from ..network.logs import check_cursor
@@ -104,13 +105,10 @@ class ScreenshotMethods(PageBase):
         if quality is not None:
             arguments.quality = quality
         result = await self._core.call(arguments, timeout=timeout, ordered=False)
-        facts = result.facts
-        if facts.get("unchanged"):
+        if (frame := read(arguments, result)).unchanged:
             return None
-        picture, serial = _picture(result, format), parse(facts.get("frame"), int)
-        viewport = parse(
-            (facts.get("viewport_width"), facts.get("viewport_height")), tuple[int, int]
-        )
+        picture, serial = _picture(result, format), frame.frame
+        viewport = parse((frame.viewport_width, frame.viewport_height), tuple[int, int])
         return PolledFrame(picture.data, format, picture.width, picture.height, serial, viewport)
 
 

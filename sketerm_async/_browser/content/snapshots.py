@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.base import Arguments
+from ..._wire.arguments.base import Arguments, R
 from ..._wire.arguments.tree import ExpandArguments, QueryArguments, SnapshotArguments
 from ..._wire.codec import encode
 from ..._wire.errors import (
@@ -137,14 +136,14 @@ class SnapshotMethods(PageBase):
         arguments = ExpandArguments(id=self._core.node_id(node), length=_EXPAND_LENGTH)
         parts, time = [], Countdown(self._core.seconds(timeout), "expand")
         while True:
-            facts = await _call_on_node(self._core, arguments, arguments.id, time.left())
-            parts.append(facts["text"])
-            if "total_chars" not in facts and "while the page is navigating" in facts["text"]:
-                raise UnavailableError(facts["text"])
+            part = await _run_on_node(self._core, arguments, arguments.id, time.left())
+            parts.append(part.text)
+            if part.total_chars is None and "while the page is navigating" in part.text:
+                raise UnavailableError(part.text)
             arguments.offset += _EXPAND_LENGTH
             # An old server gives no total, so only a short part shows the end.
-            is_short = len(facts["text"].encode("utf-16-le")) < 2 * (_EXPAND_LENGTH - 1)
-            if is_short or arguments.offset >= facts.get("total_chars", float("inf")):
+            is_short = len(part.text.encode("utf-16-le")) < 2 * (_EXPAND_LENGTH - 1)
+            if is_short or arguments.offset >= (part.total_chars or float("inf")):
                 return "".join(parts)
 
 
@@ -160,8 +159,8 @@ class Trees:
         """It has hints only if the server can give them."""
         arguments.whole, arguments.mode = True, "full" if self._missed_one else arguments.mode
         try:
-            facts = await _call_on_node(self._page, arguments, arguments.scope, timeout)
-            text = _tree_text(facts, "snapshot")
+            tree = await _run_on_node(self._page, arguments, arguments.scope, timeout)
+            text = _tree_text(tree.snapshot)
         except StaleRefError:
             raise
         except BaseException:
@@ -170,30 +169,30 @@ class Trees:
         if arguments.mode == "full" and arguments.scope is None:
             self._missed_one = False
         return Snapshot(
-            text=add_hints(text, dict(facts["hints"])) if "hints" in facts else text,
-            kind="delta" if facts.get("kind") == "delta" else "full",
-            document=facts.get("document", 0),
-            revision=facts.get("revision", 0),
+            text=text if tree.hints is None else add_hints(text, dict(tree.hints)),
+            kind=tree.kind or "full",
+            document=tree.document or 0,
+            revision=tree.revision or 0,
             page_id=self._page.handle,
-            _hinted="hints" in facts,
+            _hinted=tree.hints is not None,
         )
 
 
 async def query_tree(page: PageCore, kind: QueryKind, arg: str, timeout: float | None) -> str:
     arguments = QueryArguments(kind=kind, arg=arg)
     time = Countdown(page.seconds(timeout), "query")
-    facts = (await page.call(arguments, timeout=timeout)).facts
-    if facts.get("matches", "").startswith("query no snapshot yet"):
+    found = await page.run(arguments, timeout=timeout)
+    if found.matches.startswith("query no snapshot yet"):
         await page.call(SnapshotArguments(mode="peek"), timeout=time.left())
-        facts = (await page.call(arguments, timeout=time.left())).facts
-    return _tree_text(facts, "matches")
+        found = await page.run(arguments, timeout=time.left())
+    return _tree_text(found.matches)
 
 
-async def _call_on_node(
-    page: PageCore, arguments: Arguments, node_id: int | None, timeout: float | None
-) -> Mapping[str, Any]:
+async def _run_on_node(
+    page: PageCore, arguments: Arguments[R], node_id: int | None, timeout: float | None
+) -> R:
     try:
-        return (await page.call(arguments, timeout=timeout)).facts
+        return await page.run(arguments, timeout=timeout)
     except NotFoundError as error:
         if node_id is None or isinstance(error, PageClosedError):
             raise
@@ -204,10 +203,9 @@ def _stale(node_id: int) -> StaleRefError:
     return StaleRefError(f"node [{node_id}] is not in the page; take a new snapshot")
 
 
-def _tree_text(facts: Mapping[str, Any], key: str) -> str:
-    text = facts.get(key)
-    if not isinstance(text, str):
-        raise ProtocolMismatchError(f"the server's answer has no {key}")
+def _tree_text(text: str | None) -> str:
+    if text is None:
+        raise ProtocolMismatchError("the server's answer has no snapshot")
     if not has_header(text):
         raise UnavailableError(f"the page has no tree at present: {text.strip()[:200]}")
     return text

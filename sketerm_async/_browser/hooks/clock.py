@@ -72,8 +72,8 @@ class Clock:
             now = time.time() * 1000
             state = self._state or {"now": now, "at": now, "paused": False, "fixed": None}
             call = f"{_installing(state)}(...{encode([step, value]).decode()})"
-            facts = (await self._page.call(InjectArguments(now=call))).facts
-            self._state = facts["value"] or state
+            result = await self._page.run(InjectArguments(now=call))
+            self._state = result.value or state
             await self._page.call(InjectArguments(name="clock", script=_installing(self._state)))
 
 

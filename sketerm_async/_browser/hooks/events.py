@@ -110,7 +110,9 @@ def read_event(hook: Hook, item: Item) -> PageEvent:
     page = hook.page_of(item)
     fields["page"] = page.face
     if "popup" in item:
-        fields["popup"] = page.popup({"view": item["popup"]}).face
+        popup = hook.page_of(item, "popup")
+        popup.opened_by(page)
+        fields["popup"] = popup.face
     if "dialog" in item:
         fields["dialog"] = parse(item["dialog"], Dialog)
     if "resource_type" in item:

@@ -13,7 +13,12 @@ from typing import Any, NamedTuple
 import anyio
 
 from ..._rpc.owner import outlast_cancellation
-from ..._wire.arguments.hooks import HookCloseArguments, HookOpenArguments, HookReadArguments
+from ..._wire.arguments.hooks import (
+    HookCloseArguments,
+    HookItems,
+    HookOpenArguments,
+    HookReadArguments,
+)
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import SketermError
 from ..base.core import CLOSE_GRACE, BrowserCore, PageCore
@@ -92,18 +97,18 @@ class Hook:
 
         self.browser.spawn(run)
 
-    def _take(self, facts: dict[str, Any]) -> None:
-        self.dropped += facts["dropped"]
-        for item in facts["items"]:
+    def _take(self, queued: HookItems) -> None:
+        self.dropped += queued.dropped
+        for item in queued.items:
             self.on_item(item)
 
     async def _read(self) -> None:
         try:
             while True:
                 reading = HookReadArguments(token=self.token)
-                facts = (await self.browser.call(reading, timeout=LONGEST_SECONDS)).facts
-                self._take(facts)
-                if facts["ended"]:
+                queued = await self.browser.run(reading, timeout=LONGEST_SECONDS)
+                self._take(queued)
+                if queued.ended:
                     return
         except SketermError as error:
             self.failure = error
@@ -117,10 +122,10 @@ class Hook:
     ) -> None:
         try:
             with contextlib.suppress(SketermError):
-                facts = (await self.browser.call(closing)).facts
+                queued = await self.browser.run(closing)
                 if is_reading:
                     await self._drained.wait()
-                self._take(facts)
+                self._take(queued)
         finally:
             closed.set()
 

@@ -7,12 +7,11 @@ from urllib.parse import urlencode
 import msgspec
 
 from ..._wire import charsets
-from ..._wire.arguments.hooks import MAX_BODY_BYTES, HttpArguments, Incoming, Outgoing
-from ..._wire.codec import decode, encode, parse
+from ..._wire.arguments.hooks import MAX_BODY_BYTES, HttpArguments, HttpResult, Incoming, Outgoing
+from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
-from ..._wire.results import ToolResult
 from ..base.navigation import resolve_url
 from ..base.option_checks import check_headers
 from ..base.options import check_names
@@ -82,7 +81,7 @@ class HttpClient:
 
     def __init__(
         self,
-        call: Callable[[HttpArguments, float | None], Awaitable[ToolResult]],
+        call: Callable[[HttpArguments, float | None], Awaitable[HttpResult]],
         base_url: str | None,
     ) -> None:
         self._call = call
@@ -102,7 +101,7 @@ class HttpClient:
         headers = merge_headers({"content-type": kind} if kind else {}, options.get("headers"))
         request = Outgoing(url=url, method=check_method(method), headers=headers, body=body)
         result = await self._call(HttpArguments(request=request), options.get("timeout"))
-        return read_response(result.facts["response"])
+        return read_response(result.response)
 
     async def get(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
         """`fetch` with GET."""
@@ -129,8 +128,8 @@ class HttpClient:
         return await self.fetch(url, method="DELETE", **options)
 
 
-def read_response(facts: object) -> HttpResponse:
-    fields = msgspec.structs.asdict(parse(facts, Incoming))
+def read_response(response: Incoming) -> HttpResponse:
+    fields = msgspec.structs.asdict(response)
     fields["url"] = without_credentials(fields["url"])
     return HttpResponse(**fields)
 

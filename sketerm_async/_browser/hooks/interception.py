@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 
 from ..._wire.arguments.hooks import Incoming, Outgoing, RequestAnswerArguments
+from ..._wire.codec import parse
 from ..._wire.errors import (
     ClosedError,
     ConflictError,
@@ -157,11 +158,11 @@ class InterceptedRequest:
             token=self._hook.token, id=self._id, action="fetch", changes=changes
         )
         try:
-            facts = (await self._hook.browser.call(arguments, timeout=timeout)).facts
+            fetched = await self._hook.browser.run(arguments, timeout=timeout)
         except BaseException:
             self._has_no_answer = True
             raise
-        return read_response(facts["response"])
+        return read_response(parse(fetched.response, Incoming))
 
     async def fallback(self) -> None:
         """Leave it to the handler of an older `intercept` block, or else send it as it is."""

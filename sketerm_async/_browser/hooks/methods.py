@@ -17,6 +17,7 @@ from ..._wire.arguments.hooks import (
     EventsArguments,
     ExposeArguments,
     HttpArguments,
+    HttpResult,
     InjectArguments,
     InterceptArguments,
     TapArguments,
@@ -25,7 +26,6 @@ from ..._wire.codec import encode
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.surroundings import Geolocation
-from ..._wire.results import ToolResult
 from ..base.faces import PageBase
 from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
@@ -52,7 +52,7 @@ class HookMethods(abc.ABC):
         """Apply `change` to the present pages. `later` is the same, for those to come."""
 
     @abc.abstractmethod
-    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult: ...
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult: ...
 
     @property
     def request(self) -> HttpClient:
@@ -188,5 +188,5 @@ class PageHookMethods(PageBase, HookMethods):
     async def _change(self, change: Change, later: PageOptions) -> None:
         await self._core.call(change)
 
-    async def _http(self, arguments: HttpArguments, timeout: float | None) -> ToolResult:
-        return await self._core.call(arguments, timeout=timeout, ordered=False)
+    async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
+        return await self._core.run(arguments, timeout=timeout, ordered=False)

@@ -192,7 +192,7 @@ class ActionMethods(PageBase, LocatorMethods):
         else:
             check_scroll(dx, dy, to)
             arguments = ScrollArguments(to=to, dx=round(dx), dy=round(dy))
-        return position_of((await self._core.call(arguments, timeout=timeout)).facts)
+        return position_of(await self._core.run(arguments, timeout=timeout))
 
     def _then(self, step: Step) -> Locator:
         return Locator(self._core.face, (step,))

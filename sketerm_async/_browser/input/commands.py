@@ -9,11 +9,8 @@ from ..._wire.arguments.input import (
     LocatorQueryArguments,
     LocatorWaitArguments,
 )
-from ..._wire.codec import parse
 from ..._wire.errors import PageClosedError
 from ..._wire.input.commands import Command, Steps
-from ..._wire.page.dialogs import Dialog
-from ..._wire.page.navigation import Navigation
 from ..base.action_result import ActionResult
 from ..base.core import PageCore
 
@@ -22,7 +19,7 @@ async def ask(page: PageCore, steps: Steps, command: Command, timeout: float | N
     waits = command.verb == "wait"
     tool = LocatorWaitArguments if waits else LocatorQueryArguments
     arguments = tool(steps=tuple(steps), command=command)
-    return (await page.call(arguments, timeout=timeout, ordered=not waits)).facts["value"]
+    return (await page.run(arguments, timeout=timeout, ordered=not waits)).value
 
 
 async def act(
@@ -31,17 +28,17 @@ async def act(
     token = secrets.token_hex(4)
     arguments = LocatorArguments(steps=tuple(steps), command=command, wait_until=until, token=token)
     try:
-        facts = (await page.call(arguments, timeout=timeout)).facts
+        done = await page.run(arguments, timeout=timeout)
     except PageClosedError as error:
         if error.details.get("during") != token:
             raise
         return ActionResult(target=error.details.get("target", ""), url=page.url, closed=True)
     return ActionResult(
-        target=facts["target"],
+        target=done.target,
         url=page.url,
-        value=facts.get("held"),
-        navigation=parse(facts["started"], Navigation) if "started" in facts else None,
-        popups=tuple(page.popup(each).face for each in facts.get("popups", ())),
-        dialogs=parse(facts.get("dialogs", ()), tuple[Dialog, ...]),
-        file_chooser=facts.get("file_chooser", False),
+        value=done.held,
+        navigation=done.started,
+        popups=tuple(page.popup(each).face for each in done.popups),
+        dialogs=done.dialogs,
+        file_chooser=done.file_chooser,
     )

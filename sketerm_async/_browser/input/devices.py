@@ -65,9 +65,7 @@ class DeviceMethods(PageBase):
             raise InvalidArgsError(
                 f"a batch holds 1 to {MAX_BATCH_EVENTS} events, not {len(items)}"
             )
-        return int(
-            (await self._core.call(InputArguments(events=items), timeout=timeout)).facts["sent"]
-        )
+        return (await self._core.run(InputArguments(events=items), timeout=timeout)).sent
 
     async def resize(
         self, width: int, height: int, *, timeout: float | None = None
@@ -78,8 +76,8 @@ class DeviceMethods(PageBase):
         """
         check_viewport((width, height))
         arguments = ResizeArguments(width=width, height=height, unclamped=True)
-        facts = (await self._core.call(arguments, timeout=timeout)).facts
-        return facts["width"], facts["height"]
+        size = await self._core.run(arguments, timeout=timeout)
+        return size.width, size.height
 
     async def emulate_media(
         self,

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 import sketerm_async
 
-from ..._wire.arguments.input import ScriptArguments
+from ..._wire.arguments.input import ScriptArguments, ScrollResult
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
@@ -185,8 +185,8 @@ class Locator(LocatorMethods):
         """
         check_script(code, args)
         arguments = ScriptArguments(steps=self._steps, code=code, args=args, isolated=isolated)
-        facts = (await self._core.call(arguments, timeout=timeout)).facts
-        value = revive(facts["value"]) if facts["marked"] else facts["value"]
+        result = await self._core.run(arguments, timeout=timeout)
+        value = revive(result.value) if result.marked else result.value
         return value if into is None else structure(value, into)
 
     async def wait_for(
@@ -473,7 +473,8 @@ class Locator(LocatorMethods):
         `"page_right"`.
         """
         check_scroll(dx, dy, to, get_args(BoxScrollTo))
-        return position_of(await self._ask(Command(verb="scroll", dx=dx, dy=dy, to=to), timeout))
+        moved = await self._ask(Command(verb="scroll", dx=dx, dy=dy, to=to), timeout)
+        return position_of(parse(moved, ScrollResult))
 
     def _then(self, step: Step) -> Locator:
         return Locator(self._page, (*self._steps, step))
@@ -508,8 +509,8 @@ def check_scroll(
         _one_of("to", to, places)
 
 
-def position_of(facts: Any) -> ScrollPosition:
-    before, after = facts.get("before") or {}, facts.get("after") or {}
+def position_of(scrolled: ScrollResult) -> ScrollPosition:
+    before, after = scrolled.before, scrolled.after
     moved = any(before.get(axis) != after.get(axis) for axis in "xy")
     return parse({**after, "moved": moved}, ScrollPosition)
 

@@ -4,14 +4,14 @@ import contextlib
 import inspect
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
 
 import anyio
 
 import sketerm_async
 
 from ..._rpc.owner import outlast_cancellation
-from ..._wire.arguments.input import DialogArguments, PopupArguments
+from ..._wire.arguments.facts import TabFacts
+from ..._wire.arguments.input import DialogArguments, DialogResult, PopupArguments
 from ..._wire.codec import parse
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import InvalidArgsError, PageClosedError, SketermTimeoutError
@@ -38,13 +38,13 @@ class PopupAndDialogMethods(PageBase):
         `SketermTimeoutError` if none opens. The popup is yours to close.
         """
         seconds, until = self._core.seconds(timeout), check_action_wait(wait_until)
-        mark = (await self._core.call(PopupArguments(), ordered=False)).facts["mark"]
+        mark = (await self._core.run(PopupArguments(), ordered=False)).mark
         caught: list[sketerm_async.Page] = []
         yield Pending(caught)
         arguments = PopupArguments(after=mark, wait_until=until)
-        facts = (await self._core.call(arguments, timeout=seconds, ordered=False)).facts
-        popup = self._core.popup(facts["popup"])
-        if facts["closed"]:
+        opened = await self._core.run(arguments, timeout=seconds, ordered=False)
+        popup = self._core.popup(parse(opened.popup, TabFacts))
+        if opened.closed:
             popup.end(PageClosedError("the popup was closed by its own script"))
         caught.append(popup.face)
 
@@ -71,19 +71,16 @@ class PopupAndDialogMethods(PageBase):
         async with answering_dialogs(self._core, accept, text, seconds) as after:
             yield Pending(caught)
             try:
-                facts = await _dialog_call(
+                opened = await _dialog_call(
                     self._core, DialogArguments(action="wait", after=after), seconds
                 )
             except SketermTimeoutError:
                 raise SketermTimeoutError(f"the page opened no dialog in {seconds:g} s") from None
-        caught.append(parse(facts["dialogs"][0], Dialog))
+        caught.append(opened.dialogs[0])
 
     async def dialogs(self) -> list[Dialog]:
         """The page's last 100 dialogs with their answers, oldest first. Engine only."""
-        return parse(
-            (await _dialog_call(self._core, DialogArguments(action="list"), None))["dialogs"],
-            list[Dialog],
-        )
+        return (await _dialog_call(self._core, DialogArguments(action="list"), None)).dialogs
 
 
 @contextlib.asynccontextmanager
@@ -99,7 +96,7 @@ async def answering_dialogs(
     rule = DialogArguments(action="arm", token=token, accept=answer, text=text)
     deciding, errors = anyio.CancelScope(), list[Exception]()
     try:
-        after = (await _dialog_call(page, rule, seconds))["total"]
+        after = (await _dialog_call(page, rule, seconds)).total
         if callable(accept):
             page.spawn(_decide, page, accept, after, deciding, errors)
         yield after
@@ -114,8 +111,10 @@ async def answering_dialogs(
             await outlast_cancellation(disarmed, CLOSE_GRACE)
 
 
-async def _dialog_call(page: PageCore, arguments: DialogArguments, timeout: float | None) -> Any:
-    return (await page.call(arguments, timeout=timeout, ordered=False)).facts
+async def _dialog_call(
+    page: PageCore, arguments: DialogArguments, timeout: float | None
+) -> DialogResult:
+    return await page.run(arguments, timeout=timeout, ordered=False)
 
 
 async def _disarm(page: PageCore, token: str, done: anyio.Event) -> None:
@@ -134,10 +133,10 @@ async def _decide(
 ) -> None:
     with scope:
         while True:
-            facts = await _dialog_call(
+            opened = await _dialog_call(
                 page, DialogArguments(action="wait", after=after, answered=False), LONGEST_SECONDS
             )
-            dialog = parse(facts["dialogs"][0], Dialog)
+            dialog = opened.dialogs[0]
             try:
                 choice = decide(dialog)
                 choice = await choice if inspect.isawaitable(choice) else choice

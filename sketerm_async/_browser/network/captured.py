@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from ..._wire import charsets
-from ..._wire.codec import parse
+from ..._wire.arguments.network import ExchangeRow
 from ..._wire.errors import FailedError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
@@ -119,30 +119,7 @@ class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
             raise FailedError(f"the body ({self.content_type}) is not JSON: {error}") from None
 
 
-class _Row(msgspec.Struct):
-    seq: int
-    cursor: int
-    url: str
-    method: str
-    status: int
-    body_bytes: int
-    body_truncated: bool
-    type: ResourceType = ResourceType.OTHER
-    mime: str = ""
-    started_ms: int = 0
-    duration_ms: int = 0
-    failed: bool = False
-    error: int = 0
-    error_text: str | None = None
-    body_delivered_bytes: int = 0
-    body_truncated_reason: str = "unknown"
-    request_body_total_bytes: int = 0
-    request_body_truncated: bool = False
-    request_body_truncated_reason: str = "unknown"
-
-
-def read_exchange(facts: object) -> Exchange:
-    row = parse(facts, _Row)
+def read_exchange(row: ExchangeRow) -> Exchange:
     return Exchange(
         seq=row.seq,
         cursor=row.cursor,

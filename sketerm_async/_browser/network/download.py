@@ -1,21 +1,17 @@
 """One downloaded file."""
 
 import hashlib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
 
 import anyio.to_thread
 import msgspec
 
 from ..._rpc.files import copy_private
-from ..._wire.codec import parse
+from ..._wire.arguments.network import DownloadResult, DownloadState
 from ..._wire.errors import FailedError, IOFailedError, SketermTimeoutError
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..base.saving import PathLike, SavedFile, absolute, make_folder
-
-DownloadState = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
 
 
 @public
@@ -65,18 +61,7 @@ class Download(msgspec.Struct, frozen=True, kw_only=True):
         return SavedFile(place, self.size, self.sha256 or await digest_of(place))
 
 
-class _Item(msgspec.Struct):
-    url: str
-    path: str
-    state: DownloadState
-    bytes: int
-    sha256: str = ""
-    reason: str = ""
-    status: int | None = None
-    outlives_instance: bool | None = None
-
-
-def read_downloads(facts: Mapping[str, Any]) -> list[Download]:
+def read_downloads(result: DownloadResult) -> list[Download]:
     return [
         Download(
             url=item.url,
@@ -88,7 +73,7 @@ def read_downloads(facts: Mapping[str, Any]) -> list[Download]:
             status=item.status,
             temporary=item.outlives_instance is False,
         )
-        for item in parse(facts.get("downloads"), list[_Item])
+        for item in result.downloads
     ]
 
 

@@ -100,7 +100,7 @@ class DownloadMethods(PageBase):
 
     async def downloads(self) -> list[Download]:
         """This page's last 1,000 downloads, oldest first. A Sketerm may list other pages' too."""
-        return read_downloads((await self._core.call(DownloadArguments(), ordered=False)).facts)
+        return read_downloads(await self._core.run(DownloadArguments(), ordered=False))
 
     @contextlib.asynccontextmanager
     async def expect_download(
@@ -112,13 +112,11 @@ class DownloadMethods(PageBase):
         `SketermTimeoutError` if it does not come.
         """
         seconds = self._core.seconds(timeout)
-        listing = (await self._core.call(DownloadArguments(), ordered=False)).facts
+        listing = await self._core.run(DownloadArguments(), ordered=False)
         caught: list[Download] = []
         yield PendingDownload(caught)
-        after = DownloadArguments(wait_after=listing["total"])
-        started = read_downloads(
-            (await self._core.call(after, timeout=seconds, ordered=False)).facts
-        )
+        after = DownloadArguments(wait_after=listing.total)
+        started = read_downloads(await self._core.run(after, timeout=seconds, ordered=False))
         if not started:
             raise SketermTimeoutError(f"the page started no download in {seconds:g} s")
         download = started[0]
@@ -132,8 +130,7 @@ class DownloadMethods(PageBase):
         return DownloadArguments(server_names=True, max_bytes=max_bytes)
 
     async def _download(self, arguments: DownloadArguments, timeout: float | None) -> Download:
-        result = await self._core.call(arguments, timeout=timeout, ordered=False)
-        downloads = read_downloads(result.facts)
+        downloads = read_downloads(await self._core.run(arguments, timeout=timeout, ordered=False))
         if len(downloads) != 1:
             raise ProtocolMismatchError(f"one download was answered with {len(downloads)}")
         return downloads[0]

@@ -1,11 +1,12 @@
 """What a page has logged and requested."""
 
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
-from ..._wire.arguments.network import ConsoleArguments, NetworkArguments
+from ..._wire.arguments.base import facts_of
+from ..._wire.arguments.network import ConsoleArguments, NetworkArguments, RequestRow
 from ..._wire.codec import parse
 from ..._wire.credentials import text_without_credentials
 from ..._wire.errors import InvalidArgsError
@@ -108,9 +109,9 @@ class LogMethods(PageBase):
         The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
         """
         arguments = ConsoleArguments(since=check_cursor(since), messages=True)
-        facts = (await self._core.call(arguments, ordered=False)).facts
-        cursor = parse(facts.get("last_id"), int)
-        messages = parse(facts.get("messages"), tuple[ConsoleMessage, ...])
+        logged = await self._core.run(arguments, ordered=False)
+        cursor = logged.last_id
+        messages = parse(list(map(facts_of, logged.messages or ())), tuple[ConsoleMessage, ...])
         return ConsoleLog(messages, cursor, max(cursor - since - len(messages), 0))
 
     async def network(self, *, since: int = 0) -> NetworkLog:
@@ -120,30 +121,26 @@ class LogMethods(PageBase):
         ask again from before its `seq`.
         """
         cursor = check_cursor(since)
-        rows: list[dict[str, Any]] = []
+        rows: list[RequestRow] = []
         while True:
-            arguments = NetworkArguments(since=cursor, max=_MAX_ROWS)
-            facts = (await self._core.call(arguments, ordered=False)).facts
-            found = parse(facts.get("requests", []), list[dict[str, Any]])
-            rows += found
+            log = await self._core.run(NetworkArguments(since=cursor, max=_MAX_ROWS), ordered=False)
+            rows += log.requests or ()
             # Not `next_seq`, which older servers give as one too many.
-            cursor = parse(found[-1].get("seq"), int) if found else cursor
-            if not (found and facts.get("more")) or len(rows) >= _MAX_ROWS:
+            cursor = rows[-1].seq if rows else cursor
+            if not (log.requests and log.more) or len(rows) >= _MAX_ROWS:
                 break
-        for row in rows:
-            if isinstance(row.get("duration_ms"), int):
-                row["duration"] = row["duration_ms"] / 1000
-        return NetworkLog(
-            parse(rows, tuple[NetworkRequest, ...]),
-            cursor,
-            max(cursor - since - len(rows), 0),
-            parse(facts.get("total_requests"), int),
-            parse(facts.get("blocked"), int),
-        )
+        dropped = max(cursor - since - len(rows), 0)
+        requests = tuple(map(_request_of, rows))
+        return NetworkLog(requests, cursor, dropped, log.total_requests, log.blocked)
 
     async def set_filtering(self, enabled: bool) -> None:
         """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
         await self._core.call(NetworkArguments(action="enable" if enabled else "disable"))
+
+
+def _request_of(row: RequestRow) -> NetworkRequest:
+    duration = None if row.duration_ms is None else row.duration_ms / 1000
+    return parse(facts_of(row) | {"duration": duration}, NetworkRequest)
 
 
 def check_cursor(since: int) -> int:

@@ -8,10 +8,16 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 import anyio
-import msgspec
 from msgspec.structs import replace
 
-from ..._wire.arguments.network import CaptureArguments, CaptureSetArguments
+from ..._wire.arguments.network import (
+    CaptureBody,
+    CaptureBodyArguments,
+    CaptureListArguments,
+    CaptureListing,
+    CaptureSetArguments,
+    ExchangeRow,
+)
 from ..._wire.arguments.tree import WaitArguments
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError, SketermTimeoutError
@@ -44,31 +50,6 @@ class ResponseMatch(TypedDict, total=False):
     types: Sequence[str]
     mime_prefixes: Sequence[str]
     status: int
-
-
-class _Listing(msgspec.Struct):
-    head_cursor: int
-    next_since: int
-    exchanges: list[dict[str, Any]] = []
-    more: bool = False
-    capture_state: str = "active"
-    in_flight: int = 0
-    stored_bytes: int = 0
-    dropped: dict[str, int] = {}
-
-
-class _Body(msgspec.Struct):
-    encoding: Literal["utf8", "base64", "binary"]
-    body: str = ""
-    inline_truncated: bool = False
-    transcoded_from: str = ""
-    complete: bool = True
-    mime: str = ""
-    charset: str = ""
-    delivered_bytes: int = 0
-    capture_truncated: bool = False
-    capture_truncated_reason: str = "unknown"
-    headers: list[dict[str, str]] = []
 
 
 @public
@@ -124,12 +105,12 @@ class PageCapture:
         since = await self.mark() if since is None else _check_number("since", since, 0)
         arguments = WaitArguments(condition="response", since=since, response=clauses)
         try:
-            result = await self._page.call(arguments, timeout=seconds, ordered=False)
+            result = await self._page.run(arguments, timeout=seconds, ordered=False)
         except SketermTimeoutError as error:
             if type(error) is not SketermTimeoutError:
                 raise
             raise SketermTimeoutError(await self._why_none(since, seconds)) from None
-        return read_exchange(result.facts.get("response"))
+        return read_exchange(parse(result.response, ExchangeRow))
 
     async def body(
         self, exchange: Exchange | int, *, part: BodyPart = "response", timeout: float | None = None
@@ -138,7 +119,7 @@ class PageCapture:
         if part not in ("response", "request"):
             raise InvalidArgsError(f"part must be 'response' or 'request', not {part!r}")
         seq = exchange.seq if isinstance(exchange, Exchange) else exchange
-        which = CaptureArguments(seq=_check_number("exchange", seq, 0), part=part)
+        which = CaptureBodyArguments(seq=_check_number("exchange", seq, 0), part=part)
         answer = await self._body(replace(which, max_bytes=MAX_INLINE_BYTES), timeout)
         if answer.inline_truncated:
             with tempfile.TemporaryDirectory() as folder:
@@ -146,7 +127,7 @@ class PageCapture:
                 answer = await self._body(replace(which, out_file=str(file)), timeout)
                 data = await file.read_bytes()
         else:
-            data = answer.body.encode()
+            data = (answer.body or "").encode()
         try:
             data = base64.b64decode(data) if answer.encoding == "base64" else data
             data = as_received(data) if answer.transcoded_from else data
@@ -159,7 +140,9 @@ class PageCapture:
             complete=answer.complete,
             content_type=answer.mime or None,
             charset=answer.charset.lower() or None,
-            headers=tuple((each.get("name", ""), each.get("value", "")) for each in answer.headers),
+            headers=tuple(
+                (each.get("name", ""), each.get("value", "")) for each in answer.headers or ()
+            ),
         )
 
     async def save(
@@ -190,14 +173,12 @@ class PageCapture:
         """Stop capturing, for good. The finished exchanges stay readable."""
         await self._page.call(CaptureSetArguments(action="disable"), ordered=False)
 
-    async def _list(self, since: int, limit: int, in_flight: bool = False) -> _Listing:
-        arguments = CaptureArguments(since=since, max=limit, include_in_flight=in_flight)
-        result = await self._page.call(arguments, ordered=False)
-        return parse(result.facts, _Listing)
+    async def _list(self, since: int, limit: int, in_flight: bool = False) -> CaptureListing:
+        arguments = CaptureListArguments(since=since, max=limit, include_in_flight=in_flight)
+        return await self._page.run(arguments, ordered=False)
 
-    async def _body(self, arguments: CaptureArguments, timeout: float | None) -> _Body:
-        result = await self._page.call(arguments, timeout=timeout, ordered=False)
-        return parse(result.facts, _Body)
+    async def _body(self, arguments: CaptureBodyArguments, timeout: float | None) -> CaptureBody:
+        return await self._page.run(arguments, timeout=timeout, ordered=False)
 
     async def _why_none(self, since: int, seconds: float) -> str:
         listing = await self._list(END, 1)

@@ -20,7 +20,7 @@ from ..._wire.network.policy import (
 from ..._wire.network.policy_rules import attests_untrusted
 from ..._wire.public import public
 from ..base.backend import Backend
-from ..base.core import PageCore
+from ..base.core import PageCore, read
 
 
 @public
@@ -64,21 +64,6 @@ class PolicyChange(msgspec.Struct, frozen=True):
     ignored: tuple[str, ...]
 
 
-class _Answer(msgspec.Struct):
-    policy_active: bool = True
-    policy: dict[str, Any] | None = None
-    policy_source: str = "none"
-    policy_serial: int = 0
-    requests: int = 0
-    bytes: int = 0
-    navigations: int = 0
-    ms_left: int = 0
-    denied: dict[BlockReason, int] = {}
-    enforced: dict[str, Any] = {}
-    tightened: tuple[str, ...] = ()
-    ignored: tuple[str, ...] = ()
-
-
 @public
 class PagePolicy:
     """`page.policy`. A policy is given when the page is opened, with `policy=`."""
@@ -108,25 +93,25 @@ class PagePolicy:
         An untrusted page is attested again. If that fails, it is closed and this raises
         `ProtocolMismatchError`.
         """
-        facts = (await self._page.call(PolicyArguments(), ordered=False)).facts
-        self._attested = attests_untrusted(facts)
+        whole = await self._page.call(arguments := PolicyArguments(), ordered=False)
+        self._attested = attests_untrusted(whole.facts)
         if self._untrusted and not self._attested:
             await self._page.discard()
             raise ProtocolMismatchError("the server did not attest that untrusted mode is enforced")
-        answer = parse(facts, _Answer)
+        answer = read(arguments, whole)
         policy = None if answer.policy is None else read_policy(answer.policy)
         return PolicyStatus(
-            active=answer.policy_active,
+            active=answer.policy_active is not False,
             policy=policy,
             source=answer.policy_source,
-            serial=answer.policy_serial,
-            requests=answer.requests,
-            bytes=answer.bytes,
-            navigations=answer.navigations,
-            time_left=answer.ms_left / 1000 if policy and policy.deadline else None,
+            serial=answer.policy_serial or 0,
+            requests=answer.requests or 0,
+            bytes=answer.bytes or 0,
+            navigations=answer.navigations or 0,
+            time_left=(answer.ms_left or 0) / 1000 if policy and policy.deadline else None,
             exhausted=self._page.exhausted,
-            denied=answer.denied,
-            enforced=answer.enforced,
+            denied=answer.denied or {},
+            enforced=answer.enforced or {},
         )
 
     async def tighten(self, **fields: Any) -> PolicyChange:
@@ -140,13 +125,14 @@ class PagePolicy:
             raise RefusedError("untrusted cannot change on an open page: open another")
         patch = fields_to_wire({name: check_field(name, value) for name, value in fields.items()})
         require_policy_fields(self._page.backend, patch)
-        result = await self._page.call(PolicySetArguments(policy=patch), ordered=False)
-        answer = parse(result.facts, _Answer)
+        answer = await self._page.run(PolicySetArguments(policy=patch), ordered=False)
         tightened, ignored = (
-            tuple(name.removesuffix("_ms") for name in names)
+            tuple(name.removesuffix("_ms") for name in names or ())
             for names in (answer.tightened, answer.ignored)
         )
-        return PolicyChange(read_policy(answer.policy), answer.policy_serial, tightened, ignored)
+        return PolicyChange(
+            read_policy(answer.policy), answer.policy_serial or 0, tightened, ignored
+        )
 
 
 def policy_argument(backend: Backend, policy: NetworkPolicy) -> dict[str, Any]:

@@ -10,22 +10,26 @@ import anyio
 from msgspec.structs import replace
 
 from ..._rpc.owner import outlast_cancellation
+from ..._wire.arguments.facts import TabFacts
 from ..._wire.arguments.input import (
     ActArguments,
     ActionWait,
+    CommandArguments,
     FollowUpArguments,
     InputArguments,
     KeyArguments,
     LocatorArguments,
     LocatorQueryArguments,
+    LocatorQueryResult,
+    LocatorResult,
     LocatorWaitArguments,
     NodeAction,
     PopupArguments,
+    PopupResult,
     ResizeArguments,
 )
 from ..._wire.arguments.network import NetworkArguments
 from ..._wire.arguments.tree import WaitArguments
-from ..._wire.codec import given
 from ..._wire.errors import (
     FailedError,
     IOFailedError,
@@ -44,7 +48,7 @@ from ..._wire.page.waits import Condition
 from ..._wire.results import ToolResult
 from ..base.backend import new_turn
 from ..base.core import CLOSE_GRACE, PageCore
-from .fallbacks import Facts, fallback
+from .fallbacks import fallback
 from .loads import in_slices
 from .surface import SketermSurface
 
@@ -71,18 +75,24 @@ def _has_own_tool(steps: Steps, command: Command) -> bool:
 
 
 @fallback(LocatorQueryArguments, LocatorWaitArguments)
-async def _ask(page: PageCore, arguments: LocatorArguments, seconds: float) -> Facts | ToolResult:
+async def _ask(
+    page: PageCore, arguments: CommandArguments[LocatorQueryResult], seconds: float
+) -> LocatorQueryResult | ToolResult:
     # The scripted server runs no script, so it has the engine's tools for what would need one.
     if page.backend.supports("web_locators"):
         waits = isinstance(arguments, LocatorWaitArguments)
         return await (
             in_slices(page, arguments, seconds) if waits else page.send(arguments, seconds)
         )
-    return {"value": await page.part(_Actions).ask(arguments.steps, arguments.command, seconds)}
+    return LocatorQueryResult(
+        value=await page.part(_Actions).ask(arguments.steps, arguments.command, seconds)
+    )
 
 
 @fallback(LocatorArguments)
-async def _act(page: PageCore, arguments: LocatorArguments, seconds: float) -> Facts | ToolResult:
+async def _act(
+    page: PageCore, arguments: LocatorArguments, seconds: float
+) -> LocatorResult | ToolResult:
     command = arguments.command
     if command.touch or command.secret:
         page.backend.require("engine", "a touch" if command.touch else "masking a field")
@@ -92,12 +102,18 @@ async def _act(page: PageCore, arguments: LocatorArguments, seconds: float) -> F
 
 
 @fallback(PopupArguments)
-async def _popup(page: PageCore, arguments: PopupArguments, seconds: float) -> Facts:
+async def _popup(page: PageCore, arguments: PopupArguments, seconds: float) -> PopupResult:
     actions = page.part(_Actions)
     if arguments.after is None:
-        return {"mark": await actions.mark()}
+        return PopupResult(mark=await actions.mark())
     popup = await actions.next_popup(arguments.after, arguments.wait_until, seconds)
-    return {"popup": {"view": popup.handle}, "closed": False}
+    return PopupResult(popup=_facts_of(popup))
+
+
+def _facts_of(page: PageCore) -> TabFacts:
+    return TabFacts(
+        view=page.handle, url=page.url, title=page.title, loading=page.is_loading, route=page.route
+    )
 
 
 @fallback(InputArguments)
@@ -129,7 +145,7 @@ class _Actions:
             driver = Driver(SketermSurface(self._page, seconds), steps, command)
             return await self._drive(driver, seconds, anyio.current_time() + seconds)
 
-    async def act(self, arguments: LocatorArguments, seconds: float) -> Facts:
+    async def act(self, arguments: LocatorArguments, seconds: float) -> LocatorResult:
         page, until = self._page, arguments.wait_until
         async with self._turn:
             deadline = anyio.current_time() + seconds
@@ -146,11 +162,11 @@ class _Actions:
                 if driver.has_sent and not page.was_closed_by_us:
                     error.details |= {"during": arguments.token, "target": driver.target}
                 raise
-            return given(
+            return LocatorResult(
                 target=driver.target or describe(arguments.steps),
                 held=driver.held,
                 started=navigation,
-                popups=[{"view": popup.handle} for popup in popups],
+                popups=tuple(map(_facts_of, popups)),
                 file_chooser=bool(facts and facts.get("file_chooser")),
             )
 

@@ -28,6 +28,7 @@ _ENGINE_ONLY = {
     "web_boxes": "the places of elements",
     "web_clipboard": "reading the clipboard",
     "web_context_open": "a context",
+    "web_controls": "a live session's list of controls",
     "web_dialog": "answering or listing dialogs",
     "web_emulate": "changing an open page's surroundings",
     "web_events": "following events, or a trace",

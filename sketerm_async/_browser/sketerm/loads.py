@@ -8,7 +8,12 @@ from msgspec.structs import replace
 
 from ..._wire.arguments.base import Arguments
 from ..._wire.arguments.opening import OpenArguments
-from ..._wire.arguments.tabs import NavigateArguments, SettleArguments, TabInfoArguments
+from ..._wire.arguments.tabs import (
+    NavigateArguments,
+    SettleArguments,
+    SettleResult,
+    TabInfoArguments,
+)
 from ..._wire.arguments.tree import UntilArguments, WaitArguments
 from ..._wire.errors import PageClosedError, SketermTimeoutError, UnavailableError
 from ..._wire.page.navigation import Outcome, WaitUntil
@@ -130,10 +135,10 @@ async def _until(page: PageCore, arguments: UntilArguments, seconds: float) -> F
 
 
 @fallback(SettleArguments)
-async def _settle(page: PageCore, arguments: SettleArguments, seconds: float) -> Facts:
+async def _settle(page: PageCore, arguments: SettleArguments, seconds: float) -> SettleResult:
     try:
         idle = WaitArguments(condition="network_idle")
         await page.call(idle, timeout=min(seconds, SETTLE_SECONDS))
     except SketermTimeoutError:
-        return {"warnings": (STILL_REQUESTING,)}
-    return {"warnings": ()}
+        return SettleResult(warnings=(STILL_REQUESTING,))
+    return SettleResult(warnings=())

@@ -32,6 +32,7 @@ def parse_lines(lines: str, last_id: int, count: int) -> list[Facts]:
     ends = [*(start.start() for start in starts[1:]), len(lines)]
     return [
         {"id": int(start[1]), "level": start[2], "text": lines[start.end() : end - 1]}
+        | {"timestamp": None, "thrown": None}
         for start, end in zip(starts, ends, strict=False)
     ]
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from ..._wire.arguments.tree import EvalArguments
+from ..._wire.arguments.tree import EvalArguments, EvalResult
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, ProtocolMismatchError, SketermTimeoutError
 from ..._wire.page.evaluation import (
@@ -20,11 +20,11 @@ from ..._wire.page.evaluation import (
 )
 from ..base.core import PageCore
 from ..base.countdown import Countdown
-from .fallbacks import Facts, fallback
+from .fallbacks import fallback
 
 
 @fallback(EvalArguments)
-async def _evaluate(page: PageCore, arguments: EvalArguments, timeout: float) -> Facts:
+async def _evaluate(page: PageCore, arguments: EvalArguments, timeout: float) -> EvalResult:
     if arguments.isolated:
         page.backend.require("engine", "an isolated script")
     code, args = arguments.code or "", tuple(arguments.args or ())
@@ -41,7 +41,7 @@ async def _evaluate(page: PageCore, arguments: EvalArguments, timeout: float) ->
         value = decode(answer.json)
     except msgspec.DecodeError:
         raise FailedError("the page has changed how JSON is written") from None
-    return {"value": {"value": value}, "marked": answer.marked}
+    return EvalResult(value={"value": value}, marked=answer.marked)
 
 
 async def _first_part(

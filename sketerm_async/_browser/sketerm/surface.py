@@ -152,8 +152,7 @@ class SketermSurface:
         if len(steps) > 1 or not node_id:
             node_id = await self.node_id(await driver.until(steps, "identify"))
         arguments = UploadArguments(id=node_id, files=tuple(files), snapshot="none")
-        result = await self._page.call(arguments, timeout=self._seconds)
-        return bool(result.facts["multiple"])
+        return (await self._page.run(arguments, timeout=self._seconds)).multiple
 
     async def _run(self, name: str, *args: object) -> Any:
         while not (
@@ -174,13 +173,13 @@ class SketermSurface:
             arguments = ActArguments(
                 id=node_id, action="focus" if on_control else "hover", snapshot="none"
             )
-            facts = (await self._page.call(arguments, timeout=self._seconds)).facts
-            if point := _POINT.search(facts["detail"]):
+            detail = (await self._page.run(arguments, timeout=self._seconds)).detail
+            if point := _POINT.search(detail):
                 start = Step(by="point", point=(int(point[1]), int(point[2])))
-            elif facts["detail"] == "focused":
+            elif detail == "focused":
                 start = Step(by="focused")
             else:
-                raise FailedError(f"node [{node_id}] cannot be reached: {facts['detail']}")
+                raise FailedError(f"node [{node_id}] cannot be reached: {detail}")
             found = parse(await self._run("attempt", [start], {"op": "attached"}, True), Answer)
             if found.ref is None or found.target.startswith("iframe"):
                 raise UnavailableError(

@@ -2,7 +2,7 @@
 
 import anyio
 
-from ..._wire.arguments.tree import SecretArguments, SnapshotArguments
+from ..._wire.arguments.tree import SecretArguments, SecretResult, SnapshotArguments
 from ..._wire.errors import StaleRefError, UnavailableError
 from ..._wire.tree.nodes import parse_tree
 from ..base.core import PageCore
@@ -32,15 +32,15 @@ async def _snapshot(page: PageCore, wanted: SnapshotArguments, seconds: float) -
 
 
 @fallback(SecretArguments)
-async def _secret(page: PageCore, arguments: SecretArguments, seconds: float) -> Facts:
+async def _secret(page: PageCore, arguments: SecretArguments, seconds: float) -> SecretResult:
     """Its wire does not say whose a frame is, so only the page's own fields have an origin."""
     if arguments.value is not None:
         await page.face.fill(arguments.id, arguments.value, timeout=seconds)
-        return {"frame_origin": page.url}
+        return SecretResult(id=arguments.id, frame_origin=page.url)
     nodes = {node.id: node for node in await page.face.snapshot(timeout=seconds)}
     if arguments.id not in nodes:
         raise StaleRefError(f"[{arguments.id}] is not in the page")
     node = nodes[arguments.id]
     while node.parent is not None and node.role != "iframe":
         node = nodes[node.parent]
-    return {"frame_origin": "null" if node.role == "iframe" else page.url}
+    return SecretResult(id=arguments.id, frame_origin="null" if node.role == "iframe" else page.url)

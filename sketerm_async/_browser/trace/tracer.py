@@ -17,7 +17,7 @@ import anyio
 from ..._wire.arguments.base import Arguments
 from ..._wire.arguments.hooks import PeekArguments
 from ..._wire.arguments.input import InputArguments, LocatorArguments
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenArguments, OpenOptions
 from ..._wire.arguments.tree import SecretArguments
 from ..._wire.errors import SketermError
 from ..._wire.input.locators import describe
@@ -25,7 +25,7 @@ from ..._wire.results import ToolResult
 from ..._wire.secrets.masking import MASK
 from ..._wire.secrets.names import is_secret_name
 from ..base.backend import new_turn
-from ..base.core import PageCore, Send, handle_of
+from ..base.core import PageCore, Send, handle_of, read
 from ..base.page_options import secrets_in
 from ..hooks.events import read_event
 from ..hooks.hook import Hook, Item, Scope
@@ -172,10 +172,10 @@ class Tracer:
         with contextlib.suppress(SketermError):
             known = self.secrets | self._scope.browser.secrets
             arguments = PeekArguments(secrets=tuple(filter(str.strip, known)))
-            facts = (await page.send(arguments, _LOOK_SECONDS, False, None)).facts
-            self.secrets.update(facts["secrets"])
-            note = "No picture: a secret was showing." if facts["exposed"] else view.note
-            view = View(page.url, facts.get("picture", ""), facts.get("tree", ""), note)
+            seen = read(arguments, await page.send(arguments, _LOOK_SECONDS, ordered=False))
+            self.secrets.update(seen.secrets)
+            note = "No picture: a secret was showing." if seen.exposed else view.note
+            view = View(page.url, seen.picture or "", seen.tree or "", note)
         return self.record.add_view(view)
 
     def _heard(self, item: Item) -> None:
@@ -223,7 +223,7 @@ def _typed(arguments: Arguments) -> set[str]:
         texts = [arguments.value]
     elif isinstance(arguments, InputArguments):
         texts = [event.get("text") for event in arguments.events]
-    elif isinstance(arguments, OpenArguments) and arguments.http_credentials:
+    elif isinstance(arguments, OpenOptions) and arguments.http_credentials:
         texts = [arguments.http_credentials.password]
     return {text.strip() for text in texts if text and len(text) > 1}
 

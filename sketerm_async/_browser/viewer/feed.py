@@ -109,11 +109,11 @@ class Feed:
         size, wait = self._picture.size, _FIRST_FRAME_SECONDS
         try:
             while self.watchers:
-                facts = (await page.call(MotionArguments(), timeout=wait, ordered=False)).facts
+                motion = await page.run(MotionArguments(), timeout=wait, ordered=False)
                 wait = _REST_SECONDS
-                if facts["jpeg"] is None:
+                if motion.jpeg is None:
                     return
-                jpeg = binascii.a2b_base64(facts["jpeg"])
+                jpeg = binascii.a2b_base64(motion.jpeg)
                 if image_size(jpeg) != size:
                     return
                 for watcher in self.watchers:

@@ -187,7 +187,7 @@ class Presentation:
             if self.feed.watchers:
                 with contextlib.suppress(SketermError):
                     arguments = ScrollbarsArguments(x=self._pointer[0], y=self._pointer[1])
-                    self.feed.update(bars=(await page.call(arguments, ordered=False)).facts["bars"])
+                    self.feed.update(bars=(await page.run(arguments, ordered=False)).bars)
 
     def _show_facts(self) -> None:
         page, presence = self.page, self._presence

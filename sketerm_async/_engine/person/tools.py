@@ -5,6 +5,8 @@ import asyncio
 from ..._wire.arguments import person as deeds
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.person import (
+    ControlsArguments,
+    ControlsResult,
     DeedArguments,
     PersonArguments,
     ScrollbarsArguments,
@@ -111,3 +113,9 @@ async def _go(tab: Tab, step: deeds.Go) -> None:
         tab.spawn(go(tab, step.url))
     elif entry := await tab.history_entry(step.step):
         tab.session.post(cdp.Page.NavigateToHistoryEntry(entry.id))
+
+
+@tool(ControlsArguments, acts=False)
+async def web_controls(tab: Tab, arguments: ControlsArguments) -> ControlsResult:
+    """The main document's visible controls by their accessible names, with no field's value."""
+    return ControlsResult(**await tab.main.call("controls", arguments.max))

@@ -104,7 +104,10 @@
       return alternative(other, inner, other === walk.root);
     }).join(" ");
 
+  let withoutValues = false;
+
   const fromContent = (el, walk, style = api.styleOf(el)) => {
+    if (withoutValues && el.isContentEditable) return "";
     const isDecorated = mayBeDecorated(el);
     let text = isDecorated ? generated(el, "::before") : "";
     const visible = walk.hidden || style.visibility === "visible";
@@ -131,7 +134,7 @@
   };
 
   const embeddedValue = (el, role, walk) => {
-    if (api.isSecret(el)) return "";
+    if (withoutValues || api.isSecret(el)) return "";
     if (el.localName === "select") return Array.from(el.selectedOptions, (o) => o.label).join(" ");
     if (role === "listbox") {
       return Array.from(el.querySelectorAll("[aria-selected=true]"), api.textOf).join(" ");
@@ -196,6 +199,15 @@
       mayBeDecorated(el) ? "" : api.normalize(el.textContent);
 
   api.nameOf = (el) => api.naming(el, api.roleOf(el)).name;
+
+  api.nameWithoutValues = (el) => {
+    withoutValues = true;
+    try {
+      return api.nameOf(el);
+    } finally {
+      withoutValues = false;
+    }
+  };
 
   api.labelsOf = (el) => {
     const walk = start(el, "");

@@ -175,7 +175,7 @@ class LocatorResult(Effects, kw_only=True):
     """`target` describes the element, and `held` is the value that a field has afterwards."""
 
     target: str
-    held: str | None
+    held: str | None = always(None)
 
 
 class LocatorQueryResult(Result, kw_only=True):

@@ -172,7 +172,7 @@ class ConsoleRow(Result, kw_only=True):
     id: int
     level: str
     text: str
-    timestamp: float
+    timestamp: float | None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None
 
 

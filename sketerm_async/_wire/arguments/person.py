@@ -116,3 +116,15 @@ class MotionResult(Result, kw_only=True):
 
 class MotionArguments(TabArguments[MotionResult], kw_only=True):
     tool: ClassVar[str] = "web_motion"
+
+
+class ControlsResult(Result, kw_only=True):
+    """Each has the keys of a `LiveControl`."""
+
+    controls: list[dict[str, Any]]
+    focus: dict[str, Any] | None
+
+
+class ControlsArguments(TabArguments[ControlsResult], kw_only=True):
+    tool: ClassVar[str] = "web_controls"
+    max: int = 500

@@ -1,6 +1,5 @@
 // Describes the document's controls for someone who must not learn what was typed into them.
-// It runs in an isolated world, so the page cannot change what these calls do.
-(maxControls) => {
+api.controls = (maxControls) => {
   const ROLES = ["button", "link", "checkbox", "radio", "textbox", "combobox"];
   const FIELDS = "input, textarea, select";
   const CONTROLS = [
@@ -8,8 +7,6 @@
     ...ROLES.map((role) => `[role=${role}]`),
   ].join(", ");
   const MAX_NAME = 200;
-
-  const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim().toWellFormed();
 
   const isVisible = (element) => {
     const { width, height } = element.getBoundingClientRect();
@@ -20,31 +17,9 @@
     );
   };
 
-  // A label may wrap its field, whose text (a textarea's, the options) is then part of its own.
-  const wording = (node) => {
-    if (node.nodeType === Node.TEXT_NODE) return node.data;
-    if (node.nodeType !== Node.ELEMENT_NODE) return "";
-    if (node.matches(`${FIELDS}, script, style`) || node.isContentEditable) return "";
-    return [...node.childNodes].map(wording).join("");
-  };
-
-  const nameOf = (element) => {
-    const labelled = tidy(element.getAttribute("aria-labelledby"))
-      .split(" ")
-      .map((id) => document.getElementById(id))
-      .map((label) => (label ? wording(label) : ""));
-    const explicit = tidy(element.getAttribute("aria-label")) || tidy(labelled.join(" "));
-    if (explicit) return explicit;
-    if (element.matches(FIELDS)) {
-      const [label] = element.labels ?? [];
-      return tidy(label && wording(label)) || tidy(element.getAttribute("placeholder"));
-    }
-    // The text of an editor is its value.
-    if (element.isContentEditable) return "";
-    const holdsValue = element.querySelector("[contenteditable], textarea");
-    const text = tidy(holdsValue ? wording(element) : (element.innerText ?? element.textContent));
-    return [...text.slice(0, 2 * MAX_NAME)].slice(0, MAX_NAME).join("");
-  };
+  // The name that a locator by role goes by, less any field's value that is a part of it.
+  const nameOf = (element) =>
+    [...api.nameWithoutValues(element).slice(0, 2 * MAX_NAME)].slice(0, MAX_NAME).join("");
 
   const bareHref = (element) => {
     if (!element.hasAttribute("href")) return null;
@@ -82,4 +57,4 @@
   const focused = document.activeElement;
   const hasFocus = focused && !focused.matches("body, html") && isVisible(focused);
   return { controls, focus: hasFocus ? describe(focused) : null };
-}
+};
