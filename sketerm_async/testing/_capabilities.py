@@ -1,4 +1,4 @@
-"""What the scripted server says it can do: a headless Sketerm with `public_web()` and locators."""
+"""What the server says it is: a Sketerm with `public_web()` and locators, or the engine."""
 
 from typing import Any
 
@@ -28,7 +28,7 @@ _FLAGS = (
 )
 
 
-def default_capabilities(*, concurrent: bool) -> dict[str, Any]:
+def default_capabilities(*, concurrent: bool, as_engine: bool) -> dict[str, Any]:
     waiting = ["web_open", "web_navigate", "web_wait", "web_eval"] if concurrent else []
     return {
         **dict.fromkeys(_FLAGS, True),
@@ -38,7 +38,7 @@ def default_capabilities(*, concurrent: bool) -> dict[str, Any]:
         "session_lifetime": "connection",
         "tool_policy": {},
         "web_backend": "headless",
-        "web_extensions": ["egress_gate"],
+        "web_extensions": ["egress_gate", *["overlap"] * as_engine],
         "web_routes": "headless",
         "web_default_max_fps": 60,
         "web_concurrent_tabs": {"available": concurrent, "waiting_tools": waiting, "in_flight": 0},

@@ -2,7 +2,8 @@
 
 Sketerm has one loop. A call that *holds* it stops everything else until it has answered: no line
 is read, no call starts and no other answer is written. So such a call cannot be cancelled. On a
-serial server every call holds the loop; on a concurrent one the waiting tools do not.
+serial server every call holds the loop; on a concurrent one the waiting tools do not. The engine
+runs every call at once, and leaves their order to the client.
 """
 
 import contextlib
@@ -29,11 +30,13 @@ class _Request:
     id: Any
     call: Call
     holds_loop: bool
+    is_free: bool
     scope: anyio.CancelScope = dataclasses.field(default_factory=anyio.CancelScope)
 
     @property
     def queues(self) -> bool:
-        return self.call.tool.startswith("web_") and self.call.tool not in _UNQUEUED
+        is_ordered = self.call.tool.startswith("web_") and self.call.tool not in _UNQUEUED
+        return is_ordered and not self.is_free
 
     @property
     def handle(self) -> Any:
@@ -60,11 +63,13 @@ class Dispatcher:
         transport: MemoryTransport,
         *,
         waiting_tools: Collection[str],
+        as_engine: bool,
         record: Callable[[Call], None],
         perform: Callable[[Call], Awaitable[dict[str, Any]]],
     ) -> None:
         self._transport = transport
         self._waiting_tools = waiting_tools
+        self._as_engine = as_engine
         self._record = record
         self._perform = perform
         self._unanswered: list[_Request] = []
@@ -121,7 +126,9 @@ class Dispatcher:
         if call.tool not in METHODS:
             self._record(call)
         yields = call.tool in self._waiting_tools and call.arguments.get("for") != "response"
-        self._unanswered.append(_Request(request_id, call, holds_loop=not yields))
+        self._unanswered.append(
+            _Request(request_id, call, not (yields or self._as_engine), self._as_engine)
+        )
         self._start_ready()
 
     def _cancel(self, request_id: Any) -> None:
@@ -134,7 +141,7 @@ class Dispatcher:
                 return
 
     def _start_ready(self) -> None:
-        oldest = self._unanswered[:_MAX_STARTED]
+        oldest = self._unanswered[: None if self._as_engine else _MAX_STARTED]
         for position, request in enumerate(oldest):
             if self._holder is not None:
                 return

@@ -143,6 +143,7 @@ class Document:
         self.root = _tree_of(html)
         self._doctype = "<!DOCTYPE html>" if html.lstrip().lower().startswith("<!doctype") else None
         self.focused: Element | None = None
+        self.secrets: set[Element] = set()
         self._new_ids = new_ids
         self._ids: dict[Element, int] = {}
         self._elements: dict[int, Element] = {}
@@ -196,7 +197,7 @@ class Document:
 
     def _node(self, element: Element, role: str, parent: Node) -> Node:
         name, value = self.name_of(element, role), value_of(element)
-        is_secret = element.get("type") == "password"
+        is_secret = element.get("type") == "password" or element in self.secrets
         states = [
             flag
             for flag in _FLAGS

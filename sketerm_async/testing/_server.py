@@ -3,13 +3,20 @@
 import base64
 import contextlib
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 
 import sketerm_async
 
-from .._wire.errors import ServerExitedError, SketermError, UnknownToolError, error_to_wire
+from .._browser.base.options import check_choice
+from .._wire.errors import (
+    InvalidArgsError,
+    ServerExitedError,
+    SketermError,
+    UnknownToolError,
+    error_to_wire,
+)
 from .._wire.public import public
 from .._wire.stream.events import StreamEvent
 from ._capabilities import default_capabilities
@@ -18,7 +25,7 @@ from ._schemas import TOOLS, check_arguments, with_defaults
 from ._script import Answer, Call, Hold, Rules, Stall, produce
 from ._stream import ScriptedStream
 from ._tab import ScriptedTab
-from ._tools import HANDLERS, IMAGE
+from ._tools import ENGINE_HANDLERS, HANDLERS, IMAGE
 from ._transport import MemoryTransport, memory_transport_pair
 from ._web import CONNECTION_TASKS, Resource
 from ._world import World
@@ -36,6 +43,8 @@ class ScriptedSketerm:
     means all). With `where`, only calls that have those arguments count.
 
     Args:
+        backend: Which server to play. With `"chromium"`, the bundled engine, your code makes the
+            calls that it makes in production by default. With `"sketerm"` it makes a Sketerm's.
         concurrent: Act like a Sketerm with its own headless engine, where opens, navigations,
             waits and evals overlap across tabs and can be cancelled. If false, act like one that
             answers a call at a time and ignores cancellation.
@@ -46,11 +55,20 @@ class ScriptedSketerm:
     """A URL to open when any will do. Every URL that was not added gives a small page."""
 
     def __init__(
-        self, *, concurrent: bool = True, capabilities: Mapping[str, Any] | None = None
+        self,
+        *,
+        backend: Literal["chromium", "sketerm"] = "sketerm",
+        concurrent: bool = True,
+        capabilities: Mapping[str, Any] | None = None,
     ) -> None:
+        check_choice("backend", backend, ("chromium", "sketerm"))
+        if backend == "chromium" and not concurrent:
+            raise InvalidArgsError('concurrent=False is for backend="sketerm"')
+        report = default_capabilities(concurrent=concurrent, as_engine=backend == "chromium")
         self.calls: list[Call] = []
         """Every tool call that the server has read, in order."""
-        self._world = World(default_capabilities(concurrent=concurrent) | dict(capabilities or {}))
+        self._world = World(report | dict(capabilities or {}))
+        self._handlers = HANDLERS | (ENGINE_HANDLERS if self._world.is_engine else {})
         self._answers: Rules[Answer] = Rules()
         self._holds: Rules[Hold] = Rules()
         self._errors: list[BaseException] = []
@@ -73,6 +91,7 @@ class ScriptedSketerm:
         dispatcher = Dispatcher(
             ours,
             waiting_tools=overlap["waiting_tools"] if overlap.get("available") else (),
+            as_engine=self._world.is_engine,
             record=self.calls.append,
             perform=self._perform,
         )
@@ -245,12 +264,12 @@ class ScriptedSketerm:
         return result
 
     async def _facts(self, call: Call, answer: Answer | None) -> dict[str, Any]:
-        if call.tool in TOOLS:
+        if call.tool in TOOLS and not self._world.is_engine:
             check_arguments(call.tool, call.arguments)
         if answer is None:
             return await self._play(call)
         # A tool that the server cannot play has no usual answer to lay the facts over.
-        plays = answer.merge and (call.tool in HANDLERS or call.tool in METHODS)
+        plays = answer.merge and (call.tool in self._handlers or call.tool in METHODS)
         facts = (await self._play(call) if plays else {}) | dict(await produce(answer.facts, call))
         return {key: value for key, value in facts.items() if key not in answer.omit}
 
@@ -262,14 +281,19 @@ class ScriptedSketerm:
                 "serverInfo": {"name": "sketerm", "version": "scripted"},
             }
         if call.tool == "tools/list":
-            return {"tools": [{"name": name, **TOOLS[name]} for name in HANDLERS if name in TOOLS]}
+            return {
+                "tools": [{"name": name, **TOOLS[name]} for name in self._handlers if name in TOOLS]
+            }
         if call.tool == "ping":
             return {}
-        if call.tool not in HANDLERS:
+        if call.tool not in self._handlers:
             raise UnknownToolError(f"the scripted server has no {call.tool}: script its answer")
         schema = TOOLS[call.tool]["inputSchema"] if call.tool in TOOLS else {"properties": {}}
         arguments = with_defaults(schema, call.arguments)
-        return dict(await produce(HANDLERS[call.tool], self._world, arguments))
+        if self._world.is_engine:
+            # The engine takes any size, where Sketerm pulls one into its range.
+            arguments |= call.arguments
+        return dict(await produce(self._handlers[call.tool], self._world, arguments))
 
 
 def _success(tool: str, facts: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from urllib.parse import unquote
 
 import anyio
 
-from .._wire.errors import NotFoundError
 from .._wire.network.capture_store import CaptureStore, Entry
 from .._wire.network.kinds import BlockReason, ResourceType
 from .._wire.network.policy_rules import LATCHING
@@ -120,6 +119,9 @@ class TabState:
         self.requests: list[dict[str, Any]] = []
         self.downloads: list[dict[str, Any]] = []
         self.navigation: dict[str, Any] = {}
+        #: How the document that is shown was loaded.
+        self.shown: dict[str, Any] = {}
+        self.popups: list[TabState] = []
         self.blocking = True
         self.last_eval: bytes | None = None
         self.eval_parts: dict[str, list[str]] = {}
@@ -164,6 +166,8 @@ class TabState:
             "route": self.options["route"],
             "persistence": persistence(self.identity, self.options.get("profile")),
         }
+        if self.world.is_engine and self.navigation:
+            facts["last_navigation"] = self.navigation | {"settled": not self.loading}
         if "label" in self.options:
             facts["label"] = self.options["label"]
         if self.navigation.get("outcome") == "network_error":
@@ -184,6 +188,8 @@ class TabState:
     def open_popup(self, url: str) -> "TabState":
         popup = TabState(self.world, self.options, self.context, self.guard)
         popup.start_load(url)
+        self.popups.append(popup)
+        self.changed.notify()
         return popup
 
     def show(self, url: str, html: str, *, same_document: bool = False) -> None:
@@ -200,7 +206,7 @@ class TabState:
         with anyio.move_on_after(timeout_ms / 1000):
             while not holds():
                 if self.handle not in self.world.tabs:
-                    raise NotFoundError(f"tab {self.handle} was closed")
+                    raise self.world.gone(f"tab {self.handle} was closed")
                 with anyio.CancelScope(deadline=self._load.ends_at if self._load else math.inf):
                     await self.changed.wait()
             return True
@@ -314,6 +320,7 @@ class TabState:
         self._load, self.navigation = None, load.navigation
         url = load.navigation["url"]
         if load.html is not None:
+            self.shown = load.navigation
             self.show(url, load.html)
         elif load.navigation["outcome"] == "no_request":
             self._document.url = url

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import anyio.abc
 
-from .._wire.errors import InvalidArgsError
+from .._wire.errors import InvalidArgsError, NotFoundError, PageClosedError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.urls import normalize_url
 from ._stream import ScriptedStream
@@ -67,9 +67,21 @@ class Web(Generic[T]):
         self.profiles: dict[str, int] = {}
         self.profile_policies: dict[str, NetworkPolicy] = {}
         self.contexts = 0
+        #: Cookies and origins, by context.
+        self.storage: dict[int, dict[str, list[Any]]] = {}
         self._used_handles: set[int] = set()
         # Seeded, so that a test's failure repeats; random, so that no test counts on an order.
         self._random = random.Random(0)
+
+    @property
+    def is_engine(self) -> bool:
+        return "overlap" in self.capabilities.get("web_extensions", ())
+
+    def store(self, context: int, state: Mapping[str, Any]) -> None:
+        stored = self.storage.setdefault(context, {"cookies": [], "origins": []})
+        for kind, keys in (("cookies", ("name", "domain", "path")), ("origins", ("origin",))):
+            both = (*stored[kind], *state.get(kind, ()))
+            stored[kind] = list({tuple(map(each.get, keys)): each for each in both}.values())
 
     def new_handle(self) -> int:
         while (handle := self._random.randint(1, 1048575)) in self._used_handles:
@@ -80,6 +92,10 @@ class Web(Generic[T]):
     def new_context(self) -> int:
         self.contexts += 1
         return self.contexts
+
+    def gone(self, message: str) -> NotFoundError:
+        """Sketerm has one error for a missing element and a missing page."""
+        return PageClosedError(message) if self.is_engine else NotFoundError(message)
 
     def add(self, url: str, resource: Resource) -> None:
         self.resources[normalize(url).partition("#")[0]] = resource

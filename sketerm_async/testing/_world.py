@@ -23,9 +23,9 @@ class World(Web[TabState]):
                 raise NotFoundError("no tab is open")
             return next(iter(self.tabs.values()))
         if handle in self.expired:
-            raise NotFoundError(
+            raise self.gone(
                 f"tab {handle} was closed automatically after {IDLE_CLOSE_SECS} s without use"
             )
         if handle not in self.tabs:
-            raise NotFoundError(f"no tab has the handle {handle}")
+            raise self.gone(f"no tab has the handle {handle}")
         return self.tabs[handle]

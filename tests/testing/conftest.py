@@ -3,7 +3,7 @@
 import pytest
 
 from sketerm_async.testing import ScriptedSketerm
-from sketerm_async.testing._schemas import check_result
+from sketerm_async.testing._schemas import TOOLS, check_result
 
 
 class RealWeb:
@@ -65,16 +65,17 @@ class CheckedSketerm(ScriptedSketerm):
 
     async def _play(self, call):
         facts = await super()._play(call)
-        if call.tool.startswith("web_"):
+        if call.tool.startswith("web_") and call.tool in TOOLS:
             check_result(call.tool, facts)
         return facts
 
 
-@pytest.fixture(params=["engine", "scripted", "scripted serial"])
+@pytest.fixture(params=["engine", "scripted engine", "scripted", "scripted serial"])
 async def web(request, browser, site):
     if request.param == "engine":
         yield RealWeb(browser, site)
         return
-    server = CheckedSketerm(concurrent=request.param == "scripted")
+    backend = "chromium" if request.param == "scripted engine" else "sketerm"
+    server = CheckedSketerm(backend=backend, concurrent="serial" not in request.param)
     async with server.connect() as scripted:
         yield ScriptedWeb(scripted, server)

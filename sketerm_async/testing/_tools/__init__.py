@@ -2,6 +2,7 @@
 
 from . import (
     acting,
+    as_engine,
     capture,
     files,
     locators,
@@ -14,12 +15,14 @@ from . import (
     tabs,
     tree,
 )
-from .registry import HANDLERS, IMAGE
+from .registry import ENGINE_HANDLERS, HANDLERS, IMAGE
 
 __all__ = [
+    "ENGINE_HANDLERS",
     "HANDLERS",
     "IMAGE",
     "acting",
+    "as_engine",
     "capture",
     "files",
     "locators",

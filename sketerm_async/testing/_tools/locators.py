@@ -1,4 +1,4 @@
-"""Locators, by the engine's own tools: on a Sketerm they are scripts, which cannot run here."""
+"""Locators, by the engine's own tools. On a Sketerm they are scripts, which cannot run here."""
 
 from pathlib import Path
 from typing import Any
@@ -113,11 +113,12 @@ async def _answer(tab: TabState, call: LocatorArguments, command: Command) -> An
 async def act(tab: TabState, arguments: Arguments) -> Facts:
     call = msgspec.convert(arguments, LocatorArguments)
     command = call.command
-    if not call.steps:
+    if not call.steps and command.verb not in ("press", "type"):
         raise _needs_layout(command)
     checks = ["visible"] * (command.verb != "upload")
     checks += ["enabled"] * (command.verb not in _NEED_NO_ENABLING and not command.force)
-    element = await _ready(tab, call, *checks)
+    focused = tab.document.root.body if tab.document.focused is None else tab.document.focused
+    element = await _ready(tab, call, *checks) if call.steps else focused
     facts: Facts = {"target": _named(tab, element)}
     before, popup = tab.navigation, _perform(tab, element, command)
     tab.touch()
@@ -145,6 +146,7 @@ def _perform(tab: TabState, element: Element, command: Command) -> TabState | No
             if role_of(element) != "textbox" or has_state(element, "readonly"):
                 raise InvalidArgsError(f"{_named(tab, element)} takes no text")
             document.set_value(element, command.text)
+            document.secrets |= {element} if command.secret else set()
         case "focus" | "type" | "press":
             document.focused = element
             type_text(tab, command.text if command.verb == "type" else "")

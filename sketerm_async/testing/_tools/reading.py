@@ -35,7 +35,7 @@ def _page_of(key: str, text: str, arguments: Arguments) -> Facts:
     }
 
 
-def _links(tab: TabState, scope: list[Element]) -> list[Facts]:
+def links_in(tab: TabState, scope: list[Element]) -> list[Facts]:
     return [
         {
             "text": text_of(link),
@@ -57,7 +57,7 @@ def read(tab: TabState, arguments: Arguments) -> Facts:
         raise NotFoundError(f"the selector {selector!r} matches nothing")
     facts: Facts = {"mode": mode}
     if mode == "links":
-        links, start = _links(tab, scope), arguments["offset"]
+        links, start = links_in(tab, scope), arguments["offset"]
         end = start + arguments["max_items"]
         more = end < len(links)
         facts |= {"links": links[start:end], "link_count": len(links), "offset": start}
@@ -88,14 +88,14 @@ def blank_picture(size: tuple[int, int], kind: str) -> bytes:
     return encoded.getvalue()
 
 
-def _image(size: tuple[int, int], kind: str) -> Facts:
+def image(size: tuple[int, int], kind: str) -> Facts:
     data = blank_picture(size, kind)
     return {"width": size[0], "height": size[1], "bytes": len(data), IMAGE: (f"image/{kind}", data)}
 
 
 @tab_tool("web_screenshot")
 def screenshot(tab: TabState, arguments: Arguments) -> Facts:
-    return _image(tab.viewport, "png")
+    return image(tab.viewport, "png")
 
 
 @tab_tool("web_frame")
@@ -113,5 +113,5 @@ async def frame(tab: TabState, arguments: Arguments) -> Facts:
         "format": kind,
         "viewport_width": width,
         "viewport_height": height,
-        **_image((shown, height * shown // width), kind),
+        **image((shown, height * shown // width), kind),
     }

@@ -54,12 +54,12 @@ def _json(value: Any) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-class _Threw(Exception):
+class Threw(Exception):
     def __init__(self, message: str) -> None:
         super().__init__(json.dumps({"error": message}))
 
 
-async def _scripted(tab: TabState, code: str, args: list[Any]) -> Any:
+async def scripted(tab: TabState, code: str, args: list[Any]) -> Any:
     for fragment, source in reversed(tab.world.evals):
         if fragment in code:
             try:
@@ -67,23 +67,23 @@ async def _scripted(tab: TabState, code: str, args: list[Any]) -> Any:
             except (SketermError, AssertionError):
                 raise
             except Exception as error:
-                raise _Threw(f"{type(error).__name__}: {error}") from error
+                raise Threw(f"{type(error).__name__}: {error}") from error
     known = {"document.title": tab.document.title, "location.href": tab.document.url}
     if code.strip() in known:
         return known[code.strip()]
-    raise _Threw("the scripted server runs no JavaScript: give this script a value with on_eval")
+    raise Threw("the scripted server runs no JavaScript: give this script a value with on_eval")
 
 
-def _marked(value: Any) -> Any:
+def marked(value: Any) -> Any:
     """`value` as the wrapper writes it, with a marker for what JSON cannot hold."""
     if isinstance(value, float) and not math.isfinite(value):
         return {"__kind": "number", "text": json.dumps(value)}
     if isinstance(value, datetime):
         return {"__kind": "date", "text": value.isoformat()}
     if isinstance(value, Mapping):
-        fields = {key: _marked(item) for key, item in value.items()}
+        fields = {key: marked(item) for key, item in value.items()}
         return {"__kind": "object", "fields": fields} if "__kind" in value else fields
-    return list(map(_marked, value)) if isinstance(value, list | tuple | set) else value
+    return list(map(marked, value)) if isinstance(value, list | tuple | set) else value
 
 
 async def _run(tab: TabState, script: str) -> Any:
@@ -91,13 +91,13 @@ async def _run(tab: TabState, script: str) -> Any:
         return parts.pop(0)
     if (wrapped := _WRAPPED.search(script)) is None:
         try:
-            return await _scripted(tab, script, [])
-        except _Threw as error:
+            return await scripted(tab, script, [])
+        except Threw as error:
             raise FailedError(f"the page threw: {error}") from None
     args = json.loads(json.loads(wrapped["args"]) or "[]")
     try:
-        status, text = "M", _json(_marked(await _scripted(tab, wrapped["code"], args))).decode()
-    except _Threw as error:
+        status, text = "M", _json(marked(await scripted(tab, wrapped["code"], args))).decode()
+    except Threw as error:
         status, text = "E", str(error)
     answer = f"{status}{json.dumps(tab.document.title)}\n{text}"
     if not wrapped["key"] or len(_json(answer)) <= int(wrapped["limit"]):

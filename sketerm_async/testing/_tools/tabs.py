@@ -36,6 +36,8 @@ def _history(tab: TabState) -> Facts:
 
 
 def _context(world: World, arguments: Arguments) -> int:
+    if "context" in arguments:
+        return int(arguments["context"])
     if "profile" not in arguments:
         return world.new_context() if arguments["ephemeral"] else 0
     if arguments["ephemeral"]:
@@ -49,6 +51,7 @@ async def open_tab(world: World, arguments: Arguments) -> Facts:
     url = normalize(arguments["url"]) if arguments.get("url") else None
     guard = guard_for(world, arguments)
     tab = TabState(world, arguments, _context(world, arguments), guard)
+    world.store(tab.context, arguments.get("storage_state", {}))
     facts: Facts = {"settled": True}
     try:
         if url:
@@ -85,7 +88,7 @@ async def _after_load(tab: TabState, arguments: Arguments) -> Facts:
         return {"navigation": tab.navigation}
     wait = arguments["wait"] if isinstance(arguments["wait"], dict) else {"for": arguments["wait"]}
     started = anyio.current_time()
-    met = await tab.until(_condition(tab, wait), wait.get("timeout_ms", _WAIT_MS))
+    met = await tab.until(condition(tab, wait), wait.get("timeout_ms", _WAIT_MS))
     elapsed = int((anyio.current_time() - started) * 1000)
     outcome = {"for": wait["for"], "met": met, "detail": "", "elapsed_ms": elapsed}
     return {"navigation": tab.navigation, "wait": outcome}
@@ -117,7 +120,7 @@ async def navigate(tab: TabState, arguments: Arguments) -> Facts:
     return {**tab.head(), **_history(tab), **facts}
 
 
-def _condition(tab: TabState, wait: dict[str, Any]) -> Callable[[], object]:
+def condition(tab: TabState, wait: dict[str, Any]) -> Callable[[], object]:
     arg = wait.get("arg", "")
     conditions: dict[str, Callable[[], object]] = {
         "title": lambda: tab.document.title and arg in tab.document.title,
@@ -134,7 +137,7 @@ async def wait(tab: TabState, arguments: Arguments) -> Facts:
     if what == "response":
         which = map(arguments.get, ("response", "since", "after_seq"))
         response = ResponseWait(required(tab.capture), *which)
-    holds = response.over if response else _condition(tab, arguments)
+    holds = response.over if response else condition(tab, arguments)
     if not await tab.until(holds, arguments["timeout_ms"]):
         raise SketermTimeoutError(f"the wait for {what} ran out after {arguments['timeout_ms']} ms")
     if what == "load" and tab.navigation.get("outcome") == "network_error":
