@@ -5,15 +5,27 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 
 from ..page.images import ImageFormat
-from ..page.matches import Queries
-from .base import TabArguments
+from ..page.matches import Matches, Queries
+from .base import ImageResult, Result, TabArguments, always
 
 Selector = Annotated[str, msgspec.Meta(min_length=1)]
 PAGE_BYTES, MAX_PAGE_BYTES = 50_000, 1_000_000
 PAGE_ITEMS, MAX_PAGE_ITEMS = 200, 5000
 
 
-class InspectArguments(TabArguments, kw_only=True):
+class InspectResult(ImageResult, kw_only=True):
+    """`inspection` is the report of `inspect.js`, with the page's errors."""
+
+    inspection: dict[str, Any]
+    captured_at_ms: int = always(0)
+    console_available: bool = always(True)
+    console_errors: list[dict[str, Any]] = always([])
+    console_omitted: int = always(0)
+    console_dropped: int = always(0)
+    console_cursor: int = always(0)
+
+
+class InspectArguments(TabArguments[InspectResult], kw_only=True):
     tool: ClassVar[str] = "web_inspect"
     timeout_ms: int = 10_000
     selector: str | None = None
@@ -24,7 +36,17 @@ class InspectArguments(TabArguments, kw_only=True):
     out_dir: str | None = None
 
 
-class PdfArguments(TabArguments, kw_only=True):
+class PdfResult(Result, kw_only=True):
+    path: str
+    bytes: int
+    sha256: str = always("")
+    paper: str = always("default")
+    css_page_size: bool = always(False)
+    no_margins: bool = always(False)
+    outlives_instance: bool = always(True)
+
+
+class PdfArguments(TabArguments[PdfResult], kw_only=True):
     tool: ClassVar[str] = "web_print_pdf"
     timeout_ms: int = 60_000
     path: str
@@ -35,7 +57,44 @@ class PdfArguments(TabArguments, kw_only=True):
     no_margins: bool = False
 
 
-class ReadArguments(TabArguments, kw_only=True):
+class ReadResult(Result, kw_only=True):
+    mode: str = always("text")
+    selector: str | None = None
+    selector_matches: int | None = None
+    # The position of this part, but for a search.
+    offset: int | None = None
+    next_offset: int | msgspec.UnsetType | None = msgspec.UNSET
+    more: bool | None = None
+    # Of text and of HTML.
+    markdown: str | None = None
+    body: str | None = None
+    body_source: str | None = None
+    total_chars: int | None = None
+    max_chars: int | None = None
+    content_sha256: str | None = None
+    include_chrome: bool | None = None
+    reader_ids: bool | None = None
+    entities: list[dict[str, Any]] | None = None
+    document: int | None = None
+    revision: int | None = None
+    # Of a search.
+    pattern: str | None = None
+    regex_in: str | None = None
+    matches: list[dict[str, Any]] | None = None
+    match_count: int | None = None
+    matches_capped: bool | None = None
+    # Of links and of resources.
+    max_items: int | None = None
+    links: list[dict[str, Any]] | None = None
+    link_count: int | None = None
+    areas: dict[str, int] | None = None
+    scripts: list[dict[str, Any]] | None = None
+    script_count: int | None = None
+    iframes: list[dict[str, Any]] | None = None
+    iframe_count: int | None = None
+
+
+class ReadArguments(TabArguments[ReadResult], kw_only=True):
     tool: ClassVar[str] = "web_read"
     mode: Literal["text", "raw", "regex", "links", "resources"] = "text"
     selector: Selector | None = None
@@ -50,7 +109,16 @@ class ReadArguments(TabArguments, kw_only=True):
     max_matches: int = 50
 
 
-class ContentArguments(TabArguments, kw_only=True):
+class ContentResult(Result, kw_only=True):
+    """`article` has the fields of an `Article`, but for its `url` and `title`."""
+
+    title: str | None = None
+    html: str | None = None
+    links: list[str] | None = None
+    article: dict[str, Any] | None = None
+
+
+class ContentArguments(TabArguments[ContentResult], kw_only=True):
     tool: ClassVar[str] = "web_content"
     parts: frozenset[Literal["html", "links", "article"]]
     selector: Selector | None = None
@@ -61,7 +129,11 @@ class ContentArguments(TabArguments, kw_only=True):
     or_empty: bool = False
 
 
-class MatchesArguments(TabArguments, kw_only=True):
+class MatchesResult(Result, kw_only=True):
+    matches: Matches
+
+
+class MatchesArguments(TabArguments[MatchesResult], kw_only=True):
     tool: ClassVar[str] = "web_matches"
     queries: Queries
 
@@ -75,11 +147,21 @@ class Clip(msgspec.Struct):
     height: Annotated[float, msgspec.Meta(gt=0)]
 
 
-class ClipboardArguments(TabArguments, kw_only=True):
+class ClipboardResult(Result, kw_only=True):
+    text: str
+
+
+class ClipboardArguments(TabArguments[ClipboardResult], kw_only=True):
     tool: ClassVar[str] = "web_clipboard"
 
 
-class ScreenshotArguments(TabArguments, kw_only=True):
+class ScreenshotResult(ImageResult, kw_only=True):
+    bytes: int = always(0)
+    width: int = always(0)
+    height: int = always(0)
+
+
+class ScreenshotArguments(TabArguments[ScreenshotResult], kw_only=True):
     tool: ClassVar[str] = "web_screenshot"
     full_page: bool = False
     clip: Clip | None = None
