@@ -16,6 +16,9 @@ _GUARDS = {
     "max_query_variants": "their path has too many query strings; see --max-query-variants",
     "repeating_path": "their path repeats itself",
     "log_out": "they log out",
+    "changes_state": "with a login they would change something; see --report",
+    "no_new_content": "others of their shape gave nothing new; see --report and --no-prune",
+    "same_page": "they differ from a loaded page's only in a parameter that changes nothing",
     "url_too_long": "they are too long",
 }
 
@@ -70,6 +73,8 @@ def summary(total: CrawlStatistics, before: CrawlStatistics) -> str:
             lines.append(f"{count:,} links were not followed: {why}.")
     if now.outcomes.get("sign_in"):
         lines.append("Some pages ask to sign in: give a login, and add --retry-failed.")
+    if now.outcomes.get("bot_wall"):
+        lines.append("A bot manager stood in for some pages: ask the site's owner to let you in.")
     return "\n".join(lines)
 
 

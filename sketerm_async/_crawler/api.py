@@ -8,46 +8,50 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-import anyio
 import anyio.lowlevel
-import anyio.to_thread
-from ada_url import URL
 
 from .._browser.base.faces import core_of
 from .._browser.base.options import check_names
-from .._browser.records.methods import SchemaSource
-from .._browser.records.schema import load_schema
+from .._browser.base.page_options import secrets_in
+from .._browser.records.schema import Field, Schemas, load_schemas
+from .._browser.records.selectors import parse_selector
+from .._browser.records.sources import SchemaSource
 from .._browser.records.values import restore
 from .._pool.fetch_options import FetchOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._pool.pool import Pool, open_pool
+from .._reader.article import Article
+from .._reader.chunks import Chunk
 from .._wire.errors import InvalidArgsError
-from .._wire.page.navigation import without_credentials
+from .._wire.extras import require_extra
 from .._wire.version import USER_AGENT
-from .background import running
+from .changes import ChangeDetector, ComparisonOptions
 from .frontier import Frontier
-from .iteration import Crawl
-from .judge import Judge, JudgeOptions
-from .loading import Loader, LoadOptions, pool_loader
-from .output.choice import Choice, OutputRows, format_of, open_output
+from .iteration import Crawl, ResultQueue
+from .loading import Loader, LoadOptions, LoginLoader, pool_loader
+from .logins import Logins, has_login
 from .output.files import Output, fact_name
 from .output.formats import OutputFormat
-from .output.report import Report
-from .pages.history import History, Known
-from .pages.likeness import digest_of
+from .output.options import TABLE_FORMATS, OutputOptions, OutputRows, format_of, open_outputs
+from .output.redacting import Redaction
+from .output.table import Columns
+from .pages.history import History, KnownPage
+from .pages.markup import MarkupOptions
+from .pages.records import Records
+from .pages.similarity import digest_of
+from .refreshing import Refresh
 from .results import CrawlHandler
-from .scheduler import ScheduleOptions, Scheduler
+from .scheduler import Scheduler
 from .scope import CrawlScope, Rules, UrlPatterns
-from .state import Counts, State, open_state, translated_errors
-from .stored_verdicts import load_verdicts
-from .urls import normalize
+from .stages.base import ScheduleOptions
+from .stages.verdicts import load_verdicts
+from .state import open_state, translated_errors
+from .urls import checked_url
 
 _STARTS_PER_CHECKPOINT = 1000
-_LOGIN_OPTIONS = ("profile", "profile_dir", "storage_state", "http_credentials")
-_LOGIN_HEADERS = ("cookie", "authorization")
 # A page that was read with other values of these is loaded again in a refresh.
 _CONTENT_OPTIONS = (
-    *("render", "documents", "wait_for", "scroll", "whole_page", "content_selector"),
+    *("render", "documents", "wait_for", "scroll", "load_more", "whole_page", "content_selector"),
     *("exclude_selectors", "markdown_links", "markdown_images", "locale", "download_dir"),
 )
 
@@ -61,6 +65,8 @@ async def crawl(
     scope: CrawlScope = "site",
     include: UrlPatterns = (),
     exclude: UrlPatterns = (),
+    follow: str | None = None,
+    prune: bool = True,
     sitemaps: bool | str | Iterable[str] = False,
     max_pages_per_host: int | None = None,
     max_query_variants: int | None = 10_000,
@@ -68,8 +74,9 @@ async def crawl(
     handler_timeout: float = 300.0,
     markdown: bool = True,
     extract: SchemaSource | None = None,
-    chunks: int | None = None,
+    chunks: int | Mapping[str, Any] | None = None,
     refresh: bool = False,
+    max_gone: float = 0.3,
     dedupe: bool = False,
     robots: bool = True,
     robots_meta: bool = False,
@@ -83,6 +90,7 @@ async def crawl(
     output_format: OutputFormat | None = None,
     rows: OutputRows | None = None,
     fields: Sequence[str] | None = None,
+    changes: str | os.PathLike[str] | None = None,
     report: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     cluster: Any = None,
@@ -104,6 +112,9 @@ async def crawl(
             URL. In a string, `*` is any text and a final `$` the end; it matches from the start of
             the path if it begins with `/`, of the URL if with a scheme, and otherwise anywhere.
         exclude: A link must match none of these.
+        follow: A selector, as in a schema. Only the links that it matches, or that are inside what
+            it matches, are followed.
+        prune: Whether to learn from results which URLs give nothing new, and to leave those.
         sitemaps: True to read the start URLs' sitemaps, or the URLs of the sitemaps to read.
         max_pages_per_host: The most URLs to take from one host.
         max_query_variants: The most query strings to take for one path.
@@ -111,10 +122,14 @@ async def crawl(
             What it returns is the result's `data`. It runs again if the browser dies under it.
         handler_timeout: The seconds that one run of the handler may take.
         markdown: False skips extracting the main content.
-        extract: A schema, as for `Page.extract`. Its records are each result's `records`.
-        chunks: Make `records` of `Article.chunks`, with this as `max_chars`.
+        extract: A schema, as for `Page.extract`, or a list of them. Its records are each result's
+            `records`.
+        chunks: Make `records` of `Article.chunks`, with this as `max_chars`, or with this
+            dictionary as its arguments.
         refresh: If the crawl at `state_path` is finished, visit its pages again. Each result's
             `change` says what it found. An unfinished crawl or refresh is carried on.
+        max_gone: The largest share of a site's pages that a refresh may take away. Past it, or if
+            the start URLs are gone, it changes no output and raises `FailedError`. 1 allows all.
         dedupe: Give one result for a page that has several URLs: with tracking parameters, with
             parameters in another order, by `rel=canonical`, or with the same content.
         robots: Whether to obey robots.txt.
@@ -126,11 +141,14 @@ async def crawl(
         max_wait: End the crawl, with URLs left, rather than wait idle for longer than this.
         state_path: A SQLite file that holds the crawl, so that a later call carries on with it.
         output: A file, or a folder for Markdown, to which each result is written exactly once.
-        output_format: `"jsonl"`, `"csv"`, `"markdown"` or `"warc"`, if the name does not tell.
+        output_format: `"jsonl"`, `"csv"`, `"markdown"`, `"warc"`, or for records `"parquet"` or
+            `"xlsx"`, if the name does not tell.
         rows: What a row of JSON Lines or CSV is: one of the `"pages"`, or one of their `"records"`.
             That is the default with `extract` or `chunks`. Otherwise it makes records of the list
             that the handler returns. A file of records is written whole when the crawl stops.
         fields: The only fields to write to JSON Lines or CSV, in this order.
+        changes: A file to write when the crawl stops: the chunks, or the records with a key, to
+            upsert and to delete since the last refresh.
         report: A CSV file to write when the crawl stops: each URL met, and what became of it.
         overwrite: Replace an `output` that this crawl did not write.
         cluster: A `distributed.Client`, or a scheduler's address: load pages on its workers.
@@ -142,63 +160,68 @@ async def crawl(
     check_count(0, max_pages=max_pages, max_depth=max_depth, retries=retries)
     check_count(
         1,
-        chunks=chunks,
         host_concurrency=host_concurrency,
         max_pages_per_host=max_pages_per_host,
         max_query_variants=max_query_variants,
     )
     check_seconds(delay=delay, max_wait=max_wait, handler_timeout=handler_timeout)
-    schema = None if extract is None else load_schema(extract)
-    path, out, report_path = (
-        None if each is None else Path(each) for each in (state_path, output, report)
-    )
+    schemas = None if extract is None else load_schemas(extract)
+    chunking = None if chunks is None else _chunk_arguments(chunks)
+    paths = [None if each is None else Path(each) for each in (state_path, output, changes, report)]
+    path, out, changes_path, report_path = paths
     format = format_of(out, output_format) if out else None
-    record_fields = [*schema.fields] if schema else ["markdown", "headings", "url"] * bool(chunks)
-    rows = rows or ("records" if record_fields and format in (None, "jsonl", "csv") else "pages")
-    fields = fields.split(",") if isinstance(fields, str) else fields
-    choice = Choice(out, format, rows, fields or None, record_fields or None, overwrite)
-    choice.check()
-    files = [each.resolve() for each in (path, out, report_path) if each]
+    columns = _columns(fields, schemas, has_chunks=bool(chunking))
+    rows = rows or ("records" if columns.known and format in (None, *TABLE_FORMATS) else "pages")
+    writing = OutputOptions(out, format, rows, columns, changes_path, report_path, overwrite)
+    writing.check(has_other_fields=not columns.known)
+    files = [each.resolve() for each in paths if each]
     faults = {
-        f"{out or report_path} cannot be both the output and the state, or the report": len(files)
+        "one file cannot be both the output and the state, the changes or the report": len(files)
         > len(set(files)),
         "a folder of Markdown cannot be written with markdown=False": format == "markdown"
         and not markdown,
-        "chunks are made of Markdown, so markdown cannot be False": chunks and not markdown,
-        "give either extract or chunks: both make records": chunks and schema,
+        "chunks are made of Markdown, so markdown cannot be False": chunking and not markdown,
+        "give either extract or chunks: both make records": chunking and schemas,
         "rows of records need extract, chunks or a handler": rows == "records"
-        and not (record_fields or handler),
+        and not (columns.known or handler),
+        "changes need chunks, or a key in each schema": changes
+        and not (chunking or (schemas and all(each.key for each in schemas.each))),
         "a refresh needs the state of the crawl: give --state (state_path=)": refresh and not path,
+        f"max_gone is a share from 0 to 1, not {max_gone!r}": type(max_gone) not in (int, float)
+        or not 0 <= max_gone <= 1,
+        "give either pool or cluster: a cluster's workers have their own": pool is not None
+        and cluster is not None,
     }
     if fault := next((fault for fault, holds in faults.items() if holds), None):
         raise InvalidArgsError(fault)
-    if pool is not None and cluster is not None:
-        raise InvalidArgsError("give either pool or cluster: a cluster's workers have their own")
     if pool is not None:
         check_names(options, FetchOptions)
     fetch_options = pool_settings(options).fetch
-    inherited = core_of(pool).settings.fetch if pool else {}
-    in_effect: Mapping[str, Any] = inherited | fetch_options
+    in_effect: Any = (core_of(pool).settings.fetch if pool else {}) | fetch_options
+    if in_effect.get("documents") and cluster is None:
+        require_extra("documents", "documents=True")
     user_agent = in_effect.get("user_agent")
     fetch_options["user_agent"] = USER_AGENT if user_agent is None else user_agent
     if handler and in_effect.get("render") == "never":
         raise InvalidArgsError('a handler needs a browser, so render cannot be "never"')
-    has_login = any(in_effect.get(name) for name in _LOGIN_OPTIONS) or any(
-        name.lower() in _LOGIN_HEADERS for name in in_effect.get("headers") or ()
-    )
-    rules = Rules(include=include, exclude=exclude, max_depth=max_depth, has_login=has_login)
+    is_signed_in, logins = has_login(in_effect), Logins(in_effect)
+    rules = Rules(include=include, exclude=exclude, max_depth=max_depth, has_login=is_signed_in)
+    followed = None if follow is None else parse_selector("follow", follow)
     schedule = ScheduleOptions(
         dedupe=dedupe,
-        has_login=has_login,
+        has_login=is_signed_in,
         obeys_nofollow=robots_meta,
         max_pages=max_pages,
-        depth_matters=max_depth is not None,
+        has_max_depth=max_depth is not None,
         obey_robots=robots,
         user_agent=user_agent or USER_AGENT,
         delay=delay,
         host_concurrency=host_concurrency,
         retries=retries,
         max_wait=max(max_wait, delay),
+        max_gone=max_gone,
+        finds_sitemaps=sitemaps is True,
+        prune=prune,
     )
     async with AsyncExitStack() as stack:
         state = stack.enter_context(open_state(path))
@@ -212,18 +235,21 @@ async def crawl(
                 dedupe=dedupe,
             )
             history = History(state)
+            typed = partial(restore, fields=schemas.fields if schemas else {})
+            records = Records(state, typed, are_chunks=bool(chunking))
+            refreshing = Refresh(state, frontier, history, records)
             frontier.reconsider()
             is_spent = max_pages is not None and state.counts.loads >= max_pages
-            if refresh and state.counts.positions and (is_spent or not frontier.queued):
-                _begin_refresh(state, frontier, history)
-            await _add_starts(frontier, urls, sitemaps)
+            is_due = refresh and state.counts.positions and (is_spent or not frontier.queued)
+            if is_due or refreshing.was_refused:
+                refreshing.begin()
+            await _add_starts(frontier, logins, urls, sitemaps)
             frontier.reconsider()
             if retry_failed:
                 frontier.requeue_failed()
-            sink = stack.enter_context(open_output(choice, state, history))
-            outputs = [sink] if sink else []
-            if report_path:
-                outputs.append(Report(report_path, state, overwrite=overwrite))
+            redaction = Redaction(secrets_in(in_effect))
+            outputs = stack.enter_context(open_outputs(writing, state, history, records, redaction))
+            refreshing.prepare(outputs)
             state.commit()
             verdicts = load_verdicts(state)
         load_options = LoadOptions(
@@ -232,49 +258,49 @@ async def crawl(
             handler_timeout,
             fetch_options,
             verdicts,
-            schema=schema,
-            chunks=chunks,
-            data_as_records=rows == "records" and not record_fields,
-            dedupe=dedupe,
-            has_login=has_login,
-            obeys_nofollow=robots_meta,
+            schemas=schemas,
+            chunks=chunking,
+            data_as_records=rows == "records" and not columns.known,
+            markup=MarkupOptions(followed, is_signed_in, dedupe),
         )
-        recipe: list[object] = [markdown, bool(handler), schema, chunks, dedupe, robots_meta]
+        sizes = chunking and {n: getattr(v, "__qualname__", v) for n, v in chunking.items()}
+        recipe = [markdown, bool(handler), schemas, sizes, dedupe, robots_meta, follow]
         recipe += [in_effect.get(name) for name in _CONTENT_OPTIONS]
-        judging = JudgeOptions(
+        comparing = ComparisonOptions(
             recipe=digest_of(recipe, out and format == "markdown" and fact_name(out, state)),
             cache_epoch=uuid.uuid4().hex if state.counts.refreshes else None,
             dedupe=dedupe,
             obeys_noindex=robots_meta,
-            has_login=has_login,
-            has_output=partial(_is_still_there, sink),
-            restore=partial(restore, schema=schema) if schema else dict,
+            has_output=partial(_is_still_there, outputs),
         )
-        judge = Judge(frontier, history, judging)
+        detector = ChangeDetector(frontier, history, comparing)
         loader = await stack.enter_async_context(_open_loader(cluster, pool, options, load_options))
-        scheduler = Scheduler(state, frontier, history, judge, loader, schedule)
-        results = Crawl(state, scheduler, outputs)
-        try:
-            async with running(results._run):
-                try:
-                    yield results
-                finally:
-                    results._is_closed = True
-        finally:
-            results._finish()
+        loader = LoginLoader(loader, logins)
+        scheduler = Scheduler(state, frontier, history, records, detector, loader, schedule)
+        queue = ResultQueue(scheduler, refreshing, outputs)
+        async with queue.running():
+            yield Crawl(queue)
 
 
-def _begin_refresh(state: State, frontier: Frontier, history: History) -> None:
-    state.counts = Counts(state.counts.positions, refreshes=state.counts.refreshes + 1)
-    # The old copy of a robots.txt stays, to stand in if the site does not answer.
-    state.db.execute("UPDATE robots SET fetched_at = 0")
-    frontier.begin_refresh()
-    history.begin_refresh()
+def _chunk_arguments(chunks: int | Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(chunks, Mapping):
+        check_count(1, chunks=chunks)
+    arguments = {"overlap": 0, **chunks} if isinstance(chunks, Mapping) else {"max_chars": chunks}
+    Article(url="", title="", markdown="", text="").chunks(**arguments)
+    return arguments
 
 
-def _is_still_there(output: Output | None, page: Known) -> bool:
+def _columns(fields: Sequence[str] | None, schemas: Schemas | None, *, has_chunks: bool) -> Columns:
+    chosen = (fields.split(",") if isinstance(fields, str) else fields) or None
+    if schemas:
+        return Columns(chosen, {**schemas.fields}, any(each.key for each in schemas.each))
+    known: dict[str, Field | None] = dict.fromkeys(Chunk.__struct_fields__)
+    return Columns(chosen, known | {"headings": Field(type="list")} if has_chunks else {}, False)
+
+
+def _is_still_there(outputs: Sequence[Output], page: KnownPage) -> bool:
     has_file = not page.download_path or Path(page.download_path).exists()
-    return has_file and (output is None or output.has(page))
+    return has_file and all(output.has(page) for output in outputs)
 
 
 @asynccontextmanager
@@ -297,29 +323,23 @@ async def _open_loader(
             await core_of(pool).close_idle_tabs(load_options.fetch_options)
 
 
-def _start_url(text: object) -> str:
-    url = normalize(text) if isinstance(text, str) else None
-    if url is None:
-        shown = without_credentials(text)[:200] if isinstance(text, str) else text
-        raise InvalidArgsError(f"{shown!r} is not an http:// or https:// URL")
-    if "@" in str(text) and ((parsed := URL(str(text))).username or parsed.password):
-        raise InvalidArgsError(
-            f"{url} was given with credentials, which would be saved with the crawl: "
-            "send an Authorization header, or use a profile"
-        )
-    return url
-
-
 async def _add_starts(
-    frontier: Frontier, urls: str | Iterable[str], sitemaps: bool | str | Iterable[str]
+    frontier: Frontier,
+    logins: Logins,
+    urls: str | Iterable[str],
+    sitemaps: bool | str | Iterable[str],
 ) -> None:
     if not isinstance(sitemaps, bool):
-        for url in map(_start_url, [sitemaps] if isinstance(sitemaps, str) else sitemaps):
+        for url in map(checked_url, [sitemaps] if isinstance(sitemaps, str) else sitemaps):
             frontier.add_site(url)
             frontier.add_sitemap(url, 0)
-    for count, url in enumerate(map(_start_url, [urls] if isinstance(urls, str) else urls), 1):
+            logins.add_sites([url])
+    for count, url in enumerate(map(checked_url, [urls] if isinstance(urls, str) else urls), 1):
         if sitemaps is True:
             frontier.add_sitemap_search(url)
         frontier.add_start(frontier.spelling(url))
+        if count == 1:
+            logins.add_sites([url])
         if count % _STARTS_PER_CHECKPOINT == 0:
             await anyio.lowlevel.checkpoint()
+    logins.add_sites(frontier.start_urls())

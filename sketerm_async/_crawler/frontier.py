@@ -4,13 +4,15 @@ A URL is `DONE` only once its result was delivered. Opening the frontier puts al
 back in the queue, which is the whole of recovery after a crash.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from .scope import LOG_OUT, CrawlScope, Rules, Sites
+from .pages.actions import CHANGES_STATE, LOG_OUT
+from .scope import CrawlScope, Rules, Sites
 from .state import State
-from .urls import host_of, origin_of, simplest
+from .urls import host_of, origin_of, without_tracking
 
 # The schema's partial indexes name the first two by number.
 QUEUED, TAKEN, DONE = 0, 1, 2
@@ -22,6 +24,33 @@ _WAITING = (QUEUED, DUE)
 LOADED = "page"
 FAILED_FOR_NOW = "failed_for_now"
 DUPLICATE = "duplicate"
+NOT_FOLLOWED = "not_followed"
+
+# Values of `is_start`. The rules keep out neither, but only a start URL brings its site into scope.
+START, ADDED = 1, 2
+
+
+class Rank(IntEnum):
+    """Of one host's URLs the lowest goes first. These numbers are stored."""
+
+    ASKED_FOR = 0
+    NEXT_PAGE = 1
+    NEW_SHAPE = 2
+    ORDINARY = 3
+    VARIANT = 4
+    """The page that links to it, with other parameters."""
+    TOOL = 5
+    """An edit form, another order of a table, a `nofollow` link and the like."""
+
+
+# Added to the rank of a URL whose shape has given little.
+DEMOTION = 8
+_RANKS_PER_PRIORITY = 16
+# A condition on `url` that an index can serve. The first parameter is the host.
+ON_HOST = (
+    "((url > 'http://' || ?1 || '.~' AND url < 'http://' || ?1 || '0') "
+    "OR (url > 'https://' || ?1 || '.~' AND url < 'https://' || ?1 || '0'))"
+)
 
 
 class Kind(IntEnum):
@@ -40,15 +69,18 @@ class Entry(NamedTuple):
     kind: int
     host: str
     depth: int
-    is_start: bool
+    is_start: int
     tries: int
     detail: str | None = None
     lastmod: str | None = None
     """What a sitemap says of it."""
+    rank: int = Rank.ORDINARY
+    copy_of: int | None = None
+    """If only copies of one page link to it, that page's fingerprint."""
 
 
 class Frontier:
-    """Takes normalised URLs, each once, and gives them back by host, shallowest first."""
+    """Takes normalised URLs, each once, and gives them back by host, rank and depth."""
 
     def __init__(
         self,
@@ -76,7 +108,9 @@ class Frontier:
 
     def spelling(self, url: str) -> str:
         """The form in which the crawl knows a normalised URL."""
-        return simplest(url, self._anchor_keys.get(host_of(url), ())) if self._dedupe else url
+        return (
+            without_tracking(url, self._anchor_keys.get(host_of(url), ())) if self._dedupe else url
+        )
 
     def add_anchor_keys(self, host: str, keys: frozenset[str]) -> None:
         if not keys.issubset(known := self._anchor_keys.get(host, ())):
@@ -107,8 +141,8 @@ class Frontier:
         self._db.execute(f"DELETE FROM urls WHERE kind != {Kind.PAGE}")
         self.queued = self._db.execute(
             f"UPDATE urls SET state = {DUE}, tries = 0, outcome = NULL, detail = NULL, "
-            "lastmod = NULL WHERE outcome IS NOT ?",
-            (LOG_OUT,),
+            "lastmod = NULL WHERE outcome IS NOT ? AND detail IS NOT ?",
+            (LOG_OUT, CHANGES_STATE),
         ).rowcount
         self._has_due = True
 
@@ -141,31 +175,107 @@ class Frontier:
         self.add_site(url)
         if self._row(url, Kind.PAGE) is None:
             self._tally(host_of(url), self._max_pages_per_host)
-            self._insert(url, Kind.PAGE, 0, is_start=True)
+            self._insert(url, Kind.PAGE, 0, Rank.ASKED_FOR, START)
         else:
             self._db.execute(
-                "UPDATE urls SET is_start = 1, depth = 0 "
-                f"WHERE url = ? AND kind = {Kind.PAGE} AND NOT is_start",
+                f"UPDATE urls SET is_start = {START}, depth = 0, rank = {Rank.ASKED_FOR} "
+                f"WHERE url = ? AND kind = {Kind.PAGE} AND is_start != {START}",
                 (url,),
             )
+            self._take_up(url)
 
-    def add_site(self, url: str) -> None:
-        if self._db.execute(
-            "INSERT OR IGNORE INTO start_hosts VALUES (?)", (host_of(url),)
-        ).rowcount:
+    def add_asked_for(self, url: str, depth: int, priority: int, data: bytes | None) -> bool:
+        """Queue a URL that the caller added. False if its result was delivered already."""
+        rank = -priority * _RANKS_PER_PRIORITY
+        if self._row(url, Kind.PAGE) is None:
+            self._insert(url, Kind.PAGE, depth, rank, ADDED)
+        self._take_up(url)
+        changes = f"rank = ?, data = coalesce(?, data), is_start = iif(is_start, is_start, {ADDED})"
+        self._update(url, Kind.PAGE, changes, rank, data)
+        row = self._row(url, Kind.PAGE)
+        return row is not None and row[0] != DONE
+
+    def _take_up(self, url: str) -> None:
+        self.queued += self._db.execute(
+            f"UPDATE urls SET state = {QUEUED}, outcome = NULL, detail = NULL "
+            f"WHERE url = ? AND kind = {Kind.PAGE} AND outcome = '{NOT_FOLLOWED}'",
+            (url,),
+        ).rowcount
+
+    def data_of(self, url: str) -> bytes | None:
+        data: bytes | None = self._state.value(
+            f"SELECT data FROM urls WHERE url = ? AND kind = {Kind.PAGE}", url
+        )
+        return data
+
+    def start_urls(self, host: str | None = None) -> Iterator[str]:
+        query = f"SELECT url FROM urls INDEXED BY starts WHERE is_start = {START}"
+        rows = (
+            self._db.execute(f"{query} AND host = ?", (host,)) if host else self._db.execute(query)
+        )
+        return (url for (url,) in rows)
+
+    def add_site(self, url: str) -> bool:
+        """Bring the site of `url` into scope. False if it was a start URL's already."""
+        query = "INSERT OR IGNORE INTO start_hosts VALUES (?)"
+        if is_new := bool(self._db.execute(query, (host_of(url),)).rowcount):
             self._sites.changed()
+        return is_new
 
-    def add_link(self, url: str, depth: int) -> bool:
+    def take_off_site(self, host: str) -> list[tuple[str, int]]:
+        """The URLs of a host that were out of scope, with their depths, to be added again."""
+        condition = f"FROM unfollowed WHERE {ON_HOST} AND reason = 'off_site'"
+        found = self._db.execute(f"SELECT url, depth {condition}", (host,)).fetchall()
+        self._db.execute(f"DELETE {condition}", (host,))
+        return found
+
+    def add_link(
+        self, url: str, depth: int, *, is_next_page: bool = False, copy_of: int | None = None
+    ) -> bool:
         """Queue a page if it is new and in scope. What is refused is counted by reason."""
         if row := self._row(url, Kind.PAGE):
             if row[0] in _WAITING and depth < row[1]:
                 self._update(url, Kind.PAGE, "depth = ?", depth)
-            return False
-        if reason := self._refusal(url, depth) or self._over_limit(url):
+            if row[3] is None or copy_of is not None:
+                return False
+            self._update(url, Kind.PAGE, "copy_of = NULL")
+            if is_left := row[2] == NOT_FOLLOWED and self._detail(url) != CHANGES_STATE:
+                self._take_up(url)
+            return is_left
+        if reason := self._refusal(url, depth) or self._over_limit(url, is_next_page):
             self.leave(url, depth, reason)
             return False
-        self._insert(url, Kind.PAGE, depth)
+        self._insert(url, Kind.PAGE, depth, Rank.ORDINARY, copy_of=copy_of)
         return True
+
+    def _detail(self, url: str) -> object:
+        return self._state.value("SELECT detail FROM urls WHERE url = ? AND kind = 0", url)
+
+    def set_rank(self, url: str, rank: int) -> None:
+        """Of a link. What the caller asked for keeps its own."""
+        self._db.execute(
+            f"UPDATE urls SET rank = ? WHERE url = ? AND kind = {Kind.PAGE} AND NOT is_start",
+            (rank, url),
+        )
+
+    def skip(self, entry: Entry, reason: str) -> None:
+        """Leave a waiting link, until `restore` or a refresh."""
+        self._state.counts.unfollowed[reason.partition(":")[0]] += 1
+        self._mark_done(entry.url, Kind.PAGE, NOT_FOLLOWED, reason)
+
+    def restore(self, host: str, reason: str | None) -> None:
+        """Undo the demotions on a host, and queue again what was skipped for `reason`."""
+        self._db.execute(
+            f"UPDATE urls SET rank = rank - {DEMOTION} WHERE state = {QUEUED} AND host = ? "
+            f"AND rank >= {DEMOTION} AND NOT is_start",
+            (host,),
+        )
+        if reason:
+            self.queued += self._db.execute(
+                f"UPDATE urls SET state = {QUEUED}, outcome = NULL, detail = NULL, "
+                f"rank = rank % {DEMOTION} WHERE {ON_HOST} AND detail = ?2",
+                (host, reason),
+            ).rowcount
 
     def leave(self, url: str, depth: int, reason: str) -> None:
         """Note a link that is not followed."""
@@ -176,15 +286,16 @@ class Frontier:
             (url, depth, reason),
         )
 
-    def forbid_log_out(self, url: str, depth: int) -> None:
-        """Never load it, even if another link to it does not say what it is."""
+    def forbid(self, url: str, depth: int, reason: str) -> None:
+        """Never load it, even if another link to it does not say what it does."""
         if self._row(url, Kind.PAGE) is None:
-            self._insert(url, Kind.PAGE, depth)
+            self._insert(url, Kind.PAGE, depth, Rank.TOOL)
         if self._state.value(
             f"SELECT 1 FROM urls WHERE url = ? AND state IN {_WAITING} AND NOT is_start", url
         ):
-            self._state.counts.unfollowed[LOG_OUT] += 1
-            self._mark_done(url, Kind.PAGE, LOG_OUT)
+            self._state.counts.unfollowed[reason] += 1
+            fate = (LOG_OUT, None) if reason == LOG_OUT else (NOT_FOLLOWED, reason)
+            self._mark_done(url, Kind.PAGE, *fate)
 
     def note_lastmod(self, url: str, lastmod: str) -> None:
         self._update(url, Kind.PAGE, "lastmod = ?", lastmod)
@@ -230,11 +341,11 @@ class Frontier:
         )
         return host
 
-    def peek(self, host: str) -> Entry | None:
+    def peek(self, host: str, after_rank: float = -math.inf) -> Entry | None:
         row = self._db.execute(
-            "SELECT url, kind, host, depth, is_start, tries, detail, lastmod FROM urls "
-            f"WHERE state = {QUEUED} AND host = ? ORDER BY depth, position LIMIT 1",
-            (host,),
+            f"SELECT {', '.join(Entry._fields)} FROM urls WHERE state = {QUEUED} AND host = ? "
+            "AND rank > ? ORDER BY rank, depth, position LIMIT 1",
+            (host, after_rank),
         ).fetchone()
         return None if row is None else Entry(*row)
 
@@ -267,7 +378,7 @@ class Frontier:
         self._claimed.add(url)
         if row is None:
             # If it is out of scope, `drops` keeps the next run from fetching it.
-            self._insert(url, Kind.PAGE, depth)
+            self._insert(url, Kind.PAGE, depth, Rank.ORDINARY)
         if row is None or row[0] in _WAITING:
             self._update(url, Kind.PAGE, f"state = {TAKEN}")
             self.queued -= 1
@@ -298,9 +409,10 @@ class Frontier:
     def _refusal(self, url: str, depth: int) -> str | None:
         return self._rules.refusal(url, depth) if url in self._sites else "off_site"
 
-    def _over_limit(self, url: str) -> str | None:
+    def _over_limit(self, url: str, is_next_page: bool) -> str | None:
         path, has_query, _ = url.partition("?")
-        if has_query and not self._tally(path, self._max_query_variants):
+        # Links that sort and filter must not use up what a listing's own pages need.
+        if has_query and not self._tally(path + " next" * is_next_page, self._max_query_variants):
             return "max_query_variants"
         if not self._tally(host_of(url), self._max_pages_per_host):
             return "max_pages_per_host"
@@ -316,19 +428,29 @@ class Frontier:
             ).rowcount
         )
 
-    def _row(self, url: str, kind: int) -> tuple[int, int, str | None] | None:
-        row: tuple[int, int, str | None] | None = self._db.execute(
-            "SELECT state, depth, outcome FROM urls WHERE url = ? AND kind = ?", (url, kind)
+    def _row(self, url: str, kind: int) -> tuple[int, int, str | None, int | None] | None:
+        row: tuple[int, int, str | None, int | None] | None = self._db.execute(
+            "SELECT state, depth, outcome, copy_of FROM urls WHERE url = ? AND kind = ?",
+            (url, kind),
         ).fetchone()
         return row
 
-    def _insert(self, url: str, kind: int, depth: int, *, is_start: bool = False) -> None:
+    def _insert(
+        self,
+        url: str,
+        kind: int,
+        depth: int,
+        rank: int = Rank.ASKED_FOR,
+        is_start: int = 0,
+        *,
+        copy_of: int | None = None,
+    ) -> None:
         counts = self._state.counts
         counts.positions += 1
         self._db.execute(
-            "INSERT INTO urls (url, kind, host, depth, position, is_start, state) "
-            f"VALUES (?, ?, ?, ?, ?, ?, {QUEUED})",
-            (url, kind, host_of(url), depth, counts.positions, is_start),
+            "INSERT INTO urls (url, kind, host, depth, position, is_start, rank, copy_of, state) "
+            f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {QUEUED})",
+            (url, kind, host_of(url), depth, counts.positions, is_start, rank, copy_of),
         )
         self.queued += 1
 

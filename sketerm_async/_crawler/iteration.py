@@ -1,19 +1,113 @@
 """`Crawl`: hands out results, and notes each as delivered once the next is asked for."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, Self
 
 import anyio.lowlevel
 import anyio.to_thread
 
-from .._wire.errors import ConflictError, IOFailedError
+from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 from .._wire.public import public
-from .background import first_error
-from .judge import Finished
+from .._wire.urls import join_url
+from .background import first_error, running
+from .changes import Finished
 from .output.files import Output
+from .refreshing import Refresh
 from .results import CrawlResult, CrawlStatistics
 from .scheduler import Scheduler
-from .state import State, translated_errors
+from .serializing import as_json, to_plain_data
+from .stages.removals import RefreshRefusedError
+from .state import translated_errors
+from .urls import checked_url, host_of
+
+_MAX_PRIORITY = 10**15
+
+
+class ResultQueue:
+    """Takes each result from the scheduler to the outputs and the caller, exactly once."""
+
+    def __init__(self, scheduler: Scheduler, refresh: Refresh, outputs: Sequence[Output]) -> None:
+        self.scheduler = scheduler
+        self.handed: Finished | None = None
+        self._state, self._refresh, self._outputs = scheduler.state, refresh, outputs
+        self._writing: Finished | None = None
+        self._failure: BaseException | None = None
+        self._is_over = self._is_closed = self._is_finished = False
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        try:
+            async with running(self._run):
+                try:
+                    yield
+                finally:
+                    self._is_closed = True
+        finally:
+            self._finish()
+
+    def check_open(self) -> None:
+        if self._is_closed:
+            raise ConflictError("this crawl's block was left; use the crawl inside it")
+
+    async def next(self) -> CrawlResult:
+        scheduler = self.scheduler
+        # Before the first await: a consumer that is being cancelled has still dealt with this one.
+        if self.handed and not self._is_closed:
+            with translated_errors(self._state.path):
+                scheduler.delivered(self.handed)
+                self.handed = None
+                for output in self._outputs:
+                    output.mark()
+                self._state.commit()
+        await anyio.lowlevel.checkpoint()
+        while not ((scheduler.finished and not self._is_refused) or self._is_over):
+            await scheduler.changed()
+        self.check_open()
+        if self._is_refused or not scheduler.finished:
+            self._finish()
+            raise self._failure or StopAsyncIteration
+        with translated_errors(self._state.path):
+            self._writing = self._writing or scheduler.completed(scheduler.finished[0])
+        for output in self._outputs:
+            if output.writes_each_result:
+                await anyio.to_thread.run_sync(output.write, self._writing)
+        self.handed, self._writing = self._writing, None
+        scheduler.finished.popleft()
+        scheduler.notify()
+        return self.handed.result
+
+    @property
+    def _is_refused(self) -> bool:
+        return isinstance(self.scheduler.failure, RefreshRefusedError)
+
+    def _finish(self) -> None:
+        """Save the state, and write what follows from it. After a fault of the disk, do neither."""
+        if self._is_finished or isinstance(self._failure, IOFailedError):
+            return
+        self._is_finished = True
+        is_complete = self._is_over and not (self._failure or self.scheduler.finished)
+        with translated_errors(self._state.path):
+            self._state.commit()
+            if self._is_refused:
+                self._refresh.undo(self._outputs)
+                return
+            for output in self._outputs:
+                output.finish(is_complete=is_complete)
+
+    async def _run(self) -> None:
+        try:
+            with translated_errors(self._state.path):
+                try:
+                    await self.scheduler.run()
+                except ExceptionGroup as group:
+                    # Every load in flight meets the same fault, and one telling of it is enough.
+                    raise first_error(group) from None
+        except Exception as error:
+            self._failure = error
+        finally:
+            self._is_over = True
+            self.scheduler.notify()
 
 
 @public
@@ -24,17 +118,48 @@ class Crawl:
     result that was being worked on when the program stopped comes again in the next run.
     """
 
-    def __init__(self, state: State, scheduler: Scheduler, outputs: Sequence[Output]) -> None:
-        self._state = state
-        self._scheduler = scheduler
-        self._outputs = outputs
-        self._handed: Finished | None = None
-        self._failure: BaseException | None = None
-        self._is_over = self._is_closed = self._is_asked = self._is_finished = False
+    def __init__(self, queue: ResultQueue) -> None:
+        self._queue, self._scheduler = queue, queue.scheduler
+        self._is_asked = False
 
     def statistics(self) -> CrawlStatistics:
         """Where the crawl stands. It can still be asked after the block."""
         return self._scheduler.statistics()
+
+    async def add(self, url: str, *, priority: int = 0, data: Any = None) -> bool:
+        """Queue a URL, whatever the scope. It is in the state by the time that this returns.
+
+        A relative URL is resolved against the result that you are working on. Of one host's URLs,
+        a higher `priority` goes first; 0 is before every link, and a negative one after them.
+        `data`, as JSON holds it, becomes the result's `data` and the handler's `visit.data`, and
+        a dictionary fills the fields that the page's records lack.
+
+        Returns False if that URL's result was delivered already, so that it will not come again.
+        """
+        self._queue.check_open()
+        scheduler, current = self._scheduler, self._queue.handed
+        if type(priority) is not int or abs(priority) > _MAX_PRIORITY:
+            raise InvalidArgsError(f"priority must be a whole number, not {priority!r}")
+        if current and isinstance(url, str):
+            url = join_url(current.result.final_url, url) or url
+        url = scheduler.frontier.spelling(checked_url(url))
+        stored = None if data is None else as_json(to_plain_data(data, exact=True)).encode()
+        depth = current.entry.depth + 1 if current else 0
+        with translated_errors(scheduler.state.path):
+            will_come = scheduler.frontier.add_asked_for(url, depth, priority, stored)
+            scheduler.state.commit()
+        scheduler.note_work([host_of(url)])
+        scheduler.notify()
+        await anyio.lowlevel.cancel_shielded_checkpoint()
+        return will_come and not (current and current.entry.url == url)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """The whole dataset, with the fields that its rows have. Call it after the loop.
+
+        With a `key`, or with `chunks`, each thing is there once, and so is each that is `gone`.
+        """
+        self._queue.check_open()
+        return self._scheduler.records.rows(with_gone=True)
 
     def __aiter__(self) -> Self:
         return self
@@ -44,54 +169,6 @@ class Crawl:
             raise ConflictError("another task is already waiting for this crawl's next result")
         self._is_asked = True
         try:
-            return await self._next()
+            return await self._queue.next()
         finally:
             self._is_asked = False
-
-    async def _next(self) -> CrawlResult:
-        scheduler = self._scheduler
-        # Before the first await: a consumer that is being cancelled has still dealt with this one.
-        if self._handed and not self._is_closed:
-            with translated_errors(self._state.path):
-                scheduler.delivered(self._handed)
-                self._handed = None
-                for output in self._outputs:
-                    output.mark()
-                self._state.commit()
-        await anyio.lowlevel.checkpoint()
-        while not (scheduler.finished or self._is_over):
-            await scheduler.changed()
-        if self._is_closed:
-            raise ConflictError("this crawl's block was left; iterate inside it")
-        if not scheduler.finished:
-            self._finish()
-            raise self._failure or StopAsyncIteration
-        for output in self._outputs:
-            await anyio.to_thread.run_sync(output.write, scheduler.finished[0])
-        self._handed = scheduler.finished.popleft()
-        scheduler.notify()
-        return self._handed.result
-
-    def _finish(self) -> None:
-        """Save the state, and write what follows from it. After a fault of the disk, do neither."""
-        if self._is_finished or isinstance(self._failure, IOFailedError):
-            return
-        self._is_finished = True
-        with translated_errors(self._state.path):
-            self._state.commit()
-            for output in self._outputs:
-                output.finish()
-
-    async def _run(self) -> None:
-        try:
-            with translated_errors(self._state.path):
-                try:
-                    await self._scheduler.run()
-                except ExceptionGroup as group:
-                    # Every load in flight meets the same fault, and one telling of it is enough.
-                    raise first_error(group) from None
-        except Exception as error:
-            self._failure = error
-        finally:
-            self._is_over = True
-            self._scheduler.notify()

@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -14,8 +14,8 @@ import anyio.to_thread
 import msgspec
 
 from .._browser.page import Page
-from .._browser.records.schema import Schema
-from .._browser.records.values import records_of
+from .._browser.records.schema import Schemas
+from .._browser.records.values import key_of, records_of
 from .._pool.core import PoolCore
 from .._pool.fetch_options import FetchOptions
 from .._pool.fetching import Fetched, result_of
@@ -27,11 +27,13 @@ from .._pool.verdicts import Verdict
 from .._reader.article import Article
 from .._wire.codec import parse
 from .._wire.version import USER_AGENT
-from .pages import likeness
-from .pages.markup import Links, directives, links_of
-from .plain import plain
+from .logins import Logins
+from .pages import similarity
+from .pages.markup import Markup, MarkupOptions, directives, markup_of
+from .pages.records import Record, stored
 from .results import CrawlHandler, CrawlResult, Visit
 from .robots import product_token
+from .serializing import to_plain_data
 
 logger = logging.getLogger("sketerm_async.crawl")
 
@@ -49,12 +51,11 @@ class LoadOptions:
     fetch_options: FetchOptions = field(repr=False)
     verdicts: dict[str, Verdict] = field(default_factory=dict, repr=False)
     """What `render="auto"` learned in earlier runs."""
-    schema: Schema | None = None
-    chunks: int | None = None
+    schemas: Schemas | None = None
+    chunks: Mapping[str, Any] | None = None
+    """The arguments of `Article.chunks`."""
     data_as_records: bool = False
-    dedupe: bool = False
-    has_login: bool = False
-    obeys_nofollow: bool = False
+    markup: MarkupOptions = field(default_factory=MarkupOptions)
 
 
 class Task(NamedTuple):
@@ -64,6 +65,13 @@ class Task(NamedTuple):
     cache_epoch: str | None
     earlier_file: str | None
     """Where an earlier run saved this URL's download."""
+    data: bytes | None = None
+    follow_only: str | None = None
+    options: FetchOptions = {}  # noqa: RUF012 - never changed
+    """Laid over the crawl's."""
+
+    def __repr__(self) -> str:
+        return "<Task>"
 
 
 class Loaded(NamedTuple):
@@ -76,14 +84,20 @@ class Loaded(NamedTuple):
     """Those that the handler added."""
     verdicts: Mapping[str, Verdict] = {}
     """What `render="auto"` learned from this page."""
-    markup: Links = Links()
+    markup: Markup = Markup()
     is_static: bool = False
     """Whether an answer of 304 would mean that the result is the same."""
     is_temporary: bool = False
     """Whether the URL redirects, and says that this will not last."""
     digest: str | None = None
     essence: str | None = None
-    sketch: bytes | None = None
+    words: bytes | None = None
+    fingerprints: similarity.Fingerprints = similarity.Fingerprints()
+    records: Sequence[Record] = ()
+    has_own_records: bool = False
+    """Whether it has records other than chunks."""
+    stopped_at: str | None = None
+    """The target of a redirect that was not followed."""
 
 
 class Loader(Protocol):
@@ -94,14 +108,34 @@ class Loader(Protocol):
     async def page(self, task: Task, may_send: MaySend) -> Loaded:
         """Load a page, or raise `PostponedError` if `may_send` says no just before the request."""
 
-    async def file(self, url: str, max_bytes: int) -> File: ...
+    async def file(self, url: str, max_bytes: int, options: FetchOptions | None = None) -> File: ...
+
+
+class LoginLoader:
+    """Keeps the caller's login from the hosts that are not to have it."""
+
+    def __init__(self, loader: Loader, logins: Logins) -> None:
+        self._loader, self._logins = loader, logins
+
+    @property
+    def capacity(self) -> int:
+        return self._loader.capacity
+
+    async def page(self, task: Task, may_send: MaySend) -> Loaded:
+        options = self._logins.options_for(task.url)
+        return await self._loader.page(task._replace(options=options), may_send)
+
+    async def file(self, url: str, max_bytes: int, options: FetchOptions | None = None) -> File:
+        return await self._loader.file(url, max_bytes, self._logins.options_for(url))
 
 
 class PoolLoader:
     def __init__(self, pool: PoolCore, load_options: LoadOptions) -> None:
         self._pool = pool
         self._load_options = load_options
-        self.capacity = pool.statistics().concurrency
+        has_handler = bool(load_options.handler)
+        self.capacity = pool.capacity(load_options.fetch_options, has_handler=has_handler)
+        self._queries = load_options.schemas.queries() if load_options.schemas else None
 
     async def page(self, task: Task, may_send: MaySend) -> Loaded:
         load_options, url, depth = self._load_options, task.url, task.depth
@@ -115,7 +149,9 @@ class PoolLoader:
             landed_url = page.navigation.url
             # This may be the second run, after the browser died under the first.
             changes.clear()
-            visit = Visit(url, depth, lambda: page.url)
+            visit = Visit(
+                url, depth, lambda: page.url, task.data and msgspec.json.decode(task.data)
+            )
             try:
                 with anyio.move_on_after(load_options.handler_timeout):
                     changes["data"] = await load_options.handler(page, visit)
@@ -132,15 +168,16 @@ class PoolLoader:
         on_page = run_handler if load_options.handler else None
         request = FetchRequest(
             url,
-            load_options.fetch_options,
+            load_options.fetch_options | task.options,
             load_options.markdown,
             may_send,
             on_page,
             learned.__setitem__,
             reader={} if load_options.chunks else None,
-            queries=load_options.schema.queries() if load_options.schema else None,
+            queries=self._queries,
             validators=task.validators or None,
             cache_epoch=task.cache_epoch,
+            follow_only=task.follow_only,
         )
         fetched = await self._pool.load(request, math.inf)
         fields = msgspec.structs.asdict(result_of(url, fetched))
@@ -152,19 +189,22 @@ class PoolLoader:
             verdicts=learned,
             is_static=bool(result.download_path or (fetched.is_static and not on_page)),
             is_temporary=bool(hops) and hops[0].status in _TEMPORARY_REDIRECTS,
+            stopped_at=fetched.stopped_at,
         )
         arguments = loaded, fetched, task, load_options
-        if load_options.schema or load_options.chunks or result.download_path:
+        if load_options.schemas or load_options.chunks or result.download_path:
             loaded = await anyio.to_thread.run_sync(_examined, *arguments)
         else:
             loaded = _examined(*arguments)
         # An error page's links are a site's menu at best, and at worst a trap.
-        is_page = result.status is not None and result.status < 400
-        links = result.links if is_page and (visit is None or visit.follow_links) else ()
-        return loaded._replace(links=links, added=tuple(visit._added) if visit else ())
+        is_page = (result.status or 400) < 400 and result.outcome is not FetchOutcome.BOT_WALL
+        is_followed = is_page and (visit is None or visit.follow_links)
+        links = (*result.links, *loaded.markup.more_links) if is_followed else ()
+        return loaded._replace(links=links, added=tuple(visit.added_links) if visit else ())
 
-    async def file(self, url: str, max_bytes: int) -> File:
-        return await self._pool.fetch_file(url, self._load_options.fetch_options, max_bytes)
+    async def file(self, url: str, max_bytes: int, options: FetchOptions | None = None) -> File:
+        in_effect = self._load_options.fetch_options | (options or {})
+        return await self._pool.fetch_file(url, in_effect, max_bytes)
 
 
 def _examined(loaded: Loaded, fetched: Fetched, task: Task, options: LoadOptions) -> Loaded:
@@ -176,21 +216,33 @@ def _examined(loaded: Loaded, fetched: Fetched, task: Task, options: LoadOptions
             digest = hashlib.file_digest(file, "sha256").hexdigest()
         result = msgspec.structs.replace(result, download_path=str(path))
         return loaded._replace(result=result, digest=digest)
-    if not result.ok:
+    # A page that timed out or whose handler failed still has links.
+    if not (result.ok or (result.html and (result.status or 400) < 400)):
         return loaded
+    markup = markup_of(result, options.markup)
+    if fetched.article and result.rendered:
+        unread = fetched.article.get("unread_frames", ())
+        markup = markup._replace(more_links=(*markup.more_links, *unread))
+    if not result.ok:
+        return loaded._replace(markup=markup)
     asked = directives(result, product_token(options.fetch_options.get("user_agent") or ""))
+    values, records = _records(result, fetched, options)
     result = msgspec.structs.replace(
-        result,
-        records=_records(result, fetched, options),
-        noindex="noindex" in asked,
-        nofollow="nofollow" in asked,
+        result, records=values, noindex="noindex" in asked, nofollow="nofollow" in asked
     )
-    loaded = loaded._replace(result=result, digest=likeness.content_digest(result))
-    if options.dedupe or options.has_login or options.obeys_nofollow:
-        loaded = loaded._replace(markup=links_of(result))
-    if options.dedupe:
-        loaded = loaded._replace(essence=likeness.essence(result), sketch=likeness.sketch(result))
-    return loaded
+    # Chunks follow from the Markdown, and have the page's address in them.
+    content = msgspec.structs.replace(result, records=[]) if options.chunks else result
+    dedupe = options.markup.dedupe
+    return loaded._replace(
+        result=result,
+        markup=markup,
+        records=records,
+        has_own_records=bool(content.records),
+        digest=similarity.content_digest(content),
+        fingerprints=similarity.fingerprints_of(content),
+        essence=similarity.essence(content) if dedupe else None,
+        words=similarity.words_of(content) if dedupe else None,
+    )
 
 
 def _in_place_of(path: Path, earlier: str | None) -> Path:
@@ -200,17 +252,23 @@ def _in_place_of(path: Path, earlier: str | None) -> Path:
     return path
 
 
-def _records(result: CrawlResult, fetched: Fetched, options: LoadOptions) -> list[dict[str, Any]]:
-    records = []
-    if options.schema and fetched.matches:
-        records = records_of(fetched.matches, options.schema)
+def _records(
+    result: CrawlResult, fetched: Fetched, options: LoadOptions
+) -> tuple[list[dict[str, Any]], list[Record]]:
+    """As the caller gets them, and as they are stored."""
+    found: list[tuple[dict[str, Any], str | None, int]] = []
+    if options.schemas and fetched.matches:
+        for schema, own in records_of(fetched.matches, options.schemas):
+            weight = schema.has_items + (len(own) > 1)
+            found += [(record, key_of(record, schema), weight) for record in own]
     if options.chunks and fetched.article:
         whole = {"url": result.final_url, "title": result.title, **fetched.article}
-        records = plain(parse(whole, Article).chunks(max_chars=options.chunks))
-    if options.data_as_records and (data := plain(result.data)) is not None:
+        chunks = to_plain_data(parse(whole, Article).chunks(**options.chunks))
+        found += [(chunk, chunk["id"], 0) for chunk in chunks]
+    if options.data_as_records and (data := to_plain_data(result.data)) is not None:
         items = data if isinstance(data, list) else [data]
-        records += [item if isinstance(item, dict) else {"value": item} for item in items]
-    return records
+        found += [(item if isinstance(item, dict) else {"value": item}, None, 0) for item in items]
+    return [each[0] for each in found], [stored(*each) for each in found]
 
 
 async def pool_loader(pool: PoolCore, load_options: LoadOptions) -> PoolLoader:

@@ -53,6 +53,9 @@ class Host:
     """Nothing more starts until one of its requests ends."""
     running: list[int] = field(default_factory=list)
     """The depth of each request in flight."""
+    listing_pages: int = 0
+    other_turns: float = 0.0
+    """How many loads other URLs are owed for those `listing_pages`."""
 
 
 class Hosts:

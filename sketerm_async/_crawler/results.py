@@ -4,12 +4,12 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Literal
 
 import msgspec
-from ada_url import join_url
 
 from .._browser.page import Page
 from .._pool.result import FetchResult
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
+from .._wire.urls import join_url
 
 Change = Literal["new", "changed", "unchanged", "gone"]
 
@@ -21,7 +21,7 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
     depth: int = 0
     """How many links away from a start URL it is."""
     data: Any = None
-    """What the handler returned."""
+    """What the handler returned, or else what the URL was added with."""
     change: Change | None = None
     """How the page compares with what the crawl last had. None for a failure, which says nothing.
 
@@ -29,7 +29,10 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
     content only `title` and `records`.
     """
     records: list[dict[str, Any]] = msgspec.field(default_factory=list)
-    """Those of `extract=`, `chunks=`, or with `rows="records"` the handler."""
+    """Those of `extract=`, `chunks=`, or with `rows="records"` the handler.
+
+    A thing with a key has its `_change`. It comes once, and again only if a page adds to it.
+    """
     noindex: bool = False
     """Whether the page asks not to be indexed, in a `meta` element or an `X-Robots-Tag`."""
     nofollow: bool = False
@@ -70,21 +73,22 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
 class Visit:
     """The crawl's side of the page that a handler is given."""
 
-    def __init__(self, url: str, depth: int, base_url: Callable[[], str]) -> None:
+    def __init__(self, url: str, depth: int, base_url: Callable[[], str], data: Any = None) -> None:
         self.url = url
         """The URL that was asked for; `page.url` is where it led."""
         self.depth = depth
+        self.data = data
+        """What `Crawl.add` was given for this URL."""
         self.follow_links = True
         """Set this to False to follow only the links that the handler adds."""
         self._base_url = base_url
-        self._added: list[str] = []
+        self.added_links: list[str] = []
 
     def add_link(self, url: str) -> None:
         """Treat `url`, which may be relative, as a link on this page. The scope applies to it."""
-        try:
-            self._added.append(join_url(self._base_url(), url))
-        except ValueError:
-            raise InvalidArgsError("add_link needs a URL") from None
+        if not (isinstance(url, str) and (link := join_url(self._base_url(), url))):
+            raise InvalidArgsError("add_link needs a URL")
+        self.added_links.append(link)
 
 
 CrawlHandler = Callable[[Page, Visit], Awaitable[Any]]

@@ -27,6 +27,7 @@ _BROWSER_PRODUCTS = {
 }
 # The misspellings are those that the parser accepts.
 _GROUP_LINE = re.compile(r"\s*user(?:-|\s*)agent(?:\s*:|\s)\s*([^\s#]+).*", re.IGNORECASE)
+_DISALLOW = re.compile(r"^[ \t]*di[as]+l+[oa]w[ \t:]+(?=[^\s#:])(/[\w./-]*)?", re.I | re.M | re.A)
 _US, _OTHERS = "us", "others"
 
 
@@ -86,10 +87,12 @@ class Robots:
     ) -> None:
         self.expires = expires
         self.unreachable = unreachable
-        text = body.decode("utf-8-sig", errors="replace")
+        text = "\n".join(body.decode("utf-8-sig", errors="replace").splitlines())
         self._rules = Protego.parse(_with_groups_told_apart(text, token))
         self.crawl_delay = self._rules.crawl_delay(_US)
         self.sitemaps = list(self._rules.sitemaps)
+        self.doubtful_prefixes = sorted({found or "/" for found in _DISALLOW.findall(text)})
+        """A path that starts with none of these, and has no `%`, is surely allowed."""
 
     def denial(self, url: str) -> Denial | None:
         if self.unreachable:
@@ -111,6 +114,10 @@ class RobotsCache:
         if robots is None or robots.expires <= time.time():
             return None
         return self._keep(origin, robots)
+
+    def put_answer(self, origin: str, file: File) -> Robots:
+        denial = unreachable(file)
+        return self.put_unreachable(origin, denial) if denial else self.put(origin, file.body)
 
     def put(self, origin: str, body: bytes) -> Robots:
         """Record a file. An origin that has none has an empty one."""

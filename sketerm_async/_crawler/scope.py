@@ -6,48 +6,18 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Literal, get_args
 
-import re2  # type: ignore[import-untyped]
-
+from .._browser.records.url_patterns import Pattern, matcher
 from .._wire.errors import InvalidArgsError
-from .pages.signing_in import logs_out
+from .pages.actions import action_of_url
 from .urls import host_of, path_of
 
 CrawlScope = Literal["site", "host", "any"]
-Pattern = str | re.Pattern[str]
 UrlPatterns = Pattern | Iterable[Pattern]
 
 MAX_URL_LENGTH = 4096
 MAX_SEGMENT_REPEATS = 5
 # Stands in for `max_depth` when there is none: a calendar's "next month" never ends.
 DEPTH_LIMIT = 1000
-LOG_OUT = "log_out"
-
-_LOOKS_LIKE_REGEX = re.compile(r"\\|^\^|(?:^|/)\.[*+]|\[[^\]]*-[^\]]*\][*+]")
-
-
-def _matcher(pattern: Pattern) -> Callable[[str], object]:
-    if isinstance(pattern, re.Pattern):
-        return pattern.search
-    if not isinstance(pattern, str) or not pattern:
-        raise InvalidArgsError(f"a URL pattern is a string or a compiled regex, not {pattern!r}")
-    if _LOOKS_LIKE_REGEX.search(pattern):
-        raise InvalidArgsError(
-            f"{pattern} looks like a regular expression, but in a URL pattern only * and a final $ "
-            "are special: pass re.compile(...), or re:... on the command line"
-        )
-    parts = pattern.removesuffix("$").split("*")
-    # A URL in the frontier holds no space or non-ASCII letter, so neither may the pattern.
-    body = ".*".join(re2.escape(re.sub(r"[^!-~]+", _escaped, part)) for part in parts)
-    if pattern.startswith("/"):
-        body = "^https?://[^/]*" + body
-    elif pattern.startswith(("http://", "https://")):
-        body = "^" + body
-    search: Callable[[str], object] = re2.compile(body + "$" * pattern.endswith("$")).search
-    return search
-
-
-def _escaped(match: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in match[0].encode())
 
 
 def _listed(patterns: UrlPatterns) -> list[Pattern]:
@@ -66,8 +36,8 @@ class Rules:
         has_login: bool = False,
     ) -> None:
         included, excluded = _listed(include), _listed(exclude)
-        self._include = list(map(_matcher, included))
-        self._exclude = list(map(_matcher, excluded))
+        self._include = list(map(matcher, included))
+        self._exclude = list(map(matcher, excluded))
         self._has_login = has_login
         self.description = [
             list(map(str, included)),
@@ -86,8 +56,8 @@ class Rules:
             return "exclude"
         if self._include and not any(match(url) for match in self._include):
             return "include"
-        if self._has_login and logs_out(url):
-            return LOG_OUT
+        if self._has_login and (action := action_of_url(url)):
+            return action
         if self._max_depth is None and depth > DEPTH_LIMIT:
             return "endless_depth"
         if len(url) > MAX_URL_LENGTH:

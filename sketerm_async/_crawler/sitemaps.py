@@ -1,13 +1,13 @@
 """Reading a sitemap in any form that sitemaps.org allows: XML, an index, a feed or plain text."""
 
 import codecs
-import io
 import re
 import zlib
 from dataclasses import dataclass, field
-from urllib.parse import urljoin, urlsplit
+from xml.parsers import expat
 
-from lxml import etree
+from .._wire.charsets import decode
+from .._wire.urls import join_url, split_url
 
 MAX_BYTES = 50 * 1024 * 1024  # The protocol's limit, after unpacking.
 MAX_NESTING = 5
@@ -29,6 +29,7 @@ _GZIP = b"\x1f\x8b"
 # Templates and plugins often leave a blank line, a comment or a warning before it or after it.
 _START = re.compile(rb"<\?xml\s|<(?:\w+:)?(?:urlset|sitemapindex|rss|feed)\b|<!doctype|<html", re.I)
 _END = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex|rss|feed)\s*>")
+_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
 _JUNK_BYTES = 1 << 16
 _RAW_AMPERSAND = re.compile(
     rb"(<!\[CDATA\[[^\]]*+(?:\](?!\]>)[^\]]*+)*+)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)"
@@ -51,9 +52,9 @@ class Sitemap:
 
 def guesses(start_url: str, *, at_root: bool) -> list[str]:
     """Where else a sitemap may be: a manual or a project's site has one in its own folder."""
-    folders = urlsplit(start_url).path.split("/")[1:-1][:_MAX_FOLDERS]
+    folders = split_url(start_url).path.split("/")[1:-1][:_MAX_FOLDERS]
     paths = [f"{'/'.join(folders[:count])}/sitemap.xml" for count in range(len(folders), 0, -1)]
-    return [urljoin(start_url, f"/{path}") for path in (*paths, *_USUAL_NAMES * at_root)]
+    return [join_url(start_url, f"/{path}") for path in (*paths, *_USUAL_NAMES * at_root)]
 
 
 def is_last_guess(url: str) -> bool:
@@ -78,10 +79,10 @@ def parse_sitemap(body: bytes) -> Sitemap:
         body = body[: ends[-1].end()]
     if b"<!ENTITY" not in body:
         body = _RAW_AMPERSAND.sub(lambda found: found[1] or b"&amp;", body)
-    try:
-        return _parse_xml(body.translate(None, _CONTROLS))
-    except etree.XMLSyntaxError as error:
-        raise SitemapError(f"it is neither XML nor a list of URLs: {error}") from error
+    declared = _ENCODING.match(body)
+    return _XmlReader().read(
+        decode(body.translate(None, _CONTROLS), declared and declared[1].decode())
+    )
 
 
 def _unpacked(packed: bytes) -> bytes:
@@ -99,32 +100,54 @@ def _unpacked(packed: bytes) -> bytes:
     return bytes(body)
 
 
-def _name(element: etree._Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+class _XmlReader:
+    def __init__(self) -> None:
+        self._sitemap = Sitemap()
+        self._found = self._sitemap.pages
+        self._layout: tuple[str, str] | None = None
+        self._open: list[str] = []
+        self._text: list[str] = []
+        self._addresses: list[str] = []
+        self._lastmod = self._href = ""
+        self._is_alternate = True
 
+    def read(self, text: str) -> Sitemap:
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text.append
+        # With this handler, an entity that the file declares is not expanded.
+        parser.DefaultHandler = lambda _: None
+        try:
+            parser.Parse(text, True)
+        except expat.ExpatError as error:
+            if self._layout is None:
+                raise SitemapError(f"it is neither XML nor a list of URLs: {error}") from error
+            self._sitemap.damage = f"its XML breaks off after {len(self._found)} entries: {error}"
+        return self._sitemap
 
-def _parse_xml(body: bytes) -> Sitemap:
-    events = etree.iterparse(
-        io.BytesIO(body), ("start", "end"), resolve_entities=False, no_network=True
-    )
-    root = _name(next(events)[1])
-    if root not in _LAYOUTS:
-        raise SitemapError(f"it is an <{root[:40]}> document, not a sitemap")
-    entry, address = _LAYOUTS[root]
-    sitemap = Sitemap()
-    found = sitemap.sitemaps if root == "sitemapindex" else sitemap.pages
-    try:
-        for event, element in events:
-            if event != "end" or _name(element) != entry:
-                continue
-            # Direct children only: <image:image> holds a <loc> too.
-            lastmod = next((each.text for each in element if _name(each) == "lastmod"), None)
-            for child in element:
-                if _name(child) == address and child.get("rel", "alternate") == "alternate":
-                    found.append((child.get("href") or child.text or "").strip())
-                    if lastmod:
-                        sitemap.lastmods[found[-1]] = lastmod.strip()[:40]
-            element.clear()
-    except etree.XMLSyntaxError as error:
-        sitemap.damage = f"its XML breaks off after {len(found)} entries: {error}"
-    return sitemap
+    def _start(self, tag: str, attrs: dict[str, str]) -> None:
+        self._open.append(name := tag.rpartition(":")[2])
+        if self._layout is None:
+            if name not in _LAYOUTS:
+                raise SitemapError(f"it is an <{name[:40]}> document, not a sitemap")
+            self._layout = _LAYOUTS[name]
+            self._found = self._sitemap.sitemaps if name == "sitemapindex" else self._found
+        self._text.clear()
+        self._href = attrs.get("href", "")
+        self._is_alternate = attrs.get("rel", "alternate") == "alternate"
+
+    def _end(self, tag: str) -> None:
+        assert self._layout is not None
+        (entry, address), name = self._layout, self._open.pop()
+        # Direct children only: <image:image> holds a <loc> too.
+        is_in_entry = self._open[-1:] == [entry]
+        if is_in_entry and name == address and self._is_alternate:
+            self._addresses.append((self._href or "".join(self._text)).strip())
+        elif is_in_entry and name == "lastmod":
+            self._lastmod = "".join(self._text).strip()[:40]
+        elif name == entry:
+            self._found += self._addresses
+            if self._lastmod:
+                self._sitemap.lastmods |= dict.fromkeys(self._addresses, self._lastmod)
+            self._addresses, self._lastmod = [], ""

@@ -15,7 +15,7 @@ import msgspec
 
 from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"SkCr")
 _CACHE_KIB = 32 * 1024
 
@@ -81,6 +81,37 @@ INSERT INTO pages (url, name, change)
 PRAGMA user_version = 2;
 COMMIT;
 """
+# `_upgrade_to_version_3` moves the records, and commits.
+_TO_VERSION_3 = """
+BEGIN;
+ALTER TABLE urls ADD COLUMN rank INTEGER NOT NULL DEFAULT 3;
+ALTER TABLE urls ADD COLUMN copy_of INTEGER;
+ALTER TABLE urls ADD COLUMN data BLOB;
+UPDATE urls SET rank = 0 WHERE is_start OR kind > 0;
+DROP INDEX queued;
+CREATE INDEX queued ON urls (host, rank, depth, position) WHERE state = 0;
+CREATE INDEX starts ON urls (host) WHERE is_start = 1;
+CREATE TABLE shapes (
+    name TEXT PRIMARY KEY, useful INTEGER, poor INTEGER, wasted INTEGER
+) WITHOUT ROWID;
+CREATE TABLE path_words (parent TEXT PRIMARY KEY, words TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE records (
+    page TEXT NOT NULL,
+    key TEXT,
+    weight INTEGER NOT NULL,
+    json BLOB NOT NULL,
+    added INTEGER NOT NULL,
+    removed INTEGER
+);
+CREATE INDEX records_by_page ON records (page);
+CREATE INDEX records_by_key ON records (key, weight, added DESC, page) WHERE key IS NOT NULL;
+ALTER TABLE pages ADD COLUMN outline INTEGER;
+ALTER TABLE pages ADD COLUMN data BLOB;
+UPDATE pages SET sketch = NULL;
+CREATE TABLE earlier_pages AS SELECT * FROM pages LIMIT 0;
+CREATE UNIQUE INDEX earlier_by_url ON earlier_pages (url);
+PRAGMA user_version = 3;
+"""
 
 
 class Counts(msgspec.Struct):
@@ -126,6 +157,9 @@ class State:
     def set_fact(self, name: str, value: object) -> None:
         text = msgspec.json.encode(value).decode()
         self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, text))
+
+    def restart_counts(self, refreshes: int) -> None:
+        self.counts = Counts(self.counts.positions, refreshes=refreshes)
 
     def commit(self) -> None:
         self.set_fact("counts", self.counts)
@@ -180,3 +214,18 @@ def _prepare(db: sqlite3.Connection, path: Path | None) -> None:
         db.executescript(_SCHEMA)
     if db.execute("PRAGMA user_version").fetchone()[0] == 1:
         db.executescript(_TO_VERSION_2)
+    if db.execute("PRAGMA user_version").fetchone()[0] == 2:
+        _upgrade_to_version_3(db)
+
+
+def _upgrade_to_version_3(db: sqlite3.Connection) -> None:
+    """Version 2 kept a page's records as one array, in a column that is now unused."""
+    db.executescript(_TO_VERSION_3)
+    for url, array in db.execute("SELECT url, records FROM pages WHERE records IS NOT NULL"):
+        records = msgspec.json.decode(array, type=list[msgspec.Raw])
+        db.executemany(
+            "INSERT INTO records VALUES (?, NULL, 0, ?, 0, NULL)",
+            ((url, bytes(record)) for record in records),
+        )
+    db.execute("UPDATE pages SET records = NULL")
+    db.commit()

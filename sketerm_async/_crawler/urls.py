@@ -3,13 +3,21 @@
 import re
 from collections.abc import Container
 
-from ada_url import normalize_url
+from .._wire.credentials import without_credentials
+from .._wire.errors import InvalidArgsError
+from .._wire.urls import normalize_url, split_url
 
+# By their whole names: `pk_id`, `mc_version` and `utm_zone` choose what a page shows.
 _TRACKING = re.compile(
-    r"(?:utm|mtm|pk|hsa|mc)_\w+|[gd]clid|gclsrc|gad_(?:source|campaignid)|[gw]braid|_g[al]|srsltid"
+    r"(?:utm|mtm|pk)_(?:source|medium|campaign|term|content|keyword|kwd|cid)"
+    r"|utm_(?:id|name|reader|referrer|source_platform|creative_format|marketing_tactic)"
+    r"|mtm_(?:group|placement)|pk_vid|mc_[ce]id|hsa_(?:acc|cam|grp|ad|src|tgt|kw|mt|net|ver|la|ol)"
+    r"|[gd]clid|gclsrc|gad_(?:source|campaignid)|[gw]braid|_g[al]|srsltid"
     r"|(?:fb|y|tw|tt)clid|msclkid|igshid|li_fat_id|mkt_tok|_hs(?:enc|mi)|__hs(?:tc|sc|fp)",
     re.IGNORECASE,
 )
+_PARAMETER = re.compile(r"[?&;]([^=&;#?/]+)=?([^&;#?]*)")
+_PARAMETERS = re.compile(r"\?[^#]*|;[^/?#]*")
 
 
 def normalize(url: str) -> str | None:
@@ -18,10 +26,7 @@ def normalize(url: str) -> str | None:
     Credentials go, since every URL is stored and shown. So does the fragment, unless it is a route
     of a single-page application (`#/inbox`, `#!inbox`).
     """
-    try:
-        href: str = normalize_url(url)
-    except ValueError:
-        return None
+    href = normalize_url(url)
     if not href.startswith(("http://", "https://")):
         return None
     page, _, fragment = href.partition("#")
@@ -31,7 +36,21 @@ def normalize(url: str) -> str | None:
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
 
 
-def simplest(url: str, anchor_keys: Container[str]) -> str:
+def checked_url(text: object) -> str:
+    """`normalize` for a URL that the caller gave."""
+    url = normalize(text) if isinstance(text, str) else None
+    if url is None:
+        shown = without_credentials(text)[:200] if isinstance(text, str) else text
+        raise InvalidArgsError(f"{shown!r} is not an http:// or https:// URL")
+    if "@" in str(text) and ((parsed := split_url(str(text))).username or parsed.password):
+        raise InvalidArgsError(
+            f"{url} was given with credentials, which would be saved with the crawl: "
+            "send an Authorization header, or use a profile"
+        )
+    return url
+
+
+def without_tracking(url: str, anchor_keys: Container[str]) -> str:
     """A normalised URL with no tracking parameters, and the others in order of their names.
 
     `anchor_keys` are the parameters of a route that only say where to scroll.
@@ -63,3 +82,12 @@ def origin_of(url: str) -> str:
 def path_of(url: str) -> str:
     """All that follows the origin of a normalised URL."""
     return url[url.index("/", len("https://")) :]
+
+
+def parameters_of(url: str) -> list[tuple[str, str]]:
+    """The names and values, as written, of its query, its route's query and its `;` parameters."""
+    return _PARAMETER.findall(url) if "?" in url or ";" in url else []
+
+
+def without_parameters(url: str) -> str:
+    return _PARAMETERS.sub("", url) if "?" in url or ";" in url else url

@@ -1,12 +1,12 @@
 """What a read returns."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
-from .._wire.errors import InvalidArgsError
 from .._wire.public import public
-from .chunks import Chunk, cut
+from .chunks import Chunk, Source, cut, size_of
 
 
 @public
@@ -60,15 +60,30 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     pages: tuple[tuple[int, int], ...] = ()
     warnings: tuple[str, ...] = ()
 
-    def chunks(self, *, max_chars: int = 2000) -> list[Chunk]:
+    def chunks(
+        self,
+        *,
+        max_chars: int | None = None,
+        overlap: int = 0,
+        max_length: int | None = None,
+        length: Callable[[str], int] | None = None,
+    ) -> list[Chunk]:
         """The Markdown in parts, for an index: one for each heading, or more for a long section.
 
-        Code, a formula and a table's row are never cut, so only they make a chunk longer than
-        `max_chars`. Each part of a table repeats its header.
+        Give `max_chars` (2,000 by default), or else `max_length` with a function that tells the
+        `length` of a text, as in tokens. A chunk starts with up to `overlap`, in the same unit, of
+        the text before it in its section. Code, a formula and a table's row are never cut, so only
+        they make a chunk too long. Each part of a table repeats its header.
         """
-        if isinstance(max_chars, bool) or not isinstance(max_chars, int) or max_chars < 1:
-            raise InvalidArgsError(f"max_chars must be a whole number above 0, not {max_chars!r}")
-        return cut(self.markdown, self.url, dict(self.anchors), max_chars)
+        source = Source(
+            self.markdown,
+            self.url,
+            dict(self.anchors),
+            self.pages,
+            self.metadata.language,
+            self.metadata.modified or self.metadata.published,
+        )
+        return cut(source, size_of(max_chars, max_length, length, overlap))
 
     def __repr__(self) -> str:
         return f"<Article {self.title!r}: {len(self.text):,} characters, {len(self.links)} links>"

@@ -191,7 +191,8 @@ async def test_chunks_of_a_selected_part(collect, site, render):
     site.add("/a", "<p>Outside<div id=c><h1 id=one>One</h1><p>First<h2 id=two>Two</h2><p>Second")
     results = await collect(url, markdown=True, chunks=100, content_selector="#c", render=render)
     assert results["/"].warnings == ("the page is empty",)
-    assert results["/a"].records == [
+    named = ("markdown", "headings", "url")
+    assert [{name: each[name] for name in named} for each in results["/a"].records] == [
         {"markdown": "# One\n\nFirst", "headings": ["One"], "url": site.url("/a#one")},
         {"markdown": "## Two\n\nSecond", "headings": ["One", "Two"], "url": site.url("/a#two")},
     ]

@@ -77,8 +77,8 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "foreign")) as db:
         db.execute("CREATE TABLE orders (id)")
     with open_state(tmp_path / "newer") as state:
-        state.db.execute("PRAGMA user_version = 3")
-    for name, cause in [("text", "not a crawl"), ("foreign", "not a crawl"), ("newer", "format 3")]:
+        state.db.execute("PRAGMA user_version = 4")
+    for name, cause in [("text", "not a crawl"), ("foreign", "not a crawl"), ("newer", "format 4")]:
         before = (tmp_path / name).read_bytes()
         with pytest.raises(InvalidArgsError, match=cause), open_state(tmp_path / name):
             pass

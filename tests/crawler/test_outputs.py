@@ -94,13 +94,15 @@ async def test_a_line_has_every_field_but_no_cookie(collect, site, tmp_path):
     assert "hunter2" not in line
 
 
-async def test_cells_stay_text_in_a_spreadsheet(collect, site, tmp_path):
-    titles = ["=1+1", "@SUM(A1)", "-2", "007", "1/2", "'quoted", 'Plain, "title"']
+async def test_only_what_a_spreadsheet_would_run_is_changed(collect, site, tmp_path):
+    formulas = ["=1+1", "@SUM(A1)", "-2+3", "+cmd|' /C x'!A0", "- a", "＝1+1"]
+    texts = ["-2", "+1.5e3", "-", "007", "0E8", "1/2", "'quoted", 'Plain, "title"']
+    titles = formulas + texts
     urls = [site.add(f"/{n}", f"<title>{title}</title>") for n, title in enumerate(titles)]
     await collect(urls, output=tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = {row["url"]: row["title"] for row in csv.DictReader(file)}
-    assert [cells[url] for url in urls] == [*(f"'{title}" for title in titles[:-1]), titles[-1]]
+    assert [cells[url] for url in urls] == [*(f"'{title}" for title in formulas), *texts]
 
 
 async def test_a_warc_holds_the_rendered_page_and_every_result(collect, site, tmp_path):

@@ -3,14 +3,18 @@
 import csv
 import hashlib
 import json
+import shutil
 import sqlite3
+from contextlib import closing
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
 from sketerm_async import InvalidArgsError, crawl
 from tests.crawler.sites import linking, paths
 from tests.loopback import Response
+from tests.release.record import crawl_into, serve
 
 RENDERS = pytest.mark.parametrize("render", ["always", "auto", "never"])
 PRICES = {"item": "li", "fields": {"name": "b", "price": {"selector": "i", "type": "price"}}}
@@ -173,20 +177,43 @@ async def test_a_download_is_replaced_in_place(run, site, tmp_path):
         ]
 
 
+def to_version_1(path):
+    """With the tables that release 0.1.0 made."""
+    newer = path.rename(path.with_name("newer"))
+    shutil.copy(Path(__file__).parents[1] / "release/0.1.0/crawl/pages.db", path)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("ATTACH ? AS newer", (str(newer),))
+        for table in ("urls", "start_hosts", "facts"):
+            columns = ", ".join(row[1] for row in db.execute(f"PRAGMA main.table_info({table})"))
+            db.execute(f"DELETE FROM main.{table}")
+            db.execute(f"INSERT INTO main.{table} SELECT {columns} FROM newer.{table}")
+
+
 async def test_a_state_of_version_1_is_refreshed(run, site, tmp_path):
-    pages = Pages(site, {"/": linking("/a", "/b"), "/a": "<p>A", "/b": "<p>B"})
+    pages = Pages(site, {"/": linking("/a", "/b", "/old", "/was"), "/a": "<p>A", "/b": "<p>B"})
+    for old, new in (("/old", "/new"), ("/was", "/is")):
+        pages[old], pages[new] = Response("", 301, headers={"Location": new}), f"<p>{new}"
     await run(render="never", output=tmp_path / "md")
-    db = sqlite3.connect(tmp_path / "state")
-    db.executescript(
-        """DROP TABLE pages; DROP TABLE unfollowed; DROP INDEX duplicates; DROP INDEX
-        unread_sitemaps; ALTER TABLE urls DROP detail; ALTER TABLE urls DROP lastmod;
-        DELETE FROM facts WHERE name != 'counts'; PRAGMA user_version = 1"""
-    )
-    db.close()
-    del pages["/b"]
+    to_version_1(tmp_path / "state")
+    del pages["/b"], pages["/old"], pages["/new"]
     changes = await run(render="never", output=tmp_path / "md")
-    assert changes == {"/": "changed", "/a": "changed", "/b": "gone"}
-    assert len(texts_in(tmp_path / "md")) == 2
+    assert [changes[path] for path in ("/", "/a", "/b", "/new")] == [
+        *["changed"] * 2,
+        *["gone"] * 2,
+    ]
+    assert texts_in(tmp_path / "md")[:2] == ["/is", "A"]
+    assert len(texts_in(tmp_path / "md")) == 3
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+async def test_what_a_release_stored_is_refreshed(pool, site, tmp_path, release):
+    stored = shutil.copytree(Path(__file__).parents[1] / f"release/{release}/crawl", tmp_path / "c")
+    route = serve(site)
+    for _ in ("carry on", "refresh"):
+        async with crawl_into(stored, "pages", route, pool=pool, refresh=True) as results:
+            changes = [result.change async for result in results]
+        site.add("/a", "No", status=404)
+    assert (len(changes), changes.count("gone"), len(texts_in(stored / "pages"))) == (5, 1, 4)
 
 
 async def test_a_refresh_needs_a_state(collect, site):

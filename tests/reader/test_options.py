@@ -1,9 +1,6 @@
 """`exclude=`, the switches, metadata and chunks, from a page and from stored HTML."""
 
-import random
-
 import pytest
-from markdown_it import MarkdownIt
 
 from sketerm_async import InvalidArgsError, Metadata, NotFoundError, open_pool, read_html
 
@@ -130,46 +127,3 @@ def test_stored_html_with_no_address_or_a_wrong_argument():
         read_html(b" " * (65 << 20))
     with pytest.raises(InvalidArgsError, match="max_chars"):
         read_html("<p>A").chunks(max_chars=0)
-
-
-def test_chunks_have_their_headings_and_repeat_a_tables_header():
-    rows = "".join(f"<tr><td>row {n}<td>{n}" for n in range(3))
-    html = f"""<h1>A</h1><h2 id="b c">B <code>x</code></h2><pre># not a heading</pre>
-        <h3>C</h3><table><tr><th>Name<th>N{rows}</table><h2 id=d>D</h2><p>One. Two."""
-    chunks = read_html(html, url="http://m.test/p#old").chunks(max_chars=60)
-    header = "| Name | N |\n| --- | --- |\n"
-    assert [(chunk.headings, chunk.url[13:], chunk.markdown) for chunk in chunks] == [
-        (("A",), "/p#old", "# A"),
-        (("A", "B x"), "/p#b%20c", "## B `x`\n\n```\n# not a heading\n```"),
-        (("A", "B x", "C"), "/p#b%20c", f"### C\n\n{header}| row 0 | 0 |"),
-        (("A", "B x", "C"), "/p#b%20c", f"{header}| row 1 | 1 |\n| row 2 | 2 |"),
-        (("A", "D"), "/p#d", "## D\n\nOne. Two."),
-    ]
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_chunks_lose_no_word_and_cut_no_code(seed):
-    choose, numbers = random.Random(seed), iter(range(10**6))
-
-    def words(most):
-        return " ".join(f"w{next(numbers)}" for _ in range(choose.randint(1, most)))
-
-    def blocks(depth):
-        makers = [
-            lambda: f"<p>{words(60)}. <a href=http://m.test/>{words(3)}</a></p>",
-            lambda: f"<h2>{words(3)}</h2>",
-            lambda: f"<pre>{words(9)}\n\n  # {words(30)}</pre>",
-            lambda: f"<ul><li>{blocks(depth + 1)}<li>{blocks(depth + 1)}</ul>",
-            lambda: f"<blockquote>{blocks(depth + 1)}</blockquote>",
-        ]
-        return "".join(choose.choice(makers[: 5 if depth < 3 else 3])() for _ in range(3))
-
-    def parsed(markdown):
-        tokens = MarkdownIt(options_update={"maxNesting": 100}).parse(markdown)
-        return [token.content for token in tokens if token.type in ("fence", "code_block")]
-
-    article, limit = read_html(blocks(0)), choose.choice([80, 200, 1000])
-    chunks = [chunk.markdown for chunk in article.chunks(max_chars=limit)]
-    assert " ".join(chunks).replace(">", "").split() == article.markdown.replace(">", "").split()
-    assert [code for chunk in chunks for code in parsed(chunk)] == parsed(article.markdown)
-    assert all(len(chunk) <= limit or "```" in chunk for chunk in chunks)

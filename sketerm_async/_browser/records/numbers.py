@@ -1,94 +1,107 @@
-"""Reads a number or a price as people write them. One that could be two values is refused."""
+"""Reads a number or a price as people write them.
+
+A value is given only if all that stands beside it and could change it was understood.
+"""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+from .locales import UnfitError, any_of, locale_of, normalized, of_every_language, table
+from .scales import has_scale, scale_at_start
+
 _SIGNS = "$¢£¤¥֏؋৳฿៛₠-⃀﷼元円원"
-_CODES = (
-    "AED ARS AUD BGN BHD BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JOD "
-    "JPY KRW KWD MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN RMB RON RSD RUB SAR SEK SGD THB TND TRY "
-    "TWD UAH USD VND ZAR"
-)
-_WORDS = rf"{_CODES.replace(' ', '|')}|zł|Kč|kr|Ft|lei|Rs|Rp|RM|Fr|TL|руб|грн|лв|[Ee]uros?"
+_USUAL_SIGNS = {"RMB", "BGN", "zł", "Kč", "kr", "Ft", "lei", "Rs", "Rp", "RM", "Fr", "TL", "руб"}
+_USUAL_SIGNS |= {"грн", "лв", "Euro", "Euros", "euro", "euros"}
+_LOCAL_SIGNS = {sign.rstrip(".") for sign in of_every_language("signs")}
+_WORDS = any_of({*table()["currencies"], *_USUAL_SIGNS, *(s for s in _LOCAL_SIGNS if len(s) > 1)})
 _CURRENCY = rf"(?:(?:\b[A-Z]{{1,2}})?\$|[{_SIGNS}]|(?<![^\W\d])(?:{_WORDS})(?![^\W\d]))"
-CURRENCY = re.compile(_CURRENCY)
+_ANY_CURRENCY = re.compile(_CURRENCY)
 _BEFORE = re.compile(rf"{_CURRENCY}\.? ?-?$")
 _AFTER = re.compile(rf"(?:[.,]-+)? ?{_CURRENCY}")
+_CURRENCY_AFTER = re.compile(rf"(?:[.,:]-+)?(?: ?(?:de |d')?{_CURRENCY}\.?){{0,2}}")
+_NEGATIVE = re.compile(rf"(?:^|[\s(:]|{_CURRENCY} ?)-(?:{_CURRENCY} ?)?$")
+# A sign or a scale that is not read, just before a number or its currency.
+_QUALIFIED = re.compile(
+    r"(?:[<>≤≥±▲△▼▽√×]|^\s*- |(?i:\b(?:minus|negative|moins|menos|meno|минус)|マイナス|负|負)"
+    rf"|\b[kKmMT](?=[€£])) ?(?:{_CURRENCY}\.? ?)?$"
+)
+# What may follow a price and leave it as it is. CLDR adds the names of currencies, and "per".
+_HARMLESS = (
+    "a an each ea per apiece only now today net gross inc incl including includes ex "
+    "exc excl excluding plus vat tax gst total sale new free with for in at on was "
+    "rrp msrp obo ono pcm pp pw monthly yearly annually shipping delivery inkl zzgl "
+    "exkl netto brutto je pro vb statt monatlich mtl ttc ht le la par iva por cada al "
+    "btw moms za szt за шт с в 税込 税込み 税抜 税抜き 税別 から 起 부터"
+)
+_BESIDE_A_PRICE = frozenset(_HARMLESS.split())
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ ']\d{3}(?!\d))+|\d+|(?<![^\W\d])(?=\.\d))(?:[.,]\d+)*", re.ASCII
 )
-_RAISED = re.compile("[⁰¹²³⁴-⁹]+")
-_PLAIN = str.maketrans({"−": "-", "–": "-", "—": "-", "’": "'", "٫": ".", "٬": "'"})
 # Cents that are raised, smaller, or set after the sign: 46^75, $46 75, 46€75.
 _CENTS = re.compile(
     rf"(?<=\d)(?:[.,]?\^\(?[.,]?|\s*\n\s*[.,]?|[.,]?\s+[.,]?|\s*(?P<sign>[€$£])(?=\d))"
     rf"(?P<cents>\d\d)(?![\d%]|[.,]\d)(?P<rest>[ .]?{_CURRENCY})?(?:(?<!\d\s)\))?"
 )
-_SCALED = re.compile(
-    r" ?(?:[kKM]|bn|[Mm]illions?|[Bb]illions?|thousand|Mio|Mrd|mil|lakhs?|crores?)\b"
-    r"| ?[万萬億亿千만]"
-)
-_SMALL_CHANGE = re.compile(r" ?(?:¢|(?:[pcmB]|ct|cents?)\b)")
-_COMMA_LANGUAGES = frozenset(
-    {"bg", "ca", "cs", "da", "de", "el", "es", "et", "fi", "fr", "hr", "hu", "id", "is", "it", "lt"}
-    | {"lv", "nb", "nl", "nn", "no", "pl", "pt", "ro", "ru", "sk", "sl", "sr", "sv", "tr", "uk"}
-)
-_POINT_REGIONS = frozenset({"de-ch", "it-ch", "es-mx", "es-us", "es-pe", "es-gt", "es-pr"})
-_POINT_LANGUAGES = frozenset(["en", "he", "hi", "ja", "ko", "ms", "th", "zh"])
+_UNITS = {*table()["units"], "st", "nd", "rd", "th", "x", "ml", "l", "mAh", "pcs"} - {"m", "b", "c"}
 _MAX_DIGITS = 40
 
 
-class UnfitError(ValueError):
-    """A text does not give one sure value. The message follows the text: `"x" has no number`."""
-
-
-class Marks(NamedTuple):
-    """The decimal mark, by a source that settles it and by the page's language."""
-
+class Notation(NamedTuple):
+    language: str
+    """The page's."""
     known: str | None
-    of_language: str | None
+    """The decimal mark, if a source settles it."""
 
 
-def mark_of_language(language: str) -> str | None:
-    tag = language.strip().lower().replace("_", "-")
-    first = tag.partition("-")[0]
-    if tag in _POINT_REGIONS or first in _POINT_LANGUAGES:
-        return "."
-    return "," if first in _COMMA_LANGUAGES else None
+def read_currency(text: str) -> str:
+    """Its code if that is there, and otherwise its sign. One beside a number comes first."""
+    if re.fullmatch("[A-Z]{3}", text):
+        return text
+    found = list(_ANY_CURRENCY.finditer(text))
+    near = [m for m in found if re.search(r"\d", text[max(m.start() - 4, 0) : m.end() + 3])]
+    signs = {each[0] for each in near or found}
+    signs = {sign for sign in signs if re.fullmatch("[A-Z]{3}", sign)} or signs
+    if len(signs) != 1:
+        raise UnfitError("has several currencies" if signs else "has no currency")
+    return signs.pop()
 
 
 def mark_shown_by(texts: Iterable[str]) -> str | None:
     """The decimal mark, if the numbers in `texts` that show one agree."""
-    numbers = (found[0] for text in texts for found in _NUMBER.finditer(_plain(text)))
+    numbers = (found[0] for text in texts for found in _NUMBER.finditer(normalized(text)))
     marks = set(filter(None, map(_own_mark, numbers)))
     return marks.pop() if len(marks) == 1 else None
 
 
-def read_number(text: str, marks: Marks, *, is_price: bool) -> Decimal:
-    text, cents = _plain(text), dict[int, str]()
+def read_number(text: str, notation: Notation, *, is_price: bool) -> Decimal:
+    text, cents = normalized(text), dict[int, str]()
     if is_price:
         text, cents = _without_cents(text)
     found = list(_NUMBER.finditer(text))
     if is_price and (priced := [each for each in found if _currency_at(text, each)]):
-        for each in priced:
-            if re.match(r" ?(?:-|to|bis|à|/)? ?\d", text[each.end() :]) and not _is_per(text, each):
-                raise UnfitError("has more than one number")
-            if re.search(r"\d\s?(?:-|to|bis|à)?\s?$", text[: each.start()]):
+        for other in (each for each in found if each not in priced):
+            if not _is_a_count(text, other, priced):
                 raise UnfitError("has more than one number")
         found = priced
-    values = {_value(text, each, marks, cents.get(each.end()), is_price) for each in found}
+    values = {_value(text, each, notation, cents.get(each.end()), is_price) for each in found}
     if len(values) != 1:
         raise UnfitError("has more than one number" if values else "has no number")
     return values.pop()
 
 
-def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", _RAISED.sub(r"^\g<0>", text)).translate(_PLAIN)
-    text = re.sub(r"[^\S\n]+", " ", re.sub("[\u200b-\u200f\u2060\u202a-\u202e]", "", text))
-    return re.sub(r"(?![0-9])\d", lambda digit: str(int(digit[0])), text)
+def _is_a_count(text: str, number: re.Match[str], prices: list[re.Match[str]]) -> bool:
+    """Whether a number with no currency is plainly no price: "save 15%", "/ 100 g"."""
+    following = text[number.end() :]
+    if price := next((each for each in prices if each.start() > number.start()), None):
+        between = _ANY_CURRENCY.sub("", text[number.end() : price.start()])
+        if len(between.split()) < 2 and not re.search(r"[%:\n]", between):
+            return False
+    earlier = [each for each in prices if each.end() <= number.start()]
+    between = _ANY_CURRENCY.sub("", text[earlier[-1].end() : number.start()]) if earlier else "("
+    is_set_apart = re.search(r"[/(\n,|]|\b(?:per|for|pro|je)\b", between) or between.split()[1:]
+    return bool(re.match(r" ?%", following) or (is_set_apart and re.match(r" ?[^\W\d]", following)))
 
 
 def _without_cents(text: str) -> tuple[str, dict[int, str]]:
@@ -113,10 +126,6 @@ def _currency_at(text: str, number: re.Match[str]) -> str:
     return found[0] if found else ""
 
 
-def _is_per(text: str, number: re.Match[str]) -> bool:
-    return bool(re.match(r" ?/ ?\d+ ?[^\W\d]", text[number.end() :]))
-
-
 def _own_mark(number: str) -> str | None:
     """The decimal mark that a number shows by itself. `1.299` and `1299` show none."""
     separators = re.findall(r"[.,]", number)
@@ -130,15 +139,16 @@ def _own_mark(number: str) -> str | None:
     return None if could_be_groups else last
 
 
-def _likely_mark(number: str, marks: Marks, currency: str, is_price: bool) -> str:
+def _likely_mark(number: str, notation: Notation, currency: str, is_price: bool) -> str:
     """For a number such as `1.299`."""
     written = number[-4]
     other = "," if written == "." else "."
-    if marks.known or not is_price:
-        mark = marks.known or marks.of_language
-    elif marks.of_language:
+    of_language = locale_of(notation.language).decimal
+    if notation.known or not is_price:
+        mark = notation.known or of_language
+    elif of_language:
         # A price with three decimals is rarer than a page that names the wrong language.
-        mark = other if marks.of_language == other else None
+        mark = other if of_language == other else None
     else:
         usual = r"[$£¥₹₩円元]|USD|GBP|JPY|INR" if written == "," else "€|EUR"
         mark = other if re.search(usual, currency) else None
@@ -148,25 +158,51 @@ def _likely_mark(number: str, marks: Marks, currency: str, is_price: bool) -> st
 
 
 def _value(
-    text: str, found: re.Match[str], marks: Marks, cents: str | None, is_price: bool
+    text: str, found: re.Match[str], notation: Notation, cents: str | None, is_price: bool
 ) -> Decimal:
     number, before, after = found[0], text[: found.start()][-12:], text[found.end() :]
     currency = _currency_at(text, found)
     if after[:1] in ("^", "_", "⁄") or before[-1:] in ("^", "_", "⁄"):
         raise UnfitError("has a raised or lowered part")
-    if _SCALED.match(after) or (is_price and _SMALL_CHANGE.match(after)):
-        raise UnfitError("is in another unit")
+    power = _scale(text[: found.start()], after, notation.language, is_price)
     if is_price and (after.lstrip()[:1] == "%" or re.fullmatch(r"\s*\([^()]*\)\s*", text)):
         raise UnfitError("may not be the price")
     if len(number) > _MAX_DIGITS:
         raise UnfitError(f"has over {_MAX_DIGITS} digits")
     mark = "" if cents else _own_mark(number)
     if mark is None and re.search("[.,]", number):
-        mark = _likely_mark(number, marks, currency, is_price)
+        mark = _likely_mark(number, notation, currency, is_price)
     whole, _, fraction = number.partition(mark or "\0")
     is_whole = re.fullmatch(r"\d*|\d{1,3}([., '])\d{3}(?:\1\d{3})*|\d\d?(?:,\d\d)+,\d{3}", whole)
     if not is_whole or not (fraction or "0").isdecimal():
         raise UnfitError("is not written as one number")
-    is_negative = re.search(rf"(?:^|[\s(:]|{_CURRENCY})-(?:{_CURRENCY} ?)?$", before)
     digits = re.sub(r"\D", "", whole) or "0"
-    return Decimal(f"{'-' * bool(is_negative)}{digits}.{cents or fraction}".rstrip("."))
+    fraction = (cents or fraction).ljust(power, "0")
+    sign = "-" if _NEGATIVE.search(text, max(found.start() - 12, 0), found.start()) else ""
+    return Decimal(f"{sign}{digits}{fraction[:power]}.{fraction[power:]}".rstrip("."))
+
+
+def _scale(before: str, after: str, language: str, is_price: bool) -> int:
+    """The power of ten that multiplies a number. Raises if anything else might change it."""
+    power, rest = scale_at_start(after, language, is_price=is_price)
+    if _QUALIFIED.search(before, max(len(before) - 20, 0)) or has_scale(f"{before} {rest}"):
+        raise UnfitError("has a sign or a scale that was not understood")
+    if rest.lstrip().startswith("¢") or before.rstrip().endswith("¢"):
+        raise UnfitError("is in another unit")
+    if is_price:
+        rest = rest[len(_CURRENCY_AFTER.findall(rest)[0]) :]
+    if re.match(r"[-+](?!\w)|-\d| ?[~〜…‰]| ?\.\.+ ?\d| ?[-+] ?$", rest):
+        raise UnfitError("has a sign after it that was not understood")
+    word = re.match(r"( ?)([^\W\d_][^\s\d/().,:;!*'-]*)", rest)
+    if word and is_price:
+        names = locale_of(language).money_words | locale_of("en").money_words
+        is_known = (
+            word[2].lower() in names | _BESIDE_A_PRICE or word[2] in locale_of(language).signs
+        )
+    else:
+        # A noun says what is counted. Letters on the number itself may say anything.
+        is_attached = word and not word[1] and word[2] < "\u0e00"
+        is_known = not (word and is_attached) or word[2] in _UNITS
+    if word and not is_known:
+        raise UnfitError(f'has "{word[2][:20]}" after it, which was not understood: set pattern')
+    return power

@@ -11,12 +11,15 @@ from typing import Any, BinaryIO
 
 import click
 
+from ..._browser.base.page_options import secrets_in
+from ..._browser.records.schema import load_schemas
+from ..._browser.records.url_patterns import Pattern
 from ..._crawler.api import crawl
 from ..._crawler.iteration import Crawl
 from ..._crawler.output.formats import as_record, chosen, json_line
-from ..._crawler.output.table import rows_of
+from ..._crawler.output.redacting import Redaction
+from ..._crawler.output.table import table_row
 from ..._crawler.results import CrawlResult
-from ..._crawler.scope import Pattern
 from ..._wire.network.policy import NetworkPolicy
 from .. import options, output, progress
 from ..option_flags import with_option_flags
@@ -54,26 +57,39 @@ class _Warnings(logging.Handler):
     "--out",
     type=_FILE,
     metavar="PATH",
-    help="Write to this .jsonl, .csv, .warc or .warc.gz file, or folder of Markdown. "
-    "The default is JSON Lines on stdout.",
+    help="Write to this .jsonl, .csv, .parquet, .xlsx, .warc or .warc.gz file, or folder of "
+    "Markdown. The default is JSON Lines on stdout.",
 )
 @click.option(
     "--format",
     "output_format",
-    type=click.Choice(["jsonl", "csv", "markdown", "warc"]),
+    type=click.Choice(["jsonl", "csv", "markdown", "warc", "parquet", "xlsx"]),
     help="The format of --out, if its name does not tell.",
 )
 @click.option(
     "--extract",
     type=_FILE,
+    multiple=True,
     metavar="SCHEMA",
-    help="Write a row for each record that this JSON or TOML schema finds.",
+    help="Write a row for each record that this JSON or TOML schema finds. Repeatable.",
 )
 @click.option(
     "--chunks",
     type=_COUNT,
     metavar="CHARS",
     help="Write a row for each chunk of the Markdown, of at most about this size.",
+)
+@click.option(
+    "--overlap",
+    type=_COUNT,
+    metavar="CHARS",
+    help="Start each chunk with at most this much of the one before it in its section.",
+)
+@click.option(
+    "--changes",
+    type=_FILE,
+    metavar="FILE",
+    help="Write the chunks, or the records with a key, to upsert and to delete after this refresh.",
 )
 @click.option(
     "--rows",
@@ -101,6 +117,12 @@ class _Warnings(logging.Handler):
     "--refresh",
     is_flag=True,
     help="Visit the finished crawl of --state again, and say what is new, changed or gone.",
+)
+@click.option(
+    "--max-gone",
+    type=click.FloatRange(0, 1),
+    metavar="SHARE",
+    help="Refuse a refresh that takes away more of a site's pages; 1 allows all.  [default: 0.3]",
 )
 @click.option("--dedupe", is_flag=True, help="Keep one of several URLs that are the same page.")
 @click.option("--robots-meta", is_flag=True, help="Obey noindex and nofollow.")
@@ -144,6 +166,14 @@ class _Warnings(logging.Handler):
     metavar="PATTERN",
     help="Do not follow links that match. Repeatable.",
 )
+@click.option("--follow", metavar="SELECTOR", help="Follow only the links in what this selects.")
+@click.option(
+    "--no-prune",
+    "prune",
+    flag_value=False,
+    default=None,
+    help="Load every URL in scope, even of a shape that has given nothing new.",
+)
 @click.option(
     "--sitemaps", "find_sitemaps", is_flag=True, help="Find and read the start URLs' sitemaps."
 )
@@ -160,6 +190,12 @@ class _Warnings(logging.Handler):
     type=_COUNT,
     metavar="N",
     help="Tabs at once; with --scheduler, on each worker.  [default: 8]",
+)
+@click.option(
+    "--http-concurrency",
+    type=_COUNT,
+    metavar="N",
+    help="Loads at once that start with no browser.  [default: by the machine]",
 )
 @click.option(
     "--host-concurrency",
@@ -237,6 +273,8 @@ def command(
     starts: tuple[str, ...],
     url_file: BinaryIO | None,
     url_column: str | None,
+    extract: tuple[Path, ...],
+    overlap: int | None,
     out: Path | None,
     find_sitemaps: bool,
     sitemap_urls: tuple[str, ...],
@@ -262,6 +300,10 @@ def command(
         raise click.UsageError(f"--format {settings['output_format']} needs --out")
     if url_column and not url_file:
         raise click.UsageError("--url-column needs --urls")
+    if overlap and not settings["chunks"]:
+        raise click.UsageError("--overlap needs --chunks")
+    if overlap:
+        settings["chunks"] = {"max_chars": settings["chunks"], "overlap": overlap}
     listed: Iterable[str] = ()
     if url_file:
         listed = read_url_list(url_file.read(), url_file.name, output.warn, url_column)
@@ -270,6 +312,7 @@ def command(
         **settings,
         urls=chain(starts, listed),
         output=out,
+        extract=list(extract) or None,
         sitemaps=sitemap_urls or find_sitemaps,
         skip_resources=skip_resources or None,
         policy=NetworkPolicy.public_web() if public_only else None,
@@ -282,16 +325,19 @@ async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
     results: Crawl | None = None
     to_stdout = "output" not in settings
     show = sys.stderr.isatty() and not quiet and not (to_stdout and sys.stdout.isatty())
+    printer = _Printer(settings) if to_stdout else None
     try:
         async with crawl(**settings) as results:
             before = results.statistics()
             bar = progress.display(before, settings.get("max_pages"))
             with bar if show else nullcontext() as update:
                 async for result in results:
-                    if to_stdout:
-                        _print(result, settings)
+                    if printer:
+                        printer.add(result)
                     if update:
                         update(results.statistics())
+            if printer:
+                printer.finish(results)
     finally:
         if results and not quiet:
             print(progress.summary(results.statistics(), before), file=sys.stderr)
@@ -300,10 +346,30 @@ async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _print(result: CrawlResult, settings: dict[str, Any]) -> None:
-    has_records = "extract" in settings or "chunks" in settings
-    rows: Iterable[dict[str, Any]] = [as_record(result)]
-    if settings.get("rows", "records" if has_records else "pages") == "records":
-        rows = rows_of(result.records, result.final_url, result.change)
-    sys.stdout.buffer.writelines(json_line(chosen(row, settings.get("fields"))) for row in rows)
-    sys.stdout.buffer.flush()
+class _Printer:
+    """JSON Lines on stdout. A thing with a key is whole only at the end, so those come then."""
+
+    def __init__(self, settings: Any) -> None:
+        has_records = "extract" in settings or "chunks" in settings
+        self._has_pages = settings.get("rows", "records" if has_records else "pages") == "pages"
+        schemas = load_schemas(settings["extract"]).each if "extract" in settings else ()
+        self._has_key = not self._has_pages and any(each.key for each in schemas)
+        self._fields, self._redaction = settings.get("fields"), Redaction(secrets_in(settings))
+
+    def add(self, result: CrawlResult) -> None:
+        if self._has_pages:
+            self._print([as_record(self._redaction.result(result))])
+        elif not self._has_key:
+            own = {"_page": result.final_url, "_change": result.change}
+            self._print_records(own | record for record in result.records)
+
+    def finish(self, results: Crawl) -> None:
+        if self._has_key:
+            self._print_records(results.records())
+
+    def _print_records(self, records: Iterable[dict[str, Any]]) -> None:
+        self._print(self._redaction.row(table_row(r, has_key=self._has_key)) for r in records)
+
+    def _print(self, rows: Iterable[dict[str, Any]]) -> None:
+        sys.stdout.buffer.writelines(json_line(chosen(row, self._fields)) for row in rows)
+        sys.stdout.buffer.flush()

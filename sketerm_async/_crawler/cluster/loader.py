@@ -16,23 +16,22 @@ import anyio
 import anyio.to_thread
 import sniffio
 
+from ..._pool.fetch_options import FetchOptions
 from ..._pool.files import File
 from ..._pool.options import PoolOptions, pool_settings
 from ..._pool.request import MaySend, PostponedError
 from ..._pool.result import FetchOutcome
 from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
+from ..._wire.extras import require_extra
 from ..background import running
 from ..loading import Loaded, LoadOptions, Task
 from ..results import CrawlResult
 
-try:
-    import distributed
+require_extra("dask", "crawling on a cluster")
 
-    from . import worker
-except ImportError as error:
-    raise UnavailableError(
-        "crawling on a cluster needs Dask: pip install 'sketerm-async[dask]'", retryable=False
-    ) from error
+import distributed  # noqa: E402
+
+from . import worker  # noqa: E402
 
 T = TypeVar("T")
 
@@ -69,8 +68,9 @@ class ClusterLoader:
         result = CrawlResult(url=url, final_url=url, outcome=lost, error=_WORKER_LOST, depth=depth)
         return Loaded(result, url)
 
-    async def file(self, url: str, max_bytes: int) -> File:
-        file: File | None = await self._submit(worker.load_file, url, max_bytes)
+    async def file(self, url: str, max_bytes: int, options: FetchOptions | None = None) -> File:
+        task = Task(url, 0, {}, None, None, options=options or {})
+        file: File | None = await self._submit(worker.load_file, task, max_bytes)
         return file or File(FetchOutcome.BROWSER_EXITED, error=_WORKER_LOST)
 
     async def list_workers(self) -> None:
@@ -189,7 +189,7 @@ async def open_cluster_loader(
 ) -> AsyncIterator[ClusterLoader]:
     job = worker.Job(uuid.uuid4().hex, load_options, pool_options)
     async with _connected(cluster) as client:
-        loader = ClusterLoader(client, job, pool_settings(pool_options).concurrency)
+        loader = ClusterLoader(client, job, pool_settings(pool_options).capacity)
         await loader.list_workers()
         try:
             async with running(loader.watch):

@@ -122,12 +122,12 @@ def _picklable(loaded: Loaded) -> Loaded:
             outcome=FetchOutcome.HANDLER_ERROR,
             error=f"what the handler returned cannot leave its worker: {error}",
         )
-        return loaded._replace(result=result)
+        return loaded._replace(result=result, records=())
     return loaded
 
 
-def load_file(job: Job, url: str, max_bytes: int) -> Any:
-    return _run(job, lambda loader: loader.file(url, max_bytes))
+def load_file(job: Job, task: Task, max_bytes: int) -> Any:
+    return _run(job, lambda loader: loader.file(task.url, max_bytes, task.options))
 
 
 async def close_pool(job_id: str, dask_worker: Any) -> None:

@@ -11,13 +11,17 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
+
+import msgspec
 
 from ..._wire.errors import ConflictError, IOFailedError
-from ..judge import Finished
-from ..pages.history import Known
+from ..changes import Finished
+from ..pages.history import KnownPage
+from ..results import CrawlResult
 from ..state import State
 from .formats import CSV_COLUMNS, FIRST_CSV_COLUMNS, OutputFormat, file_format
+from .redacting import Redaction
 
 _CHECKED_BYTES = 4096
 
@@ -31,8 +35,10 @@ def writing(path: Path) -> Iterator[None]:
 
 
 class Output:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    writes_each_result = False
+
+    def __init__(self, path: Path, redaction: Redaction) -> None:
+        self._path, self._redaction = path, redaction
         self._lock = threading.Lock()
         self._last: Finished | None = None
 
@@ -46,12 +52,21 @@ class Output:
     def mark(self) -> None:
         """Note in the state, for its next commit, that all written so far was delivered."""
 
-    def has(self, page: Known) -> bool:
+    def has(self, page: KnownPage) -> bool:
         """Whether what was written for a page in an earlier run is still there."""
         return True
 
-    def finish(self) -> None:
+    def begin_refresh(self) -> None:
+        """Note what `undo_refresh` will need."""
+
+    def undo_refresh(self) -> None:
+        """Be as at `begin_refresh`. Repeating a call does nothing."""
+
+    def finish(self, *, is_complete: bool) -> None:
         """Bring what follows from the state as a whole up to date. This blocks."""
+
+    def _redacted(self, result: CrawlResult, **changes: Any) -> CrawlResult:
+        return self._redaction.result(msgspec.structs.replace(result, **changes))
 
     def _write(self, finished: Finished) -> None:
         pass
@@ -85,8 +100,12 @@ def replacing(path: Path, partial: Path) -> Iterator[BinaryIO]:
 
 
 class PageLog(Output):
-    def __init__(self, path: Path, file: BinaryIO, format: OutputFormat, state: State) -> None:
-        super().__init__(path)
+    writes_each_result = True
+
+    def __init__(
+        self, path: Path, file: BinaryIO, format: OutputFormat, state: State, redaction: Redaction
+    ) -> None:
+        super().__init__(path, redaction)
         self._file = file
         self._format = format
         self._state = state
@@ -134,13 +153,26 @@ class PageLog(Output):
     def mark(self) -> None:
         self._state.set_fact(self._fact, self._position(self._file.seek(0, os.SEEK_END)))
 
+    def begin_refresh(self) -> None:
+        self.mark()
+        self._state.set_fact(f"before_refresh:{self._fact}", self._state.fact(self._fact))
+
+    def undo_refresh(self) -> None:
+        earlier = self._state.fact(f"before_refresh:{self._fact}")
+        with self._lock, writing(self._path):
+            is_within = earlier and earlier["length"] <= self._file.seek(0, os.SEEK_END)
+            if is_within and earlier == self._position(earlier["length"]):
+                self._state.set_fact(self._fact, earlier)
+                self._state.commit()
+                self._file.truncate(earlier["length"])
+
     def _position(self, length: int) -> dict[str, object]:
         start = max(length - _CHECKED_BYTES, 0)
         tail = os.pread(self._file.fileno(), length - start, start)
         return {"format": self._format, "length": length, "tail": zlib.crc32(tail)}
 
     def _write(self, finished: Finished) -> None:
-        self._append(self._writer.record(finished.result))
+        self._append(self._writer.record(self._redacted(finished.result)))
 
     def _append(self, data: bytes) -> None:
         self._file.write(data)

@@ -12,11 +12,11 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from ..._wire.version import __version__
-from ..plain import as_json, plain
 from ..results import CrawlResult
+from ..serializing import as_json, to_plain_data
 from ..urls import host_of, path_of
 
-OutputFormat = Literal["jsonl", "csv", "markdown", "warc", "warc.gz"]
+OutputFormat = Literal["jsonl", "csv", "markdown", "warc", "warc.gz", "parquet", "xlsx"]
 
 FORMAT_VERSION = 1
 
@@ -26,23 +26,23 @@ FIRST_CSV_COLUMNS = (
 )
 CSV_COLUMNS = (*FIRST_CSV_COLUMNS, "change", "download_path")
 PAGE_FIELDS = ("ok", *CrawlResult.__struct_fields__, "format_version")
-# What a spreadsheet would run as a formula, or turn into a number or a date. The apostrophe is
-# here so that taking one off always gives the text back.
-_NOT_TEXT = re.compile(r"[\t\r\n']|\s*[=+\-@＝＋－＠]|[\s$€£(.]*\d[\d\s.,:/%eE+\-)]*\Z")
+# What a spreadsheet would run as a formula. A number with a sign is none, nor is a sign alone.
+_FORMULA = re.compile(
+    r"(?!\s*[+\-][\d.,]*(?:\d[eE][+\-]?\d+)?%?\s*\Z|-+\Z)[\s\0-\x1f\ufeff]*[=+\-@＝＋－＠]\s*\S"
+)
 # They describe the bytes on the wire, and the record holds the rendered document.
 _WIRE_HEADERS = {"content-encoding", "content-length", "content-type", "transfer-encoding"}
 
 
 def as_record(result: CrawlResult) -> dict[str, Any]:
-    """Every field of a result, as plain data, less the cookies: an output gets passed around."""
+    """Every field of a result, as plain data."""
     return {
         "url": result.url,
         "ok": result.ok,
         **msgspec.structs.asdict(result),
         "outcome": result.outcome.value,
-        "headers": {name: text for name, text in result.headers.items() if name != "set-cookie"},
         "metadata": msgspec.to_builtins(result.metadata),
-        "data": plain(result.data),
+        "data": to_plain_data(result.data),
         "format_version": FORMAT_VERSION,
     }
 
@@ -58,7 +58,7 @@ def json_line(record: dict[str, Any]) -> bytes:
 def csv_line(cells: Iterable[object]) -> bytes:
     line = io.StringIO()
     csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(
-        f"'{cell}" if isinstance(cell, str) and _NOT_TEXT.match(cell) else cell for cell in cells
+        f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
     )
     return line.getvalue().replace("\0", "\ufffd").encode()
 

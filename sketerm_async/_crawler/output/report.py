@@ -7,6 +7,7 @@ from ..frontier import DONE, FAILED_FOR_NOW, Kind
 from ..state import State
 from .files import Output, replacing, writing
 from .formats import FORMAT_VERSION, csv_head, csv_line
+from .redacting import Redaction
 
 _HEAD = csv_head(("url", "kind", "depth", "fate", "reason", "format_version"))
 _ROWS = f"""
@@ -23,17 +24,17 @@ WHERE NOT EXISTS (SELECT 1 FROM urls WHERE urls.url = unfollowed.url)
 
 
 class Report(Output):
-    def __init__(self, path: Path, state: State, *, overwrite: bool) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, state: State, redaction: Redaction, *, overwrite: bool) -> None:
+        super().__init__(path, redaction)
         self._state = state
         with writing(path), path.open("a+b") as file:
             file.seek(0)
             if not overwrite and file.read(len(_HEAD)) not in (b"", _HEAD):
                 raise ConflictError(f"{path} exists and is no crawl's report: choose another name")
 
-    def finish(self) -> None:
+    def finish(self, *, is_complete: bool) -> None:
         with replacing(self._path, self._path.with_name(f".{self._path.name}.partial")) as file:
             file.write(_HEAD)
-            file.writelines(
-                csv_line((*row, FORMAT_VERSION)) for row in self._state.db.execute(_ROWS)
-            )
+            for url, *middle, reason in self._state.db.execute(_ROWS):
+                shown = self._redaction.url(url), *middle, reason and self._redaction.text(reason)
+                file.write(csv_line((*shown, FORMAT_VERSION)))

@@ -1,23 +1,42 @@
 """What a page's markup says to a crawler, about itself and about its links."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ..._reader.selecting import select
 from ..._reader.tree.urls import Urls
+from ..._wire.page.matches import Selector
 from ..results import CrawlResult
-from .signing_in import SAYS_LOG_OUT
+from . import pagination
+from .actions import action_of_link
 
 _MAY_DIRECT = re.compile(r"""content\s*=\s*["']?[^>"']*\b(?:noindex|nofollow|none)\b""", re.I)
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
+_LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
+_REL_NEXT = re.compile(r"""rel\s*=\s*["']?(?:[\w ]* )?next\b""", re.IGNORECASE)
+_LINKS = "a[href], area[href]"
 
 
-class Links(NamedTuple):
+class MarkupOptions(NamedTuple):
+    follow: Selector | None = None
+    has_login: bool = False
+    dedupe: bool = False
+
+
+class Markup(NamedTuple):
     nofollow: frozenset[str] = frozenset()
-    log_outs: frozenset[str] = frozenset()
+    actions: Mapping[str, str] = {}
+    """The links that say that they log out or change something, and which of the two."""
+    next_pages: tuple[str, ...] = ()
+    """Of the listing that this page is a part of."""
+    more_links: tuple[str, ...] = ()
+    """What the page leads to besides its links: `rel=next`, and frames that it does not hold."""
+    chosen: tuple[str, ...] | None = None
+    """The links that `follow` selects."""
     canonical: str | None = None
     anchor_keys: frozenset[str] = frozenset()
     """The parameters by which a route points to a heading of this page, as in `#/page?id=use`."""
@@ -38,27 +57,85 @@ def directives(result: CrawlResult, token: str) -> set[str]:
     return words | {"noindex", "nofollow"} if "none" in words else words
 
 
-def links_of(result: CrawlResult) -> Links:
-    tree = LexborHTMLParser(result.html)
+def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
+    """Most pages need no more than their head parsed, or not even that."""
+    url = result.final_url
+    candidates = pagination.other_pages(url, result.links)
+    is_html = result.rendered or "html" in (result.content_type or "html")
+    lowered = result.html.lower() if is_html else ""
+    head_end = max(lowered.find("<body"), 0)
+    has_frames = not result.rendered and ("<iframe" in lowered or "<frame" in lowered)
+    needs_body = any(options) or candidates or has_frames or "nofollow" in lowered
+    if needs_body or _REL_NEXT.search(lowered, head_end):
+        source = result.html if is_html else ""
+    else:
+        source = result.html[:head_end] if "next" in lowered[:head_end] else ""
+    pairs = _LINK_HEADER.findall(result.headers.get("link", ""))
+    onward = [Urls(url).absolute(target) for target, about in pairs if _REL_NEXT.search(about)]
+    markup = Markup()
+    if source:
+        markup = _parsed(LexborHTMLParser(source), result, candidates, options)
+    elif options.follow:
+        markup = Markup(chosen=())
+    onward = [each for each in (*onward, *markup.next_pages) if each.startswith("http")]
+    listed = pagination.other_pages(url, onward) or [
+        each for each in candidates if pagination.is_numbered_next(url, each)
+    ]
+    # A manual's next chapter is one of many known links. A cursor in a path is the only way on.
+    return markup._replace(
+        next_pages=tuple(dict.fromkeys(listed or (onward if not is_html else ()))),
+        more_links=(*onward, *markup.more_links),
+    )
+
+
+def _parsed(
+    tree: LexborHTMLParser, result: CrawlResult, candidates: list[str], options: MarkupOptions
+) -> Markup:
     urls = Urls(result.final_url)
     if base := tree.css_first("base[href]"):
         urls = Urls(urls.absolute(base.attrs.sget("href")) or result.final_url)
-    nofollow, followed, log_outs = set[str](), set[str](), set[str]()
-    for link in tree.css("a[href]"):
-        attrs = link.attrs
-        url = urls.absolute(attrs.sget("href"))
-        (nofollow if "nofollow" in attrs.sget("rel").lower().split() else followed).add(url)
-        names = (link.text()[:200], attrs.sget("aria-label"), attrs.sget("title"))
-        if any(SAYS_LOG_OUT(" ".join(name.split())) for name in names):
-            log_outs.add(url)
-    canonical = tree.css_first("link[rel~=canonical i][href]")
+
+    def targets(nodes: Iterable[LexborNode]) -> Iterator[str]:
+        written = (each.attrs.get("href") or each.attrs.get("src") for each in nodes)
+        return filter(None, (urls.absolute(each) for each in written if each))
+
+    onward = list(targets(tree.css(":is(a, area, link)[rel~=next i]")))
+    nofollow = set(targets(tree.css("a[rel~=nofollow i]")))
+    if nofollow:
+        nofollow -= set(targets(tree.css("a[href]:not([rel~=nofollow i])")))
+    actions, may_be_next = {}, set(() if onward else candidates)
+    for link in tree.css(_LINKS) if options.has_login or may_be_next else ():
+        url = urls.absolute(link.attrs.sget("href"))
+        if url in may_be_next and _is_next(link):
+            onward.append(url)
+        is_asked = options.has_login and url.startswith(("http://", "https://"))
+        if is_asked and (action := action_of_link(url, _names(link), link.attributes)):
+            actions[url] = action
+    frames = () if result.rendered else targets(tree.css("frame[src], iframe[src]"))
+    markup = Markup(frozenset(nofollow), actions, tuple(onward), tuple(frames))
+    if options.follow and tree.root:
+        matches = select(tree.root, options.follow)
+        inner = (each for match in matches for each in (match, *match.css(_LINKS)))
+        links = (each for each in inner if each.tag in ("a", "area", "link", "frame", "iframe"))
+        markup = markup._replace(chosen=tuple(dict.fromkeys(targets(links))))
+    if not options.dedupe:
+        return markup
     ids = {each.attrs.sget("id") for each in tree.css(":is(h1, h2, h3, h4, h5, h6)[id]")}
-    return Links(
-        frozenset(nofollow - followed),
-        frozenset(log_outs),
-        urls.absolute(canonical.attrs.sget("href")) if canonical else None,
-        _anchor_keys(result.final_url, result.links, ids),
+    return markup._replace(
+        canonical=next(targets(tree.css("link[rel~=canonical i][href]")), None),
+        anchor_keys=_anchor_keys(result.final_url, result.links, ids),
     )
+
+
+def _names(link: LexborNode) -> list[str]:
+    picture = link.css_first("img[alt]")
+    names = [link.text()[:200], link.attrs.sget("aria-label"), link.attrs.sget("title")]
+    return [*names, picture.attrs.sget("alt")] if picture else names
+
+
+def _is_next(link: LexborNode) -> bool:
+    classes = f"{link.attrs.sget('class')} {link.parent.attrs.sget('class') if link.parent else ''}"
+    return pagination.says_next(_names(link)) or "next" in re.split(r"[\s_-]+", classes.lower())
 
 
 def _anchor_keys(url: str, links: Iterable[str], ids: set[str]) -> frozenset[str]:

@@ -1,18 +1,19 @@
-"""Putting URLs in the frontier: a page's links, and those of a site's sitemaps."""
+"""Putting URLs in the frontier: those of a site's sitemaps."""
 
-import contextlib
 import logging
 from collections.abc import Callable, Iterable
-from urllib.parse import urljoin
 
 import anyio.lowlevel
 import anyio.to_thread
 
-from .._pool.files import File
-from . import sitemaps
-from .frontier import FAILED_FOR_NOW, Entry, Frontier, Kind
-from .state import State
-from .urls import host_of, normalize
+from ..._pool.files import File
+from ..._wire.secrets.redaction import redact_url
+from ..._wire.urls import join_url
+from .. import sitemaps
+from ..frontier import FAILED_FOR_NOW, Entry, Frontier, Kind, Rank
+from ..shapes import Shapes
+from ..state import State
+from ..urls import host_of, normalize
 
 logger = logging.getLogger("sketerm_async.crawl")
 
@@ -21,17 +22,24 @@ _LINKS_PER_CHECKPOINT = 500
 
 class Discovery:
     def __init__(
-        self, state: State, frontier: Frontier, note_work: Callable[[list[str]], None]
+        self,
+        state: State,
+        frontier: Frontier,
+        shapes: Shapes,
+        note_work: Callable[[list[str]], None],
     ) -> None:
         self._state, self._counts = state, state.counts
-        self._frontier, self._note_work = frontier, note_work
+        self._frontier, self._shapes, self._note_work = frontier, shapes, note_work
 
     def spelled(self, link: str) -> str | None:
         return (url := normalize(link)) and self._frontier.spelling(url)
 
-    async def add_links(self, links: Iterable[str], depth: int) -> None:
+    async def _add_pages(self, links: Iterable[str]) -> None:
         for count, link in enumerate(links, 1):
-            if (url := self.spelled(link)) and self._frontier.add_link(url, depth):
+            if (url := self.spelled(link)) and self._frontier.add_link(url, 0):
+                rank = self._shapes.rank(url, is_variant=False, may_lead=True)
+                if rank != Rank.ORDINARY:
+                    self._frontier.set_rank(url, rank)
                 self._note_work([host_of(url)])
             if count % _LINKS_PER_CHECKPOINT == 0:
                 await anyio.lowlevel.checkpoint()
@@ -58,9 +66,9 @@ class Discovery:
             return
         self._add_sitemaps(entry, sitemap.sitemaps, entry.depth + 1)
         off_site = self._counts.unfollowed["off_site"]
-        await self.add_links((_beside(entry, page) for page in sitemap.pages), 0)
+        await self._add_pages(_beside(entry, page) for page in sitemap.pages)
         if sitemap.pages and self._counts.unfollowed["off_site"] - off_site >= len(sitemap.pages):
-            logger.warning("the sitemap %s lists only pages of another site", entry.url)
+            logger.warning("the sitemap %s lists only pages of another site", redact_url(entry.url))
         for page, lastmod in sitemap.lastmods.items():
             if url := self.spelled(_beside(entry, page)):
                 self._frontier.note_lastmod(url, lastmod)
@@ -86,13 +94,11 @@ class Discovery:
             self._frontier.finish(entry, "absent")
 
     def _sitemap_failed(self, entry: Entry, reason: str) -> None:
-        logger.warning("cannot read the sitemap %s: %r", entry.url, reason)
+        logger.warning("cannot read the sitemap %s: %r", redact_url(entry.url), reason)
         self._counts.failures["unreadable sitemap"] += 1
         self._frontier.finish(entry, FAILED_FOR_NOW, detail=reason)
 
 
 def _beside(entry: Entry, address: str) -> str:
     """The protocol asks for absolute URLs, and some sites give a path."""
-    with contextlib.suppress(ValueError):
-        return urljoin(entry.url, address) if address.startswith("/") else address
-    return address
+    return join_url(entry.url, address) if address.startswith("/") else address

@@ -18,9 +18,14 @@ _encode = msgspec.json.Encoder(enc_hook=_other, decimal_format="number").encode
 from_json = msgspec.json.Decoder(float_hook=Decimal).decode
 
 
-def plain(data: object) -> Any:
-    """What JSON has no form for becomes text, so that one page's data cannot stop a crawl."""
+def to_plain_data(data: object, *, exact: bool = False) -> Any:
+    """What JSON has no form for becomes text, so that one page's data cannot stop a crawl.
+
+    A `Decimal` does too, unless it is to stay `exact`.
+    """
     try:
+        if exact:
+            return from_json(_encode(data))
         return msgspec.json.decode(msgspec.json.encode(data, enc_hook=_other))
     except (TypeError, ValueError, RecursionError):
         return ascii(data)

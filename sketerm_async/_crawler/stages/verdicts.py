@@ -2,11 +2,19 @@
 
 import msgspec
 
-from .._pool.verdicts import MAX_VERDICTS, Verdict
-from .state import State
+from ..._pool.verdicts import MAX_VERDICTS, Verdict
+from ..state import State
+from .base import Load, Stage
 
 # The number is that of the format. A release that changes it starts afresh, at the cost of samples.
-_PREFIX = "verdict/1/"
+_PREFIX = "verdict/2/"
+
+
+class VerdictsStage(Stage):
+    async def after_load(self, load: Load) -> bool:
+        for setup, verdict in load.loaded.verdicts.items():
+            _store(self.crawl.state, setup, verdict)
+        return False
 
 
 def load_verdicts(state: State) -> dict[str, Verdict]:
@@ -16,16 +24,12 @@ def load_verdicts(state: State) -> dict[str, Verdict]:
     }
 
 
-def store_verdict(state: State, setup: str, verdict: Verdict) -> None:
+def _store(state: State, setup: str, verdict: Verdict) -> None:
     """Where every page has scripts of its own, each makes a verdict that is never used again."""
     if (stored := state.fact(_PREFIX + setup)) is None:
         is_wanted = state.value("SELECT count(*) FROM facts") < MAX_VERDICTS
     else:
         # Each worker of a cluster has verdicts of its own. The most wary, or best tried, is kept.
-        is_wanted = _rank(verdict) >= _rank(msgspec.convert(stored, Verdict))
+        is_wanted = verdict.rank >= msgspec.convert(stored, Verdict).rank
     if is_wanted:
         state.set_fact(_PREFIX + setup, verdict)
-
-
-def _rank(verdict: Verdict) -> tuple[bool, int, int]:
-    return verdict.needs_browser, len(verdict.suspect), verdict.matches

@@ -1,7 +1,7 @@
-"""What a load means for the crawl: which results it gives, and what is then known of the page."""
+"""Comparing a load with what the crawl had: is the page new, changed, gone or a duplicate?"""
 
 import datetime
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_tz
 from typing import Any, NamedTuple
@@ -12,14 +12,13 @@ from .._pool.result import FetchOutcome
 from .._wire.page.settling import EMPTY, STILL_LOADING
 from .frontier import DUPLICATE, Entry, Frontier
 from .loading import Loaded, Task
-from .pages.history import History, Known
-from .pages.signing_in import is_bounce
-from .plain import as_json, from_json
+from .pages.history import History, KnownPage
+from .pages.records import Record
 from .results import Change, CrawlResult
 from .urls import normalize
 
 NOINDEX = "the page asks not to be indexed"
-_GONE_STATUSES = (404, 410)
+GONE_STATUSES = (404, 410)
 
 
 class Finished(NamedTuple):
@@ -29,24 +28,23 @@ class Finished(NamedTuple):
     entry: Entry
     is_load: bool
     claimed: str | None = None
-    page: Known | None = None
+    page: KnownPage | None = None
+    records: Sequence[Record] | None = None
+    """Those of `page`, or None if they are as stored."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class JudgeOptions:
+class ComparisonOptions:
     recipe: str
     cache_epoch: str | None
     dedupe: bool
     obeys_noindex: bool
-    has_login: bool
-    has_output: Callable[[Known], bool]
+    has_output: Callable[[KnownPage], bool]
     """Whether the output still has what was written for a page."""
-    restore: Callable[[dict[str, Any]], dict[str, Any]]
-    """Gives a stored record its types again."""
 
 
-class Judge:
-    def __init__(self, frontier: Frontier, history: History, options: JudgeOptions) -> None:
+class ChangeDetector:
+    def __init__(self, frontier: Frontier, history: History, options: ComparisonOptions) -> None:
         self._frontier, self._history, self._options = frontier, history, options
 
     def task(self, entry: Entry) -> Task:
@@ -56,25 +54,18 @@ class Judge:
         if known and known.last_modified:
             validators["If-Modified-Since"] = known.last_modified
         earlier = (page := self._history.get(entry.url)) and page.download_path
-        return Task(entry.url, entry.depth, validators, self._options.cache_epoch, earlier)
+        data = self._frontier.data_of(entry.url) if entry.is_start else None
+        return Task(entry.url, entry.depth, validators, self._options.cache_epoch, earlier, data)
 
-    def by_sitemap(self, entry: Entry) -> Finished | None:
-        """The result for a page whose `lastmod` is what it was."""
+    def has_same_lastmod(self, entry: Entry) -> bool | None:
+        """None if there is nothing to compare."""
         known = self._vouchable(entry) if entry.lastmod else None
-        if not (known and known.lastmod == entry.lastmod):
-            return None
-        return self._unchanged(entry, known, _bare(entry, FetchOutcome.NOT_MODIFIED, None))
+        return known.lastmod == entry.lastmod if known and known.lastmod else None
 
-    def expects_content(self, entry: Entry) -> bool:
-        """Whether a sign-in form at this URL means that a login is missing or has ended."""
-        return self._options.has_login or self._history.get(entry.url) is not None
-
-    def as_bounce(self, entry: Entry, result: CrawlResult) -> CrawlResult | None:
-        if not is_bounce(entry.url, result, was_content=self.expects_content(entry)):
-            return None
-        where = result.final_url.partition("?")[0]
-        bounce = _bare(entry, FetchOutcome.SIGN_IN, f"the site asks to sign in, at {where}")
-        return replace(bounce, final_url=result.final_url, status=result.status)
+    def without_load(self, entry: Entry) -> Finished | None:
+        """The result for a page that is taken to be unchanged. The next refresh will ask."""
+        known, result = self._history.get(entry.url), bare_result(entry, FetchOutcome.NOT_MODIFIED)
+        return known and self._unchanged(entry._replace(lastmod=None), known, result)
 
     def canonical_of(self, loaded: Loaded, landed: str) -> str:
         named = normalize(loaded.markup.canonical or "")
@@ -87,7 +78,7 @@ class Judge:
         if result.outcome is FetchOutcome.NOT_MODIFIED and known and landed == entry.url:
             unchanged = self._unchanged(entry, known, result)
             return [unchanged] if unchanged else self._duplicate(entry, landed)
-        if result.status in _GONE_STATUSES and not loaded.is_temporary:
+        if result.status in GONE_STATUSES and not loaded.is_temporary:
             return self._missing(entry, known, result)
         if result.download_path:
             return [self._content(entry, loaded, self._page(entry, loaded, entry.url), None)]
@@ -97,9 +88,9 @@ class Judge:
             return self._landed(entry, loaded, landed)
         if loaded.is_temporary:
             problem = f"it redirects for now, to {landed.partition('?')[0]}"
-            return [Finished(_bare(entry, FetchOutcome.FAILED, problem), entry, True)]
+            return [Finished(bare_result(entry, FetchOutcome.FAILED, problem), entry, True)]
         moved = replace(
-            _bare(entry, FetchOutcome.FAILED, f"it moved to {landed}"), final_url=landed
+            bare_result(entry, FetchOutcome.FAILED, f"it moved to {landed}"), final_url=landed
         )
         gone = self._gone(entry, known, moved)
         if not self._frontier.claim(landed, entry.depth):
@@ -116,7 +107,7 @@ class Judge:
     def _claimed(self, entry: Entry, loaded: Loaded, landed: str) -> list[Finished]:
         result, known = loaded.result, self._history.get(landed)
         if result.noindex and self._options.obeys_noindex:
-            left_out = replace(_bare(entry, FetchOutcome.ROBOTS, NOINDEX), noindex=True)
+            left_out = replace(bare_result(entry, FetchOutcome.ROBOTS, NOINDEX), noindex=True)
             found = self._gone(entry, known, left_out) if known else Finished(left_out, entry, True)
             return [found._replace(claimed=landed)]
         page = self._page(entry, loaded, landed)
@@ -127,20 +118,22 @@ class Judge:
             return [Finished(failure, entry, True, landed)]
         if self._options.dedupe and not lacking:
             canonical = self.canonical_of(loaded, landed)
-            page = page._replace(essence=loaded.essence, sketch=loaded.sketch, canonical=canonical)
+            page = page._replace(essence=loaded.essence, sketch=loaded.words, canonical=canonical)
             if original := self._history.original_of(page, is_new=known is None):
                 if not known:
                     return self._duplicate(entry, original, landed)
-                copy = _bare(entry, FetchOutcome.FAILED, f"it is now a duplicate of {original}")
+                copy = bare_result(
+                    entry, FetchOutcome.FAILED, f"it is now a duplicate of {original}"
+                )
                 return [self._gone(entry, known, copy)._replace(claimed=landed)]
         return [self._content(entry, loaded, page, landed)]
 
-    def _page(self, entry: Entry, loaded: Loaded, url: str) -> Known:
+    def _page(self, entry: Entry, loaded: Loaded, url: str) -> KnownPage:
         result, known = loaded.result, self._history.get(url)
         name = known.name if known else entry.url
         if not known and self._history.named(name):
             name = f"{url}#own"
-        page = Known(url, name, result.title, loaded.digest, self._options.recipe)
+        page = KnownPage(url, name, result.title, loaded.digest, self._options.recipe)
         if loaded.is_static and not result.warnings:
             page = page._replace(
                 etag=_sendable(result.headers.get("etag")),
@@ -148,26 +141,30 @@ class Judge:
                 lastmod=_lastmod(entry) if url == entry.url else None,
             )
         change = "new" if not known else "unchanged" if known.digest == page.digest else "changed"
-        records = as_json(result.records).encode() if result.records else None
-        return page._replace(change=change, records=records, download_path=result.download_path)
+        outline = loaded.fingerprints.outline
+        return page._replace(change=change, outline=outline, download_path=result.download_path)
 
-    def _content(self, entry: Entry, loaded: Loaded, page: Known, claimed: str | None) -> Finished:
+    def _content(
+        self, entry: Entry, loaded: Loaded, page: KnownPage, claimed: str | None
+    ) -> Finished:
         self._history.expect(page)
         change: Any = page.change
-        return Finished(replace(loaded.result, change=change), entry, True, claimed, page)
+        result = replace(loaded.result, change=change)
+        return Finished(result, entry, True, claimed, page, loaded.records)
 
-    def _unchanged(self, entry: Entry, known: Known, result: CrawlResult) -> Finished | None:
+    def _unchanged(self, entry: Entry, known: KnownPage, result: CrawlResult) -> Finished | None:
         if not self._frontier.claim(entry.url, entry.depth):
             return None
         change: Change = "unchanged"
         page = known._replace(change=change, lastmod=_lastmod(entry))
         self._history.expect(page)
-        records = list(map(self._options.restore, from_json(known.records or b"[]")))
-        kept = {"title": known.title, "records": records, "download_path": known.download_path}
+        kept = {"title": known.title, "download_path": known.download_path}
         result = replace(result, change=change, error=None, **kept)
         return Finished(result, entry, True, entry.url, page)
 
-    def _missing(self, entry: Entry, known: Known | None, result: CrawlResult) -> list[Finished]:
+    def _missing(
+        self, entry: Entry, known: KnownPage | None, result: CrawlResult
+    ) -> list[Finished]:
         if not known and (led_to := self._history.named(entry.url)):
             # No load of its own will tell of a page that is out of scope.
             known = None if self._frontier.allows(led_to.url) else led_to
@@ -178,23 +175,23 @@ class Judge:
         self._frontier.finish(entry, "gone", detail=result.error)
         return []
 
-    def _gone(self, entry: Entry, known: Known, result: CrawlResult) -> Finished:
-        page = Known(known.url, known.name, change="gone")
+    def _gone(self, entry: Entry, known: KnownPage, result: CrawlResult) -> Finished:
+        page = KnownPage(known.url, known.name, change="gone")
         self._history.expect(page)
-        return Finished(replace(result, change="gone"), entry, True, page=page)
+        return Finished(replace(result, change="gone"), entry, True, page=page, records=())
 
     def _duplicate(self, entry: Entry, original: str, claimed: str | None = None) -> list[Finished]:
         self._frontier.finish(entry, DUPLICATE, claimed, original)
         return []
 
-    def _vouchable(self, entry: Entry) -> Known | None:
+    def _vouchable(self, entry: Entry) -> KnownPage | None:
         """The page as the crawl has it, if that would do in place of a new load."""
         known, options = self._history.get(entry.url), self._options
         is_usable = known and known.recipe == options.recipe and options.has_output(known)
         return known if is_usable else None
 
 
-def _bare(entry: Entry, outcome: FetchOutcome, error: str | None) -> CrawlResult:
+def bare_result(entry: Entry, outcome: FetchOutcome, error: str | None = None) -> CrawlResult:
     return CrawlResult(
         url=entry.url, final_url=entry.url, outcome=outcome, error=error, depth=entry.depth
     )

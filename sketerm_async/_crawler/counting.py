@@ -15,6 +15,7 @@ _NO_FAILURE = {
     FetchOutcome.ROBOTS,
 }
 _PASSING_OUTCOMES = {
+    FetchOutcome.BOT_WALL,
     FetchOutcome.BROWSER_EXITED,
     FetchOutcome.CRASHED,
     FetchOutcome.FAILED,

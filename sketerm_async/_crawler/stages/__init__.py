@@ -1,0 +1,1 @@
+"""A crawl's rules, a module each. `order.py` lists them."""

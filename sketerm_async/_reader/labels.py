@@ -1,0 +1,123 @@
+"""Finding the value beside a label: the next cell, a term's definition, the text after a colon."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from .tree.nodes import BLOCK, HIDDEN, STRUCK, Node
+
+_CELLS = ("td", "th")
+# A label's value is in one of these with it, or beside it.
+_BOUNDS = (*_CELLS, "dt", "dd", "li", "tr")
+_COLON = re.compile(r"[\s:：]*")
+_MAX_LABEL_CHARS = 400
+
+
+def values_beside(scope: Node, label: str) -> list[tuple[Node, int]]:
+    """Each with the look that it has from above. The label's case and colon do not matter.
+
+    A text that is marked as a label, by its element or by a colon, rules out any that is not.
+    """
+    wanted = _plain(label)
+    found: dict[bool, list[tuple[Node, int]]] = {True: [], False: []}
+
+    def note(path: list[Node], values: list[Node], *, is_marked: bool) -> None:
+        around = 0
+        for node in path:
+            around |= node.look & (HIDDEN | STRUCK)
+        # A label with nothing beside it still rules out the unmarked ones.
+        found[is_marked] += [(value, around) for value in values or [Node("span", {}, 0, [])]]
+
+    def visit(path: list[Node]) -> bool:
+        node, has_found = path[-1], False
+        for at, child in enumerate(node.children):
+            if not isinstance(child, str):
+                has_found |= visit([*path, child])
+                continue
+            name, *rest = re.split("[:：]", child, maxsplit=1)
+            others = [*rest, *node.children[at + 1 : at + 200]]
+            if rest and _plain(name) == wanted and (values := _inline_run(others)):
+                note(path, values, is_marked=True)
+                has_found = True
+        if not has_found and path[1:] and _plain(text := node.text(_MAX_LABEL_CHARS)) == wanted:
+            while path[2:] and path[-1].tag not in _BOUNDS and not _has_more(_after(path)):
+                path = path[:-1]
+            is_marked = path[-1].tag in (*_CELLS, "dt", "label") or text.rstrip()[-1:] in ":："
+            note(path[:-1], _beside(path), is_marked=is_marked)
+            return True
+        return has_found
+
+    visit([scope])
+    return found[True] or found[False]
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split()).casefold().rstrip(" :：*")
+
+
+def _after(path: list[Node]) -> list[Node | str]:
+    siblings = path[-2].children
+    return siblings[next(at for at, each in enumerate(siblings) if each is path[-1]) + 1 :]
+
+
+def _has_more(siblings: list[Node | str]) -> bool:
+    return any(not isinstance(each, str) or not _COLON.fullmatch(each) for each in siblings)
+
+
+def _beside(path: list[Node]) -> list[Node]:
+    label, following = path[-1], _after(path)
+    elements = [each for each in following if not isinstance(each, str)]
+    if label.tag in _CELLS:
+        cells = [each for each in path[-2].elements() if each.tag in _CELLS]
+        is_head = path[2:] and path[-3].tag == "thead"
+        if is_head or all(each.tag == "th" for each in cells):
+            return list(_column(path))
+        return [each for each in elements if each.text(9).strip() not in (":", "：")][:1]
+    if label.tag == "dt":
+        terms_done = itertools.dropwhile(lambda each: each.tag == "dt", elements)
+        return list(itertools.takewhile(lambda each: each.tag == "dd", terms_done))
+    if label.tag == "label" and (target := label.get("for")):
+        return [each for each in path[0].descendants() if each.get("id") == target][:1]
+    return [] if label.tag in _BOUNDS else _inline_run(following, label)
+
+
+def _column(path: list[Node]) -> Iterator[Node]:
+    """The cells below a column's header."""
+
+    def places(row: Node) -> Iterator[tuple[int, Node]]:
+        at = 0
+        for cell in (each for each in row.elements() if each.tag in _CELLS):
+            yield at, cell
+            at += int(span) if (span := cell.get("colspan")[:4]).isdecimal() else 1
+
+    table = next((each for each in reversed(path) if each.tag == "table"), path[0])
+    column = next(at for at, cell in places(path[-2]) if cell is path[-1])
+    rows = [
+        r for part in table.elements() for r in ([part] if part.tag == "tr" else part.elements())
+    ]
+    for row in list(itertools.dropwhile(lambda each: each is not path[-2], rows))[1:]:
+        yield from (cell for at, cell in places(row) if at == column)
+
+
+def _inline_run(siblings: list[Node | str], label: Node | None = None) -> list[Node]:
+    """What follows on the same line up to the next label, or else the block that follows."""
+    run: list[Node | str] = []
+    for each in siblings:
+        if isinstance(each, str):
+            if rest := each if run else each[len(_COLON.findall(each)[0]) :]:
+                run.append(rest)
+            continue
+        is_like = label and (each.tag, each.get("class")) == (label.tag, label.get("class"))
+        is_label = each.text(_MAX_LABEL_CHARS).rstrip().endswith((":", "：")) or (
+            is_like and (bool(run) or each.tag in ("b", "strong", "label", "h2", "h3", "h4", "h5"))
+        )
+        if is_label or (run and (each.tag == "br" or each.look & BLOCK)):
+            break
+        if each.tag != "br":
+            run.append(each)
+            if each.look & BLOCK:
+                break
+    shown = [each for each in run if not isinstance(each, str) or each.strip()]
+    if len(shown) == 1 and not isinstance(shown[0], str):
+        return [shown[0]]
+    return [Node("span", {}, 0, run)] if shown else []
