@@ -1,22 +1,20 @@
-"""What the whole engine shares: its settings, Chromium processes, services and background tasks."""
+"""What the whole engine shares: its settings, Chromium processes, services and task group."""
 
 import asyncio
 import itertools
-import logging
-from collections.abc import Awaitable, Callable, Coroutine, Hashable
-from typing import Any, TypeVar
+from collections.abc import Awaitable, Callable, Hashable
+from typing import Any, TypeVar, cast
 
-from .._wire.errors import SketermError
+from .._wire.errors import BrowserExitedError, SketermError
 from .chromium.devtools import accepted
 from .chromium.instance import Instance
 from .chromium.pages import Pages
 from .chromium.process import Chromium
 from .chromium.settings import Settings
+from .tasks import Shared, TaskGroup, run_all
 
 C = TypeVar("C", bound=Instance)
 T = TypeVar("T")
-
-log = logging.getLogger(__name__)
 
 
 class Engine:
@@ -25,6 +23,7 @@ class Engine:
     def __init__(self, settings: Settings, spare: Chromium | None = None) -> None:
         self.settings = settings
         self.processes: set[Instance] = set()
+        self.tasks = TaskGroup()
         self.numbers = itertools.count(1)
         # Run at shutdown, last first, once every Chromium has gone.
         self.on_close: list[Callable[[], Awaitable[object]]] = []
@@ -32,9 +31,8 @@ class Engine:
         self.on_launch: list[Callable[[Pages], None]] = []
         # What could last not be stored, which the client is told as the engine exits.
         self.unsaved = ""
-        self._shared: dict[Hashable, asyncio.Task[Pages]] = {}
+        self._shared: dict[Hashable, Shared[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
-        self._tasks: set[asyncio.Task[Any]] = set()
         self._opened_there: set[str] = set()
         self._spare = spare and self._own(spare)
 
@@ -45,12 +43,8 @@ class Engine:
         service: T = self._services[factory]
         return service
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Run `work` in the background until it ends or the engine does."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._finished)
-        return task
+    def spawn(self, work: Awaitable[T]) -> asyncio.Task[T]:
+        return cast(asyncio.Task[T], self.tasks.start(work))
 
     async def launch(self, **options: Any) -> Pages:
         """Start a Chromium, with the options of its constructor, or attach to the one named."""
@@ -69,23 +63,23 @@ class Engine:
     async def shared_chromium(self, prefix: tuple[str, ...], flags: tuple[str, ...]) -> Pages:
         """The Chromium that runs behind `prefix` with `flags`, started or replaced as needed."""
         launch = self._shared.get((prefix, flags))
-        if not launch or (
-            launch.done() and (launch.exception() or not launch.result().chromium.alive)
+        if (
+            not launch
+            or launch.has_failed
+            or (launch.is_done and not launch.result().chromium.alive)
         ):
-            launch = self._shared[prefix, flags] = self.spawn(
-                self.launch(prefix=prefix, flags=flags)
-            )
-        return await asyncio.shield(launch)
+            launch = self.tasks.share(self.launch(prefix=prefix, flags=flags))
+            self._shared[prefix, flags] = launch
+        return await launch
 
     async def close(self) -> None:
         """End everything."""
         while self.before_close:
             await self.before_close.pop()()
-        while self._tasks or self.processes:
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*map(self._retire, list(self.processes)))
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+        self.tasks.cancel(BrowserExitedError("the engine is closing"))
+        while self.processes:
+            await run_all(map(self._retire, list(self.processes)))
+        await self.tasks.wait()
         while self.on_close:
             await self.on_close.pop()()
 
@@ -93,9 +87,9 @@ class Engine:
         chromium, self._spare = self._spare, None
         if chromium is None or not chromium.alive or any(options.values()):
             if chromium:
-                self.spawn(self._retire(chromium))
+                self.tasks.start(self._retire(chromium))
             chromium = self._own(Chromium(self.settings, **options))
-        return Pages(chromium, self.spawn, headless=self.settings.headless)
+        return Pages(chromium, headless=self.settings.headless)
 
     async def _attach(self) -> Pages:
         from .chromium.remote.browser import RemoteChromium
@@ -104,22 +98,15 @@ class Engine:
 
         assert self.settings.cdp_url is not None
         socket = await connect(self.settings.cdp_url, self.settings.cdp_headers)
-        pages = RemotePages(self._own(RemoteChromium(socket)), self.spawn, self._opened_there)
+        pages = RemotePages(self._own(RemoteChromium(socket)), self._opened_there)
         self.before_close.append(pages.leave)
         return pages
 
     def _own(self, chromium: C) -> C:
         self.processes.add(chromium)
-        chromium.on_exit.append(lambda _: self.spawn(self._retire(chromium)))
+        chromium.on_exit.append(lambda _: self.tasks.start(self._retire(chromium)))
         return chromium
 
     async def _retire(self, chromium: Instance) -> None:
         await chromium.close()
         self.processes.discard(chromium)
-
-    def _finished(self, task: asyncio.Task[Any]) -> None:
-        self._tasks.discard(task)
-        error = None if task.cancelled() else task.exception()
-        # One of ours means that a page or a browser went away, which its callers are told.
-        if error and not isinstance(error, SketermError):
-            log.error("a background task failed", exc_info=error)

@@ -2,8 +2,9 @@
 
 import importlib
 
+from .content.pooled_tabs import PooledTab
 from .content.read import PagedText
-from .content.visits import Garbage, Popups
+from .content.visits import Popups
 from .core.adoption import Adoption
 from .core.borrowing import Borrowing
 from .core.tab import Feature
@@ -70,7 +71,7 @@ FEATURES: tuple[type[Feature], ...] = (
     Screencast,
     PagedText,
     Popups,
-    Garbage,
+    PooledTab,
     Streaming,
     Motion,
     InitScripts,

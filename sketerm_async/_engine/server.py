@@ -33,6 +33,7 @@ from .core.registry import TOOLS, Tool
 from .core.tab import Tab
 from .core.tabs import tabs_of
 from .engine import Engine
+from .tasks import run_all
 
 # The revisions of MCP whose tool calls we serve, oldest first.
 _VERSIONS = ("2024-11-05", "2025-03-26", PROTOCOL_VERSION, "2025-11-25")
@@ -53,19 +54,18 @@ class Server:
         self._engine = engine
         self._offered = offered
         self._borrowing = engine.service(Borrowing)
-        self._calls: dict[bytes, asyncio.Task[None]] = {}
+        self._calls: dict[bytes, tuple[str, asyncio.Future[None]]] = {}
         self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
 
     async def finish(self) -> None:
         """Leave the calls in progress unanswered, but for reports that a pipeline asked for."""
         tabs_of(self._engine).on_closed.clear()
-        for key, task in list(self._calls.items()):
-            if task.get_name() not in _REPORTS:
-                del self._calls[key]
+        for name, task in self._calls.values():
+            if name not in _REPORTS:
                 task.cancel()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_LAST_ANSWERS_WAIT):
-                await asyncio.gather(*self._calls.values())
+                await run_all(task for name, task in self._calls.values() if name in _REPORTS)
                 await self._pipe.drained()
 
     def _receive(self, line: bytes) -> None:
@@ -85,7 +85,7 @@ class Server:
         if "id" in message:
             self._request(message["id"], message["method"], params)
         elif message["method"] == "notifications/cancelled":
-            task = self._calls.pop(encode(params.get("requestId")), None)
+            _, task = self._calls.pop(encode(params.get("requestId")), ("", None))
             if task:
                 task.cancel()
 
@@ -93,8 +93,7 @@ class Server:
         match method:
             case "tools/call" if isinstance(params.get("name"), str):
                 call = self._answer(call_id, params["name"], params.get("arguments") or {})
-                task = self._calls[encode(call_id)] = self._engine.spawn(call)
-                task.set_name(params["name"])
+                self._calls[encode(call_id)] = params["name"], self._engine.tasks.start(call)
             case "tools/call":
                 self._refuse(call_id, -32602, "tools/call needs a tool name")
             case "ping":
@@ -132,7 +131,7 @@ class Server:
 
     async def _answer(self, call_id: object, name: str, arguments: object) -> None:
         try:
-            self._reply(call_id, self._success(name, await self._call(call_id, name, arguments)))
+            self._reply(call_id, self._success(name, await self._call(name, arguments)))
         except SketermError as error:
             self._reply(call_id, self._failure(error))
         except Exception as error:
@@ -141,7 +140,7 @@ class Server:
         finally:
             self._calls.pop(encode(call_id), None)
 
-    async def _call(self, call_id: object, name: str, raw: object) -> Json:
+    async def _call(self, name: str, raw: object) -> Json:
         if name not in TOOLS:
             raise UnknownToolError(f"unknown tool {name}")
         if name not in self._offered:
@@ -160,20 +159,12 @@ class Server:
         tab = tabs_of(self._engine).named(
             arguments.view if arguments.pane is None else arguments.pane
         )
-        task = asyncio.current_task()
-        assert task is not None
-        tab.tasks.add(task)
         tab.calls += 1
         try:
-            if not tab.failure:
+            with tab.tasks.joined():
                 return await _run_on_tab(tool, tab, arguments)
-        except asyncio.CancelledError:
-            if not tab.failure or encode(call_id) not in self._calls:
-                raise
         finally:
-            tab.tasks.discard(task)
             tab.calls, tab.called_at = tab.calls - 1, time.monotonic()
-        raise tab.failure.copy()
 
     async def _borrow(self, tool: Tool, arguments: Any) -> None:
         """Attach to somebody else's tab when a call first names it, unless that is to close it."""

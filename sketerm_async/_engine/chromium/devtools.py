@@ -16,6 +16,7 @@ import msgspec
 from ..._wire.codec import decode, encode
 from ..._wire.errors import BrowserExitedError, FailedError, SketermError, UnavailableError
 from .. import cdp
+from ..tasks import Shared
 
 E = TypeVar("E", bound=cdp.Event)
 R = TypeVar("R")
@@ -197,7 +198,7 @@ def rejection(error: DevToolsError) -> UnavailableError:
 async def accepted(reply: asyncio.Future[Any]) -> None:
     """Wait for the answer to such a command, which others may be waiting for too."""
     try:
-        await asyncio.shield(reply)
+        await Shared(reply)
     except DevToolsError as error:
         raise rejection(error) from None
 

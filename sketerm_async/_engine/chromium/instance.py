@@ -5,11 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 from ..._wire.errors import BrowserExitedError
+from ..tasks import TaskGroup
 from .devtools import DevTools
 
 
 class Instance(ABC):
-    """Usable once `started` returns."""
+    """Usable once `started` returns. `tasks` is cancelled when the connection to it ends."""
 
     is_shell = False
     has_audio = False
@@ -17,6 +18,7 @@ class Instance(ABC):
     def __init__(self, devtools: DevTools) -> None:
         self.devtools = devtools
         self.root = devtools.root
+        self.tasks = TaskGroup()
         self.version = ""
         self.user_agent = ""
         self.on_exit: list[Callable[[BrowserExitedError], object]] = []
@@ -39,3 +41,4 @@ class Instance(ABC):
         for callback in self.on_exit:
             callback(error)
         self.devtools.close(error)
+        self.tasks.cancel(error)

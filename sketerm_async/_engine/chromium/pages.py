@@ -5,13 +5,16 @@ with no opener waits until no creation is in flight; unclaimed by then, it is so
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from ..._wire.errors import BrowserExitedError, PageClosedError, SketermError
 from .. import cdp
+from ..tasks import Shared
 from .devtools import Session
 from .instance import Instance
+
+T = TypeVar("T")
 
 _CLOSE_AGAIN_AFTER = 1.0
 _CLOSE_TRIES = 10
@@ -20,8 +23,6 @@ NOT_PAGES = ("devtools://", "chrome-extension://")
 
 
 ONLY_PAGES = (cdp.TargetFilter("page"),)
-
-Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
 
 
 def auto_attach(only: Sequence[cdp.TargetFilter] | None = None) -> cdp.Target.SetAutoAttach:
@@ -37,18 +38,26 @@ class Pages:
     on_found: Callable[[Session, cdp.TargetInfo], object]
     on_gone: Callable[[str, SketermError], None]
 
-    def __init__(self, chromium: Instance, spawn: Spawn, *, headless: bool) -> None:
+    def __init__(self, chromium: Instance, *, headless: bool) -> None:
         self.chromium = chromium
         self.root = chromium.root
-        self.spawn = spawn
+        self.tasks = chromium.tasks
         self._headless = headless
         self._unclaimed: dict[str, tuple[Session, cdp.TargetInfo]] = {}
         self._closing: dict[str, asyncio.Event] = {}
         self._open: set[str] = set()
         self._changed = asyncio.Event()
         self._creating = 0
+        self._services: dict[object, Any] = {}
         self.pausing = self._watch()
         chromium.on_exit.append(self._exited)
+
+    def service(self, factory: Callable[["Pages"], T]) -> T:
+        """This connection's one `factory(pages)`, made on first use."""
+        if factory not in self._services:
+            self._services[factory] = factory(self)
+        service: T = self._services[factory]
+        return service
 
     async def create(
         self, context_id: str | None, *, behind: bool = False
@@ -57,14 +66,16 @@ class Pages:
 
         With `behind` it takes no focus from a person.
         """
-        creation: asyncio.Task[tuple[Session, cdp.TargetInfo]] = self.spawn(
-            self._create(context_id, behind)
-        )
+        creation = self.tasks.share(self._create(context_id, behind))
         try:
-            return await asyncio.shield(creation)
+            return await creation
         except asyncio.CancelledError:
-            self.spawn(self._discard(creation))
+            self.tasks.start(self._discard(creation))
             raise
+
+    def begin_close(self, target_id: str, session: Session) -> None:
+        """Close a page in the background."""
+        self.tasks.start(self.close(target_id, session))
 
     async def close(self, target_id: str, session: Session) -> None:
         """Close a page and wait until it is gone."""
@@ -114,7 +125,7 @@ class Pages:
             self._creating -= 1
             self._report_unclaimed()
 
-    async def _discard(self, creation: asyncio.Task[tuple[Session, cdp.TargetInfo]]) -> None:
+    async def _discard(self, creation: Shared[tuple[Session, cdp.TargetInfo]]) -> None:
         session, info = await creation
         session.post(cdp.Runtime.RunIfWaitingForDebugger())
         await self.close(info.target_id, session)

@@ -68,7 +68,7 @@ class Chromium(Instance):
         if not self.is_shell:
             prepare_data(user_data_dir, headless=settings.headless)
         usual = settings.chromium_flags()
-        self._spawn(
+        self._run(
             [
                 *prefix,
                 str(self.executable),
@@ -78,7 +78,7 @@ class Chromium(Instance):
             ]
         )
         super().__init__(DevTools(self._pipe.send))
-        self._reaper = asyncio.create_task(self._reap())
+        self.tasks.start(self._reap())
 
     async def started(self) -> None:
         try:
@@ -86,7 +86,7 @@ class Chromium(Instance):
                 version = await self.root.send(cdp.Browser.GetVersion())
         except (SketermError, TimeoutError) as error:
             self._lose("")
-            await asyncio.shield(self._reaper)
+            await self.tasks.wait()
             stderr = self._stderr.decode(errors="replace").strip()
             cause = getattr(error, "message", f"no answer in {LAUNCH_TIMEOUT:g} s")
             advice = await asyncio.to_thread(_advice, self.executable, stderr)
@@ -104,13 +104,13 @@ class Chromium(Instance):
                 async with asyncio.timeout(_FLUSH_TIMEOUT):
                     await self._lost.wait()
         self._lose("")
-        await asyncio.shield(self._reaper)
+        await self.tasks.wait()
 
     def kill(self) -> None:
         """End it with no chance to write anything more."""
         self._lose("")
 
-    def _spawn(self, argv: list[str]) -> None:
+    def _run(self, argv: list[str]) -> None:
         ours, theirs = socket.socketpair()
         self._stderr_fd, stderr = os.pipe()
         # Chromium reads descriptor 3 and writes 4. Copies above those cannot be overwritten.
@@ -170,12 +170,12 @@ class Chromium(Instance):
         self._read_stderr()
         self._announce(BrowserExitedError(f"Chromium exited{self._cause()}"))
         self._pipe.close()
-        await asyncio.to_thread(self._bury)
+        await asyncio.to_thread(self._kill_and_clean_up)
         self._read_stderr()
         asyncio.get_running_loop().remove_reader(self._stderr_fd)
         os.close(self._stderr_fd)
 
-    def _bury(self) -> None:
+    def _kill_and_clean_up(self) -> None:
         # The engine adopts orphans, so the whole group can be waited for, leaving no zombie.
         with contextlib.suppress(ProcessLookupError, PermissionError, ChildProcessError):
             os.killpg(self.pid, signal.SIGKILL)

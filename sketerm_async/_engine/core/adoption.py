@@ -1,6 +1,8 @@
 """Which tab each page belongs to: those we create, popups, and those that a person opens."""
 
+import contextlib
 import functools
+from collections.abc import AsyncIterator
 
 from ..._wire.errors import SketermError
 from .. import cdp
@@ -22,6 +24,23 @@ async def create_page(tab: Tab) -> None:
     tab.engine.service(Adoption).bind(tab, *await identity.pages.create(identity.context_id))
     await tab.ready.wait()
     await tab.session.required_answered()
+
+
+@contextlib.asynccontextmanager
+async def hidden_tab(tab: Tab) -> AsyncIterator[Tab]:
+    """A tab that no call can name, with all that a popup would inherit. It has no page yet.
+
+    If it closes first, the block is cancelled and raises the cause.
+    """
+    hidden = tabs_of(tab.engine).new()
+    try:
+        with hidden.tasks.joined():
+            tabs_of(tab.engine).join(hidden, tab.identity)
+            for feature in hidden.features:
+                feature.inherit(tab)
+            yield hidden
+    finally:
+        hidden.close()
 
 
 class Adoption:
@@ -80,7 +99,7 @@ class Adoption:
         settings = self._engine.settings
         self.bind(tab, session, info, is_running=settings.is_attached)
         if not (settings.headless or settings.is_attached):
-            tab.spawn(_catch_up(tab))
+            tab.tasks.start(_catch_up(tab))
         tabs_of(self._engine).publish(tab)
         return True
 
@@ -125,4 +144,4 @@ def _turn_away(pages: Pages, session: Session, info: cdp.TargetInfo) -> None:
     """Close a paused popup. It must run first, or its opener would stay paused with it."""
     realms.cut_off(session)
     session.post(cdp.Runtime.RunIfWaitingForDebugger())
-    pages.spawn(pages.close(info.target_id, session))
+    pages.begin_close(info.target_id, session)

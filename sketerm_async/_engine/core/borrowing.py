@@ -15,6 +15,7 @@ from .. import cdp
 from ..chromium.pages import Pages
 from ..chromium.remote.pages import RemotePages
 from ..engine import Engine
+from ..tasks import Shared
 from .adoption import Adoption
 from .identity import Identity, identities_of, persistence, running_in
 from .tabs import tabs_of
@@ -56,7 +57,7 @@ class Borrowing:
         self.listed: dict[int, _Listed] = {}
         self._engine = engine
         self._adoption = engine.service(Adoption)
-        self._borrowing: dict[int, asyncio.Task[None]] = {}
+        self._borrowing: dict[int, Shared[None]] = {}
 
     def watch(self, pages: Pages) -> None:
         """Follows `Adoption.watch`, for a browser that we have just attached to."""
@@ -94,14 +95,15 @@ class Borrowing:
     async def borrow(self, handle: int, timeout: float) -> None:
         """Make a listed tab one that calls can work on."""
         if handle not in self._borrowing:
-            self._borrowing[handle] = task = self._engine.spawn(self._borrow(handle))
-            task.add_done_callback(lambda _: self._borrowing.pop(handle))
-        task = self._borrowing[handle]
-        if not (await asyncio.wait([task], timeout=timeout))[0]:
+            work = self._engine.tasks.start(self._borrow(handle))
+            work.add_done_callback(lambda _: self._borrowing.pop(handle))
+            self._borrowing[handle] = Shared(work, self._engine.tasks)
+        borrowing = self._borrowing[handle]
+        if not await borrowing.ended(timeout):
             raise SketermTimeoutError(
                 "the tab does not answer: it shows a dialog, is busy, or was put to sleep"
             )
-        task.result()
+        borrowing.result()
 
     async def close(self, handle: int) -> str:
         """Close a listed tab, and return its address."""
@@ -119,7 +121,7 @@ class Borrowing:
         if is_in_ours or (opener and (opener.is_driven or opener.is_unattended)):
             if is_in_ours or (opener and not opener.is_borrowed):
                 pages.ours.add(info.target_id)
-            self._engine.spawn(self._adopt(pages, info))
+            pages.tasks.start(self._adopt(pages, info))
         elif info.opener_id in pages.ours and not opener:
             pages.root.post(cdp.Target.CloseTarget(target_id=info.target_id))
         else:
@@ -143,10 +145,12 @@ class Borrowing:
         tab = tabs.new(handle, is_borrowed=True)
         tabs.join(tab, identity)
         self._adoption.bind(tab, session, info, is_running=True)
-        await asyncio.wait([tab.spawn(tab.ready.wait())])
-        if tab.failure:
+        try:
+            with tab.tasks.joined():
+                await tab.ready.wait()
+        except SketermError:
             tab.close()
-            raise tab.failure.copy()
+            raise
         await tab.refresh()
         self.listed.pop(handle, None)
         if not tab.closed:

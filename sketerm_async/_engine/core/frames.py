@@ -12,6 +12,7 @@ from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, error_from_wire
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target
+from ..tasks import Shared
 from .changes import Changes
 
 # One string crosses the pipe far quicker than a structure does, so both ways are JSON text.
@@ -76,7 +77,7 @@ class Frame:
         self.url = ""
         self.document = 0
         self.detached = False
-        self._world: asyncio.Future[cdp.World] | None = None
+        self._world: Shared[cdp.World] | None = None
         self._apis: dict[tuple[str, ...], str] = {}
         self._installing = asyncio.Lock()
 
@@ -101,11 +102,10 @@ class Frame:
     async def context_id(self) -> int:
         """The id of the isolated world, for commands sent on `session`."""
         if self._world is None:
-            self._world = self.session.send(
-                cdp.Page.CreateIsolatedWorld(frame_id=self.id, world_name="sketerm")
-            )
+            command = cdp.Page.CreateIsolatedWorld(self.id, world_name="sketerm")
+            self._world = Shared(self.session.send(command))
         try:
-            return int((await asyncio.shield(self._world)).execution_context_id)
+            return (await self._world).execution_context_id
         except DevToolsError:
             self._world = None
             raise

@@ -18,6 +18,7 @@ from ..chromium.devtools import Json, Session, accepted
 from ..chromium.pages import Pages
 from ..egress.egress import Egress
 from ..engine import Engine
+from ..tasks import Shared, TaskGroup, run_all
 
 MAX_ORIGINS = 10_000
 _SAVE_TIMEOUT = 7.0
@@ -58,9 +59,10 @@ class Identity:
         self.on_lost: set[Callable[[SketermError], None]] = set()
         # Where local storage may be, since Chromium cannot list that.
         self.origins: set[str] = set()
-        self.ending: asyncio.Task[None] | None = None
+        self.tasks = TaskGroup(engine.tasks)
+        self.ending: asyncio.Future[None] | None = None
         self._holds = 0
-        self._starting = engine.spawn(self._start_or_end())
+        self._starting = self.tasks.share(self._start_or_end())
 
     @property
     def scope(self) -> Json:
@@ -72,7 +74,7 @@ class Identity:
         return self.pages.root
 
     async def started(self) -> None:
-        await asyncio.shield(self._starting)
+        await self._starting
 
     def hold(self) -> None:
         self._holds += 1
@@ -97,11 +99,11 @@ class Identity:
             callback(error)
         self.end()
 
-    def end(self) -> asyncio.Task[None]:
+    def end(self) -> Shared[None]:
         if self.ending is None:
-            self.ending = self.engine.spawn(self._end())
-            self.lost(PageClosedError("the page's context was closed"))
-        return self.ending
+            self.ending = self.engine.tasks.start(self._end())
+            self.lost(_closed())
+        return Shared(self.ending, self.engine.tasks)
 
     async def start(self) -> None:
         prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())
@@ -144,14 +146,20 @@ class Identity:
 
     async def _end(self) -> None:
         try:
-            await asyncio.wait([self._starting])
+            await self._starting.ended()
             await self.stop()
         finally:
+            self.tasks.cancel(_closed())
             if self.egress:
                 self.egress.close()
             self.is_running = False
             if identities_of(self.engine).get(self.key) is self:
                 del identities_of(self.engine)[self.key]
+            await self.tasks.wait()
+
+
+def _closed() -> PageClosedError:
+    return PageClosedError("the page's context was closed")
 
 
 def default_key(arguments: OpenOptions, way_out: Hashable) -> Hashable:
@@ -167,8 +175,8 @@ def _identities(engine: Engine) -> dict[Hashable, Identity]:
     known: dict[Hashable, Identity] = {}
 
     async def save_profiles() -> None:
-        if saving := [each.end() for each in list(known.values()) if each.kind == "named"]:
-            await asyncio.wait(saving, timeout=_SAVE_TIMEOUT)
+        saving = [each.end() for each in list(known.values()) if each.kind == "named"]
+        await run_all(each.ended(_SAVE_TIMEOUT) for each in saving)
 
     engine.before_close.append(save_profiles)
     return known

@@ -6,7 +6,7 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar, cast
 
 from ..._wire.arguments.facts import LoadResult, TabFacts
@@ -19,6 +19,7 @@ from ..chromium import open_files
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..chromium.pages import auto_attach
 from ..engine import Engine
+from ..tasks import TaskGroup, run_all
 from .catching_up import recall_response, replay_commits, replay_load, replay_restored
 from .changes import Changes
 from .frames import Frame, Frames
@@ -113,10 +114,9 @@ class Tab:
         self.can_back = self.can_forward = False
         self.targets: dict[str, Target] = {}
         self.turn = asyncio.Lock()
-        # Why no call can work any more. A crashed tab has this but is not yet closed.
-        self.failure: SketermError | None = None
         self.closed = False
-        self.tasks: set[asyncio.Task[Any]] = set()
+        # Calls on the tab join it. It is cancelled when the tab crashes or closes.
+        self.tasks = TaskGroup(engine.tasks)
         self.ready = asyncio.Event()
         self.on_close: list[Callable[[], None]] = []
         changes = Changes()
@@ -131,6 +131,11 @@ class Tab:
 
     def feature(self, cls: type[F]) -> F:
         return cast(F, self._features[cls])
+
+    @property
+    def failure(self) -> SketermError | None:
+        """Why no call can work any more. A crashed tab has this but is not yet closed."""
+        return self.tasks.cause
 
     @property
     def main(self) -> Frame:
@@ -198,14 +203,8 @@ class Tab:
             return history.entries[history.current_index + (-1 if is_back else 1)]
         return None
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """Run `work` in the background until it ends or the tab does."""
-        task = self.engine.spawn(work)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
-        if self.failure:
-            task.cancel()
-        return task
+    def spawn(self, work: Awaitable[T]) -> Any:
+        return self.tasks.start(work)
 
     def attach(self, session: Session, info: cdp.TargetInfo, *, is_running: bool = False) -> None:
         """Take on a target, set it up and let it run. It is paused, unless it `is_running`."""
@@ -222,13 +221,14 @@ class Tab:
         for part in (self.frames, self.requests, self.loads):
             part.attach(target)
         session.on(cdp.Page.FrameNavigated, self._navigated)
-        needed = [step for feature in self.features for step in feature.attach(target) or ()]
+        steps = [step for feature in self.features for step in feature.attach(target) or ()]
+        needed = [self.tasks.start(step) for step in steps]
         if is_running:
-            self.spawn(self._catch_up(asyncio.gather(*needed), target))
+            self.tasks.start(self._catch_up(needed, target))
             return
         self._attach_children(session)
         if needed or session.on_rejection:
-            self.spawn(self._resume_after(asyncio.gather(*needed), target))
+            self.tasks.start(self._resume_after(needed, target))
         else:
             self._resume(target)
 
@@ -244,18 +244,11 @@ class Tab:
         for feature in self.features:
             await feature.finish()
 
-    def fail(self, error: SketermError) -> None:
-        """End every call and background task, and refuse later calls, with `error`."""
-        self.failure = self.failure or error
-        for task in self.tasks:
-            if task is not asyncio.current_task():
-                task.cancel()
-
     def close(self, error: SketermError | None = None) -> None:
-        """Take the tab off the books at once. Its page closes in the background."""
+        """Unregister the tab at once. Its page closes in the background."""
         if not self.closed:
             self.closed = True
-            self.fail(error or PageClosedError("the page was closed"))
+            self.tasks.cancel(error or PageClosedError("the page was closed"))
             for feature in self.features:
                 feature.close()
             for callback in self.on_close:
@@ -267,7 +260,7 @@ class Tab:
                 if self.is_borrowed:
                     self.identity.pages.detach(self.session)
                 else:
-                    self.engine.spawn(self.identity.pages.close(self.main.id, self.session))
+                    self.identity.pages.begin_close(self.main.id, self.session)
 
     def close_as_unsafe(self, error: SketermError) -> None:
         """Close the tab and its openers, which can script it, and are paused while it is."""
@@ -279,10 +272,10 @@ class Tab:
     def _attach_children(self, session: Session) -> None:
         session.require(auto_attach(_NO_SHARED_WORKERS if self.identity.is_theirs else None))
 
-    async def _catch_up(self, needed: asyncio.Future[Any], target: Target) -> None:
+    async def _catch_up(self, needed: list[asyncio.Future[object]], target: Target) -> None:
         """A commit empties its frame, so frames in other processes are asked for after it."""
         try:
-            await needed
+            await run_all(needed)
             with contextlib.suppress(DevToolsError):
                 await replay_commits(target, self.frames)
             self._attach_children(target.session)
@@ -299,9 +292,9 @@ class Tab:
             await self.until(lambda: bool(self.loads.shown.loader_id))
             await replay_load(self.main, self.loads)
 
-    async def _resume_after(self, needed: asyncio.Future[Any], target: Target) -> None:
+    async def _resume_after(self, needed: list[asyncio.Future[object]], target: Target) -> None:
         try:
-            await needed
+            await run_all(needed)
             if target.session.on_rejection:
                 # What goes to a renderer is not answered while a frame or a popup is paused. But
                 # the tab's first page has shown that those commands are known.
@@ -320,7 +313,7 @@ class Tab:
 
     def _navigated(self, event: cdp.Page.FrameNavigated) -> None:
         if event.type == "BackForwardCacheRestore":
-            self.spawn(replay_restored(list(self.targets.values()), self.frames, self.loads))
+            self.tasks.start(replay_restored(list(self.targets.values()), self.frames, self.loads))
 
     def _child_attached(self, event: cdp.Target.AttachedToTarget) -> None:
         info = event.target_info
@@ -339,4 +332,4 @@ class Tab:
 
     def _crashed(self, event: cdp.Inspector.TargetCrashed) -> None:
         message = f"the page's renderer crashed; close it and open another{open_files.advice()}"
-        self.fail(PageCrashedError(message))
+        self.tasks.cancel(PageCrashedError(message))

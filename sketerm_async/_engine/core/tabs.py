@@ -1,12 +1,12 @@
 """The engine's books of tabs: which are open, in which identity, and why the others closed."""
 
-import asyncio
 import itertools
 import random
 from collections.abc import Callable, Sequence
 
 from ..._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
 from ..engine import Engine
+from ..tasks import run_all
 from .identity import Identity
 from .tab import Feature, Tab
 
@@ -38,6 +38,7 @@ class Tabs:
         """Put `tab` in `identity`, which lasts at least until the tab closes."""
         tab.identity, tab.siblings = identity, self._members.setdefault(identity, set())
         tab.siblings.add(tab)
+        tab.tasks.parent = identity.tasks
         identity.on_lost.add(tab.close)
         identity.hold()
 
@@ -69,10 +70,14 @@ class Tabs:
 
     async def prepare_to_close(self) -> None:
         """Let every tab store what it holds, as the engine is about to end."""
-        preparing = [tab.prepare_to_close() for tab in self.open.values()]
-        for error in await asyncio.gather(*preparing, return_exceptions=True):
-            if isinstance(error, Exception):
+
+        async def prepare(tab: Tab) -> None:
+            try:
+                await tab.prepare_to_close()
+            except Exception as error:
                 self._engine.unsaved = str(error)
+
+        await run_all(map(prepare, self.open.values()))
 
     def report_closed(self, handle: int, cause: SketermError) -> None:
         self._closed[handle] = cause

@@ -11,7 +11,6 @@ import mimetypes
 import re
 import uuid
 from collections.abc import AsyncGenerator, Awaitable, Iterator
-from typing import Any
 
 from ..._reader.documents.kinds import describe
 from ..._wire.codec import decode
@@ -136,10 +135,10 @@ class Relay(Feature):
 
     def _begin(
         self, session: Session, start: RelayedDownload, size: int, chunks: AsyncGenerator[bytes]
-    ) -> asyncio.Task[Any]:
+    ) -> asyncio.Future[None]:
         start.guid = str(uuid.uuid4())
         session.emit(start, cdp.Page.DownloadWillBegin)
-        return self.tab.spawn(self._bring(start.guid, size, chunks))
+        return self.tab.tasks.start(self._bring(start.guid, size, chunks))
 
     async def _bring(self, guid: str, total: int, chunks: AsyncGenerator[bytes]) -> None:
         transfers, size = self.tab.engine.service(Transfers), 0

@@ -18,11 +18,10 @@ from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..chromium.devtools import Session
-from ..core.adoption import create_page
+from ..core.adoption import create_page, hidden_tab
 from ..core.destinations import absolute, move_into, move_to
 from ..core.registry import tool
 from ..core.tab import Tab
-from ..core.tabs import tabs_of
 from ..navigation.navigate import go
 from ..navigation.responses import Paused
 from .transfers import Download, Downloads
@@ -95,28 +94,20 @@ def _url_fault(url: str) -> str | None:
 
 async def _fetch(tab: Tab, item: Download, arguments: DownloadArguments) -> None:
     item.state = "running"
-    hidden = tabs_of(tab.engine).new()
     try:
-        work = hidden.spawn(_transfer(tab, hidden, item, arguments.max_bytes))
-        await asyncio.wait([work])
-        if hidden.failure:
-            raise hidden.failure
-        item.path = await asyncio.to_thread(_store, work.result(), item.path, arguments)
+        async with hidden_tab(tab) as hidden:
+            fetched = await _transfer(tab, hidden, item, arguments.max_bytes)
+        item.path = await asyncio.to_thread(_store, fetched, item.path, arguments)
         item.state = "done"
     except SketermError as error:
         item.fail(error.message)
     except OSError as error:
         item.fail(f"cannot write {item.path}: {error.strerror}")
-    finally:
-        hidden.close()
 
 
 async def _transfer(tab: Tab, hidden: Tab, item: Download, max_bytes: int | None) -> Download:
     if fault := _url_fault(item.url):
         raise InvalidArgsError(fault)
-    tabs_of(tab.engine).join(hidden, tab.identity)
-    for feature in hidden.features:
-        feature.inherit(tab)
     theirs = hidden.feature(Downloads)
     theirs.accept, theirs.directory = True, None
     theirs.max_bytes = sys.maxsize if max_bytes is None else max_bytes

@@ -113,7 +113,7 @@ class Transfers:
             owner.progress(event)
         elif event.state == "completed":
             # A small file is complete before it can be cancelled.
-            self.engine.spawn(asyncio.to_thread((self.folder / guid).unlink, missing_ok=True))
+            self.engine.tasks.start(asyncio.to_thread((self.folder / guid).unlink, missing_ok=True))
         elif event.state == "inProgress":
             # Nobody wants it, and the event does not say whose it is.
             for identity in running_in(self.engine, pages).values():
@@ -203,7 +203,7 @@ class Downloads(Feature):
         elif event.state == "canceled":
             self.cancel(guid, "the transfer broke off")
         elif event.state == "completed":
-            self.tab.engine.spawn(self._finish(guid, self._forget(guid)))
+            self.tab.engine.tasks.start(self._finish(guid, self._forget(guid)))
 
     def _began(self, event: cdp.Page.DownloadWillBegin) -> None:
         tab, load = self.tab, self.tab.loads.last
@@ -255,7 +255,7 @@ class Downloads(Feature):
             cdp.Browser.CancelDownload(guid=guid, browser_context_id=identity.context_id)
         )
         unlink = (self._transfers.folder / guid).unlink
-        self.tab.engine.spawn(asyncio.to_thread(unlink, missing_ok=True))
+        self.tab.engine.tasks.start(asyncio.to_thread(unlink, missing_ok=True))
         self.tab.notify()
 
     async def _finish(self, guid: str, download: Download) -> None:

@@ -79,7 +79,9 @@ class Egress:
         from .proxy import EgressProxy
 
         counts = self._engine.service(refusals)
-        return EgressProxy(self._dialler(), self._admit, lambda: counts.update(["private"]))
+        return EgressProxy(
+            self._dialler(), self._admit, lambda: counts.update(["private"]), self._engine.tasks
+        )
 
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         """Connect as the proxy would, from this process. It need not be open."""
@@ -119,7 +121,9 @@ class Egress:
 
         route = self._route
         if route.kind == "direct":
-            direct = Direct(self._may_be_private, refuse_own=self.confined)
+            direct = Direct(
+                self._may_be_private, refuse_own=self.confined, tasks=self._engine.tasks
+            )
             if self._environment:
                 return ByEnvironment(self._environment, direct, checks=self.checks_addresses)
             return direct

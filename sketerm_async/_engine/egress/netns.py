@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..engine import Engine
+from ..tasks import Shared
 
 if TYPE_CHECKING:
     from .proxy import EgressProxy
@@ -31,9 +32,9 @@ _FIRST_ADDRESS = IPv4Address("127.1.0.0")
 _ADDRESSES = 1 << 23
 
 
-def probe(engine: Engine) -> asyncio.Task[str | None]:
+def probe(engine: Engine) -> Shared[str | None]:
     """Why no namespace can be made here, or None. The only way to know is to make one."""
-    return engine.spawn(_probe())
+    return engine.tasks.share(_probe())
 
 
 async def _probe() -> str | None:
@@ -79,12 +80,12 @@ class Namespace:
         self._engine = engine
         self._proxies: dict[str, EgressProxy] = {}
         self._count = 0
-        path = str(engine.settings.runtime_dir / "door")
+        path = str(engine.settings.runtime_dir / "netns")
         script = str(Path(__file__).with_name("netns_exec.py"))
         self.prefix = (sys.executable, "-I", "-S", script, path)
         handover = socket.create_server(path, family=socket.AF_UNIX)
         handover.setblocking(False)
-        engine.spawn(self._receive_doors(handover))
+        engine.tasks.start(self._receive_listeners(handover))
 
     def add(self, proxy: EgressProxy) -> str:
         """The address at which the confined Chromium finds `proxy`, until `remove`."""
@@ -96,19 +97,19 @@ class Namespace:
     def remove(self, address: str) -> None:
         del self._proxies[address]
 
-    async def _receive_doors(self, handover: socket.socket) -> None:
-        """Each confined Chromium replaces the last, and so does its door."""
+    async def _receive_listeners(self, handover: socket.socket) -> None:
+        """Each confined Chromium replaces the last, and so does its listening socket."""
         with handover, contextlib.ExitStack() as last:
             while True:
                 sender, _ = await asyncio.get_running_loop().sock_accept(handover)
                 with sender:
                     sender.setblocking(True)
-                    _, doors, _, _ = await asyncio.to_thread(socket.recv_fds, sender, 1, 1)
-                for door in doors:
-                    os.set_inheritable(door, False)
+                    _, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, sender, 1, 1)
+                for descriptor in descriptors:
+                    os.set_inheritable(descriptor, False)
                     last.close()
                     server = await asyncio.start_server(
-                        self._accept, sock=socket.socket(fileno=door)
+                        self._accept, sock=socket.socket(fileno=descriptor)
                     )
                     last.callback(server.close)
 

@@ -51,9 +51,9 @@ if __name__ == "__main__":
     forbid_core_dumps()
     enter_namespace()
     with (
-        socket.create_server(("", PORT), backlog=1024) as door,
+        socket.create_server(("", PORT), backlog=1024) as listener,
         socket.socket(socket.AF_UNIX) as engine,
     ):
         engine.connect(sys.argv[1])
-        socket.send_fds(engine, [b"."], [door.fileno()])
+        socket.send_fds(engine, [b"."], [listener.fileno()])
     os.execv(sys.argv[2], sys.argv[2:])

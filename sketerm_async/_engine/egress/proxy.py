@@ -12,7 +12,7 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import h11
@@ -28,6 +28,7 @@ from ..http.dialling import (
     Streams,
     refusal,
 )
+from ..tasks import TaskGroup
 
 MAX_HEAD_BYTES = 64 * 1024  # The limit of an asyncio stream.
 HEAD_TIMEOUT = 10.0
@@ -69,28 +70,24 @@ class EgressProxy:
         dialler: Dialler,
         admit: Callable[[str, int], BlockReason | None] = lambda host, port: None,
         on_refusal: Callable[[], object] = lambda: None,
+        tasks: TaskGroup | None = None,
     ) -> None:
         self.dialler = dialler
         self.attempts: dict[tuple[str, int | None], Attempt] = {}
         self._admit = admit
         self._on_refusal = on_refusal
-        self._connections: set[asyncio.Task[None]] = set()
-        self._closed = False
+        self._connections = TaskGroup(tasks)
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serve a new connection in the background."""
-        if self._closed or len(self._connections) >= MAX_CONNECTIONS:
+        if len(self._connections.running) >= MAX_CONNECTIONS:
             writer.close()
-            return
-        task = asyncio.create_task(self._serve(reader, writer))
-        self._connections.add(task)
-        task.add_done_callback(self._connections.discard)
-        task.add_done_callback(lambda _: writer.close())
+        else:
+            serving = self._connections.start(self._serve(reader, writer))
+            serving.add_done_callback(lambda _: writer.close())
 
     def close(self) -> None:
-        self._closed = True
-        for task in self._connections:
-            task.cancel()
+        self._connections.cancel()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError):
@@ -107,7 +104,8 @@ class EgressProxy:
                     self._note(host, port, address=link.address)
                     if tunnel:
                         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
-                    with _in_background(_send(request, reader, link)):
+                    async with TaskGroup() as sending:
+                        sending.start(_send(request, reader, link))
                         if link.proxy_headers is not None:
                             await self._pass_head(link, writer, host, port)
                         await _copy(link.reader, writer)
@@ -204,15 +202,6 @@ def _answer(status: str, *headers: str) -> bytes:
     return "\r\n".join(lines).encode()
 
 
-@contextlib.contextmanager
-def _in_background(work: Coroutine[object, object, None]) -> Iterator[None]:
-    task = asyncio.create_task(work)
-    try:
-        yield
-    finally:
-        task.cancel()
-
-
 async def _send(first: _Request, reader: asyncio.StreamReader, link: Link) -> None:
     """Send on all that Chromium sends, until it stops or names another host."""
     with contextlib.suppress(OSError, EOFError, ValueError):
@@ -259,8 +248,10 @@ async def relay(near: Streams, far: Streams) -> None:
             await _copy(near[0], far[1])
             far[1].write_eof()
 
-    with contextlib.closing(far[1]), _in_background(send()):
-        await _copy(far[0], near[1])
+    with contextlib.closing(far[1]):
+        async with TaskGroup() as sending:
+            sending.start(send())
+            await _copy(far[0], near[1])
 
 
 async def _copy(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

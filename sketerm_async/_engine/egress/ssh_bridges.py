@@ -16,6 +16,7 @@ from ..._wire.errors import ConflictError, HostUnreachableError, UnavailableErro
 from ..._wire.network.routes import ProxyAddress
 from ..chromium import loopback
 from ..engine import Engine
+from ..tasks import Shared
 
 MAX_BRIDGES = 16
 _START_TIMEOUT = 15.0
@@ -36,7 +37,7 @@ _OPTIONS = (
 class Bridges:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._ready: dict[str, asyncio.Future[ProxyAddress]] = {}
+        self._ready: dict[str, Shared[ProxyAddress]] = {}
         # A new ssh keeps the old one's port, which a route exit has given out.
         self._relays: dict[str, tuple[Path, asyncio.Server]] = {}
 
@@ -48,11 +49,10 @@ class Bridges:
         if destination not in self._ready:
             if len(self._ready) >= MAX_BRIDGES:
                 raise ConflictError(f"a browser holds {MAX_BRIDGES} ssh bridges at most")
-            ready = self._ready[destination] = asyncio.get_running_loop().create_future()
-            # Every caller may have been cancelled by the time it fails.
-            ready.add_done_callback(lambda done: done.exception())
-            self._engine.spawn(self._run(destination, ready))
-        return await asyncio.shield(self._ready[destination])
+            ready = asyncio.get_running_loop().create_future()
+            self._ready[destination] = Shared(ready)
+            self._engine.tasks.start(self._run(destination, ready))
+        return await self._ready[destination]
 
     async def _run(self, destination: str, ready: asyncio.Future[ProxyAddress]) -> None:
         said, ssh = b"", None
@@ -97,7 +97,7 @@ class Bridges:
                 await relay((reader, writer), await asyncio.open_unix_connection(path))
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            self._engine.spawn(serve(reader, writer))
+            self._engine.tasks.start(serve(reader, writer))
 
         return path, await loopback.listen(accept)
 

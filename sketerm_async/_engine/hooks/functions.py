@@ -1,6 +1,5 @@
 """The caller's functions, callable from every realm of a tab: the `web_expose` tool."""
 
-import asyncio
 import contextlib
 import itertools
 from collections.abc import Awaitable, Iterator
@@ -55,7 +54,6 @@ class Function(Hook):
         self._state = f"globalThis[Symbol.for({encode(self._binding).decode()})]"
         self._calls: dict[int, tuple[Session, int, int]] = {}
         self._ids = itertools.count(1)
-        self._removing: list[asyncio.Task[Any]] = []
 
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         session = target.session
@@ -69,9 +67,11 @@ class Function(Hook):
         added = session.send(
             cdp.Page.AddScriptToEvaluateOnNewDocument(source=source, run_immediately=True)
         )
-        self.at_end(session, lambda: self._remove(remove_script(session, added)))
+        self.at_end(session, lambda: self.undoing.start(remove_script(session, added)))
         if target.type == "page":
-            self.at_end(session, lambda: self._remove(run_everywhere(tab, f"{self._state}?.end()")))
+            self.at_end(
+                session, lambda: self.undoing.start(run_everywhere(tab, f"{self._state}?.end()"))
+            )
         # A paused frame or popup gives no answer, and needs none: it has yet to run.
         if self.is_opening:
             yield unless_gone(added)
@@ -79,13 +79,6 @@ class Function(Hook):
     def answer(self, number: int, json: str, error: str | None) -> None:
         if call := self._calls.pop(number, None):
             self._settle(*call, json, error)
-
-    async def undone(self) -> None:
-        if self._removing:
-            await asyncio.wait(self._removing, timeout=1)
-
-    def _remove(self, work: Any) -> None:
-        self._removing.append(self.engine.spawn(work))
 
     def _called(self, tab: Tab, session: Session, event: cdp.Runtime.BindingCalled) -> None:
         if event.name != self._binding:

@@ -26,11 +26,13 @@ from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..identity.contexts import context_for
+from ..tasks import TaskGroup, run_all
 
 E = TypeVar("E", bound=cdp.Event)
 T = TypeVar("T")
 
 _BATCH = 200
+_UNDO_WAIT = 1.0
 
 
 class Family(Feature):
@@ -64,6 +66,8 @@ class Hook:
         self.token = arguments.token
         self.is_opening = True
         self.ended = False
+        # What takes the hook out of its pages again.
+        self.undoing = TaskGroup(engine.tasks)
         self._tab = None if arguments.pane is None else tabs_of(engine).named(arguments.pane)
         self._identity = arguments.context and context_for(engine, arguments.context)
         self._items: deque[Json] = deque(maxlen=limit)
@@ -113,7 +117,7 @@ class Hook:
         targets = [(tab, target) for tab in self.tabs() for target in tab.targets.values()]
         steps = [step for each in targets for step in self.attach(*each)]
         self.is_opening = False
-        await asyncio.gather(*steps)
+        await run_all(steps)
         return NoResult()
 
     async def read(self) -> HookItems:
@@ -132,9 +136,6 @@ class Hook:
 
     def abandon(self, ids: tuple[int, ...]) -> None:
         """The client had begun on these items, and will not finish."""
-
-    async def undone(self) -> None:
-        """Wait until the pages no longer feel the hook."""
 
     def end(self) -> None:
         """Stop. What is queued can still be read."""
@@ -192,5 +193,7 @@ async def web_hook_close(engine: Engine, arguments: HookCloseArguments) -> HookI
         return HookItems(items=[], dropped=0)
     hook.abandon(arguments.abandoned)
     hook.end()
-    await hook.undone()
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_UNDO_WAIT):
+            await hook.undoing.wait()
     return hook.take_rest()

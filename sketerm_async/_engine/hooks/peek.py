@@ -1,6 +1,5 @@
 """A look at a tab that changes nothing, for a trace: the `web_peek` tool."""
 
-import asyncio
 import contextlib
 
 from ..._wire.arguments.hooks import PeekArguments, PeekResult
@@ -9,6 +8,7 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..pictures.taking import take_picture
+from ..tasks import run_all
 from ..tree.snapshots import Baseline
 from ..tree.tree import tree_of
 
@@ -24,10 +24,10 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> PeekResult:
     if tab.loads.pending:
         return result
     command = cdp.Page.CaptureScreenshot("jpeg", _QUALITY, optimize_for_speed=True)
-    picture = tab.engine.spawn(take_picture(tab, command))
+    picture = tab.tasks.share(take_picture(tab, command))
     with contextlib.suppress(DocumentGoneError):
         frames = tab.frames.by_id.values()
-        for found in await asyncio.gather(*(f.call("peek", arguments.secrets) for f in frames)):
+        for found in await run_all(frame.call("peek", arguments.secrets) for frame in frames):
             result.secrets += found["secrets"]
             result.exposed |= found["exposed"]
         tree = tree_of(tab)

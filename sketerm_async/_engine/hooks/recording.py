@@ -1,6 +1,7 @@
 """Writing a tab's traffic, with that of its popups or its whole context, as HAR 1.2."""
 
 import asyncio
+import contextlib
 import copy
 import time
 from collections import Counter
@@ -22,6 +23,7 @@ from ..engine import Engine
 from ..identity.contexts import context_for
 from ..logs.bodies import as_sent
 from ..logs.capture import BUFFERED
+from ..tasks import TaskGroup
 from .har_file import Exchange, KnownSecrets, har_file
 from .hooks import unless_gone
 from .secret_fields import watch_secret_fields
@@ -80,7 +82,9 @@ def _recorders(engine: Engine) -> dict[Hashable, Recorder]:
     known: dict[Hashable, Recorder] = {}
 
     async def save_all() -> None:
-        await asyncio.gather(*(each.save() for each in known.values()), return_exceptions=True)
+        for recorder in list(known.values()):
+            with contextlib.suppress(IOFailedError):
+                await recorder.save()
 
     engine.before_close.append(save_all)
     return known
@@ -93,7 +97,7 @@ class Recording(Feature):
         super().__init__(tab)
         self._recorder: Recorder | None = None
         self._key: Hashable = None
-        self._pending: set[asyncio.Task[None]] = set()
+        self._recording = TaskGroup(tab.tasks)
         # The headers as they were on the wire, cookies included, for each hop of a request.
         self._raw_requests: dict[str, list[cdp.Network.RequestWillBeSentExtraInfo]] = {}
         self._raw_responses: dict[str, list[cdp.Network.ResponseReceivedExtraInfo]] = {}
@@ -151,14 +155,15 @@ class Recording(Feature):
             await self.tab.until(
                 lambda: not any(each.response for each in requests.busy()), timeout=0.25
             )
-            if self._pending:
-                await asyncio.wait(self._pending, timeout=_LAST_BODIES_WAIT)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_BODIES_WAIT):
+                    await self._recording.wait()
             await self._recorder.save()
 
     def close(self) -> None:
         if self._recorder:
             if self.tab.targets:
-                self.tab.engine.spawn(self._recorder.save())
+                self.tab.engine.tasks.start(self._recorder.save())
             self._leave()
 
     def _leave(self) -> None:
@@ -174,9 +179,7 @@ class Recording(Feature):
     def _finished(self, request: Request) -> None:
         delivered = self._delivered.pop(request.id, 0)
         if request.url.startswith("http"):
-            task = self.tab.spawn(self._record(request, 0 if request.error else delivered))
-            self._pending.add(task)
-            task.add_done_callback(self._pending.discard)
+            self._recording.start(self._record(request, 0 if request.error else delivered))
 
     async def _record(self, request: Request, length: int) -> None:
         assert self._recorder is not None

@@ -29,6 +29,7 @@ from ..core.side_sessions import attach_beside, detach_beside
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..policy.guard import Guard
+from ..tasks import Shared, TaskGroup, run_all
 from .credential_headers import CredentialHeaders
 from .hooks import Hook, hook_named, hooks_of, unless_gone
 from .login import Login
@@ -46,7 +47,7 @@ class Routing(Feature):
         super().__init__(tab)
         self.replay: Replay | None = None
         self.login: Login | None = None
-        self._sessions: dict[Session, asyncio.Task[Session | None]] = {}
+        self._sessions: dict[Session, Shared[Session | None]] = {}
         self._fetching: set[PausedRequest] = set()
 
     async def configure(self, arguments: OpenOptions) -> None:
@@ -82,6 +83,11 @@ class Routing(Feature):
                 await connecting
 
     @property
+    def _tasks(self) -> TaskGroup:
+        """The connection's, as a second session outlasts its tab."""
+        return self.tab.identity.pages.tasks
+
+    @property
     def _adds_credentials(self) -> bool:
         return bool(self.tab.feature(CredentialHeaders).headers.credentials)
 
@@ -96,10 +102,10 @@ class Routing(Feature):
         if target.type in _PAUSABLE:
             if target.session not in self._sessions:
                 self._release([each for each in self._sessions if each.ended])
-                self._sessions[target.session] = self.tab.engine.spawn(self._connect(target))
-            yield asyncio.shield(self._sessions[target.session])
+                self._sessions[target.session] = self._tasks.share(self._connect(target))
+            yield self._sessions[target.session]
 
-    def release_if_unused(self) -> list[asyncio.Task[None]]:
+    def release_if_unused(self) -> list[Shared[None]]:
         if self.replay or self.login or self._handlers():
             return []
         for target in self.tab.targets.values():
@@ -159,14 +165,14 @@ class Routing(Feature):
             return None
         return session
 
-    def _release(self, keys: list[Session], alive: bool = True) -> list[asyncio.Task[None]]:
-        async def detach(connecting: asyncio.Task[Session | None]) -> None:
+    def _release(self, keys: list[Session], alive: bool = True) -> list[Shared[None]]:
+        async def detach(connecting: Shared[Session | None]) -> None:
             if session := await connecting:
                 if alive:
                     await unless_gone(session.send(cdp.Fetch.Disable()))
                 await detach_beside(self.tab, session)
 
-        return [self.tab.engine.spawn(detach(self._sessions.pop(key))) for key in keys]
+        return [self._tasks.share(detach(self._sessions.pop(key))) for key in keys]
 
     def _challenged(self, session: Session, event: cdp.Fetch.AuthRequired) -> None:
         answer = self.login.answer(event) if self.login else cdp.AuthResponse("Default")
@@ -203,12 +209,13 @@ class Interception(Hook):
         self.number = next(engine.numbers)
         self.waiting: dict[int, tuple[Tab, PausedRequest]] = {}
         self._ids = itertools.count(1)
-        self._releasing: list[asyncio.Task[None]] = []
 
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         routing = tab.feature(Routing)
         if target.type == "page":
-            self.at_end(target.session, lambda: self._releasing.extend(routing.release_if_unused()))
+            self.at_end(
+                target.session, lambda: self.undoing.start(run_all(routing.release_if_unused()))
+            )
         return routing.pause(target)
 
     def offer(self, tab: Tab, request: PausedRequest) -> None:
@@ -227,10 +234,6 @@ class Interception(Hook):
         while self.waiting:
             tab, request = self.waiting.pop(next(iter(self.waiting)))
             tab.feature(Routing).route(request, after=self)
-
-    async def undone(self) -> None:
-        if self._releasing:
-            await asyncio.wait(self._releasing, timeout=1)
 
 
 @tool(InterceptArguments)

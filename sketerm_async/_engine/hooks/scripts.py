@@ -13,6 +13,7 @@ from ..core import realms
 from ..core.frames import Frame, Handle
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
+from ..tasks import run_all
 from .hooks import Family, unless_gone
 
 
@@ -78,9 +79,7 @@ async def run_everywhere(tab: Tab, expression: str) -> list[cdp.Evaluation]:
         )
         for each in workers
     ]
-    return [
-        each for each in await asyncio.gather(*map(unless_gone, in_frames + in_workers)) if each
-    ]
+    return [each for each in await run_all(map(unless_gone, in_frames + in_workers)) if each]
 
 
 async def _run_in(frame: Frame, expression: str) -> cdp.Evaluation:
@@ -105,10 +104,10 @@ async def web_inject(tab: Tab, arguments: InjectArguments) -> InjectResult:
     if (source := arguments.script) is not None:
         key = arguments.name or object()
         steps = [step for each in members for step in each.feature(InitScripts).add(key, source)]
-        await asyncio.gather(*steps)
+        await run_all(steps)
     if arguments.now is None:
         return InjectResult()
-    found = await asyncio.gather(*(run_everywhere(each, arguments.now) for each in members))
+    found = await run_all(run_everywhere(each, arguments.now) for each in members)
     for answer in (answer for answers in found for answer in answers):
         if answer.exception_details:
             raise FailedError(f"the page threw: {answer.result.description or 'unknown'}")

@@ -17,6 +17,7 @@ from ..core.tab import Feature, Tab
 from ..input.touch import tap
 from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
+from ..tasks import run_all
 from .credential_headers import CredentialHeaders
 from .hooks import Family, unless_gone
 from .recording import Recording
@@ -112,7 +113,7 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> NoResult:
             member.feature(Recording).hide_headers(arguments.headers)
             await member.feature(CredentialHeaders).replace(arguments.headers, tab.url)
             await member.feature(Routing).pause_for_credentials()
-    await asyncio.gather(*map(unless_gone, replies))
+    await run_all(map(unless_gone, replies))
     return NoResult()
 
 

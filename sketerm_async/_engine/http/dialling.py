@@ -1,6 +1,7 @@
 """How a proxy reaches a host: itself, at an address that it checked, or through a proxy."""
 
 import asyncio
+import contextlib
 import errno
 import socket
 import ssl
@@ -17,6 +18,7 @@ from ..._wire.network.environment import EnvironmentProxies, Upstream
 from ..._wire.network.hosts import is_private_address, join_host_port, parse_address
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.routes import Credentials, ProxyAddress
+from ..tasks import Shared, TaskGroup
 
 CONNECT_TIMEOUT = 10.0
 NOT_RESOLVED = "net::ERR_NAME_NOT_RESOLVED"
@@ -89,12 +91,14 @@ class Direct:
         refuse_own: bool = False,
         resolve: Callable[[str], Awaitable[list[str]]] = resolve,
         connect: Callable[[str, int], Awaitable[Streams]] = asyncio.open_connection,
+        tasks: TaskGroup | None = None,
     ) -> None:
+        self._tasks = tasks or TaskGroup()
         self.may_be_private = may_be_private
         self._refuse_own = refuse_own
         self._resolve = resolve
         self._connect = connect
-        self._names: dict[str, tuple[float, asyncio.Future[list[str]]]] = {}
+        self._names: dict[str, tuple[float, Shared[list[str]]]] = {}
 
     async def checked(self, host: str, port: int) -> list[str]:
         """The addresses that may be dialled for `host`. One bad answer refuses them all."""
@@ -124,10 +128,10 @@ class Direct:
         now = time.monotonic()
         if host not in self._names or self._names[host][0] < now:
             self._names.pop(host, None)
-            self._names[host] = now + _NAME_SECONDS, asyncio.ensure_future(self._look_up(host))
+            self._names[host] = now + _NAME_SECONDS, self._tasks.share(self._look_up(host))
             if len(self._names) > _REMEMBERED_NAMES:
                 del self._names[next(iter(self._names))]
-        return await asyncio.shield(self._names[host][1])
+        return await self._names[host][1]
 
     async def _look_up(self, host: str) -> list[str]:
         try:
@@ -139,34 +143,34 @@ class Direct:
 
     async def _first_to_answer(self, addresses: list[str], port: int) -> Link:
         """Start on the next address whenever the last has failed or is slow (RFC 8305)."""
+        if len(addresses) == 1:
+            return Link(*await self._connect(addresses[0], port), addresses[0])
+        links: list[Link] = []
+        errors: list[Exception] = []
+        endings = asyncio.Semaphore(0)
 
-        async def attempt(address: str) -> Link:
-            return Link(*await self._connect(address, port), address)
+        async def attempt(address: str) -> None:
+            try:
+                links.append(Link(*await self._connect(address, port), address))
+            except Exception as error:
+                errors.append(error)
+            endings.release()
 
-        def discard(task: asyncio.Task[Link]) -> None:
-            if not task.cancelled() and not task.exception():
-                task.result().writer.close()
-
-        waiting, errors = list(addresses), []
-        running: set[asyncio.Task[Link]] = set()
         try:
-            while waiting or running:
-                if waiting:
-                    running.add(asyncio.create_task(attempt(waiting.pop(0))))
-                wait = _NEXT_ADDRESS_AFTER if waiting else None
-                done, _ = await asyncio.wait(
-                    running, timeout=wait, return_when=asyncio.FIRST_COMPLETED
-                )
-                for task in done:
-                    running.remove(task)
-                    if (error := task.exception()) is None:
-                        return task.result()
-                    errors.append(error)
-            raise errors[0]
+            async with TaskGroup() as attempts:
+                waiting = addresses[::-1]
+                while not links and len(errors) < len(addresses):
+                    if waiting:
+                        attempts.start(attempt(waiting.pop()))
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(_NEXT_ADDRESS_AFTER if waiting else None):
+                            await endings.acquire()
+            if not links:
+                raise errors[0]
+            return links.pop(0)
         finally:
-            for task in running:
-                task.cancel()
-                task.add_done_callback(discard)
+            for link in links:
+                link.writer.close()
 
 
 class Socks:

@@ -1,7 +1,5 @@
 """Contexts: identities that the client opens for a group of pages, and closes itself."""
 
-import asyncio
-
 from ..._wire.arguments.identity import ContextArguments, ContextCloseResult
 from ..._wire.arguments.opening import ContextOpenArguments, ContextOpenResult
 from ..._wire.errors import NotFoundError
@@ -43,5 +41,5 @@ async def web_context_close(engine: Engine, arguments: ContextArguments) -> Cont
             await tab.finish()
     finally:
         ending = identity.end()
-    await asyncio.shield(ending)
+    await ending
     return ContextCloseResult(closed=closed)

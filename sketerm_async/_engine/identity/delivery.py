@@ -14,6 +14,7 @@ from ..._wire.urls import split_url
 from .. import cdp
 from ..core.frames import Frame
 from ..core.tab import Feature, Tab
+from ..tasks import run_all
 
 # A page whose script hangs never answers. Its queue is emptied by another thread meanwhile.
 _PATIENCE = 2.0
@@ -42,14 +43,14 @@ class Delivery(Feature):
                 for session in sessions:
                     session.post(cdp.DOMStorage.Enable())
                 try:
-                    await asyncio.gather(*map(_echo, frames.values()))
+                    await run_all(map(_echo, frames.values()))
                 finally:
                     for session in sessions:
                         session.post(cdp.DOMStorage.Disable())
 
 
 async def delivered(tabs: Iterable[Tab]) -> None:
-    await asyncio.gather(*(tab.feature(Delivery).wait() for tab in tabs))
+    await run_all(tab.feature(Delivery).wait() for tab in tabs)
 
 
 async def _echo(frame: Frame) -> None:

@@ -66,7 +66,7 @@ class Profile(Identity):
         self.keep_session_cookies: bool | None = None
         self._saved: ProfileState | None = None
         self._saving = asyncio.Lock()
-        self._flusher: asyncio.Task[None] | None = None
+        self._flusher: asyncio.Future[None] | None = None
         self._write_failure: IOFailedError | None = None
 
     async def start(self) -> None:
@@ -92,7 +92,7 @@ class Profile(Identity):
         await set_cookies(self, session + state.cookies)
         self._saved = state
         await asyncio.to_thread(self.store.write, state)
-        self._flusher = self.engine.spawn(self._flush_regularly())
+        self._flusher = self.tasks.start(self._flush_regularly())
 
     async def stop(self) -> None:
         try:
@@ -145,7 +145,7 @@ class Profile(Identity):
             raise IOFailedError(message) from error
 
     async def _save_cookies(self) -> None:
-        await asyncio.shield(self.engine.spawn(self._write_state()))
+        await self.tasks.share(self._write_state())
 
     async def _write_state(self) -> None:
         async with self._saving:
@@ -176,7 +176,7 @@ class Profile(Identity):
         self._write_failure = error
         for tab in tabs_of(self.engine).of(self):
             self.on_lost.discard(tab.close)
-            tab.fail(error)
+            tab.tasks.cancel(error)
         assert isinstance(self.pages.chromium, Chromium)
         self.pages.chromium.kill()
 
@@ -200,7 +200,7 @@ def _existing(engine: Engine, name: str | None) -> Path:
 async def _running(engine: Engine, folder: Path) -> Profile | None:
     """The profile's identity, once any that is closing has gone."""
     while (profile := identities_of(engine).get(folder)) and profile.ending:
-        await asyncio.wait([profile.ending])
+        await profile.end().ended()
     return profile if isinstance(profile, Profile) else None
 
 

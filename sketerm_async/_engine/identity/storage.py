@@ -1,6 +1,5 @@
 """Reading and writing an identity's cookies and local storage."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
@@ -17,6 +16,7 @@ from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import tool
 from ..core.tabs import tabs_of
 from ..engine import Engine
+from ..tasks import run_all
 from .contexts import context_for
 
 
@@ -121,10 +121,10 @@ async def blank_page(identity: Identity) -> AsyncIterator[Session]:
             page.send(cdp.Network.SetBypassServiceWorker(bypass=True)),
         ]
         page.post(cdp.Runtime.RunIfWaitingForDebugger())
-        await asyncio.gather(*set_up, page.send(cdp.Fetch.Enable()), page.send(cdp.Page.Enable()))
+        await run_all([*set_up, page.send(cdp.Fetch.Enable()), page.send(cdp.Page.Enable())])
         yield page
     finally:
-        identity.engine.spawn(identity.pages.close(info.target_id, page))
+        identity.pages.begin_close(info.target_id, page)
 
 
 async def run_at(page: Session, origin: str, script: str) -> Any:

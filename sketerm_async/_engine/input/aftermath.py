@@ -8,6 +8,7 @@ import contextlib
 from msgspec.structs import replace
 
 from ..._wire.arguments.input import ActionWait, Effects
+from ..._wire.errors import SketermError
 from ..._wire.page.navigation import WaitUntil
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Target
@@ -140,8 +141,7 @@ def newest_handle(tab: Tab) -> int:
 
 async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
     """Wait for a popup's first load, or for its end."""
-
-    async def wait() -> None:
+    with contextlib.suppress(SketermError), popup.tasks.joined():
         await popup.ready.wait()
         if popup.feature(Openings).will_load:
             await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_WAIT)
@@ -150,8 +150,3 @@ async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
             with contextlib.suppress(DevToolsError):
                 await recall_response(popup.main, popup.loads)
         await popup.refresh()
-
-    waiting = popup.spawn(wait())
-    with contextlib.ExitStack() as undo:
-        undo.callback(waiting.cancel)
-        await asyncio.wait([waiting])

@@ -48,7 +48,7 @@ class Devices:
         self._buttons: dict[str, None] = {}
         self._keys: dict[int | str, Key] = {}
         self._queue: deque[_Command | asyncio.Future[None]] = deque()
-        self._player: asyncio.Task[None] | None = None
+        self._player: asyncio.Future[None] | None = None
         self._lane: str | None = None
         self._answer: asyncio.Future[None] | None = None
 
@@ -89,7 +89,7 @@ class Devices:
         played = asyncio.get_running_loop().create_future()
         self._queue += (*commands, played)
         if self._player is None or self._player.done():
-            self._player = self.tab.spawn(self._run())
+            self._player = self.tab.tasks.start(self._run())
         return played
 
     async def _run(self) -> None:

@@ -6,7 +6,6 @@ in the frames that the step before reached.
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import itertools
 from operator import itemgetter
@@ -19,8 +18,9 @@ from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.locators import Step
 from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
-from ..core.tab import Feature, Tab
-from ..tree.tree import FRAME_WAIT, stale, tree_of
+from ..core.tab import Feature
+from ..tasks import run_all
+from ..tree.tree import stale, tree_of
 from ..tree.unseen import Unseen
 
 # The ranks of locate.js.
@@ -33,10 +33,6 @@ _Ranked = tuple[Frame, str, int]
 
 
 class Locating(Feature):
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
-        self._stuck: set[Frame] = set()
-
     async def attempt(self, steps: Steps, op: dict[str, Any], home: Frame) -> tuple[Frame, Answer]:
         """Try `op`, and say in which frame. A chain with no snapshot id starts in `home`."""
         first = steps[0]
@@ -103,7 +99,7 @@ class Locating(Feature):
             else:
                 scopes = [(home, None)] if elements is None else _by_frame(elements)
                 searches = (self._search(frame, refs, step) for frame, refs in scopes)
-                found = [*itertools.chain(*await asyncio.gather(*searches))]
+                found = [*itertools.chain(*await run_all(searches))]
                 best = max((rank for _, _, rank in found), default=_PART)
                 elements = list(dict.fromkeys((f, ref) for f, ref, rank in found if rank == best))
         return elements or []
@@ -123,7 +119,7 @@ class Locating(Feature):
             return []
 
         owners = [ref for ref, rank in answer["value"] if rank == _FRAME]
-        inner = dict(zip(owners, await asyncio.gather(*map(inside, owners)), strict=True))
+        inner = dict(zip(owners, await run_all(map(inside, owners)), strict=True))
         return [
             match
             for ref, rank in answer["value"]
@@ -133,15 +129,10 @@ class Locating(Feature):
     async def _ask(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
         if frame.parent is None:
             return await frame.call("locateStep", refs, step)
-        # A frame that still owes an answer gets no further call, and costs no further wait.
-        if frame not in self._stuck:
-            asking = self.tab.spawn(self._ask_embedded(frame, refs, step))
-            await asyncio.wait([asking], timeout=FRAME_WAIT)
-            if asking.done():
-                return asking.result()
-            self._stuck.add(frame)
-            asking.add_done_callback(lambda _: self._stuck.discard(frame))
-        return {"value": []}
+        asking = tree_of(self.tab).unless_stuck(
+            frame, lambda: self._ask_embedded(frame, refs, step)
+        )
+        return await asking or {"value": []}
 
     async def _ask_embedded(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
         await self.tab.feature(Unseen).find_roots(frame, again=True)

@@ -134,10 +134,10 @@ class TabSurface:
     def _is_held(self) -> bool:
         return self.tab.loads.pending is not None
 
-    def _drop_guards(self) -> list[asyncio.Task[bool]]:
+    def _drop_guards(self) -> list[asyncio.Future[bool]]:
         guarded, self._guarded = self._guarded, {}
         frames = [frame for frame, document in guarded.items() if frame.document == document]
-        return [self.tab.spawn(_drop_guard(frame)) for frame in frames]
+        return [self.tab.tasks.start(_drop_guard(frame)) for frame in frames]
 
     async def _aim_through(self, answer: Answer, op: dict[str, Any]) -> Answer:
         for frame in _outwards(self.frame):

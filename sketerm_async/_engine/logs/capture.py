@@ -67,12 +67,12 @@ class _Tap:
             return False
         self.entry.request.describe(header(header_pairs(sent.headers), "content-type"))
         if self._posted:
-            self._steps.append(tab.spawn(self._take_posted(self._posted)))
+            self._steps.append(tab.tasks.start(self._take_posted(self._posted)))
         elif body := sent.body:
             self.store.add(self.entry, self.entry.request, body)
         if self.request.finished is None:
             start = self.session.send(cdp.Network.StreamResourceContent(self.request.id))
-            self._steps.append(tab.spawn(self._stream(start)))
+            self._steps.append(tab.tasks.start(self._stream(start)))
         return True
 
     def received(self, event: cdp.Network.DataReceived) -> None:
@@ -142,7 +142,7 @@ class Capture(Feature):
         self._wire: Mapping[str, Any] | None = None
         self._taps: dict[str, _Tap] = {}
         self._watched: set[str] = set()
-        self._last: asyncio.Task[None] | None = None
+        self._last: asyncio.Future[None] | None = None
 
     async def configure(self, arguments: OpenOptions) -> None:
         self._wire = arguments.capture
@@ -220,9 +220,9 @@ class Capture(Feature):
             elif tap.answered(self.tab):
                 tap.entry.error = request.error
                 tap.entry.duration = (request.finished or 0) - request.started
-                self._last = self.tab.spawn(self._file(tap, self._last))
+                self._last = self.tab.tasks.start(self._file(tap, self._last))
 
-    async def _file(self, tap: _Tap, earlier: asyncio.Task[None] | None) -> None:
+    async def _file(self, tap: _Tap, earlier: asyncio.Future[None] | None) -> None:
         await tap.complete(self.tab)
         if earlier:
             await asyncio.wait([earlier])

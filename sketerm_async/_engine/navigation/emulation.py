@@ -5,8 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Awaitable, Iterator
 
 import msgspec
 
@@ -77,7 +76,7 @@ class Emulation(Feature):
         theirs = opener.feature(Emulation)
         self.options, self.viewport = msgspec.structs.replace(theirs.options), theirs.viewport
 
-    def attach(self, target: Target) -> Iterator[asyncio.Future[Any]]:
+    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
         session, options = target.session, self.options
         if options.headers:
             self.send_headers(session)
@@ -107,7 +106,7 @@ class Emulation(Feature):
                 reply = session.send(command)
                 # Only the first page can show a value to be wrong; the rest repeat it.
                 if target.type == "page" and not self.tab.opener:
-                    yield self.tab.spawn(_accepted(reply, f"{value!r} is not a {what}"))
+                    yield _accepted(reply, f"{value!r} is not a {what}")
 
     async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         if isinstance(result, OpenResult):
@@ -154,7 +153,7 @@ class Emulation(Feature):
 
         # It fails, harmlessly, for a window that the person has maximized.
         if not self.tab.engine.settings.is_attached:
-            self.tab.spawn(fit())
+            self.tab.tasks.start(fit())
 
     def _send_media(self, session: Session) -> asyncio.Future[None]:
         features = [

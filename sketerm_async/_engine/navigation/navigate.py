@@ -59,7 +59,7 @@ async def navigate(
 
     async def refresh() -> None:
         if not bare:
-            await asyncio.wait([tab.spawn(tab.refresh())], timeout=_REFRESH_WAIT)
+            await tab.tasks.share(tab.refresh()).ended(_REFRESH_WAIT)
 
     loads = tab.loads
     before = loads.last

@@ -34,12 +34,12 @@ async def web_open(engine: Engine, arguments: OpenArguments) -> OpenResult:
         raise UnavailableError("this engine cannot accept a bad certificate", retryable=False)
     tab = tabs_of(engine).new()
     tab.label = arguments.label
-    work = tab.spawn(_open(tab, arguments))
     try:
-        await asyncio.wait([work])
+        with tab.tasks.joined():
+            result = await _open(tab, arguments)
         if tab.failure:
             raise tab.failure.copy()
-        return work.result()
+        return result
     except BaseException:
         tab.close()
         raise

@@ -1,6 +1,5 @@
 """Pausing the responses to a tab's own loads, to take or change one before Chromium shows it."""
 
-import asyncio
 import contextlib
 import sys
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable
@@ -11,6 +10,7 @@ from ..._wire.page.navigation import Navigation, Outcome
 from .. import cdp
 from ..chromium.devtools import Session, read_stream
 from ..core.tab import Feature, Tab
+from ..tasks import TaskGroup
 
 # They describe the bytes on the wire, and Chromium is given the decoded body.
 _WIRE_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
@@ -92,7 +92,7 @@ class Responses(Feature):
         self._stages: list[str] = []
         self._on_response: Handler | None = None
         self._on_request: Callable[[Paused], None] | None = None
-        self._tasks: list[asyncio.Task[None]] = []
+        self._handling = tab.tasks
 
     @contextlib.asynccontextmanager
     async def handled_by(
@@ -101,12 +101,11 @@ class Responses(Feature):
         """In the block, the main frame's final responses, and perhaps its requests, go to these."""
         await self._pause_at("Response", *(["Request"] if on_request else []))
         self._on_response, self._on_request = on_response, on_request
-        try:
-            yield
-        finally:
-            self._on_response = self._on_request = None
-            while self._tasks:
-                self._tasks.pop().cancel()
+        async with TaskGroup(self.tab.tasks) as self._handling:
+            try:
+                yield
+            finally:
+                self._on_response = self._on_request = None
 
     async def _pause_at(self, *stages: str) -> None:
         if len(stages) <= len(self._stages):
@@ -124,7 +123,7 @@ class Responses(Feature):
         if event.frame_id != self.tab.main.id or event.is_redirect or event.response_error_reason:
             paused.proceed()
         elif paused.status and self._on_response:
-            self._tasks.append(self.tab.spawn(_handle(self._on_response, paused)))
+            self._handling.start(_handle(self._on_response, paused))
         elif not paused.status and self._on_request:
             self._on_request(paused)
         else:

@@ -51,7 +51,7 @@ class SizeLimit(Feature):
         if received > self.limit:
             self.tab.close(too_large(self.limit, is_own=frame is self.tab.main))
         elif frame and before <= _LAID_OUT_BYTES < received:
-            self.tab.spawn(_hide_until_parsed(frame))
+            self.tab.tasks.start(_hide_until_parsed(frame))
 
     def _forget(self, request_id: str) -> None:
         del self._received[request_id]

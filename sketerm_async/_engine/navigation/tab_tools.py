@@ -1,7 +1,5 @@
 """Listing, refreshing, raising and closing tabs."""
 
-import asyncio
-
 import msgspec
 
 from ..._wire.arguments.tabs import (
@@ -20,6 +18,7 @@ from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
+from ..tasks import run_all
 
 _REFRESH_WAIT = 2.0
 
@@ -27,10 +26,8 @@ _REFRESH_WAIT = 2.0
 @tool(TabsArguments)
 async def web_tabs(engine: Engine, arguments: TabsArguments) -> TabsResult:
     """List the open tabs, popups included, oldest first."""
-    if live := [
-        tab.spawn(tab.refresh()) for tab in tabs_of(engine).open.values() if not tab.failure
-    ]:
-        await asyncio.wait(live, timeout=_REFRESH_WAIT)
+    live = [tab for tab in tabs_of(engine).open.values() if not tab.failure]
+    await run_all(tab.tasks.share(tab.refresh()).ended(_REFRESH_WAIT) for tab in live)
     views = (
         await engine.service(Borrowing).rows(arguments.timeout)
         if engine.settings.is_attached
@@ -88,7 +85,7 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> CloseTabsResul
     for tab in tabs:
         # The last page of a profile answers once the profile is on disk and free.
         if tab.identity.kind == "named" and tab.identity.ending:
-            await asyncio.shield(tab.identity.ending)
+            await tab.identity.end()
     result.remaining = len(tabs_of(engine).open)
     result.current = next(iter(tabs_of(engine).open)) if result.remaining == 1 else 0
     return result

@@ -4,8 +4,6 @@ All pages of one Chromium share it. So what was on it is marked as seen, and onl
 mark after a person's gesture is taken for their copy.
 """
 
-import asyncio
-
 from ..._wire.codec import encode
 from .. import cdp
 from ..chromium.devtools import Session
@@ -34,24 +32,27 @@ class Clipboard:
     def __init__(self, identity: Identity) -> None:
         self.held = ""
         self._identity = identity
-        self._opening = identity.engine.spawn(self._open())
+        self._opening = identity.tasks.share(self._open())
 
     async def opened(self) -> None:
         """Until then a copy would be marked as seen. A failure is left for its users to meet."""
-        await asyncio.wait([self._opening])
+        await self._opening.ended()
 
     async def take_new(self) -> str:
         """What was copied since the last look, if anything."""
-        page, _ = await asyncio.shield(self._opening)
+        page, _ = await self._opening
         return await self._take_new(page)
 
     async def write(self, text: str) -> None:
-        page, _ = await asyncio.shield(self._opening)
+        page, _ = await self._opening
         await self._write(page, text)
 
-    async def close(self) -> None:
+    def close(self) -> None:
+        self._identity.tasks.start(self._close())
+
+    async def _close(self) -> None:
         page, info = await self._opening
-        await self._identity.pages.close(info.target_id, page)
+        self._identity.pages.begin_close(info.target_id, page)
 
     async def _open(self) -> tuple[Session, cdp.TargetInfo]:
         page, info = await self._identity.pages.create(self._identity.context_id)

@@ -20,7 +20,7 @@ class Motion(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self._newest: str | None = None
-        self._running: asyncio.Task[None] | None = None
+        self._running: asyncio.Future[None] | None = None
         self._stopping: asyncio.TimerHandle | None = None
 
     async def next(self, timeout: float) -> str | None:
@@ -28,7 +28,7 @@ class Motion(Feature):
         if self._stopping:
             self._stopping.cancel()
         if self._running is None or self._running.done():
-            self._newest, self._running = None, self.tab.spawn(self._run())
+            self._newest, self._running = None, self.tab.tasks.start(self._run())
         try:
             await self.tab.until(lambda: self._newest is not None, timeout=timeout)
             frame, self._newest = self._newest, None

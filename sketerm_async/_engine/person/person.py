@@ -40,7 +40,7 @@ class Person(Hook):
         self._clipboard: Clipboard | None = None
         self._clipboard_turn = asyncio.Lock()
         self._copies, self._copied = 0, ""
-        self._looking: asyncio.Task[None] | None = None
+        self._looking: asyncio.Future[None] | None = None
         self._unfitted: dict[Tab, tuple[int, int]] = {}
 
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
@@ -71,15 +71,15 @@ class Person(Hook):
             self._looking.cancel()
         if clipboard := self._clipboard:
             self._clipboard = None
-            self.engine.spawn(clipboard.close())
+            clipboard.close()
 
     def after_gesture(self, tab: Tab, devices: Devices, *, may_copy: bool) -> None:
         """Once the page has had the input, see what it opened or copied."""
-        tab.spawn(self._look_at_field(tab, devices))
+        tab.tasks.start(self._look_at_field(tab, devices))
         if may_copy:
             if self._looking:
                 self._looking.cancel()
-            self._looking = tab.spawn(self._watch_clipboard(tab, devices))
+            self._looking = tab.tasks.start(self._watch_clipboard(tab, devices))
 
     async def paste(self, tab: Tab, devices: Devices, paste: Paste) -> None:
         """With a real paste event, and with nothing left on the clipboard that pages share."""
@@ -95,7 +95,7 @@ class Person(Hook):
             try:
                 await devices.send([KeyEvent(key="v", modifiers=("ctrl",))])
             finally:
-                await asyncio.shield(self.engine.spawn(clipboard.write(before)))
+                await tab.identity.tasks.share(clipboard.write(before))
 
     def fit(self, tab: Tab, width: int, height: int, *, is_automatic: bool) -> None:
         emulation = tab.feature(Emulation)
@@ -129,7 +129,7 @@ class Person(Hook):
         def opened(event: cdp.Page.FileChooserOpened) -> None:
             if event.backend_node_id and not tab.turn.locked():
                 self.chooser = Chooser(next(self.engine.numbers), tab, session, event)
-                tab.spawn(offer(self.chooser))
+                tab.tasks.start(offer(self.chooser))
 
         divert(True)
         self.at_end(session, lambda: divert(False))
@@ -146,13 +146,13 @@ class Person(Hook):
             self._tell(owner, "download", number=id(download), download=download.wire_form())
 
         if log and not owner.turn.locked():
-            owner.spawn(follow(log[-1]))
+            owner.tasks.start(follow(log[-1]))
 
     async def _watch_clipboard(self, tab: Tab, devices: Devices) -> None:
         await devices.send([])
         for pause in _COPY_CHECKS:
             await asyncio.sleep(pause)
-            await asyncio.shield(tab.spawn(self._check_copy(tab)))
+            await tab.tasks.share(self._check_copy(tab))
 
     async def _check_copy(self, tab: Tab) -> None:
         async with self._clipboard_turn:

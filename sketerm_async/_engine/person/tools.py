@@ -26,6 +26,7 @@ from ..hooks.routing import Routing
 from ..navigation.navigate import go
 from ..stream.input import StreamInput
 from ..stream.streams import Streaming
+from ..tasks import run_all
 from .person import SCRIPTS, Person
 
 # Past this many events that the page has not taken, more are refused.
@@ -63,7 +64,7 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
             routing = tab.feature(Routing)
             routing.login = Login(HttpCredentials(username, password, origin))
             targets = list(tab.targets.values())
-            await asyncio.gather(*(step for each in targets for step in routing.pause(each)))
+            await run_all(step for each in targets for step in routing.pause(each))
             tab.session.post(cdp.Page.Reload())
         case deeds.Choose(value) if person.field_frame:
             await person.field_frame.call("personChooses", value, scripts=SCRIPTS)
@@ -110,7 +111,7 @@ async def _go(tab: Tab, step: deeds.Go) -> None:
     if step.step == "reload":
         tab.session.post(cdp.Page.Reload())
     elif step.step == "url":
-        tab.spawn(go(tab, step.url))
+        tab.tasks.start(go(tab, step.url))
     elif entry := await tab.history_entry(step.step):
         tab.session.post(cdp.Page.NavigateToHistoryEntry(entry.id))
 

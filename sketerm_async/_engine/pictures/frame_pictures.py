@@ -14,11 +14,12 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..._wire.errors import FailedError
+from ..._wire.errors import FailedError, SketermError
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import Frame
 from ..core.tab import Tab
+from ..tasks import run_all
 from ..tree.places import Corners, owner_ref
 from .taking import take_picture
 
@@ -89,8 +90,8 @@ class FramePictures:
                     for part in self._parts:
                         await self._photograph(part)
         finally:
-            returning = tab.spawn(tab.main.call("scrollHome", self._home))
-        await asyncio.wait([returning])
+            returning = tab.tasks.share(tab.main.call("scrollHome", self._home))
+        await returning.ended()
 
     def mend(self, png: bytes, format: str, quality: int | None) -> bytes:
         """The picture with its frames, in `format`. This blocks."""
@@ -128,13 +129,14 @@ async def _painted(frames: Iterable[Frame]) -> None:
     async def paint(frame: Frame) -> None:
         assert frame.parent is not None
         # Any other is never drawn.
-        if await frame.parent.call("meetsWindow", await owner_ref(frame)):
-            await frame.call("painted")
-            await _painted(filter(_has_foreign, frame.children))
+        with contextlib.suppress(SketermError):
+            if await frame.parent.call("meetsWindow", await owner_ref(frame)):
+                await frame.call("painted")
+                await _painted(filter(_has_foreign, frame.children))
 
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(_PAINT_WAIT):
-            await asyncio.gather(*map(paint, frames), return_exceptions=True)
+            await run_all(map(paint, frames))
 
 
 def _has_foreign(frame: Frame) -> bool:

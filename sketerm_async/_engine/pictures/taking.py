@@ -7,23 +7,24 @@ from .. import cdp
 from ..chromium.devtools import DevToolsError
 from ..core.side_sessions import session_beside
 from ..core.tab import Tab
+from ..tasks import TaskGroup
 
-_PROD_AFTER = 0.25
+_FORCE_AFTER = 0.25
 
 
 async def take_picture(tab: Tab, command: cdp.Page.CaptureScreenshot) -> str:
     """The picture in base64."""
     reply = tab.session.send(command)
     settings = tab.engine.settings
-    if settings.is_attached or not settings.headless:
-        prodding = tab.spawn(_prod(tab))
-        reply.add_done_callback(lambda _: prodding.cancel())
-    return str((await reply).data)
+    async with TaskGroup(tab.tasks) as group:
+        if settings.is_attached or not settings.headless:
+            group.start(_force_frames(tab))
+        return (await reply).data
 
 
-async def _prod(tab: Tab) -> None:
-    """Unless it is filmed, a tab behind another may never show the frame that is waited for."""
-    await asyncio.sleep(_PROD_AFTER)
+async def _force_frames(tab: Tab) -> None:
+    """With no screencast, a tab behind another may never show the frame that is waited for."""
+    await asyncio.sleep(_FORCE_AFTER)
     with contextlib.suppress(DevToolsError):
         async with session_beside(tab) as session:
             await session.send(cdp.Page.StartScreencast(max_width=16, max_height=16))

@@ -12,6 +12,7 @@ from pathlib import Path
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
 from ..engine import Engine
+from ..tasks import Shared
 
 MAX_LIST_BYTES = 64 * 1024 * 1024
 _REMEMBERED = 8
@@ -56,16 +57,16 @@ class FilterLists:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._compiled: dict[object, asyncio.Task[FilterList]] = {}
+        self._compiled: dict[object, Shared[FilterList]] = {}
 
     async def load(self, names: Sequence[str]) -> FilterList:
         paths = [Path(name) for name in names]
         key = tuple(map(_version, paths))
         if key not in self._compiled:
-            self._compiled[key] = self._engine.spawn(_compile(paths))
+            self._compiled[key] = self._engine.tasks.share(_compile(paths))
             if len(self._compiled) > _REMEMBERED:
                 del self._compiled[next(iter(self._compiled))]
-        return await asyncio.shield(self._compiled[key])
+        return await self._compiled[key]
 
 
 async def _compile(paths: Sequence[Path]) -> FilterList:

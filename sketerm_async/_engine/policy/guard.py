@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Collection, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from functools import partial
 from weakref import WeakSet
 
@@ -49,13 +49,14 @@ _ALIASES = dict.fromkeys(("Fetch", "EventSource", "Preflight"), ResourceType.XHR
 _PRIVATE = (BlockReason.PRIVATE_ADDRESS, BlockReason.RESOLVED_PRIVATE_ADDRESS)
 
 
-def _interceptors(engine: Engine) -> dict[Pages, Interceptor]:
-    return {}
-
-
 def _proven_for_workers(engine: Engine) -> WeakSet[Pages]:
     """A service: the Chromiums that have accepted `realms.try_worker_commands`."""
     return WeakSet()
+
+
+def _interceptor_factory(engine: Engine) -> Callable[[Pages], Interceptor]:
+    kind = TabInterceptor if engine.settings.is_attached else Interceptor
+    return lambda pages: kind(pages, engine.service(Adoption).bound.values(), _decide)
 
 
 def _decide(tabs: Collection[Tab], event: cdp.Fetch.RequestPaused) -> None:
@@ -150,7 +151,7 @@ class Guard(Feature):
             blocked = [cdp.BlockPattern(pattern, block=True) for pattern in self._patterns]
             reply = session.send(cdp.Network.SetBlockedURLs(url_patterns=blocked))
             if target.type == "page":
-                yield self.tab.spawn(_patterns_accepted(reply))
+                yield _patterns_accepted(reply)
         if self.tab.is_guarded:
             names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
             names += untrusted.REMOVED if self.untrusted else ()
@@ -265,21 +266,13 @@ class Guard(Feature):
         reason = self.refusal(event)
         egress = self.tab.identity.egress
         if reason is None and egress and egress.checks_addresses:
-            self.tab.engine.spawn(self._check_addresses(event))
+            self.tab.identity.pages.tasks.start(self._check_addresses(event))
         else:
             self._conclude(event, reason)
 
     @property
     def _interceptor(self) -> Interceptor:
-        pages, known = self.tab.identity.pages, self.tab.engine.service(_interceptors)
-        if pages not in known:
-            kind = TabInterceptor if self.tab.engine.settings.is_attached else Interceptor
-            interceptor = kind(pages, self.tab.engine.service(Adoption).bound.values(), _decide)
-            if not pages.chromium.alive:
-                return interceptor
-            known[pages] = interceptor
-            pages.chromium.on_exit.append(lambda _: known.pop(pages))
-        return known[pages]
+        return self.tab.identity.pages.service(self.tab.engine.service(_interceptor_factory))
 
     def _policy(self) -> NetworkPolicy:
         assert self.active is not None

@@ -91,7 +91,7 @@ class Interceptor:
 
     def _paused(self, event: cdp.Fetch.RequestPaused) -> None:
         if not self._dispatch(event):
-            self._pages.spawn(self._trace(event))
+            self._pages.tasks.start(self._trace(event))
 
     def _dispatch(self, event: cdp.Fetch.RequestPaused) -> bool:
         tabs = self.workers.users(event.frame_id)

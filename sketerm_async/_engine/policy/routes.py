@@ -1,6 +1,5 @@
 """Which way out an open gets, by its route and its policy, and what that way can tell."""
 
-import asyncio
 import os
 
 from ..._wire.arguments.network import RouteArguments
@@ -70,7 +69,7 @@ async def egress_for(engine: Engine, arguments: OpenOptions) -> Egress | None:
 async def untrusted_obstacle(engine: Engine) -> str | None:
     if engine.settings.is_attached:
         return attached.UNTRUSTED_OBSTACLE
-    return await asyncio.shield(engine.service(netns.probe))
+    return await engine.service(netns.probe)
 
 
 def _environment_for(policy: NetworkPolicy | None) -> EnvironmentProxies | None:

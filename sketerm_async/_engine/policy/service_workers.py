@@ -55,7 +55,7 @@ class ServiceWorkers:
             ready.set_result(None)
         else:
             self._held[target.id] = _Worker(rules)
-            self._pages.spawn(self._hold(target.id, ready))
+            self._pages.tasks.start(self._hold(target.id, ready))
         self._held[target.id].users[target.session.id] = tab
         return ready
 

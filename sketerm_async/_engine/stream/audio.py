@@ -7,7 +7,6 @@ bundled extension listens and encodes. The page being heard gains nothing and se
 import asyncio
 import binascii
 from collections.abc import Awaitable, Callable
-from weakref import WeakKeyDictionary
 
 from ..._wire.codec import encode
 from ..._wire.errors import UnavailableError
@@ -15,13 +14,17 @@ from ..._wire.stream.events import AudioPacket
 from .. import cdp
 from ..chromium.audio_extension import AUDIO_EXTENSION, audio_extension_id
 from ..chromium.devtools import DevToolsError, Session
-from ..chromium.instance import Instance
+from ..chromium.pages import Pages
 from ..core.tab import Tab
+from ..tasks import Shared
 
 _RATE, _CHANNELS, _SAMPLES = 48000, 2, 960
 
-# For each Chromium, the command that lets the extension into its contexts.
-_ALLOWED: WeakKeyDictionary[Instance, asyncio.Future[None]] = WeakKeyDictionary()
+
+def _extension_loaded(pages: Pages) -> Shared[None]:
+    """Once for each Chromium: loading it again would end the other listeners."""
+    command = cdp.Extensions.LoadUnpacked(str(AUDIO_EXTENSION), enable_in_incognito=True)
+    return Shared(pages.root.send(command))
 
 
 class Listener:
@@ -36,18 +39,13 @@ class Listener:
 
     async def start(self) -> None:
         root = self._chromium.root
-        # Loading it again would end the other listeners.
-        if self._chromium not in _ALLOWED:
-            _ALLOWED[self._chromium] = root.send(
-                cdp.Extensions.LoadUnpacked(path=str(AUDIO_EXTENSION), enable_in_incognito=True)
-            )
-        await asyncio.shield(_ALLOWED[self._chromium])
+        await self._tab.identity.pages.service(_extension_loaded)
         url = f"chrome-extension://{audio_extension_id()}/listen.html"
         context = self._tab.identity.context_id
         self._page = root.send(
             cdp.Target.CreateTarget("about:blank", context, background=True, hidden=True)
         )
-        self._session = session = await root.attach((await asyncio.shield(self._page)).target_id)
+        self._session = session = await root.attach((await Shared(self._page)).target_id)
         loaded = asyncio.Event()
         session.on(cdp.Page.LoadEventFired, lambda _: loaded.set())
         # Awaited, or the change of process can lose it.

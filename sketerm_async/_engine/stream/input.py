@@ -25,7 +25,7 @@ class StreamInput:
         self._cursor = cursor
         self.devices = Devices(tab)
         self._pending: set[asyncio.Future[None]] = set()
-        self._picker: asyncio.Task[None] | None = None
+        self._picker: asyncio.Future[None] | None = None
 
     def add(self, command: Pointer | Wheel | KeyEdge | Text | Focus | Resize) -> None:
         if isinstance(command, Resize):
@@ -65,4 +65,4 @@ class StreamInput:
 
     def _check_picker(self, played: object) -> None:
         if self._picker is None or self._picker.done():
-            self._picker = self._tab.spawn(draw_picker_in_page(self.devices))
+            self._picker = self._tab.tasks.start(draw_picker_in_page(self.devices))

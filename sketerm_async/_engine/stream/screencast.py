@@ -67,7 +67,7 @@ class Screencast(Feature):
         super().__init__(tab)
         self.max_fps = tab.engine.settings.max_fps
         self.newest = Shot(0, b"", (0, 0))
-        self._running: asyncio.Task[None] | None = None
+        self._running: asyncio.Future[None] | None = None
         # False from a stop or a resize until the next frame: `newest` may be out of date.
         self._current = False
         self._askers = 0
@@ -103,7 +103,7 @@ class Screencast(Feature):
             self._stopping.cancel()
         try:
             if not self._running:
-                self._running = self.tab.spawn(self._keep_current())
+                self._running = self.tab.tasks.start(self._keep_current())
             while self._owed and not is_new():
                 self._acknowledge()
             await self.tab.until(is_new)

@@ -11,9 +11,7 @@ import importlib
 import logging
 import secrets
 import socket
-from collections.abc import Coroutine
 from pathlib import Path
-from typing import Any
 
 from ..._wire.arguments.stream import StreamArguments, StreamResult
 from ..._wire.errors import (
@@ -30,6 +28,7 @@ from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 from ..navigation.emulation import Emulation
+from ..tasks import run_until_first_ends
 from .audio import Listener
 from .cursors import CursorWatch
 from .input import StreamInput
@@ -75,7 +74,7 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> StreamResult:
         raise
     screencast = tab.feature(Screencast)
     screencast.max_fps = arguments.max_fps or screencast.max_fps
-    tab.spawn(stream.serve()).add_done_callback(lambda _: stream.close())
+    tab.tasks.start(stream.serve()).add_done_callback(lambda _: stream.close())
     return StreamResult(
         **ENDPOINT_FACTS,
         pane=tab.handle,
@@ -134,7 +133,7 @@ class _Stream:
                 self._socket, _ = await loop.sock_accept(self._listener)
                 self._stop_listening()
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
-                await _until_first_ends(self._take_commands(), self._give_output(wait))
+                await run_until_first_ends(self._take_commands(), self._give_output(wait))
         except (OSError, SketermError) as error:
             # The wire has no way to say why.
             level = logging.WARNING if isinstance(error, StreamProtocolError) else logging.DEBUG
@@ -164,7 +163,7 @@ class _Stream:
         wait.reschedule(None)
         sound = [self.audio.run(self._send)] if self.audio else []
         try:
-            await _until_first_ends(self._send_frames(), self._cursor.run(self._send), *sound)
+            await run_until_first_ends(self._send_frames(), self._cursor.run(self._send), *sound)
         except ConnectionError:
             # The client has gone. What it sent before that is still to be read.
             await asyncio.Event().wait()
@@ -203,15 +202,3 @@ class _Stream:
             if damage:
                 window.add(window.newest + 1)
                 await self._send(*events)
-
-
-async def _until_first_ends(*loops: Coroutine[Any, Any, None]) -> None:
-    tasks = [asyncio.create_task(each) for each in loops]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    for task in done:
-        task.result()

@@ -10,8 +10,9 @@ import asyncio
 import contextlib
 from bisect import bisect_right
 from collections import deque
+from collections.abc import Awaitable, Callable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -19,12 +20,14 @@ from ..._wire.errors import FailedError, NavigationError, NotFoundError, StaleRe
 from ..._wire.tree.nodes import Node
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Feature, Tab
+from ..tasks import run_all
 from .unseen import Unseen
 
 #: How long an embedded frame may take to answer before it is marked as unread.
-FRAME_WAIT = 2.0
+_FRAME_WAIT = 2.0
 _HISTORY_LENGTH = 8
 
+T = TypeVar("T")
 Revision = tuple[int, list[Node]]
 
 
@@ -93,7 +96,7 @@ class Tree(Feature):
         self._documents: dict[str, _Document] = {}
         self._main_key = ""
         self._walked: _Part | None = None
-        self._stuck: dict[Frame, asyncio.Task[Any]] = {}
+        self._stuck: set[Frame] = set()
         self._walking = asyncio.Lock()
 
     def locate(self, node_id: int) -> tuple[Frame, str]:
@@ -141,6 +144,17 @@ class Tree(Feature):
                 return _join(part)
         raise not_in_page(node_id)
 
+    async def unless_stuck(self, frame: Frame, ask: Callable[[], Awaitable[T]]) -> T | None:
+        """What an embedded frame answers in time. One that still owes an answer is not asked."""
+        if frame not in self._stuck:
+            asking = self.tab.tasks.start(ask())
+            await asyncio.wait([asking], timeout=_FRAME_WAIT)
+            if asking.done():
+                return asking.result()
+            self._stuck.add(frame)
+            asking.add_done_callback(lambda _: self._stuck.discard(frame))
+        return None
+
     def _check_loaded(self) -> None:
         if self.tab.loads.shown.is_error_page:
             cause = self.tab.loads.shown.blocked_reason or self.tab.loads.shown.error
@@ -167,10 +181,10 @@ class Tree(Feature):
         return document
 
     async def _read(self, frame: Frame, ref: str | None, hinted: bool) -> _Part | None:
-        is_embedded = frame.parent and not ref
-        walked = await (
-            self._ask_embedded(frame, hinted) if is_embedded else self._ask(frame, ref, hinted)
-        )
+        if frame.parent and not ref:
+            walked = await self.unless_stuck(frame, lambda: self._ask(frame, None, hinted))
+        else:
+            walked = await self._ask(frame, ref, hinted)
         if walked is None:
             return None
         rows, has_source = walked["rows"], dict(walked["frames"])
@@ -189,20 +203,8 @@ class Tree(Feature):
                     part.inner[number] = inner
 
         if has_source:
-            await asyncio.gather(*map(read_child, list(frame.children)))
+            await run_all(map(read_child, frame.children))
         return part
-
-    async def _ask_embedded(self, frame: Frame, hinted: bool) -> Any:
-        # A frame that still owes an answer gets no further call, and costs no further wait.
-        if frame in self._stuck:
-            return None
-        asking = self.tab.spawn(self._ask_or_give_up(frame, hinted))
-        await asyncio.wait([asking], timeout=FRAME_WAIT)
-        if asking.done():
-            return asking.result()
-        self._stuck[frame] = asking
-        asking.add_done_callback(lambda _: self._stuck.pop(frame, None))
-        return None
 
     async def _ask(self, frame: Frame, ref: str | None, hinted: bool) -> Any:
         serial = frame.document
@@ -211,11 +213,6 @@ class Tree(Feature):
         if frame.document != serial:
             raise DocumentGoneError("the page navigated during the walk")
         return walked
-
-    async def _ask_or_give_up(self, frame: Frame, hinted: bool) -> Any:
-        with contextlib.suppress(FailedError):
-            return await self._ask(frame, None, hinted)
-        return None
 
 
 def _join(part: _Part) -> list[Node]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import time
 from collections import defaultdict
@@ -14,6 +13,7 @@ from .. import cdp
 from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame, Handle
 from ..core.tab import Feature, Tab
+from ..tasks import run_all
 
 _CLICKS = frozenset({"click", "dblclick", "contextmenu"})
 _PRESSES = frozenset({"mousedown", "mouseup", "pointerdown", "pointerup"})
@@ -48,7 +48,7 @@ class Unseen(Feature):
         """Bring both up to date, before a walk."""
         with contextlib.suppress(DevToolsError):
             known = await self._document(frame)
-            await asyncio.gather(_pass_listeners(frame, known), _open_roots(frame, known))
+            await run_all([_pass_listeners(frame, known), _open_roots(frame, known)])
 
     async def find_roots(self, frame: Frame, *, again: bool) -> bool:
         """Open the closed roots of a new document or, at intervals, `again`. True if any is new."""

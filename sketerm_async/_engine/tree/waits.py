@@ -25,6 +25,7 @@ from ..core.frames import Frame
 from ..core.registry import tool
 from ..core.tab import Feature, LoadArguments, Tab
 from ..policy.guard import Guard
+from ..tasks import TaskGroup
 from .tree import tree_of
 
 IDLE_SECONDS = 0.6
@@ -191,7 +192,7 @@ async def changes_within(tab: Tab, seconds: float) -> bool:
 
 async def _in_any_frame(tab: Tab, check: str, arg: str) -> str:
     """The detail from the first document where `check` holds, those still to come included."""
-    watches: dict[tuple[Frame, int], asyncio.Task[str | InvalidArgsError | None]] = {}
+    watches: dict[tuple[Frame, int], asyncio.Future[str | InvalidArgsError | None]] = {}
 
     def documents() -> set[tuple[Frame, int]]:
         frames = [tab.main] if check == "title" else tab.frames.by_id.values()
@@ -203,18 +204,15 @@ async def _in_any_frame(tab: Tab, check: str, arg: str) -> str:
         )
         return [result for result in ended if result is not None]
 
-    try:
+    async with TaskGroup(tab.tasks) as watching:
         while not (found := results()):
             current = documents()
             for gone in watches.keys() - current:
                 watches.pop(gone).cancel()
             for document in current - watches.keys():
-                watches[document] = tab.spawn(_watch(tab, document[0], check, arg))
+                watches[document] = watching.start(_watch(tab, document[0], check, arg))
                 watches[document].add_done_callback(lambda _: tab.notify())
             await tab.until(lambda: bool(results()) or documents() != watches.keys())
-    finally:
-        for watch in watches.values():
-            watch.cancel()
     if isinstance(found[0], InvalidArgsError):
         raise found[0]
     return found[0]
@@ -230,7 +228,7 @@ async def _watch(tab: Tab, frame: Frame, check: str, arg: str) -> str | InvalidA
         return None
     except asyncio.CancelledError:
         if frame.document == serial:
-            tab.spawn(_stop_watching(frame, token))
+            tab.tasks.start(_stop_watching(frame, token))
         raise
 
 

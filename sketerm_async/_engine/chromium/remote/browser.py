@@ -28,7 +28,8 @@ class RemoteChromium(Instance):
         self.default_context: str | None = None
         self._socket = socket
         self._local_users: list[int | None] = []
-        self._watchers = [asyncio.create_task(each()) for each in (self._read, self._listen)]
+        self.tasks.start(self._read())
+        self.tasks.start(self._check_alive())
 
     async def started(self) -> None:
         try:
@@ -46,7 +47,7 @@ class RemoteChromium(Instance):
 
     async def close(self) -> None:
         self._lose("it was closed")
-        await asyncio.wait(self._watchers)
+        await self.tasks.wait()
 
     async def local_user(self) -> int | None:
         """Its user id, if it can reach a proxy of ours. Its address may be a forwarded one."""
@@ -85,7 +86,7 @@ class RemoteChromium(Instance):
     async def _read(self) -> None:
         self._lose(await self._socket.receive_all(self.devtools.receive))
 
-    async def _listen(self) -> None:
+    async def _check_alive(self) -> None:
         silent = 0
         while silent < _SILENT_ROUNDS:
             heard_at = self._socket.heard_at
@@ -100,5 +101,3 @@ class RemoteChromium(Instance):
             self._lost.set()
             self._socket.close()
             self._announce(BrowserExitedError(f"the connection to the browser was lost: {cause}"))
-            for watcher in self._watchers:
-                watcher.cancel()

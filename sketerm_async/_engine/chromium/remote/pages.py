@@ -11,7 +11,7 @@ from collections.abc import Callable
 from ...._wire.errors import PageClosedError, SketermError
 from ... import cdp
 from ..devtools import Session
-from ..pages import NOT_PAGES, ONLY_PAGES, Pages, Spawn
+from ..pages import NOT_PAGES, ONLY_PAGES, Pages
 from .browser import RemoteChromium
 
 _LEAVE_TIMEOUT = 4.0
@@ -26,12 +26,12 @@ class RemotePages(Pages):
     chromium: RemoteChromium
     on_seen: Callable[[cdp.TargetInfo], None]
 
-    def __init__(self, chromium: RemoteChromium, spawn: Spawn, ours: set[str]) -> None:
+    def __init__(self, chromium: RemoteChromium, ours: set[str]) -> None:
         self.infos: dict[str, cdp.TargetInfo] = {}
         self.ours = ours
         self._unreported: dict[str, None] = {}
         self._first_sessions: dict[str, Session] = {}
-        super().__init__(chromium, spawn, headless=False)
+        super().__init__(chromium, headless=False)
 
     def detach(self, session: Session) -> None:
         self._first_sessions.pop(session.id, None)
