@@ -5,49 +5,49 @@ import importlib
 from .content.pooled_tabs import PooledTab
 from .content.read import PagedText
 from .content.visits import Popups
-from .core.adoption import Adoption
-from .core.borrowing import Borrowing
+from .core.adoption import PageBindings
+from .core.external_tabs import ExternalTabs
 from .core.tab import Feature
 from .core.tabs import tabs_of
 from .direct.jars import DirectCookies
-from .downloads.relay import Relay
+from .downloads.relay import DownloadRelay
 from .downloads.transfers import Downloads
 from .engine import Engine
 from .hooks.credential_headers import CredentialHeaders
-from .hooks.hooks import Family
+from .hooks.hooks import HookScope
+from .hooks.overrides import Overrides
 from .hooks.recording import Recording
 from .hooks.routing import Routing
 from .hooks.scripts import InitScripts
-from .hooks.surroundings import Surroundings
-from .identity.delivery import Delivery
-from .input.aftermath import Openings
+from .identity.storage_flush import StorageFlush
 from .input.devices import ToolDevices
 from .input.dialogs import Dialogs
 from .input.locating import Locating
+from .input.side_effects import OpenRequests
 from .logs.capture import Capture
 from .logs.console import Console
-from .logs.network_log import Refusals, Sockets
+from .logs.network_log import BlockedRequests, WebSocketLog
 from .navigation.emulation import Emulation
 from .navigation.responses import Responses
 from .navigation.settling import Settling
 from .navigation.size_limit import SizeLimit
-from .person.motion import Motion
 from .policy.guard import Guard
 from .stream.screencast import Screencast
 from .stream.streams import Streaming
+from .tree.dom_inspector import DomInspector
 from .tree.evaluate import LastValue
 from .tree.reactions import Reactions
-from .tree.snapshots import Baseline
+from .tree.snapshots import SnapshotBaseline
 from .tree.tree import Tree
-from .tree.unseen import Unseen
 from .tree.waits import WaitAfterLoad
+from .viewer.jpeg_screencast import JpegScreencast
 
 # Every hook runs in this order, after the tab's own frames, requests and loads.
 FEATURES: tuple[type[Feature], ...] = (
     Emulation,
     ToolDevices,
     Dialogs,
-    Openings,
+    OpenRequests,
     # Before those that ask whether the tab is untrusted, or log what was refused.
     Guard,
     DirectCookies,
@@ -55,33 +55,33 @@ FEATURES: tuple[type[Feature], ...] = (
     Settling,
     SizeLimit,
     Tree,
-    Unseen,
+    DomInspector,
     Reactions,
     Locating,
     LastValue,
-    # Before Baseline, so that an open's snapshot shows what it waited for.
+    # Before SnapshotBaseline, so that an open's snapshot shows what it waited for.
     WaitAfterLoad,
-    Baseline,
-    Sockets,
-    Refusals,
+    SnapshotBaseline,
+    WebSocketLog,
+    BlockedRequests,
     Capture,
     Console,
     Downloads,
-    Relay,
+    DownloadRelay,
     Screencast,
     PagedText,
     Popups,
     PooledTab,
     Streaming,
-    Motion,
+    JpegScreencast,
     InitScripts,
-    Surroundings,
+    Overrides,
     CredentialHeaders,
     Routing,
     Recording,
-    Delivery,
+    StorageFlush,
     # Last, so that a hook hears of an event after the features that it asks about it.
-    Family,
+    HookScope,
 )
 
 # The modules that have a `@tool`.
@@ -102,7 +102,7 @@ TOOL_MODULES = (
     ".hooks.peek",
     ".hooks.routing",
     ".hooks.scripts",
-    ".hooks.surroundings",
+    ".hooks.overrides",
     ".identity.contexts",
     ".identity.profiles",
     ".identity.storage",
@@ -117,8 +117,8 @@ TOOL_MODULES = (
     ".navigation.resources",
     ".navigation.settling",
     ".navigation.tab_tools",
-    ".person.motion",
-    ".person.tools",
+    ".viewer.jpeg_screencast",
+    ".viewer.tools",
     ".pictures.screenshots",
     ".policy.routes",
     ".policy.tools",
@@ -135,6 +135,6 @@ for name in TOOL_MODULES:
 
 def assemble(engine: Engine) -> None:
     tabs_of(engine).features = FEATURES
-    engine.on_launch.append(engine.service(Adoption).watch)
+    engine.on_launch.append(engine.service(PageBindings).watch)
     if engine.settings.is_attached:
-        engine.on_launch.append(engine.service(Borrowing).watch)
+        engine.on_launch.append(engine.service(ExternalTabs).watch)

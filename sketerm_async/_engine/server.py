@@ -27,8 +27,8 @@ from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
 from .chromium.devtools import Json
 from .chromium.pipes import MessagePipe
-from .core.borrowing import Borrowing
 from .core.deadlines import time_limit
+from .core.external_tabs import ExternalTabs
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
 from .core.tabs import tabs_of
@@ -53,7 +53,7 @@ class Server:
     ) -> None:
         self._engine = engine
         self._offered = offered
-        self._borrowing = engine.service(Borrowing)
+        self._external_tabs = engine.service(ExternalTabs)
         self._calls: dict[bytes, tuple[str, asyncio.Future[None]]] = {}
         self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
 
@@ -150,7 +150,7 @@ class Server:
             arguments: Any = msgspec.convert(raw, tool.arguments)
         except msgspec.ValidationError as error:
             raise InvalidArgsError(f"{name}: {error}") from None
-        await self._borrow(tool, arguments)
+        await self._attach_external(tool, arguments)
         if not tool.on_tab:
             facts = await _run(tool, self._engine, arguments)
             if issubclass(tool.arguments.result_type(), TabResult | OpenResult) and "view" in facts:
@@ -166,11 +166,11 @@ class Server:
         finally:
             tab.calls, tab.called_at = tab.calls - 1, time.monotonic()
 
-    async def _borrow(self, tool: Tool, arguments: Any) -> None:
+    async def _attach_external(self, tool: Tool, arguments: Any) -> None:
         """Attach to somebody else's tab when a call first names it, unless that is to close it."""
         handle = getattr(arguments, "pane", None) or getattr(arguments, "view", None)
-        if handle in self._borrowing.listed and tool.arguments is not CloseArguments:
-            await self._borrowing.borrow(handle, arguments.timeout)
+        if handle in self._external_tabs.listed and tool.arguments is not CloseArguments:
+            await self._external_tabs.attach(handle, arguments.timeout)
 
     def _success(self, name: str, facts: Json) -> Json:
         images = [
@@ -195,7 +195,7 @@ class Server:
 
 async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
     if tool.ordered:
-        await tab.turn.acquire()
+        await tab.call_lock.acquire()
     try:
         for feature in tab.features:
             feature.check(tool)
@@ -204,7 +204,7 @@ async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
         facts = await _run(tool, tab, arguments)
     finally:
         if tool.ordered:
-            tab.turn.release()
+            tab.call_lock.release()
     return facts_of(tab.head()) | facts
 
 

@@ -10,8 +10,8 @@ from ..chromium.devtools import Session
 from ..chromium.pages import Pages
 from ..engine import Engine
 from . import realms
-from .catching_up import replay_commits, replay_load
 from .identity import Identity, running_in
+from .missed_events import replay_commits, replay_load
 from .tab import Tab
 from .tabs import tabs_of
 
@@ -21,7 +21,7 @@ MAX_UNSEEN_POPUPS = 32
 async def create_page(tab: Tab) -> None:
     """Give a tab that has joined its identity a new page, and wait until that runs."""
     identity = tab.identity
-    tab.engine.service(Adoption).bind(tab, *await identity.pages.create(identity.context_id))
+    tab.engine.service(PageBindings).bind(tab, *await identity.pages.create(identity.context_id))
     await tab.ready.wait()
     await tab.session.required_answered()
 
@@ -43,7 +43,7 @@ async def hidden_tab(tab: Tab) -> AsyncIterator[Tab]:
         hidden.close()
 
 
-class Adoption:
+class PageBindings:
     """A service. `bound` has every tab with a page, published or not, by target id."""
 
     def __init__(self, engine: Engine) -> None:
@@ -88,22 +88,22 @@ class Adoption:
         tab.attach(session, info, is_running=is_running)
 
     def adopt(
-        self, pages: Pages, session: Session, info: cdp.TargetInfo, *, is_borrowed: bool = False
+        self, pages: Pages, session: Session, info: cdp.TargetInfo, *, is_external: bool = False
     ) -> bool:
         """Give a page that we did not create a tab. If it gets none and is ours, it is closed."""
-        tab = self._tab_for(pages, info, is_borrowed)
+        tab = self._tab_for(pages, info, is_external)
         if tab is None:
-            if not is_borrowed:
-                _turn_away(pages, session, info)
+            if not is_external:
+                _close_unwanted(pages, session, info)
             return False
         settings = self._engine.settings
         self.bind(tab, session, info, is_running=settings.is_attached)
         if not (settings.headless or settings.is_attached):
-            tab.tasks.start(_catch_up(tab))
+            tab.tasks.start(_replay_missed(tab))
         tabs_of(self._engine).publish(tab)
         return True
 
-    def _tab_for(self, pages: Pages, info: cdp.TargetInfo, is_borrowed: bool) -> Tab | None:
+    def _tab_for(self, pages: Pages, info: cdp.TargetInfo, is_external: bool) -> Tab | None:
         running, tabs = running_in(self._engine, pages), tabs_of(self._engine)
         identity = running.get(info.browser_context_id) or running.get(None)
         if identity is None:
@@ -119,7 +119,7 @@ class Adoption:
         orphan = opener is None and (self._engine.settings.headless or info.opener_id)
         if orphan or sum(not tab.known for tab in tabs.of(identity)) >= MAX_UNSEEN_POPUPS:
             return None
-        tab = tabs.new(is_borrowed=is_borrowed)
+        tab = tabs.new(is_external=is_external)
         tab.opener, tab.known = opener, opener is None
         tabs.join(tab, identity)
         try:
@@ -135,12 +135,12 @@ class Adoption:
             tab.close(error)
 
 
-async def _catch_up(tab: Tab) -> None:
+async def _replay_missed(tab: Tab) -> None:
     await replay_commits(tab.targets[tab.session.id], tab.frames)
     await replay_load(tab.main, tab.loads)
 
 
-def _turn_away(pages: Pages, session: Session, info: cdp.TargetInfo) -> None:
+def _close_unwanted(pages: Pages, session: Session, info: cdp.TargetInfo) -> None:
     """Close a paused popup. It must run first, or its opener would stay paused with it."""
     realms.cut_off(session)
     session.post(cdp.Runtime.RunIfWaitingForDebugger())

@@ -13,7 +13,7 @@ from ..._wire.errors import FailedError, error_from_wire
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..tasks import Shared
-from .changes import Changes
+from .conditions import Conditions
 
 # One string crosses the pipe far quicker than a structure does, so both ways are JSON text.
 # The title rides along, which keeps it fresh with no further round trip.
@@ -208,9 +208,9 @@ class Frames:
 
     main: Frame
 
-    def __init__(self, changes: Changes, on_origin: Callable[[str], None]) -> None:
+    def __init__(self, conditions: Conditions, on_origin: Callable[[str], None]) -> None:
         self.title = ""
-        self._changes = changes
+        self._conditions = conditions
         self._on_origin = on_origin
         self.by_id: dict[str, Frame] = {}
 
@@ -249,7 +249,7 @@ class Frames:
     def _moved(self, event: cdp.Page.NavigatedWithinDocument) -> None:
         if frame := self.by_id.get(event.frame_id):
             frame.url = event.url
-            self._changes.notify()
+            self._conditions.notify()
 
     def _detached(self, event: cdp.Page.FrameDetached) -> None:
         frame = self.by_id.get(event.frame_id)
@@ -261,7 +261,7 @@ class Frames:
         frame.forget_document()
         for child in list(frame.children):
             self._remove(child)
-        self._changes.notify()
+        self._conditions.notify()
 
     def _remove(self, frame: Frame) -> None:
         assert frame.parent is not None

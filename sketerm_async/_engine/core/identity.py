@@ -42,7 +42,7 @@ class Identity:
 
     pages: Pages
     # Whether it belongs to the owner of a browser that we attached to.
-    is_theirs = False
+    is_external = False
 
     def __init__(
         self, engine: Engine, key: Hashable, kind: IdentityKind, egress: Egress | None
@@ -128,7 +128,7 @@ class Identity:
                 await self.egress.open()
             await self.start()
             self.is_running = True
-            if self.is_theirs:
+            if self.is_external:
                 return
             # A page must not be able to fill the user's own download folder.
             # `eventsEnabled` is one switch for all identities, and others may be downloading.
@@ -162,13 +162,13 @@ def _closed() -> PageClosedError:
     return PageClosedError("the page's context was closed")
 
 
-def default_key(arguments: OpenOptions, way_out: Hashable) -> Hashable:
+def default_key(arguments: OpenOptions, egress_key: Hashable) -> Hashable:
     """The key of the identity of a page that asks for none.
 
     A `Cookie` header becomes cookies, which pages with another such header or none must not get.
     """
     cookie = sort_headers(arguments.headers).cookie
-    return "default", way_out, cookie and (cookie, arguments.header_hosts)
+    return "default", egress_key, cookie and (cookie, arguments.header_hosts)
 
 
 def _identities(engine: Engine) -> dict[Hashable, Identity]:

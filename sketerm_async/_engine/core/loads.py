@@ -23,7 +23,7 @@ from ..._wire.page.navigation import (
 )
 from .. import cdp
 from ..chromium.devtools import Target
-from .changes import Changes
+from .conditions import Conditions
 from .frames import Frames
 from .requests import Request, Requests, header_pairs
 
@@ -134,10 +134,10 @@ def wire_form(navigation: Navigation) -> Navigation:
 class Loads:
     """`last` is the newest load, `shown` the committed one, `pending` the one under way."""
 
-    def __init__(self, frames: Frames, requests: Requests, changes: Changes) -> None:
+    def __init__(self, frames: Frames, requests: Requests, conditions: Conditions) -> None:
         self._frames = frames
         self._requests = requests
-        self._changes = changes
+        self._conditions = conditions
         self.shown = self.last = Load("", "about:blank")
         self.shown.committed = self.shown.dom_ready = self.shown.loaded = True
         self.pending: Load | None = None
@@ -174,7 +174,7 @@ class Loads:
     def changed(self) -> None:
         """Call after altering a `Load`."""
         self._report = None
-        self._changes.notify()
+        self._conditions.notify()
 
     def reached(self, stage: WaitUntil) -> bool:
         if self.pending or self.requested:
@@ -189,7 +189,7 @@ class Loads:
         """Return once no load is under way and the shown document has got as far as `stage`."""
         # The page can begin another load before this task next runs.
         while not self.reached(stage):
-            await self._changes.until(lambda: self.reached(stage))
+            await self._conditions.until(lambda: self.reached(stage))
         if one_spelling(stage) == "network_idle":
             await self._requests.idle()
 

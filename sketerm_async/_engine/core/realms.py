@@ -1,4 +1,4 @@
-"""Taking from a page's scripts the interfaces whose traffic no rule can reach."""
+"""Removing from pages and workers the web APIs whose traffic bypasses a policy or a proxy."""
 
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import Target
-from .changes import Changes
+from .conditions import Conditions
 from .frames import Frames
 
 LOG_SIZE = 1000
@@ -67,9 +68,9 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
 
 
 class Requests:
-    def __init__(self, frames: Frames, changes: Changes) -> None:
+    def __init__(self, frames: Frames, conditions: Conditions) -> None:
         self._frames = frames
-        self._changes = changes
+        self._conditions = conditions
         self.log: deque[Request] = deque(maxlen=LOG_SIZE)
         self.open: dict[str, Request] = {}
         self.total = 0
@@ -77,7 +78,7 @@ class Requests:
         self.last_activity = time.monotonic()
         self.on_start: list[Callable[[Request], None]] = []
         self.on_finish: list[Callable[[Request], None]] = []
-        self._refusals: dict[str, str] = {}
+        self._refusals: dict[str, str] = BoundedDict(LOG_SIZE)
 
     def attach(self, target: Target) -> None:
         session = target.session
@@ -91,8 +92,6 @@ class Requests:
     def refuse(self, request_id: str, reason: str) -> None:
         """Say why a request is about to be failed. It need not have been announced yet."""
         self._refusals[request_id] = reason
-        if len(self._refusals) > LOG_SIZE:
-            del self._refusals[next(iter(self._refusals))]
 
     def busy(self) -> list[Request]:
         """The open requests that are expected to end."""
@@ -112,11 +111,11 @@ class Requests:
     async def idle(self) -> None:
         """Return once no request has been open, or has started, for half a second."""
         while True:
-            await self._changes.until(lambda: not self.busy())
+            await self._conditions.until(lambda: not self.busy())
             left = self.last_activity + QUIET_SECONDS - time.monotonic()
             if left <= 0:
                 return
-            await self._changes.until(lambda: bool(self.busy()), timeout=left)
+            await self._conditions.until(lambda: bool(self.busy()), timeout=left)
 
     def _started(self, event: cdp.Network.RequestWillBeSent, target: Target) -> None:
         if event.request.url.startswith("data:") and event.type != "Document":
@@ -143,12 +142,12 @@ class Requests:
         self.log.append(request)
         for callback in self.on_start:
             callback(request)
-        self._changes.notify()
+        self._conditions.notify()
 
     def _answered(self, event: cdp.Network.ResponseReceived) -> None:
         if request := self.open.get(event.request_id):
             request.response = event.response
-            self._changes.notify()
+            self._conditions.notify()
 
     def _ended(self, event: cdp.Network.LoadingFailed | cdp.Network.LoadingFinished) -> None:
         if request := self.open.get(event.request_id):
@@ -158,7 +157,7 @@ class Requests:
             else:
                 request.size = int(event.encoded_data_length)
                 self._finish(request, None)
-            self._changes.notify()
+            self._conditions.notify()
 
     def _left(self, frame: cdp.Frame) -> None:
         for request in list(self.open.values()):

@@ -10,24 +10,24 @@ from ..tasks import Shared
 from .tab import Tab
 
 
-async def attach_beside(tab: Tab, target: Target) -> Session:
+async def attach_side_session(tab: Tab, target: Target) -> Session:
     browser = await _second_browser_session(tab)
     return await browser.attach(target.id)
 
 
-async def detach_beside(tab: Tab, session: Session) -> None:
+async def detach_side_session(tab: Tab, session: Session) -> None:
     browser = await _second_browser_session(tab)
     browser.post(cdp.Target.DetachFromTarget(session_id=session.id))
 
 
 @contextlib.asynccontextmanager
-async def session_beside(tab: Tab) -> AsyncIterator[Session]:
+async def side_session(tab: Tab) -> AsyncIterator[Session]:
     """One with the tab's page. It ends with the block, whenever that is cancelled."""
     tasks = tab.identity.pages.tasks
-    attaching = tasks.share(attach_beside(tab, tab.targets[tab.session.id]))
+    attaching = tasks.share(attach_side_session(tab, tab.targets[tab.session.id]))
 
     async def detach() -> None:
-        await detach_beside(tab, await attaching)
+        await detach_side_session(tab, await attaching)
 
     try:
         yield await attaching

@@ -20,11 +20,11 @@ from ..chromium.devtools import DevToolsError, Session, Target
 from ..chromium.pages import auto_attach
 from ..engine import Engine
 from ..tasks import TaskGroup, run_all
-from .catching_up import recall_response, replay_commits, replay_load, replay_restored
-from .changes import Changes
+from .conditions import Conditions
 from .frames import Frame, Frames
 from .identity import Identity
 from .loads import Loads
+from .missed_events import recall_response, replay_commits, replay_load, replay_restored
 from .registry import Tool
 from .requests import Requests
 
@@ -95,14 +95,14 @@ class Tab:
     siblings: set[Tab]
 
     def __init__(
-        self, engine: Engine, handle: int, features: Iterable[type[Feature]], *, is_borrowed: bool
+        self, engine: Engine, handle: int, features: Iterable[type[Feature]], *, is_external: bool
     ) -> None:
         self.engine = engine
         self.handle = handle
         # Whether its page is somebody else's, in a browser that we attached to, and so outlasts it.
-        self.is_borrowed = is_borrowed
+        self.is_external = is_external
         # Whether no person can be at it.
-        self.is_unattended = engine.settings.headless and not is_borrowed
+        self.is_unattended = engine.settings.headless and not is_external
         self.calls = 0
         self.called_at = -math.inf
         self.label: str | None = None
@@ -113,17 +113,17 @@ class Tab:
         self.is_guarded = False
         self.can_back = self.can_forward = False
         self.targets: dict[str, Target] = {}
-        self.turn = asyncio.Lock()
+        self.call_lock = asyncio.Lock()
         self.closed = False
         # Calls on the tab join it. It is cancelled when the tab crashes or closes.
         self.tasks = TaskGroup(engine.tasks)
         self.ready = asyncio.Event()
         self.on_close: list[Callable[[], None]] = []
-        changes = Changes()
-        self.until, self.notify = changes.until, changes.notify
-        self.frames = Frames(changes, lambda origin: self.identity.visited(origin))
-        self.requests = Requests(self.frames, changes)
-        self.loads = Loads(self.frames, self.requests, changes)
+        conditions = Conditions()
+        self.until, self.notify = conditions.until, conditions.notify
+        self.frames = Frames(conditions, lambda origin: self.identity.visited(origin))
+        self.requests = Requests(self.frames, conditions)
+        self.loads = Loads(self.frames, self.requests, conditions)
         self._features: dict[type[Feature], Feature] = {}
         for cls in features:
             self._features[cls] = cls(self)
@@ -224,7 +224,7 @@ class Tab:
         steps = [step for feature in self.features for step in feature.attach(target) or ()]
         needed = [self.tasks.start(step) for step in steps]
         if is_running:
-            self.tasks.start(self._catch_up(needed, target))
+            self.tasks.start(self._replay_missed(needed, target))
             return
         self._attach_children(session)
         if needed or session.on_rejection:
@@ -237,7 +237,7 @@ class Tab:
         try:
             await self.prepare_to_close()
         finally:
-            self.is_borrowed = False
+            self.is_external = False
             self.close()
 
     async def prepare_to_close(self) -> None:
@@ -257,7 +257,7 @@ class Tab:
                 for target in self.targets.values():
                     if target.type != "page":
                         target.session.end(DevToolsError("the page was closed"))
-                if self.is_borrowed:
+                if self.is_external:
                     self.identity.pages.detach(self.session)
                 else:
                     self.identity.pages.begin_close(self.main.id, self.session)
@@ -270,9 +270,9 @@ class Tab:
             opener.close_as_unsafe(error)
 
     def _attach_children(self, session: Session) -> None:
-        session.require(auto_attach(_NO_SHARED_WORKERS if self.identity.is_theirs else None))
+        session.require(auto_attach(_NO_SHARED_WORKERS if self.identity.is_external else None))
 
-    async def _catch_up(self, needed: list[asyncio.Future[object]], target: Target) -> None:
+    async def _replay_missed(self, needed: list[asyncio.Future[object]], target: Target) -> None:
         """A commit empties its frame, so frames in other processes are asked for after it."""
         try:
             await run_all(needed)

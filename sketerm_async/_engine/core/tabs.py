@@ -1,10 +1,11 @@
-"""The engine's books of tabs: which are open, in which identity, and why the others closed."""
+"""The engine's registry of tabs: which are open, in which identity, and why the others closed."""
 
 import itertools
 import random
 from collections.abc import Callable, Sequence
 
 from ..._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
+from ..bounded import BoundedDict
 from ..engine import Engine
 from ..tasks import run_all
 from .identity import Identity
@@ -13,7 +14,7 @@ from .tab import Feature, Tab
 _REMEMBERED_TABS = 4096
 
 
-class Tabs:
+class TabRegistry:
     """A service. `open` has the tabs that calls can name, and each new one gets `features`."""
 
     def __init__(self, engine: Engine) -> None:
@@ -22,15 +23,15 @@ class Tabs:
         self.on_closed: list[Callable[[int, SketermError], None]] = []
         self._engine = engine
         self._handles = itertools.count(random.randrange(1, 1 << 19))
-        self._closed: dict[int, SketermError] = {}
+        self._closed: dict[int, SketermError] = BoundedDict(_REMEMBERED_TABS)
         self._members: dict[Identity, set[Tab]] = {}
 
     def next_handle(self) -> int:
         return next(self._handles)
 
-    def new(self, handle: int | None = None, *, is_borrowed: bool = False) -> Tab:
+    def new(self, handle: int | None = None, *, is_external: bool = False) -> Tab:
         handle = handle or self.next_handle()
-        tab = Tab(self._engine, handle, self.features, is_borrowed=is_borrowed)
+        tab = Tab(self._engine, handle, self.features, is_external=is_external)
         tab.on_close.append(lambda: self._forget(tab))
         return tab
 
@@ -83,8 +84,6 @@ class Tabs:
         self._closed[handle] = cause
         for callback in self.on_closed:
             callback(handle, cause)
-        if len(self._closed) > _REMEMBERED_TABS:
-            del self._closed[next(iter(self._closed))]
 
     def _forget(self, tab: Tab) -> None:
         if self.open.pop(tab.handle, None) and tab.failure:
@@ -102,5 +101,5 @@ class Tabs:
         tab.identity.release()
 
 
-def tabs_of(engine: Engine) -> Tabs:
-    return engine.service(Tabs)
+def tabs_of(engine: Engine) -> TabRegistry:
+    return engine.service(TabRegistry)

@@ -46,7 +46,7 @@ _SHOWN = re.compile(
 )
 
 
-class Relay(Feature):
+class DownloadRelay(Feature):
     """In somebody else's tab it takes a download only while we drive that tab."""
 
     def __init__(self, tab: Tab) -> None:
@@ -60,14 +60,14 @@ class Relay(Feature):
         session = target.session
         session.on(cdp.Runtime.BindingCalled, lambda event: self._clicked(session, event))
         session.post(cdp.Runtime.AddBinding(name=_BINDING, execution_context_name=_WORLD))
-        source = _WATCH % str(not self.tab.is_borrowed).lower()
+        source = _WATCH % str(not self.tab.is_external).lower()
         session.post(
             cdp.Page.AddScriptToEvaluateOnNewDocument(source, _WORLD, run_immediately=True)
         )
         yield self._pause_responses(target)
 
     def close(self) -> None:
-        for session in self._sessions if self.tab.is_borrowed else ():
+        for session in self._sessions if self.tab.is_external else ():
             self._pages.detach(session)
 
     @property
@@ -125,7 +125,7 @@ class Relay(Feature):
             await_promise=True,
         )
         if self.tab.feature(Downloads).is_ours_to_take:
-            if self.tab.is_borrowed:
+            if self.tab.is_external:
                 self.tab.feature(Downloads).relayed.append(url)
             start = RelayedDownload("", "", url, name or "download")
             self._begin(session, start, 0, _blob_chunks(session, call, url))

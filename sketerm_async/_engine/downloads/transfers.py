@@ -41,7 +41,7 @@ _NOT_RELAYED = (
 
 
 class RelayedDownload(cdp.Page.DownloadWillBegin):
-    """The start of one whose bytes a `Relay` brings."""
+    """The start of one whose bytes a `DownloadRelay` brings."""
 
     status: int | None = None
 
@@ -132,9 +132,9 @@ class Downloads(Feature):
         self.accept = True
         self.directory: Path | None = None
         self.max_bytes = MAX_BYTES
-        # The URLs that a `Relay` has taken, and that the browser will report all the same.
+        # The URLs that a `DownloadRelay` has taken, and that the browser will report all the same.
         self.relayed: deque[str] = deque(maxlen=16)
-        self._is_configured = False
+        self.is_configured = False
         self._stored_files = self._stored_bytes = 0
         self._running: dict[str, Download] = {}
         self._transfers = tab.engine.service(Transfers)
@@ -142,23 +142,23 @@ class Downloads(Feature):
     @property
     def is_ours_to_take(self) -> bool:
         """What a person downloads in a tab of theirs stays theirs."""
-        return not self.tab.is_borrowed or self.tab.is_driven
+        return not self.tab.is_external or self.tab.is_driven
 
     async def configure(self, arguments: OpenOptions) -> None:
         self.accept = arguments.accept_downloads
         self.directory = absolute(arguments.download_dir) if arguments.download_dir else None
-        self._is_configured = True
+        self.is_configured = True
 
     def inherit(self, opener: Tab) -> None:
         theirs = opener.feature(Downloads)
         self.accept, self.directory = theirs.accept, theirs.directory
-        self._is_configured = True
+        self.is_configured = True
 
     def attach(self, target: Target) -> None:
         if target.type == "page":
             # A tab that a person opened is like the others in its window.
-            for other in () if self._is_configured else self.tab.siblings:
-                if other.feature(Downloads)._is_configured:
+            for other in () if self.is_configured else self.tab.siblings:
+                if other.feature(Downloads).is_configured:
                     self.inherit(other)
             self.accept = self.accept and not self.tab.feature(Guard).untrusted
             if self.accept and not self.tab.engine.settings.is_attached:
@@ -214,13 +214,13 @@ class Downloads(Feature):
             return
         # Chromium closes a popup that was opened only for a download, so its opener takes over.
         if tab.opener and tab.url == "about:blank":
-            tab.opener.feature(Downloads)._start(event, None)
+            tab.opener.feature(Downloads).track(event, None)
         else:
             is_load = load.is_download and load.url.partition("#")[0] == event.url.partition("#")[0]
             is_new = all(each.load is not load for each in self.log)
-            self._start(event, load if is_load and is_new else None)
+            self.track(event, load if is_load and is_new else None)
 
-    def _start(self, event: cdp.Page.DownloadWillBegin, load: Load | None) -> None:
+    def track(self, event: cdp.Page.DownloadWillBegin, load: Load | None) -> None:
         guid = event.guid
         folder = self.directory or self._transfers.folder / f"{guid}.d"
         download = self._running[guid] = self.add(

@@ -1,4 +1,4 @@
-"""The way out to the network that an identity uses: straight out, or through a proxy of its own."""
+"""An identity's egress: the proxy of its own that enforces its route and its rules on addresses."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Egress:
     ) -> None:
         self.checks_addresses = policy is not None and route.kind == "direct"
         # The environment's proxy is a way to reach the network, not a promise to use no other.
-        self.is_only_way_out = policy is not None or environment is None
+        self.is_mandatory = policy is not None or environment is None
         self._environment = environment
         exempt = policy and frozenset(policy.allow_private_hosts)
         self.key = (route, login, environment, exempt, holds_hosts)
@@ -142,7 +142,7 @@ class Egress:
         return self._policy is None or may_be_private(self._policy, host, port, self._route)
 
     def _admit(self, host: str, port: int) -> BlockReason | None:
-        """An untrusted page's hosts are checked here too, in case the browser has been got at."""
+        """An untrusted page's hosts are checked here too, in case the browser is compromised."""
         if self._holds_hosts:
             policies = [present() for present in self.policies]
             if is_private_host(host):

@@ -19,6 +19,7 @@ import h11
 
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy_rules import Endpoint
+from ..bounded import BoundedDict
 from ..http.dialling import (
     CONNECT_TIMEOUT,
     PROXY_LOGIN_FAILED,
@@ -73,7 +74,7 @@ class EgressProxy:
         tasks: TaskGroup | None = None,
     ) -> None:
         self.dialler = dialler
-        self.attempts: dict[tuple[str, int | None], Attempt] = {}
+        self.attempts: dict[tuple[str, int | None], Attempt] = BoundedDict(_REMEMBERED_HOSTS)
         self._admit = admit
         self._on_refusal = on_refusal
         self._connections = TaskGroup(tasks)
@@ -101,7 +102,7 @@ class EgressProxy:
             try:
                 link = await self.dial(host, port, tunnel=tunnel)
                 with contextlib.closing(link.writer):
-                    self._note(host, port, address=link.address)
+                    self.attempts[host, port] = Attempt(time.monotonic(), link.address)
                     if tunnel:
                         writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                     async with TaskGroup() as sending:
@@ -110,7 +111,9 @@ class EgressProxy:
                             await self._pass_head(link, writer, host, port)
                         await _copy(link.reader, writer)
             except DialError as failure:
-                self._note(host, port, error=failure.error, reason=failure.reason)
+                self.attempts[host, port] = Attempt(
+                    time.monotonic(), None, failure.error, failure.reason
+                )
                 if failure.reason:
                     writer.write(_answer("403 Forbidden", "X-Onyxweb-Egress: refused"))
                 elif tunnel:
@@ -148,20 +151,6 @@ class EgressProxy:
         except DialError as failure:
             return failure.error == PROXY_LOGIN_FAILED
         return False
-
-    def _note(
-        self,
-        host: str,
-        port: int,
-        *,
-        address: str | None = None,
-        error: str | None = None,
-        reason: BlockReason | None = None,
-    ) -> None:
-        self.attempts.pop((host, port), None)
-        self.attempts[host, port] = Attempt(time.monotonic(), address, error, reason)
-        if len(self.attempts) > _REMEMBERED_HOSTS:
-            del self.attempts[next(iter(self.attempts))]
 
 
 async def _read_request(reader: asyncio.StreamReader) -> _Request:

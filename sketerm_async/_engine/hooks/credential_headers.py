@@ -14,35 +14,35 @@ class CredentialHeaders(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.headers = sort_headers(None)
-        self._hosts: tuple[str, ...] = ()
-        self._scope = CredentialScope(())
+        self.hosts: tuple[str, ...] = ()
+        self.scope = CredentialScope(())
 
     async def configure(self, arguments: OpenOptions) -> None:
-        self.headers, self._hosts = sort_headers(arguments.headers), arguments.header_hosts
-        self._scope = CredentialScope((), self._hosts)
+        self.headers, self.hosts = sort_headers(arguments.headers), arguments.header_hosts
+        self.scope = CredentialScope((), self.hosts)
 
     def inherit(self, opener: Tab) -> None:
         theirs = opener.feature(CredentialHeaders)
-        self.headers, self._hosts, self._scope = theirs.headers, theirs._hosts, theirs._scope
+        self.headers, self.hosts, self.scope = theirs.headers, theirs.hosts, theirs.scope
 
     async def sent_to(self, url: str, *, is_new_job: bool) -> None:
         if (self.headers.credentials or self.headers.cookie) and (
-            is_new_job or not self._scope.sites
+            is_new_job or not self.scope.sites
         ):
-            self._scope = CredentialScope([url], self._hosts)
-            if self.headers.cookie and self._scope.sites:
+            self.scope = CredentialScope([url], self.hosts)
+            if self.headers.cookie and self.scope.sites:
                 states = self.tab.engine.service(StartingStates)
                 await states.give(self.tab.identity, self._cookies())
 
     async def replace(self, headers: dict[str, str], site: str) -> None:
         """New headers, for the page at `site` or else the next that the caller asks for."""
-        self.headers, self._scope = sort_headers(headers), CredentialScope([site], self._hosts)
-        if self.headers.cookie and self._scope.sites:
+        self.headers, self.scope = sort_headers(headers), CredentialScope([site], self.hosts)
+        if self.headers.cookie and self.scope.sites:
             await import_state(self.tab.identity, self._cookies())
 
     def for_url(self, url: str) -> dict[str, str]:
         credentials = self.headers.credentials
-        return credentials if credentials and self._scope.includes(url) else {}
+        return credentials if credentials and self.scope.includes(url) else {}
 
     def _cookies(self) -> StorageState:
-        return StorageState(self._scope.cookies(self.headers.cookie))
+        return StorageState(self.scope.cookies(self.headers.cookie))

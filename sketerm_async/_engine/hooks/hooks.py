@@ -20,7 +20,7 @@ from ..._wire.arguments.hooks import (
 from ..._wire.errors import ConflictError, NotFoundError
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session, Target
-from ..core.adoption import Adoption
+from ..core.adoption import PageBindings
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
@@ -35,8 +35,11 @@ _BATCH = 200
 _UNDO_WAIT = 1.0
 
 
-class Family(Feature):
-    """A tab's descent. `is_hidden` marks one that the engine opened to make a request in."""
+class HookScope(Feature):
+    """Which hooks cover a tab: those of its openers too.
+
+    `is_hidden` marks one that the engine opened to make a request in.
+    """
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
@@ -45,17 +48,17 @@ class Family(Feature):
 
     def inherit(self, opener: Tab) -> None:
         self.is_hidden = self.tab.opener is None
-        self.ancestors += opener.feature(Family).ancestors
+        self.ancestors += opener.feature(HookScope).ancestors
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
         for hook in hooks_of(self.tab.engine).values():
             if hook.covers(self.tab):
                 yield from hook.attach(self.tab, target)
 
-    def members(self) -> list[Tab]:
+    def with_popups(self) -> list[Tab]:
         """The tab and its popups, and theirs."""
         handle = self.tab.handle
-        return [tab for tab in self.tab.siblings if handle in tab.feature(Family).ancestors]
+        return [tab for tab in self.tab.siblings if handle in tab.feature(HookScope).ancestors]
 
 
 class Hook:
@@ -76,15 +79,15 @@ class Hook:
         self._undo: dict[Session, list[Callable[[], object]]] = {}
 
     def covers(self, tab: Tab) -> bool:
-        family = tab.feature(Family)
-        if self.ended or family.is_hidden:
+        scope = tab.feature(HookScope)
+        if self.ended or scope.is_hidden:
             return False
         if self._tab:
-            return self._tab.handle in family.ancestors
+            return self._tab.handle in scope.ancestors
         return not self._identity or tab.identity is self._identity
 
     def tabs(self) -> list[Tab]:
-        return list(filter(self.covers, self.engine.service(Adoption).bound.values()))
+        return list(filter(self.covers, self.engine.service(PageBindings).bound.values()))
 
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         """Set up one target. A new one waits for all that this yields."""

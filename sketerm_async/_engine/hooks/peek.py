@@ -9,7 +9,7 @@ from ..core.registry import tool
 from ..core.tab import Tab
 from ..pictures.taking import take_picture
 from ..tasks import run_all
-from ..tree.snapshots import Baseline
+from ..tree.snapshots import SnapshotBaseline
 from ..tree.tree import tree_of
 
 _QUALITY = 60
@@ -32,7 +32,7 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> PeekResult:
             result.exposed |= found["exposed"]
         tree = tree_of(tab)
         await tree.walk()
-        text = tab.feature(Baseline).whole(tree.nodes, 1)
+        text = tab.feature(SnapshotBaseline).whole(tree.nodes, 1)
         result.tree = text if len(text) <= _MAX_TREE else f"{text[:_MAX_TREE]}\n... (cut)"
         if not result.exposed:
             result.picture = await picture

@@ -16,6 +16,7 @@ from ..._wire.errors import IOFailedError
 from ..._wire.network.capture_store import header
 from ..._wire.secrets.headers import secrets_in_headers
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import Target
 from ..core.requests import Request, header_pairs
 from ..core.tab import Feature, Tab
@@ -33,7 +34,9 @@ MAX_RECORDED_BYTES = 512 * 1024 * 1024
 _LAST_BODIES_WAIT = 2.0
 _MAX_RAW_HEADERS = 500
 
-Raw = TypeVar("Raw", cdp.Network.RequestWillBeSentExtraInfo, cdp.Network.ResponseReceivedExtraInfo)
+_RawRequest = cdp.Network.RequestWillBeSentExtraInfo
+_RawResponse = cdp.Network.ResponseReceivedExtraInfo
+Raw = TypeVar("Raw", _RawRequest, _RawResponse)
 
 
 class Recorder:
@@ -73,9 +76,7 @@ def _location(headers: dict[str, str]) -> str:
 
 
 def _note(known: dict[str, list[Raw]], event: Raw) -> None:
-    known.setdefault(event.request_id, []).append(event)
-    if len(known) > _MAX_RAW_HEADERS:
-        del known[next(iter(known))]
+    known[event.request_id] = [*known.get(event.request_id, ()), event]
 
 
 def _recorders(engine: Engine) -> dict[Hashable, Recorder]:
@@ -95,12 +96,12 @@ class Recording(Feature):
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self._recorder: Recorder | None = None
-        self._key: Hashable = None
+        self.recorder: Recorder | None = None
+        self.recorder_key: Hashable = None
         self._recording = TaskGroup(tab.tasks)
         # The headers as they were on the wire, cookies included, for each hop of a request.
-        self._raw_requests: dict[str, list[cdp.Network.RequestWillBeSentExtraInfo]] = {}
-        self._raw_responses: dict[str, list[cdp.Network.ResponseReceivedExtraInfo]] = {}
+        self._raw_requests = BoundedDict[str, list[_RawRequest]](_MAX_RAW_HEADERS)
+        self._raw_responses = BoundedDict[str, list[_RawResponse]](_MAX_RAW_HEADERS)
         self._delivered: Counter[str] = Counter()
 
     async def configure(self, arguments: OpenOptions) -> None:
@@ -109,32 +110,34 @@ class Recording(Feature):
         path, known = Path(arguments.record_har), self.tab.engine.service(_recorders)
         if path.suffix.lower() == ".zip" or not await asyncio.to_thread(path.parent.is_dir):
             raise IOFailedError(f"cannot write {path}: give a .har file in a folder that exists")
-        self._key = (path, "context", arguments.context) if arguments.context else self.tab.handle
+        self.recorder_key = (
+            (path, "context", arguments.context) if arguments.context else self.tab.handle
+        )
         fresh = Recorder(path, arguments.record_har_credentials)
-        self._recorder = known.setdefault(self._key, fresh)
-        self._recorder.users += 1
+        self.recorder = known.setdefault(self.recorder_key, fresh)
+        self.recorder.users += 1
         self.hide_headers(arguments.headers or {})
-        if self._recorder.secrets and arguments.http_credentials:
-            self._recorder.secrets.values.add(arguments.http_credentials.password)
-        if arguments.context and self._recorder is fresh:
+        if self.recorder.secrets and arguments.http_credentials:
+            self.recorder.secrets.values.add(arguments.http_credentials.password)
+        if arguments.context and self.recorder is fresh:
             # The context is a user too, so that its next page adds to the same recording.
             fresh.users += 1
             context_for(self.tab.engine, arguments.context).on_lost.add(lambda _: self._leave())
 
     def inherit(self, opener: Tab) -> None:
         theirs = opener.feature(Recording)
-        self._recorder, self._key = theirs._recorder, theirs._key
-        if self._recorder:
-            self._recorder.users += 1
+        self.recorder, self.recorder_key = theirs.recorder, theirs.recorder_key
+        if self.recorder:
+            self.recorder.users += 1
 
     def hide_headers(self, headers: dict[str, str]) -> None:
         """The caller's own may hold a token under any name."""
-        if secrets := self._recorder and self._recorder.secrets:
+        if secrets := self.recorder and self.recorder.secrets:
             secrets.headers |= {name.lower() for name in headers}
             secrets.values |= secrets_in_headers(headers)
 
     def attach(self, target: Target) -> None:
-        if self._recorder is None:
+        if self.recorder is None:
             return
         self.tab.requests.keeps_bodies = True
         session = target.session
@@ -143,13 +146,13 @@ class Recording(Feature):
         session.on(cdp.Network.RequestWillBeSentExtraInfo, lambda e: _note(self._raw_requests, e))
         session.on(cdp.Network.ResponseReceivedExtraInfo, lambda e: _note(self._raw_responses, e))
         session.on(cdp.Network.DataReceived, self._received)
-        if self._recorder.secrets and target.has_document:
-            watch_secret_fields(session, self._recorder.secrets)
+        if self.recorder.secrets and target.has_document:
+            watch_secret_fields(session, self.recorder.secrets)
         if target.type == "page":
             self.tab.requests.on_finish.append(self._finished)
 
     async def finish(self) -> None:
-        if self._recorder:
+        if self.recorder:
             # The end of a request can be heard of later than what the page did with it.
             requests = self.tab.requests
             await self.tab.until(
@@ -158,19 +161,19 @@ class Recording(Feature):
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_LAST_BODIES_WAIT):
                     await self._recording.wait()
-            await self._recorder.save()
+            await self.recorder.save()
 
     def close(self) -> None:
-        if self._recorder:
+        if self.recorder:
             if self.tab.targets:
-                self.tab.engine.tasks.start(self._recorder.save())
+                self.tab.engine.tasks.start(self.recorder.save())
             self._leave()
 
     def _leave(self) -> None:
-        assert self._recorder is not None
-        self._recorder.users -= 1
-        if self._recorder.users <= 0:
-            self.tab.engine.service(_recorders).pop(self._key, None)
+        assert self.recorder is not None
+        self.recorder.users -= 1
+        if self.recorder.users <= 0:
+            self.tab.engine.service(_recorders).pop(self.recorder_key, None)
 
     def _received(self, event: cdp.Network.DataReceived) -> None:
         if event.request_id in self.tab.requests.open:
@@ -182,10 +185,10 @@ class Recording(Feature):
             self._recording.start(self._record(request, 0 if request.error else delivered))
 
     async def _record(self, request: Request, length: int) -> None:
-        assert self._recorder is not None
+        assert self.recorder is not None
         body: bytes | None = None
         posted = b"".join(part.data or b"" for part in request.request.post_data_entries)
-        has_room = self._recorder.size + request.size <= MAX_RECORDED_BYTES
+        has_room = self.recorder.size + request.size <= MAX_RECORDED_BYTES
         if request.response and has_room and not request.redirected:
             # A frame's document arrives in the frame's own process.
             sessions = (request.target.session, *(t.session for t in self.tab.targets.values()))
@@ -199,7 +202,7 @@ class Recording(Feature):
                     break
             if request.request.method == "HEAD" or request.response.status in (204, 205):
                 body = b""
-        self._recorder.add(request, self._take_raw(request), posted, body)
+        self.recorder.add(request, self._take_raw(request), posted, body)
 
     def _take_raw(self, request: Request) -> dict[str, dict[str, str]]:
         """This hop's headers. Those of a redirect can come after its entry was made."""

@@ -69,7 +69,7 @@ class _Recorded(NamedTuple):
     response: Incoming
 
 
-class Replay:
+class HarReplay:
     """Requests that are alike get their recorded answers in turn, and then the last one again.
 
     Both sides are compared with their credentials taken out, as a recording may have had them.

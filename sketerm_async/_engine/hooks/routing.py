@@ -25,7 +25,7 @@ from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..core.registry import tool
-from ..core.side_sessions import attach_beside, detach_beside
+from ..core.side_sessions import attach_side_session, detach_side_session
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..policy.guard import Guard
@@ -36,7 +36,7 @@ from .login import Login
 from .paused import PausedRequest
 
 if TYPE_CHECKING:
-    from .replay import Replay
+    from .replay import HarReplay
 
 # A dedicated worker's requests are its frame's.
 _PAUSABLE = ("page", "iframe", "service_worker")
@@ -45,16 +45,16 @@ _PAUSABLE = ("page", "iframe", "service_worker")
 class Routing(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self.replay: Replay | None = None
+        self.replay: HarReplay | None = None
         self.login: Login | None = None
         self._sessions: dict[Session, Shared[Session | None]] = {}
         self._fetching: set[PausedRequest] = set()
 
     async def configure(self, arguments: OpenOptions) -> None:
         if arguments.replay_har:
-            from .replay import Replay
+            from .replay import HarReplay
 
-            self.replay = await asyncio.to_thread(Replay, Path(arguments.replay_har))
+            self.replay = await asyncio.to_thread(HarReplay, Path(arguments.replay_har))
             self.tab.feature(Guard).is_cut_off = True
         if arguments.http_credentials:
             self.login = Login(arguments.http_credentials)
@@ -155,7 +155,7 @@ class Routing(Feature):
 
     async def _connect(self, target: Target) -> Session | None:
         try:
-            session = await attach_beside(self.tab, target)
+            session = await attach_side_session(self.tab, target)
             session.on(cdp.Fetch.RequestPaused, lambda event: self._paused(session, event))
             session.on(cdp.Fetch.AuthRequired, lambda event: self._challenged(session, event))
             await session.send(cdp.Fetch.Enable(handle_auth_requests=True))
@@ -170,7 +170,7 @@ class Routing(Feature):
             if session := await connecting:
                 if alive:
                     await unless_gone(session.send(cdp.Fetch.Disable()))
-                await detach_beside(self.tab, session)
+                await detach_side_session(self.tab, session)
 
         return [self._tasks.share(detach(self._sessions.pop(key))) for key in keys]
 

@@ -14,7 +14,7 @@ from ..core.frames import Frame, Handle
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..tasks import run_all
-from .hooks import Family, unless_gone
+from .hooks import HookScope, unless_gone
 
 
 class InitScripts(Feature):
@@ -22,17 +22,17 @@ class InitScripts(Feature):
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self._sources: dict[Hashable, str] = {}
+        self.sources: dict[Hashable, str] = {}
         self._added: dict[tuple[Session, Hashable], asyncio.Future[cdp.AddedScript]] = {}
 
     async def configure(self, arguments: OpenOptions) -> None:
-        self._sources = dict(enumerate(arguments.init_scripts))
+        self.sources = dict(enumerate(arguments.init_scripts))
 
     def inherit(self, opener: Tab) -> None:
-        self._sources = dict(opener.feature(InitScripts)._sources)
+        self.sources = dict(opener.feature(InitScripts).sources)
 
     def attach(self, target: Target) -> None:
-        for key, source in self._sources.items():
+        for key, source in self.sources.items():
             if target.has_document:
                 # A popup's first document is there already.
                 self._install(target.session, key, source, now=self.tab.opener is not None)
@@ -42,7 +42,7 @@ class InitScripts(Feature):
 
     def add(self, key: Hashable, source: str) -> Iterator[Awaitable[object]]:
         """For the documents and workers to come. It replaces one with the same key."""
-        self._sources[key] = source
+        self.sources[key] = source
         self._added = {each: reply for each, reply in self._added.items() if not each[0].ended}
         for target in self.tab.targets.values():
             if target.has_document:
@@ -100,7 +100,7 @@ async def _run_in(frame: Frame, expression: str) -> cdp.Evaluation:
 @tool(InjectArguments)
 async def web_inject(tab: Tab, arguments: InjectArguments) -> InjectResult:
     """Add a script for new documents and workers, or run an expression in the present ones."""
-    members = sorted(tab.feature(Family).members(), key=lambda each: each.handle)
+    members = sorted(tab.feature(HookScope).with_popups(), key=lambda each: each.handle)
     if (source := arguments.script) is not None:
         key = arguments.name or object()
         steps = [step for each in members for step in each.feature(InitScripts).add(key, source)]

@@ -18,6 +18,7 @@ from ..._wire.network.environment import EnvironmentProxies, Upstream
 from ..._wire.network.hosts import is_private_address, join_host_port, parse_address
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.routes import Credentials, ProxyAddress
+from ..bounded import BoundedDict
 from ..tasks import Shared, TaskGroup
 
 CONNECT_TIMEOUT = 10.0
@@ -98,7 +99,7 @@ class Direct:
         self._refuse_own = refuse_own
         self._resolve = resolve
         self._connect = connect
-        self._names: dict[str, tuple[float, Shared[list[str]]]] = {}
+        self._names: dict[str, tuple[float, Shared[list[str]]]] = BoundedDict(_REMEMBERED_NAMES)
 
     async def checked(self, host: str, port: int) -> list[str]:
         """The addresses that may be dialled for `host`. One bad answer refuses them all."""
@@ -127,10 +128,7 @@ class Direct:
             return ["127.0.0.1", "::1"]
         now = time.monotonic()
         if host not in self._names or self._names[host][0] < now:
-            self._names.pop(host, None)
             self._names[host] = now + _NAME_SECONDS, self._tasks.share(self._look_up(host))
-            if len(self._names) > _REMEMBERED_NAMES:
-                del self._names[next(iter(self._names))]
         return await self._names[host][1]
 
     async def _look_up(self, host: str) -> list[str]:
@@ -253,7 +251,7 @@ class ByEnvironment:
     def __init__(self, proxies: EnvironmentProxies, direct: Direct, *, checks: bool) -> None:
         self._proxies, self._direct, self._checks = proxies, direct, checks
         self._diallers = {each: _through(each) for each in (proxies.plain, proxies.secure) if each}
-        self._unresolved: dict[str, float] = {}
+        self._unresolved: dict[str, float] = BoundedDict(_REMEMBERED_NAMES)
 
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         # A tunnel does not say what it carries, but to port 80 that is a plain WebSocket.
@@ -282,8 +280,6 @@ class ByEnvironment:
     def _note_unresolved(self, host: str) -> None:
         if self._unresolved.get(host, 0) <= time.monotonic():
             self._unresolved[host] = time.monotonic() + _NAME_SECONDS
-        if len(self._unresolved) > _REMEMBERED_NAMES:
-            del self._unresolved[next(iter(self._unresolved))]
 
 
 def _through(upstream: Upstream) -> Dialler:

@@ -1,4 +1,4 @@
-"""Making Chromium write a profile's local storage to disk.
+"""Flushing a profile's local storage to disk.
 
 Chromium writes that storage seconds late, and exits without waiting for the write. DevTools has no
 command to flush. But a commit takes in the changes of every origin, clearing an open origin commits

@@ -34,9 +34,9 @@ from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
 from .committing import commit_local_storage
-from .delivery import delivered
 from .profile_store import STATE_FILE, ProfileState, ProfileStore
 from .storage import get_cookies, set_cookies
+from .storage_flush import flush_tabs
 
 FLUSH_SECONDS = 5
 _DISK_CHECK_SECONDS = 0.5
@@ -119,7 +119,7 @@ class Profile(Identity):
     async def save(self) -> None:
         """Write out the cookies and the local storage."""
         await self._save_cookies()
-        await delivered(tabs_of(self.engine).of(self))
+        await flush_tabs(tabs_of(self.engine).of(self))
         await self._save_local_storage()
 
     async def _save_local_storage(self) -> None:

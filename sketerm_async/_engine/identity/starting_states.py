@@ -14,7 +14,7 @@ from ..engine import Engine
 from .storage import import_state
 
 
-class _Had:
+class _Imported:
     def __init__(self) -> None:
         self.digests: set[int] = set()
         self.importing = asyncio.Lock()
@@ -25,12 +25,12 @@ class StartingStates:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._whole: WeakKeyDictionary[Identity, _Had] = WeakKeyDictionary()
+        self._whole: WeakKeyDictionary[Identity, _Imported] = WeakKeyDictionary()
         # By an identity's key. A direct load takes only the cookies, and leaves the rest to a tab.
         self._cookies_only: dict[Hashable, set[int]] = defaultdict(set)
 
     async def give(self, identity: Identity, state: StorageState) -> None:
-        had, digest = self._whole.setdefault(identity, _Had()), _digest(state)
+        had, digest = self._whole.setdefault(identity, _Imported()), _digest(state)
         async with had.importing:
             if digest not in had.digests:
                 if digest in self._cookies_only.get(identity.key, ()):

@@ -29,7 +29,7 @@ async def web_storage(engine: Engine, arguments: StorageArguments) -> StorageRes
         identity = context_for(engine, arguments.context)
     identity.hold()
     try:
-        if arguments.clear_cookies and identity.is_theirs:
+        if arguments.clear_cookies and identity.is_external:
             raise RefusedError("that would sign the browser's owner out of every site")
         if arguments.clear_cookies:
             await identity.root.send(

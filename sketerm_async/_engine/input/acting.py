@@ -45,7 +45,7 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
-from ..tree.snapshots import Baseline, follow_up
+from ..tree.snapshots import SnapshotBaseline, follow_up
 from ..tree.tree import tree_of
 from .devices import ToolDevices
 from .locators import deadline_of, drive
@@ -231,7 +231,7 @@ async def web_resize(tab: Tab, arguments: ResizeArguments) -> ResizeResult:
     await _next_frame(tab)
     width, height = emulation.viewport or DEFAULT_VIEWPORT
     result = ResizeResult(width=width, height=height)
-    await tab.feature(Baseline).add_snapshot(result, arguments.snapshot)
+    await tab.feature(SnapshotBaseline).add_snapshot(result, arguments.snapshot)
     return result
 
 

@@ -90,7 +90,11 @@ class Dialogs(Feature):
         """Whether a call is at work on the page, so that what happens now is its doing."""
         tab = self.tab
         is_opening = tab.handle not in tabs_of(tab.engine).open
-        return is_opening or tab.turn.locked() or bool(tab.opener and tab.opener.turn.locked())
+        return (
+            is_opening
+            or tab.call_lock.locked()
+            or bool(tab.opener and tab.opener.call_lock.locked())
+        )
 
     def _closed(self, event: cdp.Page.JavascriptDialogClosed) -> None:
         if self._log and self._log[-1].accepted is None:

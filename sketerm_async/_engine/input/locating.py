@@ -20,8 +20,8 @@ from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Feature
 from ..tasks import run_all
+from ..tree.dom_inspector import DomInspector
 from ..tree.tree import stale, tree_of
-from ..tree.unseen import Unseen
 
 # The ranks of locate.js.
 _FRAME, _PART, _WHOLE = range(3)
@@ -46,8 +46,8 @@ class Locating(Feature):
                 return home, Answer(value=0)
         frame, answer = await self._attempt_in(home, steps, op)
         is_miss = answer.check == "attached" or (op["op"] == "count" and not answer.value)
-        unseen = self.tab.feature(Unseen)
-        if is_miss and first.by in _SEARCHES and await unseen.find_roots(home, again=True):
+        dom_inspector = self.tab.feature(DomInspector)
+        if is_miss and first.by in _SEARCHES and await dom_inspector.find_roots(home, again=True):
             return await self._attempt_in(home, steps, op)
         return frame, answer
 
@@ -55,7 +55,7 @@ class Locating(Feature):
         self, home: Frame, steps: Steps, op: dict[str, Any]
     ) -> tuple[Frame, Answer]:
         if steps[0].by in _SEARCHES:
-            await self.tab.feature(Unseen).find_roots(home, again=False)
+            await self.tab.feature(DomInspector).find_roots(home, again=False)
         answer = await _attempt(home, steps, op, alone=False)
         if answer.frames:
             return await self._across(home, steps, op)
@@ -135,7 +135,7 @@ class Locating(Feature):
         return await asking or {"value": []}
 
     async def _ask_embedded(self, frame: Frame, refs: tuple[str, ...] | None, step: Step) -> Any:
-        await self.tab.feature(Unseen).find_roots(frame, again=True)
+        await self.tab.feature(DomInspector).find_roots(frame, again=True)
         return await frame.call("locateStep", refs, step)
 
 

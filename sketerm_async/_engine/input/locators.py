@@ -29,7 +29,7 @@ from ..chromium.devtools import DevToolsError
 from ..core.frames import Handle
 from ..core.registry import tool
 from ..core.tab import Tab
-from .aftermath import Openings, newest_handle, popup_loaded
+from .side_effects import OpenRequests, newest_handle, popup_loaded
 from .surface import TabSurface
 from .uploads import describe_files
 
@@ -80,7 +80,7 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> LocatorResult:
         await surface.add_effects(result, arguments.wait_until, deadline)
         return result
     finally:
-        tab.feature(Openings).acting = None
+        tab.feature(OpenRequests).acting = None
 
 
 @tool(LocatorQueryArguments, timed=False, acts=False)
@@ -144,7 +144,7 @@ async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluatio
 @tool(PopupArguments, ordered=False, timed=False, acts=False)
 async def web_popup(tab: Tab, arguments: PopupArguments) -> PopupResult:
     """Give a mark or, with one as `after`, wait for the first popup since and for its load."""
-    openings, after, deadline = tab.feature(Openings), arguments.after, deadline_of(arguments)
+    openings, after, deadline = tab.feature(OpenRequests), arguments.after, deadline_of(arguments)
     if after is None:
         return PopupResult(mark=newest_handle(tab))
     if not await tab.until(lambda: bool(openings.popups(after)), timeout=arguments.timeout):

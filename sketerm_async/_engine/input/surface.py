@@ -19,11 +19,11 @@ from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
 from ..policy.guard import Guard
-from ..tree.places import out_of_frames, owner_ref
+from ..tree.positions import out_of_frames, owner_ref
 from ..tree.tree import tree_of
-from .aftermath import Aftermath, Openings
 from .devices import ToolDevices
 from .locating import Locating
+from .side_effects import OpenRequests, SideEffects
 from .touch import tap
 from .uploads import upload
 
@@ -40,7 +40,7 @@ class TabSurface:
         self.frame = tab.main
         self._token = token
         self._by_touch = by_touch
-        self._aftermath: Aftermath | None = None
+        self._side_effects: SideEffects | None = None
         self._devices = tab.feature(ToolDevices).devices
         # Each frame that may hold a guard, with the document that it was set in.
         self._guarded: dict[Frame, int] = {}
@@ -53,11 +53,11 @@ class TabSurface:
         await asyncio.sleep(seconds)
 
     def is_leaving(self) -> bool:
-        return self._aftermath is not None and self._aftermath.has_load
+        return self._side_effects is not None and self._side_effects.has_load
 
     async def add_effects(self, result: Effects, until: ActionWait, deadline: float) -> None:
-        """What the input has set off; see `Aftermath.add_to`."""
-        await (self._aftermath or Aftermath(self.tab)).add_to(result, until, deadline)
+        """What the input has set off; see `SideEffects.add_to`."""
+        await (self._side_effects or SideEffects(self.tab)).add_to(result, until, deadline)
 
     async def attempt(self, steps: Steps, op: dict[str, Any]) -> Answer:
         tab, shown = self.tab, self.tab.loads.shown
@@ -68,7 +68,7 @@ class TabSurface:
         if guards:
             self._guarded = {frame: frame.document for frame in tab.frames.by_id.values()}
         if op["op"] in _CHANGE_THE_PAGE:
-            self._aftermath = Aftermath(tab)
+            self._side_effects = SideEffects(tab)
         try:
             op = {**op, "realign": self._realign}
             self.frame, answer = await tab.feature(Locating).attempt(steps, op, home)
@@ -94,8 +94,8 @@ class TabSurface:
             await asyncio.sleep(_NAVIGATING_PAUSE)
 
     async def send(self, events: list[InputEvent]) -> None:
-        self._aftermath = self._aftermath or Aftermath(self.tab)
-        self.tab.feature(Openings).acting = self._token
+        self._side_effects = self._side_effects or SideEffects(self.tab)
+        self.tab.feature(OpenRequests).acting = self._token
         if self._by_touch:
             for event in events:
                 if isinstance(event, PointerEvent) and event.action == "down":

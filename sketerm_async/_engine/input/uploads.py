@@ -17,8 +17,8 @@ from .. import cdp
 from ..core.frames import Frame, Handle
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
-from .aftermath import Openings
 from .sending_files import sees_files, send_files
+from .side_effects import OpenRequests
 
 # A picker opens at once, unless the page first asks its server. A drop is tried in between.
 _QUICK_PICKER = 0.5
@@ -136,7 +136,9 @@ def _pickers(tab: Tab, frame: Frame) -> Iterator[list[cdp.Page.FileChooserOpened
     finally:
         session.off(cdp.Page.FileChooserOpened, on_opened)
         session.post(
-            cdp.Page.SetInterceptFileChooserDialog(enabled=tab.feature(Openings).diverts_choosers),
+            cdp.Page.SetInterceptFileChooserDialog(
+                enabled=tab.feature(OpenRequests).diverts_choosers
+            ),
         )
 
 

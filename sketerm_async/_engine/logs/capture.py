@@ -41,7 +41,7 @@ BUFFERED = cdp.Network.Enable(
 _RENDERER_WAIT = 5.0
 
 
-class _Tap:
+class _BodyCopy:
     """One exchange on its way into the store."""
 
     def __init__(self, store: CaptureStore, entry: Entry, request: Request) -> None:
@@ -139,22 +139,22 @@ class Capture(Feature):
         super().__init__(tab)
         self.store: CaptureStore | None = None
         self.borrowed = False
-        self._wire: Mapping[str, Any] | None = None
-        self._taps: dict[str, _Tap] = {}
+        self.filter: Mapping[str, Any] | None = None
+        self._taps: dict[str, _BodyCopy] = {}
         self._watched: set[str] = set()
         self._last: asyncio.Future[None] | None = None
 
     async def configure(self, arguments: OpenOptions) -> None:
-        self._wire = arguments.capture
+        self.filter = arguments.capture
         self.restart()
 
     def inherit(self, opener: Tab) -> None:
-        self._wire = opener.feature(Capture)._wire
+        self.filter = opener.feature(Capture).filter
         self.restart()
 
     def restart(self) -> None:
         """Forget all that was captured, and go back to what the open asked for."""
-        self.store = None if self._wire is None else CaptureStore(self._wire)
+        self.store = None if self.filter is None else CaptureStore(self.filter)
         self.borrowed = False
         self._taps.clear()
         for target in self.tab.targets.values():
@@ -199,7 +199,7 @@ class Capture(Feature):
                 type=kind_of(self.tab, request),
             )
             if self.store.begin(entry):
-                self._taps[request.id] = _Tap(self.store, entry, request)
+                self._taps[request.id] = _BodyCopy(self.store, entry, request)
 
     def _answered(self, event: cdp.Network.ResponseReceived, session: Session) -> None:
         if tap := self._taps.get(event.request_id):
@@ -222,7 +222,7 @@ class Capture(Feature):
                 tap.entry.duration = (request.finished or 0) - request.started
                 self._last = self.tab.tasks.start(self._file(tap, self._last))
 
-    async def _file(self, tap: _Tap, earlier: asyncio.Future[None] | None) -> None:
+    async def _file(self, tap: _BodyCopy, earlier: asyncio.Future[None] | None) -> None:
         await tap.complete(self.tab)
         if earlier:
             await asyncio.wait([earlier])

@@ -6,6 +6,7 @@ from ..._wire.arguments.network import NetworkArguments, NetworkResult, RequestR
 from ..._wire.network.kinds import ResourceType
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import Target
 from ..core.registry import tool
 from ..core.requests import LOG_SIZE, Request
@@ -23,12 +24,12 @@ _TYPES = {kind.value: kind for kind in ResourceType} | {
 }
 
 
-class Sockets(Feature):
+class WebSocketLog(Feature):
     """Logs each WebSocket's handshake, which DevTools does not report as a request."""
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self._opening: dict[str, Request] = {}
+        self._opening: dict[str, Request] = BoundedDict(LOG_SIZE)
 
     def attach(self, target: Target) -> None:
         session = target.session
@@ -51,8 +52,6 @@ class Sockets(Feature):
             started=time.monotonic(),
         )
         requests.log.append(request)
-        if len(self._opening) > LOG_SIZE:
-            del self._opening[next(iter(self._opening))]
 
     def _ended(
         self,
@@ -75,7 +74,7 @@ class Sockets(Feature):
                 request.error = said or "closed before its handshake"
 
 
-class Refusals(Feature):
+class BlockedRequests(Feature):
     """Counts the blocked requests, which the log forgets in time."""
 
     count = 0
@@ -97,7 +96,7 @@ async def web_network(tab: Tab, arguments: NetworkArguments) -> NetworkResult:
     result = NetworkResult(
         blocking_enabled=guard.filtering,
         rules_loaded=guard.rules_loaded,
-        blocked=tab.feature(Refusals).count,
+        blocked=tab.feature(BlockedRequests).count,
         total_requests=requests.total,
     )
     if arguments.action:

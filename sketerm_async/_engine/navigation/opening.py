@@ -6,7 +6,7 @@ from ..._wire.arguments.opening import OpenArguments, OpenResult
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
 from ..._wire.secrets.headers import sort_headers
 from ..core.adoption import create_page
-from ..core.borrowing import their_identity
+from ..core.external_tabs import external_identity
 from ..core.identity import Identity, default_key, identities_of
 from ..core.loads import wire_form
 from ..core.registry import tool
@@ -61,18 +61,18 @@ def _check_attached(arguments: OpenArguments, has_profile: bool) -> None:
 
 
 async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> None:
-    engine, way_out = tab.engine, egress and egress.key
+    engine, egress_key = tab.engine, egress and egress.key
     identity: Identity | None
     if arguments.profile is not None or arguments.profile_dir is not None:
         identity = await profile_for(engine, arguments, egress)
     elif arguments.context is not None:
         identity = context_for(engine, arguments.context)
-        if (identity.egress and identity.egress.key) != way_out:
+        if (identity.egress and identity.egress.key) != egress_key:
             raise ConflictError("a page must have the same route and proxy as its context")
     elif engine.settings.is_attached and not arguments.ephemeral:
-        identity = their_identity(engine)
+        identity = external_identity(engine)
     else:
-        key = tab.handle if arguments.ephemeral else default_key(arguments, way_out)
+        key = tab.handle if arguments.ephemeral else default_key(arguments, egress_key)
         identity = identities_of(engine).get(key)
         if identity is None or identity.ending:
             identity = Identity(

@@ -13,7 +13,7 @@ from ..._wire.arguments.tabs import (
 )
 from ..._wire.errors import InvalidArgsError
 from .. import cdp
-from ..core.borrowing import Borrowing
+from ..core.external_tabs import ExternalTabs
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
@@ -29,7 +29,7 @@ async def web_tabs(engine: Engine, arguments: TabsArguments) -> TabsResult:
     live = [tab for tab in tabs_of(engine).open.values() if not tab.failure]
     await run_all(tab.tasks.share(tab.refresh()).ended(_REFRESH_WAIT) for tab in live)
     views = (
-        await engine.service(Borrowing).rows(arguments.timeout)
+        await engine.service(ExternalTabs).rows(arguments.timeout)
         if engine.settings.is_attached
         else []
     )
@@ -66,8 +66,8 @@ async def web_tab(tab: Tab, arguments: TabInfoArguments) -> TabRow:
 async def web_close(engine: Engine, arguments: CloseArguments) -> CloseTabsResult:
     """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
     handle = arguments.view if arguments.pane is None else arguments.pane
-    if arguments.label is None and handle and handle in engine.service(Borrowing).listed:
-        tabs, url = [], await engine.service(Borrowing).close(handle)
+    if arguments.label is None and handle and handle in engine.service(ExternalTabs).listed:
+        tabs, url = [], await engine.service(ExternalTabs).close(handle)
         result = CloseTabsResult(view=handle, url=url, closed=handle)
     elif arguments.label is None:
         tabs = [tab := tabs_of(engine).named(handle)]

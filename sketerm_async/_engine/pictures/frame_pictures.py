@@ -15,12 +15,13 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..._wire.errors import FailedError, SketermError
+from ..._wire.urls import split_url
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import Frame
 from ..core.tab import Tab
 from ..tasks import run_all
-from ..tree.places import Corners, owner_ref
+from ..tree.positions import Corners, owner_ref
 from .taking import take_picture
 
 _PAINT_WAIT = 2.0
@@ -143,7 +144,7 @@ def _has_foreign(frame: Frame) -> bool:
     """Whether it, or a frame inside it, is of another origin than the page."""
     main = frame.tree.main
     inherits = frame.url.startswith(("about:", "blob:")) or not frame.url
-    is_same = inherits or frame.url.split("/")[:3] == main.url.split("/")[:3]
+    is_same = inherits or split_url(frame.url).origin == split_url(main.url).origin
     # A sandboxed frame has a process of its own, whatever its URL.
     is_apart = frame.session is not main.session
     return not is_same or is_apart or any(map(_has_foreign, frame.children))

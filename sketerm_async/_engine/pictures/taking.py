@@ -5,7 +5,7 @@ import contextlib
 
 from .. import cdp
 from ..chromium.devtools import DevToolsError
-from ..core.side_sessions import session_beside
+from ..core.side_sessions import side_session
 from ..core.tab import Tab
 from ..tasks import TaskGroup
 
@@ -26,6 +26,6 @@ async def _force_frames(tab: Tab) -> None:
     """With no screencast, a tab behind another may never show the frame that is waited for."""
     await asyncio.sleep(_FORCE_AFTER)
     with contextlib.suppress(DevToolsError):
-        async with session_beside(tab) as session:
+        async with side_session(tab) as session:
             await session.send(cdp.Page.StartScreencast(max_width=16, max_height=16))
             await asyncio.Event().wait()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.kinds import ResourceType
+from ..bounded import BoundedDict
 from ..engine import Engine
 from ..tasks import Shared
 
@@ -57,15 +58,13 @@ class FilterLists:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._compiled: dict[object, Shared[FilterList]] = {}
+        self._compiled: dict[object, Shared[FilterList]] = BoundedDict(_REMEMBERED)
 
     async def load(self, names: Sequence[str]) -> FilterList:
         paths = [Path(name) for name in names]
         key = tuple(map(_version, paths))
         if key not in self._compiled:
             self._compiled[key] = self._engine.tasks.share(_compile(paths))
-            if len(self._compiled) > _REMEMBERED:
-                del self._compiled[next(iter(self._compiled))]
         return await self._compiled[key]
 
 

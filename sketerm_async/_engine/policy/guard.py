@@ -1,4 +1,4 @@
-"""What stands between a tab and the network: its policy, filter lists and skipped types."""
+"""Enforcing a tab's policy, filter lists, blocked URLs and skipped resource types."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..chromium.devtools import DevToolsError, Session, Target, accepted
 from ..chromium.pages import Pages
 from ..chromium.versions import Need
 from ..core import realms
-from ..core.adoption import Adoption
+from ..core.adoption import PageBindings
 from ..core.registry import Tool
 from ..core.requests import Request
 from ..core.tab import Feature, LoadArguments, Tab
@@ -56,7 +56,7 @@ def _proven_for_workers(engine: Engine) -> WeakSet[Pages]:
 
 def _interceptor_factory(engine: Engine) -> Callable[[Pages], Interceptor]:
     kind = TabInterceptor if engine.settings.is_attached else Interceptor
-    return lambda pages: kind(pages, engine.service(Adoption).bound.values(), _decide)
+    return lambda pages: kind(pages, engine.service(PageBindings).bound.values(), _decide)
 
 
 def _decide(tabs: Collection[Tab], event: cdp.Fetch.RequestPaused) -> None:
@@ -75,9 +75,9 @@ class Guard(Feature):
         self.filtering = True
         # Either keeps all traffic in. A page that is only cut off is not told so.
         self.is_offline = self.is_cut_off = False
-        self._filters: FilterList | None = None
-        self._skipped: tuple[ResourceType, ...] = ()
-        self._patterns: tuple[str, ...] = ()
+        self.filters: FilterList | None = None
+        self.skipped_types: tuple[ResourceType, ...] = ()
+        self.blocked_patterns: tuple[str, ...] = ()
         self._held: Collection[str] = ()
 
     @property
@@ -86,14 +86,14 @@ class Guard(Feature):
 
     @property
     def rules_loaded(self) -> int:
-        return self._filters.size if self._filters else 0
+        return self.filters.size if self.filters else 0
 
     async def configure(self, arguments: OpenOptions) -> None:
         engine = self.tab.engine
-        self._skipped = check_skipped_types(arguments.skip_resources)
-        self._patterns = check_url_patterns(arguments.block_urls)
+        self.skipped_types = check_skipped_types(arguments.skip_resources)
+        self.blocked_patterns = check_url_patterns(arguments.block_urls)
         if arguments.filter_lists:
-            self._filters = await engine.service(FilterLists).load(arguments.filter_lists)
+            self.filters = await engine.service(FilterLists).load(arguments.filter_lists)
         if policy := requested_policy(engine, arguments):
             source = "profile_default" if arguments.policy is None else "call"
             if source == "call":
@@ -107,12 +107,8 @@ class Guard(Feature):
         theirs = opener.feature(Guard)
         if theirs.untrusted:
             raise RefusedError("an untrusted page opens no popups")
-        self.active, self.filtering, self._filters = (
-            theirs.active,
-            theirs.filtering,
-            theirs._filters,
-        )
-        self._skipped, self._patterns = theirs._skipped, theirs._patterns
+        self.active, self.filtering, self.filters = theirs.active, theirs.filtering, theirs.filters
+        self.skipped_types, self.blocked_patterns = theirs.skipped_types, theirs.blocked_patterns
         self.is_offline, self.is_cut_off = theirs.is_offline, theirs.is_cut_off
         self.joined()
 
@@ -120,13 +116,13 @@ class Guard(Feature):
         identity = self.tab.identity
         if self.active:
             Need.POLICY.check(identity.pages.chromium.version)
-        if self._patterns:
+        if self.blocked_patterns:
             Need.BLOCK_URLS.check(identity.pages.chromium.version)
         self.tab.is_guarded = bool(
-            self.active or (identity.egress and identity.egress.is_only_way_out)
+            self.active or (identity.egress and identity.egress.is_mandatory)
         )
-        self._held = [name for name, kind in _KINDS.items() if kind in self._skipped]
-        if self.active or self._filters or ResourceType.OTHER in self._skipped:
+        self._held = [name for name, kind in _KINDS.items() if kind in self.skipped_types]
+        if self.active or self.filters or ResourceType.OTHER in self.skipped_types:
             self._held = [EVERYTHING]
         if self._held:
             self._interceptor.hold(self._held)
@@ -135,7 +131,7 @@ class Guard(Feature):
             if identity.egress:
                 identity.egress.policies.add(self._policy)
                 self.tab.on_close.append(partial(identity.egress.policies.discard, self._policy))
-        if self.active or self.tab.identity.egress or self._patterns:
+        if self.active or self.tab.identity.egress or self.blocked_patterns:
             self.tab.requests.on_finish.insert(0, self._finished)
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -147,8 +143,8 @@ class Guard(Feature):
         is_paused_here = self._held and (is_frame or target.type == "service_worker")
         if is_paused_here and isinstance(interceptor := self._interceptor, TabInterceptor):
             yield interceptor.pause(self.tab, target, self._held)
-        if self._patterns:
-            blocked = [cdp.BlockPattern(pattern, block=True) for pattern in self._patterns]
+        if self.blocked_patterns:
+            blocked = [cdp.BlockPattern(pattern, block=True) for pattern in self.blocked_patterns]
             reply = session.send(cdp.Network.SetBlockedURLs(url_patterns=blocked))
             if target.type == "page":
                 yield _patterns_accepted(reply)
@@ -245,14 +241,14 @@ class Guard(Feature):
         url, kind = event.request.url, self.kind(event)
         if self.untrusted and (reason := untrusted.transport_refusal(kind)):
             return reason
-        filters = self._filters if self.filtering and kind is not ResourceType.DOCUMENT else None
+        filters = self.filters if self.filtering and kind is not ResourceType.DOCUMENT else None
         if filters and filters.matches(url, self.tab.url, kind):
             return BlockReason.FILTER_LIST
         if self.active and (
             reason := self.active.judge(url, kind, hop=bool(event.redirected_request_id))
         ):
             return reason
-        if kind in self._skipped:
+        if kind in self.skipped_types:
             return BlockReason.RESOURCE_TYPE
         return untrusted.http_refusal(event, kind, self._origin(event)) if self.untrusted else None
 
@@ -297,7 +293,7 @@ class Guard(Feature):
             realms.try_worker_commands(session)
 
     async def _check_addresses(self, event: cdp.Fetch.RequestPaused) -> None:
-        """The proxy would refuse too, but it cannot tell the page why, nor book it."""
+        """The proxy would refuse too, but it cannot tell the page why, nor count it."""
         from ..http.dialling import ByEnvironment, DialError, Direct
 
         assert self.tab.identity.egress is not None
@@ -314,7 +310,7 @@ class Guard(Feature):
 
     def _conclude(self, event: cdp.Fetch.RequestPaused, reason: BlockReason | None) -> None:
         kind = self.kind(event)
-        if not (reason is BlockReason.RESOURCE_TYPE and kind in self._skipped):
+        if not (reason is BlockReason.RESOURCE_TYPE and kind in self.skipped_types):
             self._record(kind, reason)
         if reason:
             self.tab.requests.refuse(event.network_id or "", reason)

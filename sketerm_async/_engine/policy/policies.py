@@ -9,6 +9,7 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.network.hosts import join_host_port
 from ..._wire.network.policy import NetworkPolicy, fields_from_wire
 from ..._wire.network.policy_rules import Endpoint
+from ..._wire.urls import normalize_url
 from ..engine import Engine
 
 
@@ -25,12 +26,9 @@ def requested_policy(engine: Engine, arguments: OpenOptions) -> NetworkPolicy | 
 
 def endpoint_of(url: str) -> Endpoint:
     """Where a caller's URL leads, read as Chromium will read it."""
-    import ada_url
-
-    try:
-        return Endpoint.of(ada_url.normalize_url(url))
-    except ValueError:
-        raise InvalidArgsError("that is not a URL; it needs a scheme such as https://") from None
+    if not (normal := normalize_url(url)):
+        raise InvalidArgsError("that is not a URL; it needs a scheme such as https://")
+    return Endpoint.of(normal)
 
 
 def with_opened_host(policy: NetworkPolicy, url: str | None) -> NetworkPolicy:

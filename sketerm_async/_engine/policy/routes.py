@@ -1,4 +1,4 @@
-"""Which way out an open gets, by its route and its policy, and what that way can tell."""
+"""Choosing an open's egress by its route and policy, and reporting the proxy's errors."""
 
 import os
 

@@ -27,7 +27,7 @@ def _extension_loaded(pages: Pages) -> Shared[None]:
     return Shared(pages.root.send(command))
 
 
-class Listener:
+class AudioCapture:
     """Hears one tab, from `start` until `close`."""
 
     def __init__(self, tab: Tab) -> None:

@@ -26,7 +26,7 @@ _FIRST_WAIT = 0.25
 _MAX_OVERTAKEN_SECONDS = 10
 
 
-class Shot(NamedTuple):
+class ScreencastImage(NamedTuple):
     """`serial` rises only when the picture changes. `viewport` is in CSS pixels."""
 
     serial: int
@@ -34,7 +34,7 @@ class Shot(NamedTuple):
     viewport: tuple[int, int]
 
 
-class Pace:
+class RateLimiter:
     """Spaces out turns. One late turn may be made up for, so that jitter costs no frames."""
 
     def __init__(self) -> None:
@@ -66,13 +66,13 @@ class Screencast(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.max_fps = tab.engine.settings.max_fps
-        self.newest = Shot(0, b"", (0, 0))
+        self.newest = ScreencastImage(0, b"", (0, 0))
         self._running: asyncio.Future[None] | None = None
         # False from a stop or a resize until the next frame: `newest` may be out of date.
         self._current = False
         self._askers = 0
         self._stopping: asyncio.TimerHandle | None = None
-        self._acks = Pace()
+        self._acks = RateLimiter()
         self._order = FrameOrder()
         self._owed: list[int] = []
         self._holding: asyncio.TimerHandle | None = None
@@ -92,7 +92,7 @@ class Screencast(Feature):
         if isinstance(result, OpenResult):
             result.max_fps = self.max_fps
 
-    async def next(self, since: int) -> Shot:
+    async def next(self, since: int) -> ScreencastImage:
         """The present picture, as soon as its serial differs from `since`."""
 
         def is_new() -> bool:
@@ -143,7 +143,7 @@ class Screencast(Feature):
             self._current = False
             self.tab.notify()
 
-    def _fits(self, shot: Shot) -> bool:
+    def _fits(self, shot: ScreencastImage) -> bool:
         """False while a resize is under way, or a full-page screenshot has stretched the page."""
         emulation = self.tab.feature(Emulation)
         if emulation.viewport is None or not self.tab.is_unattended:
@@ -162,7 +162,7 @@ class Screencast(Feature):
         emulation = self.tab.feature(Emulation)
         if emulation.viewport and viewport == emulation.view_size:
             viewport = emulation.viewport
-        shot = Shot(self.newest.serial + 1, png, viewport)
+        shot = ScreencastImage(self.newest.serial + 1, png, viewport)
         self._current = self._fits(shot)
         if self._current and shot[1:] != self.newest[1:]:
             self.newest = shot

@@ -29,10 +29,10 @@ from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
 from ..navigation.emulation import Emulation
 from ..tasks import run_until_first_ends
-from .audio import Listener
+from .audio import AudioCapture
 from .cursors import CursorWatch
 from .input import StreamInput
-from .screencast import Pace, Screencast
+from .screencast import RateLimiter, Screencast
 
 MAX_STREAMS = 64
 _READ_SIZE = 4096
@@ -67,7 +67,7 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> StreamResult:
     try:
         await tab.feature(Emulation).zoom_to_device()
         if arguments.audio and tab.identity.pages.chromium.has_audio:
-            stream.audio = Listener(tab)
+            stream.audio = AudioCapture(tab)
             await stream.audio.start()
     except BaseException:
         stream.close()
@@ -105,7 +105,7 @@ class _Stream:
     def __init__(self, tab: Tab) -> None:
         self.token = secrets.token_hex(TOKEN_LENGTH // 2)
         self.path = tab.engine.settings.runtime_dir / f"{secrets.token_hex(4)}.sock"
-        self.audio: Listener | None = None
+        self.audio: AudioCapture | None = None
         self._tab = tab
         self._listener = _listen(self.path)
         self._socket: socket.socket | None = None
@@ -181,7 +181,7 @@ class _Stream:
         from .damage import DamageTracker
 
         screencast, window = self._tab.feature(Screencast), self._decoder.window
-        picture, pace, surface, seen = DamageTracker(), Pace(), None, 0
+        picture, pace, surface, seen = DamageTracker(), RateLimiter(), None, 0
         while True:
             while window.is_full:
                 self._acknowledged.clear()

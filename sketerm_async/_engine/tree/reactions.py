@@ -1,4 +1,4 @@
-"""Waiting out what an action has set off, and no longer than there is a sign of more to come."""
+"""Waiting for a page to finish reacting to an action, while timers or requests are pending."""
 
 import asyncio
 import contextlib

@@ -37,7 +37,7 @@ from ..core.registry import tool
 from ..core.tab import Feature, LoadArguments, Tab
 from ..navigation.emulation import Emulation
 from .evaluate import LastValue
-from .places import corners_of, hints_of
+from .positions import corners_of, hints_of
 from .reactions import Reactions
 from .tree import Revision, not_in_page, stale, tree_of
 from .waits import settle
@@ -51,7 +51,7 @@ _SETTLE_SECONDS = 1.5
 _FOLLOW_UP_SECONDS = 5.0
 
 
-class Baseline(Feature):
+class SnapshotBaseline(Feature):
     """What the caller was last shown, from which the next delta starts."""
 
     def __init__(self, tab: Tab) -> None:
@@ -184,7 +184,7 @@ async def follow_up(tab: Tab, arguments: FollowUpArguments, result: FollowUpResu
     except (TimeoutError, FailedError) as error:
         result.delta_error = _why(error)
         return
-    baseline = tab.feature(Baseline)
+    baseline = tab.feature(SnapshotBaseline)
     span = None if scope is None else subtree_span(nodes, scope)
     if scope is None or span is None:
         kind, text = baseline.take(delta=snapshot == "delta")
@@ -202,7 +202,7 @@ async def follow_up(tab: Tab, arguments: FollowUpArguments, result: FollowUpResu
 @tool(SnapshotArguments, acts=False)
 async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> SnapshotResult:
     """The page's accessibility tree, or what changed in it since it was last sent."""
-    tree, baseline, scope = tree_of(tab), tab.feature(Baseline), arguments.scope
+    tree, baseline, scope = tree_of(tab), tab.feature(SnapshotBaseline), arguments.scope
     mode = "history" if arguments.history else arguments.mode or ("full" if scope else "auto")
     detail = min(max(arguments.detail, 0), 2)
     if arguments.settle_ms:

@@ -21,7 +21,7 @@ from ..._wire.tree.nodes import Node
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Feature, Tab
 from ..tasks import run_all
-from .unseen import Unseen
+from .dom_inspector import DomInspector
 
 #: How long an embedded frame may take to answer before it is marked as unread.
 _FRAME_WAIT = 2.0
@@ -208,7 +208,7 @@ class Tree(Feature):
 
     async def _ask(self, frame: Frame, ref: str | None, hinted: bool) -> Any:
         serial = frame.document
-        await self.tab.feature(Unseen).reveal(frame)
+        await self.tab.feature(DomInspector).reveal(frame)
         walked = await frame.call("walk", ref, hinted)
         if frame.document != serial:
             raise DocumentGoneError("the page navigated during the walk")

@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Callable
 
 
-class Changes:
+class Conditions:
     def __init__(self) -> None:
         self._waiters: dict[asyncio.Future[None], Callable[[], bool]] = {}
 

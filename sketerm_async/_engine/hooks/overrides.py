@@ -19,7 +19,7 @@ from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
 from ..tasks import run_all
 from .credential_headers import CredentialHeaders
-from .hooks import Family, unless_gone
+from .hooks import HookScope, unless_gone
 from .recording import Recording
 from .routing import Routing
 
@@ -29,7 +29,7 @@ _DESCRIPTORS = {
 }
 
 
-class Surroundings(Feature):
+class Overrides(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.geolocation: Geolocation | None = None
@@ -40,7 +40,7 @@ class Surroundings(Feature):
         self.offline = self.tab.feature(Guard).is_offline = arguments.offline
 
     def inherit(self, opener: Tab) -> None:
-        theirs = opener.feature(Surroundings)
+        theirs = opener.feature(Overrides)
         self.geolocation, self.offline = theirs.geolocation, theirs.offline
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -95,8 +95,8 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> NoResult:
     if arguments.grant:
         await grant(tab, arguments.grant, arguments.origin)
     replies: list[Awaitable[None]] = []
-    for member in tab.feature(Family).members():
-        ours, targets = member.feature(Surroundings), list(member.targets.values())
+    for member in tab.feature(HookScope).with_popups():
+        ours, targets = member.feature(Overrides), list(member.targets.values())
         documents = [each for each in targets if each.has_document]
         if arguments.offline is not None:
             guard = member.feature(Guard)

@@ -1,4 +1,4 @@
-"""The tabs of a browser that we attached to, which are somebody else's.
+"""External tabs: those of the owner of a browser that we attached to.
 
 Such a tab has a handle and a line in the list, and nothing more until a call names it. Only then
 is it attached to. It is closed by no one but a caller who asks for just that.
@@ -16,15 +16,15 @@ from ..chromium.pages import Pages
 from ..chromium.remote.pages import RemotePages
 from ..engine import Engine
 from ..tasks import Shared
-from .adoption import Adoption
+from .adoption import PageBindings
 from .identity import Identity, identities_of, persistence, running_in
 from .tabs import tabs_of
 
 
-class TheirIdentity(Identity):
+class ExternalIdentity(Identity):
     """A profile or a private window of the browser's owner. Nothing is set on it."""
 
-    is_theirs = True
+    is_external = True
 
     def __init__(self, engine: Engine, context_id: str | None) -> None:
         super().__init__(engine, ("theirs", context_id), "default", None)
@@ -37,10 +37,10 @@ class TheirIdentity(Identity):
         pass
 
 
-def their_identity(engine: Engine, context_id: str | None = None) -> Identity:
+def external_identity(engine: Engine, context_id: str | None = None) -> Identity:
     identity = identities_of(engine).get(("theirs", context_id))
     if identity is None or identity.ending:
-        identity = TheirIdentity(engine, context_id)
+        identity = ExternalIdentity(engine, context_id)
         identities_of(engine)[identity.key] = identity
     return identity
 
@@ -50,17 +50,17 @@ class _Listed(NamedTuple):
     target_id: str
 
 
-class Borrowing:
+class ExternalTabs:
     """A service. `listed` has the tabs that no call has named yet, by handle."""
 
     def __init__(self, engine: Engine) -> None:
         self.listed: dict[int, _Listed] = {}
         self._engine = engine
-        self._adoption = engine.service(Adoption)
-        self._borrowing: dict[int, Shared[None]] = {}
+        self._bindings = engine.service(PageBindings)
+        self._attaching: dict[int, Shared[None]] = {}
 
     def watch(self, pages: Pages) -> None:
-        """Follows `Adoption.watch`, for a browser that we have just attached to."""
+        """Follows `PageBindings.watch`, for a browser that we have just attached to."""
         assert isinstance(pages, RemotePages)
         tab_gone = pages.on_gone
 
@@ -92,13 +92,13 @@ class Borrowing:
         listed = [(handle, by_id.get(each.target_id)) for handle, each in self.listed.items()]
         return [_row(handle, info) for handle, info in listed if info]
 
-    async def borrow(self, handle: int, timeout: float) -> None:
+    async def attach(self, handle: int, timeout: float) -> None:
         """Make a listed tab one that calls can work on."""
-        if handle not in self._borrowing:
-            work = self._engine.tasks.start(self._borrow(handle))
-            work.add_done_callback(lambda _: self._borrowing.pop(handle))
-            self._borrowing[handle] = Shared(work, self._engine.tasks)
-        borrowing = self._borrowing[handle]
+        if handle not in self._attaching:
+            work = self._engine.tasks.start(self._attach(handle))
+            work.add_done_callback(lambda _: self._attaching.pop(handle))
+            self._attaching[handle] = Shared(work, self._engine.tasks)
+        borrowing = self._attaching[handle]
         if not await borrowing.ended(timeout):
             raise SketermTimeoutError(
                 "the tab does not answer: it shows a dialog, is busy, or was put to sleep"
@@ -115,11 +115,11 @@ class Borrowing:
 
     def _seen(self, pages: RemotePages, info: cdp.TargetInfo) -> None:
         identity = running_in(self._engine, pages).get(info.browser_context_id)
-        opener = self._adoption.bound.get(info.opener_id or "") or self._adoption.asker(info)
-        is_in_ours = bool(identity and not identity.is_theirs)
+        opener = self._bindings.bound.get(info.opener_id or "") or self._bindings.asker(info)
+        is_in_ours = bool(identity and not identity.is_external)
         # A person may be using one of our tabs, or we one of theirs.
         if is_in_ours or (opener and (opener.is_driven or opener.is_unattended)):
-            if is_in_ours or (opener and not opener.is_borrowed):
+            if is_in_ours or (opener and not opener.is_external):
                 pages.ours.add(info.target_id)
             pages.tasks.start(self._adopt(pages, info))
         elif info.opener_id in pages.ours and not opener:
@@ -130,21 +130,21 @@ class Borrowing:
     async def _adopt(self, pages: RemotePages, info: cdp.TargetInfo) -> None:
         target_id = info.target_id
         session = await pages.take(target_id)
-        is_borrowed = target_id not in pages.ours
-        if not self._adoption.adopt(pages, session, info, is_borrowed=is_borrowed) and is_borrowed:
+        is_external = target_id not in pages.ours
+        if not self._bindings.adopt(pages, session, info, is_external=is_external) and is_external:
             pages.detach(session)
             self._list(pages, target_id, tabs_of(self._engine).next_handle())
 
-    async def _borrow(self, handle: int) -> None:
+    async def _attach(self, handle: int) -> None:
         pages, target_id = self.listed[handle]
         info, tabs = pages.infos[target_id], tabs_of(self._engine)
         context, default = info.browser_context_id, pages.chromium.default_context
-        identity = their_identity(self._engine, None if default in (None, context) else context)
+        identity = external_identity(self._engine, None if default in (None, context) else context)
         await identity.started()
         session = await pages.take(target_id)
-        tab = tabs.new(handle, is_borrowed=True)
+        tab = tabs.new(handle, is_external=True)
         tabs.join(tab, identity)
-        self._adoption.bind(tab, session, info, is_running=True)
+        self._bindings.bind(tab, session, info, is_running=True)
         try:
             with tab.tasks.joined():
                 await tab.ready.wait()

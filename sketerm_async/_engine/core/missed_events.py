@@ -1,4 +1,4 @@
-"""The events of a document that was there before we listened.
+"""Replaying the load events of a document that was there before we attached.
 
 Chromium pauses neither a tab that a person opens, nor any in a browser that we attach to. That
 browser may also bring a page back from its back/forward cache, with no load at all.

@@ -13,7 +13,7 @@ from ..chromium.devtools import Session
 from ..core.tab import Tab
 
 
-class Chooser:
+class FileChooser:
     """Chromium reads a file when the page does, so the files last as long as the tab."""
 
     def __init__(

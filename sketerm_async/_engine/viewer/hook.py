@@ -1,7 +1,7 @@
-"""A person has a tab and its popups: what is theirs to answer goes to them.
+"""The viewer's hook: a tab's dialogs, popups, pickers, downloads and copies go to the viewer.
 
-What a call's own work sets off stays the call's, as it does in a window. No deed waits for the
-tab's turn, or holds it.
+Those that a tool call causes stay that call's, as they do in a window. The viewer's actions do not
+take the tab's call lock.
 """
 
 import asyncio
@@ -18,24 +18,24 @@ from ..core.tab import Tab
 from ..downloads.transfers import Download, Downloads
 from ..engine import Engine
 from ..hooks.hooks import Hook
-from ..input.aftermath import Openings
 from ..input.devices import Devices
 from ..input.dialogs import Dialogs
+from ..input.side_effects import OpenRequests
 from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
 from .clipboard import Clipboard
-from .files import Chooser
+from .files import FileChooser
 
-SCRIPTS = ("person",)
+SCRIPTS = ("viewer",)
 _QUEUE = 1000
 # A page's Copy button may write at once, or after it has asked its server.
 _COPY_CHECKS = (0, 0.2, 1.0, 2.0)
 
 
-class Person(Hook):
+class ViewerHook(Hook):
     def __init__(self, engine: Engine, arguments: PersonArguments) -> None:
         super().__init__(engine, arguments, _QUEUE)
-        self.chooser: Chooser | None = None
+        self.chooser: FileChooser | None = None
         self.field_frame: Frame | None = None
         self._clipboard: Clipboard | None = None
         self._clipboard_turn = asyncio.Lock()
@@ -59,7 +59,7 @@ class Person(Hook):
                 )
             self.listen(session, cdp.Page.FrameStartedLoading, lambda _: self._tell(tab, "load"))
             self.listen(session, cdp.Page.FrameStoppedLoading, lambda _: self._tell(tab, "load"))
-            if tab.opener and not self.is_opening and not tab.opener.turn.locked():
+            if tab.opener and not self.is_opening and not tab.opener.call_lock.locked():
                 self._tell(tab.opener, "popup", popup=tab.handle)
             if self._clipboard is None and not tab.feature(Guard).untrusted:
                 self._clipboard = Clipboard(tab.identity)
@@ -118,17 +118,17 @@ class Person(Hook):
 
     def _divert_choosers(self, tab: Tab, session: Session) -> None:
         def divert(on: bool) -> None:
-            tab.feature(Openings).diverts_choosers = on
+            tab.feature(OpenRequests).diverts_choosers = on
             session.post(cdp.Page.SetInterceptFileChooserDialog(enabled=on))
 
-        async def offer(chooser: Chooser) -> None:
+        async def offer(chooser: FileChooser) -> None:
             accept = await chooser.accepts()
             facts = {"number": chooser.number, "multiple": chooser.takes_several, "accept": accept}
             self._tell(tab, "chooser", chooser=facts)
 
         def opened(event: cdp.Page.FileChooserOpened) -> None:
-            if event.backend_node_id and not tab.turn.locked():
-                self.chooser = Chooser(next(self.engine.numbers), tab, session, event)
+            if event.backend_node_id and not tab.call_lock.locked():
+                self.chooser = FileChooser(next(self.engine.numbers), tab, session, event)
                 tab.tasks.start(offer(self.chooser))
 
         divert(True)
@@ -145,7 +145,7 @@ class Person(Hook):
             await owner.until(download.is_over)
             self._tell(owner, "download", number=id(download), download=download.wire_form())
 
-        if log and not owner.turn.locked():
+        if log and not owner.call_lock.locked():
             owner.tasks.start(follow(log[-1]))
 
     async def _watch_clipboard(self, tab: Tab, devices: Devices) -> None:
@@ -165,8 +165,8 @@ class Person(Hook):
         await devices.send([])
         frame: Frame | None = tab.main
         with contextlib.suppress(SketermError):
-            while frame and (found := await frame.call("personField", scripts=SCRIPTS)) == "frame":
-                frame = await frame.call_for_frame("personFocus")
+            while frame and (found := await frame.call("viewerField", scripts=SCRIPTS)) == "frame":
+                frame = await frame.call_for_frame("viewerFocus")
             if frame:
                 self.field_frame = frame
                 if (found.get("picker") or {}).get("type") not in (None, "list"):

@@ -11,9 +11,9 @@
     while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
     return element;
   };
-  api.personFocus = focused;
+  api.viewerFocus = focused;
 
-  api.personField = () => {
+  api.viewerField = () => {
     field = focused();
     if (field?.matches("iframe, frame")) return "frame";
     const takesText = Boolean(field?.isContentEditable || (TYPED_INTO.test(field?.type) && !field.readOnly));
@@ -31,7 +31,7 @@
     return { takes_text: takesText, picker: options.length ? { type: "list", options } : null };
   };
 
-  api.personChooses = (value) => {
+  api.viewerChooses = (value) => {
     if (field?.localName !== "input" || !field.isConnected) return false;
     field.value = value;
     for (const type of ["input", "change"]) {

@@ -1,4 +1,4 @@
-"""What an action sets off: a load, popups, dialogs, a file picker, or the page's own end."""
+"""The side effects of an action: a load, popups, dialogs, a file picker, or the page's own end."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from ..._wire.errors import SketermError
 from ..._wire.page.navigation import WaitUntil
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Target
-from ..core.catching_up import recall_response
 from ..core.loads import wire_form
+from ..core.missed_events import recall_response
 from ..core.tab import Feature, Tab
 from ..navigation.settling import reach
 from .dialogs import Dialogs
@@ -22,7 +22,7 @@ from .dialogs import Dialogs
 _START_WAIT = 2.0
 
 
-class Openings(Feature):
+class OpenRequests(Feature):
     """The windows and file pickers that a tab's frames ask for."""
 
     def __init__(self, tab: Tab) -> None:
@@ -38,7 +38,7 @@ class Openings(Feature):
         self._reporting: set[str] = set()
 
     def inherit(self, opener: Tab) -> None:
-        self.will_load = not opener.feature(Openings).asked_for_blank
+        self.will_load = not opener.feature(OpenRequests).asked_for_blank
 
     def attach(self, target: Target) -> None:
         if target.has_document:
@@ -75,12 +75,12 @@ class Openings(Feature):
         self.choosers += 1
 
 
-class Aftermath:
+class SideEffects:
     """Made before an action, and asked afterwards."""
 
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
-        self._openings = tab.feature(Openings)
+        self._openings = tab.feature(OpenRequests)
         self._openings.report_choosers()
         self._url, self._load = tab.url, tab.loads.last
         self._windows, self._choosers = self._openings.windows, self._openings.choosers
@@ -143,7 +143,7 @@ async def popup_loaded(popup: Tab, until: WaitUntil) -> None:
     """Wait for a popup's first load, or for its end."""
     with contextlib.suppress(SketermError), popup.tasks.joined():
         await popup.ready.wait()
-        if popup.feature(Openings).will_load:
+        if popup.feature(OpenRequests).will_load:
             await popup.until(lambda: bool(popup.loads.last.loader_id), timeout=_START_WAIT)
         await reach(popup, until)
         if popup.engine.settings.is_attached:

@@ -39,7 +39,7 @@ class _Document:
         self.search_after = 0.0
 
 
-class Unseen(Feature):
+class DomInspector(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self._documents: WeakKeyDictionary[Frame, _Document] = WeakKeyDictionary()

@@ -1,4 +1,4 @@
-"""Waiting until what a tab wrote to local storage has left its processes.
+"""Flushing a tab's local storage writes from its renderers to the browser process.
 
 Those writes are sent on in the background, and a long queue of them dies with the tab. DevTools
 reports a write only when it comes back, so a mark that is set and removed shows the queue's end.
@@ -17,10 +17,10 @@ from ..core.tab import Feature, Tab
 from ..tasks import run_all
 
 # A page whose script hangs never answers. Its queue is emptied by another thread meanwhile.
-_PATIENCE = 2.0
+_TIMEOUT = 2.0
 
 
-class Delivery(Feature):
+class StorageFlush(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self._turn = asyncio.Lock()
@@ -33,7 +33,7 @@ class Delivery(Feature):
         if self.tab.failure:
             return
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE), self._turn:
+            async with asyncio.timeout(_TIMEOUT), self._turn:
                 frames = {
                     (frame.session, split_url(frame.url).origin): frame
                     for frame in self.tab.frames.by_id.values()
@@ -43,17 +43,17 @@ class Delivery(Feature):
                 for session in sessions:
                     session.post(cdp.DOMStorage.Enable())
                 try:
-                    await run_all(map(_echo, frames.values()))
+                    await run_all(map(_round_trip, frames.values()))
                 finally:
                     for session in sessions:
                         session.post(cdp.DOMStorage.Disable())
 
 
-async def delivered(tabs: Iterable[Tab]) -> None:
-    await run_all(tab.feature(Delivery).wait() for tab in tabs)
+async def flush_tabs(tabs: Iterable[Tab]) -> None:
+    await run_all(tab.feature(StorageFlush).wait() for tab in tabs)
 
 
-async def _echo(frame: Frame) -> None:
+async def _round_trip(frame: Frame) -> None:
     session, mark, is_back = frame.session, f"sketerm-{secrets.token_hex(4)}", asyncio.Event()
 
     def removed(event: cdp.DOMStorage.DomStorageItemRemoved) -> None:

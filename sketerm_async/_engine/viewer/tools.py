@@ -1,8 +1,8 @@
-"""The tools by which the viewer speaks for a person."""
+"""The tools that the viewer calls."""
 
 import asyncio
 
-from ..._wire.arguments import person as deeds
+from ..._wire.arguments import person as actions
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.person import (
     ControlsArguments,
@@ -27,7 +27,7 @@ from ..navigation.navigate import go
 from ..stream.input import StreamInput
 from ..stream.streams import Streaming
 from ..tasks import run_all
-from .person import SCRIPTS, Person
+from .hook import SCRIPTS, ViewerHook
 
 # Past this many events that the page has not taken, more are refused.
 _MAX_BACKLOG = 4096
@@ -37,50 +37,50 @@ _TYPING_SECONDS = 2.0
 @tool(PersonArguments)
 async def web_person(engine: Engine, arguments: PersonArguments) -> NoResult:
     """Open a hook that hands a person a tab's dialogs, popups, pickers, downloads and copies."""
-    return await Person(engine, arguments).open()
+    return await ViewerHook(engine, arguments).open()
 
 
 @tool(DeedArguments, ordered=False)
 async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
-    """Pass on a person's input or deed to a tab that has a stream."""
-    person, stream = hook_named(tab.engine, arguments.token), tab.feature(Streaming).input
-    if not isinstance(person, Person) or stream is None or not person.covers(tab):
+    """Pass on the viewer's input or action to a tab that has a stream."""
+    hook, stream = hook_named(tab.engine, arguments.token), tab.feature(Streaming).input
+    if not isinstance(hook, ViewerHook) or stream is None or not hook.covers(tab):
         raise ConflictError("the person does not have this page")
     for event in map(event_from_wire, arguments.events or []):
-        _give_input(person, tab, stream, event)
+        _give_input(hook, tab, stream, event)
     match arguments.deed:
-        case deeds.Touch(action, x, y):
+        case actions.Touch(action, x, y):
             stream.devices.touch(action, x, y)
             if action == "end":
                 stream.check_picker_after(stream.devices.send([]))
-                person.after_gesture(tab, stream.devices, may_copy=True)
-        case deeds.Paste() as paste:
-            await person.paste(tab, stream.devices, paste)
-        case deeds.Go() as step:
+                hook.after_gesture(tab, stream.devices, may_copy=True)
+        case actions.Paste() as paste:
+            await hook.paste(tab, stream.devices, paste)
+        case actions.Go() as step:
             # What they typed first may make the page ask before it is left.
             await asyncio.wait([stream.devices.send([])], timeout=_TYPING_SECONDS)
             await _go(tab, step)
-        case deeds.SignIn(origin, username, password):
+        case actions.SignIn(origin, username, password):
             routing = tab.feature(Routing)
             routing.login = Login(HttpCredentials(username, password, origin))
             targets = list(tab.targets.values())
             await run_all(step for each in targets for step in routing.pause(each))
             tab.session.post(cdp.Page.Reload())
-        case deeds.Choose(value) if person.field_frame:
-            await person.field_frame.call("personChooses", value, scripts=SCRIPTS)
-        case deeds.FilePart() | deeds.FilesSent() as sent:
-            chooser = person.chooser
+        case actions.Choose(value) if hook.field_frame:
+            await hook.field_frame.call("viewerChooses", value, scripts=SCRIPTS)
+        case actions.FilePart() | actions.FilesSent() as sent:
+            chooser = hook.chooser
             if chooser is None or chooser.number != sent.chooser:
                 raise ConflictError("The page is no longer asking for a file.")
-            if isinstance(sent, deeds.FilePart):
+            if isinstance(sent, actions.FilePart):
                 await chooser.add(sent)
             else:
-                person.chooser = None
+                hook.chooser = None
                 await chooser.deliver()
-        case deeds.Scroll(bar, to):
+        case actions.Scroll(bar, to):
             await tab.main.call("dragScrollbar", bar, to, scripts=SCRIPTS)
-        case deeds.Fit(width, height, is_automatic):
-            person.fit(tab, width, height, is_automatic=is_automatic)
+        case actions.Fit(width, height, is_automatic):
+            hook.fit(tab, width, height, is_automatic=is_automatic)
     return NoResult()
 
 
@@ -93,7 +93,7 @@ async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> Scrollbars
     return ScrollbarsResult(bars=bars)
 
 
-def _give_input(person: Person, tab: Tab, stream: StreamInput, event: InputEvent) -> None:
+def _give_input(hook: ViewerHook, tab: Tab, stream: StreamInput, event: InputEvent) -> None:
     is_release = getattr(event, "action", None) == "up"
     if stream.devices.backlog > _MAX_BACKLOG and not is_release:
         raise ConflictError("The page is not taking input.")
@@ -101,12 +101,12 @@ def _give_input(person: Person, tab: Tab, stream: StreamInput, event: InputEvent
         stream.add(command)
     if isinstance(event, KeyEvent) and event.action == "down":
         may_copy = bool(event.modifiers) and event.key.lower() in ("c", "x", "insert", "delete")
-        person.after_gesture(tab, stream.devices, may_copy=may_copy or event.key in ("Enter", " "))
+        hook.after_gesture(tab, stream.devices, may_copy=may_copy or event.key in ("Enter", " "))
     elif isinstance(event, PointerEvent) and is_release:
-        person.after_gesture(tab, stream.devices, may_copy=True)
+        hook.after_gesture(tab, stream.devices, may_copy=True)
 
 
-async def _go(tab: Tab, step: deeds.Go) -> None:
+async def _go(tab: Tab, step: actions.Go) -> None:
     """It waits for nothing: the page may first ask the person whether to leave."""
     if step.step == "reload":
         tab.session.post(cdp.Page.Reload())

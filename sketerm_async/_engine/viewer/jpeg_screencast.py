@@ -1,4 +1,4 @@
-"""A moving page as JPEG, for a person's eyes. A stream's exact frames cost several times more."""
+"""A JPEG screencast, for the viewer while a page moves. Exact frames cost several times more."""
 
 import asyncio
 
@@ -6,15 +6,15 @@ from ..._wire.arguments.person import MotionArguments, MotionResult
 from .. import cdp
 from ..chromium.devtools import Session
 from ..core.registry import tool
-from ..core.side_sessions import session_beside
+from ..core.side_sessions import side_session
 from ..core.tab import Feature, Tab
-from ..stream.screencast import FrameOrder, Pace, Screencast
+from ..stream.screencast import FrameOrder, RateLimiter, Screencast
 
 _QUALITY = 50
 _LINGER_SECONDS = 0.2
 
 
-class Motion(Feature):
+class JpegScreencast(Feature):
     """Its screencast runs only while somebody keeps asking."""
 
     def __init__(self, tab: Tab) -> None:
@@ -38,7 +38,7 @@ class Motion(Feature):
             self._stopping = loop.call_later(_LINGER_SECONDS, self._running.cancel)
 
     async def _run(self) -> None:
-        tab, pace, order = self.tab, Pace(), FrameOrder()
+        tab, pace, order = self.tab, RateLimiter(), FrameOrder()
 
         def received(session: Session, event: cdp.Page.ScreencastFrame) -> None:
             if not order.is_overtaken(event.metadata.timestamp):
@@ -48,7 +48,7 @@ class Motion(Feature):
             asyncio.get_running_loop().call_later(delay, session.post, ack)
             tab.notify()
 
-        async with session_beside(tab) as session:
+        async with side_session(tab) as session:
             session.on(cdp.Page.ScreencastFrame, lambda event: received(session, event))
             await session.send(
                 cdp.Page.StartScreencast(format="jpeg", quality=_QUALITY, send_last_frame=True)
@@ -59,4 +59,4 @@ class Motion(Feature):
 @tool(MotionArguments, ordered=False, timed=False, acts=False)
 async def web_motion(tab: Tab, arguments: MotionArguments) -> MotionResult:
     """The next picture as JPEG, or none if the page does not change within the time."""
-    return MotionResult(jpeg=await tab.feature(Motion).next(arguments.timeout))
+    return MotionResult(jpeg=await tab.feature(JpegScreencast).next(arguments.timeout))
