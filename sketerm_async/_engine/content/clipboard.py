@@ -1,16 +1,15 @@
 """The text on Chromium's clipboard. See `clipboard.js`."""
 
-from ..._wire.arguments.content import ClipboardArguments
+from ..._wire.arguments.content import ClipboardArguments, ClipboardResult
 from ..._wire.errors import FailedError, RefusedError
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..policy.guard import Guard
 
 
 @tool(ClipboardArguments, acts=False)
-async def web_clipboard(tab: Tab, arguments: ClipboardArguments) -> Json:
+async def web_clipboard(tab: Tab, arguments: ClipboardArguments) -> ClipboardResult:
     """The text on the clipboard."""
     if tab.feature(Guard).untrusted:
         raise RefusedError("the clipboard is not read through an untrusted page")
@@ -25,4 +24,4 @@ async def web_clipboard(tab: Tab, arguments: ClipboardArguments) -> Json:
     texts = [await frame.call("pastedText") for frame in frames]
     if texts[-1] is None:
         raise FailedError("the page kept the clipboard's text from being read")
-    return {"text": texts[-1]}
+    return ClipboardResult(text=texts[-1])

@@ -3,9 +3,8 @@
 import re
 import time
 
-from ..._wire.arguments.content import InspectArguments, ScreenshotArguments
+from ..._wire.arguments.content import InspectArguments, InspectResult, ScreenshotArguments
 from ..._wire.errors import UnavailableError
-from ..chromium.devtools import Json
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..logs.console import Console
@@ -23,7 +22,7 @@ def _redacted(text: str) -> str:
 
 
 @tool(InspectArguments, acts=False)
-async def web_inspect(tab: Tab, arguments: InspectArguments) -> Json:
+async def web_inspect(tab: Tab, arguments: InspectArguments) -> InspectResult:
     """Review focus, landmarks, controls, layout faults and errors. Fit to paste into a report."""
     for name in ("id", "ready_selector", "url_contains", "out_dir"):
         if getattr(arguments, name) is not None:
@@ -40,15 +39,14 @@ async def web_inspect(tab: Tab, arguments: InspectArguments) -> Json:
     report["page_errors"] = thrown[-MAX_ERRORS:]
     report["errors_dropped"] = len(thrown[:-MAX_ERRORS])
     report["error_cursor"] = console.total
-    facts: Json = {
-        "captured_at_ms": int(time.time() * 1000),
-        "inspection": report,
-        "console_available": True,
-        "console_errors": logged[-MAX_ERRORS:],
-        "console_omitted": len(logged[:-MAX_ERRORS]),
-        "console_dropped": console.dropped,
-        "console_cursor": console.total,
-    }
+    result = InspectResult(
+        captured_at_ms=int(time.time() * 1000),
+        inspection=report,
+        console_errors=logged[-MAX_ERRORS:],
+        console_omitted=len(logged[:-MAX_ERRORS]),
+        console_dropped=console.dropped,
+        console_cursor=console.total,
+    )
     if arguments.screenshot:
-        facts["images"] = (await web_screenshot(tab, ScreenshotArguments()))["images"]
-    return facts
+        result.images = (await web_screenshot(tab, ScreenshotArguments())).images
+    return result

@@ -2,14 +2,10 @@
 
 import asyncio
 import base64
-import hashlib
-from pathlib import Path
 
-from ..._rpc.files import write_private
-from ..._wire.arguments.content import PdfArguments
+from ..._wire.arguments.content import PdfArguments, PdfResult
 from .. import cdp
-from ..chromium.devtools import Json
-from ..core.destinations import absolute
+from ..core.destinations import absolute, write_with_digest
 from ..core.registry import tool
 from ..core.tab import Tab
 from .documents import from_document
@@ -19,7 +15,7 @@ _PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": 
 
 
 @tool(PdfArguments, acts=False)
-async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> Json:
+async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> PdfResult:
     """Print the page to a PDF file, replacing any that is there."""
     path = absolute(arguments.path)
     width, height = _PAPERS[arguments.paper]
@@ -33,16 +29,12 @@ async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> Json:
     if arguments.no_margins:
         command.margin_top = command.margin_bottom = command.margin_left = command.margin_right = 0
     printed = await from_document(tab, lambda: tab.session.send(command))
-    return {
-        **await asyncio.to_thread(_save, path, printed.data),
-        "paper": arguments.paper,
-        "css_page_size": arguments.css_page_size,
-        "no_margins": arguments.no_margins,
-        "outlives_instance": True,
-    }
-
-
-def _save(path: Path, encoded: str) -> Json:
-    data = base64.b64decode(encoded)
-    write_private(path, data)
-    return {"path": str(path), "bytes": len(data), "sha256": hashlib.sha256(data).hexdigest()}
+    data = await asyncio.to_thread(base64.b64decode, printed.data)
+    return PdfResult(
+        path=str(path),
+        bytes=len(data),
+        sha256=await asyncio.to_thread(write_with_digest, path, data),
+        paper=arguments.paper,
+        css_page_size=arguments.css_page_size,
+        no_margins=arguments.no_margins,
+    )

@@ -1,4 +1,4 @@
-"""Pictures of a tab: `web_screenshot`, and the long poll `web_frame`."""
+"""Pictures of a tab: the `web_screenshot` tool."""
 
 import asyncio
 import base64
@@ -7,11 +7,10 @@ import math
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.content import ScreenshotArguments
+from ..._wire.arguments.content import ScreenshotArguments, ScreenshotResult
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.images import MAX_PIXELS, MAX_SIDE, image_size
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
@@ -23,7 +22,7 @@ _PICTURES_WAIT = 10.0
 
 
 @tool(ScreenshotArguments, acts=False)
-async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
+async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> ScreenshotResult:
     """A picture of the viewport, of the whole page, or of a rectangle."""
     quality = None if arguments.format == "png" else arguments.quality
     command = cdp.Page.CaptureScreenshot(arguments.format, quality, optimize_for_speed=True)
@@ -35,8 +34,8 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Json:
     encoded = await _capture(tab, command, arguments)
     data = base64.b64decode(encoded)
     width, height = image_size(data)
-    images = [(f"image/{arguments.format}", encoded)]
-    return {"bytes": len(data), "width": width, "height": height, "images": images}
+    images = ((f"image/{arguments.format}", encoded),)
+    return ScreenshotResult(bytes=len(data), width=width, height=height, images=images)
 
 
 def _patience(arguments: ScreenshotArguments) -> float:
