@@ -87,6 +87,11 @@ class StartedLoad(Data):
     is_download: bool = False
 
 
+class Resource(Data):
+    content: str
+    base64_encoded: bool
+
+
 class Page:
     class AddScriptToEvaluateOnNewDocument(Command[AddedScript]):
         source: str
@@ -114,6 +119,10 @@ class Page:
     class GetLayoutMetrics(Command[LayoutMetrics]): ...
 
     class GetNavigationHistory(Command[History]): ...
+
+    class GetResourceContent(Command[Resource]):
+        frame_id: str
+        url: str
 
     class HandleJavaScriptDialog(Command[None]):
         accept: bool

@@ -14,6 +14,7 @@ from sketerm_async import (
     AudioPacket,
     ConflictError,
     Cursor,
+    CursorImage,
     Damage,
     FrameEnd,
     InvalidArgsError,
@@ -286,6 +287,41 @@ async def test_cursor_names_also_from_a_frame_of_another_site(browser, site):
         for index, shape in enumerate(shapes):
             await stream.move(index * 100 + 50, 50)
             assert await next_cursor() == shape == stream.cursor
+
+
+async def test_cursor_images_come_with_no_further_request(browser, site):
+    def picture(side):
+        Image.new("RGBA", (side, side), (255, 0, 0, 128)).save(file := io.BytesIO(), "png")
+        return file.getvalue()
+
+    for side in (8, 200):
+        site.add(f"/{side}.png", picture(side), content_type="image/png")
+    far = site.url("/8.png", host="localhost")
+    svg = "<svg xmlns='http://www.w3.org/2000/svg' width='6' height='6'>"
+    svg += "<path d='M0 0h6v6H0' fill='lime'/></svg>"
+    styles = [
+        f"url(missing.png), url({far}) 2 99, grab",
+        f'url("data:image/svg+xml,{svg}"), auto',
+        "url(/200.png), wait",
+        "image-set(url(/8.png) 2x) 1 1, auto",
+    ]
+    html = "<style>p { position: absolute; width: 90px; height: 90px; top: 0; margin: 0 }"
+    html += "".join(f"#p{n} {{ left: {n}00px; cursor: {css} }}" for n, css in enumerate(styles))
+    html += "</style>" + "".join(f"<p id=p{n}></p>" for n in range(len(styles)))
+    red, green = bytes((0, 0, 128, 128)), bytes((0, 255, 0, 255))
+    shapes = [
+        Cursor(image=CursorImage(8, 8, 2, 7, red * 64)),
+        Cursor(image=CursorImage(6, 6, 0, 0, green * 36)),
+        Cursor("wait"),
+        Cursor(image=CursorImage(4, 4, 1, 1, red * 16)),
+    ]
+    async with browser.open_page(site.add("/", html)) as page, page.stream() as stream:
+        events, asked = stream.events(), len(site.requests)
+        await first(events, lambda event: isinstance(event, Cursor))
+        for index, shape in enumerate(shapes):
+            await stream.move(index * 100 + 50, 50)
+            assert await first(events, lambda event: isinstance(event, Cursor)) == shape
+    assert len(site.requests) == asked
 
 
 @pytest.mark.parametrize("framed", [False, True])
