@@ -32,8 +32,10 @@ class FilterList:
         self.size = len(rules)
         self._rules = FilterRules(rules)
 
-    def matches(self, url: str, page_url: str, kind: ResourceType) -> bool:
-        return self._rules.blocks(url, page_url, kind)
+    def matches(
+        self, url: str, frame_url: str, kind: ResourceType, outer_urls: Sequence[str] = ()
+    ) -> bool:
+        return self._rules.blocks(url, frame_url, kind, outer_urls)
 
 
 def _rules(path: Path) -> list[str]:

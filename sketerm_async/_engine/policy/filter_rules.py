@@ -13,9 +13,11 @@ import re2  # type: ignore[import-untyped]
 from publicsuffixlist import PublicSuffixList
 
 from ..._wire.network.kinds import ResourceType
-from ..._wire.network.policy_rules import Endpoint
+from ..._wire.urls import split_url
 
 _EVERY_TYPE = frozenset(kind.value for kind in ResourceType)
+# Only a rule that names the type blocks the page itself, or one that is a host and no more.
+_USUAL_TYPES = _EVERY_TYPE - {"document"}
 _TYPES = {name: name for name in _EVERY_TYPE} | {
     "beacon": "ping",
     "css": "stylesheet",
@@ -23,12 +25,14 @@ _TYPES = {name: name for name in _EVERY_TYPE} | {
     "frame": "subdocument",
     "object": "object",
     "object-subrequest": "object",
+    "popup": "popup",
     "xmlhttprequest": "xhr",
 }
 # Whether each names the requests to another site.
 _PARTIES = {"third-party": True, "3p": True, "first-party": False, "1p": False}
 _OPTIONS = re.compile(r"\$(~?[\w-]+(?:=[^,]*)?(?:,\s*~?[\w-]+(?:=[^,]*)?)*)$")
 _HOST_RULE = re.compile(r"\|\|([a-z0-9_.-]+)([/:].*|\^.*)")
+_WHOLE_HOST = re.compile(r"\|\|[\w.-]+\^")
 _WORD = re.compile(r"[a-z0-9%]+")
 # A word at the edge of a pattern, or beside a `*`, may be part of a longer one in the URL.
 _WHOLE_WORD = re.compile(r"(?<=[^a-z0-9%*])[a-z0-9%]+(?=[^a-z0-9%*])")
@@ -41,12 +45,12 @@ class _Request(NamedTuple):
     url: str
     kind: str
     is_third_party: bool
-    page_hosts: frozenset[str]
+    frame_domains: frozenset[str]
 
 
 class _Rule(NamedTuple):
     pattern: str
-    types: frozenset[str] = _EVERY_TYPE
+    types: frozenset[str]
     third_party: bool | None = None
     only_on: frozenset[str] = frozenset()
     never_on: frozenset[str] = frozenset()
@@ -54,13 +58,14 @@ class _Rule(NamedTuple):
     is_exception: bool = False
     is_important: bool = False
     cancels: bool = False
+    names_document: bool = False
 
     def matches(self, request: _Request) -> bool:
         return (
             request.kind in self.types
             and self.third_party in (None, request.is_third_party)
-            and not (self.only_on and self.only_on.isdisjoint(request.page_hosts))
-            and self.never_on.isdisjoint(request.page_hosts)
+            and not (self.only_on and self.only_on.isdisjoint(request.frame_domains))
+            and self.never_on.isdisjoint(request.frame_domains)
             and bool(compiled := _compile(self.pattern, self.match_case))
             and bool(compiled.search(request.url))
         )
@@ -79,16 +84,34 @@ class FilterRules:
             if not rule.cancels and rule not in cancelled:
                 self._file(rule)
 
-    def blocks(self, url: str, page_url: str, kind: ResourceType) -> bool:
-        host, page_host = Endpoint.of(url).host, Endpoint.of(page_url).host
-        is_third_party = self._site(host) != self._site(page_host)
-        request = _Request(url, kind.value, is_third_party, frozenset(_with_parents(page_host)))
-        near = [self._by_host.get(name, ()) for name in _with_parents(host)]
-        near += [self._by_word.get(word, ()) for word in {"", *_WORD.findall(url.lower())}]
-        met = [rule for rules in near for rule in rules if rule.matches(request)]
+    def blocks(
+        self, url: str, frame_url: str, kind: ResourceType, outer_urls: Iterable[str] = ()
+    ) -> bool:
+        """`frame_url` is of the document that asks, and `outer_urls` of those around that."""
+        met = self._matching(url, frame_url, kind)
         if any(rule.is_important and not rule.is_exception for rule in met):
             return True
-        return bool(met) and not any(rule.is_exception for rule in met)
+        if not met or any(rule.is_exception for rule in met):
+            return False
+        return not any(map(self._allows_document, (frame_url, *outer_urls)))
+
+    def _allows_document(self, url: str) -> bool:
+        """An exception with `$document` allows all that a document and its frames load."""
+        met = self._matching(url, url, ResourceType.DOCUMENT)
+        return any(rule.is_exception and rule.names_document for rule in met)
+
+    def _matching(self, url: str, frame_url: str, kind: ResourceType) -> list[_Rule]:
+        host, frame_host = split_url(url).host, split_url(frame_url).host
+        is_third_party = self._site(host) != self._site(frame_host)
+        request = _Request(url, kind.value, is_third_party, self._domains(frame_host))
+        near = [self._by_host.get(name, ()) for name in _with_parents(host)]
+        near += [self._by_word.get(word, ()) for word in {"", *_WORD.findall(url.lower())}]
+        return [rule for rules in near for rule in rules if rule.matches(request)]
+
+    def _domains(self, host: str) -> frozenset[str]:
+        """What `domain=` can call a host: `example.*` is that name under any public suffix."""
+        name = host.removesuffix(self._suffixes.publicsuffix(host) or "")
+        return frozenset((*_with_parents(host), *(f"{each}*" for each in _with_parents(name))))
 
     def _file(self, rule: _Rule) -> None:
         pattern = rule.pattern.lower()
@@ -114,8 +137,10 @@ def _parse(line: str) -> _Rule | None:
     text = line.removeprefix("@@")
     is_exception = text != line
     options = _OPTIONS.search(text) if "$" in text else None
+    pattern = text[: options.start()] if options else text
+    usual = _EVERY_TYPE if _WHOLE_HOST.fullmatch(pattern) else _USUAL_TYPES
     if options is None:
-        return _Rule(text, is_exception=is_exception) if text else None
+        return _Rule(pattern, usual, is_exception=is_exception) if pattern else None
     fields: dict[str, Any] = {"is_exception": is_exception}
     wanted, unwanted = set[str](), set[str]()
     for option in options[1].lower().split(","):
@@ -135,12 +160,12 @@ def _parse(line: str) -> _Rule | None:
             fields["is_important"] = True
         elif name == "badfilter":
             fields["cancels"] = True
-        # We have no stand-in to answer with, so a request to be redirected is blocked.
-        elif name not in ("all", "redirect"):
+        elif name == "all":
+            wanted |= _EVERY_TYPE
+        else:
             return None
-    if wanted or unwanted:
-        fields["types"] = frozenset((wanted or _EVERY_TYPE) - unwanted)
-    return _Rule(text[: options.start()], **fields)
+    types = frozenset((wanted or (_USUAL_TYPES if unwanted else usual)) - unwanted)
+    return _Rule(pattern, types, names_document="document" in wanted, **fields)
 
 
 def _is_regex(pattern: str) -> bool:

@@ -21,6 +21,7 @@ from ..chromium.pages import Pages
 from ..chromium.versions import Need
 from ..core import realms
 from ..core.adoption import PageBindings
+from ..core.frames import Frame
 from ..core.registry import Tool
 from ..core.requests import Request
 from ..core.tab import Feature, LoadArguments, Tab
@@ -241,8 +242,7 @@ class Guard(Feature):
         url, kind = event.request.url, self.kind(event)
         if self.untrusted and (reason := untrusted.transport_refusal(kind)):
             return reason
-        filters = self.filters if self.filtering and kind is not ResourceType.DOCUMENT else None
-        if filters and filters.matches(url, self.tab.url, kind):
+        if self.filters and self.filtering and self._is_filtered(self.filters, event, kind):
             return BlockReason.FILTER_LIST
         if self.active and (
             reason := self.active.judge(url, kind, hop=bool(event.redirected_request_id))
@@ -335,6 +335,22 @@ class Guard(Feature):
         if name == "Document" and event.frame_id == self.tab.main.id:
             return ResourceType.DOCUMENT
         return _KINDS.get(name) or _ALIASES.get(name, ResourceType.OTHER)
+
+    def _is_filtered(
+        self, filters: FilterList, event: cdp.Fetch.RequestPaused, kind: ResourceType
+    ) -> bool:
+        url, documents = event.request.url, []
+        frame: Frame | None = self.tab.frames.by_id.get(event.frame_id, self.tab.main)
+        # It is the parent that asks for a frame's document.
+        if frame and event.resource_type == "Document":
+            frame = frame.parent
+        while frame:
+            # A blank or generated document counts as its parent.
+            if frame.url.startswith("http") or not frame.parent:
+                documents.append(frame.url)
+            frame = frame.parent
+        asker, *outer = documents or [url]
+        return filters.matches(url, asker, kind, outer)
 
     def _origin(self, event: cdp.Fetch.RequestPaused) -> str:
         frame = self.tab.frames.by_id.get(event.frame_id)

@@ -55,6 +55,38 @@ async def test_a_filter_list(browser, site, tmp_path, encoding):
         assert paths(site) == {"/", "/ads/kept.js", "/ads/a.png", "/own.js"}
 
 
+async def test_a_rule_goes_by_the_frame_that_asks(browser, site, tmp_path):
+    (rules := tmp_path / "list.txt").write_text(
+        "/own.js$domain=a.localhost\n/far.js$third-party\n/any.js\n@@||b.localhost^$document"
+    )
+    for name in ("top", "a", "b"):
+        scripts = "".join(f"<script src=/{name}/{each}.js></script>" for each in ("own", "far"))
+        site.add(
+            f"/{name}", f"{scripts}<iframe srcdoc='<script src=/{name}/any.js></script>'></iframe>"
+        )
+    frames = [site.url("/top"), site.url("/a", "a.localhost"), site.url("/b", "b.localhost")]
+    site.add("/", "".join(f"<iframe src={url}></iframe>" for url in frames))
+    async with browser.open_page(site.url(), filter_lists=[rules]):
+        loaded = {path for path in paths(site) if path.endswith(".js")}
+    assert loaded == {
+        "/top/own.js",
+        "/top/far.js",
+        "/a/far.js",
+        "/b/own.js",
+        "/b/far.js",
+        "/b/any.js",
+    }
+
+
+async def test_a_list_blocks_a_navigation_by_its_host_or_with_document(browser, site, tmp_path):
+    (rules := tmp_path / "list.txt").write_text("||bad.localhost^\n/trap$document\n/banner")
+    async with browser.open_page(site.add("/banner"), filter_lists=[rules]) as page:
+        assert page.navigation.ok
+        for url in (site.url("/x", "bad.localhost"), site.redirect("/moved", "/trap")):
+            assert (await page.goto(url)).blocked_reason == "filter_list"
+    assert paths(site) == {"/banner", "/moved"}
+
+
 async def test_a_policy_switches_the_lists_and_does_not_count_them(browser, site, tmp_path):
     (rules := tmp_path / "list.txt").write_text("/tracker?\n")
     policy = only(site, block_ads=False)

@@ -37,6 +37,11 @@ PAGE = "https://www.news.co.uk/today"
         ("/ad.$script /ad.$script,badfilter", "https://a.com/ad.js", False),
         ("||a.com^$popup ||a.com^$csp=sandbox ||a.com^$removeparam=x", "https://a.com/", False),
         ("/ad. @@||a.com^$generichide", "https://a.com/ad.js", True),
+        ("/ad.$redirect=noop.js", "https://a.com/ad.js", False),
+        ("/ad.$script,popup", "https://a.com/ad.js", True),
+        ("/ad.$domain=news.*", "https://a.com/ad.js", True),
+        ("/ad. @@||news.co.uk^$document", "https://a.com/ad.js", False),
+        ("/ad. @@||news.co.uk^", "https://a.com/ad.js", True),
     ],
 )
 def test_a_rule_means_what_its_syntax_says(rules, url, is_blocked):
