@@ -4,19 +4,17 @@ import contextlib
 import functools
 import inspect
 import os
-import shutil
 import signal
-from pathlib import Path
 
 import anyio
 import pytest
 
 from sketerm_async import start_browser
 from sketerm_async._browser.base.backend import Backend
+from sketerm_async.testing import find_sketerm
 from sketerm_async.testing._schemas import TOOLS, check_result
 from tests.loopback import Site
 
-SKETERM_BINARIES = ("sketerm", "sketerm-mux", "sketerm-webengine")
 WIRES = ["engine", "plain", *(["sketerm"] if os.environ.get("SKETERM_IT_BIN") else [])]
 # The client's core. It runs on both loops, as does any test of cancellation.
 CORE = ("rpc/", "testing/", "browser/test_", "browser/base/test_navigating", "pool/test_pool")
@@ -145,10 +143,7 @@ def other_site():
 @pytest.fixture(scope="session")
 def sketerm_program(tmp_path_factory):
     """A copy of the build in `SKETERM_IT_BIN`, so that a rebuild cannot change it mid-run."""
-    folder = tmp_path_factory.mktemp("sketerm")
-    for name in SKETERM_BINARIES:
-        shutil.copy2(Path(os.environ["SKETERM_IT_BIN"], name), folder)
-    return folder / "sketerm"
+    return find_sketerm(tmp_path_factory.mktemp("sketerm"))
 
 
 @pytest.fixture(scope="module")

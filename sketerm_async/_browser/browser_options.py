@@ -7,6 +7,7 @@ from typing import Annotated, Literal, TypedDict
 
 from .._rpc.session import ServerCommand
 from .._wire.durations import check_duration
+from .._wire.errors import InvalidArgsError
 from .._wire.network.devtools_address import DevToolsAddress, is_local_search
 from .._wire.public import public
 from .base.option_checks import check_flags, check_fps, check_headers, instance_of
@@ -18,6 +19,13 @@ def _check_cdp_url(name: str, value: str) -> None:
     check_line(name, value.strip() if isinstance(value, str) else value)
     if not is_local_search(value):
         DevToolsAddress.parse(value)
+
+
+def _check_words(name: str, words: object) -> None:
+    if isinstance(words, str) or not isinstance(words, Sequence):
+        raise InvalidArgsError(f"{name} must be a list of strings")
+    for word in words:
+        check_line(f"each of {name}", word)
 
 
 @public
@@ -73,6 +81,25 @@ class BrowserOptions(TypedDict, total=False):
             check_headers,
             send=lambda _: [],
             engine_only=True,
+        ),
+    ]
+    tools: Annotated[
+        Sequence[str] | None,
+        option(
+            "The groups of tools that the server offers, `browser` and `core` by default. An empty "
+            "list offers all. `browser.session` calls those that have no method.",
+            _check_words,
+            send=lambda _: [],
+            flag=False,
+        ),
+    ]
+    server_args: Annotated[
+        Sequence[str] | None,
+        option(
+            'More arguments for the server, such as `["--name", "work"]` for a Sketerm.',
+            _check_words,
+            send=list,
+            flag=False,
         ),
     ]
     cwd: Annotated[

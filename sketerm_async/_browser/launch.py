@@ -33,7 +33,6 @@ from .base.backend import Backend, EngineBackend
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
-_WIRE_FLAGS = ("--structured", "--tools", "browser,core")
 _FOR_A_LAUNCH = (
     *("executable", "chromium", "sandbox", "audio"),
     *("ca_file", "ignore_https_errors", "extra_args"),
@@ -146,9 +145,11 @@ def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | Non
     if "command" in options:
         _refuse(options, lambda rule: bool(rule.send), "command=")
         return options["command"], env
+    groups = options.get("tools", ("browser", "core"))
+    wire = ["--structured", *(["--tools", ",".join(groups)] if groups else [])]
     if backend == "chromium":
         env |= _attachment(options)
-        return [sys.executable, "-P", _engine_path(), *_WIRE_FLAGS, *_flags(options)], env
+        return [sys.executable, "-P", _engine_path(), *wire, *_flags(options)], env
     _refuse(options, lambda rule: rule.engine_only, "a Sketerm")
     # Sketerm's own configuration could otherwise send our pages to the user's window.
     env.setdefault("SKETERM_MCP_WEB_GUI", "0" if options.get("headless", True) else "1")
@@ -161,7 +162,7 @@ def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | Non
             retryable=False,
         )
     word = [] if Path(program).name == "sketerm-mcp" else ["mcp"]
-    return [program, *word, *_WIRE_FLAGS], env
+    return [program, *word, *wire, *options.get("server_args", ())], env
 
 
 def _attachment(options: dict[str, Any]) -> dict[str, str | None]:

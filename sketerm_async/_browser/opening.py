@@ -4,6 +4,8 @@ import functools
 from typing import Any, TypeVar, cast
 
 from .._wire.arguments.opening import OpenArguments, OpenOptions
+from .._wire.arguments.tree import SnapshotResult
+from .._wire.codec import parse
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError, UnavailableError
 from .._wire.network.policy import NetworkPolicy
 from .._wire.network.policy_rules import untrusted_conflict
@@ -13,6 +15,7 @@ from .._wire.results import ToolResult
 from .base.core import BrowserCore, PageCore, Send, handle_of
 from .base.navigation import check_stage, resolve_url
 from .base.page_options import PAGE_OPTIONS, PageOptions
+from .content.snapshots import Trees
 from .network.page_policy import require_policy_fields
 
 A = TypeVar("A", bound=OpenOptions)
@@ -53,6 +56,8 @@ async def open_page(
         page.adopt(facts)
         page.loaded(facts)
         await _check_confirmed(page, facts)
+        if options.get("snapshot"):
+            await page.part(Trees).keep_first(parse(facts, SnapshotResult))
     except BaseException:
         await page.discard()
         raise

@@ -60,6 +60,7 @@ Capability = Literal[
     "web_capture",
     "web_locators",
     "web_max_fps",
+    "web_print_pdf_css_page",
     "web_stream",
     "web_untrusted",
 ]
@@ -91,6 +92,20 @@ class Capabilities(msgspec.Struct, frozen=True):
     web_max_fps: bool = False
     web_default_max_fps: int | None = None
     extensions: frozenset[str] = msgspec.field(default=frozenset(), name="web_extensions")
+    web_policy_ack: bool | None = None
+    """Whether an open waits until its policy is in force."""
+    web_print_pdf_css_page: bool | None = None
+    """Whether a PDF can take its size from the page's `@page` rule."""
+
+    @property
+    def web_route_exit(self) -> bool:
+        """Whether `Browser.route_exit` works."""
+        return self.supports("web_route_exit")
+
+    @property
+    def route_exit_kinds(self) -> frozenset[str]:
+        """The kinds of route that it works for, such as `"tor"` and `"via"`."""
+        return frozenset(self.raw["web_route_exit"].get("kinds", ()) if self.web_route_exit else ())
 
     @classmethod
     def from_facts(cls, facts: Mapping[str, Any]) -> Self:

@@ -1,3 +1,4 @@
+from ._builds import find_sketerm as find_sketerm
 from ._script import Call as Call
 from ._script import Stall as Stall
 from ._server import ScriptedSketerm as ScriptedSketerm

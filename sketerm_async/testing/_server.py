@@ -9,6 +9,7 @@ import anyio
 
 import sketerm_async
 
+from .._browser.base.option_checks import check_viewport
 from .._browser.base.options import check_choice
 from .._wire.errors import (
     InvalidArgsError,
@@ -17,6 +18,7 @@ from .._wire.errors import (
     UnknownToolError,
     error_to_wire,
 )
+from .._wire.network.routes import describe_route
 from .._wire.public import public
 from .._wire.stream.events import StreamEvent
 from ._capabilities import default_capabilities
@@ -153,6 +155,16 @@ class ScriptedSketerm:
     def add_failure(self, url: str, error: str = "net::ERR_CONNECTION_REFUSED") -> None:
         """Make a load of `url` end in a network error."""
         self._world.add(url, Resource(error=error))
+
+    def add_route_exit(self, route: str, proxy: str | None) -> None:
+        """Make `Browser.route_exit(route)` give this proxy's URL."""
+        self._world.route_exits[describe_route(route)] = proxy
+
+    def set_frame_size(self, width: int, height: int) -> None:
+        """Give screenshots and frames this size in pixels, whatever the viewport's."""
+        self._world.frame_size = check_viewport((width, height))
+        for tab in self._world.tabs.values():
+            tab.touch()
 
     def on_eval(self, fragment: str, value: Any) -> None:
         """Give `value` to every script that contains `fragment`. The newest match wins.

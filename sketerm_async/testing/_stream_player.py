@@ -114,7 +114,7 @@ class StreamPlayer:
         await connection.send(message if isinstance(message, bytes) else encode(message))
 
     def _is_stale(self) -> bool:
-        fits = self._picture is not None and self._picture.size == self._tab.viewport
+        fits = self._picture is not None and self._picture.size == self._tab.frame_size
         return not fits or bool(self._script.strokes)
 
     def _next_frame(self) -> list[StreamEvent]:
@@ -123,10 +123,13 @@ class StreamPlayer:
         if not self._is_stale():
             return []
         events: list[StreamEvent] = []
-        width, height = size = self._tab.viewport
+        width, height = size = self._tab.frame_size
         changed = Image.new("1", size)
         if self._picture is None or self._picture.size != size:
-            events += [SurfaceSize(*size, *size), *([] if self._picture else [Cursor("default")])]
+            events += [
+                SurfaceSize(*size, *self._tab.viewport),
+                *([] if self._picture else [Cursor("default")]),
+            ]
             self._picture = Image.new("RGBA", size, "white")
             changed.paste(1, (0, 0, *size))
         for color, area in self._script.strokes:

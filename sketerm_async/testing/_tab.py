@@ -147,6 +147,10 @@ class TabState:
         return self._load is not None
 
     @property
+    def frame_size(self) -> tuple[int, int]:
+        return self.world.frame_size or self.viewport
+
+    @property
     def identity(self) -> str:
         if self.options.get("profile"):
             return "named"

@@ -67,6 +67,8 @@ class Web(Generic[T]):
         self.profiles: dict[str, int] = {}
         self.profile_policies: dict[str, NetworkPolicy] = {}
         self.contexts = 0
+        self.route_exits: dict[str, str | None] = {}
+        self.frame_size: tuple[int, int] | None = None
         #: Cookies and origins, by context.
         self.storage: dict[int, dict[str, list[Any]]] = {}
         self._used_handles: set[int] = set()

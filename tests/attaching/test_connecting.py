@@ -1,5 +1,6 @@
 """Addresses, tokens, and connections that drop."""
 
+import json
 import logging
 import traceback
 
@@ -74,6 +75,43 @@ async def test_a_token_is_sent_and_shown_nowhere(chrome, site, caplog):
         done = await sketerm("read", site.add("/", "<p>Read there."), env=env)
     assert (done.stdout, done.stderr) == ("Read there.\n", "")
     assert TOKEN not in f"{shown}{caplog.text}"
+
+
+def redirect(to):
+    return f"HTTP/1.1 307 On\r\nLocation: {to}\r\nContent-Length: 0\r\n\r\n".encode()
+
+
+@on_asyncio
+async def test_the_socket_may_be_on_another_port_of_the_host(chrome, site):
+    with Gateway(to_port(chrome.port)) as beside:
+        named = {"webSocketDebuggerUrl": f"ws://127.0.0.1:{beside.port}{chrome.path}"}
+        site.add("/json/version", json.dumps(named), content_type="application/json")
+        async with open_browser(cdp_url=site.url(), cdp_headers={"X-Key": TOKEN}) as browser:
+            assert [page.url for page in await browser.pages()] == ["about:blank"]
+    assert TOKEN in beside.heads[0]
+
+
+@on_asyncio
+@pytest.mark.parametrize(("host", "gets_the_login"), [("127.0.0.1", True), ("localhost", False)])
+async def test_a_redirected_handshake_takes_the_login_to_no_other_host(
+    chrome, host, gets_the_login
+):
+    with (
+        Gateway(to_port(chrome.port)) as worker,
+        Gateway(None, lambda head: redirect(f"ws://{host}:{worker.port}{chrome.path}")) as front,
+    ):
+        url = f"ws://me:{TOKEN}@127.0.0.1:{front.port}/?token={TOKEN}"
+        async with open_browser(cdp_url=url, cdp_headers={"X-Key": TOKEN}) as browser:
+            assert len(await browser.pages()) == 1
+    (head,) = worker.heads
+    assert (TOKEN in head, "authorization" in head.lower()) == (gets_the_login, gets_the_login)
+
+
+@on_asyncio
+async def test_a_handshake_that_redirects_for_ever_is_named():
+    with Gateway(None, lambda head: redirect("/again")) as front:
+        with pytest.raises(UnavailableError, match="redirects more than"):
+            await open_browser(cdp_url=f"ws://127.0.0.1:{front.port}/").__aenter__()
 
 
 @on_asyncio

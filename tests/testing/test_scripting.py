@@ -153,3 +153,20 @@ def test_a_stalled_call_goes_unanswered_on_the_virtual_clock(server):
             assert trio.current_time() >= 100
 
     on_virtual_clock(work)
+
+
+async def test_a_route_s_exit_can_be_given():
+    server = ScriptedSketerm()
+    server.add_route_exit("tor", "socks5h://127.0.0.1:9150")
+    async with server.connect() as browser:
+        assert (await browser.route_exit("tor")).proxy == "socks5h://127.0.0.1:9150"
+
+
+async def test_frames_can_have_another_size_than_the_viewport():
+    server = ScriptedSketerm()
+    server.set_frame_size(1280, 960)
+    async with server.connect() as browser, browser.open_page(viewport=(640, 480)) as page:
+        picture, frame = await page.screenshot(), await page.poll_frame()
+        assert (picture.width, picture.height, frame.viewport) == (1280, 960, (640, 480))
+        async with page.stream() as stream:
+            assert (await anext(stream.frames())).to_image().size == (1280, 960)

@@ -45,6 +45,8 @@ class Backend(abc.ABC):
     def __init__(self, connection: Connection, report: Capabilities) -> None:
         self.connection = connection
         self.report = report
+        #: Hears of each call as it goes on the wire.
+        self.on_call: Callable[[str, dict[str, Any]], None] | None = None
         self.waiting = self.total = self.abandoned = 0
 
     @abc.abstractmethod
@@ -82,6 +84,8 @@ class Backend(abc.ABC):
         """
         arguments["timeout_ms"] = milliseconds(timeout)
         self.total += 1
+        if self.on_call:
+            self.on_call(tool, arguments)
         with Trace(tool, arguments.get("pane")):
             return await self._exchange(tool, arguments, timeout, turn, ordered, on_late)
 

@@ -61,6 +61,8 @@ class CloseResult(msgspec.Struct, frozen=True):
     profile: str | None = None
     profile_released: bool = False
     pane_closed: bool | None = None
+    current: int | None = None
+    """The handle of the only page that is left, if exactly one is."""
 
 
 class BrowserCore:
@@ -377,7 +379,9 @@ class PageCore:
             result = await self.backend.call(
                 close.tool, close.to_wire(), timeout, self._turn, ordered=False
             )
-            self._close_outcome = parse(result.structured or {}, CloseResult)
+            facts = result.structured or {}
+            current = facts.get("current") or None
+            self._close_outcome = parse(facts | {"current": current}, CloseResult)
         except (NotFoundError, ServerExitedError, BrowserExitedError):
             pass
         except SketermError as error:

@@ -70,6 +70,14 @@ class PageOptions(TypedDict, total=False):
     wait_until: Annotated[
         WaitUntil | None, option('When the page counts as loaded, `"load"` by default.')
     ]
+    snapshot: Annotated[
+        bool | None,
+        option(
+            "Bring the page's tree in the call that opens it, as `page.first_snapshot`.",
+            send=lambda on: {"snapshot": "full" if on else "none"},
+            flag=False,
+        ),
+    ]
     viewport: Annotated[
         tuple[int, int] | None,
         option(

@@ -1,15 +1,17 @@
 """Evidence: what a page showed and requested, as a folder that can be kept."""
 
+import contextlib
 import hashlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, get_args
 
 import anyio
 import msgspec
 
 from ..._reader.article import Article
+from ..._wire.arguments.tree import SnapshotArguments
 from ..._wire.codec import encode, given
 from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
 from ..._wire.network.policy import policy_request
@@ -25,12 +27,12 @@ from ..network.page_policy import PolicyStatus
 from .screenshots import Screenshot
 from .snapshot import Snapshot
 
-T = TypeVar("T")
 Clean = Callable[[str], str]
 EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy", "console"]
 
 FORMAT_VERSION = 1
 _REQUESTS = 50
+_TRIES = 3
 
 
 @public
@@ -38,6 +40,8 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """What `Page.evidence` took. A part that was not taken is None.
 
     `missing` says why a part that was asked for could not be had: the page never loaded.
+    `unsteady` names the parts that may show another moment than the rest, as the page kept
+    changing.
     """
 
     url: str
@@ -50,6 +54,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     policy: PolicyStatus | None = None
     console: ConsoleLog | None = None
     missing: Mapping[str, str] = {}
+    unsteady: tuple[str, ...] = ()
 
     async def save(self, directory: PathLike) -> Path:
         """Write the bundle, replacing one that is there, and return the path of `evidence.json`.
@@ -100,6 +105,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             network=None if network is None else _network_form(network, clean),
             policy=_policy_form(policy) if policy and policy.active else None,
             console=_console_form(console, clean) if console and console.messages else None,
+            unsteady=self.unsteady or None,
             missing={part: clean(why) for part, why in self.missing.items()} or None,
         )
 
@@ -149,7 +155,7 @@ def _policy_form(status: PolicyStatus) -> dict[str, Any]:
         exhausted=status.exhausted is not None,
         exhausted_reason=status.exhausted or "none",
         denied=status.denied,
-        durable=False,
+        durable=status.durable,
         policy=status.policy and policy_request(status.policy),
     )
 
@@ -167,41 +173,54 @@ class EvidenceMethods(PageBase):
         """Record the page, and save the bundle in `directory` if one is given.
 
         `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"`, `"policy"`
-        and `"console"`. They are taken one after another, so a page that moves can differ between
-        them. `timeout` is for each.
+        and `"console"`. They are taken one after another, and again if the address or the tree
+        changed meanwhile. After three tries, `unsteady` names those that it changed under.
+        `timeout` is for each.
         """
         if isinstance(parts, str) or not set(parts) <= set(get_args(EvidencePart)):
             raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(EvidencePart))}")
         folder = None if directory is None else absolute(directory)
-        captured_at = datetime.now(UTC)
         page = self._core.face
-        await page.refresh_facts()
-        url, title = without_credentials(self._core.url), self._core.title
-        missing: dict[str, str] = {}
-
-        async def if_loaded(part: EvidencePart, taking: Awaitable[T]) -> T | None:
-            try:
-                return await taking
-            except NavigationError as error:
-                missing[part] = error.message
-                return None
-
-        taken: dict[str, Any] = {}
-        if "screenshot" in parts:
-            taken["screenshot"] = await page.screenshot(timeout=timeout)
-        if "snapshot" in parts:
-            taken["snapshot"] = await if_loaded("snapshot", page.snapshot(timeout=timeout))
-        if "article" in parts:
-            taken["article"] = await if_loaded("article", page.read(timeout=timeout))
+        takers: dict[EvidencePart, Callable[..., Awaitable[object]]]
+        takers = {"screenshot": page.screenshot, "snapshot": page.snapshot, "article": page.read}
+        for _ in range(_TRIES):
+            captured_at, moment = datetime.now(UTC), await self._moment(timeout)
+            url, title = without_credentials(page.url), page.title
+            taken: dict[str, Any] = {}
+            missing, unsteady = dict[str, str](), list[str]()
+            for part in (part for part in takers if part in parts):
+                try:
+                    taken[part] = await takers[part](timeout=timeout)
+                except NavigationError as error:
+                    missing[part] = error.message
+                if unsteady or await self._moment(timeout) != moment:
+                    unsteady.append(part)
+            if not unsteady:
+                break
         if "network" in parts:
             taken["network"] = await page.network()
         if "console" in parts:
             taken["console"] = await page.console()
         if "policy" in parts:
             taken["policy"] = await page.policy.status()
-        evidence = Evidence(url=url, title=title, captured_at=captured_at, missing=missing, **taken)
+        evidence = Evidence(
+            url=url,
+            title=title,
+            captured_at=captured_at,
+            missing=missing,
+            unsteady=tuple(unsteady),
+            **taken,
+        )
         # Beside its fields, so that encoding it cannot show them.
         vars(evidence)["_secrets"] = secrets_in(self._core.options) | self._core.browser.secrets
         if folder:
             await evidence.save(folder)
         return evidence
+
+    async def _moment(self, timeout: float | None) -> object:
+        """Something that is equal for as long as the address and the tree stay the same."""
+        await self._core.face.refresh_facts()
+        with contextlib.suppress(NavigationError):
+            tree = await self._core.run(SnapshotArguments(mode="peek"), timeout=timeout)
+            return self.url, tree.document, tree.revision
+        return self.url

@@ -34,21 +34,28 @@ class ExportMethods(ScriptMethods):
 
         `paper` is `"a4"`, `"letter"` (the default) or `"legal"`. With `css_page_size` the page's
         own `@page { size }` wins over `paper` and `landscape`; that is the default unless you give
-        one of them. The engine raises `NavigationError` if the page never loaded.
+        one of them, or the server lacks it. The engine raises `NavigationError` if the page never
+        loaded.
         """
         place = absolute(path)
         size: Any = paper.lower() if isinstance(paper, str) else paper
         if size not in (None, *get_args(Paper)):
             raise InvalidArgsError(f"paper must be {', '.join(get_args(Paper))}, not {paper!r}")
-        if css_page_size is None:
-            css_page_size = not (paper or landscape)
+        if css_page_size or (css_page_size is None and not (paper or landscape)):
+            report = self._core.backend.report
+            if report.web_print_pdf_css_page is None:
+                # A Sketerm knows only once its engine has started.
+                report = await self.browser.capabilities()
+            if css_page_size:
+                self._core.backend.require("web_print_pdf_css_page", "css_page_size=True")
+            css_page_size = bool(report.web_print_pdf_css_page)
         arguments = PdfArguments(
             path=str(place),
             paper=size or "default",
             landscape=landscape,
             background=background,
             no_margins=not margins,
-            css_page_size=css_page_size,
+            css_page_size=bool(css_page_size),
         )
         await make_folder(place.parent)
         facts = (await self._core.call(arguments, timeout=timeout)).facts

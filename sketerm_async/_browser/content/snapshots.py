@@ -7,14 +7,21 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ..._wire.arguments.base import Arguments, R
-from ..._wire.arguments.tree import ExpandArguments, QueryArguments, SnapshotArguments
+from ..._wire.arguments.tree import (
+    ExpandArguments,
+    QueryArguments,
+    SnapshotArguments,
+    SnapshotResult,
+)
 from ..._wire.codec import encode
 from ..._wire.errors import (
     AmbiguousMatchError,
     InvalidArgsError,
+    NavigationError,
     NotFoundError,
     PageClosedError,
     ProtocolMismatchError,
+    SketermTimeoutError,
     StaleRefError,
     UnavailableError,
 )
@@ -35,6 +42,19 @@ _EXPAND_LENGTH = 60_000
 
 class SnapshotMethods(PageBase):
     """Snapshots."""
+
+    @property
+    def first_snapshot(self) -> Snapshot | None:
+        """The tree as the page opened, with `snapshot=True`. Its `detail` is `"medium"`.
+
+        If the load failed or was too slow it is None, and `snapshot_error` says why.
+        """
+        return self._core.part(Trees).first
+
+    @property
+    def snapshot_error(self) -> str | None:
+        """Why there is no `first_snapshot`, if one was asked for."""
+        return self._core.part(Trees).first_error
 
     async def snapshot(
         self,
@@ -154,13 +174,30 @@ class Trees:
         self._page = page
         # The server counts every tree it sends as seen, even one that never reached the caller.
         self._missed_one = False
+        self.first: Snapshot | None = None
+        self.first_error: str | None = None
+
+    async def keep_first(self, tree: SnapshotResult) -> None:
+        """Take what an open has brought. A tree that was cut there is asked for again."""
+        try:
+            if tree.snapshot is None:
+                load = self._page.navigation
+                cause = load.cause if load.settled else "the page was still loading"
+                is_fine = load.settled and load.ok
+                self.first_error = (tree.snapshot_error or "none came") if is_fine else cause
+            elif tree.snapshot_truncated:
+                self.first = await self.take(SnapshotArguments(mode="full"))
+            else:
+                self.first = self._snapshot_of(tree)
+        except (SketermTimeoutError, UnavailableError, NavigationError) as error:
+            self.first_error = error.message
 
     async def take(self, arguments: SnapshotArguments, timeout: float | None = None) -> Snapshot:
         """It has hints only if the server can give them."""
         arguments.whole, arguments.mode = True, "full" if self._missed_one else arguments.mode
         try:
             tree = await _run_on_node(self._page, arguments, arguments.scope, timeout)
-            text = _tree_text(tree.snapshot)
+            snapshot = self._snapshot_of(tree)
         except StaleRefError:
             raise
         except BaseException:
@@ -168,6 +205,10 @@ class Trees:
             raise
         if arguments.mode == "full" and arguments.scope is None:
             self._missed_one = False
+        return snapshot
+
+    def _snapshot_of(self, tree: SnapshotResult) -> Snapshot:
+        text = _tree_text(tree.snapshot)
         return Snapshot(
             text=text if tree.hints is None else add_hints(text, dict(tree.hints)),
             kind=tree.kind or "full",

@@ -103,15 +103,19 @@ class NetworkLog(msgspec.Struct, frozen=True):
 class LogMethods(PageBase):
     """Logs."""
 
-    async def console(self, *, since: int = 0) -> ConsoleLog:
+    async def console(self, *, since: int = 0, limit: int | None = None) -> ConsoleLog:
         """The console messages and uncaught errors after the cursor `since`, across navigations.
 
         The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
+        `limit` gives only the newest so many, and `dropped` then counts the others too.
         """
+        if limit is not None and not (type(limit) is int and limit > 0):
+            raise InvalidArgsError(f"limit must be a whole number from 1, not {limit!r}")
         arguments = ConsoleArguments(since=check_cursor(since), messages=True)
         logged = await self._core.run(arguments, ordered=False)
         cursor = logged.last_id
-        messages = parse(list(map(facts_of, logged.messages or ())), tuple[ConsoleMessage, ...])
+        rows = (logged.messages or [])[-(limit or 0) :]
+        messages = parse(list(map(facts_of, rows)), tuple[ConsoleMessage, ...])
         return ConsoleLog(messages, cursor, max(cursor - since - len(messages), 0))
 
     async def network(self, *, since: int = 0) -> NetworkLog:

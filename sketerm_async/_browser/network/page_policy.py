@@ -39,6 +39,7 @@ class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
         exhausted: The first budget that was spent, if any.
         denied: The number of refused requests for each reason that has any.
         enforced: What the server attests for an untrusted page.
+        durable: Whether the server keeps the policy beyond its own life.
     """
 
     active: bool
@@ -52,6 +53,7 @@ class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
     exhausted: BlockReason | None = None
     denied: Mapping[BlockReason, int] = {}
     enforced: Mapping[str, Any] = {}
+    durable: bool = False
 
 
 @public
@@ -112,6 +114,7 @@ class PagePolicy:
             exhausted=self._page.exhausted,
             denied=answer.denied or {},
             enforced=answer.enforced or {},
+            durable=answer.durable,
         )
 
     async def tighten(self, **fields: Any) -> PolicyChange:

@@ -4,14 +4,15 @@ import os
 import platform
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import click
 
-from ... import Capabilities, NetworkPolicy, SketermError, __version__, open_browser
+from ... import BrowserOptions, Capabilities, NetworkPolicy, SketermError, __version__, open_browser
 from ..._engine.chromium import cures
 from ..._engine.chromium.discovery import Kind, data_dir, find_chromium
 from ..._engine.chromium.distributions import this_distribution
@@ -19,6 +20,8 @@ from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import Need
 from ..._wire import extras
 from .. import options, output
+from ..conformance.running import Finding, conformance, shareable
+from ..conformance.site import served
 from ..installing.builds import BUILDS, locate
 from ..running import run
 
@@ -53,32 +56,39 @@ _UNDRAWN = """(samples) => {
 State = Literal["ok", "note", "problem"]
 
 
-class Finding(NamedTuple):
-    """A `problem` stops pages from being read. A `note` costs one feature."""
-
-    name: str
-    state: State
-    detail: str
-    fix: str | None = None
-
-
 @click.command("doctor")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each finding.")
+@click.option(
+    "--backend",
+    type=click.Choice(["chromium", "sketerm"], case_sensitive=False),
+    default="chromium",
+    envvar="SKETERM_BACKEND",
+    help="The bundled engine, or the Sketerm that is installed.",
+)
+@click.option("--executable", type=click.Path(), help="The `sketerm` program, if not on PATH.")
+@click.option("--thorough", is_flag=True, help="Try every feature of Sketerm's wire on it.")
 @options.sandbox
-def command(as_json: bool, sandbox: bool | None) -> None:
+def command(
+    as_json: bool, backend: str, executable: str | None, thorough: bool, sandbox: bool | None
+) -> None:
     """Start the browser, read a page that needs no network, and report.
 
-    The status is 1 if pages cannot be read.
+    The status is 1 if pages cannot be read or, with --thorough, if the server deviates.
     """
+    if executable and backend != "sketerm":
+        raise click.UsageError("--executable needs --backend sketerm. Set SKETERM_CHROMIUM instead")
+    server: BrowserOptions = {"backend": "chromium", "sandbox": sandbox}
+    if backend == "sketerm":
+        server = {"backend": "sketerm", "executable": executable}
 
     async def report() -> bool:
         is_healthy = True
-        async for finding in _findings(sandbox):
+        async for finding in (_thoroughly if thorough else _findings)(server):
             is_healthy &= finding.state != "problem"
             if as_json:
                 output.echo_json(finding._asdict())
             else:
-                output.echo(f"{finding.state:8}{finding.name:16}{finding.detail}")
+                output.echo(f"{finding.state:8}{finding.name:15} {finding.detail}")
                 for line in (finding.fix or "").splitlines():
                     output.echo(f"{'':24}{line}")
         return is_healthy
@@ -87,14 +97,33 @@ def command(as_json: bool, sandbox: bool | None) -> None:
         raise click.exceptions.Exit(1)
 
 
-async def _findings(sandbox: bool | None) -> AsyncIterator[Finding]:
+def _this_program() -> Finding:
     python = f"Python {platform.python_version()}"
-    yield Finding("sketerm-async", "ok", f"{__version__}, {python}, {platform.system()}")
-    on_engine = os.environ.get("SKETERM_BACKEND") != "sketerm"
+    return Finding("sketerm-async", "ok", f"{__version__}, {python}, {platform.system()}")
+
+
+async def _thoroughly(server: BrowserOptions) -> AsyncIterator[Finding]:
+    yield _this_program()
+    # The checks make and delete a profile, which must not be among the user's.
+    with tempfile.TemporaryDirectory() as profiles, served() as origin:
+        try:
+            async with open_browser(
+                **server | {"data_dir": profiles, "plain_wire": True}
+            ) as browser:
+                await (await browser.new_page()).aclose()
+                async for finding in conformance(browser, origin):
+                    yield finding
+        except SketermError as error:
+            yield Finding("Server", "problem", shareable(error.message))
+
+
+async def _findings(server: BrowserOptions) -> AsyncIterator[Finding]:
+    yield _this_program()
+    on_engine = server["backend"] == "chromium"
     yield Finding("Backend", "ok", "the bundled engine" if on_engine else "Sketerm")
     for finding in _engine_needs() if on_engine else ():
         yield finding
-    for finding in await _try_browser(sandbox, on_engine):
+    for finding in await _try_browser(server, on_engine):
         yield finding
     for finding in _optional_parts():
         yield finding
@@ -118,10 +147,10 @@ def _engine_needs() -> Iterator[Finding]:
         yield Finding("Profiles", "note", f"{nearest} cannot be written in", fix)
 
 
-async def _try_browser(sandbox: bool | None, on_engine: bool) -> list[Finding]:
-    started = time.monotonic()
+async def _try_browser(server: BrowserOptions, on_engine: bool) -> list[Finding]:
+    started, sandbox = time.monotonic(), server.get("sandbox")
     try:
-        async with open_browser(sandbox=sandbox) as browser, browser.open_page(_TEST_PAGE) as page:
+        async with open_browser(**server) as browser, browser.open_page(_TEST_PAGE) as page:
             text = (await page.read()).text
             elapsed = time.monotonic() - started
             capabilities = await browser.capabilities()

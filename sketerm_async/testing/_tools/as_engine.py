@@ -188,7 +188,7 @@ def resource(tab: TabState, arguments: Arguments) -> Facts:
 @engine_tab_tool("web_screenshot")
 def screenshot(tab: TabState, arguments: Arguments) -> Facts:
     clip = arguments.get("clip")
-    size = (round(clip["width"]), round(clip["height"])) if clip else tab.viewport
+    size = (round(clip["width"]), round(clip["height"])) if clip else tab.frame_size
     return reading.image(size, arguments.get("format", "png"))
 
 

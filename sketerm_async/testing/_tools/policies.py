@@ -70,4 +70,5 @@ def change(world: World, arguments: Arguments) -> Facts:
 def route_exit(world: World, arguments: Arguments) -> Facts:
     route = usable_route(arguments["route"])
     proxy = {"direct": None, "proxy": route.target}.get(route.kind, _LOCAL_PROXY)
+    proxy = world.route_exits.get(str(route), proxy)
     return {"route": str(route), "kind": route.kind, "proxy": proxy, "reused": False}

@@ -95,7 +95,7 @@ def image(size: tuple[int, int], kind: str) -> Facts:
 
 @tab_tool("web_screenshot")
 def screenshot(tab: TabState, arguments: Arguments) -> Facts:
-    return image(tab.viewport, "png")
+    return image(tab.frame_size, "png")
 
 
 @tab_tool("web_frame")
@@ -105,13 +105,13 @@ async def frame(tab: TabState, arguments: Arguments) -> Facts:
         raise InvalidArgsError("since cannot be negative")
     if not await tab.until(lambda: tab.paints + 1 != since, arguments["timeout_ms"]):
         return {"frame": since, "unchanged": True, "format": kind}
-    width, height = tab.viewport
+    width, height = tab.frame_size
     shown = min(width, arguments.get("max_width", width))
     return {
         "frame": tab.paints + 1,
         "unchanged": False,
         "format": kind,
-        "viewport_width": width,
-        "viewport_height": height,
+        "viewport_width": tab.viewport[0],
+        "viewport_height": tab.viewport[1],
         **image((shown, height * shown // width), kind),
     }

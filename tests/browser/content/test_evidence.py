@@ -4,9 +4,11 @@ import hashlib
 import json
 from datetime import UTC, datetime
 
+import anyio
 import pytest
 
 from sketerm_async import InvalidArgsError, NetworkPolicy
+from sketerm_async.testing import ScriptedSketerm
 
 
 async def test_a_bundle_has_every_part_in_order(any_browser, site, tmp_path):
@@ -51,3 +53,31 @@ async def test_parts_are_chosen_and_a_failed_load_is_recorded(any_browser, site,
     assert "hunter2" not in path.read_text()
     with pytest.raises(InvalidArgsError):
         await page.evidence(parts="article")
+
+
+async def test_a_page_that_changes_once_is_taken_again():
+    server = ScriptedSketerm()
+    async with server.connect() as browser, browser.open_page("https://shop.test/") as page:
+        held = server.stall("web_screenshot")
+
+        async def move_on():
+            await held.wait()
+            server.tabs[page.handle].set_html("<title>Gone</title><h1>Sold out</h1>")
+            held.release()
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(move_on)
+            evidence = await page.evidence()
+    assert (evidence.title, evidence.unsteady) == ("Gone", ())
+    assert "Sold out" in evidence.snapshot.text
+    assert len(server.calls_to("web_screenshot")) == 2
+
+
+async def test_a_page_that_never_rests_is_said_to_be_unsteady(any_browser, site, tmp_path):
+    ticking = """<h1>0</h1><script>const {port1, port2} = new MessageChannel(); let n = 0;
+    port1.onmessage = () => { document.body.firstChild.textContent = ++n; port2.postMessage(0) };
+    port2.postMessage(0)</script>"""
+    page = await any_browser.new_page(site.add("/", ticking))
+    evidence = await page.evidence(tmp_path, parts=["screenshot", "snapshot"])
+    assert evidence.unsteady == ("screenshot", "snapshot")
+    assert json.loads((tmp_path / "evidence.json").read_bytes())["unsteady"] == [*evidence.unsteady]

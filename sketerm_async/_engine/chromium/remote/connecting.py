@@ -14,7 +14,8 @@ from ...._wire.errors import InvalidArgsError, UnavailableError
 from ...._wire.network.devtools_address import DevToolsAddress, is_local_search
 from ...._wire.network.environment import EnvironmentProxies
 from ...._wire.network.hosts import join_host_port, parse_address
-from ...._wire.urls import Url, split_url
+from ...._wire.page.fetching import REDIRECT_STATUSES
+from ...._wire.urls import Url, join_url, split_url
 from ...http.client import HttpClient
 from ...http.dialling import ByEnvironment, DialError, Direct
 from ...http.heads import INVALID, HttpError
@@ -23,6 +24,7 @@ from .websocket import RefusedHandshakeError, WebSocket
 
 _DIAL_TIMEOUT = 15.0
 _MAX_ANSWER_BYTES = 1 << 20
+_MAX_REDIRECTS = 5
 _PORT_FILE = "DevToolsActivePort"
 _LINUX_FOLDERS = ("google-chrome*", "chromium", "microsoft-edge*")
 _CONFINED_FOLDERS = ("snap/chromium/common/chromium", ".var/app/*/config/*")
@@ -40,13 +42,33 @@ async def connect(cdp_url: str, headers: Mapping[str, str]) -> WebSocket:
         return await _connect_locally(cdp_url, headers)
     address = DevToolsAddress.parse(cdp_url)
     try:
-        if address.scheme.startswith("ws"):
-            return await _open(address, headers)
-        named = await _ask_for_socket(address, headers)
-        # The headers are a login for the host that was given, and for no other.
-        return await _open(named, headers if named.host == address.host else {})
+        is_socket = address.scheme.startswith("ws")
+        *likely, last = [address] if is_socket else await _ask_for_sockets(address, headers)
+        for each in likely:
+            with contextlib.suppress(*_FAULTS):
+                return await _open_redirected(address, each, headers)
+        return await _open_redirected(address, last, headers)
     except _FAULTS as error:
         raise _unreachable(address, error) from None
+
+
+async def _open_redirected(
+    given: DevToolsAddress, address: DevToolsAddress, headers: Mapping[str, str]
+) -> WebSocket:
+    for _ in range(_MAX_REDIRECTS):
+        # The headers are a login for the host that was given, and for no other.
+        is_theirs = address.host == given.host and address.is_secure >= given.is_secure
+        login = address.authorization or (given.authorization if is_theirs else None)
+        try:
+            return await _open(address._replace(authorization=login), headers if is_theirs else {})
+        except RefusedHandshakeError as error:
+            if error.status not in REDIRECT_STATUSES or not error.location:
+                raise
+            try:
+                address = DevToolsAddress.parse(join_url(_url(address).href, error.location))
+            except InvalidArgsError:
+                raise ConnectionError("it redirects to no WebSocket") from None
+    raise ConnectionError(f"it redirects more than {_MAX_REDIRECTS} times")
 
 
 async def _connect_locally(cdp_url: str, headers: Mapping[str, str]) -> WebSocket:
@@ -83,7 +105,10 @@ def _addresses_in(files: list[Path]) -> Iterator[DevToolsAddress]:
             yield DevToolsAddress.parse(f"ws://127.0.0.1:{int(port)}/{path.lstrip('/')}")
 
 
-async def _ask_for_socket(address: DevToolsAddress, headers: Mapping[str, str]) -> DevToolsAddress:
+async def _ask_for_sockets(
+    address: DevToolsAddress, headers: Mapping[str, str]
+) -> list[DevToolsAddress]:
+    """Where the socket may be, the likeliest first."""
     path, mark, query = address.target.partition("?")
     path = path.rstrip("/").removesuffix("/json/version")
     asking = address._replace(target=f"{path}/json/version{mark}{query}")
@@ -95,7 +120,7 @@ async def _ask_for_socket(address: DevToolsAddress, headers: Mapping[str, str]) 
         # A Chrome whose user has allowed debugging tells its path only in that file.
         for local in _addresses_in(_port_files()):
             if local.port == address.port:
-                return local
+                return [local]
     if status != 200:
         raise RefusedHandshakeError(status)
     try:
@@ -103,10 +128,14 @@ async def _ask_for_socket(address: DevToolsAddress, headers: Mapping[str, str]) 
     except (ValueError, LookupError, TypeError, AttributeError, InvalidArgsError):
         raise ConnectionError("its /json/version names no WebSocket") from None
     if named.host != address.host and not _is_loopback(named.host):
-        return named
+        return [named]
     # Behind a forwarded port or a TLS proxy, a browser does not know its own address.
     target = named.target if "?" in named.target else f"{named.target}{mark}{query}"
-    return address._replace(scheme="wss" if address.is_secure else "ws", target=target)
+    here = address._replace(scheme="wss" if address.is_secure else "ws", target=target)
+    is_beside = named.port != address.port and (
+        named.host == address.host or _is_loopback(address.host)
+    )
+    return [here, named._replace(host=address.host)] if is_beside else [here]
 
 
 async def _get(

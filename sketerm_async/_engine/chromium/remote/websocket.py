@@ -13,9 +13,10 @@ _READ_SIZE = 256 * 1024
 
 
 class RefusedHandshakeError(Exception):
-    def __init__(self, status: int) -> None:
+    def __init__(self, status: int, location: str = "") -> None:
         super().__init__(f"it answered HTTP {status}")
         self.status = status
+        self.location = location
 
 
 class WebSocket:
@@ -32,7 +33,8 @@ class WebSocket:
             await self._read()
             for event in self._protocol.events():
                 if isinstance(event, events.RejectConnection):
-                    raise RefusedHandshakeError(event.status_code)
+                    location = dict(event.headers).get(b"location", b"").decode(errors="replace")
+                    raise RefusedHandshakeError(event.status_code, location)
                 return
 
     def send(self, message: bytes) -> None:

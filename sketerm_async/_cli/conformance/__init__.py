@@ -1,0 +1,1 @@
+"""`doctor --thorough`: holding a server to the wire that this client expects."""
