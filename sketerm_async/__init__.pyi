@@ -68,14 +68,15 @@ from ._browser.network.traffic import PendingResponse as PendingResponse
 from ._browser.page import Page as Page
 from ._browser.profiles import ProfileInfo as ProfileInfo
 from ._browser.profiles import Profiles as Profiles
-from ._browser.records.methods import SchemaSource as SchemaSource
+from ._browser.records.extracting import extract_html as extract_html
+from ._browser.records.sources import SchemaSource as SchemaSource
 from ._browser.stream.frames import StreamFrame as StreamFrame
 from ._browser.stream.page_stream import PageStream as PageStream
 from ._browser.viewer.viewer import Viewer as Viewer
 from ._crawler.api import crawl as crawl
 from ._crawler.iteration import Crawl as Crawl
-from ._crawler.output.choice import OutputRows as OutputRows
 from ._crawler.output.formats import OutputFormat as OutputFormat
+from ._crawler.output.options import OutputRows as OutputRows
 from ._crawler.results import Change as Change
 from ._crawler.results import CrawlHandler as CrawlHandler
 from ._crawler.results import CrawlResult as CrawlResult

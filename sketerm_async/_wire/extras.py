@@ -13,7 +13,7 @@ MODULES: dict[Extra, tuple[str, ...]] = {
     "documents": ("anydoc", "liteparse", "lxml", "pdf_inspector"),
     "mcp": ("mcp",),
     "serve": ("hypercorn", "mmh3", "prometheus_client", "starlette"),
-    "tables": (),
+    "tables": ("pyarrow", "xlsxwriter"),
     "testing": ("cssselect", "fastjsonschema", "lxml"),
     "trio": ("trio",),
 }

@@ -109,9 +109,9 @@ async def test_a_redirected_handshake_takes_the_login_to_no_other_host(
 
 @on_asyncio
 async def test_a_handshake_that_redirects_for_ever_is_named():
-    with Gateway(None, lambda head: redirect("/again")) as front:
-        with pytest.raises(UnavailableError, match="redirects more than"):
-            await open_browser(cdp_url=f"ws://127.0.0.1:{front.port}/").__aenter__()
+    front = Gateway(None, lambda head: redirect("/again"))
+    with front, pytest.raises(UnavailableError, match="redirects more than"):
+        await open_browser(cdp_url=f"ws://127.0.0.1:{front.port}/").__aenter__()
 
 
 @on_asyncio

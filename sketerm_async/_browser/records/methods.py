@@ -7,7 +7,7 @@ from ..._wire.codec import parse
 from ..._wire.page.matches import Matches, Queries
 from ..base.core import PageCore
 from ..base.faces import PageBase
-from .sources import SchemaSource as SchemaSource
+from .sources import SchemaSource
 
 T = TypeVar("T")
 
