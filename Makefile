@@ -5,7 +5,8 @@ NEWEST := 3.14
 
 # What the tests drive besides Chromium, by Debian's names.
 TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin microsocks \
-	iproute2 openssl fonts-liberation git curl wget nginx-light apache2-bin debian-handbook
+	iproute2 openssl fonts-liberation git curl wget nginx-light apache2-bin debian-handbook \
+	webext-ublock-origin-firefox
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # The tests start Python thousands of times, and each start would compile all that it imports.

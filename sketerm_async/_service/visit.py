@@ -85,7 +85,7 @@ class Visitor:
             visit.console_errors = [
                 ConsoleError("error", message.text, message.timestamp or 0)
                 for message in (await page.console()).messages
-                if message.level == "error"
+                if message.level == "error" and not message.from_browser
             ]
         if isinstance(fields, FetchAllRequest | ScreenshotRequest):
             visit.image = await self._picture(fields)

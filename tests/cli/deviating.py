@@ -5,6 +5,7 @@ from pathlib import Path
 
 import anyio
 
+from sketerm_async import FailedError
 from sketerm_async.testing import ScriptedSketerm
 
 
@@ -12,6 +13,9 @@ async def main():
     server = ScriptedSketerm()
     title = f"{Path.home()} at https://me:s3cr3t@shop.test/"
     server.answer("web_open", {"title": title}, times=None)
+    # It runs no scripts, so these would only run out of time.
+    for tool in ("web_wait", "web_stream", "web_capture", "web_snapshot", "web_query"):
+        server.fail(tool, FailedError("not now"), times=None)
     async with server.serve() as wire, anyio.create_task_group() as tasks:
 
         async def answer():

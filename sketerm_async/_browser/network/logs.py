@@ -22,7 +22,8 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     """A line on the console. `console.info` has the level `"log"`.
 
     `timestamp` is in seconds since the epoch, and `thrown` is set for an error that no script
-    caught. Both are None on a Sketerm.
+    caught. Both are None on a Sketerm. The engine sets `from_browser` for what Chromium itself
+    says, such as that an image failed to load.
     """
 
     id: int
@@ -30,6 +31,7 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     text: str
     timestamp: float | None = None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
+    from_browser: bool = False
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "text", text_without_credentials(self.text))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import binascii
+import io
 import math
 from collections.abc import Callable
 
@@ -78,9 +79,7 @@ class Feed:
             elif isinstance(event, Damage):
                 box = union(box, _paste(picture, event))
             elif isinstance(event, Cursor):
-                # A keyword only: anything else could make the person's browser fetch an image.
-                name = event.name if event.name.replace("-", "").isalpha() else "default"
-                self.update(cursor=name if event.visible else "none")
+                self.update(cursor=_css_cursor(event) if event.visible else "none")
             elif isinstance(event, FrameEnd) and box:
                 is_large = (box[2] - box[0]) * (box[3] - box[1]) > MAX_LOSSLESS_PIXELS
                 is_moving = is_large and anyio.current_time() < last_large + _MOTION_SECONDS
@@ -126,3 +125,13 @@ def _paste(picture: Image.Image, damage: Damage) -> Box:
     x, y, width, height = damage.x, damage.y, damage.width, damage.height
     picture.paste(Image.frombytes("RGB", (width, height), damage.bgra, "raw", "BGRX"), (x, y))
     return x, y, x + width, y + height
+
+
+def _css_cursor(cursor: Cursor) -> str:
+    """A keyword or our own picture: the page's text could make the person's browser fetch a URL."""
+    if image := cursor.image:
+        size, png = (image.width, image.height), io.BytesIO()
+        Image.frombytes("RGBA", size, bytes(image.bgra), "raw", "BGRa").save(png, "PNG")
+        data = binascii.b2a_base64(png.getvalue(), newline=False).decode()
+        return f"url(data:image/png;base64,{data}) {image.hot_x} {image.hot_y}, default"
+    return cursor.name if cursor.name.replace("-", "").isalpha() else "default"

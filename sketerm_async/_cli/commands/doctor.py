@@ -108,7 +108,7 @@ async def _thoroughly(server: BrowserOptions) -> AsyncIterator[Finding]:
     with tempfile.TemporaryDirectory() as profiles, served() as origin:
         try:
             async with open_browser(
-                **server | {"data_dir": profiles, "plain_wire": True}
+                **server | {"data_dir": profiles, "plain_wire": True, "timeout": 10}
             ) as browser:
                 await (await browser.new_page()).aclose()
                 async for finding in conformance(browser, origin):

@@ -15,7 +15,7 @@ from ..._wire.secrets.redaction import Redactor
 from .checks import CHECKS, Check, Deviation, Trial
 from .schemas import differences
 
-_CHECK_SECONDS = 30.0
+_CHECK_SECONDS = 20.0
 
 
 class Finding(NamedTuple):

@@ -55,18 +55,13 @@ class Console(Feature):
         # A worker's messages also come on its own session.
         if entry.source != "worker":
             where = f" ({without_credentials(entry.url)})" if entry.url else ""
-            self._add(
-                session,
-                entry.timestamp,
-                _LEVELS.get(entry.level, "log"),
-                entry.text + where,
-                None,
-            )
+            level = _LEVELS.get(entry.level, "log")
+            self._add(session, entry.timestamp, level, entry.text + where, from_browser=True)
 
     def _called(self, event: cdp.Runtime.ConsoleAPICalled, session: Session) -> None:
         if event.type not in _SILENT:
             level = _LEVELS.get(event.type, "log")
-            self._add(session, event.timestamp, level, _format(event.args), None)
+            self._add(session, event.timestamp, level, _format(event.args))
 
     def _thrown(self, event: cdp.Runtime.ExceptionThrown, session: Session) -> None:
         details = event.exception_details
@@ -77,14 +72,28 @@ class Console(Feature):
         kind: Thrown = "unhandled_rejection" if rejected else "uncaught_exception"
         self._add(session, event.timestamp, "error", text, kind)
 
-    def _add(self, session: Session, time_ms: float, level: str, text: str, thrown: Thrown) -> None:
+    def _add(
+        self,
+        session: Session,
+        time_ms: float,
+        level: str,
+        text: str,
+        thrown: Thrown = None,
+        *,
+        from_browser: bool = False,
+    ) -> None:
         text = text_without_credentials(text)
         if len(text) > MAX_TEXT:
             text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
         self.total += 1
         self.messages.append(
             ConsoleRow(
-                id=self.total, level=level, text=text, timestamp=time_ms / 1000, thrown=thrown
+                id=self.total,
+                level=level,
+                text=text,
+                timestamp=time_ms / 1000,
+                thrown=thrown,
+                from_browser=from_browser,
             )
         )
         for callback in self.on_message:

@@ -10,6 +10,7 @@ import anyio
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from ..._wire.version import __version__
 from ..core import Service
@@ -78,7 +79,7 @@ def _server(service: Service, browsing: Sequence[BrowsingTool]) -> Server[Any]:
             if params.name in acting:
                 return _result(await acting[params.name].run(given), structured=False)
             if (tool := reading.get(params.name)) is None:
-                raise Failure("malformed", f"there is no tool named {params.name[:80]!r}")
+                raise MCPError(types.INVALID_PARAMS, f"there is no tool named {params.name[:80]!r}")
             answer = await tool.run(read_fields(given, tool.takes))
         except Failure as failure:
             return _error(failure)

@@ -174,6 +174,7 @@ class ConsoleRow(Result, kw_only=True):
     text: str
     timestamp: float | None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None
+    from_browser: bool = False
 
 
 class ConsoleResult(Result, kw_only=True):

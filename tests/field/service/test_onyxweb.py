@@ -34,4 +34,4 @@ async def test_its_client_reads_our_answer_as_it_reads_its_own_load(site, tmp_pa
     pairs = [json.loads(line) for line in done.stdout.splitlines()]
     assert [ours for ours, _ in pairs] == [own for _, own in pairs]
     assert [ours["status"] for ours, _ in pairs] == [200, 200, 404, 200]
-    assert lines[0].keys() >= pairs[0][1]["keys"].keys()
+    assert lines[0]["snapshot"].keys() == pairs[0][1]["keys"].keys()
