@@ -15,7 +15,8 @@ _WINDOWS_1252 = str.maketrans(
 async def text_shown(tab: Tab) -> str | None:
     """The text file that the tab shows, or None for a page. Raises for any other file."""
     request = tab.loads.shown.request
-    content_type = ((request and request.response) or {}).get("mimeType") or "text/html"
+    response = request and request.response
+    content_type = (response.mime_type if response else "") or "text/html"
     if content_type in ("text/html", "image/svg+xml"):
         return None
     kind = describe(tab.url, {"content-type": content_type}).kind(documents=False)
