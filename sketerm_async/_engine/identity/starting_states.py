@@ -29,7 +29,8 @@ class StartingStates:
         # By an identity's key. A direct load takes only the cookies, and leaves the rest to a tab.
         self._cookies_only: dict[Hashable, set[int]] = defaultdict(set)
 
-    async def give(self, identity: Identity, state: StorageState) -> None:
+    async def give(self, identity: Identity, state: StorageState, *, refill: bool = False) -> None:
+        """With `refill`, an identity that has had it gets back what it has lost since."""
         had, digest = self._whole.setdefault(identity, _Imported()), _digest(state)
         async with had.importing:
             if digest not in had.digests:
@@ -38,6 +39,8 @@ class StartingStates:
                 await import_state(identity, state)
                 had.digests.add(digest)
                 self._cookies_only.get(identity.key, set()).discard(digest)
+            elif refill:
+                await import_state(identity, state, overwrite=False)
 
     def has_cookies(self, key: Hashable, state: StorageState) -> bool:
         identity = identities_of(self._engine).get(key)

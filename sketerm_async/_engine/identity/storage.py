@@ -76,19 +76,27 @@ async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]
     return refused
 
 
-async def import_state(identity: Identity, state: StorageState) -> None:
+async def import_state(identity: Identity, state: StorageState, *, overwrite: bool = True) -> None:
     for stored in state.origins:
         if not stored.origin.lower().startswith(("http://", "https://")):
             raise InvalidArgsError(f"{stored.origin!r} is not an http or https origin")
-    if refused := await set_cookies(identity, map(to_devtools, state.cookies)):
+    kept = set() if overwrite else set(map(_cookie_key, await get_cookies(identity)))
+    cookies = (each for each in map(to_devtools, state.cookies) if _cookie_key(each) not in kept)
+    if refused := await set_cookies(identity, cookies):
         names = ", ".join(f"{each['name']!r} for {each['domain']!r}" for each in refused)
         raise InvalidArgsError(f"Chromium refused these cookies, and took the rest: {names}")
     if state.origins:
         async with blank_page(identity) as page:
             for stored in state.origins:
                 items = encode(stored.local_storage).decode()
+                items += "" if overwrite else ".filter(i => localStorage.getItem(i.name) === null)"
                 script = f"{items}.forEach(i => localStorage.setItem(i.name, i.value)), origin"
                 identity.visited(await run_at(page, stored.origin, script))
+
+
+def _cookie_key(cookie: Json) -> tuple[str, ...]:
+    partition = cookie.get("partitionKey", {}).get("topLevelSite", "")
+    return cookie["name"], cookie["domain"].lower(), cookie["path"], partition
 
 
 async def _local_storage(identity: Identity) -> list[OriginStorage]:

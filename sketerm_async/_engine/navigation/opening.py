@@ -17,7 +17,6 @@ from ..engine import Engine
 from ..identity.contexts import context_for
 from ..identity.profiles import profile_for
 from ..identity.starting_states import StartingStates
-from ..identity.storage import import_state
 from ..policy.routes import egress_for
 from .navigate import navigate
 
@@ -93,10 +92,9 @@ async def _open(tab: Tab, arguments: OpenArguments) -> OpenResult:
     loop = asyncio.get_running_loop()
     deadline = loop.time() + arguments.timeout
     async with asyncio.timeout_at(deadline):
-        if arguments.storage_state and arguments.storage_once:
-            await tab.engine.service(StartingStates).give(identity, arguments.storage_state)
-        elif arguments.storage_state:
-            await import_state(identity, arguments.storage_state)
+        if state := arguments.storage_state:
+            states = tab.engine.service(StartingStates)
+            await states.give(identity, state, refill=not arguments.storage_once)
         await create_page(tab)
     result = OpenResult(
         view=tab.handle,

@@ -205,3 +205,20 @@ async def test_the_plain_wire_refuses_what_it_cannot_do(plain_browser):
         with pytest.raises(UnavailableError, match="plain_wire"):
             await call
     assert await plain_browser.pages() == [page]
+
+
+async def test_a_state_given_again_keeps_what_the_site_has_renewed(site):
+    items = [{"name": name, "value": "old"} for name in "ab"]
+    state = {
+        "cookies": [item | {"domain": "127.0.0.1"} for item in items],
+        "origins": [{"origin": site.url().rstrip("/"), "localStorage": items}],
+    }
+    change = """() => {
+      document.cookie = "a=new"; document.cookie = "b=; max-age=0";
+      localStorage.a = "new"; delete localStorage.b;
+    }"""
+    stored = "[document.cookie.split('; ').sort(), localStorage.a, localStorage.b]"
+    async with open_browser() as browser:
+        await (await browser.new_page(site.add("/"), storage_state=state)).evaluate(change)
+        page = await browser.new_page(site.url(), storage_state=state)
+        assert await page.evaluate(stored) == [["a=new", "b=old"], "new", "old"]
