@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from .. import Article, InvalidArgsError
@@ -12,6 +11,7 @@ from .._reader.documents.kinds import BY_SUFFIX
 from .._wire.charsets import decode, encoding_for
 from .._wire.page.addresses import has_scheme
 from .._wire.page.settling import EMPTY
+from .._wire.urls import split_url
 from .options import to_url
 
 _HTML = ("", ".html", ".htm", ".xhtml")
@@ -73,7 +73,7 @@ def read_saved(
 
 
 def _path_of(url: str) -> Path:
-    return Path(url2pathname(urlsplit(url).path))
+    return Path(url2pathname(split_url(url).path))
 
 
 class _Sheets(Mapping[str, str]):

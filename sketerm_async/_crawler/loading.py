@@ -273,7 +273,8 @@ def _records(
 
 async def pool_loader(pool: PoolCore, load_options: LoadOptions) -> PoolLoader:
     options = load_options.fetch_options
-    if options.get("user_agent") == USER_AGENT and not await pool.supports("engine"):
+    is_ours = options.get("user_agent") == USER_AGENT
+    if is_ours and not await pool.honoured({"user_agent": USER_AGENT}):
         logger.warning("this server cannot set a user agent, so sites will see its own")
         load_options = replace(load_options, fetch_options=options | {"user_agent": None})
     pool.verdicts.adopt(load_options.verdicts)

@@ -17,7 +17,7 @@ from .._browser.base.core import CLOSE_GRACE
 from .._browser.base.faces import core_of
 from .._browser.base.navigation import resolve_url
 from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
-from .._browser.opening import with_options
+from .._browser.opening import if_possible, with_options
 from .._browser.page import Page
 from .._rpc.owner import outlast_cancellation
 from .._wire.arguments.direct import DirectVisitArguments
@@ -84,6 +84,10 @@ class PoolCore:
 
     async def supports(self, capability: Capability) -> bool:
         return core_of(await self._members.current()[0].started()).backend.supports(capability)
+
+    async def honoured(self, options: PageOptions) -> PageOptions:
+        """Those of our own defaults that the server can honour."""
+        return if_possible(options, core_of(await self._members.current()[0].started()))
 
     async def has_chromium(self) -> bool:
         """Whether one is running now. This also counts one that died with no page open."""

@@ -9,6 +9,7 @@ from .._browser.page import Page
 from .._wire.errors import InvalidArgsError, RefusedError
 from .._wire.network.policy import COUNTED_BUDGETS, NetworkPolicy
 from .._wire.page.navigation import without_credentials
+from .._wire.urls import split_url
 from .fetch_options import FetchOptions, page_options
 
 
@@ -32,23 +33,19 @@ class Tab:
 
 def tab_options(options: FetchOptions, url: str) -> PageOptions:
     """What to open a blank tab with, so that it can load `url`. Raises if no tab can."""
-    from ada_url import URL
-
     if not isinstance(url, str):
         raise TypeError(f"the URL must be a string, not {type(url).__name__}")
-    try:
-        parsed = URL(url)
-    except ValueError:
+    if not (parsed := split_url(url)).scheme:
         shown = without_credentials(url)[:200]
-        raise InvalidArgsError(f"{shown!r} is not a URL with a scheme, such as https://") from None
+        raise InvalidArgsError(f"{shown!r} is not a URL with a scheme, such as https://")
     for_tab = _lasting(options)
     policy = options.get("policy")
     if isinstance(policy, NetworkPolicy) and not (policy.allow_hosts or policy.any_host):
-        if not parsed.hostname:
+        if not parsed.host:
             raise RefusedError("the policy allows only the URL's own host, and it has none")
-        host = parsed.hostname
+        host = parsed.authority.removesuffix(f":{parsed.port}")
         if policy.untrusted:
-            host += f":{parsed.port or (443 if parsed.protocol == 'https:' else 80)}"
+            host += f":{parsed.port or 80}"
         for_tab["policy"] = msgspec.structs.replace(policy, allow_hosts=[host])
     return for_tab
 

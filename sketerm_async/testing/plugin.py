@@ -121,13 +121,16 @@ async def _traced(item: pytest.Item, options: dict[str, Any]) -> AsyncIterator["
     config = item.config
     async with sketerm_async.open_browser(**options) as browser:
         core = core_of(browser)
-        if config.getoption("sketerm_trace") == "off" or not core.backend.supports("engine"):
+        if config.getoption("sketerm_trace") == "off":
             yield browser
             return
         name = re.sub(r"[^\w.-]+", "-", item.nodeid).strip("-")[-200:]
         path = config.rootpath / config.getoption("sketerm_trace_dir") / f"{name}.html"
         file = item.stash[_TRACE] = TraceFile(Scope(core), path, item.nodeid, (), DEFAULT_BYTES)
-        async with file.recording():
+        async with contextlib.AsyncExitStack() as stack:
+            # A Sketerm cannot be traced.
+            with contextlib.suppress(sketerm_async.UnavailableError):
+                await stack.enter_async_context(file.recording())
             yield browser
 
 

@@ -11,7 +11,13 @@ from msgspec.structs import replace
 
 import sketerm_async
 
-from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError, StaleRefError
+from ..._wire.errors import (
+    InvalidArgsError,
+    NotFoundError,
+    SketermError,
+    StaleRefError,
+    UnavailableError,
+)
 from ..._wire.input.locators import TextMatch
 from ..._wire.public import public
 from ..._wire.secrets.redaction import redact_url
@@ -331,9 +337,11 @@ class LocatorAssertions(_Assertions):
         with contextlib.suppress(SketermError):
             if await self._locator.attribute("type", timeout=1) == "password":
                 return True
-            if not core_of(self._locator.page).backend.supports("engine"):
-                return False
-            nodes = (await self._locator.snapshot(timeout=1)).nodes
+            try:
+                nodes = (await self._locator.snapshot(timeout=1)).nodes
+            except UnavailableError as error:
+                # A server that has no tree of one element masks no other field either.
+                return error.retryable
             return not nodes or nodes[0].value == f"({len(value)} chars)"
         return True
 

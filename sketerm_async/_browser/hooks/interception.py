@@ -44,11 +44,40 @@ _REASONS = {
 }
 
 
+class _Answer:
+    """The one answer that a request gets."""
+
+    def __init__(self, hook: Hook, request_id: int) -> None:
+        self._hook, self._id = hook, request_id
+        self.is_given = False
+        # From its sending until it is accepted, or else until the handler has ended.
+        self.verdict: anyio.Event | None = None
+
+    async def give(self, action: Any, **more: Any) -> None:
+        if self.is_given:
+            raise ConflictError("the request was answered already")
+        self.is_given = True
+        self.verdict = self.verdict or anyio.Event()
+        arguments = RequestAnswerArguments(
+            token=self._hook.token, id=self._id, action=action, **more
+        )
+        try:
+            await self._hook.browser.call(arguments)
+        except (NotFoundError, ClosedError):
+            # Its page or its block has ended, and nobody waits for the answer.
+            pass
+        except BaseException:
+            self.is_given = False
+            raise
+        self._hook.unfinished.discard(self._id)
+        self.verdict.set()
+
+
 @public
 class InterceptedRequest:
     """A request that waits for its handler. One that gets no answer goes on as `fallback` does."""
 
-    def __init__(self, hook: Hook, item: Item) -> None:
+    def __init__(self, hook: Hook, item: Item, answer: _Answer) -> None:
         self.page = hook.page_of(item).face
         """The page or popup that made it."""
         self.url: str = item["url"]
@@ -59,9 +88,8 @@ class InterceptedRequest:
         """None if it holds a file or a stream, which Chromium does not hand out."""
         self.resource_type = ResourceType(item["resource_type"])
         self._hook, self._id = hook, item["id"]
-        self._is_answered = self._is_fetched = self._has_no_answer = False
-        # From the sending of an answer until it is accepted, or else until the handler has ended.
-        self._verdict: anyio.Event | None = None
+        self._answer = answer
+        self._is_fetched = self._has_no_answer = False
 
     def __repr__(self) -> str:
         return f"<InterceptedRequest {self.method} {self.url.partition('?')[0]!r}>"
@@ -113,13 +141,13 @@ class InterceptedRequest:
             ),
             body=(response.body if response else b"") if data is None else data,
         )
-        await self._answer("fulfill", response=answer)
+        await self._answer.give("fulfill", response=answer)
 
     async def abort(self, reason: str = "failed") -> None:
         """Fail it, as with `"timed_out"`, `"connection_refused"` or `"internet_disconnected"`."""
         if (known := _REASONS.get(str(reason).lower().replace("_", ""))) is None:
             raise InvalidArgsError(f"reason must be one of {', '.join(_REASONS)}, not {reason!r}")
-        await self._answer("abort", reason=known)
+        await self._answer.give("abort", reason=known)
 
     async def proceed(
         self,
@@ -134,7 +162,7 @@ class InterceptedRequest:
 
         `headers` are laid over its own, and None removes one. The page does not see a new `url`.
         """
-        await self._answer("proceed", changes=self._changes(url, method, headers, body, json))
+        await self._answer.give("proceed", changes=self._changes(url, method, headers, body, json))
 
     async def fetch(
         self,
@@ -150,7 +178,7 @@ class InterceptedRequest:
 
         Redirects are followed. Raises `FailedError` if there is no answer, or one over 64 MiB.
         """
-        if self._is_fetched or self._is_answered:
+        if self._is_fetched or self._answer.is_given:
             raise ConflictError("the request was sent or answered already")
         changes = self._changes(url, method, headers, body, json)
         self._is_fetched = True
@@ -166,7 +194,7 @@ class InterceptedRequest:
 
     async def fallback(self) -> None:
         """Leave it to the handler of an older `intercept` block, or else send it as it is."""
-        await self._answer("abort" if self._has_no_answer else "fallback")
+        await self._answer.give("abort" if self._has_no_answer else "fallback")
 
     def _open_to_any_origin(self) -> tuple[tuple[str, str], ...]:
         origin = self.headers.get("origin")
@@ -195,25 +223,6 @@ class InterceptedRequest:
             body=data,
         )
 
-    async def _answer(self, action: Any, **more: Any) -> None:
-        if self._is_answered:
-            raise ConflictError("the request was answered already")
-        self._is_answered = True
-        self._verdict = self._verdict or anyio.Event()
-        arguments = RequestAnswerArguments(
-            token=self._hook.token, id=self._id, action=action, **more
-        )
-        try:
-            await self._hook.browser.call(arguments)
-        except (NotFoundError, ClosedError):
-            # Its page or its block has ended, and nobody waits for the answer.
-            pass
-        except BaseException:
-            self._is_answered = False
-            raise
-        self._hook.unfinished.discard(self._id)
-        self._verdict.set()
-
 
 RequestHandler = Callable[[InterceptedRequest], Awaitable[object] | object]
 
@@ -233,17 +242,18 @@ class Interception:
         self._matches = url_matcher(pattern, scope.base_url)
         self._handler = handler
         self._left = times
-        self._handling: set[InterceptedRequest] = set()
+        self._handling: set[_Answer] = set()
 
     async def hear_verdicts(self) -> None:
         """A refused answer fails its request, which may end the block before the handler knows."""
         with anyio.move_on_after(CLOSE_GRACE):
-            for request in list(self._handling):
-                if request._verdict:
-                    await request._verdict.wait()
+            for answer in list(self._handling):
+                if answer.verdict:
+                    await answer.verdict.wait()
 
     def _offered(self, item: Item) -> None:
-        request = InterceptedRequest(self.hook, item)
+        answer = _Answer(self.hook, item["id"])
+        request = InterceptedRequest(self.hook, item, answer)
         try:
             is_ours = self._left != 0 and self._matches(request.url)
         except Exception as error:
@@ -254,24 +264,24 @@ class Interception:
             self.hook.handle(request.fallback)
         elif item["is_preflight"]:
             # A mocked host may not exist, so it cannot be asked for leave.
-            self.hook.handle(lambda: request._answer("fulfill"))
+            self.hook.handle(lambda: answer.give("fulfill"))
         else:
             self._left = self._left and self._left - 1
             self.hook.unfinished.add(item["id"])
-            self.hook.handle(lambda: self._handle(request))
+            self.hook.handle(lambda: self._handle(request, answer))
 
-    async def _handle(self, request: InterceptedRequest) -> None:
-        self._handling.add(request)
+    async def _handle(self, request: InterceptedRequest, answer: _Answer) -> None:
+        self._handling.add(answer)
         try:
             returned = await call_theirs(self._handler, request)
         finally:
-            self._handling.discard(request)
-            if request._verdict:
-                request._verdict.set()
+            self._handling.discard(answer)
+            if answer.verdict:
+                answer.verdict.set()
         # A page that closes under a handler is not the handler's fault.
         if returned.error and not isinstance(returned.error, ClosedError):
             self.errors.append(returned.error)
-        if not request._is_answered:
+        if not answer.is_given:
             await (
                 request.abort() if returned.error or returned.was_cancelled else request.fallback()
             )

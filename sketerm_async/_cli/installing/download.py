@@ -12,7 +12,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urljoin, urlsplit
 
 import click
 import filelock
@@ -23,6 +22,7 @@ from ..._engine.chromium.cures import missing_libraries
 from ..._engine.chromium.discovery import version_of
 from ..._engine.chromium.places import Build
 from ..._wire.credentials import without_credentials
+from ..._wire.urls import join_url, split_url
 from ..output import warn
 from .archives import unpack
 from .transfer import fetch
@@ -146,11 +146,11 @@ def _prepare(release: Release, work: Path) -> Path:
 
 def _on_mirror(url: str, index: str) -> str:
     """A plain copy of the list names Google's host. The last three parts of the path are kept."""
-    parts, mirror = urlsplit(urljoin(index, url)), urlsplit(index)
-    if parts.hostname == mirror.hostname:
-        is_same = (parts.scheme, parts.port) == (mirror.scheme, mirror.port)
-        return (parts._replace(netloc=mirror.netloc) if is_same else parts).geturl()
-    return urljoin(index, "./" + "/".join(parts.path.split("/")[-3:]))
+    parts, mirror = split_url(join_url(index, url)), split_url(index)
+    if parts.host == mirror.host:
+        # By way of the mirror's own address, so that its login is kept. `//` would name a host.
+        return join_url(index, f"/.{parts.target}") if parts.origin == mirror.origin else parts.href
+    return join_url(index, "./" + "/".join(parts.path.split("/")[-3:]))
 
 
 def _platform() -> str:
