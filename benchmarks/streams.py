@@ -21,6 +21,8 @@ from pages import page as site_page
 from PIL import Image, ImageFilter
 
 from sketerm_async import FrameEnd, KeyEvent, PointerEvent, SurfaceSize, open_browser
+from sketerm_async._engine import cdp
+from sketerm_async._engine.chromium.launch import Process
 from sketerm_async._engine.chromium.process import Chromium
 from sketerm_async._engine.chromium.settings import Settings
 from sketerm_async._wire.stream.events import bands
@@ -113,25 +115,23 @@ async def stream_rate(browser, url):
 
 async def screencast_rate(chromium, url, image_format):
     """Frames a second from `Page.startScreencast`, acknowledged at once and never decoded."""
-    target = await chromium.root.send("Target.createTarget", {"url": "about:blank"})
-    attached = await chromium.root.send("Target.attachToTarget", {**target, "flatten": True})
-    session, frames = chromium.devtools.session(attached["sessionId"]), []
+    target = await chromium.root.send(cdp.Target.CreateTarget("about:blank"))
+    session, frames = await chromium.root.attach(target.target_id), []
 
     def received(event):
-        frames.append(event["sessionId"])
-        session.post("Page.screencastFrameAck", {"sessionId": event["sessionId"]})
+        frames.append(event.session_id)
+        session.post(cdp.Page.ScreencastFrameAck(event.session_id))
 
     loaded = asyncio.Event()
-    session.on("Page.screencastFrame", received)
-    session.on("Page.loadEventFired", lambda _: loaded.set())
-    metrics = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
-    await session.send("Emulation.setDeviceMetricsOverride", metrics)
-    await session.send("Page.enable")
-    await session.send("Page.navigate", {"url": url})
+    session.on(cdp.Page.ScreencastFrame, received)
+    session.on(cdp.Page.LoadEventFired, lambda _: loaded.set())
+    await session.send(cdp.Emulation.SetDeviceMetricsOverride(WIDTH, HEIGHT, 1, mobile=False))
+    await session.send(cdp.Page.Enable())
+    await session.send(cdp.Page.Navigate(url))
     await loaded.wait()
-    await session.send("Page.startScreencast", {"format": image_format})
+    await session.send(cdp.Page.StartScreencast(image_format))
     rate = await count_rate(frames)
-    await chromium.root.send("Target.closeTarget", target)
+    await chromium.root.send(cdp.Target.CloseTarget(target.target_id))
     return rate
 
 
@@ -147,7 +147,7 @@ async def latency(folder, kinds, rounds):
 
 
 async def rate(folder, kinds, rounds):
-    rows, chromium = [], Chromium(Settings(runtime_dir=folder))
+    rows, chromium = [], Chromium(Process(Settings(runtime_dir=folder)))
     await chromium.started()
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(chromium.close)
@@ -179,7 +179,7 @@ async def viewer_rate(browser, theirs, url, stand_in):
 
 
 async def viewer(folder, kinds, rounds):
-    rows, chromium = [], Chromium(Settings(runtime_dir=folder))
+    rows, chromium = [], Chromium(Process(Settings(runtime_dir=folder)))
     await chromium.started()
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(chromium.close)

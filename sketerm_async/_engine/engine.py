@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 from .._wire.errors import BrowserExitedError, SketermError
 from .chromium.devtools import accepted
 from .chromium.instance import Instance
+from .chromium.launch import Process
 from .chromium.pages import Pages
 from .chromium.process import Chromium
 from .chromium.settings import Settings
@@ -20,7 +21,7 @@ T = TypeVar("T")
 class Engine:
     """`spare` is a Chromium with no options, begun early. The first launch takes it or ends it."""
 
-    def __init__(self, settings: Settings, spare: Chromium | None = None) -> None:
+    def __init__(self, settings: Settings, spare: Process | None = None) -> None:
         self.settings = settings
         self.processes: set[Instance] = set()
         self.tasks = TaskGroup()
@@ -34,7 +35,7 @@ class Engine:
         self._shared: dict[Hashable, Shared[Pages]] = {}
         self._services: dict[Callable[[Engine], Any], Any] = {}
         self._opened_there: set[str] = set()
-        self._spare = spare and self._own(spare)
+        self._spare = self._own(Chromium(spare)) if spare else None
 
     def service(self, factory: Callable[["Engine"], T]) -> T:
         """The engine's one `factory(engine)`, made on first use."""
@@ -47,7 +48,7 @@ class Engine:
         return cast(asyncio.Task[T], self.tasks.start(work))
 
     async def launch(self, **options: Any) -> Pages:
-        """Start a Chromium, with the options of its constructor, or attach to the one named."""
+        """Start a Chromium, with the options of a `Process`, or attach to the one named."""
         pages = await self._attach() if self.settings.is_attached else self._start(options)
         chromium = pages.chromium
         for callback in self.on_launch:
@@ -88,7 +89,7 @@ class Engine:
         if chromium is None or not chromium.alive or any(options.values()):
             if chromium:
                 self.tasks.start(self._retire(chromium))
-            chromium = self._own(Chromium(self.settings, **options))
+            chromium = self._own(Chromium(Process(self.settings, **options)))
         return Pages(chromium, headless=self.settings.headless)
 
     async def _attach(self) -> Pages:

@@ -1,10 +1,7 @@
 """The engine as a process: its command line, its lifetime, and what it leaves behind."""
 
 import argparse
-import asyncio
 import contextlib
-import gc
-import logging
 import os
 import shutil
 import signal
@@ -17,10 +14,9 @@ from .._rpc.runtime_dir import make_runtime_dir
 from .._wire.errors import SketermError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_from_text
 from .chromium import open_files
-from .chromium.process import Chromium
+from .chromium.launch import Process
 from .chromium.settings import Settings
 
-_PARENT_CHECK_SECONDS = 1.0
 _PR_SET_CHILD_SUBREAPER = 36
 _OTHER_GROUPS = ("panes", "app", "term", "files", "net", "ui")
 
@@ -72,7 +68,6 @@ def _offered(spec: str) -> set[str]:
 def main(argv: Sequence[str]) -> int:
     """Serve until input ends, a signal comes or the parent dies. Returns the exit status."""
     options = _parser().parse_args(argv)
-    logging.basicConfig(format="%(name)s: %(message)s")
     # The client makes this folder, so that it can remove it even if the engine is killed.
     runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or make_runtime_dir()
     settings = Settings(
@@ -94,62 +89,22 @@ def main(argv: Sequence[str]) -> int:
     )
     _adopt_orphans()
     open_files.raise_limit()
+    # A signal that comes before the event loop has its handlers must clean up too.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit())
     try:
-        return asyncio.run(_serve(settings, options.tools, options.prelaunch))
+        spare = None
+        if options.prelaunch and not settings.is_attached:
+            # The first page tries again, and so gets to hear of the cause.
+            with contextlib.suppress(SketermError):
+                spare = Process(settings)
+        # Importing the rest takes about as long as Chromium's start, so the two run side by side.
+        from .serving import serve
+
+        return serve(settings, _offered(options.tools), spare)
     finally:
         _end_children()
         shutil.rmtree(runtime_dir, ignore_errors=True)
-
-
-async def _serve(settings: Settings, tools: str, prelaunch: bool) -> int:
-    loop = asyncio.get_running_loop()
-    ended: asyncio.Future[Exception | None] = loop.create_future()
-
-    def end(fault: Exception | None = None) -> None:
-        if not ended.done():
-            ended.set_result(fault)
-
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        loop.add_signal_handler(number, end)
-    spare = None
-    if prelaunch and not settings.is_attached:
-        # The first page tries again, and so gets to hear of the cause.
-        with contextlib.suppress(SketermError):
-            spare = Chromium(settings)
-    # Importing the tools takes about as long as Chromium's start, so the two run side by side.
-    from .core.tabs import tabs_of
-    from .engine import Engine
-    from .features import assemble
-    from .server import Server
-
-    offered = _offered(tools)
-    # Nothing made so far is garbage, and the collector need not look at it again.
-    gc.freeze()
-    gc.enable()
-    # A large answer is many small objects, of which the default would walk each several times.
-    gc.set_threshold(20_000)
-    # The wire moves off standard output, where a stray print would corrupt it.
-    descriptors = os.dup(0), os.dup(1)
-    os.dup2(2, 1)
-    engine = Engine(settings, spare)
-    assemble(engine)
-    server = Server(engine, offered, descriptors, end)
-    # End of input is not enough: a fork of the client may still hold the pipe open.
-    parent = os.getppid()
-    while not ended.done() and os.getppid() == parent:
-        await asyncio.wait([ended], timeout=_PARENT_CHECK_SECONDS)
-    await server.finish()
-    await tabs_of(engine).prepare_to_close()
-    await engine.close()
-    for descriptor in descriptors:
-        os.set_blocking(descriptor, True)
-    if fault := ended.done() and ended.result():
-        logging.getLogger(__name__).error("%s", fault)
-        return 1
-    if engine.unsaved:
-        logging.getLogger(__name__).error("%s", engine.unsaved)
-        return os.EX_IOERR
-    return 0
 
 
 def _adopt_orphans() -> None:

@@ -17,6 +17,8 @@ from .._wire.errors import FailedError, SketermError
 
 T = TypeVar("T")
 
+_CANCELLED = FailedError("the work was cancelled")
+
 log = logging.getLogger(__name__)
 
 
@@ -87,7 +89,7 @@ class TaskGroup:
         """Cancel every task but the calling one. Only the first call counts."""
         if self.cause is None:
             self.cause, caller = (
-                cause or FailedError("the work was cancelled"),
+                cause or _CANCELLED,
                 asyncio.current_task(),
             )
             for guest in self._guests:
@@ -136,7 +138,7 @@ class Shared(Generic[T]):
     def result(self) -> T:
         if self._future.cancelled():
             causes = [group.cause for group in (self._group.lineage() if self._group else ())]
-            raise next(filter(None, causes), FailedError("the work was cancelled")).copy()
+            raise next(filter(None, causes), _CANCELLED).copy()
         return self._future.result()
 
 

@@ -77,3 +77,8 @@ def test_it_answers_with_a_protocol_version_that_it_supports():
     done = subprocess.run(ENGINE, input="\n".join(sent), capture_output=True, text=True, check=True)
     answers = [json.loads(line)["result"]["protocolVersion"] for line in done.stdout.splitlines()]
     assert answers == known + [known[-1]] * len(unknown)
+
+
+def test_chromium_can_start_before_the_slow_imports():
+    code = "import sys, sketerm_async._engine.main; print({'asyncio', 'msgspec'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
-
-import msgspec
+from types import MappingProxyType
+from typing import NamedTuple
 
 from .discovery import Kind
 
@@ -94,7 +95,7 @@ _HEADLESS_FLAGS = (
 _SMALL_SHARED_MEMORY = 1 << 30
 
 
-class Settings(msgspec.Struct, frozen=True, kw_only=True):
+class Settings(NamedTuple):
     runtime_dir: Path
     data_dir: Path | None = None
     executable: str | None = None
@@ -108,7 +109,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     ignore_https_errors: bool = False
     extra_args: tuple[str, ...] = ()
     cdp_url: str | None = None
-    cdp_headers: dict[str, str] = {}
+    cdp_headers: Mapping[str, str] = MappingProxyType({})
 
     def __repr__(self) -> str:
         # An address or a header may hold a token.

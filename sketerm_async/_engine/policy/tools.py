@@ -36,7 +36,7 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> PolicyResult
         if (
             active.policy.untrusted
             and isinstance(chromium, Chromium)
-            and netns.is_confined(chromium.pid)
+            and netns.is_confined(chromium.process.pid)
         ):
             result.enforced = untrusted.attestation(tab.route)
     return result
