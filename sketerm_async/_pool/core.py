@@ -7,8 +7,8 @@ kind, and takes a tab's besides if it must render. Nobody waits for a slot while
 
 import contextlib
 import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
 import anyio
 import msgspec
@@ -20,11 +20,12 @@ from .._browser.base.page_options import PAGE_OPTIONS, PageOptions
 from .._browser.opening import if_possible, with_options
 from .._browser.page import Page
 from .._rpc.owner import outlast_cancellation
-from .._wire.arguments.direct import DirectVisitArguments
+from .._wire.arguments.direct import DirectVisitArguments, DirectVisitResult
 from .._wire.arguments.opening import OpenArguments
 from .._wire.arguments.tabs import LendArguments
 from .._wire.capabilities import Capability
 from .._wire.errors import PageCrashedError, SketermError, SketermTimeoutError
+from .._wire.urls import split_url
 from .cut_bodies import ask_again, can_ask_again, checked
 from .direct import DirectFetch, goes_directly, may_be_our_clients_fault
 from .fetch_options import FETCH_OPTIONS, FetchOptions, starts_directly
@@ -36,7 +37,8 @@ from .options import PoolSettings, check_for_shared_tabs, check_seconds
 from .rendering import fetch_in_tab
 from .request import FetchRequest
 from .result import FetchResult, PoolStatistics
-from .slots import Slot, Slots
+from .slots import Slot, Slots, SlotsByKey
+from .streaks import Streaks
 from .tabs import tab_options, was_opened_for
 from .verdicts import Verdicts
 
@@ -48,11 +50,14 @@ class PoolCore:
 
     def __init__(self, settings: PoolSettings) -> None:
         self.settings = settings
-        self.verdicts = Verdicts()
+        self.verdicts, self._streaks = Verdicts(), Streaks()
         self._slots = Slots(settings.concurrency, settings.max_waiting)
         self._http_slots = self._slots
         if count := settings.http_concurrency:
             self._http_slots = Slots(count, settings.max_waiting, "loads with no browser")
+        self._origin_slots = SlotsByKey(
+            settings.origin_concurrency or 0, settings.max_waiting, "loads from one origin"
+        )
         self._totals = Totals()
         self._members = Members(settings, self._slots, self._http_slots, self._totals)
 
@@ -72,7 +77,7 @@ class PoolCore:
             concurrency=self._slots.count,
             http_concurrency=self._http_slots.count,
             leased=sum(each.taken for each in queues),
-            waiting=sum(each.waiting for each in queues),
+            waiting=sum(each.waiting for each in queues) + self._origin_slots.waiting,
             idle_tabs=sum(len(member.idle) for member in self._members),
             browsers=sum(bool(each.browser and each.browser.is_alive) for each in self._members),
             **msgspec.structs.asdict(self._totals),
@@ -118,7 +123,13 @@ class PoolCore:
         """As `fetch`, with all that is known of the load."""
         request = self._complete(request)
         slots = self._slots_for(request.options, bool(request.on_page))
-        with await self._acquire(slots, queue_timeout):
+        with contextlib.ExitStack() as held:
+            # A caller with `may_send` paces its hosts itself.
+            is_paced = request.may_send or not isinstance(request.url, str)
+            if slots is not self._slots and self.settings.origin_concurrency and not is_paced:
+                of_origin = held.enter_context(self._origin_slots.of(split_url(request.url).origin))
+                held.enter_context(await self._acquire(of_origin, queue_timeout))
+            held.enter_context(await self._acquire(slots, queue_timeout))
             return await self._load(request, slots)
 
     async def load_in_slot(self, request: FetchRequest) -> Fetched:
@@ -139,11 +150,11 @@ class PoolCore:
             return failed(request.url, error)
         started, member = anyio.current_time(), None
 
-        async def call(arguments: DirectVisitArguments, seconds: float) -> Mapping[str, Any]:
+        async def call(arguments: DirectVisitArguments, seconds: float) -> DirectVisitResult:
             nonlocal member
             with self._members.least_busy(member) as member:
                 browser = core_of(await member.started())
-                return (await browser.call(arguments, timeout=seconds)).facts
+                return await browser.run(arguments, timeout=seconds)
 
         async def in_tab(request: FetchRequest) -> Fetched:
             nonlocal member, started
@@ -160,9 +171,9 @@ class PoolCore:
             nonlocal member
             with self._members.least_busy() as member:
                 browser = await member.started()
-            has_handler = bool(request.on_page)
+            has_handler, learned = bool(request.on_page), (self.verdicts, self._streaks)
             if goes_directly(browser, request.url, request.options, has_handler=has_handler):
-                return await DirectFetch(browser, request, self.verdicts, call, in_tab).run(for_tab)
+                return await DirectFetch(browser, request, learned, call, in_tab).run(for_tab)
             return await in_tab(request)
 
         try:

@@ -2,8 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from msgspec.structs import replace
 
@@ -11,48 +10,40 @@ from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
 from .._browser.opening import with_options
-from .._wire.arguments.direct import DirectVisitArguments, Evidence
-from .._wire.codec import parse
+from .._wire.arguments.direct import DirectVisitArguments, DirectVisitResult, Evidence
 from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
 from .._wire.page.fetching import CUT_SHORT
-from .._wire.page.navigation import Navigation
 from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
 from .._wire.page.wanted import parse_wanted
 from .._wire.urls import split_url
 from .fetch_options import FetchOptions, what_needs_a_browser
 from .fetching import Fetched, failed, fetched_of, read_seconds, saves_downloads
 from .request import FetchRequest, PostponedError
+from .streaks import Streaks
 from .verdicts import Comparison, Verdict, Verdicts
 
 InTab = Callable[[FetchRequest], Awaitable[Fetched]]
-Call = Callable[[DirectVisitArguments, float], Awaitable[Mapping[str, Any]]]
+Call = Callable[[DirectVisitArguments, float], Awaitable[DirectVisitResult]]
 
 logger = logging.getLogger("sketerm_async.crawl")
 
-# Chromium knows more certificates than our client, forgives more, and is let in by more sites.
+# Chromium knows more certificates and protocols than our client, and is let in by more sites.
 _CLIENT_ERRORS = tuple(
-    f"net::ERR_{name}"
-    for name in (
-        "CERT_AUTHORITY",
-        "SSL",
-        "INVALID_HTTP",
-        "INVALID_CHUNKED",
-        "CONTENT",
-        "INCOMPLETE",
-    )
+    f"net::ERR_{name}" for name in ("CERT_AUTHORITY", "SSL", "INVALID", "CONTENT_DECODING")
 )
-_REFUSALS = (403, 406)
+_REFUSALS = (403, 406, 426, 505)
 
 
 def goes_directly(
     browser: Browser, url: str, options: FetchOptions, *, has_handler: bool = False
 ) -> bool:
     """Raises if `render="never"` comes with something that takes a browser."""
-    render = options.get("render", "always")
+    render, backend = options.get("render", "always"), core_of(browser).backend
+    if render == "always":
+        return False
     reason = what_needs_a_browser(options, has_handler=has_handler)
-    backend = core_of(browser).backend
-    if render != "never":
-        return render == "auto" and not reason and _is_http(url) and backend.supports("direct")
+    if render == "auto":
+        return not reason and _is_http(url) and backend.supports("direct")
     if reason:
         raise InvalidArgsError(f'{reason} needs a browser, so render cannot be "never"')
     backend.require("direct", 'render="never"')
@@ -74,28 +65,35 @@ class DirectFetch:
     """
 
     def __init__(
-        self, browser: Browser, request: FetchRequest, verdicts: Verdicts, call: Call, in_tab: InTab
+        self,
+        browser: Browser,
+        request: FetchRequest,
+        learned: tuple[Verdicts, Streaks],
+        call: Call,
+        in_tab: InTab,
     ) -> None:
-        self._browser, self._request = browser, request
-        self._verdicts, self._call, self._in_tab = verdicts, call, in_tab
+        self._browser, self._request = core_of(browser), request
+        self._verdicts, self._streaks = learned
+        self._call, self._in_tab = call, in_tab
         self._is_auto = request.options.get("render") == "auto"
+        self._origin = split_url(request.url).origin
 
     async def run(self, for_tab: PageOptions) -> Fetched:
-        request = self._request
+        request, origin = self._request, self._origin
         if not _is_http(request.url):
             message = "only http:// and https:// URLs load without a browser"
             return failed(request.url, InvalidArgsError(message))
-        origin = split_url(request.url).origin
-        if self._is_auto and self._verdicts.get(origin):
+        if self._is_auto and (self._verdicts.get(origin) or self._streaks.skips(origin)):
             return await self._in_tab(request)
         if request.may_send and not request.may_send():
             raise PostponedError
         try:
-            facts = await self._load(for_tab)
+            visit = await self._load(for_tab)
         except (FailedError, TooLargeError, SketermTimeoutError) as error:
             return failed(request.url, error)
-        direct = fetched_of(parse(facts["navigation"], Navigation), facts)
-        if not facts.get("has_wanted", True) and direct.navigation.ok:
+        assert visit.navigation is not None
+        direct = fetched_of(visit.navigation, visit)
+        if not visit.has_wanted and direct.navigation.ok:
             kind, value = parse_wanted(request.options.get("wait_for") or "")
             direct = direct._replace(missing=f"the {kind} {value!r} is not in the page's HTML")
         if not self._is_auto:
@@ -107,14 +105,14 @@ class DirectFetch:
                 self._verdicts.put(origin, Verdict(needs_browser=True))
                 self._report(origin)
             return rendered
-        if "evidence" not in facts:
+        if visit.evidence is None:
             return direct
-        chosen = await self._choose(direct, parse(facts["evidence"], Evidence), facts["replay"])
+        chosen = await self._choose(direct, visit.evidence, visit.replay)
         return chosen if request.markdown else chosen.with_content(markdown=None, metadata=None)
 
-    async def _load(self, for_tab: PageOptions) -> Mapping[str, Any]:
+    async def _load(self, for_tab: PageOptions) -> DirectVisitResult:
         request, options = self._request, self._request.options
-        seconds = core_of(self._browser).seconds(options.get("timeout"))
+        seconds = self._browser.seconds(options.get("timeout"))
         arguments = DirectVisitArguments(
             url=request.url,
             load_ms=round(seconds * 1000),
@@ -128,14 +126,16 @@ class DirectFetch:
             cache_epoch=request.cache_epoch,
             follow_only=request.follow_only,
         )
-        with_options(arguments, for_tab, core_of(self._browser))
+        with_options(arguments, for_tab, self._browser)
         arguments.wait_until = options.get("wait_until") or "settled"
         arguments.download_dir = arguments.download_dir if saves_downloads(options) else None
         return await self._call(arguments, seconds + read_seconds(options))
 
-    async def _choose(self, direct: Fetched, evidence: Evidence, replay: int) -> Fetched:
-        decision = await self._verdicts.decide(evidence)
+    async def _choose(self, direct: Fetched, evidence: Evidence, replay: int | None) -> Fetched:
+        text = None if self._request.queries else direct.content["markdown"]
+        decision = await self._verdicts.decide(evidence, direct.content["html"], text)
         if decision is False:
+            self._streaks.note(self._origin, is_rendered=False)
             # The sample has shown that they add nothing.
             kept = tuple(each for each in direct.content["warnings"] if each != SCRIPTS_NOT_RUN)
             return direct.with_content(warnings=kept)
@@ -147,15 +147,23 @@ class DirectFetch:
         )
         if isinstance(decision, Comparison):
             with decision:
-                rendered = await self._in_tab(shown._replace(markdown=True))
-                rendered = self._compared(decision, direct, rendered)
+                rendered = await self._in_tab(shown._replace(markdown=True, watches_scripts=True))
+                rendered = self._compared(decision, evidence, direct, rendered)
             self._report(evidence.setup)
         else:
+            self._streaks.note(self._origin, is_rendered=True)
             rendered = await self._in_tab(shown)
         hops = (*direct.navigation.redirects, *rendered.navigation.redirects)
         return rendered._replace(navigation=replace(rendered.navigation, redirects=hops))
 
-    def _compared(self, comparison: Comparison, direct: Fetched, rendered: Fetched) -> Fetched:
+    def _compared(
+        self, comparison: Comparison, evidence: Evidence, direct: Fetched, rendered: Fetched
+    ) -> Fetched:
+        scripts = rendered.scripts
+        if scripts is None or not scripts.is_complete:
+            # A sample that failed, or lacked a script or a sheet, says nothing of the next page.
+            self._streaks.note(self._origin, is_rendered=True)
+            return rendered._replace(is_static=False)
         is_same = (
             rendered.navigation.settled
             and not (rendered.navigation.warnings or rendered.missing)
@@ -165,8 +173,12 @@ class DirectFetch:
                 for name in ("title", "markdown", "links")
             )
         )
-        rendered = rendered._replace(is_static=is_same and not rendered.data_requests)
-        casts_doubt = comparison.record(is_same=is_same, data_requests=rendered.data_requests)
+        rendered = rendered._replace(is_static=is_same and not scripts.data_requests)
+        casts_doubt = comparison.record(is_same=is_same, scripts=scripts)
+        verdict = self._verdicts.get(evidence.setup)
+        # Where each page has a setup of its own, each is a first sample.
+        if not (is_same and verdict and verdict.matches > 1):
+            self._streaks.note(self._origin, is_rendered=True)
         if not (casts_doubt and rendered.content):
             return rendered
         logger.warning("%s: %s", direct.navigation.url, EARLIER_PAGES_UNRENDERED)

@@ -9,7 +9,7 @@ from .._browser.base.faces import core_of
 from .._browser.page import Page
 from .._reader.article import Metadata
 from .._wire.arguments.content import content_of_fetch
-from .._wire.arguments.tabs import UnprovenBody, VisitArguments
+from .._wire.arguments.tabs import ScriptReport, UnprovenBody, VisitArguments, VisitResult
 from .._wire.codec import given, parse
 from .._wire.errors import (
     BrowserExitedError,
@@ -73,7 +73,7 @@ class Fetched(NamedTuple):
     article: Mapping[str, Any] | None = None
     missing: str | None = None
     """What `wait_for` did not find."""
-    data_requests: tuple[str, ...] = ()
+    scripts: ScriptReport | None = None
     failure: SketermError | None = None
     """Why there was no load to tell of."""
     elapsed: float = 0.0
@@ -118,13 +118,13 @@ async def load(
         validators=request.validators,
         cache_epoch=request.cache_epoch,
         follow_only=request.follow_only,
+        watch=request.watches_scripts,
     )
     facts = (await core_of(page).call(arguments, timeout=seconds + read_seconds(options))).facts
-    if facts.get("stuck"):
+    if (visit := parse(facts, VisitResult)).stuck:
         raise StuckTabError
-    fetched = fetched_of(core_of(page).loaded(facts), facts)
-    unproven = parse(facts["unproven"], UnprovenBody) if facts.get("unproven") else None
-    return fetched._replace(must_save=arguments.saves, unproven=unproven)
+    fetched = fetched_of(core_of(page).loaded(facts), visit)
+    return fetched._replace(must_save=arguments.saves, unproven=visit.unproven)
 
 
 def saves_downloads(options: FetchOptions) -> bool:
@@ -135,34 +135,33 @@ def read_seconds(options: FetchOptions) -> float:
     return READ_SECONDS + (DOCUMENT_SECONDS if options.get("documents") else 0)
 
 
-def fetched_of(navigation: Navigation, facts: Mapping[str, Any]) -> Fetched:
+def fetched_of(navigation: Navigation, visit: VisitResult) -> Fetched:
     """From the engine's answer to a visit, with or without a tab."""
-    if reason := facts.get("unreadable"):
-        return Fetched(navigation, {}, _UnreadableError(reason), is_in_tab=False)
-    if error := facts.get("read_error"):
+    if visit.unreadable:
+        return Fetched(navigation, {}, _UnreadableError(visit.unreadable), is_in_tab=False)
+    if error := visit.read_error:
         kind = SketermTimeoutError if error["code"] == "timeout" else SketermError
         return Fetched(navigation, {}, kind(error["message"]))
-    if "html" not in facts:
+    if visit.html is None:
         return Fetched(navigation, {})
-    article = facts.get("article", {})
+    article = visit.article or {}
     content = {
-        "title": facts["title"],
-        "html": facts["html"],
-        "links": tuple(facts["links"]),
+        "title": visit.title or "",
+        "html": visit.html,
+        "links": tuple(visit.links or ()),
         "markdown": article.get("markdown"),
         "metadata": parse(article.get("metadata", {}), Metadata) if article else None,
-        "rendered": facts.get("rendered", True),
-        "warnings": (*facts.get("warnings", ()), *_if_blank(article.get("text"))),
+        "rendered": visit.rendered,
+        "warnings": (*visit.warnings, *_if_blank(article.get("text"))),
     }
-    is_in_tab = facts.get("shown", content["rendered"])
     return Fetched(
         navigation,
         content,
-        is_in_tab=is_in_tab,
-        bot_wall=bot_wall(navigation, content["html"]),
+        is_in_tab=visit.shown or visit.rendered,
+        bot_wall=bot_wall(navigation, visit.html),
         article=article or None,
-        matches=parse(facts["matches"], Matches) if facts.get("matches") else None,
-        is_static=facts.get("is_static", not content["rendered"]),
+        matches=visit.matches,
+        is_static=visit.is_static,
     )
 
 
@@ -178,7 +177,7 @@ async def read_loaded(page: Page, navigation: Navigation, request: FetchRequest)
         raise
     except SketermError as error:
         return Fetched(navigation, {}, error)
-    return fetched_of(navigation, facts)
+    return fetched_of(navigation, parse(facts, VisitResult))
 
 
 def _if_blank(text: str | None) -> tuple[str, ...]:

@@ -1,8 +1,6 @@
 """Fetching a file's bytes, such as a sitemap's, by the route and policy of a page."""
 
-import base64
 from dataclasses import dataclass
-from typing import Any
 
 from .._browser.base.faces import core_of
 from .._browser.base.page_options import PageOptions
@@ -10,10 +8,8 @@ from .._browser.browser import Browser
 from .._browser.opening import with_options
 from .._browser.page import Page
 from .._wire.arguments.direct import DirectResourceArguments
-from .._wire.arguments.tabs import ResourceArguments
-from .._wire.codec import parse
+from .._wire.arguments.tabs import ResourceArguments, ResourceResult
 from .._wire.errors import SketermError
-from .._wire.page.navigation import Navigation
 from .fetching import Fetched, failed, result_of
 from .result import FetchOutcome
 
@@ -38,7 +34,7 @@ def file_of(fetched: Fetched, body: bytes = b"") -> File:
 async def fetch_file(page: Page, url: str, max_bytes: int, timeout: float | None) -> File:
     try:
         arguments = ResourceArguments(url=url, max_bytes=max_bytes)
-        return _file_in((await core_of(page).call(arguments, timeout=timeout)).facts)
+        return _file_in(await core_of(page).run(arguments, timeout=timeout))
     except SketermError as error:
         return file_of(failed(url, error))
 
@@ -49,9 +45,8 @@ async def fetch_file_directly(
     arguments = with_options(
         DirectResourceArguments(url=url, max_bytes=max_bytes), options, core_of(browser)
     )
-    return _file_in((await core_of(browser).call(arguments, timeout=timeout)).facts)
+    return _file_in(await core_of(browser).run(arguments, timeout=timeout))
 
 
-def _file_in(facts: dict[str, Any]) -> File:
-    navigation = parse(facts["resource"], Navigation)
-    return file_of(Fetched(navigation, {}), base64.b64decode(facts["body"]))
+def _file_in(result: ResourceResult) -> File:
+    return file_of(Fetched(result.resource, {}), result.body)

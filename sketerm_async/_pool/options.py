@@ -38,7 +38,8 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
         concurrency: The most tabs in use at once, 8 by default. Given without
             `http_concurrency`, it is the most fetches and leases of any kind.
         http_concurrency: The most fetches at once that start with no browser. By default it
-            follows from the machine's cores, memory and limit of open files.
+            follows from the machine's cores, memory and limit of open files, and at most 8 of
+            them go to one origin.
         browsers: How many browsers share them, 1 by default.
         queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
         max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
@@ -71,6 +72,8 @@ class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):
     concurrency: int = DEFAULT_CONCURRENCY
     # None where loads with no browser share the places of tabs.
     http_concurrency: int | None = None
+    # The most of those for one origin, where the caller has set no limit.
+    origin_concurrency: int | None = None
     browsers: int = 1
     queue_timeout: float | None = None
     max_waiting: int | None = None
@@ -119,6 +122,7 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
         browser.setdefault("prelaunch", False)
     if not own.keys() & {"concurrency", "http_concurrency"}:
         own["http_concurrency"] = default_http_concurrency()
+        own["origin_concurrency"] = DEFAULT_CONCURRENCY
     settings = PoolSettings(
         browser=BROWSER_OPTIONS.check(browser), fetch=FETCH_OPTIONS.check(fetch), **own
     )

@@ -10,7 +10,7 @@ from .._browser.base.navigation import settle, wait_until_shown
 from .._browser.base.page_options import PageOptions
 from .._browser.page import Page
 from .._browser.records.methods import matches_in
-from .._wire.arguments.tabs import DataRequestsArguments
+from .._wire.arguments.tabs import ScriptReportArguments
 from .._wire.errors import (
     FailedError,
     InvalidArgsError,
@@ -95,9 +95,9 @@ async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
             fetched = fetched._replace(
                 matches=await matches_in(core_of(page), request.queries, READ_SECONDS)
             )
-        if request.replay:
-            digests = (await core_of(page).call(DataRequestsArguments())).facts["digests"]
-            fetched = fetched._replace(data_requests=tuple(digests))
+        if request.watches_scripts:
+            report = await core_of(page).run(ScriptReportArguments())
+            fetched = fetched._replace(scripts=report)
         return fetched
     except (*BROWSER_LOST, PageCrashedError):
         raise

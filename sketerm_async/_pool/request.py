@@ -32,6 +32,8 @@ class FetchRequest(NamedTuple):
     """The reader's options, by name. With them, even none, the fetch has the whole article."""
     replay: int | None = None
     """The engine's number for a response that it has, which a tab is to show."""
+    watches_scripts: bool = False
+    """Whether the result is to say what the page's scripts did."""
     queries: Queries | None = None
     """What to find in the page besides, for its records."""
     validators: dict[str, str] | None = None

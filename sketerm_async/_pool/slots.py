@@ -1,7 +1,9 @@
 """A fair queue for a fixed number of places."""
 
+import contextlib
+import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import anyio
 import anyio.lowlevel
@@ -84,3 +86,25 @@ class Slots:
     def check_open(self) -> None:
         if self._closed:
             raise self._closed.copy()
+
+
+class SlotsByKey:
+    """A queue of `count` places for each key that is in use."""
+
+    def __init__(self, count: int, max_waiting: int | None, what: str) -> None:
+        self._make = functools.partial(Slots, count, max_waiting, what)
+        self._queues: dict[str, tuple[Slots, int]] = {}
+
+    @property
+    def waiting(self) -> int:
+        return sum(slots.waiting for slots, _ in self._queues.values())
+
+    @contextlib.contextmanager
+    def of(self, key: str) -> Iterator[Slots]:
+        slots, users = self._queues.get(key) or (self._make(), 0)
+        self._queues[key] = slots, users + 1
+        try:
+            yield slots
+        finally:
+            if (users := self._queues.pop(key)[1] - 1) > 0:
+                self._queues[key] = slots, users

@@ -5,10 +5,11 @@ from typing import Any
 from .._wire.errors import NotFoundError
 from . import matches
 from .article import Article
-from .documents.survey import survey
 from .jobs import FetchedJob, MatchesJob, Reading, RenderedJob, StoredJob, Survey
 from .reading import read_stored
 from .reading import run as read_page
+from .survey.markup import survey
+from .tree.conditions import Screen
 from .tree.stored import StoredPage
 
 
@@ -38,16 +39,31 @@ def run(job: RenderedJob | StoredJob | FetchedJob | MatchesJob) -> Reading:
 
 def _read_fetched(job: FetchedJob) -> Reading:
     sheets = _AskedSheets(job.stylesheets)
-    page = StoredPage(job.source, job.url, sheets, encoding=job.encoding)
+    page = _parsed(job, sheets)
     if job.may_ask and (missing := tuple(url for url in sheets.asked if url not in sheets)):
         return Reading(_nothing(job.url), survey=Survey(missing_sheets=missing))
+    article = _article(page, job)
+    found, links = survey(job, page, article, sheets.asked), tuple(page.links())
+    texts = matches.of_stored(page, job.queries) if job.queries else None
+    if job.traits and page.looks.has_guessed and not found.doubt:
+        other = _parsed(job, sheets)
+        other.looks.is_contrary = True
+        differs = _article(other, job).markdown != article.markdown
+        if differs or (job.queries and matches.of_stored(other, job.queries) != texts):
+            found.doubt = "its text depends on CSS that only a browser can work out"
+    return Reading(article, page_links=links, survey=found, matches=texts)
+
+
+def _parsed(job: FetchedJob, sheets: dict[str, str]) -> StoredPage:
+    return StoredPage(
+        job.source, job.url, sheets, encoding=job.encoding, screen=Screen(*job.screen)
+    )
+
+
+def _article(page: StoredPage, job: FetchedJob) -> Article:
     try:
-        article = read_stored(page, job.options)
+        return read_stored(page, job.options)
     except NotFoundError:
         if not job.options.or_empty:
             raise
-        article = _nothing(job.url)
-    found = survey(job, page._tree, article, page._urls.base, sheets.asked)
-    links = tuple(page.links())
-    texts = matches.of_stored(page, job.queries) if job.queries else None
-    return Reading(article, page_links=links, survey=found, matches=texts)
+        return _nothing(job.url)

@@ -1,11 +1,14 @@
 """`render="auto"`: what the browser would give, from a browser only where a page needs one."""
 
+import base64
+
 import anyio
 import pytest
 
 from sketerm_async import FetchOutcome, InvalidArgsError, crawl, open_pool
-from sketerm_async._pool import verdicts
+from sketerm_async._pool import streaks, verdicts
 from sketerm_async._wire.arguments.direct import Evidence
+from sketerm_async._wire.arguments.tabs import ScriptReport
 from sketerm_async._wire.page import settling
 from tests.loopback import Response
 
@@ -63,19 +66,88 @@ async def test_the_odd_page_under_the_same_path_is_rendered(pool, site):
     assert (shown.markdown, shown.links, shown.title) == (after.markdown, after.links, after.title)
 
 
-async def test_a_site_with_no_scripts_needs_no_chromium(site):
+async def test_a_site_with_no_scripts_and_no_styles_needs_no_chromium(site):
     site.add("/robots.txt", "User-agent: *\nDisallow: /private", content_type="text/plain")
-    site.add("/a.css", "@import 'b.css';", content_type="text/css")
-    site.add("/b.css", ".was { text-decoration: line-through }", content_type="text/css")
     site.add("/private", "Secret")
-    style = "<link rel=stylesheet href=/a.css>"
-    site.add("/next", f"{style}<p>Now 9, was <span class=was>12</span>")
-    home = site.add("/", f"{style}{PROSE}<a href=next>Next</a> <a href=private>Private</a>")
+    site.add("/next", "<p>Now 9, was <s>12</s>")
+    home = site.add("/", f"{PROSE}<a href=next>Next</a> <a href=private>Private</a>")
     async with crawl(home, render="auto", executable="/no/chromium") as results:
         found = {each.url: each async for each in results}
     assert "was ~~12~~" in found[site.url("/next")].markdown
     assert found[site.url("/private")].outcome is FetchOutcome.ROBOTS
-    assert (results.statistics().rendered, len(site.requests_to("/b.css"))) == (0, 1)
+
+
+async def test_style_sheets_are_compared_once_and_a_missing_one_means_rendering(pool, site):
+    answers = [Response(status=503)]
+    sheet = Response(f".was {{ text-decoration: line-through }} /* {site.port} */", 200, "text/css")
+    site.add("/a.css", "@import 'b.css';", content_type="text/css")
+    site.add("/b.css", lambda request: answers.pop() if answers else sheet)
+    url = site.add("/", "<link rel=stylesheet href=/a.css><p>Now 9, was <span class=was>12</span>")
+    results = [await pool.fetch(url) for _ in range(3)]
+    assert all("was ~~12~~" in each.markdown for each in results)
+    assert [each.rendered for each in results] == [True, True, False]
+
+
+PRICE = "Price: <b id=price class=price data-n={n}>89</b>"
+# Each changes the fourth page alone, and leaves the samples as they were.
+REWRITES = {
+    "a number in the page's script": "var n = {n}; if (n > 4) price.textContent = '59'",
+    "its address": "if (location.href.endsWith('5')) document.querySelector('.price').append('%')",
+    "shared data": """const shown = document.getElementById("price");
+        fetch("/sales").then((r) => r.json()).then((sales) => {{
+          if (sales[location.pathname]) shown.innerText = "59";
+        }})""",
+    "an attribute": """document.querySelectorAll("b").forEach((each) => {{
+          if (each.dataset.n > 4) each.hidden = true;
+        }})""",
+    "a function": """function mark(what) {{ what.className = "old" }}
+        if (document.title.endsWith(5)) mark(document.querySelector("#price"))""",
+    "a value": "document.querySelector('#price').append(document.title.endsWith(5) ? '%' : '')",
+    "the same text": "document.querySelector('#price').textContent = 89 - 30 * ({n} > 4)",
+    "a timer": "setTimeout(() => {{ if ({n} > 4) price.textContent = 59 }}, 300)",
+}
+
+
+@pytest.mark.parametrize("is_inline", [True, False])
+@pytest.mark.parametrize("cause", REWRITES)
+async def test_a_script_that_could_rewrite_the_content_is_known(pool, site, cause, is_inline):
+    site.add("/sales", '{"/5": true}', content_type="application/json")
+    site.add("/app.js", REWRITES[cause].format(n="window.n"), content_type="text/javascript")
+    for n in range(2, 6):
+        own = REWRITES[cause].format(n=n) if is_inline else f"n = {n}</script><script src=/app.js>"
+        style = "<style>.old { text-decoration: line-through }</style>"
+        main = f"<main>{PROSE}<p>{PRICE.format(n=n)}</main>"
+        url = site.add(f"/{n}", f"<title>{n}</title>{style}{main}<script>{own}</script>")
+        result = await pool.fetch(url)
+    assert result.markdown == (await pool.fetch(url, render="always")).markdown
+    assert not result.markdown.rstrip().endswith("**89**")
+
+
+async def test_a_script_that_only_a_click_sets_to_work_costs_no_rendering(pool, site):
+    script = """if (window.never) document.querySelector("nav").append("Menu");
+        for (const each of document.querySelectorAll("#price")) {
+          each.addEventListener("click", () => { each.textContent = "Copied" });
+        }"""
+    site.add("/app.js", script, content_type="text/javascript")
+    page = f"<nav>Home</nav><main>{PROSE}<p>{PRICE}</main><script src=/app.js></script>"
+    url = site.add("/", page)
+    assert [(await pool.fetch(url)).rendered for _ in range(3)] == [True, True, False]
+
+
+async def test_a_sample_that_lacked_a_script_vouches_for_nothing(pool, site):
+    answers = [Response(status=503)] * 2
+    script = Response(SET, content_type="text/javascript")
+    site.add("/app.js", lambda request: answers.pop() if answers else script)
+    url = site.add("/", f"<main>{PROSE}</main><script src=/app.js></script>")
+    assert ["42 EUR" in (await pool.fetch(url)).markdown for _ in range(3)] == [False, False, True]
+
+
+async def test_a_site_that_keeps_needing_the_browser_goes_straight_to_it(pool, site):
+    url = site.add("/", "<body><script>document.write('Text')</script>")
+    for _ in range(streaks.STREAK + 3):
+        assert (await pool.fetch(url)).markdown.strip() == "Text"
+    are_browsers = ["sec-ch-ua" in each.headers for each in site.requests_to("/")]
+    assert are_browsers == [False] * streaks.STREAK + [True] * 3
 
 
 async def test_verdicts_last_in_the_crawls_state(site, tmp_path):
@@ -90,12 +162,13 @@ async def test_verdicts_last_in_the_crawls_state(site, tmp_path):
 
 async def test_checking_goes_on_and_owns_up(pool, site):
     script = "<script src=/odd.js></script>"
-    site.add("/odd.js", f"if (location.search) {SET}", content_type="text/javascript")
-    url = site.add("/", f"<main>{PROSE}</main>{script}")
+    hidden = f"if (location.pathname > '/') eval(atob('{base64.b64encode(SET.encode()).decode()}'))"
+    site.add("/odd.js", hidden, content_type="text/javascript")
+    url, sale = (site.add(path, f"<main>{PROSE}</main>{script}") for path in ("/", "/sale"))
     for _ in range(verdicts.SAMPLES + verdicts.FIRST_CHECK_AFTER):
         last = await pool.fetch(url)
     assert not last.rendered
-    checked, later = await pool.fetch(f"{url}?sale"), await pool.fetch(url)
+    checked, later = await pool.fetch(sale), await pool.fetch(url)
     assert "42 EUR" in checked.markdown
     assert (checked.warnings, later.rendered) == ((settling.EARLIER_PAGES_UNRENDERED,), True)
 
@@ -158,18 +231,18 @@ async def test_a_handler_gets_a_page(pool, site):
 async def test_pages_wait_for_the_sample_that_is_under_way():
     known, evidence = verdicts.Verdicts(), Evidence(setup="a", is_scripted=True)
     known.put("a", verdicts.Verdict(matches=verdicts.SAMPLES - 1))
-    sample = await known.decide(evidence)
+    sample = await known.decide(evidence, "", "")
     decisions = []
 
     async def decide():
-        decisions.append(await known.decide(evidence))
+        decisions.append(await known.decide(evidence, "", ""))
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(decide)
         await anyio.wait_all_tasks_blocked()
         assert decisions == []
         with sample:
-            sample.record(is_same=True, data_requests=())
+            sample.record(is_same=True, scripts=ScriptReport())
     assert decisions == [False]
 
 

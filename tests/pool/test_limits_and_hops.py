@@ -19,7 +19,7 @@ async def pool(anyio_backend):
 
 @pytest.mark.parametrize(
     ("limits", "at_once"),
-    [({}, 12), ({"concurrency": 2}, 2), ({"concurrency": 1, "http_concurrency": 5}, 5)],
+    [({}, 8), ({"concurrency": 2}, 2), ({"concurrency": 1, "http_concurrency": 5}, 5)],
 )
 async def test_loads_with_no_browser_have_a_limit_of_their_own(site, limits, at_once):
     gate = site.gate("/", "Text")
@@ -32,6 +32,18 @@ async def test_loads_with_no_browser_have_a_limit_of_their_own(site, limits, at_
     with pytest.raises(InvalidArgsError, match="http_concurrency"):
         async with open_pool(http_concurrency=0):
             pass
+
+
+async def test_by_default_that_limit_is_for_many_origins(site, other_site):
+    gates = [each.gate("/", "Text") for each in (site, other_site)]
+    async with open_pool(render="never") as pool, anyio.create_task_group() as tasks:
+        for gate in gates * 9:
+            tasks.start_soon(pool.fetch, gate.url)
+        for gate in gates:
+            await gate.reached(8)
+        assert (pool.statistics().leased, pool.statistics().waiting) == (16, 2)
+        for gate in gates:
+            gate.open()
 
 
 async def test_pages_that_turn_out_to_need_a_tab_wait_for_one(site):

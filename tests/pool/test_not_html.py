@@ -37,7 +37,9 @@ async def test_text_is_itself(pool, site):
         result = await pool.fetch(site.redirect("/moved", url))
         assert (result.ok, result.markdown, result.html) == (True, text, text)
         assert (result.final_url, result.rendered, result.warnings) == (url, False, ())
-    assert len(site.requests_to("/file")) == 7
+    # A browser cannot tell whether the five that are neither JSON nor XML came whole.
+    by_browser = sum("sec-ch-ua" in each.headers for each in site.requests_to("/file"))
+    assert len(site.requests_to("/file")) == (7 + 5 if by_browser else 7)
 
 
 async def test_html_with_no_type_is_a_page(pool, site):

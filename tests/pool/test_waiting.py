@@ -78,3 +78,30 @@ async def test_a_crawl_counts_its_warnings(pool, site):
         site.url("/stuck"): (settling.STILL_LOADING,),
     }
     assert results.statistics().warnings == {settling.EMPTY: 1, settling.STILL_LOADING: 1}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "setTimeout(() => price.textContent = 'Now 59', 900)",
+        "const show = () => price.append('Now 59'); setTimeout(() => show(), 900)",
+        "new Promise((go) => setTimeout(go, 900)).then(() => price.append('Now 59'))",
+    ],
+)
+async def test_a_timer_that_brings_text_is_waited_for(pool, site, script):
+    url = site.add("/", f"{PROSE}<p id=price>Price: </p><script>{script}</script>")
+    for _ in range(2):
+        result = await pool.fetch(url)
+        assert ("Now 59" in result.markdown, result.warnings) == (True, ())
+
+
+async def test_a_timer_that_brought_none_is_waited_for_once(pool, site):
+    script = "const tell = () => document.title = 'Late'; setTimeout(() => tell(), 2500)"
+    url = site.add("/", f"<title>Early</title>{PROSE}<script>{script}</script>")
+    assert [(await pool.fetch(url)).title for _ in range(2)] == ["Late", "Early"]
+
+
+async def test_a_timer_too_long_to_wait_for_is_a_warning(pool, site):
+    script = "setTimeout(() => document.body.append('Late'), 20000)"
+    result = await pool.fetch(site.add("/", f"{PROSE}<script>{script}</script>"))
+    assert result.warnings == (settling.TIMER_PENDING,)

@@ -51,18 +51,71 @@ class Evaluation(Data):
     exception_details: ExceptionDetails | None = None
 
 
+class ScriptSource(Data):
+    script_source: str
+
+
+class CoverageRange(Data):
+    start_offset: int
+    end_offset: int
+    count: int
+
+
+class FunctionCoverage(Data):
+    function_name: str
+    ranges: tuple[CoverageRange, ...]
+    is_block_coverage: bool
+
+
+class ScriptCoverage(Data):
+    script_id: str
+    url: str
+    functions: tuple[FunctionCoverage, ...]
+
+
+class Coverage(Data):
+    result: tuple[ScriptCoverage, ...]
+
+
+class Profiler:
+    class Disable(Command[None]): ...
+
+    class Enable(Command[None]): ...
+
+    class StartPreciseCoverage(Command[None]):
+        call_count: bool | None = None
+        detailed: bool | None = None
+
+    class StopPreciseCoverage(Command[None]): ...
+
+    class TakePreciseCoverage(Command[Coverage]): ...
+
+
 class Debugger:
     class Disable(Command[None]): ...
 
     class Enable(Command[None]):
         max_scripts_cache_size: float | None = None
 
+    class GetScriptSource(Command[ScriptSource]):
+        script_id: str
+
     class Resume(Command[None]): ...
+
+    class SetSkipAllPauses(Command[None]):
+        skip: bool
 
     class SetInstrumentationBreakpoint(Command[None]):
         instrumentation: str
 
     class Paused(Event): ...
+
+    class ScriptParsed(Event):
+        script_id: str
+        url: str
+        execution_context_id: int
+        length: int = 0
+        execution_context_aux_data: dict[str, Any] = field(default_factory=dict)
 
 
 class HeapProfiler:

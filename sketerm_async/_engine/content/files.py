@@ -9,7 +9,7 @@ from ..._reader.documents.conversion import text_of
 from ..._reader.documents.converted import DocumentError
 from ..._reader.documents.kinds import Description, Kind, describe
 from ..._reader.jobs import DocumentJob, Options
-from ..._wire.arguments.tabs import VisitArguments
+from ..._wire.arguments.tabs import VisitArguments, VisitResult
 from ..._wire.charsets import decode
 from ..._wire.errors import InvalidArgsError, SketermError
 from ..._wire.page.fetching import (
@@ -28,7 +28,7 @@ from ..core.tab import Tab
 from ..engine import Engine
 from ..navigation.responses import Paused
 from ..navigation.size_limit import SizeLimit
-from .compressed import unproven_file
+from .visiting.compressed import unproven_file
 from .workers import Workers
 
 
@@ -52,33 +52,33 @@ def article_facts(article: Article, *, is_whole: bool) -> Json:
     return {"markdown": article.markdown, "metadata": article.metadata}
 
 
-async def read_file(engine: Engine, file: File, url: str, reader: Json | None) -> Json:
-    """A text or a document, as the facts of a visit."""
+async def read_file(engine: Engine, file: File, url: str, reader: Json | None) -> VisitResult:
+    """A text or a document."""
     charset = file.description.charset
-    facts: Json = {"title": "", "html": "", "links": [], "rendered": False}
+    result = VisitResult(title="", html="", links=[], rendered=False, is_static=True)
     if file.kind is Kind.TEXT:
         try:
             text = text_of(file.body, charset)
         except DocumentError as error:
-            return {"unreadable": str(error)}
+            return VisitResult(unreadable=str(error))
         article = Article(url=url, title="", markdown=text, text=text)
-        facts |= {"html": text, "warnings": [] if text.strip() else [EMPTY]}
+        result.html, result.warnings = text, () if text.strip() else (EMPTY,)
     else:
         job = DocumentJob(file.kind, file.body, charset, url, reader_options(reader))
         try:
             async with time_limit(DOCUMENT_SECONDS):
                 reading = await engine.service(Workers).run(job)
         except TimeoutError:
-            return {
-                "unreadable": f"the file takes over the limit of {DOCUMENT_SECONDS:g} s to read"
-            }
+            cause = f"the file takes over the limit of {DOCUMENT_SECONDS:g} s to read"
+            return VisitResult(unreadable=cause)
         except SketermError as error:
-            return {"unreadable": error.message}
+            return VisitResult(unreadable=error.message)
         assert reading.survey is not None
         article = reading.article
-        facts |= {"title": article.title, "links": reading.page_links}
-        facts["warnings"] = reading.survey.warnings
-    return facts | {"article": article_facts(article, is_whole=reader is not None)}
+        result.title, result.links = article.title, list(reading.page_links)
+        result.warnings = reading.survey.warnings
+    result.article = article_facts(article, is_whole=reader is not None)
+    return result
 
 
 def as_download(navigation: Navigation, description: Description) -> Navigation:
@@ -132,8 +132,8 @@ class FileTaker:
             else:
                 response.abort()
 
-    async def result(self, navigation: Navigation) -> tuple[Navigation, Json] | None:
-        """The load and its facts, if the visit ended at a file."""
+    async def result(self, navigation: Navigation) -> tuple[Navigation, VisitResult] | None:
+        """The load and what was read, if the visit ended at a file."""
         if self._taken is None:
             return None
         response, file = self._taken
@@ -142,12 +142,13 @@ class FileTaker:
             navigation = msgspec.structs.replace(navigation, url=response.url)
         if file is None:
             broken = {"outcome": Outcome.NETWORK_ERROR, "error": BROKE_OFF}
-            return msgspec.structs.replace(navigation, **broken), {}
+            return msgspec.structs.replace(navigation, **broken), VisitResult()
         if file.kind is Kind.OTHER:
-            return as_download(navigation, file.description), {}
-        facts = await read_file(self._tab.engine, file, navigation.url, self._arguments.reader)
-        facts["unproven"] = unproven_file(self._tab, navigation, file.kind, file.body)
-        return navigation, facts | {"shown": file.kind is Kind.TEXT and not self._arguments.read}
+            return as_download(navigation, file.description), VisitResult()
+        result = await read_file(self._tab.engine, file, navigation.url, self._arguments.reader)
+        result.unproven = unproven_file(self._tab, navigation, file.kind, file.body)
+        result.shown = file.kind is Kind.TEXT and not self._arguments.read
+        return navigation, result
 
 
 def _pass_on(response: Paused, body: bytes | None, changes: dict[str, str]) -> None:

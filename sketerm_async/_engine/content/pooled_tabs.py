@@ -3,6 +3,8 @@
 from .. import cdp
 from ..core.tab import Feature
 from ..logs.capture import Capture
+from ..navigation.timers import tracking_script
+from .visiting.script_watch import ScriptWatch
 
 _VISITS_BETWEEN_COLLECTIONS = 25
 # Enough to look at the end of nearly any document.
@@ -10,10 +12,15 @@ _BUFFERED = cdp.Network.Enable(max_total_buffer_size=4 << 20, max_post_data_size
 
 
 class PooledTab(Feature):
+    watch: ScriptWatch | None = None
     _visits = 0
 
-    def begin_visit(self) -> None:
+    def begin_visit(self, *, is_watched: bool) -> None:
         tab = self.tab
+        self.stop_watching()
+        self.watch = ScriptWatch(tab) if is_watched else None
+        if not self._visits:
+            tab.session.post(cdp.Page.AddScriptToEvaluateOnNewDocument(tracking_script()))
         # A capture or a recording has a larger buffer, which this must not shrink.
         if not (self._visits or tab.requests.keeps_bodies or tab.feature(Capture).store):
             tab.session.post(_BUFFERED)
@@ -21,3 +28,8 @@ class PooledTab(Feature):
         # A renderer keeps its old documents until it holds some 100 MB of them.
         if self._visits % _VISITS_BETWEEN_COLLECTIONS == 0:
             tab.session.post(cdp.HeapProfiler.CollectGarbage())
+
+    def stop_watching(self) -> None:
+        if self.watch:
+            self.watch.stop()
+        self.watch = None

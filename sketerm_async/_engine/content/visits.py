@@ -2,51 +2,53 @@
 
 import asyncio
 import contextlib
-import hashlib
 import weakref
 from collections.abc import Callable
 
 import msgspec
 
-from ..._wire.arguments.base import Arguments, TabArguments
-from ..._wire.arguments.content import content_of_fetch
+from ..._wire.arguments.base import NoResult
+from ..._wire.arguments.content import ContentResult, content_of_fetch
 from ..._wire.arguments.tabs import (
-    DataRequestsArguments,
     LendArguments,
     PingArguments,
+    ScriptReport,
+    ScriptReportArguments,
     VisitArguments,
+    VisitResult,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.errors import SketermError, SketermTimeoutError, error_to_wire
-from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page.fetching import LATE_READ_SECONDS, READ_SECONDS, is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation, Outcome
+from ..._wire.page.settling import STYLES_MISSING
+from ..._wire.urls import split_url
 from .. import cdp
-from ..chromium.devtools import Json
 from ..core.deadlines import time_limit
+from ..core.frames import Frame
 from ..core.identity import Identity
 from ..core.loads import wire_form
-from ..core.registry import advertise, tool
+from ..core.registry import tool
+from ..core.requests import Request
 from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
 from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
-from .compressed import unproven_page
+from ..tasks import run_all
 from .files import FileTaker
 from .pooled_tabs import PooledTab
 from .read import web_content
-from .redirects import RedirectGuard
-from .replays import Replayer, Replays
+from .visiting.compressed import unproven_page
+from .visiting.redirects import RedirectGuard
+from .visiting.replays import Replayer, Replays
+from .visiting.script_watch import is_missing_asset
 
 # How long a tab's last page may hold up the next. A wrong guess costs only a new tab.
 STUCK_SECONDS = 2.0
 _LOOKS = 2
 _FRAME_SECONDS = 1.0
 _BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
-
-advertise(Extension.POOLING)
 
 
 class Popups(Feature):
@@ -56,52 +58,49 @@ class Popups(Feature):
         super().__init__(tab)
         self.pooled = False
         self.popups: set[Tab] = set()
-        self._root = self
+        self.root = self
 
     def inherit(self, opener: Tab) -> None:
-        self._root = opener.feature(Popups)._root
-        self._root.popups.add(self.tab)
+        self.root = opener.feature(Popups).root
+        self.root.popups.add(self.tab)
 
     def close_popups(self) -> None:
         while self.popups:
             self.popups.pop().close()
 
     def close(self) -> None:
-        self._root.popups.discard(self.tab)
+        self.root.popups.discard(self.tab)
         if self.pooled:
             self.close_popups()
 
 
-Garbage = PooledTab
-
-
 @tool(LendArguments, ordered=False, acts=False)
-async def web_lend(tab: Tab, arguments: TabArguments) -> Json:
+async def web_lend(tab: Tab, arguments: LendArguments) -> NoResult:
     """From now on, the tab's popups close when it does."""
     tab.feature(Popups).pooled = True
-    return {}
+    return NoResult()
 
 
 @tool(PingArguments)
-async def web_ping(engine: Engine, arguments: Arguments) -> Json:
+async def web_ping(engine: Engine, arguments: PingArguments) -> NoResult:
     """Answer once every Chromium process has. No page can hold this up."""
     for chromium in list(engine.processes):
         # One that has died is not silent: its pages are told.
         with contextlib.suppress(SketermError):
             await chromium.root.send(cdp.Browser.GetVersion())
-    return {}
+    return NoResult()
 
 
 @tool(VisitArguments, timed=False)
-async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
+async def web_visit(tab: Tab, arguments: VisitArguments) -> VisitResult:
     """Load a URL as a new document and read it. `stuck` means that the last page would not go."""
     tab.feature(Popups).pooled = True
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
-    tab.feature(PooledTab).begin_visit()
+    tab.feature(PooledTab).begin_visit(is_watched=arguments.watch)
     tab.feature(Settling).scripts = () if arguments.markdown else SOURCE_SCRIPTS
     files = FileTaker(tab, arguments)
-    facts: Json = {}
+    result = VisitResult()
     replay = tab.engine.service(Replays).take(arguments.replay)
     if replay:
         await set_cookies(tab.identity, replay.cookies)
@@ -113,35 +112,41 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> Json:
     async with tab.feature(Responses).handled_by(files.handle, on_request):
         navigation = await (_load_over(tab, arguments) if arguments.used else _load(tab, arguments))
     if navigation is None:
-        return {"stuck": True}
+        return VisitResult(stuck=True)
     if stopped := guard.stopped(navigation):
         navigation = stopped
     elif of_file := await files.result(navigation):
-        navigation, facts = of_file
+        navigation, result = of_file
     elif navigation.outcome is Outcome.DOWNLOAD and arguments.saves:
         navigation = await _saved(tab, navigation, deadline)
     elif not arguments.read:
         await tab.refresh()
-        facts["unproven"] = await unproven_page(tab, navigation)
+        result.unproven = await unproven_page(tab, navigation)
     elif is_readable(navigation) and tab.loads.shown is not before:
-        navigation, facts = await _read(tab, navigation, arguments, deadline)
-        facts["unproven"] = await unproven_page(tab, navigation)
-        loaded = tab.requests.since(tab.loads.shown.request)
-        facts["is_static"] = all(request.type in _BRING_NO_TEXT for request in loaded)
-    return facts | {"navigation": wire_form(navigation), "settled": navigation.settled}
+        navigation, result = await _read(tab, navigation, arguments, deadline)
+        result.unproven = await unproven_page(tab, navigation)
+        loaded = list(tab.requests.since(tab.loads.shown.request))
+        result.is_static = all(request.type in _BRING_NO_TEXT for request in loaded)
+        if any(_is_own_missing_sheet(tab, request) for request in loaded):
+            result.warnings, result.is_static = (STYLES_MISSING,), False
+    result.navigation, result.settled = wire_form(navigation), navigation.settled
+    return result
 
 
-@tool(DataRequestsArguments, acts=False)
-async def web_data_requests(tab: Tab, arguments: DataRequestsArguments) -> Json:
-    """A digest of each address on its own site that the page's scripts have asked for data."""
-    site = Endpoint.of(tab.url).host.removeprefix("www.")
-    digests = {
-        hashlib.sha256(request.url.encode()).hexdigest()[:16]
-        for request in tab.requests.since(tab.loads.shown.request)
-        if request.type in ("XHR", "Fetch") and request.method == "GET"
-        if f".{Endpoint.of(request.url).host}".endswith(f".{site}")
-    }
-    return {"digests": sorted(digests)}
+@tool(ScriptReportArguments, acts=False)
+async def web_script_report(tab: Tab, arguments: ScriptReportArguments) -> ScriptReport:
+    """What the scripts did since a visit that asked to `watch` them."""
+    pooled = tab.feature(PooledTab)
+    try:
+        return await pooled.watch.report() if pooled.watch else ScriptReport(is_complete=False)
+    finally:
+        pooled.stop_watching()
+
+
+def _is_own_missing_sheet(tab: Tab, request: Request) -> bool:
+    """Another site's is mostly one of fonts."""
+    is_missing = request.type == "Stylesheet" and is_missing_asset(request)
+    return is_missing and split_url(request.url).host == split_url(tab.url).host
 
 
 def _cache_epochs(engine: Engine) -> weakref.WeakKeyDictionary[Identity, str]:
@@ -235,23 +240,20 @@ async def _make_way(tab: Tab, url: str) -> bool:
 async def _links_of_frames(tab: Tab) -> list[str]:
     """A frame that spins, or goes, costs the page only its own."""
     frames = [each for each in tab.frames.by_id.values() if each is not tab.main]
-    found: list[list[str]] = [[] for _ in frames]
 
-    async def read(index: int) -> None:
+    async def links_of(frame: Frame) -> list[str]:
         with contextlib.suppress(SketermError, TimeoutError):
             async with asyncio.timeout(_FRAME_SECONDS):
-                found[index] = await frames[index].call("allLinks", scripts=SOURCE_SCRIPTS)
+                return list(await frame.call("allLinks", scripts=SOURCE_SCRIPTS))
+        return []
 
-    async with asyncio.TaskGroup() as group:
-        for index, frame in enumerate(frames):
-            if not frame.url.startswith("chrome-error:"):
-                group.create_task(read(index))
-    return [link for links in found for link in links]
+    loaded = (each for each in frames if not each.url.startswith("chrome-error:"))
+    return [link for links in await run_all(map(links_of, loaded)) for link in links]
 
 
 async def _read(
     tab: Tab, navigation: Navigation, arguments: VisitArguments, deadline: float
-) -> tuple[Navigation, Json]:
+) -> tuple[Navigation, VisitResult]:
     """The content, and the load that it came from: a page can move on while it is being read."""
     loads = tab.loads
     markdown = arguments.markdown and is_worth_extracting(navigation, arguments.reader)
@@ -267,11 +269,17 @@ async def _read(
                 shown = loads.shown
                 navigation = msgspec.structs.replace(shown.navigation(), settled=settled)
                 facts = await web_content(tab, wanted)
-            facts["links"] = list(dict.fromkeys(facts["links"] + await _links_of_frames(tab)))
+            content = msgspec.convert(facts, ContentResult)
+            links = dict.fromkeys([*(content.links or ()), *await _links_of_frames(tab)])
+        result = VisitResult(
+            title=content.title, html=content.html, links=list(links), article=content.article
+        )
     except TimeoutError:
-        facts = {"read_error": error_to_wire(SketermTimeoutError("the page did not answer"))}
+        result = VisitResult(
+            read_error=error_to_wire(SketermTimeoutError("the page did not answer"))
+        )
     except SketermError as error:
-        facts = {"read_error": error_to_wire(error)}
+        result = VisitResult(read_error=error_to_wire(error))
         if loads.shown is not shown:
             navigation = loads.shown.navigation()
-    return navigation, facts
+    return navigation, result

@@ -1,12 +1,11 @@
 """A `Client` stands in for a tab: each hop of its loads is judged, routed and given its cookies."""
 
-import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Mapping
 
 import msgspec
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.credentials import basic_authorization
 from ..._wire.errors import InvalidArgsError, UnavailableError
 from ..._wire.network.kinds import BlockReason, ResourceType
@@ -15,13 +14,14 @@ from ..._wire.network.routes import parse_route
 from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
 from ..._wire.urls import Url, split_url
-from ..content.redirects import may_follow, stopped_before
+from ..content.visiting.redirects import may_follow, stopped_before
 from ..egress.egress import refusals
 from ..engine import Engine
 from ..http import client as http
 from ..http.dialling import DialError
 from ..http.heads import HttpError
 from ..policy.active_policy import ActivePolicy
+from ..policy.filter_lists import FilterLists
 from ..policy.policies import endpoint_of, requested_policy, with_opened_host
 from ..policy.routes import egress_for
 from . import cookies
@@ -114,7 +114,7 @@ class Client:
     def __init__(
         self,
         engine: Engine,
-        arguments: OpenArguments,
+        arguments: OpenOptions,
         policy: ActivePolicy | None,
         jar: Jar,
         http_client: http.HttpClient,
@@ -150,6 +150,8 @@ class Client:
                 redirects=tuple(hops),
             )
             self._judge(target, kind, so_far)
+            if not page_url and await self.is_filtered(target.href, target.href, kind):
+                raise LoadError(so_far, BLOCKED, BlockReason.FILTER_LIST)
             has_cookies = not page_url or cookies.is_same_site(split_url(page_url), target)
             added = {} if hops else validators or {}
             async with self._request(target, kind, so_far, has_cookies, added) as response:
@@ -171,6 +173,13 @@ class Client:
                 raise LoadError(so_far, f"net::ERR_{why}_REDIRECT")
             if not page_url and not may_follow(self.follow_only, target.href):
                 raise LoadError(stopped_before(target.href, hops))
+
+    async def is_filtered(self, url: str, page_url: str, kind: ResourceType) -> bool:
+        """Whether one of the caller's filter lists blocks it."""
+        lists = self.arguments.filter_lists
+        if not lists or (self.policy and self.policy.policy.block_ads is False):
+            return False
+        return (await self.engine.service(FilterLists).load(lists)).matches(url, page_url, kind)
 
     def _login_for(self, url: Url) -> str:
         """The `Authorization` for `http_credentials`, if they are for this origin."""
@@ -208,7 +217,7 @@ class Client:
         added: Mapping[str, str],
     ) -> AsyncIterator[Response]:
         agent = self.arguments.user_agent
-        agent = agent or await asyncio.shield(self.engine.service(default_user_agent))
+        agent = agent or await self.engine.service(default_user_agent)
         known = await self.jar.read() if has_cookies else []
         login = self._login_for(url) if url.origin in self.engine.service(_origins_that_ask) else ""
         self._has_sent_login |= bool(login)
@@ -231,7 +240,7 @@ class Client:
 
 
 @contextlib.asynccontextmanager
-async def open_client(engine: Engine, arguments: OpenArguments) -> AsyncIterator[Client]:
+async def open_client(engine: Engine, arguments: OpenOptions) -> AsyncIterator[Client]:
     if Endpoint.of((arguments.url or "").strip()).scheme not in ("http", "https"):
         raise InvalidArgsError("only http:// and https:// URLs load without a browser")
     policy = requested_policy(engine, arguments)

@@ -5,7 +5,7 @@ import contextlib
 import re
 import sys
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.credentials import basic_authorization
 from ..._wire.errors import UnavailableError
 from ..._wire.network.kinds import ResourceType
@@ -14,6 +14,7 @@ from ..._wire.urls import Url
 from ..._wire.version import USER_AGENT
 from ..chromium.discovery import find_chromium, is_shell
 from ..engine import Engine
+from ..tasks import Shared
 from .compression import ACCEPTED
 from .cookies import is_trustworthy
 
@@ -27,14 +28,13 @@ _DOCUMENT_TYPES = (
 _BY_KIND = {
     ResourceType.DOCUMENT: (_DOCUMENT_TYPES, "document"),
     ResourceType.STYLESHEET: ("text/css,*/*;q=0.1", "style"),
-    ResourceType.SCRIPT: ("*/*", "script"),
 }
 
 
 def request_headers(
     url: Url,
     kind: ResourceType,
-    arguments: OpenArguments,
+    arguments: OpenOptions,
     user_agent: str,
     cookies: str,
     login: str,
@@ -66,9 +66,9 @@ def request_headers(
     return [*fields, (b"Cookie", cookies.encode("latin-1"))] if cookies else fields
 
 
-def default_user_agent(engine: Engine) -> asyncio.Task[str]:
+def default_user_agent(engine: Engine) -> Shared[str]:
     """A service: that of the Chromium that would be started, or ours if there is none."""
-    return engine.spawn(_ask_chromium(engine))
+    return engine.tasks.share(_ask_chromium(engine))
 
 
 async def _ask_chromium(engine: Engine) -> str:

@@ -4,16 +4,16 @@ While that identity's Chromium runs, the cookies are Chromium's. Otherwise they 
 profile's file, or wait here for the first tab.
 """
 
-import asyncio
 import contextlib
 import time
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
-from ..._wire.arguments.opening import OpenArguments
+from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import SketermError
 from ..._wire.page.cookies import StorageState
 from ..._wire.secrets.headers import CredentialScope, sort_headers
+from .. import cdp
 from ..chromium.devtools import Json
 from ..core.identity import Identity, default_key, identities_of
 from ..core.tab import Feature
@@ -56,7 +56,7 @@ class DirectCookies(Feature):
 
 def _hand_over(identity: Identity) -> None:
     for cookie in identity.engine.service(_waiting).pop(identity.key, ()):
-        identity.root.post("Storage.setCookies", {"cookies": [cookie], **identity.scope})
+        identity.root.post(cdp.Storage.SetCookies([cookie], identity.context_id))
 
 
 class Jar:
@@ -109,7 +109,7 @@ class Jar:
             if not identity.ending:
                 _hand_over(identity)
                 return identity
-            await asyncio.wait([identity.ending])
+            await identity.end().ended()
         return None
 
 
@@ -123,7 +123,7 @@ def _locked(folder: Path) -> Iterator[ProfileStore]:
         store.release()
 
 
-async def jar_for(engine: Engine, arguments: OpenArguments, way_out: Hashable) -> Jar:
+async def jar_for(engine: Engine, arguments: OpenOptions, way_out: Hashable) -> Jar:
     key: Hashable = None if arguments.ephemeral else default_key(arguments, way_out)
     if arguments.profile is not None or arguments.profile_dir is not None:
         key = await folder_for(engine, arguments)

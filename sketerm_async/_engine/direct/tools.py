@@ -1,19 +1,20 @@
 """`web_direct_visit` and `web_direct_resource`: as `web_visit` and `web_resource`, with no tab.
 
-The HTTP client is slow to import, and an engine that only drives pages never needs it.
+An engine that only drives pages never needs these, so they are imported on first use.
 """
 
-from ..._wire.arguments.direct import DirectResourceArguments, DirectVisitArguments
-from ..._wire.capabilities import Extension
-from ..chromium.devtools import Json
-from ..core.registry import advertise, tool
+from ..._wire.arguments.direct import (
+    DirectResourceArguments,
+    DirectVisitArguments,
+    DirectVisitResult,
+)
+from ..._wire.arguments.tabs import ResourceResult
+from ..core.registry import tool
 from ..engine import Engine
-
-advertise(Extension.DIRECT)
 
 
 @tool(DirectVisitArguments, timed=False)
-async def web_direct_visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
+async def web_direct_visit(engine: Engine, arguments: DirectVisitArguments) -> DirectVisitResult:
     """Load a URL over plain HTTP and read it. Takes the options of `web_open`."""
     from .visits import visit
 
@@ -21,7 +22,7 @@ async def web_direct_visit(engine: Engine, arguments: DirectVisitArguments) -> J
 
 
 @tool(DirectResourceArguments, timed=False)
-async def web_direct_resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
+async def web_direct_resource(engine: Engine, arguments: DirectResourceArguments) -> ResourceResult:
     """Request a URL over plain HTTP and return its body. Takes the options of `web_open`."""
     from .visits import resource
 

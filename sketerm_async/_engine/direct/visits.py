@@ -1,4 +1,4 @@
-"""A whole direct load: the request, what its response turns out to be, and the answer's facts."""
+"""A whole direct load: the request, what its response turns out to be, and the answer."""
 
 import asyncio
 import contextlib
@@ -6,25 +6,30 @@ import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..._reader.documents.kinds import SNIFFED_BYTES, Description, Kind, describe
-from ..._wire.arguments.direct import DirectResourceArguments, DirectVisitArguments
+from ..._wire.arguments.direct import (
+    DirectResourceArguments,
+    DirectVisitArguments,
+    DirectVisitResult,
+)
+from ..._wire.arguments.tabs import ResourceResult
 from ..._wire.errors import IOFailedError, SketermError, SketermTimeoutError, error_to_wire
 from ..._wire.network.kinds import BlockReason
 from ..._wire.page import fetching
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
-from ..chromium.devtools import Json
+from ..._wire.page.settling import STYLES_MISSING
 from ..content.files import File, article_facts, as_download, read_file
-from ..content.redirects import may_follow, stopped_before
-from ..content.replays import Replay, Replays
+from ..content.visiting.redirects import may_follow, stopped_before
+from ..content.visiting.replays import Replay, Replays
 from ..core.deadlines import time_limit
 from ..core.destinations import absolute, move_into
 from ..core.loads import wire_form
 from ..downloads.transfers import MAX_BYTES as MAX_DOWNLOAD_BYTES
 from ..engine import Engine
-from ..navigation.resources import resource_facts
+from ..navigation.resources import resource_result
 from .client import (
     BLOCKED,
     MAX_REDIRECTS,
@@ -35,20 +40,20 @@ from .client import (
     open_client,
 )
 from .decoding import decode_html
-from .pages import XHTML, evidence_of, read_page
+from .pages import evidence_of, read_page
 
 
-async def resource(engine: Engine, arguments: DirectResourceArguments) -> Json:
+async def resource(engine: Engine, arguments: DirectResourceArguments) -> ResourceResult:
     async with open_client(engine, arguments) as client:
         try:
             async with _get(client, arguments.url or "", arguments.timeout) as response:
                 navigation, body = response.navigation, await response.read(arguments.max_bytes)
         except LoadError as error:
             navigation, body = error.navigation, b""
-    return resource_facts(navigation, body, arguments.max_bytes)
+    return resource_result(navigation, body, arguments.max_bytes)
 
 
-async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
+async def visit(engine: Engine, arguments: DirectVisitArguments) -> DirectVisitResult:
     loop = asyncio.get_running_loop()
     deadline = loop.time() + arguments.load_ms / 1000
     url, hops = arguments.url or "", list[Redirect]()
@@ -58,22 +63,25 @@ async def visit(engine: Engine, arguments: DirectVisitArguments) -> Json:
             validators = None if hops else arguments.validators
             seconds = deadline - loop.time()
             navigation, file = await _load(client, arguments, url, seconds, validators)
-            facts: Json = {}
+            result, refresh = DirectVisitResult(), ""
             if file and file.kind is Kind.HTML:
-                facts = await _page(client, arguments, navigation, file, deadline)
+                result, refresh = await _page(client, arguments, navigation, file, deadline)
             elif file:
-                facts = await read_file(engine, file, navigation.url, arguments.reader)
+                read = await read_file(engine, file, navigation.url, arguments.reader)
+                result = DirectVisitResult(**asdict(read))
             hops += navigation.redirects
-            if not (url := facts.pop("refresh", "")):
+            if not (url := refresh):
                 break
+            result = DirectVisitResult()
             if len(hops) >= MAX_REDIRECTS:
-                navigation, facts = LoadError(navigation, TOO_MANY_REDIRECTS).navigation, {}
+                navigation = LoadError(navigation, TOO_MANY_REDIRECTS).navigation
                 break
             hops.append(Redirect(navigation.url, navigation.status or 200))
             if not may_follow(arguments.follow_only, url):
-                navigation, facts = stopped_before(url, hops), {}
+                navigation = stopped_before(url, hops)
                 break
-    return facts | {"navigation": wire_form(replace(navigation, redirects=tuple(hops)))}
+    result.navigation = wire_form(replace(navigation, redirects=tuple(hops)))
+    return result
 
 
 @contextlib.asynccontextmanager
@@ -150,7 +158,8 @@ async def _page(
     navigation: Navigation,
     file: File,
     deadline: float,
-) -> Json:
+) -> tuple[DirectVisitResult, str]:
+    """Also gives the URL that the page moves on to, if that is ours to follow."""
     source, url = decode_html(file.body, file.description.charset), navigation.url
     if not fetching.is_worth_extracting(navigation, arguments.reader):
         arguments = replace(arguments, markdown=False)
@@ -159,28 +168,27 @@ async def _page(
         async with time_limit(seconds):
             reading, survey = await read_page(client, arguments, navigation, source)
     except TimeoutError:
-        return {"read_error": error_to_wire(SketermTimeoutError("the page took too long to read"))}
+        late = SketermTimeoutError("the page took too long to read")
+        return DirectVisitResult(read_error=error_to_wire(late)), ""
     except SketermError as error:
-        return {"read_error": error_to_wire(error)}
-    facts: Json = {
-        "title": reading.article.title,
-        "html": source.text,
-        "links": reading.page_links,
-        "rendered": False,
-        "warnings": survey.warnings,
-        "has_wanted": survey.has_wanted,
-        "matches": reading.matches,
-    }
+        return DirectVisitResult(read_error=error_to_wire(error)), ""
+    result = DirectVisitResult(
+        title=reading.article.title,
+        html=source.text,
+        links=list(reading.page_links),
+        rendered=False,
+        is_static=STYLES_MISSING not in survey.warnings,
+        warnings=survey.warnings,
+        has_wanted=survey.has_wanted,
+        matches=reading.matches,
+    )
     if arguments.markdown:
-        facts["article"] = article_facts(reading.article, is_whole=arguments.reader is not None)
-    if arguments.judge:
-        if survey.is_scripted and navigation.status in fetching.BUSY_STATUSES:
-            survey.doubt = "it may be a challenge"
-        elif navigation.content_type == XHTML:
-            survey.doubt = "a browser parses it as XML"
-        facts["evidence"] = await evidence_of(client, url, source, survey)
-        replay = Replay(navigation, file.body, client.jar.own)
-        facts["replay"] = client.engine.service(Replays).keep(replay)
-    elif survey.refresh.partition("#")[0] not in ("", url.partition("#")[0]):
-        facts["refresh"] = survey.refresh
-    return facts
+        result.article = article_facts(reading.article, is_whole=arguments.reader is not None)
+    if not arguments.judge:
+        moves_on = survey.refresh.partition("#")[0] not in ("", url.partition("#")[0])
+        return result, survey.refresh if moves_on else ""
+    result.evidence = evidence_of(arguments, navigation, source, survey)
+    result.replay = client.engine.service(Replays).keep(
+        Replay(navigation, file.body, client.jar.own)
+    )
+    return result, ""

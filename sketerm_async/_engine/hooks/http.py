@@ -8,14 +8,13 @@ import asyncio
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.hooks import HttpArguments, Incoming, Outgoing
+from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming, Outgoing
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
 from ..._wire.page.navigation import without_credentials
-from ..chromium.devtools import Json
-from ..core.adoption import create_page
+from .. import cdp
+from ..core.adoption import create_page, hidden_tab
 from ..core.registry import tool
 from ..core.tab import Tab
-from ..core.tabs import tabs_of
 from ..navigation.navigate import go
 from .credential_headers import CredentialHeaders
 from .paused import PausedRequest
@@ -23,32 +22,22 @@ from .routing import Routing
 
 
 @tool(HttpArguments, ordered=False)
-async def web_http(tab: Tab, arguments: HttpArguments) -> Json:
+async def web_http(tab: Tab, arguments: HttpArguments) -> HttpResult:
     """Make a request as the tab would, following redirects. Any status is an answer."""
     request = arguments.request
     if not (request.url or "").lower().startswith(("http://", "https://")):
         raise InvalidArgsError(f"{without_credentials(request.url or '')!r} is not an http URL")
     if replay := tab.feature(Routing).replay:
-        return {"response": replay.final_answer(request)}
-    hidden = tabs_of(tab.engine).new()
-    try:
-        work = hidden.spawn(_exchange(tab, hidden, request))
-        await asyncio.wait([work])
-        if hidden.failure:
-            raise hidden.failure.copy()
-        return {"response": work.result()}
-    finally:
-        hidden.close()
+        return HttpResult(response=replay.final_answer(request))
+    async with hidden_tab(tab) as hidden:
+        return HttpResult(response=await _exchange(hidden, request))
 
 
-async def _exchange(tab: Tab, hidden: Tab, request: Outgoing) -> Incoming:
-    tabs_of(tab.engine).join(hidden, tab.identity)
-    for feature in hidden.features:
-        feature.inherit(tab)
+async def _exchange(hidden: Tab, request: Outgoing) -> Incoming:
     await create_page(hidden)
     await hidden.feature(CredentialHeaders).sent_to(request.url or "", is_new_job=False)
     session, started = hidden.session, list[PausedRequest]()
-    fetching: list[asyncio.Task[Incoming]] = []
+    fetching: list[asyncio.Future[Incoming]] = []
 
     async def fetch(paused: PausedRequest) -> Incoming:
         own = {name.lower(): value for name, value in request.headers or ()}
@@ -57,21 +46,21 @@ async def _exchange(tab: Tab, hidden: Tab, request: Outgoing) -> Incoming:
         try:
             return await paused.fetch(replace(request, url=None, headers=tuple(headers.items())))
         finally:
-            if paused.response or "responseErrorReason" not in paused.event:
+            if paused.response or paused.event.response_error_reason is None:
                 paused.abort("Aborted")
             else:
                 paused.proceed()
 
-    def on_paused(event: Json) -> None:
+    def on_paused(event: cdp.Fetch.RequestPaused) -> None:
         if started:
             started[0].follow(event)
         else:
             started.append(PausedRequest(session, event))
-            fetching.append(hidden.spawn(fetch(started[0])))
+            fetching.append(hidden.tasks.start(fetch(started[0])))
 
-    session.on("Fetch.requestPaused", on_paused)
-    session.post("Network.setCacheDisabled", {"cacheDisabled": True})
-    await session.send("Fetch.enable", {"patterns": [{"resourceType": "Document"}]})
+    session.on(cdp.Fetch.RequestPaused, on_paused)
+    session.post(cdp.Network.SetCacheDisabled(True))
+    await session.send(cdp.Fetch.Enable([cdp.RequestPattern(resource_type="Document")]))
     load = await go(hidden, request.url or "")
     if fetching and fetching[0].done():
         error = fetching[0].exception()

@@ -82,14 +82,26 @@
     return own < SHELL_CHARS || (own < SHORT_CHARS && hasEmptyContainer(body)) ? "shell" : "full";
   }
 
-  const hasSetTimers = () =>
-    api.pageTimers() > 0 || !!document.querySelector("meta[http-equiv=refresh i]");
+  const refreshes = () => !!document.querySelector("meta[http-equiv=refresh i]");
+  const hasSetTimers = () => api.pageTimers() > 0 || refreshes();
 
   // Most libraries set a timer as they start. One in the page's own markup is more often meant.
   const writesTimers = () =>
     Array.from(document.scripts).some((script) => /\bset(Timeout|Interval)\b/.test(script.text));
 
-  api.progress = async (loadingText) => {
+  // Null if the page's world does not keep track of them. See `page_world/timers.js`.
+  function pendingTimers(event) {
+    let timers = null;
+    const take = ({ detail }) => (timers = JSON.parse(detail));
+    addEventListener(`${event}.answer`, take);
+    dispatchEvent(new Event(event));
+    removeEventListener(`${event}.answer`, take);
+    return timers;
+  }
+
+  api.shownText = () => document.body?.innerText ?? "";
+
+  api.progress = async (loadingText, timersEvent) => {
     if (!observer) {
       observer = new MutationObserver((records) => {
         if (records.some(changesText)) changedAt = performance.now();
@@ -101,10 +113,12 @@
     const timers = hasSetTimers();
     const scripted = timers || !!document.querySelector(SCRIPTED);
     const content = body ? contentOf(body, scripted, loadingText) : "empty";
+    const pending = timers ? pendingTimers(timersEvent) : [];
     return {
+      pending: pending ?? [],
       content,
       scripted,
-      timers: timers && (content !== "full" || writesTimers()),
+      timers: timers && (content !== "full" || (!pending && writesTimers())),
       still: changedAt && (performance.now() - changedAt) / 1000,
     };
   };

@@ -11,16 +11,17 @@ from typing import Literal
 
 import msgspec
 
-from ..._wire.arguments.tabs import SettleArguments
-from ..._wire.capabilities import Extension
+from ..._wire.arguments.tabs import SettleArguments, SettleResult
 from ..._wire.network.policy_rules import Endpoint
 from ..._wire.page import settling
 from ..._wire.page.navigation import WaitUntil
-from ..chromium.devtools import Json, Target
+from .. import cdp
+from ..chromium.devtools import Target
 from ..core.frames import DocumentGoneError
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.requests import Request
 from ..core.tab import Feature, Tab
+from .timers import EVENT, KnownTimers, Timer, key_of
 
 SOURCE_SCRIPTS = ("settling", "source")
 
@@ -32,12 +33,12 @@ EMPTY_SECONDS = 8.0
 _FULL_TIMER_SECONDS, _SHELL_TIMER_SECONDS, _EMPTY_TIMER_SECONDS = 0.25, 2.0, 3.0
 # For an empty page that has set no timer, and may be compiling or reading a database.
 _EMPTY_PAUSE = 0.5
+# No timer is waited for that would leave less than this for what it starts.
+_AFTER_TIMER_SECONDS = 0.5
 _LOOK_INTERVAL = 0.05
 _DATA_TYPES = ("XHR", "Fetch")
 _CONTENT_TYPES = (*_DATA_TYPES, "Script", "Stylesheet", "Document")
 _BY_CONTENT = {"empty": settling.EMPTY, "loading": settling.STILL_LOADING}
-
-advertise(Extension.SETTLING)
 
 
 class _Progress(msgspec.Struct):
@@ -45,6 +46,7 @@ class _Progress(msgspec.Struct):
     scripted: bool
     timers: bool
     still: float | None
+    pending: list[Timer]
 
 
 class Settling(Feature):
@@ -58,7 +60,7 @@ class Settling(Feature):
 
     def attach(self, target: Target) -> None:
         if target.type == "page":
-            target.session.on("Network.webSocketCreated", self._socket_opened)
+            target.session.on(cdp.Network.WebSocketCreated, self._socket_opened)
 
     @property
     def has_open_channel(self) -> bool:
@@ -69,14 +71,56 @@ class Settling(Feature):
             or any(each.is_stream for each in tab.requests.open.values())
         )
 
-    def _socket_opened(self, event: Json) -> None:
+    def _socket_opened(self, event: cdp.Network.WebSocketCreated) -> None:
         self._document_with_socket = self.tab.main.document
 
 
+class _AwaitedTimers:
+    """The timers that one wait is for. One that is set again and again counts once."""
+
+    def __init__(self, tab: Tab, deadline: float) -> None:
+        self._tab, self._deadline = tab, deadline - _AFTER_TIMER_SECONDS
+        self._known = tab.engine.service(KnownTimers)
+        self._by_key: dict[int, Timer] = {}
+        self._text_before: str | None = None
+
+    async def are_pending(self, progress: _Progress, *, may_add: bool) -> bool:
+        url, left = self._tab.url, self._deadline - time.monotonic()
+        for timer in progress.pending if may_add else ():
+            if timer.left < left and self._known.is_worth_waiting_for(timer, url):
+                self._by_key.setdefault(key_of(timer, url), timer)
+        if self._text_before is None and self._may_learn:
+            self._text_before = await self._text()
+        ours = {(timer.id, timer.source) for timer in self._by_key.values()}
+        return any((timer.id, timer.source) in ours for timer in progress.pending)
+
+    async def finish(self, progress: _Progress, *, is_still: bool) -> tuple[str, ...]:
+        """Learns from the wait, and gives its warnings."""
+        url = self._tab.url
+        if self._may_learn and is_still and self._text_before == await self._text() is not None:
+            for timer in self._by_key.values():
+                self._known.note_harmless(timer, url)
+        is_late = any(
+            timer.writes and not timer.repeats and key_of(timer, url) not in self._by_key
+            for timer in progress.pending
+        )
+        return (settling.TIMER_PENDING,) if is_late else ()
+
+    @property
+    def _may_learn(self) -> bool:
+        return not all(timer.writes for timer in self._by_key.values())
+
+    async def _text(self) -> str | None:
+        with contextlib.suppress(DocumentGoneError):
+            scripts = self._tab.feature(Settling).scripts
+            return str(await self._tab.main.call("shownText", scripts=scripts))
+        return None
+
+
 @tool(SettleArguments, timed=False, acts=False)
-async def web_settle(tab: Tab, arguments: SettleArguments) -> Json:
+async def web_settle(tab: Tab, arguments: SettleArguments) -> SettleResult:
     """Wait for the page to settle. If it does not, that is a warning and no error."""
-    return {"warnings": await settle(tab, arguments.timeout, shells=arguments.shells)}
+    return SettleResult(warnings=await settle(tab, arguments.timeout, shells=arguments.shells))
 
 
 async def reach(tab: Tab, stage: WaitUntil) -> None:
@@ -92,7 +136,8 @@ async def settle(tab: Tab, timeout: float, *, shells: bool = True) -> tuple[str,
     Without `shells`, a page gets no more time for having little text.
     """
     warnings: tuple[str, ...] = (settling.STILL_CHANGING,)
-    began = active = time.monotonic()
+    began = active = waited_until = time.monotonic()
+    awaited = _AwaitedTimers(tab, began + min(timeout, EMPTY_SECONDS))
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(min(timeout, EMPTY_SECONDS)):
             while (progress := await _look(tab)) is not None:
@@ -106,10 +151,16 @@ async def settle(tab: Tab, timeout: float, *, shells: bool = True) -> tuple[str,
                     unrest = settling.STILL_REQUESTING if is_network else settling.STILL_CHANGING
                 warnings = tuple(filter(None, (lack, unrest)))
                 if unrest:
-                    limit = math.inf if lack else began + settling.SETTLE_SECONDS
+                    # What a timer starts gets its own time to settle.
+                    limit = math.inf if lack else waited_until + settling.SETTLE_SECONDS
                 else:
                     limit = (active if lack else began) + shells * _extra_seconds(tab, progress)
-                if now >= limit:
+                if shells and await awaited.are_pending(progress, may_add=now >= limit):
+                    waited_until = now
+                elif now >= limit:
+                    warnings += (
+                        await awaited.finish(progress, is_still=not unrest) if shells else ()
+                    )
                     break
                 await asyncio.sleep(_LOOK_INTERVAL)
             else:
@@ -128,7 +179,9 @@ async def _look(tab: Tab) -> _Progress | None:
             return None
         with contextlib.suppress(DocumentGoneError):
             scripts = tab.feature(Settling).scripts
-            progress = await tab.main.call("progress", settling.LOADING_TEXT, scripts=scripts)
+            progress = await tab.main.call(
+                "progress", settling.LOADING_TEXT, EVENT, scripts=scripts
+            )
             if tab.loads.reached("load"):
                 return msgspec.convert(progress, _Progress)
         await asyncio.sleep(_LOOK_INTERVAL)

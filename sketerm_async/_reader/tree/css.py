@@ -1,141 +1,193 @@
-"""Takes from a style sheet the few declarations that change what a page says.
+"""Takes from a style sheet the declarations that can change what a page says.
 
-A full CSS parser in Python takes longer than all the rest of a read, so this only matches braces,
-and looks closer at a rule when it names a property of interest.
+tinycss2 takes ten times as long, and leaves selectors, conditions and the cascade to its caller. So
+this only follows braces, and looks closer at a rule when it names a property of interest. What it
+cannot be sure of is kept, and marked.
 """
 
 import re
 from functools import lru_cache
 from typing import NamedTuple
 
-# The window that stored HTML is read in: that of a page opened with no options.
-WIDTH, HEIGHT = 1280, 800
+from .conditions import SCREEN, Holds, Screen, media_holds, supports_holds
+from .conditions import media_matches as media_matches
+from .selectors import Selector, nested, selectors_in
 
-# Each property of interest. Where most of its values change nothing, those that do.
-_PROPERTIES = {
-    "display|visibility|content-visibility|clip|clip-path|user-select": "",
-    "text-decoration|text-decoration-line": "[^;]{0,60}line-through|none",
-    "vertical-align": "su",
-    "white-space": "pre|break|normal",
-    "position": "fixed|absolute|sticky",
-    "float": "left|right",
-    "list-style|list-style-type": "lower|upper",
-    "font-size": r"smaller|0?\.[1-8]\d*em|[1-8]\d%",
-    "font-family": "[^;]{0,200}monospace",
-}
-_NAMES = "|".join(rf"(?:{names})(?=\s*:\s*(?:{value}))" for names, value in _PROPERTIES.items())
-_DECLARATION = re.compile(rf";\s*({_NAMES})\s*:\s*([^;!]*)(!)?")
+# Each is a property, its value, and whether it is important.
+Declarations = tuple[tuple[str, str, bool], ...]
+
 _SAME_AS = {
     "text-decoration-line": "text-decoration",
-    "clip-path": "clip",
     "list-style-type": "list-style",
+    "white-space-collapse": "white-space",
+    "flex-flow": "flex-direction",
+    "-webkit-user-select": "user-select",
+    "-webkit-clip-path": "clip-path",
+    "animation-name": "animation",
+    **{f"{box}-inline-start": f"{box}-left" for box in ("margin", "padding")},
+    **{f"{box}-inline-end": f"{box}-right" for box in ("margin", "padding")},
 }
-_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
-_BRACE_IN_STRING = re.compile(r"""content\s*:\s*(?:"[^"\n]{0,80}"|'[^'\n]{0,80}')""")
-_IMPORT = re.compile(r"""@import\s*(?:url\(\s*)?["']?([^"')\s;]+)["']?\s*\)?([^;]{0,200});""")
-_GROUPS = ("@supports", "@layer")
-_COMMA = re.compile(r",(?![^(]{0,200}\))")
-_UNMATCHABLE = re.compile(r"::|:(?:before|after|hover|focus|active|target|visited|first-l|host)")
-_ARGUMENTS = re.compile(r"\([^()]*\)|\[[^\]]*\]")
-_NAME = re.compile(r"[.#](?:[\w-]|\\.)+")
-_TAG = re.compile(r"(?:^|[\s>+~])([a-zA-Z][\w-]*)")
-_SIMPLE = re.compile(r"\.[\w-]+|[a-z][a-z0-9-]*")
-_FEATURE = re.compile(r"\(\s*([\w-]+)\s*(:|[<>]=?)\s*([\d.]*)([\w-]*)\s*\)")
-_PREFERENCES = ("light", "no-preference", "landscape", "hover", "fine")
-
-Declarations = tuple[tuple[str, str, bool], ...]
+_NAMES = (
+    *_SAME_AS,
+    *_SAME_AS.values(),
+    *("display", "visibility", "content-visibility", "clip", "vertical-align", "position", "float"),
+    *("font-family", "font-size", "top", "cursor", "content"),
+    *("all", "font", "margin", "padding", "margin-inline", "padding-inline"),
+)
+_DECLARATION = re.compile(
+    rf";\s*({'|'.join(dict.fromkeys(_NAMES))})\s*:\s*([^;]*?)\s*(!\s*important\s*)?(?=;|$)", re.I
+)
+# A browser drops a declaration whose value it does not know, as pages for old ones count on.
+_VALID = {
+    "display": re.compile(
+        r"(?:(?:none|contents|block|inline|flow|flex|grid|table|list-item|ruby|math|-webkit-box"
+        r"|-webkit-(?:inline-)?flex|-webkit-inline-box|(?:inline|table|flow|ruby)-[a-z-]+) ?)+"
+    ),
+    "position": re.compile("static|relative|absolute|fixed|sticky"),
+    "white-space": re.compile(r"(?:normal|nowrap|pre|break-spaces|collapse)[a-z -]*"),
+}
+_FOR_ANY_PROPERTY = ("initial", "unset", "inherit", "revert", "revert-layer")
+_RESET_BY_ALL = ("display", "position", "float", "text-decoration", "visibility", "white-space")
+_FONT = re.compile(
+    r"(?:^| )([\d.]+(?:[a-z]+|%)|[a-z-]*(?:small|large)(?:er)?|medium)(?:/\S+)? (.+)"
+)
+_VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)+)+")
+# Comments, and whatever may hold a brace or a semicolon that is not one.
+_OPAQUE = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^"')]*\)|\\[{};"'/]""", re.S
+)
+_INERT = str.maketrans("{};", "\ue000\ue001\ue002")
+_AS_WRITTEN = str.maketrans("\ue000\ue001\ue002", "{};")
+_PIECE = re.compile(r"([^{}]*)([{}]|\Z)")
+_AT_RULE = re.compile(r"@(?:-webkit-)?([\w-]+)\s*(.*)", re.S)
+_IMPORT = re.compile(
+    r"""@import\s*(?:url\(\s*)?(?:"([^"]*)"|'([^']*)'|([^)\s;]+))\s*\)?\s*"""
+    r"(layer(?:\(([^)]*)\))?)?\s*(?:supports(\(.*?\)))?([^;]{0,200});",
+    re.I,
+)
+_MAX_DEPTH = 32
 
 
 class Rule(NamedTuple):
-    selector: str
-    # It is one tag or one class.
-    is_simple: bool
-    # Every class and id that the page needs to have.
-    needs: frozenset[str]
-    specificity: tuple[int, int, int]
+    selector: Selector
     declarations: Declarations
+    holds: Holds
+    layer: tuple[str, ...]
 
 
-@lru_cache(maxsize=1024)
+class Sheet(NamedTuple):
+    rules: tuple[Rule, ...]
+    layers: tuple[tuple[str, ...], ...]
+    """In the order that they are first named."""
+    animations: dict[str, Declarations]
+    """What the keyframes of each name declare."""
+
+
+class _Block(NamedTuple):
+    """What holds inside a pair of braces."""
+
+    selectors: str = ""
+    holds: Holds = Holds.YES
+    layer: tuple[str, ...] = ()
+    animation: str = ""
+
+
+@lru_cache(maxsize=4096)
 def declarations(text: str) -> Declarations:
-    """Each property of interest, its value, and whether it is important."""
+    """Those of interest, with shorthands spelled out."""
     return tuple(
-        (_SAME_AS.get(name, name), value.strip(), bool(important))
-        for name, value, important in _DECLARATION.findall(f";{text.lower()}")
+        (name, value, bool(important))
+        for written, values, important in _DECLARATION.findall(f";{text}")
+        for name, value in _longhands(written.lower(), values)
     )
 
 
-@lru_cache(maxsize=64)
-def imports(sheet: str) -> tuple[str, ...]:
-    """The URL of each sheet that this one imports for a screen, as written."""
-    found = _IMPORT.findall(_COMMENT.sub("", sheet)) if "@import" in sheet else []
-    return tuple(url for url, media in found if media_matches(media))
+def _longhands(name: str, written: str) -> list[tuple[str, str]]:
+    is_literal = name in ("content", "animation", "animation-name") or "var(" in written
+    value = written if is_literal else " ".join(written.lower().split())
+    if name == "all":
+        return [(each, value) for each in _RESET_BY_ALL]
+    if name == "font":
+        found = _FONT.search(value)
+        size, family = found.groups() if found else (value, value)
+        return [("font-size", size), ("font-family", family)]
+    if name in ("margin", "padding", "margin-inline", "padding-inline"):
+        sides = _VALUES.findall(value) or [""]
+        box, is_inline = name.partition("-")[0], "-" in name
+        right = sides[-1] if is_inline else sides[min(len(sides) - 1, 1)]
+        left = sides[0] if is_inline else sides[3] if len(sides) > 3 else right
+        return [(f"{box}-left", left), (f"{box}-right", right)]
+    name = _SAME_AS.get(name, name)
+    is_open = name not in _VALID or is_literal or value in _FOR_ANY_PROPERTY
+    return [(name, value)] if is_open or _VALID[name].fullmatch(value) else []
 
 
 @lru_cache(maxsize=64)
-def rules(sheet: str) -> tuple[Rule, ...]:
-    """The rules that apply on a screen. The pages of one site share their sheets, hence a cache."""
-    found: list[Rule] = []
-    # For each block that is open, whether the rules in it apply.
-    applies = [True]
-    for piece in _BRACE_IN_STRING.sub("", _COMMENT.sub("", sheet)).split("}"):
-        *openings, body = piece.split("{")
-        if not openings:
-            del applies[max(len(applies) - 1, 1) :]
-            continue
-        for opening in openings[:-1]:
-            applies.append(applies[-1] and _group_applies(opening.rpartition(";")[2].strip()))
-        if applies[-1] and _DECLARATION.search(f";{body}"):
-            selectors = openings[-1].rpartition(";")[2].strip()
-            if not selectors.startswith("@"):
-                found += _rules_of(selectors, declarations(body))
+def imports(sheet: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The URL of each sheet that this one imports, as written, and the at-rules it stands under."""
+    found = []
+    head = _inert(sheet).partition("{")[0] if "@import" in sheet else ""
+    for *urls, is_layered, layer, supports, media in _IMPORT.findall(head):
+        under = [f"@layer {layer}"] * bool(is_layered) + [f"@supports {supports}"] * bool(supports)
+        under += [f"@media {media}"] * bool(media.strip())
+        found.append(("".join(urls).translate(_AS_WRITTEN), tuple(under)))
     return tuple(found)
 
 
-def _group_applies(opening: str) -> bool:
-    if opening.startswith("@media"):
-        return media_matches(opening.removeprefix("@media"))
-    return opening.startswith(_GROUPS) and " not " not in opening
+@lru_cache(maxsize=64)
+def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> Sheet:
+    """The rules that may apply. The pages of one site share their sheets, hence the cache."""
+    rules: list[Rule] = []
+    layers: list[tuple[str, ...]] = []
+    animations: dict[str, Declarations] = {}
+    blocks = [_Block()]
+    for prelude in under:
+        blocks = [_opened(blocks[0], prelude, screen, layers)]
+    for text, brace in _PIECE.findall(_inert(sheet)):
+        block = blocks[-1]
+        body, _, prelude = text.rpartition(";") if brace == "{" else (text, "", "")
+        for names in re.findall(r"@layer\s+([^;]+)", body) if "@layer" in body else ():
+            layers += [(*block.layer, *name.strip().split(".")) for name in names.split(",")]
+        if body and block.holds and block.selectors and (declared := declarations(body)):
+            if block.animation:
+                animations[block.animation] = animations.get(block.animation, ()) + declared
+            else:
+                rules += (
+                    Rule(each, declared, min(block.holds, each.holds), block.layer)
+                    for each in selectors_in(block.selectors.translate(_AS_WRITTEN))
+                )
+        if brace == "{":
+            is_open = block.holds and len(blocks) < _MAX_DEPTH
+            opened = _opened(block, prelude.strip(), screen, layers) if is_open else None
+            blocks.append(opened or _Block(holds=Holds.NO))
+        elif len(blocks) > 1:
+            blocks.pop()
+    return Sheet(tuple(rules), tuple(layers), animations)
 
 
-def _rules_of(selectors: str, declared: Declarations) -> list[Rule]:
-    found = []
-    for selector in map(str.strip, _COMMA.split(selectors)):
-        if not selector or _UNMATCHABLE.search(selector):
-            continue
-        if _SIMPLE.fullmatch(selector):
-            is_class = selector[0] == "."
-            found.append(Rule(selector, True, frozenset(), (0, is_class, not is_class), declared))
-            continue
-        has_arguments = "(" in selector or "[" in selector
-        outer = _ARGUMENTS.sub("", _ARGUMENTS.sub("", selector)) if has_arguments else selector
-        names = [name.replace("\\", "") for name in _NAME.findall(outer)]
-        ids = outer.count("#")
-        classes = len(names) - ids + selector.count("[") + outer.count(":")
-        specificity = (ids, classes, len(_TAG.findall(outer)))
-        found.append(Rule(selector, False, frozenset(names), specificity, declared))
-    return found
+def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str, ...]]) -> _Block:
+    if not (at_rule := _AT_RULE.match(prelude)):
+        selectors = nested(outer.selectors, prelude) if outer.selectors else prelude
+        return _Block(selectors, outer.holds, outer.layer, outer.animation)
+    name, rest = at_rule[1].lower(), at_rule[2].strip()
+    if name == "layer":
+        layers.append((*outer.layer, *(rest or f" {len(layers)}").split(".")))
+        return outer._replace(layer=layers[-1])
+    if name == "keyframes":
+        return outer._replace(animation=rest)
+    if name == "media":
+        holds = media_holds(rest, screen)
+    elif name == "supports":
+        holds = supports_holds(rest)
+    else:
+        # These two depend on the layout, or on more of the tree than a selector says.
+        holds = Holds.UNLIKELY if name in ("container", "scope") else Holds.NO
+    return outer._replace(holds=min(outer.holds, holds))
 
 
-@lru_cache(maxsize=256)
-def media_matches(queries: str) -> bool:
-    return any(map(_query_matches, queries.lower().split(",")))
+@lru_cache(maxsize=4)
+def _inert(sheet: str) -> str:
+    def replace(found: re.Match[str]) -> str:
+        return "" if found[0].startswith("/*") else found[0].translate(_INERT)
 
-
-def _query_matches(query: str) -> bool:
-    features = _FEATURE.findall(query)
-    holds = (
-        "print" not in query
-        and "speech" not in query
-        and len(features) == query.count("(")
-        and all(_feature_matches(*feature) for feature in features)
-    )
-    return holds != query.strip().startswith("not ")
-
-
-def _feature_matches(name: str, comparison: str, number: str, unit: str) -> bool:
-    if not name.endswith(("width", "height")) or not number.replace(".", "", 1).isdecimal():
-        return unit in _PREFERENCES
-    actual = WIDTH if name.endswith("width") else HEIGHT
-    limit = float(number) * (16 if unit.endswith("em") else 1)
-    return actual <= limit if name.startswith("max") or "<" in comparison else actual >= limit
+    return _OPAQUE.sub(replace, sheet.removeprefix("\ufeff").replace("<!--", "").replace("-->", ""))

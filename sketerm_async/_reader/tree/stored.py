@@ -8,10 +8,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.urls import normalize_url
 from ..jobs import Options
-from . import css
-from .nodes import BLOCK, BOXED, FRAME_BASE, HIDDEN, MAX_DEPTH, Document, Head, Node
+from . import css, numbers
+from .cascade import NO_STYLES, Cascade, Source
+from .conditions import SCREEN, Screen, media_holds
+from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Head, Node
 from .streamed import ancestors, place_streamed_parts
-from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, LIKELY_SHEET, Cascade, styled
+from .styles import DEFAULT_LOOK, GRID, INHERITED, LIKELY_SHEET, Looks
 from .urls import Urls, public
 from .veils import MIN_CONTENT
 
@@ -28,7 +30,9 @@ _UNREAD = frozenset(
     | {"-comment", None}
 )
 _SPECIAL = frozenset({"a", "iframe", "frame", "slot"})
-_LIKELY = ", ".join(rule.selector for rule in css.rules(LIKELY_SHEET))
+_LIKELY = ", ".join(rule.selector.text for rule in css.parse(LIKELY_SHEET).rules)
+_SHEETS = "style, link[rel~=stylesheet i][href]:not([rel~=alternate i], [disabled])"
+_CELLS = ("td", "th", "li")
 _META_NAMES = ("property", "name", "itemprop", "http-equiv")
 
 
@@ -42,37 +46,42 @@ class StoredPage:
         stylesheets: Mapping[str, str] | None = None,
         *,
         encoding: str = "utf-8",
+        screen: Screen = SCREEN,
     ) -> None:
         if len(source) > MAX_SOURCE:
             raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
         if isinstance(source, str):
             source = source.removeprefix("\ufeff")
-        self._tree = LexborHTMLParser(source, encoding=True, scripting=True)
-        place_streamed_parts(self._tree)
-        self._url = _checked(url) if url else ""
-        self._urls = Urls(self._base(), encoding)
+        self.tree = LexborHTMLParser(source, encoding=True, scripting=True)
+        place_streamed_parts(self.tree)
+        self.url = _checked(url) if url else ""
+        self._tree, self._url = self.tree, self.url
+        self.urls = Urls(self._base(), encoding)
         self._stylesheets = {} if stylesheets is None else stylesheets
-        self._cascade = Cascade(self._tree, self._sheets())
+        self._screen = screen
+        self.sheets = tuple(self._sheets())
+        text = source if isinstance(source, str) else self.tree.html or ""
+        self.looks = Looks(Cascade(self.tree, text, self.sheets, screen))
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
         self._slotted: list[dict[str, list[Node | str]]] = []
         self._hosts = {
             template.parent.mem_id: template
-            for template in self._tree.css("template[shadowrootmode=open]")[::-1]
+            for template in self.tree.css("template[shadowrootmode=open]")[::-1]
             if template.parent
         }
         self.unread_frames: list[str] = []
 
     def document(self, options: Options) -> Document:
         selector = options.selector
-        top = self._tree.body or self._tree.root
+        top = self.tree.body or self.tree.root
         roots = _outermost(self._select(selector)) if selector else [top] if top else []
         if selector and not roots:
             raise NotFoundError(f"nothing matches {selector!r}")
         root = self._root(roots, options.exclude, options.menus)
         if options.menus and not root.text(1):
             root = self._root(roots, options.exclude)
-        offers = [] if selector else [each.text() for each in self._tree.css("body noscript")]
+        offers = [] if selector else [each.text() for each in self.tree.css("body noscript")]
         return Document(self._head(), root, max(offers, key=len, default=""))
 
     def _root(self, roots: list[LexborNode], *unwanted: str | None) -> Node:
@@ -83,65 +92,73 @@ class StoredPage:
         children = (Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots)
         return Node("div", {}, BLOCK, list(children))
 
+    def body(self, depth: int) -> list[Node | str]:
+        """As the content of a frame that stands this deep in another page."""
+        return self._build(self.tree.body, 0, depth, self.tree.body)
+
     def links(self) -> list[str]:
         """Every link of the page, shown or not, once each."""
-        attributes = (link.attributes for link in self._tree.css("a, area"))
+        attributes = (link.attributes for link in self.tree.css("a, area"))
         written = (
             each[name] or ""
             for each in attributes
             for name in ("href", "xlink:href")
             if name in each
         )
-        urls = dict.fromkeys(map(self._urls.absolute, written))
+        urls = dict.fromkeys(map(self.urls.absolute, written))
         return [url for url in urls if url]
 
     def _base(self) -> str:
         # A saved page with no known address may still name its own.
-        own = self._url or Urls("").absolute(self._href("link[rel~=canonical i][href]"))
-        own = own if "://" in own else self._url
+        own = self.url or Urls("").absolute(self._href("link[rel~=canonical i][href]"))
+        own = own if "://" in own else self.url
         base = Urls(own).absolute(self._href("base[href]"))
         return base if "://" in base else own
 
     def _href(self, selector: str) -> str:
-        element = self._tree.css_first(selector)
+        element = self.tree.css_first(selector)
         return element.attrs.sget("href") if element else ""
 
-    def _with_imports(self, sheet: str, urls: Urls, seen: set[str]) -> Iterator[str]:
-        for written in css.imports(sheet):
-            yield from self._linked(urls.absolute(written), seen)
+    def _with_imports(self, sheet: Source, urls: Urls, seen: set[str]) -> Iterator[Source]:
+        for written, under in css.imports(sheet[0]):
+            yield from self._linked(urls.absolute(written), sheet[1] + under, seen)
         yield sheet
 
-    def _linked(self, url: str, seen: set[str]) -> Iterator[str]:
-        if url not in seen and len(seen) < _MAX_SHEETS:
+    def _linked(self, url: str, under: tuple[str, ...], seen: set[str]) -> Iterator[Source]:
+        media = (each.removeprefix("@media") for each in under if each.startswith("@media"))
+        is_for_screen = all(media_holds(each, self._screen) for each in media)
+        if url and is_for_screen and url not in seen and len(seen) < _MAX_SHEETS:
             seen.add(url)
             sheet = self._stylesheets.get(url)
             if sheet is not None:
-                yield from self._with_imports(sheet, Urls(url), seen)
+                yield from self._with_imports((sheet, under), Urls(url), seen)
             elif "" not in seen:
                 seen.add("")
-                yield from [LIKELY_SHEET] if self._tree.css_first(_LIKELY) else []
+                yield from [(LIKELY_SHEET, ())] if self.tree.css_first(_LIKELY) else []
 
-    def _sheets(self) -> Iterator[str]:
+    def _sheets(self) -> Iterator[Source]:
         seen: set[str] = set()
-        for element in self._tree.css("style, link[rel=stylesheet i][href]"):
-            if not css.media_matches(element.attrs.sget("media")):
+        for element in self.tree.css(_SHEETS):
+            attrs = element.attrs
+            under = (f"@media {attrs.sget('media')}",) if attrs.sget("media") else ()
+            if attrs.sget("type").lower() not in ("", "text/css"):
                 continue
             if element.tag == "style":
-                yield from self._with_imports(element.text(), self._urls, seen)
+                yield from self._with_imports((element.text(), under), self.urls, seen)
             else:
-                yield from self._linked(self._urls.absolute(element.attrs.sget("href")), seen)
+                yield from self._linked(self.urls.absolute(attrs.sget("href")), under, seen)
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
-            return self._tree.css(selector)
+            return self.tree.css(selector)
         except SelectolaxError:
             raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
 
     def _head(self) -> Head:
-        tree = self._tree
+        tree = self.tree
         title = tree.css_first("title:not(svg title)")
         head = Head(
-            self._url, self._urls.base, _SPACES.sub(" ", title.text()).strip(" ") if title else ""
+            self.url, self.urls.base, _SPACES.sub(" ", title.text()).strip(" ") if title else ""
         )
         head.language = tree.root.attrs.sget("lang") if tree.root else ""
         for meta in tree.css("meta[content]"):
@@ -149,7 +166,7 @@ class StoredPage:
             names = dict.fromkeys(filter(None, map(attrs.get, _META_NAMES)))
             head.metas += [(name.lower(), attrs["content"] or "") for name in names]
         for link in tree.css("link[rel][href]"):
-            url = self._urls.absolute(link.attrs.sget("href"))
+            url = self.urls.absolute(link.attrs.sget("href"))
             head.links.append((link.attrs.sget("rel").lower(), url))
         head.json_ld = [each.text() for each in tree.css('script[type="application/ld+json" i]')]
         return head
@@ -163,7 +180,9 @@ class StoredPage:
         """
         built: list[Node | str] = []
         inherited = around & INHERITED
-        has_rules, excluded, hosts = self._cascade.has_rules, self._excluded, self._hosts
+        looks, excluded, hosts = self.looks, self._excluded, self._hosts
+        cascade, has_rules = looks.cascade, looks.cascade.has_rules
+        before: tuple[LexborNode, Node] | None = None
         following = first
         while following is not None:
             element = following
@@ -181,19 +200,15 @@ class StoredPage:
             look = DEFAULT_LOOK.get(tag, 0) | inherited
             if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
                 look |= HIDDEN
-            declared = self._cascade.declared(element, tag, attrs.get("class")) if has_rules else ()
-            if "style" in attrs:
-                declared += css.declarations(attrs["style"] or "")
-            if declared:
-                look, numbering = styled(look, declared)
-                # A heading, a paragraph or an item is one however it is laid out.
-                if tag != "div" and DEFAULT_LOOK.get(tag, 0) & BLOCK:
-                    look = look & ~BOXED | BLOCK
+            is_styled = has_rules or "style" in attrs
+            styles = cascade.of_note(element, tag, attrs) if is_styled else NO_STYLES
+            if styles is not NO_STYLES or around >= GRID:
+                look, numbering = looks.of(styles, tag, look, around)
                 if numbering and tag == "ol":
                     attrs["type"] = numbering
-            if around >= GRID:
-                is_inline = around & FLEX and not DEFAULT_LOOK.get(tag, 0) & BLOCK
-                look = look & ~BLOCK | BOXED if is_inline else look | BLOCK
+            if look & HIDDEN and before and not around & HIDDEN:
+                looks.finish_opener(*before)
+            is_number = False
             if tag in ("svg", "select"):
                 children = self._few_children(element, look, depth)
             elif depth >= MAX_DEPTH:
@@ -204,9 +219,14 @@ class StoredPage:
                 children = []
             elif child.next is None and (text := child.text_content) is not None:
                 children = [text]
+                is_number = not look & (KEEPS_LINES | HIDDEN) and len(text) < 16
+                is_number = is_number and tag not in _CELLS and numbers.is_number(text)
             else:
                 children = self._build(child, look, depth + 1)
             node = Node(tag, attrs, look, children)
+            if is_number:
+                looks.finish_number(element, node)
+            before = element, node
             if tag in _SPECIAL:
                 self._finish(node, depth)
             built.append(node)
@@ -226,7 +246,7 @@ class StoredPage:
 
     def _finish(self, node: Node, depth: int) -> None:
         if node.tag == "a" and "href" in node.attrs:
-            node.attrs["href"] = self._urls.absolute(node.get("href"))
+            node.attrs["href"] = self.urls.absolute(node.get("href"))
         elif node.tag == "slot" and self._slotted:
             node.children = self._slotted[-1].pop(node.get("name"), node.children)
         elif node.tag in ("iframe", "frame"):
@@ -234,12 +254,11 @@ class StoredPage:
             if node.look & HIDDEN or {node.get("width"), node.get("height")} & {"0", "1"}:
                 return
             if "srcdoc" in node.attrs:
-                inner = StoredPage(node.get("srcdoc"), self._urls.base)
-                body = inner._tree.body
-                node.children = inner._build(body, 0, depth + 1, body)
-                node.attrs[FRAME_BASE] = inner._urls.base
+                inner = StoredPage(node.get("srcdoc"), self.urls.base)
+                node.children = inner.body(depth + 1)
+                node.attrs[FRAME_BASE] = inner.urls.base
             elif node.get("src") and node.get("src") != "about:blank":
-                self.unread_frames.append(self._urls.absolute(node.get("src")))
+                self.unread_frames.append(self.urls.absolute(node.get("src")))
 
     def _shadowed(self, host: LexborNode, look: int, depth: int) -> list[Node | str]:
         slotted: dict[str, list[Node | str]] = {}

@@ -1,17 +1,16 @@
 """Works out `Node.look` for stored HTML, from its tags, its attributes and its style sheets."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
-from operator import itemgetter
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode
 
-from . import css
+from . import numbers
+from .cascade import Cascade, Style, Styles
 from .nodes import (
     BLOCK,
     BOXED,
+    CLICKABLE,
     CLIPPED,
     FIXED,
     HIDDEN,
@@ -20,14 +19,15 @@ from .nodes import (
     LOWERED,
     MONOSPACE,
     RAISED,
-    RESIZED,
     STRUCK,
     UNSELECTABLE,
+    Node,
 )
 
 INHERITED = INVISIBLE | KEEPS_LINES | UNSELECTABLE | MONOSPACE
 # Only passed from parent to child: a grid makes blocks of its children, and flex sets them apart.
 GRID, FLEX = 1 << 20, 1 << 21
+_PASSED = GRID | FLEX
 
 _BLOCKS = (
     "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "
@@ -40,7 +40,6 @@ DEFAULT_LOOK = {
     **dict.fromkeys(("s", "strike", "del"), STRUCK),
     **dict.fromkeys(("button", "marquee", "meter", "progress"), BOXED),
     **dict.fromkeys(("code", "kbd", "samp", "tt"), MONOSPACE),
-    "small": RESIZED,
     "sup": RAISED,
     "sub": LOWERED,
 }
@@ -56,105 +55,119 @@ LIST_TYPES = {
     "lower-roman": "i",
     "upper-roman": "I",
 }
-# A rule's specificity, its place in the sheets, and what it declares.
-_Ranked = tuple[tuple[int, int, int], int, css.Declarations]
 _NOTHING_LEFT = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)")
 
 
-class Cascade:
-    """The rules of a page's style sheets, ready to be looked up for each element."""
-
-    def __init__(self, tree: LexborHTMLParser, sheets: Iterable[str]) -> None:
-        # Rules whose selector is one tag or class, by that, and the others by what they match.
-        self._simple: dict[str, list[_Ranked]] = {}
-        self._matched: dict[int, list[_Ranked]] = {}
-        self._known: dict[tuple[str, str | None], tuple[list[_Ranked], css.Declarations]] = {}
-        rules = _with_effect([rule for sheet in sheets for rule in css.rules(sheet)], tree)
-        present = set() if all(rule.is_simple for rule in rules) else _names(tree)
-        # Of two rules that are the same, only the later counts.
-        for rule, order in {rule: order for order, rule in enumerate(rules)}.items():
-            ranked = (rule.specificity, order, rule.declarations)
-            if rule.is_simple:
-                self._simple.setdefault(rule.selector, []).append(ranked)
-            elif rule.needs <= present:
-                # A browser, too, skips a rule that it does not know.
-                with suppress(SelectolaxError):
-                    for element in tree.css(rule.selector):
-                        self._matched.setdefault(element.mem_id, []).append(ranked)
-        self.has_rules = bool(self._simple or self._matched)
-
-    def declared(self, element: LexborNode, tag: str, classes: str | None) -> css.Declarations:
-        """What the sheets declare for an element, weakest first."""
-        known = self._known.get((tag, classes))
-        if known is None:
-            keys = [tag, *(f".{name}" for name in (classes or "").split())]
-            simple = [rule for key in keys if key in self._simple for rule in self._simple[key]]
-            known = self._known[tag, classes] = simple, _in_order(simple) if simple else ()
-        matched = self._matched.get(element.mem_id)
-        return _in_order(known[0] + matched) if matched else known[1]
+_MONOSPACED = re.compile("mono|courier|consol")
+_KEYWORDS = ("inherit", "unset", "revert", "revert-layer")
 
 
-def _with_effect(rules: list[css.Rule], tree: LexborHTMLParser) -> list[css.Rule]:
-    """Most rules that take a line off a text have no struck text to take it from."""
-    is_struck = any("line-through" in value for r in rules for _, value, _ in r.declarations)
-    if not rules or is_struck or tree.css_first("s, del, strike"):
-        return rules
-    return [r for r in rules if any(name != "text-decoration" for name, *_ in r.declarations)]
+class Looks:
+    """Gives a page's elements their looks, by our guesses about its sheets or by their contrary.
+
+    `has_guessed` says whether the two would differ for an element so far.
+    """
+
+    def __init__(self, cascade: Cascade) -> None:
+        self.cascade = cascade
+        self.is_contrary = self.has_guessed = False
+
+    def of(self, styles: Styles, tag: str, look: int, around: int) -> tuple[int, str]:
+        """As `styled`."""
+        if styles.guess is styles.contrary:
+            return styled(tag, look, around & _PASSED, styles.guess)
+        both = [styled(tag, look, around & _PASSED, style) for style in styles]
+        self.has_guessed |= both[0] != both[1]
+        return both[self.is_contrary]
+
+    def finish_number(self, element: LexborNode, node: Node) -> None:
+        def setting(answer: int) -> tuple[int, str, str]:
+            def style_of(each: LexborNode, part: str) -> dict[str, str]:
+                return dict(self.cascade.whole(each, part)[answer])
+
+            is_placed = node.look & (BLOCK | RAISED | LOWERED)
+            look = 0 if is_placed else numbers.look_of_number(element, style_of)
+            before, after = (numbers.sign(element, part, style_of) for part in ("before", "after"))
+            return look, before, after
+
+        both = setting(0), setting(1)
+        self.has_guessed |= both[0] != both[1]
+        look, before, after = both[self.is_contrary]
+        node.look |= look
+        node.children = [each for each in (before, *node.children, after) if each]
+
+    def finish_opener(self, element: LexborNode, node: Node) -> None:
+        """The way to a hidden element may be a click on the one before it."""
+        above: LexborNode | None = element
+        while above is not None and above.is_element_node:
+            cursor = dict(self.cascade.whole(above)[self.is_contrary]).get("cursor", "inherit")
+            if cursor == "inherit" and above.tag == "a" and "href" in above.attrs:
+                cursor = "pointer"
+            if cursor != "inherit" or above.tag in ("button", "label", "input"):
+                node.look |= CLICKABLE if cursor == "pointer" else 0
+                return
+            above = above.parent
 
 
-def _in_order(rules: list[_Ranked]) -> css.Declarations:
-    return tuple(declaration for *_, declared in sorted(rules) for declaration in declared)
+@lru_cache(maxsize=8192)
+def styled(tag: str, look: int, around: int, declared: Style) -> tuple[int, str]:
+    """An element's own `look` under its style, and the `type` that this gives a numbered list.
 
+    `around` is its parent's look.
+    """
+    style = {name: value for name, value in declared if value not in _KEYWORDS}
+    if dict(declared).get("display") == "unset":
+        style["display"] = "inline"
 
-def _names(tree: LexborHTMLParser) -> set[str]:
-    classes = {each.attrs.sget("class") for each in tree.css("[class]")}
-    names = {f".{name}" for name in set(" ".join(classes).split())}
-    return names | {f"#{each.id}" for each in tree.css("[id]")}
-
-
-@lru_cache(maxsize=4096)
-def styled(look: int, declared: css.Declarations) -> tuple[int, str]:
-    """`look` under these declarations, and the `type` that they give a numbered list."""
-    is_inline = not look & BLOCK
-    style = {name: value for name, value, _ in sorted(declared, key=itemgetter(2))}
-
-    def put(bit: int, is_set: bool) -> None:
+    def put(bit: int, is_set: object) -> None:
         nonlocal look
         look = look | bit if is_set else look & ~bit
 
     for name, value in style.items():
-        if value.startswith(("var(", "inherit", "unset", "revert")):
-            continue
-        if name == "display":
-            put(HIDDEN, value == "none")
-            if value != "none":
-                put(BLOCK, not value.startswith(("inline", "contents", "ruby", "initial")))
-                put(BOXED, value.startswith("inline-"))
-                put(GRID, value.endswith("grid"))
-                put(FLEX, value.endswith("flex"))
-        elif name == "visibility":
+        if name == "visibility":
             put(INVISIBLE, value in ("hidden", "collapse"))
         elif name == "text-decoration":
             put(STRUCK, "line-through" in value)
-        elif name == "vertical-align":
-            look |= {"super": RAISED, "sub": LOWERED}.get(value, 0)
         elif name == "white-space":
             put(KEEPS_LINES, value.startswith(("pre", "break-spaces")))
-        elif name == "font-size":
-            look |= RESIZED
         elif name == "font-family":
-            look |= MONOSPACE
+            put(MONOSPACE, _MONOSPACED.search(value))
         elif name == "user-select":
             put(UNSELECTABLE, value == "none")
+    look = _laid_out(tag, look, around, style)
+    position = style.get("position")
+    put(FIXED, position in ("fixed", "sticky"))
+    clips = (style.get(name, "") for name in ("clip", "clip-path"))
+    put(CLIPPED, position == "absolute" and any(map(_NOTHING_LEFT.match, clips)))
     if style.get("content-visibility") == "hidden":
         look |= HIDDEN
+    if not look & (BLOCK | HIDDEN | RAISED | LOWERED):
+        look |= {"super": RAISED, "sub": LOWERED}.get(style.get("vertical-align", ""), 0)
+    kinds = (LIST_TYPES.get(word) for word in style.get("list-style", "").split())
+    return look, next(filter(None, kinds), "")
+
+
+def _laid_out(tag: str, look: int, around: int, style: dict[str, str]) -> int:
+    is_native_block = look & BLOCK
+    usual = "block" if is_native_block else "inline-block" if look & BOXED else "inline"
+    display = style.get("display", "none" if look & HIDDEN else usual).replace("-webkit-", "")
+    look &= ~(HIDDEN | BOXED)
+    if display == "none":
+        return look if tag == "body" else look | HIDDEN
+    if display == "contents":
+        return look | (GRID if around >= GRID else 0)
     position = style.get("position")
-    if is_inline and (position == "absolute" or style.get("float") in ("left", "right")):
-        look = look & ~BLOCK | BOXED
-    if position == "fixed":
-        look |= FIXED | BLOCK
-    elif position == "sticky":
-        look |= FIXED
-    elif position == "absolute" and _NOTHING_LEFT.match(style.get("clip", "")):
-        look |= CLIPPED
-    return look, LIST_TYPES.get(style.get("list-style", ""), "")
+    is_floating = position == "absolute" or style.get("float", "none") not in ("none", "initial")
+    is_inline = display.startswith(("inline", "ruby", "math", "initial"))
+    if is_floating or position == "fixed" or around >= GRID:
+        is_inline = False
+    # These are blocks to CSS, but stand in a line for those who look.
+    is_in_line = (is_floating or around & FLEX) and not is_native_block and position != "fixed"
+    # A heading, a paragraph or an item is one however it is laid out.
+    if not is_native_block or tag == "div":
+        is_boxed = is_in_line or (is_inline and display.startswith(("inline-", "inline f")))
+        look = look & ~BLOCK | (BOXED if is_boxed else 0 if is_inline else BLOCK)
+    if display.endswith("flex"):
+        is_column = look & KEEPS_LINES and "column" in style.get("flex-direction", "")
+        return look | (GRID if is_column else FLEX)
+    return look | (GRID if display.endswith("grid") else 0)

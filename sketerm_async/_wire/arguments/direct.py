@@ -5,11 +5,32 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 
 from ..page.matches import Queries
-from .opening import OpenArguments
-from .tabs import MAX_RESOURCE_BYTES
+from .opening import OpenOptions
+from .tabs import MAX_RESOURCE_BYTES, ResourceResult, VisitResult
 
 
-class DirectVisitArguments(OpenArguments, kw_only=True):
+class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """What a page's HTML tells of whether a browser would show something else.
+
+    `doubt` is a reason to render it, whatever other pages showed. `setup` is a digest of the
+    scripts and style sheets that it carries. `traits` are the things in its markup that those may
+    act on.
+    """
+
+    doubt: str = ""
+    setup: str = ""
+    traits: tuple[str, ...] = ()
+    is_scripted: bool = False
+    is_styled: bool = False
+
+
+class DirectVisitResult(VisitResult, kw_only=True):
+    has_wanted: bool = True
+    evidence: Evidence | None = None
+    replay: int | None = None
+
+
+class DirectVisitArguments(OpenOptions[DirectVisitResult], kw_only=True):
     tool: ClassVar[str] = "web_direct_visit"
     load_ms: int = 30_000
     markdown: bool = False
@@ -27,20 +48,6 @@ class DirectVisitArguments(OpenArguments, kw_only=True):
     follow_only: str | None = None
 
 
-class DirectResourceArguments(OpenArguments, kw_only=True):
+class DirectResourceArguments(OpenOptions[ResourceResult], kw_only=True):
     tool: ClassVar[str] = "web_direct_resource"
     max_bytes: Annotated[int, msgspec.Meta(ge=0, le=MAX_RESOURCE_BYTES)] = 1 << 20
-
-
-class Evidence(msgspec.Struct, kw_only=True):
-    """What a page's HTML tells of whether a browser would show something else.
-
-    `doubt` is a reason to render it, whatever other pages showed. `setup` is a digest of its origin
-    and of the scripts and style sheets that it carries. `traits` are the things in its markup that
-    those may act on.
-    """
-
-    doubt: str = ""
-    setup: str = ""
-    traits: list[str] = []
-    is_scripted: bool = False

@@ -5,9 +5,11 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 
 from ..capabilities import Capabilities
+from ..page.matches import Matches
 from ..page.navigation import Navigation, WaitUntil
 from ..page.waits import Condition, WaitSpec
 from .base import Arguments, NoResult, Result, TabArguments, always
+from .content import ContentResult
 from .facts import LoadResult, TabFacts
 
 Action = Literal["back", "forward", "reload", "stop"]
@@ -18,7 +20,35 @@ class CapabilitiesArguments(Arguments[Capabilities], kw_only=True):
     tool: ClassVar[str] = "capabilities"
 
 
-class VisitArguments(TabArguments, kw_only=True):
+class UnprovenBody(msgspec.Struct, frozen=True, kw_only=True):
+    """A compressed body that may have been cut short: a page with no closing tags, or a file."""
+
+    lacks_end: bool = False
+    size: int = 0
+    digest: str = ""
+
+
+class VisitResult(ContentResult, kw_only=True):
+    """With no `html` nothing was read. For a file, `unreadable` may say why."""
+
+    navigation: Navigation | None = None
+    settled: bool | None = None
+    # The tab's last page would not make way.
+    stuck: bool = False
+    rendered: bool = True
+    # Whether the tab shows a file that was read without it.
+    shown: bool = False
+    warnings: tuple[str, ...] = ()
+    # Whether the page loaded nothing that could bring text.
+    is_static: bool = False
+    matches: Matches | None = None
+    unproven: UnprovenBody | None = None
+    unreadable: str | None = None
+    # As `error_to_wire` writes it.
+    read_error: dict[str, Any] | None = None
+
+
+class VisitArguments(TabArguments[VisitResult], kw_only=True):
     tool: ClassVar[str] = "web_visit"
     url: str
     used: bool = False
@@ -39,18 +69,12 @@ class VisitArguments(TabArguments, kw_only=True):
     cache_epoch: str | None = None
     # A pattern. The load ends as a `redirect`, at the first later URL that it does not match.
     follow_only: str | None = None
+    # For `web_script_report`.
+    watch: bool = False
 
 
 class SettleResult(Result, kw_only=True):
     warnings: tuple[str, ...]
-
-
-class UnprovenBody(msgspec.Struct, frozen=True, kw_only=True):
-    """A compressed body that may have been cut short: a page with no closing tags, or a file."""
-
-    lacks_end: bool = False
-    size: int = 0
-    digest: str = ""
 
 
 class SettleArguments(TabArguments[SettleResult], kw_only=True):
@@ -58,12 +82,22 @@ class SettleArguments(TabArguments[SettleResult], kw_only=True):
     shells: bool = True
 
 
-class DataRequestsResult(Result, kw_only=True):
-    digests: list[str]
+class ScriptReport(Result, kw_only=True):
+    """What the scripts of a watched page did.
+
+    `lookups` are the CSS selectors that they used or may use, and `targets` those of the elements
+    that they wrote to or might have. `data_requests` has a digest of each address on its own site
+    that they asked for data. It is not complete if a script or a style sheet failed to load.
+    """
+
+    lookups: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()
+    data_requests: tuple[str, ...] = ()
+    is_complete: bool = True
 
 
-class DataRequestsArguments(TabArguments[DataRequestsResult], kw_only=True):
-    tool: ClassVar[str] = "web_data_requests"
+class ScriptReportArguments(TabArguments[ScriptReport], kw_only=True):
+    tool: ClassVar[str] = "web_script_report"
 
 
 class LendArguments(TabArguments[NoResult], kw_only=True):

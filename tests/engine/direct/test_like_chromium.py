@@ -12,6 +12,7 @@ from sketerm_async import FetchOutcome, open_pool
 from sketerm_async._engine.http.heads import HttpError, split_head
 from sketerm_async._wire.page import settling
 from tests.engine.direct import odd_responses as odd
+from tests.engine.direct import odd_styles
 from tests.loopback import Response
 
 
@@ -31,6 +32,17 @@ async def test_odd_responses(pool, server):
     assert [
         each for n in range(40) if (each := await odd.response_difference(pool, server, n))
     ] == []
+
+
+async def test_odd_styles(pool, site):
+    """Without the comparison that would mend a wrong reading, and the rendering for a doubt."""
+    read = 0
+    for seed in range(40):
+        url, source = site.url(), odd_styles.page(seed)
+        if (markdown := odd_styles.unless_in_doubt(source, url)) is not None:
+            read += 1
+            assert markdown == (await pool.fetch(site.add("/", source), whole_page=True)).markdown
+    assert read > 15
 
 
 async def test_odd_cookies(pool, server):

@@ -7,10 +7,10 @@ is of the very bytes that it is compared with.
 import secrets
 from typing import NamedTuple
 
-from ..._wire.page.navigation import Navigation
-from ..chromium.devtools import Json
-from ..engine import Engine
-from ..navigation.responses import Paused
+from ...._wire.page.navigation import Navigation
+from ...chromium.devtools import Json
+from ...engine import Engine
+from ...navigation.responses import Paused
 
 # The oldest go first. One that is gone is simply requested again.
 _MAX_BYTES = 48 << 20

@@ -7,17 +7,19 @@ end that they are whole. For the others a visit says that it is in doubt, and it
 import asyncio
 import contextlib
 import hashlib
+import re
 
 import msgspec
 
-from ..._reader.documents.kinds import Kind
-from ..._wire.arguments.tabs import UnprovenBody
-from ..._wire.errors import SketermError
-from ..._wire.page.fetching import LATE_READ_SECONDS, ends_as_html
-from ..._wire.page.navigation import Navigation
-from .. import cdp
-from ..core.tab import Tab
+from ...._reader.documents.kinds import Kind
+from ...._wire.arguments.tabs import UnprovenBody
+from ...._wire.errors import SketermError
+from ...._wire.page.fetching import LATE_READ_SECONDS, ends_as_html
+from ...._wire.page.navigation import Navigation
+from ... import cdp
+from ...core.tab import Tab
 
+_XML_ROOT = re.compile(rb"\s*(?:<[?!][^>]*>\s*)*+<([\w:.-]+)")
 _CODINGS = ("gzip", "deflate", "br", "zstd")
 
 
@@ -56,6 +58,8 @@ def _shows_its_end(kind: Kind, body: bytes) -> bool:
     if body.startswith(b"PK"):
         # An archive cannot be read without the index at its end.
         return kind not in (Kind.TEXT, Kind.CSV)
+    if root := _XML_ROOT.match(body):
+        return body.rstrip().endswith(b"</%s>" % root[1])
     with contextlib.suppress(ValueError, RecursionError):
         msgspec.json.decode(body, type=msgspec.Raw)
         return body.rstrip().endswith((b"}", b"]"))

@@ -2,24 +2,25 @@
 
 Two pages with the same scripts and style sheets have the same `setup`. A script can still act on
 one and not the other, where the markup gives it something to act on: those things are `traits`.
+What the scripts were seen to look for adds more, later.
 """
 
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page import settling
+from ..._wire.urls import split_url
 from ..article import Article
 from ..jobs import FetchedJob, Survey
-from ..tree import css
 from ..tree.nodes import HEADINGS
+from ..tree.stored import StoredPage
 from ..tree.urls import Urls
-from .names import LOADS_CODE, TEX, names_in
 
 # A page with less text than this may be only the frame for what a script brings.
 _SHORT_CHARS = 200
@@ -29,13 +30,6 @@ _REFRESH_SECONDS = 2
 _RUNS = re.compile(r"|module|importmap|(text|application)/(x-)?(java|ecma)script", re.IGNORECASE)
 _HANDLERS = ("onload", "onerror", "onpageshow", "ontoggle", "onanimationstart")
 _EMPTY = ":is(div, span, p, section, main, article, ul, ol, tbody, td, dd, b, strong, time):empty"
-# What scripts find by its tag, as to colour code or to write a time as "2 days ago", with the tag.
-_BY_TAG = {
-    "pre > code": "code",
-    "pre > code a": "code",
-    **{tag: tag for tag in ("time", "table", "form", "video")},
-}
-_CLASSES = re.compile(r"""\sclass\s*=\s*("[^"]*"|'[^']*'|[^\s>]+)""", re.IGNORECASE)
 _DATA_ATTRIBUTES = re.compile(r"\s(data-[\w-]+)(?==|[^<>]{0,200}>)")
 _CUSTOM_ELEMENTS = re.compile(r"<([a-z][a-z0-9]*-[a-z0-9-]+)")
 _SWITCHES = re.compile(r'"([A-Za-z_]\w{0,40})"\s*:\s*(true|false|null|\[]|"")')
@@ -48,11 +42,9 @@ _REFRESH = re.compile(
 )
 
 
-def survey(
-    job: FetchedJob, tree: LexborHTMLParser, article: Article, base: str, sheets: Sequence[str]
-) -> Survey:
+def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence[str]) -> Survey:
     """`sheets` are the URLs of the style sheets that were applied."""
-    urls = Urls(base)
+    tree, urls = page.tree, page.urls
     scripts = [each for each in tree.css("script") if _RUNS.fullmatch(_type_of(each))]
     linked = [urls.absolute(each.attrs.sget("src")) for each in scripts if "src" in each.attrs]
     inline = [each.text() for each in scripts if "src" not in each.attrs]
@@ -66,17 +58,28 @@ def survey(
     if not job.traits:
         return found
     found.is_scripted = is_scripted
-    found.doubt = _doubt(job, found)
-    if not found.doubt:
-        place = urlsplit(job.url)
+    found.doubt = _doubt(job, found, tree)
+    if found.doubt:
+        return found
+    own_styles = {_digest(_NUMBER.sub("2", each.text())) for each in tree.css("style")}
+    found.is_styled = bool(sheets or own_styles)
+    # A style sheet is the same wherever it comes from, and a script is not.
+    parts = {_digest(job.stylesheets.get(url, "")) for url in sheets}
+    traits = {f"style {digest}" for digest in own_styles}
+    for frame in tree.css("iframe, frame"):
+        traits.add(f"frame {urls.absolute(frame.attrs.sget('src'))} {'srcdoc' in frame.attrs}")
+    if is_scripted:
         shapes = {_shape(code, unquote(job.url), article.title) for code in inline}
-        parts = (place.scheme, place.netloc, *sorted({*linked, *sheets, *shapes}))
-        found.setup = hashlib.sha256("\0".join(parts).encode()).hexdigest()[:32]
-        found.scripts = tuple(dict.fromkeys(linked))
-        _add_traits(found, job, tree, names_in("\n".join(inline)))
-        found.traits += tuple(f"frame {url}" for url in article.unread_frames)
-        found.traits += ("shadow root",) if tree.css_first("template[shadowrootmode]") else ()
+        parts |= {split_url(job.url).origin, *linked, *shapes}
+        traits.update(_script_traits(job, tree), warnings)
+    found.setup = hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest()[:32]
+    found.traits = tuple(traits)
     return found
+
+
+@lru_cache(maxsize=64)
+def _digest(sheet: str) -> str:
+    return hashlib.sha256(sheet.encode(errors="replace")).hexdigest()[:16]
 
 
 def _type_of(script: LexborNode) -> str:
@@ -115,14 +118,16 @@ def _has(tree: LexborHTMLParser, kind: str, value: str) -> bool:
         raise InvalidArgsError(f"not a CSS selector: {value}") from None
 
 
-def _doubt(job: FetchedJob, found: Survey) -> str:
+def _doubt(job: FetchedJob, found: Survey, tree: LexborHTMLParser) -> str:
+    if "shadowrootmode" in job.source and tree.css_first("template[shadowrootmode]"):
+        return "it has a shadow root"
     if found.refresh:
         return "it moves on to another page"
     if not found.is_scripted:
         return ""
     if not found.has_wanted:
         return "it lacks what is waited for"
-    if urlsplit(job.url).fragment.startswith(("/", "!")):
+    if split_url(job.url).fragment.startswith(("/", "!")):
         return "its address has a route"
     return (
         "it shows no content"
@@ -143,38 +148,6 @@ def _shape(code: str, url: str, title: str) -> str:
     return _NUMBER.sub("2", _STRING.sub(without_own, code))
 
 
-def _add_traits(
-    found: Survey, job: FetchedJob, tree: LexborHTMLParser, mentioned: frozenset[str]
-) -> None:
-    sheets = [job.stylesheets.get(url, "") for url in found.sheets]
-    sheets += [each.text() for each in tree.css("style")]
-    hiding = [rule for sheet in sheets for rule in _hiding_rules(sheet)]
-    if not (hiding or found.is_scripted):
-        return
-    values = set(_CLASSES.findall(job.source))
-    names = {f".{name}" for value in values for name in value.strip("\"'").split()}
-    for element in tree.css("[id]"):
-        name = element.attrs.sget("id")
-        names.add(f"#{name}")
-        if (child := element.first_child) is None or child.next is None:
-            names.add(name)
-    traits = {f"hides {rule.selector}" for rule in hiding if rule.needs <= names}
-    if found.is_scripted:
-        empty = [each for each in tree.css(_EMPTY) if not _is_anchor(each)]
-        of_empty = {word for each in empty for word in _id_and_classes(each)}
-        names |= of_empty
-        found.names = {name: name for name in names}
-        found.names |= {what: tag for what, tag in _BY_TAG.items() if tree.css_first(what)}
-        if "\\(" in job.source or "$$" in job.source:
-            found.names["TeX"] = TEX
-        found.placeholders = tuple({"empty " + re.sub(r"\d+", "", word) for word in of_empty})
-        traits.update(
-            _script_traits(job.source, tree, empty), found.mentioned_in(mentioned), found.warnings
-        )
-        traits.update(found.placeholders if LOADS_CODE in mentioned else ())
-    found.traits = tuple(traits)
-
-
 def _is_anchor(element: LexborNode) -> bool:
     """Whether an empty element only gives the heading after it one more id."""
     following = element.next
@@ -183,15 +156,19 @@ def _is_anchor(element: LexborNode) -> bool:
     return element.tag == "span" and following is not None and following.tag in HEADINGS
 
 
-def _id_and_classes(element: LexborNode) -> list[str]:
-    return f"{element.attrs.sget('id')} {element.attrs.sget('class')}".split()
-
-
-def _script_traits(source: str, tree: LexborHTMLParser, empty: list[LexborNode]) -> Iterator[str]:
-    """What a script may act on without naming it where we can see."""
+def _script_traits(job: FetchedJob, tree: LexborHTMLParser) -> Iterator[str]:
+    """What a script may come upon as it walks through the page, without looking it up."""
+    source, url = job.source, split_url(job.url)
+    yield from (f"?{name}" for name, _ in parse_qsl(url.query, keep_blank_values=True))
+    yield from ["#"] if url.fragment else []
+    yield from ["TeX"] if "\\(" in source or "\\[" in source or "$$" in source else []
     yield from _DATA_ATTRIBUTES.findall(source)
     yield from (f"<{name}>" for name in set(_CUSTOM_ELEMENTS.findall(source)))
-    for element in empty:
+    for element in tree.css(_EMPTY):
+        if _is_anchor(element):
+            continue
+        words = f"{element.attrs.sget('id')} {element.attrs.sget('class')}".split()
+        yield from ("empty " + re.sub(r"\d+", "", word) for word in words)
         for name, value in element.attributes.items():
             if name.startswith("data-") and (value or "").isalpha():
                 yield f"empty {name}={value}"
@@ -199,14 +176,3 @@ def _script_traits(source: str, tree: LexborHTMLParser, empty: list[LexborNode])
         if not _RUNS.fullmatch(kind := _type_of(block)) and kind != "application/ld+json":
             yield f"script {kind}"
             yield from (f"{key}:{value}" for key, value in set(_SWITCHES.findall(block.text())))
-
-
-@lru_cache(maxsize=64)
-def _hiding_rules(sheet: str) -> tuple[css.Rule, ...]:
-    return tuple(
-        rule
-        for rule in css.rules(sheet)
-        for name, value, _ in rule.declarations
-        if (name, value) == ("display", "none")
-        or (name.endswith("visibility") and value != "visible")
-    )

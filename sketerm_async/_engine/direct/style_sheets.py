@@ -1,4 +1,4 @@
-"""The style sheets and scripts of pages that are read with no browser, and their cache.
+"""The style sheets of pages that are read with no browser, and their cache.
 
 It is an HTTP cache of each identity's own. It keeps only answers of 200, as long as they allow.
 """
@@ -18,18 +18,19 @@ from ..._wire.network.kinds import ResourceType
 from ..._wire.urls import split_url
 from ..engine import Engine
 from ..http.heads import Head
-from ..policy.filter_lists import FilterLists
+from ..tasks import run_all
 from .client import Client, LoadError
 from .cookies import parse_date
 
-MAX_ASSET_BYTES = 4 << 20
+MAX_SHEET_BYTES = 4 << 20
 # The longest that one is used without asking again, and the time for one that does not say.
 LIFETIME = 600.0
 _MAX_KEPT_CHARS = 64 << 20
-_MAX_ASSETS_OF_A_PAGE = 64
+_MAX_SHEETS_OF_A_PAGE = 64
 _AT_ONCE = 6
 _MAX_ORIGINS = 1024
 _SECONDS = 5.0
+_KIND = ResourceType.STYLESHEET
 # Of a URL pattern's syntax, only `*` is matched here.
 _OTHER_SYNTAX = re.compile(r"[(){}\\+\[]|:[A-Za-z_]")
 _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
@@ -41,7 +42,7 @@ class _Kept(NamedTuple):
     validators: dict[str, str]
 
 
-class Assets:
+class StyleSheets:
     """A service. A text is empty where a browser would have none either, and None if it failed."""
 
     def __init__(self, engine: Engine) -> None:
@@ -62,28 +63,24 @@ class Assets:
             self._last_used.popitem(last=False)
 
     async def texts(
-        self, client: Client, page_url: str, urls: Iterable[str], kind: ResourceType
+        self, client: Client, page_url: str, urls: Iterable[str]
     ) -> dict[str, str | None]:
         found: dict[str, str | None] = dict.fromkeys(urls)
-        view, waiting = _view(client, page_url), list(found)[:_MAX_ASSETS_OF_A_PAGE][::-1]
+        view, waiting = _view(client, page_url), list(found)[:_MAX_SHEETS_OF_A_PAGE][::-1]
 
         async def load() -> None:
             while waiting:
                 url = waiting.pop()
-                found[url] = await self._text((url, view), client, page_url, url, kind)
+                found[url] = await self._text((url, view), client, page_url, url)
 
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(_AT_ONCE, len(waiting))):
-                group.create_task(load())
+        await run_all(load() for _ in range(min(_AT_ONCE, len(waiting))))
         return found
 
     def _fresh(self, key: Hashable) -> str | None:
         kept = self._kept.get(key)
         return kept.text if kept and kept.fresh_until > time.monotonic() else None
 
-    async def _text(
-        self, key: Hashable, client: Client, page_url: str, url: str, kind: ResourceType
-    ) -> str | None:
+    async def _text(self, key: Hashable, client: Client, page_url: str, url: str) -> str | None:
         if other := self._fetching.get(key):
             await other.wait()
         if (text := self._fresh(key)) is not None:
@@ -91,26 +88,24 @@ class Assets:
         is_first = key not in self._fetching
         done = self._fetching.setdefault(key, asyncio.Event())
         try:
-            return await self._fetch(key, client, page_url, url, kind)
+            return await self._fetch(key, client, page_url, url)
         finally:
             if is_first:
                 del self._fetching[key]
                 done.set()
 
-    async def _fetch(
-        self, key: Hashable, client: Client, page_url: str, url: str, kind: ResourceType
-    ) -> str | None:
+    async def _fetch(self, key: Hashable, client: Client, page_url: str, url: str) -> str | None:
         if url.startswith("data:"):
             return _text_of_data(url)
         if not url.startswith(("http://", "https://")):
             return ""
-        if await _is_blocked(client, page_url, url, kind):
+        if await _is_blocked(client, page_url, url):
             return ""
         old = self._kept.get(key)
-        getting = client.get(url, kind, page_url=page_url, validators=old and old.validators)
+        getting = client.get(url, _KIND, page_url=page_url, validators=old and old.validators)
         try:
             async with asyncio.timeout(_SECONDS), getting as response:
-                body = await response.read(MAX_ASSET_BYTES)
+                body = await response.read(MAX_SHEET_BYTES)
         except LoadError as error:
             return "" if error.navigation.blocked_reason else None
         except TimeoutError:
@@ -123,11 +118,8 @@ class Assets:
         if response.status in (404, 410):
             return ""
         # Whether a browser takes a sheet of another type depends on the page.
-        is_typed = kind is not ResourceType.STYLESHEET or description.content_type in (
-            "text/css",
-            "",
-        )
-        if response.status != 200 or len(body) > MAX_ASSET_BYTES or not is_typed:
+        is_typed = description.content_type in ("text/css", "")
+        if response.status != 200 or len(body) > MAX_SHEET_BYTES or not is_typed:
             return None
         text = decode(body, description.charset)
         may_keep = "no-store" not in head.items("cache-control") and "*" not in head.items("vary")
@@ -182,14 +174,11 @@ def _view(client: Client, page_url: str) -> Hashable:
     return sites, asker, rules, login
 
 
-async def _is_blocked(client: Client, page_url: str, url: str, kind: ResourceType) -> bool:
+async def _is_blocked(client: Client, page_url: str, url: str) -> bool:
     arguments = client.arguments
-    if kind in arguments.skip_resources or any(_may_match(p, url) for p in arguments.block_urls):
+    if _KIND in arguments.skip_resources or any(_may_match(p, url) for p in arguments.block_urls):
         return True
-    if not arguments.filter_lists or (client.policy and client.policy.policy.block_ads is False):
-        return False
-    filters = await client.engine.service(FilterLists).load(arguments.filter_lists)
-    return filters.matches(url, page_url, kind)
+    return await client.is_filtered(url, page_url, _KIND)
 
 
 def _may_match(pattern: str, url: str) -> bool:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable
 
-from ..._wire.page.navigation import Navigation, Outcome, Redirect
-from ..core.tab import Tab
-from ..navigation.responses import Paused
+from ...._wire.page.navigation import Navigation, Outcome, Redirect
+from ...core.tab import Tab
+from ...navigation.responses import Paused
 
 
 def may_follow(follow_only: str | None, url: str) -> bool:

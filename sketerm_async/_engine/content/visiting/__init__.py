@@ -1,0 +1,1 @@
+"""The parts of a pool's visit that need nothing else of this folder."""

@@ -1,0 +1,42 @@
+// Runs in the page's own world, before its scripts, and keeps track of the timers that they have
+// set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
+(name) => {
+  if (window !== top) return;
+  const [SHORTEST_MS, LONGEST_MS, MAX_PENDING, MAX_SOURCE] = [20, 30000, 100, 2000];
+  const { apply } = Reflect;
+  const { setTimeout, CustomEvent, Error } = window;
+  const { stringify } = JSON;
+  const now = performance.now.bind(performance);
+  const pending = new Map();
+
+  for (const kind of ["setTimeout", "setInterval"]) {
+    window[kind] = new Proxy(window[kind], {
+      apply(original, self, args) {
+        const id = apply(original, self, args);
+        const [work, delay] = [args[0], typeof args[1] === "object" ? NaN : Number(args[1])];
+        if (delay >= SHORTEST_MS && delay <= LONGEST_MS && pending.size < MAX_PENDING) {
+          pending.set(id, { work, delay, due: now() + delay, kind, origin: new Error() });
+          setTimeout(() => pending.delete(id), delay);
+        }
+        return id;
+      },
+    });
+  }
+  for (const kind of ["clearTimeout", "clearInterval"]) {
+    window[kind] = new Proxy(window[kind], {
+      apply: (original, self, args) => (pending.delete(args[0]), apply(original, self, args)),
+    });
+  }
+
+  addEventListener(name, () => {
+    const timers = Array.from(pending, ([id, { work, delay, due, kind, origin }]) => ({
+      id,
+      delay: delay / 1000,
+      left: (due - now()) / 1000,
+      repeats: kind === "setInterval",
+      source: String(work).slice(0, MAX_SOURCE).toWellFormed(),
+      place: /https?:\/\/[^\s)]+/.exec(origin.stack)?.[0] ?? "",
+    }));
+    dispatchEvent(new CustomEvent(`${name}.answer`, { detail: stringify(timers) }));
+  });
+}

@@ -1,0 +1,217 @@
+"""What a script might have written to its page, and did not.
+
+V8 says which blocks of a script ran. A branch that was not taken, in a function that did run, may
+be taken on the next page. If it writes to an element, that element is a target. Functions that
+nothing called, such as a button's handler, do not count.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+WHOLE_PAGE = "html"
+# A script below this size is a site's own glue, and not a library.
+SMALL_CHARS = 20_000
+
+_MAX_WRITES = 400
+_NEAR = 2000
+_NAME = r"[A-Za-z_$][\w$]*"
+_WRITE = re.compile(
+    r"\.(?:(?:textContent|innerText|innerHTML|outerHTML|nodeValue|hidden|href|style\.display"
+    r"|style\.visibility|style\.textDecoration|style\.cssText)\s*\+?=(?!=)"
+    r"|(?:append|prepend|appendChild|insertBefore|insertAdjacent\w+|replaceWith|replaceChild"
+    r"|replaceChildren|removeChild|before|after|text|html|load)\((?!\s*\))"
+    r"|(?:remove|empty|show|hide)\(\s*\)"
+    r"""|(?:set|remove|toggle)Attribute\(\s*["'](?:hidden|style|href|open)["']"""
+    r"|(?P<class>className\s*\+?=(?!=)|(?:classList\.(?:add|remove|toggle)|\w+Class)\()"
+    r"""(?:\s*["'`]\s?(?P<name>[\w-]+))?)"""
+)
+_PAGE_WRITE = re.compile(
+    r"document\.title\s*\+?=(?!=)|\blocation(?:\.href)?\s*=(?!=)|location\.(?:replace|assign)\("
+    r"""|document\.write(?:ln)?\((?!\s*(?:unescape\()?["'](?:<|%3C)scr)"""
+    r"|body\.(?:innerHTML|textContent|innerText)\s*\+?=(?!=)"
+)
+_HANDLER = re.compile(
+    r"""(?:addEventListener|\.on)\(\s*["'](?:click|key|mouse|pointer|touch|submit|change|input)"""
+    r"|\.click\("
+)
+_LOOKUP = re.compile(
+    rf"""({_NAME})\(\s*(?:"([^"\n]{{1,200}})"|'([^'\n]{{1,200}})'|`([^`$\n]{{1,200}})`)\s*[,)]"""
+)
+_ID_LOOKUP = re.compile(r"(?:getElementById|byId)$")
+_WORD = re.compile(r"[\w-]+")
+_IDENTIFIER = re.compile(_NAME)
+
+
+class Function(NamedTuple):
+    """Ranges are of the script's source. `skipped` are those of its blocks that did not run."""
+
+    name: str
+    span: tuple[int, int]
+    has_run: bool
+    skipped: Sequence[tuple[int, int]] = ()
+
+
+class Latent(NamedTuple):
+    """Both are CSS selectors."""
+
+    lookups: set[str]
+    targets: set[str]
+
+
+def latent_effects(
+    source: str,
+    functions: Sequence[Function],
+    *,
+    is_inline: bool,
+    leaves: Sequence[tuple[str, str]],
+    class_matters: Callable[[str], bool],
+) -> Latent:
+    """`leaves` are the lookups that found an element with only text: each name, and its selector.
+
+    They stand in for a target that cannot be traced, as does the whole page for an inline script.
+    """
+    found = Latent(set(), set())
+    writes, is_small, has_untraced = 0, len(source) < SMALL_CHARS, False
+    for start, end in _latent_spans(source, functions):
+        code = _without_handlers(source[start:end])
+        found.lookups.update(each for call in _LOOKUP.finditer(code) for each in _selectors(call))
+        if is_small and _PAGE_WRITE.search(code):
+            found.targets.add(WHOLE_PAGE)
+        places = [
+            start + each.start() for each in _WRITE.finditer(code) if _counts(each, class_matters)
+        ]
+        # The branch may be in the value: `price.append(sale ? "Sale" : "")`.
+        lead = re.split(r"[;{}\n]", source[max(start - 200, 0) : start])[-1]
+        is_value = not code.lstrip().startswith(("{", "else")) and source[start - 1 : start] != ";"
+        for write in _WRITE.finditer(lead) if is_value else ():
+            places += [start - len(lead) + write.start()] if _counts(write, class_matters) else []
+        for place in places[: max(_MAX_WRITES - writes, 0)]:
+            writes += 1
+            targets = _traced(source, _receiver(source, place), place)
+            if targets is None:
+                has_untraced = True
+                near = source if is_small else source[max(place - _NEAR, 0) : place + _NEAR]
+                targets = [each for name, each in leaves if _is_quoted(name, near)]
+            found.targets.update(targets)
+    if has_untraced and is_small:
+        found.targets.update(found.lookups, [WHOLE_PAGE] if is_inline else [])
+    return found
+
+
+def _counts(write: re.Match[str], class_matters: Callable[[str], bool]) -> bool:
+    return not write["class"] or not write["name"] or class_matters(write["name"])
+
+
+def _is_quoted(name: str, code: str) -> bool:
+    return any(f"{quote}{name}{quote}" in code for quote in "\"'`")
+
+
+def _latent_spans(source: str, functions: Sequence[Function]) -> Iterator[tuple[int, int]]:
+    """The blocks that were skipped, and the functions that those would call."""
+    # A minifier gives one short name to many functions.
+    shortest = 1 if len(source) < SMALL_CHARS else 4
+    idle: dict[str, list[tuple[int, int]]] = {}
+    for each in functions:
+        if not each.has_run and len(name := each.name.rpartition(".")[2]) >= shortest:
+            idle.setdefault(name, []).append(each.span)
+    spans = [span for each in functions if each.has_run for span in each.skipped]
+    for _ in range(3):
+        yield from spans
+        code = " ".join(_without_handlers(source[start:end]) for start, end in spans)
+        names = idle.keys() & set(_IDENTIFIER.findall(code))
+        spans = [span for name in sorted(names) for span in idle.pop(name)]
+
+
+def _without_handlers(code: str) -> str:
+    """With what only a person's input would run blanked out."""
+    parts, done = [], 0
+    for handler in _HANDLER.finditer(code):
+        if handler.start() < done:
+            continue
+        depth, end = 1, len(code)
+        for bracket in re.compile(r"[()]").finditer(code, handler.end()):
+            depth += 1 if bracket[0] == "(" else -1
+            if not depth:
+                end = bracket.start()
+                break
+        parts += [code[done : handler.start()], " " * (end - handler.start())]
+        done = end
+    return "".join([*parts, code[done:]])
+
+
+def _selectors(call: re.Match[str]) -> list[str]:
+    """What a call with one text may look up. A page's own helper may take an id or a selector."""
+    name, text = call[1], (call[2] or call[3] or call[4]).strip()
+    if _ID_LOOKUP.search(name):
+        return [f'[id="{text}"]'] if _WORD.fullmatch(text) else []
+    if name == "getElementsByClassName":
+        return ["".join(f".{word}" for word in text.split())]
+    if name.startswith(("querySelector", "getElementsByTagName")) or name == "closest":
+        return [text]
+    if name in ("$", "$$", "jQuery", "find") and _WORD.fullmatch(text):
+        return [text, f'[id="{text}"]']
+    return [text] if re.match(r"[a-z]*(?:[.#][A-Za-z_]|\[[a-z])", text) and "/" not in text else []
+
+
+def _receiver(source: str, end: int) -> str:
+    """The chain of names, calls and indexes that ends at `end`."""
+    start, depth, floor = end, 0, max(end - 400, 0)
+    while start > floor:
+        char = source[start - 1]
+        if char in ")]":
+            depth += 1
+        elif char in "([":
+            if not depth:
+                break
+            depth -= 1
+        elif not (depth or char.isalnum() or char in "_$.?"):
+            is_within_chain = char.isspace() and source[start:end].lstrip().startswith(".")
+            if not is_within_chain:
+                break
+        start -= 1
+    # Minified, `if (sale) price.append(...)` has no space after its condition.
+    return re.sub(r"^(?:if|for|while)?\(.*\)(?=[\w$])", "", source[start:end].strip())
+
+
+def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str] | None:
+    """The selectors of what `expression` may be, or None if we cannot tell."""
+    if re.search(r"create(?:Element|Text|Document)|cloneNode|^new |\(\s*[\"'`]<", expression):
+        return []
+    calls = [found for call in _LOOKUP.finditer(expression) if (found := _selectors(call))]
+    if calls:
+        return calls[-1]
+    if re.match(r"(?:window\.)?document\.(?:body|head|documentElement)\b", expression):
+        return []
+    inner = re.match(rf"(?:\[\.\.\.|Array\.from\(|\$\(|jQuery\(|window\.)?({_NAME})", expression)
+    if not inner or inner[1] in ("this", "document") or not hops:
+        return None
+    name, floor = re.escape(inner[1]), max(place - SMALL_CHARS, 0)
+    binding = re.compile(
+        rf"(?<![\w$.]){name}(?:\s*=(?![=>])|\s+of\b)\s*(?P<value>[^;\n]{{0,300}})"
+        rf"|(?P<each>\.(?:forEach|map|filter)\()\s*(?:function\s*)?\(?\s*{name}\b"
+        rf"|(?<![\w$.]){name}\s*(?:,[\w$\s,]{{0,80}})?(?:\)\s*(?:=>|\{{)|=>)"
+    )
+    last = None
+    for each in re.compile(rf"(?=({binding.pattern}))").finditer(source, floor, place):
+        is_parameter_of_last = last and last["each"] and each.start() < last.end(1)
+        last = last if is_parameter_of_last else each
+    if last is None:
+        # Each element with an id is a global of that name.
+        is_global = len(source) < SMALL_CHARS and not re.search(rf"\b{name}\s*=(?![=>])", source)
+        return [f'[id="{inner[1]}"]'] if is_global else None
+    if last["each"]:
+        return _traced(source, _receiver(source, last.start()), last.start(), hops - 1)
+    if last["value"]:
+        return _traced(source, _first_value(last["value"]), last.start(), hops - 1)
+    return None
+
+
+def _first_value(text: str) -> str:
+    """Up to the comma or bracket that ends it."""
+    depth = 0
+    for index, char in enumerate(text):
+        depth += (char in "([{") - (char in ")]}")
+        if depth < 0 or (char == "," and not depth):
+            return text[:index]
+    return text

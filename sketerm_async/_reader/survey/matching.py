@@ -1,0 +1,83 @@
+"""Which of the selectors that a page's scripts use match in it, and which in its content."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+
+from ..tree.selectors import selectors_in
+from .latent import WHOLE_PAGE
+
+_MAX_MATCHES = 50
+_MAX_TEXTS = 1000
+_SNIPPET_CHARS = 30
+_SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
+_NO_TEXT = ("script", "style", "template", "noscript", "head")
+
+
+class MatchedPage:
+    """`text` is the Markdown of its content. With None, all but its surroundings is that."""
+
+    def __init__(self, source: str, text: str | None) -> None:
+        self._source, self._text = source, text and text.replace("\\", "")
+        self._tree: LexborHTMLParser | None = None
+
+    def matching(self, selectors: Collection[str]) -> set[str]:
+        return {each for each in selectors if self._find(each)}
+
+    def in_content(self, selectors: Collection[str]) -> set[str]:
+        return {
+            each
+            for each in selectors
+            if each == WHOLE_PAGE or any(map(self._is_content, self._find(each)[:_MAX_MATCHES]))
+        }
+
+    def _find(self, selector: str) -> list[LexborNode]:
+        if not any(all(name in self._source for name in names) for names in _needs(selector)):
+            return []
+        self._tree = self._tree or LexborHTMLParser(self._source, scripting=True)
+        try:
+            return self._tree.css(selector)
+        except SelectolaxError:
+            return []
+
+    def _is_content(self, element: LexborNode) -> bool:
+        """An element with no text is where its nearest neighbours with text are."""
+        line: list[LexborNode] = [element]
+        while line[-1].parent is not None:
+            line.append(line[-1].parent)
+        if element.tag in ("html", "body") or any(each.tag in _NO_TEXT for each in line):
+            return False
+        if self._text is None:
+            return any(each.tag in ("main", "article") for each in line) or not any(
+                each.tag in _SURROUNDINGS for each in line
+            )
+        is_hidden = "hidden" in element.attrs or "none" in element.attrs.sget("style")
+        for holder in line[1:] if is_hidden else line:
+            if snippets := _snippets(holder):
+                # One word of a menu may well be in the content too.
+                shared = sum(len(each) for each in snippets if each in self._text)
+                return shared >= min(_SNIPPET_CHARS, sum(map(len, snippets)) / 2)
+        return False
+
+
+@lru_cache(maxsize=4096)
+def _needs(selector: str) -> list[tuple[str, ...]]:
+    """For each of a list's selectors, the texts that a page must hold to match it."""
+    if selector.startswith('[id="'):
+        return [(selector[5:].partition('"')[0],)]
+    return [
+        (*each.needs, *([each.key.removeprefix(".")] if each.key else []))
+        for each in selectors_in(selector)
+    ]
+
+
+def _snippets(element: LexborNode) -> list[str]:
+    found = []
+    for node in element.traverse(include_text=True):
+        is_text = node.is_text_node and not (node.parent and node.parent.tag in _NO_TEXT)
+        if is_text and (text := " ".join((node.text_content or "")[:400].split())):
+            found.append(text[:_SNIPPET_CHARS])
+            if len(found) > _MAX_TEXTS:
+                break
+    return found
