@@ -31,7 +31,7 @@ from .core.deadlines import time_limit
 from .core.external_tabs import ExternalTabs
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
-from .core.tabs import tabs_of
+from .core.tabs import handle_in, tabs_of
 from .engine import Engine
 from .tasks import run_all
 
@@ -156,9 +156,7 @@ class Server:
             if issubclass(tool.arguments.result_type(), TabResult | OpenResult) and "view" in facts:
                 return facts_of(tabs_of(self._engine).open[facts["view"]].head()) | facts
             return facts
-        tab = tabs_of(self._engine).named(
-            arguments.view if arguments.pane is None else arguments.pane
-        )
+        tab = tabs_of(self._engine).named(handle_in(arguments))
         tab.calls += 1
         try:
             with tab.tasks.joined():
@@ -168,8 +166,8 @@ class Server:
 
     async def _attach_external(self, tool: Tool, arguments: Any) -> None:
         """Attach to somebody else's tab when a call first names it, unless that is to close it."""
-        handle = getattr(arguments, "pane", None) or getattr(arguments, "view", None)
-        if handle in self._external_tabs.listed and tool.arguments is not CloseArguments:
+        handle = handle_in(arguments)
+        if handle and handle in self._external_tabs.listed and tool.arguments is not CloseArguments:
             await self._external_tabs.attach(handle, arguments.timeout)
 
     def _success(self, name: str, facts: Json) -> Json:

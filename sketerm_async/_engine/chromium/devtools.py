@@ -14,7 +14,13 @@ from typing import Any, NamedTuple, TypeVar, overload
 import msgspec
 
 from ..._wire.codec import decode, encode
-from ..._wire.errors import BrowserExitedError, FailedError, SketermError, UnavailableError
+from ..._wire.errors import (
+    BrowserExitedError,
+    FailedError,
+    InvalidArgsError,
+    SketermError,
+    UnavailableError,
+)
 from .. import cdp
 from ..tasks import Shared
 
@@ -201,6 +207,14 @@ async def accepted(reply: asyncio.Future[Any]) -> None:
         await Shared(reply)
     except DevToolsError as error:
         raise rejection(error) from None
+
+
+async def valid(reply: asyncio.Future[Any], complaint: str) -> None:
+    """Wait for a command that holds a caller's value. Chromium's refusal is the caller's fault."""
+    try:
+        await reply
+    except DevToolsError as error:
+        raise InvalidArgsError(f"{complaint}: {error.message.partition(': ')[2]}") from None
 
 
 async def read_stream(

@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
 from ..bounded import BoundedDict
@@ -99,6 +100,12 @@ class TabRegistry:
                 popup.close(tab.failure)
         tab.identity.on_lost.discard(tab.close)
         tab.identity.release()
+
+
+def handle_in(arguments: Any) -> int | None:
+    """Sketerm takes a tab's handle under either name."""
+    pane: int | None = getattr(arguments, "pane", None)
+    return getattr(arguments, "view", None) if pane is None else pane
 
 
 def tabs_of(engine: Engine) -> TabRegistry:

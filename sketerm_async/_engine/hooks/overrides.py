@@ -8,10 +8,10 @@ import msgspec
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import EmulateArguments, TapArguments
 from ..._wire.arguments.opening import OpenOptions
-from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
+from ..._wire.errors import ConflictError, RefusedError
 from ..._wire.page.surroundings import Geolocation
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Target
+from ..chromium.devtools import Target, valid
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..input.touch import tap
@@ -75,13 +75,8 @@ async def grant(tab: Tab, names: Sequence[str], origin: str | None) -> None:
         )
     for name in names:
         permission = _DESCRIPTORS.get(name) or cdp.PermissionDescriptor(name)
-        try:
-            await identity.root.send(
-                cdp.Browser.SetPermission(permission, "granted", origin, identity.context_id)
-            )
-        except DevToolsError as error:
-            cause = error.message.partition(": ")[2]
-            raise InvalidArgsError(f"the permission {name!r} cannot be granted: {cause}") from None
+        command = cdp.Browser.SetPermission(permission, "granted", origin, identity.context_id)
+        await valid(identity.root.send(command), f"the permission {name!r} cannot be granted")
 
 
 @tool(EmulateArguments, acts=False)

@@ -11,11 +11,10 @@ import msgspec
 
 from ..._wire.arguments.facts import LoadResult
 from ..._wire.arguments.opening import OpenOptions, OpenResult
-from ..._wire.errors import InvalidArgsError
 from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 from ..._wire.secrets.headers import sort_headers
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Session, Target
+from ..chromium.devtools import DevToolsError, Session, Target, valid
 from ..core.tab import Feature, LoadArguments, Tab
 
 _MAX_ZOOMED_PIXELS = 7680 * 4320
@@ -106,7 +105,7 @@ class Emulation(Feature):
                 reply = session.send(command)
                 # Only the first page can show a value to be wrong; the rest repeat it.
                 if target.type == "page" and not self.tab.opener:
-                    yield _accepted(reply, f"{value!r} is not a {what}")
+                    yield valid(reply, f"{value!r} is not a {what}")
 
     async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         if isinstance(result, OpenResult):
@@ -165,10 +164,3 @@ class Emulation(Feature):
 
 def _clamp(side: int) -> int:
     return max(1, min(side, MAX_VIEWPORT_SIDE))
-
-
-async def _accepted(reply: asyncio.Future[None], complaint: str) -> None:
-    try:
-        await reply
-    except DevToolsError:
-        raise InvalidArgsError(complaint) from None

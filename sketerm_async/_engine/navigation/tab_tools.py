@@ -16,7 +16,7 @@ from .. import cdp
 from ..core.external_tabs import ExternalTabs
 from ..core.registry import tool
 from ..core.tab import Tab
-from ..core.tabs import tabs_of
+from ..core.tabs import handle_in, tabs_of
 from ..engine import Engine
 from ..tasks import run_all
 
@@ -65,7 +65,7 @@ async def web_tab(tab: Tab, arguments: TabInfoArguments) -> TabRow:
 @tool(CloseArguments, timed=False)
 async def web_close(engine: Engine, arguments: CloseArguments) -> CloseTabsResult:
     """Close a tab, or all tabs with a label. Calls in progress on it fail at once."""
-    handle = arguments.view if arguments.pane is None else arguments.pane
+    handle = handle_in(arguments)
     if arguments.label is None and handle and handle in engine.service(ExternalTabs).listed:
         tabs, url = [], await engine.service(ExternalTabs).close(handle)
         result = CloseTabsResult(view=handle, url=url, closed=handle)

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from functools import partial
 from weakref import WeakSet
 
 from ..._wire.arguments.facts import LoadResult, TabFacts
 from ..._wire.arguments.opening import OpenOptions, OpenResult
-from ..._wire.errors import ConflictError, InvalidArgsError, RefusedError
+from ..._wire.errors import ConflictError, RefusedError
 from ..._wire.network.blocking import check_skipped_types, check_url_patterns
 from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy import NetworkPolicy
 from ..._wire.network.policy_rules import LATCHING, Endpoint
 from ..._wire.network.routes import parse_route
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Session, Target, accepted
+from ..chromium.devtools import Session, Target, accepted, valid
 from ..chromium.pages import Pages
 from ..chromium.versions import Need
 from ..core import realms
@@ -148,7 +147,7 @@ class Guard(Feature):
             blocked = [cdp.BlockPattern(pattern, block=True) for pattern in self.blocked_patterns]
             reply = session.send(cdp.Network.SetBlockedURLs(url_patterns=blocked))
             if target.type == "page":
-                yield _patterns_accepted(reply)
+                yield valid(reply, "block_urls")
         if self.tab.is_guarded:
             names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
             names += untrusted.REMOVED if self.untrusted else ()
@@ -395,10 +394,3 @@ class Guard(Feature):
             if loads.pending:
                 loads.pending.blocked_reason = BlockReason.DEADLINE
             self.tab.session.post(cdp.Page.StopLoading())
-
-
-async def _patterns_accepted(reply: asyncio.Future[None]) -> None:
-    try:
-        await reply
-    except DevToolsError as error:
-        raise InvalidArgsError(f"block_urls: {error.message.partition(': ')[2]}") from None

@@ -9,8 +9,7 @@ from ..._wire.network.policy_rules import tighten
 from ..._wire.page.profile_names import check_profile_name
 from ..chromium.process import Chromium
 from ..core.registry import tool
-from ..core.tab import Tab
-from ..core.tabs import tabs_of
+from ..core.tabs import handle_in, tabs_of
 from ..egress import netns
 from ..engine import Engine
 from . import untrusted
@@ -27,7 +26,7 @@ async def web_policy(engine: Engine, arguments: PolicyArguments) -> PolicyResult
         if not (policy := engine.service(profile_defaults).get(arguments.profile)):
             raise NotFoundError(f"the profile {arguments.profile!r} has no default policy")
         return replace(_default(policy), backend="headless", policy_active=True)
-    tab = _tab(engine, arguments)
+    tab = tabs_of(engine).named(handle_in(arguments))
     result = PolicyResult(view=tab.handle, policy_active=False)
     if active := tab.feature(Guard).active:
         active.describe(result)
@@ -52,7 +51,7 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Polic
             raise RefusedError("a profile cannot be untrusted: that takes an ephemeral page")
         engine.service(profile_defaults)[arguments.profile] = policy
         return replace(_default(policy), profile=arguments.profile)
-    tab = _tab(engine, arguments)
+    tab = tabs_of(engine).named(handle_in(arguments))
     if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
     policy, tightened, ignored = tighten(active.policy, fields)
@@ -76,7 +75,3 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Polic
 
 def _default(policy: NetworkPolicy) -> PolicyResult:
     return PolicyResult(policy_source="profile_default", policy=policy_echo(policy))
-
-
-def _tab(engine: Engine, arguments: PolicyArguments) -> Tab:
-    return tabs_of(engine).named(arguments.view if arguments.pane is None else arguments.pane)
