@@ -19,6 +19,7 @@ from sketerm_async._reader import content
 from sketerm_async._reader.content.choice import main_content
 from sketerm_async._reader.content.features import Features
 from sketerm_async._reader.content.landmarks import Landmarks
+from sketerm_async._reader.facts.declared import Declared
 from sketerm_async._reader.jobs import Options
 from sketerm_async._reader.layout.walk import lay_out
 from sketerm_async._reader.tree.stored import StoredPage, add_noscript
@@ -56,7 +57,8 @@ def cross_validate(pages, examples, folds):
         scores = []
         for page in pages:
             layout, head = laid_out(form(page["html"]))
-            blocks = main_content(layout, head, models[wcxb.fold_of(page, folds)].logits)
+            judge = models[wcxb.fold_of(page, folds)].logits
+            blocks = main_content(layout, head, Declared(head), judge)
             text = write(blocks, "", links=False, images=False).text
             scores.append((page["type"], wcxb.score(text, page["main_content"])))
         print_table([name.capitalize(), "Pages", "Precision", "Recall", "F1"], wcxb.by_type(scores))

@@ -46,7 +46,8 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     address of each frame that was not loaded or did not answer. `anchors` has the fragment that
     leads to each heading or defined term, with its line in `markdown`, counted from 0. `pages` has
     the line at which each page of a PDF starts, with the page's number, counted from 1. `warnings`
-    says what could not be read of a document.
+    says what could not be read of a document. `omitted` has the text of each block that was left
+    out as no part of the main content, but for the site's menus.
     """
 
     url: str
@@ -59,6 +60,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
     anchors: tuple[tuple[int, str], ...] = ()
     pages: tuple[tuple[int, int], ...] = ()
     warnings: tuple[str, ...] = ()
+    omitted: tuple[str, ...] = ()
 
     def chunks(
         self,

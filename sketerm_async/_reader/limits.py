@@ -4,8 +4,6 @@ Memory is measured from outside, by whoever started the worker. A limit of the s
 on Linux alone, and a native library that meets one dies without saying why.
 """
 
-import psutil
-
 from .._wire.errors import FailedError
 from .jobs import DocumentJob, Job
 
@@ -24,6 +22,8 @@ def memory_limit(job: Job, size: int) -> int:
 
 
 def memory_of(pid: int) -> int:
+    import psutil  # Slow to import, and most jobs end before they are measured.
+
     try:
         return int(psutil.Process(pid).memory_info().rss)
     except psutil.Error:

@@ -8,6 +8,7 @@ from .._wire.errors import InvalidArgsError
 from .._wire.page.selectors import check_selector, exclusion
 from .article import Article
 from .content.choice import main_content
+from .facts.declared import Declared
 from .facts.metadata import metadata_of
 from .jobs import Entity, Options, Reading, RenderedJob, StoredJob
 from .layout.blocks import Block, Layout
@@ -92,9 +93,10 @@ def _read(
     head = document.head
     add_noscript(document, options.exclude)
     layout = lay_out(document)
+    declared = Declared(head)
     is_whole = options.whole_page or options.selector
-    blocks = layout.blocks if is_whole else main_content(layout, head)
-    metadata = metadata_of(head, layout, blocks)
+    blocks = layout.blocks if is_whole else main_content(layout, head, declared)
+    metadata = metadata_of(head, declared, layout, blocks)
     pages = {
         layout.blocks[box.start]: int(number)
         for box in (layout.boxes if page_attribute else ())
@@ -111,8 +113,15 @@ def _read(
         metadata=metadata,
         anchors=written.anchors,
         pages=written.pages,
+        omitted=_omitted(layout, blocks),
     )
     return article, layout, blocks
+
+
+def _omitted(layout: Layout, content: list[Block]) -> tuple[str, ...]:
+    kept = set(content) if len(content) < len(layout.blocks) else None
+    left_out = (block for block in layout.blocks if block not in kept) if kept else ()
+    return tuple(" ".join(block.words.split()) for block in left_out if block.words)
 
 
 def _entities(layout: Layout, blocks: list[Block]) -> tuple[Entity, ...]:

@@ -54,6 +54,7 @@ _MAX_CONCURRENCY = 256
     help="html is the rendered document.",
 )
 @click.option("--whole-page", is_flag=True, help="Keep navigation, sidebars and footers too.")
+@click.option("--omitted", is_flag=True, help="Also print what was left out of the main content.")
 @click.option("--selector", metavar="CSS", help="Read only the elements that match.")
 @click.option(
     "--exclude",
@@ -116,6 +117,7 @@ class _Reader:
     as_json: bool
     form: str
     whole_page: bool
+    omitted: bool
     selector: str | None
     exclude: tuple[str, ...]
     links: bool
@@ -161,7 +163,7 @@ class _Reader:
         return dict.fromkeys((*head, self.form, "links", "metadata")) | {"warnings": ()}
 
     def _facts(self, article: Article) -> dict[str, Any]:
-        return {
+        return ({"omitted": article.omitted} if self.omitted else {}) | {
             "title": article.title,
             self.form: getattr(article, self.form),
             "links": article.links,
@@ -240,6 +242,8 @@ class _Reader:
             if self.printed:
                 output.echo(_PAGE_BREAK[self.form])
             output.echo(record[self.form].rstrip("\n"))
+            if left_out := record.get("omitted"):
+                output.echo("".join(f"\n[omitted] {text}" for text in left_out))
             self.printed += 1
         for warning in record["warnings"]:
             output.warn(about(record["url"], warning))

@@ -2,16 +2,18 @@
 
 A manual, and a page with hardly any prose such as an app's, keep all but their banner, navigation,
 sidebars and footer. On any other page a classifier judges each block, and `Repairs` then puts back
-what no score may take away.
+what no score may take away. Nor may it take a page's price, author or date.
 """
 
 from collections.abc import Callable
 from itertools import compress
 from typing import TYPE_CHECKING
 
+from ..facts.declared import Declared
 from ..layout.blocks import Block, Kind, Layout
 from ..tree.nodes import Head
-from .kinds import is_manual, is_story
+from .key_facts import key_facts
+from .kinds import count_dates, is_manual, is_story
 from .landmarks import Landmarks
 
 if TYPE_CHECKING:
@@ -26,16 +28,19 @@ PROSE, MIN_PROSE = 80, 300
 MAX_PLAIN = 1500
 
 
-def main_content(layout: Layout, head: Head, judge: Judge | None = None) -> list[Block]:
+def main_content(
+    layout: Layout, head: Head, declared: Declared, judge: Judge | None = None
+) -> list[Block]:
     """`judge` gives each block's log odds of being content. It is the trained model by default."""
     landmarks = Landmarks(layout)
     if is_manual(layout, head):
         kept = landmarks.content_of_manual()
     else:
-        if _has_prose(layout.blocks) and not _is_small_and_plain(landmarks, head):
-            kept = _classified(layout, head, landmarks, judge)
+        is_plain = _is_small_and_plain(landmarks, head) and not count_dates(layout)
+        if _has_prose(layout.blocks) and not is_plain:
+            kept = _classified(layout, head, declared, landmarks, judge)
         else:
-            kept = landmarks.content()
+            kept = landmarks.content_of_short_page()
         _keep_title_in_header(layout, head, landmarks, kept)
     chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
@@ -88,7 +93,7 @@ def _has_prose(blocks: list[Block]) -> bool:
 
 
 def _classified(
-    layout: Layout, head: Head, landmarks: Landmarks, judge: Judge | None
+    layout: Layout, head: Head, declared: Declared, landmarks: Landmarks, judge: Judge | None
 ) -> list[bool]:
     # NumPy is slow to import, and a crawl of a manual never needs it.
     from .features import Features
@@ -99,6 +104,10 @@ def _classified(
     logits = (judge or trained().logits)(features)
     is_article = _is_article(head)
     kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
+    end = len(kept) - kept[::-1].index(True) if any(kept) else 0
+    allowed = landmarks.content(layout.boxes[0])
+    for at in key_facts(layout, declared, features.title, allowed, end=end):
+        kept[at] = True
     title = layout.blocks[features.title]
     is_first = not any(compress(features.prose[: features.title], kept))
     title.is_headline = is_article and is_first and title.level == 1

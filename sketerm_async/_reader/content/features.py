@@ -14,8 +14,19 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
+from .furniture import is_named
 from .landmarks import Landmarks, area_of
-from .tokens import BUCKETS, Bags, Floats, Integers, is_english, name_tokens, tokens_of, word_tokens
+from .tokens import (
+    BUCKETS,
+    Bags,
+    Floats,
+    Integers,
+    is_english,
+    name_tokens,
+    subject_tokens,
+    tokens_of,
+    word_tokens,
+)
 
 _AREAS = (
     *("main", "article", "nav", "header", "footer", "aside", "banner", "dialog", "section"),
@@ -107,6 +118,38 @@ class Features:
         self._describe_title(layout, head, self._is_heading & (level == 1))
         self._describe_place(landmarks)
         self._describe_page(layout, head, kind)
+        self._is_named = np.fromiter(map(is_named, layout.boxes), bool, len(layout.boxes))
+        self._describe_subject(layout, head)
+
+    def _describe_subject(self, layout: Layout, head: Head) -> None:
+        """How much of each block is words of the page's title, and of its description."""
+        metas = dict(head.metas)
+        summary = f"{metas.get('description', '')} {metas.get('og:description', '')}"
+        self._word_starts = np.cumsum(self.words.sizes) - self.words.sizes
+        self._shared = []
+        for said in (f"{layout.blocks[self.title].words} {head.title}", summary):
+            is_said = np.zeros(BUCKETS, bool)
+            is_said[np.array(subject_tokens(said), int)] = True
+            hits = np.add.reduceat(is_said[self.words.tokens], self._word_starts, dtype=float)
+            self._shared.append(hits)
+            self._columns += [hits, hits / self.words.sizes]
+
+    def furniture(self, content: Floats) -> NDArray[np.bool_]:
+        """Blocks in a landmark around the content, in a form, or under a name such as `share`.
+
+        `content` is how much of each block is likely content. A box that holds much of that is a
+        wrapper, whatever its name.
+        """
+        is_minor = self.box_sums(content) < 0.3 * content.sum()
+        found: NDArray[np.bool_] = self.inherited(self._is_named & is_minor) > 0.5
+        return found | self.in_chrome
+
+    def _coherence(self, mass: Floats) -> Floats:
+        """How much of each block's vocabulary is that of the other likely content."""
+        words = self.words
+        own = np.repeat(mass / (self.size + 1), words.sizes)
+        others = np.bincount(words.tokens, own)[words.tokens] - own
+        return np.asarray(np.add.reduceat(np.minimum(others, 1), self._word_starts) / words.sizes)
 
     def _survey_boxes(self, layout: Layout) -> None:
         """Boxes that hold the same blocks count as one, the outermost."""
@@ -234,11 +277,13 @@ class Features:
         size = self.size + 1
         vote = 1 / (1 + np.exp(-np.clip(views[0] * 0.6 + views[2] * 0.5 + views[1] * 0.2, -30, 30)))
         mass = vote * (size - self.linked) * ~self.in_chrome
+        coherence = self._coherence(mass)
         # Each of these is averaged over the text of several surroundings.
         values = np.array(
             [
                 *(size, self.linked, views[0] * size, views[2] * size, self.prose, mass),
                 *(self._has_image, self.has_price, self._is_heading, self._repeats > 1),
+                *(*self._shared, coherence),
             ]
         )
         running = np.concatenate((np.zeros((len(values), 1)), np.cumsum(values, axis=1)), axis=1)
@@ -270,6 +315,11 @@ class Features:
             beside = np.clip(self._at + shift, 0, self.count - 1)
             columns += [size[beside], (self.linked / size)[beside], vote[beside]]
         columns += [running[5, 1:] / totals[5], totals[5], self._at - self.heading]
+        # What has come between the title and each block, such as a heading "Reviews".
+        is_after = self._at > self.title
+        columns += [np.minimum.accumulate(views[1] * is_after), self.furniture(mass), coherence]
+        columns += [np.cumsum(each * is_after) for each in (self._is_heading, self.has_price, mass)]
+        columns += [np.cumsum((size - mass) * is_after), views[3] - (views[3] @ mass) / totals[5]]
         core = self._core(mass)
         columns += [*self._nearness(core, mass), self.groups == self.groups[core]]
         matrix = np.empty((len(columns), self.count), np.float32)

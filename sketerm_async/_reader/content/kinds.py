@@ -6,7 +6,7 @@ from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
 
 _GENERATOR = re.compile(
-    r"doc(?:s|u|book|fx|\b)|doxygen|sphinx|[dt]book|texinfo|vitepress|starlight", re.I
+    r"doc(?:s|u|book|fx|\b)|doxygen|sphinx|[dt]book|texinfo|publican|vitepress|starlight", re.I
 )
 _POSTS = re.compile(r"\"(?:NewsArticle|BlogPosting)\"")
 
@@ -18,6 +18,7 @@ def is_manual(layout: Layout, head: Head) -> bool:
     if is_story(head):
         return False
     has_code = layout.permalinks > 0 and any(block.kind is Kind.CODE for block in layout.blocks)
+    has_code = has_code and count_dates(layout) < 2
     links = dict(head.links)
     is_chapter = ("up" in links and not links.keys().isdisjoint(("prev", "next"))) or (
         "index" in links and links.get("search", "").endswith(".html")
@@ -29,3 +30,8 @@ def is_story(head: Head) -> bool:
     """Whether the page calls itself news or a post on a blog."""
     is_dated = any(name == "article:published_time" for name, _ in head.metas)
     return is_dated or any(map(_POSTS.search, head.json_ld))
+
+
+def count_dates(layout: Layout) -> int:
+    """A post marks its date, and a thread has several. A manual has one at most."""
+    return sum("datetime" in node.attrs for node, _ in layout.noted)

@@ -1,7 +1,7 @@
 """What a page's structure alone says is not its content."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, compress
@@ -10,6 +10,7 @@ from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from ..layout.roles import Hint, hint_of
 from ..tree.nodes import FIXED, FRAME_BASE, Node
+from .furniture import is_menu
 
 _AREA_OF_ROLE = {
     "navigation": "nav",
@@ -41,6 +42,13 @@ _AGREEING = re.compile(
 )
 _PAGER = re.compile(
     r"\W*(?:prev(?:ious)?|next)(?: (?:page|topic|chapter|section))?\W*", re.IGNORECASE
+)
+_SUGGESTING = re.compile(
+    r"(?:\w+ ){0,2}(?:recently viewed|viewed recently)(?: \w+)?"
+    r"|you (?:may|might) also (?:like|love)\W*"
+    r"|(?:customers|people) (?:who .{,30})?also (?:bought|viewed)|(?:related|similar|recommended) "
+    r"(?:products|items)|leave an? (?:reply|comment)\b.{,60}",
+    re.IGNORECASE,
 )
 _NAVIGATION = re.compile(
     r"breadcrumb|(?<![a-z])(?:skip|pager|pagination|prev-?next|navbar|nav(?:header|footer))"
@@ -102,7 +110,7 @@ class Landmarks:
             for node, at in layout.noted
             if at < len(layout.blocks) and node.tag == "a" and _turns_page(node)
         }
-        self.never: list[Box] = self._pagers()
+        self.never: list[Box] = [*self._pagers(), *self._suggestions()]
         mains: list[Box] = []
         # The last position that is inside content, inside a section, and inside a frame.
         content_end = section_end = frame_end = 0
@@ -176,6 +184,7 @@ class Landmarks:
             if box.node.tag != "section"
             and _SURROUNDINGS.search(box.node.names())
             and not (self.has_main and measures.link_share(box) < 0.5)
+            and not self._is_in_the_text(box)
             and (measures.link_share(box) > 0.5 or measures.size(box) * 4 < measures.size(main))
             and self._may_be_navigation(box)
         ]
@@ -184,6 +193,13 @@ class Landmarks:
             end = self._lead_end(kept)
             kept[:end] = [False] * end
         return kept
+
+    def _is_in_the_text(self, box: Box) -> bool:
+        """A book's "sidebar" is a box of the author's own, with more prose than links."""
+        blocks = self._layout.blocks[box.start : box.end]
+        is_prose = any(len(block.words) - block.linked > 40 for block in blocks)
+        is_mostly_text = self.measures.link_share(box) < (0.7 if len(blocks) < 8 else 0.4)
+        return "sidebar" in box.node.names() and is_prose and is_mostly_text
 
     def _turners(self) -> list[Box]:
         return [
@@ -239,6 +255,36 @@ class Landmarks:
             if is_pager and self.measures.size(table) < _MAX_PAGER:
                 found.append(table)
         return found
+
+    def _suggestions(self) -> Iterator[Box]:
+        """Sections that change with the visitor, or ask something of them."""
+        blocks = self._layout.blocks
+        for at, heading in enumerate(blocks):
+            if heading.level < 2 or not _SUGGESTING.fullmatch(heading.words):
+                continue
+            above = around(heading.box, min(at + 2, len(blocks)))
+            ends = (n for n in range(at + 1, above.end) if 0 < blocks[n].level <= heading.level)
+            end = next((n for n in ends if not blocks[n].cells and not blocks[n].linked), above.end)
+            section = blocks[at + 1 : end]
+            is_cards = any(marks.IMAGE in block.content for block in section) and not any(
+                len(block.words) - block.linked > 200 for block in section
+            )
+            is_form = end == above.end and above.start == at and above.node.find("textarea")
+            if is_cards or is_form:
+                yield Box(heading.box.node, heading.box.parent, heading.box.index, at, end)
+
+    def content_of_short_page(self) -> list[bool]:
+        """Also without the menus that only their names tell."""
+        main, measures = self.main, self.measures
+        menus = [
+            box
+            for box in self._layout.boxes
+            if is_menu(box)
+            and measures.size(box) * 2 < measures.size(main)
+            and measures.link_share(box) > 0.5
+            and self._may_be_navigation(box)
+        ]
+        return self.content(main, menus)
 
     def _lead_end(self, kept: list[bool]) -> int:
         """Where the links end that stand before the first heading or sentence."""

@@ -1,7 +1,8 @@
 """From the classifier's opinion of each block to a content that holds together.
 
-Judged one by one, blocks leave holes: a row of a table, a short line between paragraphs, a reply
-that only says thanks. A score of words hardly notices those, but a reader does.
+The classifier finds where the content is. Judged one by one, blocks leave holes in it: a row of a
+table, a list of references, a reply that only says thanks. A score of words hardly notices those,
+but a reader does.
 """
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from .features import Features
+from .flows import authored
+from .furniture import is_control
 from .landmarks import Landmarks
 from .series import Series
 from .tokens import Floats
@@ -25,16 +28,21 @@ BODY_SHARE, MIN_BODY = 0.8, 500
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
 MAX_LABEL = 40
+# On an uncertain page a lost block costs up to twice what it does by the F1, in log odds.
+MAX_CAUTION = 0.65
+# The most blocks that a doubtful section gets back for the sake of its heading.
+MAX_SECTION = 30
 
 
 def _threshold(logits: Floats, sizes: Floats) -> float:
-    """The cut with the best F1 to be expected. On a page where nothing is certain it is low."""
+    """Below the cut with the best F1 to be expected. Where nothing is certain it is lowest."""
     order = np.argsort(-logits)
     right = np.cumsum(sizes[order] / (1 + np.exp(-logits[order])))
     expected = right / (np.cumsum(sizes[order]) + right[-1] + 1)
     # The F1 is at its best where the next block's odds fall to half of it.
     chance = max(expected.max(), 0.01)
-    return float(np.log(chance / (1 - chance)))
+    best = float(np.log(chance / (1 - chance)))
+    return best - min(MAX_CAUTION, -2 * best)
 
 
 class Repairs:
@@ -46,24 +54,67 @@ class Repairs:
         self._kinds = page.kinds
         self._allowed = np.array(landmarks.content())
         self._kept: NDArray[np.bool_] = logits >= _threshold(logits, page.size)
+        self._furniture = page.furniture(page.size * self._kept / (1 + np.exp(-logits)))
 
     def kept(self, *, is_article: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN:
             self._kept |= self._allowed
         series = Series(
-            self._layout, self._landmarks, self._page, self._logits, self._kept, self._allowed
+            self._layout,
+            self._landmarks,
+            self._page,
+            self._logits,
+            self._kept,
+            self._allowed,
+            self._furniture,
         )
         if not series.keep(is_article=is_article):
             self._keep_to_body(is_article)
+        self._drop_controls()
+        self._keep_authored()
         self._keep_wholes()
         self._fill_holes()
         self._keep_code()
         self._keep_headings()
         self._keep_bold_labels()
+        self._keep_sections()
         self._keep_pictures()
         for box in self._landmarks.never:
             self._kept[box.start : box.end] = False
         return list(self._kept.tolist())
+
+    def _drop_controls(self) -> None:
+        doubtful = self._kept & (self._logits < CERTAIN) & (self._page.size < MAX_LABEL)
+        for at in np.flatnonzero(doubtful & (self._page.has_price == 0)).tolist():
+            self._kept[at] = not is_control(self._layout.blocks[at].box)
+
+    def _keep_authored(self) -> None:
+        """Within an author's text, a block goes only if something says that it is furniture."""
+        kept = self._kept
+        wanted = authored(self._layout, self._page, self._logits, kept)
+        for at in np.flatnonzero(wanted & ~kept & ~self._furniture & self._allowed).tolist():
+            kept[at] = not is_control(self._layout.blocks[at].box)
+
+    def _keep_sections(self) -> None:
+        """A heading never stays without its section: that comes back, or else the heading goes."""
+        page, kept, blocks = self._page, self._kept, self._layout.blocks
+        headings = np.flatnonzero(self._kinds == Kind.HEADING.value).tolist()
+        # Where the nearest heading of each level, or of a higher one, starts.
+        ends = [page.count] * 7
+        for at in reversed(headings):
+            level = blocks[at].level
+            end = min(ends[level], page.end[page.ancestors[1][at]])
+            end = end if end > at + 1 else ends[level]
+            ends[level:] = [at] * (7 - level)
+            section = slice(at + 1, end)
+            if not kept[at] or at == page.title or page.linked[at]:
+                continue
+            worded = page.size[section] > 0
+            if worded.any() and not (kept[section] & worded).any():
+                own = ~self._furniture[section] & self._allowed[section] & worded
+                is_own = own.any() and self._logits[at] > DOUBTFUL / 2 and end - at < MAX_SECTION
+                kept[section] |= own & is_own
+                kept[at] = is_own
 
     def _share_kept(self) -> Floats:
         """For each box, the part of its text that is kept."""

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from .features import Features
 from .landmarks import Landmarks
@@ -20,11 +21,16 @@ MANY_OFFERS = 6
 MIN_CARDS, MAX_CARD = 3, 4
 # Log odds below which a part of a post is a signature or a button.
 _NO_TEXT = -2.5
+MAX_CREDIT = 120
 
 _ASIDE = re.compile(
     r"related|recommend|similar|upsell|cross-?sell|also|recent|sidebar|widget|footer|menu|carousel"
     r"|slider|swiper|trending|popular|filter|facet"
 )
+_AUTHOR = re.compile(r"author|username|byline|poster|creator")
+_PROFILE = re.compile(f"{marks.TARGET}[^{marks.END}]*(?:/(?:u|users?|members?|people)/|profile|/@)")
+_POSTED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\bago\b|\d:\d\d")
+_JOINED = re.compile(r"join|regist|member since|posts|messages", re.IGNORECASE)
 _POST = re.compile(r"post|message|repl[yi]|comment|answer")
 _WHOLE_POST = re.compile(r"post|message|reply|comment|answer")
 
@@ -40,9 +46,11 @@ class Series:
         logits: Floats,
         kept: NDArray[np.bool_],
         allowed: NDArray[np.bool_],
+        furniture: NDArray[np.bool_],
     ) -> None:
         self._layout, self._landmarks, self._page = layout, landmarks, page
         self._logits, self._kept, self._allowed = logits, kept, allowed
+        self._furniture = furniture
         self._prose = page.prose * kept
 
     def keep(self, *, is_article: bool) -> bool:
@@ -55,6 +63,7 @@ class Series:
             offers = sum(prices[box.index] > 0 for box in boxes)
             if self._are_posts(boxes, held, is_article):
                 self._keep_posts(boxes)
+                self._keep_credits(boxes)
                 found = True
             elif offers >= max(MIN_OFFERS, len(boxes) / 2) and self._are_listed(boxes, is_article):
                 for box in boxes:
@@ -92,7 +101,7 @@ class Series:
             # After a long text that calls itself an article, they are comments on it.
             return bool(is_short or not is_article)
         is_reply = bool(_WHOLE_POST.fullmatch(_first_class(first))) and not self._is_aside(first)
-        return is_reply and not is_article and bool(is_short or "answer" in names)
+        return is_reply and not is_article
 
     def _keep_posts(self, posts: list[Box]) -> None:
         """Of each post, all of the part that holds the kept text of the others."""
@@ -110,7 +119,7 @@ class Series:
         body = min(bodies, key=lambda each: total[each].sum(), default=[])
         for index in body if chosen[body].sum() > 0.8 * total[body].sum() else []:
             part = slice(page.start[index], page.end[index])
-            kept[part] |= self._logits[part] > _NO_TEXT
+            kept[part] |= (self._logits[part] > _NO_TEXT) & ~self._furniture[part]
         # A post also keeps what stands where the others' text does, or else its best block.
         whole = slice(posts[0].start, end)
         usual = np.bincount(page.groups[whole], (page.size * kept)[whole])
@@ -123,6 +132,24 @@ class Series:
             elif is_plain.any() and not (kept[own] & is_plain).any():
                 merit = self._logits[own] + np.log(page.size[own] * is_plain + 1e-9)
                 kept[post.start + np.argmax(merit)] = True
+
+    def _keep_credits(self, posts: list[Box]) -> None:
+        """Who wrote each post and when. Without them it reads as the last person's words."""
+        page, kept, blocks = self._page, self._kept, self._layout.blocks
+        noted = self._layout.noted
+        signed = {
+            at for node, at in noted if _AUTHOR.search(f"{node.names()} {node.get('itemprop')}")
+        }
+        dated = {at for node, at in noted if "datetime" in node.attrs}
+        for post, following in zip(posts, [*posts[1:], None], strict=True):
+            end = min(post.end, following.start) if following else post.end
+            if not kept[post.start : end].any():
+                continue
+            short = [at for at in range(post.start, end) if 0 < page.size[at] < MAX_CREDIT]
+            names = (at for at in short if at in signed or _PROFILE.search(blocks[at].content))
+            days = (at for at in short if at in dated or _POSTED.search(blocks[at].words))
+            days = (at for at in days if not _JOINED.search(blocks[at].words))
+            kept[[*islice(names, 1), *islice(days, 1)]] = True
 
     def _are_listed(self, boxes: list[Box], is_article: bool) -> bool:
         """Offers after the page's own price, or a few after a long text, are suggestions."""

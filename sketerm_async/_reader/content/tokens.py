@@ -61,6 +61,11 @@ def word_tokens(text: bytes) -> list[int]:
     return [*map(crc32, words), crc32(whole, 1)]
 
 
+def subject_tokens(text: str) -> list[int]:
+    words = text.encode()[:600].translate(_FOLD).split()
+    return [crc32(word) % BUCKETS for word in words if len(word) > 3]
+
+
 def is_english(words: Bags) -> bool:
     return bool(_IS_COMMON[words.tokens].mean() > 0.02)
 

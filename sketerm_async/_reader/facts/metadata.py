@@ -30,8 +30,7 @@ _DATE_IN_URL = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-]")
 _DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^,]+)?")
 
 
-def metadata_of(head: Head, layout: Layout, content: list[Block]) -> Metadata:
-    declared = Declared(head)
+def metadata_of(head: Head, declared: Declared, layout: Layout, content: list[Block]) -> Metadata:
     things = declared.works + declared.pages
     site_name = _first(declared.meta("og:site_name", "application-name"))
     title, heading = _title(head, declared, layout, content, site_name)

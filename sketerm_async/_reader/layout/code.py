@@ -25,10 +25,13 @@ _NO_LANGUAGE = (
 )
 _NOT_A_LANGUAGE = ("table", "wrapper", "container", "block", "code")
 _NAME = re.compile(r"[\w+#.-]{1,30}", re.ASCII)
-_NUMBERING = re.compile(r"line-?n(?:o|um)|gutter|(?<![a-z])(?:lnt?|gl|num(?:bers?)?-line)(?![a-z])")
+_NUMBERING = re.compile(
+    r"lines?-?n(?:o|um)|gutter|(?<![a-z])(?:lnt?|gl|num(?:bers?)?-line)(?![a-z])"
+)
 _COPY = re.compile(
     r"copy[-_]?(?:button|btn|code|icon|link|path)|(?:code|btn)[-_]+copy|clipboard[-_]?b"
 )
+_LINE_ID = re.compile(r"\w*L\d+")
 _DIGITS = re.compile(r"[\d\s.:|]*")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 
@@ -130,6 +133,16 @@ def is_copy_button(node: Node) -> bool:
     return bool(_COPY.search(node.names())) and len(node.text(40)) < 40 and not node.find("pre")
 
 
+def diagram_source(diagram: Node) -> str:
+    """The text that a drawn diagram was made from, if the page still has it."""
+    for node in (diagram, *diagram.descendants()):
+        if source := node.get("data-clipboard-text") or node.get("data-plain"):
+            return _UNPRINTABLE.sub("", source).strip("\n")
+        if node.tag == "pre" and not node.find("svg"):
+            return code_of(node)
+    return ""
+
+
 def language_of(block: Node, around: Iterable[Node]) -> str:
     """The language that a block, the `code` in it or the elements `around` it name."""
     inner = [node for node in block.elements()[:3] if node.tag == "code"]
@@ -146,9 +159,12 @@ def language_of(block: Node, around: Iterable[Node]) -> str:
 
 def numbered_listing(rows: list[list[Node]]) -> Node | None:
     """The code of a table that only serves to put line numbers beside it."""
+    # A forge may keep an empty column between the two, for its warnings.
+    if rows and all(len(cells) == 3 and not cells[1].text(1) for cells in rows):
+        rows = [cells[::2] for cells in rows]
     if not rows or any(len(cells) != 2 for cells in rows):
         return None
-    if len(rows) == 1:
+    if len(rows) == 1 and rows[0][0].text(1):
         gutter, code = rows[0]
         numbers = gutter.text(100).split()[:-1] or gutter.text(100).split()
         if not numbers or not all(number.isdecimal() for number in numbers):
@@ -157,10 +173,13 @@ def numbered_listing(rows: list[list[Node]]) -> Node | None:
             return code
         return Node("pre", code.attrs, BLOCK, code.children) if "gutter" in gutter.names() else None
     if all(
-        (_is_numbering(number.names()) or "data-line-number" in number.attrs)
-        and _DIGITS.fullmatch(number.text(20))
-        for number, _ in rows
+        _is_gutter(number, code) and _DIGITS.fullmatch(number.text(20)) for number, code in rows
     ):
         lines: list[Node | str] = [Node("tr", {}, BLOCK, [code]) for _, code in rows]
         return Node("pre", {}, BLOCK, lines)
     return None
+
+
+def _is_gutter(cell: Node, code: Node) -> bool:
+    is_named = _is_numbering(cell.names()) or "data-line-number" in cell.attrs
+    return is_named or (bool(code.look & KEEPS_LINES) and bool(_LINE_ID.fullmatch(cell.get("id"))))

@@ -18,12 +18,13 @@ from ..tree.nodes import (
 )
 from ..tree.urls import Urls, public
 from . import marks
+from .ages import date_of_age
 from .blocks import Kind
 from .code import is_copy_button
 from .flow import Flow
 from .formulas import formula_of
 from .leaves import field_text, image_source
-from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_permalink, sign_of
+from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_edit_link, is_permalink, sign_of
 
 _CODE = (marks.CODE, marks.CODE_END)
 _BOLD = (marks.BOLD, marks.BOLD_END)
@@ -40,6 +41,7 @@ _MARK_OF_LOOK = {
     LOWERED: (marks.SUB, marks.SUB_END),
 }
 _FORMULAS = ("math", "script", "mjx-container")
+_DRAWN_TEXT = ("text", "foreignObject", "foreignobject")
 _LEAVES = frozenset(
     {"br", "img", "svg", "input", "select", "textarea", "noscript", "rt", "wbr", *_FORMULAS}
 )
@@ -48,6 +50,7 @@ _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
+_DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
 
 
 class InlineWalker(ABC):
@@ -92,6 +95,8 @@ class InlineWalker(ABC):
                     hint = hint_of(classes)
                 if (hint is _CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
                     self._note(node)
+                if not _DATED.isdisjoint(attrs) and (day := date_of_age(node)):
+                    node.children = [day]
             if look & HIDDEN and node.tag != "script":
                 continue
             if hint and self._takes(node, hint, parent):
@@ -142,6 +147,8 @@ class InlineWalker(ABC):
             if url := node.attrs.get("href"):
                 if "#" in url and is_permalink(node, self.in_title):
                     self.permalink = url.partition("#")[2]
+                    return
+                if self.in_title and is_edit_link(node):
                     return
                 if self._is_link(node, url):
                     self._in_link = True
@@ -223,7 +230,7 @@ class InlineWalker(ABC):
         ):
             self._pieces.append(f" {sign} ")
             return True
-        return (hint is Hint.ICON and len(node.text(40)) < 40) or (
+        return (hint in (Hint.ICON, Hint.CONTROL) and len(node.text(40)) < 40) or (
             hint is Hint.COPY and is_copy_button(node)
         )
 
@@ -262,7 +269,7 @@ class InlineWalker(ABC):
         elif tag == "img":
             self._image(node, parent if parent.tag == "picture" else None)
         elif tag == "svg":
-            self._pieces += [f" {e.text()} " for e in node.descendants() if e.tag == "text"]
+            self._pieces += [f" {e.text()} " for e in node.descendants() if e.tag in _DRAWN_TEXT]
             # A drawing that is all that a cell holds is its value.
             if parent.tag == "td" and not parent.text(1) and (name := node.get("aria-label")):
                 self._pieces.append(f" {name} ")

@@ -22,6 +22,8 @@ class Hint(IntEnum):
     TICK = 8
     CROSS = 9
     TABLE = 10
+    CONTROL = 11
+    DIAGRAM = 12
 
 
 _NO_HINT = Hint.NONE
@@ -45,6 +47,8 @@ _PARTS = {
     Hint.TICK: rf"{_ICON_SET}{_ICON_FRAME}(?:{_TICKS}){_ICON_STYLE}",
     Hint.CROSS: rf"{_ICON_SET}{_ICON_FRAME}(?:{_CROSSES}){_ICON_STYLE}",
     Hint.TABLE: "(?<![a-z])table$",
+    Hint.CONTROL: "edit-?section|section-?edit|^secedit|collapsible-toggle|cite-backlink",
+    Hint.DIAGRAM: "^mermaid(?:$|-block|-container)",
 }
 _HINTS = (
     (
@@ -60,6 +64,7 @@ _SIGNS = {Hint.TICK: "✓", Hint.CROSS: "✗"}
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
 _PERMALINK = re.compile(r"anchor|permalink|headerlink|hash-?link")
+_EDITS = ("edit", "edit source", "edit section")
 _VALUES = ("span", "a", "time", "small", "label")
 _SCRIPT = RAISED | LOWERED
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
@@ -106,6 +111,10 @@ def is_permalink(link: Node, in_title: bool) -> bool:
         and all(_is_clipped(part) or not part.text(5).strip(_PERMALINK_SIGNS) for part in parts)
         and not any(isinstance(child, str) and child.strip() for child in link.children)
     )
+
+
+def is_edit_link(link: Node) -> bool:
+    return "edit" in link.get("href").lower() and link.text(20).strip("[] ").lower() in _EDITS
 
 
 def are_two_values(first: Node, second: Node) -> bool:

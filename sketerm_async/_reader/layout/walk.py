@@ -20,7 +20,7 @@ from ..tree.nodes import (
 from ..tree.urls import Urls
 from . import marks
 from .blocks import Box, Kind, Layout, Nest
-from .code import code_of, language_of, numbered_listing, take_lines
+from .code import code_of, diagram_source, language_of, numbered_listing, take_lines
 from .inline import InlineWalker
 from .leaves import integer, numeral
 from .roles import Hint, is_signature
@@ -74,6 +74,8 @@ class _Walker(InlineWalker):
             self._callout_start = -1
         elif node.look & _CODE_BLOCK == _CODE_BLOCK and (listing := self._listing(node)):
             self._code(listing)
+        elif hint is Hint.DIAGRAM and (source := diagram_source(node)):
+            flow.add(Kind.CODE, source, source).language = "mermaid"
         elif hint is Hint.TABLE and (table := table_of_cells(node)):
             self._table(table)
         elif FRAME_BASE in node.attrs:

@@ -6,6 +6,7 @@ stay closed whatever opens them.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
 from .veils import show, unveil
@@ -21,6 +22,9 @@ _STATUS = re.compile(r"error|success|alert|status|loading|spinner|invalid|empty"
 _TAB = re.compile(r"(?<![a-z])tab(?:s|bed|list|links?|bar)?(?![a-z])")
 # No control is looked for in these.
 _OPAQUE = frozenset({"pre", "svg", "math", "nav", "code", "em"})
+_ROWS = ("thead", "tbody", "tfoot", "tr")
+# What is kept hidden beside a text to edit it by.
+_SOURCE = re.compile(r"(?<![a-z])(?:raw|edit|editor)(?![a-z])")
 _MAX_LABEL = 200
 # How many levels above a strip of tabs its panels are looked for.
 _REACH = 3
@@ -160,15 +164,38 @@ class _Page:
         if control.get("aria-haspopup") not in ("", "false"):
             return
         panel = self._target(control)
+        if panel is None and control.get("aria-expanded") == "false":
+            self._open_rows(control)
         if panel and panel.look & _UNSEEN and not any(a is panel for a in self._above(control)):
             before = self._before(panel)
             is_labelled = any(node is before for node in (control, *self._above(control)))
             self._open(panel, None if is_labelled else control, moves_label=False)
 
+    def _open_rows(self, control: Node) -> None:
+        """A control in a table's caption or first row folds the other rows."""
+        above = list(islice(self._above(control), 6))
+        table = next((node for node in above if node.tag == "table"), None)
+        if table is None or table in self._opened or _is_popup(control):
+            return
+        first = table.find("tr")
+        if any(node is first or node.tag == "caption" for node in above):
+            self._opened.add(table)
+            rows = [row for part in table.elements() for row in (part, *part.elements())]
+            folded = [row for row in rows if row.tag in _ROWS and row.look & _UNSEEN]
+            for row in folded:
+                show(row)
+            if folded and len(control.text(20)) < 20 and control.tag not in ("th", "td", "tr"):
+                control.look |= HIDDEN
+
     def open_if_folded(self, panel: Node) -> None:
         """Open a hidden element if what comes just before it is the control for it."""
         if panel.get("hidden") == "until-found":
             self._open(panel, None, moves_label=False)
+            return
+        # A style sheet may fold these before a script has made their control.
+        is_part = panel.tag in _ROWS or "collapsible-content" in panel.get("class")
+        if is_part and any("collaps" in up.get("class") for up in islice(self._above(panel), 2)):
+            show(panel)
             return
         label = self._before(panel)
         if (
@@ -176,6 +203,8 @@ class _Page:
             or label.look & _UNSEEN
             or not 0 < len(label.text(_MAX_LABEL)) < _MAX_LABEL
         ):
+            return
+        if _SOURCE.search(panel.names()) or panel.text(_MAX_LABEL) == label.text():
             return
         parts = [label, *label.descendants()]
         if _STATUS.search(f"{panel.names()} {panel.get('role')}") or any(

@@ -13,9 +13,9 @@ from sketerm_async import (
     InvalidArgsError,
     UnavailableError,
     open_pool,
+    read_document,
 )
 from sketerm_async._reader.documents import large_sheets, office_repairs, tables
-from sketerm_async._reader.local_files import read_document
 from sketerm_async._wire import extras
 from tests.cli.running import on_asyncio, sketerm
 from tests.reader.documents import files

@@ -1,0 +1,55 @@
+"""Positive evidence that a block is the site's and not the author's."""
+
+import re
+from functools import lru_cache
+
+from ..layout.blocks import Box
+from ..tree.nodes import Node
+
+_NAMES = re.compile(
+    r"shar(?:e|ing)|social|related|recommend|newsletter|subscri|sign-?up|promo|advert|sponsor|banner"
+    r"|breadcrumb|pagina|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|comment-?form"
+    r"|signature|upsell|cross-?sell|trending|popular|read-?(?:more|next)|more-?(?:from|stories)"
+    r"|author-?(?:bio|box)|jump-?(?:link|to)|table-?of-?contents|printfooter|catlinks|disqus"
+    r"|(?<![a-z])(?:ads?|nav|navbar|menu|toc|tags|cta|footer|actions|buttons|btn|skip)(?![a-z])"
+)
+_MENU = re.compile(r"(?<![a-z])(?:nav|navbar|menu|tree|toolbar|jump|skip)(?![a-z])")
+_CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
+
+
+def is_named(box: Box) -> bool:
+    """Whether it is a form, or has a name such as `share`."""
+    node = box.node
+    attrs = node.attrs
+    if node.tag in ("form", "button"):
+        return True
+    # A heading's id, and that of its section, is made of the author's words.
+    has_id = "id" in attrs and node.tag in ("div", "ul", "aside")
+    return bool(attrs) and (_says_so(attrs.get("class")) or (has_id and _says_so(attrs["id"])))
+
+
+@lru_cache(maxsize=16384)
+def _says_so(names: str | None) -> bool:
+    return bool(names and _NAMES.search(names.lower()))
+
+
+def is_menu(box: Box) -> bool:
+    return bool(box.node.attrs) and bool(_MENU.search(box.node.get("class")))
+
+
+def is_control(box: Box) -> bool:
+    """Whether all that a box shows is buttons and fields."""
+    return box.end - box.start == 1 and _has_only_controls(box.node, 3)
+
+
+def _has_only_controls(node: Node, depth: int) -> bool:
+    if node.tag in _CONTROLS or node.get("role") == "button" or _is_button(node):
+        return True
+    return depth > 0 and all(
+        not child.strip() if isinstance(child, str) else _has_only_controls(child, depth - 1)
+        for child in node.children
+    )
+
+
+def _is_button(link: Node) -> bool:
+    return link.tag in ("a", "span") and not {"btn", "button"}.isdisjoint(link.names().split())

@@ -1,0 +1,126 @@
+"""What an author wrote stays, however little it looks like prose."""
+
+import json
+
+import pytest
+
+from sketerm_async import read_html
+from tests.cli.running import on_asyncio, sketerm
+from tests.reader.test_main_content import AROUND, ARTICLE, MENU, STORY, text_of
+
+PARAGRAPHS = "".join(f"<p>{paragraph}</p>" for paragraph in STORY)
+LINKS = "<ul><li><a href=/mill>Wend Mill</a><li><a href=/lock>Top Lock</a></ul>"
+NOTES = "<div class=wrap><ol><li><a href=#r>↑</a> County Almanac, p. 6.</ol></div>"
+
+
+@pytest.mark.parametrize("head", ["", ARTICLE])
+@pytest.mark.parametrize(
+    "section",
+    ["<h2>{}</h2>{}", "<section><h2>{}</h2>{}</section>", "<h2>{}</h2><div class=level2>{}</div>"],
+)
+def test_the_last_sections_stay_and_what_the_site_adds_goes(section, head):
+    parts = {"History": PARAGRAPHS, "See also": LINKS, "References": NOTES}
+    share = "<div class=share-buttons><a href=/s>CHROME</a></div>"
+    text = text_of(
+        "The pier", f"<div>{''.join(map(section.format, parts, parts.values()))}{share}</div>", head
+    )
+    assert text.endswith("See also\n\nWend Mill\nTop Lock\n\nReferences\n\n↑ County Almanac, p. 6.")
+
+
+@pytest.mark.parametrize("price", ["€141.99", "£5.00", "1 299,00 kr", "$86"])
+@pytest.mark.parametrize("length", [1, 2, 5])
+def test_the_price_and_the_stock_under_a_title(price, length):
+    offer = f"<div><p>{price}<p>Only 3 in stock<p><a href=/r>Write a review</a></div>"
+    seen = "<li><a href=/p><img src=/p.png></a><h3><a href=/p>CHROME</a></h3><p>£9.00</li>" * 3
+    content = f"{offer}<div>{PARAGRAPHS * length}</div><h2>Recently viewed</h2><ul>{seen}</ul>"
+    assert f"{price}\n\nOnly 3 in stock" in text_of("Brass lamp", content)
+
+
+@pytest.mark.parametrize(
+    ("declared", "shown"),
+    [
+        ({"@type": "Product", "offers": {"price": "1299.5"}}, "Now 1.299,50 €"),
+        ({"@type": "Article", "author": {"name": "Ann Lee"}}, "Words: Ann Lee"),
+        ({"@type": "Article", "datePublished": "2024-03-05"}, "5 March 2024"),
+        ({}, "<span itemprop=sku>K-17</span>"),
+    ],
+)
+def test_what_a_page_declares_stays_where_it_shows(declared, shown):
+    head = f"<script type=application/ld+json>{json.dumps(declared)}</script>"
+    text = text_of("The pier", f"<div>{PARAGRAPHS * 3}</div><div class=meta>{shown}</div>", head)
+    assert read_html(shown).text in text
+
+
+def test_each_reply_keeps_its_author_and_its_date():
+    post = (
+        "<div class=post><div class=head><a class=author href=/{0}>{0}</a> "
+        "<time datetime=2024-03-05T10:00Z>8 minutes ago</time></div><div class=body>{1}</div></div>"
+    )
+    posts = {"ann": PARAGRAPHS, "bob": "+1", "cy": STORY[0], "di": "No."}
+    text = text_of("Is it closed?", "".join(map(post.format, posts, posts.values())))
+    for name in ("bob", "di"):
+        assert f"{name} 2024-03-05 10:00 UTC\n\n{posts[name]}" in text
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<time datetime=2024-03-05>yesterday</time>", "2024-03-05"),
+        ("<x-age datetime='2024-03-05T10:00:09+01:00'>äsken</x-age>", "2024-03-05 10:00 +01:00"),
+        ("<time datetime=2024-03-05>vor 3 Tagen</time>", "2024-03-05"),
+        ("<a href=/t title='See log at Mar 5, 2024, 10:00'>3 hours ago</a>", "Mar 5, 2024, 10:00"),
+        ("<time datetime=2024-03-05>5 March</time>", "5 March"),
+        ("<time datetime=PT20M>20 minutes</time>", "20 minutes"),
+    ],
+)
+def test_an_age_is_read_as_its_date(html, text):
+    assert read_html(f"<p>{html}").text == text
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<h1>Locks<span class=mw-editsection>[<a href=/e>edit</a>]</span></h1>", "# Locks"),
+        ("<h1>Locks <a href='/w?do=edit'>[edit]</a></h1>", "# Locks"),
+        (
+            "<table><tr><th>Year<th>Cause <button aria-expanded=false>Show</button>"
+            "<tr hidden><td>1953<td>Surge</table>",
+            "| Year | Cause |\n| --- | --- |\n| 1953 | Surge |",
+        ),
+        (
+            "<table><tr><td class=lines-num><td><code>if a:\n</code>"
+            "<tr><td class=lines-num><td><code>    b()\n</code></table>",
+            "```\nif a:\n    b()\n```",
+        ),
+        (
+            "<div class=mermaid-block><svg></svg><button data-clipboard-text='graph TD\n  A'>",
+            "```mermaid\ngraph TD\n  A\n```",
+        ),
+        (
+            "<div class=answer><div class=markup>Which one?</div><div hidden>Which one?</div>",
+            "Which one?",
+        ),
+    ],
+)
+def test_what_wikis_and_forges_wrap_text_in(html, markdown):
+    assert read_html(html).markdown == f"{markdown}\n"
+
+
+def test_a_books_sidebar_is_the_authors():
+    box = f"<div class=sidebar><p>{STORY[0]} See <a href=/locks>the locks</a>.</div>"
+    menu = f"<div class=sidebar><ul>{MENU}</ul></div>"
+    html = f"<meta name=generator content=DocBook>{menu}<h1>River</h1>{PARAGRAPHS}{box}{PARAGRAPHS}"
+    text = read_html(html).text
+    assert ("See the locks." in text, "CHROME" in text) == (True, False)
+
+
+@on_asyncio
+async def test_an_article_tells_what_it_left_out(tmp_path):
+    html = AROUND.format(title="The pier", content=PARAGRAPHS, head="", menu=MENU)
+    omitted = read_html(html).omitted
+    assert omitted[-1] == "CHROME © 2024 Harbour Ltd. All rights reserved."
+    assert all("CHROME" in text for text in omitted)
+    assert read_html(html, whole_page=True).omitted == ()
+    (path := tmp_path / "pier.html").write_text(html)
+    done = await sketerm("read", "--omitted", path)
+    assert done.stdout.splitlines()[-len(omitted) :] == [f"[omitted] {text}" for text in omitted]
