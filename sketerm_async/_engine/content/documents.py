@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 from ..._reader.jobs import Options, Reading, RenderedDocument, RenderedJob
 from ..._wire.errors import FailedError, NavigationError
 from ..._wire.page.navigation import without_credentials
+from ..._wire.urls import split_url
 from ..chromium.devtools import DevToolsError, Json
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
+from ..tasks import run_all
 from .workers import Workers
 
 T = TypeVar("T")
@@ -68,13 +69,13 @@ async def rendered(tab: Tab, options: Options, *, with_refs: bool = False) -> Re
     deadline = asyncio.get_running_loop().time() + FRAMES_SECONDS
 
     async def with_frames(frame: Frame, content: Json) -> RenderedDocument:
-        inner = await asyncio.gather(*(inside(frame, ref, src) for ref, src in content["frames"]))
+        inner = await run_all(inside(frame, ref, src) for ref, src in content["frames"])
         return RenderedDocument(_without_password(content["json"], content["url"]), tuple(inner))
 
     async def inside(frame: Frame, ref: str, src: str) -> RenderedDocument | None:
         try:
             async with asyncio.timeout_at(deadline):
-                child = await _frame_of(frame, ref)
+                child = await frame.call_for_frame("elementOf", ref)
                 content = child and await child.call(
                     "readRendered", None, options.exclude, None, False
                 )
@@ -95,18 +96,11 @@ async def extract(tab: Tab, job: RenderedJob) -> Reading:
 
 def _without_password(text: str, url: str) -> str:
     """A script can write the page's own address anywhere."""
-    credentials = urlsplit(url).netloc.rpartition("@")[0] if "@" in url else ""
+    parts = split_url(url)
+    has_login = parts.username or parts.password
+    # In the normal form, a login's own `@` is percent-encoded.
+    credentials = parts.href.partition("//")[2].partition("@")[0] if has_login else ""
     return text.replace(f"//{credentials}@", "//") if credentials else text
-
-
-async def _frame_of(parent: Frame, ref: str) -> Frame | None:
-    element = await parent.call_for_handle("elementOf", ref)
-    if element is None:
-        return None
-    try:
-        return await parent.content_frame(element)
-    finally:
-        element.release()
 
 
 def _has_loaded(url: str, src: str) -> bool:

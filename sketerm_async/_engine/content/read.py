@@ -10,16 +10,15 @@ from ..._reader.jobs import Options, Reading, RenderedJob
 from ..._wire.arguments.content import (
     MAX_PAGE_BYTES,
     MAX_PAGE_ITEMS,
-    PAGE_BYTES,
-    PAGE_ITEMS,
     ContentArguments,
+    ContentResult,
     ReadArguments,
+    ReadResult,
 )
-from ..._wire.capabilities import Extension
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..chromium.devtools import Json
 from ..core.frames import DocumentGoneError
-from ..core.registry import advertise, tool
+from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp, compile_pattern, search, utf8_page
 from ..navigation.settling import SOURCE_SCRIPTS
@@ -31,19 +30,6 @@ MODES = ("text", "raw", "regex", "links", "resources")
 AREAS = ("nav", "header", "main", "footer", "aside", "other")
 
 
-_REPORT = {
-    "modes": MODES,
-    "max_chars": PAGE_BYTES,
-    "max_chars_limit": MAX_PAGE_BYTES,
-    "max_items": PAGE_ITEMS,
-    "max_items_limit": MAX_PAGE_ITEMS,
-    "link_areas": AREAS,
-    "page_read": True,
-    "query_live": True,
-}
-advertise(Extension.CONTENT, report=lambda engine: {"web_read": _REPORT})
-
-
 class PagedText(Feature):
     """The last extraction, held while a caller is part of the way through it."""
 
@@ -51,7 +37,7 @@ class PagedText(Feature):
 
 
 @tool(ContentArguments, acts=False)
-async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
+async def web_content(tab: Tab, arguments: ContentArguments) -> ContentResult:
     """Any of the page's HTML, all its links, and its text: whole, and of one document."""
     parts = arguments.parts
     options = Options(
@@ -88,13 +74,12 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> Json:
         facts["title"] = article.title
         facts["article"] = msgspec.structs.asdict(article) | {"unread_frames": page.unread_frames}
         del facts["article"]["url"], facts["article"]["title"]
-    # The document's own URL can hold a password; the one in the head never does.
-    facts.pop("url", None)
-    return facts
+    # This leaves out the document's own URL, which can hold a password.
+    return msgspec.convert(facts, ContentResult)
 
 
 @tool(ReadArguments, acts=False)
-async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
+async def web_read(tab: Tab, arguments: ReadArguments) -> ReadResult:
     """Read the page as Markdown or as HTML, search either, or list its links or resources."""
     mode = arguments.mode
     source = arguments.regex_in if mode == "regex" else mode
@@ -115,7 +100,7 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
     if arguments.selector:
         facts |= {"selector": arguments.selector, "selector_matches": matches}
     if mode in ("links", "resources"):
-        return {"mode": mode, **_items(facts, arguments)}
+        return msgspec.convert({"mode": mode, **_items(facts, arguments)}, ReadResult)
 
     key = "markdown" if source == "text" else "body"
     data = facts.pop(key).encode()
@@ -133,7 +118,7 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> Json:
         facts |= {key: text, "max_chars": size, **_position(start, end, len(data))}
     if not facts.get("more"):
         tab.feature(PagedText).held = None
-    return facts
+    return msgspec.convert(facts, ReadResult)
 
 
 async def _text(tab: Tab, arguments: ReadArguments) -> Json:

@@ -15,8 +15,7 @@ _WINDOWS_1252 = str.maketrans(
 async def text_shown(tab: Tab) -> str | None:
     """The text file that the tab shows, or None for a page. Raises for any other file."""
     request = tab.loads.shown.request
-    response = request and request.response
-    content_type = (response.mime_type if response else "") or "text/html"
+    content_type = (request.mime_type if request else "") or "text/html"
     if content_type in ("text/html", "image/svg+xml"):
         return None
     kind = describe(tab.url, {"content-type": content_type}).kind(documents=False)

@@ -26,6 +26,7 @@ from ..._reader.jobs import (
 from ..._wire.errors import FailedError, error_to_wire
 from ..core.deadlines import off_the_clock
 from ..engine import Engine
+from ..tasks import Shared, TaskGroup
 
 TURNS = max(2, min(8, os.cpu_count() or 1))
 # Slow jobs beyond this many keep their turns, which bounds the memory of all workers.
@@ -47,7 +48,8 @@ class Workers:
         self._slow: set[Process] = set()
         self._idle: dict[Process, asyncio.TimerHandle] = {}
         self._processes: set[Process] = set()
-        self._tasks: set[asyncio.Task[object]] = set()
+        # Apart from the engine's group, which has ended by the time that workers are reaped.
+        self._tasks = TaskGroup()
 
     async def run(self, job: Job) -> Reading:
         """The wait for a worker, and for its start, counts against no `time_limit`."""
@@ -57,10 +59,9 @@ class Workers:
         while True:
             with off_the_clock():
                 process, is_new = await self._take(fresh=is_last_try)
-            task = asyncio.create_task(self._ask(process, data, limit))
-            self._hold(task)
+            task = self._tasks.start(self._ask(process, data, limit))
             try:
-                answer = await asyncio.shield(task)
+                answer = await Shared(task)
             except asyncio.CancelledError:
                 asyncio.get_running_loop().call_later(ABANDON_SECONDS, task.cancel)
                 raise
@@ -161,7 +162,7 @@ class Workers:
         self._closed = True
         for process in list(self._processes):
             self._end(process)
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._tasks.wait()
 
     def _end(self, process: Process) -> None:
         if timer := self._idle.pop(process, None):
@@ -169,11 +170,7 @@ class Workers:
         self._processes.discard(process)
         with suppress(ProcessLookupError):
             process.kill()
-        self._hold(asyncio.create_task(process.wait()))
-
-    def _hold(self, task: asyncio.Task[object]) -> None:
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+        self._tasks.start(process.wait())
 
 
 async def _receive(process: Process) -> Reading | Failure | None:
