@@ -108,7 +108,7 @@ Job = RenderedJob | StoredJob | FetchedJob | DocumentJob | MatchesJob
 
 
 class Survey(Struct, kw_only=True, omit_defaults=True):
-    """What else there is to know of a response. See `documents/survey.py`."""
+    """What else there is to know of a response. See `survey/markup.py`."""
 
     warnings: tuple[str, ...] = ()
     missing_sheets: tuple[str, ...] = ()
@@ -120,14 +120,6 @@ class Survey(Struct, kw_only=True, omit_defaults=True):
     doubt: str = ""
     setup: str = ""
     traits: tuple[str, ...] = ()
-    scripts: tuple[str, ...] = ()
-    # More traits, each of which counts if one of the `scripts` mentions the name given for it.
-    names: dict[str, str] = {}
-    # The ids and classes of empty elements.
-    placeholders: tuple[str, ...] = ()
-
-    def mentioned_in(self, script_names: frozenset[str]) -> list[str]:
-        return [trait for trait, name in self.names.items() if name in script_names]
 
 
 class Entity(Struct, frozen=True):

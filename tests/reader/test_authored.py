@@ -115,12 +115,13 @@ def test_a_books_sidebar_is_the_authors():
 
 
 @on_asyncio
-async def test_an_article_tells_what_it_left_out(tmp_path):
+async def test_an_article_tells_what_it_left_out(tmp_path, site):
     html = AROUND.format(title="The pier", content=PARAGRAPHS, head="", menu=MENU)
     omitted = read_html(html).omitted
     assert omitted[-1] == "CHROME © 2024 Harbour Ltd. All rights reserved."
     assert all("CHROME" in text for text in omitted)
     assert read_html(html, whole_page=True).omitted == ()
     (path := tmp_path / "pier.html").write_text(html)
-    done = await sketerm("read", "--omitted", path)
-    assert done.stdout.splitlines()[-len(omitted) :] == [f"[omitted] {text}" for text in omitted]
+    done = await sketerm("read", "--omitted", path, site.add("/", html))
+    lines = [line for line in done.stdout.splitlines() if "CHROME" in line]
+    assert lines == [f"[omitted] {text}" for text in omitted] * 2

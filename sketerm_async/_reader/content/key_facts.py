@@ -52,8 +52,8 @@ def key_facts(
         if (day := iso_date(said))
     }
     for at, words in short.items() if days else ():
-        if has_year(words) and (day := (iso_date(words) or "")[:10]) in days:
-            days.remove(day)
+        if has_year(words) and (shown := (iso_date(words) or "")[:10]) in days:
+            days.remove(shown)
             yield at
 
 

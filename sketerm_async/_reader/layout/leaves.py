@@ -2,7 +2,7 @@
 
 import re
 
-from ..tree.css import media_matches
+from ..tree.conditions import media_matches
 from ..tree.nodes import Node
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")

@@ -65,6 +65,7 @@ def test_margins_stay_out_and_pages_are_numbered():
     article = read("pdf", drawn_pdf(*pages, title="untitled"))
     assert article.markdown == "\n".join(f"The ferry calls at {name}.\n" for name in names)
     assert article.pages == ((0, 1), (2, 2), (4, 3), (6, 4))
+    assert [chunk.page for chunk in article.chunks(max_chars=30)] == [1, 2, 3, 4]
 
 
 def test_a_word_keeps_its_own_hyphen():
