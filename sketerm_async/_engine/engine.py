@@ -1,9 +1,8 @@
 """What the whole engine shares: its settings, Chromium processes, services and task group."""
 
-import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from .._wire.errors import BrowserExitedError, SketermError
 from .chromium.devtools import accepted
@@ -43,9 +42,6 @@ class Engine:
             self._services[factory] = factory(self)
         service: T = self._services[factory]
         return service
-
-    def spawn(self, work: Awaitable[T]) -> asyncio.Task[T]:
-        return cast(asyncio.Task[T], self.tasks.start(work))
 
     async def launch(self, **options: Any) -> Pages:
         """Start a Chromium, with the options of a `Process`, or attach to the one named."""

@@ -13,16 +13,6 @@ EVENTS: dict[str, type["Event"]] = {}
 class Data(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """A field at its default is not sent, so an optional one of a command defaults to None."""
 
-    # Until the last dicts have gone.
-    def __getitem__(self, key: str) -> Any:
-        return msgspec.to_builtins(self)[key]
-
-    def __contains__(self, key: str) -> bool:
-        return key in msgspec.to_builtins(self)
-
-    def get(self, key: str, default: Any = None) -> Any:
-        return msgspec.to_builtins(self).get(key, default)
-
 
 class Event(Data):
     """It is named by where it stands: `Page.LoadEventFired` is `Page.loadEventFired`."""

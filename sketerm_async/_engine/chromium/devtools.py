@@ -9,7 +9,7 @@ import functools
 import logging
 import sys
 from collections.abc import AsyncGenerator, Callable
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -27,7 +27,6 @@ from ..tasks import Shared
 E = TypeVar("E", bound=cdp.Event)
 R = TypeVar("R")
 Json = dict[str, Any]
-Handler = Callable[[Any], object]
 
 # How Chromium answers a command whose target went away. Any other error is a rejection.
 _TARGET_GONE = ("Target crashed", "Target closed", "target navigated or closed")
@@ -38,6 +37,13 @@ log = logging.getLogger(__name__)
 
 class DevToolsError(FailedError):
     """Chromium refused a command, or its target went away first."""
+
+
+class _Call(cdp.Data):
+    id: int
+    method: str
+    params: object
+    session_id: str | None = None
 
 
 class _Message(msgspec.Struct, rename="camel"):
@@ -72,38 +78,22 @@ class Session:
         self.ended: SketermError | None = None
         self.on_rejection: Callable[[SketermError], object] | None = None
         self._required: set[asyncio.Future[Any]] = set()
-        self._handlers: dict[str, tuple[Handler, ...]] = {}
-        self._pending: dict[int, tuple[str, Any, asyncio.Future[Any]]] = {}
+        self._handlers: dict[type, tuple[Callable[[Any], object], ...]] = {}
+        self._pending: dict[int, tuple[type, asyncio.Future[Any]]] = {}
 
-    @overload
-    def send(self, command: cdp.Command[R]) -> asyncio.Future[R]: ...
-
-    @overload
-    def send(self, command: str, params: Json | None = None) -> asyncio.Future[Json]: ...
-
-    def send(self, command: Any, params: Any = None) -> asyncio.Future[Any]:
+    def send(self, command: cdp.Command[R]) -> asyncio.Future[R]:
         """Write a command now. The future has its result, or a `DevToolsError`."""
-        reply: asyncio.Future[Any] = self.connection.loop.create_future()
+        reply: asyncio.Future[R] = self.connection.loop.create_future()
         if self.ended:
             _fail(reply, self.ended)
-        elif isinstance(command, str):
-            self._pending[self.connection.write(self.id, command, params)] = command, Json, reply
         else:
-            kind: type = type(command)
-            method = cdp.method_of(kind)
-            number = self.connection.write(self.id, method, command)
-            self._pending[number] = method, cdp.result_of(kind), reply
+            self._pending[self.connection.write(self.id, command)] = type(command), reply
         return reply
 
-    def post(self, command: cdp.Command[Any] | str, params: Json | None = None) -> None:
+    def post(self, command: cdp.Command[Any]) -> None:
         """Write a command whose result, or failure, does not matter."""
-        if self.ended:
-            return
-        if isinstance(command, str):
-            self.connection.write(self.id, command, params)
-        else:
-            kind: type = type(command)
-            self.connection.write(self.id, cdp.method_of(kind), command)
+        if not self.ended:
+            self.connection.write(self.id, command)
 
     def require(self, command: cdp.Command[Any]) -> None:
         """Write a command that a policy or a route rests on. `on_rejection` hears of its failure.
@@ -138,23 +128,11 @@ class Session:
         """Wait until the browser process has accepted or rejected all that was sent so far."""
         await asyncio.wait([self.send(cdp.Target.GetTargetInfo())])
 
-    @overload
-    def on(self, event: type[E], handler: Callable[[E], object]) -> None: ...
+    def on(self, event: type[E], handler: Callable[[E], object]) -> None:
+        self._handlers[event] = (*self._handlers.get(event, ()), handler)
 
-    @overload
-    def on(self, event: str, handler: Callable[[Json], object]) -> None: ...
-
-    def on(self, event: Any, handler: Handler) -> None:
-        if isinstance(event, str):
-            event = cdp.EVENTS[event]
-        method = cdp.method_of(event)
-        self._handlers[method] = (*self._handlers.get(method, ()), handler)
-
-    def off(self, event: Any, handler: Handler) -> None:
-        if isinstance(event, str):
-            event = cdp.EVENTS[event]
-        method = cdp.method_of(event)
-        self._handlers[method] = tuple(h for h in self._handlers.get(method, ()) if h != handler)
+    def off(self, event: type[E], handler: Callable[[E], object]) -> None:
+        self._handlers[event] = tuple(h for h in self._handlers.get(event, ()) if h != handler)
 
     def end(self, error: SketermError) -> None:
         """Fail pending and later commands. Chromium never answers those of a closed target."""
@@ -162,21 +140,22 @@ class Session:
         self.connection.sessions.pop(self.id, None)
         self._handlers.clear()
         while self._pending:
-            _fail(self._pending.popitem()[1][2], error)
+            _fail(self._pending.popitem()[1][1], error)
 
     def receive(self, message: _Message) -> None:
         if message.id in self._pending:
-            method, kind, reply = self._pending.pop(message.id)
-            if message.error:
-                _fail(reply, DevToolsError(f"{method}: {message.error.get('message')}"))
-            elif not reply.done():
+            command, reply = self._pending.pop(message.id)
+            fault = message.error and message.error.get("message", "it failed")
+            if not (fault or reply.done()):
                 try:
-                    reply.set_result(_parse(message.result, kind))
+                    reply.set_result(_parse(message.result, cdp.result_of(command)))
                 except msgspec.ValidationError as error:
-                    _fail(reply, DevToolsError(f"{method}: its answer cannot be read: {error}"))
-        elif self._handlers.get(message.method):
+                    fault = f"its answer cannot be read: {error}"
+            if fault:
+                _fail(reply, DevToolsError(f"{cdp.method_of(command)}: {fault}"))
+        elif (kind := cdp.EVENTS.get(message.method)) and self._handlers.get(kind):
             try:
-                event = _parse(message.params, cdp.EVENTS[message.method])
+                event = _parse(message.params, kind)
             except msgspec.ValidationError as error:
                 log.error("%s cannot be read: %s", message.method, error)
             else:
@@ -185,7 +164,7 @@ class Session:
     def emit(self, event: cdp.Event, kind: type | None = None) -> None:
         """Hand an event to its handlers, or to those of `kind`."""
         kind = kind or type(event)
-        for handler in self._handlers.get(cdp.method_of(kind), ()):
+        for handler in self._handlers.get(kind, ()):
             try:
                 handler(event)
             except Exception:
@@ -230,7 +209,7 @@ async def read_stream(
         session.post(cdp.IO.Close(handle=handle))
 
 
-def _fail(reply: asyncio.Future[Json], error: SketermError) -> None:
+def _fail(reply: asyncio.Future[Any], error: SketermError) -> None:
     if not reply.done():
         reply.set_exception(error.copy())
         # Marks it as seen: a cancelled caller never comes back for it.
@@ -264,13 +243,11 @@ class DevTools:
         session = self.sessions[session_id] = Session(self, session_id)
         return session
 
-    def write(self, session_id: str, method: str, params: object) -> int:
+    def write(self, session_id: str, command: cdp.Command[Any]) -> int:
         # Chromium takes 32-bit ids, which a busy engine uses up in weeks.
         self._last_id = self._last_id % 0x7FFFFFFF + 1
-        message = {"id": self._last_id, "method": method, "params": params or {}}
-        if session_id:
-            message["sessionId"] = session_id
-        self._send(encode(message))
+        kind: type = type(command)
+        self._send(encode(_Call(self._last_id, cdp.method_of(kind), command, session_id or None)))
         return self._last_id
 
     def close(self, error: BrowserExitedError) -> None:

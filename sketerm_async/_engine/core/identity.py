@@ -6,7 +6,6 @@ when the last hold is released.
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Hashable
 
 from ..._wire.arguments.facts import IdentityKind, Persistence
@@ -14,7 +13,7 @@ from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import FailedError, PageClosedError, SketermError
 from ..._wire.secrets.headers import sort_headers
 from .. import cdp
-from ..chromium.devtools import Json, Session, accepted
+from ..chromium.devtools import Session, accepted
 from ..chromium.pages import Pages
 from ..egress.egress import Egress
 from ..engine import Engine
@@ -60,13 +59,9 @@ class Identity:
         # Where local storage may be, since Chromium cannot list that.
         self.origins: set[str] = set()
         self.tasks = TaskGroup(engine.tasks)
-        self.ending: asyncio.Future[None] | None = None
+        self.ending: Shared[None] | None = None
         self._holds = 0
         self._starting = self.tasks.share(self._start_or_end())
-
-    @property
-    def scope(self) -> Json:
-        return {"browserContextId": self.context_id} if self.context_id else {}
 
     @property
     def root(self) -> Session:
@@ -101,9 +96,9 @@ class Identity:
 
     def end(self) -> Shared[None]:
         if self.ending is None:
-            self.ending = self.engine.tasks.start(self._end())
+            self.ending = self.engine.tasks.share(self._end())
             self.lost(_closed())
-        return Shared(self.ending, self.engine.tasks)
+        return self.ending
 
     async def start(self) -> None:
         prefix, flags = (self.egress.prefix, self.egress.flags) if self.egress else ((), ())

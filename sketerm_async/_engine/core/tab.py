@@ -29,7 +29,6 @@ from .registry import Tool
 from .requests import Requests
 
 F = TypeVar("F", bound="Feature")
-T = TypeVar("T")
 LoadArguments = OpenOptions[Any] | NavigateArguments
 
 _DRIVEN_SECONDS = 2.0
@@ -202,9 +201,6 @@ class Tab:
         if history and (self.can_back if is_back else self.can_forward):
             return history.entries[history.current_index + (-1 if is_back else 1)]
         return None
-
-    def spawn(self, work: Awaitable[T]) -> Any:
-        return self.tasks.start(work)
 
     def attach(self, session: Session, info: cdp.TargetInfo, *, is_running: bool = False) -> None:
         """Take on a target, set it up and let it run. It is paused, unless it `is_running`."""

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Any
 
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, Incoming, Outgoing
 from ..._wire.errors import FailedError
@@ -20,7 +19,7 @@ class PausedRequest:
     def __init__(
         self,
         session: Session,
-        event: Any,
+        event: cdp.Fetch.RequestPaused,
         credentials: Callable[[str], dict[str, str]] = lambda _: {},
     ) -> None:
         self._credentials = credentials
@@ -99,7 +98,7 @@ class PausedRequest:
         )
         return self.response
 
-    def follow(self, event: Any) -> None:
+    def follow(self, event: cdp.Fetch.RequestPaused) -> None:
         """Take the next pause of a request that is being fetched."""
         assert self.fetching is not None
         self.event = event

@@ -200,7 +200,7 @@ def _existing(engine: Engine, name: str | None) -> Path:
 async def _running(engine: Engine, folder: Path) -> Profile | None:
     """The profile's identity, once any that is closing has gone."""
     while (profile := identities_of(engine).get(folder)) and profile.ending:
-        await profile.end().ended()
+        await profile.ending.ended()
     return profile if isinstance(profile, Profile) else None
 
 

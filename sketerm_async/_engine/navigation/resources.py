@@ -2,12 +2,11 @@
 
 import msgspec
 
-from ..._wire.arguments.base import facts_of
 from ..._wire.arguments.tabs import ResourceArguments, ResourceResult
 from ..._wire.page.fetching import BROKE_OFF
 from ..._wire.page.navigation import Navigation, Outcome
 from .. import cdp
-from ..chromium.devtools import DevToolsError, Json
+from ..chromium.devtools import DevToolsError
 from ..core.loads import wire_form
 from ..core.registry import tool
 from ..core.tab import Tab
@@ -49,7 +48,3 @@ async def web_resource(tab: Tab, arguments: ResourceArguments) -> ResourceResult
 def resource_result(navigation: Navigation, body: bytes, max_bytes: int) -> ResourceResult:
     is_cut = len(body) > max_bytes
     return ResourceResult(resource=wire_form(navigation), body=body[:max_bytes], truncated=is_cut)
-
-
-def resource_facts(navigation: Navigation, body: bytes, max_bytes: int) -> Json:
-    return facts_of(resource_result(navigation, body, max_bytes))

@@ -85,7 +85,7 @@ async def web_close(engine: Engine, arguments: CloseArguments) -> CloseTabsResul
     for tab in tabs:
         # The last page of a profile answers once the profile is on disk and free.
         if tab.identity.kind == "named" and tab.identity.ending:
-            await tab.identity.end()
+            await tab.identity.ending
     result.remaining = len(tabs_of(engine).open)
     result.current = next(iter(tabs_of(engine).open)) if result.remaining == 1 else 0
     return result
