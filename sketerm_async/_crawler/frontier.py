@@ -38,7 +38,7 @@ class Rank(IntEnum):
     NEW_SHAPE = 2
     ORDINARY = 3
     VARIANT = 4
-    """The page that links to it, with other parameters."""
+    """The page that links to it with other parameters, or an untried shape on a poor page."""
     TOOL = 5
     """An edit form, another order of a table, a `nofollow` link and the like."""
 
@@ -145,6 +145,10 @@ class Frontier:
             (LOG_OUT, CHANGES_STATE),
         ).rowcount
         self._has_due = True
+
+    def forget_after(self, position: int) -> None:
+        """Drop the links that were found since, such as where an outage redirected to."""
+        self._db.execute("DELETE FROM urls WHERE position > ? AND NOT is_start", (position,))
 
     def release_due(self) -> list[str]:
         """Queue a refresh's pages if no sitemap is left to read. Returns their hosts."""

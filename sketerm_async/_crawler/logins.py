@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
-from .._browser.base.option_checks import to_credentials
 from .._pool.fetch_options import FetchOptions
 from .._wire.secrets.headers import CredentialScope, sort_headers
 from .._wire.urls import split_url
@@ -23,30 +20,21 @@ class Logins:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._options = options
-        # One URL of each origin, by its host without `www.`.
-        self._named: dict[str, dict[str, str]] = {}
+        # The origins, by their host without `www.`.
+        self._named: dict[str, set[str]] = {}
         self._first = ""
         headers = sort_headers(options.get("headers"))
         self._public = headers.public if headers.credentials or headers.cookie else None
 
     def add_sites(self, urls: Iterable[str]) -> None:
-        if self._public is not None or self._options.get("http_credentials"):
-            for url in map(split_url, urls):
-                self._first = self._first or url.origin
-                self._named.setdefault(url.host.removeprefix("www."), {})[url.origin] = url.origin
+        for url in map(split_url, () if self._public is None else urls):
+            self._first = self._first or url.origin
+            self._named.setdefault(url.host.removeprefix("www."), set()).add(url.origin)
 
     def options_for(self, url: str) -> FetchOptions:
         """What to lay over the crawl's options for a load of `url`."""
-        changes: FetchOptions = {}
-        if not self._first:
-            return changes
-        named = self._named.get(split_url(url).host.removeprefix("www."), {})
-        hosts = self._options.get("header_hosts") or ()
-        if CredentialScope([*named, self._first], hosts).includes(url):
-            return changes
-        if self._public is not None:
-            changes["headers"] = self._public
-        if given := self._options.get("http_credentials"):
-            login = to_credentials(given)
-            changes["http_credentials"] = replace(login, origin=login.origin or self._first)
-        return changes
+        if self._public is None:
+            return {}
+        named = self._named.get(split_url(url).host.removeprefix("www."), ())
+        scope = CredentialScope([*named, self._first], self._options.get("header_hosts") or ())
+        return {} if scope.includes(url) else {"headers": self._public}

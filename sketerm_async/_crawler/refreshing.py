@@ -9,7 +9,7 @@ from .pages.records import Records
 from .shapes import Shapes
 from .state import State
 
-_REFUSED = "refresh_refused"
+_REFUSED, _LAST_POSITION = "refresh_refused", "position_before_refresh"
 
 
 class Refresh:
@@ -29,6 +29,7 @@ class Refresh:
         state = self._state
         self._is_begun, self._is_again = True, self.was_refused
         state.restart_counts(state.counts.refreshes + (not self._is_again))
+        state.set_fact(_LAST_POSITION, state.counts.positions)
         # The old copy of a robots.txt stays, to stand in if the site does not answer.
         state.db.execute("UPDATE robots SET fetched_at = 0")
         for part in (self._frontier, self._history, self._records, Shapes(state)):
@@ -44,6 +45,9 @@ class Refresh:
 
     def undo(self, outputs: Sequence[Output]) -> None:
         """The state goes first: if the process is killed, `prepare` undoes the outputs."""
+        self._frontier.forget_after(
+            self._state.fact(_LAST_POSITION) or self._state.counts.positions
+        )
         self._history.undo_refresh()
         self._records.undo_refresh()
         self._state.set_fact(_REFUSED, True)

@@ -1,7 +1,8 @@
 """The shapes of a site's URLs, and what the pages of each shape have been worth.
 
 A URL with no parameters has the shape of its path, such as `/item/*/print`. One with parameters
-has a shape for each, such as `/item/*?sort`. The statistics start afresh with each refresh.
+has a shape for each, such as `/item/*?sort`. What is known to be of no use stays known in a
+refresh, which still takes samples of it.
 """
 
 import re
@@ -57,7 +58,7 @@ class Shapes:
         self._words_in = lru_cache(_CACHED)(self._load_words)
 
     def begin_refresh(self) -> None:
-        self._db.execute("UPDATE shapes SET useful = 0, poor = 0, wasted = 0")
+        self._db.execute("UPDATE shapes SET useful = 0, poor = 0, wasted = 0 WHERE useful > 1")
 
     def of(self, url: str) -> list[Shape]:
         path = self.path_shape(url)
@@ -67,7 +68,10 @@ class Shapes:
     def path_shape(self, url: str) -> str:
         shape = host_of(url)
         for step in path_of(without_parameters(url)).rstrip("/").split("/")[1:12]:
-            shape += f"/{step if self._is_word_of(shape, step) else _wildcard(step)}"
+            if not self._is_word_of(shape, step):
+                # What follows a wiki's `Special:Tool/` is a page's name, in any namespace.
+                step = "*" if shape.endswith(":*") else _wildcard(step)
+            shape += f"/{step}"
         return shape
 
     def rank(self, url: str, *, is_variant: bool, may_lead: bool) -> Rank:
@@ -80,7 +84,8 @@ class Shapes:
         if unmet and may_lead and (len(shapes) == 1 or not is_variant):
             return Rank.NEW_SHAPE
         is_proven = all(shape.useful > 1 + shape.poor for shape in shapes)
-        return Rank.VARIANT if is_variant and not is_proven else Rank.ORDINARY
+        is_doubtful = is_variant or not (may_lead or any(shape.useful for shape in shapes))
+        return Rank.VARIANT if is_doubtful and not is_proven else Rank.ORDINARY
 
     def save(self, shapes: Iterable[Shape]) -> None:
         for shape in shapes:

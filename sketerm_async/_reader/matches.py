@@ -47,7 +47,7 @@ def of_rendered(json: str, queries: Queries) -> Matches:
 
 def of_stored(page: StoredPage, queries: Queries) -> Matches:
     """Alters the page."""
-    root = page._tree.root
+    root = page.tree.root
     assert root is not None
     for field in root.css("input[type=password i][value]"):
         del field.attrs["value"]
@@ -68,12 +68,12 @@ def of_stored(page: StoredPage, queries: Queries) -> Matches:
         if query.selector:
             found = selection.within(scope, query.selector)
         else:
-            found = [(query.label and scope.tag == "html" and page._tree.body) or scope]
+            found = [(query.label and scope.tag == "html" and page.tree.body) or scope]
         if len(found) > MAX_ITEMS:
             raise TooLargeError(f"the page has over {MAX_ITEMS:,} items")
         return [described(each, query) for each in found]
 
-    items = [matches(root, query) if query else [] for query in for_url(queries, page._url)]
+    items = [matches(root, query) if query else [] for query in for_url(queries, page.url)]
     for number, match in marked.items():
         match.attrs[_NUMBER] = number
     document = page.document(Options())

@@ -121,6 +121,10 @@ async def test_a_sitemaps_lastmod_spares_the_request(run, site):
     changes = await run(sitemaps=True, render="never")
     assert changes == {"/": "unchanged", "/a": "unchanged", "/b": "changed", "/c": "gone"}
     assert "/a" not in paths(site)
+    # Its `lastmod` is stuck, while another's moves on.
+    pages["/a"] = "<p>A again"
+    sitemap(a=1, b=3)
+    assert (await run(sitemaps=True, render="never"))["/a"] == "changed"
 
 
 async def test_a_price_list_stays_whole_and_says_what_is_stale(run, site, tmp_path):

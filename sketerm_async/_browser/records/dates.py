@@ -45,7 +45,9 @@ def read_date(text: str, language: str, format: str | None) -> datetime.date:
         return _by_format(text, format).date()
     day, before, after = _the_date(text, language)
     rest = " ".join(_ZONE.sub(" ", part) for part in _TIME.sub("\0", after).split("\0"))
-    _check_rest(f"{_TIME.sub(' ', before)}\0{rest}")
+    # Before a date, 1.01 is as likely to be another one.
+    lead = _TIME.sub(lambda time: time[0] * ("." in time[0]), before)
+    _check_rest(f"{lead}\0{rest}")
     return day
 
 
@@ -65,7 +67,7 @@ def read_datetime(text: str, language: str, format: str | None) -> datetime.date
     lead = rest[:start]
     _check_rest(f"{lead}\0{near}")
     known = locale_of(language).date_words | locale_of("en").date_words | _JOINS
-    words = re.split(r"[\s\0,.:@()\[\]-]+", re.split(r"[·•|\n]", near)[0])
+    words = re.split(r"[\s\0,،.:@()\[\]-]+", re.split(r"[·•|\n]", near)[0])
     # Such a word may be a zone's name, or a part of the day.
     if unknown := next((word for word in words if word and word not in known), None):
         raise UnfitError(f'has "{unknown}" beside its time, which was not understood')

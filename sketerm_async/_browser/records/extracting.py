@@ -66,11 +66,20 @@ def extract_html(
     `source`, `url` and `stylesheets` are as for `read_html`. With no `url`, a schema's `urls` are
     not looked at.
     """
-    from ..._reader.matches import of_stored
-    from ..._reader.tree.stored import StoredPage
-
     if not isinstance(source, str | bytes):
         raise InvalidArgsError(f"source must be str or bytes, not {type(source).__name__}")
     schemas = load_schemas(schema)
-    matches = of_stored(StoredPage(source, url or "", stylesheets), schemas.queries())
-    return extracted(matches, schemas, into, strict=strict)
+    return extracted(of_html(source, schemas, url, stylesheets), schemas, into, strict=strict)
+
+
+def of_html(
+    source: str | bytes,
+    schemas: Schemas,
+    url: str | None,
+    stylesheets: Mapping[str, str] | None = None,
+) -> Matches:
+    # Slow to import, and of no use to `Page.extract`.
+    from ..._reader.matches import of_stored
+    from ..._reader.tree.stored import StoredPage
+
+    return of_stored(StoredPage(source, url or "", stylesheets), schemas.queries())

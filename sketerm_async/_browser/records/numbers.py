@@ -9,14 +9,15 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from .locales import UnfitError, any_of, locale_of, normalized, of_every_language, table
-from .scales import has_scale, scale_at_start
+from .scales import ends_with_scale, has_scale, scale_at_start
 
 _SIGNS = "$¢£¤¥֏؋৳฿៛₠-⃀﷼元円원"
 _USUAL_SIGNS = {"RMB", "BGN", "zł", "Kč", "kr", "Ft", "lei", "Rs", "Rp", "RM", "Fr", "TL", "руб"}
 _USUAL_SIGNS |= {"грн", "лв", "Euro", "Euros", "euro", "euros"}
 _LOCAL_SIGNS = {sign.rstrip(".") for sign in of_every_language("signs")}
 _WORDS = any_of({*table()["currencies"], *_USUAL_SIGNS, *(s for s in _LOCAL_SIGNS if len(s) > 1)})
-_CURRENCY = rf"(?:(?:\b[A-Z]{{1,2}})?\$|[{_SIGNS}]|(?<![^\W\d])(?:{_WORDS})(?![^\W\d]))"
+_WITH_COUNTRY = r"\$(?:US|CA|AU|NZ)\b|£GB\b|\b[A-Z]{2}[£¥]|\b[A-Z]{1,2}\$"
+_CURRENCY = rf"(?:{_WITH_COUNTRY}|[{_SIGNS}]|(?<![^\W\d])(?:{_WORDS})(?![^\W\d]))"
 _ANY_CURRENCY = re.compile(_CURRENCY)
 _BEFORE = re.compile(rf"{_CURRENCY}\.? ?-?$")
 _AFTER = re.compile(rf"(?:[.,]-+)? ?{_CURRENCY}")
@@ -185,7 +186,8 @@ def _value(
 def _scale(before: str, after: str, language: str, is_price: bool) -> int:
     """The power of ten that multiplies a number. Raises if anything else might change it."""
     power, rest = scale_at_start(after, language, is_price=is_price)
-    if _QUALIFIED.search(before, max(len(before) - 20, 0)) or has_scale(f"{before} {rest}"):
+    is_qualified = _QUALIFIED.search(before, max(len(before) - 20, 0))
+    if is_qualified or ends_with_scale(before, language) or has_scale(f"{before} {rest}"):
         raise UnfitError("has a sign or a scale that was not understood")
     if rest.lstrip().startswith("¢") or before.rstrip().endswith("¢"):
         raise UnfitError("is in another unit")

@@ -53,9 +53,16 @@ def scale_at_start(text: str, language: str, *, is_price: bool) -> tuple[int, st
     # 12 L may be litres, and 512 B bytes.
     is_letter = len(word) == 1 and word < "\u3000"
     is_close = text[0] != " " or bool(re.match(r" ?[^\w\s(/,.;]", rest))
-    if power is None or (is_letter and not (is_close and (is_price or word in "kK"))):
+    if power is None or (is_letter and not (is_close and (is_price or word in "kKM"))):
         raise UnfitError(f'has "{word}", which may be a scale or a unit')
     return power, rest
+
+
+def ends_with_scale(text: str, language: str) -> bool:
+    """For the languages that write it before the number."""
+    text = text.rstrip()
+    leading = (word for word, power in locale_of(language).scales.items() if power is None)
+    return any(text.endswith(word) and not text[: -len(word)][-1:].isalpha() for word in leading)
 
 
 def has_scale(text: str) -> bool:

@@ -107,6 +107,8 @@ class History:
     def undo_refresh(self) -> None:
         """The caller has seen what changed, so the next refresh must not call that unchanged."""
         self._db.execute("DELETE FROM pages WHERE change = 'new'")
+        # Their new links are forgotten too, so these pages are to be read again.
+        self._db.execute("UPDATE pages SET recipe = NULL WHERE change = 'unchanged'")
         rows = self._db.execute(f"SELECT {_COLUMNS} FROM earlier_pages")
         for page in map(KnownPage._make, rows):
             self._db.execute(_PUT, page._replace(digest=None, recipe=None))

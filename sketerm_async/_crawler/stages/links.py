@@ -76,6 +76,8 @@ class LinksStage(Stage):
     def _queued(self, load: Load, url: str, rank: Rank, *, is_new: bool = True) -> None:
         if rank != Rank.ORDINARY:
             self.crawl.frontier.set_rank(url, rank)
-        if is_new and load.is_poor and rank <= Rank.ORDINARY:
-            load.new_links += not any(shape.is_poor for shape in self.crawl.shapes.of(url))
+        if is_new and load.is_poor:
+            is_variant = without_parameters(url) == without_parameters(load.landed)
+            is_content = rank <= (Rank.ORDINARY if is_variant else Rank.VARIANT)
+            load.new_links += is_content and not any(s.is_poor for s in self.crawl.shapes.of(url))
         self.crawl.note_work([host_of(url)])

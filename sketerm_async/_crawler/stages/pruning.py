@@ -24,7 +24,7 @@ V = TypeVar("V")
 
 NO_NEW_CONTENT, SAME_PAGE = "no_new_content", "same_page"
 
-_WASTED_PATHS, _WASTED_PARAMETERS, _WASTED_SESSIONS = 20, 10, 3
+_WASTED_PATHS, _WASTED_PARAMETERS, _WASTED_TOOLS, _WASTED_SESSIONS = 20, 10, 4, 3
 _REMEMBERED = 50_000
 _REMEMBERED_LINES = 200_000
 _SESSION_NAME = re.compile(r"jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken|cfid", re.I)
@@ -55,7 +55,7 @@ class PruningStage(Stage):
         poor = next((shape for shape in shapes if shape.is_poor), None)
         if poor and Rank.NEXT_PAGE < entry.rank < DEMOTION:
             poor.demoted += 1
-            if not (_is_sample(poor.demoted, 32) and entry.rank <= Rank.ORDINARY):
+            if not (_is_sample(poor.demoted, 64) and entry.rank <= Rank.ORDINARY):
                 crawl.frontier.set_rank(entry.url, entry.rank + DEMOTION)
                 return True
         return False
@@ -68,7 +68,7 @@ class PruningStage(Stage):
         return [copies, *shapes.of(entry.url)]
 
     def _reason_to_skip(self, entry: Entry, shapes: list[Shape]) -> str | None:
-        reasons = [(shape, NO_NEW_CONTENT) for shape in shapes if _gives_only_waste(shape)]
+        reasons = [(s, NO_NEW_CONTENT) for s in shapes if _gives_only_waste(s, entry)]
         for shape, name, rest in self._parameters(entry.url):
             is_loaded = hash((name, rest)) in self._variants or hash(rest) in self._variants
             if is_loaded and not entry.tries and _changes_nothing(shape, name):
@@ -140,7 +140,9 @@ class PruningStage(Stage):
         if not is_useful:
             # A parameter that has given good pages is not the one to blame.
             shapes = [shape for shape in shapes if shape.useful <= 1] or shapes
-        is_repeat = load.loaded.has_own_records and load.repeats == 1
+        # A product's page may have known records too, as its "related products".
+        is_variant = load.entry.rank % DEMOTION >= Rank.VARIANT and "?" in load.entry.url
+        is_repeat = is_variant and load.loaded.has_own_records and load.repeats == 1
         is_reordered = load.repeats >= 0.9 and any(map(only_reorders, shapes))
         is_idle = (is_repeat or is_reordered or self._is_unindexed(load)) and not load.new_links
         is_wasted = not is_lost and (load.is_copy or not results or is_idle)
@@ -170,10 +172,12 @@ class PruningStage(Stage):
         self.crawl.shapes.save(shapes)
 
 
-def _gives_only_waste(shape: Shape) -> bool:
+def _gives_only_waste(shape: Shape, entry: Entry) -> bool:
     """The first "not found" page, or the first order of a table, looks useful."""
     is_path = "?" not in shape.name and " " not in shape.name
-    return shape.useful <= 1 and shape.wasted >= (_WASTED_PATHS if is_path else _WASTED_PARAMETERS)
+    enough = _WASTED_PATHS if is_path else _WASTED_PARAMETERS
+    is_tool = entry.rank % DEMOTION == Rank.TOOL and entry.copy_of is None
+    return shape.useful <= 1 and shape.wasted >= (_WASTED_TOOLS if is_tool else enough)
 
 
 def _changes_nothing(shape: Shape, name: str) -> bool:

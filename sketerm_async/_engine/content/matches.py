@@ -6,10 +6,10 @@ import contextlib
 import msgspec
 
 from ..._reader.jobs import MatchesJob
-from ..._wire.arguments.content import MatchesArguments
+from ..._wire.arguments.content import MatchesArguments, MatchesResult
 from ..._wire.errors import TooLargeError
 from ..._wire.page.matches import MAX_ITEMS, for_url
-from ..chromium.devtools import DevToolsError, Json
+from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.registry import tool
 from ..core.tab import Tab
@@ -18,7 +18,7 @@ from .workers import Workers
 
 
 @tool(MatchesArguments, acts=False)
-async def web_matches(tab: Tab, arguments: MatchesArguments) -> Json:
+async def web_matches(tab: Tab, arguments: MatchesArguments) -> MatchesResult:
     """The text of each element that matches, for each item and field."""
     queries = arguments.queries
 
@@ -29,7 +29,9 @@ async def web_matches(tab: Tab, arguments: MatchesArguments) -> Json:
         return documents
 
     job = MatchesJob(f"[{','.join(await from_document(tab, read_page))}]", queries)
-    return {"matches": (await tab.engine.service(Workers).run(job)).matches}
+    matches = (await tab.engine.service(Workers).run(job)).matches
+    assert matches is not None
+    return MatchesResult(matches=matches)
 
 
 async def _read(frame: Frame, schemas: object, documents: list[str]) -> None:

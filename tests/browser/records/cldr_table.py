@@ -28,10 +28,15 @@ def plain(text):
 def scales(locale):
     """The power of ten of each word that follows a number, and None for one that is unsure."""
     found = {}
-    for forms in locale.compact_decimal_formats.values():
+    for forms in (
+        *locale.compact_decimal_formats.values(),
+        *locale.compact_currency_formats.values(),
+    ):
         for size, form in (pair for plural in forms.values() for pair in plural.items()):
-            before, zeros, after = re.match(r"([^0;]*)(0*)([^;]*)", form.pattern).groups()
-            power = len(size) - len(zeros) if zeros and not before.strip() else None
+            before, zeros, after = re.match(
+                r"([^0;]*)(0*)([^;]*)", form.pattern.replace("¤", "")
+            ).groups()
+            power = len(size) - len(zeros) if zeros and not plain(before) else None
             if zeros and (word := plain((after if power else before).replace("'", "")).rstrip(".")):
                 found[word] = power if found.get(word, power) == power else None
     return found
@@ -69,12 +74,16 @@ def entry(locale):
     likely = core.get_global("likely_subtags").get(locale.language, locale.language)
     territory = locale.territory or core.parse_locale(likely)[1] or ""
     own = numbers.get_territory_currencies(territory, TODAY)
-    periods = names(locale.day_periods)
+    periods = names(locale.day_periods, ("narrow", "wide", "abbreviated"))
     return {
         "decimal": numbers.get_decimal_symbol(locale),
         "scales": scales(locale),
         "months": names(locale.months),
-        "hours": {name: 12 * (key == "pm") for name, key in periods.items() if key in ("am", "pm")},
+        "hours": {
+            name: 12 * (key == "pm")
+            for name, key in periods.items()
+            if key in ("am", "pm") and not (name.isascii() and len(name) < 2)
+        },
         "date_words": date_words(locale),
         "money_words": money_words(locale, own),
         "signs": sorted({plain(numbers.get_currency_symbol(code, locale)) for code in own}),

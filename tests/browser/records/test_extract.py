@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from sketerm_async import FailedError, InvalidArgsError, crawl
+from sketerm_async import FailedError, InvalidArgsError, crawl, extract_html
 
 UNFIT = None
 PRICES = {
@@ -127,6 +127,99 @@ async def test_fields(extract, site):
     ]
     assert await extract(html, {"fields": {"title": "title"}}) == [{"title": "Shop"}]
     assert await extract(html, {"fields": {"none": "h6"}}) == []
+
+
+async def test_the_value_beside_a_label(extract, site):
+    html = """<nav><a href=/p>Price</a><a href=/x>Offers</a></nav>
+    <table><tr><th>UPC</th><td>007<tr><th>Empty<td><tr><th>Price <small>(net)</small><td>$4
+      <tr><td><b>Price:</b><td><s>$9</s> $5<tr><th>Active<td><img alt=True></table>
+    <dl><dt>Colours<dd>red<dd>blue<dt>Maker<dd><a href=/acme>Acme</a></dl>
+    <p><b>Weight:</b> 2 <i>kg</i> <b>Height:</b> 30 cm<br>Free text</p>
+    <ul><li>ISBN: 978-3<li><span>Pages</span><span>320</span></ul>
+    <div><div><h4>Origin</h4></div><div>Wick</div></div>
+    <table><thead><tr><th colspan=2>Size<th>Stock
+    <tbody><tr><td>S<td>s<td>3<tr><td>L<td>l<td>0</table>
+    <label for=gift>Gift</label><p><input id=gift type=checkbox checked>"""
+    wanted = {
+        ("upc", "text"): "007",
+        ("Empty", "text"): None,
+        ("Price (net)", "price"): 4,
+        ("Price", "price"): 5,
+        ("Active", "boolean"): True,
+        ("Colours", "list"): ["red", "blue"],
+        ("Maker:", "url"): site.url("/acme"),
+        ("Weight", "text"): "2 kg",
+        ("Height", "number"): 30,
+        ("ISBN", "text"): "978-3",
+        ("Pages", "number"): 320,
+        ("Origin", "text"): "Wick",
+        ("Stock", "list"): ["3", "0"],
+        ("Gift", "boolean"): True,
+        ("Absent", "text"): None,
+    }
+    fields = {label: {"label": label, "type": kind} for label, kind in wanted}
+    assert await extract(html, {"fields": fields}) == [
+        {label: value for (label, _), value in wanted.items()}
+    ]
+
+
+async def test_selectors_with_text_scope_and_the_next_row(extract):
+    boat = """<tr class=boat><td><ul><li><b>Dinghy</b></ul><td>{0}<script>"berth"</script>
+    <tr><td><span>Berth:</span> <i>{1}</i><td><span>Draught, "m"</span> <i>2</i>"""
+    html = f"<table>{boat.format('Heron', 'A1')}{boat.format('Tern', 'B2')}</table>"
+    fields = {
+        "name": ":scope > td:not(:has(ul))",
+        "berth": "+ tr span:has-text(berth) + i",
+        "draught": """:scope + tr td:has(> span:has-text('T, "M"')) i""",
+        "other": "+ tr td:not(:has-text('Berth')) i",
+        "in_script": "td:has-text('berth')",
+        "both": {"selector": "+ tr i, :scope b", "type": "list"},
+    }
+    assert await extract(html, {"item": "tr.boat:has-text('tern')", "fields": fields}) == [
+        {"name": "Tern", "berth": "B2", "draught": "2", "other": "2", "in_script": None}
+        | {"both": ["Dinghy", "B2", "2"]}
+    ]
+
+
+async def test_nested_items_and_the_types_boolean_datetime_and_html(extract):
+    html = """<div class=d>A <em>fine</em> oar<input type=password value=s3cret></div>
+    <time datetime=2024-05-06T07:08:09Z>Monday</time><p id=on>In stock</p><p id=odd>Perhaps</p>
+    <link itemprop=availability href=https://schema.org/OutOfStock>
+    <p class=size><b>S</b> <i>$1</i><button disabled>Buy</button><p class=size><b>L</b> <i>Ask</i>
+    <button>Buy</button>"""
+    size = {"name": "b", "price": {"selector": "i", "type": "price"}}
+    size["is_out"] = {"selector": "button", "attribute": "disabled", "type": "boolean"}
+    fields = {
+        "html": {"selector": ".d", "type": "html"},
+        "at": {"selector": "time", "type": "datetime"},
+        **{name: {"selector": f"#{name}", "type": "boolean"} for name in ("on", "odd")},
+        "offered": {"selector": "[itemprop=availability]", "type": "boolean"},
+        "sizes": {"item": ".size", "fields": size},
+    }
+    [record] = await extract(html, {"fields": fields})
+    assert record.pop("_problems").keys() == {"odd", "sizes"}
+    assert record == {
+        "html": 'A <em>fine</em> oar<input type="password">',
+        "at": datetime.datetime(2024, 5, 6, 7, 8, 9, tzinfo=datetime.UTC),
+        "on": True,
+        "odd": None,
+        "offered": False,
+        "sizes": [
+            {"name": "S", "price": 1, "is_out": True},
+            {"name": "L", "price": None, "is_out": False},
+        ],
+    }
+
+
+def test_stored_html_takes_schemas_by_url():
+    schemas = [{"urls": f"/{n}/*", "name": n, "fields": {n: "h1"}} for n in "ab"]
+    assert extract_html(b"<h1>T", schemas, url="http://s.test/b/1") == [{"b": "T", "_schema": "b"}]
+    assert len(extract_html("<h1>T", schemas)) == 2
+    with pytest.raises(FailedError, match="has no number"):
+        extract_html("<h1>T", {"fields": {"n": {"selector": "h1", "type": "number"}}})
+    for selector in ("a:has-text(", "a > > b:has-text(x)", ":is(a:has-text(x))", "a :scope", "+"):
+        with pytest.raises(InvalidArgsError, match="not a CSS selector"):
+            extract_html("", {"fields": {"a": selector}})
 
 
 async def test_json_ld(extract):
