@@ -29,6 +29,17 @@ async def test_a_long_queue_of_writes_outlives_the_close(site, tmp_path, kind):
 
 
 @both_kinds
+async def test_a_long_queue_of_writes_reaches_the_next_page_without_a_profile(site, kind):
+    url = site.add("/")
+    write = "last => { localStorage.big = last.repeat(4e6); localStorage.last = last }"
+    async with open_browser(chromium=kind) as browser:
+        for earlier, last in zip([None, *"abcd"], "abcde", strict=True):
+            async with browser.open_page(url) as page:
+                assert await page.evaluate("localStorage.last") == earlier
+                await page.evaluate(write, last)
+
+
+@both_kinds
 async def test_what_a_page_stores_as_it_closes_is_kept(site, tmp_path, kind):
     leave = "localStorage.last = 'bye'; document.cookie = 'left=1; max-age=999'"
     leaving = site.add("/leaving", f"<script>onpagehide = () => {{ {leave} }}</script>")
