@@ -216,8 +216,6 @@ async def _run(tool: Tool, subject: Engine | Tab, arguments: Any) -> Json:
         raise SketermTimeoutError(
             f"{tool.name} did not finish in {arguments.timeout:g} s"
         ) from None
-    if isinstance(result, dict):
-        return result
     return dict(result.raw) if isinstance(result, Capabilities) else facts_of(result)
 
 

@@ -1,7 +1,6 @@
 """What a server says it can do."""
 
 from collections.abc import Mapping
-from enum import StrEnum
 from typing import Any, Literal, Self
 
 import msgspec
@@ -13,42 +12,6 @@ Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 
 # The engine sends this notification only to a client that names it in its handshake.
 TAB_CLOSED = "notifications/sketerm/tab_closed"
-
-
-class Extension(StrEnum):
-    """What the engine offers beyond Sketerm's wire."""
-
-    BLOCKING = "blocking"
-    CAPTURE_ON_DEMAND = "capture_on_demand"
-    CLIPBOARD = "clipboard"
-    CONSOLE_MESSAGES = "console_messages"
-    CONTENT = "content"
-    CONTEXTS = "contexts"
-    DIALOGS = "dialogs"
-    DIRECT = "direct"
-    DOWNLOADS = "downloads"
-    EGRESS_GATE = "egress_gate"
-    HOOKS = "hooks"
-    HINTS = "hints"
-    LOCATORS = "locators"
-    NAVIGATION_FACTS = "navigation_facts"
-    OVERLAP = "overlap"
-    PAGE_IDENTITY = "page_identity"
-    PAGE_WAITS = "page_waits"
-    PERSON = "person"
-    POOLING = "pooling"
-    PROFILE_OPTIONS = "profile_options"
-    RESOURCE = "resource"
-    ROUTE_CREDENTIALS = "route_credentials"
-    SCREENSHOT_OPTIONS = "screenshot_options"
-    SECRET_FIELDS = "secret_fields"
-    SETTLING = "settling"
-    SIZE_LIMIT = "size_limit"
-    STORAGE = "storage"
-    TAB_INFO = "tab_info"
-    VIEWPORT_CONTROL = "viewport_control"
-    WHOLE_TREES = "whole_trees"
-    WHOLE_VALUES = "whole_values"
 
 
 # What the client acts on: being the engine at all, or a key or an extension of the report.

@@ -4,6 +4,8 @@ import importlib
 import pkgutil
 import typing
 
+import msgspec
+
 from sketerm_async import _engine
 from sketerm_async._engine.capabilities import EXTENSIONS
 from sketerm_async._engine.core.registry import TOOLS
@@ -27,9 +29,12 @@ async def test_the_engine_offers_every_extension(browser):
     assert (await browser.capabilities()).extensions == EXTENSIONS
 
 
-def test_every_tool_says_what_its_result_is():
+def test_every_tool_takes_its_arguments_and_returns_its_result():
     for tool in TOOLS.values():
-        returned = typing.get_type_hints(tool.run)["return"]
-        assert (
-            tool.arguments.result_type() in (returned, dict) or returned == dict[str, typing.Any]
+        hints, declared = typing.get_type_hints(tool.run), tool.arguments.result_type()
+        assert issubclass(
+            tool.arguments, typing.get_origin(hints["arguments"]) or hints["arguments"]
         ), tool.name
+        assert issubclass(declared, msgspec.Struct), tool.name
+        # `web_capture` has two shapes, and an arguments class for each.
+        assert hints["return"] is declared or tool.name == "web_capture", tool.name

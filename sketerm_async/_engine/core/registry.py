@@ -7,7 +7,6 @@ from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple, TypeVar
 
 from ..._wire.arguments.base import Arguments, TabArguments
-from ..chromium.devtools import Json
 
 R = TypeVar("R")
 S = TypeVar("S")
@@ -36,7 +35,7 @@ def tool(
     timed: bool = True,
     acts: bool = True,
     moves_files: bool = False,
-) -> Callable[[Run[S, R | Json]], Run[S, Any]]:
+) -> Callable[[Run[S, R]], Run[S, R]]:
     """Register `async def run(tab, arguments)`, or `run(engine, arguments)` without `TabArguments`.
 
     An ordered tool waits for the tab's earlier ordered calls. A timed one fails at `timeout_ms`;
@@ -47,7 +46,7 @@ def tool(
     page refuses one that `moves_files`.
     """
 
-    def register(run: Run[S, Any]) -> Run[S, Any]:
+    def register(run: Run[S, R]) -> Run[S, R]:
         on_tab = issubclass(arguments, TabArguments)
         description = inspect.cleandoc(run.__doc__ or "")
         name = vars(arguments)["tool"]
@@ -57,7 +56,3 @@ def tool(
         return run
 
     return register
-
-
-def advertise(*extensions: object, report: Callable[[Any], object] | None = None) -> None:
-    """Does nothing: `capabilities.py` has the list."""

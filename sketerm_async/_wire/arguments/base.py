@@ -103,6 +103,6 @@ def _defaults(kind: Any) -> list[tuple[str, object]]:
 
 @_cached
 def _result_type(kind: type) -> Any:
-    """The nearest class that was given for `R`, or `dict` if none was."""
+    """The nearest class that was given for `R`."""
     bases = (base for each in kind.__mro__ for base in vars(each).get("__orig_bases__", ()))
-    return next((arg for base in bases for arg in get_args(base) if isinstance(arg, type)), dict)
+    return next((arg for base in bases for arg in get_args(base) if isinstance(arg, type)), Result)
