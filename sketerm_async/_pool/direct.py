@@ -177,8 +177,8 @@ class DirectFetch:
         casts_doubt = comparison.record(is_same=is_same, scripts=scripts)
         verdict = self._verdicts.get(evidence.setup)
         # Where each page has a setup of its own, each is a first sample.
-        if not (is_same and verdict and verdict.matches > 1):
-            self._streaks.note(self._origin, is_rendered=True)
+        is_learning = is_same and verdict and verdict.matches > 1 and not verdict.rewritten
+        self._streaks.note(self._origin, is_rendered=not is_learning)
         if not (casts_doubt and rendered.content):
             return rendered
         logger.warning("%s: %s", direct.navigation.url, EARLIER_PAGES_UNRENDERED)

@@ -15,7 +15,7 @@ Render = Literal["always", "auto", "never"]
 DEFAULT_SCROLLS = 50
 # With no browser these would be ignored. Every other option is obeyed, or bears only on scripts.
 NEED_A_BROWSER = (
-    *("scroll", "init_scripts", "device", "is_mobile"),
+    *("scroll", "load_more", "init_scripts", "device", "is_mobile"),
     *("offline", "record_har", "replay_har"),
 )
 
@@ -56,6 +56,14 @@ class OwnOptions(TypedDict, total=False):
             "Scroll to the end until the page stops growing, at most this many times. "
             f"True is {DEFAULT_SCROLLS}.",
             _check_scroll,
+        ),
+    ]
+    load_more: Annotated[
+        str | None,
+        option(
+            "The CSS selector or the text of a button to press until the page stops growing, "
+            f"at most `scroll` times, or else {DEFAULT_SCROLLS}.",
+            _check_wanted,
         ),
     ]
     whole_page: Annotated[

@@ -73,7 +73,7 @@ async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
 async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
     page, options = tab.page, request.options
     deadline = anyio.current_time() + core_of(page).seconds(options.get("timeout"))
-    has_steps = bool(request.on_page or options.get("wait_for") or options.get("scroll"))
+    has_steps = bool(request.on_page or any(map(options.get, ("wait_for", "scroll", "load_more"))))
     stage = options.get("wait_until") or "settled"
     # What is waited for by name needs no guessing: that page settles once it is there.
     first_stage = "load" if stage == "settled" and "wait_for" in options else stage
@@ -125,8 +125,10 @@ async def _prepare(
             raise FailedError(error.message) from None
     warnings = page.navigation.warnings
     of_scrolling: tuple[str, ...] = ()
-    if rounds := options.get("scroll"):
-        of_scrolling = await scroll(page, DEFAULT_SCROLLS if rounds is True else rounds, left())
+    button = options.get("load_more")
+    if rounds := options.get("scroll") or bool(button):
+        times = DEFAULT_SCROLLS if rounds is True else rounds
+        of_scrolling = await scroll(page, times, left(), button)
     if (rounds or "wait_for" in options) and options.get("wait_until", "settled") == "settled":
         warnings = await settle(core_of(page), left())
     return replace(page.navigation, warnings=(*warnings, *of_scrolling)), None

@@ -8,7 +8,7 @@ from collections import OrderedDict
 
 STREAK = 10
 # Of the pages after a streak, at least one in this many is tried.
-_MAX_GAP = 50
+_MAX_GAP = 100
 _MAX_ORIGINS = 10_000
 
 
@@ -22,7 +22,7 @@ class Streaks:
         length, untried = self._origins.get(origin, (0, 0))
         if length < STREAK:
             return False
-        gap = min(length // 2 + STREAK // 2, _MAX_GAP)
+        gap = min(2 * length, _MAX_GAP)
         self._origins[origin] = length + bool(untried), untried - 1 if untried else gap
         return untried > 0
 

@@ -24,6 +24,8 @@ SAMPLES = 2
 MAX_VERDICTS = 5000
 # Pages read without a browser before the next check. It triples after each check, up to the second.
 FIRST_CHECK_AFTER, LAST_CHECK_AFTER = 20, 200
+# Sheets are known by their text, so they cannot change unnoticed as scripts can.
+_LAST_CHECK_OF_STYLES = 2000
 _MAX_TRAITS = 2000
 _FINDS, _HOLDS = "finds ", "holds "
 
@@ -135,6 +137,7 @@ class Comparison:
 
     def _after_match(self, old: Verdict, traits: frozenset[str], scripts: ScriptReport) -> Verdict:
         page = self._page.matched
+        longest = LAST_CHECK_AFTER if self._page.evidence.is_scripted else _LAST_CHECK_OF_STYLES
         lookups = old.lookups | {e for e in scripts.lookups if _FINDS + e not in old.harmless}
         found = page.matching(lookups)
         rewritten = old.rewritten | page.in_content(scripts.targets)
@@ -143,7 +146,7 @@ class Comparison:
             matches=old.matches + 1,
             harmless=old.harmless | traits | {_FINDS + each for each in found},
             data_requests=old.data_requests | set(scripts.data_requests),
-            check_after=min(old.check_after * (3 if self._is_check else 1), LAST_CHECK_AFTER),
+            check_after=min(old.check_after * (3 if self._is_check else 1), longest),
             lookups=lookups - found,
             targets=(old.targets | set(scripts.targets)) - rewritten,
             rewritten=rewritten,

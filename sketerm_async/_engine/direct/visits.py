@@ -133,7 +133,7 @@ async def _load(
         return error.navigation, None
     if len(body) > limit:
         raise fetching.too_large(limit)
-    is_bare_error = response.status >= 400 and not body
+    is_bare_error = response.status >= 400 and not body and kind is Kind.HTML
     return navigation, None if is_bare_error else File(description, kind, body)
 
 

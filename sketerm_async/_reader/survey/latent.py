@@ -14,6 +14,7 @@ WHOLE_PAGE = "html"
 SMALL_CHARS = 20_000
 
 _MAX_WRITES = 400
+_HAS_NO_BLOCKS = ":not(:has(p, div, li, td))"
 _NEAR = 2000
 _NAME = r"[A-Za-z_$][\w$]*"
 _WRITE = re.compile(
@@ -95,7 +96,9 @@ def latent_effects(
                 targets = [each for name, each in leaves if _is_quoted(name, near)]
             found.targets.update(targets)
     if has_untraced and is_small:
-        found.targets.update(found.lookups, [WHOLE_PAGE] if is_inline else [])
+        # A helper that is given a container mostly walks through it, as to mark a search's hits.
+        found.targets.update(each + _HAS_NO_BLOCKS for each in found.lookups)
+        found.targets.update([WHOLE_PAGE] if is_inline else [])
     return found
 
 
@@ -104,7 +107,8 @@ def _counts(write: re.Match[str], class_matters: Callable[[str], bool]) -> bool:
 
 
 def _is_quoted(name: str, code: str) -> bool:
-    return any(f"{quote}{name}{quote}" in code for quote in "\"'`")
+    quoted = rf"""(?<!createElement\()["'`]{re.escape(name)}["'`]"""
+    return name in code and re.search(quoted, code) is not None
 
 
 def _latent_spans(source: str, functions: Sequence[Function]) -> Iterator[tuple[int, int]]:
@@ -178,9 +182,14 @@ def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str
     """The selectors of what `expression` may be, or None if we cannot tell."""
     if re.search(r"create(?:Element|Text|Document)|cloneNode|^new |\(\s*[\"'`]<", expression):
         return []
-    calls = [found for call in _LOOKUP.finditer(expression) if (found := _selectors(call))]
-    if calls:
-        return calls[-1]
+    if calls := [call for call in _LOOKUP.finditer(expression) if _selectors(call)]:
+        call, own = calls[-1], _selectors(calls[-1])
+        holder = expression[: call.start()].rstrip("?. \n")
+        is_scoped = hops and holder and call[1] != "closest"
+        scopes = _traced(source, holder, place, hops - 1) if is_scoped else None
+        if scopes is None or (not scopes and "document" in holder):
+            return own
+        return [f"{_one(scope)} {_one(each)}" for scope in scopes for each in own]
     if re.match(r"(?:window\.)?document\.(?:body|head|documentElement)\b", expression):
         return []
     inner = re.match(rf"(?:\[\.\.\.|Array\.from\(|\$\(|jQuery\(|window\.)?({_NAME})", expression)
@@ -196,6 +205,9 @@ def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str
     for each in re.compile(rf"(?=({binding.pattern}))").finditer(source, floor, place):
         is_parameter_of_last = last and last["each"] and each.start() < last.end(1)
         last = last if is_parameter_of_last else each
+    later = re.compile(rf"\b(?:var|let|const) {name}\s*=\s*([^;\n]{{0,300}})")
+    if last is None and (declared := later.search(source, place, place + SMALL_CHARS)):
+        return _traced(source, _first_value(declared[1]), declared.start(), hops - 1)
     if last is None:
         # Each element with an id is a global of that name.
         is_global = len(source) < SMALL_CHARS and not re.search(rf"\b{name}\s*=(?![=>])", source)
@@ -205,6 +217,10 @@ def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str
     if last["value"]:
         return _traced(source, _first_value(last["value"]), last.start(), hops - 1)
     return None
+
+
+def _one(selectors: str) -> str:
+    return f":is({selectors})" if "," in selectors else selectors
 
 
 def _first_value(text: str) -> str:

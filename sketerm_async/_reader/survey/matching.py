@@ -1,5 +1,6 @@
 """Which of the selectors that a page's scripts use match in it, and which in its content."""
 
+import re
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -10,7 +11,9 @@ from .latent import WHOLE_PAGE
 
 _MAX_MATCHES = 50
 _MAX_TEXTS = 1000
-_SNIPPET_CHARS = 30
+_SNIPPET_CHARS, _SHARED_CHARS = 30, 120
+# A text this short is also a part of many words.
+_WORD_CHARS = 3
 _SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
 _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
@@ -56,8 +59,8 @@ class MatchedPage:
         for holder in line[1:] if is_hidden else line:
             if snippets := _snippets(holder):
                 # One word of a menu may well be in the content too.
-                shared = sum(len(each) for each in snippets if each in self._text)
-                return shared >= min(_SNIPPET_CHARS, sum(map(len, snippets)) / 2)
+                shared = sum(len(each) for each in snippets if _holds(self._text, each))
+                return shared >= min(_SHARED_CHARS, sum(map(len, snippets)) / 2)
         return False
 
 
@@ -72,12 +75,24 @@ def _needs(selector: str) -> list[tuple[str, ...]]:
     ]
 
 
+def _holds(text: str, snippet: str) -> bool:
+    if len(snippet) > _WORD_CHARS or snippet not in text:
+        return snippet in text
+    return re.search(rf"(?<![^\W\d]){re.escape(snippet)}(?![^\W\d])", text, re.ASCII) is not None
+
+
 def _snippets(element: LexborNode) -> list[str]:
-    found = []
+    """The starts of its texts. A table of contents repeats the content's, so links come last."""
+    plain: list[str] = []
+    linked: list[str] = []
     for node in element.traverse(include_text=True):
-        is_text = node.is_text_node and not (node.parent and node.parent.tag in _NO_TEXT)
-        if is_text and (text := " ".join((node.text_content or "")[:400].split())):
-            found.append(text[:_SNIPPET_CHARS])
-            if len(found) > _MAX_TEXTS:
+        parent = node.parent if node.is_text_node else None
+        if parent is None or parent.tag in _NO_TEXT:
+            continue
+        if text := " ".join((node.text_content or "")[:400].split()):
+            line = (parent, parent.parent, parent.parent and parent.parent.parent)
+            is_linked = any(each and each.tag == "a" for each in line)
+            (linked if is_linked else plain).append(text[:_SNIPPET_CHARS])
+            if len(plain) > _MAX_TEXTS:
                 break
-    return found
+    return plain or linked

@@ -142,6 +142,33 @@ def _is_of_note(declared: css.Declarations) -> bool:
     return any(name in _OF_NOTE and _OF_NOTE[name].search(value) for name, value, _ in declared)
 
 
+class _Page:
+    """`source` tells quickly of most selectors that they match nothing."""
+
+    def __init__(self, tree: LexborHTMLParser, source: str) -> None:
+        self._tree, self._source = tree, source
+        self._present: dict[str, bool] = {}
+        self._found: dict[str, list[int]] = {}
+
+    def matches(self, rule: css.Rule) -> list[int]:
+        selector, present = rule.selector, self._present
+        for name in selector.needs:
+            if name not in present:
+                present[name] = name in self._source
+            if not present[name]:
+                return []
+        if selector.text not in self._found:
+            try:
+                self._found[selector.text] = [each.mem_id for each in self._tree.css(selector.text)]
+            except SelectolaxError:
+                # A browser, too, skips a rule that it cannot read.
+                self._found[selector.text] = []
+        return self._found[selector.text]
+
+    def sets_inline(self, variable: str) -> bool:
+        return variable in self._source and bool(self._tree.css_first(f'[style*="{variable}:"]'))
+
+
 class _Matcher:
     """One index against one page. A key's rules are matched once an element has that key."""
 
@@ -167,20 +194,17 @@ class _Matcher:
 
 
 class Cascade:
-    """`source` is the page's, which tells quickly of most rules that they match nothing."""
-
     def __init__(
         self, tree: LexborHTMLParser, source: str, sheets: tuple[Source, ...], screen: Screen
     ) -> None:
-        self._tree, self._source, self._sheets = tree, source, _sheets(sheets, screen)
-        self._present: dict[str, bool] = {}
-        self._found: dict[str, list[int]] = {}
+        self._page, self._sheets = _Page(tree, source), _sheets(sheets, screen)
         self._styles: dict[tuple[tuple[int, ...], str | None], Styles] = {}
         self._common: dict[tuple[str, str | None], Styles | None] = {}
-        self._of_note = _Matcher(self._sheets.of_note, self._matches)
-        self._whole = _Matcher(self._sheets.whole, self._matches)
+        self._of_note = _Matcher(self._sheets.of_note, self._page.matches)
+        self._whole = _Matcher(self._sheets.whole, self._page.matches)
         self._generated = {
-            part: _Matcher(index, self._matches) for part, index in self._sheets.generated.items()
+            part: _Matcher(index, self._page.matches)
+            for part, index in self._sheets.generated.items()
         }
         self.has_rules = bool(self._sheets.whole.simple or self._sheets.whole.complex)
 
@@ -213,21 +237,6 @@ class Cascade:
         )
         is_column = any(value.endswith("flex") for name, value in styles.guess if name == "display")
         return None if may_be_undone or (is_column and tag in ("pre", "code")) else styles
-
-    def _matches(self, rule: css.Rule) -> list[int]:
-        selector, present = rule.selector, self._present
-        for name in selector.needs:
-            if name not in present:
-                present[name] = name in self._source
-            if not present[name]:
-                return []
-        if selector.text not in self._found:
-            try:
-                self._found[selector.text] = [each.mem_id for each in self._tree.css(selector.text)]
-            except SelectolaxError:
-                # A browser, too, skips a rule that it cannot read.
-                self._found[selector.text] = []
-        return self._found[selector.text]
 
     def _styles_of(self, rules: list[_Ranked], own: str | None) -> Styles:
         if not (rules or own):
@@ -264,8 +273,7 @@ class Cascade:
         def replace(found: re.Match[str]) -> str:
             nonlocal is_sure
             values = self._sheets.values_of(found[1])
-            is_inline = f"{found[1]}:" in self._source or f"{found[1]} :" in self._source
-            is_inline = is_inline and bool(self._tree.css_first(f'[style*="{found[1]}"]'))
+            is_inline = self._page.sets_inline(found[1])
             is_sure &= len(values) + bool(values and found[2]) <= 1 and not is_inline
             return (values[0] if values else found[2] or "unset")[:200].strip()
 

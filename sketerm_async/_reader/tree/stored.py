@@ -55,7 +55,6 @@ class StoredPage:
         self.tree = LexborHTMLParser(source, encoding=True, scripting=True)
         place_streamed_parts(self.tree)
         self.url = _checked(url) if url else ""
-        self._tree, self._url = self.tree, self.url
         self.urls = Urls(self._base(), encoding)
         self._stylesheets = {} if stylesheets is None else stylesheets
         self._screen = screen
