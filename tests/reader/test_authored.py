@@ -27,6 +27,14 @@ def test_the_last_sections_stay_and_what_the_site_adds_goes(section, head):
     assert text.endswith("See also\n\nWend Mill\nTop Lock\n\nReferences\n\n↑ County Almanac, p. 6.")
 
 
+@pytest.mark.parametrize("count", [1, 3])
+def test_footnotes_and_replies_after_a_long_text(count):
+    notes = "<div class=footnotes><div>1) Almanac, p. 6.</div></div>"
+    reply = "<div class=change><h3>bob, 5 March 2024</h3><div class=comment><p>No.</div></div>"
+    text = text_of("Berth", f"<div>{PARAGRAPHS * 4}</div>{notes}<div>{reply * count}</div>")
+    assert text.endswith("1) Almanac, p. 6." + "\n\nbob, 5 March 2024\n\nNo." * count)
+
+
 @pytest.mark.parametrize("price", ["€141.99", "£5.00", "1 299,00 kr", "$86"])
 @pytest.mark.parametrize("length", [1, 2, 5])
 def test_the_price_and_the_stock_under_a_title(price, length):
@@ -81,6 +89,7 @@ def test_an_age_is_read_as_its_date(html, text):
     ("html", "markdown"),
     [
         ("<h1>Locks<span class=mw-editsection>[<a href=/e>edit</a>]</span></h1>", "# Locks"),
+        ("<h1 class=sectionedit1>Locks</h1>", "# Locks"),
         ("<h1>Locks <a href='/w?do=edit'>[edit]</a></h1>", "# Locks"),
         (
             "<table><tr><th>Year<th>Cause <button aria-expanded=false>Show</button>"

@@ -4,8 +4,10 @@ An editor puts paragraphs, lists and tables side by side in one element, or in s
 all built alike. A list of links or a footnote there is the author's, however little it scores.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ _WRITTEN = frozenset(
     {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
     | {f"h{level}" for level in range(1, 7)}
 )
+_NOTES = re.compile(r"footnotes|endnotes|bibliography|(?<![\w-])(?:footnote|references)(?![\w-])")
 # Log odds from which a wrapper among an author's paragraphs is taken for theirs.
 _WRAPPED = -1.5
 
@@ -31,6 +34,9 @@ def authored(
     for box in _beside_paragraphs(layout, page, sure):
         part = slice(box.start, box.end)
         found[part] |= box.node.tag in _WRITTEN or logits[part] > _WRAPPED
+    for box in layout.boxes:
+        if box.node.attrs and _are_notes(box.node.get("class"), box.node.get("role")):
+            found[box.start : box.end] |= bool(sure[: box.start].any())
     running = np.concatenate(([0], np.cumsum(sure)))
     for sections in _sections_built_alike(layout, page):
         if any(running[end] > running[start] and kept[start] for start, end in sections):
@@ -59,9 +65,14 @@ def _sections_built_alike(layout: Layout, page: Features) -> Iterable[list[tuple
             # A section may have an element of its own.
             homes = {around.index, page.ancestors[2][at]} if around.start == at else {around.index}
             for home in homes:
-                group = groups[home, heading.box.node.get("class"), _style(around)]
+                group = groups[home, _style(heading.box)[1], _style(around)]
                 group.append((at, min(following, around.end)))
     return groups.values()
+
+
+@lru_cache(maxsize=8192)
+def _are_notes(classes: str, role: str) -> bool:
+    return bool(_NOTES.search(f"{classes} {role}".lower()))
 
 
 def _style(box: Box) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ..layout.blocks import Box
+from ..layout.blocks import Block, Box, Kind
 from ..tree.nodes import Node
 
 _NAMES = re.compile(
@@ -13,7 +13,14 @@ _NAMES = re.compile(
     r"|author-?(?:bio|box)|jump-?(?:link|to)|table-?of-?contents|printfooter|catlinks|disqus"
     r"|(?<![a-z])(?:ads?|nav|navbar|menu|toc|tags|cta|footer|actions|buttons|btn|skip)(?![a-z])"
 )
-_MENU = re.compile(r"(?<![a-z])(?:nav|navbar|menu|tree|toolbar|jump|skip)(?![a-z])")
+_MENU = re.compile(r"(?<![a-z])(?:nav|navbar|menu|tree|toc|toolbar|jump|skip)(?![a-z])")
+_PROMPT = re.compile(
+    r"(?:(?:jump|skip) to (?:main )?(?:navigation|search|content) ?)+|write a review"
+    r"|.*\bbe the first to (?:write|review|comment|reply|rate)\b.*"
+    r"|(?:please )?(?:sign|log) ?in (?:or \w+ )?to (?:join|comment|reply|post|leave)\b.*",
+    re.IGNORECASE,
+)
+_MAX_PROMPT = 120
 _CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
 
 
@@ -31,6 +38,13 @@ def is_named(box: Box) -> bool:
 @lru_cache(maxsize=16384)
 def _says_so(names: str | None) -> bool:
     return bool(names and _NAMES.search(names.lower()))
+
+
+def is_prompt(block: Block) -> bool:
+    """Whether it is one of the stock phrases by which a site asks something of its visitor."""
+    words = block.words
+    is_short = len(words) < _MAX_PROMPT and block.linked > 0 and block.kind is Kind.TEXT
+    return is_short and bool(_PROMPT.fullmatch(" ".join(words.split())))
 
 
 def is_menu(box: Box) -> bool:

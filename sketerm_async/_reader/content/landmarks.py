@@ -10,7 +10,7 @@ from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from ..layout.roles import Hint, hint_of
 from ..tree.nodes import FIXED, FRAME_BASE, Node
-from .furniture import is_menu
+from .furniture import is_menu, is_prompt
 
 _AREA_OF_ROLE = {
     "navigation": "nav",
@@ -280,11 +280,17 @@ class Landmarks:
             box
             for box in self._layout.boxes
             if is_menu(box)
-            and measures.size(box) * 2 < measures.size(main)
-            and measures.link_share(box) > 0.5
+            and measures.size(box) < measures.size(main)
+            and measures.link_share(box) > 0.4
             and self._may_be_navigation(box)
         ]
-        return self.content(main, menus)
+        kept, blocks = self.content(main, menus), self._layout.blocks
+        for at in [at for at, block in enumerate(blocks) if is_prompt(block)]:
+            kept[at] = False
+            is_last = not any(kept[at + 1 : at + 2]) or blocks[at + 1].kind is Kind.HEADING
+            if at and is_last and blocks[at - 1].kind is Kind.HEADING and blocks[at - 1].level > 1:
+                kept[at - 1] = False
+        return kept
 
     def _lead_end(self, kept: list[bool]) -> int:
         """Where the links end that stand before the first heading or sentence."""

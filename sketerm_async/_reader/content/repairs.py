@@ -12,7 +12,7 @@ from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from .features import Features
 from .flows import authored
-from .furniture import is_control
+from .furniture import is_control, is_prompt
 from .landmarks import Landmarks
 from .series import Series
 from .tokens import Floats
@@ -27,7 +27,7 @@ PLAINLY_A_BODY = 2.5
 BODY_SHARE, MIN_BODY = 0.8, 500
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
-MAX_LABEL = 40
+MAX_LABEL, MAX_FORM = 40, 150
 # On an uncertain page a lost block costs up to twice what it does by the F1, in log odds.
 MAX_CAUTION = 0.65
 # The most blocks that a doubtful section gets back for the sake of its heading.
@@ -77,6 +77,7 @@ class Repairs:
         self._keep_code()
         self._keep_headings()
         self._keep_bold_labels()
+        self._drop_prompts()
         self._keep_sections()
         self._keep_pictures()
         for box in self._landmarks.never:
@@ -87,6 +88,18 @@ class Repairs:
         doubtful = self._kept & (self._logits < CERTAIN) & (self._page.size < MAX_LABEL)
         for at in np.flatnonzero(doubtful & (self._page.has_price == 0)).tolist():
             self._kept[at] = not is_control(self._layout.blocks[at].box)
+
+    def _drop_prompts(self) -> None:
+        """Small forms, such as one for an alert, and links that ask for a review."""
+        page, blocks = self._page, self._layout.blocks
+        doubtful = self._kept & (self._logits < CERTAIN) & (page.has_price == 0)
+        for at in np.flatnonzero(doubtful & (page.linked > 0)).tolist():
+            if is_prompt(blocks[at]):
+                self._kept[at], self._furniture[at] = False, True
+        is_small = page.box_sums(page.size) < min(MAX_FORM, page.size[self._kept].sum() / 3)
+        self._kept[doubtful & self._furniture & (page.inherited(page.is_form & is_small) > 0.5)] = (
+            False
+        )
 
     def _keep_authored(self) -> None:
         """Within an author's text, a block goes only if something says that it is furniture."""
@@ -112,7 +125,7 @@ class Repairs:
             worded = page.size[section] > 0
             if worded.any() and not (kept[section] & worded).any():
                 own = ~self._furniture[section] & self._allowed[section] & worded
-                is_own = own.any() and self._logits[at] > DOUBTFUL / 2 and end - at < MAX_SECTION
+                is_own = own.any() and self._logits[at] > 0 and end - at < MAX_SECTION
                 kept[section] |= own & is_own
                 kept[at] = is_own
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -31,6 +32,8 @@ _AUTHOR = re.compile(r"author|username|byline|poster|creator")
 _PROFILE = re.compile(f"{marks.TARGET}[^{marks.END}]*(?:/(?:u|users?|members?|people)/|profile|/@)")
 _POSTED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\bago\b|\d:\d\d")
 _JOINED = re.compile(r"join|regist|member since|posts|messages", re.IGNORECASE)
+_REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
+_PARAGRAPHS = ("p", "pre", "blockquote", "li", "tr")
 _POST = re.compile(r"post|message|repl[yi]|comment|answer")
 _WHOLE_POST = re.compile(r"post|message|reply|comment|answer")
 
@@ -51,6 +54,12 @@ class Series:
         self._layout, self._landmarks, self._page = layout, landmarks, page
         self._logits, self._kept, self._allowed = logits, kept, allowed
         self._furniture = furniture
+        self._dated = {at for node, at in layout.noted if "datetime" in node.attrs}
+        self._signed = {
+            at
+            for node, at in layout.noted
+            if _AUTHOR.search(f"{node.names()} {node.get('itemprop')}")
+        }
         self._prose = page.prose * kept
 
     def keep(self, *, is_article: bool) -> bool:
@@ -71,7 +80,43 @@ class Series:
                 found = True
             elif not is_article and len(boxes) >= MIN_CARDS:
                 self._keep_cards(boxes)
+        if not is_article and (replies := self._replies()):
+            self._keep_replies(replies)
+            found = True
         return found
+
+    def _replies(self) -> list[Box]:
+        """Each element that calls itself a reply and has a date, in it or just before it."""
+        found: list[Box] = []
+        for box in self._layout.boxes:
+            if not _is_reply(box.node.get("class")) or not self._allowed[box.start]:
+                continue
+            above = box.parent or box
+            whole = above if above.start >= box.start - 2 and above.end <= box.end + 1 else box
+            dated = (each for each in (box, whole) if self._days(each.start, each.end))
+            if (reply := next(dated, None)) and not self._is_aside(box):
+                found.append(reply)
+        return found
+
+    def _keep_replies(self, replies: list[Box]) -> None:
+        page, kept, blocks = self._page, self._kept, self._layout.blocks
+        for reply in replies:
+            part = slice(reply.start, reply.end)
+            is_text = ~self._furniture[part] & (page.linked[part] * 2 < page.size[part])
+            for at in (reply.start + np.flatnonzero(is_text & ~kept[part])).tolist():
+                kept[at] = blocks[at].box.node.tag in _PARAGRAPHS or len(is_text) < 4
+        self._keep_credits(replies)
+
+    def _days(self, start: int, end: int) -> list[int]:
+        """The short blocks there that tell when something was posted."""
+        blocks = self._layout.blocks
+        return [
+            at
+            for at in range(start, end)
+            if 0 < len(words := blocks[at].words) < MAX_CREDIT
+            and (at in self._dated or _POSTED.search(words))
+            and not _JOINED.search(words)
+        ]
 
     def _alike(self) -> list[list[Box]]:
         """Each set of siblings that are built alike. Posts may also be inside each other."""
@@ -136,20 +181,15 @@ class Series:
     def _keep_credits(self, posts: list[Box]) -> None:
         """Who wrote each post and when. Without them it reads as the last person's words."""
         page, kept, blocks = self._page, self._kept, self._layout.blocks
-        noted = self._layout.noted
-        signed = {
-            at for node, at in noted if _AUTHOR.search(f"{node.names()} {node.get('itemprop')}")
-        }
-        dated = {at for node, at in noted if "datetime" in node.attrs}
         for post, following in zip(posts, [*posts[1:], None], strict=True):
             end = min(post.end, following.start) if following else post.end
             if not kept[post.start : end].any():
                 continue
             short = [at for at in range(post.start, end) if 0 < page.size[at] < MAX_CREDIT]
-            names = (at for at in short if at in signed or _PROFILE.search(blocks[at].content))
-            days = (at for at in short if at in dated or _POSTED.search(blocks[at].words))
-            days = (at for at in days if not _JOINED.search(blocks[at].words))
-            kept[[*islice(names, 1), *islice(days, 1)]] = True
+            names = (
+                at for at in short if at in self._signed or _PROFILE.search(blocks[at].content)
+            )
+            kept[[*islice(names, 1), *self._days(post.start, end)[:1]]] = True
 
     def _are_listed(self, boxes: list[Box], is_article: bool) -> bool:
         """Offers after the page's own price, or a few after a long text, are suggestions."""
@@ -195,6 +235,11 @@ class Series:
                 return True
             above = above.parent
         return False
+
+
+@lru_cache(maxsize=8192)
+def _is_reply(classes: str) -> bool:
+    return not _REPLIES.isdisjoint(classes.lower().split())
 
 
 def _first_class(box: Box) -> str:

@@ -32,6 +32,7 @@ _COPY = re.compile(
     r"copy[-_]?(?:button|btn|code|icon|link|path)|(?:code|btn)[-_]+copy|clipboard[-_]?b"
 )
 _LINE_ID = re.compile(r"\w*L\d+")
+_HELD_OPEN = re.compile("^\xa0$", re.MULTILINE)
 _DIGITS = re.compile(r"[\d\s.:|]*")
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 
@@ -39,7 +40,9 @@ _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 def code_of(block: Node) -> str:
     pieces: list[str] = []
     _collect(block, pieces)
-    code = _UNPRINTABLE.sub("", "".join(pieces)).replace("\xa0", " ").rstrip()
+    code = _UNPRINTABLE.sub("", "".join(pieces))
+    # A highlighter holds an empty line open with a no-break space.
+    code = _HELD_OPEN.sub("", code).replace("\xa0", " ").rstrip()
     blank_start = len(code) - len(code.lstrip())
     return code[code.rfind("\n", 0, blank_start) + 1 :]
 

@@ -93,10 +93,11 @@ class InlineWalker(ABC):
             if attrs:
                 if classes := attrs.get("class"):
                     hint = hint_of(classes)
-                if (hint is _CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
-                    self._note(node)
                 if not _DATED.isdisjoint(attrs) and (day := date_of_age(node)):
                     node.children = [day]
+                    attrs.setdefault("datetime", None)
+                if (hint is _CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
+                    self._note(node)
             if look & HIDDEN and node.tag != "script":
                 continue
             if hint and self._takes(node, hint, parent):
@@ -183,6 +184,7 @@ class InlineWalker(ABC):
         if self.in_title and mark and address == self.urls.base and not node.look & RAISED:
             # A heading that is a link to itself or to the table of contents.
             is_note = len(node.text(5)) < 4 and not fragment.startswith("toc")
+            is_note = is_note and not any(map(date_of_age, node.elements()))
             self.permalink = self.permalink if is_note else fragment
             return is_note
         return True

@@ -47,7 +47,7 @@ _PARTS = {
     Hint.TICK: rf"{_ICON_SET}{_ICON_FRAME}(?:{_TICKS}){_ICON_STYLE}",
     Hint.CROSS: rf"{_ICON_SET}{_ICON_FRAME}(?:{_CROSSES}){_ICON_STYLE}",
     Hint.TABLE: "(?<![a-z])table$",
-    Hint.CONTROL: "edit-?section|section-?edit|^secedit|collapsible-toggle|cite-backlink",
+    Hint.CONTROL: "^(?:mw-)?edit-?section$|^secedit$|^mw-collapsible-toggle$|^mw-cite-backlink$",
     Hint.DIAGRAM: "^mermaid(?:$|-block|-container)",
 }
 _HINTS = (
