@@ -35,7 +35,7 @@ async def judge_sites(names, count, schema):
     rows = []
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            async with pages_of(name, Path(folder), count) as urls:
+            async with pages_of(name, Path(folder), count // 3 if name in APPS else count) as urls:
                 found = await compare(urls, schema)
         for difference in found.different[:5]:
             show(*difference)
@@ -75,7 +75,9 @@ async def judge_generated(count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sites", nargs="*", choices=[*MANUALS, *APPS], default=[*MANUALS, *APPS])
-    parser.add_argument("--pages", type=int, default=240, help="of each site")
+    parser.add_argument(
+        "--pages", type=int, default=280, help="of each manual, and a third as many of an app"
+    )
     parser.add_argument("--generated", type=int, default=500, help="cases of each kind")
     parser.add_argument("--no-records", action="store_true")
     given = parser.parse_args()

@@ -132,8 +132,8 @@ class DirectFetch:
         return await self._call(arguments, seconds + read_seconds(options))
 
     async def _choose(self, direct: Fetched, evidence: Evidence, replay: int | None) -> Fetched:
-        text = None if self._request.queries else direct.content["markdown"]
-        decision = await self._verdicts.decide(evidence, direct.content["html"], text)
+        html, markdown = direct.content["html"], direct.content["markdown"] or ""
+        decision = await self._verdicts.decide(evidence, html, markdown, self._request.queries)
         if decision is False:
             self._streaks.note(self._origin, is_rendered=False)
             # The sample has shown that they add nothing.

@@ -15,6 +15,7 @@ import msgspec
 
 from .._wire.arguments.direct import Evidence
 from .._wire.arguments.tabs import ScriptReport
+from .._wire.page.matches import Queries
 
 if TYPE_CHECKING:
     from .._reader.survey.matching import MatchedPage
@@ -171,16 +172,16 @@ class Verdicts:
     def put(self, setup: str, verdict: Verdict) -> None:
         self._entry(setup).verdict = verdict
 
-    async def decide(self, evidence: Evidence, html: str, text: str | None) -> bool | Comparison:
-        """Whether the page needs a browser, or else a comparison that is to find out.
-
-        `text` is the Markdown of its main content, or None if more than that is taken from it.
-        """
+    async def decide(
+        self, evidence: Evidence, html: str = "", markdown: str = "", queries: Queries | None = None
+    ) -> bool | Comparison:
+        """Whether the page needs a browser, or else a comparison that is to find out."""
         if evidence.doubt or not (evidence.is_scripted or evidence.is_styled or evidence.traits):
             return bool(evidence.doubt)
         from .._reader.survey.matching import MatchedPage
 
-        entry, page = self._entry(evidence.setup), _Page(evidence, MatchedPage(html, text))
+        entry = self._entry(evidence.setup)
+        page = _Page(evidence, MatchedPage(html, markdown, queries))
         entry.waiting.append(page)
         try:
             while (decision := entry.decide(page)) is None:

@@ -231,11 +231,11 @@ async def test_a_handler_gets_a_page(pool, site):
 async def test_pages_wait_for_the_sample_that_is_under_way():
     known, evidence = verdicts.Verdicts(), Evidence(setup="a", is_scripted=True)
     known.put("a", verdicts.Verdict(matches=verdicts.SAMPLES - 1))
-    sample = await known.decide(evidence, "", "")
+    sample = await known.decide(evidence)
     decisions = []
 
     async def decide():
-        decisions.append(await known.decide(evidence, "", ""))
+        decisions.append(await known.decide(evidence))
 
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(decide)

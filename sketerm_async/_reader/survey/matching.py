@@ -1,11 +1,12 @@
 """Which of the selectors that a page's scripts use match in it, and which in its content."""
 
 import re
-from collections.abc import Collection
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from ..._wire.page.matches import Queries, Query
 from ..tree.selectors import selectors_in
 from .latent import WHOLE_PAGE
 
@@ -19,11 +20,37 @@ _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
 
 class MatchedPage:
-    """`text` is the Markdown of its content. With None, all but its surroundings is that."""
+    """Its content is what `markdown` was written from, and what `queries` take."""
 
-    def __init__(self, source: str, text: str | None) -> None:
-        self._source, self._text = source, text and text.replace("\\", "")
-        self._tree: LexborHTMLParser | None = None
+    def __init__(self, source: str, markdown: str, queries: Queries | None = None) -> None:
+        self._source, self._markdown, self._queries = source, markdown, queries
+
+    @cached_property
+    def _tree(self) -> LexborHTMLParser:
+        return LexborHTMLParser(self._source, scripting=True)
+
+    @cached_property
+    def _text(self) -> str:
+        return self._markdown.replace("\\", "")
+
+    @cached_property
+    def _fields(self) -> tuple[set[int], set[int]] | None:
+        """The elements that records come from, and those around them. None if we cannot tell."""
+        selectors = [
+            selector
+            for query in (self._queries.schemas if self._queries else ())
+            for selector in _selectors_of(query, "")
+        ]
+        if not all(selectors):
+            return None
+        found = [element for selector in selectors for element in self._find(selector)]
+        around: set[int] = set()
+        for element in found:
+            above = element.parent
+            while above is not None and above.mem_id not in around:
+                around.add(above.mem_id)
+                above = above.parent
+        return {each.mem_id for each in found}, around
 
     def matching(self, selectors: Collection[str]) -> set[str]:
         return {each for each in selectors if self._find(each)}
@@ -38,7 +65,6 @@ class MatchedPage:
     def _find(self, selector: str) -> list[LexborNode]:
         if not any(all(name in self._source for name in names) for names in _needs(selector)):
             return []
-        self._tree = self._tree or LexborHTMLParser(self._source, scripting=True)
         try:
             return self._tree.css(selector)
         except SelectolaxError:
@@ -51,10 +77,12 @@ class MatchedPage:
             line.append(line[-1].parent)
         if element.tag in ("html", "body") or any(each.tag in _NO_TEXT for each in line):
             return False
-        if self._text is None:
-            return any(each.tag in ("main", "article") for each in line) or not any(
-                each.tag in _SURROUNDINGS for each in line
-            )
+        if self._fields is None:
+            is_in_main = any(each.tag in ("main", "article") for each in line)
+            return is_in_main or not any(each.tag in _SURROUNDINGS for each in line)
+        fields, around = self._fields
+        if element.mem_id in around or any(each.mem_id in fields for each in line):
+            return True
         is_hidden = "hidden" in element.attrs or "none" in element.attrs.sget("style")
         for holder in line[1:] if is_hidden else line:
             if snippets := _snippets(holder):
@@ -62,6 +90,15 @@ class MatchedPage:
                 shared = sum(len(each) for each in snippets if _holds(self._text, each))
                 return shared >= min(_SHARED_CHARS, sum(map(len, snippets)) / 2)
         return False
+
+
+def _selectors_of(query: Query, outer: str) -> Iterator[str]:
+    """For each of its values, and empty for one that plain CSS does not find."""
+    own = outer if query.selector is None else query.selector.css
+    for field in query.fields:
+        yield from _selectors_of(field, own)
+    if not query.fields and (query.selector or outer or query.label):
+        yield "" if query.label else own
 
 
 @lru_cache(maxsize=4096)
