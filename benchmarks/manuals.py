@@ -1,8 +1,9 @@
-"""Whether the main content of two real manuals keeps every paragraph, code block and table cell.
+"""Whether the main content of three real manuals keeps every paragraph, code block and table cell.
 
-ROOT holds `usr/share/doc` of Debian's `python3.11-doc` and `postgresql-doc-15`, installed or
-unpacked by `dpkg -x`. The blocks are found by each manual's own markup, with another parser. A
-block is kept if its letters and digits are in the text, in order. The status is 1 if any is lost.
+ROOT holds `usr/share/doc` of Debian's `python3.11-doc`, `postgresql-doc-15` and `debian-handbook`,
+installed or unpacked by `dpkg -x`. The blocks are found by each manual's own markup, with another
+parser. A block is kept if its letters and digits are in the text, in order. The status is 1 if any
+is lost.
 """
 
 import argparse
@@ -19,9 +20,13 @@ from sketerm_async import read_html
 MANUALS = {
     "python3.11/html": "//div[@role='main']",
     "postgresql-doc-15/html": "/html/body/div[not(starts-with(@class, 'nav'))]",
+    "debian-handbook/html/en-US": "/html/body/div[not(@id='banner')]",
 }
 # A paragraph, code or a cell, if it holds none of those.
-BLOCKS = ".//*[self::p or self::pre or self::td][not(.//p|.//pre|.//td|ancestor::noscript)]"
+BLOCKS = (
+    ".//*[self::p or self::pre or self::td or @class='para']"
+    "[not(.//p|.//pre|.//td|.//*[@class='para']|ancestor::noscript)]"
+)
 LEFT_OVERS = re.compile(r"\[¶\]|^\\>>>|^ *```default|\[(?:Prev|Next)\]\(.*\|", re.MULTILINE)
 
 

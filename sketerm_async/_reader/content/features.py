@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
-from .furniture import is_named
+from .furniture import FURNITURE, signs_of
 from .landmarks import Landmarks, area_of
 from .tokens import (
     BUCKETS,
@@ -118,7 +118,7 @@ class Features:
         self._describe_title(layout, head, self._is_heading & (level == 1))
         self._describe_place(landmarks)
         self._describe_page(layout, head, kind)
-        self._is_named = np.fromiter(map(is_named, layout.boxes), bool, len(layout.boxes))
+        self.signs = np.fromiter(map(signs_of, layout.boxes), np.int8, len(layout.boxes))
         self._describe_subject(layout, head)
 
     def _describe_subject(self, layout: Layout, head: Head) -> None:
@@ -141,7 +141,7 @@ class Features:
         wrapper, whatever its name.
         """
         is_minor = self.box_sums(content) < 0.3 * content.sum()
-        found: NDArray[np.bool_] = self.inherited(self._is_named & is_minor) > 0.5
+        found: NDArray[np.bool_] = self.inherited((self.signs & FURNITURE > 0) & is_minor) > 0.5
         return found | self.in_chrome
 
     def _coherence(self, mass: Floats) -> Floats:

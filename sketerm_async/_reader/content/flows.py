@@ -4,16 +4,15 @@ An editor puts paragraphs, lists and tables side by side in one element, or in s
 all built alike. A list of links or a footnote there is the author's, however little it scores.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..layout.blocks import Box, Kind, Layout
 from .features import Features
+from .furniture import NOTES
 from .tokens import Floats
 
 # What an editor writes, as against the wrappers that a template or a plugin adds.
@@ -21,7 +20,6 @@ _WRITTEN = frozenset(
     {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
     | {f"h{level}" for level in range(1, 7)}
 )
-_NOTES = re.compile(r"footnotes|endnotes|bibliography|(?<![\w-])(?:footnote|references)(?![\w-])")
 # Log odds from which a wrapper among an author's paragraphs is taken for theirs.
 _WRAPPED = -1.5
 
@@ -30,13 +28,13 @@ def authored(
     layout: Layout, page: Features, logits: Floats, kept: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
     sure = page.prose * (kept & (logits > 0))
-    found = np.zeros(page.count, bool)
+    written: list[int] = []
+    wrapped: list[int] = []
     for box in _beside_paragraphs(layout, page, sure):
-        part = slice(box.start, box.end)
-        found[part] |= box.node.tag in _WRITTEN or logits[part] > _WRAPPED
-    for box in layout.boxes:
-        if box.node.attrs and _are_notes(box.node.get("class"), box.node.get("role")):
-            found[box.start : box.end] |= bool(sure[: box.start].any())
+        (written if box.node.tag in _WRITTEN else wrapped).append(box.index)
+    found = _within(page, written) | (_within(page, wrapped) & (logits > _WRAPPED))
+    if sure.any():
+        found |= page.inherited((page.signs & NOTES > 0) & (page.start > np.argmax(sure > 0))) > 0.5
     running = np.concatenate(([0], np.cumsum(sure)))
     for sections in _sections_built_alike(layout, page):
         if any(running[end] > running[start] and kept[start] for start, end in sections):
@@ -45,12 +43,20 @@ def authored(
     return found
 
 
+def _within(page: Features, boxes: list[int]) -> NDArray[np.bool_]:
+    is_chosen = np.zeros(len(page.start), bool)
+    is_chosen[boxes] = True
+    return page.inherited(is_chosen) > 0.5
+
+
 def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator[Box]:
     """The children of each element whose own paragraphs are mostly content."""
     held: dict[Box | None, float] = defaultdict(float)
-    for at in np.flatnonzero(page.prose).tolist():
+    prose = np.flatnonzero(page.prose)
+    sizes = np.where(sure > 0, sure, -page.prose)[prose]
+    for at, size in zip(prose.tolist(), sizes.tolist(), strict=True):
         if (box := layout.blocks[at].box).node.tag == "p":
-            held[box.parent] += sure[at] or -page.prose[at]
+            held[box.parent] += size
     flows = {box for box, size in held.items() if size > 0}
     return (box for box in layout.boxes if box.parent in flows)
 
@@ -68,11 +74,6 @@ def _sections_built_alike(layout: Layout, page: Features) -> Iterable[list[tuple
                 group = groups[home, _style(heading.box)[1], _style(around)]
                 group.append((at, min(following, around.end)))
     return groups.values()
-
-
-@lru_cache(maxsize=8192)
-def _are_notes(classes: str, role: str) -> bool:
-    return bool(_NOTES.search(f"{classes} {role}".lower()))
 
 
 def _style(box: Box) -> tuple[str, str]:

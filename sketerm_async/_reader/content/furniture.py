@@ -1,4 +1,4 @@
-"""Positive evidence that a block is the site's and not the author's."""
+"""Positive evidence of whose a block is: the site's, or an author's."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,11 @@ from functools import lru_cache
 from ..layout.blocks import Block, Box, Kind
 from ..tree.nodes import Node
 
+# A form or a name such as `share`; footnotes; and a reply in a thread.
+FURNITURE, NOTES, REPLY = 1, 2, 4
+
+_NOTES = re.compile(r"footnotes|endnotes|bibliography|^footnote$|^references$")
+_REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
 _NAMES = re.compile(
     r"shar(?:e|ing)|social|related|recommend|newsletter|subscri|sign-?up|promo|advert|sponsor|banner"
     r"|breadcrumb|pagina|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|comment-?form"
@@ -13,7 +18,9 @@ _NAMES = re.compile(
     r"|author-?(?:bio|box)|jump-?(?:link|to)|table-?of-?contents|printfooter|catlinks|disqus"
     r"|(?<![a-z])(?:ads?|nav|navbar|menu|toc|tags|cta|footer|actions|buttons|btn|skip)(?![a-z])"
 )
-_MENU = re.compile(r"(?<![a-z])(?:nav|navbar|menu|tree|toc|toolbar|jump|skip)(?![a-z])")
+_MENU = re.compile(
+    r"(?<![a-z])(?:nav|navbar|(?:main|sub)?menu|tree|toc|toolbar|jump|skip)(?![a-z])"
+)
 _PROMPT = re.compile(
     r"(?:(?:jump|skip) to (?:main )?(?:navigation|search|content) ?)+|write a review"
     r"|.*\bbe the first to (?:write|review|comment|reply|rate)\b.*"
@@ -24,20 +31,34 @@ _MAX_PROMPT = 120
 _CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
 
 
-def is_named(box: Box) -> bool:
-    """Whether it is a form, or has a name such as `share`."""
+def signs_of(box: Box) -> int:
+    """What its tag and its names say of a box, as bits."""
     node = box.node
-    attrs = node.attrs
-    if node.tag in ("form", "button"):
-        return True
-    # A heading's id, and that of its section, is made of the author's words.
-    has_id = "id" in attrs and node.tag in ("div", "ul", "aside")
-    return bool(attrs) and (_says_so(attrs.get("class")) or (has_id and _says_so(attrs["id"])))
+    signs = FURNITURE if node.tag in ("form", "button") else 0
+    if attrs := node.attrs:
+        if classes := attrs.get("class"):
+            signs |= _signs_of_names(classes)
+        # A heading's id, and that of its section, is made of the author's words.
+        if "id" in attrs and node.tag in ("div", "ul", "aside"):
+            signs |= _signs_of_names(node.get("id"))
+        if "role" in attrs:
+            signs |= _signs_of_names(node.get("role")) & NOTES
+    return signs
 
 
 @lru_cache(maxsize=16384)
-def _says_so(names: str | None) -> bool:
-    return bool(names and _NAMES.search(names.lower()))
+def _signs_of_names(names: str) -> int:
+    signs = 0
+    for name in names.split():
+        signs |= _signs_of_name(name)
+    return signs
+
+
+@lru_cache(maxsize=16384)
+def _signs_of_name(name: str) -> int:
+    name = name.lower()
+    is_furniture, are_notes = bool(_NAMES.search(name)), bool(_NOTES.search(name))
+    return FURNITURE * is_furniture | NOTES * are_notes | REPLY * (name in _REPLIES)
 
 
 def is_prompt(block: Block) -> bool:

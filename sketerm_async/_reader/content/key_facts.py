@@ -35,9 +35,10 @@ def key_facts(
 ) -> Iterator[int]:
     """Their positions. `title` is that of the page's title, and `end` that after its content."""
     blocks = layout.blocks
-    order = [*range(title + 1, len(blocks)), *range(title - 1, max(title - 8, -1), -1)]
     # A byline may come just before the title, which is nearer than anything far after it.
-    order.sort(key=lambda at: max(at - title, 3 * (title - at)))
+    near = range(max(title - 7, 0), min(title + 22, len(blocks)))
+    order = sorted(near, key=lambda at: max(at - title, 3 * (title - at)))[1:]
+    order += range(near.stop, len(blocks))
     short = {
         at: words for at in order if allowed[at] and 0 < len(words := blocks[at].words) < _MAX_FACT
     }

@@ -284,7 +284,15 @@ class Landmarks:
             and measures.link_share(box) > 0.4
             and self._may_be_navigation(box)
         ]
-        kept, blocks = self.content(main, menus), self._layout.blocks
+        footers = [
+            box
+            for box in self._layout.boxes[1:]
+            if box.end == main.end
+            and "footer" in box.node.names().split()
+            and not self.has_main
+            and measures.size(box) * 2 < measures.size(main)
+        ]
+        kept, blocks = self.content(main, menus + footers), self._layout.blocks
         for at in [at for at, block in enumerate(blocks) if is_prompt(block)]:
             kept[at] = False
             is_last = not any(kept[at + 1 : at + 2]) or blocks[at + 1].kind is Kind.HEADING

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from .features import Features
+from .furniture import REPLY
 from .landmarks import Landmarks
 from .tokens import Floats
 
@@ -32,7 +32,6 @@ _AUTHOR = re.compile(r"author|username|byline|poster|creator")
 _PROFILE = re.compile(f"{marks.TARGET}[^{marks.END}]*(?:/(?:u|users?|members?|people)/|profile|/@)")
 _POSTED = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)|\bago\b|\d:\d\d")
 _JOINED = re.compile(r"join|regist|member since|posts|messages", re.IGNORECASE)
-_REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
 _PARAGRAPHS = ("p", "pre", "blockquote", "li", "tr")
 _POST = re.compile(r"post|message|repl[yi]|comment|answer")
 _WHOLE_POST = re.compile(r"post|message|reply|comment|answer")
@@ -88,8 +87,8 @@ class Series:
     def _replies(self) -> list[Box]:
         """Each element that calls itself a reply and has a date, in it or just before it."""
         found: list[Box] = []
-        for box in self._layout.boxes:
-            if not _is_reply(box.node.get("class")) or not self._allowed[box.start]:
+        for index in np.flatnonzero(self._page.signs & REPLY).tolist():
+            if not self._allowed[(box := self._layout.boxes[index]).start]:
                 continue
             above = box.parent or box
             whole = above if above.start >= box.start - 2 and above.end <= box.end + 1 else box
@@ -235,11 +234,6 @@ class Series:
                 return True
             above = above.parent
         return False
-
-
-@lru_cache(maxsize=8192)
-def _is_reply(classes: str) -> bool:
-    return not _REPLIES.isdisjoint(classes.lower().split())
 
 
 def _first_class(box: Box) -> str:

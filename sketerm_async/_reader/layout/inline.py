@@ -51,6 +51,7 @@ _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 _DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
+_TELLING = _NOTED | _DATED
 
 
 class InlineWalker(ABC):
@@ -93,11 +94,8 @@ class InlineWalker(ABC):
             if attrs:
                 if classes := attrs.get("class"):
                     hint = hint_of(classes)
-                if not _DATED.isdisjoint(attrs) and (day := date_of_age(node)):
-                    node.children = [day]
-                    attrs.setdefault("datetime", None)
-                if (hint is _CREDIT or not _NOTED.isdisjoint(attrs)) and not look & HIDDEN:
-                    self._note(node)
+                if (hint is _CREDIT or not _TELLING.isdisjoint(attrs)) and not look & HIDDEN:
+                    self._note(node, hint)
             if look & HIDDEN and node.tag != "script":
                 continue
             if hint and self._takes(node, hint, parent):
@@ -123,8 +121,13 @@ class InlineWalker(ABC):
             else:
                 self.block(node, hint)
 
-    def _note(self, node: Node) -> None:
-        flow = self.flow
+    def _note(self, node: Node, hint: Hint) -> None:
+        flow, attrs = self.flow, node.attrs
+        if not _DATED.isdisjoint(attrs) and (day := date_of_age(node)):
+            node.children = [day]
+            attrs.setdefault("datetime", None)
+        if hint is not _CREDIT and _NOTED.isdisjoint(attrs):
+            return
         if node.look & BLOCK and not flow.on_one_line:
             flow.flush()
         flow.layout.noted.append((node, len(flow.layout.blocks)))
