@@ -36,7 +36,7 @@ async def judge_sites(names, count, schema):
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             async with pages_of(name, Path(folder), count // 3 if name in APPS else count) as urls:
-                found = await compare(urls, schema)
+                found = await compare(name, urls, schema)
         for difference in found.different[:5]:
             show(*difference)
         rows.append([name, found.pages, found.rendered, found.unsteady, len(found.different)])

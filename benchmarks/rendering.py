@@ -2,7 +2,8 @@
 
 Each side is a new process that is given the same list of URLs, eight at once. Its CPU time is that
 of its whole process tree, start-up included. The manuals are Debian's `python3.11-doc` and
-`postgresql-doc-15`. In the shop, a script brings the price of every fifth page.
+`postgresql-doc-15`. In the shop, a script brings the price of every fifth page, and in the
+app of each.
 """
 
 import argparse
@@ -31,6 +32,8 @@ MANUALS = {
     "python": (Path("/usr/share/doc/python3.11/html"), 100),
     "postgresql": (Path("/usr/share/doc/postgresql-doc-15/html"), 200),
 }
+# For each, one in how many pages needs a browser.
+SHOPS = {"shop": 5, "app": 1}
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -138,7 +141,7 @@ SIDES = {
 }
 
 
-def shop():
+def shop(every):
     prose = (
         "<p>This kettle holds two litres, and switches itself off once the water boils.</p>" * 20
     )
@@ -147,7 +150,7 @@ def shop():
         "/price.js": f"document.querySelector('main p').append(' It costs {PRICE}.')",
     }
     for number in range(200):
-        is_live = number % 5 == 4
+        is_live = number % every == every - 1
         files[f"/product/{number}.html"] = (
             f"<!doctype html><meta charset=utf-8><title>Kettle {number}</title>"
             f"<nav><a href=/>Shop</a></nav><main><h1>Kettle {number}</h1>"
@@ -160,8 +163,8 @@ def shop():
 
 def site_named(name, count):
     """Its files by path, and the paths of the pages to read."""
-    if name == "shop":
-        files = shop()
+    if name in SHOPS:
+        files = shop(SHOPS[name])
         return files, [path for path in files if path.endswith(".html")][: count or None]
     root, usual = MANUALS[name]
     if not root.is_dir():
@@ -228,7 +231,7 @@ def compare(name, sides, rounds, count):
             runs[side].append(measure(side, urls))
     rows = []
     for side, (cpu, rate, rendered, found) in ((s, zip(*runs[s], strict=True)) for s in sides):
-        if name == "shop":
+        if name in SHOPS:
             wrong = max(sum(PRICE not in (text or "") for text in each.values()) for each in found)
         elif side in ("auto", "never") and "always" in runs:
             shown = runs["always"][0][3]
@@ -236,7 +239,7 @@ def compare(name, sides, rounds, count):
         else:
             wrong = ""
         rows.append([side, spread(cpu), spread(rate), round(statistics.median(rendered)), wrong])
-    check = "Without their price" if name == "shop" else "Unlike always"
+    check = "Without their price" if name in SHOPS else "Unlike always"
     print()
     print_table(
         [f"{name}, {len(urls)} pages", "CPU ms a page", "Pages a second", "Rendered", check], rows
@@ -247,7 +250,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=list(SIDES))
-    parser.add_argument("--sites", nargs="+", default=[*MANUALS, "shop"])
+    parser.add_argument("--sites", nargs="+", default=[*MANUALS, *SHOPS])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--pages", type=int, help="of each site")
     given = parser.parse_args()

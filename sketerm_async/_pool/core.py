@@ -148,18 +148,23 @@ class PoolCore:
             for_tab = tab_options(request.options, request.url)
         except SketermError as error:
             return failed(request.url, error)
+        has_handler = bool(request.on_page)
+        is_direct = starts_directly(request.options, has_handler=has_handler)
         started, member = anyio.current_time(), None
 
         async def call(arguments: DirectVisitArguments, seconds: float) -> DirectVisitResult:
             nonlocal member
-            with self._members.least_busy(member) as member:
+            with self._members.least_busy(member, is_a_page=False) as member:
                 browser = core_of(await member.started())
                 return await browser.run(arguments, timeout=seconds)
 
         async def in_tab(request: FetchRequest) -> Fetched:
             nonlocal member, started
             asked = anyio.current_time()
-            with await self._tab_slot(held), self._members.least_busy(member) as member:
+            with (
+                await self._tab_slot(held),
+                self._members.least_busy(member, is_a_page=is_direct) as member,
+            ):
                 started += anyio.current_time() - asked
                 fetched = await fetch_in_tab(self._members, member, request, for_tab)
                 if not (fetched.unproven and can_ask_again(request.options)):
@@ -169,9 +174,9 @@ class PoolCore:
 
         async def attempt() -> Fetched:
             nonlocal member
-            with self._members.least_busy() as member:
+            with self._members.least_busy(is_a_page=not is_direct) as member:
                 browser = await member.started()
-            has_handler, learned = bool(request.on_page), (self.verdicts, self._streaks)
+            learned = self.verdicts, self._streaks
             if goes_directly(browser, request.url, request.options, has_handler=has_handler):
                 return await DirectFetch(browser, request, learned, call, in_tab).run(for_tab)
             return await in_tab(request)
@@ -255,7 +260,7 @@ class PoolCore:
         self, url: str, options: FetchOptions, max_bytes: int, held: Slots
     ) -> File:
         for_tab, timeout = tab_options(options, url), options.get("timeout")
-        with self._members.least_busy() as member:
+        with self._members.least_busy(is_a_page=False) as member:
             browser = await member.started()
             if goes_directly(browser, url, options):
                 file = await fetch_file_directly(browser, url, max_bytes, for_tab, timeout)

@@ -12,7 +12,7 @@ from .._browser.browser import Browser
 from .._browser.opening import with_options
 from .._wire.arguments.direct import DirectVisitArguments, DirectVisitResult, Evidence
 from .._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError, TooLargeError
-from .._wire.page.fetching import CUT_SHORT
+from .._wire.page.fetching import AS_PUBLIC, CUT_SHORT
 from .._wire.page.settling import EARLIER_PAGES_UNRENDERED, SCRIPTS_NOT_RUN
 from .._wire.page.wanted import parse_wanted
 from .._wire.urls import split_url
@@ -154,7 +154,13 @@ class DirectFetch:
             self._streaks.note(self._origin, is_rendered=True)
             rendered = await self._in_tab(shown)
         hops = (*direct.navigation.redirects, *rendered.navigation.redirects)
-        return rendered._replace(navigation=replace(rendered.navigation, redirects=hops))
+        headers = tuple(
+            (name, value)
+            for name, value in rendered.navigation.headers
+            if (name.title(), value) != AS_PUBLIC
+        )
+        navigation = replace(rendered.navigation, redirects=hops, headers=headers)
+        return rendered._replace(navigation=navigation)
 
     def _compared(
         self, comparison: Comparison, evidence: Evidence, direct: Fetched, rendered: Fetched

@@ -28,7 +28,7 @@ from .._wire.errors import (
     SketermTimeoutError,
 )
 from .options import PoolSettings
-from .tabs import Tab
+from .tabs import ReusableTab
 
 BROWSER_LOST = (BrowserExitedError, ServerExitedError)
 TICK = 1.0
@@ -52,7 +52,7 @@ class Member:
         self.users = 0
         self.leases = 0
         self.retiring = False
-        self.idle: list[Tab] = []
+        self.idle: list[ReusableTab] = []
         self.ended = anyio.Event()
         self.browser: Browser | None = None
         self._settings, self._totals = settings, totals
@@ -67,6 +67,7 @@ class Member:
         self._chromium_deaths = 0
         self._expects_chromium = False
         self._is_over_memory = False
+        self._is_measured = True
 
     async def run(self) -> None:
         try:
@@ -96,9 +97,10 @@ class Member:
             raise self._failure.copy() if isinstance(self._failure, SketermError) else self._failure
         return self.browser
 
-    def enter(self, *, is_new_work: bool) -> None:
+    def enter(self, *, is_a_page: bool) -> None:
         self.users += 1
-        self._served += is_new_work
+        self._served += is_a_page
+        self._is_measured = False
 
     def leave(self) -> None:
         self.users -= 1
@@ -116,7 +118,7 @@ class Member:
             if not self.users:
                 self.stop()
 
-    def take_idle(self, options: PageOptions) -> Tab | None:
+    def take_idle(self, options: PageOptions) -> ReusableTab | None:
         # The newest first: its renderer is warm, and a surplus can go idle.
         for tab in reversed(self.idle):
             if tab.options == options:
@@ -124,20 +126,20 @@ class Member:
                 return tab
         return None
 
-    def keep(self, tab: Tab) -> None:
+    def keep(self, tab: ReusableTab) -> None:
         tab.idle_ticks = 0
         if self.retiring or tab.loads >= TAB_LOADS or tab.page.is_closed:
             core_of(tab.page).begin_close()
         else:
             self.idle.append(tab)
 
-    def give_back(self, tab: Tab) -> None:
+    def give_back(self, tab: ReusableTab) -> None:
         if tab.reusable:
             self.keep(tab)
         else:
             core_of(tab.page).begin_close()
 
-    def close_idle(self, unwanted: Callable[[Tab], bool]) -> list[anyio.Event]:
+    def close_idle(self, unwanted: Callable[[ReusableTab], bool]) -> list[anyio.Event]:
         closing = [tab for tab in self.idle if unwanted(tab)]
         return [core_of(tab.page).begin_close() for tab in closing]
 
@@ -213,7 +215,6 @@ class Member:
             self.stop()
 
     async def _maintain(self, browser: Browser) -> None:
-        measured_at = 0
         async with anyio.create_task_group() as tasks:
             for tick in itertools.count(1):
                 await anyio.sleep(TICK)
@@ -226,14 +227,14 @@ class Member:
                     with contextlib.suppress(SketermError):
                         await self.check()
                 limit = self._settings.memory_limit
-                due = tick % _TICKS_BETWEEN_MEMORY_CHECKS == 0 and measured_at != self._served
+                due = tick % _TICKS_BETWEEN_MEMORY_CHECKS == 0 and not self._is_measured
                 if limit and due and browser.pid:
-                    measured_at = self._served
+                    self._is_measured = True
                     held = await anyio.to_thread.run_sync(own_memory, browser.pid)
                     self._is_over_memory = held > limit
                     self.retire_if_due()
 
-    async def _blank(self, tab: Tab) -> None:
+    async def _blank(self, tab: ReusableTab) -> None:
         """An idle tab's last page would go on running, and making requests, for ever."""
         with contextlib.suppress(SketermError):
             navigation = await tab.page.goto("about:blank", timeout=TICK)

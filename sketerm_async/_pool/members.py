@@ -16,7 +16,7 @@ from .._wire.page.fetching import MAX_DOCUMENT_BYTES
 from .member import Member, Totals
 from .options import PoolSettings
 from .slots import Slots
-from .tabs import Tab
+from .tabs import ReusableTab
 
 
 class Members:
@@ -45,16 +45,19 @@ class Members:
         return [self._current_at(index) for index in range(len(self._current))]
 
     @contextlib.contextmanager
-    def least_busy(self, begun_on: Member | None = None) -> Iterator[Member]:
+    def least_busy(
+        self, begun_on: Member | None = None, *, is_a_page: bool = True
+    ) -> Iterator[Member]:
         """A member, which does not retire before the block ends.
 
-        Work that was `begun_on` one goes on there, unless that has retired meanwhile.
+        Work that was `begun_on` one goes on there, unless that has retired meanwhile. Only
+        what `is_a_page` in a tab counts towards `recycle_pages`.
         """
         if begun_on and not begun_on.retiring:
             member = begun_on
         else:
             member = min(self.current(), key=lambda each: (each.users, not each.idle))
-        member.enter(is_new_work=member is not begun_on)
+        member.enter(is_a_page=is_a_page)
         try:
             yield member
         finally:
@@ -71,14 +74,14 @@ class Members:
             await member.check()
             raise
 
-    async def open_tab(self, member: Member, options: PageOptions) -> Tab:
+    async def open_tab(self, member: Member, options: PageOptions) -> ReusableTab:
         browser = await member.started()
         defaults: PageOptions = {"max_document_bytes": MAX_DOCUMENT_BYTES}
         # Unless asked for, a download would fill the disk with a file that nobody hears of.
         if "download_dir" not in options:
             defaults["accept_downloads"] = False
         defaults = if_possible(defaults, core_of(browser))
-        return Tab(await self.open_page(member, None, defaults | options), options)
+        return ReusableTab(await self.open_page(member, None, defaults | options), options)
 
     async def aclose(self) -> None:
         self._end()

@@ -44,7 +44,8 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
         queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
         max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
             unless its `queue_timeout` is `math.inf`.
-        recycle_pages: Replace a browser after this many pages, 5,000 by default. 0 never does.
+        recycle_pages: Replace a browser after this many pages in its tabs, 5,000 by default. 0
+            never does.
         recycle_memory: Replace a browser whose processes hold more than this many bytes of their
             own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.
         silence_timeout: Replace a browser that answers nothing for this many seconds, 20 by

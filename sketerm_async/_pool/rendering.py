@@ -28,7 +28,7 @@ from .members import Members
 from .request import FetchRequest, PostponedError
 from .result import FetchOutcome
 from .scrolling import scroll
-from .tabs import Tab
+from .tabs import ReusableTab
 
 # After these the tab may be busy, or broken, for good.
 _ENDS_THE_TAB = (FetchOutcome.TIMEOUT, FetchOutcome.FAILED, FetchOutcome.CRASHED)
@@ -51,7 +51,7 @@ async def fetch_in_tab(
     return await _use(member, tab, request)
 
 
-async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
+async def _use(member: Member, tab: ReusableTab, request: FetchRequest) -> Fetched:
     if request.may_send and not request.may_send():
         member.keep(tab)
         raise PostponedError
@@ -70,7 +70,7 @@ async def _use(member: Member, tab: Tab, request: FetchRequest) -> Fetched:
     return fetched
 
 
-async def _load_and_read(tab: Tab, request: FetchRequest) -> Fetched:
+async def _load_and_read(tab: ReusableTab, request: FetchRequest) -> Fetched:
     page, options = tab.page, request.options
     deadline = anyio.current_time() + core_of(page).seconds(options.get("timeout"))
     has_steps = bool(request.on_page or any(map(options.get, ("wait_for", "scroll", "load_more"))))

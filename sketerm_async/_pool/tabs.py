@@ -13,7 +13,7 @@ from .._wire.urls import split_url
 from .fetch_options import FetchOptions, page_options
 
 
-class Tab:
+class ReusableTab:
     """A page for whoever asks for the same `options`."""
 
     def __init__(self, page: Page, options: PageOptions) -> None:
@@ -50,7 +50,7 @@ def tab_options(options: FetchOptions, url: str) -> PageOptions:
     return for_tab
 
 
-def was_opened_for(tab: Tab, options: FetchOptions) -> bool:
+def was_opened_for(tab: ReusableTab, options: FetchOptions) -> bool:
     """Whether a fetch with `options`, of whatever URL, could have left this tab."""
     return {**tab.options, "policy": None} == {**_lasting(options), "policy": None}
 

@@ -47,6 +47,11 @@ def _waiting(engine: Engine) -> dict[Hashable, list[Json]]:
     return {}
 
 
+def _exact_bytes(engine: Engine) -> dict[Hashable, Json]:
+    """A service: what the cookies that are not UTF-8 were, before DevTools had them."""
+    return {}
+
+
 class DirectCookies(Feature):
     """Gives an identity's first tab the cookies that direct loads have gathered."""
 
@@ -72,7 +77,13 @@ class Jar:
         if self.key is None:
             return self.own
         if identity := await self._running():
-            return await get_cookies(identity)
+            cookies = await get_cookies(identity)
+            exact = self._engine.service(_exact_bytes)
+            return (
+                [each | exact.get(self._name_of(each), {}) for each in cookies]
+                if exact
+                else cookies
+            )
         if not isinstance(self.key, Path):
             return self._engine.service(_waiting).get(self.key, [])
         with _locked(self.key) as store:
@@ -80,6 +91,11 @@ class Jar:
             return merged(session, store.read().cookies)
 
     async def add(self, cookies: list[Json]) -> None:
+        exact = self._engine.service(_exact_bytes)
+        for cookie in (each for each in cookies if "bytes" in each and self.key is not None):
+            exact[self._name_of(cookie)] = {"bytes": cookie["bytes"]}
+            if len(exact) > MAX_COOKIES:
+                del exact[next(iter(exact))]
         if self.key is None:
             self.own = merged(self.own, cookies)
         elif identity := await self._running():
@@ -89,6 +105,9 @@ class Jar:
         else:
             waiting = self._engine.service(_waiting)
             waiting[self.key] = merged(waiting.get(self.key, ()), cookies)
+
+    def _name_of(self, cookie: Json) -> Hashable:
+        return self.key, cookie["domain"], cookie["name"], cookie["value"]
 
     def _add_to_profile(self, folder: Path, cookies: list[Json]) -> None:
         sessions = self._engine.service(session_cookies)

@@ -1,6 +1,6 @@
 """Takes from a style sheet the declarations that can change what a page says.
 
-tinycss2 takes ten times as long, and leaves selectors, conditions and the cascade to its caller. So
+tinycss2 takes six times as long, and leaves selectors, conditions and the cascade to its caller. So
 this only follows braces, and looks closer at a rule when it names a property of interest. What it
 cannot be sure of is kept, and marked.
 """
@@ -10,7 +10,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .conditions import SCREEN, Holds, Screen, media_holds, supports_holds
-from .conditions import media_matches as media_matches
 from .selectors import Selector, nested, selectors_in
 
 # Each is a property, its value, and whether it is important.

@@ -14,6 +14,9 @@ MAX_DOCUMENT_BYTES = 32 << 20
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 NO_BODY_STATUSES = (204, 205, 304)
 BUSY_STATUSES = (429, 503)
+# Chromium cannot learn the address of a response that we give it. With this header it still keeps
+# that page from the local network.
+AS_PUBLIC = ("Content-Security-Policy", "treat-as-public-address")
 CUT_SHORT = "net::ERR_CONTENT_DECODING_FAILED: the compressed body is cut short"
 BROKE_OFF = "the response broke off"
 

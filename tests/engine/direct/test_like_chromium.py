@@ -139,3 +139,10 @@ async def test_a_sheet_that_failed_is_asked_for_again(pool, site):
     assert [each.warnings for each in results] == [(settling.STYLES_MISSING,), (), ()]
     assert ["sold" in each.markdown for each in results] == [True, False, False]
     assert site.requests_to("/s.css")[2].headers["if-none-match"] == "1"
+
+
+async def test_a_cookie_keeps_its_bytes_while_chromium_holds_it(pool, server):
+    server.answers["/set"] = odd.page(b"Set-Cookie: name=\xe9t\xe9")
+    for path, how in (("/", "always"), ("/set", "never"), ("/get", "never")):
+        await pool.fetch(server.url(path, "bytes.localhost"), render=how)
+    assert b"Cookie: name=\xe9t\xe9" in server.requests["/get"]

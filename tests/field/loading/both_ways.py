@@ -74,8 +74,8 @@ def _is_page(result):
     return result.ok and result.content_type == "text/html" and "Random" not in result.url
 
 
-async def _load(urls, render, schema):
-    options = {"max_depth": 0, "robots": False, "extract": schema, "policy": only(urls[0])}
+async def _load(urls, render, schema, own):
+    options = {"max_depth": 0, "robots": False, "extract": schema, "policy": only(urls[0]), **own}
     async with crawl(urls, render=render, timeout=90, **options) as results:
         return {each.url: each async for each in results}
 
@@ -84,10 +84,12 @@ def _difference(shown, other):
     return next((name for name in PARTS if getattr(shown, name) != getattr(other, name)), None)
 
 
-async def compare(urls, schema=SCHEMA):
-    auto, shown = await _load(urls, "auto", schema), await _load(urls, "always", schema)
+async def compare(name, urls, schema=SCHEMA):
+    # The shop shows what its visitor saw last, which depends on the order of the loads.
+    own = {"ephemeral": True} if name == "django-oscar" else {}
+    auto, shown = await _load(urls, "auto", schema, own), await _load(urls, "always", schema, own)
     differing = [url for url in shown if _difference(shown[url], auto[url])]
-    again = await _load(differing, "always", schema) if differing else {}
+    again = await _load(differing, "always", schema, own) if differing else {}
     different = [
         (url, part, getattr(shown[url], part), getattr(auto[url], part))
         for url in differing

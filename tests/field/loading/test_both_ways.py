@@ -11,6 +11,6 @@ from tests.field.loading.both_ways import compare, pages_of
 )
 async def test_auto_gives_what_the_browser_does(tmp_path, name, count, most_rendered):
     async with pages_of(name, tmp_path, count) as urls:
-        found = await compare(urls)
+        found = await compare(name, urls)
     assert (found.different, found.pages) == ([], count)
     assert found.rendered <= most_rendered

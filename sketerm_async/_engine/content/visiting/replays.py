@@ -7,6 +7,8 @@ is of the very bytes that it is compared with.
 import secrets
 from typing import NamedTuple
 
+from ...._wire.network.hosts import is_private_address
+from ...._wire.page.fetching import AS_PUBLIC
 from ...._wire.page.navigation import Navigation
 from ...chromium.devtools import Json
 from ...engine import Engine
@@ -62,4 +64,7 @@ class Replayer:
         if replay.navigation.content_type is None:
             headers = [pair for pair in headers if pair[0].lower() != "content-type"]
             headers.append(("Content-Type", "text/html"))
+        address = replay.navigation.remote_address
+        if address and not is_private_address(address):
+            headers.append(AS_PUBLIC)
         request.fulfill(replay.navigation.status or 200, headers, replay.body)

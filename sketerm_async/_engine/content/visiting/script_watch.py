@@ -11,7 +11,6 @@ from pathlib import Path
 
 import msgspec
 
-from ...._reader.survey.latent import Function, latent_effects
 from ...._wire.arguments.tabs import ScriptReport
 from ...._wire.errors import SketermError
 from ...._wire.urls import split_url
@@ -23,6 +22,8 @@ from ...core.tab import Tab
 _MAX_SOURCE_CHARS = 24 << 20
 _OURS = "sketerm-async"
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+_Span = tuple[int, int]
 
 
 class _Notes(msgspec.Struct):
@@ -73,6 +74,8 @@ class ScriptWatch:
         return ScriptReport(is_complete=False)
 
     async def _report(self, data: list[str], lacks_asset: bool) -> ScriptReport:
+        from ...._reader.survey.latent import Function, latent_effects
+
         session = self._tab.session
         coverage = await session.send(cdp.Profiler.TakePreciseCoverage())
         asking = cdp.Runtime.Evaluate(f"{self._key}()", silent=True, return_by_value=True)
@@ -92,7 +95,7 @@ class ScriptWatch:
                 latent_effects,
                 # V8 counts in UTF-16.
                 _ASTRAL.sub("__", text.script_source),
-                list(_functions(script)),
+                [Function(*each) for each in _functions(script)],
                 is_inline=script.url.partition("#")[0] in ("", self._tab.url.partition("#")[0]),
                 leaves=notes.leaves,
                 class_matters=lambda name: notes.switches is None or name in notes.switches,
@@ -137,12 +140,11 @@ def _digest(request: Request) -> str:
     return hashlib.sha256(request.url.encode()).hexdigest()[:16]
 
 
-def _functions(script: cdp.ScriptCoverage) -> Iterator[Function]:
+def _functions(script: cdp.ScriptCoverage) -> Iterator[tuple[str, _Span, bool, list[_Span]]]:
+    """Each as a `Function`'s fields."""
     for function in script.functions:
         whole, *blocks = function.ranges
         span = whole.start_offset, whole.end_offset
         skipped = [(each.start_offset, each.end_offset) for each in blocks if not each.count]
         is_counted = function.is_block_coverage
-        yield Function(
-            function.function_name, span, whole.count > 0, skipped if is_counted else [span]
-        )
+        yield (function.function_name, span, whole.count > 0, skipped if is_counted else [span])
