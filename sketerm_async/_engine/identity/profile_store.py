@@ -9,6 +9,7 @@ them differently in the full browser and the shell. Everything here blocks.
 """
 
 import contextlib
+import errno
 import random
 import shutil
 import tempfile
@@ -109,7 +110,9 @@ class ProfileStore:
         try:
             self._try_writing(_PROBE_BYTES)
         except OSError as error:
-            raise self.write_failure(error.strerror) from error
+            # Our own lack of descriptors says nothing about the disk.
+            if error.errno != errno.EMFILE:
+                raise self.write_failure(error.strerror) from error
         if self.backup.is_needed:
             raise self.write_failure("Chromium gave up on its local storage")
 
