@@ -48,12 +48,13 @@ class ChangeDetector:
         self._frontier, self._history, self._options = frontier, history, options
 
     def task(self, entry: Entry) -> Task:
-        known, validators = self._vouchable(entry), {}
+        page, validators = self._history.get(entry.url), {}
+        known = page and self._vouchable(entry)
         if known and known.etag:
             validators["If-None-Match"] = known.etag
         if known and known.last_modified:
             validators["If-Modified-Since"] = known.last_modified
-        earlier = (page := self._history.get(entry.url)) and page.download_path
+        earlier = page and page.download_path
         data = self._frontier.data_of(entry.url) if entry.is_start else None
         return Task(entry.url, entry.depth, validators, self._options.cache_epoch, earlier, data)
 

@@ -46,6 +46,7 @@ class Rank(IntEnum):
 # Added to the rank of a URL whose shape has given little.
 DEMOTION = 8
 _RANKS_PER_PRIORITY = 16
+_RECENT_LINKS = 5000
 # A condition on `url` that an index can serve. The first parameter is the host.
 ON_HOST = (
     "((url > 'http://' || ?1 || '.~' AND url < 'http://' || ?1 || '0') "
@@ -79,6 +80,12 @@ class Entry(NamedTuple):
     """If only copies of one page link to it, that page's fingerprint."""
 
 
+_PEEK = (
+    f"SELECT {', '.join(Entry._fields)} FROM urls WHERE state = {QUEUED} AND host = ? "
+    "AND rank > ? ORDER BY rank, depth, position LIMIT 1"
+)
+
+
 class Frontier:
     """Takes normalised URLs, each once, and gives them back by host, rank and depth."""
 
@@ -99,6 +106,8 @@ class Frontier:
         self._max_pages_per_host = max_pages_per_host
         self._max_query_variants = max_query_variants
         self._claimed: set[str] = set()
+        # Links for which there is nothing more to store: from which depth on, and why if refused.
+        self._recent: dict[str, tuple[float, str | None]] = {}
         self._db.execute(f"UPDATE urls SET state = {QUEUED} WHERE state = {TAKEN}")
         self.queued: int = state.value(f"SELECT count(*) FROM urls WHERE state IN {_WAITING}")
         self._has_due = bool(state.value(f"SELECT 1 FROM urls WHERE state = {DUE}"))
@@ -224,6 +233,7 @@ class Frontier:
         query = "INSERT OR IGNORE INTO start_hosts VALUES (?)"
         if is_new := bool(self._db.execute(query, (host_of(url),)).rowcount):
             self._sites.changed()
+            self._recent.clear()
         return is_new
 
     def take_off_site(self, host: str) -> list[tuple[str, int]]:
@@ -237,7 +247,17 @@ class Frontier:
         self, url: str, depth: int, *, is_next_page: bool = False, copy_of: int | None = None
     ) -> bool:
         """Queue a page if it is new and in scope. What is refused is counted by reason."""
+        # A site's menu is on every page.
+        least, refusal = self._recent.get(url, (math.inf, None))
+        if least <= depth:
+            if refusal:
+                self._state.counts.unfollowed[refusal] += 1
+            return False
+        if len(self._recent) > _RECENT_LINKS:
+            self._recent.clear()
         if row := self._row(url, Kind.PAGE):
+            if row[3] is None:
+                self._recent[url] = depth, None
             if row[0] in _WAITING and depth < row[1]:
                 self._update(url, Kind.PAGE, "depth = ?", depth)
             if row[3] is None or copy_of is not None:
@@ -248,6 +268,8 @@ class Frontier:
             return is_left
         if reason := self._refusal(url, depth) or self._over_limit(url, is_next_page):
             self.leave(url, depth, reason)
+            if reason in ("off_site", "include", "exclude"):
+                self._recent[url] = depth, reason
             return False
         self._insert(url, Kind.PAGE, depth, Rank.ORDINARY, copy_of=copy_of)
         return True
@@ -346,11 +368,7 @@ class Frontier:
         return host
 
     def peek(self, host: str, after_rank: float = -math.inf) -> Entry | None:
-        row = self._db.execute(
-            f"SELECT {', '.join(Entry._fields)} FROM urls WHERE state = {QUEUED} AND host = ? "
-            "AND rank > ? ORDER BY rank, depth, position LIMIT 1",
-            (host, after_rank),
-        ).fetchone()
+        row = self._db.execute(_PEEK, (host, after_rank)).fetchone()
         return None if row is None else Entry(*row)
 
     def take(self, entry: Entry) -> None:
@@ -364,6 +382,7 @@ class Frontier:
             return False
         self._db.execute(f"DELETE FROM urls WHERE url = ? AND kind = {Kind.PAGE}", (entry.url,))
         self.queued -= 1
+        self._recent.pop(entry.url, None)
         self.leave(entry.url, entry.depth, reason)
         return True
 
@@ -435,7 +454,7 @@ class Frontier:
     def _row(self, url: str, kind: int) -> tuple[int, int, str | None, int | None] | None:
         row: tuple[int, int, str | None, int | None] | None = self._db.execute(
             "SELECT state, depth, outcome, copy_of FROM urls WHERE url = ? AND kind = ?",
-            (url, kind),
+            (url, int(kind)),
         ).fetchone()
         return row
 
@@ -454,11 +473,11 @@ class Frontier:
         self._db.execute(
             "INSERT INTO urls (url, kind, host, depth, position, is_start, rank, copy_of, state) "
             f"VALUES (?, ?, ?, ?, ?, ?, ?, ?, {QUEUED})",
-            (url, kind, host_of(url), depth, counts.positions, is_start, rank, copy_of),
+            (url, int(kind), host_of(url), depth, counts.positions, is_start, int(rank), copy_of),
         )
         self.queued += 1
 
     def _update(self, url: str, kind: int, changes: str, *values: object) -> None:
         self._db.execute(
-            f"UPDATE urls SET {changes} WHERE url = ? AND kind = ?", (*values, url, kind)
+            f"UPDATE urls SET {changes} WHERE url = ? AND kind = ?", (*values, url, int(kind))
         )

@@ -135,6 +135,7 @@ class Crawl:
         a dictionary fills the fields that the page's records lack.
 
         Returns False if that URL's result was delivered already, so that it will not come again.
+        Its rows still get `data`.
         """
         self._queue.check_open()
         scheduler, current = self._scheduler, self._queue.handed
@@ -143,15 +144,19 @@ class Crawl:
         if current and isinstance(url, str):
             url = join_url(current.result.final_url, url) or url
         url = scheduler.frontier.spelling(checked_url(url))
+        if current and url in (current.entry.url, current.claimed):
+            return False
         stored = None if data is None else as_json(to_plain_data(data, exact=True)).encode()
         depth = current.entry.depth + 1 if current else 0
         with translated_errors(scheduler.state.path):
             will_come = scheduler.frontier.add_asked_for(url, depth, priority, stored)
+            if stored and not will_come:
+                scheduler.history.set_data(url, stored)
             scheduler.state.commit()
         scheduler.note_work([host_of(url)])
         scheduler.notify()
         await anyio.lowlevel.cancel_shielded_checkpoint()
-        return will_come and not (current and current.entry.url == url)
+        return will_come
 
     def records(self) -> Iterator[dict[str, Any]]:
         """The whole dataset, with the fields that its rows have. Call it after the loop.

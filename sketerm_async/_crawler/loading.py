@@ -139,6 +139,7 @@ class PoolLoader:
 
     async def page(self, task: Task, may_send: MaySend) -> Loaded:
         load_options, url, depth = self._load_options, task.url, task.depth
+        options = load_options.fetch_options
         visit: Visit | None = None
         landed_url: str | None = None
         changes: dict[str, Any] = {}
@@ -168,7 +169,7 @@ class PoolLoader:
         on_page = run_handler if load_options.handler else None
         request = FetchRequest(
             url,
-            load_options.fetch_options | task.options,
+            options | task.options if task.options else options,
             load_options.markdown,
             may_send,
             on_page,

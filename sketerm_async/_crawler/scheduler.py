@@ -66,9 +66,17 @@ class Scheduler:
         self.finished: deque[Finished] = deque()
         self._counts = state.counts
         self._stages = [stage(self) for stage in STAGES]
+        self._choosing, self._before_load = self._with("choose"), self._with("before_load")
+        self._preparing, self._after_load = self._with("prepare"), self._with("after_load")
+        self._before_delivery = self._with("before_delivery")
+        self.failure: SketermError | None = None
         self._undelivered_loads = self._undelivered_results = 0
         self._changed = anyio.Event()
         self._tasks: TaskGroup
+
+    def _with(self, hook: str) -> list[Stage]:
+        """The stages that have something to do in it."""
+        return [stage for stage in self._stages if hook in vars(type(stage))]
 
     def statistics(self) -> CrawlStatistics:
         counts = msgspec.structs.asdict(self._counts)
@@ -76,11 +84,6 @@ class Scheduler:
         copied = {name: dict(n) if isinstance(n, dict) else n for name, n in counts.items()}
         copied |= {"queued": self.frontier.queued, "in_flight": len(self.in_flight)}
         return msgspec.convert(copied, CrawlStatistics)
-
-    @property
-    def failure(self) -> SketermError | None:
-        """The last stage's comes first, as that one undoes a refresh."""
-        return next((stage.failure for stage in reversed(self._stages) if stage.failure), None)
 
     @property
     def loads_left(self) -> float:
@@ -141,11 +144,11 @@ class Scheduler:
         if (entry := self.frontier.peek(host.name)) is None:
             host.has_work = False
             return
-        for stage in self._stages:
+        for stage in self._choosing:
             if (entry := stage.choose(host, entry)) is None:
                 host.held = True
                 return
-        if not any(stage.before_load(host, entry) for stage in self._stages):
+        if not any(stage.before_load(host, entry) for stage in self._before_load):
             self.frontier.take(entry)
             self._undelivered_loads += 1
             self.start(host, entry, partial(self._load_page, host, entry))
@@ -176,7 +179,7 @@ class Scheduler:
             return host.paused_until <= anyio.current_time()
 
         task = self.changes.task(entry)
-        for stage in self._stages:
+        for stage in self._preparing:
             task = stage.prepare(task)
         try:
             loaded = await self.loader.page(task, may_send)
@@ -187,7 +190,7 @@ class Scheduler:
             self.put_back(entry, tried=False)
 
     async def resume(self, load: Load, after: Stage | None = None) -> None:
-        for stage in self._stages[self._stages.index(after) + 1 if after else 0 :]:
+        for stage in self._after_load[self._after_load.index(after) + 1 if after else 0 :]:
             if await stage.after_load(load):
                 return
 
@@ -202,7 +205,7 @@ class Scheduler:
         if load and not results:
             self._counts.duplicates += (load.loaded.result.status or 0) < 400
             self._counts.loads += 1
-        if not any(stage.before_delivery(results, load) for stage in self._stages):
+        if not any(stage.before_delivery(results, load) for stage in self._before_delivery):
             for finished in results:
                 self.offer(finished)
 
@@ -225,8 +228,10 @@ class Scheduler:
             records = self.records.of_page(page.url) if records is None else records
             if data or finished.records is None or any(record.key for record in records):
                 changes["records"] = self.records.for_result(page.url, records, data)
-            finished = finished._replace(page=page._replace(data=data))
-        return finished._replace(result=msgspec.structs.replace(result, **changes))
+            finished = finished._replace(page=page._replace(data=data)) if data else finished
+        if changes:
+            finished = finished._replace(result=msgspec.structs.replace(result, **changes))
+        return finished
 
     def delivered(self, finished: Finished) -> None:
         result = finished.result

@@ -16,7 +16,7 @@ from .urls import host_of, parameters_of, path_of, without_parameters
 
 # A folder with more words than this in it holds items, and no longer the parts of a site.
 _MAX_WORDS = 12
-_CACHED = 20_000
+_CACHED = 10_000
 _WORD = re.compile(r"[a-z]{1,20}(?:[_-][a-z]{1,20})?(?:\.[a-z]{1,5})?")
 # A wiki's namespace, and a file's type.
 _KEPT = re.compile(r"([A-Za-z_]{1,30}(?::|%3A))?.*?(\.[a-z]{2,5})?", re.DOTALL)
@@ -55,6 +55,7 @@ class Shapes:
     def __init__(self, state: State) -> None:
         self._state, self._db = state, state.db
         self.get = lru_cache(_CACHED)(self._load)
+        self.path_shape = lru_cache(_CACHED)(self._path_shape)
         self._words_in = lru_cache(_CACHED)(self._load_words)
 
     def begin_refresh(self) -> None:
@@ -62,10 +63,12 @@ class Shapes:
 
     def of(self, url: str) -> list[Shape]:
         path = self.path_shape(url)
+        if "?" not in url and ";" not in url:
+            return [self.get(path)]
         names = [f"{path}?{_parameter_shape(*pair)}" for pair in parameters_of(url)[:20]]
         return list(map(self.get, dict.fromkeys(names or [path])))
 
-    def path_shape(self, url: str) -> str:
+    def _path_shape(self, url: str) -> str:
         shape = host_of(url)
         for step in path_of(without_parameters(url)).rstrip("/").split("/")[1:12]:
             if not self._is_word_of(shape, step):

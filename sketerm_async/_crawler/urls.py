@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 
 from .._wire.credentials import without_credentials
 from .._wire.errors import InvalidArgsError
@@ -20,6 +21,7 @@ _PARAMETER = re.compile(r"[?&;]([^=&;#?/]+)=?([^&;#?]*)")
 _PARAMETERS = re.compile(r"\?[^#]*|;[^/?#]*")
 
 
+@lru_cache(4096)
 def normalize(url: str) -> str | None:
     """`url` as the WHATWG standard spells it, or None unless it is a valid http(s) URL.
 

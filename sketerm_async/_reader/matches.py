@@ -76,7 +76,7 @@ def of_stored(page: StoredPage, queries: Queries) -> Matches:
     items = [matches(root, query) if query else [] for query in for_url(queries, page.url)]
     for number, match in marked.items():
         match.attrs[_NUMBER] = number
-    document = page.document(Options())
+    document = page.document(Options(whole_page=True))
     stack = [(document.root, 0)]
     while stack:
         node, around = stack.pop()

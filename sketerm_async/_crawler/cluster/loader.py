@@ -38,8 +38,9 @@ T = TypeVar("T")
 logger = logging.getLogger("sketerm_async.crawl")
 
 _LIST_INTERVAL = 1.0
+_SILENT_SECONDS = 15.0
 _CLOSE_GRACE = 30.0
-_WORKER_LOST = "the worker died while it had this URL"
+_WORKER_LOST = "the worker died, or was cut off, while it had this URL"
 
 
 class ClusterLoader:
@@ -49,6 +50,9 @@ class ClusterLoader:
         self._tabs_per_worker = tabs_per_worker
         # The requests that each worker has, by its address.
         self._workers: dict[str, set[anyio.CancelScope]] = {}
+        # Each one's last heartbeat, by the scheduler's clock, and when we first saw that.
+        self._beats: dict[str, tuple[float, float]] = {}
+        self._patience = _SILENT_SECONDS
         self._was_empty = False
         self._failure: Exception | None = None
 
@@ -74,14 +78,18 @@ class ClusterLoader:
         return file or File(FetchOutcome.BROWSER_EXITED, error=_WORKER_LOST)
 
     async def list_workers(self) -> None:
-        async def ask() -> list[str]:
-            return list(await self._client.nthreads())
+        """Dask waits five minutes for a worker that is cut off, so we watch the heartbeats."""
+
+        async def ask() -> dict[str, float]:
+            known = (await self._client.scheduler.identity(n_workers=-1))["workers"]
+            return {address: about["last_seen"] for address, about in known.items()}
 
         try:
-            workers = await _on_client_loop(self._client, ask())
+            beats = await _on_client_loop(self._client, ask())
         except Exception as error:
             self._failure = error
         else:
+            workers = self._alive(beats)
             if not workers and not self._was_empty:
                 logger.warning("the cluster has no workers; waiting for one")
             self._was_empty = not workers
@@ -91,6 +99,16 @@ class ClusterLoader:
             for address in workers:
                 self._workers.setdefault(address, set())
 
+    def _alive(self, beats: dict[str, float]) -> list[str]:
+        now = anyio.current_time()
+        earlier, self._beats = self._beats, {}
+        for address, beat in beats.items():
+            is_same = address in earlier and earlier[address][0] == beat
+            self._beats[address] = earlier[address] if is_same else (beat, now)
+        # The more workers a scheduler has, the less often it wants to hear from each.
+        self._patience = _SILENT_SECONDS + len(beats) / 50
+        return [name for name, (_, heard) in self._beats.items() if now - heard < self._patience]
+
     async def watch(self) -> None:
         while True:
             await anyio.sleep(_LIST_INTERVAL)
@@ -98,7 +116,10 @@ class ClusterLoader:
 
     async def close_pools(self) -> None:
         async def close() -> None:
-            await self._client.run(worker.close_pool, self._job.id, on_error="ignore")
+            if alive := list(self._workers):
+                await self._client.run(
+                    worker.close_pool, self._job.id, workers=alive, on_error="ignore"
+                )
 
         # If the scheduler is gone, the pools close themselves once they are idle.
         with anyio.move_on_after(_CLOSE_GRACE, shield=True), suppress(Exception):
@@ -109,11 +130,12 @@ class ClusterLoader:
         if not self._workers:
             return None
         address, requests = min(self._workers.items(), key=lambda pair: len(pair[1]))
+        expires = self._beats[address][0] + self._patience
 
         async def run() -> Any:
             # Pinned: left to Dask, a lost worker's task would run again whatever its host asks.
             future = self._client.submit(
-                function, self._job, *arguments, pure=False, workers=[address]
+                function, self._job, expires, *arguments, pure=False, workers=[address]
             )
             try:
                 return await future

@@ -76,8 +76,14 @@ class _PoolThread(threading.Thread):
         return self.stopping.is_set()
 
 
-def _run(job: Job, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]) -> Any:
-    key = (job.id, distributed.get_worker().address)
+def _run(
+    job: Job, expires: float, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]
+) -> Any:
+    """After `expires`, by the scheduler's clock, the crawl may have given the task to another."""
+    worker = distributed.get_worker()
+    if time.time() + worker.scheduler_delay > expires:
+        return None
+    key = (job.id, worker.address)
     with _lock:
         if job.id in _ended:
             return None
@@ -105,9 +111,11 @@ def _run(job: Job, request: Callable[[PoolLoader], Coroutine[Any, Any, Any]]) ->
             thread.last_used = time.monotonic()
 
 
-def load_page(job: Job, task: Task) -> Any:
+def load_page(job: Job, expires: float, task: Task) -> Any:
     deadline = time.monotonic() + PERMISSION_SECONDS
-    loaded = _run(job, lambda loader: loader.page(task, lambda: time.monotonic() < deadline))
+    loaded = _run(
+        job, expires, lambda loader: loader.page(task, lambda: time.monotonic() < deadline)
+    )
     return _picklable(loaded) if isinstance(loaded, Loaded) else loaded
 
 
@@ -126,8 +134,8 @@ def _picklable(loaded: Loaded) -> Loaded:
     return loaded
 
 
-def load_file(job: Job, task: Task, max_bytes: int) -> Any:
-    return _run(job, lambda loader: loader.file(task.url, max_bytes, task.options))
+def load_file(job: Job, expires: float, task: Task, max_bytes: int) -> Any:
+    return _run(job, expires, lambda loader: loader.file(task.url, max_bytes, task.options))
 
 
 async def close_pool(job_id: str, dask_worker: Any) -> None:

@@ -36,7 +36,8 @@ class Redaction:
         redactor = Redactor(sure_only=True)
         headers = dict(redactor.headers(result.headers.items()))
         for url in {result.url, result.final_url}:
-            redactor.url(url)
+            if "=" in url:
+                redactor.url(url)
         masked: dict[str, Any] = {"headers": headers}
         if self._secrets or redactor.tokens:
             mask = Masker((), lambda _: REDACTED, tokens=redactor.tokens)

@@ -2,16 +2,18 @@
 
 import datetime
 import itertools
+import logging
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, BinaryIO
 
 from ..._browser.records.schema import Field
 from ..._browser.records.values import PROBLEMS
-from ..._wire.errors import TooLargeError
 from ..serializing import as_json
 
 Rows = Callable[[], Iterator[dict[str, Any]]]
+
+logger = logging.getLogger("sketerm_async.crawl")
 
 _BATCH_ROWS = 10_000
 _MAX_DECIMAL_DIGITS = 38
@@ -133,16 +135,22 @@ def write_xlsx(file: BinaryIO, fields: dict[str, Field | None], rows: Rows) -> N
         for row in rows():
             if (line := line + 1) == _SHEET_ROWS:
                 sheet, line = add_sheet(), 1
-            for column, name in enumerate(fields):
-                value = _cell(row.get(name))
-                if isinstance(value, str) and len(value) > _CELL_CHARS:
-                    raise TooLargeError(
-                        f"{name} has {len(value):,} characters in a row, and a cell of XLSX holds "
-                        f"{_CELL_CHARS:,}: run the crawl again with another output, such as Parquet"
-                    )
+            cells = _cut_to_size({name: _cell(row.get(name)) for name in fields}, row)
+            for column, value in enumerate(cells.values()):
                 if value is not None:
                     write = sheet.write_string if isinstance(value, str) else sheet.write
                     write(line, column, value, formats.get(type(value)))
+
+
+def _cut_to_size(cells: dict[str, Any], row: dict[str, Any]) -> dict[str, Any]:
+    long = [name for name, v in cells.items() if isinstance(v, str) and len(v) > _CELL_CHARS]
+    if not long:
+        return cells
+    problem = f"it is cut at {_CELL_CHARS:,} characters, which is all that a cell of XLSX holds"
+    logger.warning("%s of %s: %s", ", ".join(long), row.get("_page"), problem)
+    if PROBLEMS in cells:
+        cells[PROBLEMS] = _as_text((row[PROBLEMS] or {}) | dict.fromkeys(long, problem))
+    return cells | {name: cells[name][:_CELL_CHARS] for name in long}
 
 
 def _cell(value: Any) -> Any:

@@ -38,6 +38,7 @@ class KnownPage(NamedTuple):
 
 
 _COLUMNS = ", ".join(KnownPage._fields)
+_GET = f"SELECT {_COLUMNS} FROM pages WHERE url = ? AND change IS NOT 'gone'"
 _PUT = (
     f"INSERT INTO pages ({_COLUMNS}) VALUES ({', '.join('?' * len(KnownPage._fields))}) "
     "ON CONFLICT (url) "
@@ -54,7 +55,8 @@ class History:
 
     def get(self, url: str) -> KnownPage | None:
         """The page, unless it is gone."""
-        return next(self._where("url = ? AND change IS NOT 'gone'", url), None)
+        row = self._db.execute(_GET, (url,)).fetchone()
+        return None if row is None else KnownPage._make(row)
 
     def is_gone(self, url: str) -> bool:
         return any(self._where("url = ? AND change = 'gone'", url))
@@ -86,13 +88,24 @@ class History:
 
     def put(self, page: KnownPage) -> None:
         self._expected.pop(page.url, None)
-        if self._state.counts.refreshes and (page.change in ("changed", "gone") or page.data):
-            self._db.execute(
-                "INSERT OR IGNORE INTO earlier_pages SELECT * FROM pages "
-                "WHERE url = ? AND change IS NOT 'new'",
-                (page.url,),
-            )
+        earlier = page.data and self.get(page.url)
+        is_other = page.change in ("changed", "gone") or (earlier and earlier.data != page.data)
+        if self._state.counts.refreshes and is_other:
+            self._keep_earlier(page.url)
         self._db.execute(_PUT, page)
+
+    def set_data(self, url: str, data: bytes) -> None:
+        """For the page that `url` led to, if its result was delivered already."""
+        if (page := self.get(url) or self.named(url)) and page.data != data:
+            self._keep_earlier(page.url)
+            self._db.execute("UPDATE pages SET data = ? WHERE url = ?", (data, page.url))
+
+    def _keep_earlier(self, url: str) -> None:
+        self._db.execute(
+            "INSERT OR IGNORE INTO earlier_pages SELECT * FROM pages "
+            "WHERE url = ? AND change IS NOT 'new'",
+            (url,),
+        )
 
     def rename(self, url: str, name: str) -> None:
         self._db.execute("UPDATE pages SET name = ? WHERE url = ?", (name, url))

@@ -1,7 +1,7 @@
 """Telling the link to a listing's next page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..urls import parameters_of, without_parameters
 
@@ -21,15 +21,15 @@ _SAYS_NEXT = re.compile(
 )
 
 
-def other_pages(url: str, links: Iterable[str]) -> list[str]:
+def other_pages(url: str, links: Sequence[str]) -> list[str]:
     """The links that could be another page of the listing at `url`, by their addresses."""
-    stem = _stem(url)
+    stem = _stem(url) if links else ""
     return [
         link
         for link in links
         if link.startswith(stem)
         and link.partition("#")[0] != url
-        and (_has_number(link) or "?" in link)
+        and ("?" in link or _has_number(link))
         and _stem(link) == stem
     ]
 

@@ -31,6 +31,8 @@ def asks_to_sign_in(url: str, result: CrawlResult, *, was_content: bool) -> bool
 
     One at the same address counts only if content `was` there before, or is expected there.
     """
+    if url == result.final_url and not was_content:
+        return False
     asked, shown = split_url(url), split_url(result.final_url)
     asked_place, shown_place = (
         f"{each.path.rstrip('/')}#{each.fragment}" for each in (asked, shown)

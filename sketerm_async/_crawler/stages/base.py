@@ -67,6 +67,8 @@ class Scheduling(Protocol):
     robots: RobotsCache
     loader: Loader
     in_flight: list[Entry]
+    failure: SketermError | None
+    """Once a stage sets it, nothing more starts, and the crawl raises it."""
 
     @property
     def loads_left(self) -> float: ...
@@ -98,9 +100,6 @@ class Scheduling(Protocol):
 
 class Stage:
     """The hooks are in the order that a URL meets them. True ends its way through that hook."""
-
-    failure: SketermError | None = None
-    """Once set, nothing more starts, and the crawl raises it."""
 
     def __init__(self, crawl: Scheduling) -> None:
         self.crawl = crawl

@@ -99,7 +99,8 @@ class PruningStage(Stage):
         if result.noindex and load.entry.is_start == START:
             # Where every page says so, as on a private site, it says nothing.
             self._unindexed_hosts.add(host_of(load.landed))
-        first = _remember(self._pages, prints.page, load.landed)
+        site = host_of(load.landed).removeprefix("www.")
+        first = _remember(self._pages, hash((site, prints.page)), load.landed)
         # What failed to show, such as a script's shell, is no evidence.
         load.is_copy = first not in (None, load.landed) and not result.warnings
         known = len(prints.lines & self._lines)

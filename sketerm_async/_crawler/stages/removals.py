@@ -198,8 +198,10 @@ class RemovalsStage(Stage):
             )
         else:
             return
+        if isinstance(self.crawl.failure, RefreshRefusedError):
+            return
         cause = site.causes.most_common(1)[0][0]
-        self.failure = self.failure or RefreshRefusedError(
+        self.crawl.failure = RefreshRefusedError(
             f"the refresh changed no output, since {what} ({cause}). The site may be down, or the "
             "login may have ended: run it again when that is mended. If the change is real, allow "
             "it with --max-gone 1 (max_gone=1)",

@@ -24,7 +24,7 @@ class SignInStage(Stage):
         # On a public site, a run of links such as "Add to wish list" is no cause to stop.
         self._in_a_row += entry.depth == 0 or expects_content
         if self._in_a_row >= MAX_SIGN_INS and crawl.frontier.queued:
-            self.failure = FailedError(
+            crawl.failure = crawl.failure or FailedError(
                 f"stopped, since {MAX_SIGN_INS} pages in a row asked to sign in: the login is "
                 "missing or has ended. Sign in, and go on with --retry-failed (retry_failed=True)"
             )

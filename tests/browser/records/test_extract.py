@@ -127,6 +127,7 @@ async def test_fields(extract, site):
     ]
     assert await extract(html, {"fields": {"title": "title"}}) == [{"title": "Shop"}]
     assert await extract(html, {"fields": {"none": "h6"}}) == []
+    assert await extract(f"<nav><u>Up</u></nav>{html}", {"fields": {"u": "u"}}) == [{"u": "Up"}]
 
 
 async def test_the_value_beside_a_label(extract, site):
