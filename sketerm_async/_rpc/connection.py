@@ -20,7 +20,6 @@ from .._wire.errors import (
     ProtocolMismatchError,
     ServerExitedError,
     SketermError,
-    UnknownToolError,
 )
 from .owner import Owner, outlast_cancellation
 from .process import EXIT_STATUS_WAIT, ChildProcess
@@ -112,9 +111,6 @@ class Connection:
         assert message is not None
         if message.error is not None:
             details = message.error if isinstance(message.error, dict) else {}
-            data = details.get("data")
-            if isinstance(data, dict) and data.get("code") == UnknownToolError.code:
-                raise UnknownToolError(str(details.get("message")))
             raise ProtocolMismatchError(
                 f"the server rejected the request: {details.get('message')}", details=details
             )

@@ -6,7 +6,7 @@ Nothing that a page chose, not even a title or an error's text, is ever put outs
 import itertools
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .._wire import errors
 
@@ -71,7 +71,9 @@ class Mistake(Exception):
         self.page_text = page_text
 
     @classmethod
-    def from_error(cls, error: errors.SketermError) -> "Mistake":
+    def of(cls, error: "errors.SketermError | Mistake") -> "Mistake":
+        if isinstance(error, Mistake):
+            return error
         advice = next(
             (text for kind, text in _ADVICE if isinstance(error, kind)),
             "That did not work. Check the page with browser_snapshot.",
@@ -82,29 +84,56 @@ class Mistake(Exception):
         return cls(_UNREADY.get(str(error.details.get("check")), advice), message)
 
 
+class Answer(str):
+    """What a model reads, with its parts for a program. `page_text` and `data` are untrusted."""
+
+    lead = page_text = ""
+    data: object = None
+    is_error = False
+    # For `browser_steps`: whether to stop, our words about the action, and the page's lines.
+    is_surprise = False
+    outcome = ""
+    notes: Sequence[str] = ()
+
+
 class Answers:
     """Writes answers, and keeps what did not fit in the latest of them."""
 
     def __init__(self, max_chars: int, mask: Callable[[str], str]) -> None:
         self._max_chars = max_chars
         self._mask = mask
+        #: Puts our own words as the model's interface spells them.
+        self.spell: Callable[[str], str] = str
         self._cursors = itertools.count(1)
         self._unread: dict[int, tuple[str, int]] = {}
 
-    def write(self, lead: str, page_text: str = "", limit: int | None = None) -> str:
+    def write(
+        self, lead: str, page_text: str = "", limit: int | None = None, *, data: object = None
+    ) -> Answer:
         """An answer of at most `limit` characters, or else of `max_chars`."""
         text = self._mask(_INVISIBLE.sub("", page_text)).strip("\n")
         text = _LOOKALIKE.sub("\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", text)
-        lead = lead if len(lead) <= _LEAD_LIMIT else f"{lead[:_LEAD_LIMIT]}..."
-        return self._part(lead, text, 0, limit or self._max_chars) if text else lead
+        lead = self.spell(lead if len(lead) <= _LEAD_LIMIT else f"{lead[:_LEAD_LIMIT]}...")
+        answer = self._part(lead, text, 0, limit or self._max_chars) if text else Answer(lead)
+        answer.lead = answer.outcome = lead
+        answer.page_text, answer.data = text, data
+        return answer
 
-    def resume(self, cursor: int) -> str:
+    def refuse(self, mistake: Mistake) -> Answer:
+        answer = self.write(f"Error. {mistake.advice}", mistake.page_text)
+        answer.is_error, answer.notes = True, [mistake.page_text]
+        return answer
+
+    def resume(self, cursor: int) -> Answer:
         """The next part of an answer that was cut."""
         if cursor not in self._unread:
             raise Mistake("That cursor is unknown or has expired. Repeat the call that gave it.")
-        return self._part("Continued.", *self._unread[cursor], self._max_chars)
+        text, start = self._unread[cursor]
+        answer = self._part("Continued.", text, start, self._max_chars)
+        answer.lead, answer.page_text = "Continued.", text[start:]
+        return answer
 
-    def _part(self, lead: str, text: str, start: int, limit: int) -> str:
+    def _part(self, lead: str, text: str, start: int, limit: int) -> Answer:
         # The mark is drawn after the page has had its say, so the page cannot know it.
         tag = f"{FENCE}-{secrets.token_hex(4)}"
 
@@ -113,11 +142,11 @@ class Answers:
 
         room = limit - len(fenced(""))
         if len(text) - start <= room:
-            return fenced(text[start:])
+            return Answer(fenced(text[start:]))
         cursor = next(self._cursors)
 
         def note(left: int) -> str:
-            return (
+            return self.spell(
                 f"\nCut: {left} more characters. Call browser_more with cursor={cursor} for them."
             )
 
@@ -126,4 +155,4 @@ class Answers:
         end, resume_at = (line_end, line_end + 1) if line_end >= 0 else (start + room,) * 2
         self._unread[cursor] = text, resume_at
         self._unread.pop(cursor - _KEPT_CONTINUATIONS, None)
-        return fenced(text[start:end]) + note(len(text) - resume_at)
+        return Answer(fenced(text[start:end]) + note(len(text) - resume_at))

@@ -1,21 +1,30 @@
 """What all the tools stand on: their tabs, and how an action or a load is answered."""
 
-import functools
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import Any, ParamSpec, TypeVar
+import contextlib
+import dataclasses
+import inspect
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 
-from .. import ActionResult, Locator, NetworkPolicy, Outcome, Page
+from .. import ActionResult, Locator, NetworkPolicy, Node, Outcome, Page
 from .._browser.base.faces import core_of
 from .._browser.input.locator import steps_of
-from .._wire.errors import ServerExitedError, SketermError
-from ._answers import Answers, Mistake
+from .._browser.input.popups_dialogs import answering_dialogs
+from .._wire.errors import NavigationError, SketermError
+from .._wire.input.commands import Point
+from .._wire.tree.writer import is_interactive
+from ._activity import THREW
+from ._answers import Answer, Answers, Mistake
+from ._calls import CURRENT, ToolCall
 from ._files import FileFolder
+from ._looks import changed_looks, watch_looks
+from ._pictures import layout_of
+from ._recording import Action, Recording
 from ._secrets import Vault
 from ._tabs import AgentTab, AgentTabs
-from ._view import the_one_named
+from ._view import UNCHANGED, the_one_named
 
-P = ParamSpec("P")
-T = TypeVar("T")
+Approve = Callable[[ToolCall], Awaitable[bool] | bool]
 
 # What our own words and the fence leave of an answer.
 OVERHEAD = 500
@@ -27,25 +36,6 @@ _TYPING_MS = 400
 _ADDRESS_CHARS = 200
 
 
-def tool(method: Callable[P, Awaitable[T]]) -> Callable[P, Awaitable[T | str]]:
-    """Turn whatever a model can put right into an answer."""
-
-    @functools.wraps(method)
-    async def answering(*args: P.args, **kwargs: P.kwargs) -> T | str:
-        try:
-            return await method(*args, **kwargs)
-        except ServerExitedError:
-            raise
-        except SketermError as error:
-            mistake = Mistake.from_error(error)
-        except Mistake as error:
-            mistake = error
-        toolset: Any = args[0]
-        return str(toolset._answers.write(f"Error. {mistake.advice}", mistake.page_text))
-
-    return answering
-
-
 class ToolsBase:
     _policy: NetworkPolicy
     _vault: Vault
@@ -54,50 +44,95 @@ class ToolsBase:
     _files: FileFolder | None
     _room: int
     _action_chars: int
+    _recording: Recording
+    _approver: Approve | None
 
-    async def _arrived(self, tab: AgentTab) -> str:
+    async def _approve(self, url: str, target: str = "") -> None:
+        if self._approver is None:
+            return
+        verdict = self._approver(dataclasses.replace(CURRENT.get(), url=url, target=target))
+        if not (await verdict if inspect.isawaitable(verdict) else verdict):
+            raise Mistake("The owner did not approve this, and nothing was done. Do not repeat it.")
+
+    @contextlib.asynccontextmanager
+    async def _action(
+        self, tab: AgentTab, *refs: int | None, point: Point | None = None, keys: bool = False
+    ) -> AsyncIterator[Action]:
+        """Around what acts on `refs`, on a `point`, or with `keys` on what has the focus."""
+        page, wanted = tab.page, [ref for ref in refs if ref is not None]
+        nodes = tab.view.latest
+        if self._approver or keys or not {node.id for node in nodes}.issuperset(wanted):
+            with contextlib.suppress(NavigationError):
+                nodes = await tab.view.look()
+        if self._approver:
+            meant = wanted + await _implied(page, nodes, point, keys and not wanted)
+            targets = (f'{node.role} "{node.name}"' for node in nodes if node.id in meant)
+            await self._approve(page.url, ", ".join(targets))
+        action = Action(self._recording.named(page), page.url, nodes, dialog=tab.dialog)
+        tab.dialog = None
+        for ref in wanted:
+            await action.name(ref)
+        await watch_looks(page)
+        async with contextlib.AsyncExitStack() as armed:
+            if action.dialog:
+                await armed.enter_async_context(answering_dialogs(core_of(page), *action.dialog))
+            yield action
+
+    async def _arrived(self, tab: AgentTab, action: Action) -> Answer:
         outcome = describe_load(tab.page)
         nodes = await tab.view.look(settle=True)
+        await self._recording.add(action, nodes=nodes)
         activity, lines = await tab.activity.tell(errors=False)
         lead = f"{outcome} {activity} {await self._tabs.adopt_popups()}"
         note, text = tab.view.overview(nodes, self._room)
-        return self._report(tab, lead, note, "\n".join([*lines, text]))
+        return self._report(tab, lead, note, "\n".join([*lines, text]), data=nodes)
 
     async def _acted(
         self,
         tab: AgentTab,
+        action: Action,
         done: str,
         *results: ActionResult,
         lines: Sequence[str] = (),
         typed: bool = False,
         moves: bool = False,
         scrolled: bool = False,
-    ) -> str:
+    ) -> Answer:
         """The answer to an action that has happened, whatever goes wrong from here on."""
-        dialogs = [
-            f"{dialog.type} ({'OK' if dialog.accepted else 'Cancel'}): {dialog.message}"
-            for result in results
-            for dialog in result.dialogs
-        ]
-        words, lines = [done], [*lines, *dialogs]
+        dialogs = [dialog for result in results for dialog in result.dialogs]
+        told = [f"{d.type} ({'OK' if d.accepted else 'Cancel'}): {d.message}" for d in dialogs]
+        words, is_surprise, lines = [done], bool(lines), [*lines, *told]
+        nodes: Sequence[Node] = ()
+        downloads = tab.activity.downloads
         try:
             loads = [each.navigation for each in results if each.navigation]
             reaction_ms = _TYPING_MS if typed else _REACTION_MS
             if any(load.outcome is not Outcome.DOWNLOAD for load in loads):
                 words.append(describe_load(tab.page))
+                is_surprise |= bool(words[-1])
                 reaction_ms = 0
             nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
             activity, more = await tab.activity.tell()
             words.append(activity)
             lines += more
+            is_surprise |= THREW in activity
+            is_still = not (scrolled or tab.view.differs(nodes, focus=False))
             note, text = tab.view.changes(nodes, self._action_chars - OVERHEAD, moves=moves)
+            if is_still:
+                note, text = await self._with_looks(tab, note, text)
+                is_surprise |= note == UNCHANGED and not (typed or more or dialogs)
             note = "No new elements." if scrolled and not text else note
         except (SketermError, Mistake) as error:
-            mistake = error if isinstance(error, Mistake) else Mistake.from_error(error)
+            mistake, is_surprise = Mistake.of(error), True
             note, text = f"Afterwards: {mistake.advice}", mistake.page_text
+        await self._recording.add(
+            action, results, nodes, downloads=tab.activity.downloads > downloads
+        )
         if dialogs:
             words.append("The page showed a dialog.")
-        if any(result.file_chooser for result in results):
+        if not action.dialog and not all(dialog.accepted for dialog in dialogs):
+            words.append("To answer OK, call browser_dialog and then repeat the action.")
+        if has_picker := any(result.file_chooser for result in results):
             words.append("It opened a file picker:")
             words.append(
                 "use browser_upload on the same element."
@@ -105,12 +140,36 @@ class ToolsBase:
                 else "the owner has given no files to upload."
             )
         words.append(await self._tabs.adopt_popups(p for each in results for p in each.popups))
-        text = "\n".join([*lines, text])
-        return self._report(tab, " ".join(words), note, text, self._action_chars)
+        lead = " ".join(filter(None, words))
+        answer = self._report(tab, lead, note, "\n".join([*lines, text]), self._action_chars)
+        answer.outcome, answer.notes = f"{lead} {note * (not text)}".strip(), lines
+        answer.is_surprise = is_surprise or has_picker or bool(words[-1])
+        answer.is_surprise |= bool(dialogs) and not action.dialog
+        return answer
+
+    async def _with_looks(self, tab: AgentTab, note: str, text: str) -> tuple[str, str]:
+        """For an action that moved at most the focus in the tree."""
+        looks = await changed_looks(tab.page)
+        if looks and self._vault.secrets:
+            # A part of a secret would get past the mask.
+            looks = [re.sub("(?s)^selected: .*", "the selection changed", each) for each in looks]
+        if looks:
+            shown = map(tab.activity.short, looks)
+            return "Its look changed:" if not text else note, "\n".join([*shown, text])
+        if looks is None and not text:
+            return "The tree is the same. Only a screenshot shows what is drawn.", ""
+        return note, text
 
     def _report(
-        self, tab: AgentTab, lead: str, note: str, text: str, limit: int | None = None
-    ) -> str:
+        self,
+        tab: AgentTab,
+        lead: str,
+        note: str,
+        text: str,
+        limit: int | None = None,
+        *,
+        data: object = None,
+    ) -> Answer:
         page = tab.page
         loading = "The page is still loading." * page.is_loading
         if page.url != tab.reported_url:
@@ -119,7 +178,7 @@ class ToolsBase:
             titled = not note.startswith("This is a new page") and '] document "' not in text[:400]
             text = f"{self._whereabouts(page, titled=titled)}\n{text}"
         words = f"Tab {tab.number}. {lead} {loading} {note}".split()
-        return self._answers.write(" ".join(words), text, limit)
+        return self._answers.write(" ".join(words), text, limit, data=data)
 
     def _whereabouts(self, page: Page, *, titled: bool = True) -> str:
         # Masked first: what is left of a secret after a cut would not be recognised.
@@ -129,6 +188,15 @@ class ToolsBase:
         return " ".join(
             text if len(text) <= _ADDRESS_CHARS else f"{text[:_ADDRESS_CHARS]}..." for text in texts
         ).strip()
+
+
+async def _implied(page: Page, nodes: Sequence[Node], point: Point | None, keys: bool) -> list[int]:
+    """The control under `point`, or the one that gets the keys."""
+    if point is None:
+        return [node.id for node in nodes if keys and "focused" in node.states]
+    boxes = (await layout_of(page, [node.id for node in nodes if is_interactive(node)])).boxes
+    x, y = point
+    return [ref for ref, box in boxes.items() if box[0] <= x <= box[2] and box[1] <= y <= box[3]]
 
 
 def given_text(what: str, text: str) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Mapping, Sequence
 
 import anyio.to_thread
 import msgspec
@@ -10,8 +11,11 @@ from .. import ActionResult, Node
 from .._browser.base.faces import core_of
 from .._wire.errors import AmbiguousMatchError, InvalidArgsError, ServerExitedError, SketermError
 from .._wire.public import public
-from ._answers import Mistake
-from ._base import ToolsBase, element, ref_of, tool
+from ._answers import Answer, Mistake
+from ._base import ToolsBase, element, ref_of
+from ._calls import tool
+from ._naming import Code, literal
+from ._recording import Action, from_environment
 from ._tabs import AgentTab
 from ._view import subtree
 
@@ -33,7 +37,7 @@ class FieldValue:
 
 
 class FormTools(ToolsBase):
-    @tool
+    @tool("changes")
     async def fill(
         self,
         text: str,
@@ -53,10 +57,12 @@ class FormTools(ToolsBase):
         """
         async with self._tabs.use(tab, acting=True) as used:
             target = await ref_of(used, ref, name, _FIELDS)
-            result = await element(used, target).fill(text)
-            return await self._entered(used, f"Filled [{target}].", {target: result}, submit)
+            async with self._action(used, target) as action:
+                results = {target: await _fill(used, action, target, text)}
+                pressed = await _submit(used, action, submit)
+            return await self._entered(used, action, f"Filled [{target}].", results, *pressed)
 
-    @tool
+    @tool("changes")
     async def fill_form(self, fields: list[FieldValue], tab: int | None = None) -> str:
         """Set several text fields, dropdowns and checkboxes, and show what changed.
 
@@ -68,22 +74,25 @@ class FormTools(ToolsBase):
         async with self._tabs.use(tab, acting=True) as used:
             nodes = await used.view.look()
             targets = [subtree(nodes, core_of(used.page).node_id(field.ref))[0] for field in wanted]
-            results: dict[int | None, ActionResult] = {}
-            for node, field in zip(targets, wanted, strict=True):
+            results: dict[int, ActionResult] = {}
+            failure = None
+            async with self._action(used, *(node.id for node in targets)) as action:
                 try:
-                    results[node.id] = await _set(used, node, field.value)
+                    for node, field in zip(targets, wanted, strict=True):
+                        results[node.id] = await _set(used, action, node, field.value)
                 except ServerExitedError:
                     raise
                 except (SketermError, Mistake) as error:
-                    why = error if isinstance(error, Mistake) else Mistake.from_error(error)
-                    done = (
-                        f"Error at [{node.id}], after {len(results)} were set; the rest were not."
-                    )
-                    lead = f"{done} {why.advice}"
-                    return await self._entered(used, lead, results, False, why.page_text)
-            return await self._entered(used, f"Set {len(results)} fields.", results, False)
+                    failure = Mistake.of(error)
+            if failure is None:
+                return await self._entered(used, action, f"Set {len(results)} fields.", results)
+            done = f"Error at [{node.id}], after {len(results)} were set; the rest were not."
+            lead, lines = f"{done} {failure.advice}", [failure.page_text]
+            answer = await self._entered(used, action, lead, results, lines=lines)
+            answer.is_error = True
+            return answer
 
-    @tool
+    @tool("changes")
     async def type(
         self,
         text: str,
@@ -106,14 +115,16 @@ class FormTools(ToolsBase):
             await self._vault.check_not_edited(used.view, target)
             if self._vault.secrets and "\t" in text:
                 raise Mistake("Type in one field at a time, without Tab.")
-            if target is None and not any("focused" in n.states for n in await used.view.look()):
-                done = "Typed, but no element had the focus."
-            else:
-                done = "Typed."
-            result = await element(used, target).type(text)
-            return await self._entered(used, done, {target: result}, submit)
+            async with self._action(used, target, keys=target is None) as action:
+                has_focus = target or any("focused" in node.states for node in action.nodes)
+                result = await element(used, target).type(text)
+                method = "type" if target else "keyboard.type"
+                action.did(target, method, action.text_for(target, text))
+                pressed = await _submit(used, action, submit)
+            done = "Typed." if has_focus else "Typed, but no element had the focus."
+            return await self._entered(used, action, done, {target or 0: result}, *pressed)
 
-    @tool
+    @tool("changes")
     async def fill_secret(
         self, secret: str, ref: int | None = None, name: str | None = None, tab: int | None = None
     ) -> str:
@@ -127,15 +138,17 @@ class FormTools(ToolsBase):
         """
         async with self._tabs.use(tab, acting=True) as used:
             target = await ref_of(used, ref, name, _FIELDS)
-            await self._vault.fill(secret, used.page, target)
-            return await self._acted(used, f"Filled [{target}] with the secret.")
+            async with self._action(used, target) as action:
+                await self._vault.fill(secret, used.page, target)
+            action.did(target, "fill", from_environment(secret), secret=True)
+            return await self._acted(used, action, f"Filled [{target}] with the secret.")
 
-    @tool
+    @tool("changes")
     async def press(self, key: str, ref: int | None = None, tab: int | None = None) -> str:
         """Press keys, and show what changed.
 
         Args:
-            key: Such as Enter, Escape, AgentTab, ArrowDown or Control+a. Spaces separate several.
+            key: Such as Enter, Escape, Tab, ArrowDown or Control+a. Spaces separate several.
             ref: The element to press it in. By default, the one that has the focus.
             tab: Needed when several tabs are open.
         """
@@ -145,9 +158,12 @@ class FormTools(ToolsBase):
                 if len(str(key).split()) > 1:
                     # An earlier key may move the focus to the secret.
                     await self._vault.check_not_selectable(used.view)
-            return await self._acted(used, "Pressed.", await element(used, ref).press(key))
+            async with self._action(used, ref, keys=ref is None) as action:
+                result = await element(used, ref).press(key)
+            action.did(ref, "press", key)
+            return await self._acted(used, action, "Pressed.", result)
 
-    @tool
+    @tool("changes")
     async def select(
         self,
         option: str | list[str],
@@ -165,10 +181,11 @@ class FormTools(ToolsBase):
         """
         async with self._tabs.use(tab, acting=True) as used:
             target = await ref_of(used, ref, name, _CHOICES)
-            result = await _choose(used, target, option)
-            return await self._entered(used, f"Selected in [{target}].", {target: result}, False)
+            async with self._action(used, target) as action:
+                result = await _choose(used, action, target, option)
+            return await self._entered(used, action, f"Selected in [{target}].", {target: result})
 
-    @tool
+    @tool("changes")
     async def upload(
         self,
         files: list[str],
@@ -193,19 +210,22 @@ class FormTools(ToolsBase):
             names = [files] if isinstance(files, str) else files
             paths = await anyio.to_thread.run_sync(self._files.find, names)
             target = await ref_of(used, ref, name)
-            result = await element(used, target).upload(paths)
+            async with self._action(used, target) as action:
+                result = await element(used, target).upload(paths)
+            action.did(target, "upload", [Code(f"FILES / {literal(name)}") for name in names])
             # The picker was ours, and has been answered.
             result = msgspec.structs.replace(result, file_chooser=False)
-            return await self._acted(used, f"Gave the files to [{target}].", result)
+            return await self._acted(used, action, f"Gave the files to [{target}].", result)
 
     async def _entered(
         self,
         tab: AgentTab,
+        action: Action,
         done: str,
-        results: dict[int | None, ActionResult],
-        submit: bool,
-        *lines: str,
-    ) -> str:
+        results: Mapping[int, ActionResult],
+        *pressed: ActionResult,
+        lines: Sequence[str] = (),
+    ) -> Answer:
         held = [
             f'{f"[{ref}]" if ref else "it"} holds "{_excerpt(self._vault.mask(result.value))}"'
             for ref, result in results.items()
@@ -213,10 +233,17 @@ class FormTools(ToolsBase):
         ]
         if held:
             done += " The page made something else of it."
-        pressed = [await element(tab, None).press("Enter")] if submit else []
         return await self._acted(
-            tab, done, *results.values(), *pressed, lines=[*lines, *held], typed=True
+            tab, action, done, *results.values(), *pressed, lines=[*lines, *held], typed=True
         )
+
+
+async def _submit(tab: AgentTab, action: Action, is_wanted: bool) -> list[ActionResult]:
+    if not is_wanted:
+        return []
+    result = await element(tab, None).press("Enter")
+    action.did(None, "press", "Enter")
+    return [result]
 
 
 def _excerpt(text: str) -> str:
@@ -232,30 +259,41 @@ def _fields(given: object) -> list[FieldValue]:
     raise Mistake(f'Give 1 to {_MAX_FIELDS} fields, each like {{"ref": 5, "value": "text"}}.')
 
 
-async def _set(tab: AgentTab, node: Node, value: str) -> ActionResult:
+async def _set(tab: AgentTab, action: Action, node: Node, value: str) -> ActionResult:
     if node.role in _TOGGLES:
         if value.lower() not in ("true", "false"):
             raise Mistake('Its value must be "true" or "false".')
-        return await element(tab, node.id).check(value.lower() == "true")
+        result = await element(tab, node.id).check(is_on := value.lower() == "true")
+        action.did(node.id, "check" if is_on else "uncheck")
+        return result
     if node.role == "listbox" or (node.role == "combobox" and "readonly" in node.states):
-        return await _choose(tab, node.id, value)
+        return await _choose(tab, action, node.id, value)
     try:
-        return await element(tab, node.id).fill(value)
+        return await _fill(tab, action, node.id, value)
     except InvalidArgsError:
         if node.role != "combobox":
             raise
-    return await _choose(tab, node.id, value)
+    return await _choose(tab, action, node.id, value)
 
 
-async def _choose(tab: AgentTab, ref: int, option: str | list[str]) -> ActionResult:
+async def _fill(tab: AgentTab, action: Action, ref: int, text: str) -> ActionResult:
+    result = await element(tab, ref).fill(text)
+    action.did(ref, "fill", action.text_for(ref, text))
+    return result
+
+
+async def _choose(tab: AgentTab, action: Action, ref: int, option: str | list[str]) -> ActionResult:
     try:
-        return await element(tab, ref).select(option)
+        result = await element(tab, ref).select(option)
+        action.did(ref, "select", option)
     except AmbiguousMatchError:
         # It is another option's value too, but a model sees only the texts.
         try:
-            return await element(tab, ref).select(label=option)
+            result = await element(tab, ref).select(label=option)
         except AmbiguousMatchError:
             raise Mistake(
                 "Several options have that text, and nothing was done. "
                 "Click the dropdown and choose with browser_press."
             ) from None
+        action.did(ref, "select", label=option)
+    return result

@@ -1,5 +1,6 @@
 """A tree as a model reads it. A model pays for every word, so nothing is said twice."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
@@ -19,6 +20,10 @@ _LISTED_REMOVALS = 6
 _WRAPPERS = frozenset({"cell", "generic", "gridcell", "group", "list", "listitem", "paragraph"})
 _NAMED_BY_ICONS = frozenset({"button", "link", "menuitem", "tab"})
 _SURROUNDINGS = frozenset({"banner", "complementary", "contentinfo", "navigation"})
+_MARKS = frozenset({"generic", "image", "shape", "text"})
+_RUN_FROM = 20
+_UNITS = ("", "second", "minute", "hour", "day")
+_AGO = re.compile(r"\b(?:(?:just )?now|(\d{1,9}|an?) (second|minute|hour|day)s? ago)\b")
 _FOLDED_FROM = 6
 _AS_BEFORE = "as on the last page; browser_snapshot lists it"
 _PLACE = re.compile(r"(^|, )at -?\d+,-?\d+( \d+x\d+)?$")
@@ -57,6 +62,8 @@ def change_lines(
         was = known.get(node.id, node)
         if not moves and without_place(was).hint == without_place(node).hint:
             was = replace(was, hint=node.hint)
+        if _has_only_aged(was.name, node.name):
+            was = replace(was, name=node.name)
         starts = _first_change(was.name, node.name), _first_change(was.value, node.value)
         after[node.id] = _shortened(node, *starts)
         if node.id in known:
@@ -111,7 +118,8 @@ def condensed(nodes: Sequence[Node]) -> list[Node]:
         elif node.name and after and after.name == node.name:
             if _is_text(node) and is_interactive(after) and after.role not in ("button", "link"):
                 continue
-            if node.children and (is_interactive(after) or not is_interactive(node)):
+            is_wrapper = is_interactive(after) or not is_interactive(node)
+            if node.children and is_wrapper and node.role not in ("combobox", "listbox"):
                 node = replace(node, name="", cut=0)
         kept.append(node)
     return kept
@@ -138,6 +146,35 @@ def without_repeats(nodes: Sequence[Node], last_page: Sequence[Node]) -> list[No
             kept.append(nodes[at])
             at += 1
     return kept
+
+
+def without_runs(nodes: Sequence[Node]) -> list[Node]:
+    """`nodes` with only the start of each long run of like marks, such as a heat map's squares."""
+
+    def kind(node: Node) -> object:
+        is_mark = node.role == "shape" or not any(map(str.isalpha, node.name))
+        is_mark &= not (node.children or node.value) and node.role in _MARKS
+        return (node.parent, node.role, node.states) if is_mark else node.id
+
+    kept = []
+    for _, group in itertools.groupby(nodes, kind):
+        run = list(group)
+        if len(run) >= _RUN_FROM:
+            hint = f"and {len(run) - 3} more like it; browser_snapshot with full lists them"
+            run = [*run[:2], replace(run[2], hint=hint)]
+        kept += run
+    return kept
+
+
+def _has_only_aged(old: str, new: str) -> bool:
+    """Whether the texts differ only in that "2 minutes ago" has become "3 minutes ago"."""
+
+    def ages(text: str) -> list[tuple[int, int]]:
+        return [
+            (_UNITS.index(unit), int(n) if n.isdigit() else 1) for n, unit in _AGO.findall(text)
+        ]
+
+    return old != new and _AGO.sub("", old) == _AGO.sub("", new) and ages(old) < ages(new)
 
 
 def _undoubled(node: Node) -> Node:

@@ -1,18 +1,19 @@
 """The tools of the mouse. Their docstrings are what a model reads, so they are kept short."""
 
-import contextlib
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from .._browser.base.faces import core_of
 from .._browser.input.commands import act, ask
 from .._browser.input.locator import steps_of
-from .._browser.input.popups_dialogs import answering_dialogs
 from .._wire.input.commands import BoxScrollTo, Command, Point
 from .._wire.input.events import WheelEvent
 from .._wire.input.locators import Step
 from ._answers import Mistake
-from ._base import PATIENCE, ToolsBase, element, ref_of, tool
+from ._base import PATIENCE, ToolsBase, element, ref_of
+from ._calls import tool
 from ._pictures import layout_of
+from ._recording import Action
 from ._tabs import AgentTab
 from ._view import subtree
 
@@ -27,10 +28,11 @@ _SCROLLS: dict[str, BoxScrollTo] = {
 _TURNS = {"down": (0, 1), "up": (0, -1), "left": (-1, 0), "right": (1, 0)}
 _SIDES = {"above": "above", "below": "below", "left": "to the left", "right": "to the right"}
 _MAX_POINTS = 200
+_REPLAYED_MOVES = 8
 
 
 class PointerTools(ToolsBase):
-    @tool
+    @tool("changes")
     async def click(
         self,
         ref: int | None = None,
@@ -64,17 +66,23 @@ class PointerTools(ToolsBase):
             target, point = await _aim(used, ref, name, x, y)
             if count != 1 or modifiers or button != "left":
                 await self._vault.check_not_selectable(used.view)
-            async with contextlib.AsyncExitStack() as armed:
-                if accept_dialog or dialog_text is not None:
-                    await armed.enter_async_context(
-                        answering_dialogs(core_of(used.page), True, dialog_text)
-                    )
+            if accept_dialog or dialog_text is not None:
+                used.dialog = True, dialog_text
+            async with self._action(used, target, point=point) as action:
                 result = await element(used, target).click(
                     position=point, button=button, count=count, modifiers=modifiers or ()
                 )
-            return await self._acted(used, f"Clicked {_place(target, point)}.", result)
+            action.did(
+                target,
+                "mouse.click" if point else "click",
+                *(point or ()),
+                button=None if button == "left" else button,
+                count=None if count == 1 else count,
+                modifiers=modifiers or None,
+            )
+            return await self._acted(used, action, f"Clicked {_place(target, point)}.", result)
 
-    @tool
+    @tool("moves")
     async def hover(
         self,
         ref: int | None = None,
@@ -94,10 +102,12 @@ class PointerTools(ToolsBase):
         """
         async with self._tabs.use(tab, acting=True) as used:
             target, point = await _aim(used, ref, name, x, y)
-            result = await element(used, target).hover(position=point)
-            return await self._acted(used, f"Over {_place(target, point)}.", result)
+            async with self._action(used, target, point=point) as action:
+                result = await element(used, target).hover(position=point)
+            action.did(target, "mouse.move" if point else "hover", *(point or ()))
+            return await self._acted(used, action, f"Over {_place(target, point)}.", result)
 
-    @tool
+    @tool("changes")
     async def drag(
         self,
         ref: int | None = None,
@@ -131,11 +141,23 @@ class PointerTools(ToolsBase):
                 patience=PATIENCE,
             )
             steps, until = steps_of(element(used, ref)), used.wait_until or "load"
-            result = await act(core_of(used.page), steps, command, until)
+            async with self._action(used, ref, to_ref, point=start) as action:
+                # A replay with points goes by where the elements were.
+                boxes = (await layout_of(used.page, [*action.targets])).boxes if path else {}
+                result = await act(core_of(used.page), steps, command, until)
+            if path:
+                first, last = start or _middle(boxes, ref), end or _middle(boxes, to_ref)
+                action.did(None, "mouse.move", *first)
+                action.did(None, "mouse.down")
+                for each in (*points, last):
+                    action.did(None, "mouse.move", *each, steps=_REPLAYED_MOVES)
+                action.did(None, "mouse.up")
+            else:
+                action.did(ref, "drag_to", action.source(to_ref))
             done = f"Dragged {_place(ref, start)} to {_place(to_ref, end)}."
-            return await self._acted(used, done, result, moves=True)
+            return await self._acted(used, action, done, result, moves=True)
 
-    @tool
+    @tool("moves")
     async def scroll(
         self,
         direction: Literal["down", "up", "left", "right", "top", "bottom"] | None = None,
@@ -152,31 +174,49 @@ class PointerTools(ToolsBase):
         if direction is not None and direction not in _SCROLLS:
             raise Mistake(f"The direction must be one of {', '.join(_SCROLLS)}.")
         async with self._tabs.use(tab, acting=True) as used:
-            steps = steps_of(used.page.locator(":root"))
+            steps, is_drawn = steps_of(used.page.locator(":root")), False
             if ref is not None:
                 node = subtree(await used.view.look(), core_of(used.page).node_id(ref))[0]
                 if direction is None and "scrollable" not in node.states:
-                    await element(used, ref).scroll_into_view()
-                    return await self._acted(used, f"[{ref}] is in view.", scrolled=True)
-                if node.role == "canvas" or "lines in view" in node.hint:
-                    return await self._turn_wheel(used, ref, direction or "down")
+                    async with self._action(used, ref) as action:
+                        await element(used, ref).scroll_into_view()
+                    action.did(ref, "scroll_into_view")
+                    return await self._acted(used, action, f"[{ref}] is in view.", scrolled=True)
+                is_drawn = node.role == "canvas" or "lines in view" in node.hint
                 steps = (Step(by="id", id=ref), *(steps if node.role == "iframe" else ()))
             to = _SCROLLS[direction or "down"]
-            command = Command(verb="scroll", to=to, main=True, patience=PATIENCE)
-            done = _scrolled(await ask(core_of(used.page), steps, command))
-            return await self._acted(used, done, scrolled=True)
+            async with self._action(used, ref) as action:
+                done = await _turn_wheel(used, action, ref, direction) if is_drawn and ref else None
+                if done is None:
+                    command = Command(verb="scroll", to=to, main=True, patience=PATIENCE)
+                    facts = await ask(core_of(used.page), steps, command)
+                    done = _scrolled(facts)
+                    if ref:
+                        action.did(ref, "scroll", to=to)
+                    else:
+                        dx, dy = (facts["after"][axis] - facts["before"][axis] for axis in "xy")
+                        action.did(None, "scroll", dx=dx or None, dy=dy)
+            return await self._acted(used, action, done, scrolled=not is_drawn)
 
-    async def _turn_wheel(self, tab: AgentTab, ref: int, direction: str) -> str:
-        """For what draws its own content, and so has no scroll position to set or to tell."""
-        if direction not in _TURNS:
-            raise Mistake("That element scrolls only down, up, left or right.")
-        await element(tab, ref).hover()
-        left, top, right, bottom = (await layout_of(tab.page, [ref])).boxes.get(ref, (0, 0, 0, 0))
-        across, down = _TURNS[direction]
-        x, y = round((left + right) / 2), round((top + bottom) / 2)
-        turn = WheelEvent(x=x, y=y, dx=across * round(right - left), dy=down * round(bottom - top))
-        await tab.page.send_input([turn])
-        return await self._acted(tab, f"Turned the wheel over [{ref}].")
+
+async def _turn_wheel(tab: AgentTab, action: Action, ref: int, direction: str | None) -> str:
+    """For what draws its own content, and so has no scroll position to set or to tell."""
+    if (turn := _TURNS.get(direction or "down")) is None:
+        raise Mistake("That element scrolls only down, up, left or right.")
+    # By force, as a transparent box that does the scrolling may lie over it.
+    await element(tab, ref).hover(force=True)
+    left, top, width, height = await element(tab, ref).box() or (0, 0, 0, 0)
+    dx, dy = turn[0] * round(width), turn[1] * round(height)
+    x, y = round(left + width / 2), round(top + height / 2)
+    await tab.page.send_input([WheelEvent(x=x, y=y, dx=dx, dy=dy)])
+    action.did(ref, "hover", force=True)
+    action.did(None, "mouse.wheel", dx, dy)
+    return f"Turned the wheel over [{ref}]."
+
+
+def _middle(boxes: Mapping[int, tuple[float, float, float, float]], ref: int | None) -> Point:
+    left, top, right, bottom = boxes.get(ref or 0, (0, 0, 0, 0))
+    return round((left + right) / 2), round((top + bottom) / 2)
 
 
 def _scrolled(facts: Any) -> str:
@@ -203,7 +243,7 @@ def _point(tab: AgentTab, point: object) -> Point:
         case (int() | float() as x, int() | float() as y) if abs(x) + abs(y) < 2**20:
             if tab.is_picture_offset:
                 raise Mistake(
-                    "The last screenshot was of the whole page, so its points are not the "
+                    "The last screenshot was not of the window, so its points are not the "
                     "window's. Take one of the window, or give a ref. Nothing was done."
                 )
             return x, y

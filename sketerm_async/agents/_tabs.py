@@ -30,6 +30,8 @@ class AgentTab:
         self.is_picture_offset = False
         # For the owner's page if it has no policy: the address that it was handed over at.
         self.home: str | None = None
+        # The answer to a dialog of the next action: whether it is OK, and a prompt's text.
+        self.dialog: tuple[bool, str | None] | None = None
         # An action and the look that follows it are one turn.
         self.turn = anyio.Lock()
 
@@ -63,7 +65,7 @@ class AgentTabs:
         """Make the owner's page a tab. It is never closed here."""
         if not isinstance(page, Page) or page.browser is not self._browser or page.is_closed:
             raise InvalidArgsError("page must be an open page of the same browser")
-        self._borrowed, self._is_borrowed_new = self._add(page), True
+        self._borrowed, self._is_borrowed_new = self._add(page, is_ours=False), True
 
     async def close(self, tab: AgentTab) -> None:
         if tab is self._borrowed:
@@ -149,9 +151,10 @@ class AgentTabs:
         if self._closed:
             raise Mistake("The owner has closed the browser tools. Do not try again.")
 
-    def _add(self, page: Page) -> AgentTab:
+    def _add(self, page: Page, *, is_ours: bool = True) -> AgentTab:
         self._issued += 1
-        view, activity = View(page, self._mask), Activity(page, self._files, self._mask)
+        view = View(page, self._mask)
+        activity = Activity(page, self._files, self._mask, owns_capture=is_ours)
         tab = AgentTab(self._issued, page, view, activity, self._options.get("wait_until"))
         self._tabs[tab.number] = tab
         return tab

@@ -1,12 +1,11 @@
 """`BrowserTools`: the tools of this package's other modules, as one set."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Unpack
+from typing import NamedTuple, Unpack
 
 import anyio.abc
 
-from .. import Browser, NetworkPolicy, Page, PageOptions, Screenshot
+from .. import Browser, CaptureFilter, NetworkPolicy, Page, PageOptions, Screenshot
 from .._browser.base.faces import core_of
 from .._browser.base.options import check_names
 from .._browser.base.saving import PathLike
@@ -15,19 +14,31 @@ from .._wire.errors import InvalidArgsError
 from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers
 from ._base import OVERHEAD
+from ._calls import ToolCall
+from ._data_tools import DataTools
+from ._declarations import Declaration, Tool
 from ._files import FileFolder
 from ._form_tools import FormTools
+from ._looks import script
 from ._page_tools import PageTools
 from ._pictures import PictureFolder
 from ._pointer_tools import PointerTools
+from ._recording import Recording
 from ._secrets import Secret, Vault
+from ._step_tools import StepTools
 from ._tabs import AgentTabs
 
-Tool = Callable[..., Awaitable[Any]]
+TOOL_NAMES = (
+    *("open", "snapshot", "find", "read", "table", "more", "click", "fill", "fill_form", "type"),
+    *("press", "select", "hover", "drag", "scroll", "upload", "steps", "dialog", "wait", "back"),
+    *("screenshot", "logs", "requests", "tabs", "close", "fill_secret", "evaluate"),
+)
 
 
 @public
-class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
+class BrowserTools(
+    PageTools, PointerTools, FormTools, DataTools, StepTools, anyio.abc.AsyncResource
+):
     """A browser as tools for a model. Hand `tools` to an agent framework.
 
     The tools share one identity and see no other page of `browser`. Each is also a method, without
@@ -45,6 +56,8 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
             Without it there is no `browser_upload`.
         page: An open page to take over as tab 1, such as one that a script has signed in. It keeps
             its own options and policy, and stays open. New tabs start with a copy of its login.
+        approve: Asked before each action, with a `ToolCall`. Unless it returns true, nothing is
+            done and the model is told so. It may be async, and must not call these tools.
         options: For every page; see `PageOptions`. `policy` is `NetworkPolicy.public_web()` unless
             you give another, and `wait_until`, which holds for every load, is `"settled"`.
     """
@@ -69,6 +82,7 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         show_image: Callable[[Screenshot, str], object] | None = None,
         files_dir: PathLike | None = None,
         page: Page | None = None,
+        approve: Callable[[ToolCall], Awaitable[bool] | bool] | None = None,
         **options: Unpack[PageOptions],
     ) -> None:
         check_names(options, PageOptions)
@@ -88,6 +102,15 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         self._files = None if files_dir is None else FileFolder(files_dir)
         if self._files and not options.get("download_dir"):
             options |= if_possible({"download_dir": self._files.path}, core_of(browser))
+        self._approver = approve
+        self._recording = Recording(options, self._files and self._files.path)
+        theirs = options.get("init_scripts") or ()
+        scripts = [*(theirs if isinstance(theirs, list | tuple) else [theirs])]
+        ours: PageOptions = {
+            "capture": options.get("capture") or CaptureFilter(max_total_bytes=64 << 20),
+            "init_scripts": [*scripts, script("save_picker.js")],
+        }
+        options |= if_possible(ours, core_of(browser))
         self._tabs = AgentTabs(browser, options, max_tabs, self._vault.mask, self._files)
         if page is not None:
             self._tabs.borrow(page)
@@ -95,16 +118,22 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         self._show_image = show_image
         self._pictures = PictureFolder()
 
-        methods: list[Tool] = [self.open, self.snapshot, self.find, self.read, self.more]
-        methods += [self.click, self.fill, self.fill_form, self.type, self.press, self.select]
-        methods += [self.hover, self.drag, self.scroll, *([self.upload] if self._files else [])]
-        methods += [self.wait, self.back, self.screenshot, self.logs, self.tabs, self.close]
-        self.tools: list[Tool] = [_as_function(method) for method in methods]
+        offered = {"upload": self._files, "fill_secret": secrets, "evaluate": allow_scripts}
+        self._declarations = [
+            Declaration(getattr(self, name), self._vault.describe() * (name == "fill_secret"))
+            for name in TOOL_NAMES
+            if offered.get(name, True)
+        ]
+        self.tools: list[Tool] = [each.function() for each in self._declarations]
         """Plain async functions with typed arguments and docstrings."""
-        if secrets:
-            self.tools.append(_as_function(self.fill_secret, self._vault.describe()))
-        if allow_scripts:
-            self.tools.append(_as_function(self.evaluate))
+
+    def script(self) -> str:
+        """The run so far, as the source of a Python program that needs no model.
+
+        It has a locator for each ref and an `expect` for each effect that was seen. Failed steps are
+        left out, and a secret or a password is read from the variable `SKETERM_SECRET_<NAME>`.
+        """
+        return self._vault.mask(self._recording.source())
 
     async def aclose(self) -> None:
         """Close the tools' tabs and remove their screenshots. The browser stays open."""
@@ -112,16 +141,13 @@ class BrowserTools(PageTools, PointerTools, FormTools, anyio.abc.AsyncResource):
         await self._tabs.aclose()
 
 
-def _as_function(method: Tool, more: str = "") -> Tool:
-    """Frameworks take a tool's name, text and schema from a function's own attributes."""
+class Parts(NamedTuple):
+    """What the command and the MCP server use of a toolset."""
 
-    async def function(*args: Any, **kwargs: Any) -> Any:
-        return await method(*args, **kwargs)
+    declarations: list[Declaration]
+    answers: Answers
+    tabs: AgentTabs
 
-    signature = inspect.signature(method)
-    summary, gap, rest = (inspect.getdoc(method) or "").partition("\n\n")
-    function.__name__ = function.__qualname__ = f"browser_{method.__name__}"
-    function.__doc__ = f"{summary} {more}".strip() + gap + rest
-    function.__annotations__ = dict(method.__annotations__)
-    vars(function)["__signature__"] = signature
-    return function
+
+def parts_of(toolset: BrowserTools) -> Parts:
+    return Parts(toolset._declarations, toolset._answers, toolset._tabs)

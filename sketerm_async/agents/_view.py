@@ -18,7 +18,17 @@ from .._wire.tree.nodes import Node, best_matches
 from .._wire.tree.queries import holding_text
 from .._wire.tree.writer import interactive_tree, is_interactive, mention, subtree_end, subtree_span
 from ._answers import Mistake
-from ._lines import change_lines, condensed, line, tree_text, without_place, without_repeats
+from ._lines import (
+    change_lines,
+    condensed,
+    line,
+    tree_text,
+    without_place,
+    without_repeats,
+    without_runs,
+)
+
+UNCHANGED = "Nothing changed."
 
 _SETTLE_MS = 1500
 _LONGEST_NAMES = 2
@@ -26,12 +36,15 @@ _MAX_SEEN = 100_000
 _CONTEXT_CHARS = 80
 _CONTEXT_NODES = 40
 _LISTED = 200
+_SENTENCES = 10
 
 
 class View:
     def __init__(self, page: Page, mask: Callable[[str], str]) -> None:
         self._page = page
         self._mask = mask
+        #: The tree of the last look, whether the model saw it or not.
+        self.latest: Sequence[Node] = ()
         self._shown: Sequence[Node] = ()
         self._seen: dict[int, Node] = {}
 
@@ -40,13 +53,20 @@ class View:
         arguments = SnapshotArguments(mode="full", detail=_LONGEST_NAMES, hints=True)
         arguments.settle_ms, arguments.reaction_ms = _SETTLE_MS * settle, reaction_ms
         snapshot = await core_of(self._page).part(Trees).take(arguments)
-        if self._mask(snapshot.text) == snapshot.text:
-            return snapshot.nodes
-        mask = self._mask
-        return [
-            replace(node, name=mask(node.name), value=mask(node.value), hint=mask(node.hint))
-            for node in snapshot
-        ]
+        self.latest, mask = snapshot.nodes, self._mask
+        if mask(snapshot.text) != snapshot.text:
+            self.latest = [
+                replace(node, name=mask(node.name), value=mask(node.value), hint=mask(node.hint))
+                for node in snapshot
+            ]
+        return self.latest
+
+    def shown(self) -> tuple[Sequence[Node], dict[int, Node]]:
+        return self._shown, dict(self._seen)
+
+    def show_again(self, shown: tuple[Sequence[Node], dict[int, Node]]) -> None:
+        """Go back to what `shown` gave, as the model has not seen the answers since."""
+        self._shown, self._seen = shown
 
     def overview(
         self,
@@ -56,6 +76,7 @@ class View:
         full: bool = False,
         under: int | None = None,
         onward: bool = False,
+        keep: Collection[int] = (),
     ) -> tuple[str, str]:
         """A note and a tree: all of it if that fits `room` or is asked for, else its controls.
 
@@ -71,8 +92,10 @@ class View:
         text = tree_text(nodes)
         if full or len(text) <= room:
             return "", text
+        if len(text := tree_text(nodes := nodes if under else without_runs(nodes))) <= room:
+            return "", text
         note = "Only controls and headings are listed; browser_read gives the text."
-        return note, tree_text(interactive_tree(nodes))
+        return note, tree_text(interactive_tree(nodes, keep))
 
     def changes(self, nodes: Sequence[Node], room: int, *, moves: bool = False) -> tuple[str, str]:
         """A note and what changed, or an overview where most of the page did."""
@@ -83,13 +106,20 @@ class View:
         lines = change_lines(self._shown, now, self._seen, moves=moves)
         text = "\n".join(lines)
         if len(text) > room and 2 * len(lines) > len(now):
-            note, text = self.overview(nodes, room)
+            note, text = self.overview(nodes, room, keep=_new_sentences(self._shown, now))
             return f"Most of the page changed. {note}", text
         self._remember(now)
-        return ("Changes (+ added, - removed, ~ changed):" if lines else "Nothing changed."), text
+        return ("Changes (+ added, - removed, ~ changed):" if lines else UNCHANGED), text
 
-    def differs(self, nodes: Sequence[Node]) -> bool:
-        return [*map(without_place, condensed(nodes))] != [*map(without_place, self._shown)]
+    def differs(self, nodes: Sequence[Node], *, focus: bool = True) -> bool:
+        """Whether the model has yet to see a change or, without `focus`, one of more than that."""
+
+        def compared(node: Node) -> Node:
+            if not focus and "focused" in node.states:
+                node = replace(node, states=tuple(s for s in node.states if s != "focused"))
+            return without_place(node)
+
+        return [*map(compared, condensed(nodes))] != [*map(compared, self._shown)]
 
     def _is_same_document(self, nodes: Sequence[Node]) -> bool:
         return bool(self._shown) and self._shown[0].id == nodes[0].id
@@ -100,6 +130,14 @@ class View:
         else:
             self._seen.clear()
         self._shown = nodes
+
+
+def _new_sentences(old: Sequence[Node], new: Sequence[Node]) -> list[int]:
+    """The texts that were rewritten, and then those of several words that were added."""
+    names = {node.id: node.name for node in old}
+    rewritten = [node.id for node in new if names.get(node.id, node.name) != node.name]
+    added = [node.id for node in new if node.id not in names and node.name.count(" ") > 1]
+    return (rewritten + added)[:_SENTENCES]
 
 
 def subtree(nodes: Sequence[Node], ref: int) -> Sequence[Node]:

@@ -31,7 +31,7 @@ from ..base.core import CLOSE_GRACE, PageCore
 
 _SCRIPTS = (
     *("aria", "names", "lines", "editors", "refs", "locate", "aim", "fields", "effects"),
-    *("scroll", "rows", "attempt"),
+    *("lists", "scroll", "rows", "attempt"),
 )
 _KEY = f'Symbol.for("{secrets.token_hex(8)}")'
 _CALL = (

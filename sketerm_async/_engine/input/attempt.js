@@ -21,6 +21,15 @@
 
   const isChosen = (option) => option.matches("[aria-selected=true], [aria-checked=true]");
 
+  // What has come under a resting pointer has been entered, but has seen no move.
+  let aimedAt = null;
+  const needsNudge = (point) => {
+    const under = [...document.querySelectorAll(":hover")].at(-1);
+    const isNew = Boolean(aimedAt && under) && under !== aimedAt;
+    aimedAt = document.elementFromPoint(...point);
+    return isNew && under !== aimedAt;
+  };
+
   const press = async (el, op, isCurrent) => {
     if (el.matches("select option") && !api.isVisible(el) && api.isVisible(el.closest("select"))) {
       throw new api.Refusal("invalid_args", `${api.mention(el)} is in a dropdown: use select on that`);
@@ -30,7 +39,7 @@
     const isWanted = api.untilDropped();
     const point = await api.aim(el, op);
     if (op.guarded && isWanted()) api.guardPress(el, isCurrent);
-    return { point };
+    return { point, nudge: needsNudge(point) };
   };
 
   const ON_ALL = {
@@ -85,6 +94,7 @@
       const isWindow = box === document.scrollingElement;
       return { value: { ...(await api.scrollBox(box, op)), is_window: isWindow && window === top } };
     },
+    rows: (el) => ({ value: api.rowsOf(el) }),
     point: press,
     focus: async (el, { watch }) => {
       // A box that takes keys itself keeps them, though it may hold an editor.
@@ -105,6 +115,7 @@
     // An editor takes in a new selection when it next draws.
     drawn: () => api.nextFrame().then(() => ({})),
     fill: (el, op) => ({ value: api.prepareFill(api.fieldOf(el), op), select_all: api.selectAllChord() }),
+    slider: (el, op) => api.slide(api.fieldOf(el), op).then((value) => ({ value })),
     paste: (el, { text }) => ({ value: api.pasteInto(api.fieldOf(el), text) }),
     copy: (el) => ({ value: api.copyFrom(api.fieldOf(el)) }),
     effect: async (el) => ({ value: await api.effectOn(api.fieldOf(el)) }),
@@ -131,12 +142,19 @@
         throw new api.Refusal("invalid_args", `${api.mention(el)} is not a select or a dropdown`);
       }
       if (!choices.length) throw new api.Refusal("invalid_args", "name the option to choose");
-      return { value: api.shownOptions(control).length ? "open" : "closed" };
+      return { value: api.isOpen(control) ? "open" : "closed" };
+    },
+    has_option: async (el, op) => (await api.findOption(api.controlOf(el), op.choices[0]), {}),
+    // The field in which an open dropdown is searched, if it has the focus. Gives its text, selected.
+    search_field: (el) => {
+      const field = api.activeElement();
+      const isSearch = field?.matches("input:read-write") && api.isTypedField(field) && field.type !== "password";
+      return { value: isSearch && api.belongsTo(api.controlOf(el), field) ? (field.select(), field.value) : null };
     },
     // Points at an option, unless a click would take it out of the selection.
     option: async (el, op, isCurrent) => {
       const control = api.controlOf(el);
-      const option = api.shownOption(control, op.choices[0]);
+      const option = await api.findOption(control, op.choices[0]);
       if (isChosen(option) && option.closest("[aria-multiselectable=true]")) return {};
       const aimed = await press(option, op, isCurrent);
       api.watchEffect(control, true);

@@ -7,6 +7,7 @@
   api.heldBy = (el) => {
     if (api.isDrawnEditor(el)) return api.drawnBy(el).text || (el.value?.trim() ? el.value : "");
     if (el.isContentEditable) return api.linesOf(el);
+    if (el.role === "slider" && el.localName !== "input") return el.ariaValueNow;
     return typeof el.value === "string" ? el.value.toWellFormed() : null;
   };
 

@@ -1,6 +1,5 @@
-// Form controls: focusing, filling, choosing and ticking.
+// Form controls: focusing, filling, sliding and ticking.
 {
-  const MAX_LISTED = 50;
   const TYPED = new Set(["email", "number", "password", "search", "tel", "text", "url"]);
   // Their editors depend on the locale, so keys cannot fill them reliably.
   const ASSIGNED = new Map(Object.entries({
@@ -74,27 +73,77 @@
     else el.select();
   };
 
-  const assign = (el, text) => {
+  // Past any setter that a framework has put on the element to tell its own writes apart.
+  const setValue = (el, text) => Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(el, text);
+
+  const checkValue = (el, text) => {
     const trial = el.cloneNode();
     trial.value = text;
     const isKept = el.type === "range"
       ? text !== "" && Number(trial.value) === Number(text)
       : el.type === "color" ? trial.value === text.toLowerCase() : trial.value || !text;
     if (!isKept) throw refuse(el, `takes ${ASSIGNED.get(el.type)}`);
+  };
+
+  const assign = (el, text) => {
+    checkValue(el, text);
     el.focus();
-    // Past any setter that a framework has put on the element to tell its own writes apart.
-    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(el, text);
+    setValue(el, text);
     api.announceChange(el);
   };
 
+  const MAX_PRESSES = 2000;
+  let slid = null;
+
+  const slideInput = (el, text, round) => {
+    if (round) {
+      if (Number(el.value) !== Number(text) && el.value === slid) assign(el, text);
+      for (const type of ["pointerup", "mouseup"]) el.dispatchEvent(new PointerEvent(type, { bubbles: true, composed: true }));
+      return null;
+    }
+    checkValue(el, text);
+    const near = el.cloneNode();
+    near.value = text;
+    if (el.step === "any" || near.value === el.value) return assign(el, text), ["", 0];
+    near.stepDown();
+    const isLowest = Number(near.value) === Number(text);
+    if (isLowest) near.stepUp();
+    el.focus();
+    setValue(el, near.value);
+    api.announceChange(el, ["input"]);
+    slid = el.value;
+    return [isLowest ? "ArrowDown" : "ArrowUp", 1];
+  };
+
+  const slideThumb = (el, text, round) => {
+    const [wanted, now] = [Number(text), Number(el.ariaValueNow)];
+    const [least, most] = [Number(el.ariaValueMin ?? 0), Number(el.ariaValueMax ?? 100)];
+    if (!(text && wanted >= least && wanted <= most)) throw refuse(el, `takes a number from ${least} to ${most}`);
+    if (!round) api.takeFocus(el);
+    const step = round && Math.abs(now - slid.now) / slid.presses;
+    const presses = round ? step && Math.min(Math.round(Math.abs(wanted - now) / step), MAX_PRESSES) : Number(wanted !== now);
+    const isStuck = round && Math.abs(wanted - now) >= Math.abs(wanted - slid.now);
+    slid = { now, presses };
+    return presses && !isStuck ? [wanted > now ? "ArrowUp" : "ArrowDown", presses] : null;
+  };
+
+  // A page may keep a slider's value only as a key is let go, so real keys take it there.
+  // Each round gives [key, times], or null at the end.
+  api.slide = async (el, { text, round }) => {
+    if (round) await api.nextFrame();
+    else api.watchEffect(el);
+    return (el.localName === "input" ? slideInput : slideThumb)(el, text.trim(), round);
+  };
+
   // Gets a field ready, so that the next input replaces its content. Says what is needed next:
-  // "input", or "text" to be called again with the text itself, or nothing when "done". An editor
-  // keeps a selection of its own: it needs "editor" or, if it draws its text, "drawn".
+  // "input", or "text" to be called again with the text itself, or "slider", or nothing when "done".
+  // An editor keeps a selection of its own: it needs "editor" or, if it draws its text, "drawn".
   api.prepareFill = (el, { text, length, is_number: isNumber, secret }) => {
     const isInput = el.localName === "input";
     const isAssigned = isInput && ASSIGNED.has(el.type);
     const isDrawn = api.isDrawnEditor(el);
-    if (!(isInput ? isAssigned || TYPED.has(el.type) : el.localName === "textarea" || el.isContentEditable || isDrawn)) {
+    const isSlider = isInput ? el.type === "range" : el.role === "slider";
+    if (!(isInput ? isAssigned || TYPED.has(el.type) : el.localName === "textarea" || el.isContentEditable || isDrawn || isSlider)) {
       const hint = el.localName === "select" ? ": use select" : "";
       throw refuse(el, `is not a text field${hint}`);
     }
@@ -104,6 +153,7 @@
       throw new api.Unmet("editable", `${api.mention(el)} is read-only`);
     }
     if (secret || api.isSecret(el)) api.markSecret(el);
+    if (isSlider) return "slider";
     if (isAssigned) {
       if (text === undefined) return "text";
       api.watchEffect(el);
@@ -164,95 +214,6 @@
     el.value = "";
     api.announceChange(el);
   };
-
-  const labelOf = (option) =>
-    option.localName === "option" ? api.normalize(option.label) : api.nameOf(option) || api.textOf(option);
-  const valueOf = (option) => option.value ?? option.getAttribute("value");
-
-  const listed = (options) => {
-    const lines = options.slice(0, MAX_LISTED).map((option) => {
-      const [label, value] = [labelOf(option), valueOf(option)];
-      const shown = JSON.stringify(label);
-      return typeof value === "string" && value !== label
-        ? `${shown} (value ${JSON.stringify(value)})`
-        : shown;
-    });
-    if (options.length > MAX_LISTED) lines.push(`and ${options.length - MAX_LISTED} more`);
-    return lines;
-  };
-
-  // The tests that find an option, best first. Within one, two different options are a tie.
-  const testsFor = ({ by, text, index }) => {
-    if (by === "index") return [(_, at) => at === index];
-    const wanted = api.normalize(text);
-    const lower = wanted.toLowerCase();
-    const isLabel = (option) => by !== "value" && labelOf(option) === wanted;
-    const isValue = (option) => by !== "label" && valueOf(option) === text;
-    const labels = (test) => (option) => test(labelOf(option).toLowerCase());
-    const values = (test) => (option) => test(String(valueOf(option) ?? "").toLowerCase());
-    const whole = (found) => found === lower;
-    if (by === "loose") {
-      const ways = [whole, (found) => found.startsWith(lower), (found) => found.includes(lower)];
-      return [(option) => isLabel(option) || isValue(option), ...ways.map(labels), ...ways.map(values)];
-    }
-    return [(option) => isLabel(option) || isValue(option), ...(by === "value" ? [] : [labels(whole)])];
-  };
-
-  const choose = (el, options, choice) => {
-    const asked = choice.by === "index" ? `at index ${choice.index}` : JSON.stringify(choice.text);
-    const choices = () => `The choices are: ${listed(options).join(", ") || "none"}`;
-    for (const test of testsFor(choice)) {
-      const found = options.filter(test);
-      // A list of countries may repeat the common ones at its top.
-      if (new Set(found.map((option) => valueOf(option) ?? option)).size > 1) {
-        const why = `${asked} means several options of ${api.mention(el)}: ` +
-          `give label=, value= or index=. ${choices()}`;
-        throw new api.Refusal("ambiguous_match", why, listed(found));
-      }
-      if (!found.length) continue;
-      if (api.isDisabled(found[0])) throw new api.Unmet("enabled", `option ${asked} is not enabled`);
-      return found[0];
-    }
-    throw new api.Unmet("option", `no option matches ${asked} in ${api.mention(el)}. ${choices()}`);
-  };
-
-  api.selectOptions = (el, choices) => {
-    api.requireVisible(el);
-    api.requireEnabled(el);
-    if (!el.multiple && choices.length !== 1) throw refuse(el, "takes exactly one option");
-    const options = [...el.options];
-    const chosen = choices.map((choice) => choose(el, options, choice));
-    el.focus();
-    api.watchEffect(el, true);
-    if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
-    else el.selectedIndex = chosen[0].index;
-    const labels = Array.from(el.selectedOptions, labelOf).join(", ");
-    api.announceChange(el);
-    return labels;
-  };
-
-  // A list of no size is for screen readers. What people click lies beside it, and has no role.
-  const standIns = (list) => {
-    if (list.offsetHeight || !list.checkVisibility() || list.parentElement === document.body) return [];
-    const isPointed = (el) => getComputedStyle(el).cursor === "pointer";
-    return api.flatElements(list.parentElement)
-      .filter((el) => isPointed(el) && !isPointed(api.flatParent(el)) && api.isVisible(el) && api.textOf(el));
-  };
-
-  // The options on screen of a dropdown made from ARIA roles.
-  api.shownOptions = (el) => {
-    const ids = `${el.getAttribute("aria-controls") ?? ""} ${el.getAttribute("aria-owns") ?? ""}`;
-    const named = ids.split(/\s+/).map((id) => el.getRootNode().getElementById(id)).filter(Boolean);
-    const within = (scopes) => api.locate([{ by: "role", role: "option" }], scopes).elements
-      .filter((option) => option.localName !== "option" && api.isVisible(option));
-    const own = within([el, ...named]);
-    // Without a link to its list, an open dropdown's options may be anywhere in the document.
-    const isClosed = el.getAttribute("aria-expanded") === "false";
-    if (own.length || isClosed) return own;
-    return named.length ? named.flatMap(standIns) : within([document]);
-  };
-
-  api.shownOption = (el, choice) => choose(el, api.shownOptions(el), choice);
 
   api.isChecked = (el) => {
     if (el.matches("input:is([type=checkbox], [type=radio])")) return el.checked;

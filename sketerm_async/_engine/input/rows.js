@@ -8,6 +8,7 @@
   const REWIND_SECONDS = 0.5;
   // A longer time between steps is a page or a machine that was busy, and no sign of the list's end.
   const MAX_STEP_SECONDS = 0.3;
+  const CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
   let run = null;
 
   const listScroller = (row) => api.scrollerOf(api.flatParent(row), "y");
@@ -23,13 +24,42 @@
       .sort((a, b) => a.y - b.y || a.x - b.x);
   };
 
+  // A cell that spans columns is followed by empty ones. A grid may make its cells in any order.
+  const cellsOf = (row) => [...row.cells ?? row.querySelectorAll(CELL)].filter((cell) => cell.checkVisibility())
+    .sort((a, b) => a.ariaColIndex - b.ariaColIndex)
+    .flatMap((cell) => [textIn(cell), ...Array((cell.colSpan ?? 1) - 1).fill("")]);
+
+  const textIn = (cell) => {
+    const field = cell.querySelector("input:not([type=hidden]), select, textarea");
+    if (!field) return api.textOf(cell) || api.nameOf(cell);
+    return /checkbox|radio/.test(field.type) ? `${field.checked ? "[x]" : "[ ]"} ${api.textOf(cell)}`.trim() : api.valueOf(field);
+  };
+
   const contentOf = (el) => ({
     text: api.textOf(el),
+    cells: cellsOf(el),
+    index: Number(el.ariaRowIndex),
     links: [...new Set([el, ...api.flatElements(el)].filter((a) => a.matches("a[href]"))
       .map((a) => a.href).filter((href) => typeof href === "string")
       // A relative link inherits the login in the document's URL.
       .map((href) => href.replace(/^([^/]*\/\/)[^/?#]*@/, "$1")))],
   });
+
+  // The rows that a table has drawn, and whether scrolling would draw more.
+  api.rowsOf = (table) => {
+    const all = [...table.rows ?? table.querySelectorAll("tr, [role=row]")].filter((row) => row.checkVisibility());
+    const rows = all.map((row) => ({ ...contentOf(row), is_header: !row.querySelector("td, [role$=cell]") }));
+    const last = all.findLast((row, at) => !rows[at].is_header && api.isVisible(row));
+    const box = last && listScroller(last);
+    const drawn = all.filter((row) => row.parentElement === last?.parentElement && api.textOf(row))
+      .reduce((sum, row) => sum + row.offsetHeight, 0);
+    const rowCount = Number(table.ariaRowCount);
+    const isOwnBox = box && box !== document.scrollingElement && (table.contains(box) || box.querySelectorAll("table, [role$=grid]").length === 1 && box.innerText.length < 1.2 * table.innerText.length);
+    return {
+      rows, row_count: rowCount, column_count: Number(table.ariaColCount),
+      is_partial: Boolean(last) && (rowCount > all.length || Boolean(isOwnBox) && drawn < 0.7 * box.scrollHeight),
+    };
+  };
 
   // Where the new rows begin. A list that measures its rows shifts them a little as it learns.
   const firstNew = (rows, last, reach) => {

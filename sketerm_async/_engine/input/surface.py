@@ -75,6 +75,9 @@ class TabSurface:
             if guards:
                 self._guarded = {frame: frame.document for frame in _outwards(self.frame)}
             self._realign = 0
+            if answer.nudge and (resting := self._devices.position) and not self._devices.buttons:
+                # A hand moves before it leaves, and menus take their highlight from that move.
+                await self._devices.send([PointerEvent(x=resting[0], y=resting[1])])
             if answer.point and self.frame.parent:
                 answer = await self._aim_through(answer, op)
             elif op["op"] == "box" and answer.value:

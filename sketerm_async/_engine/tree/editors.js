@@ -18,7 +18,8 @@
 
   api.faceOf = (el) => {
     const isEntry = (el.editContext || (el.matches(ENTRY) && !el.isContentEditable)) && !api.isAriaHidden(el);
-    if (!isEntry || !el.checkVisibility({ visibilityProperty: true }) || !isOutOfSight(el)) return null;
+    if (!isEntry || !el.checkVisibility({ visibilityProperty: true })) return null;
+    if (!isOutOfSight(el)) return el.editContext ? el : null;
     let up = api.flatParent(el);
     for (let climbed = 0; up && up !== document.body && climbed < MAX_CLIMB; climbed++) {
       const { width, height } = up.getBoundingClientRect();
@@ -52,6 +53,7 @@
   // Lines are placed absolutely and in any order, so an empty one shows only as a gap.
   api.drawnBy = (field) => {
     const face = api.faceOf(field);
+    if (face === field) return { text: api.linesOf(field) || field.editContext.text, elements: [] };
     const blocks = new Set();
     const texts = document.createTreeWalker(face, NodeFilter.SHOW_TEXT);
     while (texts.nextNode()) blocks.add(blockAround(texts.currentNode, face));
@@ -74,7 +76,7 @@
   // A long document is drawn only near the window, with empty blocks in place of the rest.
   // A terminal's field says that it has one line: no keys would bring out more than is drawn.
   api.isPartlyDrawn = (el) =>
-    (api.isDrawnEditor(el) && el.getAttribute("aria-multiline") !== "false") || (el.isContentEditable &&
+    (api.isDrawnEditor(el) && api.faceOf(el) !== el && el.getAttribute("aria-multiline") !== "false") || (el.isContentEditable &&
       [...el.children].some((child) => !child.firstChild && child.localName === "div" && child.style.height));
 
   // These two hand the editor a clipboard of its own, and leave the browser's alone.

@@ -9,10 +9,16 @@
   const MAY_BE_MESSAGE = new Set(["text", "paragraph", "listitem", "generic"]);
   const MESSAGE_CLASS = /(?:^|[\s_-])(error|danger|invalid|success|warning|alert|notice|toast|flash)(?:s|note|list|message|msg)?(?:$|[\s_-])/i;
   const MAX_MESSAGE = 1000;
+  const MAX_FORMATS = 6;
+  const FORMATS = new Map(Object.entries({
+    "b, strong": "bold", "i, em": "italic", u: "underlined", "s, strike, del": "struck", code: "code",
+    "h1, h2, h3, h4, h5, h6": "heading", ul: "bullets", ol: "numbered", blockquote: "quote", "a[href]": "link",
+  }));
   const TELLING_DATA = /^data-.*(icon|title|tooltip|label|action|command|testid)$/;
   // Generated names, and the classes of utility style sheets.
   const NOISE = new RegExp([
     /[:[\]/]|^(css|sc|jsx|svelte|ng)-|[a-z]\d+[a-z]+\d|[0-9a-f]{8}|^.{41,}/.source,
+    /^_|^(react-aria|radix-|headlessui-|mui-|ember\d|ui-id-|select2-.*-\w{4}$)|\d{4}/.source,
     /^-?([mp][trblxyse]?|[wh]|gap|size|text|bg|border|rounded|items|justify|cursor|flex)(-|$)/.source,
   ].join("|"), "i");
   const NAMED_COLOURS = new Map(Object.entries({
@@ -92,6 +98,7 @@
 
   const fieldKind = (el) => {
     if (el.localName === "select") return el.multiple ? "multiple" : "";
+    if (el.role === "slider" && el.ariaValueMax) return `${el.ariaValueMin ?? 0} to ${el.ariaValueMax}`;
     if (el.localName !== "input") return "";
     const range = el.type === "range" ? [el.min || 0, el.max || 100] : [el.min, el.max];
     return [
@@ -133,6 +140,17 @@
     return sides.length ? `more ${sides.map(([side]) => side).join(" and ")}` : "";
   };
 
+  const selectionIn = (el) => {
+    if (el !== api.activeElement() || api.isSecret(el) || api.isDrawnEditor(el)) return "";
+    const text = el.isContentEditable ? String(getSelection()) : el.value?.slice(el.selectionStart ?? 0, el.selectionEnd ?? 0);
+    if (!text) return "";
+    return api.normalize(text) === api.normalize(api.heldBy(el)) ? "all selected" : `selected "${text.slice(0, MAX_URL)}"`;
+  };
+
+  // An editor's value is plain text.
+  const formatsIn = (el) => [...el.querySelectorAll([...FORMATS.keys()].join())].slice(0, MAX_FORMATS)
+    .map((inner) => `${[...FORMATS].find(([tags]) => inner.matches(tags))[1]} "${api.textOf(inner).slice(0, MAX_URL)}"`);
+
   // [hint, place] for a listed element. The place is "" or what to give: "point" or "box".
   api.hintFor = ({ node: el, role, name, states, children }, counts) => {
     const parts = [];
@@ -142,6 +160,8 @@
     else parts.push(fieldKind(el));
     if (MAY_BE_MESSAGE.has(role)) parts.push(messageKind(el));
     if (role === "textbox" && api.isPartlyDrawn(el)) parts.push("only the lines in view");
+    if (role === "textbox" || role === "searchbox") parts.push(selectionIn(el));
+    if (role === "textbox" && el.isContentEditable) parts.push(...formatsIn(el));
     if (states.includes("scrollable")) parts.push(outOfView(el));
 
     const isDrawn = role === "shape" || role === "canvas" || (role === "text" && Boolean(el.ownerSVGElement));

@@ -72,6 +72,11 @@
     return style.display === "inline" ? text : ` ${text} `;
   };
 
+  // Both of an element's texts, where they say something: a line's number or a sign, not a bullet.
+  api.generatedTexts = (el) => mayBeDecorated(el) &&
+    ["::before", "::after"].map((pseudo) => generated(el, pseudo))
+      .map((text) => (/[\p{L}\p{N}+\-\u2212%]/u.test(text) ? text : ""));
+
   const referenced = (el) => {
     if (!el.hasAttribute("aria-labelledby")) return [];
     const root = el.getRootNode();

@@ -38,6 +38,7 @@
     items = [];
     text = "";
     first = null;
+    decorated = null;
     keepsLines = false;
 
     addText(node, style) {
@@ -49,7 +50,15 @@
       this.text += data;
     }
 
+    // With no text node in its run, it goes by its element, if that holds nothing else.
+    addGenerated(el, text) {
+      this.text += text;
+      if (text && !el.firstChild) this.decorated ??= el;
+    }
+
     endRun() {
+      this.first ??= this.decorated;
+      this.decorated = null;
       const text = this.first && (this.keepsLines ? trimLines(api.tidyLines(this.text)) : api.normalize(this.text));
       if (text) this.items.push(item(this.first, "text", text));
       this.text = "";
@@ -76,11 +85,15 @@
   // are listed), and `said` (the text is part of a name that is listed anyway).
   const collect = (el, style, content, around) => {
     const speaks = !around.said && style.visibility === "visible";
+    // Asking of every element would slow a plain snapshot by a quarter.
+    const generated = speaks && (around.hinted || !el.firstChild) && api.generatedTexts(el);
+    if (generated) content.addGenerated(el, generated[0]);
     for (const child of api.renderedChildren(el, style)) {
       const type = child.nodeType;
       if (type === ELEMENT_NODE) visit(child, content, around);
       else if (speaks && type === TEXT_NODE) content.addText(child, style);
     }
+    if (generated) content.addGenerated(el, generated[1]);
   };
 
   const childrenOf = (el, style, around) => {
@@ -279,6 +292,8 @@
       name = children.pop().name;
     } else if (name && children.length && isPlain(children[0]) && children[0].name === name) {
       children.shift();
+    } else if (children[0]?.node === el) {
+      children = [];
     }
     const shown = role || (children.length ? "generic" : "text");
     if (isOrdinary) return item(el, shown, name, ordinaryStates(el, role), "", children);
@@ -294,9 +309,9 @@
     el.hasAttribute("aria-label") || el.hasAttribute("aria-labelledby") ||
     (el.hasAttribute("title") && !CELLS.has(role));
 
-  const build = (root, controls = []) => {
+  const build = (root, controls = [], hinted = false) => {
     const around = {
-      controls, drawn: new Set(), focused: api.activeElement(), cursor: "auto", control: null,
+      controls, hinted, drawn: new Set(), focused: api.activeElement(), cursor: "auto", control: null,
       drawing: false, said: false,
     };
     const content = new Content();
@@ -376,7 +391,7 @@
       }
       for (const child of children) flatten(child, depth + 1);
     };
-    flatten(build(root, controls), 0);
+    flatten(build(root, controls, hinted), 0);
     afterTheAnswer(() => controls.forEach(api.watchRowOf));
     return { key: api.documentKey(), url: location.href, rows, frames, hints };
   };

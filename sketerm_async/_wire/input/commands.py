@@ -20,7 +20,7 @@ Action = Literal[
 ]  # fmt: skip
 Query = Literal[
     "count", "texts", "text", "attribute", "value", "visible", "enabled", "checked", "box", "ref",
-    "scroll", "collect", "wait", "evaluate",
+    "scroll", "rows", "collect", "wait", "evaluate",
 ]  # fmt: skip
 
 
@@ -81,5 +81,6 @@ class Answer(Struct, kw_only=True):
     why: str = ""
     candidates: list[str] = []
     frames: bool = False
+    nudge: bool = False
     label: str = ""
     select_all: str = ""

@@ -1,5 +1,6 @@
 """The verbs for fields, editors and lists. Each ends by checking what the page made of it."""
 
+import itertools
 from typing import Any
 
 from msgspec import convert
@@ -11,7 +12,7 @@ from ..errors import (
     NotFoundError,
 )
 from .attempts import Attempts, same_element
-from .commands import Answer, Steps
+from .commands import Answer, Choice, Steps
 from .effects import Effect, after_choice, after_fill, after_typing, holds_exactly, utf16_length
 from .events import (
     InputEvent,
@@ -25,6 +26,7 @@ from .locators import Step
 # How long a checkbox or an option may take to show that it was clicked.
 _TOGGLE_PATIENCE = 2.0
 _KEYS_AT_ONCE = 16
+_SEARCH_AFTER = 0.5
 
 
 class FieldVerbs(Attempts):
@@ -64,7 +66,9 @@ class FieldVerbs(Attempts):
                 # The text enters a script only where keys cannot enter it.
                 facts["text"] = text
                 continue
-            if answer.value == "done":
+            if answer.value == "slider":
+                await self._slide(same_element(answer))
+            if answer.value in ("done", "slider"):
                 await self._deliver([])
                 return answer
             if await self._deliver(typed if answer.value == "input" else _select_all(answer)):
@@ -77,6 +81,14 @@ class FieldVerbs(Attempts):
             if not (pastes and await self._paste(same_element(answer), text)):
                 await self._deliver(typed)
         return answer
+
+    async def _slide(self, slider: Steps) -> None:
+        for number in itertools.count():
+            step = await self.attempt(slider, "slider", text=self.command.text, round=number)
+            if not step.value:
+                return
+            key, times = step.value
+            await self._send([KeyEvent(key=key) for _ in range(times)])
 
     async def _paste(self, editor: Steps, text: str) -> bool:
         # Even pasted, a lone bracket or quote may get its partner.
@@ -168,13 +180,33 @@ class FieldVerbs(Attempts):
             is_there = (await self.attempt(same_element(answer), "count")).value
             steps = same_element(answer) if is_there else self.steps
             try:
-                option = await self.click(steps, "option", choices=[choice])
+                option = await self._click_option(steps, choice)
             except (NotFoundError, AmbiguousMatchError):
                 if answer.value == "closed":
                     await self._deliver([KeyEvent(key="Escape")])
                 raise
             if option.point:
                 await self._confirm_choice(option)
+
+    async def _click_option(self, dropdown: Steps, choice: Choice | None) -> Answer:
+        """A dropdown that is searched may list only a part, so what it lacks is typed in."""
+        began = self.surface.now()
+        while (lacking := await self.attempt(dropdown, "has_option", choices=[choice])).check:
+            if self.surface.now() - began > _SEARCH_AFTER:
+                break
+            await self.surface.changed()
+        text = choice.text if choice and lacking.check == "option" else ""
+        before = (await self.attempt(dropdown, "search_field")).value if text else None
+        if before is None:
+            return await self.click(dropdown, "option", choices=[choice])
+        await self._deliver([TextEvent(text=text)])
+        try:
+            return await self.click(dropdown, "option", choices=[choice])
+        except NotFoundError:
+            await self.attempt(dropdown, "search_field")
+            await self._deliver([TextEvent(text=before) if before else KeyEvent(key="Delete")])
+            why = lacking.why.replace("The choices are", "Before a search for it, it listed")
+            raise NotFoundError(why) from None
 
     async def _confirm_choice(self, option: Answer) -> None:
         same, began = same_element(option), self.surface.now()

@@ -4,7 +4,7 @@ A tree here is a list of nodes in document order, with `depth`, `parent` and `ch
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -184,13 +184,13 @@ def is_interactive(node: Node) -> bool:
     return node.role in CONTROL_ROLES or not _TARGET_STATES.isdisjoint(node.states)
 
 
-def interactive_tree(nodes: Sequence[Node]) -> list[Node]:
+def interactive_tree(nodes: Sequence[Node], also: Collection[int] = ()) -> list[Node]:
     """Only what takes input, and enough around it to tell one "Delete" button from the next."""
     holders: set[int | None] = set()
     for node in reversed(nodes):
         if node.id in holders or is_interactive(node):
             holders.add(node.parent)
-    labels = _labels(nodes)
+    labels = _labels(nodes) | set(also)
 
     kept: list[Node] = []
     # For every node: the nearest kept node at or above it, and the depth of that one's children.
@@ -199,7 +199,7 @@ def interactive_tree(nodes: Sequence[Node]) -> list[Node]:
         parent, depth = anchors[node.id] = anchors.get(node.parent, (None, 0))
         is_container = node.id in holders
         takes_text = node.role in _ROWS or node.role in _SIGNPOSTS or "clickable" in node.states
-        takes_text = takes_text or _is_message(node)
+        takes_text = takes_text or _is_message(node) or node.role in ("combobox", "listbox")
         if (takes_text or (node.role == "paragraph" and is_container)) and not node.name:
             node = _named_by_content(nodes, at, only_message=not takes_text)
         if (

@@ -1,0 +1,31 @@
+"""What an action changed that a person could see, and that a tree does not show."""
+
+import functools
+from importlib import resources
+
+from .. import Page
+from .._wire.errors import FailedError, NavigationError, UnavailableError
+
+_NO_ANSWER = (FailedError, NavigationError, UnavailableError)
+
+
+@functools.cache
+def script(name: str) -> str:
+    return resources.files(__package__).joinpath(name).read_text()
+
+
+async def watch_looks(page: Page) -> None:
+    await _run(page, "watch")
+
+
+async def changed_looks(page: Page) -> list[str] | None:
+    """A line for each change since `watch_looks`. None if a part of the page cannot be watched."""
+    return await _run(page, "report")
+
+
+async def _run(page: Page, what: str) -> list[str] | None:
+    try:
+        lines: list[str] | None = await page.evaluate(script("looks.js"), what, isolated=True)
+    except _NO_ANSWER:
+        return None
+    return lines

@@ -1,0 +1,187 @@
+"""A run, kept as the source of a program that does it again."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from .. import ActionResult, Node, Outcome, Page
+from .._wire.errors import SketermError
+from .._wire.secrets.redaction import redact_url
+from .._wire.urls import split_url
+from ._effects import address_lines, state_lines, text_lines
+from ._naming import Code, Named, call_source, literal, name_of
+
+# The options that shape a page and hold no secret.
+_KEPT_OPTIONS = (
+    *("policy", "profile", "profile_dir", "viewport", "device", "device_scale_factor", "locale"),
+    *("timezone", "color_scheme", "user_agent", "has_touch", "download_dir", "ephemeral"),
+)
+_LOGINS = ("headers", "http_credentials", "storage_state", "route")
+_PROGRAM = '''"""A recorded browser run. To run it on another copy of the site, give that one's address."""
+
+{imports}
+
+from sketerm_async import {ours}
+
+BASE = sys.argv[1].rstrip("/") if len(sys.argv) > 1 else {base}
+HOST = BASE.partition("://")[2]
+{constants}
+
+async def main():
+    async with open_browser() as browser:
+{body}
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
+'''
+
+
+def secret_variable(name: str) -> str:
+    return "SKETERM_SECRET_" + (re.sub(r"[^A-Z0-9]+", "_", name.upper()).strip("_") or "PASSWORD")
+
+
+def from_environment(name: str) -> Code:
+    return Code(f"os.environ[{literal(secret_variable(name))}]")
+
+
+@dataclasses.dataclass
+class Action:
+    """One action under way: what the page was before it, and the calls that it has made."""
+
+    page: Named
+    url: str
+    nodes: Sequence[Node]
+    targets: dict[int, str] = dataclasses.field(default_factory=dict)
+    calls: list[str] = dataclasses.field(default_factory=list)
+    typed: list[str] = dataclasses.field(default_factory=list)
+    dialog: tuple[bool, str | None] | None = None
+
+    async def name(self, ref: int) -> None:
+        """Find a locator for `ref`, before the action changes the page."""
+        found = await name_of(self.page, self.nodes, ref)
+        self.targets[ref] = found or f"{self.page.source}.locator(NO_LOCATOR_WAS_FOUND)"
+
+    def source(self, ref: int | None) -> Code:
+        return Code(self.page.source if ref is None else self.targets[ref])
+
+    def did(self, ref: int | None, method: str, *args: object, **options: object) -> None:
+        self.calls.append(f"await {self.source(ref)}.{call_source(method, *args, **options)}")
+
+    def text_for(self, ref: int | None, text: str) -> str:
+        """`text` or, for a password, the source that reads it from the environment."""
+        for node in self.nodes:
+            is_target = node.id == ref or (ref is None and "focused" in node.states)
+            if is_target and (node.hint.startswith("password") or node.value.endswith(" chars)")):
+                return from_environment(node.name)
+        self.typed.append(text)
+        return text
+
+
+class Recording:
+    def __init__(self, options: Mapping[str, Any], files: Path | None) -> None:
+        self._options = {name: options[name] for name in _KEPT_OPTIONS if options.get(name)}
+        self._logins = [name for name in _LOGINS if options.get(name)]
+        self._files = files
+        self._steps: list[list[str]] = []
+        self._pages: dict[Page, str] = {}
+        self._base = ""
+
+    def named(self, page: Page) -> Named:
+        """A page that no recorded step opened is the owner's, or a popup that came late."""
+        if page not in self._pages and self._pages:
+            self._steps.append([f"{self._new_name(page)} = (await browser.pages())[-1]"])
+        elif page not in self._pages:
+            self.opened(page, page.url)
+            self._steps[-1].insert(0, "# The run began on a page that was open already.")
+        return Named(page, self._pages[page])
+
+    def opened(self, page: Page, url: str) -> None:
+        opening = call_source("new_page", self.address(url), wait_until="settled")
+        self._steps.append([f"{self._new_name(page)} = await {self._opener(opening)}"])
+
+    def address(self, url: str) -> str:
+        parts = split_url(url)
+        self._base = self._base or parts.origin
+        if redact_url(url) != url:
+            return from_environment(f"url_{len(self._steps) + 1}")
+        if parts.origin != self._base or not parts.origin:
+            return url
+        return Code(f"BASE + {literal(parts.href.removeprefix(parts.origin))}")
+
+    async def add(
+        self,
+        action: Action,
+        results: Sequence[ActionResult] = (),
+        nodes: Sequence[Node] = (),
+        *,
+        downloads: bool = False,
+    ) -> None:
+        """Keep what `action` did, and an `expect` for what `nodes` shows of it."""
+        page, lines = action.page, list(action.calls)
+        self._steps.append(lines)
+        blocks = ["expect_download()"] * (downloads and bool(lines))
+        if action.dialog and any(result.dialogs for result in results):
+            accept, text = action.dialog
+            blocks.append(call_source("expect_dialog", accept=accept, text=text))
+        popup = next((popup for result in results for popup in result.popups), None)
+        blocks += ["expect_popup() as popup"] * (popup is not None)
+        if blocks:
+            opening = f"async with {', '.join(f'{page.source}.{each}' for each in blocks)}:"
+            lines[:] = [opening, *(f"    {line}" for line in lines)]
+        if popup:
+            lines.append(f"{self._new_name(popup)} = popup.value")
+        if page.live.is_closed or not nodes:
+            return
+        lines += address_lines(page.source, action.url, page.live.url)
+        if any(r.navigation and r.navigation.outcome is not Outcome.DOWNLOAD for r in results):
+            lines.append(f'await {page.source}.wait_for(state="settled")')
+        lines += state_lines(action.targets, action.typed, action.nodes, nodes)
+        # A page that moves on meanwhile costs only these checks.
+        with contextlib.suppress(SketermError):
+            lines += await text_lines(page, action.typed, action.nodes, nodes)
+
+    def source(self) -> str:
+        body = "\n\n".join("\n".join(lines) for lines in self._steps if lines) or "pass"
+        if self._shares_a_context():
+            body = f"context = await browser.new_context(**OPTIONS)\n{body}"
+        constants = "".join(f"{line}\n" for line in self._constants())
+        used = f"{constants}\n{body}"
+        modules = ["asyncio", *["os"] * ("os.environ[" in used), *["re"] * ("re.compile(" in used)]
+        return _PROGRAM.format(
+            imports="\n".join(
+                [f"import {name}" for name in (*modules, "sys")]
+                + ["from pathlib import Path"] * ("FILES = " in constants)
+            ),
+            ours="NetworkPolicy, " + "expect, " * ("expect(" in body) + "open_browser",
+            base=literal(self._base),
+            constants=constants,
+            body="\n".join(f"        {line}".rstrip() for line in body.split("\n")),
+        )
+
+    def _constants(self) -> Iterator[str]:
+        if self._files:
+            yield f"FILES = Path({literal(str(self._files))})"
+        if self._logins:
+            yield f"# The run also had {', '.join(self._logins)}. Add yours."
+        yield "OPTIONS = dict("
+        for name, value in self._options.items():
+            source = literal(str(value) if isinstance(value, Path) else value)
+            source = source.replace(repr(split_url(self._base).authority), "HOST")
+            yield f"    {name}={source},"
+        yield ")"
+
+    def _shares_a_context(self) -> bool:
+        return not self._options.keys() & {"profile", "profile_dir", "ephemeral"}
+
+    def _opener(self, call: str) -> str:
+        if self._shares_a_context():
+            return f"context.{call}"
+        return f"browser.{call.removesuffix(')')}, **OPTIONS)"
+
+    def _new_name(self, page: Page) -> str:
+        self._pages[page] = f"page{len(self._pages) + 1 if self._pages else ''}"
+        return self._pages[page]
