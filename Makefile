@@ -17,7 +17,8 @@ PYTEST := -n 3 --dist loadfile
 OTHER_PYTHONS := $(PYTEST) -m "not browser or core and not field" -k "not trio and not chaos"
 
 # Debian's manuals, which some benchmarks read.
-MANUALS := python3.11-doc postgresql-doc-15
+MANUALS := python3.11-doc postgresql-doc-15 git-doc sqlite3-doc libglib2.0-doc libeigen3-doc \
+	python-django-doc mkdocs-doc apache2-doc cargo-doc
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers miniwob live_status frontier long_crawl service_load service_markdown chaos

@@ -1,6 +1,6 @@
 """`python -m sketerm_async` is the `sketerm-async` command."""
 
-from ._cli.main import main
+from ._cli.entry import main
 
 if __name__ == "__main__":
     main()

@@ -1,18 +1,15 @@
-"""The command's entry point: finds the subcommand and turns every failure into one line."""
+"""Finding the subcommand, and turning every failure into one line."""
 
 import importlib
 import io
 import os
 import signal
 import sys
-from typing import NoReturn
 
 import click
 
 from .._wire.credentials import text_without_credentials
-from .._wire.systems import NO_WINDOWS
 from .._wire.version import __version__
-from . import standard_streams
 from .output import describe, warn
 
 # The summaries live here so that `--help` imports no subcommand, and a subcommand no other.
@@ -22,6 +19,8 @@ COMMANDS = {
     "screenshot": "Save a picture of a page.",
     "pdf": "Save a page as a PDF.",
     "crawl": "Crawl a site.",
+    "extract": "Try a schema on saved HTML or a crawl's output.",
+    "agent": "Drive a browser one command at a time, or over MCP.",
     "view": "Watch and drive a headless page from your own browser.",
     "browse": "Open a window that a person and a program share.",
     "browse-session": "Drive the window that `browse` opened.",
@@ -54,38 +53,32 @@ def cli() -> None:
     """Read, capture and drive web pages in a real browser."""
 
 
-def main() -> NoReturn:
-    """Run the command line and exit with its status."""
-    if sys.platform == "win32":
-        sys.exit(f"sketerm-async: {NO_WINDOWS}")
-    standard_streams.prepare()
-    sys.exit(_status(sys.argv[1:]))
-
-
-def _status(args: list[str]) -> int:
+def run_command(args: list[str]) -> int:
     # Not `cli.main()`: it reports Ctrl-C and a closed pipe as ordinary failures.
     try:
-        try:
-            with cli.make_context("sketerm-async", args) as ctx:
-                cli.invoke(ctx)
-        finally:
-            sys.stdout.flush()
-    except click.exceptions.Exit as done:
-        return done.exit_code
-    except click.UsageError as error:
+        with cli.make_context("sketerm-async", args) as ctx:
+            cli.invoke(ctx)
+    finally:
+        sys.stdout.flush()
+    return 0
+
+
+def status_of(error: BaseException) -> int:
+    """Report `error`, and return the exit status for it."""
+    if isinstance(error, click.exceptions.Exit):
+        return error.exit_code
+    if isinstance(error, click.UsageError):
         error.show(usage := io.StringIO())
         sys.stderr.write(text_without_credentials(usage.getvalue()))
         return error.exit_code
-    except click.ClickException as error:
+    if isinstance(error, click.ClickException):
         warn(error.format_message())
         return error.exit_code
-    except (KeyboardInterrupt, click.Abort):
+    if isinstance(error, KeyboardInterrupt | click.Abort):
         return 128 + signal.SIGINT
-    except BrokenPipeError:
+    if isinstance(error, BrokenPipeError):
         return 128 + signal.SIGPIPE
-    except Exception as error:
-        if os.environ.get("SKETERM_TRACEBACK"):
-            raise
-        warn(describe(error))
-        return 1
-    return 0
+    if os.environ.get("SKETERM_TRACEBACK"):
+        raise error
+    warn(describe(error))
+    return 1

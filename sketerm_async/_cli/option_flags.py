@@ -13,8 +13,10 @@ from .._browser.base.page_options import PAGE_OPTIONS
 from .._browser.browser_options import BROWSER_OPTIONS
 from .._pool.fetch_options import FETCH_OPTIONS
 from .._wire.network.devtools_address import URL_VARIABLE
+from .._wire.network.policy import NetworkPolicy
 from .._wire.page.surroundings import Geolocation, HttpCredentials
 from .._wire.urls import split_url
+from .options import allow_host
 
 Command = Callable[..., None]
 
@@ -76,6 +78,8 @@ def with_option_flags(
         for key, rules in sets.items()
     }
 
+    has_hosts = "allow_host" not in without
+
     def decorate(function: Command) -> Command:
         @functools.wraps(function)
         def command(**given: Any) -> None:
@@ -84,14 +88,22 @@ def with_option_flags(
                 given[key] = {
                     n: value for n, value in values.items() if value not in (None, (), {})
                 }
+            if has_hosts and (hosts := given.pop("allow_host")):
+                given["page_options"]["policy"] = only_hosts(hosts)
             function(**given)
 
-        decorated: Command = command
+        decorated: Command = allow_host(command) if has_hosts else command
         for name, rule in reversed([each for rules in wanted.values() for each in rules.items()]):
             decorated = _flag(name, rule)(decorated)
         return decorated
 
     return decorate
+
+
+def only_hosts(hosts: Sequence[str]) -> NetworkPolicy:
+    """The policy of `--allow-host`. A host that a person names may be a private one."""
+    schemes = ("http", "https", "ws", "wss", "data", "blob")
+    return NetworkPolicy(allow_hosts=hosts, allow_private_addresses=True, allow_schemes=schemes)
 
 
 def _flag(name: str, rule: Rule) -> Callable[[Command], Command]:

@@ -136,6 +136,18 @@ sandbox = click.option(
     default=None,
     help="Run Chromium without its sandbox, for a container that cannot start one.",
 )
+allow_private = click.option(
+    "--allow-private",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Let pages reach this private host and its subdomains. Repeatable.",
+)
+allow_host = click.option(
+    "--allow-host",
+    multiple=True,
+    metavar="HOST[:PORT]",
+    help="Load nothing but from this host and its subdomains. Repeatable.",
+)
 
 
 def given(**options: Any) -> dict[str, Any]:

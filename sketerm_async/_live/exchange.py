@@ -1,7 +1,7 @@
 """One request and its answer, as both clients see it, and the blocking client."""
 
+import os
 import socket
-import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,18 +14,30 @@ from .errors import LiveSessionError
 _GRACE = 10
 
 
+class NotListeningError(LiveSessionError):
+    """The request was never sent."""
+
+
 class Exchange:
     """Send `request` to `address`, then `feed` what comes back until `result` is ready."""
 
-    def __init__(self, path: Path, action: str, args: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        action: str,
+        args: Mapping[str, Any],
+        actions: protocol.Actions = protocol.ACTIONS,
+    ) -> None:
         self._path = path
         self._descriptor = control_file.read(path)
-        self._id = str(uuid.uuid4())
+        self._id = os.urandom(16).hex()
         self._reader = protocol.FrameReader()
         self._answered = False
         self.address = self._descriptor.transport.address
-        self.request = protocol.encode_request(self._id, self._descriptor.token, action, args)
-        self.patience = protocol.ACTIONS[action].deadline + _GRACE
+        self.request = protocol.encode_request(
+            self._id, self._descriptor.token, action, args, actions
+        )
+        self.patience = actions[action].deadline + _GRACE
         self.result: Any = None
 
     def feed(self, chunk: bytes) -> bool:
@@ -46,16 +58,19 @@ class Exchange:
         except OSError as error:
             if isinstance(error, ConnectionRefusedError | FileNotFoundError):
                 message = control_file.stale_message(self._path, self._descriptor)
-            elif isinstance(error, TimeoutError):
+                raise NotListeningError("transport_failed", message) from error
+            if isinstance(error, TimeoutError):
                 message = f"The session did not answer in {self.patience:g} s."
             else:
                 message = f"The connection to the session failed: {error.strerror or 'it closed'}."
             raise LiveSessionError("transport_failed", message) from error
 
 
-def call(path: Path, action: str, args: Mapping[str, Any]) -> Any:
+def call(
+    path: Path, action: str, args: Mapping[str, Any], actions: protocol.Actions = protocol.ACTIONS
+) -> Any:
     """Run one action and return its result as plain data."""
-    exchange = Exchange(path, action, args)
+    exchange = Exchange(path, action, args, actions)
     with exchange.translating(), socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(exchange.patience)
         connection.connect(exchange.address)

@@ -20,7 +20,7 @@ from .control_file import Descriptor
 from .cookie_file import netscape_cookies
 from .errors import LiveSessionError
 from .results import LiveInspection
-from .server import ControlServer, listen
+from .server import serve_at
 from .viewing import serve_viewer
 
 _POLL_INTERVAL = 0.25
@@ -76,8 +76,8 @@ class Host:
             try:
                 if self.viewer_port is not None:
                     await tasks.start(serve_viewer, actions.tabs, self.viewer_port, self.tell)
-                if descriptor:
-                    await tasks.start(self._serve, descriptor, actions, ending, files)
+                if descriptor and (path := self.control_path):
+                    await tasks.start(serve_at, path, descriptor, actions.perform, ending, files)
                 self._announce()
                 await self._watch(actions, ending)
             finally:
@@ -130,25 +130,6 @@ class Host:
             raise _failure(
                 f"{shown} was still loading at the timeout. Try --wait-until domcontentloaded."
             )
-
-    async def _serve(
-        self,
-        descriptor: Descriptor,
-        actions: Actions,
-        ending: anyio.Event,
-        files: contextlib.ExitStack,
-        *,
-        task_status: anyio.abc.TaskStatus[None],
-    ) -> None:
-        assert self.control_path is not None
-        # Only `ending` stops the server, so that a signal too lets running actions finish.
-        with anyio.CancelScope(shield=True):
-            async with await listen(descriptor) as listener:
-                files.callback(Path(descriptor.transport.address).unlink, missing_ok=True)
-                control_file.publish(self.control_path, descriptor)
-                files.callback(control_file.withdraw, self.control_path, descriptor)
-                task_status.started()
-                await ControlServer(descriptor.token, actions.perform, ending).serve(listener)
 
     def _announce(self) -> None:
         if self.control_path:

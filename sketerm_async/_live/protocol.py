@@ -121,7 +121,9 @@ class Wait(Action):
     locator: Locator
 
 
-ACTIONS: Mapping[str, type[Action]] = {
+Actions = Mapping[str, type[Action]]
+# Those of `browse`. An agent's session has others.
+ACTIONS: Actions = {
     "status": Status,
     "inspect": Inspect,
     "screenshot": Screenshot,
@@ -210,14 +212,14 @@ def _convert(value: object, shape: type[T], what: str) -> T:
         raise LiveSessionError("invalid_request", f"Invalid {what}: {reason}.") from None
 
 
-def _validate(message: object) -> Request:
+def _validate(message: object, actions: Actions) -> Request:
     # A later version may have other keys, so its number is what to complain about.
     if isinstance(message, dict) and message.get("version", VERSION) != VERSION:
         raise LiveSessionError("unsupported_version", f"This session speaks version {VERSION}.")
     envelope = _convert(message, _Envelope, "request")
-    shape = ACTIONS.get(envelope.action)
+    shape = actions.get(envelope.action)
     if shape is None:
-        raise LiveSessionError("unknown_action", f"The actions are: {', '.join(ACTIONS)}.")
+        raise LiveSessionError("unknown_action", f"The actions are: {', '.join(actions)}.")
     if "locator" in shape.__struct_fields__ and "locator" in envelope.args:
         _validate_locator(envelope.args["locator"])
     action = _convert(envelope.args, shape, "args")
@@ -280,13 +282,15 @@ def locator_args(options: Mapping[str, Any], *, required: bool = True) -> dict[s
     return {"locator": locator if name is None else {**locator, "name": name}}
 
 
-def encode_request(id: str, token: str, action: str, args: Mapping[str, Any]) -> bytes:
+def encode_request(
+    id: str, token: str, action: str, args: Mapping[str, Any], actions: Actions = ACTIONS
+) -> bytes:
     """The line for a request, which is first held to the server's own rules."""
     if action == "fill" and args.get("value") == "":
         raise LiveSessionError("fill_empty", "The value to fill is empty.")
     message = {"version": VERSION, "id": id, "token": token, "action": action, "args": args}
     try:
-        _validate(message)
+        _validate(message, actions)
         return _frame(message)
     except UnicodeEncodeError:
         raise LiveSessionError("invalid_request", "A string is not valid Unicode.") from None
@@ -299,8 +303,8 @@ def _decode(line: bytes, code: Code) -> object:
         raise LiveSessionError(code, "The line is not JSON in UTF-8.") from None
 
 
-def decode_request(line: bytes) -> Request:
-    return _validate(_decode(line, "malformed_json"))
+def decode_request(line: bytes, actions: Actions = ACTIONS) -> Request:
+    return _validate(_decode(line, "malformed_json"), actions)
 
 
 def encode_success(id: str, result: object) -> bytes:

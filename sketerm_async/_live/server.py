@@ -8,14 +8,14 @@ import logging
 import os
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import anyio
-from anyio.abc import SocketListener, SocketStream, TaskGroup
+from anyio.abc import SocketListener, SocketStream, TaskGroup, TaskStatus
 
 from .._wire.errors import SketermError
-from . import protocol
+from . import control_file, protocol
 from .control_file import OWNER_ONLY, Descriptor
 from .errors import LiveSessionError
 from .results import Closing
@@ -29,20 +29,43 @@ _LINGER = 1
 _ACCEPT_RETRY = 0.1
 
 
-async def listen(descriptor: Descriptor) -> SocketListener:
-    """Listen at the descriptor's address. The caller deletes the socket's file."""
+async def serve_at(
+    path: Path,
+    descriptor: Descriptor,
+    perform: Perform,
+    ending: anyio.Event,
+    files: ExitStack,
+    actions: protocol.Actions = protocol.ACTIONS,
+    *,
+    task_status: TaskStatus[None],
+) -> None:
+    """Listen, and publish the control file. Both files go when `files` is closed."""
     address = descriptor.transport.address
     if os.path.lexists(address):  # noqa: ASYNC240
         raise LiveSessionError("transport_exists", f"{address} already exists.")
-    return await anyio.create_unix_listener(
-        Path(address), mode=OWNER_ONLY, backlog=socket.SOMAXCONN
-    )
+    # Only `ending` stops the server, so that a signal too lets running actions finish.
+    with anyio.CancelScope(shield=True):
+        async with await anyio.create_unix_listener(
+            Path(address), mode=OWNER_ONLY, backlog=socket.SOMAXCONN
+        ) as listener:
+            files.callback(control_file.withdraw, path, descriptor)
+            files.callback(Path(address).unlink, missing_ok=True)
+            control_file.publish(path, descriptor)
+            task_status.started()
+            await ControlServer(descriptor.token, perform, ending, actions).serve(listener)
 
 
 class ControlServer:
     """Answers requests with `perform` until `ending` is set, by `close` or by anyone else."""
 
-    def __init__(self, token: str, perform: Perform, ending: anyio.Event) -> None:
+    def __init__(
+        self,
+        token: str,
+        perform: Perform,
+        ending: anyio.Event,
+        actions: protocol.Actions = protocol.ACTIONS,
+    ) -> None:
+        self._actions = actions
         self._token = token.encode()
         self._perform = perform
         self._ending = ending
@@ -99,7 +122,7 @@ class ControlServer:
             with idle:
                 while (line := reader.feed(await anext(stream, b""))) is None:
                     pass
-                return protocol.decode_request(line)
+                return protocol.decode_request(line, self._actions)
         finally:
             self._idle.discard(idle)
         return None

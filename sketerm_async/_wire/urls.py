@@ -4,6 +4,7 @@ ada loads on first use, since most programs open a page without parsing any URL.
 percent-encoding and query strings use `urllib.parse`.
 """
 
+import functools
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -46,6 +47,12 @@ class Url(NamedTuple):
 
 
 def split_url(url: str) -> Url:
+    # One load asks for the same few many times. A `data:` URL is too large to keep.
+    return (_parsed if len(url) < 2048 else _parsed.__wrapped__)(url)
+
+
+@functools.lru_cache(maxsize=1024)
+def _parsed(url: str) -> Url:
     from ada_url import parse_url
 
     try:

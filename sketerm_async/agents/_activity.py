@@ -124,7 +124,8 @@ class Activity:
             ):
                 kept += each.size
                 if count and (count >= _KEPT_RESPONSES or kept > _KEPT_BYTES):
-                    return await self._page.capture.clear(upto=each.cursor)
+                    await self._page.capture.clear(upto=each.cursor)
+                    break
 
     async def _downloads(self) -> list[Download]:
         # A Sketerm would list those of other pages too.

@@ -101,7 +101,7 @@ class Answers:
 
     def __init__(self, max_chars: int, mask: Callable[[str], str]) -> None:
         self._max_chars = max_chars
-        self._mask = mask
+        self.mask = mask
         #: Puts our own words as the model's interface spells them.
         self.spell: Callable[[str], str] = str
         self._cursors = itertools.count(1)
@@ -111,7 +111,7 @@ class Answers:
         self, lead: str, page_text: str = "", limit: int | None = None, *, data: object = None
     ) -> Answer:
         """An answer of at most `limit` characters, or else of `max_chars`."""
-        text = self._mask(_INVISIBLE.sub("", page_text)).strip("\n")
+        text = self.mask(_INVISIBLE.sub("", page_text)).strip("\n")
         text = _LOOKALIKE.sub("\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}", text)
         lead = self.spell(lead if len(lead) <= _LEAD_LIMIT else f"{lead[:_LEAD_LIMIT]}...")
         answer = self._part(lead, text, 0, limit or self._max_chars) if text else Answer(lead)

@@ -118,7 +118,7 @@ class FormTools(ToolsBase):
             async with self._action(used, target, keys=target is None) as action:
                 has_focus = target or any("focused" in node.states for node in action.nodes)
                 result = await element(used, target).type(text)
-                method = "type" if target else "keyboard.type"
+                method = "type" if target else 'locator(":focus").type'
                 action.did(target, method, action.text_for(target, text))
                 pressed = await _submit(used, action, submit)
             done = "Typed." if has_focus else "Typed, but no element had the focus."

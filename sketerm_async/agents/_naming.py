@@ -27,7 +27,8 @@ _SCOPES = 5
 _CSS_PATH = """(el) => {
   const parts = [], root = el.getRootNode();
   for (; el; el = el.parentElement) {
-    const key = ["id", "name", "data-testid"].find((key) => /^[a-z][^\\d:]*\\d{0,2}$/i.test(el.getAttribute(key) ?? ""));
+    const isWritten = (key) => /^[a-z][^\\d:]*\\d{0,2}$/i.test(el.getAttribute(key) ?? "");
+    const key = ["id", "name", "data-testid"].find(isWritten);
     const like = [...el.parentNode.children].filter((other) => other.localName === el.localName);
     const own = key && `${el.localName}[${key}=${JSON.stringify(el.getAttribute(key))}]`;
     if (own && root.querySelectorAll(own).length === 1) return [own, ...parts].join(" > ");

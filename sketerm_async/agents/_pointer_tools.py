@@ -72,14 +72,18 @@ class PointerTools(ToolsBase):
                 result = await element(used, target).click(
                     position=point, button=button, count=count, modifiers=modifiers or ()
                 )
-            action.did(
-                target,
-                "mouse.click" if point else "click",
-                *(point or ()),
-                button=None if button == "left" else button,
-                count=None if count == 1 else count,
-                modifiers=modifiers or None,
-            )
+            how = {
+                "button": None if button == "left" else button,
+                "count": count if count > 1 else None,
+            }
+            if point is None:
+                action.did(target, "click", modifiers=modifiers or None, **how)
+            else:
+                for key in modifiers or ():
+                    action.did(None, "keyboard.down", key)
+                action.did(None, "mouse.click", *point, **how)
+                for key in modifiers or ():
+                    action.did(None, "keyboard.up", key)
             return await self._acted(used, action, f"Clicked {_place(target, point)}.", result)
 
     @tool("moves")
@@ -210,7 +214,7 @@ async def _turn_wheel(tab: AgentTab, action: Action, ref: int, direction: str | 
     x, y = round(left + width / 2), round(top + height / 2)
     await tab.page.send_input([WheelEvent(x=x, y=y, dx=dx, dy=dy)])
     action.did(ref, "hover", force=True)
-    action.did(None, "mouse.wheel", dx, dy)
+    action.did(None, "mouse.wheel", dx=dx, dy=dy)
     return f"Turned the wheel over [{ref}]."
 
 

@@ -19,8 +19,9 @@ _KEPT_OPTIONS = (
     *("policy", "profile", "profile_dir", "viewport", "device", "device_scale_factor", "locale"),
     *("timezone", "color_scheme", "user_agent", "has_touch", "download_dir", "ephemeral"),
 )
+_WAITING = (").click", ".press", ".select", ".type", ".check", ".uncheck", ".upload")
 _LOGINS = ("headers", "http_credentials", "storage_state", "route")
-_PROGRAM = '''"""A recorded browser run. To run it on another copy of the site, give that one's address."""
+_PROGRAM = '''"""A recorded browser run. Its argument is the address of another copy of the site."""
 
 {imports}
 
@@ -56,7 +57,9 @@ class Action:
     url: str
     nodes: Sequence[Node]
     targets: dict[int, str] = dataclasses.field(default_factory=dict)
-    calls: list[str] = dataclasses.field(default_factory=list)
+    calls: list[tuple[str, tuple[object, ...], dict[str, object]]] = dataclasses.field(
+        default_factory=list
+    )
     typed: list[str] = dataclasses.field(default_factory=list)
     dialog: tuple[bool, str | None] | None = None
 
@@ -69,7 +72,7 @@ class Action:
         return Code(self.page.source if ref is None else self.targets[ref])
 
     def did(self, ref: int | None, method: str, *args: object, **options: object) -> None:
-        self.calls.append(f"await {self.source(ref)}.{call_source(method, *args, **options)}")
+        self.calls.append((f"{self.source(ref)}.{method}", args, options))
 
     def text_for(self, ref: int | None, text: str) -> str:
         """`text` or, for a password, the source that reads it from the environment."""
@@ -121,7 +124,13 @@ class Recording:
         downloads: bool = False,
     ) -> None:
         """Keep what `action` did, and an `expect` for what `nodes` shows of it."""
-        page, lines = action.page, list(action.calls)
+        page = action.page
+        has_led_on = any(
+            r.navigation and r.navigation.outcome is not Outcome.DOWNLOAD for r in results
+        )
+        if has_led_on and action.calls and action.calls[-1][0].endswith(_WAITING):
+            action.calls[-1][2]["wait_until"] = "settled"
+        lines = [f"await {call_source(name, *args, **more)}" for name, args, more in action.calls]
         self._steps.append(lines)
         blocks = ["expect_download()"] * (downloads and bool(lines))
         if action.dialog and any(result.dialogs for result in results):
@@ -137,8 +146,6 @@ class Recording:
         if page.live.is_closed or not nodes:
             return
         lines += address_lines(page.source, action.url, page.live.url)
-        if any(r.navigation and r.navigation.outcome is not Outcome.DOWNLOAD for r in results):
-            lines.append(f'await {page.source}.wait_for(state="settled")')
         lines += state_lines(action.targets, action.typed, action.nodes, nodes)
         # A page that moves on meanwhile costs only these checks.
         with contextlib.suppress(SketermError):

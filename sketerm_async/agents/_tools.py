@@ -103,7 +103,7 @@ class BrowserTools(
         if self._files and not options.get("download_dir"):
             options |= if_possible({"download_dir": self._files.path}, core_of(browser))
         self._approver = approve
-        self._recording = Recording(options, self._files and self._files.path)
+        self._recording = Recording(options, self._files.path if self._files else None)
         theirs = options.get("init_scripts") or ()
         scripts = [*(theirs if isinstance(theirs, list | tuple) else [theirs])]
         ours: PageOptions = {
@@ -130,8 +130,8 @@ class BrowserTools(
     def script(self) -> str:
         """The run so far, as the source of a Python program that needs no model.
 
-        It has a locator for each ref and an `expect` for each effect that was seen. Failed steps are
-        left out, and a secret or a password is read from the variable `SKETERM_SECRET_<NAME>`.
+        It has a locator for each ref, and an `expect` for each effect that was seen. Failed steps
+        are left out. A secret or a password is read from the variable `SKETERM_SECRET_<NAME>`.
         """
         return self._vault.mask(self._recording.source())
 

@@ -308,6 +308,9 @@ def command(
     if url_file:
         listed = read_url_list(url_file.read(), url_file.name, output.warn, url_column)
     logging.getLogger("sketerm_async.crawl").addHandler(_Warnings())
+    if public_only:
+        hosts = page_options["policy"].allow_hosts if "policy" in page_options else ()
+        page_options["policy"] = NetworkPolicy.public_web(allow_hosts=hosts)
     settings = options.given(
         **settings,
         urls=chain(starts, listed),
@@ -315,7 +318,6 @@ def command(
         extract=list(extract) or None,
         sitemaps=sitemap_urls or find_sitemaps,
         skip_resources=skip_resources or None,
-        policy=NetworkPolicy.public_web() if public_only else None,
         **page_options | browser_options | options.identity(profile),
     )
     run(_crawl, settings, quiet)

@@ -29,13 +29,6 @@ _ANY_HOST = NetworkPolicy(
 )
 _EPILOG = "Limits and the token are set in the environment, as SKETERM_SERVER_<NAME>."
 
-_allow_private = click.option(
-    "--allow-private",
-    multiple=True,
-    metavar="HOST[:PORT]",
-    help="Let pages reach this private host and its subdomains. Repeatable.",
-)
-
 
 @contextlib.contextmanager
 def _usage_errors_exit_with_1() -> Iterator[None]:
@@ -71,7 +64,7 @@ def command() -> None:
     show_default=True,
     help="0 takes a free one.",
 )
-@_allow_private
+@options.allow_private
 @options.sandbox
 def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | None) -> None:
     """Serve pages and screenshots as a JSON API."""
@@ -95,7 +88,7 @@ def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | N
     type=click.Path(file_okay=False, path_type=Path),
     help="With --browse: the one folder for uploads and downloads.",
 )
-@_allow_private
+@options.allow_private
 @options.sandbox
 @attaching_flags
 def mcp(
@@ -123,10 +116,10 @@ def mcp(
             if cdp_url:
                 where = {"cdp_url": cdp_url, "cdp_headers": cdp_headers}
                 policy = policy if settings.egress else _ANY_HOST
-            async with open_browsing(policy, where, files_dir) as tools:
-                await serve_mcp(service, tools, stop)
+            async with open_browsing(policy, where, files_dir) as toolset:
+                await serve_mcp(service, toolset, stop)
         else:
-            await serve_mcp(service, [], stop)
+            await serve_mcp(service, None, stop)
 
     anyio.run(_run, serve, settings, allow_private, sandbox)
 

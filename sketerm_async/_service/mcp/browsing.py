@@ -1,57 +1,60 @@
-"""`--browse`: the tools of `BrowserTools`, on a browser of their own."""
+"""The tools of `BrowserTools`, as MCP describes and calls them."""
 
 import contextlib
-import inspect
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import pydantic
 from mcp import types
-from mcp.server.mcpserver.utilities.func_metadata import func_metadata
 
 from ..._browser.browser_options import BrowserOptions
 from ..._browser.content.screenshots import Screenshot
 from ..._browser.launch import open_browser
+from ..._wire.errors import InvalidArgsError
 from ..._wire.network.policy import NetworkPolicy
+from ...agents import BrowserTools
+from ...agents._declarations import Declaration
 from ..failures import Failure
 from .tools import Illustrated
 
+_HINTS = {
+    "looks": types.ToolAnnotations(read_only_hint=True),
+    "moves": types.ToolAnnotations(destructive_hint=False),
+    "changes": types.ToolAnnotations(destructive_hint=True),
+}
 
-class BrowsingTool:
-    def __init__(self, function: Callable[..., Awaitable[str | Illustrated]]) -> None:
-        self.name = function.__name__
-        self._function = function
-        self._model = func_metadata(function, structured_output=False).arg_model
-        self.described = types.Tool(
-            name=self.name,
-            description=inspect.getdoc(function),
-            input_schema=self._model.model_json_schema() | {"additionalProperties": False},
-        )
 
-    async def run(self, given: Mapping[str, Any]) -> str | Illustrated:
-        try:
-            arguments = self._model.model_validate(given, extra="forbid")
-        except pydantic.ValidationError as error:
-            # Not the error's own text, which quotes what was to be typed.
-            faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-            raise Failure("malformed", "; ".join(faults)) from None
-        return await self._function(**arguments.model_dump_one_level())
+def describe(declared: Declaration) -> types.Tool:
+    return types.Tool(
+        name=declared.name,
+        description=declared.summary,
+        input_schema=declared.schema(),
+        annotations=_HINTS[declared.reach],
+    )
+
+
+async def run(declared: Declaration, given: Mapping[str, Any]) -> str | Illustrated:
+    try:
+        arguments = declared.arguments(given)
+    except InvalidArgsError as error:
+        raise Failure("malformed", error.message) from None
+    answer: str | Illustrated = await declared.method(**arguments)
+    return answer
+
+
+def illustrated(picture: Screenshot, caption: str) -> Illustrated:
+    return Illustrated(text=caption, image=picture.data, format=picture.format)
 
 
 @contextlib.asynccontextmanager
 async def open_browsing(
     policy: NetworkPolicy, where: BrowserOptions, files_dir: Path | None
-) -> AsyncIterator[list[BrowsingTool]]:
-    from ...agents import BrowserTools
-
-    def illustrated(picture: Screenshot, caption: str) -> Illustrated:
-        return Illustrated(text=caption, image=picture.data, format=picture.format)
-
+) -> AsyncIterator[BrowserTools]:
+    """For `serve mcp --browse`, which gives the tools a browser of their own."""
     async with (
         open_browser(**where | {"backend": "chromium"}) as browser,
         BrowserTools(
             browser, policy=policy, show_image=illustrated, files_dir=files_dir
         ) as toolset,
     ):
-        yield [BrowsingTool(function) for function in toolset.tools]
+        yield toolset
