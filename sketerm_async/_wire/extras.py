@@ -10,7 +10,7 @@ Extra = Literal["dask", "documents", "mcp", "serve", "tables", "testing", "trio"
 # The modules that each extra installs. A test holds this to `pyproject.toml`.
 MODULES: dict[Extra, tuple[str, ...]] = {
     "dask": ("distributed",),
-    "documents": ("anydoc", "liteparse", "lxml", "pdf_inspector"),
+    "documents": ("anydoc", "liteparse", "lxml", "olefile", "pdf_inspector"),
     "mcp": ("mcp",),
     "serve": ("hypercorn", "mmh3", "prometheus_client", "starlette"),
     "tables": ("pyarrow", "xlsxwriter"),

@@ -141,7 +141,7 @@ async def test_an_agent_signs_in(framework, browser, site, policy):
     assert "browser_snapshot" in answers[3]
     assert 'heading "Welcome back"' in answers[4]
     assert PASSWORD not in str((offered, answers))
-    assert len(offered) == 21
+    assert len(offered) == 25
     assert "login (for 127.0.0.1)" in offered["browser_fill_secret"][0]
     assert offered["browser_open"][1]["properties"]["url"]["type"] == "string"
     assert "A tab to load it in" in str(offered["browser_open"])
