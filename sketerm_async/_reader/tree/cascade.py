@@ -5,14 +5,16 @@ Where we are not sure that one does, there are two answers: our guess, and its c
 
 import math
 import re
-from collections.abc import Callable, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from enum import Enum
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from . import css
 from .conditions import Holds, Screen
+from .selectors import Selector, selectors_in
 
 # A sheet's text, and the at-rules that it stands under.
 Source = tuple[str, tuple[str, ...]]
@@ -34,6 +36,19 @@ _OF_NOTE = {
         "user-select": "none",
     }.items()
 }
+_LOOK = (*_OF_NOTE, "clip", "clip-path", "flex-direction")
+_OF_NUMBERS = (
+    *("font-size", "top", "vertical-align", "position"),
+    *("margin-left", "margin-right", "padding-left", "padding-right"),
+)
+_IS_OF_NOTE = "|".join(
+    [
+        *(rf"{name}[\w-]*\s*:[^;]*?(?:{values.pattern})" for name, values in _OF_NOTE.items()),
+        r"all\s*:|font\s*:[^;]*(?:mono|var\()",
+    ]
+)
+_STRUCK_TAGS = ("s", "del", "strike")
+_DEFINITION = re.compile(r";\s*(--[\w-]+)\s*:([^;!]*)")
 _SELDOM_UNDONE = frozenset({"display", "visibility", "white-space", "font-family"})
 # What a value that we cannot work out is taken for, in the contrary answer.
 _WORST = {
@@ -59,53 +74,81 @@ class Styles(NamedTuple):
 NO_STYLES = Styles()
 
 
+class Subject(Enum):
+    """What is asked about an element: these properties, from the rules that match this pattern."""
+
+    OF_NOTE = _LOOK, _IS_OF_NOTE
+    LOOK = _LOOK, "|".join([*_LOOK, "flex-flow", r"all\s*:|font\s*:"])
+    LIFT = ("vertical-align", "top"), r"vertical-align|(?<![\w-])top"
+    NUMBER = _OF_NUMBERS, r"font|margin|padding|top|vertical-align|position|all\s*:"
+    CURSOR = ("cursor",), "cursor"
+    BEFORE = ("content", "before"), r"(?<![\w-])content"
+    AFTER = ("content", "after"), r"(?<![\w-])content"
+
+    def __init__(self, names: tuple[str, ...], pattern: str) -> None:
+        self.names, self.pattern = frozenset(names), re.compile(pattern)
+        self.generated = names[1] if names[0] == "content" else ""
+
+
 class _Ranked(NamedTuple):
     layer: int
     specificity: int
     order: int
-    rule: css.Rule
+    holds: Holds
+    selector: Selector
+    body: str
 
 
 class _Index:
-    """Rules by their key. It lasts for all the pages that have the same sheets."""
+    """The rules on one subject, by their key."""
 
     def __init__(self, rules: Iterable[_Ranked]) -> None:
         self.simple: dict[str, list[_Ranked]] = {}
         self.complex: dict[str, list[_Ranked]] = {}
-        for ranked in rules:
-            selector = ranked.rule.selector
-            kind = self.simple if selector.is_simple else self.complex
-            kind.setdefault(selector.key, []).append(ranked)
+        for rule in rules:
+            kind = self.simple if rule.selector.is_simple else self.complex
+            kind.setdefault(rule.selector.key, []).append(rule)
 
 
 class _Sheets:
-    def __init__(self, sources: tuple[Source, ...], screen: Screen) -> None:
-        self._texts = [text for text, _ in sources]
-        self._variables: dict[str, list[str]] = {}
-        sheets = [css.parse(text, under, screen) for text, under in sources]
-        ranks = _layer_ranks([layer for sheet in sheets for layer in sheet.layers])
-        rules = [rule for sheet in sheets for rule in sheet.rules]
-        animations = {name: each for sheet in sheets for name, each in sheet.animations.items()}
-        rules += _animated(rules, animations)
-        ranked = [
-            _Ranked(ranks[rule.layer], rule.selector.specificity, order, rule)
-            for order, rule in enumerate(rules)
-        ]
-        own = [each for each in ranked if not each.rule.selector.generated]
-        self.of_note = _Index(each for each in own if _is_of_note(each.rule.declarations))
-        self.whole = _Index(own)
-        self.generated = {
-            part: _Index(each for each in ranked if each.rule.selector.generated == part)
-            for part in ("before", "after")
-        }
+    """It lasts for all the pages that have the same sheets."""
 
-    def values_of(self, variable: str) -> list[str]:
-        """Every value that a custom property is given, wherever that is."""
-        if variable not in self._variables:
-            pattern = re.compile(rf"{re.escape(variable)}\s*:\s*([^;}}!]*)")
-            found = (value.strip() for text in self._texts for value in pattern.findall(text))
-            self._variables[variable] = list(dict.fromkeys(found))
-        return self._variables[variable]
+    def __init__(self, sources: tuple[Source, ...], screen: Screen) -> None:
+        sheets = [css.parse(text, under, screen) for text, under in sources]
+        self._ranks = _layer_ranks([layer for sheet in sheets for layer in sheet.layers])
+        self.groups = [group for sheet in sheets for group in sheet.groups]
+        animations = {name: each for sheet in sheets for name, each in sheet.animations.items()}
+        self.groups += _animated(self.groups, animations)
+        self._bodies = [group.body.lower() for group in self.groups]
+        self._selectors: dict[str, list[Selector]] = {}
+        self._indexes: dict[Subject, _Index] = {}
+
+    def index(self, subject: Subject) -> _Index:
+        if subject not in self._indexes:
+            self._indexes[subject] = _Index(self._rules(subject))
+        return self._indexes[subject]
+
+    def _rules(self, subject: Subject) -> Iterator[_Ranked]:
+        search, generated = subject.pattern.search, subject.generated
+        for order, body in enumerate(self._bodies):
+            text, written, holds, layer = self.groups[order]
+            if generated not in text or not search(body):
+                continue
+            if text not in self._selectors:
+                self._selectors[text] = selectors_in(css.as_written(text))
+            for each in self._selectors[text]:
+                if each.generated == generated:
+                    rank = self._ranks[layer], each.specificity, order
+                    yield _Ranked(*rank, min(holds, each.holds), each, written)
+
+    @cached_property
+    def variables(self) -> dict[str, list[str]]:
+        """Every value that each custom property is given, wherever that is."""
+        found: dict[str, dict[str, None]] = {}
+        bodies = ";".join(group.body for group in self.groups if "--" in group.body)
+        for name, value in _DEFINITION.findall(f";{bodies}"):
+            found.setdefault(name, {})[value.strip()] = None
+        return {name: list(values) for name, values in found.items()}
 
 
 _sheets = lru_cache(maxsize=16)(_Sheets)
@@ -124,22 +167,19 @@ def _layer_ranks(layers: list[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
     return {layer: rank for rank, layer in enumerate(sorted(first, key=place))}
 
 
-def _animated(rules: list[css.Rule], animations: dict[str, css.Declarations]) -> list[css.Rule]:
+def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.Group]:
     """An animation may have hidden or shown its element by the time that it is read."""
+    hiding = {name: body for name, body in animations.items() if re.search("display|visib", body)}
     return [
-        rule._replace(declarations=((name, value, True),), holds=Holds.UNLIKELY)
-        for rule in (rules if animations else ())
-        for kind, names, _ in rule.declarations
+        group._replace(body=f"{name}:{value}!important", holds=Holds.UNLIKELY)
+        for group in (groups if hiding else ())
+        if "animation" in group.body
+        for kind, names, _ in css.declarations(group.body)
         if kind == "animation"
         for word in re.split(r"[\s,]+", names)
-        for name, value, _ in animations.get(word, ())
+        for name, value, _ in css.declarations(hiding.get(word, ""))
         if name in ("display", "visibility")
     ]
-
-
-@lru_cache(maxsize=4096)
-def _is_of_note(declared: css.Declarations) -> bool:
-    return any(name in _OF_NOTE and _OF_NOTE[name].search(value) for name, value, _ in declared)
 
 
 class _Page:
@@ -150,8 +190,8 @@ class _Page:
         self._present: dict[str, bool] = {}
         self._found: dict[str, list[int]] = {}
 
-    def matches(self, rule: css.Rule) -> list[int]:
-        selector, present = rule.selector, self._present
+    def matches(self, selector: Selector) -> list[int]:
+        present = self._present
         for name in selector.needs:
             if name not in present:
                 present[name] = name in self._source
@@ -172,7 +212,7 @@ class _Page:
 class _Matcher:
     """One index against one page. A key's rules are matched once an element has that key."""
 
-    def __init__(self, index: _Index, matches: Callable[[css.Rule], list[int]]) -> None:
+    def __init__(self, index: _Index, matches: Callable[[Selector], list[int]]) -> None:
         self._index, self._matches = index, matches
         self._keys: set[str] = set()
         self.by_signature: dict[tuple[str, str | None], list[_Ranked]] = {}
@@ -185,7 +225,7 @@ class _Matcher:
             keys = {"", tag, *(f".{name}" for name in (classes or "").split())}
             for key in keys - self._keys:
                 for ranked in self._index.complex.get(key, ()):
-                    for element in self._matches(ranked.rule):
+                    for element in self._matches(ranked.selector):
                         self.by_element.setdefault(element, []).append(ranked)
             self._keys |= keys
             found = [each for key in keys for each in self._index.simple.get(key, ())]
@@ -198,39 +238,41 @@ class Cascade:
         self, tree: LexborHTMLParser, source: str, sheets: tuple[Source, ...], screen: Screen
     ) -> None:
         self._page, self._sheets = _Page(tree, source), _sheets(sheets, screen)
-        self._styles: dict[tuple[tuple[int, ...], str | None], Styles] = {}
+        self._styles: dict[tuple[Subject, tuple[int, ...], str | None], Styles] = {}
         self._common: dict[tuple[str, str | None], Styles | None] = {}
-        self._of_note = _Matcher(self._sheets.of_note, self._page.matches)
-        self._whole = _Matcher(self._sheets.whole, self._page.matches)
-        self._generated = {
-            part: _Matcher(index, self._page.matches)
-            for part, index in self._sheets.generated.items()
-        }
-        self.has_rules = bool(self._sheets.whole.simple or self._sheets.whole.complex)
+        self._matchers: dict[Subject, _Matcher] = {}
+        self._of_note = _Matcher(self._sheets.index(Subject.OF_NOTE), self._page.matches)
+        self.has_rules = bool(self._sheets.groups)
 
     def of_note(self, element: LexborNode, tag: str, attrs: dict[str, str | None]) -> Styles:
         """Quick, and right in all that makes up `Node.look` for anything but a number."""
-        classes, own, matcher = attrs.get("class"), attrs.get("style"), self._of_note
-        common = self._common.get((tag, classes), NO_STYLES)
-        if common is NO_STYLES and (tag, classes) not in self._common:
-            common = self._if_final(tag, self._styles_of(matcher.simple_rules(tag, classes), None))
-            self._common[tag, classes] = common
+        signature, matcher = (tag, attrs.get("class")), self._of_note
+        try:
+            styles = self._common[signature]
+        except KeyError:
+            styles = self._styles_of(Subject.OF_NOTE, matcher.simple_rules(*signature), None)
+            styles = self._common[signature] = self._if_final(tag, styles)
         matched = matcher.by_element.get(element.mem_id)
-        if matched or own:
-            rules = matcher.simple_rules(tag, classes) + (matched or [])
-            common = self._if_final(tag, self._styles_of(rules, own))
-        return common or self.whole(element)
+        if matched or "style" in attrs:
+            rules = matcher.simple_rules(*signature) + (matched or [])
+            styles = self._if_final(
+                tag, self._styles_of(Subject.OF_NOTE, rules, attrs.get("style"))
+            )
+        return styles or self.on(Subject.LOOK, element)
 
-    def whole(self, element: LexborNode, generated: str = "") -> Styles:
-        """With every property that we know of, for the element or its `before` or `after`."""
-        matcher = self._generated[generated] if generated else self._whole
-        rules = matcher.simple_rules(element.tag or "", element.attrs.get("class"))
+    def on(self, subject: Subject, element: LexborNode) -> Styles:
+        if subject not in self._matchers:
+            self._matchers[subject] = _Matcher(self._sheets.index(subject), self._page.matches)
+        matcher, attrs = self._matchers[subject], element.attrs
+        rules = matcher.simple_rules(element.tag or "", attrs.get("class"))
         rules = rules + matcher.by_element.get(element.mem_id, [])
-        return self._styles_of(rules, None if generated else element.attrs.get("style"))
+        return self._styles_of(subject, rules, None if subject.generated else attrs.get("style"))
 
     def _if_final(self, tag: str, styles: Styles) -> Styles | None:
         """None if one of the other rules may undo something."""
-        may_be_undone = tag in ("s", "del", "strike") or any(
+        if styles is NO_STYLES:
+            return None if tag in _STRUCK_TAGS else styles
+        may_be_undone = tag in _STRUCK_TAGS or any(
             name not in _SELDOM_UNDONE and name in _OF_NOTE and _OF_NOTE[name].search(value)
             for style in styles
             for name, value in style
@@ -238,28 +280,17 @@ class Cascade:
         is_column = any(value.endswith("flex") for name, value in styles.guess if name == "display")
         return None if may_be_undone or (is_column and tag in ("pre", "code")) else styles
 
-    def _styles_of(self, rules: list[_Ranked], own: str | None) -> Styles:
+    def _styles_of(self, subject: Subject, rules: list[_Ranked], own: str | None) -> Styles:
         if not (rules or own):
             return NO_STYLES
-        key = tuple([each.order for each in rules]), own
+        key = subject, tuple(map(id, rules)), own
         if key not in self._styles:
-            inline = css.declarations(own or "")
-            guess = self._style(rules, inline, Holds.LIKELY)
-            is_plain = all(each.rule.holds is Holds.YES for each in rules)
-            contrary = guess if is_plain else self._style(rules, inline, Holds.UNLIKELY)
-            self._styles[key] = Styles(self._resolved(guess, 0), self._resolved(contrary, 1))
+            guess = _style(subject, rules, own or "", Holds.LIKELY)
+            is_plain = all(each.holds is Holds.YES for each in rules)
+            contrary = guess if is_plain else _style(subject, rules, own or "", Holds.UNLIKELY)
+            styles = Styles(self._resolved(guess, 0), self._resolved(contrary, 1))
+            self._styles[key] = styles if guess or contrary else NO_STYLES
         return self._styles[key]
-
-    def _style(self, rules: list[_Ranked], inline: css.Declarations, taken: Holds) -> Style:
-        """By the sure rules, and those of the others that are `taken`."""
-        rules = sorted(each for each in rules if each.rule.holds in (Holds.YES, taken))
-        style: dict[str, str] = {}
-        for is_important in (False, True):
-            for declared in (*(each.rule.declarations for each in rules), inline):
-                style |= {name: value for name, value, mark in declared if mark is is_important}
-            # Among important declarations, the earlier layer wins.
-            rules.sort(key=lambda each: -each.layer)
-        return tuple(style.items())
 
     def _resolved(self, style: Style, answer: int) -> Style:
         if not any("var(" in value for _, value in style):
@@ -272,7 +303,7 @@ class Cascade:
 
         def replace(found: re.Match[str]) -> str:
             nonlocal is_sure
-            values = self._sheets.values_of(found[1])
+            values = self._sheets.variables.get(found[1], [])
             is_inline = self._page.sets_inline(found[1])
             is_sure &= len(values) + bool(values and found[2]) <= 1 and not is_inline
             return (values[0] if values else found[2] or "unset")[:200].strip()
@@ -281,3 +312,19 @@ class Cascade:
             value = _VARIABLE.sub(replace, value[:1000]) if "var(" in value else value
         value = value if name == "content" else value.lower()
         return value, value if is_sure and "var(" not in value else _WORST.get(name, value)
+
+
+def _style(subject: Subject, rules: list[_Ranked], inline: str, taken: Holds) -> Style:
+    """By the sure rules, and those of the others that are `taken`."""
+    rules = sorted(each for each in rules if each.holds in (Holds.YES, taken))
+    style: dict[str, str] = {}
+    for is_important in (False, True):
+        for body in (*(each.body for each in rules), inline):
+            for name, value, mark in (
+                css.declarations(body) if "!" in body or not is_important else ()
+            ):
+                if mark is is_important and name in subject.names:
+                    style[name] = value
+        # Among important declarations, the earlier layer wins.
+        rules.sort(key=lambda each: -each.layer)
+    return tuple(style.items())

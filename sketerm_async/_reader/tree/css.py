@@ -1,7 +1,7 @@
 """Takes from a style sheet the declarations that can change what a page says.
 
 tinycss2 takes six times as long, and leaves selectors, conditions and the cascade to its caller. So
-this only follows braces, and looks closer at a rule when it names a property of interest. What it
+this only follows braces, and a rule is looked at more closely once it is needed. What it
 cannot be sure of is kept, and marked.
 """
 
@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .conditions import SCREEN, Holds, Screen, media_holds, supports_holds
-from .selectors import Selector, nested, selectors_in
+from .selectors import nested
 
 # Each is a property, its value, and whether it is important.
 Declarations = tuple[tuple[str, str, bool], ...]
@@ -46,7 +46,11 @@ _VALID = {
     "white-space": re.compile(r"(?:normal|nowrap|pre|break-spaces|collapse)[a-z -]*"),
 }
 _FOR_ANY_PROPERTY = ("initial", "unset", "inherit", "revert", "revert-layer")
-_RESET_BY_ALL = ("display", "position", "float", "text-decoration", "visibility", "white-space")
+_RESET_BY_ALL = (
+    *("display", "position", "float", "text-decoration", "visibility", "white-space", "cursor"),
+    *("vertical-align", "content-visibility", "user-select", "font-size", "top"),
+    *("margin-left", "margin-right", "padding-left", "padding-right"),
+)
 _FONT = re.compile(
     r"(?:^| )([\d.]+(?:[a-z]+|%)|[a-z-]*(?:small|large)(?:er)?|medium)(?:/\S+)? (.+)"
 )
@@ -67,18 +71,20 @@ _IMPORT = re.compile(
 _MAX_DEPTH = 32
 
 
-class Rule(NamedTuple):
-    selector: Selector
-    declarations: Declarations
+class Group(NamedTuple):
+    """A rule as it is written. Most are never looked at more closely."""
+
+    selectors: str
+    body: str
     holds: Holds
     layer: tuple[str, ...]
 
 
 class Sheet(NamedTuple):
-    rules: tuple[Rule, ...]
+    groups: tuple[Group, ...]
     layers: tuple[tuple[str, ...], ...]
     """In the order that they are first named."""
-    animations: dict[str, Declarations]
+    animations: dict[str, str]
     """What the keyframes of each name declare."""
 
 
@@ -89,6 +95,10 @@ class _Block(NamedTuple):
     holds: Holds = Holds.YES
     layer: tuple[str, ...] = ()
     animation: str = ""
+
+
+def as_written(text: str) -> str:
+    return text if text.isascii() else text.translate(_AS_WRITTEN)
 
 
 @lru_cache(maxsize=4096)
@@ -129,16 +139,16 @@ def imports(sheet: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
     for *urls, is_layered, layer, supports, media in _IMPORT.findall(head):
         under = [f"@layer {layer}"] * bool(is_layered) + [f"@supports {supports}"] * bool(supports)
         under += [f"@media {media}"] * bool(media.strip())
-        found.append(("".join(urls).translate(_AS_WRITTEN), tuple(under)))
+        found.append((as_written("".join(urls)), tuple(under)))
     return tuple(found)
 
 
 @lru_cache(maxsize=64)
 def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> Sheet:
     """The rules that may apply. The pages of one site share their sheets, hence the cache."""
-    rules: list[Rule] = []
+    groups: list[Group] = []
     layers: list[tuple[str, ...]] = []
-    animations: dict[str, Declarations] = {}
+    animations: dict[str, str] = {}
     blocks = [_Block()]
     for prelude in under:
         blocks = [_opened(blocks[0], prelude, screen, layers)]
@@ -147,21 +157,22 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
         body, _, prelude = text.rpartition(";") if brace == "{" else (text, "", "")
         for names in re.findall(r"@layer\s+([^;]+)", body) if "@layer" in body else ():
             layers += [(*block.layer, *name.strip().split(".")) for name in names.split(",")]
-        if body and block.holds and block.selectors and (declared := declarations(body)):
+        if body and block.holds and block.selectors:
             if block.animation:
-                animations[block.animation] = animations.get(block.animation, ()) + declared
+                animations[block.animation] = f"{animations.get(block.animation, '')};{body}"
             else:
-                rules += (
-                    Rule(each, declared, min(block.holds, each.holds), block.layer)
-                    for each in selectors_in(block.selectors.translate(_AS_WRITTEN))
-                )
+                groups.append(Group(block.selectors, body, block.holds, block.layer))
         if brace == "{":
-            is_open = block.holds and len(blocks) < _MAX_DEPTH
-            opened = _opened(block, prelude.strip(), screen, layers) if is_open else None
-            blocks.append(opened or _Block(holds=Holds.NO))
+            prelude = prelude.strip()
+            if not block.holds or len(blocks) >= _MAX_DEPTH:
+                blocks.append(_Block(holds=Holds.NO))
+            elif block.selectors or prelude.startswith("@"):
+                blocks.append(_opened(block, prelude, screen, layers))
+            else:
+                blocks.append(_Block(prelude, *block[1:]))
         elif len(blocks) > 1:
             blocks.pop()
-    return Sheet(tuple(rules), tuple(layers), animations)
+    return Sheet(tuple(groups), tuple(layers), animations)
 
 
 def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str, ...]]) -> _Block:

@@ -11,8 +11,7 @@ from selectolax.lexbor import LexborNode
 
 from .nodes import LOWERED, RAISED, RESIZED
 
-# The style of an element, or of its `before` or `after`.
-StyleOf = Callable[[LexborNode, str], dict[str, str]]
+StyleOf = Callable[[LexborNode], dict[str, str]]
 
 _NUMBER = re.compile(r"\s*([^\s\d.,]?)[\d.,]+\s*", re.ASCII)
 _SIGN = re.compile(r"\s?([^\s\w])\s?|\s?[A-Z]{3}\s?")
@@ -43,6 +42,7 @@ _OWN_SIZES = {
     "h5": ".83em",
     "h6": ".67em",
 }
+_LINES = ("p", "div", "li", "td", "th", "dd", "body")
 _SIDES = (("margin-left", "padding-left"), ("margin-right", "padding-right"))
 
 
@@ -52,7 +52,7 @@ def is_number(text: str) -> bool:
 
 
 def look_of_number(element: LexborNode, style_of: StyleOf) -> int:
-    style = style_of(element, "")
+    style = style_of(element)
     size = around = 16.0
     if "font-size" in style or element.tag in _OWN_SIZES:
         around = _font_size(element.parent, style_of)
@@ -69,9 +69,28 @@ def look_of_number(element: LexborNode, style_of: StyleOf) -> int:
     return RESIZED if max(gaps) > 1 or abs(size - around) > 0.1 * around else 0
 
 
-def sign(element: LexborNode, part: str, style_of: StyleOf) -> str:
-    """The currency or other sign that is written `before` or `after` a number."""
-    content = style_of(element, part).get("content", "")
+def touches_a_digit(element: LexborNode) -> bool:
+    """Whether the text on either side of it may be the rest of a number."""
+    return any(_edge(element, is_before=is_before) for is_before in (True, False))
+
+
+def _edge(element: LexborNode, *, is_before: bool) -> bool:
+    node = element
+    for _ in range(8):
+        beside = node.prev if is_before else node.next
+        if beside is None and (node.parent is None or node.parent.tag in _LINES):
+            return False
+        node = beside or node.parent or node
+        if beside is not None and not beside.is_comment_node and (text := beside.text()):
+            character = text[-1 if is_before else 0]
+            return not (character.isspace() or character.isalpha())
+    return True
+
+
+def sign(element: LexborNode, content: str) -> str:
+    """The currency or other sign that the `content` of its `before` or `after` is."""
+    if not content:
+        return ""
     if content.startswith("attr("):
         text = element.attrs.sget(content[5:].partition(")")[0].strip())
     else:
@@ -90,7 +109,7 @@ def _font_size(element: LexborNode | None, style_of: StyleOf) -> float:
         element = element.parent
     size = 16.0
     for each in reversed(line[:32]):
-        size = _own_size(each, style_of(each, ""), size)
+        size = _own_size(each, style_of(each), size)
     return size
 
 

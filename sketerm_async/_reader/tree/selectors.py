@@ -7,6 +7,13 @@ from .conditions import Holds
 
 _MAX_LENGTH = 20_000
 _SIMPLE = re.compile(r"\.[\w-]+|[a-z][a-z0-9-]*")
+# Most selectors have only tags, classes and ids.
+_PLAIN = re.compile(r"[\w.#][\w\s.#>+~-]*", re.ASCII)
+_NAMES = re.compile(r"[.#]([\w-]+)")
+_TAGS = re.compile(r"(?:^|[\s>+~])[a-zA-Z]")
+_LAST_CLASS = re.compile(r"(\.[\w-]+)(?:#[\w-]+)?$")
+_LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-z][a-z0-9-]*)(?:#[\w-]+)?$")
+_NEEDS_A_PERSON = re.compile(r"(?<!\\):(?:hover|focus|active|visited)")
 _IDENTIFIER = r"(?:[\w-]|\\[0-9a-fA-F]{1,6} ?|\\.)+"
 _ESCAPE = re.compile(r"\\([0-9a-fA-F]{1,6}) ?|\\(.)")
 _TOKEN = re.compile(
@@ -90,6 +97,18 @@ class _Level:
 def _selector(text: str) -> Selector | None:
     if _SIMPLE.fullmatch(text):
         return Selector(text, text, (), 1 << 10 if text[0] == "." else 1)
+    if _PLAIN.fullmatch(text):
+        names, tags = _NAMES.findall(text), _TAGS.findall(text)
+        ids = text.count("#")
+        found = _LAST_CLASS.search(text) or _LAST_TAG.search(text)
+        specificity = (ids << 20) + (len(names) - ids << 10) + len(tags)
+        return Selector(text, found[1] if found else "", tuple(names), specificity)
+    if "(" not in text and "[" not in text and _NEEDS_A_PERSON.search(text):
+        return None
+    return _by_tokens(text)
+
+
+def _by_tokens(text: str) -> Selector | None:
     out: list[str] = []
     needs: list[str] = []
     key = generated = ""

@@ -30,7 +30,7 @@ _UNREAD = frozenset(
     | {"-comment", None}
 )
 _SPECIAL = frozenset({"a", "iframe", "frame", "slot"})
-_LIKELY = ", ".join(rule.selector.text for rule in css.parse(LIKELY_SHEET).rules)
+_LIKELY = ", ".join(group.selectors for group in css.parse(LIKELY_SHEET).groups)
 _SHEETS = "style, link[rel~=stylesheet i][href]:not([rel~=alternate i], [disabled])"
 _CELLS = ("td", "th", "li")
 _META_NAMES = ("property", "name", "itemprop", "http-equiv")

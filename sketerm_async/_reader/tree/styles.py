@@ -6,7 +6,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborNode
 
 from . import numbers
-from .cascade import Cascade, Style, Styles
+from .cascade import Cascade, Style, Styles, Subject
 from .nodes import (
     BLOCK,
     BOXED,
@@ -82,12 +82,18 @@ class Looks:
 
     def finish_number(self, element: LexborNode, node: Node) -> None:
         def setting(answer: int) -> tuple[int, str, str]:
-            def style_of(each: LexborNode, part: str) -> dict[str, str]:
-                return dict(self.cascade.whole(each, part)[answer])
+            def style_of(each: LexborNode, subject: Subject = Subject.NUMBER) -> dict[str, str]:
+                return dict(self.cascade.on(subject, each)[answer])
 
-            is_placed = node.look & (BLOCK | RAISED | LOWERED)
-            look = 0 if is_placed else numbers.look_of_number(element, style_of)
-            before, after = (numbers.sign(element, part, style_of) for part in ("before", "after"))
+            # Its size and its margins only matter where it could run into its neighbour.
+            matters = not node.look & (BLOCK | RAISED | LOWERED) and (
+                numbers.touches_a_digit(element) or style_of(element, Subject.LIFT)
+            )
+            look = numbers.look_of_number(element, style_of) if matters else 0
+            before, after = (
+                numbers.sign(element, style_of(element, part).get("content", ""))
+                for part in (Subject.BEFORE, Subject.AFTER)
+            )
             return look, before, after
 
         both = setting(0), setting(1)
@@ -100,7 +106,9 @@ class Looks:
         """The way to a hidden element may be a click on the one before it."""
         above: LexborNode | None = element
         while above is not None and above.is_element_node:
-            cursor = dict(self.cascade.whole(above)[self.is_contrary]).get("cursor", "inherit")
+            cursor = dict(self.cascade.on(Subject.CURSOR, above)[self.is_contrary]).get(
+                "cursor", "inherit"
+            )
             if cursor == "inherit" and above.tag == "a" and "href" in above.attrs:
                 cursor = "pointer"
             if cursor != "inherit" or above.tag in ("button", "label", "input"):

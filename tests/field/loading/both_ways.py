@@ -35,7 +35,7 @@ APPS = {
     "django-oscar": (serving_shop, lambda shop: shop.url()),
     "Datasette": (serving_datasette, lambda address: f"{address}/"),
 }
-SCHEMA = {"fields": {"heading": "h1", "first": "p", "cell": "td", "price": ".price_color"}}
+SCHEMA = {"fields": {"heading": "h1", "term": "dt", "cell": "td", "price": ".price_color"}}
 PARTS = ("outcome", "title", "markdown", "links", "records")
 MAX_PAGE_BYTES = 1 << 20
 
