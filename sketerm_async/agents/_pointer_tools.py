@@ -210,6 +210,9 @@ async def _turn_wheel(tab: AgentTab, action: Action, ref: int, direction: str | 
     # By force, as a transparent box that does the scrolling may lie over it.
     await element(tab, ref).hover(force=True)
     left, top, width, height = await element(tab, ref).box() or (0, 0, 0, 0)
+    if face := (await layout_of(tab.page, [ref])).boxes.get(ref):
+        # An editor's own element may be a speck.
+        left, top, width, height = *face[:2], face[2] - face[0], face[3] - face[1]
     dx, dy = turn[0] * round(width), turn[1] * round(height)
     x, y = round(left + width / 2), round(top + height / 2)
     await tab.page.send_input([WheelEvent(x=x, y=y, dx=dx, dy=dy)])

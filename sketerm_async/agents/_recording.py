@@ -18,6 +18,7 @@ from ._naming import Code, Named, call_source, literal, name_of
 _KEPT_OPTIONS = (
     *("policy", "profile", "profile_dir", "viewport", "device", "device_scale_factor", "locale"),
     *("timezone", "color_scheme", "user_agent", "has_touch", "download_dir", "ephemeral"),
+    *("keep_session_cookies", "ignore_https_errors", "permissions"),
 )
 _WAITING = (").click", ".press", ".select", ".type", ".check", ".uncheck", ".upload")
 _LOGINS = ("headers", "http_credentials", "storage_state", "route")

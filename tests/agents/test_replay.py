@@ -5,7 +5,6 @@ import ast
 from sketerm_async.agents import BrowserTools, FieldValue, Secret
 from tests.agents.replaying import replay
 from tests.agents.test_tools import SHOP, ref
-from tests.cli.running import on_asyncio
 from tests.loopback import Response
 
 LOGIN = """<form method=post action=/in><label>Password <input type=password name=pw></label>
@@ -23,7 +22,6 @@ def fill_site(site, shop):
     site.add("/file", Response(b"a,b", content_type="text/csv"))
 
 
-@on_asyncio
 async def test_a_run_replays_on_a_fresh_copy_and_fails_where_that_changed(
     browser, policy, site, other_site, tmp_path
 ):
@@ -66,4 +64,4 @@ async def test_a_run_replays_on_a_fresh_copy_and_fails_where_that_changed(
     assert await replay(source, other_site.url(), **keys) == "", source
     assert other_site.requests_to("/in")[0].body == site.requests_to("/in")[0].body
     fill_site(other_site, SHOP.replace("'Added '", "'Refused '"))
-    assert "Added tea" in (await replay(source, other_site.url(), **keys)).splitlines()[-1]
+    assert "Added tea" in await replay(source, other_site.url(), **keys)

@@ -6,7 +6,6 @@ import pytest
 
 from sketerm_async.agents import BrowserTools
 from tests.agents.test_tools import parts, ref
-from tests.loopback import Response
 
 EDITOR = "<div contenteditable role=textbox aria-label=Intro>The quick ferry leaves.</div>"
 WINDOWED = """<input id=c role=combobox aria-label=City aria-controls=l aria-expanded=false
@@ -15,7 +14,8 @@ style="height:200px;overflow:auto"><div id=w style=position:relative></div></div
 function draw() {
   const all = [...Array(200).keys()].map((n) => 'Port ' + n).filter((p) => p.includes(c.value));
   const first = l.scrollTop / 20 | 0;
-  [l.hidden, c.ariaExpanded, w.style.height] = [false, true, Math.min(all.length, MOST) * 20 + 'px'];
+  [l.hidden, c.ariaExpanded] = [false, true];
+  w.style.height = Math.min(all.length, MOST) * 20 + 'px';
   w.innerHTML = all.slice(0, MOST).slice(first, first + 11).map((p, n) => `<div role=option
     style="position:absolute;height:20px;top:${(first + n) * 20}px"
     onclick="c.value=textContent;l.hidden=true;c.ariaExpanded=false">${p}</div>`).join('');
@@ -120,7 +120,8 @@ async def test_a_short_answer_keeps_what_matters(tools, show):
         f"""<style>[data-n]::before {{ content: attr(data-n) }}</style>
         <svg width=760 height=100>{squares}</svg><p id=ago>2 minutes ago<p id=q>Press Start.</p>
         <table><tr><td><i data-n=150></i><td><i data-n=+></i><td>LIMIT = 9</table>
-        <button onclick="ago.textContent = '3 minutes ago'; q.textContent = 'Book a room.'">Go</button>"""
+        <button onclick="ago.textContent = '3 minutes ago'; q.textContent = 'Book a room.'"
+        >Go</button>"""
     )
     assert "and 362 more like it" in tree
     assert re.search(r'cell "150"\n.*cell "\+"\n.*LIMIT.*\n.*button "Go"', tree)
@@ -159,9 +160,9 @@ async def test_a_save_picker_gives_a_file(tools, show, tmp_path):
 
 
 async def test_logs_say_which_page_they_are_from(tools, show, site):
-    site.add("/gone", Response("", 404))
     await show("<script>console.error('old failure')</script><img src=/gone>")
     await tools.open(site.add("/two", "<script>console.log('new')</script>"), tab=1)
     earlier, here = parts(await tools.logs())[1].split("on this page:\n")
     assert earlier.startswith(f"on the earlier page {site.url('/')}:\nerror: old failure")
-    assert (f"404: GET {site.url('/gone')}" in earlier, here) == (True, "log: new")
+    assert f"404: GET {site.url('/gone')}" in earlier
+    assert here == "log: new"

@@ -92,13 +92,12 @@
   const withRole = (role, scopes) => api.locate([{ by: "role", role }], scopes).elements
     .filter((option) => option.localName !== "option" && api.isVisible(option));
 
-  // Some dropdowns show what is chosen as the options of a second list.
+  // Some dropdowns show what is chosen as the options of another list, before the one that opens.
   const withoutChosenOnes = (el, options) => {
-    const groups = Map.groupBy(options, (option) => option.parentElement);
-    if (groups.size < 2 && el.ariaExpanded !== "false") return options;
-    return [...groups].flatMap(([parent, group]) =>
-      (el.contains(parent) && group.every((option) => option.ariaSelected === "true") &&
-        !parent.closest("[role=group]") ? [] : group));
+    const lists = [...Map.groupBy(options, (option) => option.closest(LIST))];
+    const isShowcase = ([list, group], at) => (at < lists.length - 1 || el.ariaExpanded === "false") &&
+      el.contains(list) && group.every((option) => option.ariaSelected === "true");
+    return lists.flatMap((list, at) => (isShowcase(list, at) ? [] : list[1]));
   };
 
   // The options of other lists, which were on screen before this one opened.

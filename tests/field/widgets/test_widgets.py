@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sketerm_async import NotFoundError
 from sketerm_async.agents import BrowserTools
 from tests.field.installs import built, node_modules
 from tests.field.serving import serve_folder
@@ -18,7 +19,20 @@ require(["vs/editor/editor.main"], () => {
   const editor = monaco.editor.create(box, {value: "old", language: "python", editContext: %s});
   window.truth = () => editor.getValue();
 })</script>"""
+CHOICES = """<link rel=stylesheet href=/npm/choices.js/public/assets/styles/choices.css>
+<script src=/npm/choices.js/public/assets/scripts/choices.js></script><script>
+box.innerHTML = "<select aria-label=Port %s></select>";
+const choices = Array.from({length: 200}, (_, n) => ({value: `Port ${n}`, label: `Port ${n}`}));
+const list = new Choices(box.firstChild, {choices, renderChoiceLimit: 20, shouldSort: false});
+window.truth = () => list.getValue(true)</script>"""
 PAGES = {
+    "choices": CHOICES % "",
+    "choices_multiple": CHOICES % "multiple",
+    "autocomplete": """<link rel=stylesheet href=/npm/jquery-ui-dist/jquery-ui.min.css>
+        <script src=/npm/jquery-ui-dist/external/jquery/jquery.js></script>
+        <script src=/npm/jquery-ui-dist/jquery-ui.min.js></script><script>
+        box.innerHTML = "<input aria-label=From><br><button>Start</button>";
+        $("input").autocomplete({delay: 0, source: ["Eureka, CA", "Eureka, NV"]})</script>""",
     "monaco": MONACO % "true",
     "monaco_textarea": MONACO % "false",
     "ace": """<script src=/npm/ace-builds/src-min/ace.js></script><script>
@@ -177,3 +191,30 @@ async def test_a_zone_with_no_picker_takes_files_and_folders(show, tmp_path):
 
     await page.wait_for(text="one.txt")
     assert await page.evaluate("truth()") == ["album/one.txt", "note.txt"]
+
+
+@pytest.mark.parametrize("several", [False, True])
+async def test_choices_js_takes_an_option_that_it_lists_or_finds(show, several):
+    page = await show("choices_multiple" if several else "choices")
+    dropdown = page.locator(".choices")
+    for port in ("Port 3", "Port 150"):
+        await dropdown.select(port)
+    assert await page.evaluate("truth()") == (["Port 3", "Port 150"] if several else "Port 150")
+    with pytest.raises(NotFoundError, match=r'"Port 1", "Port 2"'):
+        await dropdown.select("Nowhere")
+
+
+async def test_a_suggestion_is_chosen_and_not_the_one_that_came_under_the_pointer(show):
+    page = await show("autocomplete")
+    await page.get_by_role("button").click()
+    await page.get_by_label("From").fill("Eur")
+    await page.locator(".ui-menu").get_by_text("Eureka, NV").click()
+    assert await page.get_by_label("From").value() == "Eureka, NV"
+
+
+async def test_a_virtual_grid_is_given_whole(show, browser):
+    async with BrowserTools(browser, page=await show("ag_grid")) as tools:
+        await tools.wait("r1000")
+        rows = (await tools.table()).data
+    assert rows[0] == ["Name", "N", "Square"]
+    assert rows[1:] == [[f"r{1000 + n}", str(n), str(n * n)] for n in range(1000)]
