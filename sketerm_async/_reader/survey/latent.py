@@ -1,12 +1,12 @@
 """What a script might have written to its page, and did not.
 
-V8 says which blocks of a script ran. A branch that was not taken, in a function that did run, may
-be taken on the next page. If it writes to an element, that element is a target. Functions that
-nothing called, such as a button's handler, do not count.
+V8 says which blocks of a script ran. A branch that was not taken may be taken on the next page, and
+so may a callback that was not called. If either writes to an element, that element is a target.
+What only a person's input would run, such as a button's handler, does not count.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 WHOLE_PAGE = "html"
@@ -24,7 +24,7 @@ _WRITE = re.compile(
     r"|replaceChildren|removeChild|before|after|text|html|load)\((?!\s*\))"
     r"|(?:remove|empty|show|hide)\(\s*\)"
     r"""|(?:set|remove|toggle)Attribute\(\s*["'](?:hidden|style|href|open)["']"""
-    r"|(?P<class>className\s*\+?=(?!=)|(?:classList\.(?:add|remove|toggle)|\w+Class)\()"
+    r"|(?:className\s*\+?=(?!=)|(?:classList\.(?:add|remove|toggle)|\w+Class)\()"
     r"""(?:\s*["'`]\s?(?P<name>[\w-]+))?)"""
 )
 _PAGE_WRITE = re.compile(
@@ -32,10 +32,22 @@ _PAGE_WRITE = re.compile(
     r"""|document\.write(?:ln)?\((?!\s*(?:unescape\()?["'](?:<|%3C)scr)"""
     r"|body\.(?:innerHTML|textContent|innerText)\s*\+?=(?!=)"
 )
-_HANDLER = re.compile(
-    r"""(?:addEventListener|\.on)\(\s*["'](?:click|key|mouse|pointer|touch|submit|change|input)"""
-    r"|\.click\("
+# In a library these are mostly the properties of other things.
+_VAGUE_WRITE = re.compile(r"\.(?:data|text|src|search|pathname|hash)\s*\+?=(?!=)")
+# These ran, and may well run with another value.
+_WRITE_OF_A_VALUE = re.compile(
+    r"""\.(?:hidden|className|style\.(?:display|visibility|textDecoration))\s*=(?!=)"""
+    r"""(?!\s*(?:"[^"]*"|'[^']*'|true|false|![01])\s*[;,})\n])"""
+    r"""|\.(?:classList\.toggle|toggleClass|toggleAttribute)\(\s*["'](?P<name>[\w-]+)["']\s*,"""
 )
+_ADDS_TO_BODY = re.compile(r"\bbody\.(?:append|prepend|insert)\w*\(")
+_ADDS_NO_TEXT = re.compile(r"""createElement\(\s*["'](?:script|link|style|iframe|img|textarea)""")
+_HANDLER = re.compile(
+    r"""(?:addEventListener|\.on|\.bind)\(\s*["'](?!DOMContent|load|pageshow|ready|error|message)"""
+    r"|\.(?:click|hover|key\w+|submit|change|resize|scroll)\("
+)
+_BEFORE_A_HANDLER = re.compile(r"\.on(?!load|ready|error|message)[a-z]+\s*=\s*$")
+_BEFORE_A_CALLBACK = re.compile(r"\.(?:forEach|each|map|then)\(\s*$")
 _LOOKUP = re.compile(
     rf"""({_NAME})\(\s*(?:"([^"\n]{{1,200}})"|'([^'\n]{{1,200}})'|`([^`$\n]{{1,200}})`)\s*[,)]"""
 )
@@ -60,50 +72,61 @@ class Latent(NamedTuple):
     targets: set[str]
 
 
-def latent_effects(
-    source: str,
-    functions: Sequence[Function],
-    *,
-    is_inline: bool,
-    leaves: Sequence[tuple[str, str]],
-    class_matters: Callable[[str], bool],
-) -> Latent:
-    """`leaves` are the lookups that found an element with only text: each name, and its selector.
+class Seen(NamedTuple):
+    """What the page's scripts were seen to do, which stands in for an untraced target."""
 
-    They stand in for a target that cannot be traced, as does the whole page for an inline script.
-    """
-    found = Latent(set(), set())
-    writes, is_small, has_untraced = 0, len(source) < SMALL_CHARS, False
+    leaves: Sequence[tuple[str, str]]
+    """The lookups that found an element with only text: each argument, and its selector."""
+    inspected: Sequence[str]
+    """The selectors of the elements whose text or attributes this script read."""
+    switches: frozenset[str] | None
+    """The classes that hide or strike something, if that is known."""
+
+    def counts(self, write: re.Match[str]) -> bool:
+        name = write.groupdict().get("name")
+        return not name or self.switches is None or name in (*self.switches, "hidden")
+
+
+def latent_effects(
+    source: str, functions: Sequence[Function], seen: Seen, *, is_inline: bool
+) -> Latent:
+    found, is_small = Latent(set(), set()), len(source) < SMALL_CHARS
+    source, places, has_untraced = _without_handlers(source), list[int](), False
+    handed_on: set[str] = set()
     for start, end in _latent_spans(source, functions):
-        code = _without_handlers(source[start:end])
-        found.lookups.update(each for call in _LOOKUP.finditer(code) for each in _selectors(call))
-        if is_small and _PAGE_WRITE.search(code):
+        code = source[start:end]
+        for call in _LOOKUP.finditer(code):
+            found.lookups.update(_selectors(call))
+            is_within = code.endswith(".", 0, call.start()) and not code.endswith(
+                "document.", 0, call.start()
+            )
+            handed_on.update(() if is_within else _selectors(call))
+        adds_text = _ADDS_TO_BODY.search(code) and not _ADDS_NO_TEXT.search(code)
+        if is_small and (adds_text or _PAGE_WRITE.search(code)):
             found.targets.add(WHOLE_PAGE)
-        places = [
-            start + each.start() for each in _WRITE.finditer(code) if _counts(each, class_matters)
-        ]
         # The branch may be in the value: `price.append(sale ? "Sale" : "")`.
-        lead = re.split(r"[;{}\n]", source[max(start - 200, 0) : start])[-1]
-        is_value = not code.lstrip().startswith(("{", "else")) and source[start - 1 : start] != ";"
-        for write in _WRITE.finditer(lead) if is_value else ():
-            places += [start - len(lead) + write.start()] if _counts(write, class_matters) else []
-        for place in places[: max(_MAX_WRITES - writes, 0)]:
-            writes += 1
-            targets = _traced(source, _receiver(source, place), place)
-            if targets is None:
-                has_untraced = True
-                near = source if is_small else source[max(place - _NEAR, 0) : place + _NEAR]
-                targets = [each for name, each in leaves if _is_quoted(name, near)]
-            found.targets.update(targets)
+        if not code.lstrip().startswith(("{", "else")):
+            start -= len(re.split(r"[;{}\n]", source[max(start - 200, 0) : start])[-1])
+        for pattern in (_WRITE, _VAGUE_WRITE)[: 1 + is_small]:
+            places += [
+                each.start() for each in pattern.finditer(source, start, end) if seen.counts(each)
+            ]
+    idle = [each.span for each in functions if not each.has_run]
+    for write in filter(seen.counts, _WRITE_OF_A_VALUE.finditer(source)):
+        if not any(start <= write.start() < end for start, end in idle):
+            places.append(write.start())
+    for place in sorted(set(places))[:_MAX_WRITES]:
+        targets = _traced(source, _receiver(source, place), place)
+        if targets is None:
+            has_untraced = True
+            near = source if is_small else source[max(place - _NEAR, 0) : place + _NEAR]
+            targets = [each for name, each in seen.leaves if _is_quoted(name, near)]
+        found.targets.update(targets)
     if has_untraced and is_small:
         # A helper that is given a container mostly walks through it, as to mark a search's hits.
-        found.targets.update(each + _HAS_NO_BLOCKS for each in found.lookups)
-        found.targets.update([WHOLE_PAGE] if is_inline else [])
+        found.targets.update(each + _HAS_NO_BLOCKS for each in handed_on)
+        found.targets.update(seen.inspected, [WHOLE_PAGE] if is_inline else [])
     return found
-
-
-def _counts(write: re.Match[str], class_matters: Callable[[str], bool]) -> bool:
-    return not write["class"] or not write["name"] or class_matters(write["name"])
 
 
 def _is_quoted(name: str, code: str) -> bool:
@@ -112,17 +135,25 @@ def _is_quoted(name: str, code: str) -> bool:
 
 
 def _latent_spans(source: str, functions: Sequence[Function]) -> Iterator[tuple[int, int]]:
-    """The blocks that were skipped, and the functions that those would call."""
-    # A minifier gives one short name to many functions.
-    shortest = 1 if len(source) < SMALL_CHARS else 4
-    idle: dict[str, list[tuple[int, int]]] = {}
-    for each in functions:
-        if not each.has_run and len(name := each.name.rpartition(".")[2]) >= shortest:
-            idle.setdefault(name, []).append(each.span)
+    """The blocks that were skipped, the callbacks that were not called, and what those call."""
+    is_small = len(source) < SMALL_CHARS
     spans = [span for each in functions if each.has_run for span in each.skipped]
+    idle: dict[str, list[tuple[int, int]]] = {}
+    for each in (each for each in functions if not each.has_run):
+        name, before = (
+            each.name.rpartition(".")[2],
+            source[max(each.span[0] - 30, 0) : each.span[0]],
+        )
+        if _BEFORE_A_HANDLER.search(before):
+            continue
+        if _BEFORE_A_CALLBACK.search(before) or (is_small and not _IDENTIFIER.fullmatch(name)):
+            spans.append(each.span)
+        # A minifier gives one short name to many functions.
+        elif is_small or len(name) > 3:
+            idle.setdefault(name, []).append(each.span)
     for _ in range(3):
         yield from spans
-        code = " ".join(_without_handlers(source[start:end]) for start, end in spans)
+        code = " ".join(source[start:end] for start, end in spans)
         names = idle.keys() & set(_IDENTIFIER.findall(code))
         spans = [span for name in sorted(names) for span in idle.pop(name)]
 
@@ -198,7 +229,8 @@ def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str
     name, floor = re.escape(inner[1]), max(place - SMALL_CHARS, 0)
     binding = re.compile(
         rf"(?<![\w$.]){name}(?:\s*=(?![=>])|\s+of\b)\s*(?P<value>[^;\n]{{0,300}})"
-        rf"|(?P<each>\.(?:forEach|map|filter)\()\s*(?:function\s*)?\(?\s*{name}\b"
+        rf"|(?P<each>\.(?:forEach|each|map|filter)\()\s*(?:function\s*)?\(?\s*"
+        rf"(?:(?<=\()[\w$]+,\s*)?{name}\b"
         rf"|(?<![\w$.]){name}\s*(?:,[\w$\s,]{{0,80}})?(?:\)\s*(?:=>|\{{)|=>)"
     )
     last = None

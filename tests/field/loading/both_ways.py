@@ -90,11 +90,15 @@ async def compare(name, urls, schema=SCHEMA):
     auto, shown = await _load(urls, "auto", schema, own), await _load(urls, "always", schema, own)
     differing = [url for url in shown if _difference(shown[url], auto[url])]
     again = await _load(differing, "always", schema, own) if differing else {}
+    # A page that was rendered both times may have changed with the clock. One that was not must
+    # not be loaded again, since it would now be a sample.
+    if rendered_ones := [url for url in differing if auto[url].rendered]:
+        auto |= await _load(rendered_ones, "auto", schema, own)
     different = [
         (url, part, getattr(shown[url], part), getattr(auto[url], part))
         for url in differing
         for part in [_difference(shown[url], auto[url])]
-        if getattr(shown[url], part) == getattr(again[url], part)
+        if part and getattr(shown[url], part) == getattr(again[url], part)
     ]
     rendered = sum(each.rendered for each in auto.values())
     return Comparison(len(shown), rendered, len(differing) - len(different), different)

@@ -32,6 +32,8 @@ class _Notes(msgspec.Struct):
     lookups: list[str]
     written: list[str]
     read: list[str]
+    # Each is a selector, and the stack of the call that looked at such an element.
+    inspected: list[tuple[str, str]]
     leaves: list[tuple[str, str]]
     switches: frozenset[str] | None
 
@@ -74,7 +76,7 @@ class ScriptWatch:
         return ScriptReport(is_complete=False)
 
     async def _report(self, data: list[str], lacks_asset: bool) -> ScriptReport:
-        from ...._reader.survey.latent import Function, latent_effects
+        from ...._reader.survey.latent import Function, Seen, latent_effects
 
         session = self._tab.session
         coverage = await session.send(cdp.Profiler.TakePreciseCoverage())
@@ -91,14 +93,14 @@ class ScriptWatch:
         targets.update(notes.read if data else ())
         for script in covered:
             text = await session.send(cdp.Debugger.GetScriptSource(script.script_id))
+            inspected = [each for each, stack in notes.inspected if script.url in stack]
             found = await asyncio.to_thread(
                 latent_effects,
                 # V8 counts in UTF-16.
                 _ASTRAL.sub("__", text.script_source),
                 [Function(*each) for each in _functions(script)],
+                Seen(notes.leaves, inspected, notes.switches),
                 is_inline=script.url.partition("#")[0] in ("", self._tab.url.partition("#")[0]),
-                leaves=notes.leaves,
-                class_matters=lambda name: notes.switches is None or name in notes.switches,
             )
             lookups |= found.lookups
             targets |= found.targets

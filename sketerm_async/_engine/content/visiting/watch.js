@@ -7,6 +7,7 @@
   const textOf = Object.getOwnPropertyDescriptor(Node.prototype, "textContent").get;
   const [lookups, written, read] = [new Set(), new Set(), new Set()];
   const leaves = new Map();
+  const inspected = new Map();
   const wasRead = new WeakSet();
   const note = (set, selector) => selector && set.size < MAX_NOTES && set.add(selector);
   const quoted = (text) => JSON.stringify(String(text));
@@ -19,6 +20,13 @@
     if (first) return `${element.localName}.${CSS.escape(first)}`;
     const above = element.parentElement;
     return above ? `${selectorOf(above)} > ${element.localName}` : element.localName;
+  }
+
+  function inspect(node) {
+    if (inspected.size >= MAX_NOTES) return;
+    const selector = selectorOf(node);
+    const stack = selector && new Error().stack.replace(/:\d+:\d+/g, "");
+    if (stack) inspected.set(`${selector} ${stack}`, [selector, stack]);
   }
 
   // A note that fails must not change what the page's script gets.
@@ -68,6 +76,7 @@
   for (const [holder, name] of TEXTS) {
     wrap(holder, name, "get", (self) => {
       if (!wasRead.has(self) && read.size < MAX_NOTES) note(read, selectorOf(self));
+      if (!wasRead.has(self)) inspect(self);
       wasRead.add(self);
     });
     wrap(holder, name, "set", (self, _, before) => {
@@ -75,6 +84,15 @@
       const isMarkup = wasRead.has(self) && apply(textOf, self, []) === before;
       if (!isMarkup) note(written, selectorOf(self));
       else if (self instanceof Element) note(lookups, `${self.localName} :is(a, b, em, strong)`);
+    });
+  }
+
+  wrap(HTMLElement.prototype, "dataset", "get", inspect);
+  wrap(Element.prototype, "getAttribute", "value", inspect);
+  // A text that is added may be empty on this page alone.
+  for (const name of ["append", "prepend", "before", "after", "replaceChildren"]) {
+    wrap(Element.prototype, name, "value", (self, added) => {
+      if (typeof added === "string") note(written, selectorOf(self));
     });
   }
 
@@ -102,6 +120,7 @@
     lookups: [...lookups],
     written: [...written],
     read: [...read],
+    inspected: [...inspected.values()],
     leaves: Array.from(leaves, ([selector, name]) => [name, selector]),
     switches: switches(),
   });
