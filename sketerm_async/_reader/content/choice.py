@@ -13,7 +13,7 @@ from ..facts.declared import Declared
 from ..layout.blocks import Block, Kind, Layout
 from ..tree.nodes import Head
 from .key_facts import key_facts
-from .kinds import count_dates, is_manual, is_story
+from .kinds import count_dates, is_manual, is_story, is_thread
 from .landmarks import Landmarks
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def main_content(
         kept = landmarks.content_of_manual()
     else:
         is_plain = _is_small_and_plain(landmarks, head) and not count_dates(layout)
-        if _has_prose(layout.blocks) and not is_plain:
+        if (_has_prose(layout.blocks) or is_thread(layout)) and not is_plain:
             kept = _classified(layout, head, declared, landmarks, judge)
         else:
             kept = landmarks.content_of_short_page()

@@ -22,6 +22,7 @@ _WRITTEN = frozenset(
 )
 # Log odds from which a wrapper among an author's paragraphs is taken for theirs.
 _WRAPPED = -1.5
+_MAX_LEAD = 8
 
 
 def authored(
@@ -30,11 +31,15 @@ def authored(
     sure = page.prose * (kept & (logits > 0))
     written: list[int] = []
     wrapped: list[int] = []
-    for box in _beside_paragraphs(layout, page, sure):
-        (written if box.node.tag in _WRITTEN else wrapped).append(box.index)
+    for box, is_between in _beside_paragraphs(layout, page, sure):
+        (written if is_between or box.node.tag in _WRITTEN else wrapped).append(box.index)
     found = _within(page, written) | (_within(page, wrapped) & (logits > _WRAPPED))
     if sure.any():
         found |= page.inherited((page.signs & NOTES > 0) & (page.start > np.argmax(sure > 0))) > 0.5
+        # What stands between a title and its text, such as a subtitle or a status, is of that text.
+        first = page.title + int(np.argmax(sure[page.title :] > 0))
+        lead = slice(page.title, first if first - page.title < _MAX_LEAD else 0)
+        found[lead] |= page.linked[lead] * 2 < page.size[lead]
     running = np.concatenate(([0], np.cumsum(sure)))
     for sections in _sections_built_alike(layout, page):
         if any(running[end] > running[start] and kept[start] for start, end in sections):
@@ -49,16 +54,23 @@ def _within(page: Features, boxes: list[int]) -> NDArray[np.bool_]:
     return page.inherited(is_chosen) > 0.5
 
 
-def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator[Box]:
-    """The children of each element whose own paragraphs are mostly content."""
+def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator[tuple[Box, bool]]:
+    """The children of each element whose own paragraphs are mostly content.
+
+    Each comes with whether it stands between two of those.
+    """
     held: dict[Box | None, float] = defaultdict(float)
+    places: dict[Box | None, list[int]] = defaultdict(list)
     prose = np.flatnonzero(page.prose)
     sizes = np.where(sure > 0, sure, -page.prose)[prose]
     for at, size in zip(prose.tolist(), sizes.tolist(), strict=True):
         if (box := layout.blocks[at].box).node.tag == "p":
             held[box.parent] += size
-    flows = {box for box, size in held.items() if size > 0}
-    return (box for box in layout.boxes if box.parent in flows)
+            places[box.parent] += [at] * (size > 0)
+    flows = {box: places[box] for box, size in held.items() if size > 0}
+    for box in layout.boxes:
+        if own := flows.get(box.parent):
+            yield box, own[0] < box.start < own[-1]
 
 
 def _sections_built_alike(layout: Layout, page: Features) -> Iterable[list[tuple[int, int]]]:

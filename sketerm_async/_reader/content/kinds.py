@@ -4,6 +4,7 @@ import re
 
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
+from .furniture import REPLY, signs_of
 
 _GENERATOR = re.compile(
     r"doc(?:s|u|book|fx|\b)|doxygen|sphinx|[dt]book|texinfo|publican|vitepress|starlight", re.I
@@ -30,6 +31,10 @@ def is_story(head: Head) -> bool:
     """Whether the page calls itself news or a post on a blog."""
     is_dated = any(name == "article:published_time" for name, _ in head.metas)
     return is_dated or any(map(_POSTS.search, head.json_ld))
+
+
+def is_thread(layout: Layout) -> bool:
+    return count_dates(layout) > 1 and any(signs_of(box) & REPLY for box in layout.boxes)
 
 
 def count_dates(layout: Layout) -> int:

@@ -13,6 +13,7 @@ from ..layout.blocks import Kind, Layout
 from .features import Features
 from .flows import authored
 from .furniture import is_control, is_prompt
+from .kinds import is_thread
 from .landmarks import Landmarks
 from .series import Series
 from .tokens import Floats
@@ -57,7 +58,7 @@ class Repairs:
         self._furniture = page.furniture(page.size * self._kept / (1 + np.exp(-logits)))
 
     def kept(self, *, is_article: bool) -> list[bool]:
-        if self._page.size[self._kept].sum() < MIN_CHOSEN:
+        if self._page.size[self._kept].sum() < MIN_CHOSEN and not is_thread(self._layout):
             self._kept |= self._allowed
         series = Series(
             self._layout,

@@ -3,6 +3,8 @@
 Only `to_document` is called, which has no way to the network.
 """
 
+import itertools
+import re
 from collections.abc import Iterable, Iterator
 from html import escape
 
@@ -18,6 +20,7 @@ from .tables import Row, check_size, sheet_html, table_html
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _NUMBERING = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
+_LINE_OF_CODE = re.compile(r"<p>(?:(?:</?[bi]>|<br>)*+<code>[^<]*+</code>)++(?:</[bi]>)*</p>")
 _TAG_OF_STYLE = {"code": "code", "strike": "s", "italic": "i", "bold": "b"}
 
 
@@ -38,7 +41,13 @@ def from_office(body: bytes, kind: Kind) -> Converted:
         raise DocumentError(f"the {kind.name} file is over a limit of size ({error})") from None
     except anydoc.ConvertError:
         raise broken from None
+    if html and file.only_sheet:
+        html = f"<h2>{escape(file.only_sheet)}</h2>{html}"
     return Converted(html, file.title, file.author, file.warnings)
+
+
+def _is_line_of_code(html: str) -> bool:
+    return bool(_LINE_OF_CODE.fullmatch(html))
 
 
 class _Writer:
@@ -67,7 +76,12 @@ class _Writer:
         return f"{body}<hr><ol>{written}</ol>" if written else body
 
     def _blocks(self, blocks: Iterable[anydoc.Block]) -> str:
-        return "".join(map(self._block, blocks))
+        written: list[str] = []
+        for is_code, run in itertools.groupby(map(self._block, blocks), _is_line_of_code):
+            html = "".join(run)
+            lines = html[3:-4].replace("</p><p>", "\n") if is_code else ""
+            written.append(f"<pre>\n{lines}</pre>" if is_code else html)
+        return "".join(written)
 
     def _block(self, block: anydoc.Block) -> str:
         match block.kind:

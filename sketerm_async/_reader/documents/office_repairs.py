@@ -16,11 +16,13 @@ from typing import NamedTuple
 from lxml import etree
 
 from .converted import DocumentError
+from .old_word import repaired_doc
+from .symbols import TABLES
 
 MAX_UNPACKED_BYTES = 256 << 20
 UNCOMPUTED = "some formulas were saved without their results, and their cells are empty"
-OLD_FORMATTING = "raised, lowered or hidden text in this DOC file is read as if it were plain"
 SCRIPT_TAGS = {0xFDD0: "<sup>", 0xFDD1: "</sup>", 0xFDD2: "<sub>", 0xFDD3: "</sub>"}
+SCRIPT_TAGS |= {0xFDD5: "<code>", 0xFDD6: "</code>"}
 
 Element = etree._Element
 
@@ -29,6 +31,7 @@ class Look(Enum):
     PLAIN = "{}"
     RAISED = "\ufdd0{}\ufdd1"
     LOWERED = "\ufdd2{}\ufdd3"
+    CODE = "\ufdd5{}\ufdd6"
     HIDDEN = ""
 
 
@@ -37,28 +40,37 @@ class Repaired(NamedTuple):
     title: str = ""
     author: str = ""
     warnings: tuple[str, ...] = ()
+    # anydoc names sheets only where there are several.
+    only_sheet: str = ""
 
 
 _ALIGNMENTS = {"superscript": Look.RAISED, "subscript": Look.LOWERED, "baseline": Look.PLAIN}
+_FIXED_PITCH = "Courier|Consolas|Menlo|Monaco|Lucida Console| Mono\\b"
+_WORD_SIGNS = f"vanish|vertAlign|noBreakHyphen|:sym |Symbol|Wingdings|{_FIXED_PITCH}".encode()
 _OFF = ("0", "false", "off")
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*</f>(<v ?/>|<v></v>)?</c>')
-# The properties for raised and lowered text, and for hidden text, as Word 97 stores them.
-_OLD_FORMATTING = re.compile(rb"\x48\x2a[\x01\x02]|\x3c\x08[\x01\x81]")
 _RTF_TOKEN = re.compile(
     rb"((?:[^\\{}]++|\\'..|\\u-?\d+ ?|\\[\\{}~_])++)|\\([a-z]+)(-?\d+)? ?|\\.|[{}]", re.DOTALL
 )
-_RTF_LOOKS = {b"super": Look.RAISED, b"sub": Look.LOWERED, b"v": Look.HIDDEN}
+_RTF_LOOKS = {
+    b"super": Look.RAISED,
+    b"sub": Look.LOWERED,
+    b"v": Look.HIDDEN,
+    b"deleted": Look.HIDDEN,
+}
 
 
 def repaired(body: bytes, form: str) -> Repaired:
     if form == "rtf":
         return Repaired(_rtf(body))
+    if form == "doc":
+        body, warnings = repaired_doc(body)
+        return Repaired(body, warnings=warnings)
     if not body.startswith(b"PK"):
-        is_doubtful = form == "doc" and _OLD_FORMATTING.search(body)
-        return Repaired(body, warnings=(OLD_FORMATTING,) if is_doubtful else ())
+        return Repaired(body)
     try:
         return _Package(body).repaired(form)
-    except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, NotImplementedError, EOFError):
+    except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, NotImplementedError, EOFError, ValueError):
         raise DocumentError(f"the {form.upper()} file is broken") from None
     except RuntimeError:
         raise DocumentError(f"the {form.upper()} file is locked with a password") from None
@@ -78,7 +90,7 @@ class _Package:
         warnings: tuple[str, ...] = ()
         if form == "docx":
             styles = self._word_styles()
-            signs = b"|".join([b"vanish|vertAlign|noBreakHyphen", *map(_escaped, styles)])
+            signs = b"|".join([_WORD_SIGNS, *map(_escaped, styles)])
             self._edit(r"word/(document\d*|\w+notes)\.xml", signs, lambda r: _word(r, styles))
         elif form == "xlsx":
             self._edit(r"xl/(sharedStrings|worksheets/\w+)\.xml", b"vertAlign", _cell_runs)
@@ -91,7 +103,7 @@ class _Package:
             self._edit(r".*\.x?html?", b"<su[bp]", _chapter)
         else:
             common = [_parsed(data) for _, data in self._parts(r"styles\.xml")]
-            signs = b'text-position|display=|visibility=|style-name="[^TPc]|hidden'
+            signs = b'text-position|display=|visibility=|style-name="[^TPc]|hidden|<text:p/>'
             self._edit(r"content\.xml", signs, lambda root: _open_document(root, common))
         title = author = ""
         for _, data in self._parts(r"docProps/core\.xml|meta\.xml|.*\.opf"):
@@ -99,7 +111,15 @@ class _Package:
             # Writers leave any title in a template, so only a book's is believed.
             title = facts.findtext(".//{*}title", "") if form == "epub" else ""
             author = facts.findtext(".//{*}creator", "")
-        return Repaired(self._packed(), title, author, warnings)
+        names = [
+            sheet.get("name", "")
+            for _, data in self._parts(r"xl/workbook\.xml")
+            for sheet in _parsed(data).iter("{*}sheet")
+            if sheet.get("state", "visible") == "visible"
+        ]
+        return Repaired(
+            self._packed(), title, author, warnings, names[0] if len(names) == 1 else ""
+        )
 
     def _parts(self, pattern: str) -> Iterator[tuple[str, bytes]]:
         for name in self._archive.namelist():
@@ -126,7 +146,9 @@ class _Package:
             for style in _parsed(data).iterfind("{*}style"):
                 name = _attribute(style, "styleId")
                 parents[name] = _attribute(style.find("{*}basedOn"), "val")
-                if look := _run_look(style.find("{*}rPr")):
+                look = _run_look(style.find("{*}rPr"))
+                # Some write all their text in such a font.
+                if look and not (look is Look.CODE and _attribute(style, "default")):
                     looks[name] = look
         return _inherited(looks, parents)
 
@@ -169,7 +191,13 @@ def _run_look(properties: Element | None) -> Look | None:
     if hidden is not None and _attribute(hidden, "val") not in _OFF:
         return Look.HIDDEN
     look = _ALIGNMENTS.get(_attribute(properties.find("{*}vertAlign"), "val"))
+    if look is None and re.search(_FIXED_PITCH, _font_of(properties)):
+        return Look.CODE
     return look or (None if hidden is None else Look.PLAIN)
+
+
+def _font_of(properties: Element | None) -> str:
+    return "" if properties is None else _attribute(properties.find("{*}rFonts"), "ascii")
 
 
 def _word(root: Element, styles: dict[str, Look]) -> None:
@@ -178,10 +206,18 @@ def _word(root: Element, styles: dict[str, Look]) -> None:
         hyphen.tag, hyphen.text = f"{space}t", "-"
     for run in list(root.iter(f"{space}r")):
         look = _run_look(properties := run.find("{*}rPr"))
+        for part in run.iterchildren("{*}t", "{*}sym"):
+            font, code = _attribute(part, "font") or _font_of(properties), _attribute(part, "char")
+            if re.fullmatch("[0-9A-Fa-f]{2}|[0-9A-CE-Fa-ce-f][0-9A-Fa-f]{3}", code):
+                part.tag, part.text = f"{space}t", chr(max(int(code, 16), 32) % 0xFFFE)
+            if part.text and (table := TABLES.get(font.lower())):
+                part.text = part.text.translate(table)
         if look is None and styles:
             own = None if properties is None else properties.find("{*}rStyle")
             paragraph = next(run.iterancestors("{*}p"), run).find("{*}pPr/{*}pStyle")
             look = styles.get(_attribute(own, "val")) or styles.get(_attribute(paragraph, "val"))
+        for tab in run.iterfind("{*}tab") if look is Look.CODE else ():
+            tab.tag, tab.text = f"{space}t", "    "
         if look is Look.HIDDEN:
             run[:] = run.findall("{*}fldChar")
         for text in run.iterfind("{*}t") if look else ():
@@ -240,6 +276,10 @@ def _open_document(root: Element, common: list[Element]) -> None:
     for each in list(root.iter("{*}section", "{*}hidden-text")):
         if _attribute(each, "display") == "none" or _attribute(each, "is-hidden") == "true":
             each.clear(keep_tail=True)
+    for cell in root.iter("{*}table-cell"):
+        # Its number format shows nothing.
+        if len(cell) == 1 and not len(cell[0]) and not cell[0].text:
+            _blank(cell)
     for table in list(root.iter("{*}table")):
         _without_hidden_cells(table)
 
@@ -260,9 +300,13 @@ def _without_hidden_cells(table: Element) -> None:
         is_gone = is_hidden(row)
         for start, end, cell in places(row.iterchildren("*")) if is_gone or columns else ():
             if is_gone or any(a <= start and end <= b for a, b in columns):
-                kept = {key: value for key, value in cell.items() if "}number-" in key}
-                cell.clear()
-                cell.attrib.update(kept)
+                _blank(cell)
+
+
+def _blank(cell: Element) -> None:
+    spans = {key: value for key, value in cell.items() if "}number-" in key}
+    cell.clear()
+    cell.attrib.update(spans)
 
 
 def _rtf(body: bytes) -> bytes:
@@ -289,4 +333,6 @@ def _rtf(body: bytes) -> bytes:
             return rb"{\uc0\u%d }%s{\uc0\u%d }" % (before, text, after)
         return whole
 
-    return _RTF_TOKEN.sub(rewritten, body) if re.search(rb"\\(super|sub|v)\b", body) else body
+    return (
+        _RTF_TOKEN.sub(rewritten, body) if re.search(rb"\\(super|sub|v|deleted)\b", body) else body
+    )

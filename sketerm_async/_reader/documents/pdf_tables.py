@@ -4,6 +4,7 @@ It reads some tables as paragraphs, and joins rows that no line parts. Both show
 own positions: a number that stands apart on the page is not a cell of its own.
 """
 
+import itertools
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -116,7 +117,9 @@ def has_lost_cells(lines: list[Line], cells: list[str]) -> bool:
 
 
 def is_column(lines: list[Line]) -> bool:
-    return len(lines) > 1 and all(len(line) == 1 and line[0].is_number for line in lines)
+    """Whether they are short texts, one under the other, that end in a number."""
+    is_narrow = all(len(line) == 1 and len(line[0].html) < 25 for line in lines)
+    return is_narrow and lines[-1][0].is_number
 
 
 def grid_html(lines: list[Line]) -> str:
@@ -126,7 +129,7 @@ def grid_html(lines: list[Line]) -> str:
     table: list[Line] = []
     last = max((at for at, line in enumerate(lines) if len(line) > 1), default=-1)
     for at, line in enumerate(lines):
-        is_wide = line[0].right - line[0].left > 0.7 * width
+        is_wide = line[0].right - line[0].left > 0.7 * width and len(line[0].html) > 30
         if len(line) > 1 or (table and not is_wide and at <= last + 1):
             table.append(line)
         else:
@@ -172,8 +175,6 @@ def _columns(lines: list[Line]) -> list[list[int]]:
                 if (share := min(right, cell.right) - max(left, cell.left)) > 0
             }
             free = [x for x in shares if x not in taken]
-            if not free and not cell.is_number:
-                free = _beside(cell, columns, taken)
             if not free:
                 taken.append(len(columns))
                 columns.append([cell.left, cell.right])
@@ -184,12 +185,11 @@ def _columns(lines: list[Line]) -> list[list[int]]:
                 taken.append(x := min(free, key=lambda x: abs(columns[x][0] - cell.left)))
             if len(shares) == 1 and len(lines[at]) > 1:
                 columns[x] = [min(columns[x][0], cell.left), max(columns[x][1], cell.right)]
-    order = {x: at for at, x in enumerate(sorted(range(len(columns)), key=columns.__getitem__))}
-    return [[order[x] for x in chosen[at]] for at in range(len(lines))]
-
-
-def _beside(cell: Cell, columns: list[list[float]], taken: list[int]) -> list[int]:
-    """A heading that is set to the left may end before the numbers under it begin."""
-    reach = cell.right + (cell.right - cell.left)
-    near = (x for x, (left, _) in enumerate(columns) if cell.right <= left < reach)
-    return sorted((x for x in near if x not in taken), key=columns.__getitem__)[:1]
+    order = sorted(range(len(columns)), key=columns.__getitem__)
+    places = {x: at for at, x in enumerate(order)}
+    # A heading that is set to the left may end before the numbers under it begin.
+    below = {x for at in range(1, len(lines)) for x in chosen[at]}
+    for x, following in itertools.pairwise(order):
+        if x not in below and following not in chosen[0] and x != order[0]:
+            places[x] = places[following]
+    return [[places[x] for x in chosen[at]] for at in range(len(lines))]

@@ -54,6 +54,11 @@ def word():
     paragraph.add_run("31").font.superscript = True
     paragraph.add_run(" We would take 25.").font.hidden = True
     document.add_paragraph("Fill it", style="List Bullet")
+    dose = document.add_paragraph("Add 5 ")
+    dose.add_run("m").font.name = "Symbol"
+    dose.add_run("g.")
+    for line in ("if hot:", "\tpour()"):
+        document.add_paragraph().add_run(line).font.name = "Courier New"
     rows = document.add_table(2, 2).rows
     for row, texts in zip(rows, [("Size", "Price"), ("Small", "12")], strict=True):
         row.cells[0].text, row.cells[1].text = texts

@@ -2,8 +2,10 @@
 
 import csv
 import datetime
+import gzip
 import io
 import random
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,7 @@ from sketerm_async._wire import extras
 from tests.cli.running import on_asyncio, sketerm
 from tests.reader.documents import files
 
+HERE = Path(__file__).parent
 TABLE = "| Size | Price |\n| --- | --- |\n| Größe 1 | 1,50 |\n"
 
 
@@ -32,14 +35,22 @@ def test_a_word_file():
     markdown, _ = read("docx", files.word())
     for part in ("# Kettles\n", "2<sup>31</sup>", "- Fill it", "| Small | 12 |"):
         assert part in markdown
+    assert "Add 5 μg.\n\n```\nif hot:\n    pour()\n```" in markdown
     assert "25" not in markdown
+
+
+def test_an_old_word_file():
+    """LibreOffice saved it, with raised, hidden and deleted text."""
+    markdown, warnings = read("doc", gzip.decompress((HERE / "kettles.doc.gz").read_bytes()))
+    assert "Up to 2³¹\n" in markdown
+    assert ("Fee twelve\n" in markdown, warnings) == (True, ())
 
 
 @pytest.mark.parametrize(
     ("kind", "body"),
     [
         ("pptx", files.slides()),
-        ("rtf", rb"{\rtf1\ansi Area in m{\super 2}{\v  Withdrawn}\par}"),
+        ("rtf", rb"{\rtf1\ansi Area in m{\super 2}{\v  Withdrawn}{\deleted  Old}\par}"),
         ("epub", files.epub('<p>Area in m<sup>2</sup></p><p style="display:none">Withdrawn</p>')),
         (
             "odt",
@@ -66,7 +77,7 @@ def test_a_sheet_has_nothing_hidden_and_spreads_merged_cells():
 
     body = files.workbook({"A1": "Coast", "B1": "Port", "C1": "Cost", "D1": "Fee"}, edit=edit)
     rows = ["| West | Oban | €900.00 |", "| West | Wick | ¥900 |"]
-    assert read("xlsx", body)[0].splitlines()[2:] == rows
+    assert read("xlsx", body)[0].splitlines()[-2:] == rows
 
     def row(*texts, shown="visible"):
         cells = "".join(f"<table:table-cell><text:p>{t}</text:p></table:table-cell>" for t in texts)
@@ -102,7 +113,7 @@ def test_a_workbook_shows_values_as_its_cells_do():
     cells = {"A1": "Price list"} | {f"{c}3": c for c in "BCDEFGH"}
     cells |= {f"{c}5": value for c, value in zip("BCDEFGH", values, strict=True)}
     markdown, warnings = read("xlsx", files.workbook(cells, {"C5": "0.0%", "D5": "00000"}))
-    assert "Price list\n\n| B | C |" in markdown
+    assert "Prices\n\nPrice list\n\n| B | C |" in markdown
     assert "| 0.3 | 12.5% | 00501 | 2026-03-04 | 12345678901234 | TRUE | a\\|b |" in markdown
     assert warnings == ()
     assert read("xlsx", files.workbook({"A1": 1, "B1": "=A1*2"}))[1] == (office_repairs.UNCOMPUTED,)

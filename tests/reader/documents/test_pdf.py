@@ -56,6 +56,14 @@ def test_every_number_of_a_table_stays_under_its_heading(seed):
     assert [line for line in found if "---" not in line] == [f"| {' | '.join(r)} |" for r in rows]
 
 
+def test_amounts_far_from_their_names_stay_beside_them():
+    page = [*lines("Thank you for your order of last week, which we sent on Monday.", y=760)]
+    page += lines("Mooring", "Diesel", "Total") + lines("120.00", "45.00", "165.00", x=480)
+    page += lines("Please pay within thirty days, and name the boat when you do so.", y=600)
+    text = read("pdf", drawn_pdf(page)).text
+    assert "Mooring\t120.00\nDiesel\t45.00\nTotal\t165.00\n\nPlease" in text
+
+
 def test_margins_stay_out_and_pages_are_numbered():
     names = ["Oban", "Wick", "Uig", "Kyle"]
     pages = [
