@@ -3,6 +3,7 @@
 Each drives the same Chromium, on a quiet page with a list of 40 rows. A time is from the start of
 the process to its end, and the sides take turns. A click counts until its effect has been printed:
 agent-browser needs a snapshot for that, and Playwright's CLI writes one to a file.
+agent-browser is timed through Node, as a project's install starts it, and as its native program.
 
 python benchmarks/agent_command.py [--rounds N]
 """
@@ -63,6 +64,7 @@ def main(rounds):
 
         ours = program(Path(sys.executable).with_name("sketerm-async"), "agent")
         vercel, playwright = program(native), program(modules / ".bin/playwright-cli")
+        through_node = program(modules / ".bin/agent-browser")
         for side, word in ((ours, "stop"), (vercel, "close"), (playwright, "close")):
             end.callback(side, word)
         tree = ours("open", url, "--allow-private", f"{site.host}:{site.port}")
@@ -71,13 +73,19 @@ def main(rounds):
         vercel_ref = "@" + re.search(r"button.*ref=(\w+)", vercel("snapshot"))[1]
         playwright("open", url, f"--config={config}")
         playwright_ref = re.search(r"button.*ref=(\w+)", playwright("snapshot"))[1]
+
+        def seen(side):
+            return side("click", vercel_ref) + side("snapshot")
+
         jobs = {
             ("snapshot", "here"): lambda: ours("snapshot"),
-            ("snapshot", "agent-browser"): lambda: vercel("snapshot"),
+            ("snapshot", "agent-browser"): lambda: through_node("snapshot"),
+            ("snapshot", "its native program"): lambda: vercel("snapshot"),
             ("snapshot", "Playwright's CLI"): lambda: playwright("snapshot"),
             ("click", "here"): lambda: ours("click", our_ref),
-            ("click", "agent-browser"): lambda: vercel("click", vercel_ref) + vercel("snapshot"),
-            ("click", "agent-browser, not looking"): lambda: vercel("click", vercel_ref),
+            ("click", "agent-browser, not looking"): lambda: through_node("click", vercel_ref),
+            ("click", "agent-browser"): lambda: seen(through_node),
+            ("click", "its native program"): lambda: seen(vercel),
             ("click", "Playwright's CLI"): lambda: playwright("click", playwright_ref),
         }
         seconds = {key: [] for key in jobs}
@@ -87,7 +95,7 @@ def main(rounds):
                 job()
                 seconds[key].append(time.perf_counter() - began)
         assert f"Booked {rounds}" in ours("snapshot")
-        assert f"Booked {2 * rounds}" in vercel("snapshot")
+        assert f"Booked {3 * rounds}" in vercel("snapshot")
         assert f"Booked {rounds}" in playwright("snapshot")
     for (job, side), times in seconds.items():
         median, here = statistics.median(times), statistics.median(seconds[job, "here"])

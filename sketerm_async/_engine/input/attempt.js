@@ -135,13 +135,15 @@
       return press(control, op, isCurrent);
     },
     // Chooses in a <select>. For a dropdown made from roles, says whether it is open.
-    select: (el, { choices }) => {
+    select: async (el, { choices }) => {
       const control = api.controlOf(el);
       if (control.localName === "select") return { value: "done", label: api.selectOptions(control, choices) };
       if (!isDropdown(control)) {
         throw new api.Refusal("invalid_args", `${api.mention(el)} is not a select or a dropdown`);
       }
       if (!choices.length) throw new api.Refusal("invalid_args", "name the option to choose");
+      // It may be about to close, after the last choice.
+      if (api.isOpen(control)) await api.nextFrame();
       return { value: api.isOpen(control) ? "open" : "closed" };
     },
     has_option: async (el, op) => (await api.findOption(api.controlOf(el), op.choices[0]), {}),

@@ -32,7 +32,9 @@
     if (by === "index") return [(_, at) => at === index];
     const wanted = api.normalize(text);
     const lower = wanted.toLowerCase();
-    const isLabel = (option) => by !== "value" && labelOf(option) === wanted;
+    // A highlighted option's name may have a tip from the style sheet after its text.
+    const isLabel = (option) => by !== "value" &&
+      (labelOf(option) === wanted || (option.localName !== "option" && api.textOf(option) === wanted));
     const isValue = (option) => by !== "label" && valueOf(option) === text;
     const labels = (test) => (option) => test(labelOf(option).toLowerCase());
     const values = (test) => (option) => test(String(valueOf(option) ?? "").toLowerCase());
