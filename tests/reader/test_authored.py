@@ -115,6 +115,23 @@ def test_what_wikis_and_forges_wrap_text_in(html, markdown):
     assert read_html(html).markdown == f"{markdown}\n"
 
 
+def test_an_icon_that_is_a_value_is_read_by_its_name():
+    stars = "<span role=img aria-label='4 out of 5'><i class=star></i></span>"
+    cell = "<table><tr><th>Backups<td><i class=minus aria-label='Not included'></i></table>"
+    assert (
+        read_html(f"<p>Rated{stars}</p>{cell}").text == "Rated 4 out of 5\n\nBackups\tNot included"
+    )
+
+
+def test_a_landing_page_keeps_its_opening_and_its_short_sections():
+    hero = "<header class=hero><div>Moor with us</div><a class=btn href=/go>CHROME</a></header>"
+    cards = "<h2>Berths</h2><div><div>North</div><div>South</div></div>"
+    bands = [PARAGRAPHS, cards, PARAGRAPHS.replace("e ", "e new ")]
+    text = read_html(hero + "".join(f"<section>{band}</section>" for band in bands)).text
+    assert text.startswith("Moor with us\n\nThe harbour board")
+    assert "Berths\n\nNorth\n\nSouth" in text
+
+
 def test_a_books_sidebar_is_the_authors():
     box = f"<div class=sidebar><p>{STORY[0]} See <a href=/locks>the locks</a>.</div>"
     menu = f"<div class=sidebar><ul>{MENU}</ul></div>"

@@ -32,7 +32,7 @@
   // A form's fields hide the form's own methods of the same name.
   const { getAttribute, getAttributeNames, matches } = Element.prototype;
 
-  function lookOf(element, name, style, parent, veiled) {
+  function lookOf(element, name, style, parent, isBodyHidden) {
     const { display, position } = style;
     const isNativeBlock = NATIVE_BLOCKS.has(name);
     let look = isNativeBlock ? BLOCK : 0;
@@ -47,7 +47,7 @@
       // A heading, a paragraph or an item is one however it is laid out.
       if (isNativeBlock && name !== "div") look = (look & ~BOXED) | BLOCK;
     }
-    if (!veiled && style.visibility !== "visible") look |= INVISIBLE;
+    if (!isBodyHidden && style.visibility !== "visible") look |= INVISIBLE;
     if (style.textDecorationLine.includes("line-through")) look |= STRUCK;
     if (style.whiteSpaceCollapse !== "collapse") {
       look |= KEEPS_LINES;
@@ -115,7 +115,7 @@
     let showsText = false;
     const frames = [];
     // Some sites hide the whole body until a script that may never come shows it.
-    const veiled = !!document.body && getComputedStyle(document.body).visibility !== "visible";
+    const isBodyHidden = !!document.body && getComputedStyle(document.body).visibility !== "visible";
 
     // Adds the element to `siblings`. Past the deepest level, what it holds follows it there.
     function visit(element, parent, depth, siblings) {
@@ -124,7 +124,7 @@
       if (exclude && matches.call(element, exclude)) return;
       if (menus && matches.call(element, menus)) return;
       const style = getComputedStyle(element);
-      const look = lookOf(element, name, style, parent, veiled);
+      const look = lookOf(element, name, style, parent, isBodyHidden);
       const node = [name.toWellFormed(), attributesOf(element, name, style), look, []];
       siblings.push(node);
       const [, attributes, , children] = node;

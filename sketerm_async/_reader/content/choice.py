@@ -5,13 +5,15 @@ sidebars and footer. On any other page a classifier judges each block, and `Repa
 what no score may take away. Nor may it take a page's price, author or date.
 """
 
+import re
 from collections.abc import Callable
 from itertools import compress
 from typing import TYPE_CHECKING
 
 from ..facts.declared import Declared
-from ..layout.blocks import Block, Kind, Layout
+from ..layout.blocks import Block, Box, Kind, Layout
 from ..tree.nodes import Head
+from .furniture import is_control
 from .key_facts import key_facts
 from .kinds import count_dates, is_manual, is_story, is_thread
 from .landmarks import Landmarks
@@ -26,6 +28,8 @@ Judge = Callable[["Features"], "Floats"]
 # with `MIN_PROSE` of that, or with more than `MAX_PLAIN` of any text.
 PROSE, MIN_PROSE = 80, 300
 MAX_PLAIN = 1500
+_HERO = re.compile(r"(?:^| )(?:hero|jumbotron|masthead(?= ))")
+_MAX_HERO = 6
 
 
 def main_content(
@@ -54,6 +58,8 @@ def _keep_title_in_header(
     blocks = layout.blocks
     headers = (box for box in landmarks.chrome if box.node.tag == "header")
     for box in headers:
+        if _HERO.search(f"{box.node.get('class')} ") and landmarks.measures.link_share(box) < 0.4:
+            _keep_hero(blocks, box, kept)
         at = next((at for at in range(box.start, box.end) if _is_top(blocks[at])), None)
         if at is None or blocks[at].linked or landmarks.measures.link_share(box) > 0.3:
             continue
@@ -69,6 +75,13 @@ def _keep_title_in_header(
             kept[at] = True
             blocks[at].is_headline = _is_article(head)
         return
+
+
+def _keep_hero(blocks: list[Block], hero: Box, kept: list[bool]) -> None:
+    """A landing page's opening words. A site's banner has a link home or a menu among its own."""
+    if hero.end - hero.start <= _MAX_HERO and not blocks[hero.start].linked:
+        for at in range(hero.start, hero.end):
+            kept[at] |= not blocks[at].linked and not is_control(blocks[at].box)
 
 
 def _is_top(block: Block) -> bool:

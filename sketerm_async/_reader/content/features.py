@@ -169,6 +169,7 @@ class Features:
         self.start, self.end, outer, above, self._area, depth, parent_styles, styles = _columns(
             rows
         )
+        self.is_section = self._area == _AREA_NUMBER["section"]
         self.is_form = self._area == _AREA_NUMBER["form"]
         paths = parent_styles * (len(shapes) + 1) + styles
         self.ancestors = [outer[self.box]]

@@ -40,7 +40,8 @@ def authored(
         first = page.title + int(np.argmax(sure[page.title :] > 0))
         lead = slice(page.title, first if first - page.title < _MAX_LEAD else 0)
         found[lead] |= page.linked[lead] * 2 < page.size[lead]
-    running = np.concatenate(([0], np.cumsum(sure)))
+    found |= _within(page, _bands(layout, page, kept))
+    running = np.concatenate(([0], np.cumsum(sure))).tolist()
     for sections in _sections_built_alike(layout, page):
         if any(running[end] > running[start] and kept[start] for start, end in sections):
             for start, end in sections:
@@ -52,6 +53,19 @@ def _within(page: Features, boxes: list[int]) -> NDArray[np.bool_]:
     is_chosen = np.zeros(len(page.start), bool)
     is_chosen[boxes] = True
     return page.inherited(is_chosen) > 0.5
+
+
+def _bands(layout: Layout, page: Features, kept: NDArray[np.bool_]) -> list[int]:
+    """The sections of a landing page, from its first to the last one that has content."""
+    rows: dict[Box | None, list[int]] = defaultdict(list)
+    for index in np.flatnonzero(page.is_section).tolist():
+        rows[layout.boxes[index].parent].append(index)
+    shares = page.box_sums(page.size * kept) / (page.box_sums(page.size) + 1)
+    found: list[int] = []
+    for row in rows.values():
+        if len(full := np.flatnonzero(shares[row] > 0.5)) > 1:
+            found += row[: full[-1] + 1]
+    return found
 
 
 def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator[tuple[Box, bool]]:
@@ -77,14 +91,15 @@ def _sections_built_alike(layout: Layout, page: Features) -> Iterable[list[tuple
     """Where each section starts and ends, grouped by how and where its heading stands."""
     headings = np.flatnonzero(page.kinds == Kind.HEADING.value).tolist()
     groups: dict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
-    for at, following in zip(headings, [*headings[1:], page.count], strict=False):
-        heading, around = layout.blocks[at], layout.boxes[page.ancestors[1][at]]
+    parents, above = (boxes[headings].tolist() for boxes in page.ancestors[1:3])
+    ends = [*headings[1:], page.count]
+    for at, following, parent, outer in zip(headings, ends, parents, above, strict=False):
+        heading, around = layout.blocks[at], layout.boxes[parent]
         if heading.level > 1 and heading.linked * 2 < len(heading.words):
             # A section may have an element of its own.
-            homes = {around.index, page.ancestors[2][at]} if around.start == at else {around.index}
-            for home in homes:
-                group = groups[home, _style(heading.box)[1], _style(around)]
-                group.append((at, min(following, around.end)))
+            style = _style(heading.box)[1], _style(around)
+            for home in {parent, outer} if around.start == at else (parent,):
+                groups[home, style].append((at, min(following, around.end)))
     return groups.values()
 
 

@@ -115,13 +115,15 @@ class Repairs:
         headings = np.flatnonzero(self._kinds == Kind.HEADING.value).tolist()
         # Where the nearest heading of each level, or of a higher one, starts.
         ends = [page.count] * 7
-        for at in reversed(headings):
+        limits = page.end[page.ancestors[1][headings]].tolist()
+        for at, limit in zip(headings[::-1], limits[::-1], strict=True):
             level = blocks[at].level
-            end = min(ends[level], page.end[page.ancestors[1][at]])
+            end = min(ends[level], limit)
             end = end if end > at + 1 else ends[level]
             ends[level:] = [at] * (7 - level)
             section = slice(at + 1, end)
-            if not kept[at] or at == page.title or page.linked[at]:
+            is_followed = end > at + 1 and kept[at + 1] and blocks[at + 1].words
+            if is_followed or not kept[at] or at == page.title or blocks[at].linked:
                 continue
             worded = page.size[section] > 0
             if worded.any() and not (kept[section] & worded).any():

@@ -70,7 +70,14 @@ def repaired(body: bytes, form: str) -> Repaired:
         return Repaired(body)
     try:
         return _Package(body).repaired(form)
-    except (zipfile.BadZipFile, zlib.error, etree.XMLSyntaxError, NotImplementedError, EOFError, ValueError):
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        etree.XMLSyntaxError,
+        NotImplementedError,
+        EOFError,
+        ValueError,
+    ):
         raise DocumentError(f"the {form.upper()} file is broken") from None
     except RuntimeError:
         raise DocumentError(f"the {form.upper()} file is locked with a password") from None

@@ -24,7 +24,16 @@ from .code import is_copy_button
 from .flow import Flow
 from .formulas import formula_of
 from .leaves import field_text, image_source
-from .roles import Hint, are_two_values, hint_of, is_drawn_copy, is_edit_link, is_permalink, sign_of
+from .roles import (
+    Hint,
+    are_two_values,
+    hint_of,
+    is_drawn_copy,
+    is_edit_link,
+    is_named_picture,
+    is_permalink,
+    sign_of,
+)
 
 _CODE = (marks.CODE, marks.CODE_END)
 _BOLD = (marks.BOLD, marks.BOLD_END)
@@ -51,7 +60,7 @@ _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 _DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
-_TELLING = _NOTED | _DATED
+_TELLING = _NOTED | _DATED | {"aria-label"}
 
 
 class InlineWalker(ABC):
@@ -126,6 +135,12 @@ class InlineWalker(ABC):
         if not _DATED.isdisjoint(attrs) and (day := date_of_age(node)):
             node.children = [day]
             attrs.setdefault("datetime", None)
+        elif (
+            "aria-label" in attrs
+            and not (hint in _ICONS or self._in_link or self.in_title)
+            and is_named_picture(node, flow.on_one_line)
+        ):
+            node.children = [f" {node.get('aria-label')} "]
         if hint is not _CREDIT and _NOTED.isdisjoint(attrs):
             return
         if node.look & BLOCK and not flow.on_one_line:

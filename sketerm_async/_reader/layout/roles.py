@@ -113,6 +113,14 @@ def is_permalink(link: Node, in_title: bool) -> bool:
     )
 
 
+def is_named_picture(node: Node, in_cell: bool) -> bool:
+    """Whether an icon's name is a value, such as "4 out of 5" or a cell's "Not included"."""
+    if node.tag not in ("span", "i", "div") or node.get("role") not in ("", "img"):
+        return False
+    is_value = in_cell or ("role" in node.attrs and any(map(str.isdigit, node.get("aria-label"))))
+    return is_value and not node.text(1) and not node.find("a", "img", "button", "input")
+
+
 def is_edit_link(link: Node) -> bool:
     return "edit" in link.get("href").lower() and link.text(20).strip("[] ").lower() in _EDITS
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
-from .veils import show, unveil
+from .veils import show, show_hidden_page
 
 _UNSEEN = HIDDEN | INVISIBLE
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "data-tab-target")
@@ -40,7 +40,9 @@ def open_disclosures(root: Node) -> set[Node]:
     for node in page.unseen:
         if node.look & _UNSEEN:
             page.open_if_folded(node)
-    unveil(root, [node for node in page.unseen if node.look & _UNSEEN and not _is_popup(node)])
+    show_hidden_page(
+        root, [node for node in page.unseen if node.look & _UNSEEN and not _is_popup(node)]
+    )
     return {page.ids[name] for name in page.labelled if name in page.ids}
 
 

@@ -13,7 +13,7 @@ def show(node: Node) -> None:
     node.look &= ~(HIDDEN | INVISIBLE)
 
 
-def unveil(root: Node, unseen: list[Node]) -> None:
+def show_hidden_page(root: Node, unseen: list[Node]) -> None:
     """Show the hidden element that has the page's title, if what shows has next to no content."""
     for node in unseen:
         if node.tag == "body":
