@@ -44,6 +44,9 @@ from .verdicts import Verdicts
 
 T = TypeVar("T")
 
+# The most that each other load is taken to hold one up.
+_TURN_SECONDS = 5.0
+
 
 class PoolCore:
     """Its browsers start with `start`, or else on first use. Options are laid over the pool's."""
@@ -156,6 +159,8 @@ class PoolCore:
             nonlocal member
             with self._members.least_busy(member, is_a_page=False) as member:
                 browser = core_of(await member.started())
+                # The engine keeps the limits, and leaves out the wait for its turn to be read.
+                seconds += _TURN_SECONDS * (held.taken - 1)
                 return await browser.run(arguments, timeout=seconds)
 
         async def in_tab(request: FetchRequest) -> Fetched:

@@ -255,3 +255,12 @@ async def test_a_page_that_a_redirect_leads_to_is_rendered_with_no_credential(
     assert (await pool.fetch(url, headers=headers)).rendered
     assert other_site.requests_to("/data")
     assert "s3cret" not in str([each.headers for each in other_site.requests])
+
+
+async def test_a_cookie_from_a_file_in_a_tab_reaches_the_next_load_with_no_browser(site):
+    echo = site.add("/echo", lambda request: f"<p>{request.cookies.get('n')}")
+    async with open_pool(render="always") as pool:
+        for n in "123":
+            sent = {"content_type": "text/plain", "headers": {"Set-Cookie": f"n={n}"}}
+            await pool.fetch(site.add("/set", "Set", **sent))
+            assert (await pool.fetch(echo, render="never")).markdown.strip() == n

@@ -86,6 +86,7 @@ async def test_a_crawl_counts_its_warnings(pool, site):
         "setTimeout(() => price.textContent = 'Now 59', 900)",
         "const show = () => price.append('Now 59'); setTimeout(() => show(), 900)",
         "new Promise((go) => setTimeout(go, 900)).then(() => price.append('Now 59'))",
+        "Array.from = Array.prototype.toJSON = () => 1; setTimeout('price.append(`Now 59`)', 900)",
     ],
 )
 async def test_a_timer_that_brings_text_is_waited_for(pool, site, script):

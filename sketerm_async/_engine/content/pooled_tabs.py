@@ -15,6 +15,11 @@ class PooledTab(Feature):
     watch: ScriptWatch | None = None
     _visits = 0
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is a pool's, and shows nothing."""
+        return bool(self._visits) and self.tab.url == "about:blank" and not self.tab.loads.pending
+
     def begin_visit(self, *, is_watched: bool) -> None:
         tab = self.tab
         self.stop_watching()

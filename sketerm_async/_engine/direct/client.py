@@ -235,7 +235,8 @@ class Client:
                 new = [each for line in lines if (each := cookies.parse(line, url, date))]
                 if not cookies.is_trustworthy(url):
                     new = [each for each in new if not cookies.would_shadow(each, known)]
-                await self.jar.add(new)
+                if new:
+                    await self.jar.add(new)
             yield Response(_answered(so_far, url, raw), raw, self.policy)
 
 

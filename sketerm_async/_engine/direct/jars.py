@@ -6,6 +6,7 @@ profile's file, or wait here for the first tab.
 
 import contextlib
 import time
+import weakref
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from ..._wire.page.cookies import StorageState
 from ..._wire.secrets.headers import CredentialScope, sort_headers
 from .. import cdp
 from ..chromium.devtools import Json
+from ..content.pooled_tabs import PooledTab
 from ..core.identity import Identity, default_key, identities_of
-from ..core.tab import Feature
+from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.profile_store import ProfileState, ProfileStore
 from ..identity.profiles import folder_for, session_cookies
@@ -24,6 +26,8 @@ from ..identity.starting_states import StartingStates
 from ..identity.storage import get_cookies, set_cookies, to_devtools
 
 MAX_COOKIES = 3300
+# A service worker can change cookies with no tab.
+_COPY_SECONDS = 0.25
 
 
 def merged(old: Iterable[Json], new: Iterable[Json]) -> list[Json]:
@@ -55,8 +59,56 @@ def _exact_bytes(engine: Engine) -> dict[Hashable, Json]:
 class DirectCookies(Feature):
     """Gives an identity's first tab the cookies that direct loads have gathered."""
 
+    _copy: "_Copy | None" = None
+
     def joined(self) -> None:
         _hand_over(self.tab.identity)
+        copy = self._copy = _copy_of(self.tab.identity)
+        copy.tabs.add(self.tab)
+        copy.drop()
+        # A load that ends at a file can set cookies, and leaves the tab blank.
+        self.tab.requests.on_finish.append(lambda _: copy.drop())
+
+    def close(self) -> None:
+        if self._copy:
+            self._copy.tabs.discard(self.tab)
+            self._copy.drop()
+
+
+class _Copy:
+    """Chromium's cookies as they were a moment ago. To ask for each load would slow a crawl.
+
+    It serves only while nothing else can change them: each tab is a pool's, and idle.
+    """
+
+    def __init__(self) -> None:
+        self.tabs: set[Tab] = set()
+        self._cookies: list[Json] = []
+        self._until, self._version = 0.0, 0
+
+    def drop(self) -> None:
+        self._until, self._version = 0.0, self._version + 1
+
+    async def read(self, identity: Identity) -> list[Json]:
+        if not all(tab.feature(PooledTab).is_idle for tab in self.tabs):
+            self.drop()
+            return await get_cookies(identity)
+        if (now := time.monotonic()) < self._until:
+            return self._cookies
+        version, cookies = self._version, await get_cookies(identity)
+        if version == self._version:
+            self._cookies, self._until = cookies, now + _COPY_SECONDS
+        return cookies
+
+
+def _copies(engine: Engine) -> weakref.WeakKeyDictionary[Identity, _Copy]:
+    """A service."""
+    return weakref.WeakKeyDictionary()
+
+
+def _copy_of(identity: Identity) -> _Copy:
+    copies = identity.engine.service(_copies)
+    return copies.get(identity) or copies.setdefault(identity, _Copy())
 
 
 def _hand_over(identity: Identity) -> None:
@@ -77,7 +129,7 @@ class Jar:
         if self.key is None:
             return self.own
         if identity := await self._running():
-            cookies = await get_cookies(identity)
+            cookies = await _copy_of(identity).read(identity)
             exact = self._engine.service(_exact_bytes)
             return (
                 [each | exact.get(self._name_of(each), {}) for each in cookies]
@@ -99,6 +151,7 @@ class Jar:
         if self.key is None:
             self.own = merged(self.own, cookies)
         elif identity := await self._running():
+            _copy_of(identity).drop()
             await set_cookies(identity, cookies)
         elif isinstance(self.key, Path):
             self._add_to_profile(self.key, cookies)

@@ -89,10 +89,10 @@
   const writesTimers = () =>
     Array.from(document.scripts).some((script) => /\bset(Timeout|Interval)\b/.test(script.text));
 
-  // Null if the page's world does not keep track of them. See `page_world/timers.js`.
+  // As JSON. Null if the page's world does not keep track of them. See `page_world/timers.js`.
   function pendingTimers(event) {
     let timers = null;
-    const take = ({ detail }) => (timers = JSON.parse(detail));
+    const take = ({ detail }) => (timers = String(detail));
     addEventListener(`${event}.answer`, take);
     dispatchEvent(new Event(event));
     removeEventListener(`${event}.answer`, take);
@@ -113,9 +113,9 @@
     const timers = hasSetTimers();
     const scripted = timers || !!document.querySelector(SCRIPTED);
     const content = body ? contentOf(body, scripted, loadingText) : "empty";
-    const pending = timers ? pendingTimers(timersEvent) : [];
+    const pending = timers ? pendingTimers(timersEvent) : "[]";
     return {
-      pending: pending ?? [],
+      pending: pending ?? "[]",
       content,
       scripted,
       timers: timers && (content !== "full" || (!pending && writesTimers())),

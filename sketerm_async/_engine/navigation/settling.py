@@ -46,7 +46,15 @@ class _Progress(msgspec.Struct):
     scripted: bool
     timers: bool
     still: float | None
-    pending: list[Timer]
+    pending_json: str = msgspec.field(name="pending")
+
+    @property
+    def pending(self) -> list[Timer]:
+        """They come from the page's own world, which may have spoiled them."""
+        try:
+            return msgspec.json.decode(self.pending_json, type=list[Timer])
+        except msgspec.DecodeError:
+            return []
 
 
 class Settling(Feature):

@@ -75,4 +75,4 @@ def key_of(timer: Timer, page_url: str) -> int:
     """The same for that timer on each page of the site."""
     is_inline = timer.place.startswith(page_url.partition("#")[0] + ":")
     place = "" if is_inline else timer.place
-    return hash((split_url(page_url).origin, place, timer.source, timer.repeats))
+    return hash((split_url(page_url).origin, place, timer.source, timer.delay, timer.repeats))

@@ -7,6 +7,7 @@
   const { setTimeout, CustomEvent, Error } = window;
   const { stringify } = JSON;
   const now = performance.now.bind(performance);
+  const dispatch = dispatchEvent.bind(window);
   const pending = new Map();
 
   for (const kind of ["setTimeout", "setInterval"]) {
@@ -28,15 +29,21 @@
     });
   }
 
+  // Old libraries replace `Array.from` and give arrays a `toJSON`, so neither is used.
   addEventListener(name, () => {
-    const timers = Array.from(pending, ([id, { work, delay, due, kind, origin }]) => ({
-      id,
-      delay: delay / 1000,
-      left: (due - now()) / 1000,
-      repeats: kind === "setInterval",
-      source: String(work).slice(0, MAX_SOURCE).toWellFormed(),
-      place: /https?:\/\/[^\s)]+/.exec(origin.stack)?.[0] ?? "",
-    }));
-    dispatchEvent(new CustomEvent(`${name}.answer`, { detail: stringify(timers) }));
+    let timers = "";
+    try {
+      pending.forEach(({ work, delay, due, kind, origin }, id) => {
+        timers += `${timers && ","}${stringify({
+          id,
+          delay: delay / 1000,
+          left: (due - now()) / 1000,
+          repeats: kind === "setInterval",
+          source: String(work).slice(0, MAX_SOURCE).toWellFormed(),
+          place: /https?:\/\/[^\s)]+/.exec(origin.stack)?.[0] ?? "",
+        })}`;
+      });
+      dispatch(new CustomEvent(`${name}.answer`, { detail: `[${timers}]` }));
+    } catch {}
   });
 }
