@@ -50,13 +50,23 @@ def test_the_price_and_the_stock_under_a_title(price, length):
         ({"@type": "Product", "offers": {"price": "1299.5"}}, "Now 1.299,50 €"),
         ({"@type": "Article", "author": {"name": "Ann Lee"}}, "Words: Ann Lee"),
         ({"@type": "Article", "datePublished": "2024-03-05"}, "5 March 2024"),
+        ({"@type": "Product", "sku": "K-17"}, "Code K-17"),
         ({}, "<span itemprop=sku>K-17</span>"),
     ],
 )
-def test_what_a_page_declares_stays_where_it_shows(declared, shown):
+@pytest.mark.parametrize(("tag", "length"), [("div", 3), ("aside", 3), ("aside", 0)])
+def test_what_a_page_declares_stays_where_it_shows(declared, shown, tag, length):
     head = f"<script type=application/ld+json>{json.dumps(declared)}</script>"
-    text = text_of("The pier", f"<div>{PARAGRAPHS * 3}</div><div class=meta>{shown}</div>", head)
-    assert read_html(shown).text in text
+    body = f"<h1>The pier</h1><div><p>Closed.</p>{PARAGRAPHS * length}</div><{tag}>{shown}</{tag}>"
+    assert read_html(shown).text in read_html(head + body).text
+
+
+def test_a_button_that_folds_a_text_and_a_ticked_task_stay():
+    fold = "<div><button aria-expanded=true>Shipping</button></div>"
+    task = "<ul><li><label><input type=checkbox checked> Paint</label></ul>"
+    buy = "<div><button>CHROME</button></div>"
+    text = text_of("Lamp", f"<div>{PARAGRAPHS}{fold}{task}{buy}{PARAGRAPHS}</div>")
+    assert "Shipping\n\n[x] Paint" in text
 
 
 def test_each_reply_keeps_its_author_and_its_date():

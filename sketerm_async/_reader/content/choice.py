@@ -45,10 +45,20 @@ def main_content(
             kept = _classified(layout, head, declared, landmarks, judge)
         else:
             kept = landmarks.content_of_short_page()
+            titles = (at for at, block in enumerate(layout.blocks) if kept[at] and _is_top(block))
+            if (title := next(titles, None)) is not None:
+                _keep_facts(layout, declared, landmarks, title, kept)
         _keep_title_in_header(layout, head, landmarks, kept)
     chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
     return chosen if any(block.words for block in chosen) else layout.blocks
+
+
+def _keep_facts(
+    layout: Layout, declared: Declared, landmarks: Landmarks, title: int, kept: list[bool]
+) -> None:
+    for at in list(key_facts(layout, declared, landmarks, title, kept)):
+        kept[at] = True
 
 
 def _keep_title_in_header(
@@ -117,10 +127,7 @@ def _classified(
     logits = (judge or trained().logits)(features)
     is_article = _is_article(head)
     kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
-    end = len(kept) - kept[::-1].index(True) if any(kept) else 0
-    allowed = landmarks.content(layout.boxes[0])
-    for at in key_facts(layout, declared, features.title, allowed, end=end):
-        kept[at] = True
+    _keep_facts(layout, declared, landmarks, features.title, kept)
     title = layout.blocks[features.title]
     is_first = not any(compress(features.prose[: features.title], kept))
     title.is_headline = is_article and is_first and title.level == 1

@@ -28,7 +28,7 @@ _PROMPT = re.compile(
     re.IGNORECASE,
 )
 _MAX_PROMPT = 120
-_CONTROLS = frozenset({"button", "input", "select", "textarea", "label"})
+_FOLDING = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
 
 
 def signs_of(box: Box) -> int:
@@ -73,13 +73,16 @@ def is_menu(box: Box) -> bool:
 
 
 def is_control(box: Box) -> bool:
-    """Whether all that a box shows is buttons and fields."""
+    """Whether all that a box shows is buttons and empty fields."""
     return box.end - box.start == 1 and _has_only_controls(box.node, 3)
 
 
 def _has_only_controls(node: Node, depth: int) -> bool:
-    if node.tag in _CONTROLS or node.get("role") == "button" or _is_button(node):
-        return True
+    if node.tag == "button" or node.get("role") == "button" or _is_button(node):
+        # One that folds a text is that text's title.
+        return _FOLDING.isdisjoint(node.attrs)
+    if node.tag == "input":
+        return node.get("type") in ("submit", "button") or not node.get("value")
     return depth > 0 and all(
         not child.strip() if isinstance(child, str) else _has_only_controls(child, depth - 1)
         for child in node.children

@@ -9,6 +9,7 @@ from ..facts.dates import has_year, iso_date
 from ..facts.declared import Declared
 from ..layout.blocks import Block, Kind, Layout
 from ..tree.nodes import Node
+from .landmarks import Landmarks, area_of
 
 # How many blocks before the title, and after it, hold its price and its stock.
 _BEFORE, _AFTER = 3, 12
@@ -31,20 +32,27 @@ _AMOUNT = re.compile(r"\d+(?:[.,'\s]\d{3})*(?:[.,]\d\d?)?(?!\d)")
 
 
 def key_facts(
-    layout: Layout, declared: Declared, title: int, allowed: list[bool], *, end: int
+    layout: Layout, declared: Declared, landmarks: Landmarks, title: int, kept: list[bool]
 ) -> Iterator[int]:
-    """Their positions. `title` is that of the page's title, and `end` that after its content."""
+    """Their positions. `title` is that of the page's title."""
     blocks = layout.blocks
     # A byline may come just before the title, which is nearer than anything far after it.
     near = range(max(title - 7, 0), min(title + 22, len(blocks)))
     order = sorted(near, key=lambda at: max(at - title, 3 * (title - at)))[1:]
     order += range(near.stop, len(blocks))
+    # A box beside the text may hold its price. A site's footer or menu holds no fact of one page.
+    allowed = [True] * len(blocks)
+    around = (box for box in landmarks.chrome if area_of(box.node) not in ("aside", "header"))
+    for box in (*around, *landmarks.never):
+        allowed[box.start : box.end] = [False] * (box.end - box.start)
     short = {
         at: words for at in order if allowed[at] and 0 < len(words := blocks[at].words) < _MAX_FACT
     }
+    end = len(kept) - kept[::-1].index(True) if any(kept) else 0
     yield from _offer(blocks, declared, short, title)
     yield from _marked(layout, short, title, end)
-    for name in {*declared.values(declared.works, "author"), *declared.meta("author")}:
+    codes = islice(_values(declared.json_ld, ("sku", "mpn", "gtin13")), 3)
+    for name in {*declared.values(declared.works, "author"), *declared.meta("author"), *codes}:
         yield from islice((at for at, words in short.items() if name in words), len(name) > 2)
     days = {
         day[:10]
@@ -62,11 +70,14 @@ def _offer(
     blocks: list[Block], declared: Declared, short: dict[int, str], title: int
 ) -> Iterator[int]:
     """The price under the title, and the declared one wherever it is."""
-    near = [at for at in short if -_BEFORE <= at - title <= _AFTER]
+    near = [at for at in islice(short, 30) if -_BEFORE <= at - title <= _AFTER]
     prices = [at for at in near if not blocks[at].linked and _PRICE.search(short[at])]
     if blocks[title].kind is not Kind.HEADING:
         prices = []
-    said = [*_prices(declared.json_ld), *declared.meta("product:price:amount", "og:price:amount")]
+    said = [
+        *_values(declared.json_ld, ("price", "lowPrice")),
+        *declared.meta("product:price:amount", "og:price:amount"),
+    ]
     for amount in dict.fromkeys(filter(None, map(_amount, said[:3]))):
         shown = (at for at, words in short.items() if amount in _amounts(words))
         prices += islice(shown, 1)
@@ -96,12 +107,12 @@ def _fact_of(node: Node) -> str:
     return "datePublished" if "datetime" in node.attrs and node.tag != "del" else ""
 
 
-def _prices(value: Any) -> Iterator[str]:
+def _values(value: Any, keys: tuple[str, ...]) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from (str(value[key]) for key in ("price", "lowPrice") if key in value)
+        yield from (str(value[key]) for key in keys if key in value)
         value = [value.get(key) for key in ("@graph", "mainEntity", "offers", "priceSpecification")]
     for each in value if isinstance(value, list) else ():
-        yield from _prices(each)
+        yield from _values(each, keys)
 
 
 def _amounts(words: str) -> list[float]:

@@ -29,8 +29,8 @@ BODY_SHARE, MIN_BODY = 0.8, 500
 # With fewer characters chosen than this, the classifier has not understood the page.
 MIN_CHOSEN = 150
 MAX_LABEL, MAX_FORM = 40, 150
-# On an uncertain page a lost block costs up to twice what it does by the F1, in log odds.
-MAX_CAUTION = 0.65
+# How far below the best cut for the F1 an uncertain page is cut, in log odds.
+MAX_CAUTION = 0.6
 # The most blocks that a doubtful section gets back for the sake of its heading.
 MAX_SECTION = 30
 
@@ -98,9 +98,8 @@ class Repairs:
             if is_prompt(blocks[at]):
                 self._kept[at], self._furniture[at] = False, True
         is_small = page.box_sums(page.size) < min(MAX_FORM, page.size[self._kept].sum() / 3)
-        self._kept[doubtful & self._furniture & (page.inherited(page.is_form & is_small) > 0.5)] = (
-            False
-        )
+        in_form = page.inherited(page.is_form & is_small) > 0.5
+        self._kept[doubtful & self._furniture & in_form] = False
 
     def _keep_authored(self) -> None:
         """Within an author's text, a block goes only if something says that it is furniture."""
