@@ -38,7 +38,7 @@ class Rank(IntEnum):
     NEW_SHAPE = 2
     ORDINARY = 3
     VARIANT = 4
-    """The page that links to it with other parameters, or an untried shape on a poor page."""
+    """The linking page with other parameters, another namespace, or an untried shape."""
     TOOL = 5
     """An edit form, another order of a table, a `nofollow` link and the like."""
 

@@ -20,10 +20,12 @@ _CACHED = 10_000
 _WORD = re.compile(r"[a-z]{1,20}(?:[_-][a-z]{1,20})?(?:\.[a-z]{1,5})?")
 # A wiki's namespace, and a file's type.
 _KEPT = re.compile(r"([A-Za-z_]{1,30}(?::|%3A))?.*?(\.[a-z]{2,5})?", re.DOTALL)
+_NAMESPACE = re.compile(r"[/=](\w+)(?::|%3A)\*")
 _CHOOSES_VIEW = re.compile(r"action|act|do|op|mode|view|format|tab|display")
 _TOOLS = (
     r"edit|history|diff|compare|blame|raw|print(?:able)?|export|share|reply|add|new|info|revisions"
     r"|log-?in|log_in|sign[_-]?(?:in|up)|register|cart|basket|feed|rss|atom"
+    r"|settings|preferences|notifications|create|_new|_edit"
 )
 _TOOL_PATH = re.compile(rf"/(?:{_TOOLS})(?:\.php)?(?:/|$)|\.(?:json|csv|rss|atom)$")
 _TOOL_VALUE = re.compile(_TOOLS)
@@ -76,6 +78,12 @@ class Shapes:
                 step = "*" if shape.endswith(":*") else _wildcard(step)
             shape += f"/{step}"
         return shape
+
+    def namespaces_of(self, url: str) -> set[str]:
+        """A wiki keeps its talk, user and category pages in these, apart from its articles."""
+        if ":" not in (path := path_of(url)) and "%3A" not in path:
+            return set()
+        return {name for shape in self.of(url) for name in _NAMESPACE.findall(shape.name)}
 
     def rank(self, url: str, *, is_variant: bool, may_lead: bool) -> Rank:
         """For a link that is new. Only one that `may_lead` can go first for its shape."""

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from .tree.nodes import BLOCK, HIDDEN, STRUCK, Node
@@ -52,7 +53,7 @@ def values_beside(scope: Node, label: str) -> list[tuple[Node, int]]:
 
 
 def _plain(text: str) -> str:
-    return " ".join(text.split()).casefold().rstrip(" :：*")
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(" :*")
 
 
 def _after(path: list[Node]) -> list[Node | str]:

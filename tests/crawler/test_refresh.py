@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from sketerm_async import InvalidArgsError, crawl
+from sketerm_async import InvalidArgsError, Proxy, crawl
 from tests.crawler.sites import linking, paths
 from tests.loopback import Response
-from tests.release.record import crawl_into, serve
+from tests.release.record import HOME, crawl_into, serve
 
 RENDERS = pytest.mark.parametrize("render", ["always", "auto", "never"])
 PRICES = {"item": "li", "fields": {"name": "b", "price": {"selector": "i", "type": "price"}}}
@@ -218,6 +218,22 @@ async def test_what_a_release_stored_is_refreshed(pool, site, tmp_path, release)
             changes = [result.change async for result in results]
         site.add("/a", "No", status=404)
     assert (len(changes), changes.count("gone"), len(texts_in(stored / "pages"))) == (5, 1, 4)
+
+
+async def test_the_records_of_a_version_2_state_are_kept_and_refreshed(collect, site, tmp_path):
+    stored = shutil.copytree(Path(__file__).parent / "data", tmp_path / "data")
+    out = stored / "records-0.2.0.csv"
+    before = out.read_text("utf-8")
+    options = {"state_path": out.with_suffix(".db"), "output": out, "extract": PRICES}
+    options |= {"route": Proxy(site.url("")), "render": "never", "markdown": True}
+    assert (await collect(HOME, **options), out.read_text("utf-8")) == ({}, before)
+    site.add("/", "<a href=/a>a</a><a href=/b>b</a>")
+    site.add("/a", "<li><b>a</b><i>1.299,00 €</i>")
+    site.add("/b", "<li><b>b</b><i>5 €</i>")
+    await collect(HOME, refresh=True, **options)
+    with out.open(encoding="utf-8-sig") as file:
+        rows = sorted((row["name"], row["price"], row["_change"]) for row in csv.DictReader(file))
+    assert rows == [("a", "1299.00", "unchanged"), ("b", "5", "changed")]
 
 
 async def test_a_refresh_needs_a_state(collect, site):

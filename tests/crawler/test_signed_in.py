@@ -23,6 +23,7 @@ SAYING = [
     "<a href=/x/4 onclick='return confirm(1)'>Go</a>",
     "<a href=/x/5><img alt=Supprimer></a>",
 ]
+BACK = "<a href=/items/7>Cancel</a>"
 PAGES = [
     *("/docs/how-to-delete-a-project", "/archive/2024", "/watch?v=3", "/search?q=delete"),
     *("/deleted-items", "/followers", "/delivery", "/items/7", "/docs/delete.html", "/model/3"),
@@ -32,7 +33,7 @@ PAGES = [
 async def test_links_that_say_they_change_something_are_left_and_listed(collect, site, tmp_path):
     site.fallback = lambda request: f"<p>{request.path}"
     site.redirect("/short", "/items/8/delete")
-    url = site.add("/", linking(*ACTIONS, *PAGES, "/short") + "".join(SAYING))
+    url = site.add("/", linking(*ACTIONS, *PAGES, "/short") + "".join(SAYING) + BACK)
     results = await collect(url, report=tmp_path / "r.csv", **LOGIN)
     assert sorted(results) == sorted(["/", "/short", *PAGES])
     assert len(paths(site)) == len(results)

@@ -36,6 +36,7 @@ _ZONE = re.compile(
 # A count that is set apart, as in "3 March 2024 · 5 comments".
 _COUNT = re.compile(r"(?:^|(?<=[·•|\n(,])) ?\d+ [^\W\d]{3,}(?: [^\W\d]+)? ?(?=$|[·•|\n)])")
 _OPEN_RANGE = re.compile(r"\b(?:present|now|today|yesterday|tomorrow|heute|ongoing)\b")
+_MONTH_IN_RANGE = re.compile(r">\W*(?:\w{1,5} )?\0|\0\W*(?:(?!by )\w{1,5} )?<")
 _SHIFT = re.compile(r"\b(?:days?|weeks?|months?|years?|eve) (?:after|before|of|from|ending)\b")
 _JOINS = frozenset({"at", "on", "um", "uhr", "à", "a", "las", "la", "às", "alle", "om", "kl", "в"})
 
@@ -129,6 +130,9 @@ def _the_date(text: str, language: str) -> tuple[datetime.date, str, str]:
 
 def _check_rest(rest: str) -> None:
     """`rest` has NUL where the date was."""
+    # A month's name that does not lead to the date or from it may be a person's, or a verb.
+    if not _MONTH_IN_RANGE.search(rest):
+        rest = re.sub(r"<\d+>", "month", rest)
     if re.search(r"\d", _COUNT.sub("", rest)) or _SHIFT.search(rest):
         raise UnfitError("has more than one date, or a number that was not understood")
     if re.search(r"[-~〜]|\b(?:to|until|bis)\b", rest) and _OPEN_RANGE.search(rest):

@@ -36,16 +36,20 @@ _HARMLESS = (
     "exkl netto brutto je pro vb statt monatlich mtl ttc ht le la par iva por cada al "
     "btw moms za szt за шт с в 税込 税込み 税抜 税抜き 税別 から 起 부터"
 )
-_BESIDE_A_PRICE = frozenset(_HARMLESS.split())
+_BESIDE_A_PRICE = frozenset([*_HARMLESS.split(), "add", "buy", "guide", "onwards", "price", "р"])
 _NUMBER = re.compile(
     r"(?:\d{1,3}(?:[ ']\d{3}(?!\d))+|\d+|(?<![^\W\d])(?=\.\d))(?:[.,]\d+)*", re.ASCII
 )
 # Cents that are raised, smaller, or set after the sign: 46^75, $46 75, 46€75.
 _CENTS = re.compile(
-    rf"(?<=\d)(?:[.,]?\^\(?[.,]?|\s*\n\s*[.,]?|[.,]?\s+[.,]?|\s*(?P<sign>[€$£])(?=\d))"
+    rf"(?<=\d)(?:[.,]?\^\(?[.,]?|\s*\n\s*[.,]?|[.,]?\s+[.,]?|\n?(?P<sign>[€$£])(?=\d))"
     rf"(?P<cents>\d\d)(?![\d%]|[.,]\d)(?P<rest>[ .]?{_CURRENCY})?(?:(?<!\d\s)\))?"
 )
-_UNITS = {*table()["units"], "st", "nd", "rd", "th", "x", "ml", "l", "mAh", "pcs"} - {"m", "b", "c"}
+_UNITS = {*table()["units"], "st", "nd", "rd", "th", "x", "ml", "l", "mAh", "pcs", "p", "шт"} - {
+    "m",
+    "b",
+    "c",
+}
 _MAX_DIGITS = 40
 
 
@@ -100,6 +104,8 @@ def _is_a_count(text: str, number: re.Match[str], prices: list[re.Match[str]]) -
         if len(between.split()) < 2 and not re.search(r"[%:\n]", between):
             return False
     earlier = [each for each in prices if each.end() <= number.start()]
+    if not earlier and re.match(r" ?[:\n]", following):
+        return True
     between = _ANY_CURRENCY.sub("", text[earlier[-1].end() : number.start()]) if earlier else "("
     is_set_apart = re.search(r"[/(\n,|]|\b(?:per|for|pro|je)\b", between) or between.split()[1:]
     return bool(re.match(r" ?%", following) or (is_set_apart and re.match(r" ?[^\W\d]", following)))

@@ -17,6 +17,9 @@ _UNSURE = (
     "half halves quarter quarters third thirds teur keur meur tchf kchf mchf tusd kusd musd tsek "
     "ksek msek knok mnok tdkk mdkk tkr mkr hundert dutzend 百 백 十 십 萬 割"
 )
+_ALSO_ENGLISH = {"mm", "min", "mile", "vote"}
+# Most other short ones are also a name, or a word of another language.
+_TELLING = ("lakh", "lakhs", "crore", "mio", "mrd", "tsd", "mln", "teur", "keur", "meur", "tchf")
 # What is written without spaces needs no end of a word after it.
 _END = r"(?:(?<=[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\ud7af])|(?![^\W\d_]))"
 
@@ -28,7 +31,7 @@ def _of_any_language() -> re.Pattern[str]:
     telling = {word.lower() for word in words if len(word) > 2 or not word.isascii()}
     telling = {word for word in telling if len(word) > 1 or word >= "\u3000"}
     return re.compile(
-        rf"(?:{any_of({*telling, *_UNSURE.split(), 'bn', 'mn'} - {'mm'})}){_END}", re.I
+        rf"(?:{any_of({*telling, *_UNSURE.split(), 'bn', 'mn'} - _ALSO_ENGLISH)}){_END}", re.I
     )
 
 
@@ -68,5 +71,5 @@ def ends_with_scale(text: str, language: str) -> bool:
 def has_scale(text: str) -> bool:
     """Whether a word in `text` is surely one, wherever it stands."""
     words = (word for word in re.findall(r"[^\W\d_]+", text) if len(word) > 2)
-    unsure = ("half", "quarter", "third", "grand", "mill", "bin", "mil")
-    return any(_of_any_language().fullmatch(w) and w.lower() not in unsure for w in words)
+    telling = (w for w in map(str.lower, words) if len(w) > 5 or not w.isascii() or w in _TELLING)
+    return any(_of_any_language().fullmatch(word) for word in telling if word != "quarter")

@@ -44,6 +44,8 @@ _ACTION_NAME = re.compile(r"_?(?:action|act|do|op|cmd|command|task|method|mode)"
 _SEARCH_NAME = re.compile(r"q|s|query|search|term|tag|title|page|filter|type|tab|status|state")
 # A server asks for one of these only where a request changes something.
 _FORGERY_TOKEN = re.compile(r".*(?:csrf|xsrf|nonce).*|sesskey|authenticity_token")
+# Beside a form's button, such a link only returns to the page before.
+_LEADS_BACK = ("cancel", "reset", "discard", "annuler", "cancelar", "отменить")
 _ARTICLE_ENDINGS = (".html", ".htm", ".md", ".pdf")
 _SCRIPT_ENDING = re.compile(r"\.(?:php|aspx?|jsp|do|action|cgi)$")
 
@@ -78,6 +80,8 @@ def action_of_link(url: str, names: Iterable[str], attrs: Mapping[str, str | Non
     for text in texts:
         # "Delete a project" may be the title of a manual's page, which its address then repeats.
         is_title = text.count(" ") > 1 and text.replace(" ", "-") in path
+        if text in _LEADS_BACK and "?" not in path:
+            continue
         if _SAYS_CHANGE.fullmatch(text) and not (is_title or path.endswith(_ARTICLE_ENDINGS)):
             return CHANGES_STATE
         if has_id and "?" in path and text != "archive" and _ANY_VERB.fullmatch(text):

@@ -25,11 +25,14 @@ class LinksStage(Stage):
                 self._add_next_page(load, url, copy_of)
                 del links[link]
         here = without_parameters(load.landed)
+        own = crawl.shapes.namespaces_of(load.landed) if entry.rank <= Rank.ORDINARY else set()
         for count, link in enumerate(links, 1):
             if (url := spelled(link)) and crawl.frontier.add_link(url, depth, copy_of=copy_of):
                 rank = crawl.shapes.rank(
                     url, is_variant=without_parameters(url) == here, may_lead=not load.is_poor
                 )
+                if crawl.shapes.namespaces_of(url) - own:
+                    rank = max(rank, Rank.VARIANT)
                 self._queued(load, url, Rank.TOOL if link in markup.nofollow else rank)
             if count % _LINKS_PER_CHECKPOINT == 0:
                 await anyio.lowlevel.checkpoint()

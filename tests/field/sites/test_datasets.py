@@ -88,11 +88,12 @@ async def test_a_shop_gives_a_row_a_product_and_a_changed_price_shows_as_that(tm
     [("vector", True, "always"), ("vector-2022", False, "never")],
 )
 async def test_a_wikis_first_hundred_pages_are_articles(tmp_path, skin, path_info, render):
-    with serving_wiki(tmp_path, skin=skin, path_info=path_info) as wiki:
+    talk = {f"Talk:{title}": "Is that so? [[User:Admin]]" for title in list(articles())[:60]}
+    pages = articles() | talk | {"User:Admin": "Me", "Category:Pier": "The piers."}
+    with serving_wiki(tmp_path, pages, skin=skin, path_info=path_info) as wiki:
         found = await results_of(wiki.address, max_pages=100, render=render)
     wanted = {wiki.url(title) for title in articles()}
     others = [unquote(each.url) for each in found if each.final_url not in wanted]
-    print(len(found), others)
     assert len(found) - len(others) >= 90, others
 
 
@@ -100,17 +101,17 @@ async def test_the_readmes_recipe_keeps_a_wikis_chunks_current(tmp_path):
     pages = articles(40)
     flags = ("--render", "never", "--robots-meta", "--dedupe", "--chunks", "2000", "--refresh")
     flags += ("--state", tmp_path / "state", "--out", tmp_path / "chunks.jsonl")
-    flags += ("--changes", tmp_path / "changes.jsonl", "--report", "/tmp/crawl-report.csv")
+    flags += ("--changes", tmp_path / "changes.jsonl")
 
     def rows(name):
         return [json.loads(line) for line in (tmp_path / name).read_text().splitlines()]
 
     with serving_wiki(tmp_path, pages) as wiki:
         first = await sketerm("crawl", wiki.address, *flags)
-        print(first.stderr)
+        assert first.status == 0, first.stderr
         assert {row["_page"] for row in rows("chunks.jsonl")} == set(map(wiki.url, pages))
         wiki.put({"Pier 3": pages["Pier 3"].replace("== History ==", "== History ==\nIt sank.")})
-        print((await sketerm("crawl", wiki.address, *flags)).stderr)
+        await sketerm("crawl", wiki.address, *flags)
     [change] = rows("changes.jsonl")
     assert (change["_change"], change["headings"][-1]) == ("changed", "History")
     assert "It sank." in change["markdown"]
