@@ -71,7 +71,7 @@ class Styles(NamedTuple):
     contrary: Style = ()
 
 
-NO_STYLES = Styles()
+NO_STYLES, _UNKNOWN = Styles(), Styles()
 
 
 class Subject(Enum):
@@ -84,6 +84,9 @@ class Subject(Enum):
     CURSOR = ("cursor",), "cursor"
     BEFORE = ("content", "before"), r"(?<![\w-])content"
     AFTER = ("content", "after"), r"(?<![\w-])content"
+
+    # An enum hashes its name, in Python.
+    __hash__ = object.__hash__
 
     def __init__(self, names: tuple[str, ...], pattern: str) -> None:
         self.names, self.pattern = frozenset(names), re.compile(pattern)
@@ -108,6 +111,8 @@ class _Index:
         for rule in rules:
             kind = self.simple if rule.selector.is_simple else self.complex
             kind.setdefault(rule.selector.key, []).append(rule)
+        self.keys = {*self.simple, *self.complex}
+        self.classes = {key[1:] for key in self.keys if key.startswith(".")}
 
 
 class _Sheets:
@@ -214,23 +219,26 @@ class _Matcher:
 
     def __init__(self, index: _Index, matches: Callable[[Selector], list[int]]) -> None:
         self._index, self._matches = index, matches
-        self._keys: set[str] = set()
-        self.by_signature: dict[tuple[str, str | None], list[_Ranked]] = {}
+        self._unmatched = dict(index.complex)
         self.by_element: dict[int, list[_Ranked]] = {}
+        self._match("")
 
     def simple_rules(self, tag: str, classes: str | None) -> list[_Ranked]:
         """After this, `by_element` has the other rules for any element like that."""
-        found = self.by_signature.get((tag, classes))
-        if found is None:
-            keys = {"", tag, *(f".{name}" for name in (classes or "").split())}
-            for key in keys - self._keys:
-                for ranked in self._index.complex.get(key, ()):
-                    for element in self._matches(ranked.selector):
-                        self.by_element.setdefault(element, []).append(ranked)
-            self._keys |= keys
-            found = [each for key in keys for each in self._index.simple.get(key, ())]
-            self.by_signature[tag, classes] = found
+        index, found = self._index, list[_Ranked]()
+        keys = (
+            [f".{name}" for name in index.classes.intersection(classes.split())] if classes else []
+        )
+        for key in (*keys, tag) if tag in index.keys else keys:
+            if key in self._unmatched:
+                self._match(key)
+            found += index.simple.get(key, ())
         return found
+
+    def _match(self, key: str) -> None:
+        for rule in self._unmatched.pop(key, ()):
+            for element in self._matches(rule.selector):
+                self.by_element.setdefault(element, []).append(rule)
 
 
 class Cascade:
@@ -246,18 +254,18 @@ class Cascade:
 
     def of_note(self, element: LexborNode, tag: str, attrs: dict[str, str | None]) -> Styles:
         """Quick, and right in all that makes up `Node.look` for anything but a number."""
-        signature, matcher = (tag, attrs.get("class")), self._of_note
-        try:
-            styles = self._common[signature]
-        except KeyError:
-            styles = self._styles_of(Subject.OF_NOTE, matcher.simple_rules(*signature), None)
+        matcher = self._of_note
+        signature = tag, attrs.get("class")
+        styles = self._common.get(signature, _UNKNOWN)
+        if styles is _UNKNOWN:
+            rules = matcher.simple_rules(*signature)
+            styles = self._styles_of(Subject.OF_NOTE, rules, None) if rules else NO_STYLES
             styles = self._common[signature] = self._if_final(tag, styles)
-        matched = matcher.by_element.get(element.mem_id)
+        matched = matcher.by_element and matcher.by_element.get(element.mem_id)
         if matched or "style" in attrs:
             rules = matcher.simple_rules(*signature) + (matched or [])
-            styles = self._if_final(
-                tag, self._styles_of(Subject.OF_NOTE, rules, attrs.get("style"))
-            )
+            styles = self._styles_of(Subject.OF_NOTE, rules, attrs.get("style"))
+            styles = self._if_final(tag, styles)
         return styles or self.on(Subject.LOOK, element)
 
     def on(self, subject: Subject, element: LexborNode) -> Styles:

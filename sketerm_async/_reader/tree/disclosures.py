@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from .hidden_pages import show, show_hidden_page
 from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
-from .veils import show, show_hidden_page
 
 _UNSEEN = HIDDEN | INVISIBLE
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "data-tab-target")

@@ -11,11 +11,11 @@ from ..jobs import Options
 from . import css, numbers
 from .cascade import NO_STYLES, Cascade, Source
 from .conditions import SCREEN, Screen, media_holds
+from .hidden_pages import MIN_CONTENT
 from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Head, Node
 from .streamed import ancestors, place_streamed_parts
 from .styles import DEFAULT_LOOK, GRID, INHERITED, LIKELY_SHEET, Looks
 from .urls import Urls, public
-from .veils import MIN_CONTENT
 
 MAX_SOURCE = 64 << 20
 _MAX_SHEETS = 200
@@ -60,6 +60,7 @@ class StoredPage:
         self._screen = screen
         self.sheets = tuple(self._sheets())
         text = source if isinstance(source, str) else self.tree.html or ""
+        text = _without(text, [each.text() for each in self.tree.css("style")])
         self.looks = Looks(Cascade(self.tree, text, self.sheets, screen))
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
@@ -284,6 +285,17 @@ def add_noscript(document: Document, exclude: str | None) -> None:
         )
         if len(offer.root.text()) > max(MIN_CONTENT, 2 * len(document.root.text())):
             document.root.children.append(offer.root)
+
+
+def _without(source: str, sheets: list[str]) -> str:
+    """`source` less its own sheets, which name every class that they have a rule for."""
+    parts, done = [], 0
+    for sheet in sheets:
+        if (start := source.find(f">{sheet}</", done)) < 0:
+            break
+        parts.append(source[done:start])
+        done = start + len(sheet) + 1
+    return "".join([*parts, source[done:]])
 
 
 def _checked(url: str) -> str:

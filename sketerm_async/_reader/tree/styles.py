@@ -81,9 +81,14 @@ class Looks:
         return both[self.is_contrary]
 
     def finish_number(self, element: LexborNode, node: Node) -> None:
+        is_sure = True
+
         def setting(answer: int) -> tuple[int, str, str]:
             def style_of(each: LexborNode, subject: Subject = Subject.NUMBER) -> dict[str, str]:
-                return dict(self.cascade.on(subject, each)[answer])
+                nonlocal is_sure
+                styles = self.cascade.on(subject, each)
+                is_sure &= styles.guess == styles.contrary
+                return dict(styles[answer])
 
             # Its size and its margins only matter where it could run into its neighbour.
             matters = not node.look & (BLOCK | RAISED | LOWERED) and (
@@ -96,7 +101,8 @@ class Looks:
             )
             return look, before, after
 
-        both = setting(0), setting(1)
+        guess = setting(0)
+        both = guess, guess if is_sure else setting(1)
         self.has_guessed |= both[0] != both[1]
         look, before, after = both[self.is_contrary]
         node.look |= look
@@ -104,6 +110,8 @@ class Looks:
 
     def finish_opener(self, element: LexborNode, node: Node) -> None:
         """The way to a hidden element may be a click on the one before it."""
+        if element.tag != "a" and not self.cascade.has_rules and "style" not in element.attrs:
+            return
         above: LexborNode | None = element
         while above is not None and above.is_element_node:
             cursor = dict(self.cascade.on(Subject.CURSOR, above)[self.is_contrary]).get(
