@@ -12,7 +12,7 @@ import msgspec
 from .._wire.arguments.base import TabResult, facts_of
 from .._wire.arguments.opening import OpenResult
 from .._wire.arguments.tabs import CloseArguments
-from .._wire.capabilities import TAB_CLOSED, Capabilities
+from .._wire.capabilities import TAB_CHANGED, TAB_CLOSED, TURN_ENDED, Capabilities
 from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
 from .._wire.errors import (
     FailedError,
@@ -29,9 +29,11 @@ from .chromium.devtools import Json
 from .chromium.pipes import MessagePipe
 from .core.deadlines import time_limit
 from .core.external_tabs import ExternalTabs
+from .core.following import follow
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
 from .core.tabs import handle_in, tabs_of
+from .core.turns import TURN, Turn
 from .engine import Engine
 from .tasks import run_all
 
@@ -53,13 +55,14 @@ class Server:
     ) -> None:
         self._engine = engine
         self._offered = offered
+        self._notifies = False
         self._external_tabs = engine.service(ExternalTabs)
         self._calls: dict[bytes, tuple[str, asyncio.Future[None]]] = {}
         self._pipe = MessagePipe(*descriptors, b"\n", self._receive, on_end)
 
     async def finish(self) -> None:
         """Leave the calls in progress unanswered, but for reports that a pipeline asked for."""
-        tabs_of(self._engine).on_closed.clear()
+        self._notifies = False
         for name, task in self._calls.values():
             if name not in _REPORTS:
                 task.cancel()
@@ -104,7 +107,10 @@ class Server:
             case "initialize":
                 match params.get("capabilities"):
                     case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
-                        tabs_of(self._engine).on_closed.append(self._tab_closed)
+                        self._notifies = True
+                        tabs = tabs_of(self._engine)
+                        tabs.on_closed.append(self._tab_closed)
+                        tabs.on_published.append(lambda tab: follow(tab, self._tab_changed))
                 wanted = params.get("protocolVersion")
                 result: Json = {
                     "protocolVersion": wanted if wanted in _VERSIONS else _VERSIONS[-1],
@@ -116,8 +122,14 @@ class Server:
                 self._refuse(call_id, -32601, "method not found")
 
     def _tab_closed(self, handle: int, cause: SketermError) -> None:
-        params = {"view": handle, "error": error_to_wire(cause)}
-        self._pipe.send(encode({"jsonrpc": "2.0", "method": TAB_CLOSED, "params": params}))
+        self._notify(TAB_CLOSED, {"view": handle, "error": error_to_wire(cause)})
+
+    def _tab_changed(self, tab: Tab) -> None:
+        self._notify(TAB_CHANGED, _head(tab))
+
+    def _notify(self, method: str, params: Json) -> None:
+        if self._notifies:
+            self._pipe.send(encode({"jsonrpc": "2.0", "method": method, "params": params}))
 
     def _reply(self, call_id: object, result: Json) -> None:
         line = encode({"jsonrpc": "2.0", "id": call_id, "result": result})
@@ -130,6 +142,7 @@ class Server:
         self._pipe.send(encode({"jsonrpc": "2.0", "id": call_id, "error": error}))
 
     async def _answer(self, call_id: object, name: str, arguments: object) -> None:
+        TURN.set(Turn(lambda: self._notify(TURN_ENDED, {"requestId": call_id})))
         try:
             self._reply(call_id, self._success(name, await self._call(name, arguments)))
         except SketermError as error:
@@ -154,7 +167,7 @@ class Server:
         if not tool.on_tab:
             facts = await _run(tool, self._engine, arguments)
             if issubclass(tool.arguments.result_type(), TabResult | OpenResult) and "view" in facts:
-                return facts_of(tabs_of(self._engine).open[facts["view"]].head()) | facts
+                return _head(tabs_of(self._engine).open[facts["view"]]) | facts
             return facts
         tab = tabs_of(self._engine).named(handle_in(arguments))
         tab.calls += 1
@@ -192,18 +205,27 @@ class Server:
 
 
 async def _run_on_tab(tool: Tool, tab: Tab, arguments: Any) -> Json:
-    if tool.ordered:
-        await tab.call_lock.acquire()
+    turn, is_ordered = TURN.get(), tool.ordered and not arguments.out_of_turn
+    if is_ordered:
+        await turn.take(tab.call_lock)
     try:
         for feature in tab.features:
             feature.check(tool)
-        if tool.ordered:
+        if is_ordered:
             tab.loads.stop_overdue()
         facts = await _run(tool, tab, arguments)
-    finally:
-        if tool.ordered:
-            tab.call_lock.release()
-    return facts_of(tab.head()) | facts
+    except BaseException:
+        turn.end()
+        # An error says nothing of the tab.
+        tab.notify()
+        raise
+    turn.end()
+    return _head(tab) | facts
+
+
+def _head(tab: Tab) -> Json:
+    tab.told = tab.state()
+    return facts_of(tab.head())
 
 
 async def _run(tool: Tool, subject: Engine | Tab, arguments: Any) -> Json:

@@ -12,6 +12,9 @@ Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 
 # The engine sends this notification only to a client that names it in its handshake.
 TAB_CLOSED = "notifications/sketerm/tab_closed"
+# A client that asks for that gets these too.
+TAB_CHANGED = "notifications/sketerm/tab_changed"
+TURN_ENDED = "notifications/sketerm/turn_ended"
 
 
 # What the client acts on: being the engine at all, or a key or an extension of the report.

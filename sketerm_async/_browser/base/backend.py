@@ -10,6 +10,7 @@ their turn here, where a cancelled one costs nothing, and the deadline counts fr
 import abc
 import contextlib
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any
 
 import anyio
@@ -19,7 +20,7 @@ from ..._rpc.connection import Connection, Reply
 from ..._rpc.session import ANSWER_MARGIN, unanswered
 from ..._rpc.tracing import Trace
 from ..._wire.arguments.base import Arguments
-from ..._wire.capabilities import Capabilities, Capability
+from ..._wire.capabilities import TURN_ENDED, Capabilities, Capability
 from ..._wire.durations import milliseconds
 from ..._wire.errors import SketermError, UnavailableError
 from ..._wire.results import ToolResult, read_result
@@ -32,6 +33,9 @@ Fallback = Callable[[Any, Any, float, OnLate | None], Awaitable[ToolResult]]
 # reader's worker. A ping is answered at once or not at all.
 _EXTRA_SECONDS = {"web_open": 20.0, "web_context_open": 20.0, "web_ping": -ANSWER_MARGIN}
 _EXTRA_SECONDS |= dict.fromkeys(("web_content", "web_read", "web_visit"), 15.0)
+
+#: Set in a caller's handler, which the call that holds the page's turn may be waiting for.
+IN_HANDLER: ContextVar[bool] = ContextVar("in_handler", default=False)
 
 
 def new_turn() -> anyio.Semaphore:
@@ -123,6 +127,15 @@ class Backend(abc.ABC):
 class EngineBackend(Backend):
     """Our engine overlaps everything. Only a page's ordered calls take turns."""
 
+    def __init__(self, connection: Connection, report: Capabilities) -> None:
+        super().__init__(connection, report)
+        self._turns: dict[int, anyio.Semaphore] = {}
+        connection.on_notification[TURN_ENDED] = lambda told: self._end_turn(told["requestId"])
+
+    def _end_turn(self, call_id: int) -> None:
+        if turn := self._turns.pop(call_id, None):
+            turn.release()
+
     def supports(self, capability: Capability) -> bool:
         return capability == "engine" or self.report.supports(capability)
 
@@ -136,19 +149,26 @@ class EngineBackend(Backend):
         on_late: OnLate | None,
     ) -> ToolResult:
         turn = turn if ordered else None
+        if turn and IN_HANDLER.get():
+            turn, arguments["out_of_turn"] = None, True
         await (self._acquire(turn) if turn else anyio.lowlevel.checkpoint_if_cancelled())
         try:
             reply = self._request(tool, arguments)
-            limit = timeout + ANSWER_MARGIN + _EXTRA_SECONDS.get(tool, 0)
-            try:
-                with anyio.move_on_after(limit):
-                    await reply.arrived.wait()
-                if not reply.arrived.is_set():
-                    raise unanswered(tool, limit)
-            except BaseException:
-                self._abandon(tool, reply, on_late)
-                raise
-        finally:
+        except BaseException:
             if turn:
                 turn.release()
+            raise
+        if turn:
+            self._turns[reply.id] = turn
+        limit = timeout + ANSWER_MARGIN + _EXTRA_SECONDS.get(tool, 0)
+        try:
+            with anyio.move_on_after(limit):
+                await reply.arrived.wait()
+            if not reply.arrived.is_set():
+                raise unanswered(tool, limit)
+        except BaseException:
+            self._abandon(tool, reply, on_late)
+            raise
+        finally:
+            self._end_turn(reply.id)
         return read_result(tool, self.connection.result(reply))

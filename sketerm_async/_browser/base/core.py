@@ -23,7 +23,7 @@ from ..._rpc.owner import Work, outlast_cancellation
 from ..._wire.arguments.base import Arguments, R, facts_of
 from ..._wire.arguments.facts import TabFacts
 from ..._wire.arguments.tabs import CloseArguments, TabsArguments
-from ..._wire.capabilities import TAB_CLOSED
+from ..._wire.capabilities import TAB_CHANGED, TAB_CLOSED
 from ..._wire.codec import given, parse
 from ..._wire.durations import check_duration
 from ..._wire.errors import (
@@ -50,6 +50,7 @@ Send = Callable[[], Awaitable[ToolResult]]
 Watcher = Callable[["PageCore | None", Arguments, bool, Send], Send]
 
 CLOSE_GRACE = 1.0
+_FOLLOWED = frozenset({"url", "navigated_to", "title", "loading", "last_navigation"})
 
 
 @public
@@ -85,6 +86,7 @@ class BrowserCore:
         self._timeout = timeout
         self.connection.on_failure.append(self._lost)
         self.connection.on_notification[TAB_CLOSED] = self._tab_closed
+        self.connection.on_notification[TAB_CHANGED] = self._tab_changed
 
     def seconds(self, timeout: float | None) -> float:
         return check_duration("timeout", self._timeout if timeout is None else timeout)
@@ -145,13 +147,17 @@ class BrowserCore:
             error = params["error"]
             page.end(error_from_wire(error["code"], error["message"], None, error.get("details")))
 
+    def _tab_changed(self, facts: Mapping[str, Any]) -> None:
+        if page := self.pages.get(facts["view"]):
+            page.adopt(facts)
+
     def _lost(self, cause: Exception) -> None:
         for page in list(self.pages.values()):
             page.end(cause)
 
 
 class PageCore:
-    """A page's facts as of the last call, its calls, and its end."""
+    """A page's facts as the server last told them, its calls, and its end."""
 
     def __init__(self, browser: BrowserCore, handle: int) -> None:
         self.browser = browser
@@ -173,6 +179,7 @@ class PageCore:
         self.on_close: list[Callable[[Exception], None]] = []
         # Kept as the server sent it, since most are never looked at.
         self._navigation: Navigation | Mapping[str, Any] | None = None
+        self._moment = 0
         self._parts: dict[object, Any] = {}
         self._turn = new_turn()
         self._scopes: set[anyio.CancelScope] = set()
@@ -212,7 +219,10 @@ class PageCore:
 
     def adopt(self, facts: Mapping[str, Any]) -> None:
         """Take what any answer says about the page. This is on the hot path."""
-        before = self.url
+        if (moment := facts.get("moment", 0)) < self._moment:
+            # An answer is read when its caller next runs, and a notification at once.
+            facts = {key: facts[key] for key in facts.keys() - _FOLLOWED}
+        self._moment, before = max(moment, self._moment), self.url
         # Sketerm reports the address from before an action, and says nothing of the new load.
         self.url = facts.get("navigated_to") or facts.get("url", before)
         self.title = facts.get("title", self.title)

@@ -21,6 +21,7 @@ from ..._wire.arguments.hooks import (
 )
 from ..._wire.durations import LONGEST_SECONDS
 from ..._wire.errors import SketermError
+from ..base.backend import IN_HANDLER
 from ..base.core import CLOSE_GRACE, BrowserCore, PageCore
 
 Item = dict[str, Any]
@@ -142,6 +143,7 @@ async def call_theirs(function: Callable[..., Any], *args: Any) -> Returned:
 
     async def run() -> None:
         nonlocal returned
+        IN_HANDLER.set(True)
         try:
             value = function(*args)
             returned = Returned(await value if inspect.isawaitable(value) else value)

@@ -104,6 +104,9 @@ class Tab:
         self.is_unattended = engine.settings.headless and not is_external
         self.calls = 0
         self.called_at = -math.inf
+        # What the client last heard of `state()`, and how often it has been told with no call.
+        self.told: object = None
+        self.moment = 0
         self.label: str | None = None
         self.opener: Tab | None = None
         # False for a popup until the client has heard of it. Until then it closes with its opener.
@@ -157,6 +160,9 @@ class Tab:
     def route(self) -> str:
         return self.identity.egress.route_to(self.url) if self.identity.egress else "direct"
 
+    def state(self) -> object:
+        return self.main.url, self.title, self.loads.loading
+
     def head(self) -> TabFacts:
         """The facts that lead every answer about this tab."""
         url = self.url
@@ -176,6 +182,7 @@ class Tab:
             label=self.label or None,
             last_navigation=self.loads.report(),
             receipt=self.loads.receipt,
+            moment=self.moment,
         )
         for feature in self.features:
             feature.head(facts)

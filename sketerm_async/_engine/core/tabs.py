@@ -22,6 +22,7 @@ class TabRegistry:
         self.open: dict[int, Tab] = {}
         self.features: Sequence[type[Feature]] = ()
         self.on_closed: list[Callable[[int, SketermError], None]] = []
+        self.on_published: list[Callable[[Tab], None]] = []
         self._engine = engine
         self._handles = itertools.count(random.randrange(1, 1 << 19))
         self._closed: dict[int, SketermError] = BoundedDict(_REMEMBERED_TABS)
@@ -50,6 +51,8 @@ class TabRegistry:
     def publish(self, tab: Tab) -> None:
         """Let calls name `tab`."""
         self.open[tab.handle] = tab
+        for callback in self.on_published:
+            callback(tab)
         if tab.opener:
             tab.opener.notify()
 

@@ -153,7 +153,7 @@
   const pointsOn = (surface, position) => {
     if (position) {
       const { left, top } = api.boundsOf(surface);
-      return [[left + position[0], top + position[1]].map(Math.round)];
+      return [[left + surface.clientLeft + position[0], top + surface.clientTop + position[1]].map(Math.round)];
     }
     const points = [];
     for (const box of boxesOf(surface)) {
@@ -202,6 +202,18 @@
     boxed.scrollIntoView({ block, inline: "center", behavior: "instant" });
   };
 
+  // In an element that is larger than the box that scrolls it.
+  const revealPoint = (surface, position) => {
+    for (let box = surface; box !== (document.scrollingElement ?? document.documentElement); ) {
+      box = api.scrollerOf(api.flatParent(box));
+      const view = box === document.scrollingElement ? new DOMRect(0, 0, innerWidth, innerHeight) : box.getBoundingClientRect();
+      const [[x, y]] = pointsOn(surface, position);
+      const left = x < view.left || x >= view.right ? x - view.left - view.width / 2 : 0;
+      const top = y < view.top || y >= view.bottom ? y - view.top - view.height / 2 : 0;
+      box.scrollBy({ left, top, behavior: "instant" });
+    }
+  };
+
   // A point of this frame's viewport where a press reaches `el`. `realign` counts the times that
   // an outer frame found the point out of reach; scrolling from in here moves that frame too.
   api.aim = async (el, { position, force, realign }) => {
@@ -216,6 +228,7 @@
     for (const block of [null, ...ALIGNMENTS]) {
       for (const surface of surfaces) {
         if (block) api.reveal(surface, block);
+        if (block && position) revealPoint(surface, position);
         for (const point of pointsOn(surface, position)) {
           const hit = api.elementAt(...point);
           if (force ? hit : reaches(hit, el)) return point;

@@ -81,7 +81,8 @@
       return { value: api.isVisible(el) ? [[left, top], [right, bottom]] : null };
     },
     reveal: (el) => {
-      const [surface] = api.requireVisible(el);
+      // An empty marker at a list's end has a place, though it does not show.
+      const [surface] = !api.isVisible(el) && el.checkVisibility() && el.getClientRects().length ? [el] : api.requireVisible(el);
       if (window === top && surface.localName !== "area") surface.scrollIntoViewIfNeeded();
       else api.reveal(surface);
       return {};

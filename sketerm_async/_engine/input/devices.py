@@ -113,6 +113,9 @@ class Devices:
             yield None, cdp.Input.InsertText(event.text)
             return
         bits = _bits(event.modifiers)
+        if not isinstance(event, KeyEvent):
+            held = {_MODIFIER_OF.get(key.key) for key in self._keys.values()}
+            bits |= _bits(filter(None, held))
         if isinstance(event, PointerEvent):
             x, y = (-1, -1) if event.action == "leave" else (event.x, event.y)
             yield self._pointer(event.action, x, y, event.button, event.clicks, bits)

@@ -175,10 +175,12 @@
         seen.add(el);
       }
       if (isOpenFrame(scope, step) && !seen.has(scope)) found.push([scope, FRAME]);
-      for (const el of api.flatElements(scope)) {
+      // A row's own text is in the row.
+      const own = step.by === "text" && scope !== document ? [scope] : [];
+      for (const el of own.concat(api.flatElements(scope))) {
         if (seen.has(el)) continue;
         const ranked = rank(el);
-        const isFrame = isOpenFrame(el, step);
+        const isFrame = el !== scope && isOpenFrame(el, step);
         if (ranked) found.push([el, ranked]);
         if (isFrame) found.push([el, FRAME]);
         if (ranked || isFrame) seen.add(el);

@@ -15,6 +15,7 @@ from ..chromium.devtools import DevToolsError
 from ..core.destinations import write_with_digest
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
+from ..core.turns import awaiting_script
 
 _PAGE_BYTES = 8000
 
@@ -52,7 +53,8 @@ async def web_eval(tab: Tab, arguments: EvalArguments) -> EvalResult:
         # As on a Sketerm, the page's Content-Security-Policy holds for a call with no `args`.
         allow_unsafe_eval_blocked_by_csp=arguments.args is not None,
     )
-    result = await _evaluate(tab, code, args, command)
+    with awaiting_script(tab.session):
+        result = await _evaluate(tab, code, args, command)
     tab.frames.title = result.title
     if arguments.out_file:
         return await asyncio.to_thread(_write, Path(arguments.out_file), result.json)

@@ -86,6 +86,7 @@ class TabArguments(Arguments[R], kw_only=True):
 
     pane: Unsigned | None = None
     view: Unsigned | None = None
+    out_of_turn: bool = False
 
 
 def _cached(function: Callable[[Any], T]) -> Callable[[Any], T]:

@@ -34,6 +34,7 @@ class TabFacts(Result, kw_only=True):
     label: str | None = None
     last_navigation: Navigation | None = None
     receipt: Receipt | None = None
+    moment: int = 0
     policy_active: bool = False
     policy_exhausted: bool = False
     policy_exhausted_reason: BlockReason | None = None

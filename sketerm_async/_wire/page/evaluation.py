@@ -81,7 +81,11 @@ def next_part(key: str) -> str:
 def check_script(code: object, args: Sequence[object]) -> None:
     if not isinstance(code, str) or not code.strip():
         raise InvalidArgsError("the code must be a string that is not empty")
-    if not has_plain_json(args):
+    try:
+        is_plain = has_plain_json(args)
+    except RecursionError:
+        raise InvalidArgsError("an argument holds itself, or is nested too deeply") from None
+    if not is_plain:
         raise InvalidArgsError("an argument holds NaN or infinity, which JSON cannot carry")
 
 
