@@ -18,7 +18,7 @@ from .._wire.public import public
 from .._wire.results import ToolResult
 from .base.core import CLOSE_GRACE, BrowserCore, read
 from .base.faces import core_of
-from .base.option_checks import read_scripts
+from .base.option_checks import check_headers, read_scripts, with_own
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .base.storage import CookieJar
 from .hooks.hook import Scope
@@ -64,8 +64,14 @@ class Context(CookieJar, HookMethods, TraceMethods):
     async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
         """As `Browser.new_page`, with the context's options as defaults."""
         self._check_open()
+        own, inherited = options.get("headers") or {}, self._defaults.get("headers") or {}
+        check_headers("headers", own)
         options = PAGE_OPTIONS.inherit(self._defaults, options)
-        return (await open_page(self._browser, url, options, self._number)).face
+        if inherited:
+            options["headers"] = with_own(inherited, own)
+        page = await open_page(self._browser, url, options, self._number)
+        page.own_headers, page.context_headers = own, inherited
+        return page.face
 
     @contextlib.asynccontextmanager
     async def open_page(
@@ -113,9 +119,12 @@ class Context(CookieJar, HookMethods, TraceMethods):
             async with self.open_page() as page:
                 await core_of(page).call(change)
             return
-        for page in await self.pages():
+        for core in map(core_of, await self.pages()):
+            if isinstance(change, EmulateArguments) and "headers" in later:
+                core.context_headers = later["headers"] or {}
+                change.headers = with_own(core.context_headers, core.own_headers)
             with contextlib.suppress(PageClosedError):
-                await core_of(page).call(change)
+                await core.call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
         async with self.open_page() as page:

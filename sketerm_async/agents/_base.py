@@ -34,6 +34,7 @@ PATIENCE = 3.0
 _REACTION_MS = 250
 _TYPING_MS = 400
 _ADDRESS_CHARS = 200
+_BY_POINTER = ("browser_click", "browser_hover", "browser_drag")
 
 
 class ToolsBase:
@@ -70,8 +71,9 @@ class ToolsBase:
             await self._approve(page.url, ", ".join(targets))
         action = Action(self._recording.named(page), page.url, nodes, dialog=tab.dialog)
         tab.dialog = None
+        await self._recording.drop_what_passed(page)
         for ref in wanted:
-            await action.name(ref)
+            await action.name(ref, by_pointer=CURRENT.get().name in _BY_POINTER)
         await watch_looks(page)
         async with contextlib.AsyncExitStack() as armed:
             if action.dialog:
@@ -126,7 +128,7 @@ class ToolsBase:
             mistake, is_surprise = Mistake.of(error), True
             note, text = f"Afterwards: {mistake.advice}", mistake.page_text
         await self._recording.add(
-            action, results, nodes, downloads=tab.activity.downloads > downloads
+            action, results, nodes, downloads=tab.activity.downloads > downloads, moves=moves
         )
         if dialogs:
             words.append("The page showed a dialog.")

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from .. import Node
 from .._wire.errors import InvalidArgsError
@@ -12,7 +13,7 @@ from ._naming import VOLATILE, Named, by_name, literal
 _TEXTS = 2
 _TRIES = 5
 _GENERATED = re.compile(r"[0-9a-f]{7}|\d{5}|^auto-", re.IGNORECASE)
-_NOT_EFFECTS = frozenset({"document", "option", "progressbar", "tooltip"})
+_NOT_EFFECTS = frozenset({"document", "log", "option", "progressbar", "tooltip"})
 
 
 def address_lines(page: str, before: str, after: str) -> Iterator[str]:
@@ -38,27 +39,62 @@ def state_lines(
                 yield f"await expect({targets[node.id]}).to_have_value({literal(node.value)})"
 
 
-async def text_lines(
+class Check(NamedTuple):
+    """An `expect` on a text. A message may well vanish by itself, and is an effect all the same."""
+
+    text: Named
+    is_shown: bool
+    is_message: bool = False
+
+    @property
+    def source(self) -> str:
+        if self.is_shown:
+            return f"await expect({self.text.source}.first).to_be_visible()"
+        return f"await expect({self.text.source}).to_have_count(0)"
+
+    async def holds(self) -> bool:
+        with contextlib.suppress(InvalidArgsError):
+            return bool(await self.text.live.count()) == self.is_shown
+        return False
+
+
+async def text_checks(
     page: Named, typed: Collection[str], old: Sequence[Node], new: Sequence[Node]
-) -> list[str]:
+) -> list[Check]:
     """For the most telling texts that came, and for one that went. Each holds on the page now."""
-    lines: list[str] = []
+    checks: list[Check] = []
     for node in sorted(_only_in(new, old), key=lambda node: _rank(node, typed))[:_TRIES]:
-        if len(lines) < _TEXTS and (shown := _shown(page, node)) and await _count(shown):
-            lines.append(f"await expect({shown.source}.first).to_be_visible()")
+        if len(checks) < _TEXTS and (text := _shown(page, node)):
+            check = Check(text, is_shown=True, is_message=_rank(node, ()) == 0)
+            checks += [check] * await check.holds()
     is_same_document = bool(old) and old[0].id == new[0].id
     for node in _only_in(old, new)[:1] if is_same_document else ():
-        if (shown := _shown(page, node)) and await _count(shown) == 0:
-            lines.append(f"await expect({shown.source}).to_have_count(0)")
-    return lines
+        if text := _shown(page, node):
+            check = Check(text, is_shown=False)
+            checks += [check] * await check.holds()
+    return checks
+
+
+async def place_checks(page: Named, moved: str, nodes: Sequence[Node]) -> list[Check]:
+    """For the named box that what was dragged is now in."""
+    by_id: dict[int | None, Node] = {node.id: node for node in nodes[1:]}
+    holder = next((node for node in nodes if moved and node.name == moved), None)
+    while holder and (holder := by_id.get(holder.parent)):
+        if holder.name and holder.name != moved and holder.role != "generic":
+            box = page.then("get_by_role", holder.role, name=holder.name, exact=True)
+            check = Check(box.then("get_by_text", moved), is_shown=True)
+            return [check] * await check.holds()
+    return []
 
 
 def _only_in(nodes: Sequence[Node], others: Sequence[Node]) -> list[Node]:
     known = {node.name for node in others}
+    logs = {node.id for node in nodes if node.role == "log"}
     return [
         node
         for node in {node.name: node for node in nodes if node.name not in known}.values()
-        if node.role not in _NOT_EFFECTS and re.search(r"\w", node.name)
+        if node.role not in _NOT_EFFECTS and node.parent not in logs
+        if any(map(str.isalpha, node.name))
         if not VOLATILE.search(node.name)
     ]
 
@@ -79,10 +115,4 @@ def _shown(page: Named, node: Node) -> Named | None:
         if node.role in ("alert", "status", "cell", "gridcell", "row"):
             named = page.then("get_by_text", node.name[:100])
         return named if ".get_by_role(" in named.source[:20] else named.then("filter", visible=True)
-    return None
-
-
-async def _count(named: Named) -> int | None:
-    with contextlib.suppress(InvalidArgsError):
-        return int(await named.live.count())
     return None

@@ -23,6 +23,7 @@ _FIELDS = ("textbox", "searchbox", "combobox", "spinbutton", "slider", "colorpic
 _CHOICES = ("combobox", "listbox")
 _TOGGLES = ("checkbox", "radio", "switch", "menuitemcheckbox", "menuitemradio")
 _KEYS_FOR_SECRETS = ("enter", "tab", "shift+tab", "escape")
+_AS_IN_HINTS = str.maketrans("<>", "‹›")
 _MAX_FIELDS = 100
 _HELD_CHARS = 400
 
@@ -183,7 +184,9 @@ class FormTools(ToolsBase):
             target = await ref_of(used, ref, name, _CHOICES)
             async with self._action(used, target) as action:
                 result = await _choose(used, action, target, option)
-            return await self._entered(used, action, f"Selected in [{target}].", {target: result})
+            return await self._entered(
+                used, action, f"Selected that in [{target}].", {target: result}
+            )
 
     @tool("changes")
     async def upload(
@@ -283,6 +286,12 @@ async def _fill(tab: AgentTab, action: Action, ref: int, text: str) -> ActionRes
 
 
 async def _choose(tab: AgentTab, action: Action, ref: int, option: str | list[str]) -> ActionResult:
+    # A hint cannot hold angle brackets, so that is how the model has seen them.
+    shown = {node.name.translate(_AS_IN_HINTS): node.name for node in action.nodes}
+    shown |= {node.name: node.name for node in action.nodes}
+    option = (
+        shown.get(option, option) if isinstance(option, str) else [shown.get(o, o) for o in option]
+    )
     try:
         result = await element(tab, ref).select(option)
         action.did(ref, "select", option)

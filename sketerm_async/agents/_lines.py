@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -22,13 +23,16 @@ _NAMED_BY_ICONS = frozenset({"button", "link", "menuitem", "tab"})
 _SURROUNDINGS = frozenset({"banner", "complementary", "contentinfo", "navigation"})
 _MARKS = frozenset({"generic", "image", "shape", "text"})
 _RUN_FROM = 20
+_LISTED_ROWS = 12
 _UNITS = ("", "second", "minute", "hour", "day")
 _AGO = re.compile(r"\b(?:(?:just )?now|(\d{1,9}|an?) (second|minute|hour|day)s? ago)\b")
 _FOLDED_FROM = 6
-_AS_BEFORE = "as on the last page; browser_snapshot lists it"
+_AS_BEFORE = "as on the last page; a snapshot lists it"
 _PLACE = re.compile(r"(^|, )at -?\d+,-?\d+( \d+x\d+)?$")
 _CHANGED = re.compile(r"~ \[(\d+)\]")
-_MENTION = re.compile(r'^((?:[-~]|under) \[\d+\] (?!alert |status )\S+ "[^"]{40})[^"]{10,}"')
+_MENTION = re.compile(
+    r'^((?:[-~]|under) \[\d+\] (?!alert |status |option )\S+ "[^"]{40})[^"]{10,}"'
+)
 
 
 def tree_text(nodes: Sequence[Node]) -> str:
@@ -62,6 +66,8 @@ def change_lines(
         was = known.get(node.id, node)
         if not moves and without_place(was).hint == without_place(node).hint:
             was = replace(was, hint=node.hint)
+        if "focused" not in node.states and set(was.states) - {"focused"} == set(node.states):
+            was = replace(was, states=node.states)
         if _has_only_aged(was.name, node.name):
             was = replace(was, name=node.name)
         starts = _first_change(was.name, node.name), _first_change(was.value, node.value)
@@ -113,6 +119,10 @@ def condensed(nodes: Sequence[Node]) -> list[Node]:
             end = subtree_end(nodes, at - 1)
             if all(each.role in ("option", "group") for each in nodes[at:end]):
                 node, at = _with_options(node, nodes[at:end]), end
+        elif node.role == "listbox" and node.value:
+            options = nodes[at : subtree_end(nodes, at - 1)]
+            chosen = ", ".join(each.name for each in options if "selected" in each.states)
+            node = replace(node, value=chosen or node.value)
         elif node.name and inside and all(map(_is_text, inside)) and _spells(inside, node.name):
             node, at = replace(node, children=0), at + len(inside)
         elif node.name and after and after.name == node.name:
@@ -160,10 +170,31 @@ def without_runs(nodes: Sequence[Node]) -> list[Node]:
     for _, group in itertools.groupby(nodes, kind):
         run = list(group)
         if len(run) >= _RUN_FROM:
-            hint = f"and {len(run) - 3} more like it; browser_snapshot with full lists them"
+            hint = f"and {len(run) - 3} more like it; a full snapshot lists them"
             run = [*run[:2], replace(run[2], hint=hint)]
         kept += run
     return kept
+
+
+def without_bulk(nodes: Sequence[Node]) -> list[Node]:
+    """`nodes` with only the first rows of each long table, and each link only once."""
+    kept, links, rows = list[Node](), set[tuple[str, str]](), Counter[int | None]()
+    at = 0
+    while at < len(nodes):
+        node, link = nodes[at], (nodes[at].name, nodes[at].hint)
+        rows[node.parent] += node.role == "row"
+        is_repeat = node.role == "link" and node.hint.startswith("to ") and link in links
+        if is_repeat or (node.role == "row" and rows[node.parent] > _LISTED_ROWS):
+            at = subtree_end(nodes, at)
+            continue
+        links.add(link)
+        kept.append(node)
+        at += 1
+    cut = f"only {_LISTED_ROWS} are listed: use table or find"
+    return [
+        replace(node, hint=f"{node.hint}, {cut}") if rows[node.id] > _LISTED_ROWS else node
+        for node in kept
+    ]
 
 
 def _has_only_aged(old: str, new: str) -> bool:

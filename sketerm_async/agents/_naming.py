@@ -78,23 +78,38 @@ def by_name(scope: Named, node: Node) -> Iterator[Named]:
     if node.name and is_short:
         yield scope.then("get_by_text", node.name, exact=True)
         yield scope.then("get_by_label", node.name, exact=True)
+        if has_role:
+            yield scope.then("get_by_role", node.role).then("filter", has_text=node.name)
     elif node.name:
         yield scope.then("get_by_text", node.name[:_NAME_CHARS])
     elif has_role:
         yield scope.then("get_by_role", node.role)
 
 
-async def name_of(page: Named, nodes: Sequence[Node], ref: int) -> str | None:
-    """The source of a locator that matches just `ref` now, or None if there is none."""
+async def name_of(page: Named, nodes: Sequence[Node], ref: int, *, by_pointer: bool) -> str | None:
+    """The source of a locator that matches just `ref` now, or None if there is none.
+
+    For the pointer, a text inside the element will do.
+    """
     at = next((at for at, node in enumerate(nodes) if node.id == ref), None)
     for named in _candidates(page, nodes, at) if at else ():
         if await _ref_of(page.live, named.live) == ref:
             return named.source
+    inside = nodes[at : subtree_end(nodes, at)] if at and by_pointer else ()
+    texts = [node.name for node in inside if node.name and not VOLATILE.search(node.name)]
+    for text in texts[:2]:
+        with _suppressed():
+            named = page.then("get_by_text", text, exact=True).then("filter", visible=True)
+            own = page.live.locator(ref).get_by_text(text, exact=True)
+            if (found := await _ref_of(page.live, named.live)) and found == await _ref_of(
+                page.live, own
+            ):
+                return named.source
     with _suppressed():
         path = await page.live.locator(ref).evaluate(_CSS_PATH, isolated=True, timeout=1)
-        found = page.then("locator", path)
-        for index in range(count := min(await found.live.count(), _SCOPES)):
-            named = found.then("nth", index) if count > 1 else found
+        every = page.then("locator", path)
+        for index in range(count := min(await every.live.count(), _SCOPES)):
+            named = every.then("nth", index) if count > 1 else every
             if await _ref_of(page.live, named.live) == ref:
                 return named.source
     return None

@@ -165,6 +165,7 @@ class PageTools(ToolsBase):
             lead = "The wait is over." if met else "That did not appear in time."
             if activity and not met:
                 lead = "That has not appeared yet." if text else ""
+            await self._recording.drop_what_passed(used.page)
             if met and text:
                 action.did(None, "wait_for", text=text, timeout=_LONGEST_WAIT)
             await self._recording.add(action, nodes=nodes)

@@ -11,13 +11,13 @@ from .. import ActionResult, Node, Outcome, Page
 from .._wire.errors import SketermError
 from .._wire.secrets.redaction import redact_url
 from .._wire.urls import split_url
-from ._effects import address_lines, state_lines, text_lines
+from ._effects import Check, address_lines, place_checks, state_lines, text_checks
 from ._naming import Code, Named, call_source, literal, name_of
 
 # The options that shape a page and hold no secret.
 _KEPT_OPTIONS = (
     *("policy", "profile", "profile_dir", "viewport", "device", "device_scale_factor", "locale"),
-    *("timezone", "color_scheme", "user_agent", "has_touch", "download_dir", "ephemeral"),
+    *("timezone", "color_scheme", "user_agent", "has_touch", "ephemeral"),
     *("keep_session_cookies", "ignore_https_errors", "permissions"),
 )
 _WAITING = (").click", ".press", ".select", ".type", ".check", ".uncheck", ".upload")
@@ -64,9 +64,9 @@ class Action:
     typed: list[str] = dataclasses.field(default_factory=list)
     dialog: tuple[bool, str | None] | None = None
 
-    async def name(self, ref: int) -> None:
+    async def name(self, ref: int, *, by_pointer: bool) -> None:
         """Find a locator for `ref`, before the action changes the page."""
-        found = await name_of(self.page, self.nodes, ref)
+        found = await name_of(self.page, self.nodes, ref, by_pointer=by_pointer)
         self.targets[ref] = found or f"{self.page.source}.locator(NO_LOCATOR_WAS_FOUND)"
 
     def source(self, ref: int | None) -> Code:
@@ -92,6 +92,7 @@ class Recording:
         self._files = files
         self._steps: list[list[str]] = []
         self._pages: dict[Page, str] = {}
+        self._checked: dict[Page, tuple[list[str], list[Check]]] = {}
         self._base = ""
 
     def named(self, page: Page) -> Named:
@@ -123,6 +124,7 @@ class Recording:
         nodes: Sequence[Node] = (),
         *,
         downloads: bool = False,
+        moves: bool = False,
     ) -> None:
         """Keep what `action` did, and an `expect` for what `nodes` shows of it."""
         page = action.page
@@ -150,13 +152,26 @@ class Recording:
         lines += state_lines(action.targets, action.typed, action.nodes, nodes)
         # A page that moves on meanwhile costs only these checks.
         with contextlib.suppress(SketermError):
-            lines += await text_lines(page, action.typed, action.nodes, nodes)
+            checks = await text_checks(page, action.typed, action.nodes, nodes)
+            for node in action.nodes if moves else ():
+                if node.id == next(iter(action.targets), None):
+                    checks += await place_checks(page, node.name, nodes)
+            lines += [check.source for check in checks]
+            self._checked[page.live] = lines, checks
+
+    async def drop_what_passed(self, page: Page) -> None:
+        """What has changed back with no action, as a spinner does, may not show in a replay."""
+        lines, checks = self._checked.pop(page, ([], []))
+        with contextlib.suppress(SketermError):
+            for check in checks:
+                if not (check.is_message or await check.holds()):
+                    lines.remove(check.source)
 
     def source(self) -> str:
         body = "\n\n".join("\n".join(lines) for lines in self._steps if lines) or "pass"
         if self._shares_a_context():
             body = f"context = await browser.new_context(**OPTIONS)\n{body}"
-        constants = "".join(f"{line}\n" for line in self._constants())
+        constants = "".join(f"{line}\n" for line in self._constants(body))
         used = f"{constants}\n{body}"
         modules = ["asyncio", *["os"] * ("os.environ[" in used), *["re"] * ("re.compile(" in used)]
         return _PROGRAM.format(
@@ -170,17 +185,21 @@ class Recording:
             body="\n".join(f"        {line}".rstrip() for line in body.split("\n")),
         )
 
-    def _constants(self) -> Iterator[str]:
-        if self._files:
-            yield f"FILES = Path({literal(str(self._files))})"
+    def _constants(self, body: str) -> Iterator[str]:
+        has_downloads = self._files and ".expect_download()" in body
+        if self._files and (has_downloads or "[FILES / " in body):
+            is_near = self._files.is_relative_to(Path.cwd())
+            folder = self._files.relative_to(Path.cwd()) if is_near else self._files
+            yield f"FILES = Path({literal(str(folder))})"
         if self._logins:
             yield f"# The run also had {', '.join(self._logins)}. Add yours."
-        yield "OPTIONS = dict("
+        yield "OPTIONS = {"
         for name, value in self._options.items():
             source = literal(str(value) if isinstance(value, Path) else value)
             source = source.replace(repr(split_url(self._base).authority), "HOST")
-            yield f"    {name}={source},"
-        yield ")"
+            yield f'    "{name}": {source},'
+        yield from ['    "download_dir": FILES,'] * bool(has_downloads)
+        yield "}"
 
     def _shares_a_context(self) -> bool:
         return not self._options.keys() & {"profile", "profile_dir", "ephemeral"}

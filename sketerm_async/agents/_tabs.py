@@ -187,6 +187,8 @@ class AgentTabs:
             if self._context is None or self._context is dead:
                 self._check_open()
                 options = self._options.copy()
+                # Each tab is given those that are meant for its site.
+                options.pop("headers", None)
                 is_attached = core_of(self._browser).backend.supports("web_attached")
                 if self._borrowed and not self._borrowed.page.is_closed:
                     login = (

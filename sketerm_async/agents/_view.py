@@ -23,6 +23,7 @@ from ._lines import (
     condensed,
     line,
     tree_text,
+    without_bulk,
     without_place,
     without_repeats,
     without_runs,
@@ -59,6 +60,7 @@ class View:
                 replace(node, name=mask(node.name), value=mask(node.value), hint=mask(node.hint))
                 for node in snapshot
             ]
+        self.latest = _with_dropdowns_named(self.latest)
         return self.latest
 
     def shown(self) -> tuple[Sequence[Node], dict[int, Node]]:
@@ -95,7 +97,10 @@ class View:
         if len(text := tree_text(nodes := nodes if under else without_runs(nodes))) <= room:
             return "", text
         note = "Only controls and headings are listed; browser_read gives the text."
-        return note, tree_text(interactive_tree(nodes, keep))
+        keep = [*keep, *(node.id for node in nodes if node.role in ("table", "grid"))]
+        if len(text := tree_text(interactive_tree(nodes, keep))) > room and under is None:
+            text = tree_text(interactive_tree(without_bulk(nodes), keep))
+        return note, text
 
     def changes(self, nodes: Sequence[Node], room: int, *, moves: bool = False) -> tuple[str, str]:
         """A note and what changed, or an overview where most of the page did."""
@@ -130,6 +135,16 @@ class View:
         else:
             self._seen.clear()
         self._shown = nodes
+
+
+def _with_dropdowns_named(nodes: Sequence[Node]) -> Sequence[Node]:
+    """A dropdown with no name goes by the text that it shows."""
+    return [
+        replace(node, name=after.name)
+        if node.role == "combobox" and node.children and not node.name and after.role == "text"
+        else node
+        for node, after in zip(nodes, [*nodes[1:], *nodes[:1]], strict=True)
+    ]
 
 
 def _new_sentences(old: Sequence[Node], new: Sequence[Node]) -> list[int]:

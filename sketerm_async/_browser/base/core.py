@@ -173,6 +173,8 @@ class PageCore:
         self.receipt: Mapping[str, Any] | None = None
         # What it was opened with, by whom, and in which context. A popup has its opener's.
         self.options: PageOptions = {}
+        self.own_headers: Mapping[str, str] = {}
+        self.context_headers: Mapping[str, str] = {}
         self.opener: PageCore | None = None
         self.context: int | None = None
         #: Each is called once, with the cause, when the page ends in any way.
@@ -260,6 +262,7 @@ class PageCore:
 
     def opened_by(self, opener: PageCore) -> None:
         self.opener, self.options, self.context = opener, opener.options, opener.context
+        self.own_headers, self.context_headers = opener.own_headers, opener.context_headers
 
     def node_id(self, node: Node | int) -> int:
         """The wire's id for a node or ref that a caller gave."""

@@ -27,7 +27,7 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.surroundings import Geolocation
 from ..base.faces import PageBase
-from ..base.option_checks import check_headers, read_scripts, to_geolocation
+from ..base.option_checks import check_headers, read_scripts, to_geolocation, with_own
 from ..base.options import check_switch
 from ..base.page_options import PageOptions
 from .clock import Clock
@@ -149,7 +149,7 @@ class HookMethods(abc.ABC):
         await self._change(change, {"geolocation": found})
 
     async def set_headers(self, headers: Mapping[str, str]) -> None:
-        """Replace `headers`. Engine only."""
+        """Replace `headers`. A page keeps its context's beside them. Engine only."""
         check_headers("headers", headers)
         await self._change(EmulateArguments(headers=dict(headers)), {"headers": headers})
 
@@ -186,7 +186,11 @@ class PageHookMethods(PageBase, HookMethods):
         return Scope(self._core.browser, self._core, None, self._core.options.get("base_url"))
 
     async def _change(self, change: Change, later: PageOptions) -> None:
-        await self._core.call(change)
+        core = self._core
+        if isinstance(change, EmulateArguments) and change.headers is not None:
+            core.own_headers = change.headers
+            change.headers = with_own(core.context_headers, change.headers)
+        await core.call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
         return await self._core.run(arguments, timeout=timeout, ordered=False)

@@ -89,11 +89,17 @@ def subcommand(word: str) -> click.Command:
         wishes.append(Wish(name, arguments, settings, session, as_json))
 
     summary = respell(declared.summary) if declared else _OWN[name]
+    if first:
+        summary += f"\n\n{first.name.upper()}: {_doc(first)}"
     command = click.command(word, help=summary, epilog=_EPILOG)(with_settings(wish))
     for flag in command.params:
         if isinstance(flag, click.Option):
             flag.hidden = True
-    command.params[:0] = [_option(each) for each in parameters]
+    # A session's `--secret` is not that of `fill-secret`.
+    own = {each: _option(each) for each in parameters if each.name != "secret"}
+    if first in own and first.is_required:
+        own[first].hidden = True
+    command.params[:0] = own.values()
     if first:
         shown = first.name.upper() if first.is_required else f"[{first.name.upper()}]"
         command.params.append(click.Argument(["words"], nargs=-1, metavar=shown))
@@ -110,9 +116,13 @@ def parse(words: list[str]) -> Wish:
     return wishes[0]
 
 
+def _doc(parameter: Parameter) -> str:
+    return _SHELL_DOCS.get(parameter.name) or respell(parameter.doc)
+
+
 def _option(parameter: Parameter) -> click.Option:
     kind, flag = parameter.kind, f"--{parameter.name.replace('_', '-')}"
-    text = _SHELL_DOCS.get(parameter.name) or respell(parameter.doc)
+    text = _doc(parameter)
     if kind is bool:
         flags = f"{flag}/--no-{flag[2:]}" if parameter.default else flag
         return click.Option([flags], is_flag=True, default=parameter.default, help=text)
@@ -184,8 +194,10 @@ _SHORT_FORMS: dict[Any, Callable[[tuple[str, ...]], object]] = {
     list[float]: lambda words: [n for part in _numbers(words) for n in part],
 }
 _SHELL_DOCS = {
+    "option": "The option's text. Give several where several can be chosen.",
     "fields": "Each is REF=VALUE, with a text, an option's text, or true or false.",
-    "steps": "Each is a quoted command, such as 'fill Heron --name Boat'.",
+    "steps": "Each is a quoted command, such as 'fill Heron --name Boat': a plain click, fill, "
+    "fill-secret, type, press, select, hover, wait or dialog.",
     "path": "Points of a screenshot to pass through, as 'X,Y X,Y'.",
     "region": "Only X,Y,WIDTH,HEIGHT of the window.",
 }

@@ -21,6 +21,10 @@
 
   const isChosen = (option) => option.matches("[aria-selected=true], [aria-checked=true]");
 
+  // A list that stays open may show a choice only by a tick.
+  let marksBefore = "";
+  const marksOf = (option) => api.flatElements(option).map((el) => Number(api.isVisible(el)) + (el.checked ?? "")).join();
+
   // What has come under a resting pointer has been entered, but has seen no move.
   let aimedAt = null;
   const needsNudge = (point) => {
@@ -161,12 +165,13 @@
       if (isChosen(option) && option.closest("[aria-multiselectable=true]")) return {};
       const aimed = await press(option, op, isCurrent);
       api.watchEffect(control, true);
+      marksBefore = marksOf(option);
       return { ...aimed, label: api.nameOf(option), value: api.refOf(option) };
     },
     // Whether an option that was clicked still stands there, not chosen.
     is_offered: (el, { option }) => {
       const shown = api.elementOf(option);
-      return { value: Boolean(shown) && api.isVisible(shown) && !isChosen(shown) };
+      return { value: Boolean(shown) && api.isVisible(shown) && !isChosen(shown) && marksOf(shown) === marksBefore };
     },
     // The file input itself, which is often hidden, if there is one.
     file_input: (el) => {

@@ -29,6 +29,7 @@ from ..chromium.devtools import DevToolsError
 from ..core.frames import Handle
 from ..core.registry import tool
 from ..core.tab import Tab
+from ..core.turns import awaiting_script
 from .side_effects import OpenRequests, newest_handle, popup_loaded
 from .surface import TabSurface
 from .uploads import describe_files
@@ -131,6 +132,7 @@ async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluatio
         if not arguments.isolated:
             element = await element.in_main_world()
             held.callback(element.release)
+        held.enter_context(awaiting_script(session))
         return await session.send(
             cdp.Runtime.CallFunctionOn(
                 object_id=element.object_id,

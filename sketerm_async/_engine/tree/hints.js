@@ -9,6 +9,7 @@
   const MAY_BE_MESSAGE = new Set(["text", "paragraph", "listitem", "generic"]);
   const MESSAGE_CLASS = /(?:^|[\s_-])(error|danger|invalid|success|warning|alert|notice|toast|flash)(?:s|note|list|message|msg)?(?:$|[\s_-])/i;
   const MAX_MESSAGE = 1000;
+  const MAY_BE_TICKED = new Set(["link", "menuitem", "option"]);
   const MAX_FORMATS = 6;
   const FORMATS = new Map(Object.entries({
     "b, strong": "bold", "i, em": "italic", u: "underlined", "s, strike, del": "struck", code: "code",
@@ -111,7 +112,7 @@
   const rowCount = (el) => {
     const stated = Number(el.getAttribute("aria-rowcount"));
     if (stated < 0) return "an unknown number of rows";
-    const count = stated || el.rows?.length || el.querySelectorAll("[role=row]").length;
+    const count = stated || Math.max(el.rows?.length ?? 0, el.querySelectorAll("[role=row]").length);
     return count > 1 ? `${count} rows` : "";
   };
 
@@ -140,6 +141,10 @@
     return sides.length ? `more ${sides.map(([side]) => side).join(" and ")}` : "";
   };
 
+  const isTicked = (el) => el.closest("[role=listbox], [role=menu], [role=combobox]") &&
+    [...el.querySelectorAll(":is(svg, i, span)[class*=check]")]
+      .some((icon) => /(^|[\s_-])check(mark)?($|\s)/.test(icon.getAttribute("class")) && icon.checkVisibility({ visibilityProperty: true, opacityProperty: true }));
+
   const selectionIn = (el) => {
     if (el !== api.activeElement() || api.isSecret(el) || api.isDrawnEditor(el)) return "";
     const text = el.isContentEditable ? String(getSelection()) : el.value?.slice(el.selectionStart ?? 0, el.selectionEnd ?? 0);
@@ -160,6 +165,7 @@
     else parts.push(fieldKind(el));
     if (MAY_BE_MESSAGE.has(role)) parts.push(messageKind(el));
     if (role === "textbox" && api.isPartlyDrawn(el)) parts.push("only the lines in view");
+    if (MAY_BE_TICKED.has(role) && el.firstElementChild && isTicked(el)) parts.push("ticked");
     if (role === "textbox" || role === "searchbox") parts.push(selectionIn(el));
     if (role === "textbox" && el.isContentEditable) parts.push(...formatsIn(el));
     if (states.includes("scrollable")) parts.push(outOfView(el));

@@ -62,6 +62,8 @@
     const style = getComputedStyle(el, pseudo);
     const content = style.content;
     if (!content.includes('"') || style.display === "none") return "";
+    // As where a hidden bold copy keeps a tab's width steady.
+    if (style.visibility !== "visible" && getComputedStyle(el).visibility === "visible") return "";
     let text = "";
     for (const [token, quoted] of content.matchAll(/url\("(?:[^"\\]|\\.)*"\)|"((?:[^"\\]|\\.)*)"|\//g)) {
       if (token === "/") text = "";

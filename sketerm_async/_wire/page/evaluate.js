@@ -13,6 +13,7 @@ async (run, args) => {
       default: return mark(typeof v, {text: v.toString()});
     }
     if (v === null) return "null";
+    if (v.window === v) return mark("opaque", {text: "[object Window]"});
     if (open.includes(v)) return mark("cyclic");
     if (open.push(v) > 200) throw new RangeError("the value is nested over 200 deep");
     const text = Array.isArray(v) ? list(v) : v.constructor === Object ? record(v) : other(v);
@@ -38,7 +39,7 @@ async (run, args) => {
     : v instanceof RegExp ? mark("regexp", {text: "" + v})
     : v instanceof Error ? mark("error", {message: v.message, stack: v.stack})
     : v instanceof Node ? mark("node", {node_type: v.nodeType, text: v.nodeName})
-    : v instanceof Promise || v === window ? mark("opaque", {text: "" + v})
+    : v instanceof Promise ? mark("opaque", {text: "" + v})
     : v instanceof ArrayBuffer ? list(new Uint8Array(v))
     : typeof v.toJSON === "function" ? write(v.toJSON())
     : v[Symbol.iterator] ? list([...v])
