@@ -74,14 +74,15 @@ FEATURES: tuple[type[Feature], ...] = (
     PooledTab,
     Streaming,
     JpegScreencast,
-    InitScripts,
     Overrides,
     CredentialHeaders,
     Routing,
     Recording,
     StorageFlush,
-    # Last, so that a hook hears of an event after the features that it asks about it.
+    # Late, so that a hook hears of an event after the features that it asks about it.
     HookScope,
+    # After that, so that these scripts find the exposed functions.
+    InitScripts,
 )
 
 # The modules that have a `@tool`.

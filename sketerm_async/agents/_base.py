@@ -10,7 +10,7 @@ from .. import ActionResult, Locator, NetworkPolicy, Node, Outcome, Page
 from .._browser.base.faces import core_of
 from .._browser.input.locator import steps_of
 from .._browser.input.popups_dialogs import answering_dialogs
-from .._wire.errors import NavigationError, SketermError
+from .._wire.errors import NavigationError, SketermError, SketermTimeoutError
 from .._wire.input.commands import Point
 from .._wire.tree.writer import is_interactive
 from ._activity import THREW
@@ -33,6 +33,7 @@ PATIENCE = 3.0
 # With the quiet that a look waits for, this outlasts the usual delay before suggestions.
 _REACTION_MS = 250
 _TYPING_MS = 400
+_LATE_LOAD_SECONDS = 5
 _ADDRESS_CHARS = 200
 _BY_POINTER = ("browser_click", "browser_hover", "browser_drag")
 
@@ -71,7 +72,7 @@ class ToolsBase:
             await self._approve(page.url, ", ".join(targets))
         action = Action(self._recording.named(page), page.url, nodes, dialog=tab.dialog)
         tab.dialog = None
-        await self._recording.drop_what_passed(page)
+        await self._recording.catch_up(action)
         for ref in wanted:
             await action.name(ref, by_pointer=CURRENT.get().name in _BY_POINTER)
         await watch_looks(page)
@@ -115,6 +116,11 @@ class ToolsBase:
                 reaction_ms = 0
             nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
             activity, more = await tab.activity.tell()
+            if tab.page.is_loading and reaction_ms:
+                # A script began this load, some time after the action.
+                with contextlib.suppress(SketermTimeoutError):
+                    await tab.page.wait_for(state="load", timeout=_LATE_LOAD_SECONDS)
+                nodes = await tab.view.look(settle=True)
             words.append(activity)
             lines += more
             is_surprise |= THREW in activity

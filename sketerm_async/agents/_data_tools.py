@@ -2,11 +2,14 @@
 
 from typing import Any
 
+import anyio
+
+from .. import Locator
 from .._browser.base.faces import core_of
 from .._browser.input.commands import ask
 from .._browser.input.locator import steps_of
 from .._wire.errors import FailedError
-from .._wire.input.commands import Command
+from .._wire.input.commands import BoxScrollTo, Command
 from .._wire.secrets.redaction import Redactor, redact_url
 from ._answers import Mistake
 from ._base import PATIENCE, ToolsBase, ref_of
@@ -17,6 +20,7 @@ from ._view import in_context
 _TABLES = ("table", "grid", "treegrid")
 _ROWS = "tr, [role=row]"
 _MAX_ROWS = 10_000
+_CANVAS_SECONDS = 30
 _LISTED = 40
 
 
@@ -87,13 +91,28 @@ async def _only_table(tab: AgentTab) -> int:
     return found[0].id
 
 
+async def _rows_on_canvas(table: Locator) -> list[Any]:
+    rows: dict[int, Any] = {}
+    to: BoxScrollTo = "top"
+    with anyio.move_on_after(_CANVAS_SECONDS):
+        while True:
+            drawn = await ask(core_of(table.page), steps_of(table), Command(verb="rows", to=to))
+            rows |= {row["index"] or number: row for number, row in enumerate(drawn["rows"])}
+            if to != "top" and not drawn["has_moved"]:
+                break
+            to = "page_down"
+    return [rows[index] for index in sorted(rows)]
+
+
 async def _rows(tab: AgentTab, ref: int) -> tuple[list[list[str]], str]:
     """The cells, and a sentence on what is known to be missing."""
     core, table = core_of(tab.page), tab.page.locator(ref)
     drawn = await ask(core, steps_of(table), Command(verb="rows", patience=PATIENCE))
     rows: list[Any] = drawn["rows"]
     lack = ""
-    if drawn["is_partial"]:
+    if drawn["is_on_canvas"]:
+        rows = await _rows_on_canvas(table)
+    elif drawn["is_partial"]:
         body = table.locator(_ROWS).filter(has=tab.page.locator("td, [role$=cell]"))
         scrolling = Command(verb="collect", max_rows=_MAX_ROWS, patience=PATIENCE)
         found = await ask(core, steps_of(body), scrolling)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from .. import Node
@@ -13,7 +13,8 @@ from ._naming import VOLATILE, Named, by_name, literal
 _TEXTS = 2
 _TRIES = 5
 _GENERATED = re.compile(r"[0-9a-f]{7}|\d{5}|^auto-", re.IGNORECASE)
-_NOT_EFFECTS = frozenset({"document", "log", "option", "progressbar", "tooltip"})
+_ASIDE = frozenset({"banner", "contentinfo", "log", "navigation"})
+_NOT_EFFECTS = frozenset({"document", "main", "option", "progressbar", "tooltip"})
 
 
 def address_lines(page: str, before: str, after: str) -> Iterator[str]:
@@ -63,9 +64,17 @@ async def text_checks(
 ) -> list[Check]:
     """For the most telling texts that came, and for one that went. Each holds on the page now."""
     checks: list[Check] = []
-    for node in sorted(_only_in(new, old), key=lambda node: _rank(node, typed))[:_TRIES]:
+    messages = _within(new, lambda n: n.role in ("alert", "status") or n.hint.endswith("message"))
+
+    def rank(node: Node) -> int:
+        has_typed = any(len(text) > 2 and text in node.name for text in typed)
+        return (node.id in messages, has_typed, node.role in ("heading", "dialog"), True).index(
+            True
+        )
+
+    for node in sorted(_only_in(new, old), key=rank)[:_TRIES]:
         if len(checks) < _TEXTS and (text := _shown(page, node)):
-            check = Check(text, is_shown=True, is_message=_rank(node, ()) == 0)
+            check = Check(text, is_shown=True, is_message=node.id in messages)
             checks += [check] * await check.holds()
     is_same_document = bool(old) and old[0].id == new[0].id
     for node in _only_in(old, new)[:1] if is_same_document else ():
@@ -89,24 +98,22 @@ async def place_checks(page: Named, moved: str, nodes: Sequence[Node]) -> list[C
 
 def _only_in(nodes: Sequence[Node], others: Sequence[Node]) -> list[Node]:
     known = {node.name for node in others}
-    logs = {node.id for node in nodes if node.role == "log"}
+    aside = _within(nodes, lambda node: node.role in _ASIDE)
     return [
         node
         for node in {node.name: node for node in nodes if node.name not in known}.values()
-        if node.role not in _NOT_EFFECTS and node.parent not in logs
+        if node.role not in _NOT_EFFECTS and node.id not in aside and "to #" not in node.hint
         if any(map(str.isalpha, node.name))
         if not VOLATILE.search(node.name)
     ]
 
 
-def _rank(node: Node, typed: Collection[str]) -> int:
-    tests = (
-        node.role in ("alert", "status") or node.hint.endswith("message"),
-        any(len(text) > 2 and text in node.name for text in typed),
-        node.role in ("heading", "dialog"),
-        True,
-    )
-    return tests.index(True)
+def _within(nodes: Sequence[Node], is_root: Callable[[Node], bool]) -> set[int | None]:
+    found: set[int | None] = set()
+    for node in nodes:
+        if node.parent in found or is_root(node):
+            found.add(node.id)
+    return found
 
 
 def _shown(page: Named, node: Node) -> Named | None:

@@ -74,6 +74,12 @@ def change_lines(
         after[node.id] = _shortened(node, *starts)
         if node.id in known:
             known[node.id] = _shortened(was, *starts)
+    # A box that has gone goes by its first text.
+    texts: dict[int | None, str] = {}
+    for node in reversed(old):
+        if node.id not in after and (text := node.name or texts.get(node.id)):
+            texts[node.parent] = text
+            known[node.id] = _shortened(replace(node, name=text), 0, 0)
     lines = delta_lines(
         [known[node.id] for node in old],
         list(after.values()),
@@ -177,22 +183,26 @@ def without_runs(nodes: Sequence[Node]) -> list[Node]:
 
 
 def without_bulk(nodes: Sequence[Node]) -> list[Node]:
-    """`nodes` with only the first rows of each long table, and each link only once."""
+    """`nodes` with only the first rows of each long table or list, and each link only once."""
     kept, links, rows = list[Node](), set[tuple[str, str]](), Counter[int | None]()
     at = 0
     while at < len(nodes):
         node, link = nodes[at], (nodes[at].name, nodes[at].hint)
-        rows[node.parent] += node.role == "row"
+        rows[node.parent] += (is_row := node.role in ("row", "option"))
         is_repeat = node.role == "link" and node.hint.startswith("to ") and link in links
-        if is_repeat or (node.role == "row" and rows[node.parent] > _LISTED_ROWS):
+        if is_repeat or (
+            is_row and rows[node.parent] > _LISTED_ROWS and "selected" not in node.states
+        ):
             at = subtree_end(nodes, at)
             continue
         links.add(link)
         kept.append(node)
         at += 1
-    cut = f"only {_LISTED_ROWS} are listed: use table or find"
+    cut = "not all are listed: use find or table"
     return [
-        replace(node, hint=f"{node.hint}, {cut}") if rows[node.id] > _LISTED_ROWS else node
+        replace(node, hint=f"{node.hint}, {cut}".removeprefix(", "))
+        if rows[node.id] > _LISTED_ROWS
+        else node
         for node in kept
     ]
 

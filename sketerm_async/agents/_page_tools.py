@@ -162,10 +162,10 @@ class PageTools(ToolsBase):
                 if met or activity or anyio.current_time() >= deadline:
                     break
                 await anyio.sleep(_WAIT_STEP)
-            lead = "The wait is over." if met else "That did not appear in time."
+            lead = "The wait is over." if met else "That did not appear in time." * bool(text)
             if activity and not met:
                 lead = "That has not appeared yet." if text else ""
-            await self._recording.drop_what_passed(used.page)
+            await self._recording.catch_up(action)
             if met and text:
                 action.did(None, "wait_for", text=text, timeout=_LONGEST_WAIT)
             await self._recording.add(action, nodes=nodes)

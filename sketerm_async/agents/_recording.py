@@ -36,6 +36,9 @@ async def main():
     async with open_browser() as browser:
 {body}
 
+        # An app may save a moment after the last step.
+        await asyncio.sleep(2)
+
 
 if __name__ == "__main__":
     asyncio.run(main())
@@ -93,6 +96,8 @@ class Recording:
         self._steps: list[list[str]] = []
         self._pages: dict[Page, str] = {}
         self._checked: dict[Page, tuple[list[str], list[Check]]] = {}
+        # For each page: the document that the program has waited for, and its last action.
+        self._documents: dict[Page, tuple[int, list[str]]] = {}
         self._base = ""
 
     def named(self, page: Page) -> Named:
@@ -148,6 +153,16 @@ class Recording:
             lines.append(f"{self._new_name(popup)} = popup.value")
         if page.live.is_closed or not nodes:
             return
+        document, last_action = self._documents.get(page.live, (0, []))
+        names = [name.rpartition(".")[2] for name, *_ in action.calls]
+        is_awaited = has_led_on or not {"goto", "back"}.isdisjoint(names)
+        if names not in ([], ["wait_for"]):
+            last_action = lines
+        self._documents[page.live] = (
+            nodes[0].id if is_awaited or not document else document,
+            last_action,
+        )
+        lines += self._await_document(page, nodes)
         lines += address_lines(page.source, action.url, page.live.url)
         lines += state_lines(action.targets, action.typed, action.nodes, nodes)
         # A page that moves on meanwhile costs only these checks.
@@ -159,16 +174,36 @@ class Recording:
             lines += [check.source for check in checks]
             self._checked[page.live] = lines, checks
 
-    async def drop_what_passed(self, page: Page) -> None:
-        """What has changed back with no action, as a spinner does, may not show in a replay."""
-        lines, checks = self._checked.pop(page, ([], []))
+    def _await_document(self, page: Named, nodes: Sequence[Node]) -> list[str]:
+        """For a load that a script began some time after the last action, which did not wait."""
+        document, last_action = self._documents.get(page.live, (0, []))
+        if not (nodes and document) or document == nodes[0].id:
+            return []
+        self._documents[page.live] = nodes[0].id, last_action
+        if not last_action:
+            return []
+        if (
+            mark := f'began = await {page.source}.evaluate("performance.timeOrigin")'
+        ) in last_action:
+            return []
+        last_action.insert(0, mark)
+        is_newer = '"(old) => performance.timeOrigin > old", began'
+        return [
+            f"await {page.source}.wait_for_function({is_newer})",
+            f'await {page.source}.wait_for(state="load")',
+        ]
+
+    async def catch_up(self, action: Action) -> None:
+        """Before `action`. What has gone by itself, as a spinner does, may not show again."""
+        self._steps.append(self._await_document(action.page, action.nodes))
+        lines, checks = self._checked.pop(action.page.live, ([], []))
         with contextlib.suppress(SketermError):
             for check in checks:
                 if not (check.is_message or await check.holds()):
                     lines.remove(check.source)
 
     def source(self) -> str:
-        body = "\n\n".join("\n".join(lines) for lines in self._steps if lines) or "pass"
+        body = "\n\n".join("\n".join(lines) for lines in self._steps if lines)
         if self._shares_a_context():
             body = f"context = await browser.new_context(**OPTIONS)\n{body}"
         constants = "".join(f"{line}\n" for line in self._constants(body))

@@ -50,7 +50,7 @@ async def test_each_action_answers_with_what_it_changed(tools, shop):
 
     deleted = await tools.click(ref(shop, 'button "Delete"'))
 
-    assert parts(deleted)[1] == '- [5] listitem "" (+2 descendants)'
+    assert parts(deleted)[1] == '- [5] listitem "milk" (+2 descendants)'
     assert "Added tea" in await tools.fill("tea", name="item", submit=True)
     assert 'value="te"' in await tools.press("Backspace")
     assert 'value="Large"' in await tools.select("Large", name="Size")

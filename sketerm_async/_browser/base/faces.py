@@ -38,12 +38,12 @@ class PageBase(Face[PageCore]):
 
     @property
     def url(self) -> str:
-        """The address, as of the last call."""
+        """The address. On a Sketerm it is as of the last call."""
         return self._core.url
 
     @property
     def title(self) -> str:
-        """The title, as of the last call."""
+        """The title. On a Sketerm it is as of the last call."""
         return self._core.title
 
     @property
@@ -61,7 +61,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def is_loading(self) -> bool:
-        """Whether a load was under way at the last call."""
+        """Whether a load is under way. On a Sketerm it is as of the last call."""
         return self._core.is_loading
 
     @property

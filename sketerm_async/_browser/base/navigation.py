@@ -21,12 +21,12 @@ class NavigationMethods(PageBase):
 
     @property
     def navigation(self) -> Navigation:
-        """How the last load ended, as of the last call."""
+        """How the last load ended."""
         return self._core.navigation
 
     @property
     def receipt(self) -> Receipt:
-        """The last document that loaded, whoever loaded it, as of the last call. Engine only."""
+        """The last document that loaded, whoever loaded it. Engine only."""
         self._core.backend.require("engine", "a navigation receipt")
         return parse(self._core.receipt or {"url": self._core.url}, Receipt)
 

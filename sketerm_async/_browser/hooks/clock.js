@@ -80,6 +80,12 @@
     get: (target, key) => (key === "now" ? now : target[key]),
   });
   performance.now = sync;
+  Object.defineProperty(performance, "timeOrigin", { get: () => offset, configurable: true });
+  AbortSignal.timeout = (delay) => {
+    const controller = new AbortController();
+    add(() => controller.abort(new DOMException("signal timed out", "TimeoutError")), delay, false);
+    return controller.signal;
+  };
   const format = Object.getOwnPropertyDescriptor(Intl.DateTimeFormat.prototype, "format").get;
   const { formatToParts } = Intl.DateTimeFormat.prototype;
   Object.defineProperty(Intl.DateTimeFormat.prototype, "format", {

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
 from collections.abc import Collection, Iterable, Sequence
+from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -15,7 +17,7 @@ import sketerm_async
 from ..._wire.arguments.input import ScriptArguments, ScrollResult
 from ..._wire.codec import parse
 from ..._wire.durations import check_duration
-from ..._wire.errors import InvalidArgsError
+from ..._wire.errors import InvalidArgsError, SketermError
 from ..._wire.input.commands import BoxScrollTo, Choice, Command, ElementState, ScrollTo, Steps
 from ..._wire.input.events import Button, PointerEvent, check_text, parse_modifiers
 from ..._wire.input.keys import parse_chords
@@ -40,6 +42,8 @@ ActionWait = WaitUntil | Literal["none"] | None
 Point = tuple[float, float]
 
 MAX_ROWS = 1_000_000
+
+_FADED_SECONDS = 10.0
 
 
 @public
@@ -231,7 +235,10 @@ class Locator(LocatorMethods):
         quality: int | None = None,
         timeout: float | None = None,
     ) -> Screenshot:
-        """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`."""
+        """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`.
+
+        Fixed headers are left out. Of an element in a smaller box, it has the part that shows.
+        """
         self._core.backend.require("engine", "a picture of an element")
         time = Countdown(self._core.seconds(timeout), f"screenshot of {describe(self._steps)}")
         box = None
@@ -239,9 +246,20 @@ class Locator(LocatorMethods):
             await self.scroll_into_view(timeout=time.left())
             await self.wait_for(timeout=time.left())
             box = await self.box(timeout=time.left())
-        return await self._page.screenshot(
-            path, clip=box, format=format, quality=quality, timeout=time.left()
+        framing = resources.files(__package__).joinpath("framing.js").read_text()
+        left, top, right, bottom = await self.evaluate(
+            framing, min(time.left(), _FADED_SECONDS), isolated=True, timeout=time.left()
         )
+        clip = box.x + left, box.y + top, box.width - left - right, box.height - top - bottom
+        try:
+            return await self._page.screenshot(
+                path, clip=clip, format=format, quality=quality, timeout=time.left()
+            )
+        finally:
+            with contextlib.suppress(SketermError):
+                await self.evaluate(
+                    "() => faded.forEach((it) => it.cancel())", isolated=True, timeout=1
+                )
 
     async def collect(
         self, *, max_rows: int = 10_000, idle: float = 1.0, timeout: float | None = None

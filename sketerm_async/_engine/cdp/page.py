@@ -232,3 +232,4 @@ class Page:
 
     class WindowOpen(Event):
         url: str
+        window_features: list[str]

@@ -59,7 +59,7 @@ class Handle(NamedTuple):
 
 
 @functools.cache
-def _bundle(names: tuple[str, ...]) -> str:
+def bundle(names: tuple[str, ...]) -> str:
     found = {path.stem: path for path in Path(__file__).parents[1].glob("*/*.js")}
     files = [found[name] for name in names or sorted(found)]
     return "\n".join([f"(() => {{{_PRELUDE}", *map(Path.read_text, files), "return api; })()"])
@@ -168,7 +168,7 @@ class Frame:
                 # Context ids repeat across processes: an old one could name the page's own world.
                 if document == self.document:
                     reply = await self.session.send(
-                        cdp.Runtime.Evaluate(expression=_bundle(scripts), context_id=context)
+                        cdp.Runtime.Evaluate(expression=bundle(scripts), context_id=context)
                     )
                 if document != self.document:
                     raise DocumentGoneError("the page navigated during the call")

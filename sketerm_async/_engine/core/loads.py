@@ -68,7 +68,11 @@ class Load:
         raw = self.raw_responses[-1] if self.raw_responses else None
         if status is None and raw and (raw.status_code >= 400 or raw.status_code == 304):
             status = raw.status_code
-        headers = raw.headers if raw and raw.status_code == status else response.headers
+        headers = response.headers
+        if raw and raw.status_code == status:
+            # The rest of it may have been replaced by a mock.
+            cookies = {k: v for k, v in raw.headers.items() if k.lower() == "set-cookie"}
+            headers = headers | cookies if headers else raw.headers
         tls = response.security_details
         outcome = self._outcome(status)
         is_answered = outcome in (Outcome.PAGE, Outcome.DOWNLOAD) or status == 304

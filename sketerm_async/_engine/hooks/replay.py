@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from posixpath import basename, dirname, join
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import msgspec
 
@@ -29,6 +30,11 @@ class _Header(msgspec.Struct):
     value: str
 
 
+class _Param(msgspec.Struct):
+    name: str
+    value: str = ""
+
+
 class _Content(msgspec.Struct, rename="camel"):
     mime_type: str | None = None
     size: int | None = None
@@ -36,6 +42,9 @@ class _Content(msgspec.Struct, rename="camel"):
     encoding: str | None = None
     # Playwright keeps a body beside the file, or in the same zip.
     file: str | None = msgspec.field(default=None, name="_file")
+    # Of what was posted: HAR has no `encoding` there, and may list a form in place of a text.
+    own_encoding: str | None = msgspec.field(default=None, name="_encoding")
+    params: tuple[_Param, ...] = ()
 
 
 class _Request(msgspec.Struct, rename="camel"):
@@ -131,8 +140,8 @@ class HarReplay:
         def body(content: _Content) -> bytes:
             if content.file:
                 return attached(content.file)
-            text = content.text or ""
-            is_base64 = (content.encoding or "").lower() == "base64"
+            text = content.text or urlencode([(p.name, p.value) for p in content.params], safe="*")
+            is_base64 = (content.encoding or content.own_encoding or "").lower() == "base64"
             return base64.b64decode(text) if is_base64 else text.encode()
 
         har = msgspec.convert(decode(data.decode("utf-8-sig")), _Har, strict=False)

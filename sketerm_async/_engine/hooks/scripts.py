@@ -23,10 +23,12 @@ class InitScripts(Feature):
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
         self.sources: dict[Hashable, str] = {}
+        self._stays_blank = False
         self._added: dict[tuple[Session, Hashable], asyncio.Future[cdp.AddedScript]] = {}
 
     async def configure(self, arguments: OpenOptions) -> None:
         self.sources = dict(enumerate(arguments.init_scripts))
+        self._stays_blank = not getattr(arguments, "url", None)
 
     def inherit(self, opener: Tab) -> None:
         self.sources = dict(opener.feature(InitScripts).sources)
@@ -34,8 +36,9 @@ class InitScripts(Feature):
     def attach(self, target: Target) -> None:
         for key, source in self.sources.items():
             if target.has_document:
-                # A popup's first document is there already.
-                self._install(target.session, key, source, now=self.tab.opener is not None)
+                # The first document of a popup or of a blank page is there already.
+                now = self.tab.opener is not None or (self._stays_blank and target.type == "page")
+                self._install(target.session, key, source, now=now)
             elif target.type in ("worker", "service_worker"):
                 # Most are written for a window, and what they throw here is nobody's concern.
                 realms.before_worker_runs(target.session, target.type, source)

@@ -12,6 +12,7 @@ from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
+from ..core.frames import bundle
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import tool
 from ..core.tabs import tabs_of
@@ -92,6 +93,18 @@ async def import_state(identity: Identity, state: StorageState, *, overwrite: bo
                 items += "" if overwrite else ".filter(i => localStorage.getItem(i.name) === null)"
                 script = f"{items}.forEach(i => localStorage.setItem(i.name, i.value)), origin"
                 identity.visited(await run_at(page, stored.origin, script))
+                if stored.databases:
+                    await _restore_databases(page, stored, overwrite)
+
+
+async def _restore_databases(page: Session, stored: OriginStorage, overwrite: bool) -> None:
+    """`page` stands at the origin."""
+    data = encode(encode([stored.databases, overwrite]).decode()).decode()
+    source = f"{bundle(('indexed_db',))}.restoreDatabases(...JSON.parse({data}))"
+    reply = await page.send(cdp.Runtime.Evaluate(source, await_promise=True))
+    if reply.exception_details:
+        kind = (reply.result.description or "").partition(":")[0]
+        raise InvalidArgsError(f"the IndexedDB of {stored.origin} cannot be restored ({kind})")
 
 
 def _cookie_key(cookie: Json) -> tuple[str, ...]:

@@ -4,6 +4,7 @@
   // Some changes mutate nothing, or happen in a shadow root or another frame.
   const RECHECK_MS = 100;
   const CARET_MS = 20;
+  const SCROLL_FRAMES = 40;
 
   const innerText = (el) => {
     if (el.isContentEditable) return api.linesOf(el);
@@ -99,7 +100,7 @@
       const isWindow = box === document.scrollingElement;
       return { value: { ...(await api.scrollBox(box, op)), is_window: isWindow && window === top } };
     },
-    rows: (el) => ({ value: api.rowsOf(el) }),
+    rows: async (el, { to }) => ({ value: await api.rowsOf(el, to) }),
     point: press,
     focus: async (el, { watch }) => {
       // A box that takes keys itself keeps them, though it may hold an editor.
@@ -162,6 +163,9 @@
     option: async (el, op, isCurrent) => {
       const control = api.controlOf(el);
       const option = await api.findOption(control, op.choices[0]);
+      // A list that draws only some options takes no pointer while it scrolls.
+      option.scrollIntoView({ block: "nearest", behavior: "instant" });
+      for (let frames = 0; frames < SCROLL_FRAMES && getComputedStyle(option).pointerEvents === "none"; frames++) await api.nextFrame();
       if (isChosen(option) && option.closest("[aria-multiselectable=true]")) return {};
       const aimed = await press(option, op, isCurrent);
       api.watchEffect(control, true);

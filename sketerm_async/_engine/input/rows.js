@@ -6,6 +6,7 @@
   // After these, gaps and empty rows are taken to be how this list is.
   const MAX_VAIN_WAITS = 3;
   const REWIND_SECONDS = 0.5;
+  const REDRAW_SECONDS = 1.5;
   // A longer time between steps is a page or a machine that was busy, and no sign of the list's end.
   const MAX_STEP_SECONDS = 0.3;
   const CELL = "[role=cell], [role=gridcell], [role=columnheader], [role=rowheader]";
@@ -24,14 +25,27 @@
       .sort((a, b) => a.y - b.y || a.x - b.x);
   };
 
+  const isListed = (el) => el.checkVisibility() || Boolean(el.closest("canvas"));
+
+  // By the transparent box that lies over it.
+  const scrollCanvas = async (canvas, table, to) => {
+    canvas.scrollIntoView({ block: "nearest", behavior: "instant" });
+    const { x, y, width, height } = canvas.getBoundingClientRect();
+    const box = api.scrollerOf(api.elementAt(x + width / 2, y + height / 2), "y");
+    const [from, before, until] = [box.scrollTop, table.innerHTML, performance.now() + 1000 * REDRAW_SECONDS];
+    if (box !== document.scrollingElement) box.scrollTo({ top: to === "top" ? 0 : from + 0.7 * box.clientHeight, behavior: "instant" });
+    while (box.scrollTop !== from && table.innerHTML === before && performance.now() < until) await api.nextFrame();
+    return box.scrollTop !== from;
+  };
+
   // A cell that spans columns is followed by empty ones. A grid may make its cells in any order.
-  const cellsOf = (row) => [...row.cells ?? row.querySelectorAll(CELL)].filter((cell) => cell.checkVisibility())
+  const cellsOf = (row) => [...row.cells ?? row.querySelectorAll(CELL)].filter(isListed)
     .sort((a, b) => a.ariaColIndex - b.ariaColIndex)
     .flatMap((cell) => [textIn(cell), ...Array((cell.colSpan ?? 1) - 1).fill("")]);
 
   const textIn = (cell) => {
     const field = cell.querySelector("input:not([type=hidden]), select, textarea");
-    if (!field) return api.textOf(cell) || api.nameOf(cell);
+    if (!field) return api.textOf(cell) || api.nameOf(cell) || (cell.closest("canvas") ? api.normalize(cell.textContent) : "");
     return /checkbox|radio/.test(field.type) ? `${field.checked ? "[x]" : "[ ]"} ${api.textOf(cell)}`.trim() : api.valueOf(field);
   };
 
@@ -46,8 +60,11 @@
   });
 
   // The rows that a table has drawn, and whether scrolling would draw more.
-  api.rowsOf = (table) => {
-    const all = [...table.rows ?? table.querySelectorAll("tr, [role=row]")].filter((row) => row.checkVisibility());
+  // A grid on a canvas lists the rows in view for screen readers. `to` first scrolls that.
+  api.rowsOf = async (table, to) => {
+    const canvas = table.closest("canvas");
+    const hasMoved = Boolean(canvas && to) && await scrollCanvas(canvas, table, to);
+    const all = [...table.rows ?? table.querySelectorAll("tr, [role=row]")].filter(isListed);
     const rows = all.map((row) => ({ ...contentOf(row), is_header: !row.querySelector("td, [role$=cell]") }));
     const last = all.findLast((row, at) => !rows[at].is_header && api.isVisible(row));
     const box = last && listScroller(last);
@@ -56,7 +73,7 @@
     const rowCount = Number(table.ariaRowCount);
     const isOwnBox = box && box !== document.scrollingElement && (table.contains(box) || box.querySelectorAll("table, [role$=grid]").length === 1 && box.innerText.length < 1.2 * table.innerText.length);
     return {
-      rows, row_count: rowCount, column_count: Number(table.ariaColCount),
+      rows, is_on_canvas: Boolean(canvas), has_moved: hasMoved, row_count: rowCount, column_count: Number(table.ariaColCount),
       is_partial: Boolean(last) && (rowCount > all.length || Boolean(isOwnBox) && drawn < 0.7 * box.scrollHeight),
     };
   };

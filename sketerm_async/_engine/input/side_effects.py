@@ -15,6 +15,7 @@ from ..chromium.devtools import DevToolsError, Target
 from ..core.loads import wire_form
 from ..core.missed_events import recall_response
 from ..core.tab import Feature, Tab
+from ..navigation.emulation import Emulation
 from ..navigation.settling import reach
 from .dialogs import Dialogs
 
@@ -29,6 +30,7 @@ class OpenRequests(Feature):
         super().__init__(tab)
         self.windows = self.choosers = 0
         self.asked_for_blank = False
+        self.asked_size: tuple[int, int] | None = None
         #: Whether file pickers go to a person at the viewer, between the uploads of calls.
         self.diverts_choosers = False
         #: Names the action that is delivering input, for a page that closes itself in response.
@@ -38,7 +40,19 @@ class OpenRequests(Feature):
         self._reporting: set[str] = set()
 
     def inherit(self, opener: Tab) -> None:
-        self.will_load = not opener.feature(OpenRequests).asked_for_blank
+        theirs, emulation = opener.feature(OpenRequests), self.tab.feature(Emulation)
+        self.will_load = self.tab.loads.requested = not theirs.asked_for_blank
+        if self.will_load:
+            self.tab.tasks.start(self._give_up_on_load())
+        if theirs.asked_size and not emulation.options.is_mobile:
+            emulation.viewport = theirs.asked_size
+
+    async def _give_up_on_load(self) -> None:
+        loads = self.tab.loads
+        await self.tab.until(lambda: bool(loads.last.loader_id), timeout=_START_WAIT)
+        if loads.requested and not loads.last.loader_id:
+            loads.requested = False
+            self.tab.notify()
 
     def attach(self, target: Target) -> None:
         if target.has_document:
@@ -66,6 +80,10 @@ class OpenRequests(Feature):
     def _window_asked(self, event: cdp.Page.WindowOpen | cdp.Page.FrameRequestedNavigation) -> None:
         self.windows += 1
         self.asked_for_blank = not event.url.startswith(("http", "file", "blob"))
+        features = event.window_features if isinstance(event, cdp.Page.WindowOpen) else ()
+        sizes = dict(each.split("=", 1) for each in features if "=" in each)
+        width, height = (int(sizes.get(side, 0)) for side in ("width", "height"))
+        self.asked_size = (width, height) if width > 0 < height else None
 
     def _load_asked(self, event: cdp.Page.FrameRequestedNavigation) -> None:
         if event.disposition in ("newTab", "newWindow"):

@@ -50,10 +50,10 @@
       this.text += data;
     }
 
-    // With no text node in its run, it goes by its element, if that holds nothing else.
-    addGenerated(el, text) {
+    // With no text node in its run, it goes by its element, if that holds no text.
+    addGenerated(el, text, isFirst) {
       this.text += text;
-      if (text && !el.firstChild) this.decorated ??= el;
+      if (text && isFirst && !el.textContent.trim()) this.decorated ??= el;
     }
 
     endRun() {
@@ -87,13 +87,13 @@
     const speaks = !around.said && style.visibility === "visible";
     // Asking of every element would slow a plain snapshot by a quarter.
     const generated = speaks && (around.hinted || !el.firstChild) && api.generatedTexts(el);
-    if (generated) content.addGenerated(el, generated[0]);
+    if (generated) content.addGenerated(el, generated[0], true);
     for (const child of api.renderedChildren(el, style)) {
       const type = child.nodeType;
       if (type === ELEMENT_NODE) visit(child, content, around);
       else if (speaks && type === TEXT_NODE) content.addText(child, style);
     }
-    if (generated) content.addGenerated(el, generated[1]);
+    if (generated) content.addGenerated(el, generated[1], !generated[0]);
   };
 
   const childrenOf = (el, style, around) => {
@@ -292,9 +292,10 @@
       name = children.pop().name;
     } else if (name && children.length && isPlain(children[0]) && children[0].name === name) {
       children.shift();
-    } else if (children[0]?.node === el) {
-      children = [];
     }
+    const generated = children.findIndex((child) => child.node === el);
+    if (generated >= 0) name ||= children[generated].name;
+    if (generated >= 0) children.splice(generated, 1);
     const shown = role || (children.length ? "generic" : "text");
     if (isOrdinary) return item(el, shown, name, ordinaryStates(el, role), "", children);
     const states = api.statesOf(el, role, around.focused);

@@ -133,6 +133,9 @@ class Driver(FieldVerbs):
         facts = {"dx": command.dx, "dy": command.dy, "to": command.to, "main": command.main}
         return (await self.until(self.steps, "scroll", **facts)).value
 
+    async def _do_rows(self) -> Any:
+        return (await self.until(self.steps, "rows", to=self.command.to)).value
+
     async def _do_wait(self) -> None:
         state = self.command.state
         if state not in ("hidden", "detached"):

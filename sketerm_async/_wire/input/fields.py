@@ -10,6 +10,7 @@ from ..errors import (
     AmbiguousMatchError,
     FailedError,
     NotFoundError,
+    SketermTimeoutError,
 )
 from .attempts import Attempts, same_element
 from .commands import Answer, Choice, Steps
@@ -181,7 +182,7 @@ class FieldVerbs(Attempts):
             steps = same_element(answer) if is_there else self.steps
             try:
                 option = await self._click_option(steps, choice)
-            except (NotFoundError, AmbiguousMatchError):
+            except (NotFoundError, AmbiguousMatchError, SketermTimeoutError):
                 if answer.value == "closed":
                     await self._deliver([KeyEvent(key="Escape")])
                 raise

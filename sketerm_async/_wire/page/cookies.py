@@ -1,6 +1,6 @@
 """Cookies and local storage, in the JSON form of Playwright's `storage_state`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -40,6 +40,9 @@ class StorageItem(msgspec.Struct, frozen=True):
 class OriginStorage(msgspec.Struct, frozen=True, rename="camel"):
     origin: str
     local_storage: list[StorageItem] = []
+    databases: list[dict[str, Any]] | msgspec.UnsetType = msgspec.field(
+        default=msgspec.UNSET, name="indexedDB"
+    )
 
 
 class StorageState(msgspec.Struct, frozen=True):
