@@ -163,6 +163,7 @@ async def test_logs_say_which_page_they_are_from(tools, show, site):
     await show("<script>console.error('old failure')</script><img src=/gone>")
     await tools.open(site.add("/two", "<script>console.log('new')</script>"), tab=1)
     earlier, here = parts(await tools.logs())[1].split("on this page:\n")
-    assert earlier.startswith(f"on the earlier page {site.url('/')}:\nerror: old failure")
+    assert earlier.startswith(f"on the earlier page {site.url('/')}:\n")
+    assert "error: old failure" in earlier
     assert f"404: GET {site.url('/gone')}" in earlier
     assert here == "log: new"

@@ -83,8 +83,8 @@ async def test_the_address_and_the_title_follow_the_page(browser, site):
     document.title = 'Two'; history.pushState(0, '', '/two');
     return fetch('/second') }).then(() => location = '/next')</script>"""
     page = await browser.new_page(site.add("/", moves))
-    first.answer()
+    first.open()
     await eventually(lambda: (page.url, page.title) == (site.url("/two"), "Two"))
-    second.answer()
+    second.open()
     await eventually(lambda: (page.url, page.title) == (site.url("/next"), "Next"))
     assert page.navigation.url == site.url("/next")

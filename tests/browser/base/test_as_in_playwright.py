@@ -88,7 +88,7 @@ async def test_a_popup_has_the_size_that_was_asked_for_and_its_own_load(browser,
             site.add("/", "<script>open('/slow', 'w', 'width=420,height=310')</script>")
         )
         popup = (await anext(events)).popup
-        slow.answer()
+        slow.open()
         await popup.wait_for(state="load")
         assert await popup.evaluate("[document.title, innerWidth, innerHeight]") == [
             "Terms",
@@ -112,7 +112,8 @@ async def test_a_storage_state_brings_its_databases(show, site):
     database = {"name": "auth", "version": 3, "stores": [{"name": "users", "records": records}]}
     state = {"origins": [{"origin": site.url(""), "localStorage": [], "indexedDB": [database]}]}
     page = await show("x", ephemeral=True, storage_state=state)
-    read = """new Promise((done) => indexedDB.open('auth', 3).onsuccess = ({target}) => target.result
+    read = """new Promise((done) => indexedDB.open('auth', 3).onsuccess = ({target}) =>
+    target.result
     .transaction('users').objectStore('users').getAll().onsuccess = (e) => done(e.target.result))"""
     me, you = await page.evaluate(read)
     assert (me, you["since"].year) == ("signed in", 2030)
