@@ -214,7 +214,7 @@ class Recording:
                 [f"import {name}" for name in (*modules, "sys")]
                 + ["from pathlib import Path"] * ("FILES = " in constants)
             ),
-            ours="NetworkPolicy, " + "expect, " * ("expect(" in body) + "open_browser",
+            ours=f"NetworkPolicy, {'expect, ' * ('await expect(' in body)}open_browser",
             base=literal(self._base),
             constants=constants,
             body="\n".join(f"        {line}".rstrip() for line in body.split("\n")),
