@@ -5,8 +5,9 @@ NEWEST := 3.14
 
 # What the tests drive besides Chromium, by Debian's names.
 TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin microsocks \
-	iproute2 openssl fonts-liberation git curl wget nginx-light apache2-bin debian-handbook \
-	webext-ublock-origin-firefox
+	iproute2 openssl fonts-liberation git curl wget
+FIELD_PACKAGES := nginx-light apache2-bin debian-handbook webext-ublock-origin-firefox \
+	mediawiki dokuwiki php-cli php-sqlite3 php-xml faketime
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # The tests start Python thousands of times, and each start would compile all that it imports.
@@ -72,7 +73,8 @@ fresh: setup
 	command -v debootstrap || test -x /usr/sbin/debootstrap || $(SUDO) apt-get install -y debootstrap
 	$(SUDO) $(BIN)/python -m tests.installing.fresh
 
-field: .venv/installed test-packages
+field: .venv/installed
+	$(MAKE) test-packages TEST_PACKAGES="$(TEST_PACKAGES) $(FIELD_PACKAGES)"
 	$(BIN)/python -m tests.field.installs
 
 lint: .venv/installed
@@ -90,7 +92,7 @@ test-packages:
 
 # The peers have an environment of their own. Bytecode is compiled, as an installer would.
 bench: setup
-	$(MAKE) test-packages TEST_PACKAGES="$(TEST_PACKAGES) $(MANUALS)"
+	$(MAKE) test-packages TEST_PACKAGES="$(TEST_PACKAGES) $(FIELD_PACKAGES) $(MANUALS)"
 	test -d .venv/bench || $(BIN)/uv venv --quiet --python $(BIN)/python .venv/bench
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/bench --group bench -e '.[all]'
 	.venv/bench/bin/python -m compileall -q sketerm_async
