@@ -33,7 +33,7 @@ class ResultQueue:
         self._state, self._refresh, self._outputs = scheduler.state, refresh, outputs
         self._writing: Finished | None = None
         self._failure: BaseException | None = None
-        self._is_over = self._is_closed = self._is_finished = False
+        self._is_over = self._is_closed = self.is_finished = False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -52,6 +52,9 @@ class ResultQueue:
 
     async def next(self) -> CrawlResult:
         scheduler = self.scheduler
+        if not scheduler.is_iterated:
+            scheduler.is_iterated = True
+            scheduler.notify()
         # Before the first await: a consumer that is being cancelled has still dealt with this one.
         if self.handed and not self._is_closed:
             with translated_errors(self._state.path):
@@ -83,9 +86,9 @@ class ResultQueue:
 
     def _finish(self) -> None:
         """Save the state, and write what follows from it. After a fault of the disk, do neither."""
-        if self._is_finished or isinstance(self._failure, IOFailedError):
+        if self.is_finished or isinstance(self._failure, IOFailedError):
             return
-        self._is_finished = True
+        self.is_finished = True
         is_complete = self._is_over and not (self._failure or self.scheduler.finished)
         with translated_errors(self._state.path):
             self._state.commit()
@@ -138,6 +141,8 @@ class Crawl:
         Its rows still get `data`.
         """
         self._queue.check_open()
+        if self._queue.is_finished:
+            raise ConflictError("this crawl has ended; add URLs before its loop or inside it")
         scheduler, current = self._scheduler, self._queue.handed
         if type(priority) is not int or abs(priority) > _MAX_PRIORITY:
             raise InvalidArgsError(f"priority must be a whole number, not {priority!r}")

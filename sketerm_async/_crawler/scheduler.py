@@ -69,6 +69,8 @@ class Scheduler:
         self._choosing, self._before_load = self._with("choose"), self._with("before_load")
         self._preparing, self._after_load = self._with("prepare"), self._with("after_load")
         self._before_delivery = self._with("before_delivery")
+        self.is_iterated = False
+        """Until the caller has asked for a result, it may still add the first URL."""
         self.failure: SketermError | None = None
         self._undelivered_loads = self._undelivered_results = 0
         self._changed = anyio.Event()
@@ -116,7 +118,7 @@ class Scheduler:
                 if not (may_load or self.in_flight):
                     if await self._release():
                         continue
-                    if not self._undelivered_results:
+                    if self.is_iterated and not self._undelivered_results:
                         break
                 with anyio.move_on_after(min(wake - now, _LONGEST_SLEEP)):
                     await self.changed()

@@ -290,11 +290,12 @@ def _grouped(pieces: list[_Piece], size: Size) -> list[list[_Piece]]:
     def is_bound(at: int) -> bool:
         return is_heading[at - 1] or at > last
 
-    def order(at: int) -> tuple[int, int]:
+    def order(at: int) -> tuple[int, int, int]:
         words = (pieces[at - 1].text[-_NAMING_CHARS:] + pieces[at].text[:_NAMING_CHARS]).split()
-        return 0 if is_bound(at) else pieces[at].cut, zlib.crc32(
-            "".join(words).encode(errors="replace")
-        )
+        # Equal places are shuffled: in their own order, each join would measure a whole chunk.
+        tie = at * 2654435761 % 2**32
+        kind = 0 if is_bound(at) else pieces[at].cut
+        return kind, zlib.crc32("".join(words).encode(errors="replace")), tie
 
     for at in sorted(range(1, len(pieces)), key=order):
         start, end = starts[at], ends[at]

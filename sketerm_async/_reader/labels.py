@@ -11,6 +11,7 @@ _CELLS = ("td", "th")
 # A label's value is in one of these with it, or beside it.
 _BOUNDS = (*_CELLS, "dt", "dd", "li", "tr")
 _COLON = re.compile(r"[\s:：]*")
+_COLON_SIGN = re.compile("[:：]")
 _MAX_LABEL_CHARS = 400
 
 
@@ -29,24 +30,32 @@ def values_beside(scope: Node, label: str) -> list[tuple[Node, int]]:
         # A label with nothing beside it still rules out the unmarked ones.
         found[is_marked] += [(value, around) for value in values or [Node("span", {}, 0, [])]]
 
-    def visit(path: list[Node]) -> bool:
-        node, has_found = path[-1], False
+    def visit(path: list[Node]) -> tuple[bool, int]:
+        """Whether the label is in the last of `path`, and about how much text that shows."""
+        node, has_found, size = path[-1], False, 0
         for at, child in enumerate(node.children):
             if not isinstance(child, str):
-                has_found |= visit([*path, child])
+                is_inside, its_size = visit([*path, child])
+                has_found, size = (
+                    has_found or is_inside,
+                    size + its_size * (not child.look & HIDDEN),
+                )
                 continue
-            name, *rest = re.split("[:：]", child, maxsplit=1)
-            others = [*rest, *node.children[at + 1 : at + 200]]
-            if rest and _plain(name) == wanted and (values := _inline_run(others)):
+            size += len(child.strip())
+            name, *rest = _COLON_SIGN.split(child, maxsplit=1)
+            if not rest or _plain(name) != wanted:
+                continue
+            if values := _inline_run([*rest, *node.children[at + 1 : at + 200]]):
                 note(path, values, is_marked=True)
                 has_found = True
-        if not has_found and path[1:] and _plain(text := node.text(_MAX_LABEL_CHARS)) == wanted:
+        is_candidate = not has_found and path[1:] and 0 < size < _MAX_LABEL_CHARS
+        if is_candidate and _plain(text := node.text(_MAX_LABEL_CHARS)) == wanted:
             while path[2:] and path[-1].tag not in _BOUNDS and not _has_more(_after(path)):
                 path = path[:-1]
             is_marked = path[-1].tag in (*_CELLS, "dt", "label") or text.rstrip()[-1:] in ":："
             note(path[:-1], _beside(path), is_marked=is_marked)
-            return True
-        return has_found
+            has_found = True
+        return has_found, size
 
     visit([scope])
     return found[True] or found[False]

@@ -4,9 +4,10 @@ import itertools
 import json
 from functools import partial
 
+import anyio
 import pytest
 
-from sketerm_async import InvalidArgsError, crawl
+from sketerm_async import ConflictError, InvalidArgsError, crawl
 from tests.crawler.sites import add_robots, linking, paths
 from tests.crawler.test_accounting import fates
 from tests.field.sites.prose import sentences
@@ -217,9 +218,17 @@ async def test_priorities_order_a_hosts_urls(pool, site):
         for path, priority in (("/low", -1), ("/high", 5)):
             await results.add(site.url(path), priority=priority)
         order = [result.url[-4:] async for result in results if result.url != site.url("/")]
-        assert not await results.add(site.url("/low"))
     assert order == ["high", "link", "/low"]
     assert len(paths(site)) == 4
+
+
+async def test_a_crawl_waits_for_what_is_added_before_its_loop(pool, site):
+    async with crawl([], pool=pool, render="never") as results:
+        await anyio.wait_all_tasks_blocked()
+        await results.add(site.add("/", "<title>T</title>Text"))
+        assert [result.title async for result in results] == ["T"]
+        with pytest.raises(ConflictError, match="has ended"):
+            await results.add(site.url("/late"))
 
 
 @pytest.mark.parametrize("button", ["Load more", "#more"])

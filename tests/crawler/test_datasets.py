@@ -72,6 +72,23 @@ async def test_a_key_gives_one_row_a_thing_and_says_what_changed(run, site, tmp_
     assert sorted(rows()) == ["01", "02", "04", "05"]
 
 
+async def test_added_data_joins_a_listing_to_its_detail_pages(pool, site, tmp_path):
+    for n in "ab":
+        site.add(f"/p/{n}", f"<h1>Kettle</h1><b>{n}</b>")
+    listing = {"urls": "/list", "item": "li", "fields": {"to": {"type": "url"}, "rank": "u"}}
+    options = {"extract": [listing, DETAIL], "state_path": tmp_path / "s", "refresh": True}
+    for ranks, change in (("12", "new"), ("21", "changed")):
+        url = site.add(
+            "/list", "<li><a href=/p/a><u>{}</u></a><li><a href=/p/b><u>{}".format(*ranks)
+        )
+        async with crawl(url, pool=pool, render="never", **options) as results:
+            async for result in results:
+                for row in result.records if result.url == url else ():
+                    await results.add(row["to"], data={"rank": row["rank"]})
+            rows = [(r["sku"], r["rank"], r["_change"]) for r in results.records() if "sku" in r]
+        assert sorted(rows) == [("a", ranks[0], change), ("b", ranks[1], change)]
+
+
 async def test_the_command_prints_each_thing_once_and_tries_a_schema_on_saved_pages(site, tmp_path):
     shop(site, {"01": "$1", "02": "Ask"})
     (schema := tmp_path / "s.json").write_text(json.dumps([LISTING, DETAIL]))

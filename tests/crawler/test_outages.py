@@ -115,6 +115,15 @@ async def test_real_changes_pass(run, site, tmp_path):
         await run(max_gone=30)
 
 
+async def test_under_a_budget_the_share_is_of_the_pages_that_were_visited(run, site):
+    pages = shop(site, 50)
+    await run()
+    for n in range(50):
+        del pages[f"/{n}"]
+    with pytest.raises(FailedError, match="changed no output"):
+        await run(max_pages=12)
+
+
 async def test_a_redesign_that_empties_the_records_is_refused(run, site, tmp_path):
     pages = shop(site)
     await run("rows.csv", extract=ITEMS)

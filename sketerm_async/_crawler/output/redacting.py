@@ -56,9 +56,10 @@ class Redaction:
         )
 
     def row(self, row: dict[str, Any]) -> dict[str, Any]:
-        """A chunk's `url` is its page's too."""
-        urls = {n: self.url(row[n]) for n in ("_page", "url") if isinstance(row.get(n), str)}
-        return dict(self._values(row, None) if self._secrets else row) | urls
+        """A field's value is data, unless it is the page's own address, as a chunk's `url` is."""
+        page = row["_page"]
+        own = {n: self.url(v) for n, v in row.items() if isinstance(v, str) and _is_at(v, page)}
+        return dict(self._values(row, None) if self._secrets else row) | own
 
     def _values(self, value: Any, more: Masker | None) -> Any:
         if isinstance(value, str):
@@ -68,3 +69,7 @@ class Redaction:
         if isinstance(value, list | tuple):
             return [self._values(each, more) for each in value]
         return value
+
+
+def _is_at(text: str, page: str) -> bool:
+    return text == page or text.startswith(f"{page}#")

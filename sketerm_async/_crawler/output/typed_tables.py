@@ -23,19 +23,18 @@ _SHEET_ROWS, _CELL_CHARS, _CELL_DIGITS = 1_048_576, 32_767, 15
 class _Column:
     """Finds the one type that holds all its values. If there is none, they are written as JSON."""
 
-    def __init__(self, field: Field | None) -> None:
+    def __init__(self, field: Field | None, members: dict[str, Field] | None = None) -> None:
         self._field = field
-        self._kinds: set[type] = set()
+        self._kinds: set[type] = {dict} if members else set()
         self._scale, self._digits = 2, 1
         self._has_zones: set[bool] = set()
         self._item: _Column | None = None
-        self._members: dict[str, _Column] = {}
+        self._members = {name: _Column(each) for name, each in (members or {}).items()}
         if field and (field.type == "list" or field.fields):
             self._kinds.add(list)
-            self._item = _Column(Field(type=field.of) if field.type == "list" else None)
-            if field.fields:
-                self._item._kinds.add(dict)
-                self._item._members = {name: _Column(each) for name, each in field.fields.items()}
+            self._item = (
+                _Column(None, field.fields) if field.fields else _Column(Field(type=field.of))
+            )
 
     def add(self, value: Any) -> None:
         if value is None:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from ..._pool.result import FetchOutcome
 from ..._wire.errors import FailedError
 from ..changes import GONE_STATUSES, Finished
-from ..frontier import ON_HOST, START
+from ..frontier import DUE, ON_HOST, QUEUED, START
 from ..pages.history import KnownPage
 from .base import Load, Scheduling, Stage
 
@@ -86,6 +86,14 @@ class RemovalsStage(Stage):
         return True
 
     async def release(self) -> bool:
+        if self._to_the_end and self.crawl.frontier.queued:
+            # The budget is spent. What was not visited says nothing for the site.
+            for host, site in self._sites.items():
+                unvisited = f"SELECT count(*) FROM pages JOIN urls USING (url) WHERE {ON_HOST} AND "
+                unvisited += f"state IN ({QUEUED}, {DUE}) AND change IS NULL"
+                self._check(host, site, self.crawl.state.value(unvisited, host))
+            if self.crawl.failure:
+                return True
         waiting = [*self._to_the_end, *(each for _, each in self._for_now)]
         self._to_the_end.clear()
         self._for_now.clear()
@@ -175,7 +183,7 @@ class RemovalsStage(Stage):
     def _count_starts(self, host: str | None) -> int:
         return sum(bool(self._earlier(url)) for url in self.crawl.frontier.start_urls(host))
 
-    def _check(self, host: str, site: _Site) -> None:
+    def _check(self, host: str, site: _Site, unvisited: int = 0) -> None:
         def is_too_many(count: int, total: int) -> bool:
             return count > max(HANDFUL, self.crawl.options.max_gone * total)
 
@@ -184,17 +192,15 @@ class RemovalsStage(Stage):
         has_no_start = 0 < site.starts <= len(site.lost_starts)
         if has_no_start and (site.pages > HANDFUL or self._have_all_starts_gone()):
             what = f"the start URLs of {host} are gone"
-        elif is_too_many(len(site.lost), site.pages):
+        elif is_too_many(len(site.lost), site.pages - unvisited):
+            total = site.pages - unvisited
+            what = f"at least {len(site.lost)} of the {total} pages of {host} are gone or blank"elif is_too_many(site.emptied, site.with_records):
             what = (
-                f"over {len(site.lost) - 1} of the {site.pages} pages of {host} are gone or blank"
-            )
-        elif is_too_many(site.emptied, site.with_records):
-            what = (
-                f"over {site.emptied - 1} of {site.with_records} pages of {host} lost their records"
+                f"{site.emptied} of {site.with_records} pages of {host} lost their records"
             )
         elif site.has_failed_start and is_too_many(len(site.failed), site.pages):
             what = (
-                f"the start URL of {host} fails, and so do over {len(site.failed) - 2} more pages"
+                f"the start URL of {host} fails, and so do {len(site.failed) - 1} more pages"
             )
         else:
             return
