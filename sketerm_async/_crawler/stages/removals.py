@@ -194,14 +194,11 @@ class RemovalsStage(Stage):
             what = f"the start URLs of {host} are gone"
         elif is_too_many(len(site.lost), site.pages - unvisited):
             total = site.pages - unvisited
-            what = f"at least {len(site.lost)} of the {total} pages of {host} are gone or blank"elif is_too_many(site.emptied, site.with_records):
-            what = (
-                f"{site.emptied} of {site.with_records} pages of {host} lost their records"
-            )
+            what = f"at least {len(site.lost)} of the {total} pages of {host} are gone or blank"
+        elif is_too_many(site.emptied, site.with_records):
+            what = f"{site.emptied} of {site.with_records} pages of {host} lost their records"
         elif site.has_failed_start and is_too_many(len(site.failed), site.pages):
-            what = (
-                f"the start URL of {host} fails, and so do {len(site.failed) - 1} more pages"
-            )
+            what = f"the start URL of {host} fails, and so do {len(site.failed) - 1} more pages"
         else:
             return
         if isinstance(self.crawl.failure, RefreshRefusedError):
