@@ -8,14 +8,13 @@ loses none of it.
 from collections import Counter, OrderedDict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..._pool.result import FetchOutcome
 from ..._wire.errors import FailedError
 from ..changes import GONE_STATUSES, Finished
-from ..frontier import DUE, ON_HOST, QUEUED, START
+from ..frontier import DUE, ON_HOST, QUEUED, START, Entry
 from ..pages.history import KnownPage
 from .base import Load, Scheduling, Stage
 
@@ -43,13 +42,6 @@ class _Site:
     has_failed_start: bool = False
 
 
-class _Changed(NamedTuple):
-    load: Load | None
-    url: str
-    is_start: bool
-    before: KnownPage | None
-
-
 class RemovalsStage(Stage):
     def __init__(self, crawl: Scheduling) -> None:
         super().__init__(crawl)
@@ -57,7 +49,7 @@ class RemovalsStage(Stage):
         self._to_the_end: list[Finished] = []
         self._for_now: deque[tuple[int, Finished]] = deque()
         self._loads = 0
-        self._first_to_show: OrderedDict[object, tuple[Finished, KnownPage]] = OrderedDict()
+        self._first_to_show: OrderedDict[object, tuple[Entry, KnownPage]] = OrderedDict()
         self._starts: int | None = None
 
     def before_delivery(self, results: Sequence[Finished], load: Load | None) -> bool:
@@ -111,14 +103,14 @@ class RemovalsStage(Stage):
         if result.change == "unchanged" or (result.change is None and result.ok):
             return False
         is_gone = result.change == "gone"
-        if load and load.loaded.result.ok and (other := self._shown_too(finished, before, load)):
+        if load and load.loaded.result.ok and (other := self._shown_too(entry, before, load)):
             self._lose(other, _ONE_PAGE)
-            self._lose(finished, _ONE_PAGE)
+            self._lose(entry, _ONE_PAGE)
             return True
         if is_gone:
             # A page that has moved is not lost, unless many have moved to one place.
             if not (load and load.loaded.result.ok and load.landed != entry.url):
-                self._lose(finished, (result.error or "").partition(" of ")[0])
+                self._lose(entry, (result.error or "").partition(" of ")[0])
             return True
         site = self._site(entry.host)
         if result.change == "changed":
@@ -126,7 +118,7 @@ class RemovalsStage(Stage):
                 site.emptied += 1
                 site.causes["the page has no records"] += 1
         elif result.status in GONE_STATUSES and entry.is_start == START:
-            self._lose(finished, result.error or "")
+            self._lose(entry, result.error or "")
             return True
         else:
             is_emptied = False
@@ -137,31 +129,25 @@ class RemovalsStage(Stage):
         self._check(entry.host, site)
         return is_emptied
 
-    def _shown_too(self, finished: Finished, before: KnownPage, load: Load) -> Finished | None:
+    def _shown_too(self, entry: Entry, before: KnownPage, load: Load) -> Entry | None:
         """Another page that now shows the same as this one, and did not use to."""
         prints, title = load.loaded.fingerprints, load.loaded.result.title
-        host = finished.entry.host
-        for key in ((host, prints.text), (host, prints.outline, title)):
-            other, its_before = self._first_to_show.setdefault(key, (finished, before))
-            if its_before.url == before.url or its_before.digest == before.digest is not None:
-                continue
-            has_lost_title = title not in (before.title, its_before.title) and bool(title)
-            was_unlike = None not in (before.outline, its_before.outline) and (
-                len({before.outline, its_before.outline, prints.outline}) == 3
-            )
-            if len(key) == 2 or has_lost_title or was_unlike:
-                return other
-        # Its content is not needed, and would add up.
-        slim = finished._replace(result=replace(finished.result, html="", markdown=None, links=()))
-        for key in ((host, prints.text), (host, prints.outline, title)):
-            if self._first_to_show[key][0] is finished:
-                self._first_to_show[key] = slim._replace(records=None), before
         while len(self._first_to_show) > _REMEMBERED:
             self._first_to_show.popitem(last=False)
+        for is_exact, content in ((True, prints.text), (False, (prints.outline, title))):
+            first = entry, before._replace(sketch=None)
+            other, its_before = self._first_to_show.setdefault((entry.host, content), first)
+            if its_before.url == before.url or its_before.digest == before.digest is not None:
+                continue
+            # Pages that differ only in digits may have been so all along.
+            has_lost_title = bool(title) and title not in (before.title, its_before.title)
+            was_unlike = len({before.outline, its_before.outline, prints.outline} - {None}) == 3
+            if is_exact or has_lost_title or was_unlike:
+                return other
         return None
 
-    def _lose(self, finished: Finished, cause: str) -> None:
-        entry, site = finished.entry, self._site(finished.entry.host)
+    def _lose(self, entry: Entry, cause: str) -> None:
+        site = self._site(entry.host)
         if entry.url not in site.lost:
             site.lost.add(entry.url)
             site.causes[cause] += 1
