@@ -56,8 +56,16 @@ async def judge_generated(count):
                 ours = odd_styles.unless_in_doubt(source, url)
                 return ours and ours != (await pool.fetch(url, whole_page=True)).markdown and seed
 
+            async def response_difference(seed):
+                """With no browser an encoding that is not declared is a guess, so auto renders."""
+                if await odd_responses.response_difference(pool, server, seed):
+                    guesses.append(seed)
+                    return await odd_responses.response_difference(pool, server, seed, "auto")
+                return None
+
+            guesses = []
             checks = {
-                "Responses": lambda seed: odd_responses.response_difference(pool, server, seed),
+                "Responses": response_difference,
                 "Sets of 12 cookies": lambda seed: odd_responses.cookie_difference(
                     (pool, direct), server, seed
                 ),
@@ -69,6 +77,7 @@ async def judge_generated(count):
                 print(*(str(each)[:600] for each in found[:5]), sep="\n", file=sys.stderr)
                 rows.append([name, count, len(found)])
     print_table(["Generated", "Cases", "Different"], rows)
+    print(f"Responses that differ with render=never: {len(guesses)}")
     return sum(row[2] for row in rows)
 
 

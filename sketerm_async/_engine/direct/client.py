@@ -94,8 +94,8 @@ class Response:
             yield part
 
     async def _decoded(self) -> AsyncIterator[bytes]:
-        decoder = Decoder(self.head.items("content-encoding"))
         try:
+            decoder = Decoder(self.head.items("content-encoding"))
             while chunk := await self._raw.read():
                 if self._policy:
                     self._policy.received(len(chunk))

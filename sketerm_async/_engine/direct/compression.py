@@ -3,6 +3,7 @@
 Unlike a browser, this refuses a body that ends before its compressed stream does.
 """
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -24,9 +25,14 @@ class _Step(Protocol):
 
 
 class Decoder:
-    """Of one body. As in a browser, one with an unknown coding is left as it is."""
+    """Of one body. As in a browser, one with an unknown coding is left as it is.
+
+    Raises `HttpError` for a list of codings that is malformed.
+    """
 
     def __init__(self, codings: Sequence[str]) -> None:
+        if any(re.search(r'[\s"=;*]', name) for name in codings):
+            raise HttpError(_FAILED)
         is_known = set(codings) <= _STEPS.keys()
         self._steps: list[_Step] = [_STEPS[name]() for name in codings] if is_known else []
         self._has_data = False

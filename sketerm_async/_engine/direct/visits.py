@@ -20,7 +20,7 @@ from ..._wire.network.kinds import BlockReason
 from ..._wire.page import fetching
 from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
-from ..._wire.page.settling import STYLES_MISSING
+from ..._wire.page.settling import ENCODING_GUESSED, STYLES_MISSING
 from ..content.files import File, article_facts, as_download, read_file
 from ..content.visiting.redirects import may_follow, stopped_before
 from ..content.visiting.replays import Replay, Replays
@@ -185,6 +185,8 @@ async def _page(
     if arguments.markdown:
         result.article = article_facts(reading.article, is_whole=arguments.reader is not None)
     if not arguments.judge:
+        if not source.is_certain and source.url_encoding != "utf-8":
+            result.warnings += (ENCODING_GUESSED,)
         moves_on = survey.refresh.partition("#")[0] not in ("", url.partition("#")[0])
         return result, survey.refresh if moves_on else ""
     result.evidence = evidence_of(arguments, navigation, source, survey)

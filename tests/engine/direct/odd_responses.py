@@ -157,11 +157,11 @@ def raw_server():
             server.shutdown()
 
 
-async def response_difference(pool, server, seed):
+async def response_difference(pool, server, seed, render="never"):
     """What differs between the two kinds of load, or None."""
     server.answers["/odd"] = response(seed)
     seen = []
-    for how in ("always", "never"):
+    for how in ("always", render):
         result = await pool.fetch(server.url("/odd"), render=how)
         content = (result.status, result.title, result.markdown, result.links)
         seen.append((*content, result.headers.get("x-a")) if result.ok else result.outcome)

@@ -30,7 +30,7 @@ def server():
 
 async def test_odd_responses(pool, server):
     assert [
-        each for n in range(40) if (each := await odd.response_difference(pool, server, n))
+        each for n in (*range(40), 301) if (each := await odd.response_difference(pool, server, n))
     ] == []
 
 
@@ -146,3 +146,8 @@ async def test_a_cookie_keeps_its_bytes_while_chromium_holds_it(pool, server):
     for path, how in (("/", "always"), ("/set", "never"), ("/get", "never")):
         await pool.fetch(server.url(path, "bytes.localhost"), render=how)
     assert b"Cookie: name=\xe9t\xe9" in server.requests["/get"]
+
+
+async def test_an_encoding_that_is_a_guess_is_said(pool, site):
+    url = site.add("/", "<p>价格".encode("gbk"), content_type="text/html")
+    assert (await pool.fetch(url, render="never")).warnings == (settling.ENCODING_GUESSED,)
