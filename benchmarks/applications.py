@@ -25,9 +25,10 @@ def main():
     for name in options.names:
         with tempfile.TemporaryDirectory() as folder:
             found = anyio.run(score, APPLICATIONS[name], Path(folder), options.count)
-        print(name, found.lost[:8], found.commonest, found.changed[:2], sep="\n  ", file=sys.stderr)
         shares = (f"{found.in_order:.2%}", len(found.lost), f"{found.furniture:.1%}")
         rows.append([name, found.pages, *shares, len(found.changed)])
+        details = (found.lost[:8], found.commonest, found.changed[:2])
+        print(rows[-1], *details, sep="\n  ", file=sys.stderr)
     header = ["Pages", "Words in order", "Passages and facts lost", "Furniture", "Changed next day"]
     print_table(["Application", *header], rows)
 

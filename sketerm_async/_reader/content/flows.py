@@ -20,7 +20,7 @@ _WRITTEN = frozenset(
     {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
     | {f"h{level}" for level in range(1, 7)}
 )
-# Log odds from which a wrapper among an author's paragraphs is taken for theirs.
+# Log odds from which a wrapper or a heading among an author's paragraphs is taken for theirs.
 _WRAPPED = -1.5
 _MAX_LEAD = 8
 
@@ -43,7 +43,7 @@ def authored(
     found |= _within(page, _bands(layout, page, kept))
     running = np.concatenate(([0], np.cumsum(sure))).tolist()
     for sections in _sections_built_alike(layout, page):
-        if any(running[end] > running[start] and kept[start] for start, end in sections):
+        if any(running[end] > running[at] and logits[at] > _WRAPPED for at, end in sections):
             for start, end in sections:
                 found[start:end] = True
     return found

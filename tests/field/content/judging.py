@@ -44,7 +44,8 @@ def _with_own_clock(application, folder, count, clock):
 async def _read(urls, **options):
     async with crawl(urls, max_depth=0, **options) as results:
         found = {result.url: result async for result in results}
-    assert [url for url in urls if not found[url].ok] == []
+    failed = [found[url] for url in urls if not found[url].ok]
+    assert not failed, failed
     return [found[url].markdown for url in urls]
 
 
