@@ -73,9 +73,11 @@ async def judge_generated(count):
             }
             rows = []
             for name, check in checks.items():
-                found = [each for seed in range(1, count + 1) if (each := await check(seed))]
+                # Each set of cookies takes an identity of its own.
+                cases = count // 5 if "cookies" in name else count
+                found = [each for seed in range(1, cases + 1) if (each := await check(seed))]
                 print(*(str(each)[:600] for each in found[:5]), sep="\n", file=sys.stderr)
-                rows.append([name, count, len(found)])
+                rows.append([name, cases, len(found)])
     print_table(["Generated", "Cases", "Different"], rows)
     print(f"Responses that differ with render=never: {len(guesses)}")
     return sum(row[2] for row in rows)

@@ -177,7 +177,7 @@ def _without_handlers(code: str) -> str:
 
 def _selectors(call: re.Match[str]) -> list[str]:
     """What a call with one text may look up. A page's own helper may take an id or a selector."""
-    name, text = call[1], (call[2] or call[3] or call[4]).strip()
+    name, text = call[1], (call[2] or call[3] or call[4]).strip().replace("\\\\", "\\")
     if _ID_LOOKUP.search(name):
         return [f'[id="{text}"]'] if _WORD.fullmatch(text) else []
     if name == "getElementsByClassName":

@@ -38,6 +38,8 @@ SCRIPTS = {
         for (let n; n = walker.nextNode();) if (n.data.includes("CODE5")) n.data = "Sale";""",
     "a link": """document.querySelectorAll("a.file").forEach((a) => {
         if (a.pathname == "/f5") a.search = "?save" })""",
+    "an escaped selector": r"""document.querySelectorAll("b.pr\\ice").forEach((e) => {
+        if (e.dataset.n > 4) e.textContent = 59 })""",
     "a table": "({'/5': () => { price.textContent = 59 }})[location.pathname]?.()",
     "an empty text": "price.append({'/5': '%'}[location.pathname] || '')",
 }
