@@ -102,7 +102,13 @@ class Context(CookieJar, HookMethods, TraceMethods):
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        await (outlast_cancellation(self._begin_close(), CLOSE_GRACE) if kind else self.aclose())
+        if kind is None:
+            await self.aclose()
+            return
+        try:
+            await self._browser.report_failure(error)
+        finally:
+            await outlast_cancellation(self._begin_close(), CLOSE_GRACE)
 
     @property
     def _scope(self) -> Scope:

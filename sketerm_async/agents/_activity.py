@@ -77,6 +77,11 @@ class Activity:
             lines += map(self.short, list(thrown)[:_TOLD_ERRORS])
         return " ".join(dict.fromkeys(words)), lines
 
+    async def is_sending(self) -> bool:
+        """Whether the latest request that can change something has no answer so far."""
+        sent = [each for each in await self._page.network() if each.method != "GET"]
+        return bool(sent) and sent[-1].pending and sent[-1].status is None
+
     async def logs(self) -> tuple[str, list[str]]:
         """The latest console messages and failed requests, under the page that each is from."""
         await self._note_visit()

@@ -6,6 +6,8 @@ import inspect
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 
+import anyio
+
 from .. import ActionResult, Locator, NetworkPolicy, Node, Outcome, Page
 from .._browser.base.faces import core_of
 from .._browser.input.locator import steps_of
@@ -33,6 +35,7 @@ PATIENCE = 3.0
 # With the quiet that a look waits for, this outlasts the usual delay before suggestions.
 _REACTION_MS = 250
 _TYPING_MS = 400
+_SLOW_SECONDS = 1
 _LATE_LOAD_SECONDS = 5
 _ADDRESS_CHARS = 200
 _BY_POINTER = ("browser_click", "browser_hover", "browser_drag")
@@ -114,7 +117,11 @@ class ToolsBase:
                 words.append(describe_load(tab.page))
                 is_surprise |= bool(words[-1])
                 reaction_ms = 0
+            began = anyio.current_time()
             nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
+            if anyio.current_time() - began > _SLOW_SECONDS and await tab.activity.is_sending():
+                words.append("The server has not answered yet: see browser_wait.")
+                is_surprise = True
             activity, more = await tab.activity.tell()
             if tab.page.is_loading and reaction_ms:
                 # A script began this load, some time after the action.

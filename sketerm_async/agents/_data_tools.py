@@ -118,6 +118,9 @@ async def _rows(tab: AgentTab, ref: int) -> tuple[list[list[str]], str]:
         found = await ask(core, steps_of(body), scrolling)
         rows = [row for row in rows if row["is_header"]] + found["rows"]
         lack = "" if found["stopped"] == "end" else "There are more: filter the table."
+    if drawn["is_on_canvas"] or drawn["is_partial"]:
+        # So that the points of the last screenshot hold, and a replay sees the same rows.
+        await ask(core, steps_of(table), Command(verb="scroll_back", patience=PATIENCE))
     # A grid with pinned columns has several elements for one row.
     joined: dict[object, list[str]] = {}
     for number, row in enumerate(rows):

@@ -119,7 +119,7 @@ def _within(nodes: Sequence[Node], is_root: Callable[[Node], bool]) -> set[int |
 def _shown(page: Named, node: Node) -> Named | None:
     with contextlib.suppress(InvalidArgsError):
         named = next(by_name(page, node))
-        if node.role in ("alert", "status", "cell", "gridcell", "row"):
+        if node.role in ("alert", "status", "cell", "gridcell", "row", "text"):
             named = page.then("get_by_text", node.name[:100])
         return named if ".get_by_role(" in named.source[:20] else named.then("filter", visible=True)
     return None

@@ -8,6 +8,8 @@ import contextlib
 import functools
 import re
 import types
+import zlib
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Generator
 from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING, Any
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from sketerm_async.testing import ScriptedSketerm
 
 _LOOP_SCOPES = ("function", "class", "module", "package", "session")
+_NAMES: pytest.StashKey[Counter[str]] = pytest.StashKey()
 _TRACE: "pytest.StashKey[TraceFile]" = pytest.StashKey()
 _FAILURE = pytest.StashKey[BaseException]()
 
@@ -111,6 +114,18 @@ def sketerm_browser(
     return _opened(request, "sketerm_browser", functools.partial(_traced, request.node, options))
 
 
+def _trace_name(item: pytest.Item) -> str:
+    """With a digest where another test's would be the same, as on a disk that ignores case."""
+
+    def plain(test: pytest.Item) -> str:
+        return re.sub(r"[^\w.-]+", "-", test.nodeid).strip("-")[-200:]
+
+    if _NAMES not in item.session.stash:
+        item.session.stash[_NAMES] = Counter(plain(each).lower() for each in item.session.items)
+    is_shared = item.session.stash[_NAMES][plain(item).lower()] > 1
+    return plain(item) + f"-{zlib.crc32(item.nodeid.encode()):08x}" * is_shared + ".html"
+
+
 @contextlib.asynccontextmanager
 async def _traced(item: pytest.Item, options: dict[str, Any]) -> AsyncIterator["Browser"]:
     from .._browser.base.faces import core_of
@@ -124,8 +139,7 @@ async def _traced(item: pytest.Item, options: dict[str, Any]) -> AsyncIterator["
         if config.getoption("sketerm_trace") == "off":
             yield browser
             return
-        name = re.sub(r"[^\w.-]+", "-", item.nodeid).strip("-")[-200:]
-        path = config.rootpath / config.getoption("sketerm_trace_dir") / f"{name}.html"
+        path = config.rootpath / config.getoption("sketerm_trace_dir") / _trace_name(item)
         file = item.stash[_TRACE] = TraceFile(Scope(core), path, item.nodeid, (), DEFAULT_BYTES)
         async with contextlib.AsyncExitStack() as stack:
             # A Sketerm cannot be traced.

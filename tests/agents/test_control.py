@@ -116,6 +116,7 @@ async def test_a_virtual_grid_comes_whole(tools, site):
     assert "2 tables" in await tools.table()
     answer = await tools.table(name="Boats")
     assert answer.data == [["Boat", "Crew"], *([f"Boat {n}", str(n % 7)] for n in range(300))]
+    assert not (await tools.wait("Boat 0", seconds=20)).is_error
 
 
 async def test_a_response_is_fenced_and_masked(browser, policy, site):

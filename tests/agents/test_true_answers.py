@@ -167,3 +167,9 @@ async def test_logs_say_which_page_they_are_from(tools, show, site):
     assert "error: old failure" in earlier
     assert f"404: GET {site.url('/gone')}" in earlier
     assert here == "log: new"
+
+
+async def test_a_request_that_has_no_answer_yet_is_told(tools, show, site):
+    site.gate("/save")
+    await show("<button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>")
+    assert "has not answered yet" in await tools.click(name="Save")

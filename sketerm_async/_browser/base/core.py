@@ -81,6 +81,8 @@ class BrowserCore:
         #: How many opens are under way.
         self.opening = 0
         self.watchers: list[Watcher] = []
+        #: Each sees an error that is about to close a page or a context.
+        self.on_failure: list[Callable[[BaseException], Awaitable[None]]] = []
         #: What agent tools were given, which no output may show.
         self.secrets: set[str] = set()
         self._timeout = timeout
@@ -109,6 +111,11 @@ class BrowserCore:
         """As `call`, with no fallback."""
         tool, wire = arguments.tool, arguments.to_wire()
         return await self.backend.call(tool, wire, self.seconds(timeout), on_late=on_late)
+
+    async def report_failure(self, error: BaseException | None) -> None:
+        if error and not isinstance(error, (anyio.get_cancelled_exc_class(), KeyboardInterrupt)):
+            for watcher in list(self.on_failure):
+                await watcher(error)
 
     async def views(self) -> dict[int, dict[str, Any]]:
         """What the server says of each page that it holds, by handle."""

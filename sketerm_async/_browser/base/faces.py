@@ -85,4 +85,10 @@ class PageBase(Face[PageCore]):
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        await (self._core.aclose() if kind is None else self._core.discard())
+        if kind is None:
+            await self._core.aclose()
+            return
+        try:
+            await self._core.browser.report_failure(error)
+        finally:
+            await self._core.discard()

@@ -1,6 +1,8 @@
-"""Writing a trace as a web page with no script, which can load nothing."""
+"""Writing a trace as a web page that can load nothing, and runs no script but its own."""
 
+import base64
 import bisect
+import hashlib
 import html
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
@@ -9,7 +11,12 @@ from pathlib import Path
 from .record import MAX_TEXT, Line, Record, Step, View
 
 FORMAT_VERSION = 1
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_FAULTS = {"console": "console error", "request": "failed request"}
+_SCRIPT = Path(__file__).with_name("trace.js").read_text()
+_DIGEST = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
+_POLICY = (
+    f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{_DIGEST}'"
+)
 
 
 def write_page(record: Record, mask: Callable[[str], str]) -> bytes:
@@ -31,8 +38,7 @@ class _Writer:
         starts = [step.started for step in steps]
         for line in record.lines if steps else ():
             during[max(bisect.bisect(starts, line.time) - 1, 0)].append(line)
-        failed = [number for number, step in enumerate(steps) if step.error and step.before]
-        first = failed[-1] if record.error and failed else len(steps) - 1
+        first = next((n for n, step in enumerate(steps) if step.is_fatal), len(steps) - 1)
         title = self._text(record.title)
         return "\n".join(
             [
@@ -44,10 +50,10 @@ class _Writer:
                 f"<style>{Path(__file__).with_name('trace.css').read_text()}</style>",
                 f"<header><h1>{title}</h1>{self._summary()}</header>",
                 '<nav aria-label="Timeline">',
-                *(self._entry(number, step) for number, step in enumerate(steps)),
+                *(self._entry(n, step, during[n]) for n, step in enumerate(steps)),
                 "</nav><main>",
                 *(self._panel(n, step, during[n], n == first) for n, step in enumerate(steps)),
-                "</main></html>",
+                f'</main><dialog aria-label="Picture"></dialog><script>{_SCRIPT}</script></html>',
             ]
         )
 
@@ -60,7 +66,8 @@ class _Writer:
         record = self._record
         when = datetime.fromtimestamp(record.started, UTC)
         counts = {
-            "pictures and trees": record.dropped_views,
+            "pictures": record.dropped_pictures,
+            "trees": record.dropped_trees,
             "steps": record.dropped_steps,
             "console lines and requests": record.dropped_lines,
         }
@@ -69,26 +76,35 @@ class _Writer:
         result = '<b class="bad">Failed.</b>' if record.error else "<b>Passed.</b>"
         return f'<p>{result} <span class="dim">{when:%Y-%m-%d %H:%M:%S} UTC.{note}</span></p>'
 
-    def _entry(self, number: int, step: Step) -> str:
+    def _entry(self, number: int, step: Step, lines: list[Line]) -> str:
         took = f"{(step.ended - step.started) * 1000:,.0f} ms" if step.ended else "unfinished"
+        faults = {_FAULTS[line.kind] for line in lines if line.is_bad} | {
+            "failed" * bool(step.error)
+        }
+        page = (
+            self._record.page_names.get(step.page or 0) if len(self._record.page_names) > 1 else ""
+        )
         return (
             f'<a href="#s{number}"{" class=bad" * bool(step.error)}><small>{took}</small>'
+            f"{self._record.dropped_steps + number + 1}. "
             f"<b>{self._text(step.name)}</b> {self._text(step.detail, 200)}"
-            f"<code>{self._text(step.where)}</code></a>"
+            f"<code>{self._text(', '.join(filter(None, [page, step.where])))} "
+            f"<i>{', '.join(sorted(faults - {''}))}</i></code></a>"
         )
 
     def _panel(self, number: int, step: Step, lines: list[Line], is_first: bool) -> str:
         facts = [f"at {step.started - self._record.started:.2f} s", step.where]
-        facts.append(f"page {step.page}" if step.page else "")
+        facts += [self._record.page_names.get(step.page or 0, ""), step.note]
         return "".join(
             [
                 f'<section id="s{number}"{" class=first" * is_first}>',
-                f"<h2>{self._text(step.name)} {self._text(step.detail)}</h2>",
+                f"<h2>{self._record.dropped_steps + number + 1}. ",
+                f"{self._text(step.name)} {self._text(step.detail)}</h2>",
                 f'<p class="dim">{self._text(", ".join(filter(None, facts)))}</p>',
                 f"<pre>{self._text(step.source)}</pre>",
                 f'<pre class="bad">{self._text(step.error, 10 * MAX_TEXT)}</pre>',
                 f'<div class="views">{self._view("Before", step.before)}',
-                f"{self._view('After', step.after)}</div>",
+                f"{self._view('At the failure' if step.error else 'After', step.after)}</div>",
                 self._lines("Console", (each for each in lines if each.kind == "console")),
                 self._lines("Requests", (each for each in lines if each.kind == "request")),
                 "</section>",
@@ -100,9 +116,8 @@ class _Writer:
             return ""
         picture = f'<p class="dim">{view.note}</p>'
         if view.picture:
-            picture = (
-                f'<img alt="{label}" src="data:image/jpeg;base64,{html.escape(view.picture)}">'
-            )
+            image = f'<img alt="{label}" src="data:image/jpeg;base64,{html.escape(view.picture)}">'
+            picture = f'<button title="Enlarge">{image}</button>'
         tree = f"<pre>{self._text(view.tree, len(view.tree) * 2)}</pre>"
         return (
             f'<figure><figcaption>{label} <span class="dim">{self._text(view.url, 200)}</span>'

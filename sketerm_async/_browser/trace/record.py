@@ -38,6 +38,9 @@ class Step:
     before: View | None = None
     after: View | None = None
     error: str = ""
+    note: str = ""
+    #: Whether its error is the one that ended the block.
+    is_fatal: bool = False
 
 
 @dataclass
@@ -51,7 +54,7 @@ class Line:
 
 
 class Record:
-    """The oldest pictures and trees go first, then the oldest steps. The counts say how many."""
+    """The oldest pictures go first, then trees, then steps. The counts say how many."""
 
     def __init__(self, title: str, max_bytes: int) -> None:
         self.title = title
@@ -60,7 +63,9 @@ class Record:
         self.steps: deque[Step] = deque()
         self.lines: deque[Line] = deque()
         self.error = ""
-        self.dropped_views = self.dropped_steps = self.dropped_lines = 0
+        self.page_names: dict[int, str] = {}
+        self.dropped_pictures = self.dropped_trees = self.dropped_steps = self.dropped_lines = 0
+        self._pictured: deque[View] = deque()
         self._views: deque[View] = deque()
         self._size = 0
 
@@ -78,6 +83,7 @@ class Record:
 
     def add_view(self, view: View) -> View:
         self._views.append(view)
+        self._pictured += [view] * bool(view.picture)
         self._size += view.size
         while self._size > self.max_bytes:
             self._drop_view()
@@ -102,7 +108,14 @@ class Record:
         return True
 
     def _drop_view(self) -> None:
-        view = self._views.popleft()
+        # The newest picture may be that of the failure.
+        is_picture = len(self._pictured) > (len(self._views) > 1)
+        view = (self._pictured if is_picture else self._views).popleft()
         self._size -= view.size
-        view.picture, view.tree, view.note = "", "", "Left out, to keep the file within its size."
-        self.dropped_views += 1
+        self.dropped_pictures += bool(view.picture)
+        self.dropped_trees += not is_picture
+        if view.picture and not is_picture:
+            self._pictured.clear()
+        view.picture, view.tree = "", view.tree * is_picture
+        view.note = "Left out, to keep the file within its size."
+        self._size += view.size

@@ -18,7 +18,7 @@ from .tracer import Tracer
 
 _LAST_LOOK_SECONDS = 3.0
 _KINDS: frozenset[EventKind] = frozenset(
-    ["response", "request_failed", "console", "error", "dialog", "popup", "download"]
+    ["request", "response", "request_failed", "console", "error", "dialog", "popup", "download"]
 )
 
 
@@ -37,11 +37,13 @@ class TraceFile:
         async with tracer.hook.opened(EventsArguments(kinds=_KINDS)):
             self._has_begun = is_wanted = True
             watchers.append(tracer.watch)
+            self._browser.on_failure.append(tracer.look_at_failure)
             try:
                 yield
                 is_wanted = not only_on_failure
             finally:
                 watchers.remove(tracer.watch)
+                self._browser.on_failure.remove(tracer.look_at_failure)
                 looked = anyio.Event()
                 if is_wanted and self._browser.spawn(tracer.look_last, looked):
                     await outlast_cancellation(looked, _LAST_LOOK_SECONDS)

@@ -19,17 +19,17 @@ from ..._wire.arguments.hooks import PeekArguments
 from ..._wire.arguments.input import InputArguments, LocatorArguments
 from ..._wire.arguments.opening import OpenArguments, OpenOptions
 from ..._wire.arguments.tree import SecretArguments
-from ..._wire.errors import SketermError
+from ..._wire.errors import PageClosedError, SketermError
 from ..._wire.input.locators import describe
 from ..._wire.results import ToolResult
 from ..._wire.secrets.masking import MASK
-from ..._wire.secrets.names import is_secret_name
-from ..base.backend import new_turn
+from ..._wire.secrets.names import is_secret_name, is_token
+from ..base.backend import IN_HANDLER, new_turn
 from ..base.core import PageCore, Send, handle_of, read
 from ..base.page_options import secrets_in
 from ..hooks.events import read_event
 from ..hooks.hook import Hook, Item, Scope
-from .record import Line, Record, Step, View
+from .record import MAX_LINES, Line, Record, Step, View
 
 _PACKAGE = str(Path(__file__).parents[2]) + "/"
 _PLUMBING = ("contextlib", "anyio", "asyncio", "trio", "functools", "_pytest", "pluggy")
@@ -54,6 +54,11 @@ class Tracer:
         self._scope = scope
         self._last_page = scope.page
         self._end = Step("the end", "", "")
+        # The last error that closed a page on its way out, and that page just before.
+        self._failure: tuple[BaseException, int, View] | None = None
+        # Those that had no field for a secret at the last look.
+        self._plain_pages: set[int] = set()
+        self._requests: dict[tuple[int, int | None], Line] = {}
         # By the outermost frame of ours, which lasts as long as the caller's call does.
         self._steps: dict[FrameType, Step] = {}
         self._turns: weakref.WeakKeyDictionary[PageCore, anyio.Semaphore]
@@ -69,11 +74,19 @@ class Tracer:
             return send
 
         async def traced() -> ToolResult:
-            if page is None or not ordered:
+            if page is None or not ordered or IN_HANDLER.get():
                 return await self._run(step, page, arguments, send)
             # Looking takes calls of its own, which must not let a later action pass this one.
-            async with self._turns.setdefault(page, new_turn()):
-                return await self._run(step, page, arguments, send)
+            async with contextlib.AsyncExitStack() as turn:
+                await turn.enter_async_context(self._turns.setdefault(page, new_turn()))
+
+                async def send_script() -> ToolResult:
+                    # It may only wait, and the page's own queue has its place from here on.
+                    await turn.aclose()
+                    return await send()
+
+                is_script = arguments.tool in ("web_eval", "web_locator_eval")
+                return await self._run(step, page, arguments, send_script if is_script else send)
 
         return traced
 
@@ -84,15 +97,24 @@ class Tracer:
         finally:
             looked.set()
 
+    async def look_at_failure(self, error: BaseException) -> None:
+        """`error` is about to close pages."""
+        is_known = self._failure and self._failure[0] is error
+        if not is_known and (page := self._last_page) and not page.is_closed:
+            self._failure = error, page.handle, await self._look(page)
+
     def conclude(self, error: BaseException | None) -> None:
         """Add the last step, with the error that ended the block, if any."""
         record, end = self.record, self._end
         while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
             error = error.exceptions[0]
         if error:
+            if self._failure and self._failure[0] is error:
+                _, end.page, end.after = self._failure
             walked = list(traceback.walk_tb(error.__traceback__))
             for step in filter(None, (self._steps.get(frame) for frame, _ in walked)):
-                step.error = _said(error)
+                step.error, step.is_fatal = _said(error), True
+                step.after = step.after or (end.after if step.page == end.page else None)
             theirs = [each for each in walked if _is_callers(each[0])]
             self.secrets.update(*(_secret_variables(frame) for frame, _ in theirs))
             is_cancelled = type(error).__name__.startswith("Cancelled")
@@ -142,53 +164,80 @@ class Tracer:
         self, step: Step, page: PageCore | None, arguments: Arguments, send: Send
     ) -> ToolResult:
         acts, typed = arguments.tool in _ACTING, _typed(arguments)
+        known = set(self.typed)
         self.typed |= typed
         step.detail = step.detail or _detail(arguments)
         if page:
-            self._last_page, step.page = page, page.handle
+            self._note_page(step, page)
             self.secrets |= secrets_in(page.options)
             if acts and step.before is None:
                 step.before = await self._look(page)
+            is_plain = page.handle in self._plain_pages and not _is_marked_secret(arguments)
+            self.typed -= {text for text in typed - known if is_plain and not is_token(text)}
         try:
             result = await send()
             step.error = ""
         except BaseException as error:
             step.ended, step.error = time.time(), _said(error)
-            if page and acts and isinstance(error, SketermError):
+            if isinstance(error, PageClosedError) and "during" in error.details and acts:
+                step.error, step.note = "", "it closed the page"
+            elif (
+                page and (acts or step.name.startswith("wait")) and isinstance(error, SketermError)
+            ):
                 step.after = await self._look(page)
             raise
         step.ended = time.time()
         if isinstance(arguments, OpenArguments):
             # No look here: until the browser has the answer, cancelling would leak the page.
-            self._last_page = self._scope.browser.page(handle_of(result.facts))
-            step.page = self._last_page.handle
+            self._note_page(step, self._scope.browser.page(handle_of(result.facts)))
         elif page and acts:
             step.after = await self._look(page)
             self.typed -= {text for text in typed if f'"{text}"' in step.after.tree}
         return result
 
+    def _note_page(self, step: Step, page: PageCore) -> None:
+        self._last_page, step.page = page, page.handle
+        names = self.record.page_names
+        names.setdefault(page.handle, f"{'popup' if page.opener else 'page'} {len(names) + 1}")
+
     async def _look(self, page: PageCore) -> View:
         view = View(page.url, note="The page could not be pictured.")
+        self._plain_pages.discard(page.handle)
         with contextlib.suppress(SketermError):
             known = self.secrets | self._scope.browser.secrets
             arguments = PeekArguments(secrets=tuple(filter(str.strip, known)))
             seen = read(arguments, await page.send(arguments, _LOOK_SECONDS, ordered=False))
             self.secrets.update(seen.secrets)
+            if seen.is_plain:
+                self._plain_pages.add(page.handle)
             note = "No picture: a secret was showing." if seen.exposed else view.note
             view = View(page.url, seen.picture or "", seen.tree or "", note)
         return self.record.add_view(view)
 
     def _heard(self, item: Item) -> None:
         event = read_event(self.hook, item)
-        if event.kind == "response":
-            is_bad = (event.status or 0) >= 400
-            line = Line(event.time, "request", f"{event.status} {event.method} {event.url}", is_bad)
-        elif event.kind == "request_failed":
-            line = Line(event.time, "request", f"{event.method} {event.url} ({event.text})", True)
-        else:
+        if event.kind not in ("request", "response", "request_failed"):
             text = f"{event.level or event.kind}: {event.text or event.url}"
-            line = Line(event.time, "console", text, event.level == "error")
-        self.record.add_line(line)
+            is_bad = "error" in (event.level, event.kind)
+            self.record.add_line(Line(event.time, "console", text, is_bad))
+            return
+        # A request's line stays with the step that sent it.
+        key, what = (item["page"], event.seq), f"{event.method} {event.url}"
+        if (line := self._requests.get(key)) is None:
+            line = self._requests[key] = Line(event.time, "request", f"{what} (no answer)")
+            self.record.add_line(line)
+            if len(self._requests) > MAX_LINES:
+                del self._requests[next(iter(self._requests))]
+        if event.kind == "response":
+            line.text, line.is_bad = f"{event.status} {what}", (event.status or 0) >= 400
+        elif event.kind == "request_failed":
+            line.text = f"{line.text.removesuffix(' (no answer)')} ({event.text})"
+            line.is_bad |= event.text != "net::ERR_ABORTED"
+
+
+def _is_marked_secret(arguments: Arguments) -> bool:
+    is_typing = isinstance(arguments, LocatorArguments) and not arguments.command.secret
+    return not (is_typing or isinstance(arguments, InputArguments))
 
 
 def _is_callers(frame: FrameType) -> bool:

@@ -67,7 +67,7 @@ class Goto(Tagged):
 class Press(Tagged):
     """One of the toolbar's buttons."""
 
-    button: Literal["back", "forward", "reload", "close", "handback"]
+    button: Literal["back", "forward", "reload", "resend", "stop", "close", "handback"]
 
 
 class Answer(Tagged):

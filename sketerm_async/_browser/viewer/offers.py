@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 MAX_DOWNLOAD_BYTES = 1 << 30
-_MAX_OFFERS = 5
+_MAX_OFFERS = 100
 
 
 class Offer(msgspec.Struct, frozen=True):

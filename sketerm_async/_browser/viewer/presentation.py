@@ -6,14 +6,14 @@ Its work runs in the browser's task group, so the caller's block has no group to
 from __future__ import annotations
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, cast
 
 import anyio
 
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.arguments.input import DialogArguments
-from ..._wire.arguments.person import Fit, Go, Paste, ScrollbarsArguments, SignIn, Touch
+from ..._wire.arguments.person import Fit, Go, Paste, ScrollbarsArguments, SignIn, Touch, Unfit
 from ..._wire.errors import InvalidArgsError, PageCrashedError, SketermError, UnavailableError
 from ..._wire.input.events import events_to_wire
 from ..._wire.page.addresses import with_scheme
@@ -55,6 +55,7 @@ class Presentation:
         self._is_theirs = False
         self._absence = anyio.CancelScope()
         self._pointer = (-1.0, -1.0)
+        self._fitter: Watcher | None = None
         self._told: object = None
         self._challenged: object = None
         self._challenges = 0
@@ -192,7 +193,7 @@ class Presentation:
     def _show_facts(self) -> None:
         page, presence = self.page, self._presence
         self.feed.update_address(page)
-        self.feed.update(dialog=presence and presence.dialogs.get(page.handle))
+        self._show_dialog()
         navigation = page.navigation
         # Only on a change, so that it does not wipe out what they were told of their own input.
         load = (navigation.outcome, navigation.url, navigation.error, page.receipt)
@@ -206,8 +207,16 @@ class Presentation:
             sign_in = (origin, self._challenges) if origin else None
             self.feed.update(sign_in=sign_in)
 
+    def _asker(self) -> PageCore:
+        """An opener's dialog stops its popup too."""
+        dialogs = self._presence.dialogs if self._presence else {}
+        return next((p for p in (self.page, *self._openers) if dialogs.get(p.handle)), self.page)
+
+    def _show_dialog(self) -> None:
+        self.feed.update(dialog=self._presence and self._presence.dialogs.get(self._asker().handle))
+
     def _changed_in_page(self) -> None:
-        self.feed.update(dialog=self._presence and self._presence.dialogs.get(self.page.handle))
+        self._show_dialog()
         self._stale.set()
 
     def _update_presence(self) -> None:
@@ -276,14 +285,16 @@ class Presentation:
                     answer = DialogArguments(
                         action="answer", number=number, accept=accept, text=text
                     )
-                    await page.call(answer, ordered=False)
+                    await self._asker().call(answer, ordered=False)
                 case messages.Release():
                     await stream.blur()
                     await stream.focus()
+                    if presence and watcher is self._fitter and watcher not in self.feed.watchers:
+                        await presence.do(page, Unfit())
                 case Fit(width, height, is_automatic):
                     sides = zip((width, height), MIN_VIEWPORT, MAX_VIEWPORT, strict=True)
                     width, height = (min(max(n, low), high) for n, low, high in sides)
-                    fit = Fit(width, height, is_automatic)
+                    fit, self._fitter = Fit(width, height, is_automatic), watcher
                     await (presence.do(page, fit) if presence else stream.resize(width, height))
                 case messages.Press("handback"):
                     self._handbacks += 1
@@ -306,10 +317,12 @@ class Presentation:
         page, scope = self.page, anyio.CancelScope()
 
         async def over_the_plain_wire() -> None:
-            steps = {
+            steps: dict[str, Callable[[], Awaitable[object]]] = {
                 "back": page.face.back,
                 "forward": page.face.forward,
                 "reload": page.face.reload,
+                "resend": page.face.reload,
+                "stop": page.face.stop,
             }
             with scope, contextlib.suppress(SketermError):
                 await (page.face.goto(step.url) if step.step == "url" else steps[step.step]())

@@ -19,6 +19,7 @@ from .web import PEER_FAULTS, WebSocket, answer
 MAX_WATCHERS = 16
 _MAX_CONNECTIONS = 128
 _ACCEPT_PAUSE = 0.5
+_GOODBYE_SECONDS = 0.2
 
 
 class ViewerServer:
@@ -83,6 +84,14 @@ class ViewerServer:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(until_gone, watcher.keep_current)
                 tasks.start_soon(until_gone, lambda: self._hear(web_socket, watcher))
+        except anyio.get_cancelled_exc_class():
+            # Told nothing, their browser would try to connect again.
+            with (
+                anyio.move_on_after(_GOODBYE_SECONDS, shield=True),
+                contextlib.suppress(*PEER_FAULTS),
+            ):
+                await web_socket.refuse("The viewer was closed.")
+            raise
         finally:
             self._feed.leave(watcher)
         if watcher.has_acted:

@@ -15,7 +15,7 @@ from .offers import Offer
 from .web import WebSocket
 
 _MAX_UNDRAWN = 2
-_MAX_NOTICES = 16
+_MAX_NOTICES = 128
 # A larger change goes as JPEG, which a tunnel carries at speed, and again as PNG once it rests.
 MAX_LOSSLESS_PIXELS = 200_000
 _SHARPEN_AFTER = 0.25

@@ -215,6 +215,7 @@ class Page:
         result: bool
 
     class JavascriptDialogOpening(Event):
+        url: str
         message: str
         type: Any
         default_prompt: str = ""

@@ -227,6 +227,14 @@ class Loads:
             self.pending = None
         self.changed()
 
+    def stay(self) -> None:
+        """Leaving the page was declined. A load that has made no request gets no event of that."""
+        self.requested = False
+        if self.pending and not self.pending.request:
+            self.pending.error = _ABORTED
+            self.drop(self.pending)
+        self.changed()
+
     def _is_main(self, frame_id: str) -> bool:
         return frame_id == self._frames.main.id
 

@@ -7,6 +7,7 @@
     const roots = [...api.flatElements()].map((el) => el.shadowRoot?.textContent ?? "");
     const shown = [document.body?.innerText ?? "", ...roots, ...drawn.map((el) => el.value)];
     const exposed = [...known, ...secrets].some((each) => shown.some((text) => text.includes(each)));
-    return { secrets, exposed };
+    const asks = api.flatElements().some((el) => el.matches("input, textarea") && api.isSecret(el));
+    return { secrets, exposed, asks };
   };
 }

@@ -27,7 +27,9 @@ async def web_peek(tab: Tab, arguments: PeekArguments) -> PeekResult:
     picture = tab.tasks.share(take_picture(tab, command))
     with contextlib.suppress(DocumentGoneError):
         frames = tab.frames.by_id.values()
-        for found in await run_all(frame.call("peek", arguments.secrets) for frame in frames):
+        seen = await run_all(frame.call("peek", arguments.secrets) for frame in frames)
+        result.is_plain = not any(found["asks"] for found in seen)
+        for found in seen:
             result.secrets += found["secrets"]
             result.exposed |= found["exposed"]
         tree = tree_of(tab)

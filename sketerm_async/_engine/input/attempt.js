@@ -101,6 +101,7 @@
       return { value: { ...(await api.scrollBox(box, op)), is_window: isWindow && window === top } };
     },
     rows: async (el, { to }) => ({ value: await api.rowsOf(el, to) }),
+    scroll_back: () => api.scrollBack().then(() => ({})),
     point: press,
     focus: async (el, { watch }) => {
       // A box that takes keys itself keeps them, though it may hold an editor.

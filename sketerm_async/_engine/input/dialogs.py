@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from ..._wire.arguments.input import DialogArguments, DialogResult
 from ..._wire.page.dialogs import Dialog
+from ..._wire.urls import split_url
 from .. import cdp
 from ..chromium.devtools import Target
 from ..core.registry import Tool, tool
@@ -74,6 +75,7 @@ class Dialogs(Feature):
                 message=event.message,
                 default_text=event.default_prompt,
                 number=self.total,
+                origin=split_url(event.url).origin,
             )
         )
         rule = next(reversed(self.rules.values()), None)
@@ -102,6 +104,8 @@ class Dialogs(Feature):
             self._record(event.result, None)
 
     def _record(self, accepted: bool, text: str | None) -> None:
+        if self._log[-1].type == "beforeunload" and not accepted:
+            self.tab.loads.stay()
         dialog = self._log[-1]
         text = text if accepted and dialog.type == "prompt" else None
         self._log[-1] = replace(dialog, accepted=accepted, text=text)

@@ -27,11 +27,24 @@
 
   const isListed = (el) => el.checkVisibility() || Boolean(el.closest("canvas"));
 
-  // By the transparent box that lies over it.
+  // The transparent box that lies over a canvas, and does its scrolling.
+  const coverOf = (canvas) => {
+    for (let up = canvas.parentElement; up && up !== document.body; up = up.parentElement) {
+      const box = api.flatElements(up).find((el) => api.scrolls(el, "y"));
+      if (box || up.offsetHeight > 1.5 * canvas.offsetHeight) return box ?? document.scrollingElement;
+    }
+    return document.scrollingElement;
+  };
+
+  // Where the boxes stood before a table was scrolled through.
+  let places = [];
+  api.scrollBack = async () => {
+    for (const [box, top] of places.splice(0)) box.scrollTo({ top, behavior: "instant" });
+    await api.nextFrame();
+  };
+
   const scrollCanvas = async (canvas, table, to) => {
-    canvas.scrollIntoView({ block: "nearest", behavior: "instant" });
-    const { x, y, width, height } = canvas.getBoundingClientRect();
-    const box = api.scrollerOf(api.elementAt(x + width / 2, y + height / 2), "y");
+    const box = coverOf(canvas);
     const [from, before, until] = [box.scrollTop, table.innerHTML, performance.now() + 1000 * REDRAW_SECONDS];
     if (box !== document.scrollingElement) box.scrollTo({ top: to === "top" ? 0 : from + 0.7 * box.clientHeight, behavior: "instant" });
     while (box.scrollTop !== from && table.innerHTML === before && performance.now() < until) await api.nextFrame();
@@ -70,6 +83,7 @@
     const box = last && listScroller(last);
     const drawn = all.filter((row) => row.parentElement === last?.parentElement && api.textOf(row))
       .reduce((sum, row) => sum + row.offsetHeight, 0);
+    if (!to) places = [canvas ? coverOf(canvas) : box, document.scrollingElement].filter(Boolean).map((each) => [each, each.scrollTop]);
     const rowCount = Number(table.ariaRowCount);
     const isOwnBox = box && box !== document.scrollingElement && (table.contains(box) || box.querySelectorAll("table, [role$=grid]").length === 1 && box.innerText.length < 1.2 * table.innerText.length);
     return {

@@ -9,6 +9,31 @@
 
   api.pickerFrame = focused;
 
+  const TYPING_MS = 1000;
+
+  // In the list that is drawn, a space would choose and Tab would not, unlike in the window.
+  const typeAhead = (select, signal) => {
+    let [typed, last] = ["", 0];
+    addEventListener("keydown", (event) => {
+      if (!select.matches(":open") || event.ctrlKey || event.altKey || event.metaKey) return;
+      const options = [...select.options].filter((option) => !option.matches(":disabled") && !option.hidden);
+      const at = options.indexOf(focused());
+      if (event.key === "Tab" && at >= 0 && !options[at].selected) {
+        options[at].selected = true;
+        for (const type of ["input", "change"]) select.dispatchEvent(new Event(type, { bubbles: true, composed: type === "input" }));
+      }
+      if (event.timeStamp - last > TYPING_MS) typed = "";
+      if ([...event.key].length > 1 || (event.key === " " && !typed)) return;
+      event.preventDefault();
+      [typed, last] = [typed + event.key.toLowerCase(), event.timeStamp];
+      // One letter, or the same one again, goes on to the next option with it.
+      const isCycling = new Set(typed).size === 1;
+      const from = Math.max(at + isCycling, 0);
+      [...options.slice(from), ...options.slice(0, from)]
+        .find((option) => option.label.trim().toLowerCase().startsWith(isCycling ? event.key.toLowerCase() : typed))?.focus();
+    }, { capture: true, signal });
+  };
+
   // "frame" if the focus is inside one, which is then the one to ask; "closed" if a key must reopen
   // the list.
   api.drawPickerInPage = async () => {
@@ -28,8 +53,11 @@
         &::picker(select) { appearance: base-select; color: CanvasText; background: Canvas }
       }`);
     root.adoptedStyleSheets.push(sheet);
+    const lent = new AbortController();
+    typeAhead(select, lent.signal);
     const restore = () => {
       if (select.isConnected && select.matches(":open")) return void setTimeout(restore, 50);
+      lent.abort();
       root.adoptedStyleSheets = root.adoptedStyleSheets.filter((each) => each !== sheet);
     };
     // The new style closes the window.

@@ -39,7 +39,7 @@ class FileChooser:
             if part.index not in self._paths:
                 folder = Path(tempfile.mkdtemp(dir=self._tab.engine.settings.runtime_dir))
                 self._tab.on_close.append(lambda: shutil.rmtree(folder, ignore_errors=True))
-                self._paths[part.index] = folder / safe_name(part.name)
+                self._paths[part.index] = folder / _own_name(part.name)
             await asyncio.to_thread(_append, self._paths[part.index], part.data)
         except OSError as error:
             self._size = MAX_UPLOAD_BYTES + 1
@@ -50,6 +50,12 @@ class FileChooser:
             files = [str(path) for path in self._paths.values()]
             chosen = files if self.takes_several else files[:1]
             await self._session.send(cdp.DOM.SetFileInputFiles(chosen, self._node))
+
+
+def _own_name(name: str) -> str:
+    """The site is told this name, so it changes only if no file can have it."""
+    is_fit = name not in ("", ".", "..") and "/" not in name and "\0" not in name
+    return name if is_fit and len(name.encode()) <= 255 else safe_name(name)
 
 
 def _append(path: Path, data: bytes) -> None:

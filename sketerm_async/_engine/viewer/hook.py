@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Iterator
 from ..._wire.arguments.person import MAX_CLIPBOARD_CHARS, Paste, PersonArguments
 from ..._wire.errors import SketermError
 from ..._wire.input.events import KeyEvent, TextEvent
+from ..._wire.page.limits import DEFAULT_VIEWPORT
 from .. import cdp
 from ..chromium.devtools import Session, Target
 from ..core.frames import Frame
@@ -101,9 +102,13 @@ class ViewerHook(Hook):
         emulation = tab.feature(Emulation)
         if not is_automatic:
             self._unfitted.pop(tab, None)
-        elif emulation.viewport:
-            self._unfitted.setdefault(tab, emulation.viewport)
+        else:
+            self._unfitted.setdefault(tab, emulation.viewport or DEFAULT_VIEWPORT)
         emulation.resize(width, height)
+
+    def unfit(self, tab: Tab) -> None:
+        if (viewport := self._unfitted.pop(tab, None)) and not tab.closed:
+            tab.feature(Emulation).resize(*viewport)
 
     def _tell(self, tab: Tab, kind: str, **facts: object) -> None:
         self.push(tab, {"kind": kind, **facts})
@@ -113,8 +118,7 @@ class ViewerHook(Hook):
         dialogs.people -= 1
         if not dialogs.people and not dialogs.rules:
             dialogs.answer(dialogs.total)
-        if (viewport := self._unfitted.pop(tab, None)) and not tab.closed:
-            tab.feature(Emulation).resize(*viewport)
+        self.unfit(tab)
 
     def _divert_choosers(self, tab: Tab, session: Session) -> None:
         def divert(on: bool) -> None:
@@ -147,6 +151,9 @@ class ViewerHook(Hook):
 
         if log and not owner.call_lock.locked():
             owner.tasks.start(follow(log[-1]))
+            if owner is not tab and tab.feature(OpenRequests).will_load:
+                # As a browser does. It has no page, and would show as a frozen picture.
+                tab.close()
 
     async def _watch_clipboard(self, tab: Tab, devices: Devices) -> None:
         await devices.send([])

@@ -23,6 +23,7 @@ from ..engine import Engine
 from ..hooks.hooks import hook_named
 from ..hooks.login import Login
 from ..hooks.routing import Routing
+from ..input.dialogs import Dialogs
 from ..navigation.navigate import go
 from ..stream.input import StreamInput
 from ..stream.streams import Streaming
@@ -48,7 +49,22 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
         raise ConflictError("the person does not have this page")
     for event in map(event_from_wire, arguments.events or []):
         _give_input(hook, tab, stream, event)
-    match arguments.deed:
+    if arguments.deed:
+        # A dialog that it raises holds it up, and the answer to that comes after this call.
+        doing, dialogs = (
+            tab.tasks.start(_do(hook, tab, stream, arguments.deed)),
+            tab.feature(Dialogs),
+        )
+        before = dialogs.total
+        doing.add_done_callback(lambda _: tab.notify())
+        await tab.until(lambda: doing.done() or dialogs.total > before)
+        if doing.done():
+            doing.result()
+    return NoResult()
+
+
+async def _do(hook: ViewerHook, tab: Tab, stream: StreamInput, deed: actions.Deed) -> None:
+    match deed:
         case actions.Touch(action, x, y):
             stream.devices.touch(action, x, y)
             if action == "end":
@@ -59,7 +75,7 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
         case actions.Go() as step:
             # What they typed first may make the page ask before it is left.
             await asyncio.wait([stream.devices.send([])], timeout=_TYPING_SECONDS)
-            await _go(tab, step)
+            await _go(hook, tab, step)
         case actions.SignIn(origin, username, password):
             routing = tab.feature(Routing)
             routing.login = Login(HttpCredentials(username, password, origin))
@@ -79,9 +95,10 @@ async def web_person_does(tab: Tab, arguments: DeedArguments) -> NoResult:
                 await chooser.deliver()
         case actions.Scroll(bar, to):
             await tab.main.call("dragScrollbar", bar, to, scripts=SCRIPTS)
+        case actions.Unfit():
+            hook.unfit(tab)
         case actions.Fit(width, height, is_automatic):
             hook.fit(tab, width, height, is_automatic=is_automatic)
-    return NoResult()
 
 
 @tool(ScrollbarsArguments, ordered=False, acts=False)
@@ -106,10 +123,15 @@ def _give_input(hook: ViewerHook, tab: Tab, stream: StreamInput, event: InputEve
         hook.after_gesture(tab, stream.devices, may_copy=True)
 
 
-async def _go(tab: Tab, step: actions.Go) -> None:
+async def _go(hook: ViewerHook, tab: Tab, step: actions.Go) -> None:
     """It waits for nothing: the page may first ask the person whether to leave."""
-    if step.step == "reload":
+    request = tab.loads.shown.request
+    if step.step == "reload" and request and request.request.method == "POST":
+        hook.push(tab, {"kind": "resend"})
+    elif step.step in ("reload", "resend"):
         tab.session.post(cdp.Page.Reload())
+    elif step.step == "stop":
+        tab.session.post(cdp.Page.StopLoading())
     elif step.step == "url":
         tab.tasks.start(go(tab, step.url))
     elif entry := await tab.history_entry(step.step):

@@ -159,6 +159,8 @@ class PeekResult(Result, kw_only=True):
 
     secrets: list[str]
     exposed: bool
+    # Whether no frame has a field for a secret, filled or not.
+    is_plain: bool = False
     tree: str | None = None
     # A JPEG in base64.
     picture: str | None = None

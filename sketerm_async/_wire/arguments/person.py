@@ -33,7 +33,9 @@ class Paste(Tagged):
 
 
 class Go(Tagged):
-    step: Literal["back", "forward", "reload", "url"]
+    """`resend` reloads even a page that came from a form."""
+
+    step: Literal["back", "forward", "reload", "resend", "stop", "url"]
     url: str = ""
 
 
@@ -80,7 +82,11 @@ class Fit(Tagged):
     is_automatic: bool = False
 
 
-Deed = Touch | Paste | Go | SignIn | Choose | FilePart | FilesSent | Scroll | Fit
+class Unfit(Tagged):
+    """The one for whom the page was fitted unasked has left."""
+
+
+Deed = Unfit | Touch | Paste | Go | SignIn | Choose | FilePart | FilesSent | Scroll | Fit
 
 
 class PersonArguments(HookOpenArguments, kw_only=True):

@@ -20,7 +20,7 @@ Action = Literal[
 ]  # fmt: skip
 Query = Literal[
     "count", "texts", "text", "attribute", "value", "visible", "enabled", "checked", "box", "ref",
-    "scroll", "rows", "collect", "wait", "evaluate",
+    "scroll", "rows", "scroll_back", "collect", "wait", "evaluate",
 ]  # fmt: skip
 
 

@@ -21,6 +21,8 @@ class Dialog(msgspec.Struct, frozen=True, kw_only=True):
     """What an accepted prompt was told."""
     number: int = 0
     """Counts the page's dialogs, from 1."""
+    origin: str = ""
+    """That of the frame that asks."""
 
     def __repr__(self) -> str:
         # The answer stays out: a prompt may ask for a password.

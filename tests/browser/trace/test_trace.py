@@ -102,3 +102,57 @@ async def test_an_agents_run_shows_its_tools_and_no_secret(browser, site, tmp_pa
     text = path.read_text()
     assert ("sk-live" in text, "<b>open</b>" in text) == (False, True)
     assert "No picture: a secret was showing" in text
+
+
+async def test_it_opens_on_the_failure_with_the_page_as_it_was(browser, site, tmp_path):
+    path, late = tmp_path / "run.html", site.gate("/late", status=500)
+    site.gate("/never")
+    site.add("/popup", "<button onclick=self.close()>Done</button>")
+    html = """<input aria-label=Code oninput="value = value.toUpperCase()"><h1>Basket</h1>
+    <button onclick="fetch('/late'), fetch('/never'), window.open('/popup')">Pay</button>"""
+
+    async def run():
+        async with browser.trace(path), browser.open_page(site.add("/", html)) as page:
+            with pytest.raises(TimeoutError):
+                await page.click("nav", timeout=0.05)
+            (popup,) = (await page.click("button")).popups
+            await popup.click("button")
+            async with page.events("response") as responses:
+                late.open()
+                await anext(responses)
+            await page.get_by_label("Code").fill("spring sale")
+            await expect(page.get_by_label("Code")).to_have_value("spring sale", timeout=0.05)
+
+    with pytest.raises(AssertionError):
+        await run()
+    viewer = await browser.new_page(path.as_uri(), viewport=(390, 700))
+    panel, steps = viewer.locator("section").filter(visible=True), viewer.locator("nav a")
+    await expect(viewer.locator("[aria-current]")).to_contain_text(". to_have_value")
+    await expect(panel).to_contain_text("Expected: 'spring sale'")
+    assert 'heading "Basket"' in await panel.evaluate("(panel) => panel.textContent")
+    assert await viewer.evaluate("document.documentElement.scrollWidth") == 390
+    await panel.get_by_role("button", name="At the failure").click()
+    assert (await viewer.locator("dialog img").box()).width >= 1280
+    await viewer.press("Escape ArrowUp")
+    await expect(viewer.locator("[aria-current]")).to_contain_text(". fill")
+
+    missed, paid, closed = await steps.filter(has_text=" click").texts()
+    assert missed.endswith("failed")
+    assert "failed request" in paid
+    assert ("popup 2" in closed, "failed" in closed) == (True, False)
+    await steps.filter(has_text="failed request").click()
+    await expect(panel).to_contain_text(f"500 GET {late.url}")
+    await expect(panel).to_contain_text(f"GET {site.url('/never')} (no answer)")
+
+
+async def test_trees_outlast_pictures_and_a_handler_may_use_its_page(browser, tmp_path):
+    page, path = await browser.new_page(), tmp_path / "run.html"
+    async with (
+        page.trace(path, max_bytes=100_000),
+        page.expose_function("h1", page.locator("h1").text),
+    ):
+        for number in range(8):
+            await page.set_content(f"<h1>Step {number}</h1><p>{os.urandom(600).hex()}")
+        assert await page.evaluate("h1()") == "Step 7"
+    text = path.read_text()
+    assert ("pictures." in text, "heading &quot;Step 0" in text) == (True, True)

@@ -1,16 +1,14 @@
 """What a person needs to finish a sign-in. Their browser is a Chromium of its own, as in life."""
 
 import base64
-import contextlib
 import signal
 
 import anyio
 import httpx
-import pytest
 
 from sketerm_async import expect, start_browser
-from tests.browser.stream.test_streams import SMALL, until
-from tests.browser.viewer.test_viewer import CANVAS, Person, says, shows
+from tests.browser.stream.test_streams import until
+from tests.browser.viewer.test_viewer import CANVAS, says, shows
 from tests.cli.running import started
 from tests.engine.policy.test_rejections import StandIn
 from tests.loopback import Response
@@ -18,29 +16,6 @@ from tests.loopback import Response
 AT = "style='position: absolute; left: 10px; top: {}px; width: 200px; height: 30px'"
 FIRST, SECOND = (20, 25), (20, 75)
 LOCAL = "navigator.clipboard.readText()"
-
-
-@pytest.fixture(scope="module")
-async def theirs(anyio_backend):
-    async with await start_browser() as browser:
-        yield browser
-
-
-@pytest.fixture
-def viewing(browser, theirs, site):
-    @contextlib.asynccontextmanager
-    async def viewing(html, ours=browser, **window):
-        options = {"viewport": (700, 500), "permissions": ["clipboard-read"], **window}
-        async with (
-            ours.open_page(site.add("/", html), viewport=SMALL, ephemeral=True) as page,
-            page.viewer() as viewer,
-            theirs.open_page(viewer.url, **options) as shown,
-            shown.stream() as hands,
-        ):
-            await until(shown, f"{CANVAS}.width")
-            yield page, Person(shown, hands)
-
-    return viewing
 
 
 async def holds(page, condition):

@@ -12,7 +12,7 @@ function showDialog(dialog) {
   if ($("dialog").open) $("dialog").close(), focusPage();
   if (!dialog || !scene.interactive) return;
   const leaving = dialog.type === "beforeunload";
-  $("asker").textContent = `${URL.canParse(scene.url) && new URL(scene.url).host || "The page"} asks`;
+  $("asker").textContent = `${URL.canParse(dialog.origin) && new URL(dialog.origin).host || "The page"} asks`;
   $("question").textContent = leaving ? "Leave this page? What you entered may be lost." : dialog.message;
   Object.assign($("reply"), { hidden: dialog.type !== "prompt", value: dialog.default_text });
   $("dismiss").hidden = dialog.type === "alert";
@@ -48,7 +48,7 @@ onEnter($("username"), () => $("password").focus());
 onEnter($("password"), signIn);
 
 on("scene", (before) => {
-  if (before.dialog?.number !== scene.dialog?.number || before.page !== scene.page) showDialog(scene.dialog);
+  if (JSON.stringify(before.dialog) !== JSON.stringify(scene.dialog) || before.page !== scene.page) showDialog(scene.dialog);
   if (String(before.sign_in ?? null) !== String(scene.sign_in)) showLogin(scene.sign_in?.[0]);
 });
 on("closed", () => (showDialog(null), showLogin(null)));

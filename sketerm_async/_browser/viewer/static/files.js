@@ -1,9 +1,10 @@
 // Files from the person to the page, and the page's downloads to the person.
-import { $, act, focusPage, on, scene, showProblem, unsent } from "./connection.js";
+import { $, beforeAllElse, focusPage, on, scene, send, showProblem, unsent } from "./connection.js";
 import { offer } from "./offers.js";
 
 const MAX_BYTES = 100 * 2 ** 20;
 const PART_BYTES = 3 * 2 ** 18;
+const SAVE_PAUSE_MS = 150;
 const picker = $("files");
 let chooser = null;
 
@@ -24,30 +25,41 @@ const base64 = (blob) => new Promise((resolve, reject) => {
   reader.readAsDataURL(blob);
 });
 
-picker.addEventListener("change", async () => {
-  const files = [...picker.files], { number } = chooser;
-  offer("choose", false);
-  focusPage();
-  if (files.reduce((sum, file) => sum + file.size, 0) > MAX_BYTES) {
-    return showProblem(`Nothing was sent: the limit is ${MAX_BYTES / 2 ** 20} MB.`);
-  }
+async function sendFiles(files, number, total) {
+  Object.assign($("sending"), { max: total || 1, value: 0 });
+  offer("sending", true);
   try {
     for (const [index, file] of files.entries()) {
       for (let at = 0; at === 0 || at < file.size; at += PART_BYTES) {
-        const data = await base64(file.slice(at, at + PART_BYTES));
-        act({ type: "filepart", chooser: number, index, name: file.name.toWellFormed(), data });
+        const part = file.slice(at, at + PART_BYTES);
+        send({ type: "filepart", chooser: number, index, name: file.name.toWellFormed(), data: await base64(part) });
         while (unsent() > 4 * PART_BYTES) await new Promise((resolve) => setTimeout(resolve, 20));
+        $("sending").value += part.size;
       }
     }
-    act({ type: "filessent", chooser: number });
+    send({ type: "filessent", chooser: number });
   } catch {
     showProblem("Nothing was sent: a file could not be read.");
   }
+  offer("sending", false);
+}
+
+picker.addEventListener("change", () => {
+  const files = [...picker.files], total = files.reduce((sum, file) => sum + file.size, 0);
+  offer("choose", false);
+  focusPage();
+  if (total > MAX_BYTES) showProblem(`Nothing was sent: the limit is ${MAX_BYTES / 2 ** 20} MB.`);
+  else beforeAllElse(() => sendFiles(files, chooser.number, total));
 });
 
 const link = (ticket) => Object.assign(document.createElement("a"), { href: `/download/${ticket}`, download: "" });
 
-on("download", ({ ticket }) => ticket && link(ticket).click());
+// A browser drops some of the downloads that start at the same moment.
+let saving = Promise.resolve();
+on("download", ({ ticket }) => {
+  saving = saving.then(() => ticket && link(ticket).click())
+    .then(() => new Promise((resolve) => setTimeout(resolve, SAVE_PAUSE_MS)));
+});
 
 on("scene", (before) => {
   if (JSON.stringify(before.downloads) === JSON.stringify(scene.downloads)) return;

@@ -46,7 +46,10 @@ function release(code, event) {
 
 keys.addEventListener("keydown", (event) => {
   const down = modifiers(event), shift = down.filter((name) => name === "shift");
-  const chord = [...down.filter((name) => name !== "shift"), event.key.toLowerCase()].join("+");
+  // On a layout with no Latin letters, a shortcut goes by the key's place.
+  const letter = down.includes("ctrl") && /^\P{ASCII}$/u.test(event.key) && /^Key(.)$/.exec(event.code)?.[1];
+  const key = letter ? letter.toLowerCase() : event.key;
+  const chord = [...down.filter((name) => name !== "shift"), key.toLowerCase()].join("+");
   const pastes = chord === "ctrl+v" || (event.shiftKey && event.key === "Insert");
   const known = [...event.key].length === 1 || NAMED_KEY.test(event.key);
   if (pastes || !known || event.isComposing) return;
@@ -56,8 +59,8 @@ keys.addEventListener("keydown", (event) => {
   if (control === "address") return $("address").focus(), $("address").select();
   if (control) return $(control).click();
   if (editing) return press(editing[0], [...editing.slice(1), ...shift]);
-  held.set(event.code, event.key);
-  act({ type: "key", action: "down", key: event.key, modifiers: down });
+  held.set(event.code, key);
+  act({ type: "key", action: "down", key, modifiers: down });
   // A Mac reports no release for a key that was pressed with Command.
   if (IS_MAC && event.metaKey && event.key !== "Meta") release(event.code, event);
 });
@@ -73,12 +76,15 @@ keys.addEventListener("beforeinput", (event) => {
 
 // Whatever is not a key lands in the field: a dead key's accent, an input method's text.
 function forwardText(event) {
+  keys.classList.toggle("composing", Boolean(event.isComposing));
   if (event.isComposing || !keys.value) return;
   act({ type: "text", text: keys.value.toWellFormed() });
   keys.value = "";
 }
 keys.addEventListener("input", forwardText);
 keys.addEventListener("compositionend", forwardText);
+// What is being composed belongs to the field that has the focus now, and a press may move that.
+for (const type of ["mousedown", "touchstart"]) addEventListener(type, forwardText, { capture: true });
 
 keys.addEventListener("blur", () => {
   held.clear();

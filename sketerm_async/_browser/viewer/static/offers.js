@@ -3,5 +3,5 @@ import { $ } from "./connection.js";
 
 export function offer(id, isShown) {
   $(id).hidden = !isShown;
-  $("offers").hidden = ["choose", "copy", "downloads"].every((each) => $(each).hidden);
+  $("offers").hidden = ["choose", "copy", "downloads", "sending"].every((each) => $(each).hidden);
 }

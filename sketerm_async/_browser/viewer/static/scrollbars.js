@@ -1,8 +1,9 @@
-// Scrollbars over the picture, since a headless Chromium draws none. They can be dragged.
+// Scrollbars over the picture, since a headless Chromium draws none. A thumb can be
+// dragged, and a press on its track turns a page.
 import { $, act, on, scene } from "./connection.js";
-import { pagePoint } from "./screen.js";
+import { canvas, pagePoint } from "./screen.js";
 
-const THICKNESS = 10, SHORTEST = 24;
+const THICKNESS = 10, SHORTEST = 24, PAGE_SHARE = 0.875;
 const bars = $("bars");
 
 // Where the track starts, its length, and the thumb's, in the page's pixels.
@@ -23,6 +24,21 @@ function drag(event) {
 }
 bars.addEventListener("pointerdown", drag);
 bars.addEventListener("mousedown", (event) => event.preventDefault());
+
+function turnPage(event) {
+  const { x, y } = pagePoint(event);
+  const index = event.target === canvas && !event.button ? (scene.bars ?? []).findLastIndex(({ axis, box: [left, top, width, height] }) =>
+    x < left + width && y < top + height &&
+    x >= left + (axis === "y" ? width - THICKNESS : 0) && y >= top + (axis === "x" ? height - THICKNESS : 0)) : -1;
+  if (index < 0) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const bar = scene.bars[index], { start, length, thumb } = measure(bar);
+  const way = Math.sign({ x, y }[bar.axis] - start - bar.at * (length - thumb));
+  bar.at = Math.max(0, Math.min(1, bar.at + (way * PAGE_SHARE * bar.share) / (1 - bar.share)));
+  act({ type: "scroll", bar: index, to: bar.at });
+}
+$("page").addEventListener("mousedown", turnPage, { capture: true });
 
 on("scene", () => {
   const shown = scene.viewport ? scene.bars : [];

@@ -32,24 +32,36 @@ on("scene", (before) => {
   $("controls").disabled = !scene.interactive;
   $("close").hidden = !scene.popup;
   $("handback").hidden = !scene.awaited;
-  $("loading").hidden = !scene.loading;
+  $("loading").hidden = $("stop").hidden = !scene.loading;
+  $("reload").hidden = scene.loading;
+  $("state").classList.toggle("watching", !scene.interactive);
   if (before.problem !== scene.problem || before.url !== scene.url) showProblem(scene.problem);
   if (!scene.viewport) showState("Waiting", false);
   else showState(scene.loading ? "Loading" : scene.interactive ? "Live" : "Live, view only", true);
   fitPhone();
 });
 
+on("lost", () => {
+  $("controls").disabled = true;
+  fitted = null;
+  showState("Reconnecting", false);
+  showProblem("The connection was lost. Trying again.");
+});
+
 on("closed", (reason) => {
   $("controls").disabled = $("loading").hidden = true;
   showState("Disconnected", false);
   const refused = "Cannot connect. Open the whole link, with the part after #.";
-  showProblem(reason || ("url" in scene ? "The viewer was closed." : refused));
+  showProblem(reason || ("url" in scene ? "The connection was lost." : refused));
 });
 
 // Afterwards the keys are the page's again, or the next space would press the button once more.
-for (const button of ["back", "forward", "reload", "close", "handback"]) {
+for (const button of ["back", "forward", "reload", "stop", "close", "handback"]) {
   $(button).addEventListener("click", () => (act({ type: "press", button }), focusPage()));
 }
+on("resend", () => {
+  if (confirm("This page came from a form. Send the form again?")) act({ type: "press", button: "resend" });
+});
 $("fit").addEventListener("click", () => (fit(false), focusPage()));
 $("keyboard").addEventListener("click", () => $("keys").focus({ preventScroll: true }));
 
