@@ -1,9 +1,9 @@
 """How much a model reads, and how long a step takes, in three real apps, against Playwright MCP.
 
 Both sides take the same steps (tests/field/apps/tasks.py) on the same Chromium. Playwright MCP
-answers an action with the name of a file that holds the page's snapshot. That is counted twice:
-with every such file, which is how its model learns what an action did, and with only those
-without which the script could not find its next target.
+answers a small change with a diff. For a large one, or a new page, it names a file that holds the
+snapshot. Those files are counted twice: all of them, which is how its model learns what such an
+action did, and only those without which the script could not find its next target.
 
 A step is a click, a form, a choice, an upload or a key press, from the call to the answer. The
 waits for a text that follow it count too, so that a side gains nothing by answering too early.
@@ -32,6 +32,7 @@ from tests.field.apps.tasks import TASKS, Agent
 from tests.field.installs import node_modules
 
 SNAPSHOT_FILE = re.compile(r"\[Snapshot\]\((.*?)\)")
+CHANGES = "### Snapshot changes"
 
 
 class PlaywrightAgent:
@@ -106,8 +107,15 @@ class PlaywrightAgent:
         if (url := re.search("Page URL: (.*)", text)) and url[1] != self._url:
             self._page, self._url = "", url[1]
         if file := SNAPSHOT_FILE.search(text):
-            self._unread = (self._folder / file[1]).read_text()
-            self.every_file += len(self._unread)
+            snapshot = (self._folder / file[1]).read_text()
+            if CHANGES not in text:
+                self._unread = snapshot
+                self.every_file += len(snapshot)
+            elif self._unread or not self._page:
+                self._unread = snapshot
+            else:
+                # Whoever has read the page and the diff knows what the file holds.
+                self._page = snapshot
         return text
 
     async def _request(self, method, **params):
