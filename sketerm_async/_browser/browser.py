@@ -107,7 +107,7 @@ class Browser(Face[BrowserCore], TraceMethods):
 
         `options` are the defaults of its pages, and `storage_state` is what it starts with.
         """
-        return await Context._open(self._core, PAGE_OPTIONS.check(options))
+        return await Context._open(self._core, PAGE_OPTIONS.check(options))  # noqa: SLF001
 
     @contextlib.asynccontextmanager
     async def open_context(self, **options: Unpack[PageOptions]) -> AsyncIterator[Context]:

@@ -50,7 +50,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
         options.pop("storage_state", None)
 
         def close_late(result: ToolResult) -> None:
-            cls(browser, read(arguments, result).context, options)._begin_close()
+            cls(browser, read(arguments, result).context, options)._begin_close()  # noqa: SLF001
 
         result = await browser.call(arguments, on_late=close_late)
         context = cls(browser, read(arguments, result).context, options)

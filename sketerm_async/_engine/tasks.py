@@ -46,7 +46,7 @@ class TaskGroup:
 
         A failure ends no other task. In the background, an unexpected one is logged.
         """
-        task = asyncio.ensure_future(work)
+        task = asyncio.ensure_future(work)  # noqa: TID251
         groups = self.lineage()
 
         def ended(_: object) -> None:

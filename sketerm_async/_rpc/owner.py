@@ -61,7 +61,7 @@ class Owner:
 
             trio.lowlevel.spawn_system_task(self._own, name="sketerm")
         else:
-            task = asyncio.create_task(self._own(), name="sketerm")
+            task = asyncio.create_task(self._own(), name="sketerm")  # noqa: TID251
             _DETACHED.add(task)
             task.add_done_callback(_DETACHED.discard)
             # A task that is cancelled before its first step never reaches its `finally`.

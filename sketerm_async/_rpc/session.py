@@ -150,7 +150,7 @@ async def greet(
     """Shake hands. If that fails or is cancelled, the connection is closed."""
     session = Session(connection, timeout)
     try:
-        await session._greet(start_timeout, wishes)
+        await session._greet(start_timeout, wishes)  # noqa: SLF001
     except BaseException:
         await give_up(connection)
         raise

@@ -21,7 +21,7 @@ from ._calls import CURRENT, ToolCall
 from ._files import FileFolder
 from ._looks import changed_looks, watch_looks
 from ._pictures import layout_of
-from ._recording import Action, Recording
+from ._replay.recording import Action, Recording
 from ._secrets import Vault
 from ._tabs import AgentTab, AgentTabs
 from ._view import UNCHANGED, the_one_named

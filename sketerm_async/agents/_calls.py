@@ -54,7 +54,7 @@ def tool(
             except ServerExitedError:
                 raise
             except (SketermError, Mistake) as error:
-                return toolset._answers.refuse(Mistake.of(error))  # type: ignore[no-any-return]
+                return toolset._answers.refuse(Mistake.of(error))  # type: ignore[no-any-return]  # noqa: SLF001
             finally:
                 CURRENT.reset(token)
 

@@ -14,8 +14,8 @@ from .._wire.public import public
 from ._answers import Answer, Mistake
 from ._base import ToolsBase, element, ref_of
 from ._calls import tool
-from ._naming import Code, literal
-from ._recording import Action, from_environment
+from ._replay.naming import Code, literal
+from ._replay.recording import Action, from_environment
 from ._tabs import AgentTab
 from ._view import subtree
 

@@ -17,7 +17,7 @@ from ._answers import Mistake
 from ._base import PATIENCE, ToolsBase, describe_load, element, given_text
 from ._calls import tool
 from ._pictures import PictureFolder, annotated, layout_of
-from ._recording import Action
+from ._replay.recording import Action
 from ._tabs import AgentTab
 from ._view import in_context, search, subtree
 

@@ -13,7 +13,7 @@ from ._answers import Mistake
 from ._base import PATIENCE, ToolsBase, element, ref_of
 from ._calls import tool
 from ._pictures import layout_of
-from ._recording import Action
+from ._replay.recording import Action
 from ._tabs import AgentTab
 from ._view import subtree
 

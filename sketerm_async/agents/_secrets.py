@@ -114,4 +114,4 @@ class Vault:
                 )
 
     def _value(self, name: str) -> str:
-        return self.secrets[name]._value
+        return self.secrets[name]._value  # noqa: SLF001

@@ -23,7 +23,7 @@ from ._looks import script
 from ._page_tools import PageTools
 from ._pictures import PictureFolder
 from ._pointer_tools import PointerTools
-from ._recording import Recording
+from ._replay.recording import Recording
 from ._secrets import Secret, Vault
 from ._step_tools import StepTools
 from ._tabs import AgentTabs
@@ -150,4 +150,4 @@ class Parts(NamedTuple):
 
 
 def parts_of(toolset: BrowserTools) -> Parts:
-    return Parts(toolset._declarations, toolset._answers, toolset._tabs)
+    return Parts(toolset._declarations, toolset._answers, toolset._tabs)  # noqa: SLF001

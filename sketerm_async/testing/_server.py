@@ -226,7 +226,7 @@ class ScriptedSketerm:
         `"initialize"` stalls the handshake.
         """
         stall = Stall()
-        self._holds.add(tool, where, times, stall._hold)
+        self._holds.add(tool, where, times, stall._hold)  # noqa: SLF001
         return stall
 
     def script_stream(self, *messages: StreamEvent | bytes, close: bool = False) -> ScriptedStream:

@@ -54,7 +54,7 @@ class _Assertions:
     def not_(self) -> Self:
         """The same assertions, each turned into its opposite."""
         opposite = copy.copy(self)
-        opposite._is_negated = not self._is_negated
+        opposite._is_negated = not self._is_negated  # noqa: SLF001
         return opposite
 
     async def _retry(

@@ -17,7 +17,7 @@ class Face(Generic[C]):
 
 def core_of(face: Face[C]) -> C:
     """What is behind a `Page`, a `Browser` or a `Pool`."""
-    return face._core
+    return face._core  # noqa: SLF001
 
 
 class PageBase(Face[PageCore]):

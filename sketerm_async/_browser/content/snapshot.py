@@ -141,7 +141,7 @@ def within_budget(snapshot: Snapshot, max_chars: int) -> Snapshot:
     if len(snapshot.text) <= max_chars:
         return snapshot
     text = snapshot.text
-    records = text.removesuffix("\n").split("\n") if snapshot._hinted else split_records(text)
+    records = text.removesuffix("\n").split("\n") if snapshot._hinted else split_records(text)  # noqa: SLF001
     return _first_part(snapshot, tuple(records), max_chars)
 
 

@@ -132,7 +132,7 @@ class Mouse:
     """`Page.mouse`. Coordinates are CSS pixels from the viewport's corner."""
 
     def __init__(self, page: DeviceMethods) -> None:
-        self._send = page.keyboard._send
+        self._send = page.keyboard._send  # noqa: SLF001
         self._x = self._y = 0
 
     async def move(self, x: float, y: float, *, steps: int = 1) -> None:

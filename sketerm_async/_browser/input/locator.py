@@ -509,7 +509,7 @@ class Locator(LocatorMethods):
 
 
 def steps_of(locator: Locator) -> tuple[Step, ...]:
-    return locator._steps
+    return locator._steps  # noqa: SLF001
 
 
 def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:

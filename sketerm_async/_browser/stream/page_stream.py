@@ -295,4 +295,4 @@ class Ending:
 
 
 def ending_of(stream: PageStream) -> Ending:
-    return stream._ending
+    return stream._ending  # noqa: SLF001

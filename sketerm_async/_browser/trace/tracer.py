@@ -69,7 +69,7 @@ class Tracer:
             is_ours = self._scope.page is None and self._scope.context in (None, arguments.context)
         else:
             is_ours = self._covers(page)
-        step = self._step(sys._getframe()) if is_ours else None
+        step = self._step(sys._getframe()) if is_ours else None  # noqa: SLF001
         if step is None:
             return send
 

@@ -14,7 +14,7 @@ from ..._browser.launch import open_browser
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.policy import NetworkPolicy
 from ...agents import BrowserTools, Secret
-from ...agents._recording import secret_variable
+from ...agents._replay.recording import secret_variable
 from .. import options
 from ..option_flags import Command, with_option_flags
 

@@ -24,7 +24,7 @@ UNCOMPUTED = "some formulas were saved without their results, and their cells ar
 SCRIPT_TAGS = {0xFDD0: "<sup>", 0xFDD1: "</sup>", 0xFDD2: "<sub>", 0xFDD3: "</sub>"}
 SCRIPT_TAGS |= {0xFDD5: "<code>", 0xFDD6: "</code>"}
 
-Element = etree._Element
+Element = etree._Element  # noqa: SLF001
 
 
 class Look(Enum):

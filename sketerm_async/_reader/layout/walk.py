@@ -316,16 +316,16 @@ class _Walker(InlineWalker):
 
 
 _WRITERS: dict[str, Callable[[_Walker, Node], None]] = {
-    **dict.fromkeys(HEADINGS, _Walker._heading),
-    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walker._code),
-    **dict.fromkeys(("summary", "legend"), _Walker._label),
-    "li": _Walker._item,
-    "dl": _Walker._definitions,
-    "dt": _Walker._term,
-    "blockquote": _Walker._quotation,
-    "table": _Walker._table,
-    "tr": _Walker._layout_row,
-    "hr": _Walker._rule,
+    **dict.fromkeys(HEADINGS, _Walker._heading),  # noqa: SLF001
+    **dict.fromkeys(("pre", "listing", "xmp", "plaintext"), _Walker._code),  # noqa: SLF001
+    **dict.fromkeys(("summary", "legend"), _Walker._label),  # noqa: SLF001
+    "li": _Walker._item,  # noqa: SLF001
+    "dl": _Walker._definitions,  # noqa: SLF001
+    "dt": _Walker._term,  # noqa: SLF001
+    "blockquote": _Walker._quotation,  # noqa: SLF001
+    "table": _Walker._table,  # noqa: SLF001
+    "tr": _Walker._layout_row,  # noqa: SLF001
+    "hr": _Walker._rule,  # noqa: SLF001
 }
 
 

@@ -58,7 +58,7 @@ async def serve_http(service: Service, listener: socket.socket, stop: anyio.Even
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(end_the_drain)
         # On Python 3.11 hypercorn leaves the task that ran it marked as cancelling.
-        await asyncio.create_task(
+        await asyncio.create_task(  # noqa: TID251
             hypercorn.asyncio.serve(app, config, shutdown_trigger=stop.wait, mode="asgi")
         )
         tasks.cancel_scope.cancel()

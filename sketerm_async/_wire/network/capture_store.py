@@ -275,7 +275,7 @@ class ResponseWait:
         self._found: Entry | None = None
 
     def over(self) -> bool:
-        for entry in () if self._found else self._store._after(self._since):
+        for entry in () if self._found else self._store._after(self._since):  # noqa: SLF001
             self._since, match = entry.cursor, self._match
             if entry.seq > self._after_seq and match.by_request(entry) and match.by_response(entry):
                 self._found = entry

@@ -35,7 +35,7 @@ Message = TypeVar("Message", bound=StreamEvent | Command)
 
 def encode(message: StreamEvent | Command) -> bytes:
     """The message's bytes on the wire. Nothing is checked, so a test can build a bad one."""
-    body = message._pack()
+    body = message._pack()  # noqa: SLF001
     return struct.pack("<IB", len(body) + 1, message.tag) + body
 
 
@@ -120,7 +120,7 @@ class _Decoder(Generic[Message]):
             return None
         self._piece = self._length
         require(piece[0] in self._kinds, "tag", f"unknown tag {piece[0]}")
-        message: Message = self._kinds[piece[0]]._unpack(piece[1:].toreadonly())
+        message: Message = self._kinds[piece[0]]._unpack(piece[1:].toreadonly())  # noqa: SLF001
         self._admit(message)
         return message
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .. import Node
-from .._wire.errors import InvalidArgsError
-from .._wire.urls import split_url
-from ._naming import VOLATILE, Named, by_name, literal
+from ... import Node
+from ..._wire.errors import InvalidArgsError
+from ..._wire.urls import split_url
+from .naming import VOLATILE, Named, by_name, literal
 
 _TEXTS = 2
 _TRIES = 5

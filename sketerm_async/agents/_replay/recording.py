@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from .. import ActionResult, Node, Outcome, Page
-from .._wire.errors import SketermError
-from .._wire.secrets.redaction import redact_url
-from .._wire.urls import split_url
-from ._effects import Check, address_lines, place_checks, state_lines, text_checks
-from ._naming import Code, Named, call_source, literal, name_of
+from ... import ActionResult, Node, Outcome, Page
+from ..._wire.errors import SketermError
+from ..._wire.secrets.redaction import redact_url
+from ..._wire.urls import split_url
+from .effects import Check, address_lines, place_checks, state_lines, text_checks
+from .naming import Code, Named, call_source, literal, name_of
 
 # The options that shape a page and hold no secret.
 _KEPT_OPTIONS = (

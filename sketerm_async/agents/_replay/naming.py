@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .. import Locator, Node, Page
-from .._browser.base.faces import core_of
-from .._browser.input.commands import ask
-from .._browser.input.locator import steps_of
-from .._wire.errors import ServerExitedError, SketermError
-from .._wire.input.commands import Command
-from .._wire.tree.writer import subtree_end
+from ... import Locator, Node, Page
+from ..._browser.base.faces import core_of
+from ..._browser.input.commands import ask
+from ..._browser.input.locator import steps_of
+from ..._wire.errors import ServerExitedError, SketermError
+from ..._wire.input.commands import Command
+from ..._wire.tree.writer import subtree_end
 
 # Times, dates, generated ids, and what shows only for a moment or was masked.
 VOLATILE = re.compile(
