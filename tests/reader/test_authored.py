@@ -142,6 +142,12 @@ def test_a_landing_page_keeps_its_opening_and_its_short_sections():
     assert "Berths\n\nNorth\n\nSouth" in text
 
 
+def test_a_diff_keeps_its_signs():
+    row = "<tr><td><span data-type-marker={}></span><td><code>{}</code>"
+    html = f"<table>{row.format('-', 'fee = 10')}{row.format('+', 'fee = 12')}</table>"
+    assert read_html(html).text.split() == ["-", "fee", "=", "10", "+", "fee", "=", "12"]
+
+
 def test_a_books_sidebar_is_the_authors():
     box = f"<div class=sidebar><p>{STORY[0]} See <a href=/locks>the locks</a>.</div>"
     menu = f"<div class=sidebar><ul>{MENU}</ul></div>"

@@ -60,7 +60,9 @@ _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 _DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
-_TELLING = _NOTED | _DATED | {"aria-label"}
+# A forge's style sheet draws the sign of a diff's line from one of these.
+_DIFF_SIGNS = ("data-type-marker", "data-code-marker")
+_TELLING = _NOTED | _DATED | {"aria-label", *_DIFF_SIGNS}
 
 
 class InlineWalker(ABC):
@@ -141,6 +143,8 @@ class InlineWalker(ABC):
             and is_named_picture(node, flow.on_one_line)
         ):
             node.children = [f" {node.get('aria-label')} "]
+        elif (sign := attrs.get(_DIFF_SIGNS[0]) or attrs.get(_DIFF_SIGNS[1])) in ("+", "-"):
+            node.children.insert(0, f"{sign} ")
         if hint is not _CREDIT and _NOTED.isdisjoint(attrs):
             return
         if node.look & BLOCK and not flow.on_one_line:
