@@ -29,6 +29,16 @@ _LINGER = 1
 _ACCEPT_RETRY = 0.1
 
 
+async def listen(descriptor: Descriptor) -> SocketListener:
+    """Listen at the descriptor's address. The caller deletes the socket's file."""
+    address = descriptor.transport.address
+    if os.path.lexists(address):  # noqa: ASYNC240
+        raise LiveSessionError("transport_exists", f"{address} already exists.")
+    return await anyio.create_unix_listener(
+        Path(address), mode=OWNER_ONLY, backlog=socket.SOMAXCONN
+    )
+
+
 async def serve_at(
     path: Path,
     descriptor: Descriptor,
@@ -40,16 +50,11 @@ async def serve_at(
     task_status: TaskStatus[None],
 ) -> None:
     """Listen, and publish the control file. Both files go when `files` is closed."""
-    address = descriptor.transport.address
-    if os.path.lexists(address):  # noqa: ASYNC240
-        raise LiveSessionError("transport_exists", f"{address} already exists.")
     # Only `ending` stops the server, so that a signal too lets running actions finish.
     with anyio.CancelScope(shield=True):
-        async with await anyio.create_unix_listener(
-            Path(address), mode=OWNER_ONLY, backlog=socket.SOMAXCONN
-        ) as listener:
+        async with await listen(descriptor) as listener:
             files.callback(control_file.withdraw, path, descriptor)
-            files.callback(Path(address).unlink, missing_ok=True)
+            files.callback(Path(descriptor.transport.address).unlink, missing_ok=True)
             control_file.publish(path, descriptor)
             task_status.started()
             await ControlServer(descriptor.token, perform, ending, actions).serve(listener)

@@ -109,7 +109,7 @@ def _entry(url: str, exchange: Exchange) -> Json:
             url=url,
             headers=_listed(sent),
             queryString=_listed(parse_qsl(split_url(url).query, keep_blank_values=True)),
-            postData=_posted(posted, header(sent, "content-type")) if posted else None,
+            postData=_content(posted, header(sent, "content-type")) if posted else None,
         ),
         "response": given(
             **unknown,
@@ -128,11 +128,6 @@ def _entry(url: str, exchange: Exchange) -> Json:
 
 def _listed(pairs: Pairs) -> list[Json]:
     return [{"name": name, "value": value} for name, value in pairs]
-
-
-def _posted(data: bytes, kind: str) -> Json:
-    content = _content(data, kind)
-    return given(mimeType=kind, text=content["text"], _encoding=content.get("encoding"))
 
 
 def _content(data: bytes | None, kind: str) -> Json:

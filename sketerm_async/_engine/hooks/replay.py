@@ -42,8 +42,7 @@ class _Content(msgspec.Struct, rename="camel"):
     encoding: str | None = None
     # Playwright keeps a body beside the file, or in the same zip.
     file: str | None = msgspec.field(default=None, name="_file")
-    # Of what was posted: HAR has no `encoding` there, and may list a form in place of a text.
-    own_encoding: str | None = msgspec.field(default=None, name="_encoding")
+    # A form that was posted may be listed in place of a text.
     params: tuple[_Param, ...] = ()
 
 
@@ -141,7 +140,7 @@ class HarReplay:
             if content.file:
                 return attached(content.file)
             text = content.text or urlencode([(p.name, p.value) for p in content.params], safe="*")
-            is_base64 = (content.encoding or content.own_encoding or "").lower() == "base64"
+            is_base64 = (content.encoding or "").lower() == "base64"
             return base64.b64decode(text) if is_base64 else text.encode()
 
         har = msgspec.convert(decode(data.decode("utf-8-sig")), _Har, strict=False)

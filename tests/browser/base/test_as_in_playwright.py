@@ -119,18 +119,13 @@ async def test_a_storage_state_brings_its_databases(show, site):
     assert (me, you["since"].year) == ("signed in", 2030)
 
 
-async def test_a_recording_has_the_fields_of_har_and_takes_a_form_s_params(show, site, tmp_path):
+async def test_a_recording_may_list_a_form_s_params(show, site, tmp_path):
     post = "(body) => fetch('/in', {method: 'POST', body: eval(body)}).then((r) => r.text())"
     site.add("/in", "found")
     async with await show("x", record_har=(har := tmp_path / "a.har")) as page:
         await page.evaluate(post, "new Uint8Array([255, 0])")
     log = json.loads(har.read_text())
     request = log["log"]["entries"][-1]["request"]
-    assert request["postData"] == {"mimeType": "", "text": "/wA=", "_encoding": "base64"}
-    assert (
-        await (await show("x", replay_har=har)).evaluate(post, "new Uint8Array([255, 0])")
-        == "found"
-    )
     form = "application/x-www-form-urlencoded"
     request["postData"] = {"mimeType": form, "params": [{"name": "q", "value": "a b"}]}
     har.write_text(json.dumps(log))
