@@ -1,0 +1,39 @@
+"""A recorded browser run. Its argument is the address of another copy of the site."""
+
+import asyncio
+import sys
+
+from sketerm_async import NetworkPolicy, expect, open_browser
+
+BASE = sys.argv[1].rstrip("/") if len(sys.argv) > 1 else "http://127.0.0.1:45073"
+HOST = BASE.partition("://")[2]
+OPTIONS = {
+    "policy": NetworkPolicy(
+        allow_hosts=(HOST,),
+        allow_schemes=("http", "https", "ws", "wss"),
+        public_only=True,
+        allow_private_hosts=(HOST,),
+    ),
+}
+
+
+async def main():
+    async with open_browser() as browser:
+        context = await browser.new_context(**OPTIONS)
+        page = await context.new_page(BASE + "/", wait_until="settled")
+
+        await expect(
+            page.get_by_role("heading", name="My TiddlyWiki", exact=True).first
+        ).to_be_visible()
+        await expect(page.get_by_role("heading", name="Chores", exact=True).first).to_be_visible()
+
+        await page.get_by_role("link", name="Refuel", exact=True).drag_to(
+            page.get_by_role("link", name="Scrub", exact=True)
+        )
+
+        # An app may save a moment after the last step.
+        await asyncio.sleep(2)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())
