@@ -38,7 +38,8 @@ _TYPING_MS = 400
 _SLOW_SECONDS = 1
 _LATE_LOAD_SECONDS = 5
 _ADDRESS_CHARS = 200
-_BY_POINTER = ("browser_click", "browser_hover", "browser_drag")
+# Not a drag, whose end may go by where in the element it began.
+_BY_POINTER = ("browser_click", "browser_hover")
 
 
 class ToolsBase:

@@ -12,9 +12,6 @@ from ._base import OVERHEAD, ToolsBase
 from ._calls import tool
 
 _MAX_STEPS = 50
-StepTool = Literal[
-    "click", "fill", "fill_secret", "type", "press", "select", "hover", "wait", "dialog"
-]
 # For each tool: what it calls a step's text, and which other parts of a step it takes.
 STEP_ARGUMENTS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "click": (None, ("ref", "name")),
@@ -34,7 +31,9 @@ STEP_ARGUMENTS: dict[str, tuple[str | None, tuple[str, ...]]] = {
 class Step:
     """One call of a tool. `text` is its text, key, option or secret's name."""
 
-    tool: StepTool
+    tool: Literal[
+        "click", "fill", "fill_secret", "type", "press", "select", "hover", "wait", "dialog"
+    ]
     ref: int | None = None
     name: str | None = None
     text: str | None = None

@@ -58,7 +58,8 @@ async def test_a_run_replays_on_a_fresh_copy_and_fails_where_that_changed(
 
     assert not [text for text in ("hunter2!", "4711x", "Absent") if text in source]
     assert '.filter(has_text="eggs").get_by_role("button", name="Delete", exact=True)' in source
-    assert sum(isinstance(node, ast.Import) for node in ast.walk(ast.parse(source))) == 4
+    imports = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Import)]
+    assert [node.col_offset for node in imports] == [0] * 5
     keys = {"SKETERM_SECRET_SHOP_KEY": "hunter2!", "SKETERM_SECRET_OLD_PIN": "4711x"}
     fill_site(other_site, SHOP)
     assert await replay(source, other_site.url(), **keys) == "", source

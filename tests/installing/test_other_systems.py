@@ -58,7 +58,7 @@ def test_the_limit_on_open_files_rises_as_far_as_macos_lets_it(monkeypatch):
 async def test_windows_users_are_told_of_wsl(monkeypatch):
     script = (
         "import sys, click; sys.modules.update(fcntl=None, resource=None); sys.platform = 'win32'; "
-        "from sketerm_async._cli.main import main; main()"
+        "from sketerm_async._cli.entry import main; main()"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, "wsl --install" in done.stderr) == (1, True)

@@ -10,6 +10,7 @@ import signal
 
 import anyio
 import pytest
+from mcp.shared.exceptions import MCPError
 from PIL import Image
 
 from tests.cli.running import started
@@ -293,11 +294,15 @@ async def test_hits_never_overlap_and_a_long_answer_is_cut(server, site):
         ("page_text", {"offset": 10_000}, "offset"),
         ("page_text", {"max_chars": 0}, "max_chars"),
         ("page_text", {"max_chars": 20_001}, "max_chars"),
-        ("browser_open", {}, "no tool"),
     ],
 )
 async def test_a_mistake_is_a_tool_error(server, shop, tool, arguments, named):
     assert named in await server.error(tool, **{"id": shop, **arguments})
+
+
+async def test_an_unknown_tool_is_a_protocol_error(server):
+    with pytest.raises(MCPError, match="no tool named"):
+        await server.call("browser_open")
 
 
 async def test_refusals_are_tool_errors(server, site, other_site):
@@ -330,7 +335,7 @@ async def test_browse_adds_tools_that_act_behind_the_same_gate(site, other_site)
         ref = re.search(r"\[(\d+)\] button", await server.text("browser_open", url=url))[1]
         assert "Pressed" in await server.text("browser_click", ref=int(ref))
         assert "extra" in await server.error("browser_open", url=url, extra=1)
-        await server.text("browser_open", url=other_site.url())
+        assert "forbids" in await server.error("browser_open", url=other_site.url())
     assert not other_site.requests
 
 

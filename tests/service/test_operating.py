@@ -75,7 +75,7 @@ async def test_a_port_in_use(site):
 
 
 async def test_a_missing_extra():
-    code = "import sys; sys.modules['mcp'] = None; from sketerm_async._cli.main import main; main()"
+    code = "import sys; sys.modules['mcp'] = None; import sketerm_async._cli.entry as e; e.main()"
     done = await sketerm("serve", "mcp", command=(sys.executable, "-c", code))
     assert (done.status, "sketerm-async[mcp]" in done.stderr) == (1, True)
 

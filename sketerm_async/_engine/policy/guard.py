@@ -339,7 +339,12 @@ class Guard(Feature):
         self, filters: FilterList, event: cdp.Fetch.RequestPaused, kind: ResourceType
     ) -> bool:
         url, documents = event.request.url, []
-        frame: Frame | None = self.tab.frames.by_id.get(event.frame_id, self.tab.main)
+        known = self.tab.frames.by_id.get(event.frame_id)
+        frame: Frame | None = known or self.tab.main
+        if not (known and known.url) and event.resource_type != "Document":
+            # The browser can pause a frame's request before the frame has told of its document.
+            headers = {name.lower(): value for name, value in event.request.headers.items()}
+            documents += filter(None, [headers.get("referer")])
         # It is the parent that asks for a frame's document.
         if frame and event.resource_type == "Document":
             frame = frame.parent

@@ -95,9 +95,9 @@ async def name_of(page: Named, nodes: Sequence[Node], ref: int, *, by_pointer: b
     for named in _candidates(page, nodes, at) if at else ():
         if await _ref_of(page.live, named.live) == ref:
             return named.source
-    inside = nodes[at : subtree_end(nodes, at)] if at and by_pointer else ()
-    texts = [node.name for node in inside if node.name and not VOLATILE.search(node.name)]
-    for text in texts[:2]:
+    inside = nodes[at : subtree_end(nodes, at)] if at else ()
+    own_texts = [node.name for node in inside if node.name and not VOLATILE.search(node.name)]
+    for text in own_texts[:2] if by_pointer else ():
         with _suppressed():
             named = page.then("get_by_text", text, exact=True).then("filter", visible=True)
             own = page.live.locator(ref).get_by_text(text, exact=True)
@@ -107,6 +107,11 @@ async def name_of(page: Named, nodes: Sequence[Node], ref: int, *, by_pointer: b
                 return named.source
     with _suppressed():
         path = await page.live.locator(ref).evaluate(_CSS_PATH, isolated=True, timeout=1)
+        tag = re.split(r"[:\[]", path.rpartition(" > ")[2])[0]
+        for text in own_texts[:2]:
+            named = page.then("locator", tag).then("filter", has_text=text)
+            if await _ref_of(page.live, named.live) == ref:
+                return named.source
         every = page.then("locator", path)
         for index in range(count := min(await every.live.count(), _SCOPES)):
             named = every.then("nth", index) if count > 1 else every

@@ -43,6 +43,12 @@ async def main():
 if __name__ == "__main__":
     asyncio.run(main())
 '''
+_REST = """
+
+async def come_to_rest(page):
+    \"""For a step with no text to wait for.\"""
+    with contextlib.suppress(TimeoutError):
+        await page.wait_for(state="idle", timeout=5)"""
 
 
 def secret_variable(name: str) -> str:
@@ -139,6 +145,9 @@ class Recording:
         if has_led_on and action.calls and action.calls[-1][0].endswith(_WAITING):
             action.calls[-1][2]["wait_until"] = "settled"
         lines = [f"await {call_source(name, *args, **more)}" for name, args, more in action.calls]
+        rest = f"await come_to_rest({page.source})"
+        if any(".mouse." in name for name, *_ in action.calls[:2]):
+            lines.insert(0, rest)
         self._steps.append(lines)
         blocks = ["expect_download()"] * (downloads and bool(lines))
         if action.dialog and any(result.dialogs for result in results):
@@ -172,6 +181,8 @@ class Recording:
                 if node.id == next(iter(action.targets), None):
                     checks += await place_checks(page, node.name, nodes)
             lines += [check.source for check in checks]
+            if not (checks or is_awaited or {"fill", "check", "uncheck"}.issuperset(names)):
+                lines.append(rest)
             self._checked[page.live] = lines, checks
 
     def _await_document(self, page: Named, nodes: Sequence[Node]) -> list[str]:
@@ -208,7 +219,8 @@ class Recording:
             body = f"context = await browser.new_context(**OPTIONS)\n{body}"
         constants = "".join(f"{line}\n" for line in self._constants(body))
         used = f"{constants}\n{body}"
-        modules = ["asyncio", *["os"] * ("os.environ[" in used), *["re"] * ("re.compile(" in used)]
+        signs = {"contextlib": "contextlib.suppress(", "os": "os.environ[", "re": "re.compile("}
+        modules = ["asyncio", *(name for name, sign in signs.items() if sign in used)]
         return _PROGRAM.format(
             imports="\n".join(
                 [f"import {name}" for name in (*modules, "sys")]
@@ -235,6 +247,8 @@ class Recording:
             yield f'    "{name}": {source},'
         yield from ['    "download_dir": FILES,'] * bool(has_downloads)
         yield "}"
+        if "await come_to_rest(" in body:
+            yield _REST
 
     def _shares_a_context(self) -> bool:
         return not self._options.keys() & {"profile", "profile_dir", "ephemeral"}

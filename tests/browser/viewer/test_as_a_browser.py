@@ -194,6 +194,7 @@ async def test_a_dialog_names_its_frame_and_an_opener_s_shows_over_its_popup(vie
 async def test_a_shortcut_on_a_cyrillic_layout_goes_by_the_key_s_place(viewing):
     async with viewing(f"<input id=f value=old {AT.format(10)}>") as (page, person):
         await person.click(*FIRST)
+        await until(page, "document.activeElement == f")
         press = """(key, code) => keys.dispatchEvent(new KeyboardEvent('keydown',
         {key, code, ctrlKey: true, cancelable: true}))"""
         assert await person.window.evaluate(press, "м", "KeyV"), "the browser may not paste"
