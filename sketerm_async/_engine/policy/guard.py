@@ -338,7 +338,7 @@ class Guard(Feature):
     def _is_filtered(
         self, filters: FilterList, event: cdp.Fetch.RequestPaused, kind: ResourceType
     ) -> bool:
-        url, documents = event.request.url, []
+        url, documents = event.request.url, list[str]()
         known = self.tab.frames.by_id.get(event.frame_id)
         frame: Frame | None = known or self.tab.main
         if not (known and known.url) and event.resource_type != "Document":
