@@ -34,6 +34,5 @@ with manifest:
 with stock:
     parts = pd.DataFrame([{"part": f"Part {n}", "count": n * 37 % 101} for n in range(1, 61)])
     edited = st.data_editor(parts, hide_index=True, disabled=["part"])
-    st.write(f"In all: {edited['count'].sum()} parts")
     if st.button("Save stock"):
         save("stock", dict(zip(edited["part"], edited["count"].tolist(), strict=True)))

@@ -5,7 +5,7 @@ import sys
 
 from sketerm_async import NetworkPolicy, expect, open_browser
 
-BASE = sys.argv[1].rstrip("/") if len(sys.argv) > 1 else "http://127.0.0.1:33267"
+BASE = sys.argv[1].rstrip("/") if len(sys.argv) > 1 else "http://127.0.0.1:36279"
 HOST = BASE.partition("://")[2]
 OPTIONS = {
     "policy": NetworkPolicy(
@@ -30,9 +30,13 @@ async def main():
         ).to_be_visible()
 
         await (
-            page.get_by_text("Regatta", exact=True)
-            .filter(visible=True)
-            .drag_to(page.get_by_role("gridcell", name="May 23, 2030", exact=True))
+            page.locator("a")
+            .filter(has_text="Regatta")
+            .drag_to(
+                page.get_by_role("gridcell", name="May 23, 2030", exact=True).get_by_label(
+                    "May 23, 2030", exact=True
+                )
+            )
         )
         await expect(
             page.get_by_role("gridcell", name="May 23, 2030", exact=True)
