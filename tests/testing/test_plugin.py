@@ -44,3 +44,14 @@ def test_both_browsers_work_and_a_failure_leaves_a_trace(setup, tmp_path):
     assert f"trace: {trace}" in said
     assert "Expected: &#x27;Bye" in trace.read_text()
     assert "data:image/jpeg" in trace.read_text()
+
+
+def test_tests_whose_ids_differ_in_punctuation_have_a_trace_each(tmp_path):
+    (tmp_path / "test_mine.py").write_text(
+        "import pytest\n@pytest.mark.asyncio\n@pytest.mark.parametrize('sum', ['a+b', 'a*b'])\n"
+        "async def test_it(sketerm_browser, sum): assert not sum\n"
+    )
+    (tmp_path / "pytest.ini").write_text("[pytest]\n")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:langsmith_plugin"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert len(list((tmp_path / "sketerm-traces").iterdir())) == 2
