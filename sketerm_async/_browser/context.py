@@ -18,10 +18,11 @@ from .._wire.public import public
 from .._wire.results import ToolResult
 from .base.core import CLOSE_GRACE, BrowserCore, read
 from .base.faces import core_of
-from .base.option_checks import check_headers, read_scripts, with_own
+from .base.option_checks import check_headers, read_scripts
 from .base.page_options import PAGE_OPTIONS, PageOptions
 from .base.storage import CookieJar
 from .hooks.hook import Scope
+from .hooks.http import merge_headers
 from .hooks.methods import Change, HookMethods
 from .opening import open_page, with_options
 from .page import Page
@@ -68,7 +69,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
         check_headers("headers", own)
         options = PAGE_OPTIONS.inherit(self._defaults, options)
         if inherited:
-            options["headers"] = with_own(inherited, own)
+            options["headers"] = dict(merge_headers(inherited, own))
         page = await open_page(self._browser, url, options, self._number)
         page.own_headers, page.context_headers = own, inherited
         return page.face
@@ -128,7 +129,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
         for core in map(core_of, await self.pages()):
             if isinstance(change, EmulateArguments) and "headers" in later:
                 core.context_headers = later["headers"] or {}
-                change.headers = with_own(core.context_headers, core.own_headers)
+                change.headers = dict(merge_headers(core.context_headers, core.own_headers))
             with contextlib.suppress(PageClosedError):
                 await core.call(change)
 

@@ -117,9 +117,3 @@ def instance_of(kind: type | tuple[type, ...], wanted: str) -> Check:
             raise InvalidArgsError(f"{name} must be {wanted}, not {type(value).__name__}")
 
     return check
-
-
-def with_own(inherited: Mapping[str, str], own: Mapping[str, str]) -> dict[str, str]:
-    """A context's headers and a page's, whose own win in any letter case."""
-    names = {name.lower() for name in own}
-    return {name: value for name, value in inherited.items() if name.lower() not in names} | {**own}

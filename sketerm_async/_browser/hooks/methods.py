@@ -27,13 +27,13 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.surroundings import Geolocation
 from ..base.faces import PageBase
-from ..base.option_checks import check_headers, read_scripts, to_geolocation, with_own
+from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
 from ..base.page_options import PageOptions
 from .clock import Clock
 from .events import EventStream, check_kinds
 from .hook import Hook, Item, Scope, call_theirs
-from .http import HttpClient
+from .http import HttpClient, merge_headers
 from .interception import Interception, RequestHandler
 from .url_patterns import UrlMatch
 
@@ -189,7 +189,7 @@ class PageHookMethods(PageBase, HookMethods):
         core = self._core
         if isinstance(change, EmulateArguments) and change.headers is not None:
             core.own_headers = change.headers
-            change.headers = with_own(core.context_headers, change.headers)
+            change.headers = dict(merge_headers(core.context_headers, change.headers))
         await core.call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
