@@ -2,17 +2,15 @@
 
 import asyncio
 import base64
-import contextlib
 
 from ..._wire.arguments.content import PdfArguments, PdfResult
 from .. import cdp
 from ..core.destinations import absolute, write_with_digest
-from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
+from ..pictures.screenshots import load_pictures
 from .documents import from_document
 
-_PICTURES_WAIT = 10.0
 # Width and height in inches.
 _PAPERS = {"default": (8.5, 11), "letter": (8.5, 11), "legal": (8.5, 14), "a4": (8.27, 11.69)}
 
@@ -31,8 +29,7 @@ async def web_print_pdf(tab: Tab, arguments: PdfArguments) -> PdfResult:
     )
     if arguments.no_margins:
         command.margin_top = command.margin_bottom = command.margin_left = command.margin_right = 0
-    with contextlib.suppress(DocumentGoneError):
-        await tab.main.call("loadPictures", min(_PICTURES_WAIT, arguments.timeout / 3))
+    await load_pictures(tab, arguments.timeout)
     printed = await from_document(tab, lambda: tab.session.send(command))
     data = await asyncio.to_thread(base64.b64decode, printed.data)
     return PdfResult(

@@ -27,8 +27,7 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Screenshot
     quality = None if arguments.format == "png" else arguments.quality
     command = cdp.Page.CaptureScreenshot(arguments.format, quality, optimize_for_speed=True)
     if arguments.full_page:
-        with contextlib.suppress(DocumentGoneError):
-            await tab.main.call("loadPictures", _patience(arguments))
+        await load_pictures(tab, arguments.timeout)
     if arguments.full_page or arguments.clip:
         command.clip, command.capture_beyond_viewport = await _region(tab, arguments)
     encoded = await _capture(tab, command, arguments)
@@ -38,9 +37,15 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Screenshot
     return ScreenshotResult(bytes=len(data), width=width, height=height, images=images)
 
 
-def _patience(arguments: ScreenshotArguments) -> float:
+async def load_pictures(tab: Tab, timeout: float) -> None:
+    """Load the page's lazy images, in a part of the `timeout` that the whole call has."""
+    with contextlib.suppress(DocumentGoneError):
+        await tab.main.call("loadPictures", _patience(timeout))
+
+
+def _patience(timeout: float) -> float:
     """For late images, and again for frames. The rest of the time is the picture's own."""
-    return min(_PICTURES_WAIT, arguments.timeout / 3)
+    return min(_PICTURES_WAIT, timeout / 3)
 
 
 async def _capture(
@@ -52,7 +57,7 @@ async def _capture(
         has_frames = not tab.loads.pending and await frames.survey()
         if has_frames and command.capture_beyond_viewport:
             whole = await take_picture(tab, replace(command, format="png"))
-            await frames.photograph(_patience(arguments))
+            await frames.photograph(_patience(arguments.timeout))
             png = base64.b64decode(whole)
             data = await asyncio.to_thread(frames.mend, png, arguments.format, arguments.quality)
             return base64.b64encode(data).decode()
