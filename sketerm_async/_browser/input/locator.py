@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import os
 from collections.abc import Collection, Iterable, Sequence
@@ -246,9 +247,8 @@ class Locator(LocatorMethods):
             await self.scroll_into_view(timeout=time.left())
             await self.wait_for(timeout=time.left())
             box = await self.box(timeout=time.left())
-        framing = resources.files(__package__).joinpath("framing.js").read_text()
         left, top, right, bottom = await self.evaluate(
-            framing, min(time.left(), _FADED_SECONDS), isolated=True, timeout=time.left()
+            _framing(), min(time.left(), _FADED_SECONDS), isolated=True, timeout=time.left()
         )
         clip = box.x + left, box.y + top, box.width - left - right, box.height - top - bottom
         try:
@@ -563,3 +563,8 @@ def _several(values: Any) -> list[Any]:
 
 def _absolute(path: PathLike) -> str:
     return str(Path(path).expanduser().absolute())
+
+
+@functools.cache
+def _framing() -> str:
+    return resources.files(__package__).joinpath("framing.js").read_text()
