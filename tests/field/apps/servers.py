@@ -2,14 +2,12 @@
 
 import contextlib
 import os
-import re
-import subprocess
-import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from sketerm_async import NetworkPolicy
 from tests.field.installs import python_bin
+from tests.field.sites.running import running
 
 HERE = Path(__file__).parent
 COMMANDS = {
@@ -23,7 +21,6 @@ COMMANDS = {
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ],
 }
-ADDRESS = re.compile(r"http://127\.0\.0\.1:[1-9]\d+/")
 
 
 def only(url):
@@ -35,7 +32,7 @@ def only(url):
 @contextlib.contextmanager
 def serving(app, folder):
     """Run `app` with all its files in `folder`, and give its address."""
-    programs, home, log = python_bin("apps"), folder / ".home", folder / ".log"
+    programs, home = python_bin("apps"), folder / ".home"
     home.mkdir()
     env = {
         "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
@@ -45,14 +42,5 @@ def serving(app, folder):
         "HF_HUB_OFFLINE": "1",
     }
     command = [programs / "python", *COMMANDS[app]]
-    with (
-        log.open("w") as output,
-        subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as server,
-    ):
-        try:
-            while not (found := ADDRESS.search(log.read_text())):
-                assert server.poll() is None, log.read_text()
-                time.sleep(0.1)
-            yield found[0]
-        finally:
-            server.terminate()
+    with running(command, folder, env, log_name=".log") as address:
+        yield f"{address}/"

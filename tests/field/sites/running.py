@@ -9,9 +9,9 @@ ADDRESS = re.compile(r"http://127\.0\.0\.1:[1-9]\d+")
 
 
 @contextlib.contextmanager
-def running(command, folder, env=None):
+def running(command, folder, env=None, log_name="server.log"):
     """Give the address that `command` prints, with no final slash. Its log is in `folder`."""
-    log = folder / "server.log"
+    log = folder / log_name
     with (
         log.open("w") as output,
         subprocess.Popen(command, cwd=folder, env=env, stdout=output, stderr=output) as server,
