@@ -11,6 +11,7 @@ import anyio
 import msgspec
 
 from ..._reader.article import Article
+from ..._wire.arguments.hooks import PeekArguments
 from ..._wire.arguments.tree import SnapshotArguments
 from ..._wire.codec import encode, given
 from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
@@ -39,7 +40,8 @@ _TRIES = 3
 class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """What `Page.evidence` took. A part that was not taken is None.
 
-    `missing` says why a part that was asked for could not be had: the page never loaded.
+    `missing` says why a part that was asked for could not be had: the page never loaded, or
+    the screenshot would show a secret.
     `unsteady` names the parts that may show another moment than the rest, as the page kept
     changing.
     """
@@ -66,6 +68,9 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         manifest = folder / "evidence.json"
         try:
             await anyio.Path(manifest).unlink(missing_ok=True)
+            if "screenshot" in self.missing:
+                # An earlier bundle's picture would pass for this one's.
+                await anyio.Path(folder / "screenshot.png").unlink(missing_ok=True)
         except OSError as error:
             raise IOFailedError(f"cannot write {manifest}: {error.strerror}") from error
         clean = self._cleaner()
@@ -193,6 +198,9 @@ class EvidenceMethods(PageBase):
                     taken[part] = await takers[part](timeout=timeout)
                 except NavigationError as error:
                     missing[part] = error.message
+                if part == "screenshot" and part in taken and await self._shows_secret(timeout):
+                    del taken[part]
+                    missing[part] = "a secret was showing"
                 if unsteady or await self._moment(timeout) != moment:
                     unsteady.append(part)
             if not unsteady:
@@ -212,10 +220,20 @@ class EvidenceMethods(PageBase):
             **taken,
         )
         # Beside its fields, so that encoding it cannot show them.
-        vars(evidence)["_secrets"] = secrets_in(self._core.options) | self._core.browser.secrets
+        vars(evidence)["_secrets"] = self._known_secrets()
         if folder:
             await evidence.save(folder)
         return evidence
+
+    def _known_secrets(self) -> set[str]:
+        return secrets_in(self._core.options) | self._core.browser.secrets
+
+    async def _shows_secret(self, timeout: float | None) -> bool:
+        """By the rule that a trace has for its pictures. Only our engine can tell."""
+        if not self._core.backend.supports("engine"):
+            return False
+        look = PeekArguments(secrets=tuple(filter(str.strip, self._known_secrets())))
+        return (await self._core.run(look, timeout=timeout, ordered=False)).exposed
 
     async def _moment(self, timeout: float | None) -> object:
         """Something that is equal for as long as the address and the tree stay the same."""

@@ -81,3 +81,24 @@ async def test_a_page_that_never_rests_is_said_to_be_unsteady(any_browser, site,
     evidence = await page.evidence(tmp_path, parts=["screenshot", "snapshot"])
     assert evidence.unsteady == ("screenshot", "snapshot")
     assert json.loads((tmp_path / "evidence.json").read_bytes())["unsteady"] == [*evidence.unsteady]
+
+
+async def test_a_screenshot_that_would_show_a_secret_is_left_out(browser, site, tmp_path):
+    secret = "zq9x-w7vk-4471"
+    url = site.add("/", '<label>Password <input type="password"></label><p></p>')
+    async with browser.open_page(url, http_credentials=("ann", secret)) as page:
+        await page.get_by_label("Password").fill(secret)
+        assert (await page.evidence(tmp_path)).screenshot is not None
+
+        await page.evaluate(f"document.querySelector('p').textContent = '{secret}'")
+        evidence = await page.evidence(tmp_path)
+        assert evidence.screenshot is None
+        assert evidence.missing == {"screenshot": "a secret was showing"}
+        assert evidence.snapshot is not None
+        assert not (tmp_path / "screenshot.png").exists()
+        assert "screenshot" not in json.loads((tmp_path / "evidence.json").read_text())
+
+        await page.evaluate("document.querySelector('p').remove()")
+        assert (await page.evidence()).screenshot is not None
+        await page.evaluate("document.querySelector('input').type = 'text'")
+        assert (await page.evidence()).screenshot is None
