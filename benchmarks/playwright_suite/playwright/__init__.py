@@ -1,0 +1,1 @@
+"""Stands in for the playwright package while its tests run."""
