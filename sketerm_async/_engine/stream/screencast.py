@@ -70,6 +70,7 @@ class Screencast(Feature):
         self._running: asyncio.Future[None] | None = None
         # False from a stop or a resize until the next frame: `newest` may be out of date.
         self._current = False
+        self._was_resized = False
         self._askers = 0
         self._stopping: asyncio.TimerHandle | None = None
         self._acks = RateLimiter()
@@ -116,7 +117,11 @@ class Screencast(Feature):
                 self._stopping = asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._stop)
 
     async def _keep_current(self) -> None:
-        """Chromium can lose the frame that follows a resize. Starting again asks for another."""
+        """Chromium drops the first frame of a new size. Starting again asks for another.
+
+        That frame can be the page's last change, also where the size only went back to what
+        it was, as after a full-page screenshot. So every resize is followed by a new start.
+        """
         # Without sendLastFrame, a change that comes while an acknowledgement is due is lost.
         session, wait = self.tab.session, _FIRST_WAIT
         while True:
@@ -128,7 +133,12 @@ class Screencast(Feature):
             else:
                 while await self.tab.until(lambda: self._current, timeout=wait):
                     wait = _FIRST_WAIT
-                    await self.tab.until(lambda: not self._current)
+                    await self.tab.until(lambda: self._was_resized or not self._current)
+                    if self._was_resized:
+                        self._was_resized = False
+                        await asyncio.sleep(_FIRST_WAIT)
+                        self._current = False
+                        break
                 wait *= 2
             session.post(cdp.Page.StopScreencast())
 
@@ -139,8 +149,9 @@ class Screencast(Feature):
             self.tab.session.post(cdp.Page.StopScreencast())
 
     def _resized(self, event: cdp.Page.FrameResized) -> None:
-        if self._current and not self._fits(self.newest):
-            self._current = False
+        if self._running:
+            self._was_resized = True
+            self._current = self._current and self._fits(self.newest)
             self.tab.notify()
 
     def _fits(self, shot: ScreencastImage) -> bool:

@@ -271,6 +271,16 @@ async def test_a_full_page_screenshot_does_not_change_the_surface(browser, site)
                 break
 
 
+async def test_no_change_is_lost_around_a_full_page_screenshot(browser, site):
+    url = site.add("/", "<body style=height:2000px>")
+    async with browser.open_page(url, viewport=SMALL) as page, page.stream() as stream:
+        frames = stream.frames()
+        for shade in range(40):
+            await page.screenshot(full_page=True)
+            await page.evaluate(f"document.body.style.background = 'rgb({shade} 0 0)'")
+            await first(frames, lambda frame, shade=shade: colour(frame) == (shade, 0, 0))
+
+
 async def test_cursor_names_also_from_a_frame_of_another_site(browser, site):
     site.add("/inner", "<body style='margin:0;height:100vh;cursor:url(x.png),grab'>")
     html = f"""<style>body > * {{ position: absolute; width: 90px; height: 90px; top: 0 }}</style>
