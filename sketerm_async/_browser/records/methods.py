@@ -41,7 +41,7 @@ class RecordMethods(PageBase):
         """A record for each item that `schema` names: a dictionary, or else an `into`.
 
         The schema is a dictionary, or the path of a JSON or TOML file, or a list of those: see
-        `docs/records.md`. A value that does not fit its type raises `FailedError`. With
+        `docs/content/records.md`. A value that does not fit its type raises `FailedError`. With
         `strict=False` it is None instead, and a dictionary says why under `"_problems"`. This does
         not wait for an item.
         """

@@ -1,4 +1,4 @@
-"""Write `trace.png`: `python docs/build_trace_picture.py NODE_MODULES`, with todomvc in there."""
+"""Write `trace.png`: `python docs/pictures/build_trace.py NODE_MODULES`, with todomvc in there."""
 
 import sys
 import tempfile
@@ -18,7 +18,7 @@ async def main(trace):
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
     import todomvc_test
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,4 +1,4 @@
-"""Writes docs/viewer.png: the viewer in a real browser, with a name typed through it."""
+"""Writes docs/pictures/viewer.png: the viewer in a real browser, with a name typed through it."""
 
 import sys
 from pathlib import Path
@@ -41,7 +41,7 @@ async def main(url):
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, str(Path(__file__).parents[1] / "examples"))
+    sys.path.insert(0, str(Path(__file__).parents[2] / "examples"))
     from local_site import serve
 
     with serve({"/sign-in": PAGE}) as base:
