@@ -1,4 +1,4 @@
-"""Everyday calls, against Playwright and zendriver on one Chromium. Every result is checked."""
+"""Everyday calls, against three peers on one Chromium. Every result is checked."""
 
 import argparse
 import asyncio
@@ -11,7 +11,7 @@ from measuring import alternate, chromium, median_ms, megabytes, ms_per_page, pr
 from pages import site
 from sides import SIDES
 
-OURS, PEER = "sketerm-async", "Playwright"
+OURS, PEERS = "sketerm-async", ("Playwright", "Rustwright")
 AT_ONCE = 8
 OBJECTS = "Array.from({length: 20000}, (_, id) => ({id, name: 'item ' + id, ok: true}))"
 
@@ -128,10 +128,12 @@ def report(results, sides):
     rows, ratios = [], {}
     for measure, label in MEASURES.items():
         if runs := results.get(measure):
-            peer = results["reused" if measure == "pool" else measure][PEER]
-            ratio = ratios[label] = statistics.median(runs[OURS]) / statistics.median(peer)
-            rows.append([label, *(spread(runs[side]) for side in sides), f"{ratio:.2f}"])
-    print_table(["Work, in ms", *sides, "Ours of Playwright"], rows)
+            theirs = results["reused" if measure == "pool" else measure]
+            shares = [statistics.median(runs[OURS]) / statistics.median(theirs[p]) for p in PEERS]
+            ratios[label] = shares
+            cells = [*(spread(runs[side]) for side in sides), *(f"{s:.2f}" for s in shares)]
+            rows.append([label, *cells])
+    print_table(["Work, in ms", *sides, *(f"Ours of {peer}" for peer in PEERS)], rows)
     return ratios
 
 
@@ -139,14 +141,14 @@ def draw(ratios, path):
     import matplotlib.pyplot as plt
 
     labels = [label.replace("`", "").replace(" (MB)", "") for label in ratios]
-    figure, axes = plt.subplots(figsize=(8, 4), layout="constrained")
-    axes.barh(labels, 1, color="#dddddd", label="Playwright")
-    bars = axes.barh(labels, list(ratios.values()), color="#2a6f97", label=OURS)
-    axes.bar_label(bars, fmt="%.2f", label_type="center", color="white")
-    axes.set_xlabel("Share of Playwright's time or memory; shorter is better")
-    axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    figure, panels = plt.subplots(1, 2, figsize=(10, 4), layout="constrained", sharey=True)
+    for axes, peer, shares in zip(panels, PEERS, zip(*ratios.values(), strict=True), strict=True):
+        axes.barh(labels, 1, color="#dddddd")
+        axes.bar_label(axes.barh(labels, shares, color="#2a6f97"), fmt="%.2f", padding=3)
+        axes.set_title(f"{OURS} as a share of {peer}")
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].invert_yaxis()
+    figure.supxlabel("Time or memory; shorter is better")
     figure.savefig(path, dpi=110)
 
 
@@ -154,7 +156,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
-    parser.add_argument("--quick", action="store_true", help="only ours and Playwright as shipped")
+    parser.add_argument("--quick", action="store_true", help="only ours, Playwright and Rustwright")
     parser.add_argument("--chart", help="where to save a chart")
     parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
@@ -162,7 +164,7 @@ def main():
         name, job = options.side
         print(json.dumps(asyncio.run(run_side(name, *json.loads(job)))))
         return
-    sides = [OURS, PEER] if options.quick else list(SIDES)
+    sides = [OURS, *PEERS] if options.quick else list(SIDES)
     wanted = [*options.measures, *["reused"] * ("pool" in options.measures)]
     with site() as base:
         results = alternate(

@@ -1,6 +1,8 @@
 """The libraries under comparison, behind one set of methods. Each is imported when it starts."""
 
 import contextlib
+import importlib
+import os
 
 VIEWPORT = {"width": 1280, "height": 800}
 
@@ -42,14 +44,15 @@ class Ours:
 
 
 class Playwright(Ours):
+    package = "playwright"
+
     def arguments(self):
         return []
 
     @contextlib.asynccontextmanager
     async def launch(self):
-        from playwright.async_api import async_playwright
-
-        async with async_playwright() as playwright:
+        api = importlib.import_module(f"{self.package}.async_api")
+        async with api.async_playwright() as playwright:
             options = {"executable_path": self.executable, "args": self.arguments()}
             browser = await playwright.chromium.launch(**options)
             self.context = await browser.new_context(viewport=VIEWPORT)
@@ -77,6 +80,14 @@ class Playwright(Ours):
 class PlaywrightWithOurFlags(Playwright):
     def arguments(self):
         return [flag for flag in self.flags if not flag.startswith("--remote-debugging")]
+
+
+class Rustwright(Playwright):
+    package = "rustwright"
+
+    def launch(self):
+        os.environ["DISABLE_TELEMETRY"] = "1"
+        return super().launch()
 
 
 class Zendriver(Ours):
@@ -131,5 +142,6 @@ SIDES = {
     "sketerm-async": Ours,
     "Playwright": Playwright,
     "Playwright, our flags": PlaywrightWithOurFlags,
+    "Rustwright": Rustwright,
     "zendriver": Zendriver,
 }
