@@ -41,6 +41,7 @@ from ._browser.hooks.url_patterns import UrlMatch as UrlMatch
 from ._browser.input.actions import Target as Target
 from ._browser.input.devices import Keyboard as Keyboard
 from ._browser.input.devices import Mouse as Mouse
+from ._browser.input.frames import Frame as Frame
 from ._browser.input.locator import ActionWait as ActionWait
 from ._browser.input.locator import Locator as Locator
 from ._browser.input.locator import Point as Point
@@ -154,6 +155,7 @@ from ._wire.input.events import PointerAction as PointerAction
 from ._wire.input.events import PointerEvent as PointerEvent
 from ._wire.input.events import TextEvent as TextEvent
 from ._wire.input.events import WheelEvent as WheelEvent
+from ._wire.input.files import FilePayload as FilePayload
 from ._wire.input.keys import Chord as Chord
 from ._wire.input.keys import Key as Key
 from ._wire.input.keys import Modifier as Modifier

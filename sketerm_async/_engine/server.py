@@ -12,8 +12,9 @@ import msgspec
 from .._wire.arguments.base import TabResult, facts_of
 from .._wire.arguments.opening import OpenResult
 from .._wire.arguments.tabs import CloseArguments
-from .._wire.capabilities import TAB_CHANGED, TAB_CLOSED, TURN_ENDED, Capabilities
+from .._wire.capabilities import FRAME_CHANGED, TAB_CHANGED, TAB_CLOSED, TURN_ENDED, Capabilities
 from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
+from .._wire.credentials import without_credentials
 from .._wire.errors import (
     FailedError,
     InvalidArgsError,
@@ -30,6 +31,7 @@ from .chromium.pipes import MessagePipe
 from .core.deadlines import time_limit
 from .core.external_tabs import ExternalTabs
 from .core.following import follow
+from .core.frames import Frame
 from .core.registry import TOOLS, Tool
 from .core.tab import Tab
 from .core.tabs import handle_in, tabs_of
@@ -111,6 +113,7 @@ class Server:
                         tabs = tabs_of(self._engine)
                         tabs.on_closed.append(self._tab_closed)
                         tabs.on_published.append(lambda tab: follow(tab, self._tab_changed))
+                        tabs.on_published.append(self._follow_frames)
                 wanted = params.get("protocolVersion")
                 result: Json = {
                     "protocolVersion": wanted if wanted in _VERSIONS else _VERSIONS[-1],
@@ -126,6 +129,21 @@ class Server:
 
     def _tab_changed(self, tab: Tab) -> None:
         self._notify(TAB_CHANGED, _head(tab))
+
+    def _follow_frames(self, tab: Tab) -> None:
+        def tell(_: object, frame: Frame) -> None:
+            if frame.parent:
+                told = {"view": tab.handle, "frame": frame.key, "parent": frame.parent.key}
+                told |= {"url": without_credentials(frame.url), "name": frame.name}
+                self._notify(FRAME_CHANGED, told | {"detached": frame.detached or tab.closed})
+
+        def tell_all() -> None:
+            for frame in tab.frames.by_id.values():
+                tell(None, frame)
+
+        tell_all()
+        tab.frames.on_change.append(tell)
+        tab.on_close.append(tell_all)
 
     def _notify(self, method: str, params: Json) -> None:
         if self._notifies:

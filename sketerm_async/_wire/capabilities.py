@@ -14,6 +14,7 @@ Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
 TAB_CLOSED = "notifications/sketerm/tab_closed"
 # A client that asks for that gets these too.
 TAB_CHANGED = "notifications/sketerm/tab_changed"
+FRAME_CHANGED = "notifications/sketerm/frame_changed"
 TURN_ENDED = "notifications/sketerm/turn_ended"
 
 

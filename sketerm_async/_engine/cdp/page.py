@@ -13,6 +13,7 @@ class Frame(Data):
     url: str
     security_origin: str
     parent_id: str = ""
+    name: str = ""
     url_fragment: str = ""
     unreachable_url: str | None = None
 
@@ -132,6 +133,7 @@ class Page:
         url: str
         referrer: str | None = None
         referrer_policy: str | None = None
+        frame_id: str | None = None
 
     class NavigateToHistoryEntry(Command[None]):
         entry_id: int

@@ -6,10 +6,10 @@ import asyncio
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..._wire.codec import decode, encode
-from ..._wire.errors import FailedError, error_from_wire
+from ..._wire.errors import FailedError, StaleRefError, error_from_wire
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..tasks import Shared
@@ -35,6 +35,9 @@ api.pageTimers = () => {
   return id - ownTimers.count;
 };
 api.error = (code, message, details) => ({wire: {code, message, details}});"""
+
+
+FrameChange = Literal["attached", "navigated", "detached"]
 
 
 class DocumentGoneError(FailedError):
@@ -74,12 +77,17 @@ class Frame:
         self.parent = parent
         self.session = session
         self.children: list[Frame] = []
-        self.url = ""
+        self.url = self.name = ""
         self.document = 0
         self.detached = False
         self._world: Shared[cdp.World] | None = None
         self._apis: dict[tuple[str, ...], str] = {}
         self._installing = asyncio.Lock()
+
+    @property
+    def key(self) -> str:
+        """Its name on the wire."""
+        return self.id if self.parent else ""
 
     async def call(self, name: str, *args: object, scripts: tuple[str, ...] = ()) -> Any:
         """Run `api[name](...args)`, awaited, with JSON arguments after any leading handles.
@@ -213,6 +221,16 @@ class Frames:
         self._conditions = conditions
         self._on_origin = on_origin
         self.by_id: dict[str, Frame] = {}
+        self.on_change: list[Callable[[FrameChange, Frame], None]] = []
+
+    def key_of(self, frame_id: str) -> str:
+        """The wire's name for the frame that DevTools knows by this id."""
+        return "" if frame_id == self.main.id else frame_id
+
+    def named(self, key: str) -> Frame:
+        if frame := self.by_id.get(key) if key else self.main:
+            return frame
+        raise StaleRefError("the frame has left the page")
 
     def attach(self, target: Target) -> None:
         session = target.session
@@ -238,18 +256,22 @@ class Frames:
         elif parent := self.by_id.get(parent_id):
             frame = self.by_id[frame_id] = Frame(self, frame_id, parent, session)
             parent.children.append(frame)
+            self._tell("attached", frame)
 
     def _navigated(self, info: cdp.Frame, session: Session) -> None:
         self._place(info.id, info.parent_id, session)
         if frame := self.by_id.get(info.id):
             frame.url = info.unreachable_url or info.url + info.url_fragment
+            frame.name = info.name
             self._empty(frame)
             self._on_origin(info.security_origin)
+            self._tell("navigated", frame)
 
     def _moved(self, event: cdp.Page.NavigatedWithinDocument) -> None:
         if frame := self.by_id.get(event.frame_id):
             frame.url = event.url
             self._conditions.notify()
+            self._tell("navigated", frame)
 
     def _detached(self, event: cdp.Page.FrameDetached) -> None:
         frame = self.by_id.get(event.frame_id)
@@ -269,3 +291,8 @@ class Frames:
         frame.parent.children.remove(frame)
         del self.by_id[frame.id]
         self._empty(frame)
+        self._tell("detached", frame)
+
+    def _tell(self, change: FrameChange, frame: Frame) -> None:
+        for callback in list(self.on_change):
+            callback(change, frame)

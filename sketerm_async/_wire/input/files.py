@@ -1,0 +1,35 @@
+"""A file that is in memory, and not on disk."""
+
+from msgspec import Struct
+
+from ..errors import InvalidArgsError
+from ..public import public
+from .events import check_text
+
+
+@public
+class FilePayload(Struct, frozen=True):
+    """A file to upload that exists only in memory.
+
+    Without a `mime_type` it gets the usual one for its name's suffix.
+    """
+
+    name: str
+    data: bytes
+    mime_type: str | None = None
+
+    def __post_init__(self) -> None:
+        check_text(self.name)
+        check_text(self.mime_type or "")
+        if not self.name or not isinstance(self.data, bytes):
+            raise InvalidArgsError("a file in memory needs a name, and its data as bytes")
+
+    @property
+    def content_type(self) -> str:
+        """The type that it is sent with."""
+        import mimetypes
+
+        return self.mime_type or mimetypes.guess_type(self.name)[0] or "application/octet-stream"
+
+    def __repr__(self) -> str:
+        return f"<FilePayload {self.name!r}, {len(self.data):,} bytes>"
