@@ -12,6 +12,7 @@ from ._browser.base.page_options import PageOptions as PageOptions
 from ._browser.base.pending import Pending as Pending
 from ._browser.base.saving import PathLike as PathLike
 from ._browser.base.saving import SavedFile as SavedFile
+from ._browser.base.url_patterns import UrlMatch as UrlMatch
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.browser_options import BrowserOptions as BrowserOptions
@@ -37,7 +38,6 @@ from ._browser.hooks.http import HttpResponse as HttpResponse
 from ._browser.hooks.http import RequestOptions as RequestOptions
 from ._browser.hooks.interception import InterceptedRequest as InterceptedRequest
 from ._browser.hooks.interception import RequestHandler as RequestHandler
-from ._browser.hooks.url_patterns import UrlMatch as UrlMatch
 from ._browser.input.actions import Target as Target
 from ._browser.input.devices import Keyboard as Keyboard
 from ._browser.input.devices import Mouse as Mouse

@@ -24,8 +24,8 @@ from ..._wire.secrets.redaction import redact_url
 from ..._wire.tree.nodes import Node
 from ..base.faces import PageBase, core_of
 from ..base.navigation import resolve_url
+from ..base.url_patterns import UrlMatch
 from ..content.snapshot import Snapshot
-from ..hooks.url_patterns import UrlMatch
 from ..input.locator import Locator
 from .retrying import Absent, Failure, matches, retry, shown, squeezed
 from .tree_pattern import contains, levels_in, parse_sketch

@@ -42,6 +42,7 @@ from ..._wire.public import public
 from ..._wire.results import ToolResult
 from ..._wire.tree.nodes import Node
 from .backend import Backend, OnLate, new_turn
+from .frame_facts import FrameRegistry
 from .page_options import PageOptions
 
 T = TypeVar("T")
@@ -78,6 +79,7 @@ class BrowserCore:
         self.spawn = self.connection.owner.spawn
         self.close_timeout = close_timeout
         self.pages: dict[int, PageCore] = {}
+        self.frames = FrameRegistry(self.connection)
         #: How many opens are under way.
         self.opening = 0
         self.watchers: list[Watcher] = []

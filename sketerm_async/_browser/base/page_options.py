@@ -270,6 +270,14 @@ class PageOptions(TypedDict, total=False):
             flag=False,
         ),
     ]
+    test_id_attribute: Annotated[
+        str | None,
+        option(
+            "The attribute that `get_by_test_id` reads, `data-testid` by default.",
+            send=False,
+            flag=False,
+        ),
+    ]
     init_scripts: Annotated[
         Sequence[str | os.PathLike[str]] | None,
         option(

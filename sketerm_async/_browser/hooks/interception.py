@@ -21,6 +21,7 @@ from ..._wire.public import public
 from ..base.core import CLOSE_GRACE
 from ..base.navigation import resolve_url
 from ..base.saving import PathLike, absolute
+from ..base.url_patterns import UrlMatch, url_matcher
 from .hook import Hook, Item, Scope, call_theirs
 from .http import (
     UNSET,
@@ -31,7 +32,6 @@ from .http import (
     read_json,
     read_response,
 )
-from .url_patterns import UrlMatch, url_matcher
 
 _TEXT_TYPES = {ResourceType.SCRIPT: "text/javascript", ResourceType.STYLESHEET: "text/css"}
 _REASONS = {

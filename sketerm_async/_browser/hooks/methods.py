@@ -30,12 +30,12 @@ from ..base.faces import PageBase
 from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
 from ..base.page_options import PageOptions
+from ..base.url_patterns import UrlMatch
 from .clock import Clock
 from .events import EventStream, check_kinds
 from .hook import Hook, Item, Scope, call_theirs
 from .http import HttpClient, merge_headers
 from .interception import Interception, RequestHandler
-from .url_patterns import UrlMatch
 
 Change = EmulateArguments | InjectArguments
 

@@ -14,7 +14,7 @@ from sketerm_async import (
     UnavailableError,
     expect,
 )
-from sketerm_async._browser.hooks.url_patterns import url_matcher
+from sketerm_async._browser.base.url_patterns import url_matcher
 from tests.cancelling import walk
 from tests.loopback import Response
 
