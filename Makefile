@@ -40,7 +40,7 @@ test: setup test-packages lint
 # Other people's software, the judges that take long, the wheels, and other Pythons.
 # `field` and `wheels` mostly wait for a package index, so they run side by side.
 test-more: setup test-packages
-	$(MAKE) -j 2 field wheels
+	$(MAKE) -j 2 field wheels docs
 	$(BIN)/pytest $(PYTEST) -m field
 	$(MAKE) test-system-python test-newest-python
 
@@ -100,7 +100,10 @@ bench: setup
 		.venv/bench/bin/python benchmarks/$$name.py || status=1; done; exit $$status
 
 docs: .venv/installed
-	$(BIN)/python docs/build_reference.py
+	$(BIN)/python docs/_tools/reference.py
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/_tools \
+		--doctree-dir build/doctrees . build/site
+	@echo "The manual is build/site/index.html"
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -112,4 +115,4 @@ $(BIN)/uv:
 
 lock: | $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --all-extras \
-		--group dev --custom-compile-command "make lock" pyproject.toml -o requirements.lock
+		--group dev --group docs --custom-compile-command "make lock" pyproject.toml -o requirements.lock

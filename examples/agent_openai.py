@@ -1,7 +1,9 @@
-"""An OpenAI Agents SDK agent that orders a loaf.
+"""Give a browser to an OpenAI Agents SDK agent.
 
-With no argument a scripted model plays the part, so no key or network is needed.
-To use a real one: python examples/agent_openai.py MODEL
+The agent orders a loaf with [the browser tools](../docs/agents/agents.md). With no argument a
+scripted model plays its part, so no key or network is needed. To use a real one:
+
+    python examples/agent_openai.py MODEL
 """
 
 import asyncio

@@ -1,7 +1,9 @@
-"""A pydantic-ai agent that orders a loaf.
+"""Give a browser to a pydantic-ai agent.
 
-With no argument a scripted model plays the part, so no key or network is needed.
-To use a real one: python examples/agent_pydantic_ai.py PROVIDER:MODEL
+The agent orders a loaf with [the browser tools](../docs/agents/agents.md). With no argument a
+scripted model plays its part, so no key or network is needed. To use a real one:
+
+    python examples/agent_pydantic_ai.py PROVIDER:MODEL
 """
 
 import asyncio

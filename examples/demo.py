@@ -1,7 +1,9 @@
-"""Open several slow pages at once and print what they say.
+"""Read many pages at once.
 
-python examples/demo.py          # a small site on this machine
-python examples/demo.py URL      # a page of yours
+Each task opens a page of its own in one browser, so six slow pages take about as long as one.
+
+    python examples/demo.py          # a small site on this machine
+    python examples/demo.py URL      # a page of yours
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""Take a file that a click makes, then a batch of files that need the page's cookie."""
+"""Download files.
+
+Save a file that a click makes, and then a batch of files that need the page's cookie. One that
+fails does not stop the others. See [files](../docs/browser/files.md).
+"""
 
 import asyncio
 import tempfile

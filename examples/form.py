@@ -1,4 +1,8 @@
-"""Fill in a form by its labels, attach a file, answer its question and read the reply."""
+"""Fill in a form.
+
+Find each field by its label, attach a file, accept the page's confirmation and read the reply.
+[Locators and actions](../docs/browser/acting.md) has every action.
+"""
 
 import asyncio
 import tempfile

@@ -1,7 +1,9 @@
-"""A small web site on loopback, so that the examples need no network.
+"""Serve a local site.
 
-with serve({"/": "<h1>Hello</h1>"}) as base:
-    ...  # base is "http://127.0.0.1:PORT"
+The other examples use this, so that they need no network.
+
+    with serve({"/": "<h1>Hello</h1>"}) as base:
+        ...  # base is "http://127.0.0.1:PORT"
 """
 
 import threading
@@ -39,7 +41,7 @@ Route = str | Response | Callable[[Request], str | Response]
 
 
 @contextmanager
-def serve(routes: Mapping[str, Route]) -> Iterator[str]:
+def serve(routes: Mapping[str, Route], port: int = 0) -> Iterator[str]:
     """Serve `routes`, by path, and yield the base URL. Each request has a thread of its own."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -75,7 +77,7 @@ def serve(routes: Mapping[str, Route]) -> Iterator[str]:
     class Server(ThreadingHTTPServer):
         request_queue_size = 128
 
-    with Server(("127.0.0.1", 0), Handler) as server:
+    with Server(("127.0.0.1", port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -1,4 +1,8 @@
-"""Sign in once. A second browser, as in a later run, finds the login in the profile."""
+"""Stay signed in.
+
+A named profile keeps cookies and storage on disk. The first browser here signs in, and the second,
+as in a later run, finds the login. See [profiles](../docs/browser/profiles.md).
+"""
 
 import tempfile
 

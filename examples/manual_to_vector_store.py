@@ -1,4 +1,7 @@
-"""A vector store that follows a manual. The second run embeds only the chunk that changed.
+"""Keep a vector store up to date.
+
+A [refresh](../docs/crawling/refreshing.md) writes the [chunks](../docs/content/chunks.md) that
+changed to a file, so the second run embeds only those.
 
 It needs `pip install sqlite-vec apsw`: not every Python's own SQLite can load an extension.
 """

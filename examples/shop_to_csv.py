@@ -1,4 +1,9 @@
-"""Sign in to a shop, and crawl its prices into a CSV file."""
+"""Crawl a shop's prices into a CSV file.
+
+Sign in with a browser, give its cookies to the crawl, and describe the prices with a
+[schema](../docs/content/records.md). The crawl does not follow the "Log out" link, and reports a
+price that it cannot read.
+"""
 
 import tempfile
 from pathlib import Path

@@ -1,9 +1,10 @@
-"""Test TodoMVC's AngularJS build against a mocked API, with `expect` and a trace.
+"""Test an app with a mocked API.
+
+This tests TodoMVC's AngularJS build with `intercept`, `expect` and a trace. No server runs: the
+app's own files are answered from a folder too.
 
     npm install todomvc@0.1.1
     python examples/todomvc_test.py node_modules
-
-No server runs: the app's own files are answered from the folder too.
 """
 
 import os

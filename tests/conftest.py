@@ -25,6 +25,7 @@ NO_BROWSER = (
     "release/test_surface",
     "live/test_protocol",
     "test_layout",
+    "docs/test_pages",
     "reader/test_main_content",
     "testing/test_ordering",
     "testing/test_scripting",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
@@ -20,12 +20,12 @@ def anchors(page):
 
 
 def test_the_reference_is_current():
-    built = runpy.run_path(str(ROOT / "docs/build_reference.py"))["build"]()
-    is_current = built == (ROOT / "docs/reference.md").read_text()
+    built = runpy.run_path(str(ROOT / "docs/_tools/reference.py"))["build"]()
+    is_current = built == {path: path.read_text() for path in ROOT.glob("docs/reference/*")}
     assert is_current, "run `make docs`"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     broken = []
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", prose(page)):

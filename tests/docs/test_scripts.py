@@ -8,13 +8,15 @@ import pytest
 from tests.cli.running import on_asyncio, sketerm
 from tests.field.installs import node_modules
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 SCRIPTS = sorted(path for path in EXAMPLES.rglob("*.py") if "__main__" in path.read_text())
+# It serves until it is stopped. The examples of the manual run it.
+SCRIPTS.remove(DEMO_SITE := EXAMPLES / "demo_site.py")
 
 
 def test_only_helpers_are_left_out():
     sources = "".join(path.read_text() for path in SCRIPTS)
-    for helper in set(EXAMPLES.rglob("*.py")) - set(SCRIPTS):
+    for helper in set(EXAMPLES.rglob("*.py")) - {*SCRIPTS, DEMO_SITE}:
         assert f"from {helper.stem} import" in sources, f"{helper} is neither run nor imported"
 
 

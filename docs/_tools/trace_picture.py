@@ -1,4 +1,4 @@
-"""Write `trace.png`: `python docs/pictures/build_trace.py NODE_MODULES`, with todomvc in there."""
+"""Write `trace.png`: `python docs/_tools/trace_picture.py NODE_MODULES`, with todomvc in there."""
 
 import sys
 import tempfile
