@@ -18,10 +18,11 @@ from .article import Article
 LENGTH = struct.Struct("<Q")
 WORKER_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
 # A site's menus are never its content, and often half of a page's elements.
+MENU_HOLDERS = ("main", "article", "section", "li", "td")
+MENU_CONTENT = "h1, main, article, pre, [role=main], [role=tab], [data-toggle=tab]"
 _MENUS = (
     ":is(nav, [role=navigation], :is(header, footer, [role=banner], [role=contentinfo]):has(ul))"
-    ":not(:is(main, article, section, li, td, [role=main]) *)"
-    ":not(:has(h1, main, article, pre, [role=main], [role=tab], [data-toggle=tab]))"
+    f":not(:is({', '.join(MENU_HOLDERS)}, [role=main]) *):not(:has({MENU_CONTENT}))"
 )
 
 

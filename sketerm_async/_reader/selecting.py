@@ -6,6 +6,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode
 
 from .._wire.page.matches import Selector, Step
+from .tree.selectors import for_lexbor
 
 _NO_TEXT = ("script", "style")
 
@@ -22,7 +23,7 @@ class Selection:
     def within(self, scope: LexborNode, selector: Selector) -> list[LexborNode]:
         """In document order. `scope` itself counts only if nothing inside it does."""
         if selector.css:
-            found = _unique(scope.css(selector.css))
+            found = _unique(scope.css(for_lexbor(selector.css)))
             return [each for each in found if each.mem_id != scope.mem_id] or found
         found = [each for path in selector.paths for each in self._follow(scope, path)]
         for first, *rest in () if found else selector.paths:
@@ -44,10 +45,11 @@ class Selection:
         return found
 
     def _candidates(self, node: LexborNode, step: Step) -> Iterable[LexborNode]:
+        css = for_lexbor(step.css)
         if step.combinator == " ":
-            return (each for each in node.css(step.css) if each.mem_id != node.mem_id)
+            return (each for each in node.css(css) if each.mem_id != node.mem_id)
         if step.css not in self._matching:
-            self._matching[step.css] = {each.mem_id for each in self._root.css(step.css)}
+            self._matching[step.css] = {each.mem_id for each in self._root.css(css)}
         near: Iterable[LexborNode | None] = [node]
         if step.combinator:
             near = _elements(node.first_child if step.combinator == ">" else node.next)

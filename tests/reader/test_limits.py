@@ -31,6 +31,10 @@ def test_deep_nesting_keeps_the_text():
         "<b><sup>",
         "<math><mrow>",
         "<svg><text>",
+        "<blockquote>",
+        "<div class=note>x",
+        "<div role=listitem>",
+        "<summary>",
     ):
         assert "7" in read_html(opening * 700 + "7").text
 

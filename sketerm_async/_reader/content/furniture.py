@@ -6,11 +6,12 @@ from functools import lru_cache
 from ..layout.blocks import Block, Box, Kind
 from ..tree.nodes import Node
 
-# A form or a name such as `share`; footnotes; and a reply in a thread.
-FURNITURE, NOTES, REPLY = 1, 2, 4
+# A form or a name such as `share`; footnotes; a reply in a thread; and what may be any post of one.
+FURNITURE, NOTES, REPLY, POST = 1, 2, 4, 8
 
 _NOTES = re.compile(r"footnotes|endnotes|bibliography|^footnote$|^references$")
 _REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
+_POSTS = frozenset({"post", "message", "reply", "comment", "answer"})
 _NAMES = re.compile(
     r"shar(?:e|ing)|social|related|recommend|newsletter|subscri|sign-?up|promo|advert|sponsor|banner"
     r"|breadcrumb|pagina|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|comment-?form"
@@ -57,8 +58,9 @@ def _signs_of_names(names: str) -> int:
 @lru_cache(maxsize=16384)
 def _signs_of_name(name: str) -> int:
     name = name.lower()
-    is_furniture, are_notes = bool(_NAMES.search(name)), bool(_NOTES.search(name))
-    return FURNITURE * is_furniture | NOTES * are_notes | REPLY * (name in _REPLIES)
+    signs = REPLY * (name in _REPLIES) | POST * (name.rstrip("0123456789") in _POSTS)
+    signs |= FURNITURE * bool(_NAMES.search(name)) | NOTES * bool(_NOTES.search(name))
+    return signs
 
 
 def is_prompt(block: Block) -> bool:

@@ -1,7 +1,9 @@
 """A listing keeps every item and a thread every post, whatever their scores."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -10,7 +12,7 @@ from numpy.typing import NDArray
 from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from .features import Features
-from .furniture import REPLY
+from .furniture import POST, REPLY
 from .landmarks import Landmarks
 from .tokens import Floats
 
@@ -53,13 +55,18 @@ class Series:
         self._layout, self._landmarks, self._page = layout, landmarks, page
         self._logits, self._kept, self._allowed = logits, kept, allowed
         self._furniture = furniture
-        self._dated = {at for node, at in layout.noted if "datetime" in node.attrs}
-        self._signed = {
-            at
-            for node, at in layout.noted
-            if _AUTHOR.search(f"{node.names()} {node.get('itemprop')}")
-        }
         self._prose = page.prose * kept
+
+    @cached_property
+    def _dated(self) -> set[int]:
+        return {at for node, at in self._layout.noted if "datetime" in node.attrs}
+
+    @cached_property
+    def _signed(self) -> set[int]:
+        noted = self._layout.noted
+        return {
+            at for node, at in noted if _AUTHOR.search(f"{node.names()} {node.get('itemprop')}")
+        }
 
     def keep(self, *, is_article: bool) -> bool:
         """Whether the page is a thread or a listing."""
@@ -92,7 +99,7 @@ class Series:
                 continue
             above = box.parent or box
             whole = above if above.start >= box.start - 2 and above.end <= box.end + 1 else box
-            dated = (each for each in (box, whole) if self._days(each.start, each.end))
+            dated = (each for each in (box, whole) if self._first_day(each.start, each.end))
             if (reply := next(dated, None)) and not self._is_aside(box):
                 found.append(reply)
         return found
@@ -106,13 +113,17 @@ class Series:
                 kept[at] = blocks[at].box.node.tag in _PARAGRAPHS or len(is_text) < 4
         self._keep_credits(replies)
 
-    def _days(self, start: int, end: int) -> list[int]:
-        """The short blocks there that tell when something was posted."""
-        blocks = self._layout.blocks
+    def _first_day(self, start: int, end: int) -> list[int]:
+        """The first block there, if any, that tells when something was posted."""
+        first = bisect_left(self._days, start)
+        return [at for at in self._days[first : first + 1] if at < end]
+
+    @cached_property
+    def _days(self) -> list[int]:
         return [
             at
-            for at in range(start, end)
-            if 0 < len(words := blocks[at].words) < MAX_CREDIT
+            for at, block in enumerate(self._layout.blocks)
+            if 0 < len(words := block.words) < MAX_CREDIT
             and (at in self._dated or _POSTED.search(words))
             and not _JOINED.search(words)
         ]
@@ -120,13 +131,14 @@ class Series:
     def _alike(self) -> list[list[Box]]:
         """Each set of siblings that are built alike. Posts may also be inside each other."""
         groups: dict[tuple[Box | None, str, str], list[Box]] = defaultdict(list)
-        for box, count in zip(self._layout.boxes, self._page.alike.tolist(), strict=True):
-            if box.end - box.start > 1 or count > 1:
-                name = _first_class(box)
-                if _WHOLE_POST.fullmatch(name):
-                    groups[None, box.node.tag, name].append(box)
-                elif count > 1 and box.node.tag not in ("p", "tr"):
-                    groups[box.parent, box.node.tag, name].append(box)
+        page = self._page
+        for index in np.flatnonzero((page.alike > 1) | (page.signs & POST > 0)).tolist():
+            box, is_alike = self._layout.boxes[index], page.alike[index] > 1
+            name = _first_class(box)
+            if _WHOLE_POST.fullmatch(name) and (is_alike or box.end - box.start > 1):
+                groups[None, box.node.tag, name].append(box)
+            elif is_alike and box.node.tag not in ("p", "tr"):
+                groups[box.parent, box.node.tag, name].append(box)
         return [boxes for boxes in groups.values() if len(boxes) > 1]
 
     def _are_posts(self, boxes: list[Box], held: list[float], is_article: bool) -> bool:
@@ -188,7 +200,7 @@ class Series:
             names = (
                 at for at in short if at in self._signed or _PROFILE.search(blocks[at].content)
             )
-            kept[[*islice(names, 1), *self._days(post.start, end)[:1]]] = True
+            kept[[*islice(names, 1), *self._first_day(post.start, end)]] = True
 
     def _are_listed(self, boxes: list[Box], is_article: bool) -> bool:
         """Offers after the page's own price, or a few after a long text, are suggestions."""

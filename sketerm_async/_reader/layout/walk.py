@@ -28,6 +28,10 @@ from .tables import TABLE_ROLES, Grid, Table, table_of_cells, without_spacers
 
 # Markdown parsers give up on what is nested much deeper, and drop it.
 MAX_NESTING = 8
+# Inside this many lists, quotations and the like, more of them are plain blocks. Each takes five
+# calls, and Python allows a thousand.
+_MAX_STRUCTURES = 40
+_HOLDERS = ("li", "blockquote", "summary", "legend", "dt")
 _MAX_TITLE = 500
 _TAG_OF_ROLE = {"listitem": "li", "term": "dt", **dict.fromkeys(TABLE_ROLES, "table")}
 _LISTS = ("ul", "ol", "menu")
@@ -51,6 +55,7 @@ class _Walker(InlineWalker):
         # The next number of each numbered list.
         self._numbers: dict[Node, int] = {}
         self._callout_start = -1
+        self._structures = 0
 
     def block(self, node: Node, hint: Hint) -> None:
         flow, tag = self.flow, node.tag
@@ -64,7 +69,10 @@ class _Walker(InlineWalker):
             flow.leave()
             return
         leads_callout = self._callout_start == len(flow.layout.blocks)
-        if leads_callout and (hint is Hint.TITLE or tag in HEADINGS):
+        self._structures += 1
+        if self._structures > _MAX_STRUCTURES and (tag in _HOLDERS or hint is Hint.CALLOUT):
+            self.inline(node)
+        elif leads_callout and (hint is Hint.TITLE or tag in HEADINGS):
             self._label(node)
         elif tag in _WRITERS and not (leads_callout and tag == "blockquote"):
             _WRITERS[tag](self, node)
@@ -84,6 +92,7 @@ class _Walker(InlineWalker):
             self.urls = outer
         else:
             self.inline(node)
+        self._structures -= 1
         flow.leave()
 
     def _nested(self, nest: Nest, node: Node) -> None:

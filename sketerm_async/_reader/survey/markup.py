@@ -19,6 +19,7 @@ from ..._wire.urls import split_url
 from ..article import Article
 from ..jobs import FetchedJob, Survey
 from ..tree.nodes import HEADINGS
+from ..tree.selectors import for_lexbor
 from ..tree.stored import StoredPage
 from ..tree.urls import Urls
 
@@ -113,7 +114,7 @@ def _has(tree: LexborHTMLParser, kind: str, value: str) -> bool:
         text = copy.body.text() if copy.body else ""
         return " ".join(value.lower().split()) in " ".join(text.lower().split())
     try:
-        return tree.css_first(value) is not None
+        return tree.css_first(for_lexbor(value)) is not None
     except SelectolaxError:
         raise InvalidArgsError(f"not a CSS selector: {value}") from None
 

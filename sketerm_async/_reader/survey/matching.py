@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
-from ..tree.selectors import selectors_in
+from ..tree.selectors import ATTRIBUTE, ID, TAG, Selector, for_lexbor, selectors_in
 from .latent import WHOLE_PAGE
 
 _MAX_MATCHES = 50
@@ -16,6 +16,8 @@ _SNIPPET_CHARS, _SHARED_CHARS = 30, 120
 # A text this short is also a part of many words.
 _WORD_CHARS = 3
 _SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
+# The parser adds these where the source has none.
+_IMPLIED = ("html", "head", "body", "tbody", "tr", "colgroup")
 _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
 
@@ -66,7 +68,7 @@ class MatchedPage:
         if not any(all(name in self._source for name in names) for names in _needs(selector)):
             return []
         try:
-            return self._tree.css(selector)
+            return self._tree.css(for_lexbor(selector))
         except SelectolaxError:
             return []
 
@@ -106,10 +108,20 @@ def _needs(selector: str) -> list[tuple[str, ...]]:
     """For each of a list's selectors, the texts that a page must hold to match it."""
     if selector.startswith('[id="'):
         return [(selector[5:].partition('"')[0],)]
-    return [
-        (*each.needs, *([each.key.removeprefix(".")] if each.key else []))
-        for each in selectors_in(selector)
-    ]
+    return [tuple(filter(_is_as_written, _names(each))) for each in selectors_in(selector)]
+
+
+def _names(selector: Selector) -> Iterator[str]:
+    for _, names in selector.steps:
+        for name in names:
+            if name.startswith(ATTRIBUTE):
+                yield from name.removeprefix(ATTRIBUTE).split("=") * ("[data-" in name)
+            else:
+                yield name.removeprefix(ID).removeprefix(TAG)
+
+
+def _is_as_written(name: str) -> bool:
+    return name.isascii() and set(name).isdisjoint("&<>'\"") and name not in _IMPLIED
 
 
 def _holds(text: str, snippet: str) -> bool:

@@ -5,15 +5,17 @@ Where we are not sure that one does, there are two answers: our guess, and its c
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from . import css
 from .conditions import Holds, Screen
+from .rules import Matcher, Rule, Rules
 from .selectors import Selector, selectors_in
 
 # A sheet's text, and the at-rules that it stands under.
@@ -49,6 +51,7 @@ _IS_OF_NOTE = "|".join(
 )
 _STRUCK_TAGS = ("s", "del", "strike")
 _DEFINITION = re.compile(r";\s*(--[\w-]+)\s*:([^;!]*)")
+_DEFINED = re.compile(r"(--[\w-]+)\s*:")
 _SELDOM_UNDONE = frozenset({"display", "visibility", "white-space", "font-family"})
 # What a value that we cannot work out is taken for, in the contrary answer.
 _WORST = {
@@ -63,6 +66,7 @@ _WORST = {
     "margin-left": "9px",
     "content": '"%"',
 }
+_RANK = attrgetter("rank")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
 
 
@@ -93,28 +97,6 @@ class Subject(Enum):
         self.generated = names[1] if names[0] == "content" else ""
 
 
-class _Ranked(NamedTuple):
-    layer: int
-    specificity: int
-    order: int
-    holds: Holds
-    selector: Selector
-    body: str
-
-
-class _Index:
-    """The rules on one subject, by their key."""
-
-    def __init__(self, rules: Iterable[_Ranked]) -> None:
-        self.simple: dict[str, list[_Ranked]] = {}
-        self.complex: dict[str, list[_Ranked]] = {}
-        for rule in rules:
-            kind = self.simple if rule.selector.is_simple else self.complex
-            kind.setdefault(rule.selector.key, []).append(rule)
-        self.keys = {*self.simple, *self.complex}
-        self.classes = {key[1:] for key in self.keys if key.startswith(".")}
-
-
 class _Sheets:
     """It lasts for all the pages that have the same sheets."""
 
@@ -126,25 +108,25 @@ class _Sheets:
         self.groups += _animated(self.groups, animations)
         self._bodies = [group.body.lower() for group in self.groups]
         self._selectors: dict[str, list[Selector]] = {}
-        self._indexes: dict[Subject, _Index] = {}
+        self._indexes: dict[Subject, Rules] = {}
 
-    def index(self, subject: Subject) -> _Index:
+    def index(self, subject: Subject) -> Rules:
         if subject not in self._indexes:
-            self._indexes[subject] = _Index(self._rules(subject))
+            self._indexes[subject] = Rules(self._rules(subject))
         return self._indexes[subject]
 
-    def _rules(self, subject: Subject) -> Iterator[_Ranked]:
+    def _rules(self, subject: Subject) -> Iterator[Rule]:
         search, generated = subject.pattern.search, subject.generated
-        for order, body in enumerate(self._bodies):
-            text, written, holds, layer = self.groups[order]
-            if generated not in text or not search(body):
+        for order, group in enumerate(self.groups):
+            text = group.selectors
+            if generated not in text or not search(self._bodies[order]):
                 continue
             if text not in self._selectors:
                 self._selectors[text] = selectors_in(css.as_written(text))
             for each in self._selectors[text]:
                 if each.generated == generated:
-                    rank = self._ranks[layer], each.specificity, order
-                    yield _Ranked(*rank, min(holds, each.holds), each, written)
+                    rank = self._ranks[group.layer], each.specificity, order
+                    yield Rule(rank, min(group.holds, each.holds), each, group.body)
 
     @cached_property
     def variables(self) -> dict[str, list[str]]:
@@ -176,7 +158,7 @@ def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.G
     """An animation may have hidden or shown its element by the time that it is read."""
     hiding = {name: body for name, body in animations.items() if re.search("display|visib", body)}
     return [
-        group._replace(body=f"{name}:{value}!important", holds=Holds.UNLIKELY)
+        css.Group(group.selectors, f"{name}:{value}!important", Holds.UNLIKELY, group.layer)
         for group in (groups if hiding else ())
         if "animation" in group.body
         for kind, names, _ in css.declarations(group.body)
@@ -187,93 +169,55 @@ def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.G
     ]
 
 
-class _Page:
-    """`source` tells quickly of most selectors that they match nothing."""
-
-    def __init__(self, tree: LexborHTMLParser, source: str) -> None:
-        self._tree, self._source = tree, source
-        self._present: dict[str, bool] = {}
-        self._found: dict[str, list[int]] = {}
-
-    def matches(self, selector: Selector) -> list[int]:
-        present = self._present
-        for name in selector.needs:
-            if name not in present:
-                present[name] = name in self._source
-            if not present[name]:
-                return []
-        if selector.text not in self._found:
-            try:
-                self._found[selector.text] = [each.mem_id for each in self._tree.css(selector.text)]
-            except SelectolaxError:
-                # A browser, too, skips a rule that it cannot read.
-                self._found[selector.text] = []
-        return self._found[selector.text]
-
-    def sets_inline(self, variable: str) -> bool:
-        return variable in self._source and bool(self._tree.css_first(f'[style*="{variable}:"]'))
-
-
-class _Matcher:
-    """One index against one page. A key's rules are matched once an element has that key."""
-
-    def __init__(self, index: _Index, matches: Callable[[Selector], list[int]]) -> None:
-        self._index, self._matches = index, matches
-        self._unmatched = dict(index.complex)
-        self.by_element: dict[int, list[_Ranked]] = {}
-        self._match("")
-
-    def simple_rules(self, tag: str, classes: str | None) -> list[_Ranked]:
-        """After this, `by_element` has the other rules for any element like that."""
-        index, found = self._index, list[_Ranked]()
-        keys = (
-            [f".{name}" for name in index.classes.intersection(classes.split())] if classes else []
-        )
-        for key in (*keys, tag) if tag in index.keys else keys:
-            if key in self._unmatched:
-                self._match(key)
-            found += index.simple.get(key, ())
-        return found
-
-    def _match(self, key: str) -> None:
-        for rule in self._unmatched.pop(key, ()):
-            for element in self._matches(rule.selector):
-                self.by_element.setdefault(element, []).append(rule)
-
-
 class Cascade:
-    def __init__(
-        self, tree: LexborHTMLParser, source: str, sheets: tuple[Source, ...], screen: Screen
-    ) -> None:
-        self._page, self._sheets = _Page(tree, source), _sheets(sheets, screen)
-        self._styles: dict[tuple[Subject, tuple[int, ...], str | None], Styles] = {}
-        self._common: dict[tuple[str, str | None], Styles | None] = {}
-        self._matchers: dict[Subject, _Matcher] = {}
-        self._of_note = _Matcher(self._sheets.index(Subject.OF_NOTE), self._page.matches)
-        self.has_rules = bool(self._sheets.groups)
+    """`settled` and `singled_out` spare most elements a call of `of_note`.
 
-    def of_note(self, element: LexborNode, tag: str, attrs: dict[str, str | None]) -> Styles:
-        """Quick, and right in all that makes up `Node.look` for anything but a number."""
-        matcher = self._of_note
-        signature = tag, attrs.get("class")
-        styles = self._common.get(signature, _UNKNOWN)
+    The first has its answers by place, tag and classes. They hold for any element that has none of
+    the attributes in `telling`, and that is not in the second.
+    """
+
+    def __init__(
+        self, tree: LexborHTMLParser, size: int, sheets: tuple[Source, ...], screen: Screen
+    ) -> None:
+        self._tree, self._size, self._sheets = tree, size, _sheets(sheets, screen)
+        self._styles: dict[tuple[Subject, tuple[Rule, ...], str | None], Styles] = {}
+        self._final: dict[tuple[str, tuple[Rule, ...], str | None], Styles | None] = {}
+        self._values: dict[tuple[str, str], tuple[str, str]] = {}
+        self._matchers: dict[Subject, Matcher] = {}
+        of_note = self._sheets.index(Subject.OF_NOTE)
+        self._of_note = Matcher(of_note, tree, size)
+        self.telling = of_note.attributes | {"style"}
+        self.has_rules = bool(self._sheets.groups)
+        self.place_of = self._of_note.place_of
+        self.settled: dict[tuple[int, str, str | None], tuple[Styles, int]] = {}
+        self.singled_out = self._of_note.by_element
+
+    def of_note(
+        self, element: LexborNode, place: int, tag: str, attrs: dict[str, str | None]
+    ) -> tuple[Styles, int]:
+        """All that makes up `Node.look` for anything but a number, and the place inside."""
+        matcher, own = self._of_note, attrs.get("style")
+        match = matcher.match(place, tag, attrs)
+        is_usual = not match.unsure and self.telling.isdisjoint(attrs)
+        rules = (
+            matcher.rules_of(element, match) if match.unsure or self.singled_out else match.rules
+        )
+        styles = self._final.get((tag, rules, own), _UNKNOWN)
         if styles is _UNKNOWN:
-            rules = matcher.simple_rules(*signature)
-            styles = self._styles_of(Subject.OF_NOTE, rules, None) if rules else NO_STYLES
-            styles = self._common[signature] = self._if_final(tag, styles)
-        matched = matcher.by_element and matcher.by_element.get(element.mem_id)
-        if matched or "style" in attrs:
-            rules = matcher.simple_rules(*signature) + (matched or [])
-            styles = self._styles_of(Subject.OF_NOTE, rules, attrs.get("style"))
-            styles = self._if_final(tag, styles)
-        return styles or self.on(Subject.LOOK, element)
+            styles = self._if_final(tag, self._styles_of(Subject.OF_NOTE, rules, own))
+            self._final[tag, rules, own] = styles
+        if styles is None:
+            return self.on(Subject.LOOK, element), match.inside
+        if is_usual and rules is match.rules:
+            self.settled[place, tag, attrs.get("class")] = styles, match.inside
+        return styles, match.inside
 
     def on(self, subject: Subject, element: LexborNode) -> Styles:
         if subject not in self._matchers:
-            self._matchers[subject] = _Matcher(self._sheets.index(subject), self._page.matches)
-        matcher, attrs = self._matchers[subject], element.attrs
-        rules = matcher.simple_rules(element.tag or "", attrs.get("class"))
-        rules = rules + matcher.by_element.get(element.mem_id, [])
+            self._matchers[subject] = Matcher(self._sheets.index(subject), self._tree, self._size)
+        matcher, attrs = self._matchers[subject], element.attributes
+        place, tag = matcher.place_of(element), element.tag or ""
+        rules = matcher.rules_of(element, matcher.match(place, tag, attrs))
         return self._styles_of(subject, rules, None if subject.generated else attrs.get("style"))
 
     def _if_final(self, tag: str, styles: Styles) -> Styles | None:
@@ -288,10 +232,10 @@ class Cascade:
         is_column = any(value.endswith("flex") for name, value in styles.guess if name == "display")
         return None if may_be_undone or (is_column and tag in ("pre", "code")) else styles
 
-    def _styles_of(self, subject: Subject, rules: list[_Ranked], own: str | None) -> Styles:
+    def _styles_of(self, subject: Subject, rules: tuple[Rule, ...], own: str | None) -> Styles:
         if not (rules or own):
             return NO_STYLES
-        key = subject, tuple(map(id, rules)), own
+        key = subject, rules, own
         if key not in self._styles:
             guess = _style(subject, rules, own or "", Holds.LIKELY)
             is_plain = all(each.holds is Holds.YES for each in rules)
@@ -303,7 +247,15 @@ class Cascade:
     def _resolved(self, style: Style, answer: int) -> Style:
         if not any("var(" in value for _, value in style):
             return style
-        return tuple((name, self._value(name, value)[answer]) for name, value in style)
+        for each in style:
+            if each not in self._values:
+                self._values[each] = self._value(*each)
+        return tuple((each[0], self._values[each][answer]) for each in style)
+
+    @cached_property
+    def _inline_variables(self) -> set[str]:
+        styles = (each.attrs.sget("style") for each in self._tree.css('[style*="--"]'))
+        return set(_DEFINED.findall(";".join(styles)))
 
     def _value(self, name: str, value: str) -> tuple[str, str]:
         """A custom property is known only if the whole page gives it one value, or none."""
@@ -312,7 +264,7 @@ class Cascade:
         def replace(found: re.Match[str]) -> str:
             nonlocal is_sure
             values = self._sheets.variables.get(found[1], [])
-            is_inline = self._page.sets_inline(found[1])
+            is_inline = found[1] in self._inline_variables
             is_sure &= len(values) + bool(values and found[2]) <= 1 and not is_inline
             return (values[0] if values else found[2] or "unset")[:200].strip()
 
@@ -322,9 +274,9 @@ class Cascade:
         return value, value if is_sure and "var(" not in value else _WORST.get(name, value)
 
 
-def _style(subject: Subject, rules: list[_Ranked], inline: str, taken: Holds) -> Style:
+def _style(subject: Subject, matched: tuple[Rule, ...], inline: str, taken: Holds) -> Style:
     """By the sure rules, and those of the others that are `taken`."""
-    rules = sorted(each for each in rules if each.holds in (Holds.YES, taken))
+    rules = sorted((each for each in matched if each.holds in (Holds.YES, taken)), key=_RANK)
     style: dict[str, str] = {}
     for is_important in (False, True):
         for body in (*(each.body for each in rules), inline):
@@ -334,5 +286,5 @@ def _style(subject: Subject, rules: list[_Ranked], inline: str, taken: Holds) ->
                 if mark is is_important and name in subject.names:
                     style[name] = value
         # Among important declarations, the earlier layer wins.
-        rules.sort(key=lambda each: -each.layer)
+        rules.sort(key=lambda each: -each.rank[0])
     return tuple(style.items())

@@ -9,6 +9,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from .conditions import SCREEN, Holds, Screen, media_holds, supports_holds
 from .selectors import nested
 
@@ -59,9 +61,7 @@ _VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)+)+")
 _OPAQUE = re.compile(
     r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^"')]*\)|\\[{};"'/]""", re.S
 )
-_INERT = str.maketrans("{};", "\ue000\ue001\ue002")
 _AS_WRITTEN = str.maketrans("\ue000\ue001\ue002", "{};")
-_PIECE = re.compile(r"([^{}]*)([{}]|\Z)")
 _AT_RULE = re.compile(r"@(?:-webkit-)?([\w-]+)\s*(.*)", re.S)
 _IMPORT = re.compile(
     r"""@import\s*(?:url\(\s*)?(?:"([^"]*)"|'([^']*)'|([^)\s;]+))\s*\)?\s*"""
@@ -71,7 +71,7 @@ _IMPORT = re.compile(
 _MAX_DEPTH = 32
 
 
-class Group(NamedTuple):
+class Group(Struct, gc=False):
     """A rule as it is written. Most are never looked at more closely."""
 
     selectors: str
@@ -95,6 +95,9 @@ class _Block(NamedTuple):
     holds: Holds = Holds.YES
     layer: tuple[str, ...] = ()
     animation: str = ""
+
+
+_UNREAD = _Block(holds=Holds.NO)
 
 
 def as_written(text: str) -> str:
@@ -152,25 +155,34 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
     blocks = [_Block()]
     for prelude in under:
         blocks = [_opened(blocks[0], prelude, screen, layers)]
-    for text, brace in _PIECE.findall(_inert(sheet)):
+
+    def declare(body: str) -> None:
         block = blocks[-1]
-        body, _, prelude = text.rpartition(";") if brace == "{" else (text, "", "")
         for names in re.findall(r"@layer\s+([^;]+)", body) if "@layer" in body else ():
-            layers += [(*block.layer, *name.strip().split(".")) for name in names.split(",")]
+            layers.extend((*block.layer, *name.strip().split(".")) for name in names.split(","))
         if body and block.holds and block.selectors:
             if block.animation:
                 animations[block.animation] = f"{animations.get(block.animation, '')};{body}"
             else:
                 groups.append(Group(block.selectors, body, block.holds, block.layer))
-        if brace == "{":
-            prelude = prelude.strip()
-            if not block.holds or len(blocks) >= _MAX_DEPTH:
-                blocks.append(_Block(holds=Holds.NO))
-            elif block.selectors or prelude.startswith("@"):
-                blocks.append(_opened(block, prelude, screen, layers))
-            else:
-                blocks.append(_Block(prelude, *block[1:]))
-        elif len(blocks) > 1:
+
+    for piece in _inert(sheet).split("}"):
+        *openings, body = piece.split("{")
+        block = blocks[-1]
+        is_top = block.holds and not (block.selectors or block.animation)
+        if is_top and len(openings) == 1 and "@" not in piece and ";" not in openings[0]:
+            if body and (selectors := openings[0].strip()):
+                groups.append(Group(selectors, body, block.holds, block.layer))
+            continue
+        for opening in openings:
+            before, _, prelude = opening.rpartition(";")
+            declare(before)
+            is_read = blocks[-1].holds and len(blocks) < _MAX_DEPTH
+            blocks.append(
+                _opened(blocks[-1], prelude.strip(), screen, layers) if is_read else _UNREAD
+            )
+        declare(body)
+        if len(blocks) > 1:
             blocks.pop()
     return Sheet(tuple(groups), tuple(layers), animations)
 
@@ -198,6 +210,9 @@ def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str,
 @lru_cache(maxsize=4)
 def _inert(sheet: str) -> str:
     def replace(found: re.Match[str]) -> str:
-        return "" if found[0].startswith("/*") else found[0].translate(_INERT)
+        text = found[0]
+        if text[0] == "/":
+            return ""
+        return text.replace("{", "\ue000").replace("}", "\ue001").replace(";", "\ue002")
 
     return _OPAQUE.sub(replace, sheet.removeprefix("\ufeff").replace("<!--", "").replace("-->", ""))

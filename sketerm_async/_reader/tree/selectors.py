@@ -1,23 +1,32 @@
-"""A rule's selectors, made ready for lexbor to match: in a page that nobody has touched."""
+"""A rule's selectors, made ready to be matched: in a page that nobody has touched."""
 
 import re
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from .conditions import Holds
 
 _MAX_LENGTH = 20_000
 _SIMPLE = re.compile(r"\.[\w-]+|[a-z][a-z0-9-]*")
-# Most selectors have only tags, classes and ids.
-_PLAIN = re.compile(r"[\w.#][\w\s.#>+~-]*", re.ASCII)
-_NAMES = re.compile(r"[.#]([\w-]+)")
-_TAGS = re.compile(r"(?:^|[\s>+~])[a-zA-Z]")
-_LAST_CLASS = re.compile(r"(\.[\w-]+)(?:#[\w-]+)?$")
-_LAST_TAG = re.compile(r"(?:^|[\s>+~])([a-z][a-z0-9-]*)(?:#[\w-]+)?$")
+# Most selectors have only tags, classes and ids, each element inside the one before.
+_NAME = r"[.#]-?[A-Za-z_][\w-]*+"
+_COMPOUND = rf"(?:[a-z][a-z0-9-]*+|{_NAME})(?:{_NAME})*+"
+_PLAIN = re.compile(rf"{_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*+", re.ASCII)
+_ONE_OF = re.compile(rf":(?:is|where)\(\s*({_NAME}|[a-z][a-z0-9-]*)\s*\)", re.ASCII)
+_ATTRIBUTE = re.compile(
+    r"""\[(?:(data-[a-z0-9-]+)=["']?([\w-]+)["']?\]|(?!class|href)([a-z][a-z0-9-]*)(?:[~|^$*]?=|\]))""",
+    re.ASCII,
+)
 _NEEDS_A_PERSON = re.compile(r"(?<!\\):(?:hover|focus|active|visited)")
 _IDENTIFIER = r"(?:[\w-]|\\[0-9a-fA-F]{1,6} ?|\\.)+"
 _ESCAPE = re.compile(r"\\([0-9a-fA-F]{1,6}) ?|\\(.)")
 _TOKEN = re.compile(
     rf"""[.#]{_IDENTIFIER}|::?[\w-]+\(?|\[(?:"[^"]*"|'[^']*'|[^\]])*\]|[\w-]+|\s*[,>+~]\s*|\s+|."""
+)
+# Strings and escapes are passed over.
+_BARE_FUNCTION = re.compile(
+    r"""\\[0-9a-fA-F]{1,6}\s?:?|\\.:?|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+    r"|(?<![^\s>+~,(])(?=:[\w-]+\()"
 )
 _BRACKETS = re.compile(r"""\\.|"[^"]*"|'[^']*'|[(),]""")
 _NEVER = frozenset(
@@ -36,21 +45,31 @@ _GENERATED = ("::before", "::after", ":before", ":after")
 _OLD_PSEUDO_ELEMENTS = (":first-line", ":first-letter")
 
 
-class Selector(NamedTuple):
+# Tags, ids and attributes are kept among an element's classes, after a space, which no class has.
+# An attribute is there as its name, and as `name=value`.
+TAG, ID, ATTRIBUTE = " ", " #", " ["
+
+# Whether an element is the child of the step before, and the names that it has.
+Step = tuple[bool, tuple[str, ...]]
+
+
+class Selector(Struct, gc=False):
     text: str
-    key: str
-    """A class or tag that each match has, as `.name` or `name`. Empty if there is none."""
-    needs: tuple[str, ...]
-    """Texts that the page's source must hold, if anything is to match."""
     specificity: int
+    steps: tuple[Step, ...]
+    """Each match has these, outermost first. The last is the match itself."""
+    is_plain: bool = True
+    """Whether the steps are all that it asks for."""
     generated: str = ""
     """`before` or `after`, for a rule on that part of the matches."""
     holds: Holds = Holds.YES
 
-    @property
-    def is_simple(self) -> bool:
-        """Whether its key is all that it asks for."""
-        return self.text == self.key
+
+def for_lexbor(selector: str) -> str:
+    """The same selector, with `*:is(a) b` for `:is(a) b`, which lexbor takes for `:is(a) > b`."""
+    if "(" not in selector:
+        return selector
+    return _BARE_FUNCTION.sub(lambda found: found[0] or "*", selector)
 
 
 def nested(outer: str, inner: str) -> str:
@@ -96,28 +115,64 @@ class _Level:
 
 def _selector(text: str) -> Selector | None:
     if _SIMPLE.fullmatch(text):
-        return Selector(text, text, (), 1 << 10 if text[0] == "." else 1)
+        name, specificity = (text[1:], 1 << 10) if text[0] == "." else (TAG + text, 1)
+        return Selector(text, specificity, ((False, (name,)),))
     if _PLAIN.fullmatch(text):
-        names, tags = _NAMES.findall(text), _TAGS.findall(text)
-        ids = text.count("#")
-        found = _LAST_CLASS.search(text) or _LAST_TAG.search(text)
-        specificity = (ids << 20) + (len(names) - ids << 10) + len(tags)
-        return Selector(text, found[1] if found else "", tuple(names), specificity)
+        return _plain(text)
     if "(" not in text and "[" not in text and _NEEDS_A_PERSON.search(text):
         return None
     return _by_tokens(text)
 
 
+def _plain(text: str) -> Selector:
+    steps: list[Step] = []
+    is_child, specificity = False, (text.count("#") << 20) + (text.count(".") << 10)
+    for compound in text.replace(">", " > ").split():
+        if compound != ">":
+            tag, *names = compound.replace("#", f".{ID}").split(".")
+            steps.append((is_child, (TAG + tag, *names) if tag else tuple(names)))
+            specificity += bool(tag)
+        is_child = compound == ">"
+    return Selector(text, specificity, tuple(steps))
+
+
+def _steps(tokens: list[str]) -> tuple[Step, ...]:
+    """From the tokens that stand in no brackets. A sibling is left out: it has the same parent."""
+    steps: list[Step] = []
+    names: list[str] = []
+    is_child = False
+    for token in tokens:
+        first, sign = token[0], token.strip()
+        if first in ".#":
+            name = _ESCAPE.sub(_unescaped, token[1:]) if "\\" in token else token[1:]
+            names.append(name if first == "." else ID + name)
+        elif first.isalpha():
+            names.append(TAG + token.lower())
+        elif first == "[" and (found := _ATTRIBUTE.match(token)):
+            names.append(ATTRIBUTE + (found[3] or f"{found[1]}={found[2]}"))
+        elif sign in ("+", "~"):
+            names = []
+        elif sign in ("", ">"):
+            # What stands for any element only says that the next is somewhere inside.
+            steps += [(is_child, tuple(names))] * bool(names)
+            is_child, names = bool(names and sign), []
+    return (*steps, (is_child, tuple(names)))
+
+
 def _by_tokens(text: str) -> Selector | None:
     out: list[str] = []
-    needs: list[str] = []
-    key = generated = ""
+    outer: list[str] = []
+    generated = ""
     holds, levels, skipped = Holds.YES, [_Level()], 0
-    for token in _TOKEN.findall(text):
+    for found in _TOKEN.finditer(text):
+        token = found[0]
         level, first, is_top = levels[-1], token[0], len(levels) == 1
         if skipped:
             skipped += token.endswith("(") - (token == ")")
             continue
+        if is_top:
+            one = _ONE_OF.match(text, found.start()) if first == ":" else None
+            outer.append(one[1] if one else token)
         if first == ":":
             token = token.lower()
             if token in _GENERATED:
@@ -151,22 +206,15 @@ def _by_tokens(text: str) -> Selector | None:
             level.best, level.current = max(level.best, level.current), 0
         elif first in ".#":
             level.current += 1 << (10 if first == "." else 20)
-            if is_top:
-                name = _ESCAPE.sub(_unescaped, token[1:]) if "\\" in token else token[1:]
-                needs += [name] if name.isascii() and not set(name) & set("&<>'\"") else []
-                key = f".{name}" if first == "." else key
         elif first == "[":
             level.current += 1 << 10
-            needs += re.findall(r"^\[(data-[a-z0-9-]+)", token) if is_top else []
         elif first.isalpha():
             level.current += 1
-            key = token.lower() if is_top and token.islower() else key
-        elif is_top and token.strip() in ("", ">", "+", "~"):
-            key = ""
         out.append(token)
     if not out:
         return None
-    return Selector("".join(out), key, tuple(needs), levels[0].current, generated, holds)
+    specificity, steps = levels[0].current, _steps(outer)
+    return Selector(for_lexbor("".join(out)), specificity, steps, False, generated, holds)
 
 
 def _unescaped(found: re.Match[str]) -> str:

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.urls import normalize_url
-from ..jobs import Options
+from ..jobs import MENU_CONTENT, MENU_HOLDERS, Options
 from . import css, numbers
 from .cascade import NO_STYLES, Cascade, Source
 from .conditions import SCREEN, Screen, media_holds
 from .hidden_pages import MIN_CONTENT
 from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Head, Node
+from .selectors import for_lexbor
 from .streamed import ancestors, place_streamed_parts
 from .styles import DEFAULT_LOOK, GRID, INHERITED, LIKELY_SHEET, Looks
 from .urls import Urls, public
@@ -29,7 +31,7 @@ _UNREAD = frozenset(
     | {"canvas", "video", "audio", "object", "embed", "datalist", "rp", "noembed", "noframes"}
     | {"-comment", None}
 )
-_SPECIAL = frozenset({"a", "iframe", "frame", "slot"})
+_SPECIAL = frozenset({"a", "iframe", "frame", "slot", "dialog", "svg", "select"})
 _LIKELY = ", ".join(group.selectors for group in css.parse(LIKELY_SHEET).groups)
 _SHEETS = "style, link[rel~=stylesheet i][href]:not([rel~=alternate i], [disabled])"
 _CELLS = ("td", "th", "li")
@@ -59,9 +61,8 @@ class StoredPage:
         self._stylesheets = {} if stylesheets is None else stylesheets
         self._screen = screen
         self.sheets = tuple(self._sheets())
-        text = source if isinstance(source, str) else self.tree.html or ""
-        text = _without(text, [each.text() for each in self.tree.css("style")])
-        self.looks = Looks(Cascade(self.tree, text, self.sheets, screen))
+        self.looks = Looks(Cascade(self.tree, len(source), self.sheets, screen))
+        self._telling = self.looks.cascade.telling | {"hidden", "popover"}
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
         self._slotted: list[dict[str, list[Node | str]]] = []
@@ -78,23 +79,23 @@ class StoredPage:
         roots = _outermost(self._select(selector)) if selector else [top] if top else []
         if selector and not roots:
             raise NotFoundError(f"nothing matches {selector!r}")
-        root = self._root(roots, options.exclude, options.menus)
-        if options.menus and not root.text(1):
-            root = self._root(roots, options.exclude)
+        unwanted = self._select(options.exclude) if options.exclude else []
+        menus = list(_menus(self.tree)) if options.menus else []
+        root = self._root(roots, unwanted + menus)
+        if menus and not root.text(1):
+            root = self._root(roots, unwanted)
         offers = [] if selector else [each.text() for each in self.tree.css("body noscript")]
         return Document(self._head(), root, max(offers, key=len, default=""))
 
-    def _root(self, roots: list[LexborNode], *unwanted: str | None) -> Node:
-        self._excluded = {
-            each.mem_id for query in unwanted if query for each in self._select(query)
-        }
+    def _root(self, roots: list[LexborNode], unwanted: list[LexborNode]) -> Node:
+        self._excluded = {each.mem_id for each in unwanted}
         self.unread_frames.clear()
-        children = (Node("div", {}, BLOCK, self._build(root, 0, 0, root)) for root in roots)
+        children = (Node("div", {}, BLOCK, self._build_one(root, 0, 0)) for root in roots)
         return Node("div", {}, BLOCK, list(children))
 
     def body(self, depth: int) -> list[Node | str]:
         """As the content of a frame that stands this deep in another page."""
-        return self._build(self.tree.body, 0, depth, self.tree.body)
+        return self._build_one(self.tree.body, 0, depth) if self.tree.body else []
 
     def links(self) -> list[str]:
         """Every link of the page, shown or not, once each."""
@@ -150,7 +151,7 @@ class StoredPage:
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
-            return self.tree.css(selector)
+            return self.tree.css(for_lexbor(selector))
         except SelectolaxError:
             raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
 
@@ -171,82 +172,91 @@ class StoredPage:
         head.json_ld = [each.text() for each in tree.css('script[type="application/ld+json" i]')]
         return head
 
-    def _build(
-        self, first: LexborNode | None, around: int, depth: int, last: LexborNode | None = None
-    ) -> list[Node | str]:
-        """The nodes for `first` and its following siblings, or for `last` alone.
+    def _build_one(self, element: LexborNode, around: int, depth: int) -> list[Node | str]:
+        return self._build(element, around, self.looks.cascade.place_of(element), depth, True)
 
-        `around` is their parent's look.
+    def _build(
+        self, element: LexborNode | None, around: int, place: int, depth: int, is_alone: bool
+    ) -> list[Node | str]:
+        """The nodes for `element` and its following siblings.
+
+        `around` is their parent's look, and `place` says which style rules apply in there.
         """
         built: list[Node | str] = []
         inherited = around & INHERITED
-        looks, excluded, hosts = self.looks, self._excluded, self._hosts
-        cascade, has_rules = looks.cascade, looks.cascade.has_rules
-        before: tuple[LexborNode, Node] | None = None
-        following = first
-        while following is not None:
-            element = following
-            following = element.next if last is None else None
+        looks, excluded, telling = self.looks, self._excluded, self._telling
+        cascade = looks.cascade
+        settled, singled_out = cascade.settled, cascade.singled_out
+        before = before_node = None
+        while element is not None:
             tag = element.tag
             if tag == "-text":
                 built.append(element.text_content or "")
+                element = element.next
                 continue
-            if tag in _UNREAD and not (tag == "script" and _is_formula(element)):
-                continue
-            if excluded and element.mem_id in excluded:
+            number = element.mem_id
+            if number in excluded or (tag in _UNREAD and not _is_formula(element)):
+                element = None if is_alone else element.next
                 continue
             assert tag is not None
             attrs = element.attributes
             look = DEFAULT_LOOK.get(tag, 0) | inherited
-            if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
+            found = settled.get((place, tag, attrs.get("class")))
+            if found is None or number in singled_out or not telling.isdisjoint(attrs):
+                found = cascade.of_note(element, place, tag, attrs)
+                if "hidden" in attrs or "popover" in attrs:
+                    look |= HIDDEN
+            is_special = tag in _SPECIAL
+            if is_special and tag == "dialog" and "open" not in attrs:
                 look |= HIDDEN
-            is_styled = has_rules or "style" in attrs
-            styles = cascade.of_note(element, tag, attrs) if is_styled else NO_STYLES
+            styles, inside = found
             if styles is not NO_STYLES or around >= GRID:
                 look, numbering = looks.of(styles, tag, look, around)
                 if numbering and tag == "ol":
                     attrs["type"] = numbering
-            if look & HIDDEN and before and not around & HIDDEN:
-                looks.finish_opener(*before)
-            is_number = False
-            if tag in ("svg", "select"):
-                children = self._few_children(element, look, depth)
+            if look & HIDDEN and before is not None and before_node and not around & HIDDEN:
+                looks.finish_opener(before, before_node)
+            if is_special and tag in ("svg", "select"):
+                node = Node(tag, attrs, look, self._few_children(element, look, inside, depth))
             elif depth >= MAX_DEPTH:
-                children = _flattened(element)
-            elif hosts and element.mem_id in hosts:
-                children = self._shadowed(element, look, depth + 1)
+                node = Node(tag, attrs, look, _flattened(element))
+            elif number in self._hosts:
+                node = Node(tag, attrs, look, self._shadowed(element, look, inside, depth + 1))
             elif (child := element.first_child) is None:
-                children = []
-            elif child.next is None and (text := child.text_content) is not None:
-                children = [text]
-                is_number = not look & (KEEPS_LINES | HIDDEN) and len(text) < 16
-                is_number = is_number and tag not in _CELLS and numbers.is_number(text)
+                node = Node(tag, attrs, look, [])
+            elif (text := child.text_content) is not None and child.next is None:
+                node = Node(tag, attrs, look, [text])
+                may_be_number = len(text) < 16 and not look & (KEEPS_LINES | HIDDEN)
+                if may_be_number and tag not in _CELLS and numbers.is_number(text):
+                    looks.finish_number(element, node)
             else:
-                children = self._build(child, look, depth + 1)
-            node = Node(tag, attrs, look, children)
-            if is_number:
-                looks.finish_number(element, node)
-            before = element, node
-            if tag in _SPECIAL:
+                node = Node(tag, attrs, look, self._build(child, look, inside, depth + 1, False))
+            if is_special:
                 self._finish(node, depth)
             built.append(node)
+            before, before_node = element, node
+            element = None if is_alone else element.next
         return built
 
-    def _few_children(self, element: LexborNode, look: int, depth: int) -> list[Node | str]:
+    def _few_children(
+        self, element: LexborNode, look: int, place: int, depth: int
+    ) -> list[Node | str]:
         """An icon and a list of options have many elements, and little or nothing to read."""
         if depth >= MAX_DEPTH:
             return []
         if element.tag == "select":
             first = element.css_first("option")
             chosen = element.css("option[selected]") or ([first] if first else [])
-            return [node for each in chosen for node in self._build(each, look, depth + 1, each)]
+            return [node for each in chosen for node in self._build_one(each, look, depth + 1)]
         is_formula = element.parent is not None and element.parent.tag == "mjx-container"
         has_content = is_formula or element.text().strip()
-        return self._build(element.first_child, look, depth + 1) if has_content else []
+        return (
+            self._build(element.first_child, look, place, depth + 1, False) if has_content else []
+        )
 
     def _finish(self, node: Node, depth: int) -> None:
         if node.tag == "a" and "href" in node.attrs:
-            node.attrs["href"] = self.urls.absolute(node.get("href"))
+            node.attrs["href"] = self.urls.absolute(node.attrs["href"] or "")
         elif node.tag == "slot" and self._slotted:
             node.children = self._slotted[-1].pop(node.get("name"), node.children)
         elif node.tag in ("iframe", "frame"):
@@ -260,9 +270,9 @@ class StoredPage:
             elif node.get("src") and node.get("src") != "about:blank":
                 self.unread_frames.append(self.urls.absolute(node.get("src")))
 
-    def _shadowed(self, host: LexborNode, look: int, depth: int) -> list[Node | str]:
+    def _shadowed(self, host: LexborNode, look: int, place: int, depth: int) -> list[Node | str]:
         slotted: dict[str, list[Node | str]] = {}
-        for child in self._build(host.first_child, look, depth):
+        for child in self._build(host.first_child, look, place, depth, False):
             slotted.setdefault("" if isinstance(child, str) else child.get("slot"), []).append(
                 child
             )
@@ -271,7 +281,7 @@ class StoredPage:
         for template in content.css("template[shadowrootmode=open]"):
             if template.parent:
                 self._hosts.setdefault(template.parent.mem_id, template)
-        children = self._build(content.first_child, look, depth)
+        children = self._build(content.first_child, look, 0, depth, False)
         self._slotted.pop()
         return children
 
@@ -287,15 +297,21 @@ def add_noscript(document: Document, exclude: str | None) -> None:
             document.root.children.append(offer.root)
 
 
-def _without(source: str, sheets: list[str]) -> str:
-    """`source` less its own sheets, which name every class that they have a rule for."""
-    parts, done = [], 0
-    for sheet in sheets:
-        if (start := source.find(f">{sheet}</", done)) < 0:
-            break
-        parts.append(source[done:start])
-        done = start + len(sheet) + 1
-    return "".join([*parts, source[done:]])
+def _menus(tree: LexborHTMLParser) -> Iterator[LexborNode]:
+    """What `Options.menus` matches. Lexbor would search each one's inside at any depth."""
+    for each in tree.css("nav, header, footer, [role]"):
+        tag, role = each.tag, each.attrs.get("role")
+        is_menu = tag == "nav" or role == "navigation"
+        if not (is_menu or tag in ("header", "footer") or role in ("banner", "contentinfo")):
+            continue
+        line = list(islice(ancestors(each), MAX_DEPTH))
+        if len(line) == MAX_DEPTH or any(
+            up.tag in MENU_HOLDERS or (up.is_element_node and up.attrs.get("role") == "main")
+            for up in line
+        ):
+            continue
+        if (is_menu or each.css_first("ul")) and not each.css_first(MENU_CONTENT):
+            yield each
 
 
 def _checked(url: str) -> str:
@@ -304,8 +320,8 @@ def _checked(url: str) -> str:
     return public(normal)
 
 
-def _is_formula(script: LexborNode) -> bool:
-    return script.attrs.sget("type").startswith("math/tex")
+def _is_formula(element: LexborNode) -> bool:
+    return element.tag == "script" and element.attrs.sget("type").startswith("math/tex")
 
 
 def _outermost(elements: list[LexborNode]) -> list[LexborNode]:
