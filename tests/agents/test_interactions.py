@@ -11,6 +11,7 @@ from PIL import Image
 from sketerm_async import InvalidArgsError, NetworkPolicy
 from sketerm_async.agents import BrowserTools, Secret
 from tests.agents.test_tools import parts, ref
+from tests.browser.hooks.sockets import echo
 from tests.loopback import Site
 
 ATTACHMENT = {"Content-Disposition": "attachment; filename=report.csv"}
@@ -242,6 +243,29 @@ async def test_an_answer_waits_for_what_follows_a_first_change(tools, show, late
         const done = () => out.textContent = "Finished";
         go.onclick = () => {{ out.textContent = "Working"; {later} }}</script>"""
     )
+    assert "Finished" in await tools.click(name="Go")
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "setTimeout(() => setTimeout(done, 130), 130)",
+        "early(done, 200)",
+        "let n = 0; const id = setInterval(() => ++n > 3 && (clearInterval(id), done()), 50)",
+        "socket.onmessage = () => early(done, 150); socket.send('go')",
+    ],
+    ids=["chain", "unseen", "interval", "socket"],
+)
+async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, site, later):
+    socket = site.add("/socket", echo).replace("http", "ws")
+    await show(
+        f"""<button onclick="out.textContent = 'Ready'">Start</button><button id=go>Go</button>
+        <p id=out>Idle</p><script>
+        const early = setTimeout.bind(window), socket = new WebSocket("{socket}");
+        const beat = () => setTimeout(beat, 5000), done = () => out.textContent = "Finished";
+        go.onclick = () => {{ out.textContent = "Working"; {later} }}; beat()</script>"""
+    )
+    assert "Ready" in await tools.click(name="Start")
     assert "Finished" in await tools.click(name="Go")
 
 

@@ -89,15 +89,15 @@
   const writesTimers = () =>
     Array.from(document.scripts).some((script) => /\bset(Timeout|Interval)\b/.test(script.text));
 
-  // As JSON. Null if the page's world does not keep track of them. See `page_world/timers.js`.
-  function pendingTimers(event) {
-    let timers = null;
-    const take = ({ detail }) => (timers = String(detail));
+  // The answer of `page_world/timers.js` to an event, or null if the page does not have it.
+  api.askTimers = (event) => {
+    let answer = null;
+    const take = ({ detail }) => (answer = String(detail));
     addEventListener(`${event}.answer`, take);
     dispatchEvent(new Event(event));
     removeEventListener(`${event}.answer`, take);
-    return timers;
-  }
+    return answer;
+  };
 
   api.shownText = () => document.body?.innerText ?? "";
 
@@ -113,7 +113,7 @@
     const timers = hasSetTimers();
     const scripted = timers || !!document.querySelector(SCRIPTED);
     const content = body ? contentOf(body, scripted, loadingText) : "empty";
-    const pending = timers ? pendingTimers(timersEvent) : "[]";
+    const pending = timers ? api.askTimers(timersEvent) : "[]";
     return {
       pending: pending ?? "[]",
       content,

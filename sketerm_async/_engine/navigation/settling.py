@@ -21,7 +21,7 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.requests import Request
 from ..core.tab import Feature, Tab
-from .timers import EVENT, KnownTimers, Timer, key_of
+from .timers import EVENT, KnownTimers, Timer, key_of, timers_from
 
 SOURCE_SCRIPTS = ("settling", "source")
 
@@ -50,11 +50,7 @@ class _Progress(msgspec.Struct):
 
     @property
     def pending(self) -> list[Timer]:
-        """They come from the page's own world, which may have spoiled them."""
-        try:
-            return msgspec.json.decode(self.pending_json, type=list[Timer])
-        except msgspec.DecodeError:
-            return []
+        return timers_from(self.pending_json)
 
 
 class Settling(Feature):
@@ -72,12 +68,12 @@ class Settling(Feature):
 
     @property
     def has_open_channel(self) -> bool:
-        tab = self.tab
-        return (
-            self._document_with_socket == tab.main.document
-            or any(each.type == "worker" for each in tab.targets.values())
-            or any(each.is_stream for each in tab.requests.open.values())
-        )
+        return self._document_with_socket == self.tab.main.document or self.has_worker_or_stream
+
+    @property
+    def has_worker_or_stream(self) -> bool:
+        has_worker = any(each.type == "worker" for each in self.tab.targets.values())
+        return has_worker or any(each.is_stream for each in self.tab.requests.open.values())
 
     def _socket_opened(self, event: cdp.Network.WebSocketCreated) -> None:
         self._document_with_socket = self.tab.main.document

@@ -44,6 +44,14 @@ class Timer(msgspec.Struct, frozen=True):
         return bool(_WRITES.search(self.source))
 
 
+def timers_from(answer: str) -> list[Timer]:
+    """The answer comes from the page's own world, which may have spoiled it."""
+    try:
+        return msgspec.json.decode(answer, type=list[Timer])
+    except msgspec.DecodeError:
+        return []
+
+
 @functools.cache
 def tracking_script() -> str:
     source = (Path(__file__).parent / "page_world" / "timers.js").read_text()

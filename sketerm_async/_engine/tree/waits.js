@@ -67,10 +67,18 @@
       check();
     });
 
-  // How many timers the page has ever set, and whether an animation or a transition is under way.
-  api.activity = () => {
+  // What the page has under way. An animation with no end, such as a caret's, waits for nothing.
+  api.activity = (timersEvent) => {
     const animations = [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
-    return [api.pageTimers(), animations.some(({ playState }) => playState === "running")];
+    const willEnd = ({ playState, effect }) =>
+      playState === "running" && effect?.getComputedTiming().endTime < Infinity;
+    const tracked = api.askTimers(`${timersEvent}.count`);
+    return {
+      timers: api.pageTimers(),
+      tracked: tracked === null ? null : Number(tracked) | 0,
+      pending: api.askTimers(timersEvent) ?? "[]",
+      is_animated: animations.some(willEnd),
+    };
   };
 
   api.stopWaiting = (token) => running.get(token)?.(null);

@@ -29,7 +29,7 @@ from ..tasks import TaskGroup
 from .tree import tree_of
 
 IDLE_SECONDS = 0.6
-_SETTLED_SECONDS = 0.2
+SETTLED_SECONDS = 0.2
 # A request this much older than a settling wait is taken to be the action's own.
 _RECENT_SECONDS = 1.0
 _BUSY_SHOWN = 5
@@ -85,19 +85,21 @@ class WaitAfterLoad(Feature):
         )
 
 
+def requests_answered(tab: Tab) -> Callable[[], bool]:
+    """Tells whether no request is open that an action of just now may have made."""
+    since = time.monotonic() - _RECENT_SECONDS
+    return lambda: all(request.started < since for request in tab.requests.busy())
+
+
 async def settle(tab: Tab, limit: float) -> None:
     """Give the page up to `limit` seconds to finish reacting to an action."""
-    since = time.monotonic() - _RECENT_SECONDS
-
-    def answered() -> bool:
-        return all(request.started < since for request in tab.requests.busy())
-
+    answered = requests_answered(tab)
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(limit):
             while True:
                 await tab.until(answered)
                 total = tab.requests.total
-                if not await changes_within(tab, _SETTLED_SECONDS) and total == tab.requests.total:
+                if not await changes_within(tab, SETTLED_SECONDS) and total == tab.requests.total:
                     return
 
 

@@ -1,5 +1,6 @@
 // Runs in the page's own world, before its scripts, and keeps track of the timers that they have
 // set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
+// One of the type `name.count` asks how many timeouts it has accounted for, its own included.
 (name) => {
   if (window !== top) return;
   const [SHORTEST_MS, LONGEST_MS, MAX_PENDING, MAX_SOURCE] = [20, 30000, 100, 2000];
@@ -9,15 +10,19 @@
   const now = performance.now.bind(performance);
   const dispatch = dispatchEvent.bind(window);
   const pending = new Map();
+  let count = 0;
 
   for (const kind of ["setTimeout", "setInterval"]) {
     window[kind] = new Proxy(window[kind], {
       apply(original, self, args) {
         const id = apply(original, self, args);
         const [work, delay] = [args[0], typeof args[1] === "object" ? NaN : Number(args[1])];
-        if (delay >= SHORTEST_MS && delay <= LONGEST_MS && pending.size < MAX_PENDING) {
+        const hasRoom = pending.size < MAX_PENDING;
+        if (hasRoom && kind === "setTimeout" && typeof args[1] !== "object") count++;
+        if (hasRoom && delay >= SHORTEST_MS && delay <= LONGEST_MS) {
           pending.set(id, { work, delay, due: now() + delay, kind, origin: new Error() });
           setTimeout(() => pending.delete(id), delay);
+          count++;
         }
         return id;
       },
@@ -28,6 +33,10 @@
       apply: (original, self, args) => (pending.delete(args[0]), apply(original, self, args)),
     });
   }
+
+  addEventListener(`${name}.count`, () => {
+    dispatch(new CustomEvent(`${name}.count.answer`, { detail: count }));
+  });
 
   // Old libraries replace `Array.from` and give arrays a `toJSON`, so neither is used.
   addEventListener(name, () => {
