@@ -1,6 +1,9 @@
 """A page's records."""
 
+import functools
 from typing import Any, TypeVar, overload
+
+import anyio.to_thread
 
 from ..._wire.arguments.content import MatchesArguments
 from ..._wire.codec import parse
@@ -10,6 +13,9 @@ from ..base.faces import PageBase
 from .sources import SchemaSource
 
 T = TypeVar("T")
+
+# More than these are typed in a thread, which keeps the event loop running.
+_ITEMS_ON_THE_LOOP = 100
 
 
 class RecordMethods(PageBase):
@@ -40,10 +46,9 @@ class RecordMethods(PageBase):
     ) -> list[Any]:
         """A record for each item that `schema` names: a dictionary, or else an `into`.
 
-        The schema is a dictionary, or the path of a JSON or TOML file, or a list of those: see
-        `docs/content/records.md`. A value that does not fit its type raises `FailedError`. With
-        `strict=False` it is None instead, and a dictionary says why under `"_problems"`. This does
-        not wait for an item.
+        The schema is a dictionary, the path of a JSON or TOML file, or a list of those. A value
+        that does not fit its type raises `FailedError`. With `strict=False` it is None instead, and
+        a dictionary says why under `"_problems"`. This does not wait for an item to appear.
         """
         # Slow to import, and most programs never need them.
         from .extracting import extracted
@@ -51,7 +56,10 @@ class RecordMethods(PageBase):
 
         schemas = load_schemas(schema)
         matches = await matches_in(self._core, schemas.queries(), timeout)
-        return extracted(matches, schemas, into, strict=strict)
+        work = functools.partial(extracted, matches, schemas, into, strict=strict)
+        if sum(len(items or ()) for items in matches.items) <= _ITEMS_ON_THE_LOOP:
+            return work()
+        return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
 
 
 async def matches_in(page: PageCore, queries: Queries, timeout: float | None) -> Matches:
