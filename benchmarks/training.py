@@ -70,7 +70,7 @@ def _bags(bags):
 
 def _inputs(features, rows):
     """What `Features.views` sums for these blocks, as a sparse matrix for each view."""
-    words, names = _bags(features.words), _bags(features.names)
+    words, names = _bags(features.words), _bags(features.names)[features.name_of]
     around = (features.start <= rows[:, None]) & (rows[:, None] < features.end)
     near = sum(names[boxes[rows]] for boxes in (features.box, *features.ancestors[:3]))
     return words[rows], words[features.heading[rows]], sparse.csr_matrix(around) @ names, near

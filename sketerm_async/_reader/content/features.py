@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..layout import marks
 from ..layout.blocks import Kind, Layout
-from ..tree.nodes import Head
+from ..tree.nodes import Head, Node
 from .furniture import FURNITURE, signs_of
 from .landmarks import Landmarks, area_of
 from .tokens import (
@@ -62,8 +62,14 @@ _PAGE_KINDS = (
 _KIND_OF_TOKEN = np.full(BUCKETS, len(_PAGE_KINDS))
 for _number, _names in enumerate(_PAGE_KINDS):
     _KIND_OF_TOKEN[tokens_of(_names)] = _number
+_NAMING = ("class", "id", "role", "itemprop", "data-testid")
 _ANCESTORS = 5
 _PROSE = 80
+
+
+def _shape(node: Node) -> tuple[str, str | None]:
+    classes = node.attrs.get("class")
+    return node.tag, classes and classes.partition(" ")[0].rstrip("0123456789")
 
 
 def _columns(rows: Sequence[tuple[int, ...]]) -> Integers:
@@ -86,7 +92,6 @@ class Features:
         texts = [block.words.encode() for block in blocks]
         self.words = Bags.of([word_tokens(text) for text in texts])
         self._is_english = float(not as_foreign and is_english(self.words))
-        self.names = Bags.of([name_tokens(box) for box in layout.boxes])
         own = _columns(
             [
                 (
@@ -118,7 +123,6 @@ class Features:
         self._describe_title(layout, head, self._is_heading & (level == 1))
         self._describe_place(landmarks)
         self._describe_page(layout, head, kind)
-        self.signs = np.fromiter(map(signs_of, layout.boxes), np.int8, len(layout.boxes))
         self._describe_subject(layout, head)
 
     def _describe_subject(self, layout: Layout, head: Head) -> None:
@@ -153,31 +157,43 @@ class Features:
 
     def _survey_boxes(self, layout: Layout) -> None:
         """Boxes that hold the same blocks count as one, the outermost."""
-        rows = [(0, self.count, 0, 0, -1, 0, 0, 0)]
+        boxes = layout.boxes
+        # Most boxes are named as some other is. Each set of names is looked at once.
+        firsts: dict[tuple[str | None, ...], int] = {}
+        same = [
+            firsts.setdefault((box.node.tag, *map(box.node.attrs.get, _NAMING)), box.index)
+            for box in boxes
+        ]
+        nodes = [boxes[index].node for index in firsts.values()]
+        self.name_of = np.searchsorted(list(firsts.values()), same)
+        self.names = Bags.of([name_tokens(node) for node in nodes])
         shapes: dict[tuple[str, str | None], int] = {}
-        for box in layout.boxes[1:]:
-            assert box.parent is not None
-            node = box.node
-            start, end, outer, above, _, depth, _, parent_style = rows[box.parent.index]
-            if box.start != start or box.end != end:
-                outer, above, depth = box.index, outer, depth + 1
-            classes = node.attrs.get("class")
-            first = classes and classes.partition(" ")[0].rstrip("0123456789")
-            style = shapes.setdefault((node.tag, first), len(shapes) + 1)
-            area = _AREA_NUMBER.get(area_of(node) if "role" in node.attrs else node.tag, -1)
-            rows.append((box.start, box.end, outer, above, area, depth, parent_style, style))
-        self.start, self.end, outer, above, self._area, depth, parent_styles, styles = _columns(
-            rows
-        )
+        named = [
+            (
+                signs_of(node),
+                _AREA_NUMBER.get(area_of(node), -1),
+                shapes.setdefault(_shape(node), len(shapes) + 1),
+            )
+            for node in nodes
+        ]
+        self.signs, self._area, styles = _columns(named)[:, self.name_of]
+        styles[0] = 0
+        self.start = np.array([box.start for box in boxes])
+        self.end = np.array([box.end for box in boxes])
+        parents = np.array([box.parent.index if box.parent else 0 for box in boxes])
+        is_outer = (self.start != self.start[parents]) | (self.end != self.end[parents])
+        # A box that holds what its parent does comes right after it.
+        outer = np.maximum.accumulate(np.arange(len(boxes)) * is_outer)
+        above, parent_styles = outer[parents[outer]], styles[parents]
+        self._depth = np.rint(self.inherited(is_outer)).astype(int)
+        is_outer[0] = True
         self.is_section = self._area == _AREA_NUMBER["section"]
         self.is_form = self._area == _AREA_NUMBER["form"]
         paths = parent_styles * (len(shapes) + 1) + styles
         self.ancestors = [outer[self.box]]
         for _ in range(_ANCESTORS - 1):
             self.ancestors.append(above[self.ancestors[-1]])
-        self._depth = depth[self.box]
         # How many siblings are built as each box is.
-        is_outer = outer == np.arange(len(rows))
         group = np.unique(above * (len(shapes) + 1) + styles, return_inverse=True)[1]
         self.alike = np.bincount(group, is_outer)[group] * is_outer
         self._is_outer = is_outer
@@ -187,7 +203,7 @@ class Features:
         """For each block, the sum over all the boxes around it."""
         length = self.count + 1
         steps = np.bincount(self.start, of_boxes, length) - np.bincount(self.end, of_boxes, length)
-        return np.cumsum(steps[:-1], dtype=float)
+        return steps[:-1].cumsum(dtype=float)
 
     def _describe_text(self, texts: list[bytes]) -> None:
         classes = np.frombuffer(b"".join(texts).translate(_CLASS_OF_BYTE), np.uint8)
@@ -222,7 +238,11 @@ class Features:
 
     def _describe_place(self, landmarks: Landmarks) -> None:
         columns = self._columns
-        columns += [self.inherited(self._area == number) for number in range(len(_AREAS))]
+        areas, length = self._area + 1, self.count + 1
+        size = (len(_AREAS) + 1) * length
+        steps = np.bincount(areas * length + self.start, None, size)
+        steps -= np.bincount(areas * length + self.end, None, size)
+        columns += [*steps.reshape(-1, length)[1:, :-1].cumsum(axis=1)]
         is_chrome = np.zeros(len(self.start), bool)
         is_chrome[[box.index for box in landmarks.chrome + landmarks.never]] = True
         self.in_chrome = self.inherited(is_chrome) > 0
@@ -239,7 +259,8 @@ class Features:
         ]
 
     def box_sums(self, values: Floats) -> Floats:
-        running = np.concatenate(([0], np.cumsum(values)))
+        running = np.zeros(self.count + 1)
+        values.cumsum(out=running[1:])
         return np.asarray(running[self.end] - running[self.start])
 
     def _nearness(self, at: int, mass: Floats) -> list[Floats]:
@@ -252,7 +273,8 @@ class Features:
         return [len(around) - shared, self._depth - shared, share[shared - 1]]
 
     def _describe_page(self, layout: Layout, head: Head, kind: Integers) -> None:
-        kinds = np.bincount(_KIND_OF_TOKEN[self.names.tokens], minlength=len(_PAGE_KINDS) + 1)
+        uses = np.bincount(self.name_of).repeat(self.names.sizes)
+        kinds = np.bincount(_KIND_OF_TOKEN[self.names.tokens], uses, len(_PAGE_KINDS) + 1)
         total = self.size.sum() + 1
         og_type = dict(head.metas).get("og:type", "").lower()
         self._columns += [*(kinds[:-1] / len(layout.boxes))]
@@ -269,7 +291,7 @@ class Features:
         """
         words, names = (
             self.words.scores(weights[:, :2]) * self._is_english,
-            self.names.scores(weights[:, 2:]),
+            self.names.scores(weights[:, 2:])[self.name_of],
         )
         near = names[self.box, 1] + sum(names[boxes, 1] for boxes in self.ancestors[:3])
         return np.array([words[:, 0], words[self.heading, 1], self.inherited(names[:, 0]), near])
@@ -297,7 +319,8 @@ class Features:
             return [*shares, *(sums[1:5] / chars), *(sums[6:] / count)]
 
         def between(start: Integers, end: Integers) -> list[Floats]:
-            return summary(running[:, end] - running[:, start], np.maximum(end - start, 1))
+            sums = running.take(end, axis=1) - running.take(start, axis=1)
+            return summary(sums, np.maximum(end - start, 1))
 
         columns = [*self._columns, *views, vote, views[2] - (views[2] @ mass) / totals[5]]
         for boxes in self.ancestors[1:]:

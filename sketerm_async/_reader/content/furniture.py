@@ -32,9 +32,8 @@ _MAX_PROMPT = 120
 _FOLDING = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
 
 
-def signs_of(box: Box) -> int:
-    """What its tag and its names say of a box, as bits."""
-    node = box.node
+def signs_of(node: Node) -> int:
+    """What its tag and its names say of an element, as bits."""
     signs = FURNITURE if node.tag in ("form", "button") else 0
     if attrs := node.attrs:
         if classes := attrs.get("class"):

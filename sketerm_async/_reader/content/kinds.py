@@ -34,7 +34,7 @@ def is_story(head: Head) -> bool:
 
 
 def is_thread(layout: Layout) -> bool:
-    return count_dates(layout) > 1 and any(signs_of(box) & REPLY for box in layout.boxes)
+    return count_dates(layout) > 1 and any(signs_of(box.node) & REPLY for box in layout.boxes)
 
 
 def count_dates(layout: Layout) -> int:

@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ..layout.blocks import Box
+from ..tree.nodes import Node
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -17,7 +17,7 @@ Integers = NDArray[np.int64]
 BUCKETS = 1 << 16
 _FIRST_WORDS, _SHORT = 20, 4
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]{2,}")
-_MAX_NAMES = 16
+_MAX_NAMES, _MAX_NAME_CHARS = 16, 1000
 # Letters in lower case, every digit as 0, and no punctuation but for a few telling signs.
 _FOLD = bytes(
     byte
@@ -45,17 +45,17 @@ class Bags(NamedTuple):
 
     @classmethod
     def of(cls, bags: list[list[int]] | list[tuple[int, ...]]) -> "Bags":
-        tokens = np.fromiter(chain.from_iterable(bags), np.int64) % BUCKETS
+        tokens = np.fromiter(chain.from_iterable(bags), np.int64) & BUCKETS - 1
         return cls(tokens, np.fromiter(map(len, bags), np.int64))
 
     def scores(self, weights: NDArray[np.float32]) -> Floats:
         """A row for each bag, with a column for each of those of `weights`."""
-        sums = np.add.reduceat(weights[self.tokens], np.cumsum(self.sizes) - self.sizes)
+        sums = np.add.reduceat(weights[self.tokens], self.sizes.cumsum() - self.sizes)
         return np.asarray(sums / np.sqrt(self.sizes)[:, None])
 
 
 def word_tokens(text: bytes) -> list[int]:
-    words = text[:200].translate(_FOLD).split()[:_FIRST_WORDS]
+    words = text[:200].translate(_FOLD).split(None, _FIRST_WORDS)[:_FIRST_WORDS]
     # A short text means something as a whole, and a long one by how it starts.
     whole = b" ".join(words) if len(words) <= _SHORT else words[0] + b" " + words[1]
     return [*map(crc32, words), crc32(whole, 1)]
@@ -70,22 +70,17 @@ def is_english(words: Bags) -> bool:
     return bool(_IS_COMMON[words.tokens].mean() > 0.02)
 
 
-def name_tokens(box: Box) -> tuple[int, ...]:
-    node = box.node
-    attrs = node.attrs
-    if not attrs or node.tag == "body":
-        return _name_tokens(node.tag, None, None, None)
+def name_tokens(node: Node) -> tuple[int, ...]:
+    tag, attrs = node.tag, node.attrs
+    if not attrs or tag == "body":
+        return _name_tokens(tag, None, None, None)
     said = attrs.get("role") or attrs.get("itemprop") or attrs.get("data-testid")
-    return _name_tokens(node.tag, attrs.get("class"), attrs.get("id"), said)
+    return _name_tokens(tag, attrs.get("class"), attrs.get("id"), said)
 
 
 @lru_cache(maxsize=16384)
 def _name_tokens(tag: str, *names: str | None) -> tuple[int, ...]:
     own = " ".join(filter(None, (tag if "-" in tag else "", *names))).split()[:_MAX_NAMES]
-    tokens = dict.fromkeys(chain.from_iterable(map(_parts, own)))
+    parts = _NAME_PARTS.findall(" ".join(own)[:_MAX_NAME_CHARS])
+    tokens = dict.fromkeys(map(crc32, " ".join(parts).lower().encode().split()))
     return (crc32(tag.encode(), 1), *tokens)[: _MAX_NAMES + 1]
-
-
-@lru_cache(maxsize=16384)
-def _parts(name: str) -> list[int]:
-    return [crc32(part.lower().encode()) for part in _NAME_PARTS.findall(name[:100])]

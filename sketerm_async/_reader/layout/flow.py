@@ -55,9 +55,7 @@ class Flow:
         return block
 
     def flush(self) -> None:
-        if not self.pieces:
-            return
-        content = self._take()
+        content = self._take() if self.pieces else ""
         if not content:
             return
         if content.isascii():
@@ -80,10 +78,15 @@ class Flow:
         pieces = self.pieces
         if self.open_marks:
             pieces += [closing for _, closing in reversed(self.open_marks)]
-        content = "".join(pieces)
-        pieces[:] = [opening for opening, _ in self.open_marks]
-        if content.isspace():
-            return ""
+            content = "".join(pieces).strip()
+            pieces[:] = [opening for opening, _ in self.open_marks]
+        else:
+            content = "".join(pieces).strip()
+            pieces.clear()
+        # Encoding drops the marks. Of all white space, only the space is printable.
+        text = content if content.isascii() else content.encode(errors="ignore").decode()
+        if text.isprintable() and "  " not in content:
+            return content
         content = " ".join(content.split())
         if not content.isprintable() and _UNPRINTABLE.search(content):
             content = " ".join(_UNPRINTABLE.sub("", content).split())

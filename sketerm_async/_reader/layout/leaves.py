@@ -1,6 +1,7 @@
 """Elements whose meaning is in their attributes: pictures, fields and numbered items."""
 
 import re
+from itertools import chain
 
 from ..tree.conditions import media_matches
 from ..tree.nodes import Node
@@ -21,24 +22,27 @@ _ROMAN = tuple(
 
 def image_source(image: Node, picture: Node | None) -> str:
     """Where the real picture is, as written: not its placeholder, and at its largest size."""
-    sources = [
-        source
-        for source in (picture.elements() if picture else ())
-        if source.tag == "source" and media_matches(source.get("media"))
-    ]
-    candidates = (
-        *(image.get(name).strip() for name in _LAZY_SOURCES),
-        *(_largest(node.get(name)) for node in (*sources, image) for name in _LAZY_SETS),
-        *(_largest(node.get("srcset")) for node in (*sources, image)),
-    )
+    attrs, nodes = image.attrs, [image]
+    if picture:
+        sources = (each for each in picture.elements() if each.tag == "source")
+        nodes[:0] = [each for each in sources if media_matches(each.get("media"))]
+    lazy = (image.get(name).strip() for name in _LAZY_SOURCES if name in attrs)
+    sets = [node.get(name) for node in nodes for name in _LAZY_SETS if name in node.attrs]
+    sets += [node.get("srcset") for node in nodes if "srcset" in node.attrs]
+    for url in chain(lazy, map(_largest, sets)):
+        if _is_usable(url):
+            return url
     # Inline data is of no use to a reader, and a single pixel is a tracker.
     own = "" if "1" in (image.get("width"), image.get("height")) else image.get("src").strip()
     if not own or _PLACEHOLDER.search(own[:200]):
         # Every lazy loader has its own name for the attribute.
         data = (image.get(name) for name in image.attrs if name.startswith("data-"))
         own = next(filter(_PICTURE.fullmatch, data), own)
-    usable = (url for url in (*candidates, own) if url and not url.startswith(("data:", "blob:")))
-    return next((url for url in usable if url not in ("true", "false", "1")), "")
+    return own if _is_usable(own) else ""
+
+
+def _is_usable(url: str) -> bool:
+    return url not in ("", "true", "false", "1") and not url.startswith(("data:", "blob:"))
 
 
 def _largest(srcset: str) -> str:

@@ -59,7 +59,13 @@ _HINTS = (
     ),
     *((hint, re.compile(parts)) for hint, parts in _PARTS.items()),
 )
-_ANY_HINT = re.compile("|".join([_CALLOUTS, *_PARTS.values()]))
+# Most names have no hint, and only alternatives that start with a letter are ruled out quickly.
+_ANCHORED = (Hint.TICK, Hint.CROSS, Hint.TABLE, Hint.CONTROL, Hint.DIAGRAM)
+_ANY_HINT = re.compile(
+    "|".join([_CALLOUTS, *(parts for hint, parts in _PARTS.items() if hint not in _ANCHORED)])
+    + "|table|edit|mw-c|mermaid"
+)
+_IS_ICON = re.compile(_ICON_SET)
 _SIGNS = {Hint.TICK: "✓", Hint.CROSS: "✗"}
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
@@ -78,7 +84,7 @@ def hint_of(classes: str) -> Hint:
 @lru_cache(maxsize=16384)
 def _hint_of_one(name: str) -> Hint:
     name = name.lower()
-    for hint, pattern in _HINTS if _ANY_HINT.search(name) else ():
+    for hint, pattern in _HINTS if _ANY_HINT.search(name) or _IS_ICON.match(name) else ():
         if pattern.search(name):
             return hint
     return _NO_HINT

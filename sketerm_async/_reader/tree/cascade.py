@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Iterator
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from . import css
 from .conditions import Holds, Screen
 from .rules import Matcher, Rule, Rules
-from .selectors import Selector, selectors_in
+from .selectors import Selector, by_first_class, selectors_in
 
 # A sheet's text, and the at-rules that it stands under.
 Source = tuple[str, tuple[str, ...]]
@@ -66,6 +66,10 @@ _WORST = {
     "margin-left": "9px",
     "content": '"%"',
 }
+# Icon fonts have their glyphs from U+E000 on.
+_SIGN = re.compile(
+    r"""(?<![\w-])content\s*:(?!\s*(?:none|""|''|["']\\[ef][0-9a-f]{3}["'])\s*(?:[;!]|$))""", re.I
+)
 _RANK = attrgetter("rank")
 _VARIABLE = re.compile(r"var\(\s*(--[\w-]+)\s*(?:,([^()]*))?\)")
 
@@ -106,20 +110,24 @@ class _Sheets:
         self.groups = [group for sheet in sheets for group in sheet.groups]
         animations = {name: each for sheet in sheets for name, each in sheet.animations.items()}
         self.groups += _animated(self.groups, animations)
-        self._bodies = [group.body.lower() for group in self.groups]
+        # By the class that it starts with: each selector, and the position of its rule.
+        self._by_class: dict[str, list[tuple[str, int]]] = {"": []}
+        for order, group in enumerate(self.groups):
+            for name, text in by_first_class(group.selectors):
+                self._by_class.setdefault(name, []).append((text, order))
         self._selectors: dict[str, list[Selector]] = {}
         self._indexes: dict[Subject, Rules] = {}
 
     def index(self, subject: Subject) -> Rules:
         if subject not in self._indexes:
-            self._indexes[subject] = Rules(self._rules(subject))
+            self._indexes[subject] = Rules(partial(self._rules, subject), self._by_class)
         return self._indexes[subject]
 
-    def _rules(self, subject: Subject) -> Iterator[Rule]:
+    def _rules(self, subject: Subject, first_class: str) -> Iterator[Rule]:
         search, generated = subject.pattern.search, subject.generated
-        for order, group in enumerate(self.groups):
-            text = group.selectors
-            if generated not in text or not search(self._bodies[order]):
+        for text, order in self._by_class[first_class]:
+            group = self.groups[order]
+            if generated not in text or not search(group.body.lower()):
                 continue
             if text not in self._selectors:
                 self._selectors[text] = selectors_in(css.as_written(text))
@@ -127,6 +135,13 @@ class _Sheets:
                 if each.generated == generated:
                     rank = self._ranks[group.layer], each.specificity, order
                     yield Rule(rank, min(group.holds, each.holds), each, group.body)
+
+    @cached_property
+    def may_add_signs(self) -> bool:
+        """Whether anything before or after an element could be a currency or another sign."""
+        return any(
+            "content" in each.body.lower() and _SIGN.search(each.body) for each in self.groups
+        )
 
     @cached_property
     def variables(self) -> dict[str, list[str]]:
@@ -186,7 +201,7 @@ class Cascade:
         self._matchers: dict[Subject, Matcher] = {}
         of_note = self._sheets.index(Subject.OF_NOTE)
         self._of_note = Matcher(of_note, tree, size)
-        self.telling = of_note.attributes | {"style"}
+        self.telling = of_note.attributes
         self.has_rules = bool(self._sheets.groups)
         self.place_of = self._of_note.place_of
         self.settled: dict[tuple[int, str, str | None], tuple[Styles, int]] = {}
@@ -213,6 +228,10 @@ class Cascade:
         return styles, match.inside
 
     def on(self, subject: Subject, element: LexborNode) -> Styles:
+        if subject.generated and not self._sheets.may_add_signs:
+            return NO_STYLES
+        if not self.has_rules:
+            return self._styles_of(subject, (), element.attrs.get("style"))
         if subject not in self._matchers:
             self._matchers[subject] = Matcher(self._sheets.index(subject), self._tree, self._size)
         matcher, attrs = self._matchers[subject], element.attributes

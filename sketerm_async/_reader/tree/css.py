@@ -59,7 +59,9 @@ _FONT = re.compile(
 _VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)+)+")
 # Comments, and whatever may hold a brace or a semicolon that is not one.
 _OPAQUE = re.compile(
-    r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|url\([^"')]*\)|\\[{};"'/]""", re.S
+    r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+    r"""|url\([^"')]*\)|\\[{};"'/]""",
+    re.S,
 )
 _AS_WRITTEN = str.maketrans("\ue000\ue001\ue002", "{};")
 _AT_RULE = re.compile(r"@(?:-webkit-)?([\w-]+)\s*(.*)", re.S)

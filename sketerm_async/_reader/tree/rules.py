@@ -7,7 +7,8 @@ that tree that the elements above have opened. Elements that are alike, in the s
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
@@ -38,14 +39,17 @@ class _Branch(Struct, eq=False, gc=False):
     def steps(self) -> dict[str, list[_Step]]:
         """Each under one of its names."""
         if self.by_name is None:
-            steps: dict[tuple[str, ...], list[Rule]] = {}
-            for rule in self.rules:
-                steps.setdefault(rule.selector.steps[self.depth][1], []).append(rule)
-            self.by_name = {}
-            for names, rules in steps.items():
-                step = _Step(names, self.depth + 1, rules)
-                self.by_name.setdefault(names[-1] if names else TAG, []).append(step)
+            self.by_name = self.sort(self.rules, {})
         return self.by_name
+
+    def sort(self, rules: list[Rule], by_name: dict[str, list[_Step]]) -> dict[str, list[_Step]]:
+        steps: dict[tuple[str, ...], list[Rule]] = {}
+        for rule in rules:
+            steps.setdefault(rule.selector.steps[self.depth][1], []).append(rule)
+        for names, own in steps.items():
+            step = _Step(names, self.depth + 1, own)
+            by_name.setdefault(names[-1] if names else TAG, []).append(step)
+        return by_name
 
 
 class _Step(Struct, eq=False, gc=False):
@@ -57,30 +61,52 @@ class _Step(Struct, eq=False, gc=False):
     def split(self) -> tuple[list[Rule], _Branch, _Branch]:
         """The rules that end here, those that go on anywhere below, and those for a child."""
         if self.parts is None:
-            self.parts = [], _Branch(self.depth, []), _Branch(self.depth, [])
-            ended, below, next_below = self.parts
+            ended, below, next_below = (
+                list[Rule](),
+                _Branch(self.depth, []),
+                _Branch(self.depth, []),
+            )
             for rule in self.rules:
                 if len(steps := rule.selector.steps) == self.depth:
                     ended.append(rule)
                 else:
                     (next_below if steps[self.depth][0] else below).rules.append(rule)
+            self.parts = ended, below, next_below
         return self.parts
 
 
 class Rules:
-    """It lasts for all the pages that have the same sheets."""
+    """It lasts for all the pages that have the same sheets, and several threads may share it.
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self.root = _Branch(0, list(rules))
-        self.names = {
-            name for rule in self.root.rules for _, names in rule.selector.steps for name in names
-        }
-        # The attributes that the steps ask about, other than the class.
-        self.attributes = {
-            "id" if name.startswith(ID) else name.removeprefix(ATTRIBUTE).partition("=")[0]
-            for name in self.names
-            if name.startswith((ID, ATTRIBUTE))
-        }
+    Most of a sheet is never used. So `source` gives the rules that start with one of `classes` only
+    when an element has that class, and for "" it gives the others.
+    """
+
+    def __init__(self, source: Callable[[str], Iterable[Rule]], classes: Iterable[str]) -> None:
+        self._source, self._lock = source, threading.Lock()
+        self.root = _Branch(0, [])
+        self.unread = {"", *classes}
+        self.names: set[str] = set()
+        # The attributes other than `class` that an element's look may depend on.
+        self.attributes = {"style", "hidden", "popover"}
+        self.read([""])
+
+    def read(self, classes: list[str]) -> None:
+        with self._lock:
+            for key in self.unread.intersection(classes):
+                if rules := list(self._source(key)):
+                    self._add(rules)
+                self.unread.remove(key)
+
+    def _add(self, rules: list[Rule]) -> None:
+        self.root.sort(rules, self.root.steps())
+        names = {name for rule in rules for _, names in rule.selector.steps for name in names}
+        self.names |= names
+        for name in names:
+            if name.startswith(ID):
+                self.attributes.add("id")
+            elif name.startswith(ATTRIBUTE):
+                self.attributes.add(name.removeprefix(ATTRIBUTE).partition("=")[0])
 
 
 class Place(Struct, eq=False):
@@ -103,12 +129,11 @@ class Matcher:
     """One set of rules against one page. Its places are numbered, from 0 for the top."""
 
     def __init__(self, rules: Rules, tree: LexborHTMLParser, size: int) -> None:
-        self._tree, self._names, self._attributes = tree, rules.names, rules.attributes
+        self._tree, self._rules = tree, rules
         self._max_questions = 2 + size // _BYTES_A_QUESTION
         self._places = [Place((rules.root,), (), {})]
         self._numbers: dict[tuple[tuple[_Branch, ...], tuple[_Branch, ...]], int] = {}
         self._inside: dict[int, int] = {}
-        self._signatures: dict[tuple[str, str | None], frozenset[str]] = {}
         # How many more elements may be asked about, for each rule, before the page is searched.
         self._questions: dict[Rule, int] = {}
         self.by_element: dict[int, list[Rule]] = {}
@@ -126,17 +151,16 @@ class Matcher:
         return place
 
     def match(self, place: int, tag: str, attrs: Mapping[str, str | None]) -> Match:
-        classes = attrs.get("class")
-        names = self._signatures.get((tag, classes))
-        if names is None:
-            own = classes.split() if classes else []
-            own.append(TAG + tag.lower())
-            names = self._signatures[tag, classes] = frozenset(self._names.intersection(own))
-        if not self._attributes.isdisjoint(attrs):
-            own = [ID + (attrs.get("id") or "")]
-            for name in self._attributes.intersection(attrs):
+        rules = self._rules
+        own = (attrs.get("class") or "").split()
+        if not rules.unread.isdisjoint(own):
+            rules.read(own)
+        own.append(TAG + tag.lower())
+        if not rules.attributes.isdisjoint(attrs):
+            own.append(ID + (attrs.get("id") or ""))
+            for name in rules.attributes.intersection(attrs):
                 own += (ATTRIBUTE + name, f"{ATTRIBUTE}{name}={attrs[name]}")
-            names |= self._names.intersection(own)
+        names = frozenset(rules.names.intersection(own))
         around = self._places[place]
         match = around.matches.get(names)
         if match is None:

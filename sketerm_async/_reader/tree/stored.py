@@ -55,14 +55,14 @@ class StoredPage:
         if isinstance(source, str):
             source = source.removeprefix("\ufeff")
         self.tree = LexborHTMLParser(source, encoding=True, scripting=True)
-        place_streamed_parts(self.tree)
+        if not isinstance(source, str) or "S:" in source:
+            place_streamed_parts(self.tree)
         self.url = _checked(url) if url else ""
         self.urls = Urls(self._base(), encoding)
         self._stylesheets = {} if stylesheets is None else stylesheets
         self._screen = screen
         self.sheets = tuple(self._sheets())
         self.looks = Looks(Cascade(self.tree, len(source), self.sheets, screen))
-        self._telling = self.looks.cascade.telling | {"hidden", "popover"}
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
         self._slotted: list[dict[str, list[Node | str]]] = []
@@ -184,9 +184,9 @@ class StoredPage:
         """
         built: list[Node | str] = []
         inherited = around & INHERITED
-        looks, excluded, telling = self.looks, self._excluded, self._telling
+        looks, excluded = self.looks, self._excluded
         cascade = looks.cascade
-        settled, singled_out = cascade.settled, cascade.singled_out
+        settled, singled_out, telling = cascade.settled, cascade.singled_out, cascade.telling
         before = before_node = None
         while element is not None:
             tag = element.tag

@@ -71,6 +71,8 @@ class Looks:
     def __init__(self, cascade: Cascade) -> None:
         self.cascade = cascade
         self.is_contrary = self.has_guessed = False
+        # `CLICKABLE` or 0, for the elements whose cursor is known.
+        self._pointers: dict[int, int] = {}
 
     def of(self, styles: Styles, tag: str, look: int, around: int) -> tuple[int, str]:
         """As `styled`."""
@@ -112,17 +114,24 @@ class Looks:
         """The way to a hidden element may be a click on the one before it."""
         if element.tag != "a" and not self.cascade.has_rules and "style" not in element.attrs:
             return
-        above: LexborNode | None = element
-        while above is not None and above.is_element_node:
+        line: list[int] = []
+        look, above = 0, element
+        while above.is_element_node:
+            if above.mem_id in self._pointers:
+                look = self._pointers[above.mem_id]
+                break
+            line.append(above.mem_id)
             cursor = dict(self.cascade.on(Subject.CURSOR, above)[self.is_contrary]).get(
                 "cursor", "inherit"
             )
             if cursor == "inherit" and above.tag == "a" and "href" in above.attrs:
                 cursor = "pointer"
-            if cursor != "inherit" or above.tag in ("button", "label", "input"):
-                node.look |= CLICKABLE if cursor == "pointer" else 0
-                return
+            if cursor != "inherit" or above.tag in ("button", "label", "input") or not above.parent:
+                look = CLICKABLE if cursor == "pointer" else 0
+                break
             above = above.parent
+        self._pointers.update(dict.fromkeys(line, look))
+        node.look |= look
 
 
 @lru_cache(maxsize=8192)

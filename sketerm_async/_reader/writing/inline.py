@@ -47,17 +47,21 @@ _EMPTY = re.compile(
     "|".join(a + b for a, b in zip(_OPENINGS, _CLOSINGS, strict=False)) + f"|{LINK}{URL}"
 )
 _JOINED = re.compile(
-    f"{BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE}|{SUP_END}{SUP}(?![\\d{LINK}])"
+    f"[{BOLD_END}{ITALIC_END}{CODE_END}{SUP_END}][{BOLD}{ITALIC}{CODE}{SUP}]"
+    f"(?:(?<={BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE})"
+    f"|(?<={SUP_END}{SUP})(?![\\d{LINK}]))"
 )
 _FRACTION = re.compile(rf"{SUP}(\d+){SUP_END}[/⁄]{SUB}(\d+){SUB_END}")
 # Brackets are boundary enough.
 _NOTE_MARK = re.compile(rf"{SUP}({LINK}?\[[\w ]{{1,20}}\](?:{URL})?){SUP_END}")
-_BLANKS = re.compile(f"[{_BLANK}]*[{BREAK}{GAP}{DIGIT_GAP}][{_BLANK}]*|  +")
-_HAS_BLANKS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]")
+_BLANKS = re.compile(f"[{_BLANK}](?:[{_BLANK}]+|(?<! ))")
 _HUGS_NEXT = "([{“‘«/$€£¥₹#@"
 _HUGS_PREVIOUS = ".,;:!?)]}”’»/%"
 
-_SPANS = re.compile(f"({CODE}[^{CODE_END}]*{CODE_END}|{MATH}[^{MATH_END}]*{MATH_END}|{URL})")
+_SPANS = re.compile(
+    f"([{CODE}{MATH}{TARGET}](?:(?<={TARGET})[^{END}]*{END}"
+    f"|(?<={CODE})[^{CODE_END}]*{CODE_END}|(?<={MATH})[^{MATH_END}]*{MATH_END}))"
+)
 # Stands for one of those spans while the text around it is escaped.
 _SPAN = "\ud820"
 _EMPHASIS = re.compile(f"[{BOLD}{BOLD_END}{ITALIC}{ITALIC_END}{STRUCK}{STRUCK_END}]")
@@ -89,9 +93,7 @@ _SYNTAX = {
     SUB_END: "</sub>",
     _DEL: "<del>",
     _DEL_END: "</del>",
-    LINK: "[",
     IMAGE: "![",
-    END: "",
 }
 _MARK = re.compile("[\ud800-\ud823]")
 _IN_URL = re.compile(r"[\s<>\\|`\"]|&(?=#?\w+;)")
@@ -125,7 +127,7 @@ def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -
             break
     if SUP in marked:
         marked = _NOTE_MARK.sub(r"\1", marked)
-    if "  " in marked or _HAS_BLANKS.search(marked):
+    if "  " in marked or BREAK in marked or GAP in marked or DIGIT_GAP in marked:
         marked = _BLANKS.sub(_blank, marked)
     marked = _JOINED.sub("", marked).strip()
     return marked.replace("\n", " ") if on_one_line else marked
@@ -165,17 +167,17 @@ def as_markdown(tidied: str, *, starts_line: bool = True, in_cell: bool = False)
     spans = parts[1::2]
     parts[1::2] = [_SPAN + END if span[0] == TARGET else _SPAN for span in spans]
     text = "".join(parts)
-    if _EMPHASIS.search(text):
-        text = _with_sound_emphasis(text)
-    text = _escaped(text, starts_line)
+    is_emphatic = BOLD in text or ITALIC in text or STRUCK in text
+    text = _escaped(_with_sound_emphasis(text) if is_emphatic else text, starts_line)
     if "[" in text or "]" in text:
         text = _with_escaped_labels(text)
-    following = iter(spans)
-
-    def syntax(mark: re.Match[str]) -> str:
-        return _span(next(following), in_cell) if mark[0] == _SPAN else _SYNTAX[mark[0]]
-
-    return _MARK.sub(syntax, text.replace("\n", "  \n"))
+    text = text.replace("\n", "  \n").replace(LINK, "[").replace(END, "")
+    if is_emphatic or IMAGE in text or SUP in text or SUB in text:
+        for mark, syntax in _SYNTAX.items():
+            text = text.replace(mark, syntax)
+    parts[::2] = text.split(_SPAN)
+    parts[1::2] = [_span(span, in_cell) for span in spans]
+    return "".join(parts)
 
 
 def _escaped(text: str, starts_line: bool) -> str:
@@ -200,7 +202,7 @@ def _with_escaped_labels(text: str) -> str:
 
 def _with_sound_emphasis(text: str) -> str:
     """Markdown only sees emphasis at the edge of a word. Elsewhere bold and italics are let go."""
-    chars = list(text)
+    changes: dict[int, str] = {}
     opened: list[int] = []
     for match in _EMPHASIS.finditer(text):
         end = match.start()
@@ -210,10 +212,13 @@ def _with_sound_emphasis(text: str) -> str:
         start = opened.pop()
         is_struck = match[0] == STRUCK_END
         same = STRUCK + STRUCK_END if is_struck else _STARS
-        touches = start > 0 and chars[start - 1] in same and chars[start - 1] in _CLOSINGS
+        before = changes.get(start - 1) or text[start - 1]
+        touches = start > 0 and before in same and before in _CLOSINGS
         if touches or not (_is_edge(text, start, 1, same) and _is_edge(text, end, -1, same)):
-            chars[start], chars[end] = (_DEL, _DEL_END) if is_struck else (_DROPPED, _DROPPED)
-    return _without_dropped("".join(chars))
+            changes[start], changes[end] = (_DEL, _DEL_END) if is_struck else (_DROPPED, _DROPPED)
+    if not changes:
+        return text
+    return _without_dropped(_EMPHASIS.sub(lambda mark: changes.get(mark.start(), mark[0]), text))
 
 
 def _without_dropped(text: str) -> str:
@@ -275,6 +280,8 @@ def as_text(tidied: str) -> str:
     # Two links in a row, such as page numbers, are not one number.
     text = _NUMBERS_IN_A_ROW.sub(r"\1 ", tidied) if END + LINK in tidied else tidied
     text = _NOT_TEXT.sub("", text.replace(IMAGE, f" {IMAGE}"))
+    if text.isascii() and IMAGE not in tidied:
+        return text
     count = 1
     while count and (SUP in text or SUB in text):
         text, count = _SCRIPT.subn(_script, text)
