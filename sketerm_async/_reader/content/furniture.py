@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from ..layout.blocks import Block, Box, Kind
+from ..tree.keywords import Keywords
 from ..tree.nodes import Node
 
 # A form or a name such as `share`; footnotes; a reply in a thread; and what may be any post of one.
@@ -12,12 +13,21 @@ FURNITURE, NOTES, REPLY, POST = 1, 2, 4, 8
 _NOTES = re.compile(r"footnotes|endnotes|bibliography|^footnote$|^references$")
 _REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
 _POSTS = frozenset({"post", "message", "reply", "comment", "answer"})
+_PARTS = (
+    "shar(?:e|ing)|social|related|recommend|newsletter|subscri|promo|advert|sponsor|banner|pagina"
+    "|breadcrumb|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|signature|upsell"
+    "|trending|popular|printfooter|catlinks|disqus"
+)
+_WORDS = "ads?|nav|navbar|menu|toc|tags|cta|footer|actions|buttons|btn|skip"
 _NAMES = re.compile(
-    r"shar(?:e|ing)|social|related|recommend|newsletter|subscri|sign-?up|promo|advert|sponsor|banner"
-    r"|breadcrumb|pagina|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|comment-?form"
-    r"|signature|upsell|cross-?sell|trending|popular|read-?(?:more|next)|more-?(?:from|stories)"
-    r"|author-?(?:bio|box)|jump-?(?:link|to)|table-?of-?contents|printfooter|catlinks|disqus"
-    r"|(?<![a-z])(?:ads?|nav|navbar|menu|toc|tags|cta|footer|actions|buttons|btn|skip)(?![a-z])"
+    rf"{_PARTS}|(?<![a-z])(?:{_WORDS})(?![a-z])|sign-?up|comment-?form|cross-?sell"
+    r"|read-?(?:more|next)|more-?(?:from|stories)|author-?(?:bio|box)|jump-?(?:link|to)"
+    r"|table-?of-?contents"
+)
+# Each name that is a sign has one of these.
+_KEYWORDS = Keywords(
+    f"{_PARTS}|^(?:{_WORDS})$|sign(?:up|$)|cross|read(?:next|$)|more|author|jump|contents"
+    f"|note|bibliography|references|{'|'.join(_POSTS)}"
 )
 _MENU = re.compile(
     r"(?<![a-z])(?:nav|navbar|(?:main|sub)?menu|tree|toc|toolbar|jump|skip)(?![a-z])"
@@ -49,12 +59,12 @@ def signs_of(node: Node) -> int:
 @lru_cache(maxsize=16384)
 def _signs_of_names(names: str) -> int:
     signs = 0
-    for name in names.split():
+    for name in filter(_KEYWORDS.are_in, names.split()) if _KEYWORDS.are_in(names) else ():
         signs |= _signs_of_name(name)
     return signs
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def _signs_of_name(name: str) -> int:
     name = name.lower()
     signs = REPLY * (name in _REPLIES) | POST * (name.rstrip("0123456789") in _POSTS)

@@ -54,6 +54,8 @@ _DRAWN_TEXT = ("text", "foreignObject", "foreignobject")
 _LEAVES = frozenset(
     {"br", "img", "svg", "input", "select", "textarea", "noscript", "rt", "wbr", *_FORMULAS}
 )
+_PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section", "article", "figure"})
+_ODD = KEEPS_LINES | STRUCK | RAISED | LOWERED | CLIPPED
 _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 # Looking up an enum's member is slow, and these are needed for every element.
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
@@ -100,35 +102,39 @@ class InlineWalker(ABC):
                     flow.linked += len(node.strip())
                 append(node)
                 continue
-            look, attrs = node.look, node.attrs
+            tag, look, attrs = node.tag, node.look, node.attrs
             hint = _NO_HINT
             if attrs:
                 if classes := attrs.get("class"):
                     hint = hint_of(classes)
                 if (hint is _CREDIT or not _TELLING.isdisjoint(attrs)) and not look & HIDDEN:
                     self._note(node, hint)
-            if look & HIDDEN and node.tag != "script":
+            if look & HIDDEN and tag != "script":
                 continue
             if hint and self._takes(node, hint, parent):
                 continue
             if "aria-hidden" in attrs and is_drawn_copy(node, parent):
                 continue
-            if node.tag in _LEAVES:
+            if tag in _LEAVES:
                 self._leaf(node, parent)
             elif not look & BLOCK and FRAME_BASE not in attrs:
                 if previous is not None and not self._in_code() and are_two_values(previous, node):
                     append(marks.GAP)
                 previous = node
-                if look & _STYLED or node.tag != "span" or hint or "id" in attrs:
+                if look & _STYLED or tag != "span" or hint or "id" in attrs:
                     self.inline(node, hint)
                 else:
                     self.children(node)
-            elif not node.children and node.tag == "div" and not pieces and "id" not in attrs:
+            elif not node.children and tag == "div" and not pieces and "id" not in attrs:
                 continue
             elif flow.on_one_line:
-                append(" • " if node.tag == "li" else " ")
+                append(" • " if tag == "li" else " ")
                 self.inline(node, hint)
                 append(" ")
+            elif tag in _PLAIN and node.children and not (hint or look & _ODD or "role" in attrs):
+                flow.enter(node)
+                self.children(node)
+                flow.leave()
             else:
                 self.block(node, hint)
 

@@ -5,6 +5,7 @@ import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 
+from ..tree.keywords import Keywords
 from ..tree.nodes import CLIPPED, LOWERED, RAISED, Node
 
 
@@ -59,13 +60,12 @@ _HINTS = (
     ),
     *((hint, re.compile(parts)) for hint, parts in _PARTS.items()),
 )
-# Most names have no hint, and only alternatives that start with a letter are ruled out quickly.
-_ANCHORED = (Hint.TICK, Hint.CROSS, Hint.TABLE, Hint.CONTROL, Hint.DIAGRAM)
-_ANY_HINT = re.compile(
-    "|".join([_CALLOUTS, *(parts for hint, parts in _PARTS.items() if hint not in _ANCHORED)])
-    + "|table|edit|mw-c|mermaid"
+# Each of those patterns has one of these.
+_KEYWORDS = Keywords(
+    f"{_CALLOUTS}|custom|material|{_PARTS[Hint.FORMULA]}|{_PARTS[Hint.COPY]}|^only|hidden|screen"
+    f"|{_PARTS[Hint.CREDIT]}|title|rubric|^(?:table|{_TICKS}|{_CROSSES})$"
+    "|edit|collapsible|backlink|mermaid"
 )
-_IS_ICON = re.compile(_ICON_SET)
 _SIGNS = {Hint.TICK: "✓", Hint.CROSS: "✗"}
 _SIGNATURE = re.compile(r"(?:^|\s)(?:sig|signature|descname|sig-name)(?:\s|$)")
 _PERMALINK_SIGNS = "¶#§🔗⚓\uf0c1\u200b\ufe0e\ufe0f "
@@ -78,13 +78,15 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
 @lru_cache(maxsize=8192)
 def hint_of(classes: str) -> Hint:
+    if not _KEYWORDS.are_in(classes):
+        return _NO_HINT
     return min(filter(None, map(_hint_of_one, classes.split())), default=_NO_HINT)
 
 
 @lru_cache(maxsize=16384)
 def _hint_of_one(name: str) -> Hint:
     name = name.lower()
-    for hint, pattern in _HINTS if _ANY_HINT.search(name) or _IS_ICON.match(name) else ():
+    for hint, pattern in _HINTS if _KEYWORDS.are_in(name) else ():
         if pattern.search(name):
             return hint
     return _NO_HINT

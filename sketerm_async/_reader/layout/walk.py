@@ -6,13 +6,10 @@ from itertools import islice
 from ..tree.disclosures import open_disclosures
 from ..tree.nodes import (
     BLOCK,
-    CLIPPED,
     FRAME_BASE,
     HEADINGS,
     KEEPS_LINES,
-    LOWERED,
     MONOSPACE,
-    RAISED,
     STRUCK,
     Document,
     Node,
@@ -35,9 +32,7 @@ _HOLDERS = ("li", "blockquote", "summary", "legend", "dt")
 _MAX_TITLE = 500
 _TAG_OF_ROLE = {"listitem": "li", "term": "dt", **dict.fromkeys(TABLE_ROLES, "table")}
 _LISTS = ("ul", "ol", "menu")
-_PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section", "article", "figure"})
 _CODE_BLOCK = KEEPS_LINES | MONOSPACE
-_SPECIAL_LOOKS = KEEPS_LINES | STRUCK | RAISED | LOWERED | CLIPPED
 
 
 def lay_out(document: Document) -> Layout:
@@ -64,10 +59,6 @@ class _Walker(InlineWalker):
             tag = _TAG_OF_ROLE.get(role, tag)
             if role == "heading":
                 tag = f"h{min(max(integer(node.get('aria-level'), 2), 1), 6)}"
-        if tag in _PLAIN and not hint and not node.look & _SPECIAL_LOOKS and node.children:
-            self.children(node)
-            flow.leave()
-            return
         leads_callout = self._callout_start == len(flow.layout.blocks)
         self._structures += 1
         if self._structures > _MAX_STRUCTURES and (tag in _HOLDERS or hint is Hint.CALLOUT):

@@ -46,7 +46,7 @@ _REFRESH = re.compile(
 def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence[str]) -> Survey:
     """`sheets` are the URLs of the style sheets that were applied."""
     tree, urls = page.tree, page.urls
-    scripts = [each for each in tree.css("script") if _RUNS.fullmatch(_type_of(each))]
+    scripts = [each for each in page.elements.by_tag["script"] if _RUNS.fullmatch(_type_of(each))]
     linked = [urls.absolute(each.attrs.sget("src")) for each in scripts if "src" in each.attrs]
     inline = [each.text() for each in scripts if "src" not in each.attrs]
     for element in tree.css(", ".join(f"[{name}]" for name in _HANDLERS)):

@@ -83,21 +83,21 @@ NO_STYLES, _UNKNOWN = Styles(), Styles()
 
 
 class Subject(Enum):
-    """What is asked about an element: these properties, from the rules that match this pattern."""
+    """What is asked about an element: these properties, from the rules that declare such."""
 
     OF_NOTE = _LOOK, _IS_OF_NOTE
     LOOK = _LOOK, "|".join([*_LOOK, "flex-flow", r"all\s*:|font\s*:"])
-    LIFT = ("vertical-align", "top"), r"vertical-align|(?<![\w-])top"
+    LIFT = ("vertical-align", "top"), "vertical-align|top"
     NUMBER = _OF_NUMBERS, r"font|margin|padding|top|vertical-align|position|all\s*:"
     CURSOR = ("cursor",), "cursor"
-    BEFORE = ("content", "before"), r"(?<![\w-])content"
-    AFTER = ("content", "after"), r"(?<![\w-])content"
+    BEFORE = ("content", "before"), r"content\s*:"
+    AFTER = ("content", "after"), r"content\s*:"
 
     # An enum hashes its name, in Python.
     __hash__ = object.__hash__
 
     def __init__(self, names: tuple[str, ...], pattern: str) -> None:
-        self.names, self.pattern = frozenset(names), re.compile(pattern)
+        self.names, self.pattern = frozenset(names), re.compile(rf";\s*(?:-webkit-)?(?:{pattern})")
         self.generated = names[1] if names[0] == "content" else ""
 
 
@@ -120,14 +120,20 @@ class _Sheets:
 
     def index(self, subject: Subject) -> Rules:
         if subject not in self._indexes:
-            self._indexes[subject] = Rules(partial(self._rules, subject), self._by_class)
+            self._indexes[subject] = Rules(partial(self._rules, subject, {}), self._by_class)
         return self._indexes[subject]
 
-    def _rules(self, subject: Subject, first_class: str) -> Iterator[Rule]:
+    def _rules(
+        self, subject: Subject, is_relevant: dict[int, bool], first_class: str
+    ) -> Iterator[Rule]:
         search, generated = subject.pattern.search, subject.generated
         for text, order in self._by_class[first_class]:
             group = self.groups[order]
-            if generated not in text or not search(group.body.lower()):
+            if generated not in text:
+                continue
+            if order not in is_relevant:
+                is_relevant[order] = bool(search(f";{group.body}".lower()))
+            if not is_relevant[order]:
                 continue
             if text not in self._selectors:
                 self._selectors[text] = selectors_in(css.as_written(text))

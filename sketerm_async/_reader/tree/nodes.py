@@ -64,9 +64,11 @@ class Node(Struct, array_like=True, eq=False, gc=False):
 
     def text(self, limit: int | None = None) -> str:
         """The text that shows inside, on one line. It stops soon after `limit` characters."""
+        stack = self.children[::-1]
+        if len(stack) == 1 and isinstance(stack[0], str):
+            return " ".join(stack[0].split())
         pieces: list[str] = []
         size = 0
-        stack = self.children[::-1]
         while stack and (limit is None or size <= limit):
             if isinstance(node := stack.pop(), str):
                 pieces.append(node)

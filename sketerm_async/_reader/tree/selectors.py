@@ -12,7 +12,7 @@ _SIMPLE = re.compile(r"\.[\w-]+|[a-z][a-z0-9-]*")
 _NAME = r"[.#]-?[A-Za-z_][\w-]*+"
 _COMPOUND = rf"(?:[a-z][a-z0-9-]*+|{_NAME})(?:{_NAME})*+"
 _PLAIN = re.compile(rf"{_COMPOUND}(?:(?:\s*>\s*|\s+){_COMPOUND})*+", re.ASCII)
-_FIRST = re.compile(r"[a-z]*\.([\w-]++)(?![^\0-\x7f])", re.ASCII)
+_FIRST = re.compile(r"[a-z]*\.([\w-]++)(?![^\0-\x7f]|\\)[^+~]*+\Z", re.ASCII)
 _ONE_OF = re.compile(rf":(?:is|where)\(\s*({_NAME}|[a-z][a-z0-9-]*)\s*\)", re.ASCII)
 _ATTRIBUTE = re.compile(
     r"""\[(?:(data-[a-z0-9-]+)=["']?([\w-]+)["']?\]|(?!class|href)([a-z][a-z0-9-]*)(?:[~|^$*]?=|\]))""",
@@ -96,7 +96,10 @@ def selectors_in(text: str) -> list[Selector]:
 
 def by_first_class(text: str) -> list[tuple[str, str]]:
     """Each selector of a list, after a class that its first step has, or else after ""."""
-    if "+" in text or "~" in text or "\\" in text or ":-m" in text:
+    if "," not in text:
+        found = _FIRST.match(text)
+        return [(found[1] if found else "", text)]
+    if ":-m" in text:
         return [("", text)]
     return [(found[1] if (found := _FIRST.match(each)) else "", each) for each in _split(text)]
 

@@ -1,6 +1,5 @@
 """Builds the reader's tree from stored HTML, as a browser would show it with no script run."""
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -9,20 +8,18 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from ..._wire.errors import InvalidArgsError, NotFoundError
 from ..._wire.urls import normalize_url
 from ..jobs import MENU_CONTENT, MENU_HOLDERS, Options
-from . import css, numbers
-from .cascade import NO_STYLES, Cascade, Source
-from .conditions import SCREEN, Screen, media_holds
+from . import numbers
+from .cascade import NO_STYLES, Cascade
+from .conditions import SCREEN, Screen
+from .heads import HeadElements
 from .hidden_pages import MIN_CONTENT
-from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Head, Node
+from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Node
 from .selectors import for_lexbor
 from .streamed import ancestors, place_streamed_parts
-from .styles import DEFAULT_LOOK, GRID, INHERITED, LIKELY_SHEET, Looks
+from .styles import DEFAULT_LOOK, GRID, INHERITED, Looks
 from .urls import Urls, public
 
 MAX_SOURCE = 64 << 20
-_MAX_SHEETS = 200
-# Those that a browser folds in a title. A no-break space is not one.
-_SPACES = re.compile(r"[\0-\x20\x7f]+")
 # A page that shows more characters than this has content of its own.
 _SHELL = 1200
 # `read.js` has the same list.
@@ -32,10 +29,7 @@ _UNREAD = frozenset(
     | {"-comment", None}
 )
 _SPECIAL = frozenset({"a", "iframe", "frame", "slot", "dialog", "svg", "select"})
-_LIKELY = ", ".join(group.selectors for group in css.parse(LIKELY_SHEET).groups)
-_SHEETS = "style, link[rel~=stylesheet i][href]:not([rel~=alternate i], [disabled])"
 _CELLS = ("td", "th", "li")
-_META_NAMES = ("property", "name", "itemprop", "http-equiv")
 
 
 class StoredPage:
@@ -58,18 +52,18 @@ class StoredPage:
         if not isinstance(source, str) or "S:" in source:
             place_streamed_parts(self.tree)
         self.url = _checked(url) if url else ""
-        self.urls = Urls(self._base(), encoding)
-        self._stylesheets = {} if stylesheets is None else stylesheets
-        self._screen = screen
-        self.sheets = tuple(self._sheets())
+        self.elements = HeadElements(self.tree)
+        self.urls = Urls(self.elements.base(self.url), encoding)
+        texts = {} if stylesheets is None else stylesheets
+        self.sheets = tuple(self.elements.sheets(self.urls, texts, screen))
         self.looks = Looks(Cascade(self.tree, len(source), self.sheets, screen))
         self._excluded: set[int] = set()
         # What each slot takes, for the shadow roots being built, innermost last.
         self._slotted: list[dict[str, list[Node | str]]] = []
         self._hosts = {
             template.parent.mem_id: template
-            for template in self.tree.css("template[shadowrootmode=open]")[::-1]
-            if template.parent
+            for template in self.elements.by_tag["template"][::-1]
+            if template.parent and template.attrs.get("shadowrootmode") == "open"
         }
         self.unread_frames: list[str] = []
 
@@ -84,8 +78,8 @@ class StoredPage:
         root = self._root(roots, unwanted + menus)
         if menus and not root.text(1):
             root = self._root(roots, unwanted)
-        offers = [] if selector else [each.text() for each in self.tree.css("body noscript")]
-        return Document(self._head(), root, max(offers, key=len, default=""))
+        noscript = "" if selector else self.elements.longest_noscript()
+        return Document(self.elements.head(self.url, self.urls), root, noscript)
 
     def _root(self, roots: list[LexborNode], unwanted: list[LexborNode]) -> Node:
         self._excluded = {each.mem_id for each in unwanted}
@@ -109,68 +103,11 @@ class StoredPage:
         urls = dict.fromkeys(map(self.urls.absolute, written))
         return [url for url in urls if url]
 
-    def _base(self) -> str:
-        # A saved page with no known address may still name its own.
-        own = self.url or Urls("").absolute(self._href("link[rel~=canonical i][href]"))
-        own = own if "://" in own else self.url
-        base = Urls(own).absolute(self._href("base[href]"))
-        return base if "://" in base else own
-
-    def _href(self, selector: str) -> str:
-        element = self.tree.css_first(selector)
-        return element.attrs.sget("href") if element else ""
-
-    def _with_imports(self, sheet: Source, urls: Urls, seen: set[str]) -> Iterator[Source]:
-        for written, under in css.imports(sheet[0]):
-            yield from self._linked(urls.absolute(written), sheet[1] + under, seen)
-        yield sheet
-
-    def _linked(self, url: str, under: tuple[str, ...], seen: set[str]) -> Iterator[Source]:
-        media = (each.removeprefix("@media") for each in under if each.startswith("@media"))
-        is_for_screen = all(media_holds(each, self._screen) for each in media)
-        if url and is_for_screen and url not in seen and len(seen) < _MAX_SHEETS:
-            seen.add(url)
-            sheet = self._stylesheets.get(url)
-            if sheet is not None:
-                yield from self._with_imports((sheet, under), Urls(url), seen)
-            elif "" not in seen:
-                seen.add("")
-                yield from [(LIKELY_SHEET, ())] if self.tree.css_first(_LIKELY) else []
-
-    def _sheets(self) -> Iterator[Source]:
-        seen: set[str] = set()
-        for element in self.tree.css(_SHEETS):
-            attrs = element.attrs
-            under = (f"@media {attrs.sget('media')}",) if attrs.sget("media") else ()
-            if attrs.sget("type").lower() not in ("", "text/css"):
-                continue
-            if element.tag == "style":
-                yield from self._with_imports((element.text(), under), self.urls, seen)
-            else:
-                yield from self._linked(self.urls.absolute(attrs.sget("href")), under, seen)
-
     def _select(self, selector: str) -> list[LexborNode]:
         try:
             return self.tree.css(for_lexbor(selector))
         except SelectolaxError:
             raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
-
-    def _head(self) -> Head:
-        tree = self.tree
-        title = tree.css_first("title:not(svg title)")
-        head = Head(
-            self.url, self.urls.base, _SPACES.sub(" ", title.text()).strip(" ") if title else ""
-        )
-        head.language = tree.root.attrs.sget("lang") if tree.root else ""
-        for meta in tree.css("meta[content]"):
-            attrs = meta.attributes
-            names = dict.fromkeys(filter(None, map(attrs.get, _META_NAMES)))
-            head.metas += [(name.lower(), attrs["content"] or "") for name in names]
-        for link in tree.css("link[rel][href]"):
-            url = self.urls.absolute(link.attrs.sget("href"))
-            head.links.append((link.attrs.sget("rel").lower(), url))
-        head.json_ld = [each.text() for each in tree.css('script[type="application/ld+json" i]')]
-        return head
 
     def _build_one(self, element: LexborNode, around: int, depth: int) -> list[Node | str]:
         return self._build(element, around, self.looks.cascade.place_of(element), depth, True)
