@@ -16,6 +16,7 @@ MODULES = ("sketerm_async", "sketerm_async.agents", "sketerm_async.testing")
 OPTION_SETS = {PageOptions: PAGE_OPTIONS, BrowserOptions: BROWSER_OPTIONS}
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "docs/reference"
+LEGEND = 'Durations are seconds. "Engine only" means not on [a Sketerm](../sketerm.md).'
 
 # Each page's title, and the names that come first on it. The others follow by the alphabet.
 SUBJECTS = {
@@ -32,6 +33,22 @@ SUBJECTS = {
     "streams": ("Streams, the viewer and live sessions", "viewer stream PageStream attach"),
     "errors": ("Errors", "SketermError"),
     "protocol": ("The MCP protocol", "connect open_session Session Capabilities"),
+}
+# The page of the manual that explains a subject.
+GUIDES = {
+    "browser": "browser/profiles",
+    "options": "browser/pages",
+    "page": "browser/pages",
+    "input": "browser/acting",
+    "content": "content/reading",
+    "network": "browser/network",
+    "mocking": "browser/mocking",
+    "crawling": "crawling/crawling",
+    "agents": "agents/agents",
+    "testing": "testing",
+    "streams": "browser/streams",
+    "errors": "concurrency",
+    "protocol": "sketerm",
 }
 # The subject of a module. The longest match decides, and the rest belong to "page".
 MODULE_SUBJECTS = {
@@ -206,6 +223,7 @@ def build():
     for subject, (heading, common) in SUBJECTS.items():
         titles = in_order(texts[subject], common.split())
         parts = [f"# {heading}", "<!-- Built from the docstrings by `make docs`. -->"]
+        parts.append(f"[The manual](../{GUIDES[subject]}.md) has examples. {LEGEND}")
         parts.append(", ".join(f"[{t}](#{t.lower().replace('.', '')})" for t in titles))
         for title in titles:
             parts += [f"## {title}", *texts[subject][title]]
