@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
-import sys
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,6 +13,7 @@ import anyio.abc
 
 import sketerm_async
 
+from .._platform import processes
 from .._rpc.connection import Connection
 from .._rpc.session import (
     CLOSE_TIMEOUT,
@@ -28,7 +28,6 @@ from .._wire.capabilities import TAB_CLOSED, Capabilities
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError, UnavailableError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_to_text
-from .._wire.systems import NO_WINDOWS
 from .base.backend import Backend, EngineBackend
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
@@ -48,8 +47,6 @@ async def start_browser(
     background task owns it until the event loop ends. If this raises or is cancelled, nothing is
     left running.
     """
-    if sys.platform == "win32":
-        raise UnavailableError(NO_WINDOWS, retryable=False)
     chosen: dict[str, Any] = dict(BROWSER_OPTIONS.check(options))
     command, env = _server(chosen)
     start_timeout = chosen.get("start_timeout", DEFAULT_TIMEOUT)
@@ -148,8 +145,8 @@ def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | Non
     groups = options.get("tools", ("browser", "core"))
     wire = ["--structured", *(["--tools", ",".join(groups)] if groups else [])]
     if backend == "chromium":
-        env |= _attachment(options)
-        return [sys.executable, "-P", _engine_path(), *wire, *_flags(options)], env
+        env |= {**_attachment(options), **processes.PYTHON_VARIABLES}
+        return [processes.PYTHON, "-P", _engine_path(), *wire, *_flags(options)], env
     _refuse(options, lambda rule: rule.engine_only, "a Sketerm")
     # Sketerm's own configuration could otherwise send our pages to the user's window.
     env.setdefault("SKETERM_MCP_WEB_GUI", "0" if options.get("headless", True) else "1")

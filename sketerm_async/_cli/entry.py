@@ -4,14 +4,11 @@ import contextlib
 import sys
 from typing import NoReturn
 
-from .._wire.systems import NO_WINDOWS
 from . import standard_streams
 
 
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
-    if sys.platform == "win32":
-        sys.exit(f"sketerm-async: {NO_WINDOWS}")
     standard_streams.prepare()
     sys.exit(_status(sys.argv[1:]))
 

@@ -12,6 +12,8 @@ from .._wire.credentials import text_without_credentials
 from .._wire.version import __version__
 from .output import describe, warn
 
+# As a shell reports SIGPIPE.
+_CLOSED_PIPE_STATUS = 141
 # The summaries live here so that `--help` imports no subcommand, and a subcommand no other.
 COMMANDS = {
     "read": "Print pages as Markdown.",
@@ -77,7 +79,7 @@ def status_of(error: BaseException) -> int:
     if isinstance(error, KeyboardInterrupt | click.Abort):
         return 128 + signal.SIGINT
     if isinstance(error, BrokenPipeError):
-        return 128 + signal.SIGPIPE
+        return _CLOSED_PIPE_STATUS
     if os.environ.get("SKETERM_TRACEBACK"):
         raise error
     warn(describe(error))

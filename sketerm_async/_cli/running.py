@@ -1,6 +1,6 @@
 """Running a subcommand's coroutine so that a signal unwinds it and leaves nothing behind."""
 
-import asyncio
+import functools
 import signal
 from collections.abc import Awaitable, Callable
 from typing import TypeVar, TypeVarTuple
@@ -8,8 +8,13 @@ from typing import TypeVar, TypeVarTuple
 import anyio
 import click
 
+from .._platform import console, pipes
+
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
+
+# anyio's options for the event loop of a command.
+LOOP = {"loop_factory": pipes.new_event_loop}
 
 
 def run(work: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
@@ -21,11 +26,12 @@ def run(work: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
     """
 
     async def supervise() -> T:
-        loop = asyncio.get_running_loop()
         received: list[int] = []
-        watched = [signal.SIGINT, signal.SIGTERM]
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As it is under nohup.
-            watched.append(signal.SIGHUP)
+        # Under nohup a hang-up is ignored.
+        heeded = [
+            each for each in console.HANG_UP_SIGNALS if signal.getsignal(each) != signal.SIG_IGN
+        ]
+        watched = [*console.STOP_SIGNALS, *heeded]
 
         def stop(number: int) -> None:
             received.append(number)
@@ -35,14 +41,14 @@ def run(work: Callable[[*Args], Awaitable[T]], *args: *Args) -> T:
 
         with anyio.CancelScope() as scope:
             for each in watched:
-                loop.add_signal_handler(each, stop, each)
+                console.on_signal(each, functools.partial(stop, each))
             result = await work(*args)
         if received:
             raise click.exceptions.Exit(128 + received[0])
         return result
 
     try:
-        return anyio.run(supervise)
+        return anyio.run(supervise, backend_options=LOOP)
     except BaseExceptionGroup as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):

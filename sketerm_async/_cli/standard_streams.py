@@ -10,6 +10,8 @@ import os
 import sys
 from typing import TYPE_CHECKING
 
+from .._platform import console
+
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
@@ -26,6 +28,8 @@ class _Output(io.FileIO):
             return super().write(data)
         except OSError as error:
             self.has_failed = True
+            if console.is_broken_pipe(error):
+                raise BrokenPipeError from error
             error.filename = "cannot write to standard output"
             raise
 
@@ -45,9 +49,13 @@ def prepare() -> None:
             os.dup2(os.open(os.devnull, os.O_RDONLY), number)
             os.set_inheritable(number, True)
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BufferedReader(io.FileIO(0, closefd=False)))
-    # Pages hold any character, whatever the locale can encode.
-    output = io.BufferedWriter(_Output(1, "w", closefd=False))
-    sys.stdout = io.TextIOWrapper(output, "utf-8", "replace", line_buffering=output.isatty())
-    messages = io.BufferedWriter(_Messages(2, "w", closefd=False))
-    encoding = sys.stderr.encoding if sys.stderr else "utf-8"
-    sys.stderr = io.TextIOWrapper(messages, encoding, "backslashreplace", line_buffering=True)
+    if console.takes_bytes(sys.stdout):
+        # Pages hold any character, whatever the locale can encode.
+        output = io.BufferedWriter(_Output(1, "w", closefd=False))
+        sys.stdout = io.TextIOWrapper(output, "utf-8", "replace", "\n", output.isatty())
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    if console.takes_bytes(sys.stderr):
+        messages = io.BufferedWriter(_Messages(2, "w", closefd=False))
+        encoding = console.message_encoding()
+        sys.stderr = io.TextIOWrapper(messages, encoding, "backslashreplace", "\n", True)

@@ -3,21 +3,18 @@
 import argparse
 import contextlib
 import os
-import shutil
 import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from .._rpc.runtime_dir import make_runtime_dir
+from .._platform import console, filesystem, processes
 from .._wire.errors import SketermError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_from_text
-from .chromium import open_files
 from .chromium.launch import Process
 from .chromium.settings import Settings
 
-_PR_SET_CHILD_SUBREAPER = 36
 _OTHER_GROUPS = ("panes", "app", "term", "files", "net", "ui")
 
 
@@ -69,7 +66,7 @@ def main(argv: Sequence[str]) -> int:
     """Serve until input ends, a signal comes or the parent dies. Returns the exit status."""
     options = _parser().parse_args(argv)
     # The client makes this folder, so that it can remove it even if the engine is killed.
-    runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or make_runtime_dir()
+    runtime_dir = os.environ.pop("SKETERM_RUNTIME_DIR", None) or filesystem.make_runtime_dir()
     settings = Settings(
         runtime_dir=Path(runtime_dir),
         data_dir=options.data_dir and options.data_dir.absolute(),
@@ -87,10 +84,10 @@ def main(argv: Sequence[str]) -> int:
         cdp_url=os.environ.pop(URL_VARIABLE, None) or None,
         cdp_headers=headers_from_text(os.environ.pop(HEADERS_VARIABLE, "")),
     )
-    _adopt_orphans()
-    open_files.raise_limit()
+    processes.adopt_descendants(runtime_dir)
+    processes.raise_open_file_limit()
     # A signal that comes before the event loop has its handlers must clean up too.
-    for number in (signal.SIGTERM, signal.SIGHUP):
+    for number in (signal.SIGTERM, *console.HANG_UP_SIGNALS):
         signal.signal(number, lambda *_: sys.exit())
     try:
         spare = None
@@ -103,23 +100,5 @@ def main(argv: Sequence[str]) -> int:
 
         return serve(settings, _offered(options.tools), spare)
     finally:
-        _end_children()
-        shutil.rmtree(runtime_dir, ignore_errors=True)
-
-
-def _adopt_orphans() -> None:
-    """Chromium's children outlive it by a moment, and a container's init may never reap them."""
-    if sys.platform == "linux":
-        import ctypes
-
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-
-
-def _end_children() -> None:
-    """Full Chromium's crash handler leaves its process group, and so do some helpers."""
-    listing = Path(f"/proc/self/task/{os.getpid()}/children")
-    while listing.exists() and (children := listing.read_text().split()):
-        for child in map(int, children):
-            with contextlib.suppress(ProcessLookupError, ChildProcessError):
-                os.kill(child, signal.SIGKILL)
-                os.waitpid(child, 0)
+        processes.end_descendants()
+        filesystem.remove_tree(runtime_dir)

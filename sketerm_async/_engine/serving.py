@@ -4,8 +4,9 @@ import asyncio
 import gc
 import logging
 import os
-import signal
 
+from .._platform import console, pipes, processes
+from .._wire.codec import UNSAVED_STATUS
 from .chromium.launch import Process
 from .chromium.settings import Settings
 from .core.tabs import tabs_of
@@ -26,7 +27,8 @@ def serve(settings: Settings, offered: set[str], spare: Process | None) -> int:
     gc.enable()
     # A large answer is many small objects, of which the default would walk each several times.
     gc.set_threshold(20_000)
-    return asyncio.run(_serve(settings, offered, spare))
+    with asyncio.Runner(loop_factory=pipes.new_event_loop) as runner:
+        return runner.run(_serve(settings, offered, spare))
 
 
 async def _serve(settings: Settings, offered: set[str], spare: Process | None) -> int:
@@ -37,27 +39,27 @@ async def _serve(settings: Settings, offered: set[str], spare: Process | None) -
         if not ended.done():
             ended.set_result(fault)
 
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        loop.add_signal_handler(number, end)
+    for number in (*console.STOP_SIGNALS, *console.HANG_UP_SIGNALS):
+        console.on_signal(number, end)
     # The wire moves off standard output, where a stray print would corrupt it.
-    descriptors = os.dup(0), os.dup(1)
+    descriptors = console.take_input(), os.dup(1)
     os.dup2(2, 1)
     engine = Engine(settings, spare)
     assemble(engine)
     server = Server(engine, offered, descriptors, end)
     # End of input is not enough: a fork of the client may still hold the pipe open.
-    parent = os.getppid()
-    while not ended.done() and os.getppid() == parent:
+    has_parent = processes.watch_parent()
+    while not ended.done() and has_parent():
         await asyncio.wait([ended], timeout=_PARENT_CHECK_SECONDS)
     await server.finish()
     await tabs_of(engine).prepare_to_close()
     await engine.close()
     for descriptor in descriptors:
-        os.set_blocking(descriptor, True)
+        pipes.hand_back(descriptor)
     if fault := ended.done() and ended.result():
         log.error("%s", fault)
         return 1
     if engine.unsaved:
         log.error("%s", engine.unsaved)
-        return os.EX_IOERR
+        return UNSAVED_STATUS
     return 0

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, Unpack
 import anyio
 import msgspec
 
+from .._platform import channels
 from .._wire.public import public
 from .control_file import absolute
 from .errors import LiveSessionError
@@ -38,7 +39,7 @@ async def attach(
     # Only a connection: even `status` would wait behind another program's action.
     probe = Exchange(path, "status", {})
     with probe.translating():
-        await (await anyio.connect_unix(probe.address)).aclose()
+        await (await channels.connect(probe.address)).aclose()
     yield LiveSession(path)
 
 
@@ -121,7 +122,7 @@ class LiveSession:
     async def _call(self, action: str, args: Mapping[str, Any], shape: type[T]) -> T:
         exchange = Exchange(self._control_file, action, args)
         with exchange.translating(), anyio.fail_after(exchange.patience):
-            async with await anyio.connect_unix(exchange.address) as stream:
+            async with await channels.connect(exchange.address) as stream:
                 try:
                     await stream.send(exchange.request)
                     while not exchange.feed(await anext(stream, b"")):

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import socket
 import stat
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from .._platform import filesystem, sockets
 from .errors import LiveSessionError
 
-OWNER_ONLY = 0o600
+_OWNER_ONLY = 0o600
 _MAX_ADDRESS_BYTES = 100
 _MAX_FILE_BYTES = 1 << 16
 
@@ -48,22 +48,17 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 
 def _check_directory(directory: Path) -> None:
-    if os.name != "posix":
-        raise LiveSessionError(
-            "browser_session_failed",
-            "A live session needs Unix sockets; Windows named pipes are not supported.",
-        )
     try:
-        found = directory.lstat()
+        found = filesystem.long_path(directory).lstat()
     except OSError as error:
         raise LiveSessionError(
             "parent_missing", f"{directory}: {error.strerror}. Make it with `mkdir -m 700`."
         ) from None
     if not stat.S_ISDIR(found.st_mode):
         raise LiveSessionError("parent_invalid", f"{directory} is a file or a symlink.")
-    if found.st_uid != os.getuid():
+    if not filesystem.is_ours(found):
         raise LiveSessionError("parent_owner", f"{directory} belongs to another user.")
-    if found.st_mode & 0o077:
+    if filesystem.HAS_MODES and found.st_mode & 0o077:
         raise LiveSessionError(
             "parent_mode",
             f"Other users have access to {directory}. Use a directory of mode 700, "
@@ -76,7 +71,7 @@ def read(path: Path) -> Descriptor:
     _check_directory(path.parent)
     invalid = LiveSessionError("descriptor_invalid", f"{path} is not a version 1 control file.")
     try:
-        found = path.stat()
+        found = filesystem.long_path(path).stat()
     except OSError as error:
         raise LiveSessionError(
             "descriptor_missing",
@@ -84,39 +79,34 @@ def read(path: Path) -> Descriptor:
         ) from None
     if not stat.S_ISREG(found.st_mode) or found.st_size > _MAX_FILE_BYTES:
         raise invalid
-    if found.st_uid != os.getuid():
+    if not filesystem.is_ours(found):
         raise LiveSessionError("descriptor_owner", f"{path} belongs to another user.")
-    if stat.S_IMODE(found.st_mode) != OWNER_ONLY:
+    if filesystem.HAS_MODES and stat.S_IMODE(found.st_mode) != _OWNER_ONLY:
         raise LiveSessionError("descriptor_mode", f"{path} must have mode 600.")
     try:
-        descriptor = msgspec.json.decode(path.read_bytes(), type=Descriptor)
+        descriptor = msgspec.json.decode(filesystem.long_path(path).read_bytes(), type=Descriptor)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
         raise invalid from None
-    if descriptor.transport.kind != "unix":
-        raise LiveSessionError("transport_failed", "Windows named pipes are not supported.")
+    if descriptor.transport.kind != sockets.TRANSPORT:
+        raise LiveSessionError("transport_failed", f"{path} is for a session on another system.")
     return descriptor
 
 
 def stale_message(path: Path, descriptor: Descriptor) -> str:
-    return (
-        f"{path} is stale: process {descriptor.pid} no longer listens. "
-        f"Delete it and {descriptor.transport.address}."
-    )
+    transport = descriptor.transport
+    others = f" and {transport.address}" if transport.kind == "unix" else ""
+    return f"{path} is stale: process {descriptor.pid} no longer listens. Delete it{others}."
 
 
 def _exists(path: Path) -> LiveSessionError:
     # The socket tells, and not the pid: a pid can have gone to another process.
     message = f"{path} already exists."
-    try:
+    with contextlib.suppress(LiveSessionError, OSError):
         descriptor = read(path)
-        with socket.socket(socket.AF_UNIX) as probe:
-            probe.setblocking(False)
-            probe.connect(descriptor.transport.address)
-        message = f"{path} belongs to a running session, process {descriptor.pid}."
-    except (ConnectionRefusedError, FileNotFoundError):
-        message = stale_message(path, descriptor)
-    except (LiveSessionError, OSError):
-        pass
+        if sockets.is_listening(descriptor.transport.address):
+            message = f"{path} belongs to a running session, process {descriptor.pid}."
+        else:
+            message = stale_message(path, descriptor)
     return LiveSessionError("descriptor_exists", message)
 
 
@@ -125,9 +115,9 @@ def plan(path: Path) -> Descriptor:
     import secrets
 
     _check_directory(path.parent)
-    if os.path.lexists(path):
+    if os.path.lexists(filesystem.long_path(path)):
         raise _exists(path)
-    address = f"{path}.{secrets.token_hex(8)}.sock"
+    address = sockets.session_address(path)
     if (excess := len(os.fsencode(address)) - _MAX_ADDRESS_BYTES) > 0:
         raise LiveSessionError(
             "socket_path_too_long", f"{path} is {excess} bytes too long for a socket beside it."
@@ -136,7 +126,7 @@ def plan(path: Path) -> Descriptor:
         version=1,
         pid=os.getpid(),
         created_at=timestamp(datetime.now(UTC)),
-        transport=Transport("unix", address),
+        transport=Transport(sockets.TRANSPORT, address),
         token=secrets.token_urlsafe(32),
     )
 
@@ -152,19 +142,13 @@ def publish(path: Path, descriptor: Descriptor) -> None:
 def withdraw(path: Path, descriptor: Descriptor) -> None:
     """Delete `path`, unless another session has published there since."""
     with contextlib.suppress(OSError):
-        if descriptor.token.encode() in path.read_bytes():
-            path.unlink()
+        if descriptor.token.encode() in filesystem.long_path(path).read_bytes():
+            filesystem.remove(path)
 
 
 def write_private(path: Path, data: bytes, *, replace: bool = False) -> None:
-    """Make `path` appear whole and with mode 600, whatever the umask."""
-    import tempfile
+    """Make `path` appear whole, and for its owner alone."""
+    from .._rpc.files import private_draft
 
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".tmp")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            os.fchmod(handle, OWNER_ONLY)
-            file.write(data)
-        (os.replace if replace else os.link)(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with private_draft(path, filesystem.replace if replace else filesystem.rename_new) as file:
+        file.write(data)

@@ -1,12 +1,12 @@
 """One request and its answer, as both clients see it, and the blocking client."""
 
 import os
-import socket
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from .._platform import sockets
 from . import control_file, protocol
 from .errors import LiveSessionError
 
@@ -71,10 +71,8 @@ def call(
 ) -> Any:
     """Run one action and return its result as plain data."""
     exchange = Exchange(path, action, args, actions)
-    with exchange.translating(), socket.socket(socket.AF_UNIX) as connection:
-        connection.settimeout(exchange.patience)
-        connection.connect(exchange.address)
-        connection.sendall(exchange.request)
-        while not exchange.feed(connection.recv(1 << 16)):
+    answer = sockets.ask(exchange.address, exchange.request, exchange.patience)
+    with exchange.translating(), closing(answer):
+        while not exchange.feed(next(answer)):
             pass
     return exchange.result

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import select
 import tempfile
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ import anyio
 import anyio.abc
 
 from .. import Page, open_browser
+from .._platform import console
 from .._wire.page.navigation import without_credentials
 from . import control_file
 from .actions import Actions, shows_a_page
@@ -173,12 +173,9 @@ class _Keyboard:
 
     def was_used(self) -> bool:
         try:
-            # Reading the terminal would stop a background job, and the keys are the shell's.
-            if not self._is_open or (os.isatty(0) and os.tcgetpgrp(0) != os.getpgrp()):
+            if not self._is_open or (data := console.waiting_input()) is None:
                 return False
-            if not select.select([0], [], [], 0)[0]:
-                return False
-            self._is_open = bool(os.read(0, 4096))
+            self._is_open = bool(data)
         except OSError:
             self._is_open = False
         return self._is_open

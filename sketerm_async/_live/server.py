@@ -5,18 +5,17 @@ Nothing a client sends, or fails to send, raises out of `serve`.
 
 import hmac
 import logging
-import os
-import socket
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import anyio
-from anyio.abc import SocketListener, SocketStream, TaskGroup, TaskStatus
+from anyio.abc import ByteStream, TaskGroup, TaskStatus
 
+from .._platform import channels, sockets
 from .._wire.errors import SketermError
 from . import control_file, protocol
-from .control_file import OWNER_ONLY, Descriptor
+from .control_file import Descriptor
 from .errors import LiveSessionError
 from .results import Closing
 
@@ -29,14 +28,13 @@ _LINGER = 1
 _ACCEPT_RETRY = 0.1
 
 
-async def listen(descriptor: Descriptor) -> SocketListener:
+async def listen(descriptor: Descriptor) -> channels.Listener:
     """Listen at the descriptor's address. The caller deletes the socket's file."""
     address = descriptor.transport.address
-    if os.path.lexists(address):  # noqa: ASYNC240
-        raise LiveSessionError("transport_exists", f"{address} already exists.")
-    return await anyio.create_unix_listener(
-        Path(address), mode=OWNER_ONLY, backlog=socket.SOMAXCONN
-    )
+    try:
+        return await channels.listen(address)
+    except FileExistsError:
+        raise LiveSessionError("transport_exists", f"{address} already exists.") from None
 
 
 async def serve_at(
@@ -54,7 +52,7 @@ async def serve_at(
     with anyio.CancelScope(shield=True):
         async with await listen(descriptor) as listener:
             files.callback(control_file.withdraw, path, descriptor)
-            files.callback(Path(descriptor.transport.address).unlink, missing_ok=True)
+            files.callback(sockets.remove_address, descriptor.transport.address)
             control_file.publish(path, descriptor)
             task_status.started()
             await ControlServer(descriptor.token, perform, ending, actions).serve(listener)
@@ -77,7 +75,7 @@ class ControlServer:
         self._turn = anyio.Lock()
         self._idle: set[anyio.CancelScope] = set()
 
-    async def serve(self, listener: SocketListener) -> None:
+    async def serve(self, listener: channels.Listener) -> None:
         """Return once the session is ending and the actions already accepted are answered."""
         async with anyio.create_task_group() as connections:
             async with listener, anyio.create_task_group() as accepting:
@@ -89,7 +87,7 @@ class ControlServer:
             grace = protocol.Action.deadline + _LINGER
             connections.cancel_scope.deadline = anyio.current_time() + grace
 
-    async def _accept(self, listener: SocketListener, connections: TaskGroup) -> None:
+    async def _accept(self, listener: channels.Listener, connections: TaskGroup) -> None:
         while True:
             try:
                 stream = await listener.accept()
@@ -101,7 +99,7 @@ class ControlServer:
             self._idle.add(idle)
             connections.start_soon(self._converse, stream, idle)
 
-    async def _converse(self, stream: SocketStream, idle: anyio.CancelScope) -> None:
+    async def _converse(self, stream: ByteStream, idle: anyio.CancelScope) -> None:
         with suppress(anyio.BrokenResourceError, OSError):
             async with stream:
                 try:
@@ -120,7 +118,7 @@ class ControlServer:
                         await stream.send(answer)
 
     async def _receive(
-        self, stream: SocketStream, idle: anyio.CancelScope
+        self, stream: ByteStream, idle: anyio.CancelScope
     ) -> protocol.Request | None:
         reader = protocol.FrameReader()
         try:

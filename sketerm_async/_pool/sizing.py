@@ -3,8 +3,9 @@
 import contextlib
 import functools
 import os
-import sys
 from pathlib import Path
+
+from .._platform import processes
 
 # At 100 ms for an answer and 2 ms of work for a page, this many keep a core busy.
 _FOR_A_CORE = 48
@@ -19,11 +20,8 @@ _LEAST, _MOST = 8, 256
 def default_http_concurrency() -> int:
     limits = [_cores() * _FOR_A_CORE, _MOST]
     limits += [size // _BYTES_FOR_A_LOAD for size in _memory_limits()]
-    if sys.platform != "win32":
-        import resource
-
-        if (files := resource.getrlimit(resource.RLIMIT_NOFILE)[0]) > 0:
-            limits.append(files // _FILES_FOR_A_LOAD)
+    if files := processes.open_file_limit():
+        limits.append(files // _FILES_FOR_A_LOAD)
     return max(_LEAST, min(limits))
 
 
@@ -35,9 +33,7 @@ def _cores() -> int:
 
 def _memory_limits() -> list[int]:
     """The machine's, and a container's."""
-    limits = []
-    if sys.platform != "win32":
-        limits.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))
+    limits = [processes.memory_size()]
     with contextlib.suppress(OSError, ValueError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
+        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_bytes()))
     return limits

@@ -8,15 +8,16 @@ import threading
 
 from msgspec import msgpack
 
+from .._platform import console
 from .._wire.errors import FailedError, SketermError, error_to_wire
 from .jobs import LENGTH, DocumentJob, Failure, Job, Reading
 from .limits import MAX_OUTPUT, too_much_output
 
 
-def _receive(jobs: "queue.SimpleQueue[bytes]") -> None:
+def _receive(source: int, jobs: "queue.SimpleQueue[bytes]") -> None:
     # A thread of its own notices the engine's death even in the middle of a long job. It does not
     # use `sys.stdin`, whose lock would make Python abort if it exited meanwhile.
-    with open(0, "rb", closefd=False) as stdin:
+    with open(source, "rb", closefd=False) as stdin:
         while len(header := stdin.read(LENGTH.size)) == LENGTH.size:
             jobs.put(stdin.read(*LENGTH.unpack(header)))
     os._exit(0)
@@ -44,7 +45,7 @@ def main() -> None:
         _send(_failure("the reader cannot start", error))
         return
     jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_receive, args=(jobs,), daemon=True).start()
+    threading.Thread(target=_receive, args=(console.take_input(), jobs), daemon=True).start()
     # A read makes many objects and few cycles, so collecting often only costs time.
     gc.freeze()
     gc.set_threshold(100_000)

@@ -6,7 +6,6 @@ the wire, and every reply is either taken by its caller or handed to that caller
 
 import itertools
 import logging
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +13,7 @@ import anyio
 import anyio.abc
 import msgspec
 
-from .._wire.codec import MAX_MESSAGE_BYTES, Splitter, decode, encode
+from .._wire.codec import MAX_MESSAGE_BYTES, UNSAVED_STATUS, Splitter, decode, encode
 from .._wire.errors import (
     InvalidArgsError,
     ProtocolMismatchError,
@@ -166,7 +165,7 @@ class Connection:
         self._end()
         with anyio.move_on_after(None if self.process else _TRANSPORT_CLOSE_LIMIT):
             await self._transport.aclose()
-        if self.process and self.process.returncode == os.EX_IOERR:
+        if self.process and self.process.returncode == UNSAVED_STATUS:
             log.warning("%s", self.process.exit_error().message)
 
     def _abandon(self) -> None:

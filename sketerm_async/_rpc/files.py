@@ -3,11 +3,11 @@
 import contextlib
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from .._platform import filesystem
 from .._wire.errors import IOFailedError
 
 
@@ -20,7 +20,7 @@ def write_private(path: Path, data: bytes) -> None:
 def copy_private(source: Path, path: Path) -> None:
     """As `write_private`, with the content of the file `source`."""
     try:
-        original = source.open("rb")
+        original = filesystem.long_path(source).open("rb")
     except OSError as error:
         raise IOFailedError(f"cannot read {source}: {error.strerror}") from error
     with original, _replacing(path) as file:
@@ -28,18 +28,26 @@ def copy_private(source: Path, path: Path) -> None:
 
 
 @contextlib.contextmanager
+def private_draft(path: Path, put: Callable[[Path, Path], None]) -> Iterator[BinaryIO]:
+    """An owner-only file that `put` renames to `path` once it is whole. Raises `OSError`."""
+    draft = path.parent / f".draft-{os.urandom(6).hex()}"
+    descriptor = filesystem.create_private(draft)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file
+            file.flush()
+            os.fsync(descriptor)
+        put(draft, path)
+    finally:
+        filesystem.remove(draft)
+
+
+@contextlib.contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
     try:
-        if path.exists() and not path.is_file():
+        if (existing := filesystem.long_path(path)).exists() and not existing.is_file():
             raise IOFailedError(f"cannot write {path}: it is not a regular file")
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                yield file
-                file.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        with private_draft(path, filesystem.replace) as file:
+            yield file
     except OSError as error:
         raise IOFailedError(f"cannot write {path}: {error.strerror}") from error

@@ -9,6 +9,8 @@ from .errors import InvalidArgsError, ProtocolMismatchError
 
 T = TypeVar("T")
 
+# The engine's exit status when it could not store a profile: EX_IOERR of sysexits.h.
+UNSAVED_STATUS = 74
 MAX_MESSAGE_BYTES = 256 * 1024 * 1024
 
 # An escaped backslash and a whole pair are matched first, so that only a lone half is left over.

@@ -2,7 +2,6 @@
 
 import contextlib
 import secrets
-import socket
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +12,7 @@ import anyio.abc
 import anyio.lowlevel
 
 from .._browser.base.faces import core_of
+from .._platform import channels, sockets
 from .._wire.errors import StreamProtocolError
 from .._wire.input.events import InputEvent
 from .._wire.stream.commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
@@ -53,8 +53,8 @@ class StreamPlayer:
         self._picture: Image | None = None
         self._tasks = anyio.create_task_group()
 
-    async def serve(self, *, task_status: anyio.abc.TaskStatus[Path]) -> None:
-        """Listen, report the socket's path, and play the stream to its end."""
+    async def serve(self, *, task_status: anyio.abc.TaskStatus[str]) -> None:
+        """Listen, report the socket's address, and play the stream to its end."""
         try:
             async with self._tasks:
                 self._tasks.cancel_scope.deadline = anyio.current_time() + AUTH_SECONDS
@@ -144,12 +144,11 @@ class StreamPlayer:
         return events
 
 
-async def _accept_one(task_status: anyio.abc.TaskStatus[Path]) -> anyio.abc.ByteStream:
+async def _accept_one(task_status: anyio.abc.TaskStatus[str]) -> anyio.abc.ByteStream:
     # Not anyio's listener, which binds in a thread: a virtual clock would jump meanwhile.
-    with tempfile.TemporaryDirectory() as folder, socket.socket(socket.AF_UNIX) as listener:
-        path = Path(folder, "stream")
-        listener.bind(str(path))
-        listener.listen(1)
-        task_status.started(path)
-        await anyio.wait_readable(listener)
-        return await anyio.abc.UNIXSocketStream.from_socket(listener.accept()[0])
+    with tempfile.TemporaryDirectory() as folder:
+        listener, address = sockets.listen_for_stream(Path(folder))
+        with listener:
+            task_status.started(address)
+            await anyio.wait_readable(listener)
+            return await channels.stream_of(listener.accept()[0])

@@ -59,7 +59,7 @@ def test_one_that_is_new_enough_wins_and_else_the_newest(machine):
 
 
 def test_a_version_is_asked_for_once(machine):
-    machine.write("home/.cache/sketerm-async/versions-1.json", '{"torn')
+    machine.write("home/.cache/sketerm-async/versions-2.json", '{"torn')
     program = machine.program("usr/bin/chromium", f"echo 156.0.1.2; echo asked >> {machine.log}")
     assert find_chromium() == find_chromium() == program
     assert machine.log.read_text() == "asked\n"

@@ -201,7 +201,8 @@ async def test_a_first_read_on_a_terminal_offers_a_browser_and_then_reads(site, 
     env = {"HOME": str(tmp_path), "PATH": str(tmp_path)}
     env["SKETERM_BROWSER_MIRROR"] = publish(site, version, {"shell": packed})
     without_a_browser = (
-        "from sketerm_async._engine.chromium import places; places.ROOT = places.home(); "
+        "from sketerm_async._engine.chromium import places; "
+        "places.ROOT = places.filesystem.home(); "
         "from sketerm_async._cli.entry import main; main()"
     )
     ours, theirs = pty.openpty()

@@ -1,15 +1,13 @@
-"""The branches for macOS and Windows, run here by taking away what only Linux has."""
+"""The branches for macOS, run here by taking away what only Linux has."""
 
 import resource
-import subprocess
-import sys
 
 import psutil
 import pytest
 
 from sketerm_async import AudioPacket, NetworkPolicy, UnavailableError, open_browser
-from sketerm_async._engine.chromium import open_files
 from sketerm_async._engine.chromium.discovery import find_chromium
+from sketerm_async._platform import processes
 from tests.cli.running import on_asyncio
 
 LIKE_MACOS = """import asyncio, ctypes, os, pathlib, psutil, subprocess, sys
@@ -50,22 +48,8 @@ def test_the_limit_on_open_files_rises_as_far_as_macos_lets_it(monkeypatch):
     accepted = []
     monkeypatch.setattr(resource, "getrlimit", lambda kind: (256, resource.RLIM_INFINITY))
     monkeypatch.setattr(resource, "setrlimit", set_limit)
-    open_files.raise_limit()
+    processes.raise_open_file_limit()
     assert accepted == [10240]
-
-
-@on_asyncio
-async def test_windows_users_are_told_of_wsl(monkeypatch):
-    script = (
-        "import sys, click; sys.modules.update(fcntl=None, resource=None); sys.platform = 'win32'; "
-        "from sketerm_async._cli.entry import main; main()"
-    )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert (done.returncode, "wsl --install" in done.stderr) == (1, True)
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", "win32")
-        with pytest.raises(UnavailableError, match="wsl --install"):
-            await open_browser().__aenter__()
 
 
 @on_asyncio

@@ -4,13 +4,13 @@ No task reads in the background: a reader that stalls leaves the bytes with the 
 server then waits. Any await here can be cancelled without losing the place in either direction.
 """
 
-import socket
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import anyio
 import anyio.lowlevel
 
+from ..._platform import sockets
 from ..._wire.errors import IOFailedError
 from ..._wire.stream.events import StreamEvent
 from ..._wire.stream.framing import Endpoint, StreamDecoder, encode
@@ -21,15 +21,16 @@ class StreamSocket:
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.decoder = StreamDecoder(audio=endpoint.audio)
-        self._socket = socket.socket(socket.AF_UNIX)
-        self._socket.setblocking(False)
         self._writing = anyio.Lock(fast_acquire=True)
         self._unsent = memoryview(b"")
         try:
-            self._socket.connect(endpoint.socket_path)
-            self._socket.sendall(encode(endpoint.auth))
+            with ExitStack() as failure:
+                self._socket = failure.enter_context(
+                    sockets.connect_to_stream(endpoint.socket_path)
+                )
+                self._socket.sendall(encode(endpoint.auth))
+                failure.pop_all()
         except OSError as error:
-            self._socket.close()
             raise IOFailedError(
                 f"cannot connect to the page stream at {endpoint.socket_path}: "
                 f"{error.strerror or error}. It can only be reached from the server's own machine"
@@ -58,7 +59,7 @@ class StreamSocket:
                 with suppress(anyio.ClosedResourceError):
                     await anyio.wait_readable(self._socket)
                 continue
-            except ConnectionResetError:
+            except ConnectionError:
                 # The server closed with input of ours unread.
                 break
             if count == 0:
@@ -88,7 +89,7 @@ class StreamSocket:
     async def _flush(self) -> None:
         while self._unsent:
             try:
-                sent = self._socket.send(self._unsent, socket.MSG_NOSIGNAL)
+                sent = self._socket.send(self._unsent, sockets.SEND_FLAGS)
                 self._unsent = self._unsent[sent:]
             except BlockingIOError:
                 await anyio.wait_writable(self._socket)

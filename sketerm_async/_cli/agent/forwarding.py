@@ -10,6 +10,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 
 from ..._live import exchange, protocol
+from ..._platform import filesystem
 
 DEFAULT_SESSION = "default"
 SESSION_VARIABLE = "SKETERM_SESSION"
@@ -37,13 +38,8 @@ ACTIONS: Mapping[str, type[protocol.Action]] = {
 }
 
 
-def folder() -> Path:
-    base = os.environ.get("XDG_RUNTIME_DIR") or os.environ.get("TMPDIR") or "/tmp"
-    return Path(base, f"sketerm-async-{os.getuid()}").absolute()
-
-
 def control_path(session: str) -> Path:
-    return folder() / f"{session}.json"
+    return filesystem.sessions_folder() / filesystem.usable_name(f"{session}.json")
 
 
 def forward(session: str, words: Sequence[str]) -> int:

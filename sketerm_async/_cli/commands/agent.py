@@ -1,7 +1,6 @@
 """`sketerm-async agent`: a browser for a coding agent, from any shell or over MCP."""
 
 import json
-import os
 import sys
 from importlib import resources
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import click
 
 from ..._live import exchange
+from ..._platform import processes
 from ..._wire.extras import require_extra
 from ..agent import starting
 from ..agent.forwarding import ACTIONS, control_path, forward
@@ -76,7 +76,7 @@ def sessions(as_json: bool) -> None:
 @command.command()
 def skill() -> None:
     """Print a short guide for a coding agent."""
-    echo(resources.files(starting.__package__).joinpath("skill.md").read_text().rstrip())
+    echo(resources.files(starting.__package__).joinpath("skill.md").read_text("utf-8").rstrip())
 
 
 @command.command()
@@ -96,8 +96,7 @@ def mcp(settings: dict[str, Any]) -> None:
 
 @command.command(hidden=True)
 def session() -> None:
-    """Hold the session for the command line on standard input. The parent exits at once."""
+    """Hold the session for the command line on standard input."""
     first = parse(json.load(sys.stdin))
-    if os.fork():
-        os._exit(0)
+    processes.become_daemon()
     run(run_session, first, detach)

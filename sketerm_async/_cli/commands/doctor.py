@@ -18,6 +18,7 @@ from ..._engine.chromium.discovery import Kind, data_dir, find_chromium
 from ..._engine.chromium.distributions import this_distribution
 from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import Need
+from ..._platform import processes
 from ..._wire import extras
 from .. import options, output
 from ..conformance.running import Finding, conformance, shareable
@@ -186,7 +187,7 @@ def _sandbox(asked: bool | None) -> Finding:
     """For a browser that has started: with a sandbox that cannot, it does not."""
     if asked is False:
         return Finding("Sandbox", "note", "off, as asked")
-    if os.geteuid() == 0:
+    if processes.is_root():
         fix = "Run as an ordinary user before loading pages that you do not trust."
         return Finding("Sandbox", "note", "off, since Chromium has none for root", fix)
     return Finding("Sandbox", "ok", "on")

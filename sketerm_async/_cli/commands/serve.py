@@ -1,6 +1,5 @@
 """`sketerm-async serve`: the fetch service."""
 
-import asyncio
 import contextlib
 import logging
 import os
@@ -13,6 +12,7 @@ import anyio
 import click
 
 from ..._browser.browser_options import BrowserOptions
+from ..._platform import console
 from ..._service.core import Service, open_service
 from ..._service.settings import Settings
 from ..._wire.extras import require_extra
@@ -21,8 +21,8 @@ from ..._wire.network.policy import NetworkPolicy
 from .. import options
 from ..option_flags import attaching_flags
 from ..output import warn
+from ..running import LOOP
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # All that a browser on another machine can be held to.
 _ANY_HOST = NetworkPolicy(
     any_host=True, allow_private_addresses=True, allow_schemes=("http", "https", "ws", "wss")
@@ -78,7 +78,7 @@ def http(host: str, port: int, allow_private: tuple[str, ...], sandbox: bool | N
         warn(f"listening on http://{join_host_port(host, listener.getsockname()[1])}")
         await serve_http(service, listener, stop)
 
-    anyio.run(_run, serve, settings, allow_private, sandbox)
+    anyio.run(_run, serve, settings, allow_private, sandbox, backend_options=LOOP)
 
 
 @command.command(epilog=_EPILOG)
@@ -121,7 +121,7 @@ def mcp(
         else:
             await serve_mcp(service, None, stop)
 
-    anyio.run(_run, serve, settings, allow_private, sandbox)
+    anyio.run(_run, serve, settings, allow_private, sandbox, backend_options=LOOP)
 
 
 async def _run(
@@ -135,11 +135,11 @@ async def _run(
     stop = anyio.Event()
 
     def on_signal() -> None:
-        for each in _STOP_SIGNALS:
+        for each in console.STOP_SIGNALS:
             signal.signal(each, signal.SIG_DFL)
         stop.set()
 
-    for each in _STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(each, on_signal)
+    for each in console.STOP_SIGNALS:
+        console.on_signal(each, on_signal)
     async with open_service(settings, allow_private, sandbox) as service:
         await serve(service, stop)

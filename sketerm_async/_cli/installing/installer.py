@@ -15,6 +15,7 @@ from ..._engine.chromium.discovery import major_version
 from ..._engine.chromium.distributions import this_distribution
 from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import NEW_ENOUGH
+from ..._platform import processes
 from ..._wire.credentials import without_credentials
 from ..output import warn
 from .builds import BUILDS, locate
@@ -93,8 +94,7 @@ class Installer:
 
     def _as_root(self, commands: Sequence[str]) -> bool:
         """Whether the last command could be run, and worked."""
-        prefix = _root_prefix()
-        if prefix is None or not commands:
+        if not commands or (prefix := _root_prefix()) is None:
             return False
         status = 0
         # Only the last one counts: one dead third-party source fails a refresh.
@@ -130,7 +130,7 @@ def _is_missing(build: Build) -> bool:
 
 
 def _root_prefix() -> list[str] | None:
-    if os.geteuid() == 0:
+    if processes.is_root():
         return []
     if not shutil.which("sudo"):
         return None

@@ -168,7 +168,10 @@ class PageLog(Output):
 
     def _position(self, length: int) -> dict[str, object]:
         start = max(length - _CHECKED_BYTES, 0)
-        tail = os.pread(self._file.fileno(), length - start, start)
+        # The file is open for appending, so writes still go to its end.
+        self._file.seek(start)
+        tail = self._file.read(length - start)
+        self._file.seek(0, os.SEEK_END)
         return {"format": self._format, "length": length, "tail": zlib.crc32(tail)}
 
     def _write(self, finished: Finished) -> None:

@@ -1,14 +1,15 @@
 """Why a Chromium does not start on this system, and the commands that put that right."""
 
 import contextlib
-import os
 import re
 import shlex
 import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ..._platform import processes
 from . import places
 from .discovery import apparmor_restricts_namespaces, kernel_setting
 from .distributions import packages_with, this_distribution
@@ -42,6 +43,8 @@ def cure_for(executable: Path, stderr: str) -> Cure | None:
     if "shared librar" in said:
         named = re.findall(r"shared librar\w+:? ([^\s:]+):", stderr)
         return library_cure(missing_libraries(executable) or named)
+    if sys.platform != "linux":
+        return None
     if "sandbox" in said or "namespace" in said:
         return _sandbox_cure(executable)
     if "display" in said:
@@ -52,6 +55,8 @@ def cure_for(executable: Path, stderr: str) -> Cure | None:
 
 def missing_libraries(executable: Path) -> list[str]:
     """All of them, where the loader's own error names only the first."""
+    if sys.platform != "linux":
+        return []
     with contextlib.suppress(OSError):
         listing = subprocess.run(["ldd", executable], capture_output=True, text=True, check=False)
         return sorted(set(re.findall(r"(\S+) => not found", listing.stdout)))
@@ -76,7 +81,7 @@ def install_commands(packages: Sequence[str]) -> list[str]:
 
 
 def _sandbox_cure(executable: Path) -> Cure:
-    if os.geteuid() == 0:
+    if processes.is_root():
         advice = f"Run as an ordinary user. {_OR_WITHOUT}"
         return Cure("Sandbox", "Chromium has no sandbox for root.", advice=advice)
     for name, denying, allowing in _SWITCHES:

@@ -7,12 +7,11 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from ..._rpc.runtime_dir import make_runtime_dir
+from ..._platform import filesystem, processes
 from ..._wire.errors import UnavailableError
 from . import places
 from .places import Build
@@ -23,20 +22,13 @@ Kind = Literal["any", "full", "shell"]
 _ANSWER_TIMEOUT = 20.0
 _LEADS_TO_CONFINED = re.compile(rb"/snap/bin/|snap (?:install|run) |flatpak run ")
 _SCRIPT_BYTES = 16384
-_ON_A_PIPE = ("/bin/sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null', "sh")
-_TRIAL_FLAGS = (
-    "--headless",
-    "--remote-debugging-pipe",
-    "--no-startup-window",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
-)
 
 
 def data_dir() -> Path:
     """Where profiles are kept by default."""
     import platformdirs
 
-    return platformdirs.user_data_path("sketerm-async")
+    return platformdirs.user_data_path("sketerm-async", appauthor=False)
 
 
 def is_shell(executable: Path) -> bool:
@@ -79,27 +71,48 @@ def find_chromium(kind: Kind = "any", override: str | None = None) -> Path:
 def version_of(executable: Path) -> str | None:
     """Such as `156.0.1.2`, or None if the program does not run."""
     with contextlib.suppress(OSError, subprocess.SubprocessError):
-        if found := re.search(rb"\d+(?:\.\d+){3}", _output([str(executable), "--version"])):
+        if processes.BROWSER_PRINTS_VERSION:
+            said = subprocess.run(
+                [executable, "--version"],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_ANSWER_TIMEOUT,
+                check=False,
+            ).stdout
+        else:
+            from .trial import try_browser
+
+            said = try_browser(executable).product
+        if found := re.search(rb"\d+(?:\.\d+){3}", said):
             return found[0].decode()
     return None
 
 
-def major_version(executable: Path) -> int:
-    """0 if the program does not run. Asking takes a while, so a good answer is remembered."""
-    status, store = executable.stat(), places.cache_dir() / "versions-1.json"
+def remembered_version(executable: Path) -> str | None:
+    """As `version_of`. Asking takes a while, so the answer is kept for one that is new enough."""
+    status, store = executable.stat(), places.cache_dir() / "versions-2.json"
     stamp = [status.st_mtime_ns, status.st_size]
     known = {}
     with contextlib.suppress(OSError, ValueError, TypeError):
         known = dict(json.loads(store.read_bytes()))
     match known.get(str(executable)):
-        case [*same, int(major)] if same == stamp and major >= NEW_ENOUGH:
-            return major
-    major = int((version_of(executable) or "0").partition(".")[0])
-    if major >= NEW_ENOUGH:
+        case [*same, str(kept)] if same == stamp and _major(kept) >= NEW_ENOUGH:
+            return kept
+    version = version_of(executable)
+    if _major(version) >= NEW_ENOUGH:
         with contextlib.suppress(OSError):
             store.parent.mkdir(parents=True, exist_ok=True)
-            store.write_text(json.dumps(known | {str(executable): [*stamp, major]}))
-    return major
+            store.write_bytes(json.dumps(known | {str(executable): [*stamp, version]}).encode())
+    return version
+
+
+def major_version(executable: Path) -> int:
+    """0 if the program does not run."""
+    return _major(remembered_version(executable))
+
+
+def _major(version: str | None) -> int:
+    return next(iter(places.version_key(version or "")), 0)
 
 
 def apparmor_restricts_namespaces() -> bool:
@@ -109,7 +122,7 @@ def apparmor_restricts_namespaces() -> bool:
 
 def kernel_setting(name: str) -> str | None:
     with contextlib.suppress(OSError):
-        return (places.ROOT / "proc/sys" / name.replace(".", "/")).read_text().strip()
+        return (places.ROOT / "proc/sys" / name.replace(".", "/")).read_text("utf-8").strip()
     return None
 
 
@@ -117,7 +130,7 @@ def _candidates(kind: Kind, unusable: list[Path]) -> Iterator[Path]:
     builds: list[Build] = ["shell", "full"] if kind == "any" else [kind]
     sources = (places.downloaded, places.packaged, places.of_other_tools)
     order = [(source, build) for build in builds for source in sources]
-    if os.geteuid() != 0 and apparmor_restricts_namespaces():
+    if not processes.is_root() and apparmor_restricts_namespaces():
         order.sort(key=lambda pair: pair[0] is not places.packaged)
     for source, build in order:
         yield from (path for path in source(build) if not _leads_to_confined(path))
@@ -140,25 +153,10 @@ def _leads_to_confined(path: Path) -> bool:
 @functools.cache
 def _works_confined(executable: Path) -> bool:
     """Whether it answers on our pipe, and sees our temporary folder and that of the profiles."""
-    close = b'{"id":1,"method":"Browser.getVersion"}\0{"id":2,"method":"Browser.close"}\0'
-    # Nothing is loaded, and as root it would not start otherwise.
-    flags = [*_TRIAL_FLAGS, *(["--no-sandbox"] if os.geteuid() == 0 else [])]
-    runtime_dir = make_runtime_dir()
+    from .trial import try_browser
+
     try:
-        data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-        for parent in (runtime_dir, str(data_dir())):
-            with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as folder:
-                argv = [*_ON_A_PIPE, str(executable), *flags, f"--user-data-dir={folder}"]
-                if b'"product"' not in _output(argv, close) or not any(Path(folder).iterdir()):
-                    return False
-    except (OSError, subprocess.SubprocessError):
+        filesystem.make_private_folder(data_dir())
+        return all(try_browser(executable)) and all(try_browser(executable, data_dir()))
+    except OSError:
         return False
-    finally:
-        shutil.rmtree(runtime_dir, ignore_errors=True)
-    return True
-
-
-def _output(argv: list[str], given: bytes = b"") -> bytes:
-    return subprocess.run(
-        argv, input=given, capture_output=True, timeout=_ANSWER_TIMEOUT, check=False
-    ).stdout

@@ -1,29 +1,16 @@
 """The limit on open files, which Chromium inherits and dies of."""
 
-import contextlib
-import resource
+from ..._platform import processes
 
-# macOS calls its hard limit infinite, and yet may refuse more than the second.
-_WANTED = (65536, 10240)
 # A page takes about ten descriptors of the browser process.
 _LOW = 1024
 
 
-def raise_limit() -> None:
-    """Lift the soft limit, usually 1,024 or 256, as far as the hard one allows."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in _WANTED:
-        with contextlib.suppress(ValueError, OSError):
-            allowed = wanted if hard == resource.RLIM_INFINITY else min(hard, wanted)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
-            return
-
-
 def advice(stderr: str = "") -> str:
     """A sentence to follow a crash if this limit caused it or may have, or else nothing."""
-    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    limit = processes.open_file_limit()
     is_certain = "Too many open files" in stderr
-    if not is_certain and not 0 <= limit < _LOW:
+    if limit is None or not (is_certain or limit < _LOW):
         return ""
     had = "had" if is_certain else "may have had"
     return (

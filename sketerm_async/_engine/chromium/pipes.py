@@ -1,14 +1,10 @@
 """Separated messages over a pair of file descriptors, without blocking the event loop."""
 
-import asyncio
-import os
-from collections import deque
 from collections.abc import Callable
 
+from ..._platform import pipes
 from ..._wire.codec import Splitter
 from ..._wire.errors import ProtocolMismatchError
-
-READ_SIZE = 64 * 1024
 
 
 class MessagePipe:
@@ -22,79 +18,40 @@ class MessagePipe:
         on_message: Callable[[bytes], None],
         on_end: Callable[[Exception | None], None],
     ) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._reading, self._writing = reading, writing
         self._separator = separator
         self._splitter = Splitter(separator)
         self._on_message, self._on_end = on_message, on_end
-        self._unsent: deque[memoryview] = deque()
         self._closed = False
-        self._drained = asyncio.Event()
-        self._drained.set()
-        os.set_blocking(reading, False)
-        os.set_blocking(writing, False)
-        try:
-            self._loop.add_reader(reading, self._read)
-        except PermissionError:
-            # A regular file or /dev/null cannot be polled, and never blocks.
-            self._loop.call_soon(self._read_file)
+        self._writer = pipes.Writer(writing)
+        self._reader = pipes.Reader(reading, self._receive, self._end)
 
     def send(self, message: bytes) -> None:
         if not self._closed:
-            self._unsent.append(memoryview(message + self._separator))
-            if len(self._unsent) == 1 and not self._write():
-                self._drained.clear()
-                self._loop.add_writer(self._writing, self._resume_writing)
+            self._writer.send(message + self._separator)
 
     async def drained(self) -> None:
         """Return once all that was sent has been written."""
-        await self._drained.wait()
+        await self._writer.drained()
 
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._loop.remove_reader(self._reading)
-            self._loop.remove_writer(self._writing)
-            os.close(self._reading)
-            os.close(self._writing)
+            self._reader.close()
+            self._writer.close()
 
-    def _write(self) -> bool:
+    def _receive(self, data: bytes) -> None:
         try:
-            while self._unsent:
-                written = os.write(self._writing, self._unsent[0])
-                if rest := self._unsent[0][written:]:
-                    self._unsent[0] = rest
-                    return False
-                self._unsent.popleft()
-        except BlockingIOError:
-            return False
-        except ConnectionError:
-            # The peer is gone, which the reading side is about to report.
-            self._unsent.clear()
-        return True
-
-    def _resume_writing(self) -> None:
-        if self._write():
-            self._drained.set()
-            self._loop.remove_writer(self._writing)
-
-    def _read_file(self) -> None:
-        while not self._closed and self._read():
-            pass
-
-    def _read(self) -> bool:
-        fault = None
-        try:
-            data = os.read(self._reading, READ_SIZE)
-            messages = self._splitter.feed(data) if data else [self._splitter.flush()]
-        except BlockingIOError:
-            return True
-        except (ConnectionError, ProtocolMismatchError) as error:
-            data, messages, fault = b"", [], error
+            messages = self._splitter.feed(data)
+        except ProtocolMismatchError as error:
+            self._reader.stop()
+            self._end(error)
+            return
         for message in messages:
             if message:
                 self._on_message(message)
-        if not data and not self._closed:
-            self._loop.remove_reader(self._reading)
+
+    def _end(self, fault: Exception | None) -> None:
+        if not fault and (last := self._splitter.flush()):
+            self._on_message(last)
+        if not self._closed:
             self._on_end(fault)
-        return bool(data)

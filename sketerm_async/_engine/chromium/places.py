@@ -1,4 +1,4 @@
-"""Where browsers are installed, on Linux and macOS."""
+"""Where browsers are installed."""
 
 import os
 import re
@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
+
+from ..._platform import filesystem
 
 Build = Literal["full", "shell"]
 
@@ -36,17 +38,25 @@ _PACKAGED: dict[Build, tuple[str, ...]] = {
         "opt/microsoft/msedge/msedge",
     ),
 }
+# Under each of `_WINDOWS_ROOTS`.
+_WINDOWS_APPS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Chromium/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+_WINDOWS_ROOTS = ("LOCALAPPDATA", "PROGRAMW6432", "PROGRAMFILES", "PROGRAMFILES(X86)")
+_SUFFIX = ".exe" if sys.platform == "win32" else ""
 # Within the folder that one archive was unpacked into.
 _UNPACKED: dict[Build, tuple[str, ...]] = {
-    "shell": ("*/chrome-headless-shell", "*/headless_shell"),
-    "full": ("*/chrome", *(f"*/{app}.app/Contents/MacOS/{app}" for app in MAC_APPS)),
+    "shell": (f"*/chrome-headless-shell{_SUFFIX}", f"*/headless_shell{_SUFFIX}"),
+    "full": (f"*/chrome{_SUFFIX}", *(f"*/{app}.app/Contents/MacOS/{app}" for app in MAC_APPS)),
 }
 _FLATPAKS = ("org.chromium.Chromium", "com.google.Chrome", "com.microsoft.Edge")
 
 
 def cache_dir() -> Path:
     """Our own part of the user's cache."""
-    return _user_cache() / "sketerm-async"
+    return filesystem.user_cache() / "sketerm-async"
 
 
 def download_dir(build: Build) -> Path:
@@ -66,7 +76,7 @@ def unpacked(build: Build, parent: Path, folders: str = "[0-9]*") -> Iterator[Pa
 
 def programs_in(build: Build, folder: Path) -> Iterator[Path]:
     for pattern in _UNPACKED[build]:
-        yield from filter(shutil.which, sorted(folder.glob(pattern)))
+        yield from filter(_is_program, sorted(folder.glob(pattern)))
 
 
 def downloaded(build: Build) -> Iterator[Path]:
@@ -75,39 +85,44 @@ def downloaded(build: Build) -> Iterator[Path]:
 
 def packaged(build: Build) -> Iterator[Path]:
     """What was installed for the whole system, or as an application."""
+    if sys.platform == "win32":
+        # Not by PATH, whose search there starts in the current folder.
+        roots = [root for name in _WINDOWS_ROOTS if (root := os.environ.get(name))]
+        apps = _WINDOWS_APPS if build == "full" else ()
+        yield from filter(_is_program, [Path(root, app) for app in apps for root in roots])
+        return
     for name in _PACKAGED[build]:
         if found := shutil.which(ROOT / name if "/" in name else name):
             yield Path(found).absolute()
     if build == "full" and sys.platform == "darwin":
         for app in MAC_APPS:
-            for place in (ROOT, home()):
+            for place in (ROOT, filesystem.home()):
                 if shutil.which(path := place / f"Applications/{app}.app/Contents/MacOS/{app}"):
                     yield path
 
 
 def of_other_tools(build: Build) -> Iterator[Path]:
     """What Playwright and Puppeteer have downloaded."""
-    playwright = os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or _user_cache() / "ms-playwright"
+    playwright = (
+        os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or filesystem.user_cache() / "ms-playwright"
+    )
     yield from unpacked(build, Path(playwright).absolute(), "chromium*")
-    puppeteer = Path(os.environ.get("PUPPETEER_CACHE_DIR") or home() / ".cache/puppeteer")
+    puppeteer = Path(
+        os.environ.get("PUPPETEER_CACHE_DIR") or filesystem.home() / ".cache/puppeteer"
+    )
     product = "chrome" if build == "full" else "chrome-headless-shell"
     yield from unpacked(build, puppeteer.absolute() / product, "*")
 
 
 def confined() -> Iterator[Path]:
     """Snaps and flatpaks, which are all full browsers."""
-    exports = (ROOT / "var/lib/flatpak/exports/bin", home() / ".local/share/flatpak/exports/bin")
+    exports = (
+        ROOT / "var/lib/flatpak/exports/bin",
+        filesystem.home() / ".local/share/flatpak/exports/bin",
+    )
     snaps = (ROOT / "snap/bin/chromium", ROOT / "var/lib/snapd/snap/bin/chromium")
-    return filter(shutil.which, [*snaps, *(each / name for each in exports for name in _FLATPAKS)])
+    return filter(_is_program, [*snaps, *(each / name for each in exports for name in _FLATPAKS)])
 
 
-def home() -> Path:
-    # `Path.home` raises for a user with no entry in the system's list, as in some containers.
-    return Path(os.path.expanduser("~"))  # noqa: PTH111
-
-
-def _user_cache() -> Path:
-    """Not from platformdirs, whose import would hold up every browser's start."""
-    if sys.platform == "darwin":
-        return home() / "Library/Caches"
-    return Path(os.environ.get("XDG_CACHE_HOME") or home() / ".cache").absolute()
+def _is_program(path: Path) -> bool:
+    return path.is_file() and os.access(path, os.X_OK)

@@ -2,17 +2,17 @@
 
 import asyncio
 import contextlib
-import os
 import re
 from pathlib import Path
 
+from ..._platform import pipes
 from ..._wire.errors import BrowserExitedError, SketermError, UnavailableError
 from .. import cdp
 from . import open_files
 from .devtools import DevTools
 from .instance import Instance
 from .launch import Process
-from .pipes import READ_SIZE, MessagePipe
+from .pipes import MessagePipe
 
 LAUNCH_TIMEOUT = 20.0
 _FLUSH_TIMEOUT = 5.0
@@ -29,15 +29,14 @@ class Chromium(Instance):
         self._stderr = b""
         self._fault = ""
         self._pipe = MessagePipe(
-            os.dup(process.pipe_fd),
-            process.pipe_fd,
+            process.running.read_fd,
+            process.running.write_fd,
             b"\0",
             lambda message: self.devtools.receive(message),
             lambda fault: self._lose(str(fault or "")),
         )
         super().__init__(DevTools(self._pipe.send))
-        os.set_blocking(process.stderr_fd, False)
-        asyncio.get_running_loop().add_reader(process.stderr_fd, self._read_stderr)
+        self._errors = pipes.Reader(process.running.stderr_fd, self._keep_stderr, lambda _: None)
         self.tasks.start(self._reap())
 
     async def started(self) -> None:
@@ -70,12 +69,8 @@ class Chromium(Instance):
         """End it with no chance to write anything more."""
         self._lose("")
 
-    def _read_stderr(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            data = os.read(self.process.stderr_fd, READ_SIZE)
-            self._stderr = (self._stderr + data)[-_STDERR_BYTES:]
-            if not data:
-                asyncio.get_running_loop().remove_reader(self.process.stderr_fd)
+    def _keep_stderr(self, data: bytes) -> None:
+        self._stderr = (self._stderr + data)[-_STDERR_BYTES:]
 
     def _lose(self, fault: str) -> None:
         self._fault = self._fault or fault
@@ -90,13 +85,12 @@ class Chromium(Instance):
 
     async def _reap(self) -> None:
         await self._lost.wait()
-        self._read_stderr()
+        self._errors.read_now()
         self._announce(BrowserExitedError(f"Chromium exited{self._cause()}"))
         self._pipe.close()
         await asyncio.to_thread(self.process.kill_and_clean_up)
-        self._read_stderr()
-        asyncio.get_running_loop().remove_reader(self.process.stderr_fd)
-        os.close(self.process.stderr_fd)
+        await self._errors.read_last()
+        self._errors.close()
 
 
 def _advice(executable: Path, stderr: str) -> str:

@@ -1,12 +1,12 @@
 """The engine's settings, and the Chromium flags that follow from them."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
+from ..._platform import processes
 from .discovery import Kind
 
 _FEATURES_ON = (
@@ -125,7 +125,7 @@ class Settings(NamedTuple):
             # A muted tab cannot be captured. This keeps the speakers silent too.
             flags[flags.index("--mute-audio")] = "--disable-audio-output"
         # Chromium refuses to run as root with its sandbox on.
-        if not (os.geteuid() != 0 if self.sandbox is None else self.sandbox):
+        if not (not processes.is_root() if self.sandbox is None else self.sandbox):
             flags.append("--no-sandbox")
         # A container's 64 MB of shared memory crashes renderers.
         if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").total < _SMALL_SHARED_MEMORY:

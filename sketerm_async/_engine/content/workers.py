@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
+from ..._platform import processes
 from ..._reader import limits
 from ..._reader.jobs import (
     LENGTH,
@@ -139,7 +140,11 @@ class Workers:
     async def _start(self) -> Process:
         try:
             process = await asyncio.create_subprocess_exec(
-                *WORKER_COMMAND, stdin=PIPE, stdout=PIPE, env=worker_environment()
+                *WORKER_COMMAND,
+                stdin=PIPE,
+                stdout=PIPE,
+                env=worker_environment(),
+                creationflags=processes.NO_WINDOW,
             )
         except OSError as error:
             raise FailedError(f"the reader cannot start: {error}") from error

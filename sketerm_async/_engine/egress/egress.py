@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ..._platform import sockets
 from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from ..._wire.network.environment import EnvironmentProxies
 from ..._wire.network.hosts import is_private_host
@@ -66,7 +67,7 @@ class Egress:
         # For each open page, what gives its policy as it now stands.
         self.policies: set[Callable[[], NetworkPolicy]] = set()
         # Who may use the proxy besides our own user: that of a browser that we attached to.
-        self.other_users: list[int] = []
+        self.other_users: list[sockets.User] = []
         self._holds_hosts = holds_hosts
         self.confined = bool(policy and policy.untrusted)
         self.prefix = engine.service(netns.Namespace).prefix if self.confined else ()

@@ -69,7 +69,7 @@ def is_confined(pid: int) -> bool:
     net = Path(f"/proc/{pid}/net")
     try:
         apart = (net / "dev").stat().st_ino != Path("/proc/self/net/dev").stat().st_ino
-        routes = (net / "route").read_text().splitlines()[1:]
+        routes = (net / "route").read_bytes().splitlines()[1:]
     except OSError:
         return False
     return apart and not routes
@@ -83,9 +83,10 @@ class Namespace:
         path = str(engine.settings.runtime_dir / "netns")
         script = str(Path(__file__).with_name("netns_exec.py"))
         self.prefix = (sys.executable, "-I", "-S", script, path)
-        handover = socket.create_server(path, family=socket.AF_UNIX)
-        handover.setblocking(False)
-        engine.tasks.start(self._receive_listeners(handover))
+        if sys.platform == "linux":
+            handover = socket.create_server(path, family=socket.AF_UNIX)
+            handover.setblocking(False)
+            engine.tasks.start(self._receive_listeners(handover))
 
     def add(self, proxy: EgressProxy) -> str:
         """The address at which the confined Chromium finds `proxy`, until `remove`."""
@@ -99,6 +100,8 @@ class Namespace:
 
     async def _receive_listeners(self, handover: socket.socket) -> None:
         """Each confined Chromium replaces the last, and so does its listening socket."""
+        if sys.platform != "linux":
+            return
         with handover, contextlib.ExitStack() as last:
             while True:
                 sender, _ = await asyncio.get_running_loop().sock_accept(handover)

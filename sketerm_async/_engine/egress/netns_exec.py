@@ -7,9 +7,7 @@ This file runs as a script, without site-packages, so it imports nothing of ours
 """
 
 import ctypes
-import fcntl
 import os
-import resource
 import socket
 import struct
 import sys
@@ -22,6 +20,10 @@ _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 def enter_namespace() -> None:
     """Leave the machine's network. The caller must have one thread."""
+    if sys.platform != "linux":
+        raise OSError("only Linux has namespaces")
+    import fcntl
+
     # The user keeps their own id, since Chromium's sandbox will not start for a mapped root.
     maps = {
         "setgroups": "deny",
@@ -40,6 +42,10 @@ def enter_namespace() -> None:
 
 def forbid_core_dumps() -> None:
     """A dump would put a hostile page's memory on the disk. Children inherit both settings."""
+    if sys.platform != "linux":
+        return
+    import resource
+
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # The kernel ignores the limit if it pipes dumps to a program. This leaves that one no memory.
     descriptor = os.open("/proc/self/coredump_filter", os.O_WRONLY)
@@ -47,7 +53,7 @@ def forbid_core_dumps() -> None:
     os.close(descriptor)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.platform == "linux":
     forbid_core_dumps()
     enter_namespace()
     with (

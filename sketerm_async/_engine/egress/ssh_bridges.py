@@ -10,14 +10,23 @@ import asyncio
 import contextlib
 import os
 import shlex
+import sys
 from pathlib import Path
 
+from ..._platform import sockets
 from ..._wire.errors import ConflictError, HostUnreachableError, UnavailableError
 from ..._wire.network.routes import ProxyAddress
 from ..chromium import loopback
 from ..engine import Engine
 from ..tasks import Shared
 
+# Why this system has no `via:` routes, or None.
+OBSTACLE = (
+    None
+    if sockets.TRANSPORT == "unix"
+    else "a via: route needs Linux or macOS, where ssh can listen for one user alone. Run "
+    "`ssh -N -D 1080 HOST` yourself, and give its port as a proxy: route"
+)
 MAX_BRIDGES = 16
 _START_TIMEOUT = 15.0
 _READY = b"bridge-ready"
@@ -46,6 +55,8 @@ class Bridges:
 
     async def address(self, destination: str) -> ProxyAddress:
         """Where the SOCKS5 port of the bridge to `destination` is."""
+        if OBSTACLE:
+            raise UnavailableError(OBSTACLE, retryable=False)
         if destination not in self._ready:
             if len(self._ready) >= MAX_BRIDGES:
                 raise ConflictError(f"a browser holds {MAX_BRIDGES} ssh bridges at most")
@@ -94,7 +105,8 @@ class Bridges:
 
         async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             with contextlib.closing(writer), contextlib.suppress(OSError):
-                await relay((reader, writer), await asyncio.open_unix_connection(path))
+                if sys.platform != "win32":
+                    await relay((reader, writer), await asyncio.open_unix_connection(path))
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             self._engine.tasks.start(serve(reader, writer))

@@ -8,6 +8,7 @@ need our proxy, which takes a browser on this machine and an identity of our own
 import functools
 from collections.abc import Collection
 
+from ..._platform import sockets
 from ..._wire.arguments.opening import ContextOpenArguments, OpenOptions
 from ..._wire.errors import SketermError, UnavailableError
 from ..._wire.network.policy import NetworkPolicy
@@ -25,7 +26,7 @@ def limits_hosts(policy: NetworkPolicy) -> bool:
     return not (policy.any_host and policy.allow_private_addresses)
 
 
-async def proxy_user(engine: Engine, arguments: OpenOptions, what: str) -> int:
+async def proxy_user(engine: Engine, arguments: OpenOptions, what: str) -> sockets.User:
     """The user id as which the browser would use a proxy of ours. Raises if this open cannot."""
     pages = await engine.shared_chromium((), ())
     assert isinstance(pages, RemotePages)

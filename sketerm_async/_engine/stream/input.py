@@ -1,9 +1,9 @@
 """What a stream's client does to its page: input, focus and size."""
 
 import asyncio
-import select
 import socket
 
+from ..._platform import sockets
 from ..._wire.stream.commands import Focus, KeyEdge, Pointer, Resize, Text, Wheel
 from ..core.tab import Tab
 from ..input.devices import Devices
@@ -14,7 +14,6 @@ from .pickers import draw_picker_in_page, may_open_picker
 # Past this many messages that the page has not taken, the socket is left unread.
 _MAX_PENDING = 1024
 _HANGUP_CHECK_SECONDS = 0.25
-_HANGUP = select.POLLHUP | getattr(select, "POLLRDHUP", 0)
 
 
 class StreamInput:
@@ -46,9 +45,7 @@ class StreamInput:
         """Hold a flooding client back. A page that never takes its input cannot keep it open."""
         while len(self._pending) >= _MAX_PENDING:
             await asyncio.wait(self._pending, timeout=_HANGUP_CHECK_SECONDS)
-            poll = select.poll()
-            poll.register(connection, _HANGUP)
-            if poll.poll(0):
+            if sockets.has_hung_up(connection):
                 raise ConnectionResetError("the client left with input unread")
 
     def check_picker_after(self, played: asyncio.Future[None]) -> None:

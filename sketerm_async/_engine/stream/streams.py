@@ -11,8 +11,8 @@ import importlib
 import logging
 import secrets
 import socket
-from pathlib import Path
 
+from ..._platform import sockets
 from ..._wire.arguments.stream import StreamArguments, StreamResult
 from ..._wire.errors import (
     ConflictError,
@@ -51,7 +51,7 @@ class Streaming(Feature):
 
 @tool(StreamArguments, ordered=False)
 async def web_stream(tab: Tab, arguments: StreamArguments) -> StreamResult:
-    """Open a Unix socket that pushes the tab's pixels, cursor and sound, and takes input."""
+    """Open a local socket that pushes the tab's pixels, cursor and sound, and takes input."""
     if arguments.video_codecs is not None and arguments.encoding != "encoded":
         raise InvalidArgsError('video_codecs needs encoding "encoded"')
     if tab.feature(Streaming).is_taken:
@@ -78,25 +78,11 @@ async def web_stream(tab: Tab, arguments: StreamArguments) -> StreamResult:
     return StreamResult(
         **ENDPOINT_FACTS,
         pane=tab.handle,
-        socket_path=str(stream.path),
+        socket_path=stream.address,
         token=stream.token,
         audio=stream.audio is not None,
         max_fps=screencast.max_fps,
     )
-
-
-def _listen(path: Path) -> socket.socket:
-    listener = socket.socket(socket.AF_UNIX)
-    try:
-        listener.setblocking(False)
-        listener.bind(str(path))
-        path.chmod(0o600)
-        listener.listen(1)
-    except OSError as error:
-        listener.close()
-        path.unlink(missing_ok=True)
-        raise RefusedError(f"cannot make the socket {path}: {error.strerror or error}") from error
-    return listener
 
 
 class _Stream:
@@ -104,10 +90,14 @@ class _Stream:
 
     def __init__(self, tab: Tab) -> None:
         self.token = secrets.token_hex(TOKEN_LENGTH // 2)
-        self.path = tab.engine.settings.runtime_dir / f"{secrets.token_hex(4)}.sock"
         self.audio: AudioCapture | None = None
         self._tab = tab
-        self._listener = _listen(self.path)
+        try:
+            self._listener, self.address = sockets.listen_for_stream(
+                tab.engine.settings.runtime_dir
+            )
+        except OSError as error:
+            raise RefusedError(f"cannot make the socket: {error.strerror or error}") from error
         self._socket: socket.socket | None = None
         self._decoder = CommandDecoder(self.token)
         self._authenticated = asyncio.Event()
@@ -127,10 +117,9 @@ class _Stream:
         self._tab.feature(Streaming).input = None
 
     async def serve(self) -> None:
-        loop = asyncio.get_running_loop()
         try:
             async with asyncio.timeout(AUTH_SECONDS) as wait:
-                self._socket, _ = await loop.sock_accept(self._listener)
+                self._socket = await self._accept()
                 self._stop_listening()
                 self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
                 await run_until_first_ends(self._take_commands(), self._give_output(wait))
@@ -139,9 +128,16 @@ class _Stream:
             level = logging.WARNING if isinstance(error, StreamProtocolError) else logging.DEBUG
             log.log(level, "a page stream ended: %r", error)
 
+    async def _accept(self) -> socket.socket:
+        while True:
+            connection, _ = await asyncio.get_running_loop().sock_accept(self._listener)
+            if sockets.is_own_stream(connection):
+                return connection
+            connection.close()
+
     def _stop_listening(self) -> None:
         self._listener.close()
-        self.path.unlink(missing_ok=True)
+        sockets.remove_address(self.address)
 
     async def _take_commands(self) -> None:
         assert self._socket is not None

@@ -1,16 +1,16 @@
-"""A program that searches texts with Python's own regexes, which only a signal can stop."""
+"""A program that searches texts with Python's own regexes, which only its end can stop."""
 
+import faulthandler
 import itertools
 import json
 import re
-import signal
 import sys
 
 
 def main() -> None:
     query, case_sensitive, texts, limit, seconds = json.load(sys.stdin.buffer)
     # In case the server dies before it can end us.
-    signal.alarm(seconds)
+    faulthandler.dump_traceback_later(seconds, exit=True)
     try:
         pattern = re.compile(query, 0 if case_sensitive else re.IGNORECASE)
     except (re.error, OverflowError, RecursionError) as error:

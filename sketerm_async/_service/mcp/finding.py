@@ -6,7 +6,6 @@ allowed on the visible text alone, and there runs in a process that can be kille
 
 import dataclasses
 import itertools
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -17,6 +16,7 @@ import anyio.to_thread
 import msgspec
 import re2  # type: ignore[import-untyped]
 
+from ..._platform import processes
 from ..failures import Failure
 from ..fields import within
 from .document import BUCKETS, Record
@@ -29,7 +29,7 @@ _MAX_MATCHES = 100_000
 _MAX_OUTPUT = 4000
 _BEFORE, _FROM_HIT = 30, 140
 _BUCKET_BEFORE, _BUCKET_EXCERPT = 15, 60
-_BACKTRACKING = (sys.executable, "-I", "-S", str(Path(__file__).with_name("backtracking.py")))
+_BACKTRACKING = (processes.PYTHON, "-I", "-S", str(Path(__file__).with_name("backtracking.py")))
 
 # Where a match starts, and its value: the first capture group, or else all of it.
 _Match = tuple[int, str]
@@ -118,7 +118,12 @@ class Finder:
             return lambda text: _matches(pattern, text)
         texts = [page.document.text for page in pages]
         job = [self.query, self.case_sensitive, texts, _MAX_MATCHES + 1, _SECONDS + 1]
-        done = await anyio.run_process(_BACKTRACKING, input=msgspec.json.encode(job), check=False)
+        done = await anyio.run_process(
+            _BACKTRACKING,
+            input=msgspec.json.encode(job),
+            check=False,
+            creationflags=processes.NO_WINDOW,
+        )
         if done.returncode:
             raise _too_much()
         found = msgspec.json.decode(done.stdout, type=list[list[_Match]] | str)

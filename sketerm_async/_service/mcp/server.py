@@ -1,8 +1,6 @@
 """The tools, served over standard input and output by the official SDK."""
 
 import base64
-import contextlib
-import os
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -12,6 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
+from ..._platform import channels
 from ..._wire.version import __version__
 from ...agents import BrowserTools
 from ...agents._answers import Answer
@@ -107,12 +106,7 @@ def _server(service: Service | None, toolset: BrowserTools | None) -> Server[Any
 async def _input_lines() -> AsyncIterator[str]:
     """Standard input. The SDK's own reader cannot be cancelled, so a signal would not end it."""
     pending = bytearray()
-    while True:
-        # The event loop refuses to watch a plain file, which is always ready.
-        with contextlib.suppress(PermissionError):
-            await anyio.wait_readable(0)
-        if not (chunk := os.read(0, 65536)):
-            return
+    async for chunk in channels.standard_input():
         pending += chunk
         if b"\n" in chunk:
             *lines, pending = pending.split(b"\n")

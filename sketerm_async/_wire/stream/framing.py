@@ -28,6 +28,8 @@ ENDPOINT_FACTS: Mapping[str, Any] = {
     "popups": False,
 }
 _ABSENT_ON_OLDER_SERVERS = ("encoding", "popups")
+# A Unix socket, or on Windows a loopback port.
+_ADDRESS = r"/[^\0]+|tcp://127\.0\.0\.1:[0-9]{1,5}"
 _TOKEN = f"[0-9a-f]{{{TOKEN_LENGTH}}}"
 
 Message = TypeVar("Message", bound=StreamEvent | Command)
@@ -217,7 +219,7 @@ def read_endpoint(answer: Mapping[str, Any], *, handle: int, max_fps: int | None
     for name in [name for name in ("view", "pane") if name in answer] or ["view"]:
         expect(answer.get(name) == handle, name)
     path, token, rate = (answer.get(name) for name in ("socket_path", "token", "max_fps"))
-    expect(isinstance(path, str) and bool(re.fullmatch("/[^\0]+", path)), "socket_path")
+    expect(isinstance(path, str) and bool(re.fullmatch(_ADDRESS, path)), "socket_path")
     expect(isinstance(token, str) and bool(re.fullmatch(_TOKEN, token)), "token")
     expect(isinstance(answer.get("audio"), bool), "audio")
     expect(rate == max_fps if max_fps else rate is None or type(rate) is int, "max_fps")

@@ -13,6 +13,7 @@ from sketerm_async._engine.chromium import loopback
 from sketerm_async._engine.egress.proxy import MAX_HEAD_BYTES, EgressProxy
 from sketerm_async._engine.http import dialling
 from sketerm_async._engine.http.dialling import Direct
+from sketerm_async._platform import sockets
 from tests.engine.policy.support import FETCH, OPEN_SOCKET
 from tests.loopback import Site
 
@@ -167,8 +168,8 @@ async def test_a_port_tells_its_own_user_from_another(anyio_backend, monkeypatch
                 return await reader.read()
 
     user = os.geteuid()
-    monkeypatch.setattr(loopback, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(sockets, "sys", SimpleNamespace(platform=platform))
     assert await greeting() == b"hello"
-    monkeypatch.setattr(loopback, "os", SimpleNamespace(geteuid=lambda: user + 1))
+    monkeypatch.setattr(os, "geteuid", lambda: user + 1)
     assert await greeting() == b""
     assert await greeting(user) == (b"hello" if platform == "linux" else b"")

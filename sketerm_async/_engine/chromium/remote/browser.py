@@ -5,6 +5,7 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
+from ...._platform import sockets
 from ...._wire.errors import BrowserExitedError, SketermError, UnavailableError
 from ... import cdp
 from ..devtools import DevTools, DevToolsError
@@ -27,7 +28,7 @@ class RemoteChromium(Instance):
         super().__init__(DevTools(socket.send))
         self.default_context: str | None = None
         self._socket = socket
-        self._local_users: list[int | None] = []
+        self._local_users: list[sockets.User | None] = []
         self.tasks.start(self._read())
         self.tasks.start(self._check_alive())
 
@@ -49,13 +50,13 @@ class RemoteChromium(Instance):
         self._lose("it was closed")
         await self.tasks.wait()
 
-    async def local_user(self) -> int | None:
+    async def local_user(self) -> sockets.User | None:
         """Its user id, if it can reach a proxy of ours. Its address may be a forwarded one."""
         if not self._local_users:
             self._local_users.append(await self._visit_us())
         return self._local_users[0]
 
-    async def _visit_us(self) -> int | None:
+    async def _visit_us(self) -> sockets.User | None:
         token, user = os.urandom(8).hex(), None
 
         async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

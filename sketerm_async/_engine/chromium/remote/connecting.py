@@ -9,6 +9,7 @@ from pathlib import Path
 
 from wsproto.utilities import ProtocolError
 
+from ...._platform import filesystem
 from ...._wire.codec import decode
 from ...._wire.errors import InvalidArgsError, UnavailableError
 from ...._wire.network.devtools_address import DevToolsAddress, is_local_search
@@ -19,7 +20,6 @@ from ...._wire.urls import Url, join_url, split_url
 from ...http.client import HttpClient
 from ...http.dialling import ByEnvironment, DialError, Direct
 from ...http.heads import INVALID, HttpError
-from .. import places
 from .websocket import RefusedHandshakeError, WebSocket
 
 _DIAL_TIMEOUT = 15.0
@@ -28,6 +28,7 @@ _MAX_REDIRECTS = 5
 _PORT_FILE = "DevToolsActivePort"
 _LINUX_FOLDERS = ("google-chrome*", "chromium", "microsoft-edge*")
 _CONFINED_FOLDERS = ("snap/chromium/common/chromium", ".var/app/*/config/*")
+_WINDOWS_FOLDERS = ("Google/Chrome*", "Chromium", "Microsoft/Edge*", "BraveSoftware/Brave-*")
 _MAC_FOLDERS = ("Google/Chrome*", "Chromium", "Microsoft Edge*")
 _HOW_TO_ALLOW = (
     "Allow it at chrome://inspect/#remote-debugging, or start the browser with "
@@ -87,9 +88,11 @@ async def _connect_locally(cdp_url: str, headers: Mapping[str, str]) -> WebSocke
 
 def _port_files() -> list[Path]:
     """Those in the browsers' usual data folders, the newest first."""
-    home = places.home()
+    home = filesystem.home()
     if sys.platform == "darwin":
         folders = [(home / "Library/Application Support", name) for name in _MAC_FOLDERS]
+    elif sys.platform == "win32":
+        folders = [(filesystem.user_cache(), f"{name}/User Data") for name in _WINDOWS_FOLDERS]
     else:
         config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config")
         folders = [(config, name) for name in _LINUX_FOLDERS]
