@@ -13,6 +13,7 @@ from ._browser.base.pending import Pending as Pending
 from ._browser.base.saving import PathLike as PathLike
 from ._browser.base.saving import SavedFile as SavedFile
 from ._browser.base.url_patterns import UrlMatch as UrlMatch
+from ._browser.base.url_patterns import url_matcher as url_matcher
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.browser_options import BrowserOptions as BrowserOptions
@@ -37,7 +38,13 @@ from ._browser.hooks.http import HttpClient as HttpClient
 from ._browser.hooks.http import HttpResponse as HttpResponse
 from ._browser.hooks.http import RequestOptions as RequestOptions
 from ._browser.hooks.interception import InterceptedRequest as InterceptedRequest
+from ._browser.hooks.interception import Interception as Interception
 from ._browser.hooks.interception import RequestHandler as RequestHandler
+from ._browser.hooks.methods import Caller as Caller
+from ._browser.hooks.request_bodies import Fields as Fields
+from ._browser.hooks.workers import Worker as Worker
+from ._browser.identity.passkeys import Passkeys as Passkeys
+from ._browser.identity.web_storage import WebStorage as WebStorage
 from ._browser.input.actions import Target as Target
 from ._browser.input.devices import Keyboard as Keyboard
 from ._browser.input.devices import Mouse as Mouse
@@ -55,6 +62,7 @@ from ._browser.network.captured import Exchange as Exchange
 from ._browser.network.captured import Truncation as Truncation
 from ._browser.network.download import Download as Download
 from ._browser.network.downloads import PendingDownload as PendingDownload
+from ._browser.network.downloads import StartedDownload as StartedDownload
 from ._browser.network.logs import ConsoleLog as ConsoleLog
 from ._browser.network.logs import ConsoleMessage as ConsoleMessage
 from ._browser.network.logs import NetworkLog as NetworkLog
@@ -65,6 +73,8 @@ from ._browser.network.page_capture import ResponseMatch as ResponseMatch
 from ._browser.network.page_policy import PagePolicy as PagePolicy
 from ._browser.network.page_policy import PolicyChange as PolicyChange
 from ._browser.network.page_policy import PolicyStatus as PolicyStatus
+from ._browser.network.requests import Request as Request
+from ._browser.network.requests import Response as Response
 from ._browser.network.traffic import PendingResponse as PendingResponse
 from ._browser.page import Page as Page
 from ._browser.profiles import ProfileInfo as ProfileInfo
@@ -114,6 +124,7 @@ from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
 from ._rpc.session import open_session as open_session
 from ._wire.arguments.hooks import EventKind as EventKind
+from ._wire.arguments.hooks import HarBodies as HarBodies
 from ._wire.arguments.network import DownloadState as DownloadState
 from ._wire.capabilities import Backend as Backend
 from ._wire.capabilities import Capabilities as Capabilities
@@ -167,6 +178,7 @@ from ._wire.network.policy import NetworkPolicy as NetworkPolicy
 from ._wire.network.routes import Proxy as Proxy
 from ._wire.network.routes import RouteExit as RouteExit
 from ._wire.network.routes import RouteKind as RouteKind
+from ._wire.network.transfer import Transfer as Transfer
 from ._wire.page.cookies import Cookie as Cookie
 from ._wire.page.dialogs import Dialog as Dialog
 from ._wire.page.images import ImageFormat as ImageFormat
@@ -176,6 +188,7 @@ from ._wire.page.navigation import Outcome as Outcome
 from ._wire.page.navigation import Receipt as Receipt
 from ._wire.page.navigation import Redirect as Redirect
 from ._wire.page.navigation import WaitUntil as WaitUntil
+from ._wire.page.passkeys import Passkey as Passkey
 from ._wire.page.surroundings import Geolocation as Geolocation
 from ._wire.page.surroundings import HttpCredentials as HttpCredentials
 from ._wire.results import ToolInfo as ToolInfo

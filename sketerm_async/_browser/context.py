@@ -20,10 +20,10 @@ from .base.core import CLOSE_GRACE, BrowserCore, read
 from .base.faces import core_of
 from .base.option_checks import check_headers, read_scripts
 from .base.page_options import PAGE_OPTIONS, PageOptions
-from .base.storage import CookieJar
 from .hooks.hook import Scope
 from .hooks.http import merge_headers
 from .hooks.methods import Change, HookMethods
+from .identity.storage import CookieJar
 from .opening import open_page, with_options
 from .page import Page
 from .trace.methods import TraceMethods
@@ -81,6 +81,11 @@ class Context(CookieJar, HookMethods, TraceMethods):
         """As `Browser.open_page`, with the context's options as defaults."""
         async with await self.new_page(url, **options) as page:
             yield page
+
+    @property
+    def is_closed(self) -> bool:
+        """True once it was told to close."""
+        return self._closed is not None
 
     async def pages(self) -> list[Page]:
         """The context's pages, popups included, oldest first."""

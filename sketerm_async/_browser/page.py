@@ -5,7 +5,6 @@ The imports say where each lives, and the reference lists the methods by these s
 
 from .._wire.public import public
 from .base.navigation import NavigationMethods
-from .base.storage import StorageMethods
 from .content.evidence import EvidenceMethods
 from .content.exports import ExportMethods
 from .content.inspection import InspectionMethods
@@ -13,6 +12,7 @@ from .content.reading import ReadingMethods
 from .content.screenshots import ScreenshotMethods
 from .content.snapshots import SnapshotMethods
 from .hooks.methods import PageHookMethods
+from .identity.storage import StorageMethods
 from .input.actions import ActionMethods
 from .input.devices import DeviceMethods
 from .input.popups_dialogs import PopupAndDialogMethods

@@ -14,16 +14,20 @@ from .downloads.relay import DownloadRelay
 from .downloads.transfers import Downloads
 from .engine import Engine
 from .hooks.credential_headers import CredentialHeaders
+from .hooks.har.recording import Recording
 from .hooks.hooks import HookScope
 from .hooks.overrides import Overrides
-from .hooks.recording import Recording
 from .hooks.routing import Routing
 from .hooks.scripts import InitScripts
+from .hooks.workers import Workers
+from .identity.passkeys import Authenticator
+from .identity.session_storage import SessionStorage
 from .identity.storage_flush import StorageFlush
 from .input.devices import ToolDevices
 from .input.dialogs import Dialogs
 from .input.locating import Locating
 from .input.side_effects import OpenRequests
+from .logs.bodies import Bodies
 from .logs.capture import Capture
 from .logs.console import Console
 from .logs.network_log import BlockedRequests, WebSocketLog
@@ -64,6 +68,7 @@ FEATURES: tuple[type[Feature], ...] = (
     SnapshotBaseline,
     WebSocketLog,
     BlockedRequests,
+    Bodies,
     Capture,
     Console,
     Downloads,
@@ -78,7 +83,10 @@ FEATURES: tuple[type[Feature], ...] = (
     CredentialHeaders,
     Routing,
     Recording,
+    Workers,
     StorageFlush,
+    SessionStorage,
+    Authenticator,
     # Late, so that a hook hears of an event after the features that it asks about it.
     HookScope,
     # After that, so that these scripts find the exposed functions.
@@ -96,6 +104,7 @@ TOOL_MODULES = (
     ".content.visits",
     ".direct.tools",
     ".downloads.tools",
+    ".hooks.dialogs",
     ".hooks.events",
     ".hooks.functions",
     ".hooks.hooks",
@@ -104,6 +113,8 @@ TOOL_MODULES = (
     ".hooks.routing",
     ".hooks.scripts",
     ".hooks.overrides",
+    ".hooks.workers",
+    ".hooks.har_blocks",
     ".identity.contexts",
     ".identity.profiles",
     ".identity.storage",
@@ -113,6 +124,7 @@ TOOL_MODULES = (
     ".logs.capture_tools",
     ".logs.console",
     ".logs.network_log",
+    ".logs.request_details",
     ".navigation.navigate",
     ".navigation.opening",
     ".navigation.resources",

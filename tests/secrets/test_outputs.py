@@ -138,15 +138,21 @@ def test_what_is_no_secret_stays(text):
     assert Redactor().body(text, "text/html") == text
 
 
-async def test_a_recording_with_a_plain_word_for_a_password_still_replays(browser, site, tmp_path):
-    site.add("/in", "<title>Welcome, admin</title>")
-    url, file = site.add("/", SIGN_IN), tmp_path / "a.har"
+@pytest.mark.parametrize(("own_text", "shown"), [("", "REDACTED"), ("Ask the admin", "admin")])
+async def test_a_plain_word_for_a_password_leaves_a_recording_unless_it_is_the_sites_own(
+    browser, site, tmp_path, own_text, shown
+):
+    code = "<p class=admin>administer</p><script>var admin = {admin: '%s'}</script>"
+    site.add("/in", "<title>Welcome, admin</title>" + code % "admin")
+    url, file = site.add("/", SIGN_IN + own_text), tmp_path / "a.har"
     for use in ("record_har", "replay_har"):
         async with browser.open_page(url, **{use: file}) as page:
             await page.get_by_label("Password").type("admin")
             await page.get_by_role("button").click()
-            assert await page.evaluate("document.title") == "Welcome, admin"
-    assert (len(site.requests_to("/in")), bodies_in(file)[-1]) == (1, b"user=ann&w=REDACTED")
+            title = page.title
+    assert (title, len(site.requests_to("/in"))) == (f"Welcome, {shown}", 1)
+    assert bodies_in(file)[-1] == b"user=ann&w=REDACTED"
+    assert f"<title>Welcome, {shown}</title>{code % shown}".encode() in bodies_in(file)
 
 
 async def test_a_token_that_was_named_once_is_taken_out_everywhere(browser, site, tmp_path):

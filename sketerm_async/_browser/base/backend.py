@@ -24,6 +24,7 @@ from ..._wire.capabilities import TURN_ENDED, Capabilities, Capability
 from ..._wire.durations import milliseconds
 from ..._wire.errors import SketermError, UnavailableError
 from ..._wire.results import ToolResult, read_result
+from .callers import name_caller
 
 OnLate = Callable[[ToolResult], None]
 # It gets the `PageCore` or the `BrowserCore`, the arguments, the timeout and `on_late`.
@@ -91,7 +92,11 @@ class Backend(abc.ABC):
         if self.on_call:
             self.on_call(tool, arguments)
         with Trace(tool, arguments.get("pane")):
-            return await self._exchange(tool, arguments, timeout, turn, ordered, on_late)
+            try:
+                return await self._exchange(tool, arguments, timeout, turn, ordered, on_late)
+            except SketermError as error:
+                name_caller(error, tool)
+                raise
 
     @abc.abstractmethod
     async def _exchange(

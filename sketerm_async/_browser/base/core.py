@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import weakref
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar, cast
 
@@ -37,7 +38,7 @@ from ..._wire.errors import (
     error_from_wire,
 )
 from ..._wire.network.kinds import BlockReason
-from ..._wire.page.navigation import Navigation, Outcome
+from ..._wire.page.navigation import Navigation, Outcome, with_response
 from ..._wire.public import public
 from ..._wire.results import ToolResult
 from ..._wire.tree.nodes import Node
@@ -51,6 +52,7 @@ Send = Callable[[], Awaitable[ToolResult]]
 Watcher = Callable[["PageCore | None", Arguments, bool, Send], Send]
 
 CLOSE_GRACE = 1.0
+_REMEMBERED_PAGES = 1000
 _FOLLOWED = frozenset({"url", "navigated_to", "title", "loading", "last_navigation"})
 
 
@@ -88,6 +90,9 @@ class BrowserCore:
         #: What agent tools were given, which no output may show.
         self.secrets: set[str] = set()
         self._timeout = timeout
+        # An event can arrive after the end of its page.
+        self._ended: weakref.WeakValueDictionary[int, PageCore] = weakref.WeakValueDictionary()
+        self._causes: dict[int, SketermError] = {}
         self.connection.on_failure.append(self._lost)
         self.connection.on_notification[TAB_CLOSED] = self._tab_closed
         self.connection.on_notification[TAB_CHANGED] = self._tab_changed
@@ -135,7 +140,14 @@ class BrowserCore:
 
     def forget(self, page: PageCore) -> None:
         if self.pages.get(page.handle) is page:
-            del self.pages[page.handle]
+            self._ended[page.handle] = self.pages.pop(page.handle)
+
+    def page_in_event(self, handle: int) -> PageCore:
+        """As `page`, but one that has ended stays so."""
+        page = self.pages.get(handle) or self._ended.get(handle) or self.page(handle)
+        if cause := self._causes.get(handle):
+            page.end(cause)
+        return page
 
     async def listed(self, context: int | None = None) -> list[sketerm_async.Page]:
         # Taken first: a page that closes while the answer travels must not come back to life.
@@ -152,9 +164,13 @@ class BrowserCore:
         return pages
 
     def _tab_closed(self, params: Mapping[str, Any]) -> None:
+        error = params["error"]
+        cause = error_from_wire(error["code"], error["message"], None, error.get("details"))
+        self._causes[params["view"]] = cause
+        if len(self._causes) > _REMEMBERED_PAGES:
+            del self._causes[next(iter(self._causes))]
         if page := self.pages.get(params["view"]):
-            error = params["error"]
-            page.end(error_from_wire(error["code"], error["message"], None, error.get("details")))
+            page.end(cause.copy())
 
     def _tab_changed(self, facts: Mapping[str, Any]) -> None:
         if page := self.pages.get(facts["view"]):
@@ -219,14 +235,30 @@ class PageCore:
     @property
     def navigation(self) -> Navigation:
         if self._navigation is None:
-            return Navigation(outcome=Outcome.NO_REQUEST, url=self.url)
+            return self.own(Navigation(outcome=Outcome.NO_REQUEST, url=self.url))
         if not isinstance(self._navigation, Navigation):
             self._navigation = parse(self._navigation, Navigation)
-        return self._navigation
+        return self.own(self._navigation)
 
     @navigation.setter
     def navigation(self, navigation: Navigation) -> None:
         self._navigation = navigation
+
+    def own(self, navigation: Navigation) -> Navigation:
+        """Let a load of this page find its response."""
+        return with_response(navigation, self._response_to)
+
+    async def _response_to(self, navigation: Navigation) -> sketerm_async.Response | None:
+        self.backend.require("engine", "a load's response")
+        if navigation.seq is None or navigation.status is None:
+            return None
+        return await (await self.request(navigation.seq)).response()
+
+    async def request(self, seq: int) -> sketerm_async.Request:
+        found = await self.face.requests(since=seq - 1, limit=1)
+        if not found or found[0].seq != seq:
+            raise NotFoundError("the page has made too many requests since that one")
+        return found[0]
 
     def adopt(self, facts: Mapping[str, Any]) -> None:
         """Take what any answer says about the page. This is on the hot path."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, get_args
+from typing import Any, get_args
+
+import anyio
 
 from ..._wire.arguments.tabs import NavigateArguments, SettleArguments, TabInfoArguments
 from ..._wire.arguments.tree import UntilArguments
@@ -12,8 +14,9 @@ from ..._wire.page.navigation import Navigation, Receipt, WaitUntil, one_spellin
 from ..._wire.urls import join_url
 from .core import PageCore
 from .faces import PageBase
+from .options import check_line
 
-PageState = Literal["domcontentloaded", "load", "network_idle", "networkidle", "idle"]
+PageState = WaitUntil
 
 
 class NavigationMethods(PageBase):
@@ -31,14 +34,24 @@ class NavigationMethods(PageBase):
         return parse(self._core.receipt or {"url": self._core.url}, Receipt)
 
     async def goto(
-        self, url: str, *, wait_until: WaitUntil | None = None, timeout: float | None = None
+        self,
+        url: str,
+        *,
+        referer: str | None = None,
+        wait_until: WaitUntil | None = None,
+        timeout: float | None = None,
     ) -> Navigation:
         """Load `url`. A failed or unfinished load is no exception: see `Navigation.ok`.
 
+        `referer` (engine only) is sent as that header, in place of one in `headers=`.
         Cancelling stops the load on the engine. On a Sketerm the load goes on.
         """
         url = resolve_url(url, self._core.options.get("base_url"))
-        return await self._navigate(NavigateArguments(url=url), wait_until, timeout)
+        if referer is not None:
+            check_line("referer", referer)
+        return await self._navigate(
+            NavigateArguments(url=url, referrer=referer), wait_until, timeout
+        )
 
     async def reload(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
@@ -91,14 +104,18 @@ class NavigationMethods(PageBase):
             text: The page shows this text, in any case.
             title: The title contains this text.
             url: The address contains this text.
-            state: `"domcontentloaded"`; `"load"`; `"network_idle"`, which is half a second with no
-                request, streams aside; or `"idle"`, which is 0.6 s with no change to the tree.
+            state: Any word of `wait_until`. `"network_idle"` is half a second with no request,
+                streams aside. `"idle"` is 0.6 s with no change to the tree.
 
         Raises:
             SketermTimeoutError: It says what was missing or still busy. The page stays usable.
         """
         conditions = given(
-            selector=selector, text=text, title=title, url=url, state=one_spelling(state)
+            selector=selector,
+            text=text,
+            title=title,
+            url=url,
+            state=state if state == "idle" else one_spelling(state),
         )
         if len(conditions) != 1:
             raise InvalidArgsError("give exactly one of selector, text, title, url and state")
@@ -126,6 +143,14 @@ class NavigationMethods(PageBase):
 
 async def wait_until_shown(page: PageCore, kind: str, arg: str, seconds: float) -> None:
     """`kind` is a keyword of `wait_for`."""
+    if (kind, arg) == ("state", "commit"):
+        await page.call(TabInfoArguments(committed=True), timeout=seconds, ordered=False)
+        return
+    if (kind, arg) == ("state", "settled"):
+        deadline = anyio.current_time() + seconds
+        await wait_until_shown(page, kind, "load", seconds)
+        await settle(page, max(deadline - anyio.current_time(), 0.001))
+        return
     condition: Any = arg if kind == "state" else kind
     arguments = UntilArguments(condition=condition, arg="" if kind == "state" else arg)
     await page.call(arguments, timeout=seconds, ordered=False)

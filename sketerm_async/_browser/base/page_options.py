@@ -97,6 +97,14 @@ class PageOptions(TypedDict, total=False):
         Literal["reduce", "no-preference"] | None,
         option("Whether the page is asked to animate less.", echoed=True),
     ]
+    forced_colors: Annotated[
+        Literal["active", "none"] | None,
+        option("Whether the page is shown in a high-contrast mode.", needs="engine"),
+    ]
+    contrast: Annotated[
+        Literal["more", "no-preference"] | None,
+        option("Whether the page is asked for more contrast.", needs="engine"),
+    ]
     max_fps: Annotated[
         int | None,
         option(
@@ -200,7 +208,7 @@ class PageOptions(TypedDict, total=False):
     storage_state: Annotated[
         Mapping[str, Any] | str | os.PathLike[str] | None,
         option(
-            "Cookies and local storage to start with: Playwright's JSON, or its path.",
+            "Cookies, storage and passkeys to start with: Playwright's JSON, or its path.",
             instance_of((Mapping, str, os.PathLike), 'a path, or an object with "cookies"'),
             send=lambda source: {"storage_state": load_state(source)},
             needs="engine",
@@ -284,6 +292,27 @@ class PageOptions(TypedDict, total=False):
             "Scripts that run first in each document and worker. Each is JavaScript, or a `Path`.",
             instance_of((Sequence, os.PathLike), "a list of scripts"),
             send=lambda scripts: {"init_scripts": read_scripts(scripts)},
+            needs="engine",
+        ),
+    ]
+    javascript: Annotated[
+        bool | None,
+        option(
+            "Whether the page's own scripts run, as they do by default. `evaluate` works either "
+            "way, but timers that it sets do not fire.",
+            unsent=True,
+            needs="engine",
+        ),
+    ]
+    bypass_csp: Annotated[
+        bool | None,
+        option("Ignore the page's Content-Security-Policy.", unsent=False, needs="engine"),
+    ]
+    service_workers: Annotated[
+        bool | None,
+        option(
+            "Whether the page may use service workers, as it may by default.",
+            unsent=True,
             needs="engine",
         ),
     ]

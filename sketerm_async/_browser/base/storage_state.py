@@ -43,7 +43,7 @@ def load_state(source: StateSource) -> StorageState:
             raise InvalidArgsError(f"{where} is not UTF-8 JSON: {error}") from None
     if isinstance(state, list) and state:
         state = {"cookies": state}
-    if not isinstance(state, Mapping) or not (state.keys() & {"cookies", "origins"}):
+    if not isinstance(state, Mapping) or not (state.keys() & {"cookies", "origins", "credentials"}):
         raise InvalidArgsError(
             f'{where} must be an object with "cookies" or "origins", or list at least one cookie'
         )

@@ -12,11 +12,17 @@ _TOKEN = re.compile(r"\\.|/\*\*+/|\*\*+|.", re.DOTALL)
 _WILD = {"*": "[^/]*", "**": ".*", "/**/": "/(?:.*/)?", "{": "(?:", "}": ")"}
 
 
-def url_matcher(pattern: UrlMatch, base_url: str | None) -> Callable[[str], object]:
+def url_matcher(pattern: UrlMatch, base_url: str | None = None) -> Callable[[str], object]:
+    """A function that is true for the URLs that `intercept` would take for `pattern`.
+
+    `base_url` is what a glob that starts with neither `*` nor a scheme is relative to.
+    """
+    return pattern if callable(pattern) else url_pattern(pattern, base_url).search
+
+
+def url_pattern(pattern: str | re.Pattern[str], base_url: str | None) -> re.Pattern[str]:
     """A glob covers the whole URL: `*` stays within a segment, `**` does not, `{a,b}` is either."""
     if isinstance(pattern, re.Pattern):
-        return pattern.search
-    if callable(pattern):
         return pattern
     if not isinstance(pattern, str) or not pattern:
         raise InvalidArgsError("match by a glob, a compiled pattern or a function of the URL")
@@ -35,7 +41,9 @@ def url_matcher(pattern: UrlMatch, base_url: str | None) -> Callable[[str], obje
     for token in _TOKEN.findall(re.sub(r"\*{3,}", "**", pattern)):
         depth += (token == "{") - (token == "}")
         parts.append("|" if token == "," and depth else _WILD.get(token, re.escape(token[-1])))
+        if depth < 0:
+            raise InvalidArgsError(f"the braces of {pattern!r} do not pair up")
     try:
-        return re.compile("".join(parts), re.DOTALL).fullmatch
+        return re.compile(rf"\A(?:{''.join(parts)})\Z", re.DOTALL)
     except re.error:
         raise InvalidArgsError(f"the braces of {pattern!r} do not pair up") from None

@@ -43,7 +43,8 @@
     }, Math.min(next.due - sync(), 2 ** 31 - 1));
   };
   const add = (run, delay, repeats) => {
-    const wait = Math.max(Number(delay) || 0, 0), id = ++lastId;
+    // A chain of timers with no delay would otherwise keep a jump from ever ending.
+    const wait = Math.max(Number(delay) || 0, isRunning ? 1 : 0), id = ++lastId;
     timers.set(id, { id, run, due: sync() + wait, every: repeats ? wait : undefined });
     schedule();
     return id;

@@ -10,18 +10,28 @@ import msgspec
 
 import sketerm_async
 
-from ..._wire.arguments.hooks import EventKind
+from ..._wire.arguments.hooks import EventKind, WorkerFacts
+from ..._wire.arguments.requests import RequestFacts, ResponseFacts
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
+from ..._wire.network.transfer import Transfer
 from ..._wire.page.dialogs import Dialog
 from ..._wire.public import public
+from ..base.frames import frame_of
+from ..network.downloads import StartedDownload
+from ..network.logs import ConsoleMessage
+from ..network.requests import Request, Response
 from .hook import Hook, Item
+from .workers import Worker
 
 _PLAYWRIGHT_NAMES = {
     "pageerror": "error",
     "requestfailed": "request_failed",
+    "requestfinished": "request_finished",
     "framenavigated": "navigation",
+    "frameattached": "frame_attached",
+    "framedetached": "frame_detached",
 }
 
 
@@ -34,14 +44,14 @@ class PageEvent(msgspec.Struct, frozen=True, kw_only=True):
     time: float
     """Seconds since the epoch."""
     url: str
-    """That of the request, the download or the socket, or else the page's."""
+    """That of the request, download, socket, frame or worker, or else the page's."""
     method: str | None = None
     resource_type: ResourceType | None = None
     status: int | None = None
     seq: int | None = None
-    """Ties a request to its response, and to its row in `page.network()`."""
+    """Ties the events of a request or a socket together, and to its row in `page.network()`."""
     text: str | None = None
-    """A console line, an error, why a request failed, a file's name, or a text frame."""
+    """A console line, an error, why a request or socket failed, a file's name, or a text frame."""
     level: str | None = None
     dialog: Dialog | None = None
     """With the answer that it got."""
@@ -51,6 +61,19 @@ class PageEvent(msgspec.Struct, frozen=True, kw_only=True):
     direction: Literal["sent", "received"] | None = None
     truncated: bool = False
     """Whether a frame was cut, which happens at about 1 MB."""
+    request: Request | None = None
+    response: Response | None = None
+    """Once its status and headers have come."""
+    transfer: Transfer | None = None
+    """Once the request has finished or failed."""
+    message: ConsoleMessage | None = None
+    """A console line or an error in full."""
+    download: StartedDownload | None = None
+    frame: "sketerm_async.Frame | None" = None
+    worker: Worker | None = None
+    """Also that of a console line or an error, if a worker caused it."""
+    opener: "sketerm_async.Page | None" = None
+    """For a new page, the one that opened it."""
 
     def __repr__(self) -> str:
         # Text and queries can hold tokens.
@@ -91,6 +114,13 @@ class EventStream:
             raise self._hook.failure.copy()
         raise StopAsyncIteration
 
+    async def drain(self) -> list[PageEvent]:
+        """Take all the events that have happened by now, without waiting for more."""
+        await self._hook.catch_up()
+        events = list(self._events)
+        self._events.clear()
+        return events
+
     def _add(self, item: Item) -> None:
         self._overflow += len(self._events) == self._events.maxlen
         self._events.append(read_event(self._hook, item))
@@ -113,6 +143,24 @@ def read_event(hook: Hook, item: Item) -> PageEvent:
         popup = hook.page_of(item, "popup")
         popup.opened_by(page)
         fields["popup"] = popup.face
+    if "opener" in item:
+        opener = hook.page_of(item, "opener")
+        page.opened_by(opener)
+        fields["opener"] = opener.face
+    if "request" in item:
+        request = fields["request"] = Request(page, parse(item["request"], RequestFacts))
+        if "response" in item:
+            fields["response"] = Response(request, parse(item["response"], ResponseFacts))
+    if "transfer" in item:
+        fields["transfer"] = parse(item["transfer"], Transfer)
+    if "message" in item:
+        fields["message"] = parse(item["message"], ConsoleMessage)
+    if "download" in item:
+        fields["download"] = StartedDownload(page, item["download"], item["url"], item["text"])
+    if "frame" in item:
+        fields["frame"] = frame_of(page, item["frame"])
+    if "worker" in item:
+        fields["worker"] = Worker(page, parse(item["worker"], WorkerFacts))
     if "dialog" in item:
         fields["dialog"] = parse(item["dialog"], Dialog)
     if "resource_type" in item:

@@ -4,6 +4,7 @@ Callers never read from the engine themselves, so cancelling one loses no item. 
 the browser's task group, so a block has no group to wrap its errors in, and any task may leave it.
 """
 
+import abc
 import contextlib
 import inspect
 import secrets
@@ -15,12 +16,13 @@ import anyio
 from ..._rpc.owner import outlast_cancellation
 from ..._wire.arguments.hooks import (
     HookCloseArguments,
+    HookCountArguments,
     HookItems,
     HookOpenArguments,
     HookReadArguments,
 )
 from ..._wire.durations import LONGEST_SECONDS
-from ..._wire.errors import SketermError
+from ..._wire.errors import ClosedError, SketermError
 from ..base.backend import IN_HANDLER
 from ..base.core import CLOSE_GRACE, BrowserCore, PageCore
 
@@ -34,6 +36,12 @@ class Scope(NamedTuple):
     page: PageCore | None = None
     context: int | None = None
     base_url: str | None = None
+
+
+class HookOwner(abc.ABC):
+    @property
+    @abc.abstractmethod
+    def _scope(self) -> Scope: ...
 
 
 class Hook:
@@ -51,9 +59,13 @@ class Hook:
         self._handlers: set[anyio.CancelScope] = set()
         self._is_closing = False
         self._drained = anyio.Event()
+        self._received = 0
+        self._arrived = anyio.Event()
 
     @contextlib.asynccontextmanager
-    async def opened(self, arguments: HookOpenArguments) -> AsyncIterator[None]:
+    async def opened(
+        self, arguments: HookOpenArguments, timeout: float | None = None
+    ) -> AsyncIterator[None]:
         page = self._scope.page
         if page:
             page.check_open()
@@ -63,7 +75,7 @@ class Hook:
         arguments.pane = page.handle if page else None
         is_reading = False
         try:
-            await self.browser.call(arguments)
+            await self.browser.call(arguments, timeout=timeout)
             is_reading = self.browser.spawn(self._read)
             yield
         finally:
@@ -78,13 +90,24 @@ class Hook:
             finally:
                 self.on_end()
 
+    async def catch_up(self) -> None:
+        """Wait until `on_item` has had all that the engine has queued so far."""
+        if self._drained.is_set():
+            return
+        with contextlib.suppress(ClosedError):
+            total = (await self.browser.run(HookCountArguments(token=self.token))).total
+            while self._received + self.dropped < total and not self._drained.is_set():
+                await self._arrived.wait()
+
     def page_of(self, item: Item, key: str = "page") -> PageCore:
-        page = self.browser.page(item[key])
+        page = self.browser.page_in_event(item[key])
         if key == "page" and not page.is_closed and page.url == "about:blank":
             page.adopt({"url": item["page_url"]})
         return page
 
-    def handle(self, work: Callable[[], Awaitable[None]]) -> None:
+    def handle(
+        self, work: Callable[[], Awaitable[None]], on_end: Callable[[], None] = lambda: None
+    ) -> None:
         """Run `work` until the block ends. It catches what the caller's code raises."""
 
         async def run() -> None:
@@ -95,13 +118,18 @@ class Hook:
                         await work()
                 finally:
                     self._handlers.discard(scope)
+                    on_end()
 
-        self.browser.spawn(run)
+        if not self.browser.spawn(run):
+            on_end()
 
     def _take(self, queued: HookItems) -> None:
         self.dropped += queued.dropped
         for item in queued.items:
             self.on_item(item)
+        self._received += len(queued.items)
+        self._arrived.set()
+        self._arrived = anyio.Event()
 
     async def _read(self) -> None:
         try:
@@ -115,6 +143,7 @@ class Hook:
             self.failure = error
         finally:
             self._drained.set()
+            self._arrived.set()
             if not self._is_closing:
                 self.on_end()
 

@@ -2,26 +2,22 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypedDict, Unpack
-from urllib.parse import urlencode
 
 import msgspec
 
-from ..._wire import charsets
-from ..._wire.arguments.hooks import MAX_BODY_BYTES, HttpArguments, HttpResult, Incoming, Outgoing
-from ..._wire.codec import decode, encode
-from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
+from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming, Outgoing
+from ..._wire.errors import InvalidArgsError
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
 from ..base.navigation import resolve_url
 from ..base.option_checks import check_headers
 from ..base.options import check_names
-from ..base.structuring import structure
-
-UNSET: Any = msgspec.UNSET
+from ..network.requests import ResponseHead, read_json
+from .request_bodies import UNSET, Fields, encode_body, encode_fields, encode_multipart
 
 
 @public
-class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
+class HttpResponse(ResponseHead, msgspec.Struct, frozen=True, kw_only=True):
     """A whole response. `url` is where any redirects ended, and `headers` keeps repeated names."""
 
     url: str
@@ -31,29 +27,13 @@ class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
     body: bytes
 
     @property
-    def ok(self) -> bool:
-        """Whether the status is below 400."""
-        return self.status < 400
-
-    @property
     def text(self) -> str:
         """The body, in the charset that it names, or else UTF-8."""
-        return charsets.decode(self.body, charsets.charset_of(self.header("content-type") or ""))
+        return self._decoded(self.body)
 
     def json(self, *, into: Any = None) -> Any:
         """The body as JSON, or as your type. Raises `FailedError` if it is neither."""
         return read_json(self.body, into)
-
-    def header(self, name: str) -> str | None:
-        """A header, in any letter case; repeats are joined with a comma."""
-        values = [value for key, value in self.headers if key.lower() == name.lower()]
-        return ", ".join(values) if values else None
-
-    def raise_for_status(self) -> None:
-        """Raise `NavigationError` unless `ok`."""
-        if not self.ok:
-            message = f"{self.url} answered HTTP {self.status} {self.status_text}".strip()
-            raise NavigationError(message, details={"status": self.status})
 
     def __repr__(self) -> str:
         return f"<HttpResponse {self.status} {self.url!r}, {len(self.body)} bytes>"
@@ -61,13 +41,23 @@ class HttpResponse(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class RequestOptions(TypedDict, total=False):
-    """What a request of `page.request` takes. Give at most one of `body`, `json` and `form`."""
+    """What a request of `page.request` takes.
 
-    params: Mapping[str, object] | None
+    Give at most one of `body`, `json`, `form` and `multipart`. In `params`, `form` and `multipart`,
+    a list repeats its name. In `multipart`, a `Path` or a `FilePayload` is a file.
+
+    `max_redirects` is how many to follow, and 0 makes a redirect the answer. `retries` is how often
+    to send the request again if the connection drops before any answer.
+    """
+
+    params: Fields | str | None
     headers: Mapping[str, str] | None
     body: str | bytes | None
     json: object
-    form: Mapping[str, object] | None
+    form: Fields | None
+    multipart: Fields | None
+    max_redirects: int | None
+    retries: int | None
     timeout: float | None
 
 
@@ -94,13 +84,23 @@ class HttpClient:
         check_names(options, RequestOptions)
         url = resolve_url(url, self._base_url).partition("#")[0]
         if params := options.get("params"):
-            url += ("&" if "?" in url else "?") + urlencode(params, doseq=True)
+            query = params.removeprefix("?") if isinstance(params, str) else encode_fields(params)
+            url += ("&" if "?" in url else "?") + query.replace("#", "%23")
         body, kind = encode_body(
             options.get("body"), options.get("json", UNSET), options.get("form")
         )
+        if (multipart := options.get("multipart")) is not None:
+            if body is not None:
+                raise InvalidArgsError("give the body in one way only")
+            body, kind = await encode_multipart(multipart)
         headers = merge_headers({"content-type": kind} if kind else {}, options.get("headers"))
         request = Outgoing(url=url, method=check_method(method), headers=headers, body=body)
-        result = await self._call(HttpArguments(request=request), options.get("timeout"))
+        arguments = HttpArguments(
+            request=request,
+            max_redirects=check_count("max_redirects", options.get("max_redirects")),
+            retries=check_count("retries", options.get("retries")) or 0,
+        )
+        result = await self._call(arguments, options.get("timeout"))
         return read_response(result.response)
 
     async def get(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
@@ -134,37 +134,16 @@ def read_response(response: Incoming) -> HttpResponse:
     return HttpResponse(**fields)
 
 
-def read_json(body: bytes, into: Any) -> Any:
-    try:
-        value = decode(body.decode("utf-8-sig", errors="replace"))
-    except msgspec.DecodeError as error:
-        raise FailedError(f"the body is not JSON: {error}") from None
-    return value if into is None else structure(value, into)
+def check_count(name: str, count: int | None) -> int | None:
+    if count is not None and not (type(count) is int and 0 <= count < 2**31):
+        raise InvalidArgsError(f"{name} must be a whole number from 0, not {count!r}")
+    return count
 
 
 def check_method(method: object) -> str:
     if not (isinstance(method, str) and method.isascii() and method.isalpha()):
         raise InvalidArgsError(f"a method is one word, such as POST, not {method!r}")
     return method.upper()
-
-
-def encode_body(
-    body: str | bytes | None, json: object, form: Mapping[str, object] | None = None
-) -> tuple[bytes | None, str | None]:
-    """The bytes, and the content type if the way of giving them implies one."""
-    if (body is not None) + (json is not UNSET) + (form is not None) > 1:
-        raise InvalidArgsError("give the body in one way only")
-    kind = None
-    if json is not UNSET:
-        body, kind = encode(json), "application/json"
-    elif form is not None:
-        body, kind = urlencode(form, doseq=True), "application/x-www-form-urlencoded"
-    if not isinstance(body, str | bytes | None):
-        raise InvalidArgsError(f"body is text or bytes; for a {type(body).__name__}, use json=")
-    data = body.encode(errors="replace") if isinstance(body, str) else body
-    if data and len(data) > MAX_BODY_BYTES:
-        raise InvalidArgsError(f"a body may have {MAX_BODY_BYTES:,} bytes, not {len(data):,}")
-    return data, kind
 
 
 def merge_headers(

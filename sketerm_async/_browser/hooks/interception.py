@@ -1,6 +1,5 @@
 """Answering a page's requests in Python."""
 
-import base64
 import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -8,30 +7,24 @@ from typing import Any
 import anyio
 
 from ..._wire.arguments.hooks import Incoming, Outgoing, RequestAnswerArguments
+from ..._wire.arguments.requests import RequestFacts
 from ..._wire.codec import parse
 from ..._wire.errors import (
     ClosedError,
     ConflictError,
     InvalidArgsError,
-    IOFailedError,
     NotFoundError,
 )
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 from ..base.core import CLOSE_GRACE
 from ..base.navigation import resolve_url
-from ..base.saving import PathLike, absolute
+from ..base.saving import PathLike
 from ..base.url_patterns import UrlMatch, url_matcher
+from ..network.requests import Request
 from .hook import Hook, Item, Scope, call_theirs
-from .http import (
-    UNSET,
-    HttpResponse,
-    check_method,
-    encode_body,
-    merge_headers,
-    read_json,
-    read_response,
-)
+from .http import HttpResponse, check_count, check_method, merge_headers, read_response
+from .request_bodies import UNSET, encode_body, read_file
 
 _TEXT_TYPES = {ResourceType.SCRIPT: "text/javascript", ResourceType.STYLESHEET: "text/css"}
 _REASONS = {
@@ -74,29 +67,14 @@ class _Answer:
 
 
 @public
-class InterceptedRequest:
+class InterceptedRequest(Request):
     """A request that waits for its handler. One that gets no answer goes on as `fallback` does."""
 
     def __init__(self, hook: Hook, item: Item, answer: _Answer) -> None:
-        self.page = hook.page_of(item).face
-        """The page or popup that made it."""
-        self.url: str = item["url"]
-        self.method: str = item["method"]
-        self.headers: Mapping[str, str] = item["headers"]
-        """By lower-case name. Chromium adds some, such as `Host`, only as it sends."""
-        self.body: bytes | None = None if item["body"] is None else base64.b64decode(item["body"])
-        """None if it holds a file or a stream, which Chromium does not hand out."""
-        self.resource_type = ResourceType(item["resource_type"])
+        super().__init__(hook.page_of(item), parse(item["request"], RequestFacts))
         self._hook, self._id = hook, item["id"]
         self._answer = answer
         self._is_fetched = self._has_no_answer = False
-
-    def __repr__(self) -> str:
-        return f"<InterceptedRequest {self.method} {self.url.partition('?')[0]!r}>"
-
-    def json(self, *, into: Any = None) -> Any:
-        """The body as JSON, or as your type."""
-        return read_json(self.body or b"", into)
 
     async def fulfill(
         self,
@@ -116,20 +94,19 @@ class InterceptedRequest:
         """
         if status is not None and not (type(status) is int and 200 <= status <= 599):
             raise InvalidArgsError(f"status must be from 200 to 599, not {status!r}")
+        if not isinstance(response, HttpResponse | None):
+            raise InvalidArgsError("response must come from fetch() or from page.request")
         implied = None
         if path is not None:
             if body is not None:
                 raise InvalidArgsError("give the body in one way only")
-            try:
-                body = await anyio.Path(absolute(path)).read_bytes()
-            except OSError as error:
-                raise IOFailedError(f"cannot read {path}: {error.strerror}") from None
+            body = await read_file(path)
             implied = mimetypes.guess_type(path)[0] or "application/octet-stream"
         data, kind = encode_body(body, json)
         base = response.headers if response else self._open_to_any_origin()
         kind = content_type or kind or implied
         if kind is None and isinstance(body, str):
-            is_page = self.resource_type in (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
+            is_page = self.is_navigation
             usual = _TEXT_TYPES.get(self.resource_type, "text/html" if is_page else "text/plain")
             kind = ((response and response.header("content-type")) or usual).partition(";")[0]
         if kind and isinstance(body, str) and "charset" not in kind.lower():
@@ -172,19 +149,22 @@ class InterceptedRequest:
         headers: Mapping[str, str | None] | None = None,
         body: str | bytes | None = None,
         json: object = UNSET,
+        max_redirects: int | None = None,
         timeout: float | None = None,
     ) -> HttpResponse:
         """Send it as `proceed` does, but hold the answer back, for `fulfill(response=...)`.
 
-        Redirects are followed. Raises `FailedError` if there is no answer, or one over 64 MiB.
+        Redirects are followed, up to `max_redirects`. With 0, a redirect is the answer. Raises
+        `FailedError` if there is no answer, or one over 64 MiB.
         """
         if self._is_fetched or self._answer.is_given:
             raise ConflictError("the request was sent or answered already")
         changes = self._changes(url, method, headers, body, json)
-        self._is_fetched = True
         arguments = RequestAnswerArguments(
             token=self._hook.token, id=self._id, action="fetch", changes=changes
         )
+        arguments.max_redirects = check_count("max_redirects", max_redirects)
+        self._is_fetched = True
         try:
             fetched = await self._hook.browser.run(arguments, timeout=timeout)
         except BaseException:
@@ -192,9 +172,21 @@ class InterceptedRequest:
             raise
         return read_response(parse(fetched.response, Incoming))
 
-    async def fallback(self) -> None:
-        """Leave it to the handler of an older `intercept` block, or else send it as it is."""
-        await self._answer.give("abort" if self._has_no_answer else "fallback")
+    async def fallback(
+        self,
+        *,
+        url: str | None = None,
+        method: str | None = None,
+        headers: Mapping[str, str | None] | None = None,
+        body: str | bytes | None = None,
+        json: object = UNSET,
+    ) -> None:
+        """Leave it to the handler of an older `intercept` block, or else send it.
+
+        Changes are as for `proceed`, and the older handlers see the changed request.
+        """
+        changes = self._changes(url, method, headers, body, json)
+        await self._answer.give("abort" if self._has_no_answer else "fallback", changes=changes)
 
     def _open_to_any_origin(self) -> tuple[tuple[str, str], ...]:
         origin = self.headers.get("origin")
@@ -227,7 +219,25 @@ class InterceptedRequest:
 RequestHandler = Callable[[InterceptedRequest], Awaitable[object] | object]
 
 
+@public
 class Interception:
+    """An `intercept` block, as `async with ... as` gives it."""
+
+    def __init__(self, interceptor: "Interceptor") -> None:
+        self._interceptor = interceptor
+
+    def stop(self) -> None:
+        """Take no more requests. The handlers that are running go on."""
+        self._interceptor.left = 0
+
+    async def finish(self) -> None:
+        """`stop`, and wait for the handlers that are running. Leaving the block cancels those."""
+        self.stop()
+        for done in list(self._interceptor.running):
+            await done.wait()
+
+
+class Interceptor:
     """One `intercept` block. `errors` has what its pattern or its handler raised."""
 
     def __init__(
@@ -241,7 +251,8 @@ class Interception:
         self.errors: list[BaseException] = []
         self._matches = url_matcher(pattern, scope.base_url)
         self._handler = handler
-        self._left = times
+        self.left = times
+        self.running: set[anyio.Event] = set()
         self._handling: set[_Answer] = set()
 
     async def hear_verdicts(self) -> None:
@@ -255,7 +266,7 @@ class Interception:
         answer = _Answer(self.hook, item["id"])
         request = InterceptedRequest(self.hook, item, answer)
         try:
-            is_ours = self._left != 0 and self._matches(request.url)
+            is_ours = self.left != 0 and self._matches(request.url)
         except Exception as error:
             self.errors.append(error)
             self.hook.handle(request.abort)
@@ -266,9 +277,15 @@ class Interception:
             # A mocked host may not exist, so it cannot be asked for leave.
             self.hook.handle(lambda: answer.give("fulfill"))
         else:
-            self._left = self._left and self._left - 1
+            self.left = self.left and self.left - 1
             self.hook.unfinished.add(item["id"])
-            self.hook.handle(lambda: self._handle(request, answer))
+            self.running.add(done := anyio.Event())
+
+            def ended() -> None:
+                self.running.discard(done)
+                done.set()
+
+            self.hook.handle(lambda: self._handle(request, answer), ended)
 
     async def _handle(self, request: InterceptedRequest, answer: _Answer) -> None:
         self._handling.add(answer)

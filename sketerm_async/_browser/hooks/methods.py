@@ -9,43 +9,53 @@ from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
+import sketerm_async
+
 from ..._wire.arguments.hooks import (
-    MAX_BUFFER,
     CallAnswerArguments,
     EmulateArguments,
-    EventKind,
-    EventsArguments,
     ExposeArguments,
     HttpArguments,
     HttpResult,
     InjectArguments,
     InterceptArguments,
     TapArguments,
+    WorkersArguments,
 )
 from ..._wire.codec import encode
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.surroundings import Geolocation
+from ..._wire.public import public
 from ..base.faces import PageBase
+from ..base.frames import frame_of
 from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
 from ..base.page_options import PageOptions
 from ..base.url_patterns import UrlMatch
 from .clock import Clock
-from .events import EventStream, check_kinds
+from .event_methods import EventMethods
+from .har import HarMethods
 from .hook import Hook, Item, Scope, call_theirs
 from .http import HttpClient, merge_headers
-from .interception import Interception, RequestHandler
+from .interception import Interception, Interceptor, RequestHandler
+from .workers import Worker
 
 Change = EmulateArguments | InjectArguments
 
 
-class HookMethods(abc.ABC):
-    """Interception, events and surroundings."""
+@public
+class Caller(msgspec.Struct, frozen=True):
+    """Where a call to an exposed function came from. `frame` is None for a worker."""
 
-    @property
-    @abc.abstractmethod
-    def _scope(self) -> Scope: ...
+    page: "sketerm_async.Page"
+    frame: "sketerm_async.Frame | None"
+
+
+class HookMethods(EventMethods, HarMethods):
+    """Interception, functions and surroundings."""
 
     @abc.abstractmethod
     async def _change(self, change: Change, later: PageOptions) -> None:
@@ -62,7 +72,7 @@ class HookMethods(abc.ABC):
     @contextlib.asynccontextmanager
     async def intercept(
         self, url: UrlMatch, handler: RequestHandler, *, times: int | None = None
-    ) -> AsyncIterator[None]:
+    ) -> AsyncIterator[Interception]:
         """Hand matching requests to `handler`, for the length of the block. Engine only.
 
         That covers frames, workers and popups. Handlers run side by side, and the newest block is
@@ -74,10 +84,10 @@ class HookMethods(abc.ABC):
             handler: Gets each `InterceptedRequest`. It may be async.
             times: Handle only this many.
         """
-        interception = Interception(self._scope, url, handler, times)
+        interception = Interceptor(self._scope, url, handler, times)
         try:
             async with interception.hook.opened(InterceptArguments()):
-                yield
+                yield Interception(interception)
                 await interception.hear_verdicts()
         except Exception:
             # What the block then ran into is most likely a consequence.
@@ -87,27 +97,14 @@ class HookMethods(abc.ABC):
             raise interception.errors[0]
 
     @contextlib.asynccontextmanager
-    async def events(self, *kinds: EventKind, buffer: int = 1000) -> AsyncIterator[EventStream]:
-        """The events of these kinds, or of all, from the start of the block. Engine only.
-
-        Those of frames, workers and popups are included. Up to `buffer` wait to be read; then the
-        oldest go, and the stream's `dropped` counts them. It never holds the page up.
-        """
-        if not (type(buffer) is int and 1 <= buffer <= MAX_BUFFER):
-            raise InvalidArgsError(f"buffer must be from 1 to {MAX_BUFFER}, not {buffer!r}")
-        arguments = EventsArguments(kinds=check_kinds(kinds), buffer=max(buffer, 1000))
-        hook = Hook(self._scope)
-        stream = EventStream(hook, buffer)
-        async with hook.opened(arguments):
-            yield stream
-
-    @contextlib.asynccontextmanager
-    async def expose_function(self, name: str, function: Callable[..., Any]) -> AsyncIterator[None]:
+    async def expose_function(
+        self, name: str, function: Callable[..., Any], *, with_caller: bool = False
+    ) -> AsyncIterator[None]:
         """Give pages a global `name` that calls `function`, for the block. Engine only.
 
         It is in every frame, worker and popup, of any origin, so treat its arguments as untrusted.
         They and its result travel as JSON. It may be async, and the page gets a promise, which
-        what it raises rejects.
+        what it raises rejects. With `with_caller`, its first argument is a `Caller`.
         """
         if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_$][\w$]*", name, re.ASCII)):
             raise InvalidArgsError(f"{name!r} is not a name in JavaScript")
@@ -115,7 +112,11 @@ class HookMethods(abc.ABC):
             raise InvalidArgsError(f"{type(function).__name__} is not a function")
 
         async def answer(item: Item) -> None:
-            value, error, was_cancelled = await call_theirs(function, *item["args"])
+            args = item["args"]
+            if with_caller:
+                page, key = hook.page_of(item), item["frame"]
+                args = [Caller(page.face, None if key is None else frame_of(page, key)), *args]
+            value, error, was_cancelled = await call_theirs(function, *args)
             reply = CallAnswerArguments(token=hook.token, id=item["id"])
             try:
                 reply.json = encode(value).decode()
@@ -170,12 +171,17 @@ class HookMethods(abc.ABC):
 
 
 class PageHookMethods(PageBase, HookMethods):
-    """The clock, and touch."""
+    """The clock, workers and touch."""
 
     @cached_property
     def clock(self) -> Clock:
         """The page's time, for a test to set, stop and move."""
         return Clock(self._core)
+
+    async def workers(self) -> list[Worker]:
+        """The dedicated workers that the page and its frames are running. Engine only."""
+        listed = await self._core.run(WorkersArguments(), ordered=False)
+        return [Worker(self._core, facts) for facts in listed.workers or ()]
 
     async def tap_at(self, x: float, y: float) -> None:
         """Touch a point of the viewport, in CSS pixels. It needs `has_touch`. Engine only."""

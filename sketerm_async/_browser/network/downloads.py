@@ -16,6 +16,7 @@ from ..._wire.errors import (
     SketermTimeoutError,
 )
 from ..._wire.public import public
+from ..base.core import PageCore
 from ..base.faces import PageBase
 from ..base.navigation import check_url
 from ..base.pending import Pending
@@ -26,6 +27,26 @@ from .download import Download, digest_of, read_downloads
 @public
 class PendingDownload(Pending[Download]):
     """What `Page.expect_download` waits for: the finished download."""
+
+
+@public
+class StartedDownload:
+    """A download that a page has started, as its event gives it. `name` is the file's."""
+
+    def __init__(self, page: PageCore, number: int, url: str, name: str) -> None:
+        self.url, self.name = url, name
+        self._page, self._number = page, number
+
+    async def finished(self, *, timeout: float | None = None) -> Download:
+        """Wait for its end, or for `timeout`. Check `ok` on the result."""
+        return await self._ask(DownloadArguments(wait_after=self._number - 1), timeout)
+
+    async def cancel(self) -> Download:
+        """Stop it and remove what has arrived, unless it has finished."""
+        return await self._ask(DownloadArguments(wait_after=self._number - 1, cancel=True), None)
+
+    async def _ask(self, arguments: DownloadArguments, timeout: float | None) -> Download:
+        return read_downloads(await self._page.run(arguments, timeout=timeout, ordered=False))[0]
 
 
 class DownloadMethods(PageBase):

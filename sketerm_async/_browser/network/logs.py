@@ -7,12 +7,14 @@ import msgspec
 
 from ..._wire.arguments.base import facts_of
 from ..._wire.arguments.network import ConsoleArguments, NetworkArguments, RequestRow
+from ..._wire.arguments.requests import RequestsArguments
 from ..._wire.codec import parse
 from ..._wire.credentials import text_without_credentials
 from ..._wire.errors import InvalidArgsError
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 from ..base.faces import PageBase
+from .requests import Request
 
 _MAX_ROWS = 1000
 
@@ -24,6 +26,10 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     `timestamp` is in seconds since the epoch, and `thrown` is set for an error that no script
     caught. Both are None on a Sketerm. The engine sets `from_browser` for what Chromium itself
     says, such as that an image failed to load.
+
+    The other fields are the engine's. `method` is the console's, such as `"info"` or `"table"`.
+    `url`, `line` and `column` say where in a script it was, counting from 1. What was thrown has
+    an `error_message`, and an `error_name` and a `stack` if it is an `Error`.
     """
 
     id: int
@@ -32,6 +38,13 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
     timestamp: float | None = None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
     from_browser: bool = False
+    method: str | None = None
+    url: str | None = None
+    line: int | None = None
+    column: int | None = None
+    error_name: str | None = None
+    error_message: str | None = None
+    stack: str | None = None
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "text", text_without_credentials(self.text))
@@ -105,16 +118,22 @@ class NetworkLog(msgspec.Struct, frozen=True):
 class LogMethods(PageBase):
     """Logs."""
 
-    async def console(self, *, since: int = 0, limit: int | None = None) -> ConsoleLog:
+    async def console(
+        self, *, since: int = 0, limit: int | None = None, this_document: bool = False
+    ) -> ConsoleLog:
         """The console messages and uncaught errors after the cursor `since`, across navigations.
 
         The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
         `limit` gives only the newest so many, and `dropped` then counts the others too.
+        `this_document` (engine only) leaves out those from before the last load.
         """
-        if limit is not None and not (type(limit) is int and limit > 0):
-            raise InvalidArgsError(f"limit must be a whole number from 1, not {limit!r}")
+        check_limit(limit)
         arguments = ConsoleArguments(since=check_cursor(since), messages=True)
+        if this_document:
+            self._core.backend.require("engine", "this_document=")
+            arguments.this_document = True
         logged = await self._core.run(arguments, ordered=False)
+        since = logged.since or since
         cursor = logged.last_id
         rows = (logged.messages or [])[-(limit or 0) :]
         messages = parse(list(map(facts_of, rows)), tuple[ConsoleMessage, ...])
@@ -139,6 +158,15 @@ class LogMethods(PageBase):
         requests = tuple(map(_request_of, rows))
         return NetworkLog(requests, cursor, dropped, log.total_requests, log.blocked)
 
+    async def requests(self, *, since: int = 0, limit: int | None = None) -> list[Request]:
+        """The requests of `network` in full, with their headers, bodies and responses. Engine only.
+
+        `since` is a request's `seq`, and `limit` gives only the oldest so many after it.
+        """
+        arguments = RequestsArguments(since=check_cursor(since), limit=check_limit(limit))
+        listed = await self._core.run(arguments, ordered=False)
+        return [Request(self._core, facts) for facts in listed.requests]
+
     async def set_filtering(self, enabled: bool) -> None:
         """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
         await self._core.call(NetworkArguments(action="enable" if enabled else "disable"))
@@ -147,6 +175,12 @@ class LogMethods(PageBase):
 def _request_of(row: RequestRow) -> NetworkRequest:
     duration = None if row.duration_ms is None else row.duration_ms / 1000
     return parse(facts_of(row) | {"duration": duration}, NetworkRequest)
+
+
+def check_limit(limit: int | None) -> int | None:
+    if limit is not None and not (type(limit) is int and limit > 0):
+        raise InvalidArgsError(f"limit must be a whole number from 1, not {limit!r}")
+    return limit
 
 
 def check_cursor(since: int) -> int:

@@ -10,13 +10,15 @@ from typing import Any, Unpack
 import anyio
 
 from ..._wire.arguments.network import BorrowArguments
-from ..._wire.errors import FailedError
+from ..._wire.errors import FailedError, SketermTimeoutError
 from ..._wire.public import public
 from ..base.core import PageCore
 from ..base.faces import PageBase
+from ..base.url_patterns import UrlMatch, url_matcher
 from .captured import CapturedBody, Exchange
 from .page_capture import PageCapture, ResponseMatch, check_match
 from .page_policy import PagePolicy
+from .requests import Response, response_with_body
 
 
 @public
@@ -26,8 +28,8 @@ class PendingResponse:
     Inside the block its methods wait for the response. After it they work even on a closed page.
     """
 
-    def __init__(self, capture: PageCapture, find: Callable[[], Awaitable[Exchange]]) -> None:
-        self._capture, self._find = capture, find
+    def __init__(self, page: PageCore, find: Callable[[], Awaitable[Exchange]]) -> None:
+        self._page, self._capture, self._find = page, page.face.capture, find
         self._caught: tuple[Exchange, CapturedBody, CapturedBody] | None = None
 
     @property
@@ -36,6 +38,15 @@ class PendingResponse:
         if self._caught is None:
             raise RuntimeError("the value is there only after the expect block")
         return self._caught[0]
+
+    async def response(self) -> Response:
+        """The response in full, with its request. Engine only, and the page must be open.
+
+        Raises `FailedError` if the request failed.
+        """
+        body = await self.body()
+        request = await self._page.request((await self._catch())[0].seq)
+        return await response_with_body(request, None if body.truncated else body.data)
 
     async def body(self) -> CapturedBody:
         """The response's bytes and headers. Raises `FailedError` if the request failed."""
@@ -78,20 +89,35 @@ class TrafficMethods(PageBase):
 
     @contextlib.asynccontextmanager
     async def expect_response(
-        self, *, timeout: float | None = None, **match: Unpack[ResponseMatch]
+        self,
+        url: UrlMatch | None = None,
+        *,
+        timeout: float | None = None,
+        **match: Unpack[ResponseMatch],
     ) -> AsyncIterator[PendingResponse]:
         """Catch the first matching response that finishes from the start of the block.
 
+        `url` is a glob such as `"**/api/*"`, a compiled pattern, or a function of the URL.
         Leaving the block waits up to `timeout` for it, and raises `SketermTimeoutError` if none
         comes. A page with `capture=` sees only what that filter keeps. A page without one sees
         everything on the engine, and raises `ConflictError` on a Sketerm.
         """
         check_match(match)
         seconds, capture = self._core.seconds(timeout), self.capture
+        matches = url is None or url_matcher(url, self._core.options.get("base_url"))
+
+        async def find(since: int) -> Exchange:
+            deadline, left = anyio.current_time() + seconds, seconds
+            while True:
+                exchange = await capture.wait_for(since=since, timeout=left, **match)
+                if not callable(matches) or matches(exchange.url):
+                    return exchange
+                since, left = exchange.cursor, deadline - anyio.current_time()
+                if left <= 0:
+                    raise SketermTimeoutError(f"no matching response was captured in {seconds:g} s")
+
         async with self._core.part(_Borrowing).held():
-            since = await capture.mark()
-            find = functools.partial(capture.wait_for, since=since, timeout=seconds, **match)
-            pending = PendingResponse(capture, find)
+            pending = PendingResponse(self._core, functools.partial(find, await capture.mark()))
             yield pending
             await pending.request_body()
 

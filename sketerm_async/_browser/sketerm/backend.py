@@ -30,9 +30,12 @@ _ENGINE_ONLY = {
     "web_context_open": "a context",
     "web_controls": "a live session's list of controls",
     "web_dialog": "answering or listing dialogs",
+    "web_dialogs": "handling dialogs",
     "web_emulate": "changing an open page's surroundings",
     "web_events": "following events, or a trace",
     "web_expose": "exposing a function",
+    "web_har_record": "recording a HAR file",
+    "web_har_replay": "replaying a HAR file",
     "web_http": "a request with a page's cookies",
     "web_inject": "an init script, or controlling the clock",
     "web_intercept": "intercepting requests",
@@ -40,9 +43,12 @@ _ENGINE_ONLY = {
     "web_media": "changing the media of an open page",
     "web_motion": "a page's motion",
     "web_person": "a person's input",
+    "web_request": "a request in full",
+    "web_requests": "requests in full",
     "web_scrollbars": "a page's scrollbars",
     "web_storage": "access to cookies",
     "web_tap": "a touch",
+    "web_workers": "a page's workers",
 }
 # The engine sends these on its plain wire too, where they must not stand in for a fallback.
 _ENGINE_FACTS = ("last_navigation", "receipt")

@@ -59,6 +59,8 @@ FALLBACKS[OpenArguments] = _open
 
 @fallback(NavigateArguments)
 async def _navigate(page: PageCore, arguments: NavigateArguments, seconds: float) -> Facts:
+    if arguments.referrer:
+        page.backend.require("engine", "referer=")
     stage = arguments.wait_until
     plain = replace(arguments, wait_until="load", wait=_wait_after_load(stage, seconds))
     return _with_outcome((await page.send(plain, seconds)).facts, stage)
@@ -93,6 +95,8 @@ def _inferred(facts: Mapping[str, Any]) -> Facts:
 async def _refresh(page: PageCore, arguments: TabInfoArguments, seconds: float) -> Facts:
     if arguments.bring_to_front:
         page.backend.require("engine", "raising a tab")
+    if arguments.committed:
+        await page.call(WaitArguments(condition="load"), timeout=seconds)
     if view := (await page.browser.views()).get(page.handle):
         page.adopt(view)
     else:

@@ -34,7 +34,7 @@ class TraceFile:
     @contextlib.asynccontextmanager
     async def recording(self, *, only_on_failure: bool = False) -> AsyncIterator[None]:
         tracer, watchers = self._tracer, self._browser.watchers
-        async with tracer.hook.opened(EventsArguments(kinds=_KINDS)):
+        async with tracer.hook.opened(EventsArguments(kinds=_KINDS, brief=True)):
             self._has_begun = is_wanted = True
             watchers.append(tracer.watch)
             self._browser.on_failure.append(tracer.look_at_failure)

@@ -12,3 +12,4 @@ from .network import *
 from .page import *
 from .runtime import *
 from .targets import *
+from .webauthn import *

@@ -35,6 +35,7 @@ class Emulation:
 
     class SetEmulatedMedia(Command[None]):
         features: Sequence[MediaFeature] | None = None
+        media: str | None = None
 
     class SetFocusEmulationEnabled(Command[None]):
         enabled: bool

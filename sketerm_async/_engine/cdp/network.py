@@ -39,6 +39,19 @@ class SecurityDetails(Data):
     valid_to: float
 
 
+class ResourceTiming(Data):
+    """Milliseconds after `request_time`, which is in seconds. -1 stands for none."""
+
+    request_time: float
+    dns_start: float
+    dns_end: float
+    connect_start: float
+    connect_end: float
+    ssl_start: float
+    send_start: float
+    receive_headers_end: float
+
+
 class Response(Data):
     status: int
     status_text: str
@@ -49,6 +62,9 @@ class Response(Data):
     encoded_data_length: float = 0
     protocol: str | None = None
     security_details: SecurityDetails | None = None
+    from_disk_cache: bool = False
+    from_service_worker: bool = False
+    timing: ResourceTiming | None = None
 
 
 class WebSocketResponse(Data):
@@ -276,11 +292,13 @@ class Network:
     class LoadingFinished(Event):
         request_id: str
         encoded_data_length: float
+        timestamp: float
 
     class RequestWillBeSent(Event):
         request_id: str
         loader_id: str
         request: Request
+        redirect_has_extra_info: bool = False
         redirect_response: Response | None = None
         type: str | None = None
         frame_id: str = ""
@@ -292,6 +310,7 @@ class Network:
     class ResponseReceived(Event):
         request_id: str
         response: Response
+        has_extra_info: bool = False
 
     class ResponseReceivedExtraInfo(Event):
         request_id: str

@@ -157,6 +157,9 @@ class Page:
     class ScreencastFrameAck(Command[None]):
         session_id: int
 
+    class SetBypassCSP(Command[None]):
+        enabled: bool
+
     class SetInterceptFileChooserDialog(Command[None]):
         enabled: bool
 

@@ -33,8 +33,26 @@ class CallArgument(Data):
     object_id: str | None = None
 
 
+class ExecutionContext(Data):
+    id: int
+    aux_data: dict[str, Any] = field(default_factory=dict)
+
+
+class CallFrame(Data):
+    url: str
+    line_number: int
+    column_number: int
+
+
+class StackTrace(Data):
+    call_frames: tuple[CallFrame, ...]
+
+
 class ExceptionDetails(Data):
     text: str
+    line_number: int = 0
+    column_number: int = 0
+    url: str = ""
     exception: RemoteObject | None = None
 
 
@@ -180,6 +198,10 @@ class Runtime:
         type: str
         args: tuple[RemoteObject, ...]
         timestamp: float
+        stack_trace: StackTrace | None = None
+
+    class ExecutionContextCreated(Event):
+        context: ExecutionContext
 
     class ExceptionThrown(Event):
         timestamp: float

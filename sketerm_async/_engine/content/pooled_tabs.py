@@ -2,13 +2,10 @@
 
 from .. import cdp
 from ..core.tab import Feature
-from ..logs.capture import Capture
 from ..navigation.timers import tracking_script
 from .visiting.script_watch import ScriptWatch
 
 _VISITS_BETWEEN_COLLECTIONS = 25
-# Enough to look at the end of nearly any document.
-_BUFFERED = cdp.Network.Enable(max_total_buffer_size=4 << 20, max_post_data_size=1)
 
 
 class PooledTab(Feature):
@@ -26,9 +23,6 @@ class PooledTab(Feature):
         self.watch = ScriptWatch(tab) if is_watched else None
         if not self._visits:
             tab.session.post(cdp.Page.AddScriptToEvaluateOnNewDocument(tracking_script()))
-        # A capture or a recording has a larger buffer, which this must not shrink.
-        if not (self._visits or tab.requests.keeps_bodies or tab.feature(Capture).store):
-            tab.session.post(_BUFFERED)
         self._visits += 1
         # A renderer keeps its old documents until it holds some 100 MB of them.
         if self._visits % _VISITS_BETWEEN_COLLECTIONS == 0:

@@ -8,6 +8,7 @@ commits, as Chromium's error page.
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -25,7 +26,8 @@ from .. import cdp
 from ..chromium.devtools import Target
 from .conditions import Conditions
 from .frames import Frames
-from .requests import Request, Requests, header_pairs
+from .raw_headers import header_pairs
+from .requests import Request, Requests
 
 _ABORTED = "net::ERR_ABORTED"
 _NO_RESPONSE = cdp.Response(0, "", {})
@@ -95,7 +97,8 @@ class Load:
             protocol=response.protocol,
             remote_address=response.remote_ip_address,
             remote_port=response.remote_port,
-            certificate=_certificate(tls) if tls else None,
+            certificate=certificate_of(tls) if tls else None,
+            seq=request.seq if request else None,
             warnings=self.warnings,
         )
 
@@ -117,7 +120,7 @@ class Load:
         return Outcome.PAGE if status else Outcome.NO_REQUEST
 
 
-def _certificate(tls: cdp.SecurityDetails) -> Certificate:
+def certificate_of(tls: cdp.SecurityDetails) -> Certificate:
     names = tuple(tls.san_list)
     return Certificate(
         tls.subject_name, tls.issuer, tls.valid_from, tls.valid_to, names, tls.protocol
@@ -149,6 +152,8 @@ class Loads:
         # The page has asked for a load that Chromium has not begun yet.
         self.requested = False
         self._report: Navigation | None = None
+        # Each gets the number, URL and file name of a download that the page starts.
+        self.on_download: list[Callable[[int, str, str], None]] = []
 
     @property
     def loading(self) -> bool:

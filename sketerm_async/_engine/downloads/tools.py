@@ -81,6 +81,8 @@ async def _listing(tab: Tab, arguments: DownloadArguments) -> DownloadResult:
         return [each for each in downloads.log if each.number > after and each.by_page][:1]
 
     if after is not None:
+        for download in chosen() if arguments.cancel else ():
+            downloads.stop(download)
         await tab.until(lambda: any(each.is_over() for each in chosen()), timeout=arguments.timeout)
     forms = [each.wire_form() for each in chosen()]
     return DownloadResult(listing=True, total=downloads.total, downloads=forms)

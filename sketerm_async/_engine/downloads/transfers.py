@@ -241,7 +241,13 @@ class Downloads(Feature):
             self.tab.notify()
         elif self._stored_files > MAX_FILES:
             self.cancel(guid, f"a page may download {MAX_FILES:,} files unasked")
+        for callback in self.tab.loads.on_download:
+            callback(download.number, download.url, download.path.name)
         self.tab.loads.changed()
+
+    def stop(self, download: Download) -> None:
+        for guid in [guid for guid, each in self._running.items() if each is download]:
+            self.cancel(guid, "it was cancelled")
 
     def _forget(self, guid: str) -> Download:
         del self._transfers.running[guid]

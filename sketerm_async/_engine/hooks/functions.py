@@ -16,7 +16,7 @@ from ..chromium.devtools import Session, Target
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..engine import Engine
-from .hooks import Hook, hook_named, hooks_of, unless_gone
+from .hooks import Hook, HookScope, hook_named, hooks_of, unless_gone
 from .scripts import remove_script, run_everywhere
 
 MAX_OPEN_CALLS = 1000
@@ -91,7 +91,8 @@ class Function(Hook):
                 self._settle(*call, "", f"{MAX_OPEN_CALLS} calls are waiting already")
             else:
                 self._calls[number := next(self._ids)] = call
-                self.push(tab, {"id": number, "args": args})
+                frame = tab.feature(HookScope).frame_of(session, event.execution_context_id)
+                self.push(tab, {"id": number, "args": args, "frame": frame})
 
     def _settle(
         self, session: Session, context: int, theirs: int, json: str, error: str | None

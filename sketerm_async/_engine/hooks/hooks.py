@@ -13,12 +13,15 @@ from typing import TypeVar
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import (
     HookCloseArguments,
+    HookCount,
+    HookCountArguments,
     HookItems,
     HookOpenArguments,
     HookReadArguments,
 )
 from ..._wire.errors import ConflictError, NotFoundError
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.adoption import PageBindings
 from ..core.registry import tool
@@ -32,6 +35,7 @@ E = TypeVar("E", bound=cdp.Event)
 T = TypeVar("T")
 
 _BATCH = 200
+_MAX_REALMS = 10_000
 _UNDO_WAIT = 1.0
 
 
@@ -45,15 +49,26 @@ class HookScope(Feature):
         super().__init__(tab)
         self.ancestors = [tab.handle]
         self.is_hidden = False
+        self._frame_ids: dict[tuple[str, int], str] = BoundedDict(_MAX_REALMS)
 
     def inherit(self, opener: Tab) -> None:
         self.is_hidden = self.tab.opener is None
         self.ancestors += opener.feature(HookScope).ancestors
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
+        def created(event: cdp.Runtime.ExecutionContextCreated) -> None:
+            if (about := event.context.aux_data).get("isDefault"):
+                self._frame_ids[target.session.id, event.context.id] = about.get("frameId", "")
+
+        target.session.on(cdp.Runtime.ExecutionContextCreated, created)
         for hook in hooks_of(self.tab.engine).values():
             if hook.covers(self.tab):
                 yield from hook.attach(self.tab, target)
+
+    def frame_of(self, session: Session, context: int) -> str | None:
+        """The key of the frame whose scripts run in `context`. None for a worker."""
+        frame_id = self._frame_ids.get((session.id, context))
+        return self.tab.frames.key_of(frame_id) if frame_id else None
 
     def with_popups(self) -> list[Tab]:
         """The tab and its popups, and theirs."""
@@ -69,6 +84,7 @@ class Hook:
         self.token = arguments.token
         self.is_opening = True
         self.ended = False
+        self.total = 0
         # What takes the hook out of its pages again.
         self.undoing = TaskGroup(engine.tasks)
         self._tab = None if arguments.pane is None else tabs_of(engine).named(arguments.pane)
@@ -104,6 +120,7 @@ class Hook:
         self.at_end(session, lambda: session.off(event, handler))
 
     def push(self, tab: Tab, item: Json) -> None:
+        self.total += 1
         self._dropped += len(self._items) == self._items.maxlen
         self._items.append({**item, "page": tab.handle, "page_url": tab.url})
         self._changed.set()
@@ -186,6 +203,13 @@ async def web_hook_read(engine: Engine, arguments: HookReadArguments) -> HookIte
     """Wait for a hook's next items."""
     hook = hooks_of(engine).get(arguments.token)
     return await hook.read() if hook else HookItems(items=[], dropped=0, ended=True)
+
+
+@tool(HookCountArguments)
+async def web_hook_count(engine: Engine, arguments: HookCountArguments) -> HookCount:
+    """Count a hook's items so far, so that the client can tell when it has them all."""
+    hook = hooks_of(engine).get(arguments.token)
+    return HookCount(total=hook.total if hook else 0)
 
 
 @tool(HookCloseArguments)

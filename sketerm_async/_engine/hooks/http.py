@@ -20,6 +20,11 @@ from .credential_headers import CredentialHeaders
 from .paused import PausedRequest
 from .routing import Routing
 
+_DROPPED = tuple(
+    f"net::ERR_{name}" for name in ("CONNECTION_RESET", "CONNECTION_CLOSED", "EMPTY_RESPONSE")
+)
+_FIRST_PAUSE = 0.1
+
 
 @tool(HttpArguments, ordered=False)
 async def web_http(tab: Tab, arguments: HttpArguments) -> HttpResult:
@@ -28,12 +33,21 @@ async def web_http(tab: Tab, arguments: HttpArguments) -> HttpResult:
     if not (request.url or "").lower().startswith(("http://", "https://")):
         raise InvalidArgsError(f"{without_credentials(request.url or '')!r} is not an http URL")
     if replay := tab.feature(Routing).replay:
-        return HttpResult(response=replay.final_answer(request))
-    async with hidden_tab(tab) as hidden:
-        return HttpResult(response=await _exchange(hidden, request))
+        return HttpResult(response=replay.final_answer(request, arguments.max_redirects))
+    for retries_left in range(arguments.retries, -1, -1):
+        try:
+            async with hidden_tab(tab) as hidden:
+                return HttpResult(
+                    response=await _exchange(hidden, request, arguments.max_redirects)
+                )
+        except NavigationError as error:
+            if not (retries_left and error.details.get("error") in _DROPPED):
+                raise
+        await asyncio.sleep(min(_FIRST_PAUSE * 2 ** min(arguments.retries - retries_left, 9), 2))
+    raise InvalidArgsError("retries must be 0 or more")
 
 
-async def _exchange(hidden: Tab, request: Outgoing) -> Incoming:
+async def _exchange(hidden: Tab, request: Outgoing, max_redirects: int | None) -> Incoming:
     await create_page(hidden)
     await hidden.feature(CredentialHeaders).sent_to(request.url or "", is_new_job=False)
     session, started = hidden.session, list[PausedRequest]()
@@ -41,10 +55,13 @@ async def _exchange(hidden: Tab, request: Outgoing) -> Incoming:
 
     async def fetch(paused: PausedRequest) -> Incoming:
         own = {name.lower(): value for name, value in request.headers or ()}
-        headers = paused.headers | {"accept": "*/*"} | own
+        login = hidden.feature(Routing).login
+        unasked = login.unasked_headers(paused.url) if login else {}
+        headers = paused.headers | {"accept": "*/*"} | unasked | own
         headers.pop("upgrade-insecure-requests", None)
         try:
-            return await paused.fetch(replace(request, url=None, headers=tuple(headers.items())))
+            paused.amend(replace(request, url=None, headers=tuple(headers.items())))
+            return await paused.fetch(max_redirects)
         finally:
             if paused.response or paused.event.response_error_reason is None:
                 paused.abort("Aborted")
@@ -69,6 +86,6 @@ async def _exchange(hidden: Tab, request: Outgoing) -> Incoming:
     assert load is not None
     await hidden.until(lambda: load.dropped or load.committed, timeout=1)
     navigation = load.navigation()
-    details = {"outcome": navigation.outcome.value}
+    details = {"outcome": navigation.outcome.value, "error": navigation.error}
     shown = without_credentials(navigation.url)
     raise NavigationError(f"{shown} did not answer: {navigation.cause}", details=details)

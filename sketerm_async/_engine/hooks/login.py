@@ -1,5 +1,6 @@
 """Answering one origin's HTTP sign-in."""
 
+import base64
 import weakref
 from collections import deque
 
@@ -28,6 +29,13 @@ class Login:
     def sent_to(self, url: str) -> None:
         if self.origin is None and url.lower().startswith(("http:", "https:")):
             self.origin = endpoint_of(url)
+
+    def unasked_headers(self, url: str) -> dict[str, str]:
+        login = self.credentials
+        if login.send != "always" or endpoint_of(url) != self.origin:
+            return {}
+        token = base64.b64encode(f"{login.username}:{login.password}".encode()).decode()
+        return {"authorization": f"Basic {token}"}
 
     def answer(self, event: cdp.Fetch.AuthRequired) -> cdp.AuthResponse:
         challenge, login = event.auth_challenge, self.credentials

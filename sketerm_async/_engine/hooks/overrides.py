@@ -19,8 +19,8 @@ from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
 from ..tasks import run_all
 from .credential_headers import CredentialHeaders
+from .har.recording import Recording
 from .hooks import HookScope, unless_gone
-from .recording import Recording
 from .routing import Routing
 
 _DESCRIPTORS = {

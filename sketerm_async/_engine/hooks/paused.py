@@ -3,7 +3,10 @@
 import asyncio
 from collections.abc import Callable
 
+from msgspec.structs import asdict, replace
+
 from ..._wire.arguments.hooks import MAX_BODY_BYTES, Incoming, Outgoing
+from ..._wire.codec import given
 from ..._wire.errors import FailedError
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session
@@ -21,8 +24,16 @@ class PausedRequest:
         session: Session,
         event: cdp.Fetch.RequestPaused,
         credentials: Callable[[str], dict[str, str]] = lambda _: {},
+        key: str = "",
     ) -> None:
         self._credentials = credentials
+        self.key = key
+        self.changes = Outgoing()
+        # Each hears of what is done to the request, before Chromium does.
+        self.on_change: Callable[[Outgoing], None] = lambda _: None
+        self.on_fulfill: Callable[[Incoming], None] = lambda _: None
+        self._redirects_left: int | None = None
+        self._has_followed = False
         self.session = session
         self.event = event
         self.response: Incoming | None = None
@@ -43,13 +54,26 @@ class PausedRequest:
     def is_preflight(self) -> bool:
         return self.method == "OPTIONS" and "access-control-request-method" in self.headers
 
-    def proceed(
-        self, changes: Outgoing | None = None, *, pause_response: bool | None = None
-    ) -> None:
+    def amend(self, changes: Outgoing | None) -> None:
+        """Lay `changes` over those of earlier handlers."""
+        if new := given(**asdict(changes or Outgoing())):
+            self.changes = replace(self.changes, **new)
+            sent = self.as_sent()
+            self.url, self.method, self.body = sent.url or "", sent.method or "", sent.body
+            self.headers = {name.lower(): value for name, value in sent.headers or ()}
+            self.on_change(self.changes)
+
+    def as_sent(self) -> Outgoing:
+        headers = tuple(self.headers.items())
+        own = Outgoing(url=self.url, method=self.method, headers=headers, body=self.body)
+        return replace(own, **given(**asdict(self.changes)))
+
+    def proceed(self, *, pause_response: bool | None = None) -> None:
         if self.response:
             self.fulfill(self.response)
             return
-        changes = changes or Outgoing()
+        # They are for the first hop alone.
+        changes, self.changes = self.changes, Outgoing()
         pairs, request = changes.headers, self.event.request
         if pairs is None and (added := self._added_for(changes.url or request.url)):
             names = {name.lower() for name in added}
@@ -63,6 +87,7 @@ class PausedRequest:
         )
 
     def fulfill(self, response: Incoming) -> None:
+        self.on_fulfill(response)
         command = fulfilment(self.id, response.status, response.headers, response.body)
         # Chromium refuses a status that it has no words for.
         command.response_phrase = response.status_text or _phrase(response.status)
@@ -82,19 +107,25 @@ class PausedRequest:
     def abort(self, reason: str = "Failed") -> None:
         self.session.post(cdp.Fetch.FailRequest(request_id=self.id, error_reason=reason))
 
-    async def fetch(self, changes: Outgoing | None) -> Incoming:
-        """Send it, follow redirects, and read the answer, which stays paused."""
+    async def fetch(self, max_redirects: int | None = None) -> Incoming:
+        """Send it, follow redirects, and read the answer, which stays paused.
+
+        With a `max_redirects` of 0, a redirect is itself the answer.
+        """
         self.fetching = asyncio.get_running_loop().create_future()
-        self.proceed(changes, pause_response=True)
+        self._redirects_left = max_redirects
+        self.proceed(pause_response=True)
         event = await self.fetching
         if event.response_error_reason:
             raise FailedError(f"the request failed ({event.response_error_reason})")
+        if event.is_redirect and self._has_followed:
+            raise FailedError(f"the request was redirected more than {max_redirects} times")
         self.response = Incoming(
             status=event.response_status_code or 0,
             status_text=event.response_status_text or "",
             url=event.request.url,
             headers=tuple((each.name, each.value) for each in event.response_headers),
-            body=await self._read(),
+            body=b"" if event.is_redirect else await self._read(),
         )
         return self.response
 
@@ -104,7 +135,9 @@ class PausedRequest:
         self.event = event
         if not event.is_response:
             self.proceed(pause_response=True)
-        elif event.is_redirect:
+        elif event.is_redirect and self._redirects_left != 0:
+            self._redirects_left = self._redirects_left and self._redirects_left - 1
+            self._has_followed = True
             self.proceed()
         elif not self.fetching.done():
             self.fetching.set_result(event)

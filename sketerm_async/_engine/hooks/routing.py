@@ -6,6 +6,7 @@ as it leaves.
 """
 
 import asyncio
+import functools
 import itertools
 from collections.abc import Awaitable, Iterator
 from pathlib import Path
@@ -13,21 +14,27 @@ from typing import TYPE_CHECKING
 
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import (
+    HookOpenArguments,
+    Incoming,
     InterceptArguments,
-    Outgoing,
     RequestAnswerArguments,
     RequestAnswerResult,
 )
 from ..._wire.arguments.opening import OpenOptions
+from ..._wire.arguments.requests import RequestFacts
 from ..._wire.errors import InvalidArgsError, NotFoundError, SketermError
-from ..._wire.network.kinds import ResourceType
+from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..core.registry import tool
+from ..core.requests import LOG_SIZE, request_key
 from ..core.side_sessions import attach_side_session, detach_side_session
 from ..core.tab import Feature, Tab
 from ..engine import Engine
+from ..logs.bodies import Bodies
+from ..logs.request_details import frame_key, request_facts
 from ..policy.guard import Guard
 from ..tasks import Shared, TaskGroup, run_all
 from .credential_headers import CredentialHeaders
@@ -36,7 +43,7 @@ from .login import Login
 from .paused import PausedRequest
 
 if TYPE_CHECKING:
-    from .replay import HarReplay
+    from .har.replay import HarReplay
 
 # A dedicated worker's requests are its frame's.
 _PAUSABLE = ("page", "iframe", "service_worker")
@@ -49,10 +56,11 @@ class Routing(Feature):
         self.login: Login | None = None
         self._sessions: dict[Session, Shared[Session | None]] = {}
         self._fetching: set[PausedRequest] = set()
+        self._hops: dict[str, int] = BoundedDict(LOG_SIZE)
 
     async def configure(self, arguments: OpenOptions) -> None:
         if arguments.replay_har:
-            from .replay import HarReplay
+            from .har.replay import HarReplay
 
             self.replay = await asyncio.to_thread(HarReplay, Path(arguments.replay_har))
             self.tab.feature(Guard).is_cut_off = True
@@ -127,25 +135,25 @@ class Routing(Feature):
         elif older:
             older[-1].offer(self.tab, request)
         else:
-            self.send(request, None)
+            self.send(request)
 
-    def send(self, request: PausedRequest, changes: Outgoing | None) -> None:
+    def send(self, request: PausedRequest) -> None:
         if request.response or not self.replay:
-            request.proceed(changes)
+            request.proceed()
         elif request.is_preflight:
             request.allow_preflight()
-        elif response := self.replay.answer(_as_sent(request, changes)):
+        elif response := self.replay.answer(request.as_sent()):
             request.fulfill(response)
         else:
             request.abort("InternetDisconnected")
 
-    async def fetch(self, request: PausedRequest, changes: Outgoing | None) -> None:
+    async def fetch(self, request: PausedRequest, max_redirects: int | None) -> None:
         if self.replay:
-            request.response = self.replay.final_answer(_as_sent(request, changes))
+            request.response = self.replay.final_answer(request.as_sent(), max_redirects)
             return
         self._fetching.add(request)
         try:
-            await request.fetch(changes)
+            await request.fetch(max_redirects)
         finally:
             self._fetching.discard(request)
 
@@ -188,23 +196,50 @@ class Routing(Feature):
             # Whoever fetched it has given up.
             PausedRequest(session, event).abort()
         else:
-            self.route(PausedRequest(session, event, self.tab.feature(CredentialHeaders).for_url))
+            self.route(self._new_request(session, event))
+
+    def _new_request(self, session: Session, event: cdp.Fetch.RequestPaused) -> PausedRequest:
+        """What is done to it shows in what the tab reports of it."""
+        requests, number = self.tab.requests, event.network_id or event.request_id
+        hop = self._hops.get(number, 0) + 1 if event.redirected_request_id else 0
+        if hop:
+            self._hops[number] = hop
+        credentials = self.tab.feature(CredentialHeaders).for_url
+        request = PausedRequest(session, event, credentials, request_key(number, hop))
+
+        def fulfilled(response: Incoming) -> None:
+            requests.mocked[number] = True
+            if response.status not in REDIRECT_STATUSES:
+                self.tab.feature(Bodies).hold(number, response.body)
+
+        request.on_change = functools.partial(requests.changes.__setitem__, request.key)
+        request.on_fulfill = fulfilled
+        return request
 
 
-def _as_sent(request: PausedRequest, changes: Outgoing | None) -> Outgoing:
-    changes = changes or Outgoing()
-    return Outgoing(
-        url=changes.url or request.url,
-        method=changes.method or request.method,
-        headers=tuple(request.headers.items()),
-        body=request.body if changes.body is None else changes.body,
+def _facts(tab: Tab, request: PausedRequest) -> RequestFacts:
+    """Chromium may pause a request before it announces it."""
+    event, announced = request.event, tab.requests.find(request.key)
+    number, _, hop = request.key.rpartition("/")
+    earlier = tab.requests.find(request_key(number, int(hop) - 1)) if int(hop) else None
+    return RequestFacts(
+        key=request.key,
+        url=without_credentials(request.url),
+        method=request.method,
+        headers=request.headers,
+        body=request.body,
+        resource_type=tab.feature(Guard).kind(event),
+        kind=(announced.type if announced else event.resource_type).lower(),
+        frame=frame_key(tab, event.frame_id),
+        seq=announced.seq if announced else None,
+        redirected_from=request_facts(tab, earlier) if earlier else None,
     )
 
 
 class Interception(Hook):
     """Its queue needs no bound: each item is a request that Chromium is holding."""
 
-    def __init__(self, engine: Engine, arguments: InterceptArguments) -> None:
+    def __init__(self, engine: Engine, arguments: HookOpenArguments) -> None:
         super().__init__(engine, arguments, None)
         self.number = next(engine.numbers)
         self.waiting: dict[int, tuple[Tab, PausedRequest]] = {}
@@ -213,6 +248,7 @@ class Interception(Hook):
     def attach(self, tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
         routing = tab.feature(Routing)
         if target.type == "page":
+            tab.feature(Bodies).keep()
             self.at_end(
                 target.session, lambda: self.undoing.start(run_all(routing.release_if_unused()))
             )
@@ -220,10 +256,8 @@ class Interception(Hook):
 
     def offer(self, tab: Tab, request: PausedRequest) -> None:
         self.waiting[number := next(self._ids)] = tab, request
-        kind: ResourceType = tab.feature(Guard).kind(request.event)
-        item = {"id": number, "url": without_credentials(request.url), "method": request.method}
-        item |= {"headers": request.headers, "body": request.body, "resource_type": kind}
-        self.push(tab, item | {"is_preflight": request.is_preflight})
+        item = {"id": number, "request": _facts(tab, request), "is_preflight": request.is_preflight}
+        self.push(tab, item)
 
     def abandon(self, ids: tuple[int, ...]) -> None:
         for number in self.waiting.keys() & ids:
@@ -252,8 +286,9 @@ async def web_intercept_answer(
         raise NotFoundError("the request is no longer waiting")
     tab, request = hook.waiting[arguments.id]
     routing = tab.feature(Routing)
+    request.amend(arguments.changes)
     if arguments.action == "fetch":
-        await routing.fetch(request, arguments.changes)
+        await routing.fetch(request, arguments.max_redirects)
         return RequestAnswerResult(response=request.response)
     del hook.waiting[arguments.id]
     match arguments.action:
@@ -262,7 +297,7 @@ async def web_intercept_answer(
         case "fulfill":
             request.allow_preflight()
         case "proceed":
-            routing.send(request, arguments.changes)
+            routing.send(request)
         case "fallback" if not request.response:
             routing.route(request, after=hook)
         case "fallback":

@@ -1,51 +1,106 @@
-"""Reading and writing an identity's cookies and local storage."""
+"""Reading and writing an identity's cookies, storage and passkeys."""
 
 import contextlib
+import secrets
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
 import msgspec
+from msgspec import UNSET
 
-from ..._wire.arguments.identity import StorageArguments, StorageResult
+from ..._wire.arguments.identity import NewPasskey, StorageArguments, StorageResult
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
+from ..._wire.page.passkeys import Passkey
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
 from ..core.frames import bundle
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import tool
+from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..tasks import run_all
 from .contexts import context_for
+from .passkeys import change_passkeys, passkey_for, passkeys_of
+from .session_storage import (
+    ByOrigin,
+    SessionStorage,
+    clear_sessions,
+    read_sessions,
+    starting_sessions,
+)
+
+_NEW_KEY = """crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, true, ["sign"])
+  .then((pair) => crypto.subtle.exportKey("pkcs8", pair.privateKey))
+  .then((key) => JSON.stringify([...new Uint8Array(key)]))"""
 
 
 @tool(StorageArguments)
 async def web_storage(engine: Engine, arguments: StorageArguments) -> StorageResult:
     """Clear, add to, then read the `cookies` and `origins` of a tab's identity or of a context."""
     if arguments.context is None:
-        identity = tabs_of(engine).named(arguments.pane).identity
+        tabs = [tabs_of(engine).named(arguments.pane)]
+        identity = tabs[0].identity
     else:
         identity = context_for(engine, arguments.context)
+        tabs = _open_tabs(identity)
     identity.hold()
     try:
-        if arguments.clear_cookies and identity.is_external:
-            raise RefusedError("that would sign the browser's owner out of every site")
-        if arguments.clear_cookies:
-            await identity.root.send(
-                cdp.Storage.ClearCookies(browser_context_id=identity.context_id)
-            )
+        if arguments.add:
+            _check_origins(arguments.add)
+        if arguments.clear_cookies or arguments.clear_all:
+            await _clear(identity, with_storage=arguments.clear_all)
         if arguments.add:
             await import_state(identity, arguments.add)
         result = StorageResult()
+        if arguments.new_passkey:
+            result.passkeys = (await _new_passkey(identity, arguments.new_passkey),)
+        if arguments.remove_passkey in (passkeys_of(identity) or ()):
+            await change_passkeys(identity, removed=[arguments.remove_passkey or ""])
         if "cookies" in arguments.read:
             result.cookies = [_from_devtools(each) for each in await get_cookies(identity)]
         if "origins" in arguments.read:
-            result.origins = await _local_storage(identity)
+            sessions = await read_sessions(tabs) if "session_storage" in arguments.read else {}
+            result.origins = await _read_origins(identity, "indexed_db" in arguments.read, sessions)
+        if "passkeys" in arguments.read:
+            result.passkeys = tuple((passkeys_of(identity) or {}).values())
         return result
     finally:
         identity.release()
+
+
+def _open_tabs(identity: Identity) -> list[Tab]:
+    tabs = tabs_of(identity.engine).open.values()
+    return [tab for tab in tabs if tab.identity is identity and not tab.failure]
+
+
+async def _clear(identity: Identity, *, with_storage: bool) -> None:
+    if identity.is_external:
+        raise RefusedError("that would sign the browser's owner out of every site")
+    await identity.root.send(cdp.Storage.ClearCookies(browser_context_id=identity.context_id))
+    if not with_storage:
+        return
+    async with blank_page(identity) as page:
+        for origin in _visited(identity):
+            await page.send(cdp.Storage.ClearDataForOrigin(origin, "local_storage,indexeddb"))
+    starting_sessions(identity).clear()
+    for tab in _open_tabs(identity):
+        tab.feature(SessionStorage).forget()
+        await clear_sessions(tab)
+    if known := passkeys_of(identity):
+        await change_passkeys(identity, removed=known)
+
+
+async def _new_passkey(identity: Identity, wanted: NewPasskey) -> Passkey:
+    async with blank_page(identity) as page:
+        await page.send(cdp.Page.Navigate(url="http://localhost"))
+        made = await page.send(cdp.Runtime.Evaluate(_NEW_KEY, await_promise=True))
+    key = bytes(decode(made.result.value))
+    passkey = passkey_for(wanted.rp_id, secrets.token_bytes(16), wanted.user_handle, key)
+    await change_passkeys(identity, [passkey])
+    return passkey
 
 
 async def get_cookies(identity: Identity) -> list[Json]:
@@ -77,10 +132,21 @@ async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]
     return refused
 
 
-async def import_state(identity: Identity, state: StorageState, *, overwrite: bool = True) -> None:
+def _check_origins(state: StorageState) -> None:
     for stored in state.origins:
         if not stored.origin.lower().startswith(("http://", "https://")):
             raise InvalidArgsError(f"{stored.origin!r} is not an http or https origin")
+
+
+async def import_state(identity: Identity, state: StorageState, *, overwrite: bool = True) -> None:
+    _check_origins(state)
+    if isinstance(state.passkeys, list):
+        known = () if overwrite else passkeys_of(identity) or ()
+        await change_passkeys(identity, [each for each in state.passkeys if each.id not in known])
+    sessions = {each.origin: each.session_storage for each in state.origins if each.session_storage}
+    starting_sessions(identity).update(sessions)
+    for tab in _open_tabs(identity) if overwrite else ():
+        tab.feature(SessionStorage).fill(sessions)
     kept = set() if overwrite else set(map(_cookie_key, await get_cookies(identity)))
     cookies = (each for each in map(to_devtools, state.cookies) if _cookie_key(each) not in kept)
     if refused := await set_cookies(identity, cookies):
@@ -112,19 +178,38 @@ def _cookie_key(cookie: Json) -> tuple[str, ...]:
     return cookie["name"], cookie["domain"].lower(), cookie["path"], partition
 
 
-async def _local_storage(identity: Identity) -> list[OriginStorage]:
+def _visited(identity: Identity) -> list[str]:
     if len(identity.origins) > MAX_ORIGINS:
         raise FailedError(f"local storage cannot be listed past {MAX_ORIGINS:,} visited origins")
+    return sorted(identity.origins)
+
+
+async def _read_origins(
+    identity: Identity, with_databases: bool, sessions: ByOrigin
+) -> list[OriginStorage]:
     script = (
         "Array.from(localStorage, (_, i) => localStorage.key(i))"
         ".map(key => [key, localStorage.getItem(key)])"
     )
     found = []
     async with blank_page(identity) as page:
-        for origin in sorted(identity.origins):
-            if items := await run_at(page, origin, script):
-                found.append(OriginStorage(origin, [StorageItem(*item) for item in sorted(items)]))
+        for origin in _visited(identity):
+            items = [StorageItem(*item) for item in sorted(await run_at(page, origin, script))]
+            databases = await _read_databases(page, origin) if with_databases else []
+            session = sessions.get(origin) or UNSET
+            if items or databases or session:
+                found.append(OriginStorage(origin, items, databases or UNSET, session))
     return found
+
+
+async def _read_databases(page: Session, origin: str) -> list[Json]:
+    """`page` stands at the origin."""
+    source = f"{bundle(('indexed_db',))}.saveDatabases().then(JSON.stringify)"
+    reply = await page.send(cdp.Runtime.Evaluate(source, await_promise=True))
+    if reply.exception_details:
+        cause = (reply.result.description or "").partition("\n")[0]
+        raise FailedError(f"the IndexedDB of {origin} cannot be saved ({cause})")
+    return list(decode(reply.result.value))
 
 
 @contextlib.asynccontextmanager

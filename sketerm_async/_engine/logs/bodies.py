@@ -1,15 +1,135 @@
-"""A body's own bytes, from what DevTools gives for it.
+"""Keeping a tab's response bodies, and getting their own bytes back.
 
-The network process gives the bytes. A response that it does not hold, such as a mocked one, comes
-from the renderer, which has decoded it: by its declared character set, or else as Windows-1252.
+The network process gives the bytes. A response that it does not hold comes from the renderer,
+which has decoded it: by its declared character set, or else as Windows-1252.
 """
 
+import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
-from ..._wire.charsets import codec_for
+from msgspec.structs import replace
+
+from ..._wire.charsets import charset_of, codec_for
+from ..._wire.codec import MAX_MESSAGE_BYTES
+from ..._wire.errors import SketermError
+from ..._wire.network.capture import MIB
 from ..._wire.network.capture_bodies import as_received
+from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
+from ..chromium.devtools import Target
+from ..core.requests import Request, usual_buffer
+from ..core.tab import Feature, Tab
+
+# JSON can make six bytes of one, and a message past the limit ends the connection.
+LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
+_MAX_KEPT = 128 * MIB
+_BUFFERED = cdp.Network.Enable(
+    max_total_buffer_size=_MAX_KEPT,
+    max_resource_buffer_size=LARGEST_WHOLE,
+    max_post_data_size=MIB,
+    # Network.configureDurableMessages would take away the renderer's own buffer.
+    enable_durable_messages=True,
+)
+# A page that spins or shows a dialog answers nothing.
+RENDERER_WAIT = 5.0
+_FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
+
+
+class Bodies(Feature):
+    """Chromium keeps every body while anything wants them, and otherwise only the last few."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._wanted_by: set[Hashable] = set()
+        self._watched: set[str] = set()
+        # By request id: mocked bodies, and those that the page never read.
+        self._held: dict[str, bytes] = {}
+        self._held_size = 0
+
+    def keep(self, user: Hashable = "the rest of the tab's life", *, on: bool = True) -> None:
+        before = bool(self._wanted_by)
+        (self._wanted_by.add if on else self._wanted_by.discard)(user)
+        # Setting the buffer empties it, so that is done only for a change.
+        if before != bool(self._wanted_by):
+            for target in self.tab.targets.values():
+                if before:
+                    target.session.post(
+                        replace(usual_buffer(target), enable_durable_messages=False)
+                    )
+                else:
+                    self.attach(target)
+
+    def attach(self, target: Target) -> None:
+        if not self._wanted_by:
+            return
+        target.session.post(_BUFFERED)
+        if target.session.id not in self._watched:
+            self._watched = self._watched & self.tab.targets.keys() | {target.session.id}
+            target.session.on(cdp.Network.ResponseReceived, self._answered)
+
+    def hold(self, request_id: str, body: bytes) -> None:
+        self._held_size += len(body) - len(self._held.pop(request_id, b""))
+        self._held[request_id] = body
+        while self._held_size > _MAX_KEPT or len(self._held) > (self.tab.requests.log.maxlen or 0):
+            self._held_size -= len(self._held.pop(next(iter(self._held))))
+
+    def held(self, request: Request) -> bytes | None:
+        return None if request.redirected else self._held.get(request.id)
+
+    async def fetch(self, request: Request) -> cdp.Body | None:
+        """What DevTools has for a request that has ended."""
+        if max(request.delivered, request.size) > LARGEST_WHOLE:
+            return None
+        # A frame's document arrives in the frame's own process, and the page's session outlasts it.
+        targets = (request.target, *self.tab.targets.values())
+        for session in dict.fromkeys(target.session for target in targets):
+            with contextlib.suppress(SketermError, TimeoutError):
+                async with asyncio.timeout(RENDERER_WAIT):
+                    return await session.send(cdp.Network.GetResponseBody(request.id))
+        return None
+
+    async def read(self, request: Request, *, or_text: bool = False) -> bytes | None:
+        """The body of a request that has ended, or None if it is gone.
+
+        With `or_text`, one whose bytes cannot be told is its text in UTF-8.
+        """
+        if (held := self.held(request)) is not None:
+            return held
+        if request.method == "HEAD" or request.status in NO_BODY_STATUSES:
+            return b""
+        reply = await self.fetch(request)
+        if reply is None or (request.delivered and not reply.body):
+            return b"" if request.is_empty else None
+        length = 0 if request.error else request.delivered
+        body = as_sent(reply, length, charset_of(request.response_header("content-type")))
+        if body is None and request is self.tab.loads.shown.request:
+            with contextlib.suppress(SketermError):
+                charset = await self.tab.main.evaluate("document.characterSet")
+                body = as_sent(reply, length, charset.result.value)
+        return bytes(reply) if body is None and or_text else body
+
+    def _answered(self, event: cdp.Network.ResponseReceived) -> None:
+        request = self.tab.requests.open.get(event.request_id)
+        is_fetch = request and request.type == "Fetch" and not request.is_stream
+        if request and is_fetch and "no-store" in request.response_header("cache-control").lower():
+            self.tab.tasks.start(self._end_if_unread(request))
+
+    async def _end_if_unread(self, request: Request) -> None:
+        """Chromium reports no end for such a `fetch()` until the page reads it, if it ever does."""
+        pause = _FIRST_POLL
+        while not await self.tab.until(lambda: bool(request.finished), timeout=pause):
+            if not self._wanted_by:
+                return
+            body, pause = self.held(request), min(pause * 2, _SLOWEST_POLL)
+            if body is None:
+                # The network process answers only once it has the whole body.
+                with contextlib.suppress(SketermError):
+                    asked = cdp.Network.GetResponseBody(request.id)
+                    body = bytes(await request.target.session.send(asked)) or None
+            if (body is not None or request.is_empty) and not request.finished:
+                self.hold(request.id, body or b"")
+                self.tab.requests.complete(request, len(body or b""))
 
 
 def as_sent(reply: cdp.Body, length: int, charset: str) -> bytes | None:

@@ -12,33 +12,18 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
 from ..._wire.arguments.facts import LoadResult
 from ..._wire.arguments.opening import OpenOptions, OpenResult
-from ..._wire.codec import MAX_MESSAGE_BYTES
 from ..._wire.errors import SketermError
-from ..._wire.network.capture import MIB
 from ..._wire.network.capture_store import CaptureStore, Entry, header
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..chromium.devtools import Session, Target
-from ..core.requests import UNBUFFERED, Request, header_pairs
+from ..core.raw_headers import header_pairs
+from ..core.requests import Request
 from ..core.tab import Feature, LoadArguments, Tab
-from .bodies import as_sent
+from .bodies import LARGEST_WHOLE, RENDERER_WAIT, Bodies, as_sent
 from .network_log import kind_of
-
-# JSON can make six bytes of one, and a message past the limit ends the connection.
-_LARGEST_WHOLE = MAX_MESSAGE_BYTES // 6 - MIB
-BUFFERED = cdp.Network.Enable(
-    max_total_buffer_size=128 * MIB,
-    max_resource_buffer_size=_LARGEST_WHOLE,
-    max_post_data_size=MIB,
-    # Network.configureDurableMessages would take away the renderer's own buffer.
-    enable_durable_messages=True,
-)
-# A page that spins or shows a dialog answers nothing.
-_RENDERER_WAIT = 5.0
 
 
 class _BodyCopy:
@@ -87,24 +72,20 @@ class _BodyCopy:
     async def complete(self, tab: Tab) -> None:
         request, body = self.request, self.entry.response
         if self._steps:
-            await asyncio.wait(self._steps, timeout=_RENDERER_WAIT)
+            await asyncio.wait(self._steps, timeout=RENDERER_WAIT)
         for step in self._steps:
             step.cancel()
+        bodies = tab.feature(Bodies)
         # A redirect's id has passed to the next hop.
         wanted = request.response and not request.redirected and not body.size
-        if wanted and max(self.delivered, request.size) <= _LARGEST_WHOLE:
-            # The page's own session outlasts that of a frame which has just been removed.
-            for session in dict.fromkeys((request.target.session, self.session, tab.session)):
-                with contextlib.suppress(SketermError, TimeoutError):
-                    asked = session.send(cdp.Network.GetResponseBody(request_id=request.id))
-                    async with asyncio.timeout(_RENDERER_WAIT):
-                        reply = await asked
-                    # Of a request that was cut off, the page may have been given only a part.
-                    sent = as_sent(reply, 0 if request.error else self.delivered, body.charset)
-                    self.store.add(self.entry, body, sent or bytes(reply))
-                    if sent is None:
-                        body.size, body.cut = self.delivered, "unknown"
-                    break
+        if (held := bodies.held(request)) is not None and not request.error:
+            self.store.add(self.entry, body, held[body.size :])
+        elif wanted and (reply := await bodies.fetch(request)):
+            # Of a request that was cut off, the page may have been given only a part.
+            sent = as_sent(reply, 0 if request.error else self.delivered, body.charset)
+            self.store.add(self.entry, body, sent or bytes(reply))
+            if sent is None:
+                body.size, body.cut = self.delivered, "unknown"
         if wanted and not body.size and not request.error and self._has_body():
             body.cut = "no_memory"
         if body.size < self.delivered:
@@ -113,7 +94,7 @@ class _BodyCopy:
     def _has_body(self) -> bool:
         announced = header(self.entry.headers, "content-length").strip("0 ")
         bodiless = self.entry.method == "HEAD" or self.entry.status in (204, 205, 304)
-        return not bodiless and (bool(announced) or self.request.size > _LARGEST_WHOLE)
+        return not bodiless and (bool(announced) or self.request.size > LARGEST_WHOLE)
 
     async def _stream(self, asked: asyncio.Future[cdp.BufferedBody]) -> None:
         with contextlib.suppress(SketermError):
@@ -157,25 +138,24 @@ class Capture(Feature):
         self.store = None if self.filter is None else CaptureStore(self.filter)
         self.borrowed = False
         self._taps.clear()
-        for target in self.tab.targets.values():
-            self.buffer(target)
+        self.apply()
 
     def attach(self, target: Target) -> None:
-        if self.store:
-            self.buffer(target)
+        if self.store and self.store.active:
+            self._watch(target)
 
     async def loaded(self, arguments: LoadArguments, result: LoadResult) -> None:
         if self.store and isinstance(result, OpenResult):
             result.capture_active, result.capture = True, self.store.echo
 
-    def buffer(self, target: Target) -> None:
-        """Have Chromium keep a target's bodies while the capture is active, and only then."""
+    def apply(self) -> None:
+        """Have Chromium keep bodies while the capture is active, and only then."""
+        self.tab.feature(Bodies).keep(self, on=bool(self.store and self.store.active))
+        for target in self.tab.targets.values():
+            self.attach(target)
+
+    def _watch(self, target: Target) -> None:
         session = target.session
-        if not (self.store and self.store.active):
-            if session.id in self._watched and not self.tab.requests.keeps_bodies:
-                session.post(replace(UNBUFFERED, enable_durable_messages=False))
-            return
-        session.post(BUFFERED)
         if not self._watched:
             self.tab.requests.on_start.append(self._started)
             self.tab.requests.on_finish.append(self._finished)

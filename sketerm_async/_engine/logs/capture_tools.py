@@ -54,8 +54,7 @@ async def web_capture_set(tab: Tab, arguments: CaptureSetArguments) -> CaptureSe
     """Free captured exchanges with `clear`, or stop capturing for good with `disable`."""
     facts = (await _store(tab)).change(arguments.action, arguments.upto)
     if arguments.action == "disable":
-        for target in tab.targets.values():
-            tab.feature(Capture).buffer(target)
+        tab.feature(Capture).apply()
         tab.notify()
     return convert(facts, CaptureSetResult)
 
@@ -66,8 +65,7 @@ async def web_capture_borrow(tab: Tab, arguments: BorrowArguments) -> NoResult:
     capture = tab.feature(Capture)
     if arguments.on and capture.store is None:
         capture.store, capture.borrowed = CaptureStore({"types": list(ResourceType)}), True
-        for target in tab.targets.values():
-            capture.buffer(target)
+        capture.apply()
     elif capture.borrowed and not arguments.on:
         capture.restart()
     return NoResult()

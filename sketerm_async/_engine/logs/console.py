@@ -3,14 +3,13 @@
 import re
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import msgspec
 
 from ..._wire.arguments.network import ConsoleArguments, ConsoleResult, ConsoleRow
 from ..._wire.credentials import text_without_credentials, without_credentials
 from .. import cdp
-from ..chromium.devtools import Session, Target
+from ..chromium.devtools import Target
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp
@@ -27,8 +26,9 @@ _LEVELS = {
 }
 _SILENT = frozenset({"clear", "endGroup", "profile", "profileEnd"})
 _SPECIFIER = re.compile(r"%[sdifoOc%]")
-
-Thrown = Literal["uncaught_exception", "unhandled_rejection"] | None
+_METHODS = {"warning": "warn", "startGroup": "group", "startGroupCollapsed": "groupCollapsed"}
+# Listing the members of one of these says less than its name does.
+_GLOBAL = re.compile(r"Window|\w+GlobalScope")
 
 
 class Console(Feature):
@@ -36,7 +36,9 @@ class Console(Feature):
         super().__init__(tab)
         self.messages: deque[ConsoleRow] = deque(maxlen=MAX_MESSAGES)
         self.total = 0
-        self.on_message: list[Callable[[ConsoleRow], None]] = []
+        self.on_message: list[Callable[[ConsoleRow, Target], None]] = []
+        # How many messages came before the present document.
+        self.before_document = 0
 
     @property
     def dropped(self) -> int:
@@ -44,63 +46,78 @@ class Console(Feature):
 
     def attach(self, target: Target) -> None:
         session = target.session
-        session.on(cdp.Runtime.ConsoleAPICalled, lambda event: self._called(event, session))
-        session.on(cdp.Runtime.ExceptionThrown, lambda event: self._thrown(event, session))
-        session.on(cdp.Log.EntryAdded, lambda event: self._reported(event.entry, session))
+        session.on(cdp.Runtime.ConsoleAPICalled, lambda event: self._called(event, target))
+        session.on(cdp.Runtime.ExceptionThrown, lambda event: self._thrown(event, target))
+        session.on(cdp.Log.EntryAdded, lambda event: self._reported(event.entry, target))
+        session.on(cdp.Page.FrameNavigated, self._navigated)
         session.post(cdp.Runtime.Enable())
         session.post(cdp.Log.Enable())
 
-    def _reported(self, entry: cdp.LogEntry, session: Session) -> None:
+    def _navigated(self, event: cdp.Page.FrameNavigated) -> None:
+        if event.frame.id == self.tab.main.id:
+            self.before_document = self.total
+
+    def _reported(self, entry: cdp.LogEntry, target: Target) -> None:
         """What the browser itself says, such as that a resource failed to load."""
         # A worker's messages also come on its own session.
         if entry.source != "worker":
-            where = f" ({without_credentials(entry.url)})" if entry.url else ""
-            level = _LEVELS.get(entry.level, "log")
-            self._add(session, entry.timestamp, level, entry.text + where, from_browser=True)
+            url = without_credentials(entry.url)
+            text = entry.text + f" ({url})" * bool(url)
+            row = self._row(entry.timestamp, _LEVELS.get(entry.level, "log"), text)
+            row.from_browser, row.url = True, _shown(url) or None
+            self._add(row, target)
 
-    def _called(self, event: cdp.Runtime.ConsoleAPICalled, session: Session) -> None:
+    def _called(self, event: cdp.Runtime.ConsoleAPICalled, target: Target) -> None:
         if event.type not in _SILENT:
-            level = _LEVELS.get(event.type, "log")
-            self._add(session, event.timestamp, level, _format(event.args))
+            row = self._row(event.timestamp, _LEVELS.get(event.type, "log"), _format(event.args))
+            row.method = _METHODS.get(event.type, event.type)
+            if event.stack_trace and event.stack_trace.call_frames:
+                _place(row, event.stack_trace.call_frames[0])
+            self._add(row, target)
 
-    def _thrown(self, event: cdp.Runtime.ExceptionThrown, session: Session) -> None:
-        details = event.exception_details
-        text = details.text
-        rejected = text.startswith("Uncaught (in promise)")
-        if details.exception:
-            text = f"Uncaught{' (in promise)' * rejected} {_describe(details.exception)}"
-        kind: Thrown = "unhandled_rejection" if rejected else "uncaught_exception"
-        self._add(session, event.timestamp, "error", text, kind)
-
-    def _add(
-        self,
-        session: Session,
-        time_ms: float,
-        level: str,
-        text: str,
-        thrown: Thrown = None,
-        *,
-        from_browser: bool = False,
-    ) -> None:
-        text = text_without_credentials(text)
-        if len(text) > MAX_TEXT:
-            text = f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
-        self.total += 1
-        self.messages.append(
-            ConsoleRow(
-                id=self.total,
-                level=level,
-                text=text,
-                timestamp=time_ms / 1000,
-                thrown=thrown,
-                from_browser=from_browser,
-            )
+    def _thrown(self, event: cdp.Runtime.ExceptionThrown, target: Target) -> None:
+        details, thrown = event.exception_details, event.exception_details.exception
+        rejected = details.text.startswith("Uncaught (in promise)")
+        text = (
+            f"Uncaught{' (in promise)' * rejected} {_describe(thrown)}" if thrown else details.text
         )
+        row = self._row(event.timestamp, "error", text)
+        row.thrown = "unhandled_rejection" if rejected else "uncaught_exception"
+        row.error_message = _shown(_describe(thrown) if thrown else details.text)
+        if thrown and thrown.subtype == "error":
+            row.stack = row.error_message
+            name, _, row.error_message = row.stack.partition("\n    at ")[0].partition(": ")
+            # A script may have renamed the error since its stack was written.
+            own = thrown.preview.properties if thrown.preview else ()
+            row.error_name = _shown(next((p.value for p in own if p.name == "name"), name))
+        _place(row, details)
+        self._add(row, target)
+
+    def _row(self, time_ms: float, level: str, text: str) -> ConsoleRow:
+        return ConsoleRow(
+            id=self.total + 1, level=level, text=_shown(text), timestamp=time_ms / 1000, thrown=None
+        )
+
+    def _add(self, row: ConsoleRow, target: Target) -> None:
+        self.total += 1
+        self.messages.append(row)
         for callback in self.on_message:
-            callback(self.messages[-1])
+            callback(row, target)
         if self.total % 100 == 0:
             # Chromium keeps every logged object alive for a debugger that might ask about it.
-            session.post(cdp.Runtime.ReleaseObjectGroup(object_group="console"))
+            target.session.post(cdp.Runtime.ReleaseObjectGroup(object_group="console"))
+
+
+def _shown(text: str) -> str:
+    text = text_without_credentials(text)
+    if len(text) > MAX_TEXT:
+        return f"{text[:MAX_TEXT]}... ({len(text) - MAX_TEXT:,} more characters)"
+    return text
+
+
+def _place(row: ConsoleRow, place: cdp.CallFrame | cdp.ExceptionDetails) -> None:
+    row.url = _shown(place.url) or None
+    row.line, row.column = place.line_number + 1, place.column_number + 1
 
 
 def _format(values: Sequence[cdp.RemoteObject]) -> str:
@@ -122,7 +139,11 @@ def _describe(value: cdp.RemoteObject) -> str:
     if value.type == "string":
         return str(value.value)
     preview = value.preview
-    if preview and value.subtype in (None, "array"):
+    if (
+        preview
+        and value.subtype in (None, "array")
+        and not _GLOBAL.fullmatch(value.description or "")
+    ):
         is_array = value.subtype is not None
         items = [
             ("" if is_array else f"{item.name}: ")
@@ -140,11 +161,13 @@ def _describe(value: cdp.RemoteObject) -> str:
 async def web_console(tab: Tab, arguments: ConsoleArguments) -> ConsoleResult:
     """The newest console lines after `since`. With `messages`, all that are held, as objects."""
     console = tab.feature(Console)
-    found = [message for message in console.messages if message.id > arguments.since]
+    since = max(arguments.since, console.before_document if arguments.this_document else 0)
+    found = [message for message in console.messages if message.id > since]
     if not arguments.messages:
         found = found[-clamp(arguments.max, 1, 200) :]
-    last_id = found[-1].id if found else arguments.since
+    last_id = found[-1].id if found else since
     result = ConsoleResult(count=len(found), last_id=last_id, dropped=console.dropped)
+    result.since = since if arguments.this_document else None
     if arguments.messages:
         result.messages = found
     elif found:

@@ -129,7 +129,7 @@ def _row(tab: Tab, request: Request) -> RequestRow:
         method=request.request.method,
         url=url[:MAX_URL],
         url_truncated=len(url) > MAX_URL,
-        prev_seq=request.previous_seq,
+        prev_seq=request.previous.seq if request.previous else None,
     )
     if request.blocked_reason:
         return row

@@ -15,11 +15,31 @@ from ..._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 from ..._wire.secrets.headers import sort_headers
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target, valid
+from ..core import realms
 from ..core.tab import Feature, LoadArguments, Tab
 
 _MAX_ZOOMED_PIXELS = 7680 * 4320
 _PAINT_WAIT = 1.0
 _PAINTED = "(async () => { for (let n = 3; n--; ) await new Promise(requestAnimationFrame) })()"
+# With scripts off no timer fires, in our isolated world either. Scheduled tasks still run.
+_OWN_TIMERS = """{
+  const waiting = new Set();
+  let last = 0;
+  const start = (id, run, delay, repeats) => scheduler.postTask(() => {
+    if (!waiting.has(id)) return;
+    if (repeats) start(id, run, delay, true);
+    else waiting.delete(id);
+    run();
+  }, { delay: Math.min(Math.max(Math.ceil(delay) || 0, 0), 2 ** 31) });
+  const timer = (repeats) => (run, delay, ...args) => {
+    waiting.add(++last);
+    start(last, () => run(...args), delay, repeats);
+    return last;
+  };
+  globalThis.setTimeout = timer(false);
+  globalThis.setInterval = timer(true);
+  globalThis.clearTimeout = globalThis.clearInterval = (id) => void waiting.delete(id);
+}"""
 
 
 class Emulation(Feature):
@@ -94,8 +114,9 @@ class Emulation(Feature):
                 self.resize(*self.viewport)
             elif len(self.tab.siblings) == 1:
                 self._fit_window(*DEFAULT_VIEWPORT)
-        if options.color_scheme or options.reduced_motion:
+        if any(feature.value for feature in self._media_features) or options.media:
             self._send_media(session)
+        self._limit_scripts(target)
         locale, timezone = options.locale, options.timezone
         for what, value, command in (
             ("locale", locale, cdp.Emulation.SetLocaleOverride(locale)),
@@ -137,7 +158,7 @@ class Emulation(Feature):
         return session.send(cdp.Network.SetExtraHTTPHeaders(headers=extra))
 
     async def apply_media(self) -> None:
-        """Tell every frame of a change to `options.color_scheme` or `options.reduced_motion`."""
+        """Tell every frame of a change to the media features among `options`."""
         for target in self.tab.targets.values():
             if target.type == "iframe":
                 self._send_media(target.session)
@@ -154,12 +175,30 @@ class Emulation(Feature):
         if not self.tab.engine.settings.is_attached:
             self.tab.tasks.start(fit())
 
+    def _limit_scripts(self, target: Target) -> None:
+        session, options = target.session, self.options
+        if options.bypass_csp:
+            session.post(cdp.Page.SetBypassCSP(enabled=True))
+        if not options.service_workers:
+            session.post(cdp.Network.SetBypassServiceWorker(bypass=True))
+            realms.remove(session, target.type, ["Navigator.prototype.serviceWorker"])
+        if not options.javascript:
+            session.post(cdp.Emulation.SetScriptExecutionDisabled(value=True))
+            session.post(cdp.Page.AddScriptToEvaluateOnNewDocument(_OWN_TIMERS, "sketerm", True))
+
+    @property
+    def _media_features(self) -> list[cdp.MediaFeature]:
+        values = {
+            "prefers-color-scheme": self.options.color_scheme,
+            "prefers-reduced-motion": self.options.reduced_motion,
+            "forced-colors": self.options.forced_colors,
+            "prefers-contrast": self.options.contrast,
+        }
+        return [cdp.MediaFeature(name, value or "") for name, value in values.items()]
+
     def _send_media(self, session: Session) -> asyncio.Future[None]:
-        features = [
-            cdp.MediaFeature("prefers-color-scheme", self.options.color_scheme or ""),
-            cdp.MediaFeature("prefers-reduced-motion", self.options.reduced_motion or ""),
-        ]
-        return session.send(cdp.Emulation.SetEmulatedMedia(features=features))
+        command = cdp.Emulation.SetEmulatedMedia(self._media_features, self.options.media or "")
+        return session.send(command)
 
 
 def _clamp(side: int) -> int:

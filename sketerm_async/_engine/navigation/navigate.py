@@ -34,7 +34,12 @@ async def web_navigate(tab: Tab, arguments: NavigateArguments) -> NavigateResult
             await tab.loads.settle("commit")
     else:
         navigation = await navigate(
-            tab, arguments.url, arguments.action, arguments.wait_until, arguments.timeout
+            tab,
+            arguments.url,
+            arguments.action,
+            arguments.wait_until,
+            arguments.timeout,
+            referrer=arguments.referrer,
         )
         result.navigation, result.settled = wire_form(navigation), navigation.settled
     for feature in tab.features:
@@ -51,6 +56,7 @@ async def navigate(
     timeout: float,
     *,
     bare: bool = False,
+    referrer: str | None = None,
 ) -> Navigation:
     """Time running out is not an error, and the load goes on. Cancelling stops the load.
 
@@ -72,7 +78,7 @@ async def navigate(
                 await _free_if_stuck(tab)
             for feature in tab.features if url else ():
                 await feature.sent_to(url or "", is_new_job=bare)
-            ours = await (_travel(tab, action) if url is None else go(tab, url))
+            ours = await (_travel(tab, action) if url is None else go(tab, url, chosen=referrer))
             if ours and not ours.dropped:
                 await loads.settle(until)
         if until == "settled" and (ours is None or not ours.dropped):
@@ -110,7 +116,8 @@ async def navigate(
 
 async def _free_if_stuck(tab: Tab) -> None:
     """A script that never yields would keep the next document of its site from committing."""
-    if tab.loads.pending or not tab.loads.shown.loader_id:
+    has_scripts = tab.feature(Emulation).options.javascript
+    if tab.loads.pending or not (tab.loads.shown.loader_id and has_scripts):
         return
     session = tab.session
     probe = session.send(cdp.Runtime.Evaluate(expression="0"))
@@ -126,8 +133,13 @@ async def _free_if_stuck(tab: Tab) -> None:
         session.post(cdp.Emulation.SetScriptExecutionDisabled(value=False))
 
 
-async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
-    """Begin a load, and return it once it is answered. None for a move within the document."""
+async def go(
+    tab: Tab, url: str, referrer: str | None = None, *, chosen: str | None = None
+) -> Load | None:
+    """Begin a load, and return it once it is answered. None for a move within the document.
+
+    A referrer that the caller has `chosen`, here or in the tab's headers, is sent whole.
+    """
     loads = tab.loads
     if url.lstrip().lower().startswith("javascript:"):
         raise InvalidArgsError("a javascript: URL is not a place; evaluate the script instead")
@@ -137,7 +149,7 @@ async def go(tab: Tab, url: str, referrer: str | None = None) -> Load | None:
             refused.blocked_reason, refused.dropped = reason, True
             loads.changed()
             return refused
-    own = tab.feature(Emulation).referrer
+    own = chosen or tab.feature(Emulation).referrer
     command = cdp.Page.Navigate(url, own or referrer, referrer_policy="unsafeUrl" if own else None)
     seen: dict[str, Load] = {}
 

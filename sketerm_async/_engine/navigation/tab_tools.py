@@ -58,6 +58,8 @@ async def web_tab(tab: Tab, arguments: TabInfoArguments) -> TabRow:
     """One tab's present facts. It can also be brought to the front of its window."""
     if arguments.bring_to_front:
         await tab.session.send(cdp.Page.BringToFront())
+    if arguments.committed:
+        await tab.loads.settle("commit")
     await tab.refresh()
     return _row(tab)
 

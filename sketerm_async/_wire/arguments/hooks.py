@@ -1,25 +1,40 @@
 """A caller's hooks into a page: events, interception, functions, scripts and requests."""
 
+import re
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 
 from ..page.surroundings import Geolocation
 from .base import Arguments, NoResult, R, Result, TabArguments
+from .requests import HeaderPairs
 
 EventKind = Literal[
     "request",
     "response",
+    "request_finished",
     "request_failed",
     "console",
     "error",
     "dialog",
-    "popup",
     "download",
+    "popup",
+    "page",
+    "close",
     "navigation",
+    "domcontentloaded",
+    "load",
+    "frame_attached",
+    "frame_navigated",
+    "frame_detached",
     "websocket",
+    "websocket_opened",
+    "websocket_closed",
+    "worker",
+    "worker_closed",
 ]
-HeaderPairs = tuple[tuple[str, str], ...]
+REQUEST_KINDS = frozenset({"request", "response", "request_finished", "request_failed"})
+HarBodies = Literal["embed", "attach", "omit"]
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_BUFFER = 100_000
@@ -42,6 +57,8 @@ class EventsArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_events"
     kinds: frozenset[EventKind]
     buffer: Annotated[int, msgspec.Meta(ge=1, le=MAX_BUFFER)] = 1000
+    # Without requests and responses in full.
+    brief: bool = False
 
 
 class InterceptArguments(HookOpenArguments, kw_only=True):
@@ -51,6 +68,51 @@ class InterceptArguments(HookOpenArguments, kw_only=True):
 class ExposeArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_expose"
     name: str
+
+
+class DialogsArguments(HookOpenArguments, kw_only=True):
+    """A dialog that has no answer after `timeout_ms` gets the usual one."""
+
+    tool: ClassVar[str] = "web_dialogs"
+
+
+class UrlFilter(msgspec.Struct, frozen=True):
+    """One of Python's regular expressions."""
+
+    pattern: str
+    flags: int = 0
+
+    def matches(self, url: str) -> bool:
+        return re.search(self.pattern, url, self.flags) is not None
+
+
+class HarRecordArguments(HookOpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_har_record"
+    path: str
+    urls: UrlFilter | None = None
+    bodies: HarBodies | None = None
+    credentials: bool = False
+
+
+class HarSaveArguments(HookArguments[NoResult], kw_only=True):
+    tool: ClassVar[str] = "web_har_save"
+
+
+class HarReplayArguments(HookOpenArguments, kw_only=True):
+    tool: ClassVar[str] = "web_har_replay"
+    path: str
+    urls: UrlFilter | None = None
+    fallback: bool = False
+
+
+class HookCount(Result, kw_only=True):
+    """How many items the hook has had, those that it dropped included."""
+
+    total: int
+
+
+class HookCountArguments(HookArguments[HookCount], kw_only=True):
+    tool: ClassVar[str] = "web_hook_count"
 
 
 class HookItems(Result, kw_only=True):
@@ -101,6 +163,7 @@ class RequestAnswerArguments(HookArguments[RequestAnswerResult], kw_only=True):
     changes: Outgoing | None = None
     response: Incoming | None = None
     reason: str = "Failed"
+    max_redirects: int | None = None
 
 
 class CallAnswerArguments(HookArguments[NoResult], kw_only=True):
@@ -152,6 +215,27 @@ class HttpResult(Result, kw_only=True):
 class HttpArguments(TabArguments[HttpResult], kw_only=True):
     tool: ClassVar[str] = "web_http"
     request: Outgoing
+    max_redirects: int | None = None
+    retries: int = 0
+
+
+class WorkerFacts(Result, kw_only=True):
+    id: str
+    url: str
+
+
+class WorkersResult(Result, kw_only=True):
+    workers: list[WorkerFacts] | None = None
+    value: Any = None
+
+
+class WorkersArguments(TabArguments[WorkersResult], kw_only=True):
+    """It lists the workers, or with `worker` runs `code` in that one."""
+
+    tool: ClassVar[str] = "web_workers"
+    worker: str | None = None
+    code: str = ""
+    args: list[Any] | None = None
 
 
 class PeekResult(Result, kw_only=True):

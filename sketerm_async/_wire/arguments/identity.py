@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+import msgspec
+
 from ..page.cookies import Cookie, OriginStorage, StorageState
+from ..page.passkeys import Passkey
 from .base import Arguments, R, Result, always
 from .facts import Persistence
 
@@ -76,6 +79,12 @@ class StorageResult(Result, kw_only=True):
 
     cookies: list[Cookie] | None = None
     origins: list[OriginStorage] | None = None
+    passkeys: tuple[Passkey, ...] = ()
+
+
+class NewPasskey(msgspec.Struct, frozen=True):
+    rp_id: str
+    user_handle: bytes
 
 
 class StorageArguments(Arguments[StorageResult], kw_only=True):
@@ -83,5 +92,10 @@ class StorageArguments(Arguments[StorageResult], kw_only=True):
     pane: int | None = None
     context: int | None = None
     clear_cookies: bool = False
+    # Cookies, the storage of every origin, and passkeys.
+    clear_all: bool = False
     add: StorageState | None = None
+    new_passkey: NewPasskey | None = None
+    remove_passkey: str | None = None
+    # Of `cookies`, `origins` and `passkeys`. `indexed_db` and `session_storage` add to `origins`.
     read: tuple[str, ...] = ()

@@ -57,6 +57,8 @@ class DownloadArguments(TabArguments[DownloadResult], kw_only=True):
     max_bytes: Annotated[int, msgspec.Meta(ge=0)] | None = None
     server_names: bool = False
     wait_after: int | None = None
+    # Cancel that download, in place of waiting for it.
+    cancel: bool = False
 
 
 class ExchangeRow(Result, kw_only=True):
@@ -175,6 +177,13 @@ class ConsoleRow(Result, kw_only=True):
     timestamp: float | None
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None
     from_browser: bool = False
+    method: str | None = None
+    url: str | None = None
+    line: int | None = None
+    column: int | None = None
+    error_name: str | None = None
+    error_message: str | None = None
+    stack: str | None = None
 
 
 class ConsoleResult(Result, kw_only=True):
@@ -185,6 +194,8 @@ class ConsoleResult(Result, kw_only=True):
     dropped: int = always(0)
     messages: list[ConsoleRow] | None = None
     lines: str | None = None
+    # For `this_document`: the cursor that the messages come after.
+    since: int | None = None
 
 
 class ConsoleArguments(TabArguments[ConsoleResult], kw_only=True):
@@ -192,6 +203,7 @@ class ConsoleArguments(TabArguments[ConsoleResult], kw_only=True):
     since: Annotated[int, msgspec.Meta(ge=0)] = 0
     max: int = 100
     messages: bool = False
+    this_document: bool = False
 
 
 class RequestRow(Result, kw_only=True):

@@ -38,6 +38,9 @@ class OpenOptions(Arguments[R], kw_only=True):
     device_scale_factor: Annotated[float, msgspec.Meta(gt=0, le=MAX_SCALE)] | None = None
     color_scheme: Literal["light", "dark"] | None = None
     reduced_motion: Literal["reduce", "no-preference"] | None = None
+    forced_colors: Literal["active", "none"] | None = None
+    contrast: Literal["more", "no-preference"] | None = None
+    media: Literal["screen", "print"] | None = None
     headers: dict[str, str] | None = None
     header_hosts: tuple[str, ...] = ()
     user_agent: str | None = None
@@ -58,6 +61,9 @@ class OpenOptions(Arguments[R], kw_only=True):
     accept_cert: str | None = None
 
     init_scripts: tuple[str, ...] = ()
+    javascript: bool = True
+    bypass_csp: bool = False
+    service_workers: bool = True
     is_mobile: bool = False
     has_touch: bool = False
     offline: bool = False

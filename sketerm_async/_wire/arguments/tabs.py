@@ -120,6 +120,7 @@ class NavigateArguments(TabArguments[NavigateResult], kw_only=True):
     snapshot: Literal["none", "delta", "full"] = "none"
     wait: Condition | WaitSpec | None = None
     wait_until: WaitUntil = "load"
+    referrer: str | None = None
 
 
 class ResourceResult(Result, kw_only=True):
@@ -176,6 +177,8 @@ class TabRow(TabFacts, kw_only=True):
 class TabInfoArguments(TabArguments[TabRow], kw_only=True):
     tool: ClassVar[str] = "web_tab"
     bring_to_front: bool = False
+    # Answer once no load is pending.
+    committed: bool = False
 
 
 class TabsResult(Result, kw_only=True):

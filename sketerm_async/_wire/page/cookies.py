@@ -1,10 +1,12 @@
-"""Cookies and local storage, in the JSON form of Playwright's `storage_state`."""
+"""Cookies and storage, in the JSON form of Playwright's `storage_state`."""
 
 from typing import Any, Literal
 
 import msgspec
 
 from ..public import public
+from ..urls import split_url
+from .passkeys import Passkey
 
 
 @public
@@ -28,6 +30,16 @@ class Cookie(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
         default=msgspec.UNSET, name="_crHasCrossSiteAncestor"
     )
 
+    def is_for(self, url: str) -> bool:
+        """Whether its domain, its path and `secure` let it go to `url`."""
+        parts = split_url(url)
+        host, path, domain = parts.host, parts.path or "/", self.domain.lower()
+        has_host = f".{host}".endswith(domain) if domain.startswith(".") else host == domain
+        has_path = path == self.path or path.startswith(self.path.removesuffix("/") + "/")
+        is_local = f".{host}".endswith(".localhost") or host in ("127.0.0.1", "[::1]", "::1")
+        is_secure = parts.scheme in ("https", "wss") or is_local
+        return has_host and has_path and (is_secure or not self.secure)
+
     def __repr__(self) -> str:
         return f"<Cookie {self.name!r} for {self.domain}{self.path}>"
 
@@ -43,8 +55,12 @@ class OriginStorage(msgspec.Struct, frozen=True, rename="camel"):
     databases: list[dict[str, Any]] | msgspec.UnsetType = msgspec.field(
         default=msgspec.UNSET, name="indexedDB"
     )
+    session_storage: list[StorageItem] | msgspec.UnsetType = msgspec.UNSET
 
 
 class StorageState(msgspec.Struct, frozen=True):
     cookies: list[Cookie] = []
     origins: list[OriginStorage] = []
+    passkeys: list[Passkey] | msgspec.UnsetType = msgspec.field(
+        default=msgspec.UNSET, name="credentials"
+    )

@@ -1,18 +1,23 @@
 """How a load ended."""
 
+from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from typing import Literal, TypeVar, cast
 
 import msgspec
 
+import sketerm_async
+
 from ..credentials import text_without_credentials
 from ..credentials import without_credentials as without_credentials
-from ..errors import NavigationError
+from ..errors import NavigationError, UnavailableError
 from ..public import public
 
 T = TypeVar("T")
 
-WaitUntil = Literal["commit", "domcontentloaded", "load", "network_idle", "networkidle", "settled"]
+WaitUntil = Literal[
+    "commit", "domcontentloaded", "load", "network_idle", "networkidle", "settled", "idle"
+]
 
 
 @public
@@ -57,13 +62,14 @@ class Certificate(msgspec.Struct, frozen=True):
 
 
 @public
-class Navigation(msgspec.Struct, frozen=True, kw_only=True):
+class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """The outcome of a load. A failed load is data, not an exception: check `ok`.
 
     `url` is where it ended and `redirects` the hops before that, oldest first. `settled` is false
     if time ran out before the page finished loading. `headers` keeps repeated names. It and
     `protocol`, `remote_address`, `remote_port`, `certificate` and `download_name` are empty on a
-    Sketerm. `warnings` says what `wait_until="settled"` waited for in vain.
+    Sketerm. `warnings` says what `wait_until="settled"` waited for in vain. `seq` is its
+    request's number in `page.network()`.
     """
 
     outcome: Outcome
@@ -87,6 +93,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     remote_port: int | None = None
     certificate: Certificate | None = None
     warnings: tuple[str, ...] = ()
+    seq: int | None = None
 
     def __post_init__(self) -> None:
         _hide_credentials(self, "url", "requested_url", "replaced_url")
@@ -124,6 +131,16 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
         values = [value for key, value in self.headers if key.lower() == name.lower()]
         return ", ".join(values) if values else None
 
+    async def response(self) -> "sketerm_async.Response | None":
+        """The response in full, with its body and its request. None if there was none.
+
+        Engine only. A pool's or a crawl's result has no page to ask, and raises `UnavailableError`.
+        """
+        find: FindResponse | None = vars(self).get(_FIND)
+        if find is None:
+            raise UnavailableError("only an open page's own load has a response", retryable=False)
+        return await find(self)
+
     def raise_for_status(self) -> None:
         """Raise `NavigationError` unless `ok`."""
         if not self.ok:
@@ -135,6 +152,16 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         # Headers stay out: Set-Cookie holds tokens.
         return f"<Navigation {self.outcome} {self.url!r}: {self.cause}>"
+
+
+FindResponse = Callable[[Navigation], Awaitable["sketerm_async.Response | None"]]
+_FIND = "_find_response"
+
+
+def with_response(navigation: Navigation, find: FindResponse) -> Navigation:
+    """Tell `navigation` where its response is. That is no field, so no copy or pickle has it."""
+    vars(navigation)[_FIND] = find
+    return navigation
 
 
 @public
@@ -161,5 +188,7 @@ def _hide_credentials(result: msgspec.Struct, *fields: str) -> None:
 
 
 def one_spelling(stage: T) -> T:
-    """Playwright's `networkidle` is taken wherever `network_idle` is."""
-    return cast(T, "network_idle") if stage == "networkidle" else stage
+    """Playwright's `networkidle` is taken for `network_idle`, and `idle` for `settled`."""
+    if stage == "networkidle":
+        return cast(T, "network_idle")
+    return cast(T, "settled") if stage == "idle" else stage

@@ -1,7 +1,7 @@
 """Where a page believes that it is, on what device, and who it is to a server."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -26,12 +26,14 @@ class Geolocation(msgspec.Struct, frozen=True):
 class HttpCredentials(msgspec.Struct, frozen=True):
     """A login for HTTP Basic or Digest sign-in, which only `origin` is ever given.
 
-    Without one it is the origin that you first send the page, or its context, to.
+    Without one it is the origin that you first send the page, or its context, to. With
+    `send="always"`, `page.request` sends it as Basic sign-in without waiting to be asked.
     """
 
     username: str
     password: str
     origin: str | None = None
+    send: Literal["unauthorized", "always"] = "unauthorized"
 
     def __repr__(self) -> str:
         return f"<HttpCredentials for {self.origin or 'the first origin'}>"

@@ -172,7 +172,7 @@ async def test_twenty_slow_pages_load_at_once(any_browser, site):
         ("javascript:1", {}, "evaluate"),
         (None, {"timeout": 0}, "timeout"),
         (None, {"timeout": float("nan")}, "timeout"),
-        (None, {"wait_until": "idle"}, "wait_until"),
+        (None, {"wait_until": "quiet"}, "wait_until"),
         (None, {"viewport": (0, 5)}, "viewport"),
         (None, {"profile": "../x"}, "profile name"),
         (None, {"profile": "a", "ephemeral": True}, "one identity"),

@@ -1,7 +1,9 @@
+import typing
+
 import anyio
 import pytest
 
-from sketerm_async import InvalidArgsError, PageClosedError, SketermTimeoutError
+from sketerm_async import InvalidArgsError, PageClosedError, SketermTimeoutError, WaitUntil
 from tests.loopback import Response
 
 
@@ -111,3 +113,11 @@ async def test_a_bad_condition_is_refused(any_browser):
     for bad in ({}, {"text": "a", "title": "b"}, {"text": " "}, {"state": "x"}, {"selector": "a["}):
         with pytest.raises(InvalidArgsError):
             await page.wait_for(**bad)
+
+
+@pytest.mark.parametrize("word", typing.get_args(WaitUntil))
+async def test_a_wait_takes_the_words_of_a_load(any_browser, site, word):
+    page = await any_browser.new_page()
+    assert (await page.goto(site.add("/", "<p>Some text." * 50), wait_until=word)).ok
+    await page.wait_for(state=word)
+    assert page.url == site.url()

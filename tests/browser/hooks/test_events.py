@@ -1,8 +1,9 @@
 import anyio
 import pytest
 
-from sketerm_async import InvalidArgsError
+from sketerm_async import FailedError, InvalidArgsError, NotFoundError
 from tests.browser.hooks.sockets import echo
+from tests.loopback import Response
 
 
 async def until(events, kind):
@@ -81,3 +82,98 @@ async def test_a_cancelled_wait_loses_nothing_and_a_closed_page_ends_the_stream(
         assert [event.text async for event in events] == ["one"]
     with pytest.raises(InvalidArgsError, match="kinds of event"):
         await (await browser.new_page()).events("click").__aenter__()
+
+
+async def test_a_pages_life(browser, site):
+    url = site.add("/", "<link rel=icon href=data:,><iframe src=/frame></iframe>")
+    kinds = "page", "frame_attached", "frame_detached", "domcontentloaded", "load", "close"
+    async with browser.open_context() as context, context.events(*kinds) as events:
+        page = await context.new_page()
+        await page.goto(url)
+        await page.evaluate("document.querySelector('iframe').remove()")
+        async with context.expect_event("page") as opened:
+            await page.evaluate("void open('/popup')")
+        assert (opened.value.opener, opened.value.page.url) == (page, site.url("/popup"))
+        await page.aclose()
+        seen = [event for event in await events.drain() if event.page is page]
+    assert [event.kind for event in seen] == [*kinds[:2], *kinds[3:5], kinds[2], kinds[5]]
+    attached, detached = (event.frame for event in seen if event.frame)
+    assert (attached, attached.url) == (detached, site.url("/frame"))
+    assert page.is_closed
+
+
+async def test_console_lines_and_errors_say_where_they_are_from(browser, site):
+    script = "console.info(window)\nconst e = new RangeError('too: far'); e.name = 'Own'; throw e"
+    source = site.add("/a.js", script, content_type="text/javascript")
+    page = await browser.new_page()
+    await page.evaluate("console.log('earlier')")
+    async with page.events("console", "error") as events:
+        await page.goto(site.add("/", "<link rel=icon href=data:,><script src=/a.js></script>"))
+        said, thrown = (event.message for event in await events.drain())
+    assert (said.method, said.text, said.url, said.line) == ("info", "Window", source, 1)
+    assert (thrown.error_name, thrown.error_message, thrown.line) == ("Own", "too: far", 2)
+    assert "a.js:2" in thrown.stack
+    log = await page.console(this_document=True)
+    assert (list(log), log.dropped) == ([said, thrown], 0)
+
+
+async def test_workers(browser, site):
+    url = site.add("/w.js", "self.base = 40", content_type="text/javascript")
+    page = await browser.new_page(site.add("/", "<link rel=icon href=data:,>"))
+    async with page.events("worker", "console", "worker_closed") as events:
+        await page.evaluate("void (self.worker = new Worker('/w.js'))")
+        worker = (await anext(events)).worker
+        assert (worker.url, await page.workers()) == (url, [worker])
+        assert await worker.evaluate("async (n) => (console.log(n), [base + n])", 2) == [42]
+        assert (await anext(events)).worker == worker
+        with pytest.raises(FailedError, match=r"the worker threw: Error: no$"):
+            await worker.evaluate("throw new Error('no')")
+        await page.evaluate("worker.terminate()")
+        assert (await anext(events)).kind == "worker_closed"
+    with pytest.raises(NotFoundError, match="has ended"):
+        await worker.evaluate("1")
+    assert not page.is_closed
+
+
+async def test_a_socket_that_fails_says_why(browser, site):
+    page = await browser.new_page(site.add("/", "x"))
+    async with page.events("websocket_opened", "websocket_closed") as events:
+        await page.evaluate("(url) => void new WebSocket(url)", "ws" + site.url("/none")[4:])
+        opened, closed = await anext(events), await anext(events)
+    assert (opened.kind, opened.seq) == ("websocket_opened", closed.seq)
+    assert "404" in closed.text
+
+
+async def test_a_started_download_is_waited_for_or_cancelled(browser, site):
+    def endless():
+        yield b"x" * 10_000
+        site.closing.wait()
+
+    attachment = {"Content-Disposition": "attachment; filename=a.txt"}
+    site.add("/whole", "rows", headers=attachment)
+    site.add("/endless", lambda _: Response(endless(), headers=attachment))
+    page = await browser.new_page(site.add("/", "<a id=a href=/whole>a</a><a id=b href=/endless>b"))
+    async with page.events("download") as events:
+        await page.click("#a")
+        assert (await (await anext(events)).download.finished()).path.read_text() == "rows"
+        await page.click("#b")
+        cancelled = await (await anext(events)).download.cancel()
+    assert (cancelled.ok, cancelled.reason) == (False, "it was cancelled")
+
+
+async def test_a_context_answers_the_dialogs_of_its_popups(browser):
+    asked = []
+
+    async def answer(dialog, page):
+        asked.append(page)
+        return dialog.message.upper()
+
+    async with browser.open_context() as context:
+        page = await context.new_page()
+        async with context.handle_dialogs(answer):
+            assert await page.evaluate("[prompt('a'), open('').prompt('b')]") == ["A", "B"]
+        assert asked == await context.pages()
+        assert await page.evaluate("prompt('c')") is None
+        with pytest.raises(ZeroDivisionError):
+            async with page.handle_dialogs(lambda *_: 1 / 0):
+                assert await page.evaluate("confirm('d')") is False

@@ -1,7 +1,9 @@
 import base64
 import json
+import re
 import zipfile
 
+import anyio
 import pytest
 
 from sketerm_async import InvalidArgsError, IOFailedError, open_browser
@@ -43,7 +45,9 @@ def bodies_in(har):
     parts = [entry["response"]["content"] for entry in entries]
     parts += [entry["request"].get("postData", {}) for entry in entries]
     return [
-        base64.b64decode(part["text"]) if part.get("encoding") else part["text"].encode()
+        base64.b64decode(part["text"])
+        if part.keys() & {"encoding", "_encoding"}
+        else part["text"].encode()
         for part in parts
         if "text" in part
     ]
@@ -225,3 +229,62 @@ def test_redaction_goes_by_name():
         Redactor().body(r'{"a": {"newPassword": "x\"y"}}', "")
         == '{"a": {"newPassword": "REDACTED"}}'
     )
+
+
+FETCH = "(url) => fetch(url).then((r) => r.text(), () => 'failed')"
+
+
+@pytest.mark.parametrize(
+    ("name", "bodies"), [("a.har", None), ("a.har", "attach"), ("a.zip", None)]
+)
+async def test_blocks_record_and_replay_only_some_requests(browser, site, tmp_path, name, bodies):
+    for path in ("/api/a", "/api/b", "/other"):
+        site.add(path, lambda request: f"{request.path} {len(site.requests_to(request.path))}")
+    page, file = await browser.new_page(site.add("/", "x")), tmp_path / name
+
+    async def answers():
+        return [await page.evaluate(FETCH, path) for path in ("/api/a", "/api/b", "/other")]
+
+    async with page.record_har(file, urls=re.compile("/API/A", re.IGNORECASE), bodies=bodies):
+        assert await answers() == ["/api/a 1", "/api/b 1", "/other 1"]
+    assert len(list(tmp_path.iterdir())) == 1 + (bodies == "attach")
+    async with page.replay_har(file, urls="**/api/*"):
+        assert await answers() == ["/api/a 1", "failed", "/other 2"]
+    async with page.replay_har(file, fallback=True):
+        assert await answers() == ["/api/a 1", "/api/b 2", "/other 3"]
+    async with page.replay_har(file, update=True):
+        assert await answers() == ["/api/a 2", "/api/b 3", "/other 4"]
+    async with page.replay_har(file):
+        assert await answers() == ["/api/a 2", "/api/b 3", "/other 4"]
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "closed"])
+async def test_a_recording_is_written_however_its_block_ends(browser, site, tmp_path, ending):
+    page, file = await browser.new_page(), tmp_path / "a.har"
+    with anyio.CancelScope() as scope:
+        async with page.record_har(file, bodies="omit"):
+            await page.goto(site.add("/", "<link rel=icon href=data:,>text"))
+            scope.cancel() if ending == "cancelled" else await page.aclose()
+            await anyio.lowlevel.checkpoint()
+    (entry,) = json.loads(file.read_text())["log"]["entries"]
+    assert (entry["request"]["url"], "text" in entry["response"]["content"]) == (site.url(), False)
+
+
+async def test_a_block_that_cannot_write_its_file_raises(browser, tmp_path):
+    page = await browser.new_page()
+    with pytest.raises(IOFailedError, match="not a regular file"):
+        async with page.record_har(tmp_path / "a.har"):
+            (tmp_path / "a.har").mkdir()
+
+
+async def test_replay_tells_requests_apart_by_header_and_binary_body(browser, site, tmp_path):
+    site.add("/in", lambda request: request.headers["x-part"] + request.body.hex())
+    post = """([part, byte]) => fetch('/in', {method: 'POST', headers: {'x-part': part},
+      body: new Uint8Array([255, byte])}).then((r) => r.text())"""
+    calls, file = [["a", 1], ["b", 1], ["b", 2]], tmp_path / "a.har"
+    for use, order in (("record_har", calls), ("replay_har", calls[::-1])):
+        async with browser.open_page(site.add("/", "x"), **{use: file}) as page:
+            for part, byte in order:
+                assert await page.evaluate(post, [part, byte]) == f"{part}ff0{byte}"
+    posted = json.loads(file.read_text())["log"]["entries"][-1]["request"]["postData"]
+    assert posted.keys() == {"mimeType", "text", "_encoding"}

@@ -1,10 +1,13 @@
 import base64
 import dataclasses
+import email
 import json
 
 import pytest
 
 from sketerm_async import (
+    FailedError,
+    FilePayload,
     HttpCredentials,
     InvalidArgsError,
     NavigationError,
@@ -112,3 +115,52 @@ async def test_the_command_line_takes_a_login_from_the_environment(site):
     url = site.add("/", locked)
     env = {"SKETERM_HTTP_CREDENTIALS": url.replace("//", "//ann:p%40ss@")}
     assert "In" in (await sketerm("read", url, env=env)).stdout
+
+
+async def test_multipart_is_what_a_mail_parser_reads(browser, site, tmp_path):
+    (file := tmp_path / "rows.csv").write_bytes(b"a,b\r\n\xff")
+    page, url = await browser.new_page(), site.add("/in", "ok")
+    fields = {'tag"\n': ["é", 2], "files": [file, FilePayload("x.bin", b"\0--")]}
+    await page.request.post(url, multipart=fields, params="?a=1&a=é#")
+    (sent,) = site.requests_to("/in")
+    head = f"Content-Type: {sent.headers['content-type']}\r\n\r\n".encode()
+    parts = email.message_from_bytes(head + sent.body).get_payload()
+    assert [
+        (part.get_param("name", header="content-disposition"), part.get_filename())
+        for part in parts
+    ] == [("tag%22%0A", None), ("tag%22%0A", None), ("files", "rows.csv"), ("files", "x.bin")]
+    contents = [part.get_payload(decode=True) for part in parts]
+    assert contents == ["é".encode(), b"2", file.read_bytes(), b"\0--"]
+    assert (parts[2].get_content_type(), sent.query) == ("text/csv", {"a": "é#"})
+    with pytest.raises(InvalidArgsError, match="needs multipart="):
+        await page.request.post(url, form={"file": file})
+    with pytest.raises(InvalidArgsError, match="one way only"):
+        await page.request.post(url, multipart={}, json=1)
+
+
+async def test_redirects_are_limited(browser, site):
+    url = site.redirect("/a", site.redirect("/b", site.add("/c", "end")))
+    page = await browser.new_page()
+    first = await page.request.get(url, max_redirects=0)
+    assert (first.status, first.header("location")) == (302, site.url("/b"))
+    with pytest.raises(FailedError, match="redirected more than 1 times"):
+        await page.request.get(url, max_redirects=1)
+    assert site.requests_to("/c") == []
+    assert (await page.request.get(url, max_redirects=2)).text == "end"
+
+
+async def test_a_dropped_connection_is_retried_on_request(browser, site):
+    url = site.add("/", lambda _: "third" if len(site.requests_to("/")) == 3 else None)
+    page = await browser.new_page(ephemeral=True)
+    with pytest.raises(NavigationError):
+        await page.request.get(url)
+    assert (await page.request.get(url, retries=5)).text == "third"
+
+
+async def test_a_login_is_sent_unasked_only_to_its_origin(browser, site, other_site):
+    login = HttpCredentials("ann", "pw", site.url(), send="always")
+    page = await browser.new_page(http_credentials=login)
+    await page.request.get(site.redirect("/", other_site.add("/", "x")))
+    await page.request.get(other_site.url())
+    assert site.requests[0].headers["authorization"] == "Basic YW5uOnB3"
+    assert [each.headers.get("authorization") for each in other_site.requests] == [None, None]

@@ -277,3 +277,44 @@ async def test_the_plain_wire_says_that_it_cannot(plain_browser):
     for name, value in {"device": "phone", "init_scripts": ["1"], "replay_har": "a.har"}.items():
         with pytest.raises(UnavailableError):
             await plain_browser.new_page(**{name: value})
+
+
+async def test_a_fallback_hands_its_changes_to_the_older_handler(browser, site):
+    site.add("/new", "done")
+    page, seen = await browser.new_page(site.add("/", "x")), []
+
+    async def older(request):
+        seen.append((request.method, request.body, request.header("X-One")))
+        await request.proceed(headers={"x-two": "2"})
+
+    async def newer(request):
+        await request.fallback(url="/new", method="put", body="b", headers={"X-One": "1"})
+
+    async with (
+        page.intercept("**/new", older),
+        page.intercept("**/old", newer),
+        page.expect_event("response") as pending,
+    ):
+        assert await page.evaluate("fetch('/old').then((r) => r.text())") == "done"
+    (sent,) = site.requests_to("/new")
+    assert seen == [(sent.method, sent.body, sent.headers["x-one"])] == [("PUT", b"b", "1")]
+    assert (sent.headers["x-two"], pending.value.response.url) == ("2", site.url("/new"))
+
+
+async def test_finishing_waits_for_running_handlers_and_takes_no_more(browser, site):
+    site.add("/data", "real")
+    page, began, go_on = await browser.new_page(site.add("/", "x")), anyio.Event(), anyio.Event()
+
+    async def slow(request):
+        began.set()
+        await go_on.wait()
+        await request.fulfill(body="mock")
+
+    async with page.intercept("**/data", slow) as interception:
+        await page.evaluate("void (self.first = fetch('/data').then((r) => r.text()))")
+        await began.wait()
+        interception.stop()
+        assert await page.evaluate("fetch('/data').then((r) => r.text())") == "real"
+        go_on.set()
+        await interception.finish()
+    assert await page.evaluate("first") == "mock"

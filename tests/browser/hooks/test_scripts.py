@@ -108,3 +108,31 @@ async def test_actions_work_while_the_clock_stands(browser, site):
     await expect(page.locator("button")).to_be_visible()
     await page.clock.run_for(90)
     await expect(page.locator("button")).to_be_hidden()
+
+
+async def test_an_exposed_function_learns_who_calls(browser, site):
+    site.add("/w.js", "who().then(postMessage)", content_type="text/javascript")
+    frame = site.url("/frame", host="localhost")
+    site.add("/frame", "<script>who().then((url) => parent.postMessage(url, '*'))</script>")
+    heard = "<script>self.heard = new Promise((r) => onmessage = (e) => r(e.data))</script>"
+    page = await browser.new_page()
+
+    def who(caller):
+        assert caller.page is page
+        return caller.frame and caller.frame.url
+
+    async with page.expose_function("who", who, with_caller=True):
+        await page.goto(site.add("/", f"{heard}<iframe src={frame}></iframe>"))
+        assert await page.evaluate(f"Promise.all([who(), heard, {IN_WORKER}])") == [
+            page.url,
+            frame,
+            None,
+        ]
+
+
+async def test_a_chain_of_timers_with_no_delay_lets_time_pass(browser):
+    page = await browser.new_page()
+    await page.clock.pause()
+    await page.evaluate("self.n = 0; (function again() { n++; setTimeout(again) })()")
+    await page.clock.run_for(0.01)
+    assert await page.evaluate("n") in (11, 12)

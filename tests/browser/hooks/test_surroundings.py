@@ -81,3 +81,43 @@ async def test_relative_addresses_start_from_the_base(browser, site):
     assert (page.title, site.requests_to("/b")[0].headers["x-late"]) == ("B", "1")
     async with open_pool(base_url=site.url("/app/")) as pool:
         assert (await pool.fetch("a")).title == "A"
+
+
+async def test_with_scripts_off_a_page_is_still_read_and_driven(browser, site):
+    script = "<script>document.title = 'ran'</script>"
+    site.add("/frame", "<p id=p>Framed</p><script>p.remove()</script>")
+    site.add("/next", lambda request: f"<title>{request.query['q']}</title>{script}")
+    form = "<form action=/next><input name=q aria-label=Word><button>Go</button></form>"
+    frame = f"<iframe src={site.url('/frame', host='localhost')}></iframe>"
+    url = site.add(
+        "/", f"<title>Off</title>{script}<noscript><h1>No scripts</h1></noscript>{form}{frame}"
+    )
+    page = await browser.new_page(url, javascript=False, wait_until="settled")
+    assert (page.title, await page.evaluate("1 + 1")) == ("Off", 2)
+    assert await page.get_by_text("Framed").is_visible()
+    assert "No scripts" in (await page.snapshot()).text
+    assert "No scripts" in (await page.read()).markdown
+    await page.wait_for(state="idle")
+    await page.screenshot(full_page=True)
+    await page.get_by_label("Word").fill("tea")
+    await page.get_by_role("button").click()
+    assert page.title == "tea"
+
+
+async def test_csp_service_workers_and_contrast(browser, site):
+    policy = {"Content-Security-Policy": "script-src 'none'"}
+    url = site.add("/", "<script>self.ran = true</script>", headers=policy)
+    ask = """[!!self.ran, !('serviceWorker' in navigator),
+      ...['forced-colors: active', 'prefers-contrast: more']
+        .map((q) => matchMedia(`(${q})`).matches)]"""
+    page = await browser.new_page(
+        url, bypass_csp=True, service_workers=False, forced_colors="active", contrast="more"
+    )
+    assert await page.evaluate(ask) == [True] * 4
+    assert await (await browser.new_page(url)).evaluate(ask) == [False] * 4
+
+
+async def test_a_load_takes_a_referer(browser, site):
+    page = await browser.new_page()
+    await page.goto(site.add("/", "x"), referer="https://example.com/a?b")
+    assert site.requests[0].headers["referer"] == "https://example.com/a?b"

@@ -101,6 +101,8 @@ def translated():
 
 
 _opening, _tasks = set(), set()
+# Each hands out the events of one context.
+after_call = set()
 
 
 def spawn(awaitable):
@@ -131,6 +133,8 @@ def call(method):
         await blocks_opened()
         with translated():
             result = await method(*args, **given)
+        for hand_out in list(after_call):
+            await hand_out()
         for _ in range(5):
             await asyncio.sleep(0)
         return result

@@ -1,13 +1,14 @@
 """Hearing what is entered in a page's secret fields, so that a recording can leave it out."""
 
 import contextlib
+import time
+from dataclasses import dataclass, field
 
 import msgspec
 
-from ..._wire.codec import decode
-from .. import cdp
-from ..chromium.devtools import Session
-from .har_file import KnownSecrets
+from ...._wire.codec import decode
+from ... import cdp
+from ...chromium.devtools import Session
 
 _WORLD = "sketerm-secret-fields"
 _BINDING = "secretEntered"
@@ -30,14 +31,28 @@ _LISTEN = """{
 }"""
 
 
+@dataclass(repr=False)
+class KnownSecrets:
+    """What no name tells: the caller's headers, and the page's secret fields. In lower case.
+
+    `entered` says when each value of a field was first seen, in seconds since the epoch.
+    """
+
+    headers: set[str] = field(default_factory=set)
+    fields: set[str] = field(default_factory=set)
+    values: set[str] = field(default_factory=set)
+    entered: dict[str, float] = field(default_factory=dict)
+
+
 def watch_secret_fields(session: Session, known: KnownSecrets) -> None:
     def called(event: cdp.Runtime.BindingCalled) -> None:
-        if event.name == _BINDING and len(known.values) < _MAX_ENTERED:
+        if event.name == _BINDING and len(known.entered) < _MAX_ENTERED:
             with contextlib.suppress(msgspec.DecodeError):
                 name, value = decode(event.payload)
                 # Its first few keys were no secret by themselves.
                 known.values -= {value[:length] for length in range(_SHORTEST_START)}
                 known.values.add(value[:_MAX_LENGTH])
+                known.entered.setdefault(value[:_MAX_LENGTH], time.time())
                 known.fields |= {name.lower()} - {""}
 
     session.on(cdp.Runtime.BindingCalled, called)

@@ -13,11 +13,11 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from ..._wire.arguments.hooks import Incoming, Outgoing
-from ..._wire.codec import decode
-from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError
-from ..._wire.secrets.redaction import REDACTED, Redactor, redact_url
-from ..._wire.urls import join_url
+from ...._wire.arguments.hooks import Incoming, Outgoing
+from ...._wire.codec import decode
+from ...._wire.errors import FailedError, InvalidArgsError, IOFailedError
+from ...._wire.secrets.redaction import REDACTED, Redactor, redact_url
+from ...._wire.urls import join_url
 
 MAX_HAR_BYTES = 1 << 30
 _MAX_REDIRECTS = 20
@@ -40,6 +40,7 @@ class _Content(msgspec.Struct, rename="camel"):
     size: int | None = None
     text: str | None = None
     encoding: str | None = None
+    posted_encoding: str | None = msgspec.field(default=None, name="_encoding")
     # Playwright keeps a body beside the file, or in the same zip.
     file: str | None = msgspec.field(default=None, name="_file")
     # A form that was posted may be listed in place of a text.
@@ -49,6 +50,7 @@ class _Content(msgspec.Struct, rename="camel"):
 class _Request(msgspec.Struct, rename="camel"):
     method: str
     url: str
+    headers: tuple[_Header, ...] = ()
     post_data: _Content | None = None
 
 
@@ -74,18 +76,20 @@ class _Har(msgspec.Struct):
 
 class _Recorded(NamedTuple):
     posted: str
+    headers: frozenset[tuple[str, str]]
     response: Incoming
 
 
 class HarReplay:
     """Requests that are alike get their recorded answers in turn, and then the last one again.
 
+    Where the recorded requests differ in their headers, those that fit best are the ones alike.
     Both sides are compared with their credentials taken out, as a recording may have had them.
     """
 
     def __init__(self, path: Path) -> None:
         self._recorded: dict[tuple[str, str], list[_Recorded]] = {}
-        self._asked: Counter[tuple[str, str, str]] = Counter()
+        self._asked: Counter[tuple[int, ...]] = Counter()
         try:
             if zipfile.is_zipfile(path):
                 with zipfile.ZipFile(path) as archive:
@@ -104,32 +108,33 @@ class HarReplay:
 
     def answer(self, request: Outgoing) -> Incoming | None:
         key = _key(request.method or "GET", request.url or "")
-        kind = {name.lower(): value for name, value in request.headers or ()}.get(
-            "content-type", ""
-        )
-        posted = _comparable(request.body or b"", kind)
+        sent = {name.lower(): value for name, value in request.headers or ()}
+        posted = _comparable(request.body or b"", sent.get("content-type", ""))
         fitting = (each for each in self._redacted if _fits(" ".join(each), " ".join(key)))
         alike = self._recorded.get(key) or self._recorded.get(next(fitting, key), [])
         # A file's content is in neither the recording nor the request.
-        found = [each.response for each in alike if each.posted == posted or request.body is None]
-        found = found or [each.response for each in alike if _fits(each.posted, posted)]
+        found = [each for each in alike if each.posted == posted or request.body is None]
+        found = found or [each for each in alike if _fits(each.posted, posted)]
         if not found:
             return None
-        self._asked[*key, posted] += 1
-        return found[min(self._asked[*key, posted], len(found)) - 1]
+        scores = [len(each.headers & sent.items()) for each in found]
+        best = max(scores)
+        found = [each for each, score in zip(found, scores, strict=True) if score == best]
+        self._asked[group := (id(found[0]), len(found))] += 1
+        return found[min(self._asked[group], len(found)) - 1].response
 
-    def final_answer(self, request: Outgoing) -> Incoming:
-        """The answer at the end of any redirects."""
-        for _ in range(_MAX_REDIRECTS):
+    def final_answer(self, request: Outgoing, max_redirects: int | None = None) -> Incoming:
+        """The answer at the end of any redirects. With a limit of 0, the first answer."""
+        for _ in range(1 + (_MAX_REDIRECTS if max_redirects is None else max_redirects)):
             if (response := self.answer(request)) is None:
-                break
+                raise FailedError("the HAR file has no answer to the request")
             target = next((v for name, v in response.headers if name.lower() == "location"), None)
-            if target is None or response.status // 100 != 3:
+            if target is None or response.status // 100 != 3 or max_redirects == 0:
                 return response
             url = join_url(request.url or "", target)
             is_kept = response.status in (307, 308)
             request = msgspec.structs.replace(request, url=url) if is_kept else Outgoing(url=url)
-        raise FailedError("the HAR file has no answer to the request")
+        raise FailedError("the request was redirected too many times")
 
     def _check_size(self, size: int) -> None:
         if size > MAX_HAR_BYTES:
@@ -140,7 +145,7 @@ class HarReplay:
             if content.file:
                 return attached(content.file)
             text = content.text or urlencode([(p.name, p.value) for p in content.params], safe="*")
-            is_base64 = (content.encoding or "").lower() == "base64"
+            is_base64 = (content.encoding or content.posted_encoding or "").lower() == "base64"
             return base64.b64decode(text) if is_base64 else text.encode()
 
         har = msgspec.convert(decode(data.decode("utf-8-sig")), _Har, strict=False)
@@ -168,7 +173,8 @@ class HarReplay:
                 body=body(content),
             )
             posted = request.post_data or _Content()
-            recorded = _Recorded(_comparable(body(posted), posted.mime_type or ""), answer)
+            sent = frozenset((each.name.lower(), each.value) for each in request.headers)
+            recorded = _Recorded(_comparable(body(posted), posted.mime_type or ""), sent, answer)
             self._recorded.setdefault(_key(request.method, request.url), []).append(recorded)
 
 

@@ -1,0 +1,131 @@
+"""Following a page's or a context's events, waiting for one, and answering dialogs."""
+
+import contextlib
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import anyio
+
+import sketerm_async
+
+from ..._wire.arguments.hooks import MAX_BUFFER, DialogsArguments, EventKind, EventsArguments
+from ..._wire.arguments.input import DialogArguments
+from ..._wire.codec import parse
+from ..._wire.errors import ClosedError, InvalidArgsError, PageClosedError, SketermTimeoutError
+from ..._wire.page.dialogs import Dialog
+from ..base.pending import Pending
+from ..base.url_patterns import UrlMatch, url_matcher
+from ..network.requests import Request
+from .events import EventStream, PageEvent, check_kinds, read_event
+from .hook import Hook, HookOwner, Item, call_theirs
+
+
+class EventMethods(HookOwner):
+    """Events."""
+
+    @contextlib.asynccontextmanager
+    async def events(self, *kinds: EventKind, buffer: int = 1000) -> AsyncIterator[EventStream]:
+        """The events of these kinds, or of all, from the start of the block. Engine only.
+
+        Those of frames, workers and popups are included. Up to `buffer` wait to be read; then the
+        oldest go, and the stream's `dropped` counts them. It never holds the page up.
+        """
+        if not (type(buffer) is int and 1 <= buffer <= MAX_BUFFER):
+            raise InvalidArgsError(f"buffer must be from 1 to {MAX_BUFFER}, not {buffer!r}")
+        arguments = EventsArguments(kinds=check_kinds(kinds), buffer=max(buffer, 1000))
+        hook = Hook(self._scope)
+        stream = EventStream(hook, buffer)
+        async with hook.opened(arguments):
+            yield stream
+
+    @contextlib.asynccontextmanager
+    async def expect_event(
+        self,
+        kind: EventKind,
+        where: Callable[[PageEvent], object] | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> AsyncIterator[Pending[PageEvent]]:
+        """Catch the first event of this kind from the start of the block. Engine only.
+
+        `where` gets each event, and is true for the one that you want. Leaving the block waits up
+        to `timeout` for it, and raises `SketermTimeoutError` if none comes.
+        """
+        if not (where is None or callable(where)):
+            raise InvalidArgsError("where must be a function of the event")
+        seconds, ended = self._scope.browser.seconds(timeout), anyio.Event()
+        caught, errors = list[PageEvent](), list[Exception]()
+
+        def look(item: Item) -> None:
+            try:
+                if not ended.is_set():
+                    event = read_event(hook, item)
+                    caught.extend([event] if where is None or where(event) else [])
+            except Exception as error:
+                errors.append(error)
+            if caught or errors:
+                ended.set()
+
+        hook = Hook(self._scope, look)
+        hook.on_end = ended.set
+        async with hook.opened(EventsArguments(kinds=check_kinds((kind,)), buffer=MAX_BUFFER)):
+            yield Pending(caught)
+            with anyio.move_on_after(seconds):
+                await ended.wait()
+            if errors:
+                raise errors[0]
+            if not ended.is_set():
+                raise SketermTimeoutError(f"no matching {kind} event came in {seconds:g} s")
+        if not caught:
+            closed = PageClosedError(f"it was closed before any matching {kind} event")
+            raise hook.failure.copy() if hook.failure else closed
+
+    @contextlib.asynccontextmanager
+    async def expect_request(
+        self, url: UrlMatch, *, method: str | None = None, timeout: float | None = None
+    ) -> AsyncIterator[Pending[Request]]:
+        """Catch the first matching request from the start of the block. Engine only.
+
+        `url` is as for `intercept`, and `timeout` as for `expect_event`.
+        """
+        matches, caught = url_matcher(url, self._scope.base_url), list[Request]()
+
+        def is_wanted(event: PageEvent) -> object:
+            return (method is None or method.upper() == event.method) and matches(event.url)
+
+        async with self.expect_event("request", is_wanted, timeout=timeout) as pending:
+            yield Pending(caught)
+        caught.extend(filter(None, [pending.value.request]))
+
+    @contextlib.asynccontextmanager
+    async def handle_dialogs(
+        self,
+        handler: Callable[[Dialog, "sketerm_async.Page"], bool | str | Awaitable[bool | str]],
+        *,
+        timeout: float | None = None,
+    ) -> AsyncIterator[None]:
+        """Answer the dialogs that open inside the block, in popups too. Engine only.
+
+        `handler` gets the `Dialog` and its page, and returns True for OK, False for Cancel, or a
+        prompt's text. It may be async, but must not use that page, which waits for it. After
+        `timeout` a dialog gets the usual answer. If the handler raises, the dialog is dismissed
+        and the first error comes out of the block.
+        """
+        if not callable(handler):
+            raise InvalidArgsError("the handler must be a function of the dialog and its page")
+        errors: list[BaseException] = []
+
+        async def answer(item: Item) -> None:
+            page, dialog = hook.page_of(item), parse(item["dialog"], Dialog)
+            choice, error, _ = await call_theirs(handler, dialog, page.face)
+            if error and not isinstance(error, ClosedError):
+                errors.append(error)
+            text = choice if isinstance(choice, str) else None
+            accept = text is not None or bool(choice)
+            reply = DialogArguments(action="answer", number=dialog.number, accept=accept, text=text)
+            await page.call(reply, ordered=False)
+
+        hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: answer(item)))
+        async with hook.opened(DialogsArguments(), timeout):
+            yield
+        if errors:
+            raise errors[0]

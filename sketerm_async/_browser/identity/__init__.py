@@ -1,0 +1,1 @@
+"""What an identity stores: cookies, web storage and passkeys."""

@@ -1,0 +1,1 @@
+"""Recording traffic as HAR files, and replaying it."""
