@@ -14,10 +14,11 @@ from ..results import CrawlResult
 from . import pagination
 from .actions import action_of_link
 
-_MAY_DIRECT = re.compile(r"""content\s*=\s*["']?[^>"']*\b(?:noindex|nofollow|none)\b""", re.I)
+_MAY_DIRECT = re.compile(rb"""content\s*=\s*["']?[^>"']*\b(?:noindex|nofollow|none)\b""")
 _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r"""rel\s*=\s*["']?(?:[\w ]* )?next\b""", re.IGNORECASE)
+_MAY_BE_NEXT = re.compile(_REL_NEXT.pattern.encode())
 _LINKS = "a[href], area[href]"
 
 
@@ -50,7 +51,7 @@ def directives(result: CrawlResult, token: str) -> set[str]:
         name, colon, word = (each.strip() for each in part.rpartition(":"))
         agent = name if colon and not name.startswith(_WITH_VALUE) else agent
         words |= {word} if agent in (token, "robots", "*") else set()
-    if _MAY_DIRECT.search(result.html):
+    if _MAY_DIRECT.search(_lowered(result.html)):
         for meta in LexborHTMLParser(result.html).css("meta[name][content]"):
             if meta.attrs.sget("name").lower() in ("robots", token):
                 words.update(re.split(r"[\s,]+", meta.attrs.sget("content").lower()))
@@ -62,19 +63,19 @@ def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
     url = result.final_url
     candidates = pagination.other_pages(url, result.links)
     is_html = result.rendered or "html" in (result.content_type or "html")
-    lowered = result.html.lower() if is_html else ""
-    head_end = max(lowered.find("<body"), 0)
-    has_frames = not result.rendered and ("<iframe" in lowered or "<frame" in lowered)
-    needs_body = any(options) or candidates or has_frames or "nofollow" in lowered
-    if needs_body or _REL_NEXT.search(lowered, head_end):
+    lowered = _lowered(result.html) if is_html else b""
+    head_end = max(lowered.find(b"<body"), 0)
+    has_frames = not result.rendered and (b"<iframe" in lowered or b"<frame" in lowered)
+    needs_body = any(options) or candidates or has_frames or b"nofollow" in lowered
+    if needs_body or _MAY_BE_NEXT.search(lowered, head_end):
         source = result.html if is_html else ""
     else:
-        source = result.html[:head_end] if "next" in lowered[:head_end] else ""
+        source = result.html[:head_end] if b"next" in lowered[:head_end] else ""
     pairs = _LINK_HEADER.findall(result.headers.get("link", ""))
     onward = [Urls(url).absolute(target) for target, about in pairs if _REL_NEXT.search(about)]
     markup = Markup()
     if source:
-        markup = _parsed(LexborHTMLParser(source), result, candidates, options)
+        markup = _parsed(LexborHTMLParser(source), lowered, result, candidates, options)
     elif options.follow:
         markup = Markup(chosen=())
     onward = [each for each in (*onward, *markup.next_pages) if each.startswith("http")]
@@ -88,19 +89,32 @@ def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
     )
 
 
+def _lowered(html: str) -> bytes:
+    """A byte for each character. These are lowered and searched several times as fast as text."""
+    return html.encode("ascii", "replace").lower()
+
+
 def _parsed(
-    tree: LexborHTMLParser, result: CrawlResult, candidates: list[str], options: MarkupOptions
+    tree: LexborHTMLParser,
+    lowered: bytes,
+    result: CrawlResult,
+    candidates: list[str],
+    options: MarkupOptions,
 ) -> Markup:
+    def find(word: bytes, selector: str) -> list[LexborNode]:
+        """A search of the tree takes much longer than one of the source."""
+        return tree.css(selector) if word in lowered else []
+
     urls = Urls(result.final_url)
-    if base := tree.css_first("base[href]"):
+    for base in find(b"<base", "base[href]")[:1]:
         urls = Urls(urls.absolute(base.attrs.sget("href")) or result.final_url)
 
     def targets(nodes: Iterable[LexborNode]) -> Iterator[str]:
         written = (each.attrs.get("href") or each.attrs.get("src") for each in nodes)
         return filter(None, (urls.absolute(each) for each in written if each))
 
-    onward = list(targets(tree.css(":is(a, area, link)[rel~=next i]")))
-    nofollow = set(targets(tree.css("a[rel~=nofollow i]")))
+    onward = list(targets(find(b"next", "[rel~=next i]:is(a, area, link)")))
+    nofollow = set(targets(find(b"nofollow", "a[rel~=nofollow i]")))
     if nofollow:
         nofollow -= set(targets(tree.css("a[href]:not([rel~=nofollow i])")))
     actions, may_be_next = {}, set(() if onward else candidates)
@@ -111,7 +125,7 @@ def _parsed(
         is_asked = options.has_login and url.startswith(("http://", "https://"))
         if is_asked and (action := action_of_link(url, _names(link), link.attributes)):
             actions[url] = action
-    frames = () if result.rendered else targets(tree.css("frame[src], iframe[src]"))
+    frames = () if result.rendered else targets(find(b"frame", "frame[src], iframe[src]"))
     markup = Markup(frozenset(nofollow), actions, tuple(onward), tuple(frames))
     if options.follow and tree.root:
         matches = select(tree.root, options.follow)

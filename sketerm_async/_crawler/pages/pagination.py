@@ -36,12 +36,15 @@ def other_pages(url: str, links: Sequence[str]) -> list[str]:
 
 def is_numbered_next(url: str, link: str) -> bool:
     """Whether `link` is `url` with its page's number one higher."""
-    (here, rest), (there, its_rest) = _numbered(url), _numbered(link)
-    return there is not None and there == (1 if here is None else here) + 1 and rest == its_rest
+    there, its_rest = _numbered(link)
+    if there is None:
+        return False
+    here, rest = _numbered(url)
+    return there == (1 if here is None else here) + 1 and rest == its_rest
 
 
 def says_next(names: Iterable[str]) -> bool:
-    return any(_SAYS_NEXT.fullmatch(" ".join(name.split())) for name in names)
+    return any(_SAYS_NEXT.fullmatch(" ".join(name.split())) for name in names if name)
 
 
 def _has_number(url: str) -> bool:

@@ -18,7 +18,8 @@ _MAX_WORDS = 20_000
 _MAX_LINES = 300
 _SHORT_PAGE = 1500
 # A picture's address is content. A link's differs between copies of a page.
-_LINK_TARGET = re.compile(r"(!\[[^\]\n]*\]\([^)\s]*\))|\]\([^)\s]*\)")
+_LINK_TARGET = re.compile(r"\]\([^)\s]*\)")
+_PICTURE_OR_TARGET = re.compile(rf"(!\[[^\]\n]*{_LINK_TARGET.pattern})|{_LINK_TARGET.pattern}")
 _SESSION_IN_LINK = re.compile(r"=[\w.-]{16,}(?=[\"'&#?])")
 _TOKEN_IN_PATH = re.compile(r"(?<=/)[^/]*[0-9a-zA-Z]{20}[^/]*(?=/)")
 _SAYS_NOT_FOUND = re.compile(
@@ -110,7 +111,11 @@ def _crc(text: str) -> int:
 
 
 def _text(result: CrawlResult) -> str:
-    return result.html if result.markdown is None else _LINK_TARGET.sub(r"\1", result.markdown)
+    if result.markdown is None:
+        return result.html
+    if "![" in result.markdown:
+        return _PICTURE_OR_TARGET.sub(lambda found: found[1] or "", result.markdown)
+    return _LINK_TARGET.sub("", result.markdown)
 
 
 def _values(result: CrawlResult) -> str:

@@ -32,7 +32,10 @@ class Discovery:
         self._frontier, self._shapes, self._note_work = frontier, shapes, note_work
 
     def spelled(self, link: str) -> str | None:
-        return (url := normalize(link)) and self._frontier.spelling(url)
+        # A manual's page links to a thousand places on fifty pages, and those are cached.
+        page, _, fragment = link.partition("#")
+        is_plain = fragment[:1].isalnum() and not page[-1:].isspace()
+        return (url := normalize(page if is_plain else link)) and self._frontier.spelling(url)
 
     async def _add_pages(self, links: Iterable[str]) -> None:
         for count, link in enumerate(links, 1):

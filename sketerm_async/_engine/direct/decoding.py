@@ -10,6 +10,12 @@ from ..._wire.charsets import decode, encoding_for
 # The standard looks at the first of these, and browsers on to the end of the head.
 _PRESCAN_BYTES, _HEAD_BYTES = 1024, 65536
 _IN_CONTENT = re.compile(r"""charset\s*=\s*["']?\s*([\w:.-]+)""", re.IGNORECASE)
+# Nearly every page starts so, and then needs no parser.
+_USUAL_START = re.compile(
+    rb"""(?:\s*+<(?:!doctype html|html(?: [\w-]+=(?:"[^"<>]*"|[\w-]+))*|head)>)*\s*+"""
+    rb"""<meta charset=(?:"utf-8" ?/?|utf-8)>""",
+    re.IGNORECASE,
+)
 _XML_DECLARATION = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w:.-]+)""")
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
@@ -39,6 +45,8 @@ def _is_utf8(body: bytes) -> bool:
 
 
 def _own(body: bytes) -> str | None:
+    if _USUAL_START.match(body, 0, _PRESCAN_BYTES):
+        return "utf-8"
     for size, place in ((_PRESCAN_BYTES, "meta"), (_HEAD_BYTES, "head meta")):
         start = body[:size].decode("latin-1")
         for meta in LexborHTMLParser(start).css(place) if "charset" in start.lower() else ():

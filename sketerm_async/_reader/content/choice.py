@@ -1,8 +1,8 @@
 """Chooses the main content.
 
-A manual, and a page with hardly any prose such as an app's, keep all but their banner, navigation,
-sidebars and footer. On any other page a classifier judges each block, and `Repairs` then puts back
-what no score may take away. Nor may it take a page's price, author or date.
+A manual, a page with hardly any prose such as an app's, and one that is a single text keep all but
+their banner, navigation, sidebars and footer. On any other page a classifier judges each block, and
+`Repairs` then puts back what no score may take away. Nor may it take a price, an author or a date.
 """
 
 import re
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ..facts.declared import Declared
 from ..layout.blocks import Block, Box, Kind, Layout
 from ..tree.nodes import Head
-from .furniture import is_control
+from .furniture import WRITTEN, is_control, is_prompt, signs_of
 from .key_facts import key_facts
 from .kinds import count_dates, is_manual, is_story, is_thread
 from .landmarks import Landmarks
@@ -41,7 +41,11 @@ def main_content(
         kept = landmarks.content_of_manual()
     else:
         is_plain = _is_small_and_plain(landmarks, head) and not count_dates(layout)
-        if (_has_prose(layout.blocks) or is_thread(layout)) and not is_plain:
+        if not is_plain and (title := _title_of_single_text(layout, landmarks)) is not None:
+            kept = landmarks.content()
+            _keep_facts(layout, declared, landmarks, title, kept)
+            layout.blocks[title].is_headline = _is_article(head)
+        elif (_has_prose(layout.blocks) or is_thread(layout)) and not is_plain:
             kept = _classified(layout, head, declared, landmarks, judge)
         else:
             kept = landmarks.content_of_short_page()
@@ -104,6 +108,31 @@ def _is_small_and_plain(landmarks: Landmarks, head: Head) -> bool:
     is_most = measures.size(main) * 2 > measures.chars[-1]
     is_plain = measures.size(main) < 2 * MAX_PLAIN and measures.link_share(main) < 0.05
     return landmarks.has_main and is_most and is_plain and not _is_article(head)
+
+
+def _title_of_single_text(layout: Layout, landmarks: Landmarks) -> int | None:
+    """Where its `h1` is, if a page has one author's text and its chrome, so nothing to judge."""
+    blocks, kept = layout.blocks, landmarks.content()
+    title = kept.index(True) if True in kept else None
+    if title is None or not _is_top(blocks[title]) or (text := blocks[title].box.parent) is None:
+        return None
+    outside = blocks[: text.start] + blocks[text.end :]
+    if text.start != title or any(kept[text.end :]) or not all(kept[title : text.end]):
+        return None
+    if text.node.tag not in ("article", "main") or any(map(_is_prose, outside)):
+        return None
+    for box in layout.boxes[text.index + 1 :]:
+        if box.start >= text.end:
+            break
+        if (box.parent is text and box.node.tag not in WRITTEN) or signs_of(box.node):
+            return None
+    own = blocks[title : text.end]
+    has_controls = any(is_prompt(block) or is_control(block.box) for block in own)
+    return title if _has_prose(own) and not has_controls else None
+
+
+def _is_prose(block: Block) -> bool:
+    return len(block.words) - block.linked > PROSE
 
 
 def _is_article(head: Head) -> bool:

@@ -12,14 +12,9 @@ from numpy.typing import NDArray
 
 from ..layout.blocks import Box, Kind, Layout
 from .features import Features
-from .furniture import NOTES
+from .furniture import NOTES, WRITTEN
 from .tokens import Floats
 
-# What an editor writes, as against the wrappers that a template or a plugin adds.
-_WRITTEN = frozenset(
-    {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
-    | {f"h{level}" for level in range(1, 7)}
-)
 # Log odds from which a wrapper or a heading among an author's paragraphs is taken for theirs.
 _WRAPPED = -1.5
 _MAX_LEAD = 8
@@ -32,7 +27,7 @@ def authored(
     written: list[int] = []
     wrapped: list[int] = []
     for box, is_between in _beside_paragraphs(layout, page, sure):
-        (written if is_between or box.node.tag in _WRITTEN else wrapped).append(box.index)
+        (written if is_between or box.node.tag in WRITTEN else wrapped).append(box.index)
     found = _within(page, written) | (_within(page, wrapped) & (logits > _WRAPPED))
     if sure.any():
         found |= page.inherited((page.signs & NOTES > 0) & (page.start > np.argmax(sure > 0))) > 0.5

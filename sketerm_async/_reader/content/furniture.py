@@ -10,6 +10,12 @@ from ..tree.nodes import Node
 # A form or a name such as `share`; footnotes; a reply in a thread; and what may be any post of one.
 FURNITURE, NOTES, REPLY, POST = 1, 2, 4, 8
 
+# What an editor writes, as against the wrappers that a template or a plugin adds.
+WRITTEN = frozenset(
+    {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
+    | {f"h{level}" for level in range(1, 7)}
+)
+
 _NOTES = re.compile(r"footnotes|endnotes|bibliography|^footnote$|^references$")
 _REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
 _POSTS = frozenset({"post", "message", "reply", "comment", "answer"})

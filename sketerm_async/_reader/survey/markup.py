@@ -31,7 +31,7 @@ _REFRESH_SECONDS = 2
 _RUNS = re.compile(r"|module|importmap|(text|application)/(x-)?(java|ecma)script", re.IGNORECASE)
 _HANDLERS = ("onload", "onerror", "onpageshow", "ontoggle", "onanimationstart")
 _EMPTY = ":is(div, span, p, section, main, article, ul, ol, tbody, td, dd, b, strong, time):empty"
-_DATA_ATTRIBUTES = re.compile(r"\s(data-[\w-]+)(?==|[^<>]{0,200}>)")
+_DATA_ATTRIBUTES = re.compile(r"(data-(?<=\sdata-)[\w-]+)(?==|[^<>]{0,200}>)")
 _CUSTOM_ELEMENTS = re.compile(r"<([a-z][a-z0-9]*-[a-z0-9-]+)")
 _SWITCHES = re.compile(r'"([A-Za-z_]\w{0,40})"\s*:\s*(true|false|null|\[]|"")')
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
@@ -49,11 +49,11 @@ def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence
     scripts = [each for each in page.elements.by_tag["script"] if _RUNS.fullmatch(_type_of(each))]
     linked = [urls.absolute(each.attrs.sget("src")) for each in scripts if "src" in each.attrs]
     inline = [each.text() for each in scripts if "src" not in each.attrs]
-    for element in tree.css(", ".join(f"[{name}]" for name in _HANDLERS)):
+    for element in _with_handlers(job, tree) if job.traits or not (linked or inline) else ():
         inline += [element.attrs.sget(name) for name in _HANDLERS if name in element.attrs]
     is_scripted = bool(linked or inline)
     warnings = _warnings(article.text, is_scripted)
-    refresh = _refresh(job.refresh, tree, urls)
+    refresh = _refresh(job.refresh, page.elements.by_tag["meta"], urls)
     has_wanted = job.wanted is None or _has(tree, *job.wanted)
     found = Survey(sheets=tuple(sheets), refresh=refresh, has_wanted=has_wanted, warnings=warnings)
     if not job.traits:
@@ -62,7 +62,7 @@ def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence
     found.doubt = _doubt(job, found, tree)
     if found.doubt:
         return found
-    own_styles = {_digest(_NUMBER.sub("2", each.text())) for each in tree.css("style")}
+    own_styles = {_digest(_NUMBER.sub("2", each.text())) for each in page.elements.styles()}
     found.is_styled = bool(sheets or own_styles)
     # A style sheet is the same wherever it comes from, and a script is not.
     parts = {_digest(job.stylesheets.get(url, "")) for url in sheets}
@@ -72,10 +72,17 @@ def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence
     if is_scripted:
         shapes = {_shape(code, unquote(job.url), article.title) for code in inline}
         parts |= {split_url(job.url).origin, *linked, *shapes}
-        traits.update(_script_traits(job, tree), warnings)
+        traits.update(_script_traits(job, tree, page.elements.by_tag["script"]), warnings)
     found.setup = hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest()[:32]
     found.traits = tuple(traits)
     return found
+
+
+def _with_handlers(job: FetchedJob, tree: LexborHTMLParser) -> list[LexborNode]:
+    """The source is searched much faster than the tree."""
+    lowered = job.source.encode("ascii", "ignore").lower()
+    names = [f"[{name}]" for name in _HANDLERS if name.encode() in lowered]
+    return tree.css(", ".join(names)) if names else []
 
 
 @lru_cache(maxsize=64)
@@ -95,9 +102,9 @@ def _warnings(text: str, is_scripted: bool) -> tuple[str, ...]:
     return (settling.SCRIPTS_NOT_RUN,) if is_scripted and len(text) < _SHORT_CHARS else ()
 
 
-def _refresh(header: str, tree: LexborHTMLParser, urls: Urls) -> str:
+def _refresh(header: str, metas: list[LexborNode], urls: Urls) -> str:
     """The page that this one moves on to by itself, if it does so at once."""
-    metas = tree.css("meta[http-equiv=refresh i][content]")
+    metas = [each for each in metas if each.attrs.sget("http-equiv").lower() == "refresh"]
     for order in (header, *(meta.attrs.sget("content") for meta in metas)):
         found = _REFRESH.match(order)
         if found and found[2] and float(found[1] or 0) <= _REFRESH_SECONDS:
@@ -157,7 +164,9 @@ def _is_anchor(element: LexborNode) -> bool:
     return element.tag == "span" and following is not None and following.tag in HEADINGS
 
 
-def _script_traits(job: FetchedJob, tree: LexborHTMLParser) -> Iterator[str]:
+def _script_traits(
+    job: FetchedJob, tree: LexborHTMLParser, scripts: list[LexborNode]
+) -> Iterator[str]:
     """What a script may come upon as it walks through the page, without looking it up."""
     source, url = job.source, split_url(job.url)
     yield from (f"?{name}" for name, _ in parse_qsl(url.query, keep_blank_values=True))
@@ -173,7 +182,7 @@ def _script_traits(job: FetchedJob, tree: LexborHTMLParser) -> Iterator[str]:
         for name, value in element.attributes.items():
             if name.startswith("data-") and (value or "").isalpha():
                 yield f"empty {name}={value}"
-    for block in tree.css("script[type]"):
+    for block in scripts:
         if not _RUNS.fullmatch(kind := _type_of(block)) and kind != "application/ld+json":
             yield f"script {kind}"
             yield from (f"{key}:{value}" for key, value in set(_SWITCHES.findall(block.text())))

@@ -67,6 +67,9 @@ class HeadElements:
                 head.json_ld.append(script.text())
         return head
 
+    def styles(self) -> list[LexborNode]:
+        return [each for each in self._styles if each.tag == "style"]
+
     def longest_noscript(self) -> str:
         offers = (each.text() for each in self.by_tag["noscript"] if _is_inside(each, "body"))
         return max(offers, key=len, default="")

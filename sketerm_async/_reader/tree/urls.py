@@ -6,8 +6,9 @@ from urllib.parse import quote
 from ..._wire.charsets import codec_for
 from ..._wire.urls import join_url
 
-# Most links of a site are of these two shapes, and need no parser.
+# Most links of a site are of these three shapes, and need no parser.
 _SIMPLE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*)?(?:#[\w.:/-]*)?", re.ASCII)
+_RELATIVE = re.compile(r"((?:\.\./)*)((?:[\w-]+/)*[\w-]+(?:\.[\w-]+)*(?:#[\w.:/-]*)?)", re.ASCII)
 _PLAIN = re.compile(
     r"(https?://[a-z](?:[a-z0-9]|[.-][a-z])*)?(?!//)(?:/[\w~+=,-][\w.~+=,-]*+|/)++(?:\?[\w=&.,+-]+)?",
     re.ASCII,
@@ -45,6 +46,9 @@ class Urls:
             return (self.base if written[:1] in "#" else self._folder) + written
         if self._has_paths and (plain := _PLAIN.fullmatch(written)):
             return written if plain[1] else self._origin + written
+        if self._has_paths and (relative := _RELATIVE.fullmatch(written)):
+            above = self._folder[len(self._origin) :].rsplit("/", len(relative[1]) // 3 + 1)[0]
+            return f"{self._origin}{above}/{relative[2]}"
         written = _IGNORED.sub("", written).strip(" ")
         if not self.base and not _SCHEME.match(written):
             if not written.startswith("//"):
