@@ -1,6 +1,5 @@
 """`render="auto"`: what the browser would give, from a browser only where a page needs one."""
 
-import base64
 
 import anyio
 import pytest
@@ -104,6 +103,8 @@ REWRITES = {
         if (document.title.endsWith(5)) mark(document.querySelector("#price"))""",
     "a value": "document.querySelector('#price').append(document.title.endsWith(5) ? '%' : '')",
     "the same text": "document.querySelector('#price').textContent = 89 - 30 * ({n} > 4)",
+    "code made of a value": "eval(['', 'price.text' + 'Content = 59'][+({n} > 4)])",
+    "a function made of a value": "if ({n} > 4) new Function(atob('cHJpY2UuaW5uZXJUZXh0PTU5'))()",
     "a timer": "setTimeout(() => {{ if ({n} > 4) price.textContent = 59 }}, 300)",
 }
 
@@ -125,6 +126,11 @@ async def test_a_script_that_could_rewrite_the_content_is_known(pool, site, caus
 
 async def test_a_script_that_only_a_click_sets_to_work_costs_no_rendering(pool, site):
     script = """if (window.never) document.querySelector("nav").append("Menu");
+        for (const each of document.querySelectorAll("main p")) {
+          const button = document.createElement("span");
+          button.className = "copybutton";
+          if (window.never) each.append(button);
+        }
         for (const each of document.querySelectorAll("#price")) {
           each.addEventListener("click", () => { each.textContent = "Copied" });
         }"""
@@ -132,6 +138,15 @@ async def test_a_script_that_only_a_click_sets_to_work_costs_no_rendering(pool, 
     page = f"<nav>Home</nav><main>{PROSE}<p>{PRICE}</main><script src=/app.js></script>"
     url = site.add("/", page)
     assert [(await pool.fetch(url)).rendered for _ in range(3)] == [True, True, False]
+
+
+async def test_a_cached_script_is_judged_as_it_was_at_first(pool, site):
+    script = f"document.querySelector('main p').append(document.createElement('i')); //{'.' * 2000}"
+    site.add("/app.js", Response(script, 200, "text/javascript", {"Cache-Control": "max-age=600"}))
+    for n in range(5):
+        url = site.add("/", f"<main data-new-{n}=1>{PROSE}</main><script src=/app.js></script>")
+        assert (await pool.fetch(url)).rendered
+    assert not (await pool.fetch(url)).rendered
 
 
 async def test_a_sample_that_lacked_a_script_vouches_for_nothing(pool, site):
@@ -162,7 +177,7 @@ async def test_verdicts_last_in_the_crawls_state(site, tmp_path):
 
 async def test_checking_goes_on_and_owns_up(pool, site):
     script = "<script src=/odd.js></script>"
-    hidden = f"if (location.pathname > '/') eval(atob('{base64.b64encode(SET.encode()).decode()}'))"
+    hidden = f"if (location.pathname > '/') {SET.replace('.append', '[atob(`YXBwZW5k`)]')}"
     site.add("/odd.js", hidden, content_type="text/javascript")
     url, sale = (site.add(path, f"<main>{PROSE}</main>{script}") for path in ("/", "/sale"))
     for _ in range(verdicts.SAMPLES + verdicts.FIRST_CHECK_AFTER):

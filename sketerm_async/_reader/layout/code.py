@@ -31,6 +31,7 @@ _NUMBERING = re.compile(
 _COPY = re.compile(
     r"copy[-_]?(?:button|btn|code|icon|link|path)|(?:code|btn)[-_]+copy|clipboard[-_]?b"
 )
+_BUTTON = re.compile(r"copy[-_]?(?:button|btn)")
 _LINE_ID = re.compile(r"\w*L\d+")
 _HELD_OPEN = re.compile("^\xa0$", re.MULTILINE)
 _DIGITS = re.compile(r"[\d\s.:|]*")
@@ -88,7 +89,10 @@ def _collect(parent: Node, pieces: list[str]) -> None:
             node.look & HIDDEN
             or node.tag in ("button", "svg", "script", "noscript")
             or _is_line_number(node)
-            or (node.tag == "a" and is_copy_button(node))
+            or (
+                (node.tag == "a" or names_copy_button(node.attrs.get("class")))
+                and is_copy_button(node)
+            )
         ):
             continue
         elif node.look & BLOCK and node.tag not in ("td", "th") and not _is_cell(parent):
@@ -130,6 +134,12 @@ def _is_line_number(node: Node) -> bool:
 @lru_cache(maxsize=4096)
 def _is_numbering(classes: str) -> bool:
     return bool(_NUMBERING.search(classes.lower()))
+
+
+@lru_cache(maxsize=4096)
+def names_copy_button(classes: str | None) -> bool:
+    """Even inside code, where a name such as `copy-code` may be that of the code itself."""
+    return bool(classes and _BUTTON.search(classes.lower()))
 
 
 def is_copy_button(node: Node) -> bool:

@@ -9,9 +9,23 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..layout.code import names_copy_button
+
 WHOLE_PAGE = "html"
 # A script below this size is a site's own glue, and not a library.
 SMALL_CHARS = 20_000
+
+# What a framework keeps in step with its state, by its marks. `watch.js` finds the others.
+BOUND = (
+    *(f"[x-{name}]" for name in ("show", "text", "html")),
+    *(
+        f"[{kind}-{name}]"
+        for kind in ("v", "ng")
+        for name in ("if", "show", "text", "html", "hide")
+    ),
+    *(f":has(> template[{name}])" for name in ("x-if", "x-for")),
+    *("[data-bind]", "[data-svelte-h]", "[data-hk]", "[ng-version]", "astro-island"),
+)
 
 _MAX_WRITES = 400
 _HAS_NO_BLOCKS = ":not(:has(p, div, li, td))"
@@ -39,6 +53,14 @@ _WRITE_OF_A_VALUE = re.compile(
     r"""\.(?:hidden|className|style\.(?:display|visibility|textDecoration))\s*=(?!=)"""
     r"""(?!\s*(?:"[^"]*"|'[^']*'|true|false|![01])\s*[;,})\n])"""
     r"""|\.(?:classList\.toggle|toggleClass|toggleAttribute)\(\s*["'](?P<name>[\w-]+)["']\s*,"""
+)
+# Code that is made from a page's own values can do anything.
+_RUNS_A_VALUE = re.compile(
+    r"""(?:eval|Function)(?:(?<![\w$]eval)(?<=eval)|(?<![\w$.]Function)(?<=Function))\("""
+    r"""(?!\s*(?:"[^"\n]*"|'[^'\n]*')\s*\))"""
+)
+_INSERTS = re.compile(
+    rf"\.(?:append|prepend|appendChild|insertBefore|before|after)\(\s*({_NAME})\s*[,)]"
 )
 _ADDS_TO_BODY = re.compile(r"\bbody\.(?:append|prepend|insert)\w*\(")
 _ADDS_NO_TEXT = re.compile(r"""createElement\(\s*["'](?:script|link|style|iframe|img|textarea)""")
@@ -102,7 +124,7 @@ def latent_effects(
             )
             handed_on.update(() if is_within else _selectors(call))
         adds_text = _ADDS_TO_BODY.search(code) and not _ADDS_NO_TEXT.search(code)
-        if is_small and (adds_text or _PAGE_WRITE.search(code)):
+        if is_small and (adds_text or _PAGE_WRITE.search(code) or _RUNS_A_VALUE.search(code)):
             found.targets.add(WHOLE_PAGE)
         # The branch may be in the value: `price.append(sale ? "Sale" : "")`.
         if not code.lstrip().startswith(("{", "else")):
@@ -112,10 +134,15 @@ def latent_effects(
                 each.start() for each in pattern.finditer(source, start, end) if seen.counts(each)
             ]
     idle = [each.span for each in functions if not each.has_run]
+    for call in _RUNS_A_VALUE.finditer(source) if is_small else ():
+        if not any(start <= call.start() < end for start, end in idle):
+            found.targets.add(WHOLE_PAGE)
     for write in filter(seen.counts, _WRITE_OF_A_VALUE.finditer(source)):
         if not any(start <= write.start() < end for start, end in idle):
             places.append(write.start())
     for place in sorted(set(places))[:_MAX_WRITES]:
+        if _adds_copy_button(source, place):
+            continue
         targets = _traced(source, _receiver(source, place), place)
         if targets is None:
             has_untraced = True
@@ -127,6 +154,18 @@ def latent_effects(
         found.targets.update(each + _HAS_NO_BLOCKS for each in handed_on)
         found.targets.update(seen.inspected, [WHOLE_PAGE] if is_inline else [])
     return found
+
+
+def _adds_copy_button(source: str, place: int) -> bool:
+    """The reader leaves those out, wherever they stand."""
+    if not (insertion := _INSERTS.match(source, place)):
+        return False
+    named = re.compile(
+        rf"""(?<![\w$.]){re.escape(insertion[1])}(?:\s*=\s*(?:\$|jQuery)\(\s*['"`]<\w+ class="""
+        r"""|\.className\s*=\s*|\.classList\.add\()\\?["']([\w -]+)"""
+    )
+    classes = named.findall(source, max(place - _NEAR, 0), place)[-1:]
+    return any(map(names_copy_button, classes))
 
 
 def _is_quoted(name: str, code: str) -> bool:

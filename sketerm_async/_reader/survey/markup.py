@@ -157,7 +157,12 @@ def _shape(code: str, url: str, title: str) -> str:
 
 
 def _is_anchor(element: LexborNode) -> bool:
-    """Whether an empty element only gives the heading after it one more id."""
+    """Whether an empty element is only a place to link to, as one before a heading or a term is."""
+    attrs, parent = element.attributes, element.parent
+    if element.tag == "span" and attrs.keys() <= {"id", "class"}:
+        is_in_term = "class" not in attrs and parent is not None and parent.tag == "dt"
+        if is_in_term or attrs.get("class") == "target":
+            return True
     following = element.next
     while following is not None and following.tag == "span" and following.first_child is None:
         following = following.next

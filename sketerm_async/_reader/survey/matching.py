@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
 from ..tree.selectors import ATTRIBUTE, ID, TAG, Selector, for_lexbor, selectors_in
-from .latent import WHOLE_PAGE
+from .latent import BOUND, WHOLE_PAGE
 
 _MAX_MATCHES = 50
 _MAX_TEXTS = 1000
@@ -17,6 +17,8 @@ _SNIPPET_CHARS, _SHARED_CHARS = 30, 120
 _WORD_CHARS = 3
 _SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
 # The parser adds these where the source has none.
+# Other attributes may be written in capitals.
+_LOWER = tuple(ATTRIBUTE + start for start in ("data-", "x-", "v-", "ng-"))
 _IMPLIED = ("html", "head", "body", "tbody", "tr", "colgroup")
 _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
@@ -106,6 +108,8 @@ def _selectors_of(query: Query, outer: str) -> Iterator[str]:
 @lru_cache(maxsize=4096)
 def _needs(selector: str) -> list[tuple[str, ...]]:
     """For each of a list's selectors, the texts that a page must hold to match it."""
+    if selector.startswith(":has(> "):
+        return _needs(selector[7:-1]) if selector in BOUND else [()]
     if selector.startswith('[id="'):
         return [(selector[5:].partition('"')[0],)]
     return [tuple(filter(_is_as_written, _names(each))) for each in selectors_in(selector)]
@@ -115,7 +119,7 @@ def _names(selector: Selector) -> Iterator[str]:
     for _, names in selector.steps:
         for name in names:
             if name.startswith(ATTRIBUTE):
-                yield from name.removeprefix(ATTRIBUTE).split("=") * ("[data-" in name)
+                yield from name.removeprefix(ATTRIBUTE).split("=") * name.startswith(_LOWER)
             else:
                 yield name.removeprefix(ID).removeprefix(TAG)
 

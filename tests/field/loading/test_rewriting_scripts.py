@@ -1,8 +1,12 @@
 """Shared scripts, in many styles, that change the page `/5` and leave the samples as they are."""
 
+import os
+import subprocess
+
 import pytest
 
 from sketerm_async import open_pool
+from tests.field.installs import node_modules
 from tests.field.sites.prose import sentences
 
 BODY = """<style>.old { text-decoration: line-through }</style>
@@ -64,3 +68,38 @@ async def test_the_page_that_it_changes_is_rendered(pool, site, style):
         for each in [auto, *[await pool.fetch(url, render=how) for how in ("never", "always")]]
     )
     assert auto == shown != plain
+
+
+# Each takes over the server's HTML, and then changes its state on one page.
+APPS = {
+    "React": """import {createElement, useEffect, useState} from "react";
+        import {hydrateRoot} from "react-dom/client";
+        function Price() {
+          const [price, set] = useState(89);
+          useEffect(() => { if (ON_FIVE) set(59) }, []);
+          return createElement("p", null, `Price ${price}`);
+        }
+        hydrateRoot(document.getElementById("app"), createElement(Price));""",
+    "Vue": """import {createSSRApp, h} from "vue";
+        createSSRApp({
+          data: () => ({price: 89}),
+          mounted() { if (ON_FIVE) this.price = 59 },
+          render() { return h("p", `Price ${this.price}`) },
+        }).mount("#app");""",
+}
+
+
+@pytest.mark.parametrize("framework", APPS)
+async def test_the_page_whose_state_changes_is_rendered(pool, site, framework):
+    libraries = node_modules("frameworks")
+    bundle = subprocess.check_output(
+        [libraries / ".bin/esbuild", "--bundle", "--minify"],
+        input=APPS[framework].replace("ON_FIVE", ON_FIVE),
+        env=os.environ | {"NODE_PATH": str(libraries)},
+        text=True,
+    )
+    site.add("/app.js", bundle, content_type="text/javascript")
+    main = f"<main><p>{sentences(1, 12)}</p><div id=app><p>Price 89</p></div></main>"
+    for n in "2345":
+        auto = await pool.fetch(site.add(f"/{n}", f"{main}<script src=/app.js></script>"))
+    assert auto.markdown.endswith("Price 59\n")

@@ -52,7 +52,9 @@ class ScriptWatch:
         self._context = 0
         session = tab.session
         session.on(cdp.Debugger.ScriptParsed, self._parsed)
-        # The debugger also keeps V8 from reusing code that was compiled without counters.
+        # These two keep V8 from reusing code that was compiled without counters. Chromium stores
+        # that beside a script in its cache, and each branch of it would pass for one not taken.
+        session.post(cdp.Network.SetCacheDisabled(cache_disabled=True))
         session.post(cdp.Debugger.Enable(max_scripts_cache_size=_MAX_SOURCE_CHARS))
         session.post(cdp.Debugger.SetSkipAllPauses(skip=True))
         session.post(cdp.Profiler.Enable())
@@ -66,6 +68,7 @@ class ScriptWatch:
         session.post(cdp.Profiler.StopPreciseCoverage())
         session.post(cdp.Profiler.Disable())
         session.post(cdp.Debugger.Disable())
+        session.post(cdp.Network.SetCacheDisabled(cache_disabled=False))
         self._added.add_done_callback(self._remove)
 
     async def report(self) -> ScriptReport:
@@ -76,7 +79,7 @@ class ScriptWatch:
         return ScriptReport(is_complete=False)
 
     async def _report(self, data: list[str], lacks_asset: bool) -> ScriptReport:
-        from ...._reader.survey.latent import Function, Seen, latent_effects
+        from ...._reader.survey.latent import BOUND, Function, Seen, latent_effects
 
         session = self._tab.session
         coverage = await session.send(cdp.Profiler.TakePreciseCoverage())
@@ -88,7 +91,7 @@ class ScriptWatch:
             or sum(self._scripts[e.script_id].length for e in covered) > _MAX_SOURCE_CHARS
         ):
             return ScriptReport(is_complete=False)
-        lookups, targets = set(notes.lookups), set(notes.written)
+        lookups, targets = set(notes.lookups), {*notes.written, *BOUND}
         # A script that holds the content's text, as a framework does, may rewrite it from data.
         targets.update(notes.read if data else ())
         for script in covered:

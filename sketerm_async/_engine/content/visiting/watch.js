@@ -116,9 +116,25 @@
     return [...found];
   }
 
+  // Where React, Preact, Vue or Svelte is mounted. Any change of its state may rewrite what is there.
+  function mounts() {
+    const MARK = /^(__reactContainer|_reactRootContainer$|__k$|__vue_app__$|__vue__$)/;
+    const found = [];
+    const isMarked = (node) =>
+      Object.keys(node).some((name) => MARK.test(name)) ||
+      (window.__svelte && [...node.childNodes].some((each) => each.nodeType === 8 && each.data === "["));
+    const walk = (node) => {
+      if (isMarked(node)) found.push(node);
+      else for (const child of node.children) walk(child);
+    };
+    walk(document);
+    const wholes = [document, document.documentElement, document.body];
+    return found.slice(0, MAX_NOTES).map((node) => (wholes.includes(node) ? "html" : selectorOf(node)));
+  }
+
   const notes = () => ({
     lookups: [...lookups],
-    written: [...written],
+    written: [...written, ...mounts()],
     read: [...read],
     inspected: [...inspected.values()],
     leaves: Array.from(leaves, ([selector, name]) => [name, selector]),
