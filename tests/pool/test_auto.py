@@ -1,6 +1,5 @@
 """`render="auto"`: what the browser would give, from a browser only where a page needs one."""
 
-
 import anyio
 import pytest
 
