@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 from playwright.async_api import Browser
-from playwright.async_api.common import Log, NoCounterpart
+from playwright.async_api.common import Log, NoCounterpart, Wording
 
 TEST_SECONDS = 15
 # It aims at a port that the suite does not serve.
@@ -48,6 +48,7 @@ def pytest_configure():
         return Raises(kind, match) if match else raises(kind, *args, **options)
 
     pytest.raises = lenient
+    pytest.ExceptionInfo.__str__ = lambda info: Wording(repr(info))
     pytest.ExceptionInfo.match = lambda info, pattern: compare_wording(pattern, info.value)
 
 

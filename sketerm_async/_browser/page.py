@@ -15,7 +15,9 @@ from .hooks.methods import PageHookMethods
 from .identity.storage import StorageMethods
 from .input.actions import ActionMethods
 from .input.devices import DeviceMethods
+from .input.frames import FrameMethods
 from .input.popups_dialogs import PopupAndDialogMethods
+from .input.uploads import FileChooserMethods
 from .network.downloads import DownloadMethods
 from .network.logs import LogMethods
 from .network.traffic import TrafficMethods
@@ -28,6 +30,8 @@ from .viewer.methods import ViewerMethods
 class Page(
     ActionMethods,
     PopupAndDialogMethods,
+    FileChooserMethods,
+    FrameMethods,
     DeviceMethods,
     EvidenceMethods,
     SnapshotMethods,

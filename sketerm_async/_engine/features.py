@@ -25,6 +25,7 @@ from .identity.session_storage import SessionStorage
 from .identity.storage_flush import StorageFlush
 from .input.devices import ToolDevices
 from .input.dialogs import Dialogs
+from .input.files.choosers import FileChoosers
 from .input.locating import Locating
 from .input.side_effects import OpenRequests
 from .logs.bodies import Bodies
@@ -52,6 +53,7 @@ FEATURES: tuple[type[Feature], ...] = (
     ToolDevices,
     Dialogs,
     OpenRequests,
+    FileChoosers,
     # Before those that ask whether the tab is untrusted, or log what was refused.
     Guard,
     DirectCookies,
@@ -120,7 +122,10 @@ TOOL_MODULES = (
     ".identity.storage",
     ".input.acting",
     ".input.dialogs",
+    ".input.files.choosers",
     ".input.locators",
+    ".input.scripting.frames",
+    ".input.scripting.scripts",
     ".logs.capture_tools",
     ".logs.console",
     ".logs.network_log",

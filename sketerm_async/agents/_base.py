@@ -10,7 +10,7 @@ import anyio
 
 from .. import ActionResult, Locator, NetworkPolicy, Node, Outcome, Page
 from .._browser.base.faces import core_of
-from .._browser.input.locator import steps_of
+from .._browser.input.element.base import steps_of
 from .._browser.input.popups_dialogs import answering_dialogs
 from .._wire.errors import NavigationError, SketermError, SketermTimeoutError
 from .._wire.input.commands import Point

@@ -7,7 +7,7 @@ import anyio
 from .. import Locator
 from .._browser.base.faces import core_of
 from .._browser.input.commands import ask
-from .._browser.input.locator import steps_of
+from .._browser.input.element.base import steps_of
 from .._wire.errors import FailedError
 from .._wire.input.commands import BoxScrollTo, Command
 from .._wire.secrets.redaction import Redactor, redact_url

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from .._browser.base.faces import core_of
 from .._browser.input.commands import act, ask
-from .._browser.input.locator import steps_of
+from .._browser.input.element.base import steps_of
 from .._wire.input.commands import BoxScrollTo, Command, Point
 from .._wire.input.events import WheelEvent
 from .._wire.input.locators import Step

@@ -22,6 +22,13 @@ def locate(document: Document, steps: Sequence[Step], root: Element | None = Non
                 found = found[step.index :][:1] if step.index >= -len(found) else []
             case "filter":
                 found = [each for each in found if _passes(document, step, each) != step.negate]
+            case "or" | "and":
+                others = set(locate(document, step.has or (), root))
+                both = others.union(found) if step.by == "or" else others.intersection(found)
+                found = [each for each in document.root.iter() if each in both]
+            case "within":
+                inner = (one for each in found for one in locate(document, step.has or (), each))
+                found = list(dict.fromkeys(inner))
             case "id":
                 if (element := document.element(step.id)) is None:
                     raise StaleRefError(f"node [{step.id}] has left the page")
@@ -53,6 +60,9 @@ def _search(document: Document, step: Step, within: list[Element]) -> list[Eleme
             return _best(candidates, step.text, document.label_of)
         case "placeholder":
             return _best(candidates, step.text, lambda each: each.get("placeholder", ""))
+        case "attribute":
+            named = [each for each in candidates if each.get(step.name) is not None]
+            return _best(named, step.text, lambda each: each.get(step.name))
         case "text":
             found = _best([e for e in candidates if e.tag not in _NO_TEXT], step.text, text_of)
             outer = {above for each in found for above in each.iterancestors()}
@@ -103,7 +113,7 @@ def _rank(match: Match, text: str) -> int:
         source = re.sub(r"\(\?<(?=\w)", "(?P<", match.text)
         source = source.replace("(?<![^])", r"\A").replace("(?![^])", r"\Z")
         return bool(re.search(source, text, sum(_FLAGS[flag] for flag in match.flags)))
-    if match.mode == "exact":
+    if match.mode in ("exact", "own"):
         return text == wanted
     is_whole = match.mode == "best" and text.casefold() == wanted.casefold()
     return (wanted.casefold() in text.casefold()) + is_whole

@@ -13,12 +13,15 @@ from .retrying import matches, squeezed
 
 _TEXT = r""""(?:[^"\\]|\\.)*"|/(?:[^/\\]|\\.)+/"""
 _LINE = re.compile(
-    rf"""(?P<indent>\ *)(?:-\ +)?(?:\[\d+\]\ +)?(?P<role>[\w-]+)
+    rf"""\ *(?:-\ +)?(?:\[\d+\]\ +)?(?P<role>[\w-]+)
     (?:\ +(?P<name>{_TEXT}))?
     (?P<states>(?:\ *(?:\[[^\]]*\]|\([^)]*\)))*)
     (?:\ *:\ *(?P<text>.*)|\ +value=(?P<value>{_TEXT}))?\ *""",
     re.VERBOSE,
 )
+_PROPERTY = re.compile(r" *- +/(\w+): *(.*?) *")
+# YAML puts a key in quotes if it has a colon or such in it.
+_QUOTED_KEY = re.compile(r"^( *- +)'((?:[^']|'')*)'")
 _ROLES = {"img": "image"}
 
 
@@ -29,12 +32,21 @@ class Sketch:
     text: TextMatch | None = None
     states: list[str] = field(default_factory=list)
     children: list["Sketch"] = field(default_factory=list)
+    properties: dict[str, str] = field(default_factory=dict)
 
 
-def parse_sketch(source: str) -> list[Sketch]:
+def parse_sketch(source: str) -> Sketch:
+    """A sketch whose children are the outermost lines."""
     root = Sketch()
     open_ = [(-1, root)]
     for line in filter(str.strip, textwrap.dedent(source).splitlines()):
+        line = _QUOTED_KEY.sub(lambda key: key[1] + key[2].replace("''", "'"), line)
+        indent = len(line) - len(line.lstrip(" "))
+        while open_[-1][0] >= indent:
+            open_.pop()
+        if named := _PROPERTY.fullmatch(line):
+            open_[-1][1].properties[named[1]] = _unquoted(named[2])
+            continue
         if (found := _LINE.fullmatch(line)) is None:
             raise InvalidArgsError(
                 f'a tree\'s line is like `- button "Save"`, not {line.strip()!r}'
@@ -46,13 +58,15 @@ def parse_sketch(source: str) -> list[Sketch]:
             _text(found["text"] or found["value"]),
             [state.removesuffix("=true") for state in states],
         )
-        while open_[-1][0] >= len(found["indent"]):
-            open_.pop()
         open_[-1][1].children.append(sketch)
-        open_.append((len(found["indent"]), sketch))
+        open_.append((indent, sketch))
     if not root.children:
         raise InvalidArgsError("the tree to match is empty")
-    return root.children
+    return root
+
+
+def has_properties(sketch: Sketch) -> bool:
+    return bool(sketch.properties) or any(map(has_properties, sketch.children))
 
 
 def levels_in(sketches: Sequence[Sketch]) -> set[int]:
@@ -102,6 +116,15 @@ def _text(written: str | None) -> TextMatch | None:
     try:
         if len(written) > 2 and written[0] == written[-1] == "/":
             return re.compile(written[1:-1])
-        return squeezed(json.loads(written) if written[0] == '"' else written)
-    except (re.error, ValueError) as error:
+    except re.error as error:
+        raise InvalidArgsError(f"{written} cannot be read: {error}") from None
+    return squeezed(_unquoted(written))
+
+
+def _unquoted(written: str) -> str:
+    if len(written) > 1 and written[0] == written[-1] == "'":
+        return written[1:-1].replace("''", "'")
+    try:
+        return str(json.loads(written)) if written.startswith('"') else written
+    except ValueError as error:
         raise InvalidArgsError(f"{written} cannot be read: {error}") from None

@@ -1,34 +1,41 @@
 """Running the caller's JavaScript in a page."""
 
-from typing import Any, TypeVar, overload
+import functools
+from collections.abc import Awaitable, Callable
+from importlib import resources
+from typing import Any, Literal, TypeVar, get_args, overload
 
 import anyio
 
-from ..._wire.arguments.tree import EvalArguments
-from ..._wire.errors import (
-    FailedError,
-    SketermTimeoutError,
-)
-from ..._wire.page.evaluation import (
-    check_script,
-    revive,
-)
-from .faces import PageBase
-from .structuring import structure
+import sketerm_async
+
+from ..._wire.durations import check_duration
+from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError, SketermTimeoutError
+from .core import PageCore
+from .countdown import Countdown
+from .faces import Face
+from .handles import JSHandle, Script
+from .saving import PathLike, absolute
 
 T = TypeVar("T")
+LoadStage = Literal["commit", "domcontentloaded", "load"]
 
-_POLL = 0.03
-_SET_CONTENT = """(html) => new Promise((resolve) => {
+POLL = 0.03
+_EVENTS = {"commit": None, "domcontentloaded": "DOMContentLoaded", "load": "load"}
+_SET_CONTENT = """(html, event) => new Promise((resolve) => {
   document.open();
-  addEventListener("load", () => resolve(), { once: true });
+  addEventListener(event, () => resolve(), { once: true });
   document.write(html);
   document.close();
+  if (!event) resolve();
 })"""
 
 
-class ScriptMethods(PageBase):
+class ScriptMethods(Face[PageCore]):
     """Scripts."""
+
+    # The frame that they run in, by its name on the wire.
+    _frame = ""
 
     @overload
     async def evaluate(
@@ -56,7 +63,10 @@ class ScriptMethods(PageBase):
         """Run JavaScript in the page and return its whole value. A promise is awaited.
 
         `code` is an expression, statements, or a function, which is called with `args`. Those
-        travel as JSON, never as code. `undefined` comes back as None, a `Date` as a `datetime`,
+        travel as data, never as code. A `datetime` arrives as a `Date`. On the engine a locator
+        arrives as its element, which is waited for, and a `JSHandle` as its value.
+
+        `undefined` comes back as None, a `Date` as a `datetime`,
         and a `Map`, `Set` or `NodeList` as a list. What JSON cannot hold, such as an element or
         a cycle, comes back as a dictionary with a `"__kind"` key.
 
@@ -72,36 +82,118 @@ class ScriptMethods(PageBase):
         Raises `FailedError` if the script throws, or its value does not fit `into`. At `timeout`
         the engine stops a script that never yields. Cancelling leaves it running.
         """
-        if into is not None:
-            value = await self.evaluate(code, *args, isolated=isolated, timeout=timeout)
-            return structure(value, into)
-        check_script(code, args)
-        arguments = EvalArguments(code=code, args=list(args), isolated=isolated)
-        result = await self._core.run(arguments, timeout=timeout)
-        return revive(result.value["value"]) if result.marked else result.value["value"]
+        script = Script(self._core, code, args, frame=self._frame)
+        return await script.value(into, isolated, timeout)
+
+    async def evaluate_handle(
+        self, code: str, *args: object, timeout: float | None = None
+    ) -> JSHandle:
+        """Run JavaScript as `evaluate` does, and leave its value in the page. Engine only.
+
+        This is for a value that cannot be copied, or that later scripts should share.
+        """
+        return await Script(self._core, code, args, frame=self._frame).handle(timeout)
 
     async def wait_for_function(
-        self, code: str, *args: object, timeout: float | None = None
+        self, code: str, *args: object, interval: float = POLL, timeout: float | None = None
     ) -> Any:
-        """Run `code` as `evaluate` does, again and again, until its value is true. Returns that.
+        """Run `code` as `evaluate` does, every `interval` seconds, until its value is true.
 
-        The wait carries on across navigations, and other calls go ahead between two tries.
+        Returns that value. The wait carries on across navigations, and other calls go ahead
+        between two tries.
         """
-        seconds = self._core.seconds(timeout)
-        deadline = anyio.current_time() + seconds
-        while (left := deadline - anyio.current_time()) > 0:
-            try:
-                value = await self.evaluate(code, *args, timeout=max(left, _POLL))
-            except FailedError as error:
-                if "navigation" not in error.message or "page threw" in error.message:
-                    raise
-            else:
-                # As in JavaScript, an empty list or object is true.
-                if value == value and (value or isinstance(value, list | dict)):
-                    return value
-            await anyio.sleep(_POLL)
-        raise SketermTimeoutError(f"the script's value did not become true in {seconds:g} s")
+        run = functools.partial(self.evaluate, code, *args)
+        return await poll(run, interval, self._core.seconds(timeout))
 
-    async def set_content(self, html: str, *, timeout: float | None = None) -> None:
+    async def set_content(
+        self, html: str, *, wait_until: LoadStage = "load", timeout: float | None = None
+    ) -> None:
         """Replace the document with `html`, and wait for its load. The address stays."""
-        await self.evaluate(_SET_CONTENT, html, timeout=timeout)
+        if wait_until not in _EVENTS:
+            choices = ", ".join(get_args(LoadStage))
+            raise InvalidArgsError(f"wait_until must be one of {choices}, not {wait_until!r}")
+        await self.evaluate(_SET_CONTENT, html, _EVENTS[wait_until], timeout=timeout)
+
+    async def add_script_tag(
+        self,
+        content: str | None = None,
+        *,
+        url: str | None = None,
+        path: PathLike | None = None,
+        module: bool = False,
+        timeout: float | None = None,
+    ) -> "sketerm_async.Locator":
+        """Add a `<script>` with this text, address or UTF-8 file, and give it. Engine only.
+
+        It has run when this returns, unless it is a `module` that is not given by `url`. It lasts
+        for the present document; `add_init_script` is for every document.
+
+        Raises:
+            FailedError: It did not load, or the page's Content-Security-Policy forbids it.
+        """
+        text = await _text_of(content, url, path, "\n//# sourceURL={}")
+        attributes = ({"src": url} if url else {}) | ({"type": "module"} if module else {})
+        return await self._add_tag("script", attributes, text, timeout)
+
+    async def add_style_tag(
+        self,
+        content: str | None = None,
+        *,
+        url: str | None = None,
+        path: PathLike | None = None,
+        timeout: float | None = None,
+    ) -> "sketerm_async.Locator":
+        """Add a style sheet, as `add_script_tag` adds a script. Engine only."""
+        text = await _text_of(content, url, path, "\n/*# sourceURL={} */")
+        if url:
+            return await self._add_tag("link", {"rel": "stylesheet", "href": url}, "", timeout)
+        return await self._add_tag("style", {}, text, timeout)
+
+    async def _add_tag(
+        self, tag: str, attributes: dict[str, str], text: str, timeout: float | None
+    ) -> "sketerm_async.Locator":
+        time = Countdown(self._core.seconds(timeout), f"adding a {tag}")
+        adding = self.evaluate_handle(_add_tag_source(), tag, attributes, text, timeout=timeout)
+        async with await adding as added:
+            element = await added.element(timeout=time.left())
+        assert element
+        return element
+
+
+async def poll(run: Callable[..., Awaitable[Any]], interval: float, seconds: float) -> Any:
+    """The first true value of `run(timeout=...)`."""
+    check_duration("interval", interval)
+    deadline = anyio.current_time() + seconds
+    while (left := deadline - anyio.current_time()) > 0:
+        try:
+            value = await run(timeout=max(left, POLL))
+        except FailedError as error:
+            if "navigation" not in error.message or "page threw" in error.message:
+                raise
+        else:
+            # As in JavaScript, an empty list or object is true.
+            if value == value and (value or isinstance(value, list | dict)):
+                return value
+        await anyio.sleep_until(min(anyio.current_time() + interval, deadline))
+    raise SketermTimeoutError(f"the script's value did not become true in {seconds:g} s")
+
+
+async def _text_of(content: str | None, url: str | None, path: PathLike | None, note: str) -> str:
+    """`note` names a file in stack traces. The page learns its name, but not its folder."""
+    if [content, url, path].count(None) != 2 or url == "":
+        raise InvalidArgsError("give exactly one of content, url and path")
+    if path is None:
+        return content or ""
+    file = anyio.Path(absolute(path))
+    try:
+        text = await file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise IOFailedError(f"cannot read {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise InvalidArgsError(f"{file} is not UTF-8 text") from None
+    return text + note.format("".join(c if c.isalnum() or c in ".-" else "_" for c in file.name))
+
+
+@functools.cache
+def _add_tag_source() -> str:
+    return resources.files(__package__).joinpath("add_tag.js").read_text()

@@ -9,6 +9,7 @@ import anyio.to_thread
 from ..._wire.arguments.content import PdfArguments
 from ..._wire.codec import encode, parse
 from ..._wire.errors import InvalidArgsError
+from ..base.faces import PageBase
 from ..base.saving import PathLike, SavedFile, absolute, make_folder, save
 from ..base.scripts import ScriptMethods
 from ..network.download import digest_of
@@ -16,7 +17,7 @@ from ..network.download import digest_of
 Paper = Literal["a4", "letter", "legal"]
 
 
-class ExportMethods(ScriptMethods):
+class ExportMethods(ScriptMethods, PageBase):
     """Writing to files."""
 
     async def pdf(

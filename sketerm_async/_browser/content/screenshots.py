@@ -1,18 +1,24 @@
 """Pictures of a page."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
 import msgspec
 
+import sketerm_async
+
 from ..._wire.arguments.content import Clip, ScreenshotArguments
+from ..._wire.arguments.input import LocatorQueryArguments
 from ..._wire.arguments.stream import FrameArguments
 from ..._wire.codec import parse
 from ..._wire.errors import InvalidArgsError, ProtocolMismatchError
+from ..._wire.input.commands import Command
 from ..._wire.page.images import ImageFormat, image_size
 from ..._wire.public import public
 from ..._wire.results import ToolResult
 from ..base.core import read
 from ..base.faces import PageBase
+from ..base.handles import held_by
 from ..base.saving import PathLike, SavedFile, absolute, save
 from ..network.logs import check_cursor
 
@@ -62,6 +68,7 @@ class ScreenshotMethods(PageBase):
         clip: Rectangle | None = None,
         format: ImageFormat | None = None,
         quality: int | None = None,
+        mask: Iterable["sketerm_async.Locator"] = (),
         timeout: float | None = None,
     ) -> Screenshot:
         """A picture of the viewport, which is also written to `path` if one is given.
@@ -69,7 +76,8 @@ class ScreenshotMethods(PageBase):
         `full_page` takes the whole document. `clip` takes (x, y, width, height), in CSS pixels
         from the viewport's corner, and may reach beyond the viewport. Both are engine only.
         `format` is `"png"`, `"jpeg"` or `"webp"`; by default it follows the suffix of `path`, or
-        is PNG. `quality` is 1 to 100, 80 by default, and does not apply to PNG.
+        is PNG. `quality` is 1 to 100, 80 by default, and does not apply to PNG. The boxes of the
+        elements that `mask` matches are painted over in magenta, which is engine only too.
         """
         place = None if path is None else absolute(path)
         format = format or _FORMAT_OF_SUFFIX.get(place.suffix.lower() if place else "", "png")
@@ -79,6 +87,12 @@ class ScreenshotMethods(PageBase):
         )
         if full_page and clip is not None:
             raise InvalidArgsError("give full_page or clip, not both")
+        for locator in mask:
+            self._core.backend.require("engine", "masking elements in a picture")
+            finding = LocatorQueryArguments(
+                steps=held_by(self._core, locator).steps, command=Command(verb="ids")
+            )
+            options.mask += tuple((await self._core.run(finding, timeout=timeout)).value)
         picture = _picture(await self._core.call(options, timeout=timeout), format)
         if place:
             await picture.save(place)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import re
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from typing import Any, overload
 
 from ..._wire.arguments.input import (
@@ -18,11 +20,15 @@ from ..._wire.tree.nodes import Node
 from ..base.action_result import ActionResult, ScrollPosition
 from ..base.countdown import Countdown
 from ..base.faces import PageBase
-from ..base.saving import PathLike
+from .checks import ActionWait, Point, check_scroll, position_of, whole_number
+from .element.base import steps_of
 from .finding import LocatorMethods
-from .locator import ActionWait, Locator, Point, check_scroll, position_of
+from .locator import Locator
+from .overlays import Overlay, Overlays
+from .uploads import Uploads
 
 Target = Locator | Node | int | str
+OverlayHandler = Callable[[Locator], object]
 
 _LIKE_SELECTOR = re.compile(r"[a-z]*(?:[#.][A-Za-z_][\w-]*|\[[^\]]+\])+")
 
@@ -34,6 +40,7 @@ class ActionMethods(PageBase, LocatorMethods):
         """The elements that match a CSS selector, in shadow roots too, or an XPath.
 
         An XPath starts with `/`, `./`, `..` or `xpath=`, and does not enter shadow roots.
+        Playwright's syntax is taken too, such as `text=Save`, `li:has-text("milk")` and `>>`.
         Frames are searched only if their parent has no match. A snapshot's node or id gives the
         locator of that one element, which raises `StaleRefError` once it has left the page.
         """
@@ -42,7 +49,7 @@ class ActionMethods(PageBase, LocatorMethods):
                 raise InvalidArgsError(f"{target!r} is of another page")
             return target
         if isinstance(target, str):
-            return self._by_css(target)
+            return self._by_selector(target)
         return self._then(Step(by="id", id=self._core.node_id(target)))
 
     async def click(
@@ -51,7 +58,7 @@ class ActionMethods(PageBase, LocatorMethods):
         *,
         button: Button = "left",
         count: int = 1,
-        modifiers: Collection[str] = (),
+        modifiers: Collection[str] | None = None,
         position: Point | None = None,
         force: bool = False,
         wait_until: ActionWait = None,
@@ -160,7 +167,7 @@ class ActionMethods(PageBase, LocatorMethods):
         )
 
     async def upload(
-        self, target: Target, files: PathLike | Iterable[PathLike], *, timeout: float | None = None
+        self, target: Target, files: Uploads, *, timeout: float | None = None
     ) -> ActionResult:
         """See `Locator.upload`."""
         return await self.locator(target).upload(files, timeout=timeout)
@@ -194,8 +201,40 @@ class ActionMethods(PageBase, LocatorMethods):
             arguments = ScrollArguments(to=to, dx=round(dx), dy=round(dy))
         return position_of(await self._core.run(arguments, timeout=timeout))
 
-    def _then(self, step: Step) -> Locator:
-        return Locator(self._core.face, (step,))
+    async def aria_snapshot(self, *, depth: int | None = None, timeout: float | None = None) -> str:
+        """See `Locator.aria_snapshot`."""
+        return await self.locator("/*").aria_snapshot(depth=depth, timeout=timeout)
+
+    @contextlib.asynccontextmanager
+    async def handle_overlay(
+        self,
+        overlay: Target,
+        handler: OverlayHandler,
+        *,
+        times: int | None = None,
+        wait_until_hidden: bool = True,
+    ) -> AsyncIterator[None]:
+        """Inside the block, call `handler(overlay)` whenever that shows, to get it out of the way.
+
+        This is for a cookie banner or a survey that comes at no fixed moment. The page is checked
+        before each try of an action without `force`, and of an assertion. The handler, which may
+        be async, runs inside that call: it counts against its timeout, is cancelled with it, and
+        what it raises comes out of it.
+
+        Args:
+            times: How often to call it at most.
+            wait_until_hidden: Whether the overlay must have gone before the call goes on.
+        """
+        if not callable(handler):
+            raise InvalidArgsError("the handler must be a function of the overlay's locator")
+        locator = self.locator(overlay)
+        most = math.inf if times is None else whole_number("times", times, 1, 2**31)
+        watched = Overlay(locator, steps_of(locator), handler, most, wait_until_hidden)
+        with self._core.part(Overlays).watching(watched):
+            yield
+
+    def _then(self, *steps: Step) -> Locator:
+        return Locator(self._core.face, steps)
 
     async def _check_is_no_selector(self, text: object) -> None:
         """`type("#q")` is more likely a call that lacks its text than a wish to type that."""

@@ -3,16 +3,21 @@
 import secrets
 from typing import Any
 
+from msgspec.structs import replace
+
 from ..._wire.arguments.input import (
     ActionWait,
     LocatorArguments,
     LocatorQueryArguments,
     LocatorWaitArguments,
 )
-from ..._wire.errors import PageClosedError
+from ..._wire.errors import ConflictError, PageClosedError
 from ..._wire.input.commands import Command, Steps
+from ..._wire.input.locators import describe
 from ..base.action_result import ActionResult
 from ..base.core import PageCore
+from ..base.countdown import Countdown
+from .overlays import Overlays
 
 
 async def ask(page: PageCore, steps: Steps, command: Command, timeout: float | None = None) -> Any:
@@ -24,6 +29,25 @@ async def ask(page: PageCore, steps: Steps, command: Command, timeout: float | N
 
 async def act(
     page: PageCore, steps: Steps, command: Command, until: ActionWait, timeout: float | None = None
+) -> ActionResult:
+    """The action is sent again each time that it has stopped for overlays to be handled."""
+    overlays = page.part(Overlays)
+    time = Countdown(page.seconds(timeout), f"{command.verb} on {describe(steps)}")
+    while True:
+        watched = [] if command.force or not steps else overlays.active()
+        command = replace(command, overlays=tuple(each.steps for each in watched))
+        try:
+            return await _act_once(page, steps, command, until, timeout)
+        except ConflictError as error:
+            if not (shown := error.details.get("overlays")):
+                raise
+        for at in shown:
+            await overlays.handle(watched[at], time)
+        command, timeout = replace(command, resumed=True), time.left()
+
+
+async def _act_once(
+    page: PageCore, steps: Steps, command: Command, until: ActionWait, timeout: float | None
 ) -> ActionResult:
     token = secrets.token_hex(4)
     arguments = LocatorArguments(steps=tuple(steps), command=command, wait_until=until, token=token)

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
+import anyio
 from msgspec.structs import replace
 
 from ..._wire.arguments.content import ClipboardArguments
 from ..._wire.arguments.input import InputArguments, MediaArguments, ResizeArguments
+from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
 from ..._wire.input.events import (
     MAX_BATCH_EVENTS,
@@ -19,6 +21,7 @@ from ..._wire.input.events import (
     PointerEvent,
     TextEvent,
     WheelEvent,
+    check_text,
     chord_events,
     click_events,
     events_to_wire,
@@ -114,6 +117,18 @@ class Keyboard:
         """Press one key or chord. Unlike `Page.press`, this waits for nothing that it causes."""
         await self._send(chord_events(parse_chord(key)))
 
+    async def type(self, text: str, *, delay: float = 0) -> None:
+        """Press a key for each character, `delay` seconds apart, with the modifiers that are held.
+
+        Unlike `Page.type`, this checks nothing and waits for nothing that it causes.
+        """
+        check_text(text)
+        delay, text = delay and check_duration("delay", delay), text.replace("\r\n", "\n")
+        size = 1 if delay else MAX_BATCH_EVENTS // 2
+        for at in range(0, len(text), size):
+            await anyio.sleep(delay if at else 0)
+            await self._send(KeyEvent(key=key) for key in text[at : at + size])
+
     async def insert_text(self, text: str) -> None:
         """Insert text at the caret, with input events but no keys."""
         await self._page.send_input([TextEvent(text=text)])
@@ -141,12 +156,10 @@ class Mouse:
             raise InvalidArgsError(f"steps must be from 1 to {MAX_BATCH_EVENTS}, not {steps!r}")
         from_x, from_y = self._x, self._y
         to_x, to_y = self._go(x, y)
-        await self._send(
-            PointerEvent(
-                x=from_x + (to_x - from_x) * n // steps, y=from_y + (to_y - from_y) * n // steps
-            )
-            for n in range(1, steps + 1)
-        )
+        # The browser would merge moves that it gets together.
+        for n in range(1, steps + 1):
+            x, y = from_x + (to_x - from_x) * n // steps, from_y + (to_y - from_y) * n // steps
+            await self._send([PointerEvent(x=x, y=y)])
 
     async def down(self, *, button: Button = "left") -> None:
         """Hold a button where the pointer is, until `up`."""
@@ -161,6 +174,10 @@ class Mouse:
         if count not in (1, 2, 3):
             raise InvalidArgsError(f"count must be 1, 2 or 3, not {count!r}")
         await self._send(click_events(*self._go(x, y), button=button, count=count))
+
+    async def double_click(self, x: float, y: float, *, button: Button = "left") -> None:
+        """The same as `click` with `count=2`."""
+        await self.click(x, y, button=button, count=2)
 
     async def wheel(self, *, dx: int = 0, dy: int = 0) -> None:
         """Turn the wheel where the pointer is. A positive `dy` scrolls down."""

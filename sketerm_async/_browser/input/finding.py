@@ -8,17 +8,22 @@ import sketerm_async
 
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
-from ..._wire.input.locators import Match, Step, TextMatch, match_for, selector_step
+from ..._wire.input.locators import Match, Step, TextMatch, match_for
+from ..._wire.input.selectors import attribute_step, selector_steps
+from ..base.core import PageCore
 
 
 class LocatorMethods:
     """Finding elements."""
+
+    _core: PageCore
 
     def get_by_role(
         self,
         role: str,
         *,
         name: TextMatch | None = None,
+        description: TextMatch | None = None,
         exact: bool = False,
         checked: bool | None = None,
         disabled: bool | None = None,
@@ -33,6 +38,7 @@ class LocatorMethods:
         Args:
             name: The accessible name. A whole name in any case beats one that only contains the
                 text. A compiled pattern is searched for, by the page's own regular expressions.
+            description: A part of the accessible description, as from `aria-describedby`.
             exact: Only the whole name, in its own case.
             level: A heading's level.
             include_hidden: Also what is hidden from assistive technology.
@@ -53,6 +59,9 @@ class LocatorMethods:
                 by="role",
                 role=role,
                 text=None if name is None else _match(name, exact),
+                description=None
+                if description is None
+                else match_for(description, "exact" if exact else "contains"),
                 states={state: bool(holds) for state, holds in states.items()} or None,
                 level=level,
                 hidden=bool(include_hidden),
@@ -71,16 +80,25 @@ class LocatorMethods:
         """The fields with this placeholder."""
         return self._then(Step(by="placeholder", text=_match(text, exact)))
 
-    def get_by_test_id(self, test_id: str) -> sketerm_async.Locator:
-        """The elements with this `data-testid`."""
-        text = match_for(str(test_id), "exact").text
-        quoted = re.sub(r'["\\\n\r\f]', lambda found: f"\\{ord(found[0]):x} ", text)
-        return self._by_css(f'[data-testid="{quoted}"]')
+    def get_by_alt_text(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
+        """The elements, mostly images, with this `alt` text."""
+        return self._then(Step(by="attribute", name="alt", text=_match(text, exact)))
 
-    def _by_css(self, css: str) -> sketerm_async.Locator:
-        return self._then(selector_step(css))
+    def get_by_title(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
+        """The elements with this `title`, which shows as a tooltip."""
+        return self._then(Step(by="attribute", name="title", text=_match(text, exact)))
 
-    def _then(self, step: Step) -> sketerm_async.Locator:
+    def get_by_test_id(self, test_id: TextMatch) -> sketerm_async.Locator:
+        """The elements with this `data-testid`, or whichever `test_id_attribute` the page has."""
+        name = self._core.options.get("test_id_attribute") or "data-testid"
+        if isinstance(test_id, re.Pattern):
+            return self._then(Step(by="attribute", name=name, text=_match(test_id, True)))
+        return self._then(attribute_step(name, str(test_id)))
+
+    def _by_selector(self, selector: str) -> sketerm_async.Locator:
+        return self._then(*selector_steps(selector))
+
+    def _then(self, *steps: Step) -> sketerm_async.Locator:
         raise NotImplementedError
 
 

@@ -20,7 +20,7 @@ from ..._wire.page.dialogs import Dialog
 from ..base.core import CLOSE_GRACE, PageCore
 from ..base.faces import PageBase
 from ..base.pending import Pending
-from .locator import ActionWait, check_action_wait
+from .checks import ActionWait, check_action_wait
 
 DialogHandler = Callable[[Dialog], bool | str | Awaitable[bool | str]]
 

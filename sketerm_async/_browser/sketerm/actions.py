@@ -69,7 +69,9 @@ def _has_own_tool(steps: Steps, command: Command) -> bool:
     """Whether Sketerm can do this with no script of ours in the page."""
     if len(steps) > 1 or (steps and steps[0].by != "id"):
         return False
-    simple = Command(verb=command.verb, text=command.text, patience=command.patience)
+    simple = Command(
+        verb=command.verb, text=command.text, patience=command.patience, resumed=command.resumed
+    )
     is_action = bool(steps) and command.verb in _WIRE_ACTIONS and command == simple
     return is_action or command.verb in ("press", "type")
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import functools
 import re
 import secrets
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +25,13 @@ from ..._wire.errors import (
 from ..._wire.input.attempts import Attempts
 from ..._wire.input.commands import Answer, Steps
 from ..._wire.input.events import MAX_BATCH_EVENTS, InputEvent, PointerEvent, events_to_wire
+from ..._wire.input.files import Files
 from ..._wire.input.locators import Step
 from ..base.core import CLOSE_GRACE, PageCore
 
 _SCRIPTS = (
     *("aria", "names", "lines", "editors", "refs", "locate", "aim", "fields", "effects"),
-    *("lists", "scroll", "rows", "attempt"),
+    *("lists", "scroll", "rows", "selectors", "facts", "aria_tree", "attempt"),
 )
 _KEY = f'Symbol.for("{secrets.token_hex(8)}")'
 _CALL = (
@@ -70,6 +70,11 @@ class SketermSurface:
 
     async def changed(self) -> None:
         await anyio.sleep(_POLL)
+
+    stand_by = changed
+
+    def pointer(self) -> None:
+        return None
 
     def is_leaving(self) -> bool:
         return self._left
@@ -145,14 +150,20 @@ class SketermSurface:
             retryable=False,
         )
 
-    async def choose_files(self, driver: Attempts, steps: Steps, files: Sequence[str]) -> bool:
+    async def choose_files(self, driver: Attempts, steps: Steps, files: Files) -> bool:
+        paths = tuple(each for each in files if isinstance(each, str))
+        if len(paths) < len(files):
+            self._page.backend.require("engine", "uploading from memory")
         if not files:
             raise UnavailableError("over this wire a file input cannot be cleared", retryable=False)
         node_id = steps[0].id
         if len(steps) > 1 or not node_id:
             node_id = await self.node_id(await driver.until(steps, "identify"))
-        arguments = UploadArguments(id=node_id, files=tuple(files), snapshot="none")
+        arguments = UploadArguments(id=node_id, files=paths, snapshot="none")
         return (await self._page.run(arguments, timeout=self._seconds)).multiple
+
+    async def drop(self, driver: Attempts, steps: Steps) -> None:
+        self._page.backend.require("engine", "a drop")
 
     async def _run(self, name: str, *args: object) -> Any:
         while not (

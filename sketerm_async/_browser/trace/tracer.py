@@ -37,7 +37,7 @@ _LOOK_SECONDS = 2.0
 _LITERAL = re.compile(r"""("{3}|'{3}|["'])(?:\\.|.)*?(?:\1|$)""")
 # A call of one of these is pictured before and after.
 _ACTING = {
-    *("web_navigate", "web_locator", "web_locator_eval", "web_eval", "web_act", "web_key"),
+    *("web_navigate", "web_locator", "web_script", "web_eval", "web_act", "web_key"),
     *("web_input", "web_scroll", "web_upload", "web_secret", "web_resize", "web_media"),
     *("web_tap", "web_inject"),
 }
@@ -80,13 +80,13 @@ class Tracer:
             async with contextlib.AsyncExitStack() as turn:
                 await turn.enter_async_context(self._turns.setdefault(page, new_turn()))
 
-                async def send_script() -> ToolResult:
+                async def send_freely() -> ToolResult:
                     # It may only wait, and the page's own queue has its place from here on.
                     await turn.aclose()
                     return await send()
 
-                is_script = arguments.tool in ("web_eval", "web_locator_eval")
-                return await self._run(step, page, arguments, send_script if is_script else send)
+                may_wait = arguments.tool.startswith(("web_eval", "web_script", "web_locator"))
+                return await self._run(step, page, arguments, send_freely if may_wait else send)
 
         return traced
 

@@ -103,6 +103,7 @@ class Input:
     class DispatchTouchEvent(Command[None]):
         type: str
         touch_points: Sequence[TouchPoint]
+        modifiers: int | None = None
 
     class InsertText(Command[None]):
         text: str

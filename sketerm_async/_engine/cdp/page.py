@@ -34,6 +34,7 @@ class Viewport(Data):
     page_y: float
     client_width: float
     client_height: float
+    scale: float = 1
 
 
 class Size(Data):
@@ -183,6 +184,7 @@ class Page:
         suggested_filename: str
 
     class FileChooserOpened(Event):
+        frame_id: str
         mode: str
         backend_node_id: int | None = None
 

@@ -19,6 +19,11 @@ class ObjectPreview(Data):
     properties: tuple[PropertyPreview, ...]
 
 
+class DeepValue(Data):
+    type: str
+    value: Any = None
+
+
 class RemoteObject(Data):
     type: str
     subtype: str | None = None
@@ -26,6 +31,7 @@ class RemoteObject(Data):
     description: str | None = None
     object_id: str = ""
     preview: ObjectPreview | None = None
+    deep_serialized_value: DeepValue | None = None
 
 
 class CallArgument(Data):
@@ -160,6 +166,8 @@ class Runtime:
         user_gesture: bool | None = None
         await_promise: bool | None = None
         execution_context_id: int | None = None
+        object_group: str | None = None
+        serialization_options: dict[str, Any] | None = None
 
     class Enable(Command[None]): ...
 

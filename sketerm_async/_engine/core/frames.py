@@ -107,6 +107,24 @@ class Frame:
         object_id = (await self._call(_CALL_FOR_HANDLE, name, args, ())).object_id
         return Handle(self, object_id) if object_id else None
 
+    async def call_for_nodes(
+        self, name: str, *args: object, scripts: tuple[str, ...] = ()
+    ) -> list[int]:
+        """As `call`, for a function that returns nodes: DevTools' number for each."""
+        command = cdp.Runtime.CallFunctionOn(
+            _CALL_FOR_HANDLE,
+            self._apis.get(scripts) or await self._install(scripts),
+            [cdp.CallArgument(name), cdp.CallArgument(encode(args).decode())],
+        )
+        return await self.nodes_from(command)
+
+    async def nodes_from(self, command: cdp.Runtime.CallFunctionOn) -> list[int]:
+        command.serialization_options = {"serialization": "deep", "maxDepth": 1}
+        found = _result(await self.session.send(command))
+        Handle(self, found.object_id).release()
+        assert found.deep_serialized_value
+        return [node["value"]["backendNodeId"] for node in found.deep_serialized_value.value]
+
     async def context_id(self) -> int:
         """The id of the isolated world, for commands sent on `session`."""
         if self._world is None:

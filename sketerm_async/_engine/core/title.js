@@ -4,3 +4,5 @@ api.titleChanged = (known) => new Promise((resolve) => {
   if (document.title !== known) resolve();
   else observer.observe(document.head ?? document, { subtree: true, childList: true, characterData: true });
 });
+
+api.documents = () => [document];

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextvars import ContextVar
 
 from .. import cdp
@@ -15,7 +15,7 @@ class Turn:
     """`on_early_end` tells the client, which has a queue of its own."""
 
     def __init__(self, on_early_end: Callable[[], None]) -> None:
-        self._on_early_end = on_early_end
+        self._on_early_end: Callable[[], None] | None = on_early_end
         self._lock: asyncio.Lock | None = None
 
     async def take(self, lock: asyncio.Lock) -> None:
@@ -26,8 +26,18 @@ class Turn:
         lock, self._lock = self._lock, None
         if lock:
             lock.release()
-            if is_early:
+            if is_early and self._on_early_end:
                 self._on_early_end()
+                self._on_early_end = None
+
+    @contextlib.asynccontextmanager
+    async def given_up(self) -> AsyncIterator[None]:
+        """Let other calls go ahead during the block, and queue up again after it."""
+        lock = self._lock
+        self.end(is_early=True)
+        yield
+        if lock:
+            await self.take(lock)
 
 
 TURN: ContextVar[Turn] = ContextVar("turn")

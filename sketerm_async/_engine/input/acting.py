@@ -48,9 +48,9 @@ from ..navigation.emulation import Emulation
 from ..tree.snapshots import SnapshotBaseline, follow_up
 from ..tree.tree import tree_of
 from .devices import ToolDevices
+from .files.uploads import describe_files
 from .locators import deadline_of, drive
 from .surface import TabSurface
-from .uploads import describe_files
 
 F = TypeVar("F", bound=FollowUpResult)
 

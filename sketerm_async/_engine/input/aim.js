@@ -117,10 +117,10 @@
     return surfaces;
   };
 
+  api.isEnabled = (el) => !api.isDisabled(el.control ?? el) && !closest(el, "button")?.disabled;
+
   api.requireEnabled = (el) => {
-    if (api.isDisabled(el.control ?? el) || closest(el, "button")?.disabled) {
-      throw new api.Unmet("enabled", `${api.mention(el)} is not enabled`);
-    }
+    if (!api.isEnabled(el)) throw new api.Unmet("enabled", `${api.mention(el)} is not enabled`);
   };
 
   // Watching an element costs frames, so it is done only where something could be moving it: a
@@ -139,7 +139,7 @@
     });
   };
 
-  const requireSteady = async (el) => {
+  api.requireSteady = async (el) => {
     const place = () => JSON.stringify(el.getBoundingClientRect());
     const before = place();
     // An animation that has just begun stands still for its first frames.
@@ -216,16 +216,16 @@
 
   // A point of this frame's viewport where a press reaches `el`. `realign` counts the times that
   // an outer frame found the point out of reach; scrolling from in here moves that frame too.
-  api.aim = async (el, { position, force, realign }) => {
+  api.aim = async (el, { position, force, realign, still }) => {
     const surfaces = api.requireVisible(el);
-    if (realign) {
+    if (realign && !still) {
       api.reveal(surfaces[0], ALIGNMENTS[(realign - 1) % ALIGNMENTS.length]);
       await api.nextFrame();
     }
-    if (!force && mayMove(surfaces[0])) await requireSteady(surfaces[0]);
+    if (!force && mayMove(surfaces[0])) await api.requireSteady(surfaces[0]);
     let blocker = null;
     // A sticky header covers an element at one scroll position and not at another.
-    for (const block of [null, ...ALIGNMENTS]) {
+    for (const block of still ? [null] : [null, ...ALIGNMENTS]) {
       for (const surface of surfaces) {
         if (block) api.reveal(surface, block);
         if (block && position) revealPoint(surface, position);
@@ -336,7 +336,7 @@
       if (!owner) throw new api.Unmet("attached", "its frame has left the page");
       api.requireVisible(owner);
       // Chromium routes input between frames by what it last painted.
-      await requireSteady(owner);
+      await api.requireSteady(owner);
       const point = api.outOfFrame(ref, [inner])[0].map(Math.round);
       const hit = api.elementAt(...point);
       if (force ? !hit : hit !== owner) throw obstacle(owner, hit);

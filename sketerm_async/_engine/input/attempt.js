@@ -6,13 +6,6 @@
   const CARET_MS = 20;
   const SCROLL_FRAMES = 40;
 
-  const innerText = (el) => {
-    if (el.isContentEditable) return api.linesOf(el);
-    const isShadowed = [el, ...el.querySelectorAll("*")].some((one) => one.shadowRoot || one.localName === "slot");
-    if (!isShadowed && el.innerText !== undefined) return el.innerText.toWellFormed();
-    return api.keepsLines(api.styleOf(el)) ? api.linesOf(el) : api.textOf(el);
-  };
-
   const candidate = (el) => {
     const row = el.parentElement?.closest("li, tr, form, dialog, nav, [role=row], [role=listitem]");
     return api.mention(el) + (row ? ` in ${api.mention(row)}` : "");
@@ -49,15 +42,20 @@
 
   const ON_ALL = {
     count: (elements) => elements.length,
-    texts: (elements) => elements.map(innerText),
+    texts: (elements) => elements.map(api.innerText),
+    read_all: (elements, op) => Promise.all(elements.map((el) => api.factOf(el, op))),
+    ids: (elements) => elements.map(api.refOf),
     candidates: (elements) => elements.slice(0, MAX_CANDIDATES).map(candidate),
     collect: (elements, op) => api.collectRows(elements, op),
   };
 
   const ON_ONE = {
     attached: () => ({}),
-    expect: (el, { state }) => {
+    expect: async (el, { state }) => {
       if (state === "enabled") api.requireEnabled(el);
+      if (state === "steady") await api.requireSteady(el);
+      if (state === "disabled" && api.isEnabled(el)) throw new api.Unmet(state, `${api.mention(el)} is enabled`);
+      if (state === "editable" && !api.isEditable(el)) throw new api.Unmet(state, `${api.mention(el)} is not editable`);
       if (state === "visible" && !api.isVisible(el)) {
         throw new api.Unmet("visible", `${api.mention(el)} is not visible`);
       }
@@ -71,7 +69,8 @@
       return { value: { role, index: peers.indexOf(el), count: peers.length } };
     },
     visible: (el) => ({ value: api.isVisible(el) }),
-    text: (el) => ({ value: innerText(el) }),
+    text: (el) => ({ value: api.innerText(el) }),
+    read: async (el, op) => ({ value: await api.factOf(el, op) }),
     attribute: (el, { name }) => ({ value: el.getAttribute(name)?.toWellFormed() ?? null }),
     enabled: (el) => ({ value: !api.isDisabled(el) }),
     checked: (el) => ({ value: api.isChecked(api.controlOf(el)) }),
@@ -87,7 +86,7 @@
     },
     reveal: (el) => {
       // An empty marker at a list's end has a place, though it does not show.
-      const [surface] = !api.isVisible(el) && el.checkVisibility() && el.getClientRects().length ? [el] : api.requireVisible(el);
+      const [surface] = !api.isVisible(el) && el.getClientRects().length ? [el] : api.requireVisible(el);
       if (window === top && surface.localName !== "area") surface.scrollIntoViewIfNeeded();
       else api.reveal(surface);
       return {};
@@ -103,15 +102,27 @@
     rows: async (el, { to }) => ({ value: await api.rowsOf(el, to) }),
     scroll_back: () => api.scrollBack().then(() => ({})),
     point: press,
+    // The same, in the element's own frame. A zone may lie under a layer that shows during a drag.
+    drop_point: async (el, { position }) => ({ value: await api.aim(el, { position, force: true }) }),
     focus: async (el, { watch }) => {
       // A box that takes keys itself keeps them, though it may hold an editor.
       const control = el.tabIndex >= 0 ? api.controlOf(el) : api.fieldOf(el);
       api.requireEnabled(control);
-      if (!api.isVisible(control)) api.requireVisible(control);
+      // One with no area can still have the focus.
+      if (!control.checkVisibility({ visibilityProperty: true })) api.requireVisible(control);
       api.isSecret(control);
       // An input mask places the caret a moment after the focus comes.
       if (api.takeFocus(control) && watch) await new Promise((resolve) => setTimeout(resolve, CARET_MS));
       return watch ? ON_ONE.watch(control) : {};
+    },
+    blur: (el) => (api.controlOf(el).blur(), {}),
+    select_text: (el) => {
+      const field = api.controlOf(el);
+      api.requireVisible(field);
+      field.focus();
+      if (field.matches("input, textarea")) field.select();
+      else getSelection().selectAllChildren(field);
+      return {};
     },
     // Says whether typing here can be checked. A terminal need not show what it is sent.
     watch: (el) => {

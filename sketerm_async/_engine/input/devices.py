@@ -62,9 +62,13 @@ class Devices:
         """The buttons that are held once the queue has been played."""
         return tuple(self._buttons)
 
-    def send(self, events: Iterable[InputEvent]) -> asyncio.Future[None]:
+    def send(
+        self, events: Iterable[InputEvent], *, with_held_keys: bool = True
+    ) -> asyncio.Future[None]:
         """Queue `events`. The future ends when the page has had them; it need not be awaited."""
-        return self._play([command for event in events for command in self._commands(event)])
+        return self._play(
+            [command for event in events for command in self._commands(event, with_held_keys)]
+        )
 
     def touch(self, action: str, x: float, y: float) -> asyncio.Future[None]:
         """Queue one finger's `start`, `move`, `end` or `cancel`."""
@@ -108,14 +112,14 @@ class Devices:
                 self._lane, self._answer = lane, self.tab.session.send(command)
             self._queue.popleft()
 
-    def _commands(self, event: InputEvent) -> Iterator[_Command]:
+    def _commands(self, event: InputEvent, with_held_keys: bool) -> Iterator[_Command]:
         if isinstance(event, TextEvent):
             yield None, cdp.Input.InsertText(event.text)
             return
-        bits = _bits(event.modifiers)
-        if not isinstance(event, KeyEvent):
+        bits = modifier_bits(event.modifiers)
+        if with_held_keys and not isinstance(event, KeyEvent):
             held = {_MODIFIER_OF.get(key.key) for key in self._keys.values()}
-            bits |= _bits(filter(None, held))
+            bits |= modifier_bits(filter(None, held))
         if isinstance(event, PointerEvent):
             x, y = (-1, -1) if event.action == "leave" else (event.x, event.y)
             yield self._pointer(event.action, x, y, event.button, event.clicks, bits)
@@ -126,7 +130,7 @@ class Devices:
         elif isinstance(event, KeyEvent):
             chord = event.chord
             for edge in ("down", "up") if event.action == "press" else (event.action,):
-                yield from self._key(edge, chord.key, bits | _bits(chord.modifiers))
+                yield from self._key(edge, chord.key, bits | modifier_bits(chord.modifiers))
 
     def _pointer(
         self, action: str, x: int, y: int, button: str, clicks: int, bits: int
@@ -181,7 +185,7 @@ class Devices:
         yield None, command
 
 
-def _bits(modifiers: Iterable[str]) -> int:
+def modifier_bits(modifiers: Iterable[str]) -> int:
     return sum(_MODIFIER_BITS[modifier] for modifier in modifiers)
 
 

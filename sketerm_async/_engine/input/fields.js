@@ -210,6 +210,23 @@
     api.announceChange(el);
   };
 
+  // The events of a drag from outside the window, with the files that were sent.
+  api.dropFiles = (ref, [clientX, clientY], data) => {
+    const [el, dataTransfer] = [api.elementOf(ref), sent.data];
+    sent = null;
+    if (!el) throw api.error("failed", "the element left the page");
+    for (const [type, text] of Object.entries(data ?? {})) dataTransfer.setData(type, text);
+    const under = api.elementAt(clientX, clientY);
+    const target = under && api.flatContains(el, under) ? under : el;
+    const fire = (type) => target.dispatchEvent(
+      new DragEvent(type, { bubbles: true, cancelable: true, composed: true, clientX, clientY, dataTransfer }));
+    fire("dragenter");
+    // A page asks for a drop by cancelling this.
+    const isWanted = !fire("dragover");
+    fire(isWanted ? "drop" : "dragleave");
+    return isWanted;
+  };
+
   api.clearFiles = (el) => {
     el.value = "";
     api.announceChange(el);

@@ -68,13 +68,13 @@
   api.selectOptions = (el, choices) => {
     api.requireVisible(el);
     api.requireEnabled(el);
-    if (!el.multiple && choices.length !== 1) throw refuse(el, "takes exactly one option");
+    if (!el.multiple && choices.length > 1) throw refuse(el, "takes only one option");
     const options = [...el.options];
     const chosen = choices.map((choice) => choose(el, options, choice));
     el.focus();
     api.watchEffect(el, true);
     if (el.multiple) for (const option of options) option.selected = chosen.includes(option);
-    else el.selectedIndex = chosen[0].index;
+    else el.selectedIndex = chosen[0]?.index ?? -1;
     const labels = Array.from(el.selectedOptions, labelOf).join(", ");
     api.announceChange(el);
     return labels;

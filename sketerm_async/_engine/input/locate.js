@@ -25,7 +25,7 @@
       }
     }
     const wanted = api.normalize(text);
-    if (mode === "exact") return (found) => (found === wanted ? WHOLE : 0);
+    if (mode === "exact" || mode === "own") return (found) => (found === wanted ? WHOLE : 0);
     const lower = wanted.toLowerCase();
     return (found) => {
       found = found.toLowerCase();
@@ -49,6 +49,34 @@
     }
     known.set(el, text);
     return text;
+  };
+
+  // The test of whether an element has the text anywhere in it.
+  api.holding = (match) => {
+    const rank = ranker(match);
+    const known = new Map();
+    return (el) => rank(api.normalize(sourceText(el, known)));
+  };
+
+  const ownRuns = (el) => NO_TEXT.has(el.localName) ? [] : api.flatChildren(el)
+    .map((child) => (child.nodeType === Node.TEXT_NODE ? child.data : child.nodeType === Node.ELEMENT_NODE ? "\0" : ""))
+    .join("").split("\0").map(api.normalize);
+
+  // The test of whether an element has the text, and none of its children has.
+  api.innermostWith = (match) => {
+    const own = api.holding(match);
+    const run = match.mode === "own" && match.text.trim() ? ranker(match) : null;
+    // A slot has no box: its text belongs to the element around it.
+    const inChild = (el) => api.flatChildren(el).some((child) =>
+      child.nodeType === Node.ELEMENT_NODE &&
+      (child.localName === "slot" ? inChild(child) : own(child)));
+    return (el) => {
+      if (el.localName === "slot") return 0;
+      let found = own(el);
+      if (found && inChild(el)) found = 0;
+      if (!found && run && ownRuns(el).some(run)) found = WHOLE;
+      return found && !el.closest("head") ? found : 0;
+    };
   };
 
   // `selector` cut at each `separator` that is outside brackets and quotes.
@@ -85,18 +113,20 @@
 
   // Each makes the function that ranks the elements under one scope.
   const SEARCHES = {
-    role: ({ role, text, states = {}, level, hidden }) => {
+    role: ({ role, text, description, states = {}, level, hidden }) => {
       const wanted = api.canonicalRole(role);
       if (!api.isRole(wanted)) {
         throw new api.Refusal("invalid_args",
           `"${role}" is not an ARIA role, such as button, link, textbox, checkbox or combobox`);
       }
       const rank = text && ranker(text);
+      const isDescribed = description && ranker(description);
       return (el) => {
         if (api.roleOf(el) !== wanted || (level && api.levelOf(el) !== level)) return 0;
         for (const [state, holds] of Object.entries(states)) {
           if (api.statesOf(el, wanted).includes(state) !== holds) return 0;
         }
+        if (isDescribed && !isDescribed(api.descriptionOf(el))) return 0;
         const found = rank ? rank(api.nameOf(el)) : WHOLE;
         return found && (hidden || !api.isHidden(el)) ? found : 0;
       };
@@ -117,22 +147,18 @@
         return hint === null || handedOn ? 0 : rank(api.normalize(hint));
       };
     },
-    text: ({ text }) => {
+    attribute: ({ name, text }) => {
       const rank = ranker(text);
-      const known = new Map();
-      const own = (el) => rank(api.normalize(sourceText(el, known)));
-      // A slot has no box: its text belongs to the element around it.
-      const inChild = (el) => api.flatChildren(el).some((child) =>
-        child.nodeType === Node.ELEMENT_NODE &&
-        (child.localName === "slot" ? inChild(child) : own(child)));
-      return (el) => {
-        const found = el.localName === "slot" ? 0 : own(el);
-        return found && !inChild(el) && !el.closest("head") ? found : 0;
-      };
+      return (el) => (el.hasAttribute(name) ? rank(api.normalize(el.getAttribute(name))) : 0);
     },
-    css: ({ css }, scope) => {
+    text: ({ text }) => api.innermostWith(text),
+    css: ({ css }, scope, distances) => {
+      if (api.isExtendedCss(css)) {
+        const matches = api.extendedCss(css, scope, distances);
+        return (el) => (matches(el) ? WHOLE : 0);
+      }
       const plain = new Set(selectAll(scope, css));
-      const chains = /^\s*>|:scope/.test(css)
+      const chains = /^\s*>/.test(css)
         ? []
         : split(css, /^,$/).map((one) => split(one, /^\s$/));
       return (el) => plain.has(el) ||
@@ -167,8 +193,9 @@
   const search = (scopes, step) => {
     const found = [];
     const seen = new Set();
+    const distances = new Map();
     for (const scope of scopes) {
-      const rank = step.by === "xpath" ? () => 0 : SEARCHES[step.by](step, scope);
+      const rank = step.by === "xpath" ? () => 0 : SEARCHES[step.by](step, scope, distances);
       // An axis may lead out of the scope.
       for (const el of step.by === "xpath" ? byXPath(scope, step.xpath) : []) {
         if (!seen.has(el)) found.push([el, WHOLE]);
@@ -176,7 +203,7 @@
       }
       if (isOpenFrame(scope, step) && !seen.has(scope)) found.push([scope, FRAME]);
       // A row's own text is in the row.
-      const own = step.by === "text" && scope !== document ? [scope] : [];
+      const own = (step.by === "text" || step.css?.includes(":scope")) && scope !== document ? [scope] : [];
       for (const el of own.concat(api.flatElements(scope))) {
         if (seen.has(el)) continue;
         const ranked = rank(el);
@@ -186,6 +213,7 @@
         if (ranked || isFrame) seen.add(el);
       }
     }
+    if (distances.size) found.sort(([one], [other]) => (distances.get(one) ?? 0) - (distances.get(other) ?? 0));
     // A selector speaks of one document: "body" should not also mean that of each advertisement.
     const isSettled = (step.by === "css" || step.by === "xpath") && found.some(([, rank]) => rank !== FRAME);
     return isSettled ? found.filter(([, rank]) => rank !== FRAME) : found;
@@ -204,23 +232,42 @@
     };
   };
 
-  const live = (refs) => refs.map(api.elementOf).filter(Boolean);
+  const inOrder = (elements) => {
+    const wanted = new Set(elements);
+    const ordered = wanted.size > 1 ? api.flatElements().filter((el) => wanted.has(el)) : [];
+    return [...new Set([...ordered, ...wanted])];
+  };
+
+  api.refsInOrder = (refs) => inOrder(api.elementsOf(refs)).map(api.refOf);
 
   // Steps that start from somewhere else than a search.
   const STARTS = {
-    refs: (step) => live(step.refs),
+    refs: (step) => api.elementsOf(step.refs),
     focused: () => [api.activeElement()].filter((el) => el && el !== document.body),
     point: (step) => [api.elementAt(...step.point)].filter(Boolean),
   };
 
   // `frames` says that a frame was passed over, so the elements may not be all.
-  api.locate = (steps, elements = [document]) => {
+  api.locate = (steps, roots = [document]) => {
+    let elements = roots;
     let frames = false;
+    const inner = (step, from) => {
+      const found = api.locate(step.has, from);
+      frames ||= found.frames;
+      return found.elements;
+    };
     for (const step of steps) {
       if (step.by in STARTS) {
         elements = STARTS[step.by](step);
       } else if (step.by === "nth") {
         elements = [elements.at(step.index ?? 0)].filter(Boolean);
+      } else if (step.by === "or") {
+        elements = inOrder([...elements, ...inner(step, roots)]);
+      } else if (step.by === "and") {
+        const others = new Set(inner(step, roots));
+        elements = elements.filter((el) => others.has(el));
+      } else if (step.by === "within") {
+        elements = [...new Set(elements.flatMap((el) => inner(step, [el])))];
       } else if (step.by === "filter") {
         elements = elements.filter(passes(step));
       } else {
@@ -236,7 +283,7 @@
   // One step, for a chain that crosses frames: [ref, rank] pairs. No refs means the document.
   api.locateStep = (refs, step) => {
     try {
-      const scopes = refs ? live(refs) : [document];
+      const scopes = refs ? api.elementsOf(refs) : [document];
       const found = step.by === "filter"
         ? scopes.filter(passes(step)).map((el) => [el, WHOLE])
         : search(scopes, step);

@@ -4,8 +4,6 @@ import asyncio
 import contextlib
 from typing import Any, get_args
 
-import msgspec
-
 from ..._wire.arguments.base import TabArguments
 from ..._wire.arguments.input import (
     CommandArguments,
@@ -16,23 +14,16 @@ from ..._wire.arguments.input import (
     LocatorWaitArguments,
     PopupArguments,
     PopupResult,
-    ScriptArguments,
-    ScriptResult,
 )
-from ..._wire.errors import FailedError, InvalidArgsError, SketermTimeoutError
+from ..._wire.errors import InvalidArgsError, SketermTimeoutError
 from ..._wire.input.commands import Action, Command, Steps
 from ..._wire.input.driver import Driver
 from ..._wire.input.locators import check_length
-from ..._wire.page.evaluation import element_source, read_answer
-from .. import cdp
-from ..chromium.devtools import DevToolsError
-from ..core.frames import Handle
 from ..core.registry import tool
 from ..core.tab import Tab
-from ..core.turns import awaiting_script
+from .files.uploads import describe_files
 from .side_effects import OpenRequests, newest_handle, popup_loaded
 from .surface import TabSurface
-from .uploads import describe_files
 
 ACTIONS = frozenset(get_args(Action))
 
@@ -71,7 +62,7 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> LocatorResult:
     """Act on what a locator matches in any frame, once it is ready for that."""
     command, deadline = arguments.command, deadline_of(arguments)
     _check(arguments.steps, command, acts=True)
-    surface = TabSurface(tab, arguments.token, by_touch=arguments.command.touch)
+    surface = TabSurface(tab, arguments.token, command)
     driver = Driver(surface, arguments.steps, command)
     if command.files:
         await asyncio.to_thread(describe_files, command.files)
@@ -99,48 +90,6 @@ async def web_locator_wait(tab: Tab, arguments: CommandArguments) -> LocatorQuer
     _check(arguments.steps, command, acts=False)
     driver = Driver(TabSurface(tab), arguments.steps, command)
     return LocatorQueryResult(value=await drive(driver, deadline_of(arguments), arguments.timeout))
-
-
-@tool(ScriptArguments, timed=False)
-async def web_locator_eval(tab: Tab, arguments: ScriptArguments) -> ScriptResult:
-    """Call a JavaScript function with the element that a locator matches in any frame."""
-    check_length(arguments.steps)
-    surface, deadline = TabSurface(tab), deadline_of(arguments)
-    driver = Driver(surface, arguments.steps, Command(verb="evaluate"))
-    element = None
-    while element is None:
-        ref = await drive(driver, deadline, arguments.timeout)
-        async with asyncio.timeout_at(deadline):
-            element = await surface.frame.call_for_handle("elementOf", ref)
-    try:
-        async with asyncio.timeout_at(deadline):
-            reply = await _call_on(element, arguments)
-    except TimeoutError:
-        raise SketermTimeoutError(f"the script did not finish in {arguments.timeout:g} s") from None
-    except DevToolsError as error:
-        raise FailedError(f"the script was cut off, as by a navigation ({error})") from None
-    if reply.exception_details:
-        raise FailedError(f"the script does not compile: {reply.result.description}")
-    answer = read_answer(reply.result.value)
-    return ScriptResult(value=msgspec.Raw(answer.json.encode()), marked=answer.marked)
-
-
-async def _call_on(element: Handle, arguments: ScriptArguments) -> cdp.Evaluation:
-    session = element.frame.session
-    with contextlib.ExitStack() as held:
-        held.callback(element.release)
-        if not arguments.isolated:
-            element = await element.in_main_world()
-            held.callback(element.release)
-        held.enter_context(awaiting_script(session))
-        return await session.send(
-            cdp.Runtime.CallFunctionOn(
-                object_id=element.object_id,
-                function_declaration=element_source(arguments.code, arguments.args),
-                await_promise=True,
-                user_gesture=True,
-            )
-        )
 
 
 @tool(PopupArguments, ordered=False, timed=False, acts=False)

@@ -33,11 +33,17 @@ class OpenRequests(Feature):
         self.asked_size: tuple[int, int] | None = None
         #: Whether file pickers go to a person at the viewer, between the uploads of calls.
         self.diverts_choosers = False
+        #: Whether a caller is waiting for one.
+        self.catches_choosers = False
         #: Names the action that is delivering input, for a page that closes itself in response.
         self.acting: str | None = None
         #: For a popup: whether it was opened on an address, so that a load is to be expected.
         self.will_load = False
         self._reporting: set[str] = set()
+
+    @property
+    def intercepts_choosers(self) -> bool:
+        return self.diverts_choosers or self.catches_choosers
 
     def inherit(self, opener: Tab) -> None:
         theirs, emulation = opener.feature(OpenRequests), self.tab.feature(Emulation)

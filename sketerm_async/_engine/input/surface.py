@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -13,33 +12,35 @@ import msgspec
 from ..._wire.arguments.input import ActionWait, Effects
 from ..._wire.errors import NavigationError
 from ..._wire.input.attempts import Attempts
-from ..._wire.input.commands import Answer, Steps
+from ..._wire.input.commands import Answer, Command, Steps
 from ..._wire.input.events import InputEvent, PointerEvent
+from ..._wire.input.files import Files
 from ..chromium.devtools import DevToolsError
 from ..core.frames import DocumentGoneError, Frame
 from ..core.tab import Tab
+from ..core.turns import TURN
 from ..policy.guard import Guard
 from ..tree.positions import out_of_frames, owner_ref
 from ..tree.tree import tree_of
-from .devices import ToolDevices
+from .devices import ToolDevices, modifier_bits
+from .files.uploads import drop_on, upload
 from .locating import Locating
 from .side_effects import OpenRequests, SideEffects
 from .touch import tap
-from .uploads import upload
 
 _NAVIGATING_PAUSE = 0.02
 # These attempts fire events themselves, with no input to follow.
-_CHANGE_THE_PAGE = ("select", "fill")
+_CHANGE_THE_PAGE = ("select", "fill", "blur", "select_text")
 
 
 class TabSurface:
     """Serves one command. `frame` is where the last attempt ended."""
 
-    def __init__(self, tab: Tab, token: str | None = None, *, by_touch: bool = False) -> None:
+    def __init__(self, tab: Tab, token: str | None = None, command: Command | None = None) -> None:
         self.tab = tab
         self.frame = tab.main
         self._token = token
-        self._by_touch = by_touch
+        self._command = command or Command(verb="count")
         self._side_effects: SideEffects | None = None
         self._devices = tab.feature(ToolDevices).devices
         # Each frame that may hold a guard, with the document that it was set in.
@@ -96,16 +97,23 @@ class TabSurface:
         except DocumentGoneError:
             await asyncio.sleep(_NAVIGATING_PAUSE)
 
+    async def stand_by(self) -> None:
+        async with TURN.get().given_up():
+            await self.changed()
+
+    def pointer(self) -> tuple[int, int] | None:
+        return self._devices.position
+
     async def send(self, events: list[InputEvent]) -> None:
         self._side_effects = self._side_effects or SideEffects(self.tab)
         self.tab.feature(OpenRequests).acting = self._token
-        if self._by_touch:
+        if self._command.touch:
             for event in events:
                 if isinstance(event, PointerEvent) and event.action == "down":
-                    await tap(self.tab, event.x, event.y)
+                    await tap(self.tab, event.x, event.y, modifier_bits(event.modifiers))
             return
         held = self._devices.buttons
-        played = self._devices.send(events)
+        played = self._devices.send(events, with_held_keys=not self._command.only_modifiers)
         if held != self._devices.buttons:
             self._holds_button = len(self._devices.buttons) > len(held)
         await played
@@ -130,9 +138,14 @@ class TabSurface:
         assert answer.ref
         return tree_of(self.tab).id_of(self.frame, answer.ref)
 
-    async def choose_files(self, driver: Attempts, steps: Steps, files: Sequence[str]) -> bool:
+    async def choose_files(self, driver: Attempts, steps: Steps, files: Files) -> bool:
         self.tab.feature(Guard).check_files()
         return await upload(self, driver, steps, files)
+
+    async def drop(self, driver: Attempts, steps: Steps) -> None:
+        if files := driver.command.files:
+            self.tab.feature(Guard).check_files()
+        await drop_on(self, driver, steps, files)
 
     def _is_held(self) -> bool:
         return self.tab.loads.pending is not None

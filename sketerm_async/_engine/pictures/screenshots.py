@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import io
 import math
 
 from msgspec.structs import replace
@@ -15,10 +16,12 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..navigation.emulation import Emulation
+from ..tree.positions import corners_of
 from .frame_pictures import FramePictures
 from .taking import take_picture
 
 _PICTURES_WAIT = 10.0
+_MASK_COLOUR = (255, 0, 255)
 
 
 @tool(ScreenshotArguments, acts=False)
@@ -30,7 +33,7 @@ async def web_screenshot(tab: Tab, arguments: ScreenshotArguments) -> Screenshot
         await load_pictures(tab, arguments.timeout)
     if arguments.full_page or arguments.clip:
         command.clip, command.capture_beyond_viewport = await _region(tab, arguments)
-    encoded = await _capture(tab, command, arguments)
+    encoded = await (_masked if arguments.mask else _capture)(tab, command, arguments)
     data = base64.b64decode(encoded)
     width, height = image_size(data)
     images = ((f"image/{arguments.format}", encoded),)
@@ -64,6 +67,37 @@ async def _capture(
         if has_frames:
             await frames.painted()
     return await take_picture(tab, command)
+
+
+async def _masked(
+    tab: Tab, command: cdp.Page.CaptureScreenshot, arguments: ScreenshotArguments
+) -> str:
+    """An element that moves meanwhile is covered where it was before and where it is after."""
+    view = (await tab.session.send(cdp.Page.GetLayoutMetrics())).css_visual_viewport
+    boxes = [*(await corners_of(tab, arguments.mask)).values()]
+    lossless = replace(command, format="png", quality=None)
+    png = await _capture(tab, lossless, replace(arguments, format="png"))
+    boxes += (await corners_of(tab, arguments.mask)).values()
+    clip, emulation = command.clip, tab.feature(Emulation)
+    x, y = (clip.x - view.page_x, clip.y - view.page_y) if clip else (0, 0)
+    scale = emulation.scale * (1 if clip else view.scale)
+    areas = [
+        [(edge - origin) * scale for edge, origin in zip(box, (x, y, x, y), strict=True)]
+        for box in boxes
+    ]
+    painted = await asyncio.to_thread(_paint_over, base64.b64decode(png), areas, arguments)
+    return base64.b64encode(painted).decode()
+
+
+def _paint_over(png: bytes, areas: list[list[float]], arguments: ScreenshotArguments) -> bytes:
+    from PIL import Image
+
+    picture, out = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
+    for left, top, right, bottom in areas:
+        area = math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
+        picture.paste(_MASK_COLOUR, area)
+    picture.save(out, arguments.format, quality=arguments.quality or 80)
+    return out.getvalue()
 
 
 async def _region(tab: Tab, arguments: ScreenshotArguments) -> tuple[cdp.Clip, bool]:

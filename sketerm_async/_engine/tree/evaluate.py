@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..._wire.arguments.tree import EvalArguments, EvalResult, ExpandResult
-from ..._wire.codec import decode, encode
+from ..._wire.codec import decode
 from ..._wire.errors import FailedError, InvalidArgsError, NotFoundError
 from ..._wire.page.evaluation import INLINE_BYTES, Evaluated, read_answer, sources
 from .. import cdp
@@ -89,8 +89,7 @@ async def _evaluate(
         if not reply.exception_details:
             return read_answer(reply.result.value)
         command.allow_unsafe_eval_blocked_by_csp = True
-    thrown = encode({"error": reply.result.description or "unknown"})
-    raise FailedError(f"the page threw: {thrown.decode()}")
+    raise FailedError(f"the page threw: {reply.result.description or 'unknown'}")
 
 
 def _write(path: Path, json: str) -> EvalResult:

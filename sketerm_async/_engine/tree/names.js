@@ -79,11 +79,13 @@
     ["::before", "::after"].map((pseudo) => generated(el, pseudo))
       .map((text) => (/[\p{L}\p{N}+\-\u2212%]/u.test(text) ? text : ""));
 
-  const referenced = (el) => {
-    if (!el.hasAttribute("aria-labelledby")) return [];
+  api.pseudoTexts = (el) => ["::before", "::after"].map((pseudo) => (mayBeDecorated(el) ? generated(el, pseudo) : ""));
+
+  const referenced = (el, attribute = "aria-labelledby") => {
+    if (!el.hasAttribute(attribute)) return [];
     const root = el.getRootNode();
-    const ids = el.getAttribute("aria-labelledby").split(/\s+/).filter(Boolean);
-    if (!ids.length) return el.ariaLabelledByElements ?? [];
+    const ids = el.getAttribute(attribute).split(/\s+/).filter(Boolean);
+    if (!ids.length && attribute === "aria-labelledby") return el.ariaLabelledByElements ?? [];
     return ids.map((id) => root.getElementById?.(id)).filter(Boolean);
   };
 
@@ -216,6 +218,15 @@
     }
   };
 
+  // The text of the elements whose ids an attribute lists.
+  api.referencedText = (el, attribute) => api.normalize(fromOthers(referenced(el, attribute), start(el, ""), true));
+
+  api.descriptionOf = (el) => {
+    const stated = api.referencedText(el, "aria-describedby") || api.normalize(el.getAttribute("aria-description") ?? "");
+    const title = api.normalize(el.getAttribute("title") ?? "");
+    return stated || (title === api.nameOf(el) ? "" : title);
+  };
+
   api.labelsOf = (el) => {
     const walk = start(el, "");
     walk.seen.add(el);
@@ -240,6 +251,9 @@
     }
     return text;
   };
+
+  // With its own white space, and in its own case.
+  api.writtenText = (el) => (el.checkVisibility() ? rendered(el, api.styleOf(el)) : el.textContent).trim().toWellFormed();
 
   api.textOf = (node) => {
     if (node.nodeType === Node.TEXT_NODE) return api.normalize(node.data);

@@ -57,6 +57,10 @@
     return node?.nodeType === TEXT_NODE ? api.flatParent(node) : node;
   };
 
+  api.elementsOf = (refs) => refs.map(api.elementOf).filter(Boolean);
+
+  api.refIfOwn = (node) => ((node.ownerDocument ?? node) === document ? api.refOf(node) : null);
+
   const isShadowed = (el, tag = el.localName) => tag === "slot" || Boolean(el.shadowRoot);
 
   const touch = (list) => {

@@ -165,6 +165,8 @@ class ScreenshotArguments(TabArguments[ScreenshotResult], kw_only=True):
     tool: ClassVar[str] = "web_screenshot"
     full_page: bool = False
     clip: Clip | None = None
+    # The ids of elements to paint over.
+    mask: tuple[int, ...] = ()
     format: ImageFormat = "png"
     quality: Annotated[int, msgspec.Meta(ge=0, le=100)] | None = None
 

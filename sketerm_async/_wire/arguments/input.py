@@ -7,6 +7,7 @@ import msgspec
 
 from ..input.commands import Command, ScrollTo
 from ..input.events import MAX_BATCH_EVENTS
+from ..input.files import WireFile
 from ..input.locators import Step
 from ..page.dialogs import Dialog
 from ..page.navigation import Navigation, WaitUntil
@@ -194,19 +195,20 @@ class LocatorArguments(CommandArguments[LocatorResult], kw_only=True):
     tool: ClassVar[str] = "web_locator"
 
 
-class ScriptResult(Result, kw_only=True):
-    """With `marked`, the value holds markers for what JSON cannot say."""
+class ChooserResult(Result, kw_only=True):
+    """`number` counts the pickers that were caught, and `id` is that of the last one's input."""
 
-    value: Any
-    marked: bool
+    number: int
+    id: int = 0
+    multiple: bool = False
 
 
-class ScriptArguments(TabArguments[ScriptResult], kw_only=True):
-    tool: ClassVar[str] = "web_locator_eval"
-    steps: Annotated[tuple[Step, ...], msgspec.Meta(min_length=1)]
-    code: str
-    args: tuple[Any, ...] = ()
-    isolated: bool = False
+class ChooserArguments(TabArguments[ChooserResult], kw_only=True):
+    tool: ClassVar[str] = "web_file_chooser"
+    action: Literal["arm", "disarm", "wait", "give"]
+    token: str = ""
+    number: int = 0
+    files: tuple[str | WireFile, ...] = ()
 
 
 class PopupResult(Result, kw_only=True):

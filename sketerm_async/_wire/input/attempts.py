@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
 from ..errors import (
     AmbiguousMatchError,
+    ConflictError,
     NotFoundError,
     SketermError,
     SketermTimeoutError,
+    StaleRefError,
     error_from_wire,
 )
-from .commands import Answer, Command, Steps
+from .commands import Answer, Command, Point, Steps
 from .events import (
     InputEvent,
+    PointerEvent,
     click_events,
 )
+from .files import Files
 from .locators import Step, describe
 
 #: How long an option may take to appear.
 OPTION_PATIENCE = 4.0
+# How long a command waits for its element before other calls may go ahead.
+_HOLD = 0.05
+# Until its input has landed, one of these can start again from nothing.
+_REPEATABLE = ("click", "hover", "check")
 
 
 class Surface(Protocol):
@@ -32,14 +39,23 @@ class Surface(Protocol):
     async def changed(self) -> None:
         """Return when another attempt is worth it."""
 
+    async def stand_by(self) -> None:
+        """The same, and other calls on the page may run meanwhile."""
+
+    def pointer(self) -> tuple[int, int] | None:
+        """Where the pointer rests, if that is known."""
+
     async def send(self, events: list[InputEvent]) -> None:
         """Deliver events, all or none."""
 
     async def landed(self) -> bool:
         """Drop the guard of the last attempt. False if it had to stop the input."""
 
-    async def choose_files(self, driver: Attempts, steps: Steps, files: Sequence[str]) -> bool:
+    async def choose_files(self, driver: Attempts, steps: Steps, files: Files) -> bool:
         """Upload. True if the input takes several files."""
+
+    async def drop(self, driver: Attempts, steps: Steps) -> None:
+        """Drop the command's files and data on the element."""
 
     async def node_id(self, answer: Answer) -> int:
         """The snapshot id of an attempt's element."""
@@ -67,6 +83,7 @@ class Attempts:
         self.held: str | None = None
         self.has_sent = False
         self._unmet: Answer | None = None
+        self._is_resumed = command.resumed
 
     def out_of_time(self, seconds: float) -> Any:
         """Raise the error that says what was missing."""
@@ -92,12 +109,18 @@ class Attempts:
     async def until(self, steps: Steps, op: str, **facts: Any) -> Answer:
         """Try until every check holds."""
         began = self.surface.now()
-        while (answer := await self.attempt(steps, op, **facts)).check:
+        can_restart = not self.has_sent or self.command.verb in _REPEATABLE
+        while True:
+            if can_restart and steps is self.steps:
+                await self._check_overlays()
+            if not (answer := await self.attempt(steps, op, **facts)).check:
+                break
             if answer.check == "option" and self.surface.now() - began > OPTION_PATIENCE:
                 raise NotFoundError(answer.why)
             if answer.check != "option":
                 self._check_patience(began)
-            await self.surface.changed()
+            is_waiting = can_restart and self.surface.now() - began > _HOLD
+            await (self.surface.stand_by() if is_waiting else self.surface.changed())
         self.target = self.target or answer.target
         self.point = answer.point or self.point
         return answer
@@ -105,23 +128,70 @@ class Attempts:
     async def click(self, steps: Steps, op: str = "point", **facts: Any) -> Answer:
         """Click where `op` points, if it does. A press that would miss is stopped and repeated."""
         command = self.command
-        facts |= {"position": command.position, "force": command.force}
+        facts |= {
+            "position": command.position,
+            "force": command.force,
+            "still": not command.scrolls,
+        }
+        guarded = not (command.force or command.trial)
         began = self.surface.now()
         while True:
-            answer = await self.until(steps, op, enabled=True, guarded=not command.force, **facts)
-            if answer.point is None:
-                return answer
-            events = click_events(
-                *answer.point,
-                button=command.button,
-                count=command.count,
-                modifiers=command.modifiers,
-            )
-            if await self._deliver(events):
+            answer = await self.until(steps, op, enabled=True, guarded=guarded, **facts)
+            if answer.point is None or command.trial or await self._click_at(*answer.point):
                 return answer
             why = f"{answer.target} moved or was covered as the pointer arrived"
             self._unmet = Answer(check="uncovered", why=why)
             self._check_patience(began)
+
+    async def _click_at(self, x: int, y: int) -> bool:
+        command = self.command
+        _, *presses = click_events(
+            x, y, button=command.button, count=command.count, modifiers=command.modifiers
+        )
+        events = [await self._approach(self.surface.pointer() or (x, y), (x, y))]
+        for number, edge in enumerate(presses):
+            if command.delay and number % 2:
+                await self._send(events)
+                await self.surface.sleep(command.delay)
+                events = []
+            events.append(edge)
+        return await self._deliver(events)
+
+    async def _approach(self, start: Point, end: Point) -> InputEvent:
+        """Send all the moves of the way but the last, which is returned."""
+        count, (x0, y0), (x1, y1) = self.command.moves or 1, start, end
+        *earlier, last = (
+            PointerEvent(
+                x=round(x0 + (x1 - x0) * n / count),
+                y=round(y0 + (y1 - y0) * n / count),
+                modifiers=self.command.modifiers,
+            )
+            for n in range(1, count + 1)
+        )
+        # The browser would merge moves that it gets together.
+        for move in earlier:
+            await self._send([move])
+        return last
+
+    async def _check_overlays(self) -> None:
+        # One that always shows would else stop every try.
+        was_resumed, self._is_resumed = self._is_resumed, False
+        shown = [
+            at
+            for at, steps in enumerate(() if was_resumed else self.command.overlays)
+            if await self._shows(steps)
+        ]
+        if shown:
+            raise ConflictError("an overlay is in the way", details={"overlays": shown})
+
+    async def _shows(self, steps: Steps) -> bool:
+        try:
+            answer = await self.surface.attempt([*steps, Step(by="filter")], {"op": "count"})
+        except StaleRefError:
+            return False
+        if answer.error:
+            raise _refusal(answer, steps)
+        return bool(answer.value)
 
     def _check_patience(self, began: float) -> None:
         if 0 < self.command.patience < self.surface.now() - began:

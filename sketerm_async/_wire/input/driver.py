@@ -16,7 +16,6 @@ from .attempts import Surface
 from .commands import Answer, Command, Point, Steps
 from .events import (
     PointerEvent,
-    click_events,
 )
 from .fields import FieldVerbs
 from .locators import Step
@@ -68,16 +67,18 @@ class Driver(FieldVerbs):
         if self.steps:
             await self.click(self.steps)
             return
-        x, y = await self._in_window(command.position)
-        await self._deliver(
-            click_events(
-                x, y, button=command.button, count=command.count, modifiers=command.modifiers
-            )
-        )
+        await self._click_at(*await self._in_window(command.position))
 
     async def _do_hover(self) -> None:
-        x, y = await self._aim(self.steps, self.command.position)
-        await self._deliver([PointerEvent(x=x, y=y, modifiers=self.command.modifiers)])
+        command = self.command
+        while True:
+            point = await self._aim(self.steps, command.position)
+            await self._deliver([await self._approach(self.surface.pointer() or point, point)])
+            # The pointer's arrival may itself have brought up an overlay.
+            if not command.overlays:
+                return
+            if not (await self.attempt(self.steps, "point", position=command.position)).check:
+                return
 
     async def _do_drag(self) -> None:
         command = self.command
@@ -90,6 +91,14 @@ class Driver(FieldVerbs):
         x, y = await self._aim(self.steps, command.position)
         await self._send([PointerEvent(x=x, y=y), PointerEvent(action="down", x=x, y=y)])
         path: list[Point] = [(x, y), *command.via]
+        if command.other and command.moves:
+            end = await self.until(
+                command.other, "point", position=command.other_position, force=True
+            )
+            assert end.point
+            await self._send([await self._approach((x, y), end.point)])
+            await self._deliver([PointerEvent(action="up", x=end.point[0], y=end.point[1])])
+            return
         if command.other:
             # Past the distance at which a drag starts, before any scrolling moves the source away.
             await self._send([PointerEvent(x=x + step, y=y + step) for step in (1, 6)])
@@ -115,12 +124,20 @@ class Driver(FieldVerbs):
     async def _do_upload(self) -> bool:
         return await self.surface.choose_files(self, self.steps, self.command.files)
 
+    async def _do_drop(self) -> None:
+        await self.surface.drop(self, self.steps)
+
+    async def _do_read(self) -> Any:
+        facts = {"fact": self.command.fact, "name": self.command.text}
+        return (await self.until(self.steps, self.command.verb, **facts)).value
+
+    _do_read_all = _do_read
+
     async def _do_ref(self) -> int:
         return await self.surface.node_id(await self.until(self.steps, "identify"))
 
-    async def _do_evaluate(self) -> str | None:
-        """The ref of the element, for the surface's owner to run the script on."""
-        return (await self.until(self.steps, "attached")).ref
+    async def _do_id(self) -> int:
+        return await self.surface.node_id(await self.until(self.steps, "attached"))
 
     async def _do_attribute(self) -> Any:
         return (await self.until(self.steps, "attribute", name=self.command.text)).value

@@ -186,9 +186,11 @@ def click_events(
 def chord_events(chord: Chord) -> list[InputEvent]:
     """A chord as fingers play it: each modifier goes down, the key is pressed, and they go up."""
     names: list[str] = list(chord.modifiers)
+    # Sketerm has one name for both keys of a modifier.
+    name = chord.key.code if chord.key.location == 2 else chord.key.wire or chord.key.code
     return [
         *(KeyEvent(action="down", key=m, modifiers=names[: n + 1]) for n, m in enumerate(names)),
-        KeyEvent(key=chord.key.wire or chord.key.code, modifiers=names),
+        KeyEvent(key=name, modifiers=names),
         *(
             KeyEvent(action="up", key=names[n], modifiers=names[:n])
             for n in range(len(names))[::-1]

@@ -154,7 +154,7 @@ class FieldVerbs(Attempts):
     async def _do_check(self) -> None:
         wanted = self.command.checked
         answer = await self.click(self.steps, "check", checked=wanted)
-        if answer.point is None or answer.ref is None:
+        if answer.point is None or answer.ref is None or self.command.trial:
             return
         # The locator itself may match something else by now, if it asks for a state.
         same, began = same_element(answer), self.surface.now()

@@ -1,5 +1,7 @@
 """A file that is in memory, and not on disk."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from ..errors import InvalidArgsError
@@ -33,3 +35,18 @@ class FilePayload(Struct, frozen=True):
 
     def __repr__(self) -> str:
         return f"<FilePayload {self.name!r}, {len(self.data):,} bytes>"
+
+
+class WireFile(Struct, frozen=True):
+    """A `FilePayload` as it travels."""
+
+    name: str
+    content_type: str
+    data: bytes
+
+    def __repr__(self) -> str:
+        return f"<WireFile {self.name!r}>"
+
+
+# A string is an absolute path.
+Files = Sequence[str | WireFile]

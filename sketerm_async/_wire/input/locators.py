@@ -18,32 +18,42 @@ TextMatch = str | re.Pattern[str]
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
 # What Python spells differently. Other escapes are matched too, so that they are stepped over.
 _RESPELLED = {r"\A": r"(?<![^])", r"\Z": r"(?![^])", "(?P<": "(?<"}
-_XPATH = re.compile(r"\s*(xpath=|\(*(/(?!\*.*\*/)|\./|\.\.))")
 _TOKEN = re.compile(r"\\.|\(\?P<|\(\?P=(\w+)\)|^\(\?[imsu]+\)", re.DOTALL)
 
 
 class Match(Struct, frozen=True, omit_defaults=True):
-    """In mode `best`, a whole text in any case beats one that only contains it."""
+    """In mode `best`, a whole text in any case beats one that only contains it.
+
+    Mode `own` is `exact`, and also takes an element one of whose own runs of text is that.
+    """
 
     text: str
-    mode: Literal["best", "exact", "contains", "regex"] = "best"
+    mode: Literal["best", "exact", "own", "contains", "regex"] = "best"
     flags: str = ""
 
     def __str__(self) -> str:
         if self.mode == "regex":
             return f"/{self.text}/{self.flags}"
-        return repr(self.text) + ", exact=True" * (self.mode == "exact")
+        return repr(self.text) + ", exact=True" * (self.mode in ("exact", "own"))
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`id` starts from a snapshot's node; `refs`, `focused` and `point` from within the page."""
+    """`id` starts from a snapshot's node; `refs`, `focused` and `point` from within the page.
+
+    `frame` starts in the frame of that `name`. `or`, `and` and `within` run the chain in `has`: the
+    first two from where this chain started, the last from each element. `label` is what the caller
+    calls the chain up to here.
+    """
 
     by: Literal[
-        "role", "label", "placeholder", "text", "css", "xpath", "filter", "nth",
-        "id", "refs", "focused", "point",
+        "role", "label", "placeholder", "text", "attribute", "css", "xpath", "filter", "nth",
+        "or", "and", "within", "frame", "id", "refs", "focused", "point",
     ]  # fmt: skip
     role: str | None = None
     text: Match | None = None
+    description: Match | None = None
+    name: str = ""
+    label: str = ""
     css: str | None = None
     xpath: str | None = None
     states: dict[str, bool] | None = None
@@ -60,11 +70,21 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
         match self.by:
             case "role":
                 parts = [repr(self.role), *([f"name={self.text}"] if self.text else ())]
+                parts += [f"description={self.description}"] if self.description else ()
                 parts += (f"{state}={holds}" for state, holds in (self.states or {}).items())
                 parts += [f"level={self.level}"] if self.level else ()
                 return f"get_by_role({', '.join(parts)})"
             case "label" | "placeholder" | "text":
                 return f"get_by_{self.by}({self.text})"
+            case "attribute":
+                method = {"alt": "alt_text", "title": "title"}.get(self.name, "test_id")
+                return f"get_by_{method}({self.text})"
+            case "or" | "and":
+                return f"{self.by}_({describe(self.has or ())})"
+            case "within":
+                return f"locator({describe(self.has or ())})"
+            case "frame":
+                return "frame"
             case "css":
                 return f"locator({self.css!r})"
             case "xpath":
@@ -84,17 +104,11 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def describe(steps: Sequence[Step]) -> str:
-    """The chain as its calls were written."""
+    """The chain as its calls were written, from the last step that the caller has named."""
+    for at in range(len(steps))[::-1]:
+        if steps[at].label:
+            return ".".join([steps[at].label, *map(str, steps[at + 1 :])])
     return ".".join(map(str, steps))
-
-
-def selector_step(selector: str) -> Step:
-    """A CSS selector or, if it starts as no selector can or with `xpath=`, an XPath."""
-    if not isinstance(selector, str) or not selector.removeprefix("xpath=").strip():
-        raise InvalidArgsError(f"a selector must be a string that is not empty, not {selector!r}")
-    if _XPATH.match(selector):
-        return Step(by="xpath", xpath=selector.strip().removeprefix("xpath="))
-    return Step(by="css", css=selector.removeprefix("css="))
 
 
 def check_length(steps: Sequence[Step]) -> int:

@@ -1,4 +1,4 @@
-async (run, args) => {
+async (run, args, held, {keep, isMethod} = {}) => {
   let marked = false;
   const quote = JSON.stringify, open = [];
   const mark = (kind, facts) => (marked = true, quote({__kind: kind, ...facts}));
@@ -37,18 +37,32 @@ async (run, args) => {
   const other = (v) =>
     v instanceof Date ? mark("date", {text: v.toJSON()})
     : v instanceof RegExp ? mark("regexp", {text: "" + v})
-    : v instanceof Error ? mark("error", {message: v.message, stack: v.stack})
+    : v instanceof Error ? mark("error", {name: v.name, message: v.message, stack: v.stack})
     : v instanceof Node ? mark("node", {node_type: v.nodeType, text: v.nodeName})
     : v instanceof Promise ? mark("opaque", {text: "" + v})
     : v instanceof ArrayBuffer ? list(new Uint8Array(v))
     : typeof v.toJSON === "function" ? write(v.toJSON())
     : v[Symbol.iterator] ? list([...v])
     : record(v);
+  const read = (v) => {
+    if (typeof v !== "object" || v === null) return v;
+    if (v.__kind === "number") return +v.text;
+    if (v.__kind === "date") return new Date(v.text);
+    if (v.__kind === "held") return held[v.index];
+    if (v.__kind === "object") v = v.fields;
+    for (const key of Object.keys(v)) v[key] = read(v[key]);
+    return v;
+  };
   let status, text;
   try {
     let [value] = await run();
     if (args) value = await value;
-    if (args && typeof value === "function") value = await value(...JSON.parse(args));
+    if (isMethod && typeof value !== "function") throw new TypeError("the code must be a function of the element or the value");
+    if (args && typeof value === "function") {
+      const given = JSON.parse(args);
+      value = await value(...args.includes('"__kind"') ? read(given) : given);
+    }
+    if (keep) return [value];
     text = write(value);
     status = marked ? "M" : "P";
   } catch (error) {

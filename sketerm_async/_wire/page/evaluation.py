@@ -6,12 +6,12 @@ page's title as JSON, a newline, and the value as JSON.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..codec import decode, encode
+from ..codec import decode, encode, given
 from ..errors import FailedError, InvalidArgsError
 from .statements import split_last_statement
 
@@ -23,10 +23,7 @@ _SCRIPT, _PARTS = (
     re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text())
     for name in ("evaluate.js", "evaluate_parts.js")
 )
-_BIND = """(f, element) => {
-  if (typeof f !== "function") throw new TypeError("the code must be a function of the element");
-  return f.bind(null, element);
-}"""
+_NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
 
 
 class Evaluated(NamedTuple):
@@ -59,10 +56,17 @@ def _as_data(args: Sequence[object] | None) -> str:
     return "null" if args is None else encode(encode(args).decode()).decode()
 
 
-def element_source(code: str, args: Sequence[object]) -> str:
-    """A function that calls the function `code` with its own `this`, and then `args`."""
-    bound = f"({_BIND})({code.rstrip().rstrip(';')}\n,this)"
-    return f"function(){{return {next(sources(bound, args))}}}"
+def held_sources(
+    code: str, args: Sequence[object], held: Sequence[str], *, keep: bool, is_method: bool
+) -> Iterator[str]:
+    """As `sources`, but functions. `held` has an expression for each marker of that kind.
+
+    With `keep` one answers an array that holds the value, unless the script throws.
+    """
+    options = encode({"keep": keep, "isMethod": is_method}).decode()
+    for source in sources(code, args):
+        inner = f"function(){{return {source[:-1]},[{','.join(held)}],{options})}}"
+        yield f"function(){{return({inner}).apply(globalThis,arguments)}}"
 
 
 def first_part(source: str, key: str) -> str:
@@ -78,31 +82,45 @@ def next_part(key: str) -> str:
     return f"globalThis.{key}()"
 
 
-def check_script(code: object, args: Sequence[object]) -> None:
+def check_code(code: object) -> None:
     if not isinstance(code, str) or not code.strip():
         raise InvalidArgsError("the code must be a string that is not empty")
+
+
+def marked(value: Any, hold: Callable[[object], int | None] = lambda _: None) -> Any:
+    """`value` with a marker for each part that JSON cannot hold. `revive` is the way back.
+
+    `hold` gives the index of what is in the page already, and None for anything else.
+    """
+
+    def mark(value: Any) -> Any:
+        if isinstance(value, str | bool | None):
+            return value
+        if isinstance(value, float):
+            is_plain = math.isfinite(value)
+            return value if is_plain else {"__kind": "number", "text": _NUMBERS[str(float(value))]}
+        if isinstance(value, datetime):
+            return {"__kind": "date", "text": value.astimezone(UTC).isoformat()}
+        if isinstance(value, Mapping):
+            fields = {key: mark(item) for key, item in value.items()}
+            return {"__kind": "object", "fields": fields} if "__kind" in value else fields
+        if isinstance(value, list | tuple | set):
+            return list(map(mark, value))
+        return value if (index := hold(value)) is None else {"__kind": "held", "index": index}
+
     try:
-        is_plain = has_plain_json(args)
+        return mark(value)
     except RecursionError:
         raise InvalidArgsError("an argument holds itself, or is nested too deeply") from None
-    if not is_plain:
-        raise InvalidArgsError("an argument holds NaN or infinity, which JSON cannot carry")
-
-
-def has_plain_json(value: object) -> bool:
-    """False if `value` holds a float that JSON would silently turn into null."""
-    if isinstance(value, float):
-        return math.isfinite(value)
-    if isinstance(value, dict):
-        return all(map(has_plain_json, value.values()))
-    return not isinstance(value, list | tuple) or all(map(has_plain_json, value))
 
 
 def read_answer(answer: str) -> Evaluated:
     """Split the script's answer. Raises `FailedError` if the page threw."""
     title, _, text = answer.partition("\n")
     if answer.startswith("E"):
-        raise FailedError(f"the page threw: {text}")
+        thrown = decode(text)
+        stack = given(stack=thrown.get("stack"))
+        raise FailedError(f"the page threw: {thrown['error']}", details=stack)
     return Evaluated(text, answer.startswith("M"), decode(title[1:]))
 
 

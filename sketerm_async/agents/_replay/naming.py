@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ... import Locator, Node, Page
 from ..._browser.base.faces import core_of
 from ..._browser.input.commands import ask
-from ..._browser.input.locator import steps_of
+from ..._browser.input.element.base import steps_of
 from ..._wire.errors import ServerExitedError, SketermError
 from ..._wire.input.commands import Command
 from ..._wire.tree.writer import subtree_end

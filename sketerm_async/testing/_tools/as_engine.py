@@ -23,6 +23,7 @@ from ..._wire.errors import (
 )
 from ..._wire.network.capture_store import CaptureStore
 from ..._wire.network.kinds import ResourceType
+from ..._wire.page.evaluation import marked, revive
 from ..._wire.page.fetching import is_readable, is_worth_extracting
 from ..._wire.page.navigation import Navigation
 from ..._wire.urls import join_url, split_url
@@ -45,7 +46,7 @@ def _needs(what: str) -> Callable[[World, Arguments], Facts]:
 
 
 ENGINE_HANDLERS.update(
-    dict.fromkeys(("web_expose", "web_inject", "web_locator_eval"), _needs("JavaScript"))
+    dict.fromkeys(("web_expose", "web_inject", "web_script"), _needs("JavaScript"))
     | dict.fromkeys(("web_boxes", "web_tap", "web_motion", "web_scrollbars"), _needs("layout"))
     | dict.fromkeys(("web_events", "web_intercept", "web_person"), _needs("hooks"))
     | dict.fromkeys(("web_clipboard", "web_http", "web_emulate"), _needs("such feature"))
@@ -96,10 +97,10 @@ async def evaluate(tab: TabState, arguments: Arguments) -> Facts:
         return await scripts.evaluate(tab, arguments)
     with anyio.move_on_after(arguments["timeout_ms"] / 1000):
         try:
-            value = await scripts.scripted(tab, arguments["code"], arguments["args"])
+            value = await scripts.scripted(tab, arguments["code"], revive(arguments["args"]))
         except scripts.Threw as error:
             raise FailedError(f"the page threw: {json.loads(str(error))['error']}") from None
-        return {"evaluated": True, "value": {"value": scripts.marked(value)}, "marked": True}
+        return {"evaluated": True, "value": {"value": marked(value)}, "marked": True}
     raise SketermTimeoutError(f"the script did not finish in {arguments['timeout_ms']} ms")
 
 

@@ -51,7 +51,9 @@ async def _ready(tab: TabState, call: LocatorArguments, *checks: str) -> Element
     def unmet() -> str | None:
         if (element := _only(tab, call)) is None:
             return "attached"
-        holds = {"visible": is_visible(element), "enabled": not has_state(element, "disabled")}
+        disabled = has_state(element, "disabled")
+        holds = {"visible": is_visible(element), "enabled": not disabled, "disabled": disabled}
+        holds |= {"editable": not (disabled or has_state(element, "readonly")), "steady": True}
         return next((check for check in checks if not holds[check]), None)
 
     if not await tab.until(lambda: unmet() is None, call.timeout_ms):
@@ -90,6 +92,10 @@ async def _answer(tab: TabState, call: LocatorArguments, command: Command) -> An
             return len(_matches(tab, call))
         case "texts":
             return list(map(text_of, _matches(tab, call)))
+        case "ids":
+            return list(map(tab.document.id_of, _matches(tab, call)))
+        case "read_all":
+            return [_fact(tab, each, command) for each in _matches(tab, call)]
         case "visible":
             return (only := _only(tab, call)) is not None and is_visible(only)
     element = await _ready(tab, call)
@@ -104,8 +110,29 @@ async def _answer(tab: TabState, call: LocatorArguments, command: Command) -> An
             return not has_state(element, "disabled")
         case "checked":
             return has_state(element, "checked")
-        case "ref":
+        case "read":
+            return _fact(tab, element, command)
+        case "ref" | "id":
             return tab.document.id_of(element)
+    raise _needs_layout(command)
+
+
+def _fact(tab: TabState, element: Element, command: Command) -> Any:
+    match command.fact:
+        case "texts":
+            return [text_of(element)]
+        case "text_content":
+            return element.text_content()
+        case "attribute":
+            return element.get(command.text.lower())
+        case "role":
+            return role_of(element) or ""
+        case "name":
+            return tab.document.name_of(element, role_of(element) or "")
+        case "focused":
+            return tab.document.focused is element
+        case "editable":
+            return not (has_state(element, "disabled") or has_state(element, "readonly"))
     raise _needs_layout(command)
 
 
@@ -136,11 +163,11 @@ def _perform(tab: TabState, element: Element, command: Command) -> TabState | No
     document = tab.document
     match command.verb:
         case "click":
-            return click(tab, element) if command.button == "left" else None
+            return click(tab, element) if command.button == "left" and not command.trial else None
         case "check":
             if not getattr(element, "checkable", False):
                 raise InvalidArgsError(f"{_named(tab, element)} is no checkbox or radio button")
-            if element.checked != command.checked:
+            if element.checked != command.checked and not command.trial:
                 click(tab, element)
         case "fill":
             if role_of(element) != "textbox" or has_state(element, "readonly"):
@@ -155,9 +182,13 @@ def _perform(tab: TabState, element: Element, command: Command) -> TabState | No
         case "select":
             _select(element, command.choices)
         case "upload":
-            if missing := [name for name in command.files if not Path(name).is_file()]:
+            if missing := [
+                f for f in command.files if isinstance(f, str) and not Path(f).is_file()
+            ]:
                 raise InvalidArgsError(f"{missing[0]} is not a file")
-        case "drag":
+        case "blur":
+            document.focused = None if document.focused is element else document.focused
+        case "drag" | "drop" | "select_text":
             raise _needs_layout(command)
     return None
 
@@ -181,5 +212,5 @@ def _select(element: Element, choices: tuple[Choice, ...]) -> None:
 
 
 def _needs_layout(command: Command) -> UnavailableError:
-    message = f"the scripted server has no layout, so it cannot do {command.verb!r}"
+    message = f"the scripted server has no layout, so it cannot do {command.fact or command.verb!r}"
     return UnavailableError(message, retryable=False)

@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
 
 import anyio
 
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError, SketermTimeoutError
-from ..._wire.page.evaluation import next_part
+from ..._wire.page.evaluation import marked, next_part, revive
 from .._script import produce
 from .._tab import TabState
 from .files import absolute_path, write
@@ -74,18 +73,6 @@ async def scripted(tab: TabState, code: str, args: list[Any]) -> Any:
     raise Threw("the scripted server runs no JavaScript: give this script a value with on_eval")
 
 
-def marked(value: Any) -> Any:
-    """`value` as the wrapper writes it, with a marker for what JSON cannot hold."""
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"__kind": "number", "text": json.dumps(value)}
-    if isinstance(value, datetime):
-        return {"__kind": "date", "text": value.isoformat()}
-    if isinstance(value, Mapping):
-        fields = {key: marked(item) for key, item in value.items()}
-        return {"__kind": "object", "fields": fields} if "__kind" in value else fields
-    return list(map(marked, value)) if isinstance(value, list | tuple | set) else value
-
-
 async def _run(tab: TabState, script: str) -> Any:
     if parts := tab.eval_parts.get(script):
         return parts.pop(0)
@@ -94,7 +81,7 @@ async def _run(tab: TabState, script: str) -> Any:
             return await scripted(tab, script, [])
         except Threw as error:
             raise FailedError(f"the page threw: {error}") from None
-    args = json.loads(json.loads(wrapped["args"]) or "[]")
+    args = revive(json.loads(json.loads(wrapped["args"]) or "[]"))
     try:
         status, text = "M", _json(marked(await scripted(tab, wrapped["code"], args))).decode()
     except Threw as error:

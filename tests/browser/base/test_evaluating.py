@@ -35,7 +35,7 @@ async def test_arguments_are_data(page):
     hostile = "'\"`); throw 1; ${x} </script> \u2028 \\ \0 😀"
     value = {"__proto__": {"a": 1}, "text": hostile}
     assert await page.evaluate("(a, b) => [a, b]", hostile, value) == [hostile, value]
-    for bad in (math.nan, object(), "\ud83d"):
+    for bad in (object(), "\ud83d"):
         with pytest.raises(InvalidArgsError):
             await page.evaluate("x => x", [bad])
 

@@ -1,0 +1,118 @@
+"""The files that a caller uploads, and the pickers that a page opens for them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import secrets
+from collections.abc import AsyncIterator, Iterable
+from pathlib import Path
+
+import anyio
+
+import sketerm_async
+
+from ..._rpc.owner import outlast_cancellation
+from ..._wire.arguments.input import ChooserArguments, ChooserResult
+from ..._wire.errors import InvalidArgsError, SketermTimeoutError
+from ..._wire.input.files import FilePayload, WireFile
+from ..._wire.public import public
+from ..base.core import CLOSE_GRACE, PageCore
+from ..base.faces import PageBase
+from ..base.pending import Pending
+from ..base.saving import PathLike
+from .checks import several
+
+Uploads = PathLike | FilePayload | Iterable[PathLike | FilePayload]
+
+# They travel in one message.
+MAX_PAYLOAD_BYTES = 100 * 2**20
+
+
+def wire_files(files: Uploads) -> tuple[str | WireFile, ...]:
+    listed = several(files)
+    if sum(len(each.data) for each in listed if isinstance(each, FilePayload)) > MAX_PAYLOAD_BYTES:
+        raise InvalidArgsError(
+            f"files in memory may have {MAX_PAYLOAD_BYTES:,} bytes in all; give paths for more"
+        )
+    return tuple(map(_wire_file, listed))
+
+
+def _wire_file(file: object) -> str | WireFile:
+    if isinstance(file, FilePayload):
+        return WireFile(file.name, file.content_type, file.data)
+    if not isinstance(file, str | os.PathLike) or "\0" in str(file):
+        raise InvalidArgsError("upload takes a path or a FilePayload, or a list of them")
+    return str(Path(file).expanduser().absolute())
+
+
+@public
+class FileChooser:
+    """A file picker that a page has opened, from `Page.expect_file_chooser`."""
+
+    def __init__(self, core: PageCore, facts: ChooserResult) -> None:
+        self._core, self._facts = core, facts
+
+    def __repr__(self) -> str:
+        return f"<FileChooser {self._facts.number}>"
+
+    @property
+    def page(self) -> sketerm_async.Page:
+        """The page that opened it."""
+        return self._core.face
+
+    @property
+    def element(self) -> sketerm_async.Locator:
+        """Its file input. Some pages never put that into the document, and it is then stale."""
+        return self.page.locator(self._facts.id)
+
+    @property
+    def is_multiple(self) -> bool:
+        """Whether it takes several files, or a folder."""
+        return self._facts.multiple
+
+    async def upload(self, files: Uploads, *, timeout: float | None = None) -> None:
+        """Choose files, as `Locator.upload` does."""
+        giving = ChooserArguments(action="give", number=self._facts.number, files=wire_files(files))
+        await self._core.call(giving, timeout=timeout, ordered=False)
+
+
+class FileChooserMethods(PageBase):
+    """File pickers."""
+
+    @contextlib.asynccontextmanager
+    async def expect_file_chooser(
+        self, *, timeout: float | None = None
+    ) -> AsyncIterator[Pending[FileChooser]]:
+        """Catch the first file picker that opens from the start of the block. Engine only.
+
+        This is for one that a key, a menu or a script opens. Where one click opens it,
+        `Locator.upload` does the whole job. Leaving the block waits up to `timeout` for the
+        picker, and raises `SketermTimeoutError` if none opens.
+        """
+        core, token = self._core, secrets.token_hex(8)
+        seconds, caught = core.seconds(timeout), list[FileChooser]()
+        core.backend.require("engine", "catching a file picker")
+        try:
+            armed = await core.run(ChooserArguments(action="arm", token=token), ordered=False)
+            yield Pending(caught)
+            waiting = ChooserArguments(action="wait", number=armed.number)
+            try:
+                caught.append(
+                    FileChooser(core, await core.run(waiting, timeout=seconds, ordered=False))
+                )
+            except SketermTimeoutError:
+                raise SketermTimeoutError(
+                    f"the page opened no file picker in {seconds:g} s"
+                ) from None
+        finally:
+            if not core.is_closed:
+                core.spawn(_disarm, core, token, disarmed := anyio.Event())
+                await outlast_cancellation(disarmed, CLOSE_GRACE)
+
+
+async def _disarm(page: PageCore, token: str, done: anyio.Event) -> None:
+    try:
+        await page.call(ChooserArguments(action="disarm", token=token), ordered=False)
+    finally:
+        done.set()

@@ -1,0 +1,1 @@
+"""Giving files to a page."""

@@ -1,0 +1,1 @@
+"""The caller's scripts and loads in any frame."""
