@@ -34,7 +34,10 @@ class Viewport(Data):
     page_y: float
     client_width: float
     client_height: float
-    scale: float = 1
+
+
+class VisualViewport(Viewport):
+    scale: float
 
 
 class Size(Data):
@@ -74,7 +77,7 @@ class Frames(Data):
 
 class LayoutMetrics(Data):
     css_layout_viewport: Viewport
-    css_visual_viewport: Viewport
+    css_visual_viewport: VisualViewport
     css_content_size: Size
 
 

@@ -178,7 +178,8 @@ class Frame:
 
     async def content_frame(self, element: Handle) -> Frame | None:
         described = await self.session.send(cdp.DOM.DescribeNode(object_id=element.object_id))
-        return self.tree.by_id.get(described.node.frame_id)
+        # A root element is described with its own frame.
+        return next((each for each in self.children if each.id == described.node.frame_id), None)
 
     def forget_document(self) -> None:
         self.document += 1

@@ -63,15 +63,12 @@
         const [gap, offset] = PLACES[name](box, other);
         if (anchor !== el && gap >= 0 && gap <= limit) best = Math.min(best, gap + offset);
       }
-      search.distance += best < Infinity ? best : 0;
+      if (el === search.candidate) search.distance += best;
       return best < Infinity;
     };
   };
 
-  const anyOf = (args, search) => {
-    const matches = compile(args.join(), search);
-    return (el, scope) => matches(el, scope);
-  };
+  const anyOf = (args, search) => compile(args.join(), search);
 
   const byText = (mode) => ([text, flags], _, name) => api.innermostWith({
     text: stringOf(name, text), mode, flags: flags ? stringOf(name, flags).replace("g", "") : "",
@@ -169,18 +166,18 @@
   };
 
   const allOf = (css, { scope, css: whole }) => {
-    const matches = compile(css, { scope, css: whole, distance: 0 });
+    const matches = compile(css, { scope, css: whole });
     return api.flatElements(scope).filter((el) => matches(el, scope));
   };
 
   // The test of an element under `scope`. `distances` gets how far each match is from what it should be near.
   api.extendedCss = (css, scope, distances) => {
-    const search = { css, scope, distance: 0 };
+    const search = { css, scope };
     const matches = compile(css, search);
     return (el) => {
-      search.distance = 0;
+      Object.assign(search, { candidate: el, distance: 0 });
       if (!matches(el, scope)) return false;
-      if (search.distance) distances.set(el, search.distance);
+      if (search.distance && search.distance < Infinity) distances.set(el, search.distance);
       return true;
     };
   };
