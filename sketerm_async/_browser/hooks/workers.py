@@ -5,7 +5,7 @@ from typing import Any
 import sketerm_async
 
 from ..._wire.arguments.hooks import WorkerFacts, WorkersArguments
-from ..._wire.page.evaluation import check_script
+from ..._wire.page.evaluation import check_code, marked
 from ..._wire.public import public
 from ..base.core import PageCore
 
@@ -39,6 +39,6 @@ class Worker:
         The arguments and the value travel as JSON. Raises `FailedError` if the script throws, and
         `NotFoundError` if the worker has ended.
         """
-        check_script(code, args)
-        arguments = WorkersArguments(worker=self._id, code=code, args=list(args))
+        check_code(code)
+        arguments = WorkersArguments(worker=self._id, code=code, args=marked(args))
         return (await self._page.run(arguments, timeout=timeout, ordered=False)).value
