@@ -46,6 +46,10 @@ from ._browser.hooks.interception import Interception as Interception
 from ._browser.hooks.interception import RequestHandler as RequestHandler
 from ._browser.hooks.methods import Caller as Caller
 from ._browser.hooks.request_bodies import Fields as Fields
+from ._browser.hooks.websockets import InterceptedSocket as InterceptedSocket
+from ._browser.hooks.websockets import MessageFilter as MessageFilter
+from ._browser.hooks.websockets import SocketEnd as SocketEnd
+from ._browser.hooks.websockets import SocketMessage as SocketMessage
 from ._browser.hooks.workers import Worker as Worker
 from ._browser.identity.passkeys import Passkeys as Passkeys
 from ._browser.identity.web_storage import WebStorage as WebStorage

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, get_args
 
 import anyio
@@ -17,6 +18,8 @@ from .faces import PageBase
 from .options import check_line
 
 PageState = WaitUntil
+
+_LOCAL_SERVER = re.compile(r"localhost:\d+(?:[/?#]|$)")
 
 
 class NavigationMethods(PageBase):
@@ -162,6 +165,9 @@ async def settle(page: PageCore, timeout: float | None) -> tuple[str, ...]:
 
 
 def resolve_url(url: str, base_url: str | None) -> str:
+    if isinstance(url, str) and _LOCAL_SERVER.match(url):
+        # Otherwise `localhost` would be taken for a scheme.
+        return f"http://{url}"
     if base_url is not None and isinstance(url, str):
         return join_url(base_url, url) or check_url(url)
     return check_url(url)

@@ -41,6 +41,7 @@ from .har import HarMethods
 from .hook import Hook, Item, Scope, call_theirs
 from .http import HttpClient, merge_headers
 from .interception import Interception, Interceptor, RequestHandler
+from .websockets import SocketMethods
 from .workers import Worker
 
 Change = EmulateArguments | InjectArguments
@@ -54,7 +55,7 @@ class Caller(msgspec.Struct, frozen=True):
     frame: "sketerm_async.Frame | None"
 
 
-class HookMethods(EventMethods, HarMethods):
+class HookMethods(EventMethods, HarMethods, SocketMethods):
     """Interception, functions and surroundings."""
 
     @abc.abstractmethod

@@ -46,6 +46,8 @@ class Request:
         self.resource_type: ResourceType = facts.resource_type
         self.kind: str = facts.kind
         """Chromium's finer word for the type, such as `"fetch"`, `"xhr"` or `"eventsource"`."""
+        self.by_service_worker: bool = facts.by_service_worker
+        """Whether the page's service worker made it, and not the page."""
         self.seq: int | None = facts.seq
         """Its number in `page.network()`. An intercepted request may have none yet."""
         earlier = facts.redirected_from

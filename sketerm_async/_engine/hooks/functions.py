@@ -49,7 +49,7 @@ class Function(Hook):
 
     def __init__(self, engine: Engine, arguments: ExposeArguments) -> None:
         super().__init__(engine, arguments, None)
-        self.name = arguments.name
+        self.name, self._then = arguments.name, arguments.then
         self._binding = f"__sketerm_{next(engine.numbers)}"
         self._state = f"globalThis[Symbol.for({encode(self._binding).decode()})]"
         self._calls: dict[int, tuple[Session, int, int]] = {}
@@ -65,7 +65,9 @@ class Function(Hook):
             session.post(cdp.Runtime.Evaluate(expression=source))
             return
         added = session.send(
-            cdp.Page.AddScriptToEvaluateOnNewDocument(source=source, run_immediately=True)
+            cdp.Page.AddScriptToEvaluateOnNewDocument(
+                source=f"{source};{self._then}", run_immediately=True
+            )
         )
         self.at_end(session, lambda: self.undoing.start(remove_script(session, added)))
         if target.type == "page":

@@ -231,6 +231,7 @@ def _facts(tab: Tab, request: PausedRequest) -> RequestFacts:
         resource_type=tab.feature(Guard).kind(event),
         kind=(announced.type if announced else event.resource_type).lower(),
         frame=frame_key(tab, event.frame_id),
+        by_service_worker=bool(announced and announced.target.type == "service_worker"),
         seq=announced.seq if announced else None,
         redirected_from=request_facts(tab, earlier) if earlier else None,
     )

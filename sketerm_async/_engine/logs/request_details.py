@@ -103,6 +103,7 @@ def request_facts(tab: Tab, request: Request) -> RequestFacts:
         resource_type=kind_of(tab, request),
         kind=request.type.lower(),
         frame=frame_key(tab, request.frame_id),
+        by_service_worker=request.target.type == "service_worker",
         seq=request.seq,
         redirected_from=request_facts(tab, request.previous) if request.previous else None,
     )

@@ -68,6 +68,8 @@ class InterceptArguments(HookOpenArguments, kw_only=True):
 class ExposeArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_expose"
     name: str
+    # A script to run in each document, once the function is there.
+    then: str = ""
 
 
 class DialogsArguments(HookOpenArguments, kw_only=True):

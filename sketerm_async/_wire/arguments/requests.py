@@ -21,6 +21,7 @@ class RequestFacts(Result, kw_only=True):
     resource_type: ResourceType
     kind: str
     frame: str | None = None
+    by_service_worker: bool = False
     seq: int | None = None
     redirected_from: "RequestFacts | None" = None
 

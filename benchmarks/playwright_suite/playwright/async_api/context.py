@@ -153,7 +153,8 @@ class BrowserContext(Hooks):
         page = self._page(event.page)
 
         def tell(name, value, to_context=None):
-            page._emit(name, value)
+            if not (event.request and event.request.by_service_worker):
+                page._emit(name, value)
             self._emit(to_context or name, value)
 
         match event.kind:

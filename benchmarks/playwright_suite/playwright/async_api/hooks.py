@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .common import Held, calls, invoke, missing, options, spawn
 from .events import Emitter
-from .requests import APIRequestContext, Route
+from .requests import APIRequestContext, Route, WebSocketRoute
 
 
 class Disposable:
@@ -59,6 +59,15 @@ class Hooks(Emitter):
             (url, handler, await self._hold(self._raw.intercept(url, answer, times=times)))
         )
         return Disposable(lambda: self.unroute(url, handler))
+
+    async def route_web_socket(self, url, handler):
+        async def serve(raw):
+            route = WebSocketRoute(raw)
+            if inspect.isawaitable(result := handler(route)):
+                await result
+            await route._run()
+
+        await self._hold(self._raw.intercept_websockets(url, serve))
 
     async def route_from_har(self, har, not_found=None, update_mode=None, **given):
         if content := given.pop("update_content", None):

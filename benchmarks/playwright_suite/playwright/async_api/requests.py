@@ -6,7 +6,7 @@ import json
 
 import sketerm_async as sk
 
-from .common import Base, call, calls, limit, missing, options, translated
+from .common import Base, call, calls, limit, missing, options, spawn, translated
 
 _TIMES = {
     "domainLookupStart": "dns_start",
@@ -201,6 +201,42 @@ class Route(Base):
         if headers is not None:
             headers = dict.fromkeys(self._raw.headers) | {k.lower(): v for k, v in headers.items()}
         return {"url": url, "method": method, **payload(post_data, headers)}
+
+
+@calls
+class WebSocketRoute(Base):
+    """Either end of a socket. A listener takes the place of passing its messages on."""
+
+    def __init__(self, raw):
+        self._raw, self._listener, self._server = raw, None, None
+
+    url = property(lambda self: self._raw.url)
+
+    def connect_to_server(self):
+        self._server = WebSocketRoute(self._raw.server)
+        return self._server
+
+    def on_message(self, handler):
+        self._listener = handler
+
+    def send(self, message):
+        spawn(self._raw.send(message))
+
+    async def close(self, code=1000, reason=""):
+        await self._raw.close(code, reason)
+
+    def _take(self, message):
+        if self._listener is None:
+            return message
+        self._listener(message)
+        return None
+
+    async def _run(self):
+        if self._server:
+            await self._raw.proceed(to_server=self._take, to_page=self._server._take)
+        else:
+            async for message in self._raw:
+                self._take(message)
 
 
 @calls
