@@ -5,7 +5,7 @@ from typing import Any
 import sketerm_async
 
 from ..._wire.arguments.hooks import WorkerFacts, WorkersArguments
-from ..._wire.page.evaluation import check_code, marked
+from ..._wire.page.evaluation import check_code, marked, revive
 from ..._wire.public import public
 from ..base.core import PageCore
 
@@ -34,11 +34,10 @@ class Worker:
         return self._page.face
 
     async def evaluate(self, code: str, *args: object, timeout: float | None = None) -> Any:
-        """Run JavaScript in the worker. A function is called with `args`, and a promise awaited.
+        """Run JavaScript in the worker, as `Page.evaluate` does in a page.
 
-        The arguments and the value travel as JSON. Raises `FailedError` if the script throws, and
-        `NotFoundError` if the worker has ended.
+        Raises `FailedError` if the script throws, and `NotFoundError` if the worker has ended.
         """
         check_code(code)
         arguments = WorkersArguments(worker=self._id, code=code, args=marked(args))
-        return (await self._page.run(arguments, timeout=timeout, ordered=False)).value
+        return revive((await self._page.run(arguments, timeout=timeout, ordered=False)).value)

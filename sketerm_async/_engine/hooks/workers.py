@@ -3,18 +3,14 @@
 from collections.abc import Callable
 
 from ..._wire.arguments.hooks import WorkerFacts, WorkersArguments, WorkersResult
-from ..._wire.codec import decode, encode
+from ..._wire.codec import decode
 from ..._wire.errors import FailedError, NotFoundError
+from ..._wire.page.evaluation import read_answer, sources
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Target
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
-
-_CALL = """(async (code, args) => {
-  const value = await (0, eval)(code);
-  return JSON.stringify([typeof value === "function" ? await value(...args) : value]);
-})(%s, JSON.parse(%s))"""
 
 
 def worker_facts(target: Target) -> WorkerFacts:
@@ -53,17 +49,14 @@ async def web_workers(tab: Tab, arguments: WorkersArguments) -> WorkersResult:
     workers = {each.id: each for each in tab.targets.values() if each.type == "worker"}
     if arguments.worker is None:
         return WorkersResult(workers=list(map(worker_facts, tab.feature(Workers).running.values())))
-    code = arguments.code.strip()
-    code = f"({code.rstrip(';')}\n)" if code.startswith(("function", "async function")) else code
-    source = _CALL % (encode(code).decode(), encode(encode(arguments.args or []).decode()).decode())
-    command = cdp.Runtime.Evaluate(
-        source, await_promise=True, allow_unsafe_eval_blocked_by_csp=True
-    )
-    try:
-        reply = await workers[arguments.worker].session.send(command)
-    except (KeyError, DevToolsError):
-        raise NotFoundError("the worker has ended") from None
-    if reply.exception_details:
-        thrown = str(reply.result.description or reply.result.value)
-        raise FailedError("the worker threw: " + thrown.partition("\n    at ")[0])
-    return WorkersResult(value=decode(reply.result.value)[0])
+    for source in sources(arguments.code, arguments.args or []):
+        command = cdp.Runtime.Evaluate(
+            source, await_promise=True, allow_unsafe_eval_blocked_by_csp=True
+        )
+        try:
+            reply = await workers[arguments.worker].session.send(command)
+        except (KeyError, DevToolsError):
+            raise NotFoundError("the worker has ended") from None
+        if not reply.exception_details:
+            return WorkersResult(value=decode(read_answer(reply.result.value).json))
+    raise FailedError(f"the script could not be run: {reply.result.description}")

@@ -38,7 +38,7 @@ async (run, args, held, {keep, isMethod} = {}) => {
     v instanceof Date ? mark("date", {text: v.toJSON()})
     : v instanceof RegExp ? mark("regexp", {text: "" + v})
     : v instanceof Error ? mark("error", {name: v.name, message: v.message, stack: v.stack})
-    : v instanceof Node ? mark("node", {node_type: v.nodeType, text: v.nodeName})
+    : globalThis.Node && v instanceof Node ? mark("node", {node_type: v.nodeType, text: v.nodeName})
     : v instanceof Promise ? mark("opaque", {text: "" + v})
     : v instanceof ArrayBuffer ? list(new Uint8Array(v))
     : typeof v.toJSON === "function" ? write(v.toJSON())
@@ -69,5 +69,5 @@ async (run, args, held, {keep, isMethod} = {}) => {
     status = "E";
     text = quote({error: error instanceof Error ? "" + error : String(error?.message ?? error), stack: error?.stack});
   }
-  return status + quote("" + document.title) + "\n" + text;
+  return status + quote("" + globalThis.document?.title) + "\n" + text;
 }

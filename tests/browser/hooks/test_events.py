@@ -126,7 +126,7 @@ async def test_workers(browser, site):
         assert (worker.url, await page.workers()) == (url, [worker])
         assert await worker.evaluate("async (n) => (console.log(n), [base + n])", 2) == [42]
         assert (await anext(events)).worker == worker
-        with pytest.raises(FailedError, match=r"the worker threw: Error: no$"):
+        with pytest.raises(FailedError, match=r"threw: Error: no$"):
             await worker.evaluate("throw new Error('no')")
         await page.evaluate("worker.terminate()")
         assert (await anext(events)).kind == "worker_closed"
