@@ -2,7 +2,7 @@
 
 import functools
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ Moment = datetime | str | float
 
 @functools.cache
 def _source() -> str:
-    return Path(__file__).with_name("clock.js").read_text()
+    return Path(__file__).with_name("clock.js").read_text("utf-8")
 
 
 @public
@@ -84,8 +84,8 @@ def _installing(state: object) -> str:
 def _milliseconds(moment: Moment) -> float:
     try:
         moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
-        moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment)
-    except (ValueError, TypeError, OverflowError):
+        moment = moment if isinstance(moment, datetime) else datetime.fromtimestamp(moment, UTC)
+    except (ValueError, TypeError, OverflowError, OSError):
         raise InvalidArgsError(
             f"a moment is a datetime, ISO text or seconds since the epoch, not {moment!r}"
         ) from None

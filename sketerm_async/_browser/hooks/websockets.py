@@ -263,7 +263,7 @@ class SocketMethods(HookOwner):
         hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: sockets.answer(item)))
         sockets: _Sockets = _Sockets(hook, url_matcher(url, self._scope.base_url), handler)
         name = f"__sockets_{secrets.token_hex(8)}"
-        script = await anyio.Path(Path(__file__).with_name("websockets.js")).read_text()
+        script = await anyio.Path(Path(__file__).with_name("websockets.js")).read_text("utf-8")
         async with hook.opened(ExposeArguments(name=name, then=f"({script})('{name}')")):
             yield
         if sockets.errors:

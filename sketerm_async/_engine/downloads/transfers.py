@@ -280,7 +280,6 @@ def _store(source: Path, download: Download) -> None:
     try:
         with source.open("rb") as file:
             download.sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        source.chmod(0o600)
         download.path = move_into(source, download.path.parent, download.path.name)
     finally:
         source.unlink(missing_ok=True)

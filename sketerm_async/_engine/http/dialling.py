@@ -13,6 +13,7 @@ import h11
 from python_socks import ProxyError, ProxyType
 from python_socks.async_.asyncio import Proxy as SocksProxy
 
+from ..._platform import sockets
 from ..._wire.credentials import basic_authorization
 from ..._wire.network.environment import EnvironmentProxies, Upstream
 from ..._wire.network.hosts import is_private_address, join_host_port, parse_address
@@ -118,7 +119,8 @@ class Direct:
         try:
             return await self._first_to_answer(addresses, port)
         except OSError as error:
-            raise DialError(_ERRORS.get(error.errno, "net::ERR_CONNECTION_FAILED")) from error
+            cause = _ERRORS.get(sockets.error_number(error), "net::ERR_CONNECTION_FAILED")
+            raise DialError(cause) from error
 
     async def _addresses(self, host: str) -> list[str]:
         if address := parse_address(host):

@@ -54,7 +54,7 @@ def timers_from(answer: str) -> list[Timer]:
 
 @functools.cache
 def tracking_script() -> str:
-    source = (Path(__file__).parent / "page_world" / "timers.js").read_text()
+    source = (Path(__file__).parent / "page_world" / "timers.js").read_text("utf-8")
     return f"({source})('{EVENT}')\n//# sourceURL=sketerm-async"
 
 

@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
+from ...._platform import filesystem
 from ...._wire.arguments.hooks import Incoming, Outgoing
 from ...._wire.codec import decode
 from ...._wire.errors import FailedError, InvalidArgsError, IOFailedError
@@ -212,7 +213,10 @@ def _comparable(body: bytes, content_type: str) -> str:
 
 
 def _beside(har: Path, name: str) -> Path:
+    outside = ValueError(f"it names a file outside its folder, {name!r}")
+    if not filesystem.is_plain_path(name):
+        raise outside
     path = (har.parent / name).resolve()
     if not path.is_relative_to(har.parent.resolve()):
-        raise ValueError(f"it names a file outside its folder, {name!r}")
+        raise outside
     return path
