@@ -6,6 +6,7 @@ something with no counterpart), "failed" or "skipped".
 
 import asyncio
 import functools
+import gc
 import inspect
 import json
 import os
@@ -127,6 +128,16 @@ def pytest_runtest_protocol(item):
     with Path(os.environ["RESULTS"]).open("a") as results:
         print(json.dumps(row), file=results)
     return result
+
+
+@pytest.hookimpl(wrapper=True, specname="pytest_runtest_makereport")
+def pytest_report_with_no_collection():
+    """On Python 3.11 a finalizer that logs while pytest parses a source file ends the run."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.enable()
 
 
 def pytest_runtest_makereport(item, call):
