@@ -8,7 +8,14 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from .._wire.tree.nodes import Node, safe_name
-from .._wire.tree.writer import delta_lines, flat_line, is_interactive, mention, subtree_end
+from .._wire.tree.writer import (
+    delta_lines,
+    flat_line,
+    is_interactive,
+    mention,
+    reordered_parents,
+    subtree_end,
+)
 
 # Texts come already cut from here, so the writer must cut none.
 _UNCUT = 2
@@ -18,6 +25,7 @@ _HINT_CHARS = 120
 _LEAD_IN_CHARS = 40
 _LISTED_OPTIONS = 30
 _LISTED_REMOVALS = 6
+_LISTED_ORDERS = 5
 _WRAPPERS = frozenset({"cell", "generic", "gridcell", "group", "list", "listitem", "paragraph"})
 _NAMED_BY_ICONS = frozenset({"button", "link", "menuitem", "tab"})
 _SURROUNDINGS = frozenset({"banner", "complementary", "contentinfo", "navigation"})
@@ -87,11 +95,31 @@ def change_lines(
         {key: known[key] for key in seen},
     )
     lines = [_MENTION.sub(r'\1..."', _renamed(each, known, after)) for each in lines]
+    if orders := [
+        _order_line(new, parent) for parent in reordered_parents(old, new)[:_LISTED_ORDERS]
+    ]:
+        lines = [
+            line
+            for each in lines
+            for line in (orders if each.startswith("reordered: ") else [each])
+        ]
     removed = [each for each in lines if each.startswith("- ")]
     if len(removed) <= _LISTED_REMOVALS:
         return lines
     refs = "".join(each.split()[1] for each in removed)
     return [*(each for each in lines if not each.startswith("- ")), f"- {refs}"]
+
+
+def _order_line(nodes: Sequence[Node], parent: int) -> str:
+    """The children of `parent` as they now stand, each by its first text."""
+    start = next(at for at, node in enumerate(nodes) if node.id == parent)
+    texts: dict[int, str] = {}
+    for node in nodes[start + 1 : subtree_end(nodes, start)]:
+        child = node.id if node.parent == parent else next(reversed(texts))
+        texts[child] = texts.get(child) or safe_name(node.name)[:_LEAD_IN_CHARS]
+    listed = [f'[{ref}] "{text}"' for ref, text in itertools.islice(texts.items(), _LISTED_ROWS)]
+    more = f", and {len(texts) - len(listed)} more" * (len(texts) > len(listed))
+    return f"reordered: {mention(nodes[start], 0)} is now {', '.join(listed)}{more}"
 
 
 def _renamed(line: str, old: dict[int, Node], new: dict[int, Node]) -> str:

@@ -1,6 +1,6 @@
 """`BrowserTools`: the tools of this package's other modules, as one set."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Unpack
 
 import anyio.abc
@@ -13,8 +13,7 @@ from .._browser.opening import if_possible
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers
-from ._base import OVERHEAD
-from ._calls import ToolCall
+from ._base import OVERHEAD, Approve
 from ._data_tools import DataTools
 from ._declarations import Declaration, Tool
 from ._files import FileFolder
@@ -82,7 +81,7 @@ class BrowserTools(
         show_image: Callable[[Screenshot, str], object] | None = None,
         files_dir: PathLike | None = None,
         page: Page | None = None,
-        approve: Callable[[ToolCall], Awaitable[bool] | bool] | None = None,
+        approve: Approve | None = None,
         **options: Unpack[PageOptions],
     ) -> None:
         check_names(options, PageOptions)

@@ -269,6 +269,15 @@ async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, 
     assert "Finished" in await tools.click(name="Go")
 
 
+async def test_an_answer_tells_the_new_order_of_a_list(tools, show):
+    await show(
+        """<button onclick="list.prepend(list.lastChild)">Sort</button>
+        <ul id=list><li><a href=#>Ash</a> <button>x</button><li>Birch<li>Cedar</ul>"""
+    )
+    answer = await tools.click(name="Sort")
+    assert re.search(r'reordered: .* is now \[\d+] "Cedar", \[\d+] "Ash", \[\d+] "Birch"', answer)
+
+
 async def test_an_answer_waits_for_a_page_that_polls(tools, show):
     await show(
         """<button onclick="window.at = Date.now()">Go</button><p id=out>Idle</p><script>

@@ -112,7 +112,7 @@ def delta_lines(
         sizes = _subtree_sizes([node for node in new if node.id in returned])
         parts = [f"{mention(after[root], 0)} ({size} nodes)" for root, size in sizes.items()]
         lines.append(f"restored unchanged: {_some(parts)}")
-    if reordered := _reordered(old, new):
+    if reordered := reordered_parents(old, new):
         lines.append(f"reordered: {_some([mention(after[parent], 0) for parent in reordered])}")
 
     # The `under` parent, then the added nodes that the latest `+` line is nested in.
@@ -153,7 +153,7 @@ def _subtree_sizes(nodes: Sequence[Node]) -> Counter[int]:
     return Counter(roots.values())
 
 
-def _reordered(old: Sequence[Node], new: Sequence[Node]) -> list[int]:
+def reordered_parents(old: Sequence[Node], new: Sequence[Node]) -> list[int]:
     """The parents that were given an existing node, or whose children changed places."""
     places = {node.id: (node.parent, index) for index, node in enumerate(old)}
     latest: dict[int, int] = defaultdict(int)
