@@ -16,6 +16,7 @@ from ..._wire.arguments.scripts import (
     KeptValue,
     ReleaseArguments,
     ScriptArguments,
+    ScriptResult,
 )
 from ..._wire.arguments.tree import EvalArguments
 from ..._wire.codec import parse
@@ -81,7 +82,7 @@ class Script:
             raise InvalidArgsError("an isolated script cannot use a handle")
         call.isolated = isolated
         if call.held or call.frame:
-            result = await self._page.run(self._with_releases(), timeout=timeout)
+            result = await self._run(timeout)
             value, is_marked = result.value, result.marked
         else:
             plain = EvalArguments(code=call.code, args=list(call.args), isolated=isolated)
@@ -92,17 +93,17 @@ class Script:
 
     async def handle(self, timeout: float | None) -> JSHandle:
         name = self._arguments.keep = secrets.token_hex(8)
-        try:
-            result = await self._page.run(self._with_releases(), timeout=timeout)
-        except BaseException:
-            self._page.part(_unreleased).append(name)
-            raise
-        return JSHandle(self._page, name, parse(result.kept, KeptValue))
+        return JSHandle(self._page, name, parse((await self._run(timeout)).kept, KeptValue))
 
-    def _with_releases(self) -> ScriptArguments:
-        names = self._page.part(_unreleased)
-        self._arguments.release = tuple(names.pop() for _ in range(len(names)))
-        return self._arguments
+    async def _run(self, timeout: float | None) -> ScriptResult:
+        call, names = self._arguments, self._page.part(_unreleased)
+        call.release = tuple(names.pop() for _ in range(len(names)))
+        try:
+            return await self._page.run(call, timeout=timeout)
+        except BaseException:
+            # The call may never have been sent, or may still keep its value.
+            names += filter(None, (*call.release, call.keep))
+            raise
 
 
 @public

@@ -196,4 +196,4 @@ async def _text_of(content: str | None, url: str | None, path: PathLike | None, 
 
 @functools.cache
 def _add_tag_source() -> str:
-    return resources.files(__package__).joinpath("add_tag.js").read_text()
+    return resources.files(__package__).joinpath("add_tag.js").read_text("utf-8")

@@ -61,7 +61,7 @@ async def _act_once(
         target=done.target,
         url=page.url,
         value=done.held,
-        navigation=done.started,
+        navigation=done.started and page.own(done.started),
         popups=tuple(page.popup(each).face for each in done.popups),
         dialogs=done.dialogs,
         file_chooser=done.file_chooser,

@@ -85,13 +85,24 @@ class DeviceMethods(PageBase):
     async def emulate_media(
         self,
         *,
-        color_scheme: Literal["light", "dark"] | None = None,
-        reduced_motion: Literal["reduce", "no-preference"] | None = None,
+        color_scheme: Literal["light", "dark", "default"] | None = None,
+        reduced_motion: Literal["reduce", "no-preference", "default"] | None = None,
+        media: Literal["screen", "print", "default"] | None = None,
+        forced_colors: Literal["active", "none", "default"] | None = None,
+        contrast: Literal["more", "no-preference", "default"] | None = None,
     ) -> None:
-        """Change what the open options of these names have set, with no reload. Engine only."""
-        await self._core.call(
-            MediaArguments(color_scheme=color_scheme, reduced_motion=reduced_motion)
+        """Change what the page's media queries see, with no reload. Engine only.
+
+        None leaves a setting as it is, and `"default"` goes back to the browser's own.
+        """
+        arguments = MediaArguments(
+            color_scheme=color_scheme,
+            reduced_motion=reduced_motion,
+            media=media,
+            forced_colors=forced_colors,
+            contrast=contrast,
         )
+        await self._core.call(arguments)
 
 
 @public

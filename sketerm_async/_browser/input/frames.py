@@ -99,8 +99,8 @@ class Frame(ScriptMethods, LocatorMethods):
     ) -> Navigation:
         """Load `url` in this frame. As with `Page.goto`, a failed load is no exception.
 
-        For an embedded frame the result has the outcome, the address, the status and the error,
-        and cancelling does not stop the load.
+        For an embedded frame the result has the outcome, the address, the status, the error and
+        `response()`, and cancelling does not stop the load.
         """
         if not self._frame:
             return await self.page.goto(url, wait_until=wait_until, timeout=timeout)
@@ -120,7 +120,7 @@ class Frame(ScriptMethods, LocatorMethods):
     async def _load(self, url: str | None, stage: LoadStage, timeout: float | None) -> Navigation:
         one_of("the stage of a frame's load", stage, get_args(LoadStage))
         arguments = FrameLoadArguments(frame=self._frame, url=url, stage=stage)
-        return (await self._core.run(arguments, timeout=timeout, ordered=bool(url))).navigation
+        return self._core.own((await self._core.run(arguments, timeout=timeout)).navigation)
 
     def _start(self) -> tuple[Step, ...]:
         return (Step(by="frame", name=self._frame),) if self._frame else ()

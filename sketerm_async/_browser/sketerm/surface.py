@@ -47,7 +47,7 @@ _ON_CONTROLS = ("focus", "fill", "select", "check", "checked", "value", "option"
 @functools.cache
 def _installer() -> str:
     found = {path.stem: path for path in Path(__file__).parents[2].glob("_engine/*/*.js")}
-    source = "\n".join(found[name].read_text() for name in _SCRIPTS)
+    source = "\n".join(found[name].read_text("utf-8") for name in _SCRIPTS)
     return f'() => {{ "use strict"; const api = {{}};\n{source}\nglobalThis[{_KEY}] ??= api; }}'
 
 

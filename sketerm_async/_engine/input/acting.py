@@ -237,11 +237,12 @@ async def web_resize(tab: Tab, arguments: ResizeArguments) -> ResizeResult:
 
 @tool(MediaArguments, acts=False)
 async def web_media(tab: Tab, arguments: MediaArguments) -> MediaResult:
-    """Change the colour scheme or the motion preference that the page is told of."""
+    """Change the media type or the preferences that the page is told of."""
     emulation = tab.feature(Emulation)
     options = emulation.options
-    options.color_scheme = arguments.color_scheme or options.color_scheme
-    options.reduced_motion = arguments.reduced_motion or options.reduced_motion
+    for name in ("color_scheme", "reduced_motion", "media", "forced_colors", "contrast"):
+        if value := getattr(arguments, name):
+            setattr(options, name, None if value == "default" else value)
     await emulation.apply_media()
     await _next_frame(tab)
     return MediaResult(color_scheme=options.color_scheme, reduced_motion=options.reduced_motion)

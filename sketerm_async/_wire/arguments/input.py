@@ -151,8 +151,12 @@ class MediaResult(Result, kw_only=True):
 
 class MediaArguments(TabArguments[MediaResult], kw_only=True):
     tool: ClassVar[str] = "web_media"
-    color_scheme: Literal["light", "dark"] | None = None
-    reduced_motion: Literal["reduce", "no-preference"] | None = None
+    # None leaves one as it is, and "default" takes its emulation away.
+    color_scheme: Literal["light", "dark", "default"] | None = None
+    reduced_motion: Literal["reduce", "no-preference", "default"] | None = None
+    media: Literal["screen", "print", "default"] | None = None
+    forced_colors: Literal["active", "none", "default"] | None = None
+    contrast: Literal["more", "no-preference", "default"] | None = None
 
 
 class DialogResult(Result, kw_only=True):

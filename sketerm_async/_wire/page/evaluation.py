@@ -20,7 +20,7 @@ INLINE_BYTES = 60_000
 ALLOWS_EVAL = "(()=>{try{return(0,eval)('`yes`')}catch{return'no'}})()"
 
 _SCRIPT, _PARTS = (
-    re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text())
+    re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text("utf-8"))
     for name in ("evaluate.js", "evaluate_parts.js")
 )
 _NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

@@ -12,7 +12,8 @@ FORM = """<button id=save class="a b" style="text-transform:uppercase;color:red"
 <input id=mail class=c aria-label=Mail aria-invalid=true aria-errormessage=why><p id=why>No
 @ sign</p><input id=pin type=password value=hunter2 readonly><input id=all type=checkbox>
 <select multiple><option selected value=r>Red<option>Blue</select>
-<div id=tall style=height:400vh></div><script>all.indeterminate = true; save.at = new Date(0)</script>"""
+<div id=tall style=height:400vh></div>
+<script>all.indeterminate = true; save.at = new Date(0)</script>"""
 # A selector, a matcher, arguments with which it holds, and a selector or arguments with which not.
 CASES = [
     ("#save", "to_have_text", ["Save"], ["Save draft"]),

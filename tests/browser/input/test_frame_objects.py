@@ -65,6 +65,7 @@ async def test_a_frame_goes_elsewhere(page, site):
         loaded = await frame.goto(site.url("/leaf", host))
         assert (loaded.ok, loaded.status, frame.url) == (True, 200, site.url("/leaf", host))
         assert (await frame.title(), frame.children, page.url) == ("Leaf", [], address)
+        assert (await loaded.response()).request.frame is frame
     assert (await frame.goto(site.add("/missing", "no", status=404))).outcome == "http_error"
     image = site.gate("/image")
     assert (await frame.goto(site.add("/slow", "<img src=/image>"), wait_until="commit")).settled

@@ -189,3 +189,12 @@ async def test_a_picture_masks_elements(browser, site, full_page):
     top = 1040 if full_page else 40
     assert green.point(lambda level: 255 - level).getbbox() == (20, top, 80, top + 40)
     assert green.crop((20, top, 80, top + 40)).getextrema() == (0, 0)
+
+
+async def test_media_can_be_emulated_and_reset(browser, site):
+    page = await browser.new_page(site.add("/", "x"))
+    asks = "['print', '(forced-colors)', '(prefers-contrast)'].map((q) => matchMedia(q).matches)"
+    await page.emulate_media(media="print", forced_colors="active", contrast="more")
+    assert await page.evaluate(asks) == [True, True, True]
+    await page.emulate_media(media="default", forced_colors="default")
+    assert await page.evaluate(asks) == [False, False, True]

@@ -86,7 +86,7 @@ class Error(Base, Exception):
 
 
 class TimeoutError(Error):
-    pass
+    name = "TimeoutError"
 
 
 @contextlib.contextmanager

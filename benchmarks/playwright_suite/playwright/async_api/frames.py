@@ -1,5 +1,8 @@
 """Frames, and what a page shares with one."""
 
+import contextlib
+import functools
+
 from .common import Record, calls, missing, options, seconds
 from .locators import Querying
 from .values import arguments, theirs
@@ -90,4 +93,17 @@ class Frame(Document):
         await self._raw.wait_for(state=state, **self._timed(timeout))
 
     async def goto(self, url, wait_until="load", timeout=None):
-        await self._raw.goto(url, wait_until=wait_until, **self._timed(timeout))
+        load = functools.partial(self._raw.goto, url)
+        return await self._page._load(load, {"wait_until": wait_until, "timeout": timeout})
+
+    @contextlib.asynccontextmanager
+    async def expect_navigation(self, wait_until="load", timeout=None):
+        def is_ours(response):
+            return response.frame is self and response.request.is_navigation_request()
+
+        async with (
+            self._page.expect_event("framenavigated", lambda frame: frame is self, timeout),
+            self._page.expect_event("response", is_ours, timeout) as info,
+        ):
+            yield info
+        await self.wait_for_load_state(wait_until, timeout)

@@ -203,10 +203,6 @@ class Page(Hooks, PageElements):
         await self._raw.resize(viewport_size["width"], viewport_size["height"])
         self.viewport_size = viewport_size
 
-    async def emulate_media(self, **given):
-        same = ["color_scheme", "reduced_motion", "media", "forced_colors", "contrast"]
-        await self._raw.emulate_media(**options("emulate_media", given, same))
-
     async def pdf(self, path=None, **given):
         ours = options("pdf", given, ["landscape"], print_background="background")
         with tempfile.TemporaryDirectory() as folder:

@@ -54,6 +54,11 @@ class PageElements(Document):
     async def screenshot(self, path=None, **given):
         return (await self._raw.screenshot(path, **screenshot_options(given))).data
 
+    async def emulate_media(self, **given):
+        same = ["color_scheme", "reduced_motion", "media", "forced_colors", "contrast"]
+        given = {name: "default" if value == "null" else value for name, value in given.items()}
+        await self._raw.emulate_media(**options("emulate_media", given, same))
+
     async def aria_snapshot(self, **given):
         return await self._raw.aria_snapshot(**options("aria_snapshot", given, ["depth"]))
 

@@ -76,4 +76,4 @@ class ElementScripts(ElementBase):
 
 @functools.cache
 def source_of(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text()
+    return resources.files(__package__).joinpath(name).read_text("utf-8")

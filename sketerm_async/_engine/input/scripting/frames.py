@@ -19,6 +19,7 @@ from ...core.frames import DocumentGoneError, Frame
 from ...core.loads import wire_form
 from ...core.registry import tool
 from ...core.tab import Tab
+from ...core.turns import TURN
 from ...tree.positions import owner_ref
 from ...tree.tree import tree_of
 
@@ -48,13 +49,14 @@ async def web_element_frames(tab: Tab, arguments: FramesOfArguments) -> FramesOf
     return FramesOfResult(owner=owner.key, content=content.key if content else None)
 
 
-@tool(FrameLoadArguments, ordered=False, timed=False)
+@tool(FrameLoadArguments, timed=False)
 async def web_frame_load(tab: Tab, arguments: FrameLoadArguments) -> FrameLoadResult:
     """Send an embedded frame to `url`, if one is given, and wait for its load."""
     (frame, _), url = _embedded(tab, arguments.frame), arguments.url
     # Interception judges these. DevTools would also let a frame show a file.
     if url is not None and not url.lower().startswith(("http://", "https://", "about:blank")):
         raise InvalidArgsError("a frame can be sent to an http or https URL, or to about:blank")
+    TURN.get().end(is_early=True)
     outcome, error, status, settled = Outcome.PENDING, None, None, False
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(arguments.timeout):
@@ -68,7 +70,10 @@ async def web_frame_load(tab: Tab, arguments: FrameLoadArguments) -> FrameLoadRe
                 if arguments.stage != "commit":
                     await _ask(tab, frame, _reached(arguments.stage))
             settled = True
+    loads = (each for each in reversed(tab.requests.log) if each.type == "Document")
+    request = next((each for each in loads if each.frame_id == frame.id), None)
     navigation = Navigation(
+        seq=request.seq if request and status else None,
         outcome=outcome,
         url=url if url and (error or outcome is Outcome.PENDING) else frame.url,
         requested_url=url,
