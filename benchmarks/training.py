@@ -138,7 +138,7 @@ def boosted(matrix, labels, weights, trees=TREES):
         bootstrap_type="Bernoulli",
         subsample=0.5,
         leaf_estimation_iterations=1,
-        thread_count=2,
+        thread_count=1,
         verbose=False,
         allow_writing_files=False,
     )

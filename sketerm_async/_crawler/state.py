@@ -17,7 +17,7 @@ from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 
 FORMAT_VERSION = 3
 _APPLICATION_ID = int.from_bytes(b"SkCr")
-_CACHE_KIB = 32 * 1024
+_CACHE_KIB = 8 * 1024
 
 # `urls` is keyed by the URL itself: no hash can collide, and a site's links land on few pages of
 # the tree. Only waiting and running rows are indexed, so a finished URL is stored once.

@@ -167,3 +167,19 @@ async def test_an_article_tells_what_it_left_out(tmp_path, site):
     done = await sketerm("read", "--omitted", path, site.add("/", html))
     lines = [line for line in done.stdout.splitlines() if "CHROME" in line]
     assert lines == [f"[omitted] {text}" for text in omitted] * 2
+
+
+@pytest.mark.parametrize("length", [0, 3])
+def test_a_shops_buttons_go_and_what_they_say_of_the_stock_stays(length):
+    alert = "<form><p>Get an email alert.<p><input type=email><p><button>Notify me</button></form>"
+    buttons = "<form><button>Add to basket</button></form><p><a class=btn>Add to wish list</a>"
+    offer = f"<p>£5.00<p><button disabled>Sold out</button></p>{alert}{buttons}"
+    text = read_html(f"<h1>Brass lamp</h1>{offer}<div>{PARAGRAPHS * length}</div>").text
+    assert "£5.00\n\nSold out" in text
+    assert not any(words in text for words in ("alert", "(empty)", "Notify", "Add to"))
+
+
+def test_a_single_text_is_kept_whole_and_its_chrome_goes():
+    text = f"<h1>The pier</h1>{PARAGRAPHS * 4}<h2>See also</h2>{LINKS}<p>Subscribe!"
+    article = read_html(f"<nav>{MENU}</nav><article>{text}</article><aside>{LINKS}</aside><footer>Pier Ltd")
+    assert article.markdown == read_html(text, whole_page=True).markdown

@@ -45,6 +45,13 @@ _PROMPT = re.compile(
     re.IGNORECASE,
 )
 _MAX_PROMPT = 120
+_SHOPPING = re.compile(
+    r"\W*(?:(?:add|save) to (?:(?:my|your|shopping) )?(?:cart|basket|bag|wish ?list|compare"
+    r"|favou?rites)|buy (?:it )?now|quick (?:view|add|shop)|in den warenkorb|ajouter au panier"
+    r"|añadir al carrito|aggiungi al carrello|in winkelwagen)\W*",
+    re.IGNORECASE,
+)
+_ALERTING = re.compile(r"notif(?:y|ication)|e-?mail (?:alert|me)|back in stock", re.IGNORECASE)
 _FOLDING = frozenset({"aria-expanded", "aria-controls", "data-toggle", "data-bs-toggle"})
 
 
@@ -83,6 +90,21 @@ def is_prompt(block: Block) -> bool:
     words = block.words
     is_short = len(words) < _MAX_PROMPT and block.linked > 0 and block.kind is Kind.TEXT
     return is_short and bool(_PROMPT.fullmatch(" ".join(words.split())))
+
+
+def is_shop_button(block: Block) -> bool:
+    return (
+        len(block.words) < 40 and bool(_SHOPPING.fullmatch(block.words)) and is_control(block.box)
+    )
+
+
+def asks_for_alert(form: Node, text: str) -> bool:
+    """Whether a form that shows `text` only takes an address to send an alert to."""
+    if not _ALERTING.search(text):
+        return False
+    fields = (each for each in form.descendants() if each.tag in ("input", "select", "textarea"))
+    shown = [each for each in fields if each.get("type") not in ("hidden", "submit")]
+    return len(shown) < 2 and not any(each.get("value") or each.children for each in shown)
 
 
 def is_menu(box: Box) -> bool:

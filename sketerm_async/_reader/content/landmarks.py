@@ -10,7 +10,7 @@ from ..layout import marks
 from ..layout.blocks import Box, Kind, Layout
 from ..layout.roles import Hint, hint_of
 from ..tree.nodes import FIXED, FRAME_BASE, Node
-from .furniture import is_menu, is_prompt
+from .furniture import asks_for_alert, is_menu, is_prompt, is_shop_button
 
 _AREA_OF_ROLE = {
     "navigation": "nav",
@@ -61,8 +61,8 @@ _LANDMARKS = frozenset(
     {"main", "article", "section", "nav", "search", "header", "footer", "aside", "dialog"}
     | {"iframe", "frame"}
 )
-# No notice or pager is longer than this.
-_MAX_NOTICE, _MAX_PAGER = 4000, 500
+# No notice, pager or form for an alert is longer than this.
+_MAX_NOTICE, _MAX_PAGER, _MAX_ALERT = 4000, 500, 200
 
 
 def area_of(node: Node) -> str:
@@ -97,7 +97,7 @@ class Landmarks:
     """`main` is the box that the page calls its main one, or else the whole page.
 
     `chrome` has banners, navigation, sidebars and footers. `never` has what is content on no page:
-    cookie notices, and links to the previous and next page.
+    cookie notices, links to the previous and next page, and a shop's buttons.
     """
 
     def __init__(self, layout: Layout) -> None:
@@ -110,7 +110,7 @@ class Landmarks:
             for node, at in layout.noted
             if at < len(layout.blocks) and node.tag == "a" and _turns_page(node)
         }
-        self.never: list[Box] = [*self._pagers(), *self._suggestions()]
+        self.never: list[Box] = [*self._pagers(), *self._suggestions(), *self._shop_controls()]
         mains: list[Box] = []
         # The last position that is inside content, inside a section, and inside a frame.
         content_end = section_end = frame_end = 0
@@ -272,6 +272,18 @@ class Landmarks:
             is_form = end == above.end and above.start == at and above.node.find("textarea")
             if is_cards or is_form:
                 yield Box(heading.box.node, heading.box.parent, heading.box.index, at, end)
+
+    def _shop_controls(self) -> list[Box]:
+        """Its buttons, and beside those the form that asks for an alert."""
+        blocks = self._layout.blocks
+        found = [block.box for block in blocks if is_shop_button(block)]
+        for box in self._layout.boxes if found else ():
+            if box.node.tag == "form" and self.measures.size(box) < _MAX_ALERT:
+                text = " ".join(block.words for block in blocks[box.start : box.end])
+                found += [box] * (
+                    asks_for_alert(box.node, text) and not any(map(str.isdigit, text))
+                )
+        return found
 
     def content_of_short_page(self) -> list[bool]:
         """Also without the menus that only their names tell."""

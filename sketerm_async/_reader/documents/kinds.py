@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -140,15 +141,20 @@ class Description(NamedTuple):
 
 def describe(url: str, headers: Mapping[str, str]) -> Description:
     """`headers` are by lower-case name."""
+    told = _described(headers.get("content-type", ""), headers.get("content-disposition", "inline"))
+    return told if told.name else told._replace(name=name_from_url(url))
+
+
+@lru_cache(maxsize=64)
+def _described(content_type: str, disposition: str) -> Description:
     from email.message import Message
 
     message = Message()
-    message["content-type"] = content_type = headers.get("content-type", "")
-    message["content-disposition"] = headers.get("content-disposition", "inline")
+    message["content-type"], message["content-disposition"] = content_type, disposition
     name = PurePosixPath((message.get_filename() or "").replace("\\", "/")).name
     return Description(
         content_type=re.split("[;,]", content_type)[0].strip().lower(),
         charset=message.get_content_charset(),
-        name=name or name_from_url(url),
+        name=name,
         is_attachment=message.get_content_disposition() == "attachment",
     )

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
-from ..tree.selectors import ATTRIBUTE, ID, TAG, Selector, for_lexbor, selectors_in
+from ..tree.selectors import for_lexbor, selectors_in
 from .latent import BOUND, WHOLE_PAGE
 
 _MAX_MATCHES = 50
@@ -17,9 +17,10 @@ _SNIPPET_CHARS, _SHARED_CHARS = 30, 120
 _WORD_CHARS = 3
 _SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
 # The parser adds these where the source has none.
-# Other attributes may be written in capitals.
-_LOWER = tuple(ATTRIBUTE + start for start in ("data-", "x-", "v-", "ng-"))
-_IMPLIED = ("html", "head", "body", "tbody", "tr", "colgroup")
+_IMPLIED = (b"html", b"head", b"body", b"tbody", b"tr", b"colgroup")
+_NAME_BYTES = bytes(
+    byte if bytes([byte]).isalnum() or byte in b"-_" else 32 for byte in range(256)
+).lower()
 _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
 
@@ -32,6 +33,10 @@ class MatchedPage:
     @cached_property
     def _tree(self) -> LexborHTMLParser:
         return LexborHTMLParser(self._source, scripting=True)
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        return {*_words(self._source), *_IMPLIED}
 
     @cached_property
     def _text(self) -> str:
@@ -67,7 +72,7 @@ class MatchedPage:
         }
 
     def _find(self, selector: str) -> list[LexborNode]:
-        if not any(all(name in self._source for name in names) for names in _needs(selector)):
+        if not any(names <= self._words for names in _needs(selector)):
             return []
         try:
             return self._tree.css(for_lexbor(selector))
@@ -106,26 +111,20 @@ def _selectors_of(query: Query, outer: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=4096)
-def _needs(selector: str) -> list[tuple[str, ...]]:
-    """For each of a list's selectors, the texts that a page must hold to match it."""
-    if selector.startswith(":has(> "):
-        return _needs(selector[7:-1]) if selector in BOUND else [()]
+def _needs(selector: str) -> list[frozenset[bytes]]:
+    """For each of a list's selectors, the words that a page's source must hold to match it."""
     if selector.startswith('[id="'):
-        return [(selector[5:].partition('"')[0],)]
-    return [tuple(filter(_is_as_written, _names(each))) for each in selectors_in(selector)]
+        return [frozenset(_words(selector[5:].partition('"')[0]))]
+    if selector in BOUND:
+        selector = selector.removeprefix(":has(> ").removesuffix(")")
+    return [
+        frozenset(word for _, names in each.steps for name in names for word in _words(name))
+        for each in selectors_in(selector)
+    ]
 
 
-def _names(selector: Selector) -> Iterator[str]:
-    for _, names in selector.steps:
-        for name in names:
-            if name.startswith(ATTRIBUTE):
-                yield from name.removeprefix(ATTRIBUTE).split("=") * name.startswith(_LOWER)
-            else:
-                yield name.removeprefix(ID).removeprefix(TAG)
-
-
-def _is_as_written(name: str) -> bool:
-    return name.isascii() and set(name).isdisjoint("&<>'\"") and name not in _IMPLIED
+def _words(text: str) -> list[bytes]:
+    return text.encode(errors="ignore").translate(_NAME_BYTES).split()
 
 
 def _holds(text: str, snippet: str) -> bool:

@@ -91,7 +91,7 @@ class ScriptWatch:
             or sum(self._scripts[e.script_id].length for e in covered) > _MAX_SOURCE_CHARS
         ):
             return ScriptReport(is_complete=False)
-        lookups, targets = set(notes.lookups), {*notes.written, *BOUND}
+        lookups, targets = set(notes.lookups), {*notes.written, *(BOUND if covered else ())}
         # A script that holds the content's text, as a framework does, may rewrite it from data.
         targets.update(notes.read if data else ())
         for script in covered:
