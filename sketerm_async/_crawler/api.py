@@ -17,6 +17,7 @@ from .._browser.records.schema import Field, Schemas, load_schemas
 from .._browser.records.selectors import parse_selector
 from .._browser.records.sources import SchemaSource
 from .._browser.records.values import restore
+from .._platform import filesystem
 from .._pool.fetch_options import FetchOptions
 from .._pool.options import PoolOptions, check_count, check_seconds, pool_settings
 from .._pool.pool import Pool, open_pool
@@ -54,6 +55,9 @@ _CONTENT_OPTIONS = (
     *("render", "documents", "wait_for", "scroll", "load_more", "whole_page", "content_selector"),
     *("exclude_selectors", "markdown_links", "markdown_images", "locale", "download_dir"),
 )
+
+# A draft's name is this much longer than that of its file.
+_DRAFT_ROOM = 16
 
 
 @asynccontextmanager
@@ -167,7 +171,10 @@ async def crawl(
     check_seconds(delay=delay, max_wait=max_wait, handler_timeout=handler_timeout)
     schemas = None if extract is None else load_schemas(extract)
     chunking = None if chunks is None else _chunk_arguments(chunks)
-    paths = [None if each is None else Path(each) for each in (state_path, output, changes, report)]
+    paths = [
+        None if each is None else filesystem.long_path(Path(each), _DRAFT_ROOM)
+        for each in (state_path, output, changes, report)
+    ]
     path, out, changes_path, report_path = paths
     format = format_of(out, output_format) if out else None
     columns = _columns(fields, schemas, has_chunks=bool(chunking))

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from .._platform import filesystem
 from .._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 
 FORMAT_VERSION = 3
@@ -184,8 +185,9 @@ def translated_errors(path: Path | None) -> Iterator[None]:
 @contextmanager
 def open_state(path: Path | None) -> Iterator[State]:
     """Open or create the state at `path`; None gives a file that vanishes with the process."""
+    place = filesystem.long_path(path.absolute(), len("-journal")) if path else ""
     with translated_errors(path):
-        db = sqlite3.connect(path.absolute() if path else "", timeout=0)
+        db = sqlite3.connect(place, timeout=0)
     with closing(db):
         with translated_errors(path):
             _prepare(db, path)

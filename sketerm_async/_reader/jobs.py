@@ -6,17 +6,17 @@ A worker first sends None once it is ready, or a `Failure` if it cannot start. I
 
 import os
 import struct
-import sys
 from typing import Any
 
 from msgspec import Struct, msgpack
 
+from .._platform import processes
 from .._wire.errors import SketermError, error_from_wire
 from .._wire.page.matches import Matches, Queries
 from .article import Article
 
 LENGTH = struct.Struct("<Q")
-WORKER_COMMAND = (sys.executable, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
+WORKER_COMMAND = (processes.PYTHON, "-P", "-W", "ignore", "-m", "sketerm_async._reader.worker")
 # A site's menus are never its content, and often half of a page's elements.
 MENU_HOLDERS = ("main", "article", "section", "li", "td")
 MENU_CONTENT = "h1, main, article, pre, [role=main], [role=tab], [data-toggle=tab]"
@@ -162,4 +162,4 @@ def decode_answer(data: bytes) -> Reading | Failure | None:
 
 def worker_environment() -> dict[str, str]:
     # NumPy would start a thread for each core, and the reader gives them nothing to do.
-    return os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    return {**os.environ, **processes.PYTHON_VARIABLES, "OPENBLAS_NUM_THREADS": "1"}

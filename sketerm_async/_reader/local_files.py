@@ -10,6 +10,7 @@ from typing import IO
 
 from msgspec import msgpack
 
+from .._platform import filesystem, processes
 from .._wire.charsets import encoding_for
 from .._wire.errors import FailedError, InvalidArgsError, IOFailedError
 from .._wire.page.selectors import check_selector, exclusion
@@ -74,7 +75,7 @@ def read_document(
 
 def _contents(path: Path) -> bytes:
     try:
-        with path.open("rb") as file:
+        with filesystem.long_path(path).open("rb") as file:
             body = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise IOFailedError(f"{path} cannot be read: {error.strerror}") from error
@@ -88,7 +89,13 @@ def _in_worker(job: DocumentJob) -> Reading:
     limit = limits.memory_limit(job, len(data))
     with (
         ThreadPoolExecutor(1) as thread,
-        Popen(WORKER_COMMAND, env=worker_environment(), stdin=PIPE, stdout=PIPE) as worker,
+        Popen(
+            WORKER_COMMAND,
+            env=worker_environment(),
+            stdin=PIPE,
+            stdout=PIPE,
+            creationflags=processes.NO_WINDOW,
+        ) as worker,
     ):
         try:
             exchange = thread.submit(_exchange, worker, data)
@@ -109,7 +116,7 @@ def _exchange(worker: Popen[bytes], data: bytes) -> Reading | Failure | None:
     """None if the worker died."""
     assert worker.stdin is not None
     assert worker.stdout is not None
-    with suppress(EOFError, BrokenPipeError):
+    with suppress(EOFError, OSError):
         if failure := _receive(worker.stdout):
             return failure
         worker.stdin.write(LENGTH.pack(len(data)) + data)

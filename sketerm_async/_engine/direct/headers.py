@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import sys
 
 from ..._wire.arguments.opening import OpenOptions
@@ -12,14 +11,16 @@ from ..._wire.network.kinds import ResourceType
 from ..._wire.secrets.headers import CredentialScope, sort_headers
 from ..._wire.urls import Url
 from ..._wire.version import USER_AGENT
-from ..chromium.discovery import find_chromium, is_shell
+from ..chromium.discovery import find_chromium, is_shell, remembered_version
 from ..engine import Engine
 from ..tasks import Shared
 from .compression import ACCEPTED
 from .cookies import is_trustworthy
 
-_PLATFORM = "Macintosh; Intel Mac OS X 10_15_7" if sys.platform == "darwin" else "X11; Linux x86_64"
-_VERSION_SECONDS = 5.0
+_PLATFORM = {
+    "darwin": "Macintosh; Intel Mac OS X 10_15_7",
+    "win32": "Windows NT 10.0; Win64; x64",
+}.get(sys.platform, "X11; Linux x86_64")
 _DOCUMENT_TYPES = (
     "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,"
     "*/*;q=0.8,application/signed-exchange;v=b3;q=0.7"
@@ -75,18 +76,8 @@ async def _ask_chromium(engine: Engine) -> str:
     settings = engine.settings
     with contextlib.suppress(UnavailableError, OSError):
         program = find_chromium(settings.chromium, settings.executable)
-        pipe, nothing = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        process = await asyncio.create_subprocess_exec(
-            program, "--version", stdin=nothing, stdout=pipe, stderr=nothing
-        )
-        try:
-            async with asyncio.timeout(_VERSION_SECONDS):
-                said, _ = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.kill()
-        if found := re.search(r"(\d+)(\.\d+){3}", said.decode(errors="replace")):
-            version = found[0] if is_shell(program) else f"{found[1]}.0.0.0"
+        if whole := await asyncio.to_thread(remembered_version, program):
+            version = whole if is_shell(program) else f"{whole.partition('.')[0]}.0.0.0"
             name = "HeadlessChrome" if settings.headless else "Chrome"
             return (
                 f"Mozilla/5.0 ({_PLATFORM}) AppleWebKit/537.36 (KHTML, like Gecko) "
