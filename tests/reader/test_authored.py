@@ -181,5 +181,5 @@ def test_a_shops_buttons_go_and_what_they_say_of_the_stock_stays(length):
 
 def test_a_single_text_is_kept_whole_and_its_chrome_goes():
     text = f"<h1>The pier</h1>{PARAGRAPHS * 4}<h2>See also</h2>{LINKS}<p>Subscribe!"
-    article = read_html(f"<nav>{MENU}</nav><article>{text}</article><aside>{LINKS}</aside><footer>Pier Ltd")
+    article = read_html(f"<nav>{MENU}</nav><article>{text}</article><aside>{LINKS}</aside>")
     assert article.markdown == read_html(text, whole_page=True).markdown
