@@ -79,8 +79,10 @@ def evidence_of(
     # Under other options a browser may show another page.
     view = (given.width, given.height, given.color_scheme, given.locale, given.user_agent)
     loading = (given.wait_until, given.skip_resources, given.block_urls, given.filter_lists)
+    scripts = (given.javascript, given.bypass_csp, given.service_workers)
+    parts = [survey.setup, view, given.contrast, given.forced_colors, loading, scripts]
     return Evidence(
-        setup=hashlib.sha256(encode([survey.setup, view, loading])).hexdigest()[:32],
+        setup=hashlib.sha256(encode(parts)).hexdigest()[:32],
         traits=survey.traits,
         is_scripted=survey.is_scripted,
         is_styled=survey.is_styled,

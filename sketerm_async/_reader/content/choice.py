@@ -53,6 +53,8 @@ def main_content(
             if (title := next(titles, None)) is not None:
                 _keep_facts(layout, declared, landmarks, title, kept)
         _keep_title_in_header(layout, head, landmarks, kept)
+        for at in landmarks.shop_controls():
+            kept[at] = False
     chosen = list(compress(layout.blocks, kept))
     # A page that is nothing but navigation is read as it is.
     return chosen if any(block.words for block in chosen) else layout.blocks

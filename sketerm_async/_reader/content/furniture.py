@@ -44,7 +44,7 @@ _PROMPT = re.compile(
     r"|(?:please )?(?:sign|log) ?in (?:or \w+ )?to (?:join|comment|reply|post|leave)\b.*",
     re.IGNORECASE,
 )
-_MAX_PROMPT = 120
+_MAX_PROMPT, _MAX_BUTTON = 120, 40
 _SHOPPING = re.compile(
     r"\W*(?:(?:add|save) to (?:(?:my|your|shopping) )?(?:cart|basket|bag|wish ?list|compare"
     r"|favou?rites)|buy (?:it )?now|quick (?:view|add|shop)|in den warenkorb|ajouter au panier"
@@ -93,9 +93,12 @@ def is_prompt(block: Block) -> bool:
 
 
 def is_shop_button(block: Block) -> bool:
-    return (
-        len(block.words) < 40 and bool(_SHOPPING.fullmatch(block.words)) and is_control(block.box)
-    )
+    if len(block.words) > _MAX_BUTTON or not _SHOPPING.fullmatch(block.words):
+        return False
+    # It may have no box of its own.
+    near = (block.box.node, *block.box.node.elements()[:50])
+    own = (each for each in near if each.text(_MAX_BUTTON) == block.words)
+    return is_control(block.box) or any(_has_only_controls(each, 3) for each in own)
 
 
 def asks_for_alert(form: Node, text: str) -> bool:
@@ -121,7 +124,7 @@ def _has_only_controls(node: Node, depth: int) -> bool:
         # One that folds a text is that text's title.
         return _FOLDING.isdisjoint(node.attrs)
     if node.tag == "input":
-        return node.get("type") in ("submit", "button") or not node.get("value")
+        return node.get("type") in ("submit", "button", "hidden") or not node.get("value")
     return depth > 0 and all(
         not child.strip() if isinstance(child, str) else _has_only_controls(child, depth - 1)
         for child in node.children

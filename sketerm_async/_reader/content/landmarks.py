@@ -97,7 +97,7 @@ class Landmarks:
     """`main` is the box that the page calls its main one, or else the whole page.
 
     `chrome` has banners, navigation, sidebars and footers. `never` has what is content on no page:
-    cookie notices, links to the previous and next page, and a shop's buttons.
+    cookie notices, and links to the previous and next page.
     """
 
     def __init__(self, layout: Layout) -> None:
@@ -110,7 +110,7 @@ class Landmarks:
             for node, at in layout.noted
             if at < len(layout.blocks) and node.tag == "a" and _turns_page(node)
         }
-        self.never: list[Box] = [*self._pagers(), *self._suggestions(), *self._shop_controls()]
+        self.never: list[Box] = [*self._pagers(), *self._suggestions()]
         mains: list[Box] = []
         # The last position that is inside content, inside a section, and inside a frame.
         content_end = section_end = frame_end = 0
@@ -273,16 +273,15 @@ class Landmarks:
             if is_cards or is_form:
                 yield Box(heading.box.node, heading.box.parent, heading.box.index, at, end)
 
-    def _shop_controls(self) -> list[Box]:
-        """Its buttons, and beside those the form that asks for an alert."""
+    def shop_controls(self) -> list[int]:
+        """The blocks of a shop's buttons, and beside those of the form that asks for an alert."""
         blocks = self._layout.blocks
-        found = [block.box for block in blocks if is_shop_button(block)]
+        found = [at for at, block in enumerate(blocks) if is_shop_button(block)]
         for box in self._layout.boxes if found else ():
             if box.node.tag == "form" and self.measures.size(box) < _MAX_ALERT:
                 text = " ".join(block.words for block in blocks[box.start : box.end])
-                found += [box] * (
-                    asks_for_alert(box.node, text) and not any(map(str.isdigit, text))
-                )
+                if asks_for_alert(box.node, text) and not any(map(str.isdigit, text)):
+                    found += range(box.start, box.end)
         return found
 
     def content_of_short_page(self) -> list[bool]:

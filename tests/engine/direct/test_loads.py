@@ -229,7 +229,7 @@ def test_each_page_option_is_obeyed_or_takes_a_browser():
     markdown_links markdown_images whole_page content_selector"""
     for_scripts_and_styles = """wait_until viewport device_scale_factor color_scheme reduced_motion
     max_fps timezone capture has_touch geolocation permissions record_har_credentials
-    snapshot test_id_attribute"""
+    snapshot test_id_attribute javascript bypass_csp service_workers contrast forced_colors"""
     known = {*obeyed.split(), *for_scripts_and_styles.split(), *NEED_A_BROWSER}
     assert set(FetchOptions.__annotations__) == known
 
