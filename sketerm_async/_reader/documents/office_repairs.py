@@ -5,6 +5,7 @@ the power of 3 reads 103. So hidden text is taken out, and raised text is put be
 that no document has, which `SCRIPT_TAGS` turns into tags.
 """
 
+import copy
 import io
 import re
 import zipfile
@@ -99,6 +100,9 @@ class _Package:
             styles = self._word_styles()
             signs = b"|".join([_WORD_SIGNS, *map(_escaped, styles)])
             self._edit(r"word/(document\d*|\w+notes)\.xml", signs, lambda r: _word(r, styles))
+            if levels := self._word_levels():
+                signs = b"|".join(map(_escaped, levels))
+                self._edit(r"word/document\d*\.xml", signs, lambda root: _numbered(root, levels))
         elif form == "xlsx":
             self._edit(r"xl/(sharedStrings|worksheets/\w+)\.xml", b"vertAlign", _cell_runs)
             sheets = self._parts(r"xl/worksheets/\w+\.xml")
@@ -131,7 +135,7 @@ class _Package:
     def _parts(self, pattern: str) -> Iterator[tuple[str, bytes]]:
         for name in self._archive.namelist():
             if re.fullmatch(pattern, name):
-                yield name, self._archive.read(name)
+                yield name, self._edited.get(name) or self._archive.read(name)
 
     def _edit(self, pattern: str, signs: bytes, edit: Callable[[Element], None]) -> None:
         for name, data in self._parts(pattern):
@@ -158,6 +162,17 @@ class _Package:
                 if look and not (look is Look.CODE and _attribute(style, "default")):
                     looks[name] = look
         return _inherited(looks, parents)
+
+    def _word_levels(self) -> dict[str, Element]:
+        """The numbering of each style that is below the first level of its list."""
+        return {
+            _attribute(style, "styleId"): numbering
+            for _, data in self._parts(r"word/styles\.xml")
+            for style in (_parsed(data).iterfind("{*}style") if b"ilvl" in data else ())
+            for numbering in style.iterfind("{*}pPr/{*}numPr")
+            if _attribute(numbering.find("{*}ilvl"), "val").strip("0")
+            and numbering.find("{*}numId") is not None
+        }
 
 
 def _escaped(name: str) -> bytes:
@@ -229,6 +244,14 @@ def _word(root: Element, styles: dict[str, Look]) -> None:
             run[:] = run.findall("{*}fldChar")
         for text in run.iterfind("{*}t") if look else ():
             _apply(look, text)
+
+
+def _numbered(root: Element, levels: dict[str, Element]) -> None:
+    """anydoc passes over the level that a style gives, and so numbers section 1.1 as 2."""
+    for style in root.iterfind(".//{*}p/{*}pPr/{*}pStyle"):
+        numbering, properties = levels.get(_attribute(style, "val")), style.getparent()
+        if numbering is not None and properties is not None and not properties.findall("{*}numPr"):
+            style.addnext(copy.deepcopy(numbering))
 
 
 def _cell_runs(root: Element) -> None:

@@ -17,6 +17,8 @@ from .tables import table_html
 _NUMBER_MARKER = re.compile(r"(\d{1,9})[.)]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _SYMBOL_FONT = re.compile(r"(?:^|\+)(Symbol|Wingdings)(?:MT|-Regular)?$")
+_TEX = re.compile(r"\$[^$]*[\\^_][^$]*\$")
+_NOT_LETTERS = re.compile(r"<[^>]*>|&#?\w+;|[\W_]")
 _PASSWORD_FIELD = 1 << 13
 
 
@@ -60,8 +62,23 @@ class PageWriter:
                 written.append(grid_html(self._lines(items)))
             else:
                 written += map(self._part, groups[at])
+        written += self._turned("".join(written))
         html = "".join([*written, *self._fields()]).translate(self._symbols())
         return html.replace("</ul><ul>", "").replace("</ol><ol>", "")
+
+    def _turned(self, html: str) -> list[str]:
+        """Text that runs up a margin, such as a preprint's number, if liteparse has dropped it."""
+        items = enumerate(self._page.text_items)
+        turned = [
+            each.text for at, each in items if round(each.rotation) and at not in self._running
+        ]
+        shown = _NOT_LETTERS.sub("", html) if turned else ""
+        lost = [
+            text
+            for text in map(escape, turned)
+            if any(_NOT_LETTERS.sub("", word) not in shown for word in text.split())
+        ]
+        return [f"<p>{' '.join(lost)}</p>"] if lost else []
 
     def _symbols(self) -> dict[int, str]:
         """Word leaves the characters of Symbol and Wingdings in a private area."""
@@ -174,7 +191,8 @@ class PageWriter:
 
 
 def _words(item: TextItem) -> list[Word]:
-    is_whole = not item.words or item.text[0] == "$" == item.text[-1]
+    # liteparse has no words for a formula.
+    is_whole = not item.words or item.text[0] == "$" == item.text[-1] or _TEX.search(item.text)
     if is_whole or _RIGHT_TO_LEFT.search(item.text):
         return [Word(item.text, item.x, item.x + item.width, item.y, item.y + item.height)]
     words, end = [], 0

@@ -5,8 +5,10 @@ import datetime
 import gzip
 import io
 import random
+import re
 from pathlib import Path
 
+import docx
 import pytest
 
 from sketerm_async import (
@@ -230,4 +232,32 @@ async def test_the_command_always_reads_them(site, tmp_path):
     assert [line.rpartition(": ")[2] for line in done.stderr.splitlines()] == [
         "the PDF is locked with a password",
         "the page is empty",
+    ]
+
+
+def test_a_heading_is_numbered_at_the_level_that_its_style_gives():
+    document = docx.Document()
+    for level, text in [(1, "Use"), (2, "Filling"), (2, "Pouring"), (1, "Care")]:
+        document.add_heading(text, level)
+    document.save(out := io.BytesIO())
+    level = '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="decimal"/>{}</w:lvl>'
+    labels = ['<w:lvlText w:val="%1."/>', '<w:lvlText w:val="%1.%2."/>']
+    numbering = (
+        f'<w:abstractNum w:abstractNumId="90">{"".join(map(level.format, (0, 1), labels))}'
+        '</w:abstractNum><w:num w:numId="90"><w:abstractNumId w:val="90"/></w:num></w:numbering>'
+    )
+    parts = {
+        "word/numbering.xml": lambda xml: xml.replace("</w:numbering>", numbering),
+        "word/styles.xml": lambda xml: re.sub(
+            '<w:outlineLvl w:val="([01])"/>',
+            r'<w:numPr><w:ilvl w:val="\1"/><w:numId w:val="90"/></w:numPr>\g<0>',
+            xml,
+        ),
+    }
+    markdown = read("docx", files.edited(out.getvalue(), parts))[0]
+    assert re.findall(r"[\d.]+ \w+", markdown) == [
+        "1. Use",
+        "1.1. Filling",
+        "1.2. Pouring",
+        "2. Care",
     ]
