@@ -13,6 +13,11 @@ Nodes = Sequence[AriaNode | str]
 _MODES = ("contain", "equal", "deep-equal")
 
 
+def without_icons(snapshot: str) -> str:
+    """Playwright's names have the private-use characters of icon fonts, and ours do not."""
+    return re.sub(r"[\ue000-\uf8ff\U000f0000-\U0010ffff]", "", snapshot)
+
+
 def check_properties(sketch: Sketch) -> None:
     for name, value in sketch.properties.items():
         if name not in ("url", "placeholder", "children"):

@@ -21,7 +21,7 @@ from ..base.faces import core_of
 from ..content.snapshot import Snapshot
 from ..input.aria_snapshot import AriaTree, aria_lines
 from ..input.overlays import Overlays
-from .aria_pattern import check_properties, has_match
+from .aria_pattern import check_properties, has_match, without_icons
 from .retrying import Absent, Failure, retry, shown
 from .tree_pattern import contains, has_properties, levels_in, parse_sketch
 
@@ -104,7 +104,7 @@ class Assertions:
             raise self._error("the tree", _indented(dedent(tree).strip().splitlines()), found)
 
     async def _match_aria(self, snapshot: str, look: Look, timeout: float | None) -> None:
-        check_properties(root := parse_sketch(snapshot))
+        check_properties(root := parse_sketch(without_icons(snapshot)))
         failure = await self._retry(look, lambda t: has_match(parse(t, AriaTree), root), timeout)
         if failure:
             found = shown(failure.actual)

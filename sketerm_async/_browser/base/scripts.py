@@ -10,7 +10,13 @@ import anyio
 import sketerm_async
 
 from ..._wire.durations import check_duration
-from ..._wire.errors import FailedError, InvalidArgsError, IOFailedError, SketermTimeoutError
+from ..._wire.errors import (
+    ConflictError,
+    FailedError,
+    InvalidArgsError,
+    IOFailedError,
+    SketermTimeoutError,
+)
 from .core import PageCore
 from .countdown import Countdown
 from .faces import Face
@@ -90,7 +96,8 @@ class ScriptMethods(Face[PageCore]):
     ) -> JSHandle:
         """Run JavaScript as `evaluate` does, and leave its value in the page. Engine only.
 
-        This is for a value that cannot be copied, or that later scripts should share.
+        This is for a value that cannot be copied, or that later scripts should share. A script
+        that never yields is not stopped at `timeout`.
         """
         return await Script(self._core, code, args, frame=self._frame).handle(timeout)
 
@@ -112,7 +119,13 @@ class ScriptMethods(Face[PageCore]):
         if wait_until not in _EVENTS:
             choices = ", ".join(get_args(LoadStage))
             raise InvalidArgsError(f"wait_until must be one of {choices}, not {wait_until!r}")
-        await self.evaluate(_SET_CONTENT, html, _EVENTS[wait_until], timeout=timeout)
+        time = Countdown(self._core.seconds(timeout), "set_content")
+        event = _EVENTS[wait_until]
+        await self.evaluate(_SET_CONTENT, html, self._has_events and event, timeout=timeout)
+        if event and not self._has_events:
+            states = ["complete", *["interactive"] * (wait_until != "load")]
+            reached = "(states) => states.includes(document.readyState)"
+            await self.wait_for_function(reached, states, timeout=time.left())
 
     async def add_script_tag(
         self,
@@ -131,6 +144,8 @@ class ScriptMethods(Face[PageCore]):
         Raises:
             FailedError: It did not load, or the page's Content-Security-Policy forbids it.
         """
+        if not self._has_events:
+            raise ConflictError("the page was opened with javascript=False")
         text = await _text_of(content, url, path, "\n//# sourceURL={}")
         attributes = ({"src": url} if url else {}) | ({"type": "module"} if module else {})
         return await self._add_tag("script", attributes, text, timeout)
@@ -149,14 +164,23 @@ class ScriptMethods(Face[PageCore]):
             return await self._add_tag("link", {"rel": "stylesheet", "href": url}, "", timeout)
         return await self._add_tag("style", {}, text, timeout)
 
+    @property
+    def _has_events(self) -> bool:
+        """With scripts off, ours still run but no listener is called."""
+        return self._core.options.get("javascript") is not False
+
     async def _add_tag(
         self, tag: str, attributes: dict[str, str], text: str, timeout: float | None
     ) -> "sketerm_async.Locator":
         time = Countdown(self._core.seconds(timeout), f"adding a {tag}")
-        adding = self.evaluate_handle(_add_tag_source(), tag, attributes, text, timeout=timeout)
+        adding = self.evaluate_handle(
+            _add_tag_source(), tag, attributes, text, self._has_events, timeout=timeout
+        )
         async with await adding as added:
             element = await added.element(timeout=time.left())
         assert element
+        if not self._has_events:
+            await element.wait_for_function("(el) => Boolean(el.sheet)", timeout=time.left())
         return element
 
 

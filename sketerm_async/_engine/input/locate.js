@@ -232,9 +232,9 @@
     };
   };
 
-  const inOrder = (elements) => {
+  const inOrder = (elements, roots = [document]) => {
     const wanted = new Set(elements);
-    const ordered = wanted.size > 1 ? api.flatElements().filter((el) => wanted.has(el)) : [];
+    const ordered = wanted.size > 1 ? roots.flatMap((root) => [root, ...api.flatElements(root)]).filter((el) => wanted.has(el)) : [];
     return [...new Set([...ordered, ...wanted])];
   };
 
@@ -262,7 +262,7 @@
       } else if (step.by === "nth") {
         elements = [elements.at(step.index ?? 0)].filter(Boolean);
       } else if (step.by === "or") {
-        elements = inOrder([...elements, ...inner(step, roots)]);
+        elements = inOrder([...elements, ...inner(step, roots)], roots);
       } else if (step.by === "and") {
         const others = new Set(inner(step, roots));
         elements = elements.filter((el) => others.has(el));

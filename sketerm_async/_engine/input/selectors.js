@@ -138,10 +138,25 @@
 
   const combine = (left, combinator, right) => {
     const [next, goesOn] = COMBINATORS[combinator];
+    if (!goesOn) return (el, scope) => right(el, scope) && Boolean(next(el)) && left(next(el), scope);
+    // For each element passed: whether it or one further on fits. Long lists would else take square time.
+    let known = new Map();
+    let knownScope = null;
     return (el, scope) => {
       if (!right(el, scope)) return false;
-      for (let other = next(el); other; other = goesOn && next(other)) if (left(other, scope)) return true;
-      return false;
+      if (scope !== knownScope) [known, knownScope] = [new Map(), scope];
+      const passed = [];
+      let found = false;
+      for (let other = next(el); other && !found; other = next(other)) {
+        if (known.has(other)) {
+          found = known.get(other);
+          break;
+        }
+        passed.push(other);
+        found = left(other, scope);
+      }
+      for (const other of passed) known.set(other, found);
+      return found;
     };
   };
 

@@ -5,7 +5,17 @@
   const SPELLINGS = new Map([["image", "img"], ["colorpicker", "textbox"]]);
   const STATES = ["checked", "mixed", "disabled", "expanded", "pressed", "selected"];
   const LEVELLED = /^(heading|listitem|row|treeitem)$/;
+  const MAX_DEPTH = 90;
   const VALUELESS = /^(checkbox|radio|file|button|submit|reset|image)$/;
+
+  const roleOf = (el) => {
+    if (el.matches("form:not([role], [aria-label], [aria-labelledby])")) return "";
+    const role = api.roleOf(el) || (el.matches("aside:not([role])") ? "complementary" : "");
+    return (/^(doc|graphics)-/.test(role) ? api.nativeRole(el, el.localName) : role) || (el.localName === "svg" ? "image" : "");
+  };
+
+  const nameOf = (el, role) =>
+    role === "term" ? "" : api.nameOf(el) || api.normalize((role === "table" && el.getAttribute("summary")) || "");
 
   const statesOf = (el, role) => {
     const mixed = role === "button" ? "pressed=mixed" : "checked=mixed";
@@ -33,7 +43,7 @@
     return result.map((child) => (typeof child === "string" ? api.normalize(child) : child)).filter(Boolean);
   };
 
-  const addContent = (el, style, into) => {
+  const addContent = (el, style, into, depth) => {
     if (el.matches("input, textarea")) {
       if (!VALUELESS.test(el.type)) into.push(api.valueOf(el));
       return;
@@ -41,26 +51,27 @@
     const [before, after] = api.pseudoTexts(el);
     into.push(before);
     for (const child of api.renderedChildren(el, style)) {
-      if (child.nodeType === Node.ELEMENT_NODE) add(child, into);
+      if (child.nodeType === Node.ELEMENT_NODE) add(child, into, depth);
       else if (child.nodeType === Node.TEXT_NODE && style.visibility === "visible") into.push(child.data);
     }
     into.push(after);
   };
 
-  const add = (el, into) => {
+  const add = (el, into, depth) => {
     const style = api.styleOf(el);
     if (api.isUnrendered(el, style) || api.isAriaHidden(el)) return;
-    const role = style.visibility === "visible" && (api.roleOf(el) || (el.localName === "svg" && "image"));
+    const role = style.visibility === "visible" && roleOf(el);
     if (!role) {
       const gap = style.display === "inline" && style.tag !== "br" ? "" : " ";
       into.push(gap);
-      addContent(el, style, into);
+      addContent(el, style, into, depth);
       into.push(gap);
       return;
     }
-    const name = api.nameOf(el);
+    const name = nameOf(el, role);
     const content = [];
-    addContent(el, style, content);
+    if (depth === MAX_DEPTH) throw new api.Refusal("failed", `an aria snapshot may have ${MAX_DEPTH} levels, and this has more`);
+    addContent(el, style, content, depth + 1);
     const children = joined(content);
     into.push({
       role: SPELLINGS.get(role) ?? role,
@@ -73,7 +84,7 @@
 
   api.ariaTree = (el) => {
     const found = [];
-    add(el, found);
+    add(el, found, 0);
     return joined(found);
   };
 }

@@ -153,3 +153,11 @@ async def test_script_and_style_tags(browser, site, tmp_path):
     for add in (page.add_script_tag, page.add_style_tag):
         with pytest.raises(FailedError, match="Content-Security-Policy"):
             await add("a")
+
+
+async def test_content_and_styles_with_scripts_off(browser, site):
+    page = await browser.new_page(javascript=False)
+    await page.set_content("<p>x")
+    await page.add_style_tag(url=site.add("/s.css", "p { display: none }", content_type="text/css"))
+    assert await page.locator("p").text_content() == "x"
+    assert await page.locator("p").is_hidden()

@@ -1,6 +1,9 @@
-"""The installed Playwright: its methods against our manual, and HAR files both ways."""
+"""The installed Playwright: its methods against our manual, HAR files both ways, and what its
+selectors and aria snapshots make of other people's pages.
+"""
 
 import json
+import random
 import re
 import subprocess
 from pathlib import Path
@@ -10,6 +13,7 @@ import pytest
 import sketerm_async
 from sketerm_async._engine.chromium.discovery import find_chromium
 from tests.field.installs import python_bin
+from tests.field.serving import serve_folder
 
 MANUAL = (Path(__file__).parents[3] / "docs/playwright.md").read_text()
 APP = """<title>Größe</title><link rel=stylesheet href=/s.css><script>self.done = Promise.all([
@@ -18,6 +22,26 @@ APP = """<title>Größe</title><link rel=stylesheet href=/s.css><script>self.don
   fetch('/bytes').then((r) => r.bytes()).then((b) => b.join()),
   getComputedStyle(document.documentElement).color, document.title])</script>"""
 RESULT = ["A", "B", "0,255,128", "rgb(1, 2, 3)", "Größe"]
+
+SELECTORS = [
+    "text=the",
+    'text="Next"',
+    "p >> text=file",
+    'li:has-text("a") >> a >> nth=2',
+    "code:visible",
+    'div:has(> p:has-text("in")) > :not(:visible)',
+    ':text("use")',
+    ':text-is("Next")',
+    ":nth-match(a, 5)",
+    "role=link[name=/the/i]",
+    "role=heading[level=2]",
+    "*css=li >> code",
+    'ul >> :scope > li:has-text("e")',
+    ':is(h1, h2, h3):has-text("a")',
+    "code >> ..",
+    'td:has-text("1") + td',
+]
+PLACES = "(found) => found.map((el) => [...document.querySelectorAll('*')].indexOf(el))"
 
 
 def playwright(*args):
@@ -72,3 +96,19 @@ async def test_it_replays_what_we_recorded(browser, site, app, tmp_path):
     asked = len(site.requests)
     assert playwright("replay", find_chromium("shell", None), app, tmp_path / "a.har") == RESULT
     assert len(site.requests) == asked
+
+
+async def test_selectors_and_aria_snapshots_agree_on_the_debian_handbook(browser, site):
+    folder = Path("/usr/share/doc/debian-handbook/html/en-US")
+    names = sorted(path.name for path in folder.glob("*.html") if path.stat().st_size < 40_000)
+    base = serve_folder(site, folder)
+    urls = [base + name for name in random.Random(1).sample(names, 12)]
+    theirs = playwright(
+        "survey", find_chromium("shell", None), json.dumps(SELECTORS), PLACES, *urls
+    )
+    page = await browser.new_page(viewport=(1280, 720))
+    for url, (matches, snapshot) in zip(urls, theirs, strict=True):
+        await page.goto(url)
+        assert {s: await page.locator(s).evaluate_all(PLACES) for s in SELECTORS} == matches, url
+        assert await page.locator("body").aria_snapshot() == snapshot, url
+        await sketerm_async.expect(page).to_match_aria_snapshot(snapshot)

@@ -1,4 +1,6 @@
-"""Run in Playwright's own environment: `names`, or `record` or `replay` with CHROMIUM URL HAR."""
+"""Run in Playwright's own environment: `names`; `record` or `replay` with CHROMIUM URL HAR; or
+`survey` with CHROMIUM, a JSON list of selectors, a script for their matches, and URLs.
+"""
 
 import json
 import sys
@@ -25,4 +27,16 @@ def load(action, chromium, url, har):
         return result
 
 
-print(json.dumps(names() if sys.argv[1] == "names" else load(*sys.argv[1:])))
+def survey(chromium, selectors, script, *urls):
+    with sync_api.sync_playwright() as playwright:
+        page, found = playwright.chromium.launch(executable_path=chromium).new_page(), []
+        for url in urls:
+            page.goto(url)
+            matches = {s: page.locator(s).evaluate_all(script) for s in json.loads(selectors)}
+            found.append([matches, page.locator("body").aria_snapshot()])
+        return found
+
+
+action, *args = sys.argv[1:]
+own = {"names": names, "survey": survey}
+print(json.dumps(own[action](*args) if action in own else load(action, *args)))
