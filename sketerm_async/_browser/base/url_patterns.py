@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ..._wire.arguments.hooks import UrlFilter
 from ..._wire.errors import InvalidArgsError
 from ..._wire.urls import join_url, split_url
 
@@ -22,7 +23,7 @@ def url_matcher(pattern: UrlMatch, base_url: str | None = None) -> Callable[[str
 
 def url_pattern(pattern: str | re.Pattern[str], base_url: str | None) -> re.Pattern[str]:
     """A glob covers the whole URL: `*` stays within a segment, `**` does not, `{a,b}` is either."""
-    if isinstance(pattern, re.Pattern):
+    if isinstance(pattern, re.Pattern) and isinstance(pattern.pattern, str):
         return pattern
     if not isinstance(pattern, str) or not pattern:
         raise InvalidArgsError("match by a glob, a compiled pattern or a function of the URL")
@@ -47,3 +48,11 @@ def url_pattern(pattern: str | re.Pattern[str], base_url: str | None) -> re.Patt
         return re.compile(rf"\A(?:{''.join(parts)})\Z", re.DOTALL)
     except re.error:
         raise InvalidArgsError(f"the braces of {pattern!r} do not pair up") from None
+
+
+def url_filter(pattern: UrlMatch, base_url: str | None) -> UrlFilter | None:
+    """The same match for the engine to make. None for a function, which only the client has."""
+    if callable(pattern):
+        return None
+    compiled = url_pattern(pattern, base_url)
+    return UrlFilter(compiled.pattern, compiled.flags)

@@ -18,7 +18,7 @@ from ..._wire.errors import ClosedError, InvalidArgsError, SketermError
 from ..base.core import CLOSE_GRACE
 from ..base.options import check_choice, check_path
 from ..base.saving import PathLike, absolute
-from ..base.url_patterns import url_pattern
+from ..base.url_patterns import url_filter
 from .hook import Hook, HookOwner
 
 
@@ -105,8 +105,7 @@ class HarMethods(HookOwner):
             return None
         if not isinstance(urls, str | re.Pattern):
             raise InvalidArgsError("urls must be a glob or a compiled pattern")
-        pattern = url_pattern(urls, self._scope.base_url)
-        return UrlFilter(pattern.pattern, pattern.flags)
+        return url_filter(urls, self._scope.base_url)
 
 
 def _place(path: PathLike) -> str:

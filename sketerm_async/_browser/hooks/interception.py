@@ -76,6 +76,12 @@ class InterceptedRequest(Request):
         self._answer = answer
         self._is_fetched = self._has_no_answer = False
 
+    async def all_headers(self, *, timeout: float | None = None) -> tuple[tuple[str, str], ...]:
+        """Until it is answered, these are `headers`. Afterwards, the headers as they were sent."""
+        if self._answer.is_given:
+            return await super().all_headers(timeout=timeout)
+        return tuple(self.headers.items())
+
     async def fulfill(
         self,
         *,
@@ -208,8 +214,11 @@ class InterceptedRequest(Request):
         own = ({"content-type": kind} if kind else {}) | {
             name.lower(): value for name, value in (headers or {}).items()
         }
+        url = url and resolve_url(url, self.url)
+        if url and not url.lower().startswith(("http://", "https://")):
+            raise InvalidArgsError("a request can only be sent on to an http or https URL")
         return Outgoing(
-            url=url and resolve_url(url, self.url),
+            url=url,
             method=method and check_method(method),
             headers=merge_headers(self.headers, own) if own else None,
             body=data,

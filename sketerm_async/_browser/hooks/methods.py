@@ -34,7 +34,7 @@ from ..base.frames import frame_of
 from ..base.option_checks import check_headers, read_scripts, to_geolocation
 from ..base.options import check_switch
 from ..base.page_options import PageOptions
-from ..base.url_patterns import UrlMatch
+from ..base.url_patterns import UrlMatch, url_filter
 from .clock import Clock
 from .event_methods import EventMethods
 from .har import HarMethods
@@ -86,8 +86,9 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
             times: Handle only this many.
         """
         interception = Interceptor(self._scope, url, handler, times)
+        arguments = InterceptArguments(urls=url_filter(url, self._scope.base_url))
         try:
-            async with interception.hook.opened(InterceptArguments()):
+            async with interception.hook.opened(arguments):
                 yield Interception(interception)
                 await interception.hear_verdicts()
         except Exception:

@@ -195,6 +195,7 @@ class Fetch:
         response_headers: Sequence[Header] | None = None
         body: bytes | None = None
         response_phrase: str | None = None
+        binary_response_headers: bytes | None = None
 
     class TakeResponseBodyAsStream(Command[BodyStream]):
         request_id: str

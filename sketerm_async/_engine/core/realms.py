@@ -1,11 +1,13 @@
 """Removing from pages and workers the web APIs whose traffic bypasses a policy or a proxy."""
 
+import contextlib
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from ..._wire.codec import encode
 from .. import cdp
 from ..chromium.devtools import Session
+from .frames import Frame, Handle
 
 # These reach the network past both interception and a proxy, or after their page has gone.
 UNGOVERNED = (
@@ -113,3 +115,14 @@ def _break_before_scripts(session: Session) -> None:
     session.require(
         cdp.Debugger.SetInstrumentationBreakpoint(instrumentation="beforeScriptExecution")
     )
+
+
+async def call_in_own_world(frame: Frame, command: cdp.Runtime.CallFunctionOn) -> cdp.Evaluation:
+    """The world of a frame's own scripts has no id that we know, but its document leads there."""
+    send = frame.session.send
+    found = await send(cdp.Runtime.Evaluate("document", context_id=await frame.context_id()))
+    with contextlib.ExitStack() as held:
+        held.callback((ours := Handle(frame, found.result.object_id)).release)
+        held.callback((theirs := await ours.in_main_world()).release)
+        command.object_id = theirs.object_id
+        return await send(command)

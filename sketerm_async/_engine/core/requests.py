@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import itertools
 import time
 from collections import deque
@@ -22,6 +23,7 @@ from .raw_headers import RawHeaders, header_pairs
 LOG_SIZE = 1000
 _MAX_CHANGES = 200
 QUIET_SECONDS = 0.5
+_UNREAD_SECONDS = 1.0
 _UNBUFFERED = cdp.Network.Enable(max_total_buffer_size=0, max_post_data_size=1)
 _FOR_DOCUMENT = cdp.Network.Enable(max_total_buffer_size=4 << 20, max_post_data_size=1)
 
@@ -57,6 +59,7 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
     # The bytes of the body that the page got, and Chromium's own time at the end.
     delivered: int = 0
     ended_at: float | None = None
+    heard_at: float = 0
     is_mocked: bool = False
     raw: RawHeaders = msgspec.field(default_factory=RawHeaders)
     # Its place among the hops that went to the network, if it did.
@@ -86,6 +89,12 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
     def is_stream(self) -> bool:
         """Whether it is meant to stay open."""
         return self.type in ("EventSource", "Media") or self.mime_type == "text/event-stream"
+
+    @property
+    def may_go_unread(self) -> bool:
+        """Chromium reports no end for such a `fetch()` until the page reads it, if it ever does."""
+        is_uncached = "no-store" in self.response_header("cache-control").lower()
+        return self.type == "Fetch" and is_uncached and not self.is_stream
 
     @property
     def is_empty(self) -> bool:
@@ -184,11 +193,13 @@ class Requests:
     async def idle(self) -> None:
         """Return once no request has been open, or has started, for half a second."""
         while True:
-            await self._conditions.until(lambda: not self.busy())
-            left = self.last_activity + QUIET_SECONDS - time.monotonic()
-            if left <= 0:
+            await self._conditions.until(lambda: all(each.may_go_unread for each in self.busy()))
+            # One that has gone quiet after its headers is taken to be whole, and left unread.
+            ends = [self.last_activity, *(each.heard_at + _UNREAD_SECONDS for each in self.busy())]
+            left = max(ends) + QUIET_SECONDS - time.monotonic()
+            if left <= 0 and all(each.may_go_unread for each in self.busy()):
                 return
-            await self._conditions.until(lambda: bool(self.busy()), timeout=left)
+            await asyncio.sleep(min(left, QUIET_SECONDS))
 
     def _started(self, event: cdp.Network.RequestWillBeSent, target: Target) -> None:
         if event.request.url.startswith("data:") and event.type != "Document":
@@ -227,6 +238,7 @@ class Requests:
 
     def _take_response(self, request: Request, response: cdp.Response, has_raw: bool) -> None:
         request.response, request.is_mocked = response, self.mocked.pop(request.id, False)
+        request.heard_at = time.monotonic()
         if has_raw and request.raw_hop is None:
             request.raw_hop = request.raw.hops
             request.raw.hops += 1
@@ -234,6 +246,7 @@ class Requests:
     def _received(self, event: cdp.Network.DataReceived) -> None:
         if request := self.open.get(event.request_id):
             request.delivered += event.data_length
+            request.heard_at = time.monotonic()
 
     def _raw_of(self, request_id: str) -> RawHeaders:
         if request_id not in self._raw:

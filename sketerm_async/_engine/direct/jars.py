@@ -7,7 +7,7 @@ profile's file, or wait here for the first tab.
 import contextlib
 import time
 import weakref
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Awaitable, Hashable, Iterable, Iterator
 from pathlib import Path
 
 from ..._wire.arguments.opening import OpenOptions
@@ -15,7 +15,7 @@ from ..._wire.errors import SketermError
 from ..._wire.page.cookies import StorageState
 from ..._wire.secrets.headers import CredentialScope, sort_headers
 from .. import cdp
-from ..chromium.devtools import Json
+from ..chromium.devtools import Json, Target
 from ..content.pooled_tabs import PooledTab
 from ..core.identity import Identity, default_key, identities_of
 from ..core.tab import Feature, Tab
@@ -23,7 +23,8 @@ from ..engine import Engine
 from ..identity.profile_store import ProfileState, ProfileStore
 from ..identity.profiles import folder_for, session_cookies
 from ..identity.starting_states import StartingStates
-from ..identity.storage import get_cookies, set_cookies, to_devtools
+from ..identity.storage import get_cookies, restore_bytes, set_cookies, to_devtools
+from ..tasks import Shared
 
 MAX_COOKIES = 3300
 # A service worker can change cookies with no tab.
@@ -51,9 +52,9 @@ def _waiting(engine: Engine) -> dict[Hashable, list[Json]]:
     return {}
 
 
-def _exact_bytes(engine: Engine) -> dict[Hashable, Json]:
-    """A service: what the cookies that are not UTF-8 were, before DevTools had them."""
-    return {}
+def _restoring(engine: Engine) -> weakref.WeakKeyDictionary[Identity, Shared[None]]:
+    """A service: the giving of their bytes to the waiting cookies that are not UTF-8."""
+    return weakref.WeakKeyDictionary()
 
 
 class DirectCookies(Feature):
@@ -68,6 +69,11 @@ class DirectCookies(Feature):
         copy.drop()
         # A load that ends at a file can set cookies, and leaves the tab blank.
         self.tab.requests.on_finish.append(lambda _: copy.drop())
+
+    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
+        restoring = self.tab.engine.service(_restoring).get(self.tab.identity)
+        if restoring and not restoring.is_done:
+            yield restoring.ended()
 
     def close(self) -> None:
         if self._copy:
@@ -112,8 +118,12 @@ def _copy_of(identity: Identity) -> _Copy:
 
 
 def _hand_over(identity: Identity) -> None:
-    for cookie in identity.engine.service(_waiting).pop(identity.key, ()):
+    cookies = identity.engine.service(_waiting).pop(identity.key, [])
+    for cookie in cookies:
         identity.root.post(cdp.Storage.SetCookies([cookie], identity.context_id))
+    if any("bytes" in cookie for cookie in cookies):
+        restoring = identity.tasks.share(restore_bytes(identity, cookies))
+        identity.engine.service(_restoring)[identity] = restoring
 
 
 class Jar:
@@ -129,13 +139,7 @@ class Jar:
         if self.key is None:
             return self.own
         if identity := await self._running():
-            cookies = await _copy_of(identity).read(identity)
-            exact = self._engine.service(_exact_bytes)
-            return (
-                [each | exact.get(self._name_of(each), {}) for each in cookies]
-                if exact
-                else cookies
-            )
+            return await _copy_of(identity).read(identity)
         if not isinstance(self.key, Path):
             return self._engine.service(_waiting).get(self.key, [])
         with _locked(self.key) as store:
@@ -143,11 +147,6 @@ class Jar:
             return merged(session, store.read().cookies)
 
     async def add(self, cookies: list[Json]) -> None:
-        exact = self._engine.service(_exact_bytes)
-        for cookie in (each for each in cookies if "bytes" in each and self.key is not None):
-            exact[self._name_of(cookie)] = {"bytes": cookie["bytes"]}
-            if len(exact) > MAX_COOKIES:
-                del exact[next(iter(exact))]
         if self.key is None:
             self.own = merged(self.own, cookies)
         elif identity := await self._running():
@@ -158,9 +157,6 @@ class Jar:
         else:
             waiting = self._engine.service(_waiting)
             waiting[self.key] = merged(waiting.get(self.key, ()), cookies)
-
-    def _name_of(self, cookie: Json) -> Hashable:
-        return self.key, cookie["domain"], cookie["name"], cookie["value"]
 
     def _add_to_profile(self, folder: Path, cookies: list[Json]) -> None:
         sessions = self._engine.service(session_cookies)
@@ -180,6 +176,8 @@ class Jar:
                 await identity.started()
             if not identity.ending:
                 _hand_over(identity)
+                if restoring := self._engine.service(_restoring).get(identity):
+                    await restoring.ended()
                 return identity
             await identity.end().ended()
         return None

@@ -109,7 +109,7 @@ async def web_expose(engine: Engine, arguments: ExposeArguments) -> NoResult:
     function = Function(engine, arguments)
     for other in hooks_of(engine).values():
         is_same = isinstance(other, Function) and other.name == function.name
-        if is_same and any(map(other.covers, function.tabs())):
+        if is_same and function.overlaps(other):
             raise ConflictError(f"a function called {function.name} is exposed already")
     return await function.open()
 

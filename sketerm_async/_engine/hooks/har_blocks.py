@@ -51,15 +51,14 @@ class ReplayBlock(Interception):
 
     def __init__(self, engine: Engine, arguments: HarReplayArguments, replay: "HarReplay") -> None:
         super().__init__(engine, arguments)
-        self._options, self._replay = arguments, replay
+        self._falls_back, self._replay = arguments.fallback, replay
 
     def offer(self, tab: Tab, request: PausedRequest) -> None:
-        is_ours = self._options.urls is None or self._options.urls.matches(request.url)
-        if is_ours and request.is_preflight and not self._options.fallback:
+        if request.is_preflight and not self._falls_back:
             request.allow_preflight()
-        elif is_ours and (response := self._replay.answer(request.as_sent())):
+        elif response := self._replay.answer(request.as_sent()):
             request.fulfill(response)
-        elif is_ours and not self._options.fallback:
+        elif not self._falls_back:
             request.abort()
         else:
             tab.feature(Routing).route(request, after=self)

@@ -102,6 +102,11 @@ class Hook:
             return self._tab.handle in scope.ancestors
         return not self._identity or tab.identity is self._identity
 
+    def overlaps(self, other: "Hook") -> bool:
+        """Whether some tab is covered by both, or would be if it were opened."""
+        is_same_context = self._identity and self._identity is other._identity  # noqa: SLF001
+        return not other.ended and bool(is_same_context or any(map(other.covers, self.tabs())))
+
     def tabs(self) -> list[Tab]:
         return list(filter(self.covers, self.engine.service(PageBindings).bound.values()))
 

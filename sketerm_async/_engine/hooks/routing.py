@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from ..._wire.arguments.base import NoResult
 from ..._wire.arguments.hooks import (
-    HookOpenArguments,
     Incoming,
     InterceptArguments,
     RequestAnswerArguments,
@@ -129,7 +128,13 @@ class Routing(Feature):
 
     def route(self, request: PausedRequest, after: "Interception | None" = None) -> None:
         """Offer it to the newest handler that is older than `after`, or else send it."""
-        older = [hook for hook in self._handlers() if after is None or hook.number < after.number]
+        url = without_credentials(request.url)
+        older = [
+            hook
+            for hook in self._handlers()
+            if after is None or hook.number < after.number
+            if hook.urls is None or hook.urls.matches(url)
+        ]
         if self.tab.closed:
             request.abort()
         elif older:
@@ -240,8 +245,9 @@ def _facts(tab: Tab, request: PausedRequest) -> RequestFacts:
 class Interception(Hook):
     """Its queue needs no bound: each item is a request that Chromium is holding."""
 
-    def __init__(self, engine: Engine, arguments: HookOpenArguments) -> None:
+    def __init__(self, engine: Engine, arguments: InterceptArguments) -> None:
         super().__init__(engine, arguments, None)
+        self.urls = arguments.urls
         self.number = next(engine.numbers)
         self.waiting: dict[int, tuple[Tab, PausedRequest]] = {}
         self._ids = itertools.count(1)

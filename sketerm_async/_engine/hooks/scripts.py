@@ -1,7 +1,6 @@
 """The caller's scripts in every realm of a tab: each frame's own world, and each worker."""
 
 import asyncio
-import contextlib
 from collections.abc import Awaitable, Hashable, Iterator
 
 from ..._wire.arguments.hooks import InjectArguments, InjectResult
@@ -10,7 +9,7 @@ from ..._wire.errors import FailedError
 from .. import cdp
 from ..chromium.devtools import Session, Target
 from ..core import realms
-from ..core.frames import Frame, Handle
+from ..core.frames import Frame
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..tasks import run_all
@@ -86,18 +85,9 @@ async def run_everywhere(tab: Tab, expression: str) -> list[cdp.Evaluation]:
 
 
 async def _run_in(frame: Frame, expression: str) -> cdp.Evaluation:
-    """The frame's own world has no id that we know, but its document leads there."""
-    send = frame.session.send
-    found = await send(cdp.Runtime.Evaluate("document", context_id=await frame.context_id()))
-    with contextlib.ExitStack() as held:
-        held.callback((ours := Handle(frame, found.result.object_id)).release)
-        held.callback((theirs := await ours.in_main_world()).release)
-        function = f"function () {{ return ({expression}\n); }}"
-        return await send(
-            cdp.Runtime.CallFunctionOn(
-                function, theirs.object_id, return_by_value=True, await_promise=True
-            )
-        )
+    function = f"function () {{ return ({expression}\n); }}"
+    command = cdp.Runtime.CallFunctionOn(function, return_by_value=True, await_promise=True)
+    return await realms.call_in_own_world(frame, command)
 
 
 @tool(InjectArguments)

@@ -24,6 +24,7 @@ from ..engine import Engine
 from ..tasks import run_all
 from .contexts import context_for
 from .passkeys import change_passkeys, passkey_for, passkeys_of
+from .raw_cookies import remember_bytes, response_that_sets, with_bytes
 from .session_storage import (
     ByOrigin,
     SessionStorage,
@@ -105,15 +106,13 @@ async def _new_passkey(identity: Identity, wanted: NewPasskey) -> Passkey:
 
 async def get_cookies(identity: Identity) -> list[Json]:
     """Every cookie, in the form that DevTools gives and takes."""
-    return list(
-        (
-            await identity.root.send(cdp.Storage.GetCookies(browser_context_id=identity.context_id))
-        ).cookies
-    )
+    reply = await identity.root.send(cdp.Storage.GetCookies(browser_context_id=identity.context_id))
+    return with_bytes(identity, list(reply.cookies))
 
 
 async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]:
     """Set each cookie by itself, since one bad cookie fails a batch. Returns those refused."""
+    cookies = list(cookies)
     sent = [
         (
             each,
@@ -129,7 +128,22 @@ async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]
             await reply
         except DevToolsError:
             refused.append(cookie)
+    await restore_bytes(identity, [each for each in cookies if each not in refused])
     return refused
+
+
+async def restore_bytes(identity: Identity, cookies: list[Json]) -> None:
+    """Those that are not UTF-8 have been set as text. Set them again as they were."""
+    for cookie in (each for each in cookies if "bytes" in each):
+        remember_bytes(identity, cookie)
+        if not cookie["name"].isascii():
+            # Under its own bytes it may be another cookie.
+            identity.root.post(
+                cdp.Storage.SetCookies([cookie | {"expires": 1}], identity.context_id)
+            )
+        url, header = response_that_sets(cookie)
+        async with blank_page(identity, header) as page:
+            await page.send(cdp.Page.Navigate(url=url))
 
 
 def _check_origins(state: StorageState) -> None:
@@ -213,14 +227,15 @@ async def _read_databases(page: Session, origin: str) -> list[Json]:
 
 
 @contextlib.asynccontextmanager
-async def blank_page(identity: Identity) -> AsyncIterator[Session]:
+async def blank_page(identity: Identity, header: bytes = b"") -> AsyncIterator[Session]:
     """A page that can stand at any origin, because every request gets an empty document."""
     page, info = await identity.pages.create(identity.context_id, behind=True)
-    html = [cdp.Header("Content-Type", "text/html")]
-    page.on(
-        cdp.Fetch.RequestPaused,
-        lambda event: page.post(cdp.Fetch.FulfillRequest(event.request_id, 200, html, b"")),
-    )
+    headers = b"\0".join(filter(None, (b"Content-Type: text/html", header)))
+
+    def answer(event: cdp.Fetch.RequestPaused) -> None:
+        page.post(cdp.Fetch.FulfillRequest(event.request_id, 200, None, b"", None, headers))
+
+    page.on(cdp.Fetch.RequestPaused, answer)
     try:
         set_up = [
             page.send(cdp.Network.Enable()),

@@ -17,7 +17,9 @@ from ..._wire.network.capture import MIB
 from ..._wire.network.capture_bodies import as_received
 from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
-from ..chromium.devtools import Target
+from ..chromium.devtools import Session, Target
+from ..core.frames import Frame
+from ..core.realms import call_in_own_world
 from ..core.requests import Request, usual_buffer
 from ..core.tab import Feature, Tab
 
@@ -34,6 +36,18 @@ _BUFFERED = cdp.Network.Enable(
 # A page that spins or shows a dialog answers nothing.
 RENDERER_WAIT = 5.0
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
+_READ_COPIES = """function (url, most) {
+  this.forEach(async (response) => {
+    try {
+      if (response.url !== url || response.bodyUsed || response.body.locked) return;
+      const reader = response.clone().body.getReader();
+      for (let size = 0, part; size <= most && !(part = await reader.read()).done; ) {
+        size += part.value.length;
+      }
+      await reader.cancel();
+    } catch {}
+  });
+}"""
 
 
 class Bodies(Feature):
@@ -111,13 +125,11 @@ class Bodies(Feature):
 
     def _answered(self, event: cdp.Network.ResponseReceived) -> None:
         request = self.tab.requests.open.get(event.request_id)
-        is_fetch = request and request.type == "Fetch" and not request.is_stream
-        if request and is_fetch and "no-store" in request.response_header("cache-control").lower():
+        if request and request.may_go_unread:
             self.tab.tasks.start(self._end_if_unread(request))
 
     async def _end_if_unread(self, request: Request) -> None:
-        """Chromium reports no end for such a `fetch()` until the page reads it, if it ever does."""
-        pause = _FIRST_POLL
+        pause, is_stalled = _FIRST_POLL, False
         while not await self.tab.until(lambda: bool(request.finished), timeout=pause):
             if not self._wanted_by:
                 return
@@ -130,6 +142,33 @@ class Bodies(Feature):
             if (body is not None or request.is_empty) and not request.finished:
                 self.hold(request.id, body or b"")
                 self.tab.requests.complete(request, len(body or b""))
+            elif pause == _SLOWEST_POLL and not (is_stalled or request.finished):
+                is_stalled = True
+                await self._read_a_copy(request)
+
+    async def _read_a_copy(self, request: Request) -> None:
+        """A large body stops arriving when the buffers are full. The page keeps its own copy."""
+        frame = self.tab.frames.by_id.get(request.frame_id)
+        session, held = frame.session if frame else request.target.session, list[str]()
+        try:
+            with contextlib.suppress(SketermError):
+                held.append(await _response_prototype(frame, session))
+                held.append(
+                    (await session.send(cdp.Runtime.QueryObjects(held[0]))).objects.object_id
+                )
+                arguments = [cdp.CallArgument(request.url), cdp.CallArgument(LARGEST_WHOLE)]
+                await session.send(cdp.Runtime.CallFunctionOn(_READ_COPIES, held[1], arguments))
+        finally:
+            for object_id in held:
+                session.post(cdp.Runtime.ReleaseObject(object_id=object_id))
+
+
+async def _response_prototype(frame: Frame | None, session: Session) -> str:
+    """That of the frame's own scripts, or else of the worker."""
+    if frame is None:
+        return (await session.send(cdp.Runtime.Evaluate("Response.prototype"))).result.object_id
+    asking = cdp.Runtime.CallFunctionOn("() => Response.prototype")
+    return (await call_in_own_world(frame, asking)).result.object_id
 
 
 def as_sent(reply: cdp.Body, length: int, charset: str) -> bytes | None:

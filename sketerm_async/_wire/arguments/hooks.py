@@ -61,8 +61,20 @@ class EventsArguments(HookOpenArguments, kw_only=True):
     brief: bool = False
 
 
+class UrlFilter(msgspec.Struct, frozen=True):
+    """One of Python's regular expressions."""
+
+    pattern: str
+    flags: int = 0
+
+    def matches(self, url: str) -> bool:
+        return re.search(self.pattern, url, self.flags) is not None
+
+
 class InterceptArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_intercept"
+    # The other requests pass it by.
+    urls: UrlFilter | None = None
 
 
 class ExposeArguments(HookOpenArguments, kw_only=True):
@@ -78,16 +90,6 @@ class DialogsArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_dialogs"
 
 
-class UrlFilter(msgspec.Struct, frozen=True):
-    """One of Python's regular expressions."""
-
-    pattern: str
-    flags: int = 0
-
-    def matches(self, url: str) -> bool:
-        return re.search(self.pattern, url, self.flags) is not None
-
-
 class HarRecordArguments(HookOpenArguments, kw_only=True):
     tool: ClassVar[str] = "web_har_record"
     path: str
@@ -100,10 +102,9 @@ class HarSaveArguments(HookArguments[NoResult], kw_only=True):
     tool: ClassVar[str] = "web_har_save"
 
 
-class HarReplayArguments(HookOpenArguments, kw_only=True):
+class HarReplayArguments(InterceptArguments, kw_only=True):
     tool: ClassVar[str] = "web_har_replay"
     path: str
-    urls: UrlFilter | None = None
     fallback: bool = False
 
 

@@ -59,6 +59,7 @@ DEVICES: Mapping[str, Device] = {
     "phone": Device((390, 844), 3, _ANDROID),
     "tablet": Device((820, 1180), 2, _ANDROID.replace("Mobile ", "")),
     "iPhone SE": Device((375, 667), 2, _IPHONE),
+    "iPhone 11": Device((414, 896), 2, _IPHONE),
     **{f"iPhone {number}": Device((390, 844), 3, _IPHONE) for number in (12, 13, 14)},
     **{f"iPhone {number}": Device((393, 852), 3, _IPHONE) for number in (15, 16)},
     "iPhone 15 Pro Max": Device((430, 932), 3, _IPHONE),

@@ -318,3 +318,24 @@ async def test_finishing_waits_for_running_handlers_and_takes_no_more(browser, s
         go_on.set()
         await interception.finish()
     assert await page.evaluate("first") == "mock"
+
+
+async def test_a_handler_reads_all_headers_and_cannot_send_to_a_file(browser, site):
+    page = await browser.new_page()
+
+    async def handler(request):
+        assert dict(await request.all_headers()) == request.headers
+        await request.proceed(url="file:///etc/hostname")
+
+    with pytest.raises(InvalidArgsError, match="http or https"):
+        async with page.intercept("**", handler):
+            await page.goto(site.url())
+
+
+async def test_requests_that_match_no_glob_do_not_wait_for_the_caller(browser, site):
+    page = await browser.new_page()
+    async with page.intercept("**/api/*", lambda request: request.abort()):
+        await page.evaluate("0")
+        before = browser.statistics().calls_total
+        await page.goto(site.add("/", "<img src=/a><img src=/b><img src=/c>"))
+        assert browser.statistics().calls_total == before + 1

@@ -136,3 +136,10 @@ async def test_a_chain_of_timers_with_no_delay_lets_time_pass(browser):
     await page.evaluate("self.n = 0; (function again() { n++; setTimeout(again) })()")
     await page.clock.run_for(0.01)
     assert await page.evaluate("n") in (11, 12)
+
+
+async def test_a_context_with_no_page_refuses_a_name_twice(browser):
+    async with browser.open_context() as context, context.expose_function("f", print):
+        with pytest.raises(ConflictError, match="exposed already"):
+            async with context.expose_function("f", print):
+                pass

@@ -108,7 +108,7 @@ async def test_a_body_is_waited_for(browser, site):
     assert await pending.value.response.body() == b"a" * 2000 + b"end"
 
 
-@pytest.mark.parametrize("size", [0, 5, 100_000])
+@pytest.mark.parametrize("size", [0, 5, 100_000, 9_000_000])
 @pytest.mark.parametrize("is_mocked", [False, True])
 async def test_a_response_that_the_page_never_reads(browser, site, size, is_mocked):
     body, headers = b"\xff" * size, {"Cache-Control": "no-store"}
@@ -151,3 +151,9 @@ async def test_the_plain_wire_has_none(plain_browser, site):
     for call in (page.requests, page.navigation.response, page.workers):
         with pytest.raises(UnavailableError, match="needs the engine"):
             await call()
+
+
+async def test_the_network_is_idle_beside_a_response_that_is_never_read(browser, site):
+    site.add("/save", "saved", headers={"Cache-Control": "no-store"})
+    url = site.add("/", f"{BLANK}<script>self.kept = fetch('/save')</script>")
+    assert (await browser.new_page(url, wait_until="network_idle")).navigation.settled

@@ -148,6 +148,25 @@ async def test_a_cookie_keeps_its_bytes_while_chromium_holds_it(pool, server):
     assert b"Cookie: name=\xe9t\xe9" in server.requests["/get"]
 
 
+@pytest.mark.parametrize("kept", [{}, {"profile": "bytes"}], ids=["in memory", "in a profile"])
+async def test_a_tab_sends_a_cookie_with_the_bytes_that_it_came_with(server, kept):
+    server.answers["/set"] = odd.page(b"Set-Cookie: name=\xe9t\xe9; Max-Age=999; HttpOnly")
+
+    async def cookie_of(pool, path, how):
+        await pool.fetch(server.url(path, "bytes.localhost"), render=how)
+        return [line[8:] for line in server.requests[path] if line.startswith(b"Cookie: ")]
+
+    async with open_pool(**kept) as pool:
+        await cookie_of(pool, "/set", "never")
+        assert await cookie_of(pool, "/first", "always") == [b"name=\xe9t\xe9"]
+        server.answers["/set"] = odd.page(b"Set-Cookie: name=\xff; Max-Age=999")
+        await cookie_of(pool, "/set", "never")
+        assert await cookie_of(pool, "/second", "always") == [b"name=\xff"]
+    if kept:
+        async with open_pool(**kept) as pool:
+            assert await cookie_of(pool, "/later", "always") == [b"name=\xff"]
+
+
 async def test_an_encoding_that_is_a_guess_is_said(pool, site):
     url = site.add("/", "<p>价格".encode("gbk"), content_type="text/html")
     assert (await pool.fetch(url, render="never")).warnings == (settling.ENCODING_GUESSED,)

@@ -114,7 +114,8 @@ class BrowserContext(Hooks):
         if raw is None:
             return None
         request = self._request(raw.request)
-        request._raw = raw.request
+        if raw.url != request.url or not isinstance(request._raw, sk.InterceptedRequest):
+            request._raw = raw.request
         request.existing_response = request.existing_response or Response(raw, request)
         return request.existing_response
 

@@ -118,7 +118,11 @@ def location_of(message):
 
 
 def error_of(message):
-    return Error(message.error_message, name=message.error_name or "", stack=message.stack or "")
+    error = Error(message.error_message, name=message.error_name or "", stack=message.stack or "")
+    if message.error_name:
+        # These are the page's own words, and must be exact.
+        error.message = message.error_message
+    return error
 
 
 class ConsoleMessage(Base):

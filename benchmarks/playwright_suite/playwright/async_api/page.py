@@ -107,7 +107,6 @@ class Page(Hooks, PageElements):
     async def close(self, reason=None, **given):
         options("close", given)
         await self._raw.aclose()
-        await self._release()
         if self._owns_context:
             await self.context.close()
 

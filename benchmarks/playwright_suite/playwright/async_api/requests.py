@@ -115,8 +115,7 @@ class Request(Headers):
         }
 
     async def _all_headers(self):
-        is_paused = isinstance(self._raw, sk.InterceptedRequest)
-        return self._raw.headers.items() if is_paused else await self._raw.all_headers()
+        return await self._raw.all_headers()
 
 
 @calls
@@ -178,6 +177,11 @@ class Route(Base):
     async def fulfill(self, response=None, **given):
         if "json" in given:
             given |= {"body": json.dumps(given.pop("json")), "content_type": "application/json"}
+        if isinstance(given.get("body"), str) and given.get("content_type"):
+            # With text, the library would add its charset to the type.
+            given["body"] = given["body"].encode()
+        if given.get("headers"):
+            given["headers"] = {name: str(value) for name, value in given["headers"].items()}
         await self._answer(self._raw.fulfill(response=getattr(response, "_raw", response), **given))
 
     async def abort(self, error_code="failed"):
