@@ -62,7 +62,7 @@ class Baseline:
     def _now():
         found = {("child", child.pid) for child in psutil.Process().children(recursive=True)}
         found |= {("task", task.id, task.name) for task in anyio.get_running_tasks()}
-        for descriptor in Path("/proc/self/fd").iterdir():
+        for descriptor in Path("/proc/self/fd").iterdir() if os.name == "posix" else ():
             with contextlib.suppress(FileNotFoundError):
                 # Sockets are left out: the test's own web server holds some.
                 if (target := os.fspath(descriptor.readlink())).startswith(("pipe", "anon_inode")):

@@ -1,11 +1,13 @@
 """Where a command's one file goes: a path, standard output, or a name that is still free."""
 
 import itertools
+import os
 import sys
 from pathlib import Path
 
 import click
 
+from .._platform import filesystem
 from . import output
 
 
@@ -14,9 +16,9 @@ def _check(ctx: click.Context, param: click.Parameter, out: str | None) -> str |
         if sys.stdout.isatty():
             raise click.BadParameter("standard output is a terminal; send it to a file or a pipe")
     elif out is not None:
-        if not out or out.endswith("/") or Path(out).is_dir():
+        if not out or out.endswith(("/", os.sep)) or Path(out).is_dir():
             raise click.BadParameter(f"{out!r} is not the name of a file")
-        if not Path(out).parent.is_dir():
+        if not filesystem.long_path(Path(out).parent).is_dir():
             raise click.BadParameter(f"there is no directory {str(Path(out).parent)!r}")
     return out
 
@@ -36,9 +38,9 @@ def write(data: bytes, out: str | None, default_name: str) -> None:
     if out == "-":
         sys.stdout.buffer.write(data)
     elif out is None:
-        output.echo(str(_write_new(data, Path(default_name))))
+        output.echo(str(_write_new(data, Path(filesystem.usable_name(default_name)))))
     else:
-        Path(out).write_bytes(data)
+        filesystem.long_path(Path(out)).write_bytes(data)
         output.echo(out)
 
 
@@ -47,7 +49,7 @@ def _write_new(data: bytes, first: Path) -> Path:
     path = first
     while True:
         try:
-            with path.open("xb") as file:
+            with filesystem.long_path(path).open("xb") as file:
                 file.write(data)
         except FileExistsError:
             path = next(numbered)

@@ -28,17 +28,26 @@ def to_url(text: str) -> str:
     text = text.removeprefix("\ufeff").strip()
     if not text:
         raise ValueError("a URL cannot be empty")
-    if not (has_scheme(text) or text.startswith("//")) and (
-        text.startswith(("/", "./", "../"))
-        or (text.lower().endswith(_PAGE_FILES) and Path(text).is_file())
-    ):
+    if names_a_path(text):
         return Path(text).resolve().as_uri()
     return with_scheme(text)
 
 
+def names_a_path(text: str) -> bool:
+    """`C:\\page.html` only looks as if it had a scheme."""
+    if text.startswith("//") or (has_scheme(text) and not Path(text).is_absolute()):
+        return False
+    return (
+        Path(text).is_absolute()
+        or text.replace(os.sep, "/").startswith(("/", "./", "../"))
+        or (text.lower().endswith(_PAGE_FILES) and Path(text).is_file())
+    )
+
+
 def to_profile(text: str) -> str | Path:
     """A profile's name, or its directory if `text` has a slash or starts with a dot."""
-    return Path(text).expanduser().absolute() if "/" in text or text.startswith(".") else text
+    is_folder = "/" in text or os.sep in text or text.startswith(".")
+    return Path(text).expanduser().absolute() if is_folder else text
 
 
 def to_route(text: str) -> object:

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 from urllib.request import url2pathname
 
 from .. import Article, InvalidArgsError
+from .._platform import filesystem
 from .._reader.documents.kinds import BY_SUFFIX
 from .._wire.charsets import decode, encoding_for
-from .._wire.page.addresses import has_scheme
 from .._wire.page.settling import EMPTY
 from .._wire.urls import split_url
-from .options import to_url
+from .options import names_a_path, to_url
 
 _HTML = ("", ".html", ".htm", ".xhtml")
 _MAX_SHEET = 8 << 20
@@ -29,8 +29,8 @@ def to_source(text: str) -> Source:
     if text == "-":
         return Source(text, Path(text))
     url = to_url(text)
-    if url.startswith("file:") and not has_scheme(text.strip()):
-        path = _path_of(url)
+    if names_a_path(named := text.removeprefix("\ufeff").strip()):
+        path = filesystem.long_path(Path(named).resolve())
         if path.suffix.lower() in (*_HTML, *BY_SUFFIX) and not path.is_dir():
             return Source(url, path)
     return Source(url)
@@ -82,7 +82,8 @@ class _Sheets(Mapping[str, str]):
     def __getitem__(self, url: str) -> str:
         try:
             path = _path_of(url)
-            is_sheet = url.startswith("file:///") and path.suffix == ".css" and path.is_file()
+            is_local = url.startswith("file:///") and filesystem.is_plain_path(str(path))
+            is_sheet = is_local and path.suffix == ".css" and path.is_file()
             if is_sheet and path.stat().st_size < _MAX_SHEET:
                 return path.read_text("utf-8-sig", errors="replace")
         except (OSError, ValueError):

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from .._platform import sockets
 from .._wire.arguments import content
 from .._wire.arguments.tabs import CapabilitiesArguments
 from .._wire.capabilities import Capabilities
@@ -60,7 +61,10 @@ _CONSTANT = {
         "page_read": True,
         "query_live": True,
     },
-    "web_route_exit": {"available": True, "kinds": ["direct", "tor", "via", "proxy"]},
+    "web_route_exit": {
+        "available": True,
+        "kinds": ["direct", "tor", *(["via"] if sockets.TRANSPORT == "unix" else []), "proxy"],
+    },
     "web_routes": "headless",
     "web_stream": True,
     "web_stream_encoded": False,

@@ -27,7 +27,7 @@ class Findings(msgspec.Struct):
 
 @functools.cache
 def script(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.js").read_text()
+    return Path(__file__).with_name(f"{name}.js").read_text("utf-8")
 
 
 async def describe(page: Page, text: str | None) -> Findings:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from .._browser.base.saving import PathLike, absolute
+from .._platform import filesystem
 from .._wire.errors import InvalidArgsError, IOFailedError
 from ._answers import Mistake
 
@@ -20,7 +21,7 @@ class FileFolder:
     def __init__(self, path: PathLike) -> None:
         self.path = absolute(path).resolve()
         try:
-            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            filesystem.make_private_folder(self.path)
         except OSError as error:
             raise InvalidArgsError(
                 f"files_dir {self.path} cannot be used as a folder: {error.strerror}"
@@ -47,13 +48,13 @@ class FileFolder:
 
     def keep(self, download: Path) -> str:
         """The name of a download in the folder. One from elsewhere is copied, replacing nothing."""
-        if download.parent == self.path:
+        if download == filesystem.long_path(self.path / download.name):
             return download.name
         for number in itertools.count(1):
             name = f"{download.stem} ({number}){download.suffix}" if number > 1 else download.name
             try:
-                (self.path / name).touch(mode=0o600, exist_ok=False)
-                shutil.copyfile(download, self.path / name)
+                os.close(filesystem.create_private(copy := filesystem.long_path(self.path / name)))
+                shutil.copyfile(download, copy)
             except FileExistsError:
                 continue
             except OSError as error:
@@ -63,7 +64,11 @@ class FileFolder:
 
     def _file(self, name: str) -> Path | None:
         try:
+            if not filesystem.is_plain_path(name):
+                return None
             path = (self.path / name).resolve()
-            return path if path.is_relative_to(self.path) and path.is_file() else None
+            if path.is_relative_to(self.path) and (path := filesystem.long_path(path)).is_file():
+                return path
+            return None
         except (OSError, RuntimeError, TypeError, ValueError):
             return None

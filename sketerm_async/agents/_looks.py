@@ -11,7 +11,7 @@ _NO_ANSWER = (FailedError, NavigationError, UnavailableError)
 
 @functools.cache
 def script(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text()
+    return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
 async def watch_looks(page: Page) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import anyio.to_thread
 import msgspec
 
+from ..._platform import filesystem
 from ..._rpc.files import write_private
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.public import public
@@ -28,7 +29,7 @@ def absolute(path: PathLike) -> Path:
     text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
     if not isinstance(text, str) or not text or "\0" in text:
         raise InvalidArgsError(f"{path!r} is not a path")
-    return Path(text).expanduser().absolute()
+    return filesystem.long_path(Path(text).expanduser().absolute())
 
 
 async def make_folder(folder: Path) -> None:

@@ -14,7 +14,7 @@ from ..._platform import filesystem
 
 DEFAULT_SESSION = "default"
 SESSION_VARIABLE = "SKETERM_SESSION"
-SESSION_NAME = re.compile(r"\w[\w.-]{0,31}", re.ASCII)
+_SESSION_NAME = re.compile(r"\w[\w.-]{0,31}", re.ASCII)
 # These are run by the command itself.
 _LOCAL = ("mcp", "sessions", "skill", "stop", "session")
 
@@ -38,8 +38,13 @@ ACTIONS: Mapping[str, type[protocol.Action]] = {
 }
 
 
+def is_session_name(name: str) -> bool:
+    file = f"{name}.json"
+    return bool(_SESSION_NAME.fullmatch(name)) and filesystem.usable_name(file) == file
+
+
 def control_path(session: str) -> Path:
-    return filesystem.sessions_folder() / filesystem.usable_name(f"{session}.json")
+    return filesystem.sessions_folder() / f"{session}.json"
 
 
 def forward(session: str, words: Sequence[str]) -> int:
@@ -62,4 +67,4 @@ def running_session(words: Sequence[str]) -> str | None:
             return None
         if word == "--session" or word.startswith("--session="):
             name = word.partition("=")[2] or "".join(words[at + 1 : at + 2])
-    return name if SESSION_NAME.fullmatch(name) and control_path(name).exists() else None
+    return name if is_session_name(name) and control_path(name).exists() else None

@@ -15,7 +15,7 @@ from ...agents import BrowserTools, FieldValue, Step
 from ...agents._declarations import Declaration, Parameter
 from ...agents._step_tools import STEP_ARGUMENTS
 from ...agents._tools import TOOL_NAMES
-from .forwarding import DEFAULT_SESSION, SESSION_NAME, SESSION_VARIABLE
+from .forwarding import DEFAULT_SESSION, SESSION_VARIABLE, is_session_name
 from .settings import with_settings
 
 _SCALARS: dict[Any, click.ParamType] = {str: click.STRING, int: click.INT, float: click.FLOAT}  # type: ignore[type-arg]
@@ -44,7 +44,7 @@ def respell(words: str) -> str:
 
 
 def _checked_session(ctx: click.Context, param: click.Parameter, name: str) -> str:
-    if not SESSION_NAME.fullmatch(name):
+    if not is_session_name(name):
         raise click.BadParameter("it is 1 to 32 letters, digits, _ . or -")
     return name
 

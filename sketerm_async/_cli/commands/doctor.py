@@ -18,6 +18,7 @@ from ..._engine.chromium.discovery import Kind, data_dir, find_chromium
 from ..._engine.chromium.distributions import this_distribution
 from ..._engine.chromium.places import Build
 from ..._engine.chromium.versions import Need
+from ..._engine.egress import ssh_bridges
 from ..._platform import processes
 from ..._wire import extras
 from .. import options, output
@@ -144,7 +145,7 @@ def _engine_needs() -> Iterator[Finding]:
     if nearest.is_dir() and os.access(nearest, os.W_OK):
         yield Finding("Profiles", "ok", str(folder))
     else:
-        fix = "Set XDG_DATA_HOME to a directory of yours."
+        fix = "Pass data_dir=, or on Linux set XDG_DATA_HOME, to a directory of yours."
         yield Finding("Profiles", "note", f"{nearest} cannot be written in", fix)
 
 
@@ -249,7 +250,9 @@ def _optional_parts() -> Iterator[Finding]:
         yield Finding("Display", "ok", display)
     else:
         yield Finding("Display", "note", "none", "`browse --login` needs one, or --viewer.")
-    if ssh := shutil.which("ssh"):
+    if ssh_bridges.OBSTACLE:
+        yield Finding("ssh", "note", ssh_bridges.OBSTACLE)
+    elif ssh := shutil.which("ssh"):
         yield Finding("ssh", "ok", ssh)
     else:
         yield Finding("ssh", "note", "not found", "Install OpenSSH's client for via: routes.")

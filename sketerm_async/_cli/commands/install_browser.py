@@ -31,7 +31,7 @@ def command(
 
     It installs the full browser, which can show a window, and the headless shell, which is
     faster. What is already there and new enough is left alone. Packages need root or sudo. Without
-    them, and on Ubuntu and macOS, it downloads Chrome for Testing.
+    them, and on Ubuntu, macOS and Windows, it downloads Chrome for Testing.
     """
     installer = Installer(
         say=output.echo,

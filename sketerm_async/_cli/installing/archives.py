@@ -8,16 +8,20 @@ from pathlib import Path, PurePosixPath
 
 import click
 
+from ..._platform import filesystem
+
 MAX_BYTES = 4 * 2**30
 MAX_FILES = 20_000
 _MAX_LINK_BYTES = 4096
+# For the longest path within an archive.
+_ROOM = 200
 
 
 def unpack(archive: Path, folder: Path) -> None:
     """Fill a new folder. Each file is checked against its checksum as it is written."""
     try:
         with zipfile.ZipFile(archive) as packed:
-            _unpack(packed, folder.resolve())
+            _unpack(packed, filesystem.long_path(folder.resolve(), _ROOM))
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise click.ClickException(f"the download is no sound zip archive: {error}") from None
 
@@ -33,7 +37,8 @@ def _unpack(packed: zipfile.ZipFile, folder: Path) -> None:
     for member in sorted(members, key=links.__contains__):
         name = PurePosixPath(member.filename)
         path = folder / name
-        if name.is_absolute() or ".." in name.parts or path.resolve() != path:
+        is_plain = all(filesystem.usable_name(part) == part for part in name.parts)
+        if name.is_absolute() or ".." in name.parts or not is_plain or path.resolve() != path:
             raise _outside(member)
         path.parent.mkdir(parents=True, exist_ok=True)
         if member.is_dir():

@@ -4,10 +4,10 @@ A version's folder appears by one rename, once it is whole and checked. All else
 folder belongs to whoever holds the lock.
 """
 
+import contextlib
 import io
 import platform
 import re
-import shutil
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +21,7 @@ from ..._engine.chromium import places
 from ..._engine.chromium.cures import missing_libraries
 from ..._engine.chromium.discovery import version_of
 from ..._engine.chromium.places import Build
+from ..._platform import filesystem
 from ..._wire.credentials import without_credentials
 from ..._wire.urls import join_url, split_url
 from ..output import warn
@@ -36,6 +37,10 @@ _PLATFORMS = {
     ("linux", "aarch64"): "linux-arm64",
     ("darwin", "x86_64"): "mac-x64",
     ("darwin", "arm64"): "mac-arm64",
+    ("win32", "AMD64"): "win64",
+    # Windows on Arm emulates it.
+    ("win32", "ARM64"): "win64",
+    ("win32", "x86"): "win32",
 }
 _MAX_INDEX_BYTES = 16 * 2**20
 _MAX_ARCHIVE_BYTES = 2 * 2**30
@@ -111,16 +116,18 @@ def install(release: Release) -> None:
     work, final = parent / "partial", parent / release.version
     try:
         if not any(places.programs_in(release.build, final)):
-            shutil.rmtree(work, ignore_errors=True)
+            filesystem.remove_tree(work)
             work.mkdir()
             unpacked = _prepare(release, work)
-            shutil.rmtree(final, ignore_errors=True)
-            unpacked.rename(final)
+            filesystem.remove_tree(final)
+            filesystem.replace(unpacked, final)
             versions = sorted(parent.glob("[0-9]*"), key=lambda each: places.version_key(each.name))
             for old in set(versions[:-_VERSIONS_KEPT]) - {final}:
-                old.rename(work / old.name)
+                # Windows keeps one that is running, until the next update.
+                with contextlib.suppress(PermissionError):
+                    old.rename(work / old.name)
     finally:
-        shutil.rmtree(work, ignore_errors=True)
+        filesystem.remove_tree(work)
         lock.release()
 
 
@@ -133,6 +140,7 @@ def _prepare(release: Release, work: Path) -> Path:
     program = next(places.programs_in(release.build, folder), None)
     if program is None:
         raise click.ClickException(f"the archive holds no program {_PRODUCTS[release.build]}")
+    filesystem.let_sandbox_read(folder)
     version = version_of(program)
     # Without its libraries it cannot be asked, and is kept until they are there.
     if version is None and not missing_libraries(program):

@@ -9,12 +9,13 @@ import os
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
+from ..._platform import filesystem
 from ..._wire.errors import ConflictError, IOFailedError
 from ..changes import Finished
 from ..pages.history import KnownPage
@@ -24,6 +25,13 @@ from .formats import CSV_COLUMNS, FIRST_CSV_COLUMNS, OutputFormat, file_format
 from .redacting import Redaction
 
 _CHECKED_BYTES = 4096
+# For the names of a folder's files, and of drafts.
+_ROOM = 512
+
+
+def with_room(path: Path) -> Path:
+    """An output's path, in a form under which the longest names can be opened."""
+    return filesystem.long_path(path, _ROOM)
 
 
 @contextmanager
@@ -74,8 +82,12 @@ class Output:
 
 def fact_name(path: Path, state: State) -> str:
     """Relative, so that the state and its output can move together."""
-    base = state.path.resolve().parent if state.path else "/"
-    return f"output:{os.path.relpath(path.resolve(), base)}"
+    base = state.path.resolve().parent if state.path else Path("/")
+    place, base = with_room(path.resolve()), with_room(base)
+    # No relative path leads to another drive.
+    with suppress(ValueError):
+        place = Path(os.path.relpath(place, base))
+    return f"output:{place.as_posix()}"
 
 
 def not_ours(path: Path) -> ConflictError:
@@ -94,7 +106,7 @@ def replacing(path: Path, partial: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            filesystem.replace(partial, path)
         finally:
             partial.unlink(missing_ok=True)
 

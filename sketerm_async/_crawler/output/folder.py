@@ -6,12 +6,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..._platform import filesystem
 from ..changes import Finished
 from ..frontier import DUPLICATE, LOADED, Kind
 from ..pages.history import History, KnownPage
 from ..serializing import from_json
 from ..state import State
-from .files import Output, replacing, writing
+from .files import Output, replacing, with_room, writing
 from .formats import markdown_file, markdown_path
 from .redacting import Redaction
 
@@ -28,7 +29,7 @@ class MarkdownFolder(Output):
     writes_each_result = True
 
     def __init__(self, path: Path, state: State, history: History, redaction: Redaction) -> None:
-        super().__init__(path, redaction)
+        super().__init__(path := with_room(path), redaction)
         self._state, self._history = state, history
         self._earlier = path / ".earlier"
 
@@ -48,9 +49,9 @@ class MarkdownFolder(Output):
             for kept in self._earlier.glob("*/*"):
                 target = self._path / kept.parent.name / f"{kept.name}.md"
                 if kept.stat().st_size:
-                    kept.replace(target)
+                    filesystem.replace(kept, target)
                 else:
-                    target.unlink(missing_ok=True)
+                    filesystem.remove(target)
             self._forget_earlier()
 
     def finish(self, *, is_complete: bool) -> None:
@@ -88,7 +89,7 @@ class MarkdownFolder(Output):
         target = self._file(page.name)
         if result.change == "gone":
             self._keep_earlier(target)
-            target.unlink(missing_ok=True)
+            filesystem.remove(target)
         elif result.ok:
             own = [from_json(record.json) for record in finished.records or ()]
             content = markdown_file(self._redacted(result, records=own))
@@ -104,7 +105,7 @@ class MarkdownFolder(Output):
             kept.parent.mkdir(parents=True, exist_ok=True)
             if target.exists():
                 shutil.copy2(target, self._path / ".partial")
-                (self._path / ".partial").replace(kept)
+                filesystem.replace(self._path / ".partial", kept)
             else:
                 kept.touch()
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from ..._platform import filesystem
 from ..._wire.version import __version__
 from ..results import CrawlResult
 from ..serializing import as_json, to_plain_data
@@ -164,7 +165,9 @@ def markdown_path(url: str) -> Path:
     """A relative path that only this URL has, and that is safe on any file system."""
     host = re.sub(r"[^a-z0-9.-]+", "_", host_of(url)).strip(".")[:100] or "_"
     words = "-".join(re.findall(r"[a-z0-9]+", path_of(url).lower()))[:80] or "index"
-    return Path(host, f"{words}-{hashlib.sha256(url.encode()).hexdigest()[:16]}.md")
+    return Path(
+        filesystem.usable_name(host), f"{words}-{hashlib.sha256(url.encode()).hexdigest()[:16]}.md"
+    )
 
 
 def markdown_file(result: CrawlResult) -> bytes:

@@ -11,13 +11,13 @@ them differently in the full browser and the shell. Everything here blocks.
 import contextlib
 import errno
 import random
-import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from ..._platform import filesystem
 from ..._rpc.files import write_private
 from ..._wire.errors import ConflictError, InvalidArgsError, IOFailedError
 from .storage_backup import LocalStorageBackup
@@ -29,6 +29,8 @@ _DATABASE_FOLDERS = ("Local Storage", "IndexedDB")
 # A new profile of the full browser takes 3 MiB, and gets its share before those databases do.
 _SPARE_BYTES, _SPARE_FILES = 4 * 1024 * 1024, 16
 _PROBE_BYTES = 64 * 1024
+# How much longer than the folder's path those of the files in it may be.
+_ROOM_FOR_OURS, _ROOM_FOR_CHROMIUM = 32, 512
 
 
 class _Versioned(msgspec.Struct):
@@ -47,16 +49,17 @@ class ProfileStore:
     def __init__(self, folder: Path) -> None:
         import filelock
 
-        self.folder = folder
+        self.folder = folder = filesystem.long_path(folder, _ROOM_FOR_OURS)
         self.chromium_dir = folder / "chromium"
-        self.backup = LocalStorageBackup(self.chromium_dir)
+        self._data = filesystem.long_path(self.chromium_dir, _ROOM_FOR_CHROMIUM)
+        self.backup = LocalStorageBackup(self._data)
         self._lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            filesystem.make_private_folder(folder)
             names = {entry.name for entry in folder.iterdir() if entry.name[0] != "."}
             if STATE_FILE not in names and names.difference(_OURS):
                 raise InvalidArgsError(f"{folder} holds other files; a new profile needs its own")
-            folder.chmod(0o700)
+            filesystem.make_private(folder)
             self._lock.acquire(blocking=False)
         except filelock.Timeout:
             raise ConflictError(f"the profile at {folder} is in use by another browser") from None
@@ -90,7 +93,7 @@ class ProfileStore:
             logs = [
                 path.stat().st_size
                 for folder in _DATABASE_FOLDERS
-                for path in (self.chromium_dir / "Default" / folder).rglob("*.log")
+                for path in (self._data / "Default" / folder).rglob("*.log")
             ]
             self._try_writing(*logs, *[_SPARE_BYTES // _SPARE_FILES] * _SPARE_FILES)
         except OSError as error:
@@ -133,7 +136,7 @@ class ProfileStore:
 
     def erase(self) -> None:
         try:
-            shutil.rmtree(self.folder)
+            filesystem.remove_locked_tree(self.folder, self.release)
         except OSError as error:
             raise IOFailedError(f"cannot remove {self.folder}: {error.strerror}") from error
 

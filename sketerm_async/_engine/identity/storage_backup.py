@@ -9,6 +9,8 @@ import os
 import shutil
 from pathlib import Path
 
+from ..._platform import filesystem
+
 
 class LocalStorageBackup:
     def __init__(self, chromium_dir: Path) -> None:
@@ -29,17 +31,18 @@ class LocalStorageBackup:
         self._database.mkdir(parents=True, exist_ok=True)
         shutil.copytree(self._database, self._draft, copy_function=_link_or_copy)
         self._marker.touch()
-        self._draft.rename(self._copy)
+        filesystem.replace(self._draft, self._copy)
 
     def finish(self) -> None:
         """After Chromium has exited: drop the copy, or put it back, which takes no space."""
         if self.is_needed:
-            shutil.rmtree(self._database, ignore_errors=True)
+            filesystem.remove_tree(self._database)
             self._database.parent.mkdir(parents=True, exist_ok=True)
-            self._copy.rename(self._database)
-        shutil.rmtree(self._draft, ignore_errors=True)
+            filesystem.replace(self._copy, self._database)
+        filesystem.remove_tree(self._draft)
         if self._copy.exists():
-            shutil.rmtree(self._copy.rename(self._draft))
+            filesystem.replace(self._copy, self._draft)
+            shutil.rmtree(self._draft)
         self._marker.unlink(missing_ok=True)
 
     def fingerprint(self) -> set[tuple[Path, int, int]]:

@@ -52,7 +52,7 @@ class AudioCapture:
         await session.send(cdp.Page.Enable())
         await session.send(cdp.Page.Navigate(url=url))
         await loaded.wait()
-        script = (AUDIO_EXTENSION / "listen.js").read_text()
+        script = (AUDIO_EXTENSION / "listen.js").read_text("utf-8")
         expression = f"({script})({encode(self._tab.main.id).decode()})"
         reply = await session.send(cdp.Runtime.Evaluate(expression=expression, await_promise=True))
         if reply.exception_details:

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from ..._platform import filesystem
 from ..._wire.arguments.person import MAX_UPLOAD_BYTES, FilePart
 from ..._wire.errors import IOFailedError, RefusedError
 from ..._wire.page.file_names import safe_name
@@ -55,9 +56,10 @@ class FileChooser:
 def _own_name(name: str) -> str:
     """The site is told this name, so it changes only if no file can have it."""
     is_fit = name not in ("", ".", "..") and "/" not in name and "\0" not in name
+    is_fit = is_fit and filesystem.usable_name(name) == name
     return name if is_fit and len(name.encode()) <= 255 else safe_name(name)
 
 
 def _append(path: Path, data: bytes) -> None:
-    with path.open("ab") as file:
+    with filesystem.long_path(path).open("ab") as file:
         file.write(data)

@@ -5,7 +5,7 @@ import fcntl
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 assert sys.platform != "win32"
@@ -73,6 +73,11 @@ def remove(path: Path) -> None:
 def remove_tree(folder: str | Path) -> None:
     """Delete as much of a folder as can be deleted."""
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def remove_locked_tree(folder: Path, release: Callable[[], None]) -> None:
+    """Delete all of a folder in which we hold a lock, or raise. `release` may be called."""
+    shutil.rmtree(folder)
 
 
 @contextlib.contextmanager

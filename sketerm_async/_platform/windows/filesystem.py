@@ -94,6 +94,14 @@ def remove_tree(folder: str | Path) -> None:
         _when_free(attempt)
 
 
+def remove_locked_tree(folder: Path, release: Callable[[], None]) -> None:
+    """The lock cannot be deleted while it is held, so all else goes first."""
+    folder = long_path(folder, _LONGEST_PATH)
+    shutil.rmtree(folder, ignore_errors=True)
+    release()
+    _when_free(lambda: shutil.rmtree(folder) if folder.exists() else None)
+
+
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """A folder cannot be locked, so a file beside it is."""

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from urllib.parse import unquote
 
+from ..._platform import filesystem
 from ..urls import split_url
 
 # Leaves room under the usual limit of 255 for " (2)".
@@ -21,7 +22,7 @@ def safe_name(name: str) -> str:
         suffix = name[name.rfind(".") :] if "." in name[-_MAX_SUFFIX:] else ""
         room = MAX_NAME_BYTES - len(suffix.encode())
         name = name.encode()[:room].decode(errors="ignore").rstrip(". ") + suffix
-    return name or "download"
+    return filesystem.usable_name(name or "download")
 
 
 def name_from_url(url: str) -> str:

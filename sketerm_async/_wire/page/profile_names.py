@@ -2,6 +2,7 @@
 
 import re
 
+from ..._platform import filesystem
 from ..errors import InvalidArgsError
 
 _NAME = re.compile(r"[a-z0-9_-]{1,64}")
@@ -14,5 +15,5 @@ def check_profile_name(name: str) -> None:
         raise InvalidArgsError(
             f"profile name {name!r} must be 1 to 64 lower-case letters, digits, '_' or '-'"
         )
-    if name in _RESERVED:
+    if name in _RESERVED or filesystem.usable_name(name) != name:
         raise InvalidArgsError(f"profile name {name!r} is reserved; choose another")

@@ -40,7 +40,7 @@ class _Notes(msgspec.Struct):
 
 @functools.cache
 def _source() -> str:
-    return (Path(__file__).parent / "watch.js").read_text()
+    return (Path(__file__).parent / "watch.js").read_text("utf-8")
 
 
 class ScriptWatch:
