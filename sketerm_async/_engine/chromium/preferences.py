@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..._platform import filesystem
 from ..._rpc.files import write_private
 from ..._wire.errors import IOFailedError
 
@@ -33,7 +32,7 @@ _SESSION_FOLDERS = ("Sessions", "Sessions_Encrypted")
 
 def prepare_data(user_data_dir: Path, *, headless: bool) -> None:
     """Lay our preferences over those already there. Raises `IOFailedError`."""
-    folder = filesystem.long_path(user_data_dir / "Default", 32)
+    folder = user_data_dir / "Default"
     path = folder / "Preferences"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -29,8 +29,6 @@ _DATABASE_FOLDERS = ("Local Storage", "IndexedDB")
 # A new profile of the full browser takes 3 MiB, and gets its share before those databases do.
 _SPARE_BYTES, _SPARE_FILES = 4 * 1024 * 1024, 16
 _PROBE_BYTES = 64 * 1024
-# How much longer than the folder's path those of the files in it may be.
-_ROOM_FOR_OURS, _ROOM_FOR_CHROMIUM = 32, 512
 
 
 class _Versioned(msgspec.Struct):
@@ -49,10 +47,14 @@ class ProfileStore:
     def __init__(self, folder: Path) -> None:
         import filelock
 
-        self.folder = folder = filesystem.long_path(folder, _ROOM_FOR_OURS)
+        self.folder = folder
         self.chromium_dir = folder / "chromium"
-        self._data = filesystem.long_path(self.chromium_dir, _ROOM_FOR_CHROMIUM)
-        self.backup = LocalStorageBackup(self._data)
+        if (excess := len(str(self.chromium_dir)) - filesystem.LONGEST_BROWSER_DATA) > 0:
+            raise InvalidArgsError(
+                f"Chromium could not store all its data in {folder}: "
+                f"a profile's path must be {excess} characters shorter on this system"
+            )
+        self.backup = LocalStorageBackup(self.chromium_dir)
         self._lock = filelock.FileLock(folder / "lock", mode=0o600, thread_local=False)
         try:
             filesystem.make_private_folder(folder)
@@ -93,7 +95,7 @@ class ProfileStore:
             logs = [
                 path.stat().st_size
                 for folder in _DATABASE_FOLDERS
-                for path in (self._data / "Default" / folder).rglob("*.log")
+                for path in (self.chromium_dir / "Default" / folder).rglob("*.log")
             ]
             self._try_writing(*logs, *[_SPARE_BYTES // _SPARE_FILES] * _SPARE_FILES)
         except OSError as error:

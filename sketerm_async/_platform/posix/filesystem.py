@@ -12,6 +12,8 @@ assert sys.platform != "win32"
 
 # Whether `st_mode` says who has access.
 HAS_MODES = True
+# The longest path of a folder in which Chromium can store its data.
+LONGEST_BROWSER_DATA = sys.maxsize
 TEMP_VARIABLES: tuple[str, ...] = ("TMPDIR",)
 
 # Unix sockets go in a runtime folder, and their paths are limited to about 100 bytes. On macOS the

@@ -17,6 +17,8 @@ import msvcrt
 from . import api, security
 
 HAS_MODES = False
+# Chromium adds some 100 characters for a database, and silently stores nothing past MAX_PATH.
+LONGEST_BROWSER_DATA = 150
 TEMP_VARIABLES: tuple[str, ...] = ("TEMP", "TMP")
 
 _SHARE_ALL, _CREATE_NEW, _NORMAL = 0x7, 1, 0x80

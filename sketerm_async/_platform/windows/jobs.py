@@ -78,9 +78,12 @@ class Job:
         return process
 
     def join(self) -> None:
-        """Put this process in the job, if it is not there yet."""
-        if not self._holds(_winapi.GetCurrentProcess()):
-            api.AssignProcessToJobObject(self._handle, _winapi.GetCurrentProcess())
+        """Put this process in the job, and keep the job open until the process has exited."""
+        us = _winapi.GetCurrentProcess()
+        # Never closed: that would kill us as Python shuts down, and lose the exit status.
+        _winapi.DuplicateHandle(us, self._handle, us, 0, False, _winapi.DUPLICATE_SAME_ACCESS)
+        if not self._holds(us):
+            api.AssignProcessToJobObject(self._handle, us)
 
     def kill(self) -> bool:
         """False if all have gone, and so hold no file. The job's own count falls before that."""

@@ -33,8 +33,6 @@ _PIPE_BYTES = 1 << 20
 _KILL_SECONDS, _KILL_STEP = 5.0, 0.01
 _ORPHAN_SECONDS = 30.0
 
-_own_jobs: list[Job] = []
-
 
 class PipedBrowser:
     """Chromium takes two inherited pipes by their handles' numbers, and blocks on each."""
@@ -83,8 +81,7 @@ def _pipe() -> tuple[int, int]:
 
 def adopt_descendants(runtime_dir: str) -> None:
     """We hold our client's job too. If the client is killed, we can still save and clean up."""
-    _own_jobs.append(job := Job(runtime_dir))
-    job.join()
+    Job(runtime_dir).join()
 
 
 def end_descendants() -> None:
@@ -122,7 +119,7 @@ def start_daemon(command: Sequence[str], given: bytes) -> bytes:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.PIPE,
             env=environment_with(PYTHON_VARIABLES),
-            creationflags=NO_WINDOW | flags,
+            creationflags=subprocess.DETACHED_PROCESS | flags,
         )
 
     try:
