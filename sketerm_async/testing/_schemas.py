@@ -1,19 +1,14 @@
 """Sketerm's tool schemas, as checks."""
 
 import functools
-import json
 from collections.abc import Callable, Mapping
-from importlib import resources
 from typing import Any
 
 import fastjsonschema
 
 from .._wire.errors import InvalidArgsError, ProtocolMismatchError
 from .._wire.network.policy import ENGINE_FIELDS
-
-TOOLS: Mapping[str, Any] = json.loads(
-    resources.files("sketerm_async._wire").joinpath("tools.json").read_bytes()
-)["tools"]
+from .._wire.tool_schemas import TOOLS
 
 
 @functools.cache

@@ -21,9 +21,10 @@ from .._wire.errors import (
 from .._wire.network.routes import describe_route
 from .._wire.public import public
 from .._wire.stream.events import StreamEvent
+from .._wire.tool_schemas import TOOLS
 from ._capabilities import default_capabilities
 from ._dispatch import METHODS, Dispatcher
-from ._schemas import TOOLS, check_arguments, with_defaults
+from ._schemas import check_arguments, with_defaults
 from ._script import Answer, Call, Hold, Rules, Stall, produce
 from ._stream import ScriptedStream
 from ._tab import ScriptedTab

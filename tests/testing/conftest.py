@@ -2,8 +2,9 @@
 
 import pytest
 
+from sketerm_async._wire.tool_schemas import TOOLS
 from sketerm_async.testing import ScriptedSketerm
-from sketerm_async.testing._schemas import TOOLS, check_result
+from sketerm_async.testing._schemas import check_result
 
 
 class RealWeb:

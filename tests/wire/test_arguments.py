@@ -6,7 +6,7 @@ import pytest
 from sketerm_async._engine import features  # noqa: F401
 from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._wire.arguments.tree import EvalArguments, ExpandArguments
-from sketerm_async.testing._schemas import TOOLS as SCHEMAS
+from sketerm_async._wire.tool_schemas import TOOLS as SCHEMAS
 
 
 @pytest.mark.parametrize("name", sorted(TOOLS.keys() & SCHEMAS.keys()))

@@ -1,11 +1,10 @@
 """Comparing a server's `tools/list` with what this client sends and expects."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from importlib import resources
 from typing import Any
 
 from ..._wire.results import ToolInfo
+from ..._wire.tool_schemas import TOOLS
 
 Schema = Mapping[str, Any]
 
@@ -18,9 +17,8 @@ _UNUSED = (
 
 def differences(tools: Sequence[ToolInfo], sent: Mapping[str, set[str]]) -> Iterator[str]:
     """`sent` has the names of the arguments that each tool was given during the checks."""
-    text = resources.files("sketerm_async._wire").joinpath("tools.json").read_bytes()
     offered = {tool.name: tool for tool in tools}
-    for name, expected in json.loads(text)["tools"].items():
+    for name, expected in TOOLS.items():
         if name in _UNUSED:
             continue
         if name not in offered:
