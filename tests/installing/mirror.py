@@ -10,7 +10,7 @@ from sketerm_async._engine.chromium.discovery import find_chromium, version_of
 from tests.loopback import Response
 
 INDEX = "/cft/last-known-good-versions-with-downloads.json"
-PLATFORM = {"x86_64": "linux64", "aarch64": "linux-arm64"}[platform.machine()]
+PLATFORM = {"x86_64": "linux64", "aarch64": "linux-arm64"}.get(platform.machine())
 PRODUCTS = {"full": "chrome", "shell": "chrome-headless-shell"}
 PROGRAM, FILE, LINK = stat.S_IFREG | 0o755, stat.S_IFREG | 0o644, stat.S_IFLNK | 0o777
 

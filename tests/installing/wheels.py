@@ -15,6 +15,7 @@ PYTHONS = ("3.11", "3.12", "3.13", "3.14")
 # glibc 2.28 is that of Debian 10 and RHEL 8.
 SYSTEMS = ("manylinux_2_28", "apple-darwin")
 PLATFORMS = [f"{machine}-{system}" for system in SYSTEMS for machine in ("x86_64", "aarch64")]
+PLATFORMS += ["x86_64-pc-windows-msvc"]
 MAX_MEGABYTES = 125
 MAX_DEPENDENCIES = 28
 

@@ -40,7 +40,9 @@ def call(message):
             os.close(1)
             time.sleep(600)
         case "spawn":
-            arguments["pid"] = subprocess.Popen(["sleep", "600"], process_group=0).pid
+            sleep = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
+            apart = {"process_group": 0} if os.name == "posix" else {}
+            arguments["pid"] = subprocess.Popen(sleep, stdin=subprocess.DEVNULL, **apart).pid
         case "where":
             arguments = {"cwd": os.getcwd(), "env": dict(os.environ)}  # noqa: PTH109
         case "web_open":
