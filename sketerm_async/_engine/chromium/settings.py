@@ -23,6 +23,9 @@ _FEATURES_OFF = (
     "BackForwardCache",
     "PaintHolding",
     "Prerender2",
+    # A sandboxed srcdoc frame in a process of its own is not paused, so it would run before its
+    # policy and its init scripts are in place.
+    "IsolateSandboxedIframes",
     # It takes in a whole script before it reports a byte, and so before any limit on its size.
     "BackgroundResourceFetch",
     # A spare renderer belongs to one identity, so each new identity throws one away.
