@@ -183,3 +183,17 @@ def test_a_single_text_is_kept_whole_and_its_chrome_goes():
     text = f"<h1>The pier</h1>{PARAGRAPHS * 4}<h2>See also</h2>{LINKS}<p>Subscribe!"
     article = read_html(f"<nav>{MENU}</nav><article>{text}</article><aside>{LINKS}</aside>")
     assert article.markdown == read_html(text, whole_page=True).markdown
+
+
+@pytest.mark.parametrize(
+    "fold",
+    [
+        "<div><a role=button aria-controls=p>Step {0}</a></div><div id=p hidden>Do {0}.</div>",
+        "<h3>Step {0}?</h3><div style=display:none>Do {0}.</div>",
+    ],
+)
+def test_each_folded_answer_is_opened(fold):
+    text = read_html("".join(map(fold.format, range(3)))).text
+    assert text.replace("?", "").split("\n\n") == [
+        line for n in range(3) for line in (f"Step {n}", f"Do {n}.")
+    ]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..._reader.article import Article
-from ..._reader.documents.conversion import text_of
+from ..._reader.documents.conversion import text_article, text_of
 from ..._reader.documents.converted import DocumentError
 from ..._reader.documents.kinds import Description, Kind, describe
 from ..._reader.jobs import DocumentJob, Options
@@ -61,7 +61,7 @@ async def read_file(engine: Engine, file: File, url: str, reader: Json | None) -
             text = text_of(file.body, charset)
         except DocumentError as error:
             return VisitResult(unreadable=str(error))
-        article = Article(url=url, title="", markdown=text, text=text)
+        article = text_article(url, text)
         result.html, result.warnings = text, () if text.strip() else (EMPTY,)
     else:
         job = DocumentJob(file.kind, file.body, charset, url, reader_options(reader))

@@ -137,7 +137,10 @@ class Repairs:
         return page.box_sums(page.size * self._kept) / (page.box_sums(page.size) + 0.001)
 
     def _keep_to_body(self, is_article: bool) -> None:
-        """An article has one body. What lies outside, such as comments, must be certain to stay."""
+        """An article has one body. What lies outside, such as comments, must be certain to stay.
+
+        Beside any other long text, such as a product's description, it need only be likely.
+        """
         page, logits = self._page, self._logits
         if is_article and page.prose[self._kept].any():
             # A linked heading comes back if it turns out to lead a kept text.
@@ -150,7 +153,7 @@ class Repairs:
         if is_article or np.average(logits[body], weights=page.prose[body]) > PLAINLY_A_BODY:
             is_outside = np.ones(page.count, bool)
             is_outside[body] = False
-            self._kept[is_outside & (logits < CERTAIN)] = False
+            self._kept[is_outside & (logits < (CERTAIN if is_article else 0))] = False
 
     def _keep_wholes(self) -> None:
         """A table is kept whole or not at all. A list or a quotation mostly kept is kept whole."""
@@ -208,7 +211,12 @@ class Repairs:
         following = np.append(worded, page.count - 1)[np.searchsorted(worded, leads, "right")]
         for at, led in zip(leads[::-1].tolist(), following[::-1].tolist(), strict=True):
             least = HOPELESS if kept[max(at - 3, 0) : at].any() else DOUBTFUL
-            if kept[led] and self._logits[at] > least:
+            block = self._layout.blocks[at]
+            is_own_title = block.level == 1 and not block.linked and self._allowed[at]
+            opens_text = is_own_title and page.ancestors[1][at] in (
+                boxes[led] for boxes in page.ancestors[1:3]
+            )
+            if kept[led] and (self._logits[at] > least or (opens_text and page.prose[led])):
                 kept[at] = True
         title = self._layout.blocks[page.title]
         main = self._landmarks.main

@@ -2,6 +2,7 @@
 
 from ..._wire.charsets import decode
 from ..._wire.extras import require_extra
+from ..article import Article
 from .converted import Converted, DocumentError
 from .kinds import Kind
 
@@ -26,6 +27,12 @@ def text_of(body: bytes, charset: str | None) -> str:
             "the file is not UTF-8 and does not name its encoding: save it as UTF-8, "
             "or read a local copy with an encoding such as windows-1252 or shift_jis"
         ) from None
+
+
+def text_article(url: str, text: str) -> Article:
+    """A text is its own Markdown, whichever system ended its lines."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return Article(url=url, title="", markdown=text, text=text)
 
 
 def convert(kind: Kind, body: bytes, charset: str | None) -> Converted:

@@ -11,7 +11,7 @@ from ..jobs import DocumentJob, Reading, Survey
 from ..limits import MAX_DOCUMENT_CHARS, too_much_text
 from ..reading import read_stored
 from ..tree.stored import StoredPage
-from .conversion import convert, text_of
+from .conversion import convert, text_article, text_of
 from .converted import PAGE_NUMBER, DocumentError
 from .kinds import Kind
 
@@ -20,8 +20,7 @@ def run(job: DocumentJob) -> Reading:
     links: tuple[str, ...] = ()
     try:
         if job.kind == Kind.TEXT:
-            text = text_of(job.body, job.charset)
-            article = Article(url=job.url, title="", markdown=text, text=text)
+            article = text_article(job.url, text_of(job.body, job.charset))
         else:
             article, links = _converted(job)
     except DocumentError as error:

@@ -51,6 +51,9 @@ class _Page:
         self.parents: dict[Node, Node] = {}
         self._places: dict[Node, tuple[list[Node], int]] = {}
         self.ids: dict[str, Node] = {}
+        # A template may give every panel of an accordion one id. A control then means the next.
+        self._awaiting: dict[str, list[Node]] = {}
+        self._following: dict[Node, Node] = {}
         self.labelled: list[str] = []
         self.controls: list[Node] = []
         self.strips: list[Node] = []
@@ -69,6 +72,8 @@ class _Page:
             if attrs := node.attrs:
                 if name := attrs.get("id"):
                     self.ids.setdefault(name, node)
+                    if self._awaiting:
+                        self._following.update(dict.fromkeys(self._awaiting.pop(name, ()), node))
                 if not _TELLING.isdisjoint(attrs):
                     self._note(node)
                 if (classes := attrs.get("class")) and "ab" in classes and _names_tabs(classes):
@@ -105,6 +110,7 @@ class _Page:
             self.labelled.append(node.get("for"))
         if role == "tab" or any(name in node.attrs for name in (*_POINTERS, *_TOGGLES)):
             self.controls.append(node)
+            self._awaiting.setdefault(_pointer_of(node), []).append(node)
 
     def open_tabs(self, strip: Node) -> None:
         tabs = _tabs_of(strip)
@@ -230,15 +236,13 @@ class _Page:
             says_so
             or (can_be_pressed and (is_named or in_named or asks))
             or ((is_named or in_named) and (asks or is_title))
+            or (asks and is_title)
             or (_FOLDING.search(label.names()) and _FOLDING.search(panel.names()))
         ):
             self._open(panel, None, moves_label=False)
 
     def _target(self, control: Node) -> Node | None:
-        for name in _POINTERS:
-            if value := control.get(name).strip():
-                return self.ids.get(value.split()[0].lstrip("#"))
-        return self.ids.get(control.get("href").partition("#")[2])
+        return self._following.get(control) or self.ids.get(_pointer_of(control))
 
     def _open(self, panel: Node, label: Node | None, *, moves_label: bool) -> None:
         if panel in self._opened or _is_popup(panel):
@@ -264,6 +268,13 @@ class _Page:
     def _above(self, node: Node) -> Iterator[Node]:
         while node in self.parents:
             yield (node := self.parents[node])
+
+
+def _pointer_of(control: Node) -> str:
+    for name in _POINTERS:
+        if name in control.attrs and (value := control.get(name).strip()):
+            return value.split()[0].lstrip("#")
+    return control.get("href").partition("#")[2]
 
 
 def _names_tabs(classes: str) -> bool:

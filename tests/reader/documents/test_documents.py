@@ -261,3 +261,8 @@ def test_a_heading_is_numbered_at_the_level_that_its_style_gives():
         "1.2. Pouring",
         "2. Care",
     ]
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n", b"\r"])
+def test_a_text_file_with_any_line_ending(ending):
+    assert read("text", ending.join([b"# Tea", b"", b"Hot", b""]))[0] == "# Tea\n\nHot\n"
