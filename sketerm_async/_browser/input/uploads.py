@@ -43,7 +43,11 @@ def _wire_file(file: object) -> str | WireFile:
         return WireFile(file.name, file.content_type, file.data)
     if not isinstance(file, str | os.PathLike) or "\0" in str(file):
         raise InvalidArgsError("upload takes a path or a FilePayload, or a list of them")
-    return str(Path(file).expanduser().absolute())
+    path = Path(file).expanduser().absolute()
+    if ".." in path.parts:
+        # Chromium takes such a path, and then cannot read the file. A link keeps its own name.
+        path = path.resolve() if path.name == ".." else path.parent.resolve() / path.name
+    return str(path)
 
 
 @public

@@ -221,10 +221,13 @@
 
   const passes = (step) => {
     const hasText = step.text && ranker(step.text);
+    // Playwright's recorder writes such a pattern with no space between two blocks.
+    const isWhole = step.text?.mode === "regex" && /^\^.*\$$/s.test(step.text.text);
     return (el) => {
       let holds;
       if (hasText) {
-        holds = hasText(api.isVisible(el) ? api.textOf(el) : api.normalize(sourceText(el)));
+        holds = hasText(api.isVisible(el) ? api.textOf(el) : api.normalize(sourceText(el))) ||
+          (isWhole && hasText(api.normalize(sourceText(el))));
       } else {
         holds = step.has ? api.locate(step.has, [el]).elements.length : api.isVisible(el);
       }

@@ -93,7 +93,11 @@ class Attempts:
         why = unmet.why if unmet else "the page did not answer"
         if self.has_sent and not unmet:
             why = "the page was still busy with the input"
-        what = f"{self.command.verb} on {describe(self.steps)}" if self.steps else self.command.verb
+        what: str = self.command.verb
+        if self.steps:
+            # No method has the name of one of these verbs.
+            is_shared = what in ("id", "ids", "read", "read_all")
+            what = f"{'looking for' if is_shared else what + ' on'} {describe(self.steps)}"
         raise SketermTimeoutError(
             f"{what} timed out after {seconds:g} s: {why}", details={"check": unmet and unmet.check}
         )

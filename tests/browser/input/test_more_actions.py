@@ -198,3 +198,11 @@ async def test_media_can_be_emulated_and_reset(browser, site):
     assert await page.evaluate(asks) == [True, True, True]
     await page.emulate_media(media="default", forced_colors="default")
     assert await page.evaluate(asks) == [False, False, True]
+
+
+async def test_a_path_that_goes_up_a_folder_can_be_read(browser, site, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "a.txt").write_text("up")
+    page = await browser.new_page(site.add("/", "<input id=f type=file>"))
+    await page.upload("#f", tmp_path / "in" / ".." / "a.txt")
+    assert await page.evaluate(f"({FILES})(f.files)") == [["a.txt", "text/plain", "up"]]

@@ -96,6 +96,12 @@ async def test_locators_combine(any_browser, site):
     assert await ids(page.get_by_test_id(re.compile(r"row-\d"))) == "tea"
 
 
+async def test_a_pattern_for_a_whole_text_may_leave_out_the_gaps_between_blocks(browser, site):
+    page = await browser.new_page(site.add("/", "<div><p>1</p><p>2</p></div>"))
+    texts = (re.compile("^1 2$"), re.compile("^12$"), re.compile("12"), "12")
+    assert [await page.locator("div").filter(has_text=t).count() for t in texts] == [1, 1, 0, 0]
+
+
 async def test_locators_combine_across_frames(browser, site):
     inner = site.add("/inner", "<i id=i>in</i><u id=u>side</u>")
     page = await browser.new_page(site.add("/", f"<b id=b>out</b><iframe src={inner}></iframe>"))

@@ -1,6 +1,6 @@
 """Handles. That of an element is a pinned locator."""
 
-from .common import Base, calls
+from .common import Base, Wording, calls
 from .elements import Element
 from .locators import Querying
 from .values import InPage, arguments, theirs
@@ -43,6 +43,9 @@ class ElementHandle(Element, Querying, InPage):
     def __init__(self, raw, page):
         self._raw = self._argument = raw
         self._page = page
+
+    def __str__(self):
+        return Wording(repr(self._raw))
 
     def as_element(self):
         return self

@@ -4,7 +4,7 @@ import contextlib
 import inspect
 from functools import cached_property
 
-from .common import Base, EventInfo, Held, calls, options, translated
+from .common import Base, EventInfo, Held, Wording, calls, options, translated
 from .devices import Keyboard, Mouse, Touchscreen
 from .elements import screenshot_options
 from .frames import Document, Frame
@@ -16,6 +16,9 @@ from .values import uploads
 class FileChooser(Base):
     def __init__(self, raw, page):
         self._raw, self.page, self.element = raw, page, page._element(raw.element)
+
+    def __repr__(self):
+        return Wording(repr(self._raw))
 
     def is_multiple(self):
         return self._raw.is_multiple
