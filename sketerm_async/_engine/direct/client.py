@@ -273,7 +273,7 @@ def _answered(so_far: Navigation, url: Url, raw: http.Response) -> Navigation:
         outcome=Outcome.HTTP_ERROR if head.status >= 400 else Outcome.PAGE,
         status=head.status,
         status_text=_as_text(head.reason),
-        headers=head.fields,
+        headers=tuple((name, _as_text(value)) for name, value in head.fields),
         content_type=content_type.partition(";")[0].strip().lower() or None,
         protocol="http/1.1" if head.version >= (1, 1) else "http/1.0",
         remote_address=raw.address,

@@ -170,3 +170,10 @@ async def test_a_tab_sends_a_cookie_with_the_bytes_that_it_came_with(server, kep
 async def test_an_encoding_that_is_a_guess_is_said(pool, site):
     url = site.add("/", "<p>价格".encode("gbk"), content_type="text/html")
     assert (await pool.fetch(url, render="never")).warnings == (settling.ENCODING_GUESSED,)
+
+
+async def test_a_headers_text_is_the_same_each_way(pool, server):
+    server.answers["/named"] = odd.page("X-A: été".encode())
+    url = server.url("/named")
+    found = [await pool.fetch(url, render=how) for how in ("always", "never", "auto")]
+    assert {each.headers["x-a"] for each in found} == {"été"}
