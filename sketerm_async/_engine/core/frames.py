@@ -64,8 +64,8 @@ class Handle(NamedTuple):
 @functools.cache
 def bundle(names: tuple[str, ...]) -> str:
     found = {path.stem: path for path in Path(__file__).parents[1].glob("*/*.js")}
-    files = [found[name] for name in names or sorted(found)]
-    return "\n".join([f"(() => {{{_PRELUDE}", *map(Path.read_text, files), "return api; })()"])
+    sources = [found[name].read_text("utf-8") for name in names or sorted(found)]
+    return "\n".join([f"(() => {{{_PRELUDE}", *sources, "return api; })()"])
 
 
 class Frame:
