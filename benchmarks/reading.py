@@ -22,6 +22,13 @@ SHAPES = {
     "Paragraphs": lambda n: "".join(f"<h2>Part {i}</h2><p>{'Some words. ' * 20}" for i in range(n)),
     "Links in a line": lambda n: "<a href=/a><b>Link</b></a> 2<sup>3</sup> " * n,
     "Hidden answers": lambda n: "<h3 class=faq>Why?</h3><div hidden>Because.</div>" * n,
+    "Style rules": lambda n: "".join(
+        ["<style>", *(f".a{i} > p:first-child {{ display: block }}" for i in range(n)), "</style>"]
+        + [f"<div class=a{i}><p>Some words.</div>" for i in range(n)]
+    ),
+    "Nested replies": lambda n: (
+        "<div class=comment><time datetime=2024-03-05>Today</time><p>No" * n
+    ),
 }
 
 
