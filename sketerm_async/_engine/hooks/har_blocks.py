@@ -13,6 +13,7 @@ from ..core.tab import Tab
 from ..engine import Engine
 from ..tasks import run_all
 from .har.recording import Recorder, Recording, recorders_of
+from .har.secrets import watch_secret_fields
 from .hooks import Hook, hook_named
 from .paused import PausedRequest
 from .routing import Interception, Routing
@@ -30,8 +31,11 @@ class RecordingBlock(Hook):
         recording = tab.feature(Recording)
         recorders_of(self.engine)[self.token] = self.recorder
         recording.watch(self.recorder, target)
+        if self.recorder.secrets and target.has_document:
+            self.at_end(target.session, watch_secret_fields(target.session, self.recorder.secrets))
         if target.type == "page":
             self.at_end(target.session, lambda: recording.recorders.remove(self.recorder))
+            self.at_end(target.session, tab.feature(Routing).release_if_unused)
         yield from ()
 
     def end(self) -> None:
@@ -41,7 +45,9 @@ class RecordingBlock(Hook):
 
     async def _save_last(self) -> None:
         try:
-            await self.recorder.save()
+            # A block that was cancelled as it opened must not empty an earlier recording.
+            if self.recorder.entries:
+                await self.recorder.save()
         finally:
             recorders_of(self.engine).pop(self.token, None)
 

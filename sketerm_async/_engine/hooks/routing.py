@@ -37,6 +37,7 @@ from ..logs.request_details import frame_key, request_facts
 from ..policy.guard import Guard
 from ..tasks import Shared, TaskGroup, run_all
 from .credential_headers import CredentialHeaders
+from .har.recording import Recording
 from .hooks import Hook, hook_named, hooks_of, unless_gone
 from .login import Login
 from .paused import PausedRequest
@@ -115,7 +116,8 @@ class Routing(Feature):
     def release_if_unused(self) -> list[Shared[None]]:
         if self.replay or self.login or self._handlers():
             return []
-        for target in self.tab.targets.values():
+        # A recording needs every request made, too.
+        for target in () if self.tab.feature(Recording).recorders else self.tab.targets.values():
             target.session.post(cdp.Network.SetCacheDisabled(cache_disabled=False))
         return [] if self._adds_credentials else self._release(list(self._sessions))
 

@@ -339,3 +339,28 @@ async def test_requests_that_match_no_glob_do_not_wait_for_the_caller(browser, s
         before = browser.statistics().calls_total
         await page.goto(site.add("/", "<img src=/a><img src=/b><img src=/c>"))
         assert browser.statistics().calls_total == before + 1
+
+
+@pytest.mark.parametrize("name", ["record_har", "handle_dialogs", "expect_request", "sockets"])
+async def test_other_blocks_leave_nothing_wherever_they_are_cancelled(
+    browser, page, tmp_path, name
+):
+    blocks = {
+        "record_har": lambda: page.record_har(tmp_path / "a.har"),
+        "handle_dialogs": lambda: page.handle_dialogs(lambda *_: True),
+        "expect_request": lambda: page.expect_request("**/api"),
+        "sockets": lambda: page.intercept_websockets("**", anyio.sleep_forever),
+    }
+    left = "[confirm(), Object.keys(self).filter((key) => key.startsWith('__sockets'))]"
+    idle = browser.statistics().background_tasks
+
+    async def work():
+        async with blocks[name]():
+            assert await page.evaluate(ASK) == "real"
+
+    async def check():
+        while browser.statistics().background_tasks > idle:
+            await browser.session.ping()
+        assert await page.evaluate(left) == [False, []]
+
+    assert await walk(work, check) >= 3

@@ -6,7 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from sketerm_async import NetworkPolicy, Proxy, SketermError, UnavailableError, open_browser
+from sketerm_async import (
+    NetworkPolicy,
+    Proxy,
+    SketermError,
+    UnavailableError,
+    open_browser,
+)
 from sketerm_async._engine.chromium.discovery import find_chromium
 from tests.cli.running import on_asyncio, sketerm
 from tests.engine.policy.support import only
@@ -78,7 +84,7 @@ async def test_a_frame_popup_or_worker_that_cannot_be_held_never_runs(stand_in, 
     site.add("/leak", f"<script>{leak}</script>")
     site.add("/leak.js", leak, content_type="text/javascript")
     starts = {
-        "iframe": "document.body.innerHTML = '<iframe sandbox=allow-scripts src=/leak></iframe>'",
+        "iframe": f"document.body.innerHTML = '<iframe src={site.url('/leak', 'localhost')}>'",
         "popup": "open('/leak')",
         "worker": "new Worker('/leak.js')",
         "service_worker": "navigator.serviceWorker.register('/leak.js')",
@@ -86,10 +92,13 @@ async def test_a_frame_popup_or_worker_that_cannot_be_held_never_runs(stand_in, 
     cases = [(kind, SOCKET_RULES) for kind in starts]
     cases += [("iframe", REMOVAL), ("worker", BREAKPOINT), ("service_worker", "Network.enable")]
     cases += [("browser", "Target.attachToTarget")]
+    # A frame of another site has a process of its own, and so is set up by itself.
+    hosts = [f"{host}:{site.port}" for host in (site.host, "localhost")]
+    policy = NetworkPolicy(allow_hosts=hosts, allow_private_addresses=True)
     async with open_browser(executable=stand_in.path) as browser:
         for kind, method in cases:
             stand_in.set(method=method, types=[kind])
-            page = await browser.new_page(site.add("/"), policy=only(site), ephemeral=True)
+            page = await browser.new_page(site.add("/"), policy=policy, ephemeral=True)
             start = starts.get(kind, starts["service_worker"])
             with pytest.raises(SketermError, match=method):
                 await page.evaluate(f"{start}; new Promise(() => {{}})")

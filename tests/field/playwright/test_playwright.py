@@ -90,12 +90,36 @@ async def test_we_replay_what_it_recorded(browser, site, app, tmp_path, name):
     assert (await page.evaluate("done"), len(site.requests)) == (RESULT, asked)
 
 
-async def test_it_replays_what_we_recorded(browser, site, app, tmp_path):
-    async with browser.open_page(app, record_har=tmp_path / "a.har") as page:
+@pytest.mark.parametrize(
+    ("name", "bodies"), [("a.har", None), ("a.har", "attach"), ("a.zip", None)]
+)
+async def test_it_replays_what_we_recorded(browser, site, app, tmp_path, name, bodies):
+    async with browser.open_page() as page, page.record_har(tmp_path / name, bodies=bodies):
+        await page.goto(app)
         assert await page.evaluate("done") == RESULT
     asked = len(site.requests)
-    assert playwright("replay", find_chromium("shell", None), app, tmp_path / "a.har") == RESULT
+    assert playwright("replay", find_chromium("shell", None), app, tmp_path / name) == RESULT
     assert len(site.requests) == asked
+
+
+async def test_a_state_with_indexed_db_passes_both_ways(browser, site, tmp_path):
+    script = """async (fill) => {
+      const done = (request) => new Promise((r) => request.onsuccess = () => r(request.result));
+      const opening = indexedDB.open('app', 2);
+      opening.onupgradeneeded = () => opening.result.createObjectStore('s').createIndex('n', 'n');
+      const store = (await done(opening)).transaction('s', 'readwrite').objectStore('s');
+      const value = {n: 1, when: new Date(5), big: 7n, bytes: new Uint8Array([255]), gaps: [NaN]};
+      if (fill) store.put(value, new Date(1)), sessionStorage.a = localStorage.a = 'é';
+      const [{when, big, bytes, gaps}] = await done(store.index('n').getAll(1));
+      return [+when, typeof big, bytes[0], isNaN(gaps[0]), localStorage.a];
+    }"""
+    url, ours, theirs = site.add("/", "x"), tmp_path / "ours.json", tmp_path / "theirs.json"
+    async with browser.open_page(url, ephemeral=True) as page:
+        assert (expected := await page.evaluate(script, True)) == [5, "bigint", 255, True, "é"]
+        await page.storage_state(ours, indexed_db=True, session_storage=True)
+    assert playwright("state", find_chromium("shell", None), url, script, ours, theirs) == expected
+    async with browser.open_page(url, ephemeral=True, storage_state=theirs) as page:
+        assert await page.evaluate(script) == expected
 
 
 async def test_selectors_and_aria_snapshots_agree_on_the_debian_handbook(browser, site):

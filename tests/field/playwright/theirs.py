@@ -1,4 +1,5 @@
-"""Run in Playwright's own environment: `names`; `record` or `replay` with CHROMIUM URL HAR; or
+"""Run in Playwright's own environment: `names`; `record` or `replay` with CHROMIUM URL HAR;
+`state` with CHROMIUM URL SCRIPT, a state to load and a file to save it to; or
 `survey` with CHROMIUM, a JSON list of selectors, a script for their matches, and URLs.
 """
 
@@ -27,6 +28,15 @@ def load(action, chromium, url, har):
         return result
 
 
+def state(chromium, url, script, given, saved):
+    with sync_api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(storage_state=given)
+        page.goto(url)
+        page.context.storage_state(path=saved, indexed_db=True)
+        return page.evaluate(script)
+
+
 def survey(chromium, selectors, script, *urls):
     with sync_api.sync_playwright() as playwright:
         page, found = playwright.chromium.launch(executable_path=chromium).new_page(), []
@@ -38,5 +48,5 @@ def survey(chromium, selectors, script, *urls):
 
 
 action, *args = sys.argv[1:]
-own = {"names": names, "survey": survey}
+own = {"names": names, "state": state, "survey": survey}
 print(json.dumps(own[action](*args) if action in own else load(action, *args)))

@@ -125,13 +125,13 @@ class Recording(Feature):
 
     def attach(self, target: Target) -> None:
         if self._own is not None:
+            if self.recorders[0].secrets and target.has_document:
+                watch_secret_fields(target.session, self.recorders[0].secrets)
             self.watch(self.recorders[0], target)
 
     def watch(self, recorder: Recorder, target: Target) -> None:
         """Have `recorder` get the tab's requests. Call it for each target."""
         target.session.post(cdp.Network.SetCacheDisabled(cache_disabled=True))
-        if recorder.secrets and target.has_document:
-            watch_secret_fields(target.session, recorder.secrets)
         if target.type != "page":
             return
         if recorder not in self.recorders:

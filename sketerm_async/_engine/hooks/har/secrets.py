@@ -1,7 +1,9 @@
 """Hearing what is entered in a page's secret fields, so that a recording can leave it out."""
 
+import asyncio
 import contextlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import msgspec
@@ -44,7 +46,9 @@ class KnownSecrets:
     entered: dict[str, float] = field(default_factory=dict)
 
 
-def watch_secret_fields(session: Session, known: KnownSecrets) -> None:
+def watch_secret_fields(session: Session, known: KnownSecrets) -> Callable[[], None]:
+    """Returns a function that ends the watch."""
+
     def called(event: cdp.Runtime.BindingCalled) -> None:
         if event.name == _BINDING and len(known.entered) < _MAX_ENTERED:
             with contextlib.suppress(msgspec.DecodeError):
@@ -57,8 +61,14 @@ def watch_secret_fields(session: Session, known: KnownSecrets) -> None:
 
     session.on(cdp.Runtime.BindingCalled, called)
     session.post(cdp.Runtime.AddBinding(name=_BINDING, execution_context_name=_WORLD))
-    session.post(
-        cdp.Page.AddScriptToEvaluateOnNewDocument(
-            source=_LISTEN, world_name=_WORLD, run_immediately=True
-        )
-    )
+    added = session.send(cdp.Page.AddScriptToEvaluateOnNewDocument(_LISTEN, _WORLD, True))
+
+    def remove(reply: asyncio.Future[cdp.AddedScript]) -> None:
+        if not reply.exception():
+            session.post(cdp.Page.RemoveScriptToEvaluateOnNewDocument(reply.result().identifier))
+
+    def end() -> None:
+        session.off(cdp.Runtime.BindingCalled, called)
+        added.add_done_callback(remove)
+
+    return end
