@@ -7,9 +7,28 @@
   };
   const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer;
 
-  // A value that JSON cannot hold is an object whose one key says what it is.
+  // A container has a tag: array, object, map or set. It is written as `{tag: members, id}`, which every
+  // version of Playwright reads. Newer versions write `[tag, ...members]`, numbered in the order met.
+  const CONTAINERS = { a: Array, o: Object, m: Map, s: Set };
+  const isKeyed = (tag) => tag === "o" || tag === "m";
+  const decodeContainer = (tag, members, id, known) => {
+    if (!Object.hasOwn(CONTAINERS, tag)) throw new TypeError("a value is of an unknown kind");
+    const made = new CONTAINERS[tag]();
+    known.set(id, made);
+    const values = members.map((member) => decode(member, known));
+    for (let place = 0; place < values.length; place += isKeyed(tag) ? 2 : 1) {
+      const first = values[place], value = values[place + 1];
+      if (tag === "o") Object.defineProperty(made, first, { value, enumerable: true, configurable: true });
+      else if (tag === "m") made.set(first, value);
+      else made[tag === "s" ? "add" : "push"](first);
+    }
+    return made;
+  };
+
+  // Any other value that JSON cannot hold is an object whose one key says what it is.
   const decode = (part, known = new Map()) => {
     if (part === null || typeof part !== "object") return part;
+    if (Array.isArray(part)) return decodeContainer(part[0], part.slice(1), known.size + 1, known);
     if ("ref" in part) return known.get(part.ref);
     if ("v" in part) return WORDS.get(part.v);
     if ("d" in part) return new Date(part.d);
@@ -17,17 +36,13 @@
     if ("r" in part) return new RegExp(part.r.p, part.r.f);
     if ("ta" in part) return new ARRAYS[part.ta.k](bytesOf(part.ta.b));
     if ("ab" in part) return bytesOf(part.ab.b);
-    if ("map" in part) return new Map(decode(part.map, known));
-    if ("set" in part) return new Set(decode(part.set, known));
+    if ("e" in part) return Object.assign(new Error(part.e.m), { name: part.e.n, stack: part.e.s });
     if ("blob" in part) {
       const { b, name, ...options } = part.blob;
       return name === undefined ? new Blob([bytesOf(b)], options) : new File([bytesOf(b)], name, options);
     }
-    if (!(part.a ?? part.o)) throw new TypeError("a value is of an unknown kind");
-    const made = part.a ? [] : {};
-    known.set(part.id, made);
-    for (const { k, v } of part.o ?? part.a.map((v, k) => ({ k, v }))) made[k] = decode(v, known);
-    return made;
+    const tag = Object.keys(CONTAINERS).find((each) => each in part);
+    return decodeContainer(tag, isKeyed(tag) ? part[tag].flatMap(({ k, v }) => [k, v]) : part[tag], part.id, known);
   };
 
   const base64Of = (bytes) => btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
@@ -48,21 +63,22 @@
     if (value instanceof Date) return { d: value.toJSON() };
     if (value instanceof RegExp) return { r: { p: value.source, f: value.flags } };
     if (value instanceof ArrayBuffer) return { ab: { b: base64Of(new Uint8Array(value)) } };
-    if (value instanceof Map) return { map: await encode([...value], known) };
-    if (value instanceof Set) return { set: await encode([...value], known) };
+    if (value instanceof Error) return { e: { n: value.name, m: value.message, s: value.stack } };
     if (value instanceof Blob) {
       const { type, name, lastModified } = value;
       return { blob: { b: base64Of(new Uint8Array(await value.arrayBuffer())), type, name, lastModified } };
     }
     const k = Object.keys(ARRAYS).find((each) => value instanceof ARRAYS[each]);
     if (k) return { ta: { k, b: base64Of(new Uint8Array(value.buffer, value.byteOffset, value.byteLength)) } };
-    if (!(Array.isArray(value) || isRecord(value))) throw new TypeError(`it holds a ${value.constructor.name}`);
+    const tag = Object.keys(CONTAINERS).find((each) => Object.getPrototypeOf(value) === CONTAINERS[each].prototype);
+    if (!tag) throw new TypeError(`it holds a ${value.constructor.name}`);
     const id = known.size + 1, members = [];
     known.set(value, id);
-    for (const [k, v] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
-      members.push({ k, v: await encode(v, known) });
+    for (const member of tag === "o" ? Object.entries(value) : value) {
+      if (isKeyed(tag)) members.push({ k: await encode(member[0], known), v: await encode(member[1], known) });
+      else members.push(await encode(member, known));
     }
-    return Array.isArray(value) ? { a: members.map(({ v }) => v), id } : { o: members, id };
+    return { [tag]: members, id };
   };
 
   const saved = async (name, value) => (isJson(value) ? { [name]: value } : { [`${name}Encoded`]: await encode(value) });

@@ -109,13 +109,16 @@ async def test_a_state_with_indexed_db_passes_both_ways(browser, site, tmp_path)
       opening.onupgradeneeded = () => opening.result.createObjectStore('s').createIndex('n', 'n');
       const store = (await done(opening)).transaction('s', 'readwrite').objectStore('s');
       const value = {n: 1, when: new Date(5), big: 7n, bytes: new Uint8Array([255]), gaps: [NaN]};
+      value.map = new Map([[{}, new Set([value.gaps])]]);
       if (fill) store.put(value, new Date(1)), sessionStorage.a = localStorage.a = 'é';
-      const [{when, big, bytes, gaps}] = await done(store.index('n').getAll(1));
-      return [+when, typeof big, bytes[0], isNaN(gaps[0]), localStorage.a];
+      const [{when, big, bytes, gaps, map}] = await done(store.index('n').getAll(1));
+      const shared = [...map.values()][0].has(gaps);
+      return [+when, typeof big, bytes[0], isNaN(gaps[0]), shared, localStorage.a];
     }"""
     url, ours, theirs = site.add("/", "x"), tmp_path / "ours.json", tmp_path / "theirs.json"
     async with browser.open_page(url, ephemeral=True) as page:
-        assert (expected := await page.evaluate(script, True)) == [5, "bigint", 255, True, "é"]
+        expected = await page.evaluate(script, True)
+        assert expected == [5, "bigint", 255, True, True, "é"]
         await page.storage_state(ours, indexed_db=True, session_storage=True)
     assert playwright("state", find_chromium("shell", None), url, script, ours, theirs) == expected
     async with browser.open_page(url, ephemeral=True, storage_state=theirs) as page:
