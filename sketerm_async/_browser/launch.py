@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import os
 import shutil
 from collections.abc import AsyncIterator, Callable
@@ -99,8 +100,14 @@ async def connect(
 
 def _browser_class() -> type[sketerm_async.Browser]:
     """The page API is slow to import, so that waits until the server is under way."""
-    from .browser import Browser
-
+    # An import makes no garbage, and a collection in its midst would walk all of the program's.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        from .browser import Browser
+    finally:
+        if was_collecting:
+            gc.enable()
     return Browser
 
 

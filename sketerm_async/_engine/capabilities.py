@@ -9,11 +9,11 @@ from .._wire.capabilities import Capabilities
 from .._wire.errors import UnavailableError
 from .._wire.page.navigation import Outcome
 from .chromium.discovery import find_chromium
-from .content.read import AREAS, MODES
-from .core.registry import TOOLS, tool
+from .core.registry import tool
 from .egress.egress import refusals
 from .engine import Engine
 from .policy.routes import untrusted_obstacle
+from .tool_modules import TOOL_NAMES
 
 # What the engine offers beyond Sketerm's wire.
 EXTENSIONS = frozenset(
@@ -52,12 +52,12 @@ _CONSTANT = {
     "web_print_pdf": True,
     "web_print_pdf_css_page": True,
     "web_read": {
-        "modes": MODES,
+        "modes": content.READ_MODES,
         "max_chars": content.PAGE_BYTES,
         "max_chars_limit": content.MAX_PAGE_BYTES,
         "max_items": content.PAGE_ITEMS,
         "max_items_limit": content.MAX_PAGE_ITEMS,
-        "link_areas": AREAS,
+        "link_areas": content.LINK_AREAS,
         "page_read": True,
         "query_live": True,
     },
@@ -91,7 +91,11 @@ async def capabilities(engine: Engine, arguments: CapabilitiesArguments) -> Capa
         "web": executable is not None or settings.is_attached,
         "web_attached": settings.is_attached,
         "web_backend": "headless" if settings.headless else "session",
-        "web_concurrent_tabs": {"available": True, "waiting_tools": sorted(TOOLS), "in_flight": 0},
+        "web_concurrent_tabs": {
+            "available": True,
+            "waiting_tools": sorted(TOOL_NAMES),
+            "in_flight": 0,
+        },
         "web_default_max_fps": settings.max_fps,
         "web_egress_refusals": engine.service(refusals)["private"],
         "web_engine_started": bool(engine.processes),

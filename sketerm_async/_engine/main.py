@@ -50,10 +50,10 @@ def _parser() -> _Parser:
 
 
 def _offered(spec: str) -> set[str]:
-    from .core.registry import TOOLS
+    from .tool_modules import TOOL_NAMES
 
-    groups = {"all": set(TOOLS), "browser": set(TOOLS), "core": {"capabilities"}}
-    groups |= {name: set() for name in _OTHER_GROUPS} | {name: {name} for name in TOOLS}
+    groups = {"all": set(TOOL_NAMES), "browser": set(TOOL_NAMES), "core": {"capabilities"}}
+    groups |= {name: set() for name in _OTHER_GROUPS} | {name: {name} for name in TOOL_NAMES}
     terms = spec.replace(",", " ").split()
     if unknown := [term for term in terms if term.removeprefix("-") not in groups]:
         _parser().error(f"bad tool policy term {unknown[0]!r}")

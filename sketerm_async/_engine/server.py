@@ -32,12 +32,13 @@ from .core.deadlines import time_limit
 from .core.external_tabs import ExternalTabs
 from .core.following import follow
 from .core.frames import Frame
-from .core.registry import TOOLS, Tool
+from .core.registry import Tool
 from .core.tab import Tab
 from .core.tabs import handle_in, tabs_of
 from .core.turns import TURN, Turn
 from .engine import Engine
 from .tasks import run_all
+from .tool_modules import TOOL_NAMES, tool_named
 
 # The revisions of MCP whose tool calls we serve, oldest first.
 _VERSIONS = ("2024-11-05", "2025-03-26", PROTOCOL_VERSION, "2025-11-25")
@@ -104,7 +105,7 @@ class Server:
             case "ping":
                 self._reply(call_id, {})
             case "tools/list":
-                tools = [_describe(TOOLS[name]) for name in sorted(self._offered)]
+                tools = [_describe(tool_named(name)) for name in sorted(self._offered)]
                 self._reply(call_id, {"tools": tools})
             case "initialize":
                 match params.get("capabilities"):
@@ -172,11 +173,11 @@ class Server:
             self._calls.pop(encode(call_id), None)
 
     async def _call(self, name: str, raw: object) -> Json:
-        if name not in TOOLS:
+        if name not in TOOL_NAMES:
             raise UnknownToolError(f"unknown tool {name}")
         if name not in self._offered:
             raise RefusedError(f"{name} is withheld by --tools")
-        tool = TOOLS[name]
+        tool = tool_named(name)
         try:
             arguments: Any = msgspec.convert(raw, tool.arguments)
         except msgspec.ValidationError as error:

@@ -10,19 +10,23 @@ from sketerm_async import _engine
 from sketerm_async._engine.capabilities import EXTENSIONS
 from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._engine.core.tab import Feature
-from sketerm_async._engine.features import FEATURES, TOOL_MODULES
+from sketerm_async._engine.features import FEATURES
+from sketerm_async._engine.tool_modules import TOOL_MODULES, TOOL_NAMES
 
 for found in pkgutil.walk_packages(_engine.__path__, f"{_engine.__name__}."):
     importlib.import_module(found.name)
 
 
-def test_every_feature_is_listed_once():
-    assert sorted(FEATURES, key=repr) == sorted(Feature.__subclasses__(), key=repr)
+def test_every_feature_with_a_hook_is_listed_once():
+    hooks = {name for name in vars(Feature) if name[0] != "_"}
+    assert {each for each in Feature.__subclasses__() if hooks & set(vars(each))} <= set(FEATURES)
+    assert len(set(FEATURES)) == len(FEATURES)
 
 
-def test_every_module_with_a_tool_is_listed():
-    homes = {tool.run.__module__.removeprefix(_engine.__name__) for tool in TOOLS.values()}
-    assert homes == set(TOOL_MODULES)
+def test_every_tool_is_listed_under_its_module():
+    assert set(TOOLS) == TOOL_NAMES
+    for tool in TOOLS.values():
+        assert tool.name in TOOL_MODULES[tool.run.__module__.removeprefix(f"{_engine.__name__}.")]
 
 
 async def test_the_engine_offers_every_extension(browser):

@@ -3,16 +3,17 @@
 import msgspec
 import pytest
 
-from sketerm_async._engine import features  # noqa: F401
-from sketerm_async._engine.core.registry import TOOLS
+from sketerm_async._engine.tool_modules import TOOL_NAMES, tool_named
 from sketerm_async._wire.arguments.tree import EvalArguments, ExpandArguments
 from sketerm_async._wire.tool_schemas import TOOLS as SCHEMAS
 
 
-@pytest.mark.parametrize("name", sorted(TOOLS.keys() & SCHEMAS.keys()))
+@pytest.mark.parametrize("name", sorted(TOOL_NAMES & SCHEMAS.keys()))
 def test_an_argument_that_is_not_sent_means_the_same_to_sketerm(name):
     schema = SCHEMAS[name]["inputSchema"]
-    ours = {field.encode_name: field for field in msgspec.structs.fields(TOOLS[name].arguments)}
+    ours = {
+        field.encode_name: field for field in msgspec.structs.fields(tool_named(name).arguments)
+    }
     ours.pop("timeout_ms")
     for key, field in ours.items():
         # A `max_chars` of 0 asks for the default on both servers.

@@ -8,6 +8,7 @@ import msgspec
 
 from ..._reader.jobs import Options, Reading, RenderedJob
 from ..._wire.arguments.content import (
+    LINK_AREAS,
     MAX_PAGE_BYTES,
     MAX_PAGE_ITEMS,
     ContentArguments,
@@ -25,9 +26,6 @@ from ..navigation.settling import SOURCE_SCRIPTS
 from ..tree.tree import tree_of
 from .documents import Rendered, extract, from_document, rendered
 from .shown_files import text_shown
-
-MODES = ("text", "raw", "regex", "links", "resources")
-AREAS = ("nav", "header", "main", "footer", "aside", "other")
 
 
 class PagedText(Feature):
@@ -158,7 +156,7 @@ def _items(facts: Json, arguments: ReadArguments) -> Json:
         links = facts["links"]
         areas = Counter(link["area"] for link in links)
         total = facts["link_count"] = len(links)
-        facts |= {"links": links[start:end], "areas": {area: areas[area] for area in AREAS}}
+        facts |= {"links": links[start:end], "areas": {area: areas[area] for area in LINK_AREAS}}
     else:
         scripts, frames = facts["scripts"], facts["iframes"]
         total = len(scripts) + len(frames)

@@ -29,7 +29,7 @@ from ..core.identity import Identity
 from ..core.loads import wire_form
 from ..core.registry import tool
 from ..core.requests import Request
-from ..core.tab import Feature, Tab
+from ..core.tab import Tab
 from ..engine import Engine
 from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
@@ -37,7 +37,7 @@ from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
 from ..tasks import run_all
 from .files import FileTaker
-from .pooled_tabs import PooledTab
+from .pooled_tabs import PooledTab, Popups
 from .read import web_content
 from .visiting.compressed import unproven_page
 from .visiting.redirects import RedirectGuard
@@ -49,29 +49,6 @@ STUCK_SECONDS = 2.0
 _LOOKS = 2
 _FRAME_SECONDS = 1.0
 _BRING_NO_TEXT = ("Image", "Font", "Media", "Stylesheet", "Manifest", "Ping", "Other")
-
-
-class Popups(Feature):
-    """A tab's popups, and theirs. Those of a pool's tab end with it, or nobody would close them."""
-
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
-        self.pooled = False
-        self.popups: set[Tab] = set()
-        self.root = self
-
-    def inherit(self, opener: Tab) -> None:
-        self.root = opener.feature(Popups).root
-        self.root.popups.add(self.tab)
-
-    def close_popups(self) -> None:
-        while self.popups:
-            self.popups.pop().close()
-
-    def close(self) -> None:
-        self.root.popups.discard(self.tab)
-        if self.pooled:
-            self.close_popups()
 
 
 @tool(LendArguments, ordered=False, acts=False)

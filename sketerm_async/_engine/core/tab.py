@@ -41,7 +41,10 @@ _NO_SHARED_WORKERS = [
 
 
 class Feature:
-    """State that each tab has one of, as `tab.feature(cls)`. List it in `features.py`."""
+    """State that each tab has one of, as `tab.feature(cls)`.
+
+    One that overrides a hook must be listed in `features.py`.
+    """
 
     def __init__(self, tab: Tab) -> None:
         self.tab = tab
@@ -127,11 +130,11 @@ class Tab:
         self.requests = Requests(self.frames, conditions)
         self.loads = Loads(self.frames, self.requests, conditions)
         self._features: dict[type[Feature], Feature] = {}
-        for cls in features:
-            self._features[cls] = cls(self)
-        self.features = tuple(self._features.values())
+        self.features = tuple(map(self.feature, features))
 
     def feature(self, cls: type[F]) -> F:
+        if cls not in self._features:
+            self._features[cls] = cls(self)
         return cast(F, self._features[cls])
 
     @property

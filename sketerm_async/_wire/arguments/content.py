@@ -12,6 +12,9 @@ Selector = Annotated[str, msgspec.Meta(min_length=1)]
 PAGE_BYTES, MAX_PAGE_BYTES = 50_000, 1_000_000
 PAGE_ITEMS, MAX_PAGE_ITEMS = 200, 5000
 
+READ_MODES = ("text", "raw", "regex", "links", "resources")
+LINK_AREAS = ("nav", "header", "main", "footer", "aside", "other")
+
 
 class InspectResult(ImageResult, kw_only=True):
     """`inspection` is the report of `inspect.js`, with the page's errors."""
