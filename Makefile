@@ -8,6 +8,7 @@ TEST_PACKAGES := xvfb xauth xdotool openssh-client openssh-server tinyproxy-bin 
 	iproute2 openssl fonts-liberation git curl wget
 FIELD_PACKAGES := nginx-light apache2-bin debian-handbook webext-ublock-origin-firefox \
 	mediawiki dokuwiki php-cli php-sqlite3 php-xml faketime
+WINDOWS_PACKAGES := wine wine64
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # The tests start Python thousands of times, and each start would compile all that it imports.
@@ -25,7 +26,7 @@ BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_
 	agent_answers agent_command miniwob live_status frontier long_crawl service_load service_markdown chaos
 
 .PHONY: setup demo test test-more quick test-system-python test-newest-python wheels fresh lint \
-	test-packages field bench docs lock
+	test-windows test-packages field bench docs lock
 
 # It contacts no host of Google's. Where packages cannot serve, run `install-browser` once yourself.
 setup: .venv/installed
@@ -37,12 +38,12 @@ demo: setup
 test: setup test-packages lint
 	$(BIN)/pytest $(PYTEST) -m "not field"
 
-# Other people's software, the judges that take long, the wheels, and other Pythons.
+# Other people's software, the judges that take long, the wheels, other Pythons, and Windows.
 # `field` and `wheels` mostly wait for a package index, so they run side by side.
 test-more: setup test-packages
 	$(MAKE) -j 2 field wheels docs
 	$(BIN)/pytest $(PYTEST) -m field
-	$(MAKE) test-system-python test-newest-python
+	$(MAKE) test-system-python test-newest-python test-windows
 
 quick: .venv/installed
 	$(BIN)/pytest $(PYTEST) -m "not browser"
@@ -64,6 +65,13 @@ test-newest-python: setup test-packages
 		$(BIN)/uv pip install --quiet --python .venv/newest -r requirements.lock -e .; \
 		.venv/newest/bin/python --version; .venv/newest/bin/pytest $(OTHER_PYTHONS); \
 	else echo "NOT RUN: the tests on Python $(NEWEST), as neither it nor micromamba is here"; fi
+
+# Windows' own CPython, from conda-forge, under Wine. ARGS are pytest's.
+test-windows: setup
+	@set -e; if test "$$(uname -sm)" = "Linux x86_64" && command -v micromamba >/dev/null; then \
+		$(MAKE) -s test-packages TEST_PACKAGES="$(WINDOWS_PACKAGES)"; \
+		$(BIN)/python -m tests.windows.rig.run $(ARGS); \
+	else echo "NOT RUN: the tests on Windows, which need Linux on x86-64 and micromamba"; fi
 
 wheels: .venv/installed
 	$(BIN)/python -m tests.installing.wheels

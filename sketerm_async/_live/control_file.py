@@ -14,6 +14,7 @@ from .._platform import filesystem, sockets
 from .errors import LiveSessionError
 
 _OWNER_ONLY = 0o600
+_MAKE_FOLDER = "mkdir -m 700" if filesystem.HAS_MODES else "mkdir"
 _MAX_ADDRESS_BYTES = 100
 _MAX_FILE_BYTES = 1 << 16
 
@@ -52,7 +53,7 @@ def _check_directory(directory: Path) -> None:
         found = filesystem.long_path(directory).lstat()
     except OSError as error:
         raise LiveSessionError(
-            "parent_missing", f"{directory}: {error.strerror}. Make it with `mkdir -m 700`."
+            "parent_missing", f"{directory}: {error.strerror}. Make it with `{_MAKE_FOLDER}`."
         ) from None
     if not stat.S_ISDIR(found.st_mode):
         raise LiveSessionError("parent_invalid", f"{directory} is a file or a symlink.")

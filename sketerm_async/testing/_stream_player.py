@@ -2,9 +2,7 @@
 
 import contextlib
 import secrets
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import anyio
@@ -12,7 +10,7 @@ import anyio.abc
 import anyio.lowlevel
 
 from .._browser.base.faces import core_of
-from .._platform import channels, sockets
+from .._platform import channels
 from .._wire.errors import StreamProtocolError
 from .._wire.input.events import InputEvent
 from .._wire.stream.commands import TOKEN_LENGTH, Ack, Auth, Command, Focus, Resize
@@ -59,7 +57,7 @@ class StreamPlayer:
             async with self._tasks:
                 self._tasks.cancel_scope.deadline = anyio.current_time() + AUTH_SECONDS
                 self._tasks.start_soon(self._follow_tab)
-                async with await _accept_one(task_status) as connection:
+                async with await channels.accept_stream(task_status.started) as connection:
                     with contextlib.suppress(StreamProtocolError, anyio.BrokenResourceError):
                         async for data in connection:
                             for command in self._decoder.feed(data):
@@ -142,13 +140,3 @@ class StreamPlayer:
             events += bands(box[0], box[1], *part.size, part.tobytes("raw", "BGRa"))
             events.append(FrameEnd(self._decoder.window.newest + 1))
         return events
-
-
-async def _accept_one(task_status: anyio.abc.TaskStatus[str]) -> anyio.abc.ByteStream:
-    # Not anyio's listener, which binds in a thread: a virtual clock would jump meanwhile.
-    with tempfile.TemporaryDirectory() as folder:
-        listener, address = sockets.listen_for_stream(Path(folder))
-        with listener:
-            task_status.started(address)
-            await anyio.wait_readable(listener)
-            return await channels.stream_of(listener.accept()[0])

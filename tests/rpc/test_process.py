@@ -94,7 +94,7 @@ async def test_s6_a_child_that_ignores_everything_is_killed():
 async def test_s7_only_the_tail_of_a_flood_is_kept():
     async with open_session(unruly()) as session:
         await session.call("flood")
-        os.kill(session.pid, signal.SIGKILL)
+        psutil.Process(session.pid).kill()
         with pytest.raises(ServerExitedError) as raised:
             await session.ping()
     assert [int(line) for line in raised.value.stderr_tail] == list(range(49_800, 50_000))
@@ -103,7 +103,7 @@ async def test_s7_only_the_tail_of_a_flood_is_kept():
 async def test_only_the_end_of_a_long_last_line_is_kept():
     async with open_session(unruly()) as session:
         await session.call("shout")
-        os.kill(session.pid, signal.SIGKILL)
+        psutil.Process(session.pid).kill()
         with pytest.raises(ServerExitedError) as raised:
             await session.ping()
     assert raised.value.stderr_tail == ("x" * (64 * 1024 - 1),)
@@ -119,13 +119,13 @@ async def test_s8_long_lines():
 
 async def test_a_cancelled_write_leaves_whole_lines():
     async with open_session(unruly()) as session:
-        os.kill(session.pid, signal.SIGSTOP)
+        psutil.Process(session.pid).suspend()
         async with anyio.create_task_group() as tasks:
             for _ in range(3):
                 tasks.start_soon(session.call, "echo", {"text": "x" * 1_000_000})
             await anyio.wait_all_tasks_blocked()
             tasks.cancel_scope.cancel()
-        os.kill(session.pid, signal.SIGCONT)
+        psutil.Process(session.pid).resume()
         assert (await session.call("echo", {"n": 1})).facts == {"n": 1}
 
 

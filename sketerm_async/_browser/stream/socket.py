@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 import anyio
 import anyio.lowlevel
 
-from ..._platform import sockets
+from ..._platform import channels
 from ..._wire.errors import IOFailedError
 from ..._wire.stream.events import StreamEvent
 from ..._wire.stream.framing import Endpoint, StreamDecoder, encode
@@ -25,10 +25,9 @@ class StreamSocket:
         self._unsent = memoryview(b"")
         try:
             with ExitStack() as failure:
-                self._socket = failure.enter_context(
-                    sockets.connect_to_stream(endpoint.socket_path)
-                )
-                self._socket.sendall(encode(endpoint.auth))
+                self._socket = channels.StreamClient(endpoint.socket_path)
+                failure.callback(self._socket.close)
+                self._socket.send_some(memoryview(encode(endpoint.auth)))
                 failure.pop_all()
         except OSError as error:
             raise IOFailedError(
@@ -38,13 +37,11 @@ class StreamSocket:
 
     @property
     def closed(self) -> bool:
-        return self._socket.fileno() < 0
+        return self._socket.closed
 
     def close(self) -> None:
         """Close now, and wake whoever waits to read or write."""
-        if not self.closed:
-            anyio.notify_closing(self._socket)
-            self._socket.close()
+        self._socket.close()
 
     async def receive(self) -> StreamEvent | None:
         """The next event, or None once either end has closed."""
@@ -54,10 +51,10 @@ class StreamSocket:
             await self.send([b""])
         while not self.closed:
             try:
-                count = self._socket.recv_into(self.decoder.room())
+                count = self._socket.receive_into(self.decoder.room())
             except BlockingIOError:
                 with suppress(anyio.ClosedResourceError):
-                    await anyio.wait_readable(self._socket)
+                    await self._socket.wait_readable()
                 continue
             except ConnectionError:
                 # The server closed with input of ours unread.
@@ -89,7 +86,7 @@ class StreamSocket:
     async def _flush(self) -> None:
         while self._unsent:
             try:
-                sent = self._socket.send(self._unsent, sockets.SEND_FLAGS)
+                sent = self._socket.send_some(self._unsent)
                 self._unsent = self._unsent[sent:]
             except BlockingIOError:
-                await anyio.wait_writable(self._socket)
+                await self._socket.wait_writable()

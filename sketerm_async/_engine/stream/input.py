@@ -1,9 +1,8 @@
 """What a stream's client does to its page: input, focus and size."""
 
 import asyncio
-import socket
+from collections.abc import Callable
 
-from ..._platform import sockets
 from ..._wire.stream.commands import Focus, KeyEdge, Pointer, Resize, Text, Wheel
 from ..core.tab import Tab
 from ..input.devices import Devices
@@ -41,11 +40,11 @@ class StreamInput:
                 inside = getattr(event, "action", None) != "leave"
                 self._cursor.move((command.x, command.y) if inside else None)
 
-    async def wait_for_room(self, connection: socket.socket) -> None:
+    async def wait_for_room(self, has_hung_up: Callable[[], bool]) -> None:
         """Hold a flooding client back. A page that never takes its input cannot keep it open."""
         while len(self._pending) >= _MAX_PENDING:
             await asyncio.wait(self._pending, timeout=_HANGUP_CHECK_SECONDS)
-            if sockets.has_hung_up(connection):
+            if has_hung_up():
                 raise ConnectionResetError("the client left with input unread")
 
     def check_picker_after(self, played: asyncio.Future[None]) -> None:

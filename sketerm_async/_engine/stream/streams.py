@@ -10,9 +10,8 @@ import asyncio
 import importlib
 import logging
 import secrets
-import socket
 
-from ..._platform import sockets
+from ..._platform import pipes
 from ..._wire.arguments.stream import StreamArguments, StreamResult
 from ..._wire.errors import (
     ConflictError,
@@ -36,7 +35,6 @@ from .screencast import RateLimiter, Screencast
 
 MAX_STREAMS = 64
 _READ_SIZE = 4096
-_SEND_BUFFER = 1 << 20
 
 log = logging.getLogger(__name__)
 
@@ -93,12 +91,10 @@ class _Stream:
         self.audio: AudioCapture | None = None
         self._tab = tab
         try:
-            self._listener, self.address = sockets.listen_for_stream(
-                tab.engine.settings.runtime_dir
-            )
+            self._server = pipes.StreamServer(tab.engine.settings.runtime_dir)
         except OSError as error:
             raise RefusedError(f"cannot make the socket: {error.strerror or error}") from error
-        self._socket: socket.socket | None = None
+        self.address = self._server.address
         self._decoder = CommandDecoder(self.token)
         self._authenticated = asyncio.Event()
         self._acknowledged = asyncio.Event()
@@ -108,9 +104,7 @@ class _Stream:
         tab.feature(Streaming).input = self._input
 
     def close(self) -> None:
-        self._stop_listening()
-        if self._socket:
-            self._socket.close()
+        self._server.close()
         if self.audio:
             self.audio.close()
         self._input.close()
@@ -119,30 +113,15 @@ class _Stream:
     async def serve(self) -> None:
         try:
             async with asyncio.timeout(AUTH_SECONDS) as wait:
-                self._socket = await self._accept()
-                self._stop_listening()
-                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+                await self._server.accept()
                 await run_until_first_ends(self._take_commands(), self._give_output(wait))
         except (OSError, SketermError) as error:
             # The wire has no way to say why.
             level = logging.WARNING if isinstance(error, StreamProtocolError) else logging.DEBUG
             log.log(level, "a page stream ended: %r", error)
 
-    async def _accept(self) -> socket.socket:
-        while True:
-            connection, _ = await asyncio.get_running_loop().sock_accept(self._listener)
-            if sockets.is_own_stream(connection):
-                return connection
-            connection.close()
-
-    def _stop_listening(self) -> None:
-        self._listener.close()
-        sockets.remove_address(self.address)
-
     async def _take_commands(self) -> None:
-        assert self._socket is not None
-        loop = asyncio.get_running_loop()
-        while data := await loop.sock_recv(self._socket, _READ_SIZE):
+        while data := await self._server.receive(_READ_SIZE):
             for command in self._decoder.feed(data):
                 if isinstance(command, Auth):
                     self._authenticated.set()
@@ -150,7 +129,7 @@ class _Stream:
                     self._acknowledged.set()
                 else:
                     self._input.add(command)
-            await self._input.wait_for_room(self._socket)
+            await self._input.wait_for_room(self._server.has_hung_up)
             # A read that finds data does not yield, and a flood must not starve other pages.
             await asyncio.sleep(0)
 
@@ -165,11 +144,9 @@ class _Stream:
             await asyncio.Event().wait()
 
     async def _send(self, *events: StreamEvent) -> None:
-        assert self._socket is not None
-        loop = asyncio.get_running_loop()
         async with self._writing:
             for event in events:
-                await loop.sock_sendall(self._socket, encode(event))
+                await self._server.send(encode(event))
 
     async def _send_frames(self) -> None:
         # NumPy takes a tenth of a second to load, which other pages should not wait for.

@@ -1,4 +1,4 @@
-"""A child process with its pipes, and a session's connections, on asyncio or trio."""
+"""A child process with its pipes, and connections to sessions and streams, on asyncio or trio."""
 
 import contextlib
 import os
@@ -6,12 +6,14 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 import anyio
 import anyio.abc
+
+from . import sockets
 
 assert sys.platform != "win32"
 
@@ -139,9 +141,54 @@ async def connect(address: str) -> anyio.abc.ByteStream:
     return await anyio.connect_unix(address)
 
 
-async def stream_of(connection: socket.socket) -> anyio.abc.ByteStream:
-    """For one that the listener of `sockets.listen_for_stream` has accepted."""
-    return await anyio.abc.UNIXSocketStream.from_socket(connection)
+class StreamClient:
+    """The client's end of a page stream. Only the waits ever wait. Failures are `OSError`."""
+
+    def __init__(self, address: str) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        try:
+            self._socket.setblocking(False)
+            self._socket.connect(address)
+        except OSError:
+            self._socket.close()
+            raise
+
+    @property
+    def closed(self) -> bool:
+        return self._socket.fileno() < 0
+
+    def receive_into(self, room: memoryview) -> int:
+        """0 at the end. Raises `BlockingIOError` if nothing has come yet."""
+        return self._socket.recv_into(room)
+
+    def send_some(self, data: memoryview) -> int:
+        """After `BlockingIOError`, the next call must be for the same data."""
+        return self._socket.send(data, socket.MSG_NOSIGNAL)
+
+    async def wait_readable(self) -> None:
+        await anyio.wait_readable(self._socket)
+
+    async def wait_writable(self) -> None:
+        await anyio.wait_writable(self._socket)
+
+    def close(self) -> None:
+        """Whoever waits is woken, perhaps with `anyio.ClosedResourceError`."""
+        if not self.closed:
+            anyio.notify_closing(self._socket)
+            self._socket.close()
+
+
+async def accept_stream(announce: Callable[[str], object]) -> anyio.abc.ByteStream:
+    """Listen for one `StreamClient`, at an address that `announce` is given."""
+    import tempfile
+
+    # Not anyio's listener, which binds in a thread: a virtual clock would jump meanwhile.
+    with tempfile.TemporaryDirectory() as folder:
+        listener, address = sockets.listen_for_stream(Path(folder))
+        with listener:
+            announce(address)
+            await anyio.wait_readable(listener)
+            return await anyio.abc.UNIXSocketStream.from_socket(listener.accept()[0])
 
 
 async def standard_input() -> AsyncIterator[bytes]:

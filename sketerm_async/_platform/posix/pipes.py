@@ -1,14 +1,21 @@
-"""Reading and writing file descriptors on asyncio, without blocking the event loop."""
+"""The engine's descriptors and page streams on asyncio, without blocking the event loop."""
 
 import asyncio
 import os
+import select
+import socket
 import sys
 from collections import deque
 from collections.abc import Callable
+from pathlib import Path
+
+from . import sockets
 
 assert sys.platform != "win32"
 
 _READ_SIZE = 64 * 1024
+_SEND_BUFFER = 1 << 20
+_HANG_UP = select.POLLHUP | getattr(select, "POLLRDHUP", 0)
 
 new_event_loop = asyncio.new_event_loop
 
@@ -112,6 +119,40 @@ class Writer:
         if self._write():
             self._drained.set()
             self._loop.remove_writer(self._descriptor)
+
+
+class StreamServer:
+    """The server's end of a page stream, for one client of this user. Failures are `OSError`.
+
+    It listens at `address` from construction on. `folder` is private.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._socket, self.address = sockets.listen_for_stream(folder)
+
+    async def accept(self) -> None:
+        connection, _ = await self._loop.sock_accept(self._socket)
+        self.close()
+        self._socket = connection
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+
+    async def receive(self, size: int) -> bytes:
+        """Empty once the client has closed, and all that it sent has been read."""
+        return await self._loop.sock_recv(self._socket, size)
+
+    async def send(self, data: bytes) -> None:
+        await self._loop.sock_sendall(self._socket, data)
+
+    def has_hung_up(self) -> bool:
+        """Whether the client has closed, even with what it sent still unread."""
+        poll = select.poll()
+        poll.register(self._socket, _HANG_UP)
+        return bool(poll.poll(0))
+
+    def close(self) -> None:
+        self._socket.close()
+        sockets.remove_address(self.address)
 
 
 def hand_back(descriptor: int) -> None:

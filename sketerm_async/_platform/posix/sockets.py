@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import select
 import socket
 import struct
 import sys
@@ -17,10 +16,7 @@ User = int
 
 # What a session listens on, in the control file's words.
 TRANSPORT: Literal["unix", "pipe"] = "unix"
-# With these, a write to a closed socket raises, even in a program that dies of SIGPIPE.
-SEND_FLAGS: int = socket.MSG_NOSIGNAL
 
-_HANG_UP = select.POLLHUP | getattr(select, "POLLRDHUP", 0)
 # From Linux's sock_diag(7).
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST, _TCP_LISTEN = 4, 20, 1, 10
 _REQUEST = struct.Struct("=IHH8xBB2xI2s2s16s16s4x8s")
@@ -33,7 +29,7 @@ def session_address(control_file: Path) -> str:
 
 
 def remove_address(address: str) -> None:
-    """Delete what the listener of a session or a stream leaves behind."""
+    """Delete what the listener of a session leaves behind."""
     Path(address).unlink(missing_ok=True)
 
 
@@ -73,30 +69,6 @@ def listen_for_stream(folder: Path) -> tuple[socket.socket, str]:
         path.unlink(missing_ok=True)
         raise
     return listener, str(path)
-
-
-def is_own_stream(connection: socket.socket) -> bool:
-    """Whether a connection that such a listener accepted is this user's."""
-    return True
-
-
-def connect_to_stream(address: str) -> socket.socket:
-    """A socket that does not block."""
-    connection = socket.socket(socket.AF_UNIX)
-    try:
-        connection.setblocking(False)
-        connection.connect(address)
-    except OSError:
-        connection.close()
-        raise
-    return connection
-
-
-def has_hung_up(connection: socket.socket) -> bool:
-    """Whether the other end has closed, even with what it sent still unread."""
-    poll = select.poll()
-    poll.register(connection, _HANG_UP)
-    return bool(poll.poll(0))
 
 
 def error_number(error: OSError) -> int | None:

@@ -45,9 +45,9 @@ def _declare(library: ctypes.WinDLL, name: str, result: Any, *arguments: Any) ->
     return declared
 
 
-_kernel, _security, _nt, _network, _winsock = (
+_kernel, _security, _nt, _network = (
     ctypes.WinDLL(name, use_last_error=True)
-    for name in ("kernel32", "advapi32", "ntdll", "iphlpapi", "ws2_32")
+    for name in ("kernel32", "advapi32", "ntdll", "iphlpapi")
 )
 
 CreateDirectory = _declare(_kernel, "CreateDirectoryW", BOOL, LPCWSTR, LPVOID)
@@ -92,5 +92,3 @@ SetNamedSecurityInfo = _declare(
 GetExtendedTcpTable = _declare(
     _network, "GetExtendedTcpTable", DWORD, LPVOID, LPVOID, BOOL, DWORD, DWORD, DWORD
 )
-WSAPoll = _winsock["WSAPoll"]
-WSAPoll.argtypes = (LPVOID, DWORD, ctypes.c_int)

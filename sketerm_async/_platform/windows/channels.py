@@ -1,13 +1,13 @@
-"""A child process with its pipes, and a session's connections, over named pipes.
+"""A child process with its pipes, and the connections of sessions and streams, over named pipes.
 
 Each wait is a thread's, so this runs on trio and on both of asyncio's event loops.
 """
 
 import contextlib
+import errno
 import os
-import socket
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 
 import anyio
 import anyio.abc
@@ -23,6 +23,7 @@ from . import api, console, named_pipes
 from .jobs import Job, handle_of, is_signalled
 
 _READ_SIZE = 64 * 1024
+_STREAM_READ_SIZE = 1024 * 1024
 _BUSY_STEP = 0.01
 
 
@@ -75,7 +76,8 @@ class Pipe(named_pipes.NamedPipe, anyio.abc.ByteStream):
 
     async def send(self, item: bytes) -> None:
         await self.wait_writable()
-        self.write(item)
+        while item and not self.write(item):
+            await self.wait_writable()
         await self.wait_writable()
         try:
             self.is_flushed()
@@ -136,6 +138,16 @@ def _standard_pipe(theirs: contextlib.ExitStack) -> tuple[Pipe, int]:
     return ours, descriptor
 
 
+async def wait_for_client(instance: api.Handle) -> None:
+    # What a client sent before it left can still be read.
+    with contextlib.suppress(BrokenPipeError):
+        connecting = _winapi.ConnectNamedPipe(instance, overlapped=True)
+        try:
+            await _wait_until_done(connecting)
+        finally:
+            named_pipes.cancel(connecting)
+
+
 class Listener(anyio.abc.AsyncResource):
     """One instance is always open, so the name is never free for another process to take."""
 
@@ -143,17 +155,11 @@ class Listener(anyio.abc.AsyncResource):
         self._address = address
         self._next: api.Handle | None = named_pipes.create(address, is_first=True)
 
-    async def accept(self) -> anyio.abc.ByteStream:
+    async def accept(self) -> Pipe:
         await anyio.lowlevel.checkpoint()
         if not (instance := self._next):
             raise anyio.ClosedResourceError
-        # A client that has already left gives a pipe that has ended.
-        with contextlib.suppress(BrokenPipeError):
-            connecting = _winapi.ConnectNamedPipe(instance, overlapped=True)
-            try:
-                await _wait_until_done(connecting)
-            finally:
-                named_pipes.cancel(connecting)
+        await wait_for_client(instance)
         self._next = named_pipes.create(self._address, is_first=False)
         return Pipe(instance)
 
@@ -171,8 +177,47 @@ async def connect(address: str) -> anyio.abc.ByteStream:
     return Pipe(api.Handle(handle))
 
 
-async def stream_of(connection: socket.socket) -> anyio.abc.ByteStream:
-    return await anyio.abc.SocketStream.from_socket(connection)
+class StreamClient:
+    def __init__(self, address: str) -> None:
+        if (handle := named_pipes.open_client(address)) is None:
+            raise ConnectionRefusedError(errno.ECONNREFUSED, "it has a client already")
+        self.closed = False
+        self._pipe = Pipe(api.Handle(handle))
+        self._unread = memoryview(b"")
+        self._being_sent = 0
+        self.wait_readable, self.wait_writable = self._pipe.wait_readable, self._pipe.wait_writable
+
+    def receive_into(self, room: memoryview) -> int:
+        if not self._unread:
+            if (data := self._pipe.read(_STREAM_READ_SIZE)) is None:
+                raise BlockingIOError
+            self._unread = memoryview(data)
+        count = min(len(room), len(self._unread))
+        room[:count], self._unread = self._unread[:count], self._unread[count:]
+        return count
+
+    def send_some(self, data: memoryview) -> int:
+        """Bytes count as sent only once they are in the pipe, where closing cannot lose them."""
+        if self.closed:
+            raise BrokenPipeError
+        count, self._being_sent = self._being_sent, 0
+        if not count:
+            self._pipe.begin_write(piece := bytes(data[:_READ_SIZE]))
+            count = len(piece)
+        if not self._pipe.is_flushed():
+            self._being_sent = count
+            raise BlockingIOError
+        return count
+
+    def close(self) -> None:
+        self.closed = True
+        self._pipe.close()
+
+
+async def accept_stream(announce: Callable[[str], object]) -> anyio.abc.ByteStream:
+    async with Listener(address := named_pipes.new_address()) as listener:
+        announce(address)
+        return await listener.accept()
 
 
 async def standard_input() -> AsyncIterator[bytes]:

@@ -1,4 +1,4 @@
-"""Reading and writing file descriptors on asyncio, with a thread for each.
+"""The engine's descriptors and page streams on asyncio. A descriptor has a thread of its own.
 
 An inherited pipe can only be used by blocking on it. Each thread closes its own descriptor, since
 closing one that is being read would block too.
@@ -12,6 +12,7 @@ import socket
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 assert sys.platform == "win32"
@@ -19,11 +20,13 @@ assert sys.platform == "win32"
 import msvcrt
 from asyncio.windows_events import IocpProactor
 
+from . import api, named_pipes
+
 _READ_SIZE = 256 * 1024
 _UNDELIVERED_PIECES = 16
 _LAST_READ_SECONDS = 1.0
-# ERROR_NETNAME_DELETED, ERROR_CONNECTION_ABORTED, WSAECONNRESET
-_CLIENT_GONE = (64, 1236, 10054)
+# ERROR_UNEXP_NET_ERR, ERROR_NETNAME_DELETED, ERROR_CONNECTION_ABORTED, WSAECONNRESET, WSAENOTCONN
+_CLIENT_GONE = (59, 64, 1236, 10054, 10057)
 
 
 class _Proactor(IocpProactor):
@@ -44,7 +47,15 @@ class _Proactor(IocpProactor):
 
 
 def new_event_loop() -> asyncio.AbstractEventLoop:
-    return asyncio.ProactorEventLoop(_Proactor())
+    loop = asyncio.ProactorEventLoop(_Proactor())
+    loop.set_exception_handler(_report)
+    return loop
+
+
+def _report(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """asyncio would log a traceback for each client that resets."""
+    if getattr(context.get("exception"), "winerror", None) not in _CLIENT_GONE:
+        loop.default_exception_handler(context)
 
 
 class Reader:
@@ -125,6 +136,46 @@ class Writer:
                 while rest:
                     rest = rest[os.write(descriptor, rest) :]
         os.close(descriptor)
+
+
+class StreamServer:
+    """A named pipe with one instance."""
+
+    def __init__(self, folder: Path) -> None:
+        from .channels import Pipe
+
+        self.address = named_pipes.new_address()
+        self._instance: api.Handle | None = named_pipes.create(self.address, is_first=True)
+        self._pipe = Pipe(self._instance)
+
+    async def accept(self) -> None:
+        from .channels import wait_for_client
+
+        assert self._instance
+        await wait_for_client(self._instance)
+
+    async def receive(self, size: int) -> bytes:
+        while (data := self._pipe.read(size)) is None:
+            await self._pipe.wait_readable()
+        return data
+
+    async def send(self, data: bytes) -> None:
+        while not self._pipe.begin_write(data):
+            await self._pipe.wait_writable()
+        while not self._pipe.is_flushed():
+            await self._pipe.wait_writable()
+
+    def has_hung_up(self) -> bool:
+        """Only a write can tell, and one of no bytes will do."""
+        try:
+            self._pipe.begin_write(b"")
+        except OSError:
+            return True
+        return False
+
+    def close(self) -> None:
+        self._instance = None
+        self._pipe.close()
 
 
 def hand_back(descriptor: int) -> None:

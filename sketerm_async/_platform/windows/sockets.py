@@ -1,8 +1,7 @@
-"""Sessions on named pipes, and page streams on loopback ports that serve only their own user."""
+"""Sessions on named pipes, and who is at the other end of a loopback connection."""
 
 import ctypes
 import errno
-import re
 import socket
 import struct
 import sys
@@ -22,12 +21,8 @@ Address = tuple[str, int]
 User = str
 
 TRANSPORT: Literal["unix", "pipe"] = "pipe"
-SEND_FLAGS = 0
 
 _BUSY_STEP = 0.01
-_STREAM_ADDRESS = re.compile(r"tcp://127\.0\.0\.1:([0-9]{1,5})")
-_CONNECT_SECONDS = 5.0
-_POLLERR, _POLLHUP, _POLLRDNORM = 0x1, 0x2, 0x100
 # asyncio reports these by Win32's numbers, and not by Winsock's.
 _CONNECT_ERRORS = {1225: errno.ECONNREFUSED, 1231: errno.ENETUNREACH, 1232: errno.EHOSTUNREACH}
 _OWNER_PID_CONNECTIONS, _ERROR_INSUFFICIENT_BUFFER = 4, 122
@@ -35,16 +30,12 @@ _OWNER_PID_CONNECTIONS, _ERROR_INSUFFICIENT_BUFFER = 4, 122
 _TCP_ROW = struct.Struct("<4x4s2s2x4s2s2xI")
 
 
-class _Poll(ctypes.Structure):
-    _fields_ = (("socket", ctypes.c_size_t), ("asked", ctypes.c_short), ("found", ctypes.c_short))
-
-
 def session_address(control_file: Path) -> str:
     return named_pipes.new_address()
 
 
 def remove_address(address: str) -> None:
-    """A pipe and a port go with their listener."""
+    """A pipe goes with its listener."""
 
 
 def is_listening(address: str) -> bool:
@@ -78,43 +69,6 @@ def ask(address: str, request: bytes, timeout: float) -> Generator[bytes]:
             yield data
     finally:
         pipe.close()
-
-
-def listen_for_stream(folder: Path) -> tuple[socket.socket, str]:
-    """Python has no Unix sockets here."""
-    listener = socket.socket()
-    try:
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        listener.setblocking(False)
-        listener.bind(("127.0.0.1", 0))
-        listener.listen()
-    except OSError:
-        listener.close()
-        raise
-    return listener, f"tcp://127.0.0.1:{listener.getsockname()[1]}"
-
-
-def is_own_stream(connection: socket.socket) -> bool:
-    try:
-        return user_at(connection.getpeername(), connection.getsockname()) == security.own_user()
-    except OSError:
-        return False
-
-
-def connect_to_stream(address: str) -> socket.socket:
-    if not (found := _STREAM_ADDRESS.fullmatch(address)):
-        raise OSError(errno.EINVAL, "that is no loopback port")
-    connection = socket.create_connection(("127.0.0.1", int(found[1])), _CONNECT_SECONDS)
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    connection.setblocking(False)
-    return connection
-
-
-def has_hung_up(connection: socket.socket) -> bool:
-    poll = _Poll(connection.fileno(), _POLLRDNORM, 0)
-    api.WSAPoll(ctypes.byref(poll), 1, 0)
-    return bool(poll.found & (_POLLERR | _POLLHUP))
 
 
 def error_number(error: OSError) -> int | None:

@@ -28,8 +28,8 @@ ENDPOINT_FACTS: Mapping[str, Any] = {
     "popups": False,
 }
 _ABSENT_ON_OLDER_SERVERS = ("encoding", "popups")
-# A Unix socket, or on Windows a loopback port.
-_ADDRESS = r"/[^\0]+|tcp://127\.0\.0\.1:[0-9]{1,5}"
+# A Unix socket, or on Windows a named pipe.
+_ADDRESS = r"/[^\0]+|\\\\\.\\pipe\\[\w-]+"
 _TOKEN = f"[0-9a-f]{{{TOKEN_LENGTH}}}"
 
 Message = TypeVar("Message", bound=StreamEvent | Command)

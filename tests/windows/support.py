@@ -1,0 +1,64 @@
+"""What the tests on Windows share."""
+
+import ctypes
+import re
+import sys
+from contextlib import asynccontextmanager
+from ctypes.wintypes import HANDLE, LPVOID, LPWSTR
+from pathlib import Path
+
+import psutil
+
+from sketerm_async._platform import processes
+from tests.cli import running
+
+# The launcher that pip makes, which starts the environment's launcher, which starts Python.
+COMMAND = (str(Path(sys.executable).with_name("sketerm-async.exe")),)
+IN_CONSOLE = (sys.executable, str(Path(__file__).parent / "rig" / "in_console.py"))
+STAND_IN = Path(sys.executable).with_name("stand-in.exe")
+_FILE, _KERNEL_OBJECT, _DACL = 1, 6, 4
+
+
+async def sketerm(*args, **options):
+    return await running.sketerm(*args, command=COMMAND, **options)
+
+
+@asynccontextmanager
+async def in_console(*command, **options):
+    """Runs it in a console of its own. `await child.press_ctrl_c()` does that there."""
+    async with running.started(*command, command=IN_CONSOLE, **options) as child:
+        child.press_ctrl_c = lambda: child.process.stdin.send(b"\n")
+        yield child
+
+
+def descendants(pid):
+    return [each.pid for each in psutil.Process(pid).children(recursive=True)]
+
+
+def alive(pids):
+    return [pid for pid in pids if processes.is_alive(pid)]
+
+
+def others_with_access(target):
+    """Whom the access list of a path or a handle names, but for this user and the system."""
+    security = ctypes.WinDLL("advapi32")
+    descriptor, text = LPVOID(), LPWSTR()
+    wanted = (_DACL, None, None, None, None, ctypes.byref(descriptor))
+    if isinstance(target, int):
+        assert not security.GetSecurityInfo(HANDLE(target), _KERNEL_OBJECT, *wanted)
+    else:
+        assert not security.GetNamedSecurityInfoW(str(target), _FILE, *wanted)
+    convert = security.ConvertSecurityDescriptorToStringSecurityDescriptorW
+    assert convert(descriptor, 1, _DACL, ctypes.byref(text), None)
+    allowed = set(re.findall(r"\(A;[^)]*;([^;)]+)\)", text.value))
+    assert processes.user() in allowed
+    return allowed - {processes.user(), "SY"}
+
+
+def deep(folder):
+    """A folder below `folder` whose path is too long for Windows without a prefix."""
+    return folder.joinpath(*["long name " * 6 + str(number) for number in range(5)])
+
+
+def prefixed(path):
+    return Path(f"\\\\?\\{path}")
