@@ -23,6 +23,8 @@ _FEATURES_OFF = (
     "BackForwardCache",
     "PaintHolding",
     "Prerender2",
+    # It drops a second click on a link while the page believes that the first is still loading.
+    "IgnoreDuplicateNavs",
     # A sandboxed srcdoc frame in a process of its own is not paused, so it would run before its
     # policy and its init scripts are in place.
     "IsolateSandboxedIframes",

@@ -210,3 +210,15 @@ async def test_a_policy_holds_downloads_too(browser, site, other_site, tmp_path)
     with pytest.raises(FailedError, match="byte_cap"):
         await page.download(attachment(site, "/big"), directory=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+async def test_a_second_click_on_a_link_is_never_dropped_as_a_duplicate(browser, site):
+    export = site.gate("/export", "rows", headers={"Content-Disposition": "attachment"})
+    page = await browser.new_page(site.add("/", "<a href=/export style='font-size:99px'>Export"))
+    async with page.expect_event("request") as first:
+        await page.click("a", wait_until="none")
+    async with page.expect_event("request", lambda event: event.request != first.value.request):
+        await page.mouse.click(40, 60)
+    async with page.expect_download() as pending:
+        export.open()
+    assert pending.value.path.read_text() == "rows"
