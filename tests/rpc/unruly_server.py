@@ -9,6 +9,7 @@ import time
 
 flags = set(sys.argv[1:])
 out = sys.stdout.buffer
+sys.stderr.reconfigure(newline="\n")
 
 
 def answer(message, result):

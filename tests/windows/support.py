@@ -1,21 +1,24 @@
 """What the tests on Windows share."""
 
+import _winapi
 import ctypes
 import re
 import sys
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from ctypes.wintypes import HANDLE, LPVOID, LPWSTR
 from pathlib import Path
 
 import psutil
 
 from sketerm_async._platform import processes
+from sketerm_async._platform.windows.api import Handle
 from tests.cli import running
 
 # The launcher that pip makes, which starts the environment's launcher, which starts Python.
 COMMAND = (str(Path(sys.executable).with_name("sketerm-async.exe")),)
 IN_CONSOLE = (sys.executable, str(Path(__file__).parent / "rig" / "in_console.py"))
 STAND_IN = Path(sys.executable).with_name("stand-in.exe")
+KILLED = 15
 _FILE, _KERNEL_OBJECT, _DACL = 1, 6, 4
 
 
@@ -31,12 +34,39 @@ async def in_console(*command, **options):
         yield child
 
 
-def descendants(pid):
-    return [each.pid for each in psutil.Process(pid).children(recursive=True)]
+class Process:
+    """It holds a handle, so that its id goes to no other process."""
+
+    def __init__(self, pid):
+        self.pid = pid
+        self._handle = Handle(_winapi.OpenProcess(_winapi.PROCESS_ALL_ACCESS, False, pid))
+
+    def __repr__(self):
+        return f"Process({self.pid})"
+
+    def is_alive(self):
+        return _winapi.WaitForSingleObject(self._handle, 0) != _winapi.WAIT_OBJECT_0
+
+    def kill(self):
+        _winapi.TerminateProcess(self._handle, KILLED)
+
+    def has_argument(self, word):
+        with suppress(OSError, psutil.Error):
+            return word in psutil.Process(self.pid).cmdline()
+        return False
 
 
-def alive(pids):
-    return [pid for pid in pids if processes.is_alive(pid)]
+def tree(pid):
+    """A process and its descendants, each after its parent."""
+    found = [Process(pid)]
+    for each in psutil.Process(pid).children(recursive=True):
+        with suppress(OSError):
+            found.append(Process(each.pid))
+    return found
+
+
+def alive(members):
+    return [each for each in members if each.is_alive()]
 
 
 def others_with_access(target):

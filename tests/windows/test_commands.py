@@ -6,7 +6,6 @@ import socket
 import struct
 
 import httpx
-import psutil
 import pytest
 
 from sketerm_async import UnavailableError
@@ -14,7 +13,7 @@ from sketerm_async._engine.chromium.discovery import find_chromium, version_of
 from tests.cli.running import started
 from tests.installing.mirror import FILE, archive, publish
 from tests.leaks import eventually
-from tests.windows.support import COMMAND, STAND_IN, alive, descendants, in_console, sketerm
+from tests.windows.support import COMMAND, KILLED, STAND_IN, alive, in_console, sketerm, tree
 
 WORDS = "Grüße 漢字 🦊"
 
@@ -56,15 +55,14 @@ async def test_a_stopped_crawl_resumes_with_each_page_once(site, tmp_path, endin
     async with in_console(*COMMAND, *words) as child:
         await site.requested("/11")
         await eventually(lambda: out.read_bytes().count(b"\n") > 3)
-        tree = descendants(child.pid)
+        members = tree(child.pid)
         if ending == "killed":
             # The last of those that have the command line is Python itself.
-            crawlers = [pid for pid in alive(tree) if "crawl" in psutil.Process(pid).cmdline()]
-            psutil.Process(max(crawlers, key=lambda p: len(psutil.Process(p).parents()))).kill()
+            [each for each in members if each.has_argument("crawl")][-1].kill()
         else:
             await child.press_ctrl_c()
-        assert (await child.finished()).status == (15 if ending == "killed" else 130)
-        await eventually(lambda: not alive(tree))
+        assert (await child.finished()).status == (KILLED if ending == "killed" else 130)
+        await eventually(lambda: not alive(members))
     gate.open()
     assert (await sketerm(*words)).status == 0
     urls = [json.loads(line)["url"] for line in out.read_bytes().splitlines()]

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
+import anyio
 import pytest
 
 from sketerm_async import (
@@ -20,7 +20,7 @@ from sketerm_async import (
 )
 from tests.cli.running import started
 from tests.leaks import eventually
-from tests.windows.support import alive, descendants, in_console, others_with_access, sketerm
+from tests.windows.support import Process, alive, in_console, others_with_access, sketerm, tree
 
 UNRULY = [sys.executable, Path(__file__).parents[1] / "rpc" / "unruly_server.py"]
 HOLDS_A_PAGE = """
@@ -70,14 +70,14 @@ async def test_chromium_gets_pipes_and_no_port_and_all_ends_with_the_block(site,
     async with open_browser(env={"stand_in_log": str(log := tmp_path / "log")}) as browser:
         page = await browser.new_page(site.add("/", "<h1>Grüße 漢字</h1>"))
         assert (await page.read()).text == "Grüße 漢字"
-        tree = [browser.pid, *descendants(browser.pid)]
+        members = tree(browser.pid)
         (runtime_dir,) = temp.iterdir()
         assert others_with_access(runtime_dir) == set()
     flags = json.loads(log.read_text("utf-8").splitlines()[-1])
     assert {"--remote-debugging-io-pipes", "--do-not-de-elevate"} <= flags.keys()
     assert not {"--remote-debugging-port", "--no-sandbox"} & flags.keys()
-    assert len(tree) > 3
-    assert (alive(tree), list(temp.iterdir())) == ([], [])
+    assert len(members) > 3
+    assert (alive(members), list(temp.iterdir())) == ([], [])
 
 
 async def test_a_killed_program_leaves_no_process_or_folder_and_keeps_its_login(
@@ -87,9 +87,9 @@ async def test_a_killed_program_leaves_no_process_or_folder_and_keeps_its_login(
     profile = tmp_path / "profile"
     async with started("-c", HOLDS_A_PAGE, url, profile, command=[sys.executable]) as child:
         program, engine = await ids_when_ready(child)
-        tree = [engine, *descendants(engine)]
-        psutil.Process(program).kill()
-        await eventually(lambda: not alive(tree))
+        members = tree(engine)
+        Process(program).kill()
+        await eventually(lambda: not alive(members))
     assert list(temp.iterdir()) == []
     async with open_browser() as browser:
         await browser.new_page(site.add("/again", "in"), profile_dir=profile)
@@ -100,10 +100,10 @@ async def test_a_killed_program_takes_a_server_that_ignores_everything_with_it(t
     command = [sys.executable, "-c", HOLDS_A_SERVER]
     async with started(*UNRULY, "--stubborn", command=command) as child:
         program, server = await ids_when_ready(child)
-        tree = [server, *descendants(server)]
-        assert len(alive(tree)) > 2
-        psutil.Process(program).kill()
-        await eventually(lambda: not alive(tree))
+        members = tree(server)
+        assert len(alive(members)) > 2
+        Process(program).kill()
+        await eventually(lambda: not alive(members))
 
 
 async def test_ctrl_c_cancels_the_program_and_leaves_it_a_browser_to_clean_up_with(
@@ -112,44 +112,41 @@ async def test_ctrl_c_cancels_the_program_and_leaves_it_a_browser_to_clean_up_wi
     arguments = (site.add("/", "hello"), tmp_path / "profile")
     async with in_console(sys.executable, "-c", HOLDS_A_PAGE, *arguments) as child:
         _, engine = await ids_when_ready(child)
-        tree = [engine, *descendants(engine)]
+        members = tree(engine)
         await child.press_ctrl_c()
         done = await child.finished()
     assert "cleaning up 42" in done.stdout
     assert done.stderr.strip().endswith("KeyboardInterrupt")
-    assert (alive(tree), list(temp.iterdir())) == ([], [])
+    assert (alive(members), list(temp.iterdir())) == ([], [])
 
 
 async def test_a_killed_engine_fails_the_call_and_takes_chromium_with_it(site, temp):
     async with open_browser() as browser:
         page = await browser.new_page(site.add("/", "hello"))
-        tree = descendants(browser.pid)
-        psutil.Process(browser.pid).kill()
+        members = tree(browser.pid)
+        Process(browser.pid).kill()
         with pytest.raises(ServerExitedError, match="exited with status 15"):
             await page.evaluate("1")
-    assert (alive(tree), list(temp.iterdir())) == ([], [])
+    assert (alive(members), list(temp.iterdir())) == ([], [])
 
 
 async def test_a_killed_chromium_is_replaced(site):
-    async with open_browser() as browser:
+    async def kill_in_mid_call():
+        await site.requested("/running")
+        next(x for x in tree(browser.pid) if x.has_argument("--remote-debugging-pipe")).kill()
+
+    async with open_browser() as browser, anyio.create_task_group() as tasks:
         page = await browser.new_page(site.add("/", "hello"))
-        for pid in descendants(browser.pid):
-            if alive([pid]) and "--remote-debugging-pipe" in command_line(pid):
-                psutil.Process(pid).kill()
-                break
+        tasks.start_soon(kill_in_mid_call)
         with pytest.raises(BrowserExitedError):
-            await page.evaluate("new Promise(() => {})")
+            await page.evaluate("new Promise(() => fetch('/running'))")
         assert await (await browser.new_page(site.url())).evaluate("1 + 1") == 2
-
-
-def command_line(pid):
-    return psutil.Process(pid).cmdline()
 
 
 async def test_a_descendant_is_ended_after_its_parent_has_died():
     async with open_session(UNRULY) as session:
-        grandchild = (await session.call("spawn")).facts["pid"]
-        psutil.Process(session.pid).kill()
+        grandchild = Process((await session.call("spawn")).facts["pid"])
+        Process(session.pid).kill()
         with pytest.raises(ServerExitedError) as raised:
             await session.call("hang")
     assert (raised.value.stderr_tail, alive([grandchild])) == (("last words",), [])

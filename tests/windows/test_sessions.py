@@ -5,13 +5,12 @@ import msvcrt
 import os
 
 import anyio
-import psutil
 import pytest
 
 from sketerm_async import LiveSessionError, attach
 from tests.cli.running import started
 from tests.leaks import eventually
-from tests.windows.support import COMMAND, alive, descendants, others_with_access, sketerm
+from tests.windows.support import COMMAND, alive, others_with_access, sketerm, tree
 
 FORM = "<title>Grüße</title><label>Name <input></label>"
 
@@ -82,20 +81,22 @@ async def test_the_agent_command_starts_replaces_and_stops_a_session(site, tmp_p
     control = tmp_path / "sketerm-async/sessions/default.json"
     opening = ("agent", "open", site.add("/", FORM), "--allow-private", f"127.0.0.1:{site.port}")
 
-    def tree():
-        pid = json.loads(control.read_bytes())["pid"]
-        return [pid, *descendants(pid)]
+    def members():
+        return tree(json.loads(control.read_bytes())["pid"])
 
     try:
         assert "Grüße" in (await sketerm(*opening)).stdout
-        first = tree()
-        psutil.Process(first[0]).kill()
+        first = members()
+        first[0].kill()
         await eventually(lambda: not alive(first))
+        # Its id has gone to a later process.
+        stale = json.loads(control.read_bytes()) | {"pid": os.getpid(), "created_at": "2020-01-01"}
+        control.write_text(json.dumps(stale), "utf-8")
         assert (await sketerm(*opening)).status == 0
         assert "漢字" in (await sketerm("agent", "fill", "漢字", "--name", "Name")).stdout
         assert (await sketerm("agent", "sessions")).stdout == f"default {site.url()}\n"
         assert others_with_access(control.parent) == set()
-        second = tree()
+        second = members()
     finally:
         done = await sketerm("agent", "stop")
     assert (done.stdout, control.exists()) == ("Stopped session default.\n", False)

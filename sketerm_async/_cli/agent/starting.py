@@ -4,6 +4,7 @@ import contextlib
 import json
 import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 import click
 
@@ -29,7 +30,8 @@ def is_running(session: str) -> bool:
             return False
         if sockets.is_listening(descriptor.transport.address):
             return True
-        if not processes.is_alive(descriptor.pid):
+        published = datetime.fromisoformat(descriptor.created_at).timestamp()
+        if not processes.is_alive(descriptor.pid, published):
             break
         time.sleep(_END_STEP)
     if descriptor:

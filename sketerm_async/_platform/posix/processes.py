@@ -99,8 +99,8 @@ def watch_parent() -> Callable[[], bool]:
     return lambda: os.getppid() == parent
 
 
-def is_alive(pid: int) -> bool:
-    """Whether this user has such a process."""
+def is_alive(pid: int, since: float) -> bool:
+    """Whether this user's process, which was running at the time `since`, still is."""
     try:
         os.kill(pid, 0)
         # With no init to collect it, as in a container, a dead process stays in the table.

@@ -104,10 +104,13 @@ def watch_parent() -> Callable[[], bool]:
     return lambda: not is_signalled(parent)
 
 
-def is_alive(pid: int) -> bool:
-    with contextlib.suppress(OSError):
+def is_alive(pid: int, since: float) -> bool:
+    """An id soon goes to another process."""
+    import psutil
+
+    with contextlib.suppress(OSError, psutil.Error):
         process = api.Handle(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid))
-        return not is_signalled(process) and security.user_of_process(pid) == user()
+        return not is_signalled(process) and psutil.Process(pid).create_time() <= since
     return False
 
 
