@@ -24,6 +24,7 @@ async def program(browser, url):
         article = await page.read()
         yield article.title, article.markdown, article.links, page.navigation.status
         yield await page.extract({"item": "main", "fields": {"title": "h1"}})
+        yield (await page.evidence(parts=["screenshot"])).missing
         await context.add_cookies([cookie])
         yield await page.cookies(), await page.evaluate("document.title")
         await page.goto(url("/form"), wait_until="settled")

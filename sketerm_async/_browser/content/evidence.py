@@ -11,7 +11,7 @@ import anyio
 import msgspec
 
 from ..._reader.article import Article
-from ..._wire.arguments.hooks import PeekArguments
+from ..._wire.arguments.hooks import PeekArguments, PeekResult
 from ..._wire.arguments.tree import SnapshotArguments
 from ..._wire.codec import encode, given
 from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
@@ -198,7 +198,7 @@ class EvidenceMethods(PageBase):
                     taken[part] = await takers[part](timeout=timeout)
                 except NavigationError as error:
                     missing[part] = error.message
-                if part == "screenshot" and part in taken and await self._shows_secret(timeout):
+                if part == "screenshot" and part in taken and (await self._peek(timeout)).exposed:
                     del taken[part]
                     missing[part] = "a secret was showing"
                 if unsteady or await self._moment(timeout) != moment:
@@ -220,7 +220,7 @@ class EvidenceMethods(PageBase):
             **taken,
         )
         # Beside its fields, so that encoding it cannot show them.
-        vars(evidence)["_secrets"] = self._known_secrets()
+        vars(evidence)["_secrets"] = {*self._known_secrets(), *(await self._peek(timeout)).secrets}
         if folder:
             await evidence.save(folder)
         return evidence
@@ -228,12 +228,13 @@ class EvidenceMethods(PageBase):
     def _known_secrets(self) -> set[str]:
         return secrets_in(self._core.options) | self._core.browser.secrets
 
-    async def _shows_secret(self, timeout: float | None) -> bool:
-        """By the rule that a trace has for its pictures. Only our engine can tell."""
+    async def _peek(self, timeout: float | None) -> PeekResult:
+        """What was entered in secret fields, and whether a secret shows. A Sketerm cannot tell."""
         if not self._core.backend.supports("engine"):
-            return False
-        look = PeekArguments(secrets=tuple(filter(str.strip, self._known_secrets())))
-        return (await self._core.run(look, timeout=timeout, ordered=False)).exposed
+            return PeekResult(secrets=[], exposed=False)
+        known = tuple(filter(str.strip, self._known_secrets()))
+        look = PeekArguments(secrets=known, only_secrets=True)
+        return await self._core.run(look, timeout=timeout, ordered=False)
 
     async def _moment(self, timeout: float | None) -> object:
         """Something that is equal for as long as the address and the tree stay the same."""

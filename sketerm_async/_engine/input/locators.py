@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import deque
 from typing import Any, get_args
 
 from ..._wire.arguments.base import TabArguments
@@ -20,7 +21,7 @@ from ..._wire.input.commands import Action, Command, Steps
 from ..._wire.input.driver import Driver
 from ..._wire.input.locators import check_length
 from ..core.registry import tool
-from ..core.tab import Tab
+from ..core.tab import Feature, Tab
 from .files.uploads import describe_files
 from .side_effects import OpenRequests, newest_handle, popup_loaded
 from .surface import TabSurface
@@ -57,6 +58,14 @@ def _check(steps: Steps, command: Command, *, acts: bool) -> None:
         raise InvalidArgsError("drag needs a locator to drop on")
 
 
+class EnteredSecrets(Feature):
+    """What actions last entered in secret fields. A later document may show it, or its URL."""
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self.texts: deque[str] = deque(maxlen=100)
+
+
 @tool(LocatorArguments, timed=False)
 async def web_locator(tab: Tab, arguments: LocatorArguments) -> LocatorResult:
     """Act on what a locator matches in any frame, once it is ready for that."""
@@ -73,6 +82,8 @@ async def web_locator(tab: Tab, arguments: LocatorArguments) -> LocatorResult:
         return result
     finally:
         tab.feature(OpenRequests).acting = None
+        if driver.is_secret and command.text.strip():
+            tab.feature(EnteredSecrets).texts.append(command.text)
 
 
 @tool(LocatorQueryArguments, timed=False, acts=False)

@@ -257,3 +257,5 @@ class PeekArguments(TabArguments[PeekResult], kw_only=True):
     tool: ClassVar[str] = "web_peek"
     # A page that shows one of these gets no picture.
     secrets: tuple[str, ...] = ()
+    # With no picture and no tree. What was entered in earlier documents then counts too.
+    only_secrets: bool = False

@@ -81,6 +81,8 @@ class Attempts:
         self.target = ""
         self.point: tuple[int, int] | None = None
         self.held: str | None = None
+        # Whether the command's text went into a password field, or another secret one.
+        self.is_secret = False
         self.has_sent = False
         self._unmet: Answer | None = None
         self._is_resumed = command.resumed

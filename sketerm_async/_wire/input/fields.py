@@ -37,7 +37,9 @@ class FieldVerbs(Attempts):
             return None
         facts = (await self.attempt(same, "effect")).value
         self._unmet = None
-        return convert(facts, Effect) if facts else None
+        effect = convert(facts, Effect) if facts else None
+        self.is_secret |= effect is not None and effect.secret_length is not None
+        return effect
 
     async def _do_fill(self) -> None:
         text = self.command.text

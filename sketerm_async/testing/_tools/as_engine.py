@@ -52,6 +52,7 @@ ENGINE_HANDLERS.update(
     | dict.fromkeys(("web_clipboard", "web_http", "web_emulate"), _needs("such feature"))
     | dict.fromkeys(("web_ping", "web_lend"), lambda world, arguments: {})
     | {"web_hook_close": lambda world, arguments: {"items": [], "dropped": 0}}
+    | {"web_peek": lambda world, arguments: {"secrets": [], "exposed": False}}
 )
 
 

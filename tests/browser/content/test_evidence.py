@@ -102,3 +102,18 @@ async def test_a_screenshot_that_would_show_a_secret_is_left_out(browser, site, 
         assert (await page.evidence()).screenshot is not None
         await page.evaluate("document.querySelector('input').type = 'text'")
         assert (await page.evidence()).screenshot is None
+
+
+@pytest.mark.parametrize("verb", ["fill", "type"])
+async def test_a_password_that_a_form_sent_in_the_url_is_left_out(browser, site, tmp_path, verb):
+    site.add("/in", lambda request: f"<h1>Welcome</h1><p>You gave {request.query['f2']}")
+    url = site.add("/", "<form action=/in><input name=f2 type=password><button>Go</button>")
+    async with browser.open_page(url) as page:
+        await getattr(page.locator("input"), verb)("purple heron")
+        await page.get_by_role("button").click()
+        evidence = await page.evidence(tmp_path)
+
+    assert evidence.missing == {"screenshot": "a secret was showing"}
+    saved = "".join(path.read_text() for path in tmp_path.iterdir())
+    assert "You gave REDACTED" in saved
+    assert "heron" not in saved
