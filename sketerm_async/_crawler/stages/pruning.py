@@ -7,6 +7,7 @@ brings the rest back. What pages were like is remembered in memory only: to forg
 """
 
 import re
+from array import array
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
@@ -26,7 +27,7 @@ NO_NEW_CONTENT, SAME_PAGE = "no_new_content", "same_page"
 
 _WASTED_PATHS, _WASTED_PARAMETERS, _WASTED_TOOLS, _WASTED_SESSIONS = 20, 10, 4, 3
 _REMEMBERED = 50_000
-_REMEMBERED_LINES = 200_000
+_LINE_SLOTS = 1 << 19
 _SESSION_NAME = re.compile(r"jsessionid|phpsessid|aspsessionid\w*|oscsid|zenid|cftoken|cfid", re.I)
 _TOKEN = re.compile(r"(?=.*\d)[\w.:!-]{16,}")
 _TOKEN_IN_PATH = re.compile(r"(?<=/)(?:\([A-Z]\(\w+\)\)|(?=[a-zA-Z]*\d)[0-9a-zA-Z]{20,})/")
@@ -36,8 +37,9 @@ _TOKENS = "its session id"
 class PruningStage(Stage):
     def __init__(self, crawl: Scheduling) -> None:
         super().__init__(crawl)
-        self._pages: OrderedDict[int, str] = OrderedDict()
-        self._lines: set[int] = set()
+        self._pages: OrderedDict[int, int] = OrderedDict()
+        # The checksums of recent lines, each in the slot that its low bits name.
+        self._lines = array("I", [0]) * _LINE_SLOTS
         # By the hash of a parameter's name and the URL without it.
         self._variants: OrderedDict[int, int] = OrderedDict()
         self._unindexed_hosts: set[str] = set()
@@ -100,14 +102,13 @@ class PruningStage(Stage):
             # Where every page says so, as on a private site, it says nothing.
             self._unindexed_hosts.add(host_of(load.landed))
         site = host_of(load.landed).removeprefix("www.")
-        first = _remember(self._pages, hash((site, prints.page)), load.landed)
+        first = _remember(self._pages, hash((site, prints.page)), own := hash(load.landed))
         # What failed to show, such as a script's shell, is no evidence.
-        load.is_copy = first not in (None, load.landed) and not result.warnings
-        known = len(prints.lines & self._lines)
+        load.is_copy = first not in (None, own) and not result.warnings
+        known = sum(self._lines[line % _LINE_SLOTS] == line for line in prints.lines)
         load.repeats = known / len(prints.lines) if prints.lines else 0
-        if len(self._lines) > _REMEMBERED_LINES:
-            self._lines.clear()
-        self._lines |= prints.lines
+        for line in prints.lines:
+            self._lines[line % _LINE_SLOTS] = line
         load.is_poor = load.is_copy or self._is_unindexed(load) or load.repeats >= 0.9
         if not (prints.says_not_found or result.warnings):
             self._learn_parameters(load.entry, prints.page)
