@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from typing import Literal
 
+from .._platform import console
 from .errors import UnavailableError
 
 Extra = Literal["dask", "documents", "mcp", "serve", "tables", "testing", "trio"]
@@ -24,7 +25,7 @@ def is_installed(extra: Extra) -> bool:
 
 
 def install_command(extra: Extra) -> str:
-    return f"pip install 'sketerm-async[{extra}]'"
+    return f"pip install {console.QUOTE}sketerm-async[{extra}]{console.QUOTE}"
 
 
 def require_extra(extra: Extra, feature: str) -> None:

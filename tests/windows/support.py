@@ -59,9 +59,12 @@ class Process:
 def tree(pid):
     """A process and its descendants, each after its parent."""
     found = [Process(pid)]
-    for each in psutil.Process(pid).children(recursive=True):
-        with suppress(OSError):
-            found.append(Process(each.pid))
+    for parent in found:
+        # One generation at a time: an orphan still names its parent's id, which may be reused.
+        with suppress(psutil.Error):
+            for child in psutil.Process(parent.pid).children():
+                with suppress(OSError):
+                    found.append(Process(child.pid))
     return found
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import ssl
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -186,6 +187,14 @@ async def test_what_needs_linux_opens_nothing_and_says_so(browser, site, options
     with pytest.raises(UnavailableError, match="needs Linux"):
         await browser.new_page(site.add("/", "hello"), **options)
     assert (site.requests, await browser.pages()) == ([], [])
+
+
+async def test_a_private_authority_needs_linux(site, tmp_path):
+    (authorities := tmp_path / "ca.pem").write_bytes(ssl.enum_certificates("ROOT")[0][0])
+    async with open_browser(ca_file=authorities) as browser:
+        with pytest.raises(UnavailableError, match="needs Linux"):
+            await browser.new_page(site.add("/", "hello"))
+    assert site.requests == []
 
 
 async def test_pages_on_a_linux_chromium_by_its_address(site):

@@ -12,6 +12,8 @@ assert sys.platform != "win32"
 # What asks a program to stop, and what tells it that its terminal has gone.
 STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM)
 HANG_UP_SIGNALS: tuple[int, ...] = (signal.SIGHUP,)
+# What the user's shell takes around a word.
+QUOTE = "'"
 
 
 def on_signal(number: int, callback: Callable[[], object]) -> None:

@@ -3,7 +3,6 @@
 import contextlib
 import fcntl
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -74,11 +73,15 @@ def remove(path: Path) -> None:
 
 def remove_tree(folder: str | Path) -> None:
     """Delete as much of a folder as can be deleted."""
+    import shutil
+
     shutil.rmtree(folder, ignore_errors=True)
 
 
 def remove_locked_tree(folder: Path, release: Callable[[], None]) -> None:
     """Delete all of a folder in which we hold a lock, or raise. `release` may be called."""
+    import shutil
+
     shutil.rmtree(folder)
 
 

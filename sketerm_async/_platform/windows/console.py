@@ -15,6 +15,7 @@ import msvcrt
 
 STOP_SIGNALS: tuple[int, ...] = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
 HANG_UP_SIGNALS: tuple[int, ...] = ()
+QUOTE = '"'
 
 _FILE_TYPE_PIPE = 3
 
