@@ -22,7 +22,9 @@ PROJECT = HERE.parents[2]
 # Wine 8 cannot run a later one.
 PYTHON = "3.11"
 EXTRAS = ("documents", "mcp", "serve", "tables", "testing")
-PYTEST = ("-m", "pytest", "-p", "no:cacheprovider", "-k", "not trio")
+# trio does not start under Wine, and the plain wire does not depend on the system.
+PYTEST = ("-m", "pytest", "-p", "no:cacheprovider", "-k", "not trio and not asyncio-plain")
+IN_PARALLEL = ("-n", "2", "--dist", "loadfile", "--no-loadscope-reorder")
 
 
 def windows_path(path):
@@ -110,7 +112,7 @@ def main(arguments):
             arguments = arguments[1:]
         else:
             suite = (HERE / "suite.txt").read_text().splitlines()
-            chosen = ["-n", "2", "--dist", "loadfile", *(x for x in suite if x[:1] not in "#")]
+            chosen = [*IN_PARALLEL, *(x for x in suite if x[:1] not in "#")]
             arguments = [*PYTEST, *(arguments or chosen)]
         return wine(environment, r"C:\venv\Scripts\python.exe", *arguments)
 
