@@ -82,7 +82,10 @@ def time_limited(test):
         Log.blocked = asyncio.Event()
         running = asyncio.ensure_future(test(*args, **fixtures))
         blocked = asyncio.ensure_future(Log.blocked.wait())
-        await asyncio.wait([running, blocked], timeout=TEST_SECONDS, return_when="FIRST_COMPLETED")
+        deadline = time.monotonic() + TEST_SECONDS
+        # In short waits: the suite's server ends futures from its thread, which wakes no loop.
+        while not (running.done() or blocked.done()) and time.monotonic() < deadline:
+            await asyncio.wait([running, blocked], timeout=0.1, return_when="FIRST_COMPLETED")
         blocked.cancel()
         if running.done():
             return running.result()
