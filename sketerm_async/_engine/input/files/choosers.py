@@ -17,6 +17,7 @@ from ..side_effects import OpenRequests
 from .uploads import describe_files, give_files
 
 _REMEMBERED = 100
+_BUSY_FRAME_WAIT = 10.0
 
 
 class _Chooser(NamedTuple):
@@ -38,21 +39,23 @@ class FileChoosers(Feature):
         if target.has_document:
             target.session.on(cdp.Page.FileChooserOpened, self._opened)
             if self._armed:
-                self._intercept(target.session)
+                self.tab.tasks.start(_answered(self._intercept(target.session)))
 
-    def arm(self, token: str, is_on: bool) -> None:
+    async def arm(self, token: str, is_on: bool) -> None:
         if is_on:
             self._armed[token] = None
         else:
             self._armed.pop(token, None)
         self.tab.feature(OpenRequests).catches_choosers = bool(self._armed)
-        for target in self.tab.targets.values():
-            if target.has_document:
-                self._intercept(target.session)
+        targets = [each for each in self.tab.targets.values() if each.has_document]
+        told = [self.tab.tasks.start(_answered(self._intercept(t.session))) for t in targets]
+        # Input takes another way into a renderer, and would overtake these.
+        if is_on:
+            await asyncio.wait(told, timeout=_BUSY_FRAME_WAIT)
 
-    def _intercept(self, session: Session) -> None:
+    def _intercept(self, session: Session) -> asyncio.Future[None]:
         wanted = self.tab.feature(OpenRequests).intercepts_choosers
-        session.post(cdp.Page.SetInterceptFileChooserDialog(enabled=wanted))
+        return session.send(cdp.Page.SetInterceptFileChooserDialog(enabled=wanted))
 
     def _opened(self, event: cdp.Page.FileChooserOpened) -> None:
         frame = self.tab.frames.by_id.get(event.frame_id)
@@ -70,13 +73,19 @@ class FileChoosers(Feature):
             self.tab.notify()
 
 
+async def _answered(reply: asyncio.Future[None]) -> None:
+    with contextlib.suppress(DevToolsError):
+        await reply
+
+
 @tool(ChooserArguments, ordered=False, moves_files=True)
 async def web_file_chooser(tab: Tab, arguments: ChooserArguments) -> ChooserResult:
     """Catch the page's file pickers, wait for the first after `number`, or give one its files."""
     choosers, number = tab.feature(FileChoosers), arguments.number
     if arguments.action in ("arm", "disarm"):
-        choosers.arm(arguments.token, arguments.action == "arm")
-        return ChooserResult(number=choosers.total)
+        before = choosers.total
+        await choosers.arm(arguments.token, arguments.action == "arm")
+        return ChooserResult(number=before)
     if arguments.action == "wait":
         await tab.until(lambda: choosers.total > number)
         return next(each.facts for at, each in choosers.caught.items() if at > number)
