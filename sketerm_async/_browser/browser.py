@@ -45,7 +45,7 @@ class BrowserStatistics(msgspec.Struct, frozen=True):
 
 @public
 class Browser(Face[BrowserCore], TraceMethods):
-    """A running server and its pages. Get one from `open_browser`, `start_browser` or `connect`.
+    """A running browser. Get one from `open_browser`, `start_browser` or `connect`.
 
     Any task on the same event loop may use it and close it.
     """
@@ -73,7 +73,7 @@ class Browser(Face[BrowserCore], TraceMethods):
         return self._core.backend.update(report)
 
     def statistics(self) -> BrowserStatistics:
-        """What is open and waiting now."""
+        """How many pages are open, and how many calls are running or waiting."""
         closing = sum(page.is_closed for page in self._core.pages.values())
         return BrowserStatistics(
             pages_open=len(self._core.pages) - closing,
@@ -103,7 +103,9 @@ class Browser(Face[BrowserCore], TraceMethods):
             yield page
 
     async def new_context(self, **options: Unpack[PageOptions]) -> Context:
-        """Open an identity for a group of pages, which the caller must `aclose`. Engine only.
+        """Open a context: pages with cookies and storage of their own.
+
+        You must `aclose` it. Engine only.
 
         `options` are the defaults of its pages, and `storage_state` is what it starts with.
         """
@@ -116,7 +118,7 @@ class Browser(Face[BrowserCore], TraceMethods):
             yield context
 
     async def pages(self) -> list[Page]:
-        """The pages that the server really holds, popups included, oldest first."""
+        """The open pages, popups included, oldest first."""
         return await self._core.listed()
 
     async def route_exit(self, route: str | Proxy) -> RouteExit:

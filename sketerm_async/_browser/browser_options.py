@@ -35,7 +35,7 @@ class BrowserOptions(TypedDict, total=False):
     backend: Annotated[
         Literal["chromium", "sketerm"] | None,
         option(
-            "The bundled engine, or a real Sketerm. The default is `SKETERM_BACKEND`, or else "
+            "The bundled Chromium engine, or a Sketerm. The default is `SKETERM_BACKEND`, or else "
             '`"chromium"`.',
             send=False,
         ),
@@ -109,7 +109,7 @@ class BrowserOptions(TypedDict, total=False):
     env: Annotated[
         Mapping[str, str | None] | None,
         option(
-            "Variables to lay over this process's. None removes one.",
+            "Environment variables to add for the server. None removes one.",
             instance_of(Mapping, "a mapping of names to values"),
             send=False,
             flag=False,

@@ -69,10 +69,11 @@ async def start_browser(
 
 @contextlib.asynccontextmanager
 async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[sketerm_async.Browser]:
-    """A browser for the length of the block. See `BrowserOptions`.
+    """Start a browser, and close it at the end of the block. See `BrowserOptions`.
 
-    However the block ends, the whole process tree ends with it, and the block's own error comes
-    out as itself. A Chromium that cannot start is the error of the first page.
+    However the block ends, the whole process tree ends with it, and an error in the block is raised
+    unchanged, never in an `ExceptionGroup`. If Chromium cannot start, opening the first page raises
+    the cause.
     """
     async with await start_browser(**options) as browser:
         yield browser
@@ -87,7 +88,7 @@ async def connect(
     close_timeout: float = CLOSE_TIMEOUT,
     plain_wire: bool = False,
 ) -> AsyncIterator[sketerm_async.Browser]:
-    """A browser on a server that you reach yourself, over a stream of JSON lines.
+    """Connect to a server over your own transport, which carries JSON lines.
 
     The block closes `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
     """

@@ -49,8 +49,8 @@ class Page(
     StorageMethods,
     NavigationMethods,
 ):
-    """One tab. Get one from `Browser.open_page` or `Browser.new_page`.
+    """A browser tab. Get one from `Browser.open_page` or `Browser.new_page`.
 
     Any task may use it. Its actions run in the order they were called. `timeout` is in seconds,
-    defaults to the browser's, and covers the work but not the wait for a turn.
+    defaults to the browser's, and does not include the wait for earlier calls on the page.
     """

@@ -118,12 +118,12 @@ async def crawl(
         exclude: A link must match none of these.
         follow: A selector, as in a schema. Only the links that it matches, or that are inside what
             it matches, are followed.
-        prune: Whether to learn from results which URLs give nothing new, and to leave those.
+        prune: Whether to skip URLs like those that gave only duplicates or "not found" pages.
         sitemaps: True to read the start URLs' sitemaps, or the URLs of the sitemaps to read.
         max_pages_per_host: The most URLs to take from one host.
         max_query_variants: The most query strings to take for one path.
         handler: `await handler(page, visit)` runs on each page that loaded, before it is read.
-            What it returns is the result's `data`. It runs again if the browser dies under it.
+            What it returns is the result's `data`. It runs again if the browser crashes meanwhile.
         handler_timeout: The seconds that one run of the handler may take.
         markdown: False skips extracting the main content.
         extract: A schema, as for `Page.extract`, or a list of them. Its records are each result's
@@ -131,19 +131,19 @@ async def crawl(
         chunks: Make `records` of `Article.chunks`, with this as `max_chars`, or with this
             dictionary as its arguments.
         refresh: If the crawl at `state_path` is finished, visit its pages again. Each result's
-            `change` says what it found. An unfinished crawl or refresh is carried on.
-        max_gone: The largest share of a site's pages that a refresh may take away. Past it, or if
+            `change` says what it found. An unfinished crawl or refresh is resumed.
+        max_gone: The largest share of a site's pages that a refresh may remove. Past it, or if
             the start URLs are gone, it changes no output and raises `FailedError`. 1 allows all.
         dedupe: Give one result for a page that has several URLs: with tracking parameters, with
             parameters in another order, by `rel=canonical`, or with the same content.
         robots: Whether to obey robots.txt.
         robots_meta: Whether to obey `noindex` and `nofollow`. Results report them either way.
-        delay: The least seconds between two loads from one host.
+        delay: The minimum seconds between two loads from one host.
         host_concurrency: The most loads at once from one host.
         retries: Further tries after a 429, 502, 503 or 504, a dropped connection or a lost browser.
-        retry_failed: Queue again what failed in earlier runs for a cause that may have passed.
+        retry_failed: Retry the URLs that had a temporary failure in an earlier run.
         max_wait: End the crawl, with URLs left, rather than wait idle for longer than this.
-        state_path: A SQLite file that holds the crawl, so that a later call carries on with it.
+        state_path: A SQLite file that holds the crawl, so that a later call resumes it.
         output: A file, or a folder for Markdown, to which each result is written exactly once.
         output_format: `"jsonl"`, `"csv"`, `"markdown"`, `"warc"`, or for records `"parquet"` or
             `"xlsx"`, if the name does not tell.
@@ -153,11 +153,11 @@ async def crawl(
         fields: The only fields to write to JSON Lines or CSV, in this order.
         changes: A file to write when the crawl stops: the chunks, or the records with a key, to
             upsert and to delete since the last refresh.
-        report: A CSV file to write when the crawl stops: each URL met, and what became of it.
+        report: A CSV file to write when the crawl stops: each URL that was found, with its outcome.
         overwrite: Replace an `output` that this crawl did not write.
         cluster: A `distributed.Client`, or a scheduler's address: load pages on its workers.
         pool: A pool to use and leave open, in place of one made from `options`.
-        options: For `open_pool`. With `cluster` they hold for each worker's pool; with `pool`,
+        options: For `open_pool`. With `cluster` they apply to each worker's pool; with `pool`,
             only `FetchOptions` are allowed. `user_agent` is also what robots.txt is read for. Its
             default is the pool's, or else names this library; `""` keeps the browser's own.
     """

@@ -126,16 +126,16 @@ class Crawl:
         self._is_asked = False
 
     def statistics(self) -> CrawlStatistics:
-        """Where the crawl stands. It can still be asked after the block."""
+        """The crawl's progress so far. It also works after the block."""
         return self._scheduler.statistics()
 
     async def add(self, url: str, *, priority: int = 0, data: Any = None) -> bool:
-        """Queue a URL, whatever the scope. It is in the state by the time that this returns.
+        """Queue a URL, whatever the scope. It is saved in the crawl's state before this returns.
 
         A relative URL is resolved against the result that you are working on. Of one host's URLs,
         a higher `priority` goes first; 0 is before every link, and a negative one after them.
-        `data`, as JSON holds it, becomes the result's `data` and the handler's `visit.data`, and
-        a dictionary fills the fields that the page's records lack.
+        `data` must be JSON-serializable. It becomes the result's `data` and the handler's
+        `visit.data`, and a dictionary fills the fields that the page's records lack.
 
         Returns False if that URL's result was delivered already, so that it will not come again.
         Its rows still get `data`.
@@ -166,7 +166,7 @@ class Crawl:
     def records(self) -> Iterator[dict[str, Any]]:
         """The whole dataset, with the fields that its rows have. Call it after the loop.
 
-        With a `key`, or with `chunks`, each thing is there once, and so is each that is `gone`.
+        With a `key`, or with `chunks`, each key has one row, also if it is `gone`.
         """
         self._queue.check_open()
         return self._scheduler.records.rows(with_gone=True)

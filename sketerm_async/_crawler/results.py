@@ -23,15 +23,16 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
     data: Any = None
     """What the handler returned, or else what the URL was added with."""
     change: Change | None = None
-    """How the page compares with what the crawl last had. None for a failure, which says nothing.
+    """How the page compares with what the crawl last had. None for a failed load.
 
     An unchanged page that did not have to be sent has the outcome `not_modified`, and of its
     content only `title` and `records`.
     """
     records: list[dict[str, Any]] = msgspec.field(default_factory=list)
-    """Those of `extract=`, `chunks=`, or with `rows="records"` the handler.
+    """The records from `extract=` or `chunks=`, or with `rows="records"` from the handler.
 
-    A thing with a key has its `_change`. It comes once, and again only if a page adds to it.
+    A record with a key has `_change`. It is delivered once, and again only if a later page adds to
+    it.
     """
     noindex: bool = False
     """Whether the page asks not to be indexed, in a `meta` element or an `X-Robots-Tag`."""
@@ -41,7 +42,7 @@ class CrawlResult(FetchResult, frozen=True, kw_only=True):
 
 @public
 class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
-    """Where a crawl stands. With a `state_path`, totals are since its start or last refresh."""
+    """A crawl's progress. With a `state_path`, totals are since its start or last refresh."""
 
     loads: int
     """Pages loaded and delivered, or dropped as duplicates: what `max_pages` counts."""
@@ -59,7 +60,7 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     warnings: dict[str, int] = {}
     """Pages that are `ok` but may not be all there, by warning."""
     rendered: int = 0
-    """Delivered results that took a browser."""
+    """Delivered results that needed a browser."""
     changes: dict[str, int] = {}
     """Delivered results, by `change`."""
     records: int = 0
@@ -71,7 +72,7 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class Visit:
-    """The crawl's side of the page that a handler is given."""
+    """The second argument of a crawl's `handler`. Use it to add links, or to follow none."""
 
     def __init__(self, url: str, depth: int, base_url: Callable[[], str], data: Any = None) -> None:
         self.url = url

@@ -23,7 +23,7 @@ class LiveReceipt(Struct, frozen=True):
 
 @public
 class LiveStatus(Struct, frozen=True):
-    """The session at a glance. `revision` counts what programs did, never what the person did."""
+    """The session's status. `revision` counts what programs did, never what the person did."""
 
     phase: str
     active_tab: int

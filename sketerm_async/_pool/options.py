@@ -50,8 +50,8 @@ class PoolOptions(BrowserOptions, FetchOptions, total=False):
             own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.
         silence_timeout: Replace a browser that answers nothing for this many seconds, 20 by
             default.
-        connect: Gives each browser, as a block, in place of `open_browser`. For tests, that is
-            `ScriptedSketerm.connect`. Of the browser options it gets only `timeout`.
+        connect: An async context manager factory to use in place of `open_browser`. For tests, that
+            is `ScriptedSketerm.connect`. Of the browser options it gets only `timeout`.
     """
 
     concurrency: int | None

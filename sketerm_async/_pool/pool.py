@@ -20,7 +20,10 @@ from .result import FetchResult, PoolStatistics
 
 @public
 class Pool(Face[PoolCore], anyio.abc.AsyncResource):
-    """Tabs to fetch with or to borrow. Get one from `open_pool`. Any task may use or close it."""
+    """A pool of tabs, for loading many URLs at once.
+
+    Get one from `open_pool`. Any task may use or close it.
+    """
 
     def statistics(self) -> PoolStatistics:
         """What is in use and waiting now, and the totals so far."""
@@ -36,12 +39,12 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
     ) -> FetchResult:
         """Load `url` and read it. `markdown=False` skips extracting the main content.
 
-        Whatever goes wrong with the URL or its page is a result: check `ok` and `warnings`.
+        A failed load raises nothing: check `ok` and `warnings`.
         If the browser dies
-        the fetch is tried once more, so the server may see the request twice. `options` are laid
-        over the pool's for this fetch.
+        the fetch is tried once more, so the server may see the request twice. `options` override
+        the pool's for this fetch.
 
-        Raises only what is no fault of the URL: `QueueTimeoutError`, a bad option, a browser that
+        It raises only for other causes: `QueueTimeoutError`, a bad option, a browser that
         cannot start, or `ServerExitedError` once the pool is closed. Cancelling closes the tab.
         """
         _check_extras(options)
@@ -55,11 +58,11 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
         queue_timeout: float | None = None,
         **options: Unpack[PageOptions],
     ) -> AsyncIterator[Page]:
-        """A new page for the length of the block, as from `Browser.open_page`.
+        """Open a new page for the block, as `Browser.open_page` does.
 
-        It takes one of the pool's places, and is closed at the end with its popups. If its browser
-        dies its calls raise, since only the caller knows whether they are safe to repeat; the next
-        lease gets a new browser.
+        It counts towards the pool's `concurrency`, and is closed at the end with its popups. If its
+        browser dies its calls raise, since only the caller knows whether they are safe to repeat;
+        the next lease gets a new browser.
         """
         with await self._core.reserve(queue_timeout):
             async with self._core.lease(url, options) as page:
@@ -90,7 +93,7 @@ async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
 
 @contextlib.asynccontextmanager
 async def open_pool(**options: Unpack[PoolOptions]) -> AsyncIterator[Pool]:
-    """A pool for the length of the block. See `PoolOptions`.
+    """Open a pool of tabs, and close it at the end of the block. See `PoolOptions`.
 
     However the block ends, every browser ends with it. The block may be entered in one task and
     left in another.

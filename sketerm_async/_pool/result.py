@@ -20,7 +20,7 @@ class FetchOutcome(StrEnum):
     RATE_LIMITED = "rate_limited"
     """Status 429."""
     BOT_WALL = "bot_wall"
-    """A bot manager's challenge or block stood in for the page, with any status but 429."""
+    """The site showed a bot challenge or a block page, with any status but 429."""
     DOWNLOAD = "download"
     """The URL is a file and not a page. With `download_dir` it is whole, at `download_path`."""
     NOT_MODIFIED = "not_modified"
@@ -35,7 +35,7 @@ class FetchOutcome(StrEnum):
     TIMEOUT = "timeout"
     """The page did not finish in time. What it showed by then is there, if it could be read."""
     CRASHED = "crashed"
-    """The page's renderer died."""
+    """The page's renderer crashed."""
     BROWSER_EXITED = "browser_exited"
     """The browser, or the cluster's worker, died on every try."""
     INVALID_URL = "invalid_url"
@@ -51,7 +51,7 @@ class FetchOutcome(StrEnum):
 
 @public
 class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
-    """One fetch. A failure is a result too: check `ok`, or call `raise_for_status()`."""
+    """The result of a fetch, even a failed one: check `ok`, or call `raise_for_status()`."""
 
     url: str
     """The URL that was asked for, without any user name and password."""
@@ -76,7 +76,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     content_type: str | None = None
     """Such as `text/html`, with no parameters."""
     metadata: Metadata | None = None
-    """What the page says about itself. It comes with `markdown`."""
+    """The page's author, dates and other metadata. It comes with `markdown`."""
     rendered: bool = False
     """Whether the content is what a browser showed."""
     warnings: tuple[str, ...] = ()
@@ -117,7 +117,7 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     http_concurrency: int = 0
     """The most fetches at once that start with no browser."""
     leased: int
-    """Fetches and leases that hold a place now."""
+    """Fetches and leases that are running now."""
     waiting: int
     idle_tabs: int
     browsers: int
@@ -127,7 +127,7 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     retries: int
     """Fetches that were tried again because their browser or renderer died."""
     restarts: int
-    """Browsers that died or fell silent."""
+    """Browsers that crashed or stopped answering."""
     recycles: int
     """Browsers that were replaced for their page count or their memory."""
     tabs_opened: int

@@ -11,7 +11,7 @@ from .chunks import Chunk, Source, cut, size_of
 
 @public
 class Metadata(msgspec.Struct, frozen=True, kw_only=True):
-    """What a page says about itself. A value that it does not give is None or empty.
+    """A page's author, dates and other metadata. A missing value is None or empty.
 
     `title` is that of the content, without the site's name. Several authors are joined by "; ".
     `published` and `modified` are ISO 8601: a date, with its time where the page gives one.
@@ -38,16 +38,16 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class Article(msgspec.Struct, frozen=True, kw_only=True):
-    """What `Page.read` or `read_html` found. It is the page's own words, so none of it is trusted.
+    """What `Page.read` or `read_html` found. It comes from the page, so treat it as untrusted.
 
-    `markdown` is led by the content's top heading, or else by `title`, which is the document's.
+    `markdown` starts with the content's top heading, or else with the document's `title`.
     `text` is the same content with no added title, and no markup but what its meaning needs.
     `links` are the absolute URLs in that content, once each and in order. `unread_frames` has the
     address of each frame that was not loaded or did not answer. `anchors` has the fragment that
     leads to each heading or defined term, with its line in `markdown`, counted from 0. `pages` has
     the line at which each page of a PDF starts, with the page's number, counted from 1. `warnings`
     says what could not be read of a document. `omitted` has the text of each block that was left
-    out as no part of the main content, but for the site's menus.
+    out of the main content, except the site's menus.
     """
 
     url: str

@@ -41,7 +41,8 @@ def read_html(
     says, or else as UTF-8. No script runs. The page's own styles count, and so do the sheets that
     it links to if `stylesheets` has their text, by absolute URL.
 
-    This is work for the CPU and does not yield. It refuses a source of over 64 MiB.
+    It blocks while it works, so run it in a thread in an async program. It refuses a source of over
+    64 MiB.
     """
     if not isinstance(source, str | bytes):
         raise InvalidArgsError(f"source must be HTML, as str or bytes, not {type(source).__name__}")

@@ -35,7 +35,7 @@ ServerCommand = Sequence[str | os.PathLike[str]]
 
 @public
 class ServerInfo(msgspec.Struct, frozen=True):
-    """What a server calls itself. Ask `capabilities`, not this, what it can do."""
+    """A server's name and version. To learn what it can do, use `capabilities`."""
 
     name: str = ""
     version: str = ""
@@ -97,7 +97,7 @@ class Session:
         return Capabilities.from_facts((await self.call("capabilities")).facts)
 
     async def ping(self, *, timeout: float | None = None) -> None:
-        """Return when the server answers. A busy Sketerm answers late, which is not death."""
+        """Return when the server answers. A busy Sketerm may answer late."""
         await self._request("ping", {}, self.timeout if timeout is None else timeout)
 
     async def aclose(self) -> None:

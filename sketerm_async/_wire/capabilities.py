@@ -35,7 +35,7 @@ Capability = Literal[
 
 @public
 class Capabilities(msgspec.Struct, frozen=True):
-    """A server's report on itself. `raw` has all of it; the other fields are the common facts.
+    """What a server supports. `raw` has its whole report, and the fields the common parts.
 
     `extensions` names what the server offers beyond Sketerm's own tools. A Sketerm reports None
     for what it cannot know until its first page is open.

@@ -11,8 +11,8 @@ from .public import public
 class SketermError(Exception):
     """The base of every error.
 
-    `code` is the wire code, `details` holds the server's extra facts, and `retryable` says that
-    the same call may work later. It does not promise that nothing happened.
+    `code` is the protocol's error code, `details` has more about the error, and `retryable` says
+    that the same call may work later. It does not promise that nothing happened.
     """
 
     code: str = "failed"
@@ -40,7 +40,7 @@ class SketermError(Exception):
 
 @public
 class SketermTimeoutError(SketermError, TimeoutError):
-    """The time given ran out."""
+    """A call timed out."""
 
     code = "timeout"
     retryable = True
@@ -151,7 +151,7 @@ class AmbiguousMatchError(ConflictError):
 
 @public
 class ClosedError(SketermError):
-    """What was called has ended: the page, its Chromium, or the whole server."""
+    """The page, its Chromium or the whole server has closed."""
 
 
 @public
@@ -161,17 +161,17 @@ class PageClosedError(NotFoundError, ClosedError):
 
 @public
 class PageCrashedError(FailedError):
-    """The page's renderer died. The page can only be closed."""
+    """The page's renderer crashed. The page can only be closed."""
 
 
 @public
 class BrowserExitedError(UnavailableError, ClosedError):
-    """Chromium died and took its pages along. The next new page starts another."""
+    """Chromium exited, and its pages are closed. The next new page starts another."""
 
 
 @public
 class NavigationError(FailedError):
-    """The page did not load, or answered with an error status where that was ruled out."""
+    """The page did not load, or answered with an error status after `raise_for_status()`."""
 
 
 @public
@@ -181,12 +181,12 @@ class UnansweredCallError(SketermTimeoutError):
 
 @public
 class QueueTimeoutError(SketermTimeoutError):
-    """No tab of a pool came free in time, or its queue is full. Nothing was done."""
+    """No tab of a pool became free in time, or its queue is full. Nothing was done."""
 
 
 @public
 class ProtocolMismatchError(SketermError):
-    """The server's answer breaks the wire contract."""
+    """The server's answer does not follow the protocol."""
 
     code = "protocol_mismatch"
 

@@ -58,7 +58,7 @@ class BrowserTools(
         approve: Asked before each action, with a `ToolCall`. Unless it returns true, nothing is
             done and the model is told so. It may be async, and must not call these tools.
         options: For every page; see `PageOptions`. `policy` is `NetworkPolicy.public_web()` unless
-            you give another, and `wait_until`, which holds for every load, is `"settled"`.
+            you give another, and `wait_until`, which applies to every load, is `"settled"`.
     """
 
     instructions = (

@@ -38,7 +38,7 @@ from ._world import World
 class ScriptedSketerm:
     """A Sketerm server in memory, for tests that need no real browser.
 
-    As it comes, it plays a headless browser without JavaScript or layout: it turns the HTML of
+    By default it imitates a headless browser without JavaScript or layout: it turns the HTML of
     `add_page` into snapshots, Markdown and links, and its links, fields and forms work. It rejects
     arguments that Sketerm's schemas reject. It sleeps only through anyio, so a virtual clock works.
 
@@ -46,12 +46,12 @@ class ScriptedSketerm:
     means all). With `where`, only calls that have those arguments count.
 
     Args:
-        backend: Which server to play. With `"chromium"`, the bundled engine, your code makes the
+        backend: Which server to imitate. With `"chromium"`, the bundled engine, your code makes the
             calls that it makes in production by default. With `"sketerm"` it makes a Sketerm's.
         concurrent: Act like a Sketerm with its own headless engine, where opens, navigations,
             waits and evals overlap across tabs and can be cancelled. If false, act like one that
             answers a call at a time and ignores cancellation.
-        capabilities: Facts to lay over the answer of the `capabilities` tool.
+        capabilities: Values to override in the answer of the `capabilities` tool.
     """
 
     url = "https://example.test/"
@@ -88,7 +88,7 @@ class ScriptedSketerm:
 
     @contextlib.asynccontextmanager
     async def serve(self) -> AsyncIterator[MemoryTransport]:
-        """Run the server for the length of the block, and give the client's end of its wire."""
+        """Run the server for the length of the block, and give the client's transport."""
         theirs, ours = memory_transport_pair()
         overlap = self._world.capabilities.get("web_concurrent_tabs") or {}
         dispatcher = Dispatcher(
@@ -185,7 +185,7 @@ class ScriptedSketerm:
         times: int | None = 1,
         where: Mapping[str, Any] | None = None,
     ) -> None:
-        """Lay `facts` over the tool's usual answer, less the keys in `omit`.
+        """Add `facts` to the tool's usual answer, and remove the keys in `omit`.
 
         `facts` may be a function of the `Call`, sync or async. With `merge=False` the tool does
         nothing and `facts` is the whole answer. Nothing checks it, so it can break the contract.
@@ -251,7 +251,7 @@ class ScriptedSketerm:
             lifetime.cancel()
 
     def write(self, data: bytes) -> None:
-        """Put raw bytes on the wire between two answers: a banner, a log line, garbage."""
+        """Send raw bytes between two answers: a banner, a log line, garbage."""
         for transport in self._connections:
             transport.send_nowait(data)
 

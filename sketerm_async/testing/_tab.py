@@ -39,7 +39,7 @@ class _Load:
 
 @public
 class ScriptedTab:
-    """A tab that the scripted server holds. Use it to play the page's side of a test."""
+    """A tab that the scripted server holds. Use it to act as the page in a test."""
 
     def __init__(self, state: "TabState") -> None:
         self._state = state
@@ -77,7 +77,7 @@ class ScriptedTab:
         return self._state.stream
 
     def set_html(self, html: str) -> None:
-        """Replace the page's content, as its script might. Old refs go stale."""
+        """Replace the page's content, as its script might. Old refs become stale."""
         self._state.show(self.url, html, same_document=True)
 
     def log(self, text: str, *, level: str = "log") -> None:
@@ -89,7 +89,10 @@ class ScriptedTab:
         return ScriptedTab(self._state.open_popup(url))
 
     def fetch(self, url: str, *, method: str = "GET", body: str | bytes = b"") -> None:
-        """Make a request, as the page's script might. It is judged, logged and captured at once."""
+        """Make a request, as the page's script might.
+
+        It is checked, logged and captured at once.
+        """
         data = body.encode() if isinstance(body, str) else body
         self._state.fetch(join_url(self.url, url), method.upper(), data)
 

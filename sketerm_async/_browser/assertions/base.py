@@ -50,7 +50,7 @@ class Assertions:
 
     @property
     def not_(self) -> Self:
-        """The same assertions, each turned into its opposite."""
+        """The same assertions, negated."""
         opposite = copy.copy(self)
         opposite._is_negated = not self._is_negated  # noqa: SLF001
         return opposite

@@ -29,7 +29,7 @@ __tracebackhide__ = True
 
 @public
 class LocatorAssertions(ContentAssertions, StateAssertions):
-    """From `expect(locator)`. Each looks again until it holds, for `timeout` seconds (5).
+    """From `expect(locator)`. Each retries until it passes, for `timeout` seconds (5).
 
     A failure is an `AssertionError` with the expected and the last actual value. Where one element
     is needed, none or several fail both an assertion and its opposite.

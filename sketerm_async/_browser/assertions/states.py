@@ -19,13 +19,13 @@ class StateAssertions(ElementAssertions):
     not_to_have_count = opposite(to_have_count)
 
     async def to_be_visible(self, *, timeout: float | None = None) -> None:
-        """It shows. With no match it does not."""
+        """The element is visible. With no match it is not."""
         await self._visible(True, timeout)
 
     not_to_be_visible = opposite(to_be_visible)
 
     async def to_be_hidden(self, *, timeout: float | None = None) -> None:
-        """It does not show, or nothing matches."""
+        """The element is not visible, or nothing matches."""
         await self._visible(False, timeout)
 
     not_to_be_hidden = opposite(to_be_hidden)

@@ -13,16 +13,16 @@ from ..._wire.public import public
 
 @public
 class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
-    """What an action set off at once."""
+    """The immediate effects of an action."""
 
     target: str = ""
     """The element, such as `button "Send"`."""
     url: str
     """The page's address afterwards."""
     value: str | None = None
-    """What the field or list holds, if the page made something else of what it was given.
+    """What the field or list holds, if the page changed the input.
 
-    None if it holds just that. Of a password it is only the length, as in a snapshot.
+    None if it kept it as given. Of a password it is only the length, as in a snapshot.
     """
     navigation: Navigation | None = None
     """How the load ended, if the action started one. A download is one such outcome."""
@@ -48,7 +48,7 @@ class Box(NamedTuple):
 
 @public
 class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
-    """Where a window or a box stands after scrolling, in CSS pixels."""
+    """The scroll position of a window or a box, in CSS pixels."""
 
     x: int = 0
     y: int = 0

@@ -33,7 +33,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def handle(self) -> int:
-        """The server's number for this page."""
+        """The page's id on the server."""
         return self._core.handle
 
     @property
@@ -66,7 +66,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def is_closed(self) -> bool:
-        """True once the page is known to be gone, whoever or whatever ended it."""
+        """True once the page is known to be closed, for any reason."""
         return self._core.is_closed
 
     async def aclose(self) -> CloseResult:

@@ -44,7 +44,7 @@ class NavigationMethods(PageBase):
         wait_until: WaitUntil | None = None,
         timeout: float | None = None,
     ) -> Navigation:
-        """Load `url`. A failed or unfinished load is no exception: see `Navigation.ok`.
+        """Load `url`. A failed or unfinished load raises nothing: check `Navigation.ok`.
 
         `referer` (engine only) is sent as that header, in place of one in `headers=`.
         Cancelling stops the load on the engine. On a Sketerm the load goes on.
@@ -96,7 +96,7 @@ class NavigationMethods(PageBase):
         state: PageState | None = None,
         timeout: float | None = None,
     ) -> None:
-        """Wait until one condition holds. The wait carries on across navigations.
+        """Wait until a condition is true. The wait continues across navigations.
 
         Other calls on the page go ahead meanwhile. On the engine, `selector` and `text` look into
         every frame and open shadow root.

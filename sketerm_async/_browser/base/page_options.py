@@ -73,7 +73,7 @@ class PageOptions(TypedDict, total=False):
     snapshot: Annotated[
         bool | None,
         option(
-            "Bring the page's tree in the call that opens it, as `page.first_snapshot`.",
+            "Take a snapshot in the call that opens the page, as `page.first_snapshot`.",
             send=lambda on: {"snapshot": "full" if on else "none"},
             flag=False,
         ),
@@ -91,11 +91,11 @@ class PageOptions(TypedDict, total=False):
     ]
     color_scheme: Annotated[
         Literal["light", "dark"] | None,
-        option("The colour scheme that the page is told of.", echoed=True),
+        option("The value of `prefers-color-scheme`.", echoed=True),
     ]
     reduced_motion: Annotated[
         Literal["reduce", "no-preference"] | None,
-        option("Whether the page is asked to animate less.", echoed=True),
+        option("The value of `prefers-reduced-motion`.", echoed=True),
     ]
     forced_colors: Annotated[
         Literal["active", "none"] | None,
@@ -203,7 +203,10 @@ class PageOptions(TypedDict, total=False):
     ]
     ephemeral: Annotated[
         bool | None,
-        option("Give each page an identity of its own, which ends with it.", unsent=False),
+        option(
+            "Give each page its own cookies and storage, which are deleted when it closes.",
+            unsent=False,
+        ),
     ]
     storage_state: Annotated[
         Mapping[str, Any] | str | os.PathLike[str] | None,
@@ -272,7 +275,7 @@ class PageOptions(TypedDict, total=False):
     base_url: Annotated[
         str | None,
         option(
-            "What relative addresses start from, in loads, requests, patterns and `expect`.",
+            "The base of relative URLs, in loads, requests, patterns and `expect`.",
             check_base_url,
             send=False,
             flag=False,
@@ -319,7 +322,7 @@ class PageOptions(TypedDict, total=False):
     device: Annotated[
         str | None,
         option(
-            "A phone or tablet to pose as, such as `phone`, `iPhone 15` or `Pixel 7 landscape`. It "
+            "A phone or tablet to emulate, such as `phone`, `iPhone 15` or `Pixel 7 landscape`. It "
             "sets the viewport, scale, user agent, `is_mobile` and `has_touch`, unless given.",
             lambda _, name: find_device(name),
             send=False,
@@ -344,7 +347,7 @@ class PageOptions(TypedDict, total=False):
     geolocation: Annotated[
         Geolocation | tuple[float, float] | Mapping[str, float] | None,
         option(
-            "Where the page is told that it is. It also needs the permission `geolocation`.",
+            "The position to report to the page. It also needs the permission `geolocation`.",
             lambda _, place: to_geolocation(place),
             send=lambda place: {"geolocation": to_geolocation(place)},
             needs="engine",

@@ -16,7 +16,7 @@ class Pending(Generic[T]):
 
     @property
     def value(self) -> T:
-        """What was caught. It is there once the block has been left."""
+        """What the block waited for. It is available after the block."""
         if not self._caught:
             raise RuntimeError("the value is there only after the expect block")
         return self._caught[0]

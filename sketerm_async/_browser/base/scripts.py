@@ -106,7 +106,7 @@ class ScriptMethods(Face[PageCore]):
     ) -> Any:
         """Run `code` as `evaluate` does, every `interval` seconds, until its value is true.
 
-        Returns that value. The wait carries on across navigations, and other calls go ahead
+        Returns that value. The wait continues across navigations, and other calls go ahead
         between two tries.
         """
         run = functools.partial(self.evaluate, code, *args)

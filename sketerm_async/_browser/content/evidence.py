@@ -61,7 +61,7 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     async def save(self, directory: PathLike) -> Path:
         """Write the bundle, replacing one that is there, and return the path of `evidence.json`.
 
-        That file goes first and comes back last, so a folder that has it is complete. Passwords
+        That file is removed first and written last, so a folder that has it is complete. Passwords
         and tokens are left out of its text.
         """
         folder = absolute(directory)
@@ -179,8 +179,8 @@ class EvidenceMethods(PageBase):
 
         `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"`, `"policy"`
         and `"console"`. They are taken one after another, and again if the address or the tree
-        changed meanwhile. After three tries, `unsteady` names those that it changed under.
-        `timeout` is for each.
+        changed meanwhile. After three tries, `unsteady` names the parts during which the page
+        changed. `timeout` is for each.
         """
         if isinstance(parts, str) or not set(parts) <= set(get_args(EvidencePart)):
             raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(EvidencePart))}")

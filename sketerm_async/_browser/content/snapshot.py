@@ -94,8 +94,8 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     ) -> Node:
         """The one node that `find_all` matches.
 
-        The document's own node, which bears the page's title, gives way to any other match, and
-        so does a container that is named after the control inside it.
+        The document's own node, which bears the page's title, is ignored if anything else matches,
+        and so is a container that is named after the control inside it.
 
         Raises:
             NotFoundError: Nothing matches.

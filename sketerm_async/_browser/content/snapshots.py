@@ -70,8 +70,8 @@ class SnapshotMethods(PageBase):
         """The page's accessibility tree, with its frames and shadow roots.
 
         Args:
-            delta: Only what changed since the last snapshot. Where the whole tree says that
-                better, as after a navigation, the result's `kind` is `"full"`.
+            delta: Only what changed since the last snapshot. If the whole tree is given instead, as
+                after a navigation, the result's `kind` is `"full"`.
             scope: Only this node and its descendants.
             interactive: Only what takes input, with the headings, landmarks and rows around it.
             detail: Cut each name at 40, 160 or 4,000 characters. A cut is marked; see `expand`.

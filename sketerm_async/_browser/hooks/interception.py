@@ -141,9 +141,9 @@ class InterceptedRequest(Request):
         body: str | bytes | None = None,
         json: object = UNSET,
     ) -> None:
-        """Send it, with any changes, past all other handlers. The policy judges what is sent.
+        """Send it, with any changes, past all other handlers. The policy checks what is sent.
 
-        `headers` are laid over its own, and None removes one. The page does not see a new `url`.
+        `headers` are added to its own, and None removes one. The page does not see a new `url`.
         """
         await self._answer.give("proceed", changes=self._changes(url, method, headers, body, json))
 

@@ -139,7 +139,7 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
         await self._change(change, {"init_scripts": [source]})
 
     async def set_offline(self, offline: bool = True) -> None:
-        """Take the network away, or give it back. Pages are told. Engine only."""
+        """Go offline, or back online. `navigator.onLine` follows. Engine only."""
         check_switch("offline", offline)
         await self._change(EmulateArguments(offline=bool(offline)), {"offline": offline})
 
@@ -168,7 +168,7 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
         await self._change(EmulateArguments(grant=names, origin=origin), {})
 
     async def clear_permissions(self) -> None:
-        """Take back all that was granted. Engine only."""
+        """Revoke all granted permissions. Engine only."""
         await self._change(EmulateArguments(clear_permissions=True), {"permissions": None})
 
 

@@ -120,7 +120,7 @@ class Keyboard:
         await self._send([KeyEvent(action="down", key=key)])
 
     async def up(self, key: str) -> None:
-        """Let go of a key."""
+        """Release a key."""
         self._held -= {_MODIFIER_OF.get(parse_chord(key).key.key)}
         await self._send([KeyEvent(action="up", key=key)])
 
@@ -177,7 +177,7 @@ class Mouse:
         await self._send([PointerEvent(action="down", x=self._x, y=self._y, button=button)])
 
     async def up(self, *, button: Button = "left") -> None:
-        """Let go of a button."""
+        """Release a button."""
         await self._send([PointerEvent(action="up", x=self._x, y=self._y, button=button)])
 
     async def click(self, x: float, y: float, *, button: Button = "left", count: int = 1) -> None:

@@ -26,12 +26,12 @@ from .finding import LocatorMethods
 
 @public
 class Locator(ElementViews, LocatorMethods):
-    """Describes an element in any frame or shadow root. Making one costs no call.
+    """A way to find an element, in any frame or shadow root. It is looked up at each use.
 
     A locator is strict: where one element is needed, two matches raise `AmbiguousMatchError`.
     Actions wait until the element is there, visible, steady, enabled and not covered. At `timeout`
-    they raise `SketermTimeoutError`, whose `details["check"]` names what did not hold. They then
-    wait for a load that they start, as far as `wait_until`, which may also be `"none"`.
+    they raise `SketermTimeoutError`, whose `details["check"]` names the check that failed. They
+    then wait for a load that they start, as far as `wait_until`, which may also be `"none"`.
     Cancelling an action leaves no key or button held.
     """
 

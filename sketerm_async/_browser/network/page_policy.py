@@ -25,7 +25,7 @@ from ..base.core import PageCore, read
 
 @public
 class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
-    """A page's policy and its accounts. A page and its popups share them.
+    """A page's policy and its counters. A page and its popups share them.
 
     Attributes:
         active: Whether a policy is in force.
@@ -90,7 +90,7 @@ class PagePolicy:
         return self._page.exhausted
 
     async def status(self) -> PolicyStatus:
-        """The policy and its accounts now.
+        """The policy, and what it has counted and denied so far.
 
         An untrusted page is attested again. If that fails, it is closed and this raises
         `ProtocolMismatchError`.

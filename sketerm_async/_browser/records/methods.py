@@ -44,7 +44,7 @@ class RecordMethods(PageBase):
         strict: bool = True,
         timeout: float | None = None,
     ) -> list[Any]:
-        """A record for each item that `schema` names: a dictionary, or else an `into`.
+        """A record for each item that `schema` matches: a dictionary, or an instance of `into`.
 
         The schema is a dictionary, the path of a JSON or TOML file, or a list of those. A value
         that does not fit its type raises `FailedError`. With `strict=False` it is None instead, and

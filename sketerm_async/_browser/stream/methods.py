@@ -34,7 +34,7 @@ class StreamMethods(PageBase):
     async def stream(
         self, *, max_fps: int | None = None, audio: bool = False, timeout: float | None = None
     ) -> AsyncIterator[PageStream]:
-        """Watch and drive the page over a socket, for the length of the block.
+        """Stream the page's pixels and send it input, until the end of the block.
 
         `max_fps` (1 to 240) becomes the page's cap, and stays after the block. `audio` asks for the
         page's sound, which the engine gives under `open_browser(audio=True)`; `has_audio` says

@@ -68,7 +68,7 @@ class _UntilNone(Generic[T]):
 class PageStream:
     """A live view of one page. Get one from `Page.stream`.
 
-    Read it as whole pictures with `frames`, or as the wire's own messages with `events`. Reading
+    Read it as whole pictures with `frames`, or as the protocol's messages with `events`. Reading
     ends without an error when the stream, its page or its browser is closed. It raises when the
     page crashes, the server dies or the bytes break the protocol. Input goes over the stream's own
     socket, so no call or wait holds it up; it returns once written, not once the page has reacted.
@@ -195,7 +195,7 @@ class PageStream:
         await self._write(Focus(False))
 
     async def aclose(self) -> None:
-        """End the stream, which releases its held buttons and keys. The page lives on."""
+        """End the stream, which releases its held buttons and keys. The page stays open."""
         self._ending.close()
         await anyio.lowlevel.checkpoint()
 

@@ -30,7 +30,7 @@ class TraceMethods(abc.ABC):
         only_on_failure: bool = False,
         max_bytes: int = DEFAULT_BYTES,
     ) -> AsyncIterator[None]:
-        """Record the block's calls in one HTML file, however the block ends. Engine only.
+        """Write a trace of the block's calls to one HTML file, even if it fails. Engine only.
 
         Each call has its line of your code, and one that acts has pictures and trees from before
         and after. Popups are included, with the console and the requests.
@@ -38,7 +38,7 @@ class TraceMethods(abc.ABC):
         Args:
             secrets: More texts to mask. Passwords, secret fields and tokens in headers and URLs
                 always are. A picture in which one shows is left out.
-            only_on_failure: Write nothing if the block ends well.
+            only_on_failure: Write nothing unless the block raises.
             max_bytes: The file's size. The oldest pictures go first, and the file says so.
         """
         if not (type(max_bytes) is int and max_bytes >= _SMALLEST):

@@ -15,8 +15,8 @@ from .presentation import Presentation
 class Viewer(Face[Presentation]):
     """A web page on loopback that shows a running page. Get one from `Page.viewer`.
 
-    While a person has the page, its dialogs, popups, pickers and downloads go to them, but for
-    those that a call of yours sets off.
+    While a person has the page, its dialogs, popups, pickers and downloads go to them, except those
+    that your own calls cause.
     """
 
     def __repr__(self) -> str:

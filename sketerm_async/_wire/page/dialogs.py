@@ -18,11 +18,11 @@ class Dialog(msgspec.Struct, frozen=True, kw_only=True):
     accepted: bool | None = None
     """True for OK, False for Cancel, and None while it is open."""
     text: str | None = None
-    """What an accepted prompt was told."""
+    """The text that was entered in an accepted prompt."""
     number: int = 0
     """Counts the page's dialogs, from 1."""
     origin: str = ""
-    """That of the frame that asks."""
+    """The origin of the frame that opened it."""
 
     def __repr__(self) -> str:
         # The answer stays out: a prompt may ask for a password.

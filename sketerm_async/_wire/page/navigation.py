@@ -22,7 +22,7 @@ WaitUntil = Literal[
 
 @public
 class Outcome(StrEnum):
-    """The kind of ending that a load had."""
+    """How a load ended."""
 
     PAGE = "page"
     HTTP_ERROR = "http_error"
@@ -39,7 +39,7 @@ class Outcome(StrEnum):
 
 @public
 class Redirect(msgspec.Struct, frozen=True):
-    """A hop before the final URL. The status is 200 where the page itself moved on."""
+    """A redirect before the final URL. The status is 200 if the page itself redirected."""
 
     url: str
     status: int
@@ -63,12 +63,12 @@ class Certificate(msgspec.Struct, frozen=True):
 
 @public
 class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
-    """The outcome of a load. A failed load is data, not an exception: check `ok`.
+    """The outcome of a load. A failed load raises nothing: check `ok`.
 
     `url` is where it ended and `redirects` the hops before that, oldest first. `settled` is false
     if time ran out before the page finished loading. `headers` keeps repeated names. It and
     `protocol`, `remote_address`, `remote_port`, `certificate` and `download_name` are empty on a
-    Sketerm. `warnings` says what `wait_until="settled"` waited for in vain. `seq` is its
+    Sketerm. `warnings` says why `wait_until="settled"` gave up waiting. `seq` is its
     request's number in `page.network()`.
     """
 
@@ -108,7 +108,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def cause(self) -> str:
-        """The ending in a few words, such as `HTTP 404 Not Found`."""
+        """The outcome in a few words, such as `HTTP 404 Not Found`."""
         match self.outcome:
             case Outcome.PAGE | Outcome.HTTP_ERROR:
                 return f"HTTP {self.status} {self.status_text or ''}".strip()

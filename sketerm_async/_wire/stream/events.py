@@ -73,7 +73,7 @@ def array_interface(width: int, height: int, bgra: Pixels) -> dict[str, Any]:
 
 @public
 class SurfaceSize(Struct, frozen=True):
-    """The picture's size. It voids the old picture, and the next frame covers everything.
+    """The picture's size. It invalidates the old picture, and the next frame covers everything.
 
     Damage is in pixels. Input is in the viewport's CSS pixels, which differ on a scaled device.
     """

@@ -151,7 +151,7 @@ class ElementActions(ElementBase):
         the text, the result's `value` is what the field holds.
 
         Raises:
-            FailedError: The page did not let the text in.
+            FailedError: The page rejected the text.
             InvalidArgsError: The element takes no text, or not this text. It is left as it was.
         """
         check_text(text)
@@ -171,7 +171,7 @@ class ElementActions(ElementBase):
         reformats the text, the result's `value` is what the field holds.
 
         Raises:
-            FailedError: The element is a field, and the keys left no trace.
+            FailedError: The element is a field, and the keys did not change it.
         """
         check_text(text)
         command = Command(verb="type", text=text, delay=delay and check_duration("delay", delay))
