@@ -84,7 +84,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
 
     @property
     def is_closed(self) -> bool:
-        """True once it was told to close."""
+        """True once it is closing or closed."""
         return self._closed is not None
 
     async def pages(self) -> list[Page]:

@@ -204,7 +204,7 @@ class PageOptions(TypedDict, total=False):
     ephemeral: Annotated[
         bool | None,
         option(
-            "Give each page its own cookies and storage, which are deleted when it closes.",
+            "Give each page its own temporary cookies and storage.",
             unsent=False,
         ),
     ]

@@ -12,7 +12,7 @@ from ..._wire.public import public
 
 @public
 class Passkeys:
-    """A virtual authenticator that all pages of an identity share. Engine only.
+    """A virtual authenticator that pages with the same cookies share. Engine only.
 
     Once it is there, a site can register a passkey and sign in with one, and no person is asked.
     Passkeys are kept in memory: save them with `storage_state(passkeys=True)`.

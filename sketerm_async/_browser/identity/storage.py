@@ -31,7 +31,7 @@ class CookieJar(abc.ABC):
 
     @property
     def passkeys(self) -> Passkeys:
-        """The identity's virtual authenticator, for sites that sign in with WebAuthn."""
+        """The virtual authenticator, for sites that sign in with WebAuthn."""
         return Passkeys(self._storage)
 
     async def cookies(self, urls: str | Iterable[str] | None = None) -> list[Cookie]:
@@ -58,7 +58,7 @@ class CookieJar(abc.ABC):
         domain: str | re.Pattern[str] | None = None,
         path: str | re.Pattern[str] | None = None,
     ) -> None:
-        """Remove every cookie of the identity, or those that match all that is given. Engine only.
+        """Remove every cookie, or those that match all that is given. Engine only.
 
         A string must be the whole field, and a compiled pattern is searched for in it.
         """
@@ -76,7 +76,7 @@ class CookieJar(abc.ABC):
         await self._storage(StorageArguments(add=StorageState(expired)))
 
     async def set_storage_state(self, state: Mapping[str, Any] | str | os.PathLike[str]) -> None:
-        """Replace the identity's cookies, storage and passkeys with `state`. Engine only.
+        """Replace the cookies, storage and passkeys with `state`. Engine only.
 
         `state` is as for the option `storage_state`. Open pages do not load again.
         """

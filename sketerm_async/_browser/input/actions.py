@@ -216,7 +216,7 @@ class ActionMethods(PageBase, LocatorMethods):
     ) -> AsyncIterator[None]:
         """Inside the block, call `handler(overlay)` whenever that shows, to get it out of the way.
 
-        This is for a cookie banner or a survey that comes at no fixed moment. The page is checked
+        This is for a cookie banner or a survey that can appear at any time. The page is checked
         before each try of an action without `force`, and of an assertion. The handler, which may
         be async, runs inside that call: it counts against its timeout, is cancelled with it, and
         what it raises comes out of it.

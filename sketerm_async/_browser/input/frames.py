@@ -97,7 +97,7 @@ class Frame(ScriptMethods, LocatorMethods):
     async def goto(
         self, url: str, *, wait_until: LoadStage = "load", timeout: float | None = None
     ) -> Navigation:
-        """Load `url` in this frame. As with `Page.goto`, a failed load is no exception.
+        """Load `url` in this frame. As with `Page.goto`, a failed load raises nothing.
 
         For an embedded frame the result has the outcome, the address, the status, the error and
         `response()`, and cancelling does not stop the load.

@@ -112,7 +112,7 @@ class Locator(ElementViews, LocatorMethods):
     async def pin(self, *, timeout: float | None = None) -> Locator:
         """Wait for the element, and give a locator of that very one. Engine only.
 
-        It keeps to the element however that changes or moves, holds no memory in the page, and
+        It stays on that element however it changes or moves, holds no memory in the page, and
         raises `StaleRefError` once the element has left.
         """
         self._core.backend.require("engine", "pinning a locator")

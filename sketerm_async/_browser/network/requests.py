@@ -45,7 +45,7 @@ class Request:
         """None if Chromium left it out, as it does with a file or a large body. See `read_body`."""
         self.resource_type: ResourceType = facts.resource_type
         self.kind: str = facts.kind
-        """Chromium's finer word for the type, such as `"fetch"`, `"xhr"` or `"eventsource"`."""
+        """Chromium's more specific type, such as `"fetch"`, `"xhr"` or `"eventsource"`."""
         self.by_service_worker: bool = facts.by_service_worker
         """Whether the page's service worker made it, and not the page."""
         self.seq: int | None = facts.seq
