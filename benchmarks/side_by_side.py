@@ -26,7 +26,8 @@ MEASURES = {
     "new_tab": "Page to HTML, 8 at once, new tabs",
     "reused": "The same in reused tabs",
     "pool": "The same through `pool.fetch`",
-    "memory": "Memory outside Chromium (MB)",
+    "first_memory": "Memory outside Chromium, after the first page (MB)",
+    "memory": "The same after all this work (MB)",
 }
 
 
@@ -112,6 +113,7 @@ async def run_side(name, base, executable, flags, wanted):
         page = await side.open(f"{base}/form/1")
         results["start"] = 1000 * (time.perf_counter() - began)
         assert await side.evaluate(page, "document.title") == "form 1"
+        results["first_memory"] = megabytes()[0]
         for measures in (calls(side, page, base), loads(side, base)):
             async for measure, run in measures:
                 if measure in wanted:
