@@ -80,11 +80,13 @@ def start_worker(stack, number, scheduler, folder):
 
 async def run(client, urls):
     async with crawl(urls, cluster=client, render="never", host_concurrency=2) as results:
-        return [(result.url, result.ok) async for result in results]
+        return [(result.url, result.error) async for result in results]
 
 
 def main(folder):
-    for step in ("link set lo up", "link add switch type bridge", "link set switch up"):
+    # A bridge otherwise takes the address of a port, and would change it as that worker dies.
+    bridge = "link add switch address 02:00:00:00:00:01 type bridge"
+    for step in ("link set lo up", bridge, "link set switch up"):
         ip(step)
     for address in (SCHEDULER, SITE):
         ip(f"address add {address}/24 dev switch")

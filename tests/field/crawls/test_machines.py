@@ -20,7 +20,7 @@ def test_each_page_comes_once_and_politeness_holds(tmp_path):
     told = json.loads(done.stdout)
     assert told["left"] == []
     assert len(dict(told["results"])) == len(told["results"]) == 2 * PAGES
-    assert all(is_ok for _, is_ok in told["results"])
+    assert [each for each in told["results"] if each[1]] == []
     pages = [each for each in told["requests"] if each[1] != "/robots.txt"]
     assert len({each[2] for each in pages}) == 3
     asked = Counter((host, path) for host, path, *_ in pages)

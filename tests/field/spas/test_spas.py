@@ -90,4 +90,5 @@ async def test_react_that_hydrates(pool, site, shop, render):
     results = [await pool.fetch(url, render=render) for url in urls]
     for props, result in zip(products, results, strict=True):
         assert ("42.50 EUR" if props["isLive"] else "19.00 EUR") in result.markdown
-    assert all(each.rendered for each in results) == (render == "always")
+    # React may change its content on any page, with no request that would show it.
+    assert all(each.rendered for each in results)
