@@ -197,7 +197,7 @@ def entries():
             elif thing.is_class:
                 text = list(describe_class(thing, live))
             else:
-                text = [f"`{live}`".replace("typing.", ""), *prose(thing)]
+                text = [f"`{thing.value}`", *prose(thing)]
             if module.__name__ != MODULES[0]:
                 text.insert(0, f"In `{module.__name__}`.")
             yield name, subject_of(thing), text

@@ -67,6 +67,11 @@ def _check_directory(directory: Path) -> None:
         )
 
 
+def _missing(path: Path, error: OSError) -> LiveSessionError:
+    message = f"{path}: {error.strerror}. The session has ended, or is not ready yet."
+    return LiveSessionError("descriptor_missing", message)
+
+
 def read(path: Path) -> Descriptor:
     """The descriptor at `path`, if only this user could have written or read it."""
     _check_directory(path.parent)
@@ -74,10 +79,7 @@ def read(path: Path) -> Descriptor:
     try:
         found = filesystem.long_path(path).stat()
     except OSError as error:
-        raise LiveSessionError(
-            "descriptor_missing",
-            f"{path}: {error.strerror}. The session has ended, or is not ready yet.",
-        ) from None
+        raise _missing(path, error) from None
     if not stat.S_ISREG(found.st_mode) or found.st_size > _MAX_FILE_BYTES:
         raise invalid
     if not filesystem.is_ours(found):
@@ -86,7 +88,10 @@ def read(path: Path) -> Descriptor:
         raise LiveSessionError("descriptor_mode", f"{path} must have mode 600.")
     try:
         descriptor = msgspec.json.decode(filesystem.long_path(path).read_bytes(), type=Descriptor)
-    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+    except OSError as error:
+        # The session can end, and delete it, between the two looks.
+        raise _missing(path, error) from None
+    except (msgspec.DecodeError, UnicodeDecodeError):
         raise invalid from None
     if descriptor.transport.kind != sockets.TRANSPORT:
         raise LiveSessionError("transport_failed", f"{path} is for a session on another system.")

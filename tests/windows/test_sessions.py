@@ -99,5 +99,5 @@ async def test_the_agent_command_starts_replaces_and_stops_a_session(site, tmp_p
         second = members()
     finally:
         done = await sketerm("agent", "stop")
-    assert (done.stdout, control.exists()) == ("Stopped session default.\n", False)
+    assert (done.stdout, done.stderr, control.exists()) == ("Stopped session default.\n", "", False)
     await eventually(lambda: not alive(second))

@@ -42,7 +42,8 @@ def is_listening(address: str) -> bool:
     try:
         if handle := named_pipes.open_client(address):
             _winapi.CloseHandle(handle)
-    except (ConnectionRefusedError, FileNotFoundError):
+    except OSError:
+        # A pipe that is being closed fails in several ways.
         return False
     return True
 
