@@ -1,8 +1,5 @@
 """What `inspect` reads from a page, cut so that the answer fits in a frame."""
 
-import functools
-from pathlib import Path
-
 import msgspec
 from msgspec.structs import replace
 
@@ -10,6 +7,7 @@ from .. import Page
 from .._browser.base.faces import core_of
 from .._wire.arguments.base import facts_of
 from .._wire.arguments.person import ControlsArguments
+from .._wire.package_files import text_beside
 from .protocol import MAX_FRAME_BYTES
 from .results import LiveControl, LiveInspection
 
@@ -25,9 +23,8 @@ class Findings(msgspec.Struct):
     focus: LiveControl | None
 
 
-@functools.cache
 def script(name: str) -> str:
-    return Path(__file__).with_name(f"{name}.js").read_text("utf-8")
+    return text_beside(__file__, f"{name}.js")
 
 
 async def describe(page: Page, text: str | None) -> Findings:

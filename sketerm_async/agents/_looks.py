@@ -1,17 +1,10 @@
 """What an action changed that a person could see, and that a tree does not show."""
 
-import functools
-from importlib import resources
-
 from .. import Page
 from .._wire.errors import FailedError, NavigationError, UnavailableError
+from .._wire.package_files import text_beside
 
 _NO_ANSWER = (FailedError, NavigationError, UnavailableError)
-
-
-@functools.cache
-def script(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
 async def watch_looks(page: Page) -> None:
@@ -25,7 +18,9 @@ async def changed_looks(page: Page) -> list[str] | None:
 
 async def _run(page: Page, what: str) -> list[str] | None:
     try:
-        lines: list[str] | None = await page.evaluate(script("looks.js"), what, isolated=True)
+        lines: list[str] | None = await page.evaluate(
+            text_beside(__file__, "looks.js"), what, isolated=True
+        )
     except _NO_ANSWER:
         return None
     return lines

@@ -11,6 +11,7 @@ from .._browser.base.options import check_names
 from .._browser.base.saving import PathLike
 from .._browser.opening import if_possible
 from .._wire.errors import InvalidArgsError
+from .._wire.package_files import text_beside
 from .._wire.public import public
 from ._answers import FENCE, MIN_CHARS, Answers
 from ._base import OVERHEAD, Approve
@@ -18,7 +19,6 @@ from ._data_tools import DataTools
 from ._declarations import Declaration, Tool
 from ._files import FileFolder
 from ._form_tools import FormTools
-from ._looks import script
 from ._page_tools import PageTools
 from ._pictures import PictureFolder
 from ._pointer_tools import PointerTools
@@ -107,7 +107,7 @@ class BrowserTools(
         scripts = [*(theirs if isinstance(theirs, list | tuple) else [theirs])]
         ours: PageOptions = {
             "capture": options.get("capture") or CaptureFilter(max_total_bytes=64 << 20),
-            "init_scripts": [*scripts, script("save_picker.js")],
+            "init_scripts": [*scripts, text_beside(__file__, "save_picker.js")],
         }
         options |= if_possible(ours, core_of(browser))
         self._tabs = AgentTabs(browser, options, max_tabs, self._vault.mask, self._files)

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Awaitable, Callable
-from importlib import resources
 from typing import Any, Literal, TypeVar, get_args, overload
 
 import anyio
@@ -17,6 +16,7 @@ from ..._wire.errors import (
     IOFailedError,
     SketermTimeoutError,
 )
+from ..._wire.package_files import text_beside
 from .core import PageCore
 from .countdown import Countdown
 from .faces import Face
@@ -174,7 +174,12 @@ class ScriptMethods(Face[PageCore]):
     ) -> "sketerm_async.Locator":
         time = Countdown(self._core.seconds(timeout), f"adding a {tag}")
         adding = self.evaluate_handle(
-            _add_tag_source(), tag, attributes, text, self._has_events, timeout=timeout
+            text_beside(__file__, "add_tag.js"),
+            tag,
+            attributes,
+            text,
+            self._has_events,
+            timeout=timeout,
         )
         async with await adding as added:
             element = await added.element(timeout=time.left())
@@ -216,8 +221,3 @@ async def _text_of(content: str | None, url: str | None, path: PathLike | None, 
     except UnicodeDecodeError:
         raise InvalidArgsError(f"{file} is not UTF-8 text") from None
     return text + note.format("".join(c if c.isalnum() or c in ".-" else "_" for c in file.name))
-
-
-@functools.cache
-def _add_tag_source() -> str:
-    return resources.files(__package__).joinpath("add_tag.js").read_text("utf-8")

@@ -1,24 +1,18 @@
 """`page.clock`."""
 
-import functools
 import time
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from ..._wire.arguments.hooks import InjectArguments
 from ..._wire.codec import encode
 from ..._wire.errors import InvalidArgsError
+from ..._wire.package_files import text_beside
 from ..._wire.public import public
 from ..base.backend import new_turn
 from ..base.core import PageCore
 
 Moment = datetime | str | float
-
-
-@functools.cache
-def _source() -> str:
-    return Path(__file__).with_name("clock.js").read_text("utf-8")
 
 
 @public
@@ -78,7 +72,7 @@ class Clock:
 
 
 def _installing(state: object) -> str:
-    return f"({_source()})({encode(state).decode()})"
+    return f"({text_beside(__file__, 'clock.js')})({encode(state).decode()})"
 
 
 def _milliseconds(moment: Moment) -> float:

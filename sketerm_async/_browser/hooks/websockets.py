@@ -12,7 +12,6 @@ import contextlib
 import secrets
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
-from pathlib import Path
 from typing import Any, Literal, Self
 
 import anyio
@@ -22,6 +21,7 @@ import msgspec
 from ..._wire.arguments.hooks import CallAnswerArguments, ExposeArguments
 from ..._wire.codec import encode
 from ..._wire.errors import ClosedError, InvalidArgsError
+from ..._wire.package_files import text_beside
 from ..._wire.public import public
 from ..base.core import PageCore
 from ..base.url_patterns import UrlMatch, url_matcher
@@ -263,7 +263,7 @@ class SocketMethods(HookOwner):
         hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: sockets.answer(item)))
         sockets: _Sockets = _Sockets(hook, url_matcher(url, self._scope.base_url), handler)
         name = f"__sockets_{secrets.token_hex(8)}"
-        script = await anyio.Path(Path(__file__).with_name("websockets.js")).read_text("utf-8")
+        script = text_beside(__file__, "websockets.js")
         async with hook.opened(ExposeArguments(name=name, then=f"({script})('{name}')")):
             yield
         if sockets.errors:

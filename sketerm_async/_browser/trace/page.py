@@ -6,13 +6,13 @@ import hashlib
 import html
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 
+from ..._wire.package_files import text_beside
 from .record import MAX_TEXT, Line, Record, Step, View
 
 FORMAT_VERSION = 1
 _FAULTS = {"console": "console error", "request": "failed request"}
-_SCRIPT = Path(__file__).with_name("trace.js").read_text("utf-8")
+_SCRIPT = text_beside(__file__, "trace.js")
 _DIGEST = base64.b64encode(hashlib.sha256(_SCRIPT.encode()).digest()).decode()
 _POLICY = (
     f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{_DIGEST}'"
@@ -47,7 +47,7 @@ class _Writer:
                 f'<meta name="sketerm-trace-version" content="{FORMAT_VERSION}">',
                 '<meta name="viewport" content="width=device-width">',
                 f"<title>{title}</title>",
-                f"<style>{Path(__file__).with_name('trace.css').read_text('utf-8')}</style>",
+                f"<style>{text_beside(__file__, 'trace.css')}</style>",
                 f"<header><h1>{title}</h1>{self._summary()}</header>",
                 '<nav aria-label="Timeline">',
                 *(self._entry(n, step, during[n]) for n, step in enumerate(steps)),

@@ -4,14 +4,13 @@ One whose own code writes text always is. Another of the site's own is waited fo
 is then as it was, no later page waits for it.
 """
 
-import functools
 import re
 import secrets
 from collections import OrderedDict
-from pathlib import Path
 
 import msgspec
 
+from ..._wire.package_files import text_beside
 from ..._wire.urls import split_url
 from ..engine import Engine
 
@@ -52,9 +51,8 @@ def timers_from(answer: str) -> list[Timer]:
         return []
 
 
-@functools.cache
 def tracking_script() -> str:
-    source = (Path(__file__).parent / "page_world" / "timers.js").read_text("utf-8")
+    source = text_beside(__file__, "page_world/timers.js")
     return f"({source})('{EVENT}')\n//# sourceURL=sketerm-async"
 
 

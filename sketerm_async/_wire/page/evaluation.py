@@ -8,11 +8,11 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..codec import decode, encode, given
 from ..errors import FailedError, InvalidArgsError
+from ..package_files import text_beside
 from .statements import split_last_statement
 
 INLINE_BYTES = 60_000
@@ -20,7 +20,7 @@ INLINE_BYTES = 60_000
 ALLOWS_EVAL = "(()=>{try{return(0,eval)('`yes`')}catch{return'no'}})()"
 
 _SCRIPT, _PARTS = (
-    re.sub(r"\n\s*", "", Path(__file__).with_name(name).read_text("utf-8"))
+    re.sub(r"\n\s*", "", text_beside(__file__, name))
     for name in ("evaluate.js", "evaluate_parts.js")
 )
 _NUMBERS = {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}

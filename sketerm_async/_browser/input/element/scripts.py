@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping
-from importlib import resources
 from typing import Any
 
 from ...._wire.arguments.scripts import Held
 from ...._wire.input.events import check_text
+from ...._wire.package_files import text_beside
 from ...base.handles import JSHandle, Script
 from ...base.scripts import POLL, poll
 from .base import ElementBase
@@ -71,9 +71,6 @@ class ElementScripts(ElementBase):
         bubbles and can be cancelled unless `init` says otherwise. `init` may hold a `JSHandle`.
         """
         check_text(type)
-        await self.evaluate(source_of("dispatch_event.js"), type, init or {}, timeout=timeout)
-
-
-@functools.cache
-def source_of(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+        await self.evaluate(
+            text_beside(__file__, "dispatch_event.js"), type, init or {}, timeout=timeout
+        )

@@ -11,6 +11,7 @@ import sketerm_async
 from ...._wire.codec import parse
 from ...._wire.errors import SketermError
 from ...._wire.input.locators import describe
+from ...._wire.package_files import text_beside
 from ...._wire.page.images import ImageFormat
 from ...base.countdown import Countdown
 from ...base.saving import PathLike
@@ -23,7 +24,7 @@ from ..checks import (
 )
 from .actions import ElementActions
 from .questions import ElementQuestions
-from .scripts import ElementScripts, source_of
+from .scripts import ElementScripts
 
 _FADED_SECONDS = 10.0
 
@@ -83,7 +84,7 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
             await self.wait_for(timeout=time.left())
             box = await self.box(timeout=time.left())
         left, top, right, bottom = await self.evaluate(
-            source_of("framing.js"),
+            text_beside(__file__, "framing.js"),
             min(time.left(), _FADED_SECONDS),
             isolated=True,
             timeout=time.left(),

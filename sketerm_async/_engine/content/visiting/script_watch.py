@@ -2,17 +2,16 @@
 
 import asyncio
 import contextlib
-import functools
 import hashlib
 import re
 import secrets
 from collections.abc import Iterator
-from pathlib import Path
 
 import msgspec
 
 from ...._wire.arguments.tabs import ScriptReport
 from ...._wire.errors import SketermError
+from ...._wire.package_files import text_beside
 from ...._wire.urls import split_url
 from ... import cdp
 from ...core.requests import Request
@@ -38,11 +37,6 @@ class _Notes(msgspec.Struct):
     switches: frozenset[str] | None
 
 
-@functools.cache
-def _source() -> str:
-    return (Path(__file__).parent / "watch.js").read_text("utf-8")
-
-
 class ScriptWatch:
     """Of the next document of a tab, from now until `stop`."""
 
@@ -59,7 +53,7 @@ class ScriptWatch:
         session.post(cdp.Debugger.SetSkipAllPauses(skip=True))
         session.post(cdp.Profiler.Enable())
         session.post(cdp.Profiler.StartPreciseCoverage(call_count=True, detailed=True))
-        source = f"({_source()})('{self._key}')\n//# sourceURL={_OURS}"
+        source = f"({text_beside(__file__, 'watch.js')})('{self._key}')\n//# sourceURL={_OURS}"
         self._added = session.send(cdp.Page.AddScriptToEvaluateOnNewDocument(source))
 
     def stop(self) -> None:
