@@ -46,10 +46,15 @@ class PendingResponse:
         """
         body = await self.body()
         request = await self._page.request((await self._catch())[0].seq)
-        return await response_with_body(request, None if body.truncated else body.data)
+        return await response_with_body(
+            request, body.data if body.complete and not body.truncated else None
+        )
 
     async def body(self) -> CapturedBody:
-        """The response's bytes and headers. Raises `FailedError` if the request failed."""
+        """The response's bytes and headers. Raises `FailedError` if the request failed.
+
+        If it has not finished, `complete` is false, and it has the bytes that the page has read.
+        """
         exchange, body, _ = await self._catch()
         if exchange.error:
             raise FailedError(f"the request failed: {exchange.error}")
@@ -60,12 +65,19 @@ class PendingResponse:
         return (await self._catch())[2]
 
     async def text(self) -> str:
-        """The response as text. Raises `FailedError` if it failed or is truncated."""
-        return (await self.body()).text()
+        """The response as text. Raises `FailedError` if it failed or is not whole."""
+        return (await self._finished_body()).text()
 
     async def json(self) -> Any:
-        """The response as JSON. Raises `FailedError` if it failed, is truncated or is not JSON."""
-        return (await self.body()).json()
+        """The response as JSON. Raises `FailedError` if it failed, is not whole or is not JSON."""
+        return (await self._finished_body()).json()
+
+    async def _finished_body(self) -> CapturedBody:
+        if not (body := await self.body()).complete:
+            raise FailedError(
+                f"the response had not finished in time; body() has {len(body.data):,} bytes of it"
+            )
+        return body
 
     async def _catch(self) -> tuple[Exchange, CapturedBody, CapturedBody]:
         if self._caught is None:
@@ -98,15 +110,16 @@ class TrafficMethods(PageBase):
         """Catch the first matching response that finishes from the start of the block.
 
         `url` is a glob such as `"**/api/*"`, a compiled pattern, or a function of the URL.
-        Leaving the block waits up to `timeout` for it, and raises `SketermTimeoutError` if none
-        comes. A page with `capture=` sees only what that filter keeps. A page without one sees
-        everything on the engine, and raises `ConflictError` on a Sketerm.
+        Leaving the block waits up to `timeout` for it. It then takes a match that has begun and not
+        finished, such as an endless stream, or else raises `SketermTimeoutError`. A page with
+        `capture=` sees only what that filter keeps. A page without one sees everything on the
+        engine, and raises `ConflictError` on a Sketerm.
         """
-        check_match(match)
+        clauses = check_match(match)
         seconds, capture = self._core.seconds(timeout), self.capture
         matches = url is None or url_matcher(url, self._core.options.get("base_url"))
 
-        async def find(since: int) -> Exchange:
+        async def finished(since: int) -> Exchange:
             deadline, left = anyio.current_time() + seconds, seconds
             while True:
                 exchange = await capture.wait_for(since=since, timeout=left, **match)
@@ -116,10 +129,31 @@ class TrafficMethods(PageBase):
                 if left <= 0:
                     raise SketermTimeoutError(f"no matching response was captured in {seconds:g} s")
 
+        async def find(since: int, earlier: set[int]) -> Exchange:
+            try:
+                return await finished(since)
+            except SketermTimeoutError:
+                for each in await capture.exchanges(since=since, in_flight=True):
+                    is_new = each.status and each.seq not in earlier and _fits(each, clauses)
+                    if is_new and (not callable(matches) or matches(each.url)):
+                        return each
+                raise
+
         async with self._core.part(_Borrowing).held():
-            pending = PendingResponse(self._core, functools.partial(find, await capture.mark()))
+            since = await capture.mark()
+            earlier = {each.seq for each in await capture.exchanges(since=since, in_flight=True)}
+            pending = PendingResponse(self._core, functools.partial(find, since, earlier))
             yield pending
             await pending.request_body()
+
+
+def _fits(exchange: Exchange, clauses: dict[str, Any]) -> bool:
+    from ..._wire.network.capture_store import Entry, Match
+
+    entry = Entry(seq=0, url=exchange.url, method=exchange.method, type=exchange.type)
+    entry.status, entry.response.mime = exchange.status or 0, exchange.content_type or ""
+    match = Match(clauses)
+    return match.by_request(entry) and match.by_response(entry)
 
 
 class _Borrowing:

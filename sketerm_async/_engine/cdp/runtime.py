@@ -44,10 +44,6 @@ class ExecutionContext(Data):
     aux_data: dict[str, Any] = field(default_factory=dict)
 
 
-class FoundObjects(Data):
-    objects: RemoteObject
-
-
 class CallFrame(Data):
     url: str
     line_number: int
@@ -187,9 +183,6 @@ class Runtime:
         allow_unsafe_eval_blocked_by_csp: bool | None = field(
             default=None, name="allowUnsafeEvalBlockedByCSP"
         )
-
-    class QueryObjects(Command[FoundObjects]):
-        prototype_object_id: str
 
     class ReleaseObject(Command[None]):
         object_id: str

@@ -11,14 +11,14 @@ from collections.abc import Callable, Hashable
 from msgspec.structs import replace
 
 from ..._wire.charsets import charset_of, codec_for
-from ..._wire.codec import MAX_MESSAGE_BYTES
+from ..._wire.codec import MAX_MESSAGE_BYTES, encode
 from ..._wire.errors import SketermError
 from ..._wire.network.capture import MIB
 from ..._wire.network.capture_bodies import as_received
+from ..._wire.package_files import text_beside
 from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
-from ..chromium.devtools import Session, Target
-from ..core.frames import Frame
+from ..chromium.devtools import Target
 from ..core.realms import call_in_own_world
 from ..core.requests import Request, usual_buffer
 from ..core.tab import Feature, Tab
@@ -36,18 +36,7 @@ _BUFFERED = cdp.Network.Enable(
 # A page that spins or shows a dialog answers nothing.
 RENDERER_WAIT = 5.0
 _FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
-_READ_COPIES = """function (url, most) {
-  this.forEach(async (response) => {
-    try {
-      if (response.url !== url || response.bodyUsed || response.body.locked) return;
-      const reader = response.clone().body.getReader();
-      for (let size = 0, part; size <= most && !(part = await reader.read()).done; ) {
-        size += part.value.length;
-      }
-      await reader.cancel();
-    } catch {}
-  });
-}"""
+_READ_COPIES = 'Response.prototype[Symbol.for("sketerm.readCopies")](%s, %d)'
 
 
 class Bodies(Feature):
@@ -81,6 +70,12 @@ class Bodies(Feature):
         if target.session.id not in self._watched:
             self._watched = self._watched & self.tab.targets.keys() | {target.session.id}
             target.session.on(cdp.Network.ResponseReceived, self._answered)
+            script = text_beside(__file__, "unread.js")
+            target.session.post(
+                cdp.Page.AddScriptToEvaluateOnNewDocument(script, run_immediately=True)
+                if target.has_document
+                else cdp.Runtime.Evaluate(script, silent=True)
+            )
 
     def hold(self, request_id: str, body: bytes) -> None:
         self._held_size += len(body) - len(self._held.pop(request_id, b""))
@@ -148,27 +143,13 @@ class Bodies(Feature):
 
     async def _read_a_copy(self, request: Request) -> None:
         """A large body stops arriving when the buffers are full. The page keeps its own copy."""
+        reading = _READ_COPIES % (encode(request.url.partition("#")[0]).decode(), LARGEST_WHOLE)
         frame = self.tab.frames.by_id.get(request.frame_id)
-        session, held = frame.session if frame else request.target.session, list[str]()
-        try:
-            with contextlib.suppress(SketermError):
-                held.append(await _response_prototype(frame, session))
-                held.append(
-                    (await session.send(cdp.Runtime.QueryObjects(held[0]))).objects.object_id
-                )
-                arguments = [cdp.CallArgument(request.url), cdp.CallArgument(LARGEST_WHOLE)]
-                await session.send(cdp.Runtime.CallFunctionOn(_READ_COPIES, held[1], arguments))
-        finally:
-            for object_id in held:
-                session.post(cdp.Runtime.ReleaseObject(object_id=object_id))
-
-
-async def _response_prototype(frame: Frame | None, session: Session) -> str:
-    """That of the frame's own scripts, or else of the worker."""
-    if frame is None:
-        return (await session.send(cdp.Runtime.Evaluate("Response.prototype"))).result.object_id
-    asking = cdp.Runtime.CallFunctionOn("() => Response.prototype")
-    return (await call_in_own_world(frame, asking)).result.object_id
+        with contextlib.suppress(SketermError):
+            if frame and request.target.has_document:
+                await call_in_own_world(frame, cdp.Runtime.CallFunctionOn(f"() => {reading}"))
+            else:
+                await request.target.session.send(cdp.Runtime.Evaluate(reading, silent=True))
 
 
 def as_sent(reply: cdp.Body, length: int, charset: str) -> bytes | None:

@@ -124,6 +124,40 @@ async def test_a_response_that_the_page_never_reads(browser, site, size, is_mock
     assert await page.evaluate("kept.then((r) => r.bytes()).then((b) => b.length)") == size
 
 
+@pytest.mark.parametrize("where", ["page", "frame", "worker"])
+async def test_a_large_response_that_the_page_drops(browser, site, where):
+    body = bytes(range(256)) * 20_000
+    site.add("/save", body, headers={"Cache-Control": "no-store"})
+    site.add("/inner", "<script>early = fetch</script>")
+    site.add("/worker.js", "early = fetch", content_type="text/javascript")
+    inner = f"<iframe name=inner src={site.url('/inner', 'localhost')}></iframe>"
+    page = await browser.new_page(site.add("/", f"{inner}<script>early = fetch</script>"))
+    async with page.expect_event("worker") as started:
+        await page.evaluate("void new Worker('/worker.js')")
+    place = {"page": page, "frame": page.frame("inner"), "worker": started.value.worker}[where]
+    async with page.expect_response("**/save") as pending:
+        assert await place.evaluate("early('/save#part').then((r) => 'then' in r)") is False
+    assert (await pending.body()).data == body
+
+
+async def test_a_response_that_does_not_finish_is_given_at_the_timeout(browser, site):
+    def endless():
+        yield b"data: first\n\n"
+        site.closing.wait()
+
+    site.add("/feed", lambda _: Response(endless(), content_type="text/event-stream"))
+    page = await browser.new_page(site.add("/", BLANK))
+    listen = "new Promise((done) => new EventSource('/feed').onmessage = () => done())"
+    async with page.expect_response("**/feed", status=200, timeout=0.2) as pending:
+        await page.evaluate(listen)
+    assert (pending.value.status, (await pending.body()).complete) == (200, False)
+    with pytest.raises(FailedError, match="had not finished"):
+        await pending.text()
+    with pytest.raises(SketermTimeoutError):
+        async with page.expect_response("**/feed", status=201, timeout=0.2):
+            await page.evaluate(listen)
+
+
 async def test_a_form_and_a_body_that_chromium_leaves_out(browser, site):
     page = await browser.new_page(site.add("/", BLANK))
     async with page.expect_request("**/in") as pending:
