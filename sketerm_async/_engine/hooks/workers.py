@@ -51,7 +51,10 @@ async def web_workers(tab: Tab, arguments: WorkersArguments) -> WorkersResult:
         return WorkersResult(workers=list(map(worker_facts, tab.feature(Workers).running.values())))
     for source in sources(arguments.code, arguments.args or []):
         command = cdp.Runtime.Evaluate(
-            source, await_promise=True, allow_unsafe_eval_blocked_by_csp=True
+            source,
+            await_promise=True,
+            timeout=arguments.timeout_ms + 50,
+            allow_unsafe_eval_blocked_by_csp=True,
         )
         try:
             reply = await workers[arguments.worker].session.send(command)

@@ -161,3 +161,27 @@ async def test_content_and_styles_with_scripts_off(browser, site):
     await page.add_style_tag(url=site.add("/s.css", "p { display: none }", content_type="text/css"))
     assert await page.locator("p").text_content() == "x"
     assert await page.locator("p").is_hidden()
+
+
+async def test_a_script_that_never_yields_is_stopped_at_its_timeout(page):
+    frame = page.frames[1]
+    async with page.expect_event("worker") as started:
+        await page.evaluate("void new Worker('data:text/javascript,onmessage = () => {}')")
+    places = frame, frame.locator("p").first, await frame.evaluate_handle("({})")
+    for place in (*places, started.value.worker):
+        for spin in ("() => { for (;;); }", "async () => { for (;;) await 0; }"):
+            with pytest.raises(TimeoutError):
+                await place.evaluate(spin, timeout=0.2)
+            assert await place.evaluate("() => 1") == 1
+
+
+async def test_the_pages_own_script_is_not_stopped_at_our_timeout(page, site):
+    frame, gate = page.frames[1], site.gate("/held")
+    handle = await frame.evaluate_handle("({})")
+    hold = "const r = new XMLHttpRequest(); r.open('GET', '/held', false); r.send(); where = 'done'"
+    await frame.evaluate(f"void setTimeout(() => {{ {hold} }})")
+    await gate.reached()
+    with pytest.raises(TimeoutError):
+        await handle.evaluate("() => { for (;;); }", timeout=0.2)
+    gate.open()
+    assert await frame.evaluate("where") == "done"

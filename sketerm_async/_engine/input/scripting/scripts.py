@@ -36,6 +36,7 @@ from ...tasks import run_all
 from ...tree.tree import tree_of
 from ..locators import deadline_of, drive
 from ..surface import TabSurface
+from .time_limit import send_with_limit
 
 # Each is an argument of one call in the page.
 MAX_ELEMENTS = 50_000
@@ -69,7 +70,7 @@ class _Call:
             self.expressions.append(listed if held.every else f"arguments[{at}]")
         return True
 
-    async def run(self) -> cdp.Evaluation:
+    async def run(self, deadline: float) -> cdp.Evaluation:
         arguments, frame = self.arguments, self.frame or self.tab.main
         receiver = self.objects[0] if self.objects else await self._document(frame)
         sources = held_sources(
@@ -89,7 +90,8 @@ class _Call:
                     user_gesture=True,
                     object_group=arguments.keep or self.group,
                 )
-                if not (reply := await frame.session.send(command)).exception_details:
+                sent = send_with_limit(frame.session, command, deadline, arguments.timeout)
+                if not (reply := await sent).exception_details:
                     return reply
         raise FailedError(f"the script does not compile: {reply.result.description}")
 
@@ -176,7 +178,7 @@ async def web_script(tab: Tab, arguments: ScriptArguments) -> ScriptResult:
         while not await (call := _Call(tab, arguments, group)).gather(deadline):
             pass
         async with asyncio.timeout_at(deadline):
-            value = (await call.run()).result
+            value = (await call.run(deadline)).result
             if value.object_id:
                 return ScriptResult(kept=await call.keep(value.object_id))
     except SketermTimeoutError:
