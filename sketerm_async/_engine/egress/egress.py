@@ -59,8 +59,6 @@ class Egress:
         holds_hosts: bool = False,
     ) -> None:
         self.checks_addresses = policy is not None and route.kind == "direct"
-        # The environment's proxy is a way to reach the network, not a promise to use no other.
-        self.is_mandatory = policy is not None or environment is None
         self._environment = environment
         exempt = policy and frozenset(policy.allow_private_hosts)
         self.key = (route, login, environment, exempt, holds_hosts)

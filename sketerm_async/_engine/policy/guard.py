@@ -118,9 +118,7 @@ class Guard(Feature):
             Need.POLICY.check(identity.pages.chromium.version)
         if self.blocked_patterns:
             Need.BLOCK_URLS.check(identity.pages.chromium.version)
-        self.tab.is_guarded = bool(
-            self.active or (identity.egress and identity.egress.is_mandatory)
-        )
+        self.tab.is_guarded = bool(self.active or identity.egress)
         self._held = [name for name, kind in _KINDS.items() if kind in self.skipped_types]
         if self.active or self.filters or ResourceType.OTHER in self.skipped_types:
             self._held = [EVERYTHING]

@@ -15,6 +15,7 @@ from tests.loopback import Site
 from tests.service.support import environment, http_server
 
 OUTSIDE = "http://outside.test/"
+UNPROXIED = "[typeof RTCPeerConnection, typeof WebTransport]"
 
 
 @pytest.fixture
@@ -38,12 +39,14 @@ async def test_the_default_follows_it_and_direct_does_not(site, company, env, tm
             async with browser.open_page(OUTSIDE, route="direct", **identity) as page:
                 assert page.navigation.error == "net::ERR_NAME_NOT_RESOLVED"
                 assert (page.route, company.requests) == ("direct", [])
+                await page.goto(site.add("/"))
+                assert await page.evaluate(UNPROXIED) == ["function"] * 2
         for identity in ({}, {"ephemeral": True}, {"profile": "p"}):
             async with browser.open_page(OUTSIDE, **identity) as page:
                 assert (page.title, page.route) == ("Proxied", route)
-                assert await page.evaluate("typeof RTCPeerConnection") == "function"
                 await page.goto(site.add("/", "<title>Near</title>"))
                 assert (page.title, page.route) == ("Near", "direct")
+                assert await page.evaluate(UNPROXIED) == ["undefined"] * 2
     login = company.requests[0].headers["proxy-authorization"]
     assert base64.b64decode(login.removeprefix("Basic ")) == b"ann:p@ss"
 
