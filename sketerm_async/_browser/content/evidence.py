@@ -193,14 +193,17 @@ class EvidenceMethods(PageBase):
             url, title = without_credentials(page.url), page.title
             taken: dict[str, Any] = {}
             missing, unsteady = dict[str, str](), list[str]()
+            look = None
             for part in (part for part in takers if part in parts):
                 try:
                     taken[part] = await takers[part](timeout=timeout)
                 except NavigationError as error:
                     missing[part] = error.message
-                if part == "screenshot" and part in taken and (await self._peek(timeout)).exposed:
-                    del taken[part]
-                    missing[part] = "a secret was showing"
+                if part == "screenshot" and part in taken:
+                    look = await self._peek(timeout)
+                    if look.exposed:
+                        del taken[part]
+                        missing[part] = "a secret was showing"
                 if unsteady or await self._moment(timeout) != moment:
                     unsteady.append(part)
             if not unsteady:
@@ -219,8 +222,11 @@ class EvidenceMethods(PageBase):
             unsteady=tuple(unsteady),
             **taken,
         )
+        # A page that kept changing may have got a secret since the look at its picture.
+        if look is None or unsteady:
+            look = await self._peek(timeout)
         # Beside its fields, so that encoding it cannot show them.
-        vars(evidence)["_secrets"] = {*self._known_secrets(), *(await self._peek(timeout)).secrets}
+        vars(evidence)["_secrets"] = {*self._known_secrets(), *look.secrets}
         if folder:
             await evidence.save(folder)
         return evidence
