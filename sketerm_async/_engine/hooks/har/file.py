@@ -1,12 +1,13 @@
 """Recorded requests as a HAR 1.2 file, with their secrets taken out."""
 
+import contextlib
 import hashlib
 import io
-import mimetypes
 import re
 import zipfile
 from collections.abc import Callable
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl
@@ -16,6 +17,7 @@ import msgspec
 from ...._rpc.files import write_private
 from ...._wire.arguments.hooks import HarBodies
 from ...._wire.codec import encode, given
+from ...._wire.media_types import suffix_of_type
 from ...._wire.network.capture_store import header
 from ...._wire.network.transfer import Transfer
 from ...._wire.secrets.masking import Masker
@@ -25,13 +27,14 @@ from ...._wire.version import __version__
 from ... import cdp
 from ...chromium.devtools import Json
 from ...core.requests import Request
-from .plain_words import without_words, word_pattern
+from .plain_words import is_code, with_texts_changed, word_pattern
 from .secrets import KnownSecrets
 
 Pairs = list[tuple[str, str]]
 
 # A password such as `admin` or `1234` can also be ordinary text, which a replay needs as it was.
 _ORDINARY = re.compile(r"[A-Za-z]{0,11}|.{0,5}", re.DOTALL)
+_LONGEST_VISIT = 3600
 _MEDIA = ("image/", "font/", "audio/", "video/", "application/wasm")
 
 
@@ -56,7 +59,7 @@ def write_har(
 
     def attached(data: bytes, kind: str) -> Json:
         # Named as Playwright names them, so that the same body is stored once.
-        suffix = mimetypes.guess_extension(kind.partition(";")[0].strip()) or ".dat"
+        suffix = suffix_of_type(kind) or ".dat"
         files[name := hashlib.sha1(data, usedforsecurity=False).hexdigest() + suffix] = data
         return {"_file": name}
 
@@ -99,42 +102,64 @@ def _without_secrets(
             body=rewritten(each.body, kind, mask) if _is_text(each) and each.body else each.body,
         )
 
-    def by_word(each: Exchange) -> Exchange:
-        kind = header(each.received, "content-type")
-        if not (echoed and each.body and _is_text(each)):
-            return each
-        body = rewritten(each.body, kind, lambda text: without_words(text, kind, words))
-        return each._replace(body=body)
-
-    echoed = _words_of_the_caller(exchanges, secrets)
-    words = word_pattern(echoed)
     urls = [requests.url(each.request.url) for each in exchanges]
     exchanges = list(map(by_name, exchanges))
     telling = (value for value in secrets.values if not _ORDINARY.fullmatch(value))
     mask = Masker(telling, lambda _: REDACTED, tokens=requests.tokens | responses.tokens)
-    return list(map(mask, urls)), [by_word(by_value(each)) for each in exchanges]
+    exchanges = list(map(by_value, exchanges))
+    for word in secrets.values:
+        if word.strip() and _ORDINARY.fullmatch(word):
+            exchanges = _without_word(exchanges, word, secrets.entered.get(word, 0))
+    return list(map(mask, urls)), exchanges
 
 
-def _words_of_the_caller(exchanges: list[Exchange], secrets: KnownSecrets) -> set[str]:
-    """The passwords that are ordinary words, and that the site had not shown before their entry.
+def _without_word(exchanges: list[Exchange], word: str, entered: float) -> list[Exchange]:
+    """Take out a password that is an ordinary word, where the site may have handed it back.
 
-    A word that it had shown is its own. To take that out would give the password away.
+    What the site had before the word was `entered` is its own. To take the word out of that would
+    break a replay, and give the password away.
     """
+    pattern, own_strings, is_own_text = word_pattern([word]), set[str](), False
 
-    def was_shown(word: str) -> bool:
-        pattern, entered = word_pattern([word]), secrets.entered.get(word, 0)
-        for each in exchanges:
-            if each.body and each.transfer.started + each.transfer.duration < entered:
-                text, kind = (
-                    each.body.decode(errors="replace"),
-                    header(each.received, "content-type"),
-                )
-                if _is_text(each) and without_words(text, kind, pattern) != text:
-                    return True
-        return False
+    def changed(each: Exchange, change: Callable[[str], str]) -> Exchange:
+        def in_body(text: str) -> str:
+            return with_texts_changed(text, kind, change) if pattern.search(text) else text
 
-    ordinary = (value for value in secrets.values if value.strip() and _ORDINARY.fullmatch(value))
-    return {word for word in ordinary if not was_shown(word)}
+        kind = header(each.received, "content-type")
+        has_text = each.body and _is_text(each)
+        return each._replace(body=rewritten(each.body or b"", kind, in_body)) if has_text else each
+
+    def hide(text: str) -> str:
+        return text if text in own_strings else pattern.sub(REDACTED, text)
+
+    def note(text: str) -> str:
+        if pattern.search(text):
+            found.add(text)
+        return text
+
+    for each in exchanges:
+        if each.transfer.started + each.transfer.duration < entered:
+            found = set[str]()
+            changed(each, note)
+            if is_code(header(each.received, "content-type")):
+                own_strings |= found
+            else:
+                is_own_text |= bool(found)
+
+    def without_word(each: Exchange) -> Exchange:
+        if is_code(header(each.received, "content-type")):
+            return each if _is_static(each) else changed(each, hide)
+        return each if is_own_text else changed(each, lambda text: pattern.sub(REDACTED, text))
+
+    return list(map(without_word, exchanges))
+
+
+def _is_static(exchange: Exchange) -> bool:
+    """Whether its headers say that it was not made for this visit."""
+    with contextlib.suppress(ValueError, OverflowError):
+        modified = parsedate_to_datetime(header(exchange.received, "last-modified"))
+        return modified.timestamp() < exchange.transfer.started - _LONGEST_VISIT
+    return "immutable" in header(exchange.received, "cache-control").lower()
 
 
 def _is_text(exchange: Exchange) -> bool:

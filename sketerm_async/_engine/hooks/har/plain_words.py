@@ -1,40 +1,63 @@
 """Taking a password that is an ordinary word out of a response, and leaving its code whole."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from ...._wire.secrets.redaction import REDACTED
+Change = Callable[[str], str]
 
-_STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"(?P<key>\s*:)?|'(?:[^'\\\n]|\\.)*+'""")
+_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
+_JSON = re.compile(rf"(?:{_STRING})(?P<code>\s*:)?")
+# A regular expression is told from a division by what stands before it. It may hold quotes.
+_SCRIPT = re.compile(
+    rf"{_COMMENT}|//.*|(?P<code>[{{,]\s*+(?:{_STRING})\s*+:"
+    r"|(?:[(,=:!&|?;\[]|\breturn) ?/(?![*/])(?:[^/\\\[\n]|\\.|\[(?:[^]\\\n]|\\.){0,99}+]){1,999}+/)"
+    rf"|{_STRING}|(?P<template>`(?:[^`\\]|\\(?s:.))*+`)"
+)
+_PLACEHOLDER = re.compile(r"(\$\{[^{}]*+})")
+_STYLE = re.compile(rf"{_COMMENT}|{_STRING}|\?[^\s\"'()?]*+(?=\))")
 _MARKUP = re.compile(
     r"(?P<style><style\b.*?(?:</style|\Z))|(?P<script><script\b.*?(?:</script|\Z))"
     r"|(?P<tag><[^<>]*+>)|[^<]+",
     re.DOTALL | re.IGNORECASE,
 )
-_SHOWN_ATTRIBUTE = re.compile(r"""(\s(?:value|content|title)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)""")
+_SHOWN_ATTRIBUTE = re.compile(
+    r"""(\s(?:value|content|title|alt|data-[\w-]+)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)"""
+)
 
 
 def word_pattern(words: Collection[str]) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, sorted(words)))})(?![\w-])")
 
 
-def without_words(text: str, content_type: str, words: re.Pattern[str]) -> str:
-    """Only text, fields and strings change. Names of tags, classes and members stay."""
+def is_code(content_type: str) -> bool:
+    return any(name in content_type.lower() for name in ("css", "javascript", "ecmascript"))
 
-    def hide(part: str) -> str:
-        return words.sub(REDACTED, part)
 
-    def in_strings(code: str) -> str:
-        return _STRING.sub(lambda string: string[0] if string["key"] else hide(string[0]), code)
+def with_texts_changed(body: str, content_type: str, change: Change) -> str:
+    """Each text, field, string and comment is changed. Names of tags, classes and members stay."""
+
+    def in_code(tokens: re.Pattern[str], code: str) -> str:
+        return tokens.sub(in_token, code)
+
+    def in_token(token: re.Match[str]) -> str:
+        if token.lastgroup == "template":
+            parts = _PLACEHOLDER.split(token[0])
+            parts[::2] = map(change, parts[::2])
+            parts[1::2] = (in_code(_SCRIPT, part) for part in parts[1::2])
+            return "".join(parts)
+        return token[0] if token.lastgroup == "code" else change(token[0])
 
     def in_markup(part: re.Match[str]) -> str:
         if part["tag"]:
-            return _SHOWN_ATTRIBUTE.sub(lambda pair: pair[1] + hide(pair[2]), part[0])
-        return part[0] if part["style"] else (in_strings if part["script"] else hide)(part[0])
+            return _SHOWN_ATTRIBUTE.sub(lambda pair: pair[1] + change(pair[2]), part[0])
+        if part["style"] or part["script"]:
+            return in_code(_STYLE if part["style"] else _SCRIPT, part[0])
+        return change(part[0])
 
     kind = content_type.lower()
-    if "css" in kind or "javascript" in kind or not words.search(text):
-        return text
+    if is_code(kind):
+        return in_code(_STYLE if "css" in kind else _SCRIPT, body)
     if "json" in kind:
-        return in_strings(text)
-    return _MARKUP.sub(in_markup, text) if "html" in kind or "xml" in kind else hide(text)
+        return in_code(_JSON, body)
+    return _MARKUP.sub(in_markup, body) if "html" in kind or "xml" in kind else change(body)
