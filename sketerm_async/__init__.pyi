@@ -43,6 +43,7 @@ from ._browser.hooks.http import HttpResponse as HttpResponse
 from ._browser.hooks.http import RequestOptions as RequestOptions
 from ._browser.hooks.interception import InterceptedRequest as InterceptedRequest
 from ._browser.hooks.interception import Interception as Interception
+from ._browser.hooks.interception import RequestChanges as RequestChanges
 from ._browser.hooks.interception import RequestHandler as RequestHandler
 from ._browser.hooks.methods import Caller as Caller
 from ._browser.hooks.request_bodies import Fields as Fields

@@ -3,6 +3,7 @@
 import enum
 import importlib
 import inspect
+import typing
 
 import click
 
@@ -32,6 +33,9 @@ def parameters(name, function):
             yield f"{name}({each.name}=)"
         if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD):
             yield f"{name}({each.name} at {place})"
+        if typing.get_origin(each.annotation) is typing.Unpack:
+            for key in typing.get_args(each.annotation)[0].__optional_keys__:
+                yield from (f"{name}({key}=)", f"{name}({key} is optional)")
         if each.default is not each.empty:
             yield f"{name}({each.name} is optional)"
         elif each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL):

@@ -1,8 +1,7 @@
 """Answering a page's requests in Python."""
 
-import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import anyio
 
@@ -15,10 +14,12 @@ from ..._wire.errors import (
     InvalidArgsError,
     NotFoundError,
 )
+from ..._wire.media_types import type_of_file
 from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 from ..base.core import CLOSE_GRACE
 from ..base.navigation import resolve_url
+from ..base.options import check_names
 from ..base.saving import PathLike
 from ..base.url_patterns import UrlMatch, url_matcher
 from ..network.requests import Request
@@ -35,6 +36,20 @@ _REASONS = {
         *("ConnectionFailed", "InternetDisconnected", "AddressUnreachable", "BlockedByResponse"),
     )
 }
+
+
+@public
+class RequestChanges(TypedDict, total=False):
+    """What `proceed`, `fetch` and `fallback` can change in an intercepted request.
+
+    `headers` are added to its own, and None removes one. The page does not see a new `url`.
+    """
+
+    url: str | None
+    method: str | None
+    headers: Mapping[str, str | None] | None
+    body: str | bytes | None
+    json: object
 
 
 class _Answer:
@@ -107,7 +122,7 @@ class InterceptedRequest(Request):
             if body is not None:
                 raise InvalidArgsError("give the body in one way only")
             body = await read_file(path)
-            implied = mimetypes.guess_type(path)[0] or "application/octet-stream"
+            implied = type_of_file(path)
         data, kind = encode_body(body, json)
         base = response.headers if response else self._open_to_any_origin()
         kind = content_type or kind or implied
@@ -132,31 +147,16 @@ class InterceptedRequest(Request):
             raise InvalidArgsError(f"reason must be one of {', '.join(_REASONS)}, not {reason!r}")
         await self._answer.give("abort", reason=known)
 
-    async def proceed(
-        self,
-        *,
-        url: str | None = None,
-        method: str | None = None,
-        headers: Mapping[str, str | None] | None = None,
-        body: str | bytes | None = None,
-        json: object = UNSET,
-    ) -> None:
-        """Send it, with any changes, past all other handlers. The policy checks what is sent.
-
-        `headers` are added to its own, and None removes one. The page does not see a new `url`.
-        """
-        await self._answer.give("proceed", changes=self._changes(url, method, headers, body, json))
+    async def proceed(self, **changes: Unpack[RequestChanges]) -> None:
+        """Send it, with any changes, past all other handlers. The policy checks what is sent."""
+        await self._answer.give("proceed", changes=self._changed(changes))
 
     async def fetch(
         self,
         *,
-        url: str | None = None,
-        method: str | None = None,
-        headers: Mapping[str, str | None] | None = None,
-        body: str | bytes | None = None,
-        json: object = UNSET,
         max_redirects: int | None = None,
         timeout: float | None = None,
+        **changes: Unpack[RequestChanges],
     ) -> HttpResponse:
         """Send it as `proceed` does, but hold the answer back, for `fulfill(response=...)`.
 
@@ -165,9 +165,8 @@ class InterceptedRequest(Request):
         """
         if self._is_fetched or self._answer.is_given:
             raise ConflictError("the request was sent or answered already")
-        changes = self._changes(url, method, headers, body, json)
         arguments = RequestAnswerArguments(
-            token=self._hook.token, id=self._id, action="fetch", changes=changes
+            token=self._hook.token, id=self._id, action="fetch", changes=self._changed(changes)
         )
         arguments.max_redirects = check_count("max_redirects", max_redirects)
         self._is_fetched = True
@@ -178,21 +177,13 @@ class InterceptedRequest(Request):
             raise
         return read_response(parse(fetched.response, Incoming))
 
-    async def fallback(
-        self,
-        *,
-        url: str | None = None,
-        method: str | None = None,
-        headers: Mapping[str, str | None] | None = None,
-        body: str | bytes | None = None,
-        json: object = UNSET,
-    ) -> None:
+    async def fallback(self, **changes: Unpack[RequestChanges]) -> None:
         """Leave it to the handler of an older `intercept` block, or else send it.
 
         Changes are as for `proceed`, and the older handlers see the changed request.
         """
-        changes = self._changes(url, method, headers, body, json)
-        await self._answer.give("abort" if self._has_no_answer else "fallback", changes=changes)
+        action = "abort" if self._has_no_answer else "fallback"
+        await self._answer.give(action, changes=self._changed(changes))
 
     def _open_to_any_origin(self) -> tuple[tuple[str, str], ...]:
         origin = self.headers.get("origin")
@@ -202,15 +193,10 @@ class InterceptedRequest(Request):
         }
         return tuple((name, value) for name, value in allowed.items() if origin and value)
 
-    def _changes(
-        self,
-        url: str | None,
-        method: str | None,
-        headers: Mapping[str, str | None] | None,
-        body: str | bytes | None,
-        json: object,
-    ) -> Outgoing:
-        data, kind = encode_body(body, json)
+    def _changed(self, changes: RequestChanges) -> Outgoing:
+        check_names(changes, RequestChanges)
+        url, method, headers = changes.get("url"), changes.get("method"), changes.get("headers")
+        data, kind = encode_body(changes.get("body"), changes.get("json", UNSET))
         own = ({"content-type": kind} if kind else {}) | {
             name.lower(): value for name, value in (headers or {}).items()
         }

@@ -7,7 +7,6 @@ makes a file of them, brought over the connection, and reported as Chromium itse
 import asyncio
 import base64
 import contextlib
-import mimetypes
 import re
 import uuid
 from collections.abc import AsyncGenerator, Awaitable, Iterator
@@ -15,6 +14,7 @@ from collections.abc import AsyncGenerator, Awaitable, Iterator
 from ..._reader.documents.kinds import describe
 from ..._wire.codec import decode
 from ..._wire.errors import SketermError
+from ..._wire.media_types import suffix_of_type
 from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
 from ..chromium.devtools import Session, Target, read_stream
@@ -99,8 +99,8 @@ class DownloadRelay(Feature):
         name = self._names.pop(response.url, "")
         if not name or "filename" in response.by_name.get("content-disposition", ""):
             name = description.name
-        if "." not in name and kind != "application/octet-stream":
-            name += mimetypes.guess_extension(kind) or ""
+        if "." not in name:
+            name += suffix_of_type(kind)
         is_encoded = "content-encoding" in response.by_name
         length = "" if is_encoded else response.by_name.get("content-length", "")
         start = RelayedDownload(event.frame_id, "", response.url, name, response.status)

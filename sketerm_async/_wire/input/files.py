@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ..errors import InvalidArgsError
+from ..media_types import type_of_file
 from ..public import public
 from .events import check_text
 
@@ -29,9 +30,7 @@ class FilePayload(Struct, frozen=True):
     @property
     def content_type(self) -> str:
         """The type that it is sent with."""
-        import mimetypes
-
-        return self.mime_type or mimetypes.guess_type(self.name)[0] or "application/octet-stream"
+        return self.mime_type or type_of_file(self.name)
 
     def __repr__(self) -> str:
         return f"<FilePayload {self.name!r}, {len(self.data):,} bytes>"

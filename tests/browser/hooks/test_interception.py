@@ -1,5 +1,6 @@
 import asyncio
 import gzip
+import mimetypes
 import re
 
 import anyio
@@ -8,6 +9,7 @@ import pytest
 from sketerm_async import (
     ConflictError,
     FailedError,
+    FilePayload,
     InvalidArgsError,
     NetworkPolicy,
     Outcome,
@@ -364,3 +366,17 @@ async def test_other_blocks_leave_nothing_wherever_they_are_cancelled(
         assert await page.evaluate(left) == [False, []]
 
     assert await walk(work, check) >= 3
+
+
+async def test_a_files_type_does_not_depend_on_the_machine(browser, site, tmp_path, monkeypatch):
+    types = {"a.MJS": "text/javascript", "a.woff2": "font/woff2", "a.tar.gz": "application/gzip"}
+    types |= {"a.csv": "text/csv", "a.odd": "application/octet-stream"}
+    mimetypes.init()
+    page = await browser.new_page(site.add("/"))
+    ask = "(name) => fetch(name).then((response) => response.headers.get('content-type'))"
+    for name, kind in types.items():
+        (file := tmp_path / name).write_bytes(b"1")
+        monkeypatch.setitem(mimetypes.types_map, file.suffix.lower(), "text/plain")
+        async with page.intercept(f"**/{name}", lambda request, f=file: request.fulfill(path=f)):
+            assert await page.evaluate(ask, name) == kind
+        assert FilePayload(name, b"1").content_type == kind

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import io
-import mimetypes
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import BinaryIO
 
 from ...._wire.errors import InvalidArgsError, IOFailedError
 from ...._wire.input.files import Files, WireFile
+from ...._wire.media_types import type_of_file
 from ... import cdp
 from ...chromium.devtools import DevToolsError
 from ...core.frames import Frame
@@ -61,7 +61,7 @@ def _open(file: str | WireFile) -> tuple[BinaryIO, tuple[str, str, float]]:
     if not isinstance(file, str):
         return io.BytesIO(file.data), (file.name, file.content_type, time.time() * 1000)
     path = Path(file)
-    facts = path.name, mimetypes.guess_type(path.name)[0] or "", path.stat().st_mtime * 1000
+    facts = path.name, type_of_file(path, ""), path.stat().st_mtime * 1000
     return path.open("rb"), facts
 
 
