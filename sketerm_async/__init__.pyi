@@ -21,6 +21,7 @@ from ._browser.base.url_patterns import url_matcher as url_matcher
 from ._browser.browser import Browser as Browser
 from ._browser.browser import BrowserStatistics as BrowserStatistics
 from ._browser.browser_options import BrowserOptions as BrowserOptions
+from ._browser.connecting import connect as connect
 from ._browser.content.evidence import Evidence as Evidence
 from ._browser.content.evidence import EvidencePart as EvidencePart
 from ._browser.content.exports import Paper as Paper
@@ -65,7 +66,6 @@ from ._browser.input.locator import Locator as Locator
 from ._browser.input.popups_dialogs import DialogHandler as DialogHandler
 from ._browser.input.uploads import FileChooser as FileChooser
 from ._browser.input.uploads import Uploads as Uploads
-from ._browser.launch import connect as connect
 from ._browser.launch import open_browser as open_browser
 from ._browser.launch import start_browser as start_browser
 from ._browser.network.captured import CapturedBody as CapturedBody
@@ -131,10 +131,10 @@ from ._reader.article import Metadata as Metadata
 from ._reader.chunks import Chunk as Chunk
 from ._reader.local_files import read_document as read_document
 from ._reader.reading import read_html as read_html
-from ._rpc.session import ServerCommand as ServerCommand
 from ._rpc.session import ServerInfo as ServerInfo
 from ._rpc.session import Session as Session
-from ._rpc.session import open_session as open_session
+from ._rpc.starting import ServerCommand as ServerCommand
+from ._rpc.starting import open_session as open_session
 from ._wire.arguments.hooks import EventKind as EventKind
 from ._wire.arguments.hooks import HarBodies as HarBodies
 from ._wire.arguments.network import DownloadState as DownloadState

@@ -7,6 +7,8 @@ from typing import Self, Unpack
 
 import msgspec
 
+import sketerm_async
+
 from .._rpc.session import Session
 from .._wire.arguments.network import RouteArguments
 from .._wire.arguments.tabs import CapabilitiesArguments
@@ -17,10 +19,8 @@ from .base.backend import Backend
 from .base.core import BrowserCore
 from .base.faces import Face
 from .base.page_options import PAGE_OPTIONS, PageOptions
-from .context import Context
 from .hooks.hook import Scope
 from .opening import open_page
-from .page import Page
 from .profiles import Profiles
 from .trace.methods import TraceMethods
 
@@ -86,7 +86,9 @@ class Browser(Face[BrowserCore], TraceMethods):
             background_tasks=self._core.connection.owner.running,
         )
 
-    async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
+    async def new_page(
+        self, url: str | None = None, **options: Unpack[PageOptions]
+    ) -> "sketerm_async.Page":
         """Open a page, which the caller must `aclose`. See `PageOptions`.
 
         A load that fails or does not finish still gives a page: see `page.navigation`. If this
@@ -97,27 +99,31 @@ class Browser(Face[BrowserCore], TraceMethods):
     @contextlib.asynccontextmanager
     async def open_page(
         self, url: str | None = None, **options: Unpack[PageOptions]
-    ) -> AsyncIterator[Page]:
+    ) -> AsyncIterator["sketerm_async.Page"]:
         """As `new_page`, and close the page at the end of the block."""
         async with await self.new_page(url, **options) as page:
             yield page
 
-    async def new_context(self, **options: Unpack[PageOptions]) -> Context:
+    async def new_context(self, **options: Unpack[PageOptions]) -> "sketerm_async.Context":
         """Open a context: pages with cookies and storage of their own.
 
         You must `aclose` it. Engine only.
 
         `options` are the defaults of its pages, and `storage_state` is what it starts with.
         """
+        from .context import Context
+
         return await Context._open(self._core, PAGE_OPTIONS.check(options))  # noqa: SLF001
 
     @contextlib.asynccontextmanager
-    async def open_context(self, **options: Unpack[PageOptions]) -> AsyncIterator[Context]:
+    async def open_context(
+        self, **options: Unpack[PageOptions]
+    ) -> AsyncIterator["sketerm_async.Context"]:
         """As `new_context`, and close it with its pages at the end of the block."""
         async with await self.new_context(**options) as context:
             yield context
 
-    async def pages(self) -> list[Page]:
+    async def pages(self) -> list["sketerm_async.Page"]:
         """The open pages, popups included, oldest first."""
         return await self._core.listed()
 

@@ -5,20 +5,25 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
 
-from .._rpc.session import ServerCommand
+from .._rpc.starting import ServerCommand
 from .._wire.durations import check_duration
 from .._wire.errors import InvalidArgsError
 from .._wire.network.devtools_address import DevToolsAddress, is_local_search
 from .._wire.public import public
 from .base.option_checks import check_flags, check_fps, check_headers, instance_of
 from .base.options import OptionSet, check_line, option
-from .base.saving import absolute
 
 
 def _check_cdp_url(name: str, value: str) -> None:
     check_line(name, value.strip() if isinstance(value, str) else value)
     if not is_local_search(value):
         DevToolsAddress.parse(value)
+
+
+def _ca_file_flag(path: str | os.PathLike[str]) -> list[str]:
+    from .base.saving import absolute
+
+    return [f"--ca-file={absolute(path)}"]
 
 
 def _check_words(name: str, words: object) -> None:
@@ -161,7 +166,7 @@ class BrowserOptions(TypedDict, total=False):
         option(
             "Also trust the certificates in this PEM or DER file. Your own trust store is not "
             "touched. Linux only.",
-            send=lambda path: [f"--ca-file={absolute(path)}"],
+            send=_ca_file_flag,
             engine_only=True,
         ),
     ]

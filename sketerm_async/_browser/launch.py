@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import gc
 import os
 import shutil
 from collections.abc import AsyncIterator, Callable
@@ -15,21 +14,10 @@ import anyio.abc
 import sketerm_async
 
 from .._platform import processes
-from .._rpc.connection import Connection
-from .._rpc.session import (
-    CLOSE_TIMEOUT,
-    DEFAULT_TIMEOUT,
-    ServerCommand,
-    Session,
-    give_up,
-    greet,
-    start_session,
-)
-from .._wire.capabilities import TAB_CLOSED, Capabilities
-from .._wire.durations import check_duration
+from .._rpc.starting import CLOSE_TIMEOUT, DEFAULT_TIMEOUT, ServerCommand, start_session
 from .._wire.errors import InvalidArgsError, UnavailableError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_to_text
-from .base.backend import Backend, EngineBackend
+from .._wire.public import import_public
 from .base.options import Rule
 from .browser_options import BROWSER_OPTIONS, BrowserOptions
 
@@ -60,11 +48,13 @@ async def start_browser(
         timeout=chosen.get("timeout", DEFAULT_TIMEOUT),
         start_timeout=start_timeout,
         close_timeout=close_timeout,
-        wishes=_wishes(plain_wire),
+        notifications=not plain_wire,
         task_group=task_group,
-        meanwhile=_browser_class,
+        meanwhile=lambda: import_public("Browser"),
     )
-    return await _browser_on(session, start_timeout, close_timeout, plain_wire)
+    from .connecting import browser_on
+
+    return await browser_on(session, start_timeout, close_timeout, plain_wire)
 
 
 @contextlib.asynccontextmanager
@@ -77,67 +67,6 @@ async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[skete
     """
     async with await start_browser(**options) as browser:
         yield browser
-
-
-@contextlib.asynccontextmanager
-async def connect(
-    transport: anyio.abc.ByteStream,
-    *,
-    timeout: float = DEFAULT_TIMEOUT,
-    start_timeout: float = DEFAULT_TIMEOUT,
-    close_timeout: float = CLOSE_TIMEOUT,
-    plain_wire: bool = False,
-) -> AsyncIterator[sketerm_async.Browser]:
-    """Connect to a server over your own transport, which carries JSON lines.
-
-    The block closes `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
-    """
-    check_duration("timeout", timeout)
-    check_duration("close_timeout", close_timeout)
-    session = await greet(Connection(transport), timeout, start_timeout, _wishes(plain_wire))
-    async with await _browser_on(session, start_timeout, close_timeout, plain_wire) as browser:
-        yield browser
-
-
-def _browser_class() -> type[sketerm_async.Browser]:
-    """The page API is slow to import, so that waits until the server is under way."""
-    # An import makes no garbage, and a collection in its midst would walk all of the program's.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        from .browser import Browser
-    finally:
-        if was_collecting:
-            gc.enable()
-    return Browser
-
-
-def _wishes(plain_wire: bool) -> dict[str, Any]:
-    return {} if plain_wire else {"experimental": {TAB_CLOSED: {}}}
-
-
-async def _browser_on(
-    session: Session, start_timeout: float, close_timeout: float, plain_wire: bool
-) -> sketerm_async.Browser:
-    try:
-        facts = (await session.call("capabilities", timeout=start_timeout)).facts
-        report = Capabilities.from_facts(facts)
-        if report.supports("web_attached"):
-            # This connects, which a person may first have to allow.
-            await session.call("web_tabs", {"timeout_ms": int(min(start_timeout, 86400) * 1000)})
-    except BaseException:
-        await give_up(session.connection)
-        raise
-    return _browser_class()(session, _backend(session, report, plain_wire), close_timeout)
-
-
-def _backend(session: Session, report: Capabilities, plain_wire: bool) -> Backend:
-    """The one place that asks which server this is."""
-    if report.supports("overlap") and not plain_wire:
-        return EngineBackend(session.connection, report)
-    from .sketerm.backend import SketermBackend
-
-    return SketermBackend(session.connection, report, plain_wire=plain_wire)
 
 
 def _server(options: dict[str, Any]) -> tuple[ServerCommand, dict[str, str | None]]:

@@ -11,11 +11,11 @@ from .._wire.network.policy import NetworkPolicy
 from .._wire.network.policy_rules import untrusted_conflict
 from .._wire.network.routes import describe_route, parse_route
 from .._wire.page.surroundings import find_device
+from .._wire.public import import_public
 from .._wire.results import ToolResult
 from .base.core import BrowserCore, PageCore, Send, handle_of
 from .base.navigation import check_stage, resolve_url
 from .base.page_options import PAGE_OPTIONS, PageOptions
-from .content.snapshots import Trees
 from .network.page_policy import require_policy_fields
 
 A = TypeVar("A", bound=OpenOptions)
@@ -41,6 +41,8 @@ async def open_page(
     def close_late(result: ToolResult) -> None:
         browser.page(handle_of(result.facts)).begin_close()
 
+    if not browser.backend.total:
+        browser.spawn(_import_page)
     browser.opening += 1
     try:
         timeout = options.get("timeout")
@@ -57,11 +59,18 @@ async def open_page(
         page.loaded(facts)
         await _check_confirmed(page, facts)
         if options.get("snapshot"):
+            from .content.snapshots import Trees
+
             await page.part(Trees).keep_first(parse(facts, SnapshotResult))
     except BaseException:
         await page.discard()
         raise
     return page
+
+
+async def _import_page() -> None:
+    """The page API is slow to import, so that is done while Chromium opens the first page."""
+    import_public("Page")
 
 
 async def _check_confirmed(page: PageCore, facts: dict[str, Any]) -> None:

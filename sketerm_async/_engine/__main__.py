@@ -11,6 +11,9 @@ if __name__ == "__main__":
     if home not in sys.path:
         sys.path.insert(0, home)
 
-    from sketerm_async._engine.main import main
+    from sketerm_async._engine.postponed import postponed
+
+    with postponed("bz2", "lzma"):
+        from sketerm_async._engine.main import main
 
     sys.exit(main(sys.argv[1:]))

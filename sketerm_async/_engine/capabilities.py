@@ -12,6 +12,7 @@ from .chromium.discovery import find_chromium
 from .core.registry import tool
 from .egress.egress import refusals
 from .engine import Engine
+from .policy import attached
 from .policy.routes import untrusted_obstacle
 from .tool_modules import TOOL_NAMES
 
@@ -76,6 +77,16 @@ _CONSTANT = {
 @tool(CapabilitiesArguments)
 async def capabilities(engine: Engine, arguments: CapabilitiesArguments) -> Capabilities:
     """Report what this server can do. Starts no browser."""
+    return Capabilities.from_facts(report(engine, await untrusted_obstacle(engine)))
+
+
+def first_report(engine: Engine) -> dict[str, object]:
+    """Without the slow trial of a namespace. An untrusted page's open makes that, and refuses."""
+    return report(engine, attached.UNTRUSTED_OBSTACLE if engine.settings.is_attached else None)
+
+
+def report(engine: Engine, obstacle: str | None) -> dict[str, object]:
+    """`obstacle` is why there can be no untrusted page."""
     settings = engine.settings
     executable = None
     if not settings.is_attached:
@@ -84,8 +95,7 @@ async def capabilities(engine: Engine, arguments: CapabilitiesArguments) -> Capa
             executable = str(find_chromium(kind, settings.executable))
     # A load with no browser would lack the cookies and the network of one that we attached to.
     extensions = EXTENSIONS - {"direct"} if settings.is_attached else EXTENSIONS
-    obstacle = await untrusted_obstacle(engine)
-    report = {
+    return {
         **_CONSTANT,
         "result_mode": "structured" if settings.structured else "text",
         "web": executable is not None or settings.is_attached,
@@ -115,4 +125,3 @@ async def capabilities(engine: Engine, arguments: CapabilitiesArguments) -> Capa
         "web_untrusted_reason": obstacle,
         "web_untrusted_routes": [] if obstacle else ["direct", "tor", "proxy"],
     }
-    return Capabilities.from_facts(report)

@@ -12,7 +12,14 @@ import msgspec
 from .._wire.arguments.base import TabResult, facts_of
 from .._wire.arguments.opening import OpenResult
 from .._wire.arguments.tabs import CloseArguments
-from .._wire.capabilities import FRAME_CHANGED, TAB_CHANGED, TAB_CLOSED, TURN_ENDED, Capabilities
+from .._wire.capabilities import (
+    FIRST_REPORT,
+    FRAME_CHANGED,
+    TAB_CHANGED,
+    TAB_CLOSED,
+    TURN_ENDED,
+    Capabilities,
+)
 from .._wire.codec import MAX_MESSAGE_BYTES, decode, encode
 from .._wire.credentials import without_credentials
 from .._wire.errors import (
@@ -26,6 +33,7 @@ from .._wire.errors import (
 )
 from .._wire.results import PROTOCOL_VERSION
 from .._wire.version import __version__
+from .capabilities import first_report
 from .chromium.devtools import Json
 from .chromium.pipes import MessagePipe
 from .core.deadlines import time_limit
@@ -108,22 +116,26 @@ class Server:
                 tools = [_describe(tool_named(name)) for name in sorted(self._offered)]
                 self._reply(call_id, {"tools": tools})
             case "initialize":
-                match params.get("capabilities"):
-                    case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
-                        self._notifies = True
-                        tabs = tabs_of(self._engine)
-                        tabs.on_closed.append(self._tab_closed)
-                        tabs.on_published.append(lambda tab: follow(tab, self._tab_changed))
-                        tabs.on_published.append(self._follow_frames)
-                wanted = params.get("protocolVersion")
-                result: Json = {
-                    "protocolVersion": wanted if wanted in _VERSIONS else _VERSIONS[-1],
-                    "capabilities": {"tools": {}},
-                    "serverInfo": {"name": "sketerm-async", "version": __version__},
-                }
-                self._reply(call_id, result)
+                self._reply(call_id, self._greeting(params))
             case _:
                 self._refuse(call_id, -32601, "method not found")
+
+    def _greeting(self, params: Json) -> Json:
+        offers: Json = {"tools": {}}
+        match params.get("capabilities"):
+            case {"experimental": dict(wishes)} if TAB_CLOSED in wishes:
+                self._notifies = True
+                tabs = tabs_of(self._engine)
+                tabs.on_closed.append(self._tab_closed)
+                tabs.on_published.append(lambda tab: follow(tab, self._tab_changed))
+                tabs.on_published.append(self._follow_frames)
+                offers["experimental"] = {FIRST_REPORT: first_report(self._engine)}
+        wanted = params.get("protocolVersion")
+        return {
+            "protocolVersion": wanted if wanted in _VERSIONS else _VERSIONS[-1],
+            "capabilities": offers,
+            "serverInfo": {"name": "sketerm-async", "version": __version__},
+        }
 
     def _tab_closed(self, handle: int, cause: SketermError) -> None:
         self._notify(TAB_CLOSED, {"view": handle, "error": error_to_wire(cause)})

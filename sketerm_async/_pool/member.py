@@ -19,7 +19,7 @@ from .._browser.base.page_options import PageOptions
 from .._browser.browser import Browser
 from .._browser.opening import open_page
 from .._browser.page import Page
-from .._rpc.session import DEFAULT_TIMEOUT
+from .._rpc.starting import DEFAULT_TIMEOUT
 from .._wire.arguments.tabs import PingArguments
 from .._wire.errors import (
     BrowserExitedError,

@@ -11,9 +11,8 @@ import msgspec
 
 import sketerm_async
 
-from .._browser.base.option_checks import to_credentials
 from .._browser.base.options import check_names
-from .._browser.base.page_options import PageOptions
+from .._browser.base.page_options import PageOptions, to_credentials
 from .._browser.browser_options import BROWSER_OPTIONS, BrowserOptions
 from .._browser.launch import open_browser
 from .._wire.codec import given

@@ -5,8 +5,9 @@ from typing import Any
 
 import msgspec
 
+import sketerm_async
+
 from .._wire.public import public
-from .chunks import Chunk, Source, cut, size_of
 
 
 @public
@@ -69,7 +70,7 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
         overlap: int = 0,
         max_length: int | None = None,
         length: Callable[[str], int] | None = None,
-    ) -> list[Chunk]:
+    ) -> list["sketerm_async.Chunk"]:
         """The Markdown in parts, for an index: one for each heading, or more for a long section.
 
         Give `max_chars` (2,000 by default), or else `max_length` with a function that tells the
@@ -77,6 +78,8 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
         the text before it in its section. Code, a formula and a table's row are never cut, so only
         they make a chunk too long. Each part of a table repeats its header.
         """
+        from .chunks import Source, cut, size_of
+
         source = Source(
             self.markdown,
             self.url,

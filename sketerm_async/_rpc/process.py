@@ -1,6 +1,9 @@
 """The server as a child process: its pipes, its last words, and the end of its whole tree."""
 
+from __future__ import annotations
+
 import contextlib
+import functools
 import os
 import subprocess
 import time
@@ -8,7 +11,6 @@ from collections.abc import Mapping, Sequence
 
 import anyio
 import anyio.abc
-import anyio.lowlevel
 
 from .._platform import channels, filesystem, processes
 from .._wire.errors import ServerExitedError, UnavailableError
@@ -35,7 +37,6 @@ class ChildProcess(anyio.abc.ByteStream):
     ) -> None:
         self._close_timeout = close_timeout
         self._tail = b""
-        self._exited = anyio.Event()
         self._released = False
         self._runtime_dir = folder = filesystem.make_runtime_dir()
         environment = processes.environment_with({**(env or {}), "SKETERM_RUNTIME_DIR": folder})
@@ -50,6 +51,10 @@ class ChildProcess(anyio.abc.ByteStream):
             ) from error
         self._process = self._child.process
         self.pid = self._process.pid
+
+    @functools.cached_property
+    def _exited(self) -> anyio.Event:
+        return anyio.Event()
 
     @property
     def returncode(self) -> int | None:

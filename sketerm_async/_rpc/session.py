@@ -1,8 +1,6 @@
 """The MCP layer: the handshake, and tool calls with nothing added."""
 
-import contextlib
-import os
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import anyio
@@ -10,27 +8,20 @@ import anyio.abc
 import anyio.lowlevel
 import msgspec
 
-from .._wire.capabilities import Capabilities
+from .._wire.capabilities import FIRST_REPORT, TAB_CLOSED, Capabilities
 from .._wire.codec import parse
 from .._wire.durations import check_duration
 from .._wire.errors import (
-    InvalidArgsError,
     ProtocolMismatchError,
-    ServerExitedError,
     UnansweredCallError,
 )
 from .._wire.public import public
 from .._wire.results import PROTOCOL_VERSION, ToolInfo, ToolResult, read_result
 from .._wire.version import __version__
 from .connection import Connection
-from .process import ChildProcess
 from .tracing import Trace
 
-DEFAULT_TIMEOUT = 30.0
-CLOSE_TIMEOUT = 10.0
 ANSWER_MARGIN = 5.0
-
-ServerCommand = Sequence[str | os.PathLike[str]]
 
 
 @public
@@ -58,6 +49,7 @@ class Session:
         self.connection = connection
         self.timeout = timeout
         self.server_info = ServerInfo()
+        self._offers: Mapping[str, Any] = {}
 
     @property
     def pid(self) -> int | None:
@@ -118,17 +110,25 @@ class Session:
             raise
         return self.connection.result(reply)
 
-    async def _greet(self, timeout: float, wishes: Mapping[str, Any]) -> None:
+    async def _greet(self, timeout: float, notifications: bool) -> None:
         params = {
             "protocolVersion": PROTOCOL_VERSION,
-            "capabilities": wishes,
+            "capabilities": {"experimental": {TAB_CLOSED: {}}} if notifications else {},
             "clientInfo": {"name": "sketerm-async", "version": __version__},
         }
         greeting = parse(await self._request("initialize", params, timeout), _Greeting)
         if "tools" not in greeting.capabilities:
             raise ProtocolMismatchError("the server offers no tools")
-        self.server_info = greeting.server_info
+        self.server_info, self._offers = greeting.server_info, greeting.capabilities
         self.connection.notify("notifications/initialized")
+
+
+async def first_report(session: Session, timeout: float) -> Capabilities:
+    """What the server can do. The engine has said so in the handshake."""
+    match session._offers:  # noqa: SLF001
+        case {"experimental": dict(offers)} if FIRST_REPORT in offers:
+            return Capabilities.from_facts(offers[FIRST_REPORT])
+    return Capabilities.from_facts((await session.call("capabilities", timeout=timeout)).facts)
 
 
 async def give_up(connection: Connection) -> None:
@@ -145,83 +145,13 @@ def unanswered(what: str, seconds: float) -> UnansweredCallError:
 
 
 async def greet(
-    connection: Connection, timeout: float, start_timeout: float, wishes: Mapping[str, Any]
+    connection: Connection, timeout: float, start_timeout: float, notifications: bool
 ) -> Session:
     """Shake hands. If that fails or is cancelled, the connection is closed."""
     session = Session(connection, timeout)
     try:
-        await session._greet(start_timeout, wishes)  # noqa: SLF001
+        await session._greet(start_timeout, notifications)  # noqa: SLF001
     except BaseException:
         await give_up(connection)
         raise
     return session
-
-
-async def start_session(
-    command: ServerCommand,
-    *,
-    cwd: str | os.PathLike[str] | None,
-    env: Mapping[str, str | None] | None,
-    timeout: float,
-    start_timeout: float,
-    close_timeout: float,
-    wishes: Mapping[str, Any],
-    task_group: anyio.abc.TaskGroup | None = None,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> Session:
-    """Run `command` and shake hands. `meanwhile` is called while the server starts."""
-    if isinstance(command, str | bytes | os.PathLike) or not command:
-        raise InvalidArgsError("command must be a list: the program, then its arguments")
-    check_duration("timeout", timeout)
-    check_duration("start_timeout", start_timeout)
-    check_duration("close_timeout", close_timeout)
-    argv = [os.fspath(word) for word in command]
-    while True:
-        await anyio.lowlevel.checkpoint()
-        process = ChildProcess(argv, cwd=cwd, env=env, close_timeout=close_timeout)
-        try:
-            meanwhile()
-            connection = Connection(process, task_group)
-        except BaseException:
-            process.hurry()
-            process.release()
-            raise
-        try:
-            return await greet(connection, timeout, start_timeout, wishes)
-        except ServerExitedError as error:
-            refused = any("sketerm mcp: unknown flag" in line for line in error.stderr_tail)
-            if not (refused and error.returncode == 2 and "--structured" in argv):
-                raise
-        # Older Sketerms do not know the flag, and answer with JSON as text.
-        argv = [word for word in argv if word != "--structured"]
-
-
-@contextlib.asynccontextmanager
-async def open_session(
-    command: ServerCommand,
-    *,
-    cwd: str | os.PathLike[str] | None = None,
-    env: Mapping[str, str | None] | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
-    start_timeout: float = DEFAULT_TIMEOUT,
-    close_timeout: float = CLOSE_TIMEOUT,
-) -> AsyncIterator[Session]:
-    """Run `command` as an MCP server for the length of the block.
-
-    The options mean what they do for `open_browser`.
-    """
-    session = await start_session(
-        command,
-        cwd=cwd,
-        env=env,
-        timeout=timeout,
-        start_timeout=start_timeout,
-        close_timeout=close_timeout,
-        wishes={},
-    )
-    try:
-        yield session
-    except BaseException:
-        await session.connection.aclose(report=False)
-        raise
-    await session.aclose()

@@ -16,6 +16,8 @@ TAB_CLOSED = "notifications/sketerm/tab_closed"
 TAB_CHANGED = "notifications/sketerm/tab_changed"
 FRAME_CHANGED = "notifications/sketerm/frame_changed"
 TURN_ENDED = "notifications/sketerm/turn_ended"
+# And it finds the report under this key of the handshake's answer, which saves it a call.
+FIRST_REPORT = "sketerm/capabilities"
 
 
 # What the client acts on: being the engine at all, or a key or an extension of the report.

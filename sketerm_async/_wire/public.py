@@ -1,6 +1,9 @@
-"""Giving a public class the name that users know it by."""
+"""Giving a public class the name that users know it by, and importing it by that name."""
 
+import gc
 from typing import TypeVar
+
+import sketerm_async
 
 C = TypeVar("C", bound=type)
 
@@ -15,3 +18,15 @@ def public(cls: C) -> C:
     part = rest.partition(".")[0]
     cls.__module__ = package if part.startswith("_") else f"{package}.{part}"
     return cls
+
+
+def import_public(name: str) -> None:
+    """For a large part of the client, which is imported while something else is waited for."""
+    # An import makes no garbage, and a collection in its midst would walk all of the program's.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        getattr(sketerm_async, name)
+    finally:
+        if was_collecting:
+            gc.enable()

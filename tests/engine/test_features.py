@@ -12,6 +12,7 @@ from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._engine.core.tab import Feature
 from sketerm_async._engine.features import FEATURES
 from sketerm_async._engine.tool_modules import TOOL_MODULES, TOOL_NAMES
+from sketerm_async._wire.arguments.opening import OpenOptions
 
 for found in pkgutil.walk_packages(_engine.__path__, f"{_engine.__name__}."):
     importlib.import_module(found.name)
@@ -19,8 +20,14 @@ for found in pkgutil.walk_packages(_engine.__path__, f"{_engine.__name__}."):
 
 def test_every_feature_with_a_hook_is_listed_once():
     hooks = {name for name in vars(Feature) if name[0] != "_"}
-    assert {each for each in Feature.__subclasses__() if hooks & set(vars(each))} <= set(FEATURES)
-    assert len(set(FEATURES)) == len(FEATURES)
+    with_hooks = [each for each in Feature.__subclasses__() if hooks & set(vars(each))]
+    listed = [f"{_engine.__name__}.{each.module}.{each.name}" for each in FEATURES]
+    assert sorted(listed) == sorted(f"{each.__module__}.{each.__name__}" for each in with_hooks)
+
+
+def test_every_option_that_adds_a_feature_exists():
+    named = {option for each in FEATURES for option in each.options or ()}
+    assert named <= set(OpenOptions.__struct_fields__)
 
 
 def test_every_tool_is_listed_under_its_module():

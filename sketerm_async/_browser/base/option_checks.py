@@ -4,17 +4,12 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
-
-import msgspec
+from typing import Any
 
 from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.network.blocking import string_tuple
 from ..._wire.page.limits import MAX_FPS, MAX_SCALE, MAX_VIEWPORT_SIDE
-from ..._wire.page.surroundings import Geolocation, HttpCredentials
 from .options import Check, check_line, check_path
-
-S = TypeVar("S", bound=msgspec.Struct)
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
@@ -67,31 +62,6 @@ def check_flags(name: str, value: Any) -> None:
 def check_base_url(name: str, value: object) -> None:
     if not (isinstance(value, str) and value.lower().startswith(("http://", "https://", "file:"))):
         raise InvalidArgsError(f"{name} must be a whole URL, such as https://example.com/")
-
-
-def to_geolocation(value: object) -> Geolocation:
-    """From one, from Playwright's dictionary, or from `(latitude, longitude)`."""
-    return _to_struct("geolocation", value, Geolocation)
-
-
-def to_credentials(value: object) -> HttpCredentials:
-    """From one, from Playwright's dictionary, or from `(username, password)`."""
-    credentials = _to_struct("http_credentials", value, HttpCredentials)
-    if credentials.origin is not None:
-        check_base_url("the origin of http_credentials", credentials.origin)
-    return credentials
-
-
-def _to_struct(name: str, value: object, shape: type[S]) -> S:
-    fields = shape.__struct_fields__
-    if isinstance(value, shape):
-        value = msgspec.structs.asdict(value)
-    elif isinstance(value, tuple | list) and len(value) <= len(fields):
-        value = dict(zip(fields, value, strict=False))
-    try:
-        return msgspec.convert(value, shape)
-    except msgspec.ValidationError as error:
-        raise InvalidArgsError(f"{name} must have {' and '.join(fields[:2])}: {error}") from None
 
 
 def read_scripts(scripts: Any) -> tuple[str, ...]:

@@ -8,12 +8,24 @@ The wire's arguments, the command line's flags and the reference are read from i
 import functools
 import os
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    NamedTuple,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+)
 
 import attrs
 
-from ..._wire.capabilities import Capability
 from ..._wire.errors import InvalidArgsError
+
+if TYPE_CHECKING:
+    from ..._wire.capabilities import Capability
 
 D = TypeVar("D", bound=Mapping[str, object])
 Check = Callable[[str, Any], object]
@@ -26,7 +38,7 @@ class Rule(NamedTuple):
     kinds: tuple[Any, ...]
     send: Callable[[Any], Any] | bool
     unsent: object
-    needs: Capability | None
+    needs: "Capability | None"
     echoed: bool
     engine_only: bool
     flag: bool
@@ -38,7 +50,7 @@ def option(
     *,
     send: Callable[[Any], Any] | bool = True,
     unsent: object = None,
-    needs: Capability | None = None,
+    needs: "Capability | None" = None,
     echoed: bool = False,
     engine_only: bool = False,
     flag: bool = True,

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, TypedDict, TypeVar
+
+import msgspec
 
 from ..._wire.durations import check_duration
 from ..._wire.errors import InvalidArgsError
@@ -26,12 +28,37 @@ from .option_checks import (
     check_viewport,
     instance_of,
     read_scripts,
-    to_credentials,
-    to_geolocation,
 )
 from .options import OptionSet, option
 from .saving import absolute
 from .storage_state import load_state
+
+S = TypeVar("S", bound=msgspec.Struct)
+
+
+def to_geolocation(value: object) -> Geolocation:
+    """From one, from Playwright's dictionary, or from `(latitude, longitude)`."""
+    return _to_struct("geolocation", value, Geolocation)
+
+
+def to_credentials(value: object) -> HttpCredentials:
+    """From one, from Playwright's dictionary, or from `(username, password)`."""
+    credentials = _to_struct("http_credentials", value, HttpCredentials)
+    if credentials.origin is not None:
+        check_base_url("the origin of http_credentials", credentials.origin)
+    return credentials
+
+
+def _to_struct(name: str, value: object, shape: type[S]) -> S:
+    fields = shape.__struct_fields__
+    if isinstance(value, shape):
+        value = msgspec.structs.asdict(value)
+    elif isinstance(value, tuple | list) and len(value) <= len(fields):
+        value = dict(zip(fields, value, strict=False))
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError as error:
+        raise InvalidArgsError(f"{name} must have {' and '.join(fields[:2])}: {error}") from None
 
 
 def _route(route: str | Proxy) -> dict[str, Any]:

@@ -18,8 +18,6 @@ from ..._wire.errors import InvalidArgsError, IOFailedError, NavigationError
 from ..._wire.network.policy import policy_request
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public
-from ..._wire.secrets.masking import Masker
-from ..._wire.secrets.redaction import REDACTED, Redactor, redact_url
 from ..base.faces import PageBase
 from ..base.page_options import secrets_in
 from ..base.saving import PathLike, absolute, save
@@ -88,6 +86,9 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def _cleaner(self) -> Clean:
         """A token that a URL names is masked wherever else it shows, too."""
+        from ..._wire.secrets.masking import Masker
+        from ..._wire.secrets.redaction import REDACTED, Redactor
+
         redactor = Redactor()
         for url in (self.url, *(each.url for each in getattr(self.network, "requests", ()))):
             redactor.url(url)
@@ -136,6 +137,8 @@ def _console_form(log: ConsoleLog, clean: Clean) -> dict[str, Any]:
 
 
 def _request_form(request: NetworkRequest, clean: Clean) -> dict[str, Any]:
+    from ..._wire.secrets.redaction import redact_url
+
     return given(
         seq=request.seq,
         blocked=request.blocked,

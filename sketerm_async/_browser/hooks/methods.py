@@ -31,9 +31,9 @@ from ..._wire.page.surroundings import Geolocation
 from ..._wire.public import public
 from ..base.faces import PageBase
 from ..base.frames import frame_of
-from ..base.option_checks import check_headers, read_scripts, to_geolocation
+from ..base.option_checks import check_headers, read_scripts
 from ..base.options import check_switch
-from ..base.page_options import PageOptions
+from ..base.page_options import PageOptions, to_geolocation
 from ..base.url_patterns import UrlMatch, url_filter
 from .clock import Clock
 from .event_methods import EventMethods

@@ -9,7 +9,6 @@ import sketerm_async
 from ..._wire.codec import given
 from ..._wire.errors import InvalidArgsError
 from ..._wire.input.locators import Match, Step, TextMatch, match_for
-from ..._wire.input.selectors import attribute_step, selector_steps
 from ..base.core import PageCore
 
 
@@ -90,12 +89,16 @@ class LocatorMethods:
 
     def get_by_test_id(self, test_id: TextMatch) -> sketerm_async.Locator:
         """The elements with this `data-testid`, or whichever `test_id_attribute` the page has."""
+        from ..._wire.input.selectors import attribute_step
+
         name = self._core.options.get("test_id_attribute") or "data-testid"
         if isinstance(test_id, re.Pattern):
             return self._then(Step(by="attribute", name=name, text=_match(test_id, True)))
         return self._then(attribute_step(name, str(test_id)))
 
     def _by_selector(self, selector: str) -> sketerm_async.Locator:
+        from ..._wire.input.selectors import selector_steps
+
         return self._then(*selector_steps(selector))
 
     def _then(self, *steps: Step) -> sketerm_async.Locator:

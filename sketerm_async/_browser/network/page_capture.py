@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import tempfile
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -116,6 +115,8 @@ class PageCapture:
         self, exchange: Exchange | int, *, part: BodyPart = "response", timeout: float | None = None
     ) -> CapturedBody:
         """All that is held of a body, by its exchange or `seq`. `NotFoundError` once cleared."""
+        import tempfile
+
         if part not in ("response", "request"):
             raise InvalidArgsError(f"part must be 'response' or 'request', not {part!r}")
         seq = exchange.seq if isinstance(exchange, Exchange) else exchange

@@ -7,15 +7,14 @@ from collections.abc import AsyncIterator
 
 import anyio
 
+import sketerm_async
+
 from ..._wire.arguments.stream import StreamArguments
 from ..._wire.errors import ConflictError, InvalidArgsError
 from ..._wire.results import ToolResult
-from ..._wire.stream.framing import read_endpoint
 from ..base.core import PageCore
 from ..base.faces import PageBase
 from ..base.option_checks import check_fps
-from .page_stream import PageStream, ending_of
-from .socket import StreamSocket
 
 # A server frees a stream's place a moment after its socket closes.
 _REOPEN_SECONDS = 2.0
@@ -33,7 +32,7 @@ class StreamMethods(PageBase):
     @contextlib.asynccontextmanager
     async def stream(
         self, *, max_fps: int | None = None, audio: bool = False, timeout: float | None = None
-    ) -> AsyncIterator[PageStream]:
+    ) -> AsyncIterator[sketerm_async.PageStream]:
         """Stream the page's pixels and send it input, until the end of the block.
 
         `max_fps` (1 to 240) becomes the page's cap, and stays after the block. `audio` asks for the
@@ -41,6 +40,8 @@ class StreamMethods(PageBase):
         whether it was granted. A page has one stream or viewer at a time, and another raises
         `ConflictError`.
         """
+        from .page_stream import ending_of
+
         stream = await self._core.part(Streams).open(max_fps, audio, timeout)
         try:
             yield stream
@@ -53,10 +54,15 @@ class Streams:
 
     def __init__(self, page: PageCore) -> None:
         self._page = page
-        self._stream: PageStream | None = None
+        self._stream: sketerm_async.PageStream | None = None
         self._is_opening = self._has_streamed = False
 
-    async def open(self, max_fps: int | None, audio: bool, timeout: float | None) -> PageStream:
+    async def open(
+        self, max_fps: int | None, audio: bool, timeout: float | None
+    ) -> sketerm_async.PageStream:
+        from ..._wire.stream.framing import read_endpoint
+        from .page_stream import PageStream
+
         self._page.backend.require("web_stream", "a page stream")
         if max_fps is not None:
             check_fps("max_fps", max_fps)
@@ -77,6 +83,9 @@ class Streams:
         return self._stream
 
     async def _request(self, arguments: StreamArguments, timeout: float | None) -> ToolResult:
+        from ..._wire.stream.framing import read_endpoint
+        from .socket import StreamSocket
+
         def spend(result: ToolResult) -> None:
             # Unused, it would hold the page's place for ten seconds.
             StreamSocket(

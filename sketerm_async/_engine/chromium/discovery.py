@@ -2,11 +2,9 @@
 
 import contextlib
 import functools
-import json
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -70,6 +68,8 @@ def find_chromium(kind: Kind = "any", override: str | None = None) -> Path:
 
 def version_of(executable: Path) -> str | None:
     """Such as `156.0.1.2`, or None if the program does not run."""
+    import subprocess
+
     with contextlib.suppress(OSError, subprocess.SubprocessError):
         if processes.BROWSER_PRINTS_VERSION:
             said = subprocess.run(
@@ -90,6 +90,8 @@ def version_of(executable: Path) -> str | None:
 
 def remembered_version(executable: Path) -> str | None:
     """As `version_of`. Asking takes a while, so the answer is kept for one that is new enough."""
+    import json
+
     status, store = executable.stat(), places.cache_dir() / "versions-2.json"
     stamp = [status.st_mtime_ns, status.st_size]
     known = {}

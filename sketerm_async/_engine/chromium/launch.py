@@ -12,7 +12,6 @@ from ..._platform import filesystem, processes
 from ..._wire.errors import UnavailableError
 from .audio_extension import with_audio
 from .discovery import find_chromium, is_shell
-from .preferences import prepare_data
 from .settings import Settings
 
 # Full Chromium's crash handler cannot be turned off, and would keep its dumps in the user's home.
@@ -48,6 +47,8 @@ class Process:
             environment |= trusting_environment(settings.ca_file, self._scratch / "home")
         user_data_dir = user_data_dir or self._scratch / "data"
         if not self.is_shell:
+            from .preferences import prepare_data
+
             prepare_data(user_data_dir, headless=settings.headless)
         usual = settings.chromium_flags()
         usual = with_audio(usual) if self.has_audio else usual

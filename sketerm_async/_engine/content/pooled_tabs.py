@@ -1,34 +1,11 @@
 """What a tab needs when a pool loads page after page in it."""
 
 from .. import cdp
-from ..core.tab import Feature, Tab
+from ..core.tab import Feature
 from ..navigation.timers import tracking_script
 from .visiting.script_watch import ScriptWatch
 
 _VISITS_BETWEEN_COLLECTIONS = 25
-
-
-class Popups(Feature):
-    """A tab's popups, and theirs. Those of a pool's tab end with it, or nobody would close them."""
-
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
-        self.pooled = False
-        self.popups: set[Tab] = set()
-        self.root = self
-
-    def inherit(self, opener: Tab) -> None:
-        self.root = opener.feature(Popups).root
-        self.root.popups.add(self.tab)
-
-    def close_popups(self) -> None:
-        while self.popups:
-            self.popups.pop().close()
-
-    def close(self) -> None:
-        self.root.popups.discard(self.tab)
-        if self.pooled:
-            self.close_popups()
 
 
 class PooledTab(Feature):

@@ -37,7 +37,8 @@ from ..navigation.responses import Paused, Responses
 from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
 from ..tasks import run_all
 from .files import FileTaker
-from .pooled_tabs import PooledTab, Popups
+from .pooled_tabs import PooledTab
+from .popups import Popups
 from .read import web_content
 from .visiting.compressed import unproven_page
 from .visiting.redirects import RedirectGuard

@@ -36,8 +36,7 @@ async def hidden_tab(tab: Tab) -> AsyncIterator[Tab]:
     try:
         with hidden.tasks.joined():
             tabs_of(tab.engine).join(hidden, tab.identity)
-            for feature in hidden.features:
-                feature.inherit(tab)
+            hidden.inherit(tab)
             yield hidden
     finally:
         hidden.close()
@@ -123,8 +122,8 @@ class PageBindings:
         tab.opener, tab.known = opener, opener is None
         tabs.join(tab, identity)
         try:
-            for feature in tab.features if opener else ():
-                feature.inherit(opener or tab)
+            if opener:
+                tab.inherit(opener)
         except SketermError as error:
             tab.close(error)
             return None

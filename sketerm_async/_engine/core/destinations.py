@@ -1,6 +1,5 @@
 """Putting a finished file where the caller wants it. What touches the disk blocks."""
 
-import hashlib
 import itertools
 import shutil
 import tempfile
@@ -22,6 +21,8 @@ def absolute(path: str) -> Path:
 
 def write_with_digest(path: Path, data: bytes) -> str:
     """Replace `path` with an owner-only file, and return its SHA-256."""
+    import hashlib
+
     write_private(path, data)
     return hashlib.sha256(data).hexdigest()
 

@@ -19,6 +19,7 @@ from ..chromium import open_files
 from ..chromium.devtools import DevToolsError, Session, Target
 from ..chromium.pages import auto_attach
 from ..engine import Engine
+from ..feature_list import FeatureList
 from ..tasks import TaskGroup, run_all
 from .conditions import Conditions
 from .frames import Frame, Frames
@@ -97,7 +98,7 @@ class Tab:
     siblings: set[Tab]
 
     def __init__(
-        self, engine: Engine, handle: int, features: Iterable[type[Feature]], *, is_external: bool
+        self, engine: Engine, handle: int, listed: FeatureList, *, is_external: bool
     ) -> None:
         self.engine = engine
         self.handle = handle
@@ -129,13 +130,36 @@ class Tab:
         self.frames = Frames(conditions, lambda origin: self.identity.visited(origin))
         self.requests = Requests(self.frames, conditions)
         self.loads = Loads(self.frames, self.requests, conditions)
+        # Those with hooks, in the order that they run.
+        self.features: tuple[Feature, ...] = ()
         self._features: dict[type[Feature], Feature] = {}
-        self.features = tuple(map(self.feature, features))
+        self._placed: dict[int, Feature] = {}
+        self._listed = listed
+        for cls in listed.of_every_tab:
+            self.feature(cls)
 
     def feature(self, cls: type[F]) -> F:
         if cls not in self._features:
-            self._features[cls] = cls(self)
+            made = self._features[cls] = cls(self)
+            if (place := self._listed.place_of(cls)) is not None:
+                self._placed[place] = made
+                self.features = tuple(self._placed[each] for each in sorted(self._placed))
         return cast(F, self._features[cls])
+
+    def add_features_for(self, arguments: LoadArguments) -> None:
+        for cls in self._listed.asked_for_by(arguments):
+            self.feature(cls)
+
+    async def configure(self, arguments: OpenOptions) -> None:
+        self.add_features_for(arguments)
+        for feature in self.features:
+            await feature.configure(arguments)
+
+    def inherit(self, opener: Tab) -> None:
+        for theirs in opener.features:
+            self.feature(type(theirs))
+        for feature in self.features:
+            feature.inherit(opener)
 
     @property
     def failure(self) -> SketermError | None:

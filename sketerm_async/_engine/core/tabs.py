@@ -2,15 +2,16 @@
 
 import itertools
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from ..._wire.errors import NotFoundError, PageClosedError, SketermError, TargetRequiredError
 from ..bounded import BoundedDict
 from ..engine import Engine
+from ..feature_list import FeatureList
 from ..tasks import run_all
 from .identity import Identity
-from .tab import Feature, Tab
+from .tab import Tab
 
 _REMEMBERED_TABS = 4096
 
@@ -20,7 +21,7 @@ class TabRegistry:
 
     def __init__(self, engine: Engine) -> None:
         self.open: dict[int, Tab] = {}
-        self.features: Sequence[type[Feature]] = ()
+        self.features = FeatureList((), is_attached=False)
         self.on_closed: list[Callable[[int, SketermError], None]] = []
         self.on_published: list[Callable[[Tab], None]] = []
         self._engine = engine

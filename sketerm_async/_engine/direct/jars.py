@@ -6,29 +6,23 @@ profile's file, or wait here for the first tab.
 
 import contextlib
 import time
-import weakref
-from collections.abc import Awaitable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 
 from ..._wire.arguments.opening import OpenOptions
 from ..._wire.errors import SketermError
 from ..._wire.page.cookies import StorageState
 from ..._wire.secrets.headers import CredentialScope, sort_headers
-from .. import cdp
-from ..chromium.devtools import Json, Target
-from ..content.pooled_tabs import PooledTab
+from ..chromium.devtools import Json
 from ..core.identity import Identity, default_key, identities_of
-from ..core.tab import Feature, Tab
 from ..engine import Engine
 from ..identity.profile_store import ProfileState, ProfileStore
 from ..identity.profiles import folder_for, session_cookies
 from ..identity.starting_states import StartingStates
-from ..identity.storage import get_cookies, restore_bytes, set_cookies, to_devtools
-from ..tasks import Shared
+from ..identity.storage import set_cookies, to_devtools
+from .cookie_handover import copy_of, hand_over, restoring_cookies, waiting_cookies
 
 MAX_COOKIES = 3300
-# A service worker can change cookies with no tab.
-_COPY_SECONDS = 0.25
 
 
 def merged(old: Iterable[Json], new: Iterable[Json]) -> list[Json]:
@@ -47,85 +41,6 @@ def has_expired(cookie: Json) -> bool:
     return not cookie["session"] and cookie["expires"] <= time.time()
 
 
-def _waiting(engine: Engine) -> dict[Hashable, list[Json]]:
-    """A service: the cookies of each default identity that has no Chromium yet."""
-    return {}
-
-
-def _restoring(engine: Engine) -> weakref.WeakKeyDictionary[Identity, Shared[None]]:
-    """A service: the giving of their bytes to the waiting cookies that are not UTF-8."""
-    return weakref.WeakKeyDictionary()
-
-
-class DirectCookies(Feature):
-    """Gives an identity's first tab the cookies that direct loads have gathered."""
-
-    _copy: "_Copy | None" = None
-
-    def joined(self) -> None:
-        _hand_over(self.tab.identity)
-        copy = self._copy = _copy_of(self.tab.identity)
-        copy.tabs.add(self.tab)
-        copy.drop()
-        # A load that ends at a file can set cookies, and leaves the tab blank.
-        self.tab.requests.on_finish.append(lambda _: copy.drop())
-
-    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
-        restoring = self.tab.engine.service(_restoring).get(self.tab.identity)
-        if restoring and not restoring.is_done:
-            yield restoring.ended()
-
-    def close(self) -> None:
-        if self._copy:
-            self._copy.tabs.discard(self.tab)
-            self._copy.drop()
-
-
-class _Copy:
-    """Chromium's cookies as they were a moment ago. To ask for each load would slow a crawl.
-
-    It serves only while nothing else can change them: each tab is a pool's, and idle.
-    """
-
-    def __init__(self) -> None:
-        self.tabs: set[Tab] = set()
-        self._cookies: list[Json] = []
-        self._until, self._version = 0.0, 0
-
-    def drop(self) -> None:
-        self._until, self._version = 0.0, self._version + 1
-
-    async def read(self, identity: Identity) -> list[Json]:
-        if not all(tab.feature(PooledTab).is_idle for tab in self.tabs):
-            self.drop()
-            return await get_cookies(identity)
-        if (now := time.monotonic()) < self._until:
-            return self._cookies
-        version, cookies = self._version, await get_cookies(identity)
-        if version == self._version:
-            self._cookies, self._until = cookies, now + _COPY_SECONDS
-        return cookies
-
-
-def _copies(engine: Engine) -> weakref.WeakKeyDictionary[Identity, _Copy]:
-    """A service."""
-    return weakref.WeakKeyDictionary()
-
-
-def _copy_of(identity: Identity) -> _Copy:
-    copies = identity.engine.service(_copies)
-    return copies.get(identity) or copies.setdefault(identity, _Copy())
-
-
-def _hand_over(identity: Identity) -> None:
-    cookies = identity.engine.service(_waiting).pop(identity.key, [])
-    for cookie in cookies:
-        identity.root.post(cdp.Storage.SetCookies([cookie], identity.context_id))
-    if any("bytes" in cookie for cookie in cookies):
-        restoring = identity.tasks.share(restore_bytes(identity, cookies))
-        identity.engine.service(_restoring)[identity] = restoring
-
-
 class Jar:
     """`key` is the identity's, and None for an ephemeral one, whose cookies are in `own`."""
 
@@ -139,9 +54,9 @@ class Jar:
         if self.key is None:
             return self.own
         if identity := await self._running():
-            return await _copy_of(identity).read(identity)
+            return await copy_of(identity).read(identity)
         if not isinstance(self.key, Path):
-            return self._engine.service(_waiting).get(self.key, [])
+            return self._engine.service(waiting_cookies).get(self.key, [])
         with _locked(self.key) as store:
             session = self._engine.service(session_cookies).get(self.key, [])
             return merged(session, store.read().cookies)
@@ -150,12 +65,12 @@ class Jar:
         if self.key is None:
             self.own = merged(self.own, cookies)
         elif identity := await self._running():
-            _copy_of(identity).drop()
+            copy_of(identity).drop()
             await set_cookies(identity, cookies)
         elif isinstance(self.key, Path):
             self._add_to_profile(self.key, cookies)
         else:
-            waiting = self._engine.service(_waiting)
+            waiting = self._engine.service(waiting_cookies)
             waiting[self.key] = merged(waiting.get(self.key, ()), cookies)
 
     def _add_to_profile(self, folder: Path, cookies: list[Json]) -> None:
@@ -175,8 +90,8 @@ class Jar:
             with contextlib.suppress(SketermError):
                 await identity.started()
             if not identity.ending:
-                _hand_over(identity)
-                if restoring := self._engine.service(_restoring).get(identity):
+                hand_over(identity)
+                if restoring := self._engine.service(restoring_cookies).get(identity):
                     await restoring.ended()
                 return identity
             await identity.end().ended()

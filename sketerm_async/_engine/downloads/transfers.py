@@ -7,7 +7,6 @@ the web never decides where bytes go. Only a complete file gets its real name.
 from __future__ import annotations
 
 import asyncio
-import hashlib
 import time
 from collections import deque
 from pathlib import Path
@@ -277,6 +276,8 @@ class Downloads(Feature):
 
 
 def _store(source: Path, download: Download) -> None:
+    import hashlib
+
     try:
         with source.open("rb") as file:
             download.sha256 = hashlib.file_digest(file, "sha256").hexdigest()

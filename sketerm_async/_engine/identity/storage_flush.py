@@ -6,7 +6,7 @@ reports a write only when it comes back, so a mark that is set and removed shows
 
 import asyncio
 import contextlib
-import secrets
+import os
 from collections.abc import Collection, Iterable
 
 from ..._wire.errors import SketermError
@@ -72,7 +72,7 @@ async def flush_tabs(tabs: Iterable[Tab]) -> None:
 
 
 async def _round_trip(frame: Frame) -> None:
-    session, mark, is_back = frame.session, f"sketerm-{secrets.token_hex(4)}", asyncio.Event()
+    session, mark, is_back = frame.session, f"sketerm-{os.urandom(4).hex()}", asyncio.Event()
 
     def removed(event: cdp.DOMStorage.DomStorageItemRemoved) -> None:
         if event.key == mark:

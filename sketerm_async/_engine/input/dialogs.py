@@ -9,17 +9,20 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.input import DialogArguments, DialogResult
 from ..._wire.page.dialogs import Dialog
 from ..._wire.urls import split_url
 from .. import cdp
 from ..chromium.devtools import Target
-from ..core.registry import Tool, tool
+from ..core.registry import Tool
 from ..core.tab import Feature, Tab
 from ..core.tabs import tabs_of
+
+if TYPE_CHECKING:
+    from ..._wire.arguments.input import DialogArguments
 
 MAX_DIALOGS = 100
 
@@ -116,25 +119,3 @@ class Dialogs(Feature):
         if self._hold:
             self._hold.cancel()
         self._hold = None
-
-
-@tool(DialogArguments, ordered=False, acts=False)
-async def web_dialog(tab: Tab, arguments: DialogArguments) -> DialogResult:
-    """List a tab's dialogs, set or drop a rule that answers them, wait for one, or answer one."""
-    dialogs, after = tab.feature(Dialogs), arguments.after
-
-    def has_come() -> bool:
-        found = dialogs.since(after)
-        return bool(found) and (found[0].accepted is not None or not arguments.answered)
-
-    match arguments.action:
-        case "arm":
-            dialogs.rules[arguments.token] = arguments
-        case "disarm":
-            dialogs.disarm(arguments.token)
-        case "answer":
-            dialogs.answer(arguments.number, arguments.accept, arguments.text)
-        case "wait":
-            await tab.until(has_come)
-    listed = dialogs.since(after) if arguments.action in ("list", "wait") else []
-    return DialogResult(total=dialogs.total, dialogs=listed)

@@ -23,7 +23,8 @@ from ..._wire.input.locators import check_length
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from .files.uploads import describe_files
-from .side_effects import OpenRequests, newest_handle, popup_loaded
+from .open_requests import OpenRequests
+from .side_effects import newest_handle, popup_loaded
 from .surface import TabSurface
 
 ACTIONS = frozenset(get_args(Action))

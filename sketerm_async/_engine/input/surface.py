@@ -25,7 +25,8 @@ from ..tree.tree import tree_of
 from .devices import ToolDevices, modifier_bits
 from .files.uploads import drop_on, upload
 from .locating import Locating
-from .side_effects import OpenRequests, SideEffects
+from .open_requests import OpenRequests
+from .side_effects import SideEffects
 from .touch import tap
 
 _NAVIGATING_PAUSE = 0.02

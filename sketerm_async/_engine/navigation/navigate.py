@@ -42,6 +42,7 @@ async def web_navigate(tab: Tab, arguments: NavigateArguments) -> NavigateResult
             referrer=arguments.referrer,
         )
         result.navigation, result.settled = wire_form(navigation), navigation.settled
+    tab.add_features_for(arguments)
     for feature in tab.features:
         await feature.loaded(arguments, result)
     result.can_back, result.can_fwd = tab.can_back, tab.can_forward

@@ -15,8 +15,6 @@ from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
 from ..identity.contexts import context_for
-from ..identity.profiles import profile_for
-from ..identity.starting_states import StartingStates
 from ..policy.routes import egress_for
 from .navigate import navigate
 
@@ -63,6 +61,8 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
     engine, egress_key = tab.engine, egress and egress.key
     identity: Identity | None
     if arguments.profile is not None or arguments.profile_dir is not None:
+        from ..identity.profiles import profile_for
+
         identity = await profile_for(engine, arguments, egress)
     elif arguments.context is not None:
         identity = context_for(engine, arguments.context)
@@ -83,8 +83,7 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
 
 
 async def _open(tab: Tab, arguments: OpenArguments) -> OpenResult:
-    for feature in tab.features:
-        await feature.configure(arguments)
+    await tab.configure(arguments)
     await _join(tab, arguments, await egress_for(tab.engine, arguments))
     for feature in tab.features:
         feature.joined()
@@ -93,6 +92,8 @@ async def _open(tab: Tab, arguments: OpenArguments) -> OpenResult:
     deadline = loop.time() + arguments.timeout
     async with asyncio.timeout_at(deadline):
         if state := arguments.storage_state:
+            from ..identity.starting_states import StartingStates
+
             states = tab.engine.service(StartingStates)
             await states.give(identity, state, refill=not arguments.storage_once)
         await create_page(tab)

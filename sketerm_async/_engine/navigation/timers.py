@@ -4,8 +4,8 @@ One whose own code writes text always is. Another of the site's own is waited fo
 is then as it was, no later page waits for it.
 """
 
+import os
 import re
-import secrets
 from collections import OrderedDict
 
 import msgspec
@@ -17,7 +17,7 @@ from ..engine import Engine
 # The longest wait for a timer that writes text, and for one that may.
 WRITING_SECONDS, UNKNOWN_SECONDS = 5.0, 3.0
 # By this type of event our world asks the page's for its timers.
-EVENT = secrets.token_hex(8)
+EVENT = os.urandom(8).hex()
 
 _MAX_HARMLESS = 10_000
 _WRITES = re.compile(

@@ -21,7 +21,7 @@ from ..engine import Engine
 from ..hooks.hooks import Hook
 from ..input.devices import Devices
 from ..input.dialogs import Dialogs
-from ..input.side_effects import OpenRequests
+from ..input.open_requests import OpenRequests
 from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
 from .clipboard import Clipboard

@@ -1,5 +1,7 @@
 """A child process with its pipes, and connections to sessions and streams, on asyncio or trio."""
 
+from __future__ import annotations
+
 import contextlib
 import os
 import signal
@@ -8,7 +10,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeAlias
 
 import anyio
 import anyio.abc
@@ -123,7 +125,7 @@ class Child:
         return found
 
 
-Listener = anyio.abc.SocketListener
+Listener: TypeAlias = "anyio.abc.SocketListener"
 
 
 async def listen(address: str) -> Listener:

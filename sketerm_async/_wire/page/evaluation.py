@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from ..codec import decode, encode, given
 from ..errors import FailedError, InvalidArgsError
 from ..package_files import text_beside
-from .statements import split_last_statement
 
 INLINE_BYTES = 60_000
 # Gives "yes" unless the page's Content-Security-Policy forbids `eval`.
@@ -47,6 +46,8 @@ def sources_without_eval(code: str, args: Sequence[object]) -> Iterator[str]:
 
     The first returns the last statement, and compiles only if that is an expression.
     """
+    from .statements import split_last_statement
+
     before, last, after = split_last_statement(code)
     for body in (f"{before}\n;return[({last}\n)]{after}", f"{code}\n;return[]"):
         yield f"({_SCRIPT})(async()=>{{{body}}},{_as_data(args)})"

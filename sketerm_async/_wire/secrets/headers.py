@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ..network.hosts import HostEntry, is_private_host, parse_address
 from ..page.cookies import Cookie
 from ..urls import DEFAULT_PORTS, Url, split_url
-from .names import is_credential_header, is_secret_name
 
 _SHORTEST_PART = 12
 
@@ -27,8 +26,13 @@ class Headers(NamedTuple):
 
 
 def sort_headers(headers: Mapping[str, str] | None) -> Headers:
+    if not headers:
+        return Headers({}, {}, "")
+    # Its patterns are slow to compile, and most pages have no headers of their own.
+    from .names import is_credential_header
+
     public, credentials, cookie = {}, {}, ""
-    for name, value in (headers or {}).items():
+    for name, value in headers.items():
         if name.lower() == "cookie":
             cookie = value.strip()
         elif is_credential_header(name, value):
@@ -40,6 +44,8 @@ def sort_headers(headers: Mapping[str, str] | None) -> Headers:
 
 def secrets_in_headers(headers: Mapping[str, str] | None) -> set[str]:
     """The texts to mask in an output, since a page can repeat a header or a part of one."""
+    from .names import is_credential_header, is_secret_name
+
     found = set()
     for name, value in (headers or {}).items():
         if is_credential_header(name, value):

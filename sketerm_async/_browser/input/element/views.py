@@ -18,7 +18,6 @@ from ...base.saving import PathLike
 from ...content.screenshots import Screenshot
 from ...content.snapshot import Snapshot
 from ...content.snapshots import SnapshotDetail
-from ..aria_snapshot import AriaTree, aria_lines
 from ..checks import (
     whole_number,
 )
@@ -59,6 +58,8 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
         It is what `to_match_aria_snapshot` compares with. It has no ids, and does not enter
         frames. `depth` is the number of levels below the first that it has.
         """
+        from ..aria_snapshot import AriaTree, aria_lines
+
         levels = math.inf if depth is None else whole_number("depth", depth, 0, 2**31)
         tree = parse(await self._read("aria_tree", timeout), AriaTree)
         return "\n".join(aria_lines(tree, levels))

@@ -13,7 +13,7 @@ from ...core.frames import DocumentGoneError, Frame, Handle
 from ...core.registry import tool
 from ...core.tab import Feature, Tab
 from ...tree.tree import tree_of
-from ..side_effects import OpenRequests
+from ..open_requests import OpenRequests
 from .uploads import describe_files, give_files
 
 _REMEMBERED = 100
@@ -34,6 +34,8 @@ class FileChoosers(Feature):
         self.total = 0
         self.caught: dict[int, _Chooser] = BoundedDict(_REMEMBERED)
         self._armed: dict[str, None] = {}
+        for target in tab.targets.values():
+            self.attach(target)
 
     def attach(self, target: Target) -> None:
         if target.has_document:

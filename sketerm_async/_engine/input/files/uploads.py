@@ -18,7 +18,7 @@ from ... import cdp
 from ...core.frames import Frame, Handle
 from ...core.tab import Tab
 from ...navigation.emulation import Emulation
-from ..side_effects import OpenRequests
+from ..open_requests import OpenRequests
 from .sending import sees_files, send_files
 
 # A picker opens at once, unless the page first asks its server. A drop is tried in between.
