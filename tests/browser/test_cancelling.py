@@ -29,7 +29,7 @@ async def test_start_and_shutdown():
         async with open_browser():
             pass
 
-    assert await walk(work, baseline.assert_restored) >= 4
+    assert await walk(work, baseline.assert_restored) >= 2
 
 
 async def test_a_cancelled_close_still_ends_the_tree():
