@@ -2,41 +2,55 @@
 
 DevTools can redirect downloads only for a whole profile. So the bytes are taken before the browser
 makes a file of them, brought over the connection, and reported as Chromium itself would.
+
+The browser's request stays paused meanwhile, and it can pause only one of a `download` link at a
+time. So a second link's file is asked for from a hidden tab, as is one whose load was cut short.
 """
 
 import asyncio
 import base64
 import contextlib
 import re
+import time
 import uuid
-from collections.abc import AsyncGenerator, Awaitable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator
 
 from ..._reader.documents.kinds import describe
 from ..._wire.codec import decode
-from ..._wire.errors import SketermError
+from ..._wire.errors import FailedError, SketermError
 from ..._wire.media_types import suffix_of_type
 from ..._wire.page.fetching import NO_BODY_STATUSES
+from ..._wire.page.file_names import name_from_url
+from ..._wire.page.navigation import without_credentials
 from .. import cdp
+from ..bounded import BoundedDict
 from ..chromium.devtools import Session, Target, read_stream
 from ..chromium.remote.pages import RemotePages
+from ..core.adoption import create_page, hidden_tab
+from ..core.requests import Request
 from ..core.tab import Feature, Tab
-from ..navigation.responses import Paused
+from ..core.turns import Turn
+from ..navigation.responses import Paused, Responses
 from .transfers import Downloads, RelayedDownload, Transfers
 
 _WORLD = _BINDING = "sketermDownloads"
 # A page may revoke a blob's URL right after the click, so the fetch begins within it.
 _WATCH = """if (!globalThis.blobs) {
+  const isOurTab = %s;
   globalThis.blobs = new Map();
   globalThis.navigation?.addEventListener("navigate", (event) => {
     if (event.downloadRequest === null) return;
-    const url = event.destination.url;
-    if (/^(blob|data):/.test(url)) {
-      blobs.set(url, fetch(url).then((response) => response.blob()));
-      if (%s) event.preventDefault();
-    }
-    sketermDownloads(JSON.stringify([url, event.downloadRequest]));
+    const url = event.destination.url, isLocal = /^(blob|data):/.test(url);
+    const isTaken = isLocal || (isOurTab && globalThis.isBusy === true);
+    if (isLocal) blobs.set(url, fetch(url).then((response) => response.blob()));
+    else globalThis.isBusy = true;
+    if (isTaken && isOurTab) event.preventDefault();
+    sketermDownloads(JSON.stringify([url, event.downloadRequest, isTaken]));
   });
 }"""
+# For this long Chromium drops a load that repeats one which it believes to be under way.
+_REPEAT_SECONDS = 3.0
+_MAX_LINKS = 100
 _TAKE_BLOB = "function (url) { const blob = blobs.get(url); blobs.delete(url); return blob; }"
 # What Chromium shows, as against saves. With no type it looks at the bytes, and so must be left to.
 _SHOWN = re.compile(
@@ -51,7 +65,8 @@ class DownloadRelay(Feature):
 
     def __init__(self, tab: Tab) -> None:
         super().__init__(tab)
-        self._names: dict[str, str] = {}
+        # By URL: the name that a `download` link gives, and the script context that saw the click.
+        self._links: dict[str, tuple[str, int]] = BoundedDict(_MAX_LINKS)
         self._sessions: list[Session] = []
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
@@ -69,6 +84,10 @@ class DownloadRelay(Feature):
     def close(self) -> None:
         for session in self._sessions if self.tab.is_external else ():
             self._pages.detach(session)
+
+    @property
+    def _transfers(self) -> Transfers:
+        return self.tab.engine.service(Transfers)
 
     @property
     def _pages(self) -> RemotePages:
@@ -96,27 +115,92 @@ class DownloadRelay(Feature):
         if not (is_download and has_file and self.tab.feature(Downloads).is_ours_to_take):
             response.proceed()
             return
-        name = self._names.pop(response.url, "")
-        if not name or "filename" in response.by_name.get("content-disposition", ""):
-            name = description.name
-        if "." not in name:
-            name += suffix_of_type(kind)
-        is_encoded = "content-encoding" in response.by_name
-        length = "" if is_encoded else response.by_name.get("content-length", "")
-        start = RelayedDownload(event.frame_id, "", response.url, name, response.status)
+        self.tab.tasks.start(self._take(target.session, response, event))
+
+    async def _take(
+        self, session: Session, response: Paused, event: cdp.Fetch.RequestPaused
+    ) -> None:
+        tab, request = self.tab, self.tab.requests.open.get(event.network_id or "")
+        name, context = ("", 0) if event.network_id else self._links.pop(response.url, ("", 0))
+        relayed = tab.feature(Downloads).relayed
         if not event.network_id:
-            self.tab.feature(Downloads).relayed.append(response.url)
-        task = self._begin(
-            target.session, start, int(length) if length.isdecimal() else 0, response.chunks()
-        )
-        task.add_done_callback(lambda _: response.abort())
+            relayed.append(response.url)
+        guid = self._announce(session, _start_of(response, event.frame_id, name))
+        if request:
+            tab.tasks.start(self._hold_calls_during(request))
+        with self._ending(guid):
+            try:
+                size = await self._bring(guid, response.chunks(), _length(response))
+                # The stream ends with no error if another load takes the place of its own.
+                is_cut = bool(request and request.finished) and size != (_length(response) or None)
+            finally:
+                response.abort()
+            if size is not None and is_cut:
+                if event.request.method != "GET":
+                    raise FailedError("the page began another load")
+                async with self._asked_apart(response.url) as again:
+                    size = await self._bring(guid, again.chunks(), _length(again))
+                    response = again
+            self._complete(guid, size, _length(response))
+        if context and await tab.until(
+            lambda: response.url not in relayed, timeout=_REPEAT_SECONDS
+        ):
+            session.post(cdp.Runtime.Evaluate("isBusy = false", context_id=context))
+
+    async def _hold_calls_during(self, request: Request) -> None:
+        """Chromium holds them too, but lets them run before the page knows that the load ended."""
+        turn = Turn(lambda: None)
+        await turn.take(self.tab.call_lock)
+        try:
+            left = request.started + _REPEAT_SECONDS - time.monotonic()
+            await self.tab.until(lambda: bool(request.finished), timeout=max(left, 0))
+        finally:
+            turn.end()
+
+    async def _take_apart(self, session: Session, url: str, name: str) -> None:
+        guid = None
+        try:
+            async with self._asked_apart(url) as response:
+                guid = self._announce(session, _start_of(response, "", name))
+                with self._ending(guid):
+                    size = await self._bring(guid, response.chunks(), _length(response))
+                    self._complete(guid, size, _length(response))
+        except SketermError:
+            start = RelayedDownload("", "", url, name or name_from_url(url))
+            with self._ending(guid or self._announce(session, start)):
+                raise
+
+    @contextlib.asynccontextmanager
+    async def _asked_apart(self, url: str) -> AsyncIterator[Paused]:
+        """The response to a request from a hidden tab, which no load of the page's disturbs."""
+        async with hidden_tab(self.tab) as hidden:
+            await create_page(hidden)
+            session, answers = hidden.session, list[Paused]()
+
+            async def answered(response: Paused) -> None:
+                answers.append(response)
+                hidden.notify()
+
+            async with hidden.feature(Responses).handled_by(answered):
+                referrer = without_credentials(self.tab.url)
+                load = session.send(cdp.Page.Navigate(url, referrer))
+                load.add_done_callback(lambda _: hidden.notify())
+                await hidden.until(lambda: bool(answers) or load.done())
+                if not answers:
+                    raise FailedError(load.result().error_text or "there was no response")
+                if answers[0].status >= 300:
+                    raise FailedError(f"HTTP {answers[0].status}")
+                yield answers[0]
 
     def _clicked(self, session: Session, event: cdp.Runtime.BindingCalled) -> None:
         if event.name != _BINDING:
             return
-        url, name = decode(event.payload)
+        url, name, is_taken = decode(event.payload)
         if url.startswith("http"):
-            self._names = {url.partition("#")[0]: name}
+            if is_taken:
+                self.tab.tasks.start(self._take_apart(session, url, name))
+            else:
+                self._links[url.partition("#")[0]] = name, event.execution_context_id
             return
         call = cdp.Runtime.CallFunctionOn(
             _TAKE_BLOB,
@@ -127,44 +211,71 @@ class DownloadRelay(Feature):
         if self.tab.feature(Downloads).is_ours_to_take:
             if self.tab.is_external:
                 self.tab.feature(Downloads).relayed.append(url)
-            start = RelayedDownload("", "", url, name or "download")
-            self._begin(session, start, 0, _blob_chunks(session, call, url))
+            guid = self._announce(session, RelayedDownload("", "", url, name or "download"))
+            self.tab.tasks.start(self._take_blob(guid, _blob_chunks(session, call, url)))
         else:
             call.return_by_value = True
             session.post(call)
 
-    def _begin(
-        self, session: Session, start: RelayedDownload, size: int, chunks: AsyncGenerator[bytes]
-    ) -> asyncio.Future[None]:
+    async def _take_blob(self, guid: str, chunks: AsyncGenerator[bytes]) -> None:
+        with self._ending(guid):
+            self._complete(guid, await self._bring(guid, chunks, 0), 0)
+
+    def _announce(self, session: Session, start: RelayedDownload) -> str:
         start.guid = str(uuid.uuid4())
         session.emit(start, cdp.Page.DownloadWillBegin)
-        return self.tab.tasks.start(self._bring(start.guid, size, chunks))
+        return start.guid
 
-    async def _bring(self, guid: str, total: int, chunks: AsyncGenerator[bytes]) -> None:
-        transfers, size = self.tab.engine.service(Transfers), 0
-
-        def report(state: str) -> bool:
-            """False once nobody wants the file any more."""
-            if owner := transfers.running.get(guid):
-                owner.progress(cdp.Browser.DownloadProgress(guid, total, size, state))
-            return guid in transfers.running
-
-        if not report("inProgress"):
-            return
+    @contextlib.contextmanager
+    def _ending(self, guid: str) -> Iterator[None]:
+        """A download that the block does not complete has failed."""
+        reason = "the transfer broke off"
         try:
-            transfers.folder.mkdir(exist_ok=True)
-            with (transfers.folder / guid).open("wb") as file:
-                async with contextlib.aclosing(chunks):
-                    async for chunk in chunks:
-                        size += await asyncio.to_thread(file.write, chunk)
-                        if not report("inProgress"):
-                            return
-            report("completed" if size >= total else "canceled")
+            yield
         except (SketermError, OSError) as error:
-            if owner := transfers.running.get(guid):
-                owner.cancel(guid, f"the transfer broke off: {error}")
+            reason += f": {error}"
         finally:
-            report("canceled")
+            if owner := self._transfers.running.get(guid):
+                owner.cancel(guid, reason)
+
+    def _complete(self, guid: str, size: int | None, total: int) -> None:
+        if size is not None and size >= total:
+            self._report(guid, total, size, "completed")
+
+    def _report(self, guid: str, total: int, size: int, state: str = "inProgress") -> bool:
+        """False once nobody wants the file any more."""
+        if owner := self._transfers.running.get(guid):
+            owner.progress(cdp.Browser.DownloadProgress(guid, total, size, state))
+        return guid in self._transfers.running
+
+    async def _bring(self, guid: str, chunks: AsyncGenerator[bytes], total: int) -> int | None:
+        """Write the file from its start. Returns its size, or None if it is no longer wanted."""
+        size = 0
+        if not self._report(guid, total, size):
+            return None
+        self._transfers.folder.mkdir(exist_ok=True)
+        with (self._transfers.folder / guid).open("wb") as file:
+            async with contextlib.aclosing(chunks):
+                async for chunk in chunks:
+                    size += await asyncio.to_thread(file.write, chunk)
+                    if not self._report(guid, total, size):
+                        return None
+        return size
+
+
+def _start_of(response: Paused, frame_id: str, name: str) -> RelayedDownload:
+    description = describe(response.url, response.by_name)
+    if not name or "filename" in response.by_name.get("content-disposition", ""):
+        name = description.name
+    if "." not in name:
+        name += suffix_of_type(description.content_type)
+    return RelayedDownload(frame_id, "", response.url, name, response.status)
+
+
+def _length(response: Paused) -> int:
+    """Of the decoded body. 0 if it is not known."""
+    length = response.by_name.get("content-length", "")
+    return int(length) if length.isdecimal() and "content-encoding" not in response.by_name else 0
 
 
 async def _blob_chunks(

@@ -13,9 +13,9 @@ from ..._platform import sockets
 from ..._wire.errors import InvalidArgsError, SketermError, UnavailableError
 from ..._wire.network.environment import EnvironmentProxies
 from ..._wire.network.hosts import is_private_host
-from ..._wire.network.kinds import BlockReason
+from ..._wire.network.kinds import BlockReason, ResourceType
 from ..._wire.network.policy import NetworkPolicy
-from ..._wire.network.policy_rules import Endpoint, lists_host, may_be_private
+from ..._wire.network.policy_rules import Endpoint, Ledger, judge, lists_host, may_be_private
 from ..._wire.network.routes import (
     Credentials,
     ProxyAddress,
@@ -42,7 +42,8 @@ class Egress:
 
     With `prefix` or `flags`, pages of this key get a Chromium of their own. `policy` is the one
     whose rule on addresses the proxy holds. `environment` stands in for a route that was not given.
-    With `holds_hosts` the proxy lets through only what one of the `policies` lists.
+    With `holds_hosts` the proxy lets through only what one of the `policies` lists, and only the
+    WebSockets that one of them allows.
     """
 
     bypass = "<-loopback>"
@@ -100,6 +101,13 @@ class Egress:
             self._undo.callback(server.close)
             host, port = server.sockets[0].getsockname()
         self.proxy_server = f"http://{host}:{port}"
+        if self._holds_hosts:
+            accept = functools.partial(self.proxy.accept_socket, self._allows_socket)
+            server = await loopback.listen(accept, self.other_users)
+            self._undo.callback(server.close)
+            # Chromium sends WebSockets to the entry named `socks`, whatever kind of proxy that is.
+            web, port = self.proxy_server, server.sockets[0].getsockname()[1]
+            self.proxy_server = f"http={web};https={web};socks=http://{host}:{port}"
 
     def close(self) -> None:
         self._undo.close()
@@ -139,6 +147,12 @@ class Egress:
 
     def _may_be_private(self, host: str, port: int) -> bool:
         return self._policy is None or may_be_private(self._policy, host, port, self._route)
+
+    def _allows_socket(self, url: str) -> bool:
+        return any(
+            not judge(each(), Ledger(), url, ResourceType.WEBSOCKET, route=self._route, elapsed=0)
+            for each in self.policies
+        )
 
     def _admit(self, host: str, port: int) -> BlockReason | None:
         """An untrusted page's hosts are checked here too, in case the browser is compromised."""

@@ -12,11 +12,12 @@ import asyncio
 import contextlib
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 import h11
 
+from ..._wire.network.hosts import join_host_port
 from ..._wire.network.kinds import BlockReason
 from ..._wire.network.policy_rules import Endpoint
 from ..bounded import BoundedDict
@@ -36,6 +37,7 @@ HEAD_TIMEOUT = 10.0
 MAX_CONNECTIONS = 256
 
 _CHUNK = 256 * 1024
+_TLS = b"\x16"
 _REMEMBERED_HOSTS = 1024
 _HOP_HEADERS = (b"connection", b"proxy-connection", b"keep-alive", b"proxy-authorization")
 _ASKS_FOR_LOGIN = re.compile(rb"HTTP/\S+ (401|407)")
@@ -81,10 +83,22 @@ class EgressProxy:
 
     def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         """Serve a new connection in the background."""
+        self._start(lambda: self._serve(reader, writer), writer)
+
+    def accept_socket(
+        self,
+        allows: Callable[[str], bool],
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        """As `accept`, for a port that only WebSockets come to. `allows` gets each one's URL."""
+        self._start(lambda: self._serve_socket(allows, reader, writer), writer)
+
+    def _start(self, serve: Callable[[], Awaitable[None]], writer: asyncio.StreamWriter) -> None:
         if len(self._connections.running) >= MAX_CONNECTIONS:
             writer.close()
         else:
-            serving = self._connections.start(self._serve(reader, writer))
+            serving = self._connections.start(serve())
             serving.add_done_callback(lambda _: writer.close())
 
     def close(self) -> None:
@@ -119,6 +133,22 @@ class EgressProxy:
                 elif tunnel:
                     # A plain request gets no answer, since a 502 would pass for the site's own.
                     writer.write(_answer("502 Bad Gateway"))
+
+    async def _serve_socket(
+        self,
+        allows: Callable[[str], bool],
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+    ) -> None:
+        with contextlib.suppress(OSError, EOFError, ValueError, DialError):
+            async with asyncio.timeout(HEAD_TIMEOUT):
+                _, host, port, _ = await _read_request(reader)
+                writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+                first = await reader.readexactly(1)
+            if allows(f"{'wss' if first == _TLS else 'ws'}://{join_host_port(host, port)}/"):
+                link = await self.dial(host, port, tunnel=True)
+                link.writer.write(first)
+                await relay((reader, writer), (link.reader, link.writer))
 
     async def dial(self, host: str, port: int, *, tunnel: bool) -> Link:
         try:

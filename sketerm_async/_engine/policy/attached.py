@@ -1,8 +1,9 @@
 """Policies and routes in a browser that we attached to.
 
 Nothing there may be paused for the whole browser, so requests are judged tab by tab. That misses a
-popup's first load, a prefetch, and a beacon that outlives its page. Rules on hosts therefore also
-need our proxy, which takes a browser on this machine and an identity of our own.
+popup's first load, a prefetch, a beacon that outlives its page, and the first WebSockets of a popup
+or a sandboxed `srcdoc` frame. Rules on hosts therefore also need our proxy, which takes a browser
+on this machine and an identity of our own.
 """
 
 import functools
