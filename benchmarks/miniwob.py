@@ -53,6 +53,12 @@ def pages():
     return built("miniwob", [pins], install) / "miniwob/html"
 
 
+def serve(site):
+    serve_folder(site, folder := pages())
+    core = (folder / "core/core.js").read_text() + REFEREE
+    site.add("/core/core.js", core, content_type="text/javascript")
+
+
 class Recorded:
     """The tools, by the names and arguments that a model has, with what they answered."""
 
@@ -103,9 +109,7 @@ async def main(tasks, seeds, show):
         return min(rewards)
 
     with Site() as site:
-        serve_folder(site, folder := pages())
-        core = (folder / "core/core.js").read_text() + REFEREE
-        site.add("/core/core.js", core, content_type="text/javascript")
+        serve(site)
         async with open_browser() as browser:
             worst = await asyncio.gather(*map(solve, tasks))
     failed = [task for task, reward in zip(tasks, worst, strict=True) if reward <= 0]
