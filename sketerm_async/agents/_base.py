@@ -42,6 +42,21 @@ _ADDRESS_CHARS = 200
 _BY_POINTER = ("browser_click", "browser_hover")
 
 
+@dataclasses.dataclass
+class _Draft:
+    """An action's answer as it grows: our own words, the page's lines, and the latest tree."""
+
+    words: list[str]
+    lines: list[str]
+    is_surprise: bool
+    nodes: Sequence[Node] = ()
+
+    def say(self, words: str, *, is_surprise: bool = True) -> None:
+        if words:
+            self.words.append(words)
+            self.is_surprise |= is_surprise
+
+
 class ToolsBase:
     _policy: NetworkPolicy
     _vault: Vault
@@ -69,7 +84,7 @@ class ToolsBase:
         nodes = tab.view.latest
         if self._approver or keys or not {node.id for node in nodes}.issuperset(wanted):
             with contextlib.suppress(NavigationError):
-                nodes = await tab.view.look()
+                nodes = await tab.view.look(inspect=bool(self._approver or wanted))
         if self._approver:
             meant = wanted + await _implied(page, nodes, point, keys and not wanted)
             targets = (f'{node.role} "{node.name}"' for node in nodes if node.id in meant)
@@ -108,60 +123,42 @@ class ToolsBase:
         """The answer to an action that has happened, whatever goes wrong from here on."""
         dialogs = [dialog for result in results for dialog in result.dialogs]
         told = [f"{d.type} ({'OK' if d.accepted else 'Cancel'}): {d.message}" for d in dialogs]
-        words, is_surprise, lines = [done], bool(lines), [*lines, *told]
-        nodes: Sequence[Node] = ()
+        draft = _Draft([done], [*lines, *told], is_surprise=bool(lines))
         downloads = tab.activity.downloads
         try:
-            loads = [each.navigation for each in results if each.navigation]
-            reaction_ms = _TYPING_MS if typed else _REACTION_MS
-            if any(load.outcome is not Outcome.DOWNLOAD for load in loads):
-                words.append(describe_load(tab.page))
-                is_surprise |= bool(words[-1])
-                reaction_ms = 0
-            began = anyio.current_time()
-            nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
-            if anyio.current_time() - began > _SLOW_SECONDS and await tab.activity.is_sending():
-                words.append("The server has not answered yet: see browser_wait.")
-                is_surprise = True
-            activity, more = await tab.activity.tell()
-            if tab.page.is_loading and reaction_ms:
-                # A script began this load, some time after the action.
-                with contextlib.suppress(SketermTimeoutError):
-                    await tab.page.wait_for(state="load", timeout=_LATE_LOAD_SECONDS)
-                nodes = await tab.view.look(settle=True)
-            words.append(activity)
-            lines += more
-            is_surprise |= THREW in activity
-            is_still = not (scrolled or tab.view.differs(nodes, focus=False))
-            note, text = tab.view.changes(nodes, self._action_chars - OVERHEAD, moves=moves)
+            has_news = await _await_effects(tab, draft, results, typed=typed)
+            is_still = not (scrolled or tab.view.differs(draft.nodes, focus=False))
+            note, text = tab.view.changes(draft.nodes, self._action_chars - OVERHEAD, moves=moves)
             if is_still:
                 note, text = await self._with_looks(tab, note, text)
-                is_surprise |= note == UNCHANGED and not (typed or more or dialogs)
+                draft.is_surprise |= note == UNCHANGED and not (typed or has_news or dialogs)
             note = "No new elements." if scrolled and not text else note
         except (SketermError, Mistake) as error:
-            mistake, is_surprise = Mistake.of(error), True
+            mistake, draft.is_surprise = Mistake.of(error), True
             note, text = f"Afterwards: {mistake.advice}", mistake.page_text
         await self._recording.add(
-            action, results, nodes, downloads=tab.activity.downloads > downloads, moves=moves
+            action, results, draft.nodes, downloads=tab.activity.downloads > downloads, moves=moves
         )
-        if dialogs:
-            words.append("The page showed a dialog.")
-        if not action.dialog and not all(dialog.accepted for dialog in dialogs):
-            words.append("To answer OK, call browser_dialog and then repeat the action.")
-        if has_picker := any(result.file_chooser for result in results):
-            words.append("It opened a file picker:")
-            words.append(
-                "use browser_upload on the same element."
-                if self._files
-                else "the owner has given no files to upload."
-            )
-        words.append(await self._tabs.adopt_popups(p for each in results for p in each.popups))
-        lead = " ".join(filter(None, words))
-        answer = self._report(tab, lead, note, "\n".join([*lines, text]), self._action_chars)
-        answer.outcome, answer.notes = f"{lead} {note * (not text)}".strip(), lines
-        answer.is_surprise = is_surprise or has_picker or bool(words[-1])
-        answer.is_surprise |= bool(dialogs) and not action.dialog
+        await self._tell_windows(draft, action, results)
+        lead = " ".join(draft.words)
+        answer = self._report(tab, lead, note, "\n".join([*draft.lines, text]), self._action_chars)
+        answer.outcome, answer.notes = f"{lead} {note * (not text)}".strip(), draft.lines
+        answer.is_surprise = draft.is_surprise
         return answer
+
+    async def _tell_windows(
+        self, draft: _Draft, action: Action, results: Sequence[ActionResult]
+    ) -> None:
+        """Add the dialogs, file pickers and tabs that an action has opened."""
+        if dialogs := [dialog for result in results for dialog in result.dialogs]:
+            draft.say("The page showed a dialog.", is_surprise=not action.dialog)
+            if not action.dialog and not all(dialog.accepted for dialog in dialogs):
+                draft.say("To answer OK, call browser_dialog and then repeat the action.")
+        if any(result.file_chooser for result in results):
+            advice = "use browser_upload on the same element."
+            advice = advice if self._files else "the owner has given no files to upload."
+            draft.say(f"It opened a file picker: {advice}")
+        draft.say(await self._tabs.adopt_popups(p for each in results for p in each.popups))
 
     async def _with_looks(self, tab: AgentTab, note: str, text: str) -> tuple[str, str]:
         """For an action that moved at most the focus in the tree."""
@@ -204,6 +201,29 @@ class ToolsBase:
         return " ".join(
             text if len(text) <= _ADDRESS_CHARS else f"{text[:_ADDRESS_CHARS]}..." for text in texts
         ).strip()
+
+
+async def _await_effects(
+    tab: AgentTab, draft: _Draft, results: Sequence[ActionResult], *, typed: bool
+) -> bool:
+    """Let the page react, and add what it did. True if that includes a download or an error."""
+    reaction_ms = _TYPING_MS if typed else _REACTION_MS
+    if any(each.navigation and each.navigation.outcome is not Outcome.DOWNLOAD for each in results):
+        draft.say(describe_load(tab.page))
+        reaction_ms = 0
+    began = anyio.current_time()
+    draft.nodes = await tab.view.look(settle=True, reaction_ms=reaction_ms)
+    if anyio.current_time() - began > _SLOW_SECONDS and await tab.activity.is_sending():
+        draft.say("The server has not answered yet: see browser_wait.")
+    activity, lines = await tab.activity.tell()
+    if tab.page.is_loading and reaction_ms:
+        # A script began this load, some time after the action.
+        with contextlib.suppress(SketermTimeoutError):
+            await tab.page.wait_for(state="load", timeout=_LATE_LOAD_SECONDS)
+        draft.nodes = await tab.view.look(settle=True)
+    draft.say(activity, is_surprise=THREW in activity)
+    draft.lines += lines
+    return bool(lines)
 
 
 async def _implied(page: Page, nodes: Sequence[Node], point: Point | None, keys: bool) -> list[int]:

@@ -73,7 +73,7 @@ class FormTools(ToolsBase):
         """
         wanted = _fields(fields)
         async with self._tabs.use(tab, acting=True) as used:
-            nodes = await used.view.look()
+            nodes = await used.view.look(inspect=False)
             targets = [subtree(nodes, core_of(used.page).node_id(field.ref))[0] for field in wanted]
             results: dict[int, ActionResult] = {}
             failure = None

@@ -13,7 +13,6 @@ from .._wire.tree.writer import (
     flat_line,
     is_interactive,
     mention,
-    reordered_parents,
     subtree_end,
 )
 
@@ -93,21 +92,26 @@ def change_lines(
         list(after.values()),
         _UNCUT,
         {key: known[key] for key in seen},
+        order_lines=lambda parents: [_order_line(new, each) for each in parents[:_LISTED_ORDERS]],
     )
     lines = [_MENTION.sub(r'\1..."', _renamed(each, known, after)) for each in lines]
-    if orders := [
-        _order_line(new, parent) for parent in reordered_parents(old, new)[:_LISTED_ORDERS]
-    ]:
-        lines = [
-            line
-            for each in lines
-            for line in (orders if each.startswith("reordered: ") else [each])
-        ]
     removed = [each for each in lines if each.startswith("- ")]
     if len(removed) <= _LISTED_REMOVALS:
         return lines
     refs = "".join(each.split()[1] for each in removed)
     return [*(each for each in lines if not each.startswith("- ")), f"- {refs}"]
+
+
+def as_redrawn(old: Sequence[Node], new: Sequence[Node]) -> list[Node]:
+    """`old`, in which a plain text that the page has only written again has its new ref."""
+    old_ids, new_ids = {node.id for node in old}, {node.id for node in new}
+    added = {(n.parent, n.name): n.id for n in new if n.id not in old_ids and _is_text(n)}
+    return [
+        replace(node, id=added.pop((node.parent, node.name), node.id))
+        if node.id not in new_ids and _is_text(node)
+        else node
+        for node in old
+    ]
 
 
 def _order_line(nodes: Sequence[Node], parent: int) -> str:

@@ -23,7 +23,7 @@ from ._view import in_context, search, subtree
 
 _IGNORED_IN_URLS = re.compile(r"^[\x00-\x20]+|[\t\r\n]")
 _LONGEST_WAIT = 60
-_WAIT_STEP = 0.25
+_WAIT_STEP = 0.5
 _MAX_ZOOM = 4
 
 
@@ -156,12 +156,13 @@ class PageTools(ToolsBase):
             deadline = anyio.current_time() + (min(seconds, _LONGEST_WAIT) if seconds > 0 else 0)
             # Not `wait_for`, which matches unmasked text and so could spell out a secret.
             while True:
+                with anyio.move_on_at(min(deadline, anyio.current_time() + _WAIT_STEP)):
+                    await used.view.await_change(text)
                 nodes = await used.view.look()
                 met = bool(search(nodes, text)) if text else used.view.differs(nodes)
                 activity, lines = await used.activity.tell()
                 if met or activity or anyio.current_time() >= deadline:
                     break
-                await anyio.sleep(_WAIT_STEP)
             lead = "The wait is over." if met else "That did not appear in time." * bool(text)
             if activity and not met:
                 lead = "That has not appeared yet." if text else ""

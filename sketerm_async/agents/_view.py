@@ -7,6 +7,7 @@ its owner does, never uses up a change that the model has yet to see.
 
 from collections.abc import Callable, Collection, Sequence
 
+import anyio
 from msgspec.structs import replace
 
 from .. import Page
@@ -19,6 +20,7 @@ from .._wire.tree.queries import holding_text
 from .._wire.tree.writer import interactive_tree, is_interactive, mention, subtree_end, subtree_span
 from ._answers import Mistake
 from ._lines import (
+    as_redrawn,
     change_lines,
     condensed,
     line,
@@ -32,6 +34,7 @@ from ._lines import (
 UNCHANGED = "Nothing changed."
 
 _SETTLE_MS = 1500
+_POLL_SECONDS = 0.03
 _LONGEST_NAMES = 2
 _MAX_SEEN = 100_000
 _CONTEXT_CHARS = 80
@@ -49,9 +52,15 @@ class View:
         self._shown: Sequence[Node] = ()
         self._seen: dict[int, Node] = {}
 
-    async def look(self, *, settle: bool = False, reaction_ms: int = 0) -> Sequence[Node]:
-        """The tree now or, with `settle`, once the page has had time to react and has stopped."""
+    async def look(
+        self, *, settle: bool = False, reaction_ms: int = 0, inspect: bool = True
+    ) -> Sequence[Node]:
+        """The tree now or, with `settle`, once the page has had time to react and has stopped.
+
+        Without `inspect` it is quicker, and fit only for the focus and for refs that are known.
+        """
         arguments = SnapshotArguments(mode="full", detail=_LONGEST_NAMES, hints=True)
+        arguments.inspect = inspect
         arguments.settle_ms, arguments.reaction_ms = _SETTLE_MS * settle, reaction_ms
         snapshot = await core_of(self._page).part(Trees).take(arguments)
         self.latest, mask = snapshot.nodes, self._mask
@@ -62,6 +71,16 @@ class View:
             ]
         self.latest = _with_dropdowns_named(self.latest)
         return self.latest
+
+    async def await_change(self, text: str | None) -> None:
+        """Return once a quick look finds `text` or, without one, anything new."""
+        while True:
+            began = anyio.current_time()
+            nodes = await self.look(inspect=False)
+            if search(nodes, text) if text else self.differs(nodes):
+                return
+            # A busy page keeps two thirds of its time.
+            await anyio.sleep(max(_POLL_SECONDS, 2 * (anyio.current_time() - began)))
 
     def shown(self) -> tuple[Sequence[Node], dict[int, Node]]:
         return self._shown, dict(self._seen)
@@ -108,7 +127,7 @@ class View:
             note, text = self.overview(nodes, room, onward=True)
             return f"This is a new page; earlier refs are void. {note}", text
         now = condensed(nodes)
-        lines = change_lines(self._shown, now, self._seen, moves=moves)
+        lines = change_lines(as_redrawn(self._shown, now), now, self._seen, moves=moves)
         text = "\n".join(lines)
         if len(text) > room and 2 * len(lines) > len(now):
             note, text = self.overview(nodes, room, keep=_new_sentences(self._shown, now))
@@ -124,7 +143,8 @@ class View:
                 node = replace(node, states=tuple(s for s in node.states if s != "focused"))
             return without_place(node)
 
-        return [*map(compared, condensed(nodes))] != [*map(compared, self._shown)]
+        now = condensed(nodes)
+        return [*map(compared, now)] != [*map(compared, as_redrawn(self._shown, now))]
 
     def _is_same_document(self, nodes: Sequence[Node]) -> bool:
         return bool(self._shown) and self._shown[0].id == nodes[0].id

@@ -253,8 +253,12 @@ async def test_an_answer_waits_for_what_follows_a_first_change(tools, show, late
         "early(done, 200)",
         "let n = 0; const id = setInterval(() => ++n > 3 && (clearInterval(id), done()), 50)",
         "socket.onmessage = () => early(done, 150); socket.send('go')",
+        "const next = n => requestAnimationFrame(() => n ? next(n - 1) : done()); next(3)",
+        "setTimeout(() => requestAnimationFrame(() => requestIdleCallback(done)), 200)",
+        "const next = n => setTimeout(() => n ? next(n - 1) : done(), 15); next(3)",
+        "out.animate({opacity: 0.5}, 300).onfinish = done",
     ],
-    ids=["chain", "unseen", "interval", "socket"],
+    ids=["chain", "unseen", "interval", "socket", "frames", "idle", "short", "animation"],
 )
 async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, site, later):
     socket = site.add("/socket", echo).replace("http", "ws")
@@ -267,6 +271,49 @@ async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, 
     )
     assert "Ready" in await tools.click(name="Start")
     assert "Finished" in await tools.click(name="Go")
+
+
+async def test_a_timer_that_changed_nothing_before_is_still_waited_for(tools, show):
+    await show(
+        """<input aria-label=Port id=port><p id=out>Idle</p><script>
+        const suggest = () => port.value.length > 2 && out.replaceChildren("Eureka");
+        port.oninput = () => setTimeout(suggest, 250)</script>"""
+    )
+    for text in ("e", "eu"):
+        assert "Eureka" not in await tools.fill(text, name="Port")
+    assert "Eureka" in await tools.fill("eur", name="Port")
+
+
+async def test_an_answer_waits_for_a_sockets_answer_in_parts(tools, show, site):
+    socket = site.add("/socket", echo).replace("http", "ws")
+    await show(
+        f"""<button id=go>Go</button><p id=out>Idle</p><script>
+        const socket = new WebSocket("{socket}");
+        let n = 0;
+        socket.onmessage = ({{data}}) => data ? socket.send("") : out.append(` done ${{n}}`);
+        go.onclick = () => {{ out.textContent = `Working ${{++n}}`; socket.send("go") }}</script>"""
+    )
+    for n in range(1, 7):
+        assert f"done {n}" in await tools.click(name="Go")
+
+
+async def test_what_an_action_makes_clickable_is_told(tools, show):
+    await show(
+        """<button onclick="out.append('!')">Start</button><p id=out>Idle</p><div id=card>Card</div>
+        <button onclick="out.append('!'); card.addEventListener('click', () => {})">Arm</button>"""
+    )
+    await tools.click(name="Start")
+    assert "clickable" in await tools.click(name="Arm")
+
+
+async def test_a_text_that_is_only_written_again_is_no_change(tools, show):
+    await show(
+        """<button onclick="age.firstChild.replaceWith('now'); out.append('Saved')">Go</button>
+        <div id=age>now<button>Pin</button></div><p id=out></p>"""
+    )
+    answer = await tools.click(name="Go")
+    assert "Saved" in answer
+    assert '"now"' not in answer
 
 
 async def test_an_answer_tells_the_new_order_of_a_list(tools, show):

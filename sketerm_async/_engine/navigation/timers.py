@@ -37,6 +37,7 @@ class Timer(msgspec.Struct, frozen=True):
     repeats: bool
     source: str
     place: str
+    cause: int = 0
 
     @property
     def writes(self) -> bool:
@@ -51,9 +52,9 @@ def timers_from(answer: str) -> list[Timer]:
         return []
 
 
-def tracking_script() -> str:
-    source = text_beside(__file__, "page_world/timers.js")
-    return f"({source})('{EVENT}')\n//# sourceURL=sketerm-async"
+def tracking_script(name: str = "timers", *, traces: bool = False) -> str:
+    source = text_beside(__file__, f"page_world/{name}.js")
+    return f"({source})('{EVENT}', {traces:d})\n//# sourceURL=sketerm-async"
 
 
 class KnownTimers:

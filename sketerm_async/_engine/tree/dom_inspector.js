@@ -29,4 +29,11 @@
   };
 
   api.documentNode = () => document;
+
+  // The body, unless a script has put something beside it. The head's styles are often most of
+  // the markup.
+  api.shownPart = () => {
+    const { head, body, documentElement: root } = document;
+    return head && body && root.childElementCount === 2 ? body : document;
+  };
 }

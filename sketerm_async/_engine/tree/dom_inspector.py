@@ -22,6 +22,7 @@ _DELEGATE_TYPES = 24
 _CLOSED_ROOT = 'shadowrootmode="closed"'
 _HANDLES_AT_ONCE = 1000
 _SEARCH_INTERVAL = 0.5
+_LARGE_CHARS = 100_000
 # DevTools refuses an answer that is nested too deeply, so a document is read in layers.
 _LAYER_DEPTH = 48
 
@@ -37,6 +38,7 @@ class _Document:
         self.listeners: list[tuple[int, str]] = []
         self.roots: set[int] = set()
         self.search_after = 0.0
+        self.is_large = False
 
 
 class DomInspector(Feature):
@@ -95,7 +97,13 @@ async def _open_roots(frame: Frame, known: _Document) -> bool:
     began = time.monotonic()
     document = known.node.object_id
     # The markup is far quicker to get than the nodes, and most pages have no closed root.
-    markup = await frame.session.send(cdp.DOM.GetOuterHTML(document, include_shadow_dom=True))
+    part = await frame.call_for_handle("shownPart") if known.is_large else None
+    asked = cdp.DOM.GetOuterHTML(part.object_id if part else document, include_shadow_dom=True)
+    answer = frame.session.send(asked)
+    if part:
+        part.release()
+    markup = await answer
+    known.is_large |= len(markup.outer_html) > _LARGE_CHARS
     new = []
     if _CLOSED_ROOT in markup.outer_html:
         new = [

@@ -214,7 +214,7 @@ async def web_snapshot(tab: Tab, arguments: SnapshotArguments) -> SnapshotResult
         kind, text = "full", baseline.whole(nodes, detail, scope)
     else:
         if not arguments.settle_ms:
-            await tree.walk(hinted=arguments.hints)
+            await tree.walk(hinted=arguments.hints, inspects=arguments.inspect)
         if mode == "peek":
             kind, text = "delta", ""
         elif scope:

@@ -118,14 +118,19 @@ class Tree(Feature):
         key, _, number = ref.partition(":")
         return self._cover(frame, key, int(number)).id_of(int(number))
 
-    async def walk(self, *, hinted: bool = False) -> list[Node]:
-        """Read the whole tree afresh."""
+    async def walk(self, *, hinted: bool = False, inspects: bool = True) -> list[Node]:
+        """Read the whole tree afresh.
+
+        In a large app most of that is asking DevTools for listeners and closed shadow roots.
+        Without `inspects`, a document that has been walked before keeps those that it knows.
+        """
         async with self._walking:
             part = None
             while part is None:
                 self._check_loaded()
+                inspects |= self._walked is None or self._walked.document.is_gone
                 with contextlib.suppress(DocumentGoneError):
-                    part = await self._read(self.tab.main, None, hinted)
+                    part = await self._read(self.tab.main, None, hinted, inspects)
             self._count_document(part.document.key)
             nodes = self.nodes if part == self._walked else _join(part)
             self._walked = part
@@ -180,11 +185,13 @@ class Tree(Feature):
             document.numbered = highest
         return document
 
-    async def _read(self, frame: Frame, ref: str | None, hinted: bool) -> _Part | None:
+    async def _read(
+        self, frame: Frame, ref: str | None, hinted: bool, inspects: bool = True
+    ) -> _Part | None:
         if frame.parent and not ref:
             walked = await self.unless_stuck(frame, lambda: self._ask(frame, None, hinted))
         else:
-            walked = await self._ask(frame, ref, hinted)
+            walked = await self._ask(frame, ref, hinted, inspects)
         if walked is None:
             return None
         rows, has_source = walked["rows"], dict(walked["frames"])
@@ -206,9 +213,10 @@ class Tree(Feature):
             await run_all(map(read_child, frame.children))
         return part
 
-    async def _ask(self, frame: Frame, ref: str | None, hinted: bool) -> Any:
+    async def _ask(self, frame: Frame, ref: str | None, hinted: bool, inspects: bool = True) -> Any:
         serial = frame.document
-        await self.tab.feature(DomInspector).reveal(frame)
+        if inspects:
+            await self.tab.feature(DomInspector).reveal(frame)
         walked = await frame.call("walk", ref, hinted)
         if frame.document != serial:
             raise DocumentGoneError("the page navigated during the walk")

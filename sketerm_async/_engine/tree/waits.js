@@ -67,17 +67,71 @@
       check();
     });
 
-  // What the page has under way. An animation with no end, such as a caret's, waits for nothing.
-  api.activity = (timersEvent) => {
-    const animations = [document, ...shadowRoots()].flatMap((root) => root.getAnimations());
-    const willEnd = ({ playState, effect }) =>
-      playState === "running" && effect?.getComputedTiming().endTime < Infinity;
+  // In a tab that draws nothing, neither a frame nor an idle period may ever come.
+  const FRAME_LIMIT_MS = 100;
+  const UNWATCHED_MS = 3000;
+  // `roots` is null when elements have come or gone since the shadow roots were looked for.
+  // `running` has the animations of the last call, and `earlier` those from before this wait.
+  const watched = { roots: null, changes: 0, changedAt: 0, askedAt: 0, ownCallbacks: 0, running: new WeakSet(), earlier: null };
+  // Apps write their title again on a timer.
+  const isSameTitle = ({ target, addedNodes: [added], removedNodes: [removed] }) =>
+    target.localName === "title" && added && added.data === removed?.data;
+  const watcher = new MutationObserver((records) => {
+    const isOver = performance.now() > watched.askedAt + UNWATCHED_MS;
+    if (isOver || !records.every(isSameTitle)) [watched.changes, watched.changedAt] = [watched.changes + 1, performance.now()];
+    if (records.some(({ type }) => type === "childList")) watched.roots = null;
+    if (isOver) watcher.disconnect();
+  });
+
+  // After the next frame, and after all that the page had queued by then.
+  const nextIdle = () =>
+    new Promise((resolve) => {
+      setTimeout(resolve, FRAME_LIMIT_MS);
+      watched.ownCallbacks++;
+      requestAnimationFrame(() => (watched.ownCallbacks++, requestIdleCallback(resolve)));
+    });
+
+  // Like timers, these are numbered in order across worlds.
+  const pageCallbacks = () => {
+    const [frame, idle] = [requestAnimationFrame(() => {}), requestIdleCallback(() => {})];
+    cancelAnimationFrame(frame);
+    cancelIdleCallback(idle);
+    return frame + idle - (watched.ownCallbacks += 2);
+  };
+
+  // Infinite for one with no end, such as a caret's.
+  const secondsLeft = ({ playState, playbackRate, currentTime, effect }) => {
+    if (playState !== "running" || typeof currentTime !== "number") return Infinity;
+    const end = playbackRate < 0 ? 0 : effect?.getComputedTiming().endTime;
+    return (end - currentTime) / playbackRate / 1000;
+  };
+
+  // What the page has under way. With `isFirst` that is told at once, and `still` counts from now.
+  api.activity = async (timersEvent, isFirst) => {
+    watched.askedAt = performance.now();
+    if (isFirst) watched.roots = null;
+    else await nextIdle();
+    const began = performance.now();
+    const roots = (watched.roots ??= [document, ...shadowRoots()]);
+    for (const root of roots) watcher.observe(root, OBSERVED);
+    if (isFirst) [watched.changedAt, watched.earlier] = [began, watched.running];
+    const animations = roots.flatMap((root) => root.getAnimations())
+      .filter((each) => Number.isFinite(secondsLeft(each)));
+    watched.running = new WeakSet(animations);
     const tracked = api.askTimers(`${timersEvent}.count`);
+    const [background, interval] = api.askTimers(`${timersEvent}.background`)?.split(" ") ?? [];
     return {
+      newest_id: setTimeout(() => {}),
       timers: api.pageTimers(),
       tracked: tracked === null ? null : Number(tracked) | 0,
       pending: api.askTimers(timersEvent) ?? "[]",
-      is_animated: animations.some(willEnd),
+      interval: Number(interval) | 0,
+      background: background === undefined ? null : Number(background) | 0,
+      callbacks: pageCallbacks(),
+      animations: [...new Set(animations.filter((each) => !watched.earlier.has(each)).map(secondsLeft))],
+      changes: watched.changes,
+      still: (performance.now() - watched.changedAt) / 1000,
+      cost: (performance.now() - began) / 1000,
     };
   };
 

@@ -60,6 +60,8 @@ class SnapshotArguments(TabArguments[SnapshotResult], kw_only=True):
     settle_ms: Unsigned = 0
     # Before that wait, the time that the page gets to react if it may have more to come.
     reaction_ms: Unsigned = 0
+    # False is quicker, and may miss what has become clickable since the last snapshot.
+    inspect: bool = True
     # The extension "hints": the answer has them beside the text, by id.
     hints: bool = False
 

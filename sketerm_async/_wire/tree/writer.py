@@ -93,12 +93,18 @@ def subtree_end(nodes: Sequence[Node], start: int) -> int:
 
 
 def delta_lines(
-    old: Sequence[Node], new: Sequence[Node], detail: int = 1, seen: Mapping[int, Node] = {}
+    old: Sequence[Node],
+    new: Sequence[Node],
+    detail: int = 1,
+    seen: Mapping[int, Node] = {},
+    *,
+    order_lines: Callable[[list[int]], list[str]] | None = None,
 ) -> list[str]:
     """The lines that lead from one tree of a document to another.
 
     `seen` holds nodes that the reader was shown earlier. Many of those coming back, as when a
-    modal dialog closes, are named in one line and not listed again.
+    modal dialog closes, are named in one line and not listed again. `order_lines` words the change
+    for the parents whose children have a new order.
     """
     before = {node.id: node for node in old}
     after = {node.id: node for node in new}
@@ -113,7 +119,8 @@ def delta_lines(
         parts = [f"{mention(after[root], 0)} ({size} nodes)" for root, size in sizes.items()]
         lines.append(f"restored unchanged: {_some(parts)}")
     if reordered := reordered_parents(old, new):
-        lines.append(f"reordered: {_some([mention(after[parent], 0) for parent in reordered])}")
+        mentions = [mention(after[parent], 0) for parent in reordered]
+        lines += order_lines(reordered) if order_lines else [f"reordered: {_some(mentions)}"]
 
     # The `under` parent, then the added nodes that the latest `+` line is nested in.
     path: list[int] = []

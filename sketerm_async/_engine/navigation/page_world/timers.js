@@ -1,9 +1,11 @@
 // Runs in the page's own world, before its scripts, and keeps track of the timers that they have
 // set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
-// One of the type `name.count` asks how many timeouts it has accounted for, its own included.
-(name) => {
+// One of the type `name.count` asks how many timers it has accounted for, its own included.
+// With `traces`, a timer that another one sets has the id of the first in that chain as its `cause`.
+(name, traces) => {
   if (window !== top) return;
   const [SHORTEST_MS, LONGEST_MS, MAX_PENDING, MAX_SOURCE] = [20, 30000, 100, 2000];
+  const PROMISE_TURNS = 20;
   const { apply } = Reflect;
   const { setTimeout, CustomEvent, Error } = window;
   const { stringify } = JSON;
@@ -11,16 +13,34 @@
   const dispatch = dispatchEvent.bind(window);
   const pending = new Map();
   let count = 0;
+  let running = 0;
+
+  // What a callback does through promises happens in the same task, a few turns later.
+  const traced = (work, timer) => function (...args) {
+    running = timer.cause;
+    try {
+      return apply(work, this, args);
+    } finally {
+      (async () => {
+        for (let turn = 0; turn < PROMISE_TURNS; turn++) await null;
+        running = 0;
+      })();
+    }
+  };
 
   for (const kind of ["setTimeout", "setInterval"]) {
     window[kind] = new Proxy(window[kind], {
       apply(original, self, args) {
-        const id = apply(original, self, args);
         const [work, delay] = [args[0], typeof args[1] === "object" ? NaN : Number(args[1])];
+        const timer = { work, delay, due: now() + delay, kind };
+        if (traces && typeof work === "function") args[0] = traced(work, timer);
+        const id = apply(original, self, args);
+        timer.cause = running || id;
         const hasRoom = pending.size < MAX_PENDING;
-        if (hasRoom && kind === "setTimeout" && typeof args[1] !== "object") count++;
+        if (hasRoom && typeof args[1] !== "object") count++;
         if (hasRoom && delay >= SHORTEST_MS && delay <= LONGEST_MS) {
-          pending.set(id, { work, delay, due: now() + delay, kind, origin: new Error() });
+          timer.origin = new Error();
+          pending.set(id, timer);
           setTimeout(() => pending.delete(id), delay);
           count++;
         }
@@ -42,9 +62,10 @@
   addEventListener(name, () => {
     let timers = "";
     try {
-      pending.forEach(({ work, delay, due, kind, origin }, id) => {
+      pending.forEach(({ work, delay, due, kind, origin, cause }, id) => {
         timers += `${timers && ","}${stringify({
           id,
+          cause,
           delay: delay / 1000,
           left: (due - now()) / 1000,
           repeats: kind === "setInterval",
