@@ -6,6 +6,7 @@ the wire, and every reply is either taken by its caller or handed to that caller
 
 import itertools
 import logging
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -45,11 +46,12 @@ _MESSAGE = msgspec.json.Decoder(_Message)
 class Reply:
     """The place where one request's answer arrives."""
 
-    __slots__ = ("arrived", "id", "message")
+    __slots__ = ("arrived", "deadline", "id", "message")
 
     def __init__(self, call_id: int) -> None:
         self.id = call_id
         self.arrived = anyio.Event()
+        self.deadline = math.inf
         self.message: _Message | None = None
 
 
@@ -57,7 +59,9 @@ class Connection:
     """Owns `transport` from construction on. It ends at its first failure, or at `aclose`."""
 
     def __init__(
-        self, transport: anyio.abc.ByteStream, task_group: anyio.abc.TaskGroup | None = None
+        self,
+        transport: anyio.abc.ByteStream | ChildProcess,
+        task_group: anyio.abc.TaskGroup | None = None,
     ) -> None:
         self.failure: Exception | None = None
         self.on_failure: list[Callable[[Exception], None]] = []
@@ -69,6 +73,8 @@ class Connection:
         self._late: dict[int, Callable[[Any], None]] = {}
         self._outbox: dict[int, bytes] = {}
         self._writing = False
+        self._splitter = Splitter()
+        self._until_overdue = anyio.CancelScope()
         self._unreported: Exception | None = None
         self.owner = Owner(
             on_failure=self._crash,
@@ -77,6 +83,7 @@ class Connection:
             task_group=task_group,
         )
         self.owner.spawn(self._read)
+        self.owner.spawn(self._wake_overdue)
         if self.process:
             self.owner.spawn(self.process.drain_stderr)
             self.owner.spawn(self._watch, self.process)
@@ -97,6 +104,14 @@ class Connection:
         reply = self.pending[call_id] = Reply(call_id)
         self._post(call_id, line + b"\n")
         return reply
+
+    async def wait(self, reply: Reply, seconds: float) -> bool:
+        """False if nothing comes in time. One timer serves all calls, which is quicker."""
+        reply.deadline = anyio.current_time() + seconds
+        if reply.deadline < self._until_overdue.deadline:
+            self._until_overdue.deadline = reply.deadline
+        await reply.arrived.wait()
+        return reply.id not in self.pending
 
     def notify(self, method: str, params: object = None) -> None:
         if not self.failure:
@@ -205,24 +220,39 @@ class Connection:
         await anyio.sleep(_DRAIN_AFTER_EXIT)
         self.fail(process.exit_error())
 
-    async def _read(self) -> None:
-        splitter = Splitter()
+    async def _wake_overdue(self) -> None:
         while True:
-            try:
-                data = await self._transport.receive()
-                # A closing server must still be read, or it would block on its last writes.
-                lines = [] if self.failure else splitter.feed(data)
-            except ProtocolMismatchError as error:
-                self.fail(error)
-                continue
-            except ServerExitedError as error:
-                self.fail(error)
-                return
-            except _GONE:
-                self.fail(ServerExitedError("the server closed the connection"))
-                return
-            for line in lines:
-                self._receive(line)
+            with self._until_overdue:
+                await anyio.sleep_forever()
+            now, later = anyio.current_time(), math.inf
+            for reply in self.pending.values():
+                if reply.deadline <= now:
+                    reply.arrived.set()
+                else:
+                    later = min(later, reply.deadline)
+            self._until_overdue = anyio.CancelScope(deadline=later)
+
+    async def _read(self) -> None:
+        try:
+            if isinstance(self._transport, ChildProcess):
+                await self._transport.forward(self._feed)
+            else:
+                while True:
+                    self._feed(await self._transport.receive())
+        except (ServerExitedError, ProtocolMismatchError) as error:
+            self.fail(error)
+        except _GONE:
+            self.fail(ServerExitedError("the server closed the connection"))
+
+    def _feed(self, data: bytes) -> None:
+        try:
+            # A closing server must still be read, or it would block on its last writes.
+            lines = [] if self.failure else self._splitter.feed(data)
+        except ProtocolMismatchError as error:
+            self.fail(error)
+            return
+        for line in lines:
+            self._receive(line)
 
     def _receive(self, line: bytes) -> None:
         try:

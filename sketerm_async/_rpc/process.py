@@ -7,7 +7,7 @@ import functools
 import os
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import anyio
 import anyio.abc
@@ -24,7 +24,7 @@ _HURRIED_CLOSE = 0.25
 _POLL_SECONDS = 0.01
 
 
-class ChildProcess(anyio.abc.ByteStream):
+class ChildProcess:
     """Spawned on construction. `drain_stderr` and `watch` must run for as long as it does."""
 
     def __init__(
@@ -77,14 +77,11 @@ class ChildProcess(anyio.abc.ByteStream):
         details = {"returncode": status, "stderr_tail": lines}
         return ServerExitedError(f"the server {ending}{last_words}", details=details)
 
-    async def receive(self, max_bytes: int = _READ_SIZE) -> bytes:
-        while True:
-            await self._child.stdout.wait_readable()
-            if data := self._child.stdout.read(max_bytes):
-                return data
-            if data is not None:
-                await self._exits_within(EXIT_STATUS_WAIT)
-                raise self.exit_error()
+    async def forward(self, on_data: Callable[[bytes], None]) -> None:
+        """Pass on its output as that comes, and raise `ServerExitedError` at the end."""
+        await self._child.stdout.forward(_READ_SIZE, on_data)
+        await self._exits_within(EXIT_STATUS_WAIT)
+        raise self.exit_error()
 
     def send_some(self, data: bytes) -> int:
         """Write what fits without waiting, and say how much that was."""
@@ -95,10 +92,6 @@ class ChildProcess(anyio.abc.ByteStream):
         sent = 0
         while (sent := sent + self.send_some(item[sent : sent + _READ_SIZE])) < len(item):
             await self._child.stdin.wait_writable()
-
-    async def send_eof(self) -> None:
-        self._child.stdin.interrupt()
-        self._child.stdin.close()
 
     async def drain_stderr(self) -> None:
         while self._read_stderr() != b"":
@@ -115,7 +108,8 @@ class ChildProcess(anyio.abc.ByteStream):
 
     async def aclose(self) -> None:
         """End its input, wait, terminate it, wait less, and kill it."""
-        await self.send_eof()
+        self._child.stdin.interrupt()
+        self._child.stdin.close()
         # Signalling first would stop a browser before it has written its profile.
         if not await self._exits_within(self._close_timeout):
             self._child.terminate()

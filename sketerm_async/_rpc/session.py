@@ -101,9 +101,7 @@ class Session:
         await anyio.lowlevel.checkpoint_if_cancelled()
         reply = self.connection.request(method, params)
         try:
-            with anyio.move_on_after(timeout):
-                await reply.arrived.wait()
-            if not reply.arrived.is_set():
+            if not await self.connection.wait(reply, timeout):
                 raise unanswered(what or method, timeout)
         except BaseException:
             self.connection.abandon(reply, cancel=method != "initialize")

@@ -167,9 +167,7 @@ class EngineBackend(Backend):
             self._turns[reply.id] = turn
         limit = timeout + ANSWER_MARGIN + _EXTRA_SECONDS.get(tool, 0)
         try:
-            with anyio.move_on_after(limit):
-                await reply.arrived.wait()
-            if not reply.arrived.is_set():
+            if not await self.connection.wait(reply, limit):
                 raise unanswered(tool, limit)
         except BaseException:
             self._abandon(tool, reply, on_late)

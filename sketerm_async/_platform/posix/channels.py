@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import signal
 import socket
@@ -14,6 +15,7 @@ from typing import IO, TypeAlias
 
 import anyio
 import anyio.abc
+import sniffio
 
 from . import sockets
 
@@ -46,6 +48,41 @@ class Pipe:
 
     async def wait_writable(self) -> None:
         await anyio.wait_writable(self._file)
+
+    async def forward(self, size: int, on_data: Callable[[bytes], None]) -> None:
+        """Pass on each piece as it comes, until the end. What `on_data` raises is raised here."""
+        if sniffio.current_async_library() == "asyncio":
+            await self._forward_from_the_loop(size, on_data)
+            return
+        while (data := self.read(size)) != b"":
+            if data:
+                on_data(data)
+            await self.wait_readable()
+
+    async def _forward_from_the_loop(self, size: int, on_data: Callable[[bytes], None]) -> None:
+        """To register the pipe and wake a task for each answer would be a fifth of a call."""
+        import asyncio
+
+        loop, descriptor = asyncio.get_running_loop(), self._file.fileno()
+        ended: asyncio.Future[None] = loop.create_future()
+
+        def read() -> None:
+            try:
+                if data := None if ended.done() else self.read(size):
+                    on_data(data)
+                elif data is not None:
+                    ended.set_result(None)
+            except Exception as error:
+                ended.set_exception(error)
+
+        # Outside a task, anyio could not tell which loop it is on.
+        context = contextvars.copy_context()
+        context.run(sniffio.current_async_library_cvar.set, "asyncio")
+        context.run(loop.add_reader, descriptor, read)
+        try:
+            await ended
+        finally:
+            loop.remove_reader(descriptor)
 
     def interrupt(self) -> None:
         """Wake whoever waits. This comes before `close`, unless the event loop has ended."""

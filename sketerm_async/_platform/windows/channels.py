@@ -63,6 +63,11 @@ class Pipe(named_pipes.NamedPipe, anyio.abc.ByteStream):
     async def wait_writable(self) -> None:
         await _wait_until_done(self.writing)
 
+    async def forward(self, size: int, on_data: Callable[[bytes], None]) -> None:
+        with contextlib.suppress(anyio.EndOfStream):
+            while True:
+                on_data(await self.receive(size))
+
     def interrupt(self) -> None:
         """`close` does that."""
 
