@@ -220,7 +220,7 @@ def _examined(loaded: Loaded, fetched: Fetched, task: Task, options: LoadOptions
     # A page that timed out or whose handler failed still has links.
     if not (result.ok or (result.html and (result.status or 400) < 400)):
         return loaded
-    markup = markup_of(result, options.markup)
+    markup = markup_of(result, options.markup, fetched.nofollow)
     if fetched.article and result.rendered:
         unread = fetched.article.get("unread_frames", ())
         markup = markup._replace(more_links=(*markup.more_links, *unread))

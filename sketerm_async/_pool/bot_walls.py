@@ -17,6 +17,8 @@ Kind = Literal["challenge", "block"]
 _REFUSING = (401, 403, 405, 406, 429, 503)
 _MAX_MARKUP = 600_000
 _MAX_TEXT = 1500
+# What is read of a page has the text of its frames too.
+_MAX_CONTENT = 5 * _MAX_TEXT
 _HUMAN_CHECK = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?:'re| are) "
     r"(?:a )?(?:human|not a (?:ro)?bot)"
@@ -77,10 +79,10 @@ _CAPTCHAS = {
 }
 
 
-def bot_wall(navigation: Navigation, html: str) -> BotWall | None:
-    """What stands in for the page, if anything does."""
+def bot_wall(navigation: Navigation, html: str, content: str = "") -> BotWall | None:
+    """What stands in for the page, if anything does. `content` is its text, if that was read."""
     refused = navigation.status in _REFUSING
-    markup = html if len(html) <= _MAX_MARKUP else ""
+    markup = html if len(html) <= _MAX_MARKUP and len(content) <= _MAX_CONTENT else ""
     for sign in _SIGNS:
         if sign.only_if_refused and not refused:
             continue

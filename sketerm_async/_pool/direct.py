@@ -92,7 +92,7 @@ class DirectFetch:
         except (FailedError, TooLargeError, SketermTimeoutError) as error:
             return failed(request.url, error)
         assert visit.navigation is not None
-        direct = fetched_of(visit.navigation, visit)
+        direct = fetched_of(visit.navigation, visit)._replace(nofollow=visit.nofollow)
         if not visit.has_wanted and direct.navigation.ok:
             kind, value = parse_wanted(request.options.get("wait_for") or "")
             direct = direct._replace(missing=f"the {kind} {value!r} is not in the page's HTML")

@@ -81,6 +81,8 @@ class Fetched(NamedTuple):
     must_save: bool = False
     bot_wall: BotWall | None = None
     unproven: UnprovenBody | None = None
+    nofollow: tuple[str, ...] | None = None
+    """The links that are marked so, if that is known without parsing the page again."""
     is_static: bool = False
     """Whether the content follows from this response alone, with no script's or frame's besides."""
 
@@ -158,7 +160,7 @@ def fetched_of(navigation: Navigation, visit: VisitResult) -> Fetched:
         navigation,
         content,
         is_in_tab=visit.shown or visit.rendered,
-        bot_wall=bot_wall(navigation, visit.html),
+        bot_wall=bot_wall(navigation, visit.html, article.get("text") or ""),
         article=article or None,
         matches=visit.matches,
         is_static=visit.is_static,

@@ -114,6 +114,7 @@ class Survey(Struct, kw_only=True, omit_defaults=True):
     warnings: tuple[str, ...] = ()
     missing_sheets: tuple[str, ...] = ()
     sheets: tuple[str, ...] = ()
+    nofollow: tuple[str, ...] = ()
     refresh: str = ""
     has_wanted: bool = True
     is_scripted: bool = False

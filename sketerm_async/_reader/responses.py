@@ -43,7 +43,8 @@ def _read_fetched(job: FetchedJob) -> Reading:
     if job.may_ask and (missing := tuple(url for url in sheets.asked if url not in sheets)):
         return Reading(_nothing(job.url), survey=Survey(missing_sheets=missing))
     article = _article(page, job)
-    found, links = survey(job, page, article, sheets.asked), tuple(page.links())
+    found, links = survey(job, page, article, sheets.asked), page.links()
+    found.nofollow = tuple(url for url, is_endorsed in links.items() if not is_endorsed)
     texts = matches.of_stored(page, job.queries) if job.queries else None
     if job.traits and page.looks.has_guessed and not found.doubt:
         other = _parsed(job, sheets)
@@ -51,7 +52,7 @@ def _read_fetched(job: FetchedJob) -> Reading:
         differs = _article(other, job).markdown != article.markdown
         if differs or (job.queries and matches.of_stored(other, job.queries) != texts):
             found.doubt = "its text depends on CSS that only a browser can work out"
-    return Reading(article, page_links=links, survey=found, matches=texts)
+    return Reading(article, page_links=tuple(links), survey=found, matches=texts)
 
 
 def _parsed(job: FetchedJob, sheets: dict[str, str]) -> StoredPage:

@@ -22,8 +22,17 @@ SAYING = [
     "<a href=/x/3 data-method=delete>Bin</a>",
     "<a href=/x/4 onclick='return confirm(1)'>Go</a>",
     "<a href=/x/5><img alt=Supprimer></a>",
+    "<a href=/x/6><i class='fa fa-trash-o'></i></a>",
+    "<a href=/x/7><svg><use xlink:href='/icons.svg#trash'/></svg></a>",
+    "<a href=/x/8><img src=/themes/b_drop.png></a>",
+    "<a href=/x/9><span class=material-icons>delete_forever</span></a>",
+    "<a href=/x/10>🗑️</a>",
+    "<a href=/x/11 class='btn btn-outline-danger'>Go</a>",
+    "<a href=/x/12 data-bs-title=Deactivate><i class=icon></i></a>",
+    "<a href=/x/13 data-ajax-method=POST>Go</a>",
 ]
-BACK = "<a href=/items/7>Cancel</a>"
+BACK = """<a href=/items/7>Cancel</a> <a href=/items/7><i class="fa fa-eye"></i></a>
+<a href=/model/3><img src=/trash-can.jpg></a> <a href=/followers><i class=fa-trash></i> Bins</a>"""
 PAGES = [
     *("/docs/how-to-delete-a-project", "/archive/2024", "/watch?v=3", "/search?q=delete"),
     *("/deleted-items", "/followers", "/delivery", "/items/7", "/docs/delete.html", "/model/3"),

@@ -44,6 +44,23 @@ _ACTION_NAME = re.compile(r"_?(?:action|act|do|op|cmd|command|task|method|mode)"
 _SEARCH_NAME = re.compile(r"q|s|query|search|term|tag|title|page|filter|type|tab|status|state")
 # A server asks for one of these only where a request changes something.
 _FORGERY_TOKEN = re.compile(r".*(?:csrf|xsrf|nonce).*|sesskey|authenticity_token")
+# What a link that has no words of its own looks like: by its classes, its icon or its picture.
+_LOOKS_LIKE_CHANGE = re.compile(
+    r"(?<![a-z])(?:trash|trashcan|del|delete|remove|destroy|eraser?|ban|drop|danger|destructive"
+    r"|times|xmark|toggle|thumbs?[_-]?(?:up|down)|(?:up|down)vote|power[_-]?off)(?![a-z])|[🗑❌✖✕✗✘×]"
+)
+_LOOKS_LIKE_LOG_OUT = re.compile(
+    rf"(?<![a-z])(?:{_OUT}|right-from-bracket|box-arrow-right)(?![a-z])"
+)
+_IS_DANGEROUS = re.compile(
+    r"(?:(?:btn|button|is|js|action)[_-]+(?:outline-)?)(?:danger|destructive|delete|remove)"
+    r"|(?:delete|remove)(?:[_-]?(?:link|btn|button))?|submitdelete"
+)
+_TELLING_ATTRIBUTES = (
+    *("data-action", "data-tooltip", "data-tip", "data-title"),
+    *("data-original-title", "data-bs-title", "data-bs-original-title"),
+)
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method", "method")
 # Beside a form's button, such a link only returns to the page before.
 _LEADS_BACK = ("cancel", "reset", "discard", "annuler", "cancelar", "отменить")
 _ARTICLE_ENDINGS = (".html", ".htm", ".md", ".pdf")
@@ -63,12 +80,21 @@ def action_of_url(url: str) -> str | None:
     return CHANGES_STATE if _path_changes(steps, bool(pairs)) or _query_changes(pairs) else None
 
 
-def action_of_link(url: str, names: Iterable[str], attrs: Mapping[str, str | None]) -> str | None:
-    """By a link's text, label and title, and by what its attributes tell a script to do."""
-    texts = [" ".join(name.lower().split()) for name in names]
-    if any(map(_SAYS_LOG_OUT.fullmatch, texts)):
+def action_of_link(
+    url: str, names: Iterable[str], attrs: Mapping[str, str | None], look: str = ""
+) -> str | None:
+    """By a link's text, label and title, and by what its attributes tell a script to do.
+
+    `look` has the names of its icons, if it shows nothing else.
+    """
+    said = (*names, *(attrs.get(name) or "" for name in _TELLING_ATTRIBUTES))
+    texts, look = [" ".join(name.lower().split()) for name in said], _words(look)
+    if any(map(_SAYS_LOG_OUT.fullmatch, texts)) or _LOOKS_LIKE_LOG_OUT.search(look):
         return LOG_OUT
-    method = attrs.get("data-method") or attrs.get("data-turbo-method") or "get"
+    classes = (attrs.get("class") or "").lower().split()
+    if _LOOKS_LIKE_CHANGE.search(look) or any(map(_IS_DANGEROUS.fullmatch, classes)):
+        return CHANGES_STATE
+    method = next(filter(None, map(attrs.get, _METHODS)), "get")
     is_confirmed = "confirm(" in (attrs.get("onclick") or "") or any(
         name.endswith("-confirm") or name in ("hx-delete", "hx-post", "hx-put", "hx-patch")
         for name in attrs

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..._reader.selecting import select
-from ..._reader.tree.urls import Urls
+from ..._reader.tree.urls import Urls, links_of
 from ..._wire.page.matches import Selector
 from ..results import CrawlResult
 from . import pagination
@@ -19,6 +19,7 @@ _WITH_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavail
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _REL_NEXT = re.compile(r"""rel\s*=\s*["']?(?:[\w ]* )?next\b""", re.IGNORECASE)
 _MAY_BE_NEXT = re.compile(_REL_NEXT.pattern.encode())
+_PHOTO = re.compile(r"^data:|\.(?:jpe?g|webp|avif)\b", re.IGNORECASE)
 _LINKS = "a[href], area[href]"
 
 
@@ -58,15 +59,21 @@ def directives(result: CrawlResult, token: str) -> set[str]:
     return words | {"noindex", "nofollow"} if "none" in words else words
 
 
-def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
-    """Most pages need no more than their head parsed, or not even that."""
+def markup_of(
+    result: CrawlResult, options: MarkupOptions, nofollow: Iterable[str] | None = None
+) -> Markup:
+    """Most pages need no more than their head parsed, or not even that.
+
+    `nofollow` has the links that are marked so, if they are known already.
+    """
     url = result.final_url
     candidates = pagination.other_pages(url, result.links)
     is_html = result.rendered or "html" in (result.content_type or "html")
     lowered = _lowered(result.html) if is_html else b""
     head_end = max(lowered.find(b"<body"), 0)
     has_frames = not result.rendered and (b"<iframe" in lowered or b"<frame" in lowered)
-    needs_body = any(options) or candidates or has_frames or b"nofollow" in lowered
+    needs_nofollow = nofollow is None and b"nofollow" in lowered
+    needs_body = any(options) or candidates or has_frames or needs_nofollow
     if needs_body or _MAY_BE_NEXT.search(lowered, head_end):
         source = result.html if is_html else ""
     else:
@@ -75,7 +82,15 @@ def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
     onward = [Urls(url).absolute(target) for target, about in pairs if _REL_NEXT.search(about)]
     markup = Markup()
     if source:
-        markup = _parsed(LexborHTMLParser(source), lowered, result, candidates, options)
+        tree, lowered = LexborHTMLParser(source), lowered[: len(source)]
+        urls = Urls(url)
+        if b"<base" in lowered and (base := tree.css_first("base[href]")):
+            urls = Urls(urls.absolute(base.attrs.sget("href")) or url)
+        markup = _parsed(tree, urls, lowered, result, candidates, options)
+        if needs_nofollow:
+            nofollow = (
+                link for link, is_endorsed in links_of(tree, urls).items() if not is_endorsed
+            )
     elif options.follow:
         markup = Markup(chosen=())
     onward = [each for each in (*onward, *markup.next_pages) if each.startswith("http")]
@@ -84,6 +99,7 @@ def markup_of(result: CrawlResult, options: MarkupOptions) -> Markup:
     ]
     # A manual's next chapter is one of many known links. A cursor in a path is the only way on.
     return markup._replace(
+        nofollow=frozenset(nofollow or ()),
         next_pages=tuple(dict.fromkeys(listed or (onward if not is_html else ()))),
         more_links=(*onward, *markup.more_links),
     )
@@ -96,6 +112,7 @@ def _lowered(html: str) -> bytes:
 
 def _parsed(
     tree: LexborHTMLParser,
+    urls: Urls,
     lowered: bytes,
     result: CrawlResult,
     candidates: list[str],
@@ -105,28 +122,21 @@ def _parsed(
         """A search of the tree takes much longer than one of the source."""
         return tree.css(selector) if word in lowered else []
 
-    urls = Urls(result.final_url)
-    for base in find(b"<base", "base[href]")[:1]:
-        urls = Urls(urls.absolute(base.attrs.sget("href")) or result.final_url)
-
     def targets(nodes: Iterable[LexborNode]) -> Iterator[str]:
         written = (each.attrs.get("href") or each.attrs.get("src") for each in nodes)
         return filter(None, (urls.absolute(each) for each in written if each))
 
     onward = list(targets(find(b"next", "[rel~=next i]:is(a, area, link)")))
-    nofollow = set(targets(find(b"nofollow", "a[rel~=nofollow i]")))
-    if nofollow:
-        nofollow -= set(targets(tree.css("a[href]:not([rel~=nofollow i])")))
     actions, may_be_next = {}, set(() if onward else candidates)
     for link in tree.css(_LINKS) if options.has_login or may_be_next else ():
         url = urls.absolute(link.attrs.sget("href"))
         if url in may_be_next and _is_next(link):
             onward.append(url)
         is_asked = options.has_login and url.startswith(("http://", "https://"))
-        if is_asked and (action := action_of_link(url, _names(link), link.attributes)):
+        if is_asked and (action := action_of_link(url, _names(link), link.attributes, _look(link))):
             actions[url] = action
     frames = () if result.rendered else targets(find(b"frame", "frame[src], iframe[src]"))
-    markup = Markup(frozenset(nofollow), actions, tuple(onward), tuple(frames))
+    markup = Markup(actions=actions, next_pages=tuple(onward), more_links=tuple(frames))
     if options.follow and tree.root:
         matches = select(tree.root, options.follow)
         inner = (each for match in matches for each in (match, *match.css(_LINKS)))
@@ -145,6 +155,23 @@ def _names(link: LexborNode) -> list[str]:
     picture = link.css_first("img[alt]")
     names = [link.text()[:200], link.attrs.sget("aria-label"), link.attrs.sget("title")]
     return [*names, picture.attrs.sget("alt")] if picture else names
+
+
+def _look(link: LexborNode) -> str:
+    """The names that a link with no words gives its icons. A font may draw one from a word."""
+    text = link.text().strip()
+    is_icon = len(text) < 3 or link.css_first("svg title, [class*=material-]") is not None
+    if not is_icon or len(text.split()) > 1:
+        return ""
+    parts = link.css("*")[:8]
+    names = (each.attrs.sget(name) for each in parts for name in ("class", "data-icon", "name"))
+    files = (
+        each.attrs.sget("src") or each.attrs.sget("href") or each.attributes.get("xlink:href") or ""
+        for each in parts
+        if each.tag in ("img", "use")
+    )
+    icons = (file.rpartition("/")[2] for file in files if not _PHOTO.search(file))
+    return " ".join([text, *names, *icons])
 
 
 def _is_next(link: LexborNode) -> bool:

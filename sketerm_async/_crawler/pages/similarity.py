@@ -89,7 +89,8 @@ def fingerprints_of(result: CrawlResult) -> Fingerprints:
     steps = path.split("/")[1:-1]
     is_error = says_not_found or len(set(steps)) < len(steps)
     folder = url[: url.rindex("/") + 1]
-    targets = {without_parameters(link.partition("#")[0]) for link in result.links} - {url}
+    pages = {link.partition("#")[0] for link in result.links}
+    targets = set(map(without_parameters, pages)) - {url}
     links = "" if says_not_found else " ".join(sorted(t.removeprefix(folder) for t in targets))
     same = f"{unnamed if is_error else whole}{_values(result)}{_TOKEN_IN_PATH.sub('', links)}"
     lines = map(as_json, result.records) if result.records else text.split("\n", _MAX_LINES)[:-1]

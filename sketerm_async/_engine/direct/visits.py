@@ -176,6 +176,7 @@ async def _page(
         title=reading.article.title,
         html=source.text,
         links=list(reading.page_links),
+        nofollow=survey.nofollow,
         rendered=False,
         is_static=STYLES_MISSING not in survey.warnings,
         warnings=survey.warnings,

@@ -118,7 +118,7 @@ class Features:
         self.prose = np.where(self.size - self.linked > _PROSE, self.size - self.linked, 0)
         self._has_image = own[8].astype(float)
         self._survey_boxes(layout)
-        self._columns: list[NDArray[np.generic] | float] = [*own[1:]]
+        self._columns: list[NDArray[np.generic] | float] = [own[1:]]
         self._describe_text(texts)
         self._describe_title(layout, head, self._is_heading & (level == 1))
         self._describe_place(landmarks)
@@ -160,10 +160,13 @@ class Features:
         boxes = layout.boxes
         # Most boxes are named as some other is. Each set of names is looked at once.
         firsts: dict[tuple[str | None, ...], int] = {}
-        same = [
-            firsts.setdefault((box.node.tag, *map(box.node.attrs.get, _NAMING)), box.index)
-            for box in boxes
-        ]
+        same = []
+        for box in boxes:
+            tag, attrs = box.node.tag, box.node.attrs
+            key: tuple[str | None, ...] = tag, attrs.get("class")
+            if len(attrs) > (key[1] is not None):
+                key = tag, *map(attrs.get, _NAMING)
+            same.append(firsts.setdefault(key, box.index))
         nodes = [boxes[index].node for index in firsts.values()]
         self.name_of = np.searchsorted(list(firsts.values()), same)
         self.names = Bags.of([name_tokens(node) for node in nodes])
@@ -178,9 +181,9 @@ class Features:
         ]
         self.signs, self._area, styles = _columns(named)[:, self.name_of]
         styles[0] = 0
-        self.start = np.array([box.start for box in boxes])
-        self.end = np.array([box.end for box in boxes])
-        parents = np.array([box.parent.index if box.parent else 0 for box in boxes])
+        self.start = np.fromiter([box.start for box in boxes], np.int64, len(boxes))
+        self.end = np.fromiter([box.end for box in boxes], np.int64, len(boxes))
+        parents = np.fromiter([(box.parent or box).index for box in boxes], np.int64, len(boxes))
         is_outer = (self.start != self.start[parents]) | (self.end != self.end[parents])
         # A box that holds what its parent does comes right after it.
         outer = np.maximum.accumulate(np.arange(len(boxes)) * is_outer)
@@ -212,13 +215,13 @@ class Features:
         counts = np.bincount(owner + classes, minlength=self.count * width).reshape(-1, width).T
         size = self.size + 1
         self.has_price = np.zeros(self.count)
-        for at in np.flatnonzero((counts[5] > 0) & (counts[0] > 0) & (size < 60)).tolist():
+        for at in ((counts[5] > 0) & (counts[0] > 0) & (size < 60)).nonzero()[0].tolist():
             self.has_price[at] = bool(_PRICE.search(texts[at].decode()))
         seen: dict[bytes, int] = {}
         first = np.array([seen.setdefault(text, at) for at, text in enumerate(texts)])
         self._repeats = np.bincount(first)[first] * (self.size > 0)
         self._is_repeat = (first != self._at) & (self.size > 0)
-        self._columns += [*(counts[1:5] / size * self._is_english), counts[2] * self._is_english]
+        self._columns += [counts[1:5] / size * self._is_english, counts[2] * self._is_english]
         self._columns += [counts[0] / size, self._is_english, self.has_price, self.linked / size]
         self._columns += [self._repeats, self._is_repeat, self._depth]
 
@@ -227,7 +230,7 @@ class Features:
         title = set(_WORD.findall(f"{head.title} {metas.get('og:title', '')}".lower()))
         summary = (metas.get("description") or metas.get("og:description") or "").strip()[:50]
         match = np.zeros(self.count)
-        for at in np.flatnonzero(self._is_heading)[:60].tolist():
+        for at in self._is_heading.nonzero()[0][:60].tolist():
             words = set(_WORD.findall(layout.blocks[at].words.lower()))
             match[at] = len(words & title) / (len(words | title) + 1)
         self.title = int(np.argmax(match + 0.4 * is_top))
@@ -242,7 +245,7 @@ class Features:
         size = (len(_AREAS) + 1) * length
         steps = np.bincount(areas * length + self.start, None, size)
         steps -= np.bincount(areas * length + self.end, None, size)
-        columns += [*steps.reshape(-1, length)[1:, :-1].cumsum(axis=1)]
+        columns.append(steps.reshape(-1, length)[1:, :-1].cumsum(axis=1))
         is_chrome = np.zeros(len(self.start), bool)
         is_chrome[[box.index for box in landmarks.chrome + landmarks.never]] = True
         self.in_chrome = self.inherited(is_chrome) > 0
@@ -265,7 +268,7 @@ class Features:
 
     def _nearness(self, at: int, mass: Floats) -> list[Floats]:
         """How far up each block meets the one `at`, and how much of `mass` is under there."""
-        around = np.flatnonzero((self.start <= at) & (at < self.end) & self._is_outer)
+        around = ((self.start <= at) & (at < self.end) & self._is_outer).nonzero()[0]
         holds = np.zeros(len(self.start), bool)
         holds[around] = True
         shared = np.rint(self.inherited(holds)).astype(int)
@@ -313,31 +316,32 @@ class Features:
         running = np.concatenate((np.zeros((len(values), 1)), np.cumsum(values, axis=1)), axis=1)
         totals = running[:, -1] + 1
 
-        def summary(sums: Floats, count: Integers) -> list[Floats]:
+        def summaries(sums: Floats, counts: Integers) -> Floats:
+            """By surrounding, then by feature, then by block."""
+            found = np.empty((len(values) + 1, *counts.shape))
             chars = sums[0] + 1
-            shares = [chars / totals[0], sums[5] / totals[5], chars / count]
-            return [*shares, *(sums[1:5] / chars), *(sums[6:] / count)]
+            found[0], found[1], found[2] = chars / totals[0], sums[5] / totals[5], chars / counts
+            np.divide(sums[1:5], chars, out=found[3:7])
+            np.divide(sums[6:], counts, out=found[7:])
+            return found.swapaxes(0, 1)
 
-        def between(start: Integers, end: Integers) -> list[Floats]:
-            sums = running.take(end, axis=1) - running.take(start, axis=1)
-            return summary(sums, np.maximum(end - start, 1))
-
-        columns = [*self._columns, *views, vote, views[2] - (views[2] @ mass) / totals[5]]
-        for boxes in self.ancestors[1:]:
-            start, end = self.start[boxes], self.end[boxes]
-            columns += [*between(start, end), self.alike[boxes], (self._at - start) / (end - start)]
-        headings = np.append(np.flatnonzero(self._is_heading), self.count)
-        columns += between(self.heading, headings[np.searchsorted(headings, self._at, "right")])
-        columns += between(np.maximum(self._at - 5, 0), self._at)[2:7]
-        columns += between(self._at + 1, np.minimum(self._at + 6, self.count))[2:7]
-        members = np.bincount(self.groups)
+        at, headings = self._at, np.append(self._is_heading.nonzero()[0], self.count)
+        around = np.array(self.ancestors[1:])
+        section_end = headings[headings.searchsorted(at, "right")]
+        start = np.array([*self.start[around], self.heading, np.maximum(at - 5, 0), at + 1])
+        end = np.array([*self.end[around], section_end, at, np.minimum(at + 6, self.count)])
+        sums = running.take(end, axis=1) - running.take(start, axis=1)
+        *outer, section, before, after = summaries(sums, np.maximum(end - start, 1))
+        places = (at - start[: len(around)]) / (end - start)[: len(around)]
+        columns = [*self._columns, views, vote, views[2] - (views[2] @ mass) / totals[5]]
+        for summary, alike, place in zip(outer, self.alike[around], places, strict=True):
+            columns += [summary, alike, place]
+        members = np.bincount(self.groups)[self.groups]
         of_groups = np.array([np.bincount(self.groups, row) for row in values], float)
-        columns += [
-            *summary(of_groups[:, self.groups], members[self.groups]),
-            members[self.groups],
-        ]
+        of_group = summaries(of_groups[:, None, self.groups], members[None])[0]
+        columns += [section, before[2:7], after[2:7], of_group, members]
         for shift in (-1, 1):
-            beside = np.clip(self._at + shift, 0, self.count - 1)
+            beside = np.minimum(np.maximum(at + shift, 0), self.count - 1)
             columns += [size[beside], (self.linked / size)[beside], vote[beside]]
         columns += [running[5, 1:] / totals[5], totals[5], self._at - self.heading]
         # What has come between the title and each block, such as a heading "Reviews".
@@ -347,13 +351,16 @@ class Features:
         columns += [np.cumsum((size - mass) * is_after), views[3] - (views[3] @ mass) / totals[5]]
         core = self._core(mass)
         columns += [*self._nearness(core, mass), self.groups == self.groups[core]]
-        matrix = np.empty((len(columns), self.count), np.float32)
-        for row, column in enumerate(columns):
-            matrix[row] = column
+        # Some are several rows, and some are one number for the whole page.
+        heights = [len(e) if type(e) is np.ndarray and e.ndim > 1 else 1 for e in columns]
+        matrix, row = np.empty((sum(heights), self.count), np.float32), 0
+        for height, column in zip(heights, columns, strict=True):
+            matrix[row if height == 1 else slice(row, row + height)] = column
+            row += height
         return matrix
 
     def _core(self, mass: Floats) -> int:
         """The best block of the container whose own children have the most likely content."""
         parents = self.ancestors[1]
-        members = np.flatnonzero(parents == np.argmax(np.bincount(parents, mass)))
+        members = (parents == np.argmax(np.bincount(parents, mass))).nonzero()[0]
         return int(members[np.argmax(mass[members])]) if len(members) else 0

@@ -53,12 +53,12 @@ def _within(page: Features, boxes: list[int]) -> NDArray[np.bool_]:
 def _bands(layout: Layout, page: Features, kept: NDArray[np.bool_]) -> list[int]:
     """The sections of a landing page, from its first to the last one that has content."""
     rows: dict[Box | None, list[int]] = defaultdict(list)
-    for index in np.flatnonzero(page.is_section).tolist():
+    for index in page.is_section.nonzero()[0].tolist():
         rows[layout.boxes[index].parent].append(index)
     shares = page.box_sums(page.size * kept) / (page.box_sums(page.size) + 1)
     found: list[int] = []
     for row in rows.values():
-        if len(full := np.flatnonzero(shares[row] > 0.5)) > 1:
+        if len(full := (shares[row] > 0.5).nonzero()[0]) > 1:
             found += row[: full[-1] + 1]
     return found
 
@@ -70,7 +70,7 @@ def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator
     """
     held: dict[Box | None, float] = defaultdict(float)
     places: dict[Box | None, list[int]] = defaultdict(list)
-    prose = np.flatnonzero(page.prose)
+    prose = page.prose.nonzero()[0]
     sizes = np.where(sure > 0, sure, -page.prose)[prose]
     for at, size in zip(prose.tolist(), sizes.tolist(), strict=True):
         if (box := layout.blocks[at].box).node.tag == "p":
@@ -84,7 +84,7 @@ def _beside_paragraphs(layout: Layout, page: Features, sure: Floats) -> Iterator
 
 def _sections_built_alike(layout: Layout, page: Features) -> Iterable[list[tuple[int, int]]]:
     """Where each section starts and ends, grouped by how and where its heading stands."""
-    headings = np.flatnonzero(page.kinds == Kind.HEADING.value).tolist()
+    headings = (page.kinds == Kind.HEADING.value).nonzero()[0].tolist()
     groups: dict[tuple[object, ...], list[tuple[int, int]]] = defaultdict(list)
     parents, above = (boxes[headings].tolist() for boxes in page.ancestors[1:3])
     ends = [*headings[1:], page.count]

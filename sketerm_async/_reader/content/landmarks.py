@@ -118,8 +118,8 @@ class Landmarks:
         for box in layout.boxes:
             node = box.node
             attrs = node.attrs
-            is_named = _is_telling(attrs.get("class")) or (
-                "id" in attrs and _is_telling(attrs["id"])
+            is_named = attrs and (
+                _is_telling(attrs.get("class")) or ("id" in attrs and _is_telling(attrs["id"]))
             )
             if not (is_named or node.tag in _LANDMARKS or "role" in attrs or node.look & FIXED):
                 continue
@@ -181,7 +181,8 @@ class Landmarks:
         named = [
             box
             for box in inside
-            if box.node.tag != "section"
+            if box.node.attrs
+            and box.node.tag != "section"
             and _SURROUNDINGS.search(box.node.names())
             and not (self.has_main and measures.link_share(box) < 0.5)
             and not self._is_in_the_text(box)

@@ -87,14 +87,14 @@ class Repairs:
 
     def _drop_controls(self) -> None:
         doubtful = self._kept & (self._logits < CERTAIN) & (self._page.size < MAX_LABEL)
-        for at in np.flatnonzero(doubtful & (self._page.has_price == 0)).tolist():
+        for at in (doubtful & (self._page.has_price == 0)).nonzero()[0].tolist():
             self._kept[at] = not is_control(self._layout.blocks[at].box)
 
     def _drop_prompts(self) -> None:
         """Small forms, such as one for an alert, and links that ask for a review."""
         page, blocks = self._page, self._layout.blocks
         doubtful = self._kept & (self._logits < CERTAIN) & (page.has_price == 0)
-        for at in np.flatnonzero(doubtful & (page.linked > 0)).tolist():
+        for at in (doubtful & (page.linked > 0)).nonzero()[0].tolist():
             if is_prompt(blocks[at]):
                 self._kept[at], self._furniture[at] = False, True
         is_small = page.box_sums(page.size) < min(MAX_FORM, page.size[self._kept].sum() / 3)
@@ -105,13 +105,13 @@ class Repairs:
         """Within an author's text, a block goes only if something says that it is furniture."""
         kept = self._kept
         wanted = authored(self._layout, self._page, self._logits, kept)
-        for at in np.flatnonzero(wanted & ~kept & ~self._furniture & self._allowed).tolist():
+        for at in (wanted & ~kept & ~self._furniture & self._allowed).nonzero()[0].tolist():
             kept[at] = not is_control(self._layout.blocks[at].box)
 
     def _keep_sections(self) -> None:
         """A heading never stays without its section: that comes back, or else the heading goes."""
         page, kept, blocks = self._page, self._kept, self._layout.blocks
-        headings = np.flatnonzero(self._kinds == Kind.HEADING.value).tolist()
+        headings = (self._kinds == Kind.HEADING.value).nonzero()[0].tolist()
         # Where the nearest heading of each level, or of a higher one, starts.
         ends = [page.count] * 7
         limits = page.end[page.ancestors[1][headings]].tolist()
@@ -148,7 +148,7 @@ class Repairs:
         mass = page.prose * self._kept / (1 + np.exp(-logits)) ** 4
         if mass.sum() < MIN_BODY:
             return
-        box = np.flatnonzero(page.box_sums(mass) >= BODY_SHARE * mass.sum())[-1]
+        box = (page.box_sums(mass) >= BODY_SHARE * mass.sum()).nonzero()[0][-1]
         body = slice(page.start[box], page.end[box])
         if is_article or np.average(logits[body], weights=page.prose[body]) > PLAINLY_A_BODY:
             is_outside = np.ones(page.count, bool)
@@ -161,7 +161,7 @@ class Repairs:
         tables = {block.box.parent for block in self._layout.blocks if block.cells}
         for box in filter(None, tables):
             self._kept[box.start : box.end] = shares[box.index] > 0.25
-        for index in np.flatnonzero((shares > 0.5) & (shares < 0.999)).tolist():
+        for index in ((shares > 0.5) & (shares < 0.999)).nonzero()[0].tolist():
             box = self._layout.boxes[index]
             if box.node.tag in ("ul", "ol", "dl", "blockquote"):
                 part = slice(box.start, box.end)
@@ -204,10 +204,10 @@ class Repairs:
     def _keep_headings(self) -> None:
         """The page's title, and what leads a kept text."""
         page, kept = self._page, self._kept
-        leads = np.flatnonzero(
-            (self._kinds == Kind.HEADING.value) | (self._kinds == Kind.LABEL.value)
-        )
-        worded = np.flatnonzero(page.size)
+        leads = ((self._kinds == Kind.HEADING.value) | (self._kinds == Kind.LABEL.value)).nonzero()[
+            0
+        ]
+        worded = page.size.nonzero()[0]
         following = np.append(worded, page.count - 1)[np.searchsorted(worded, leads, "right")]
         for at, led in zip(leads[::-1].tolist(), following[::-1].tolist(), strict=True):
             least = HOPELESS if kept[max(at - 3, 0) : at].any() else DOUBTFUL
@@ -229,7 +229,7 @@ class Repairs:
     def _keep_bold_labels(self) -> None:
         """A few bold words between kept texts name the one that follows, as a heading does."""
         page, kept = self._page, self._kept
-        worded = np.flatnonzero(page.size)
+        worded = page.size.nonzero()[0]
         is_kept = kept[worded]
         holes = worded[1:-1][is_kept[:-2] & ~is_kept[1:-1] & is_kept[2:]]
         for at in holes[(page.size[holes] < MAX_LABEL) & (page.linked[holes] == 0)].tolist():
@@ -240,7 +240,7 @@ class Repairs:
     def _keep_pictures(self) -> None:
         """Pictures and rules have no words to be judged by, so they go with what is around them."""
         wordless = self._page.size == 0
-        chosen = np.flatnonzero(self._kept & ~wordless)
+        chosen = (self._kept & ~wordless).nonzero()[0]
         if wordless.any() and len(chosen):
             at = np.arange(self._page.count)
             is_inside = (chosen[0] - 2 <= at) & (at <= chosen[-1] + 2)

@@ -94,7 +94,7 @@ class Series:
     def _replies(self) -> list[Box]:
         """Each element that calls itself a reply and has a date, in it or just before it."""
         found: list[Box] = []
-        for index in np.flatnonzero(self._page.signs & REPLY).tolist():
+        for index in (self._page.signs & REPLY).nonzero()[0].tolist():
             if not self._allowed[(box := self._layout.boxes[index]).start]:
                 continue
             above = box.parent or box
@@ -109,7 +109,7 @@ class Series:
         for reply in replies:
             part = slice(reply.start, reply.end)
             is_text = ~self._furniture[part] & (page.linked[part] * 2 < page.size[part])
-            for at in (reply.start + np.flatnonzero(is_text & ~kept[part])).tolist():
+            for at in (reply.start + (is_text & ~kept[part]).nonzero()[0]).tolist():
                 kept[at] = blocks[at].box.node.tag in _PARAGRAPHS or len(is_text) < 4
         self._keep_credits(replies)
 
@@ -132,7 +132,7 @@ class Series:
         """Each set of siblings that are built alike. Posts may also be inside each other."""
         groups: dict[tuple[Box | None, str, str], list[Box]] = defaultdict(list)
         page = self._page
-        for index in np.flatnonzero((page.alike > 1) | (page.signs & POST > 0)).tolist():
+        for index in ((page.alike > 1) | (page.signs & POST > 0)).nonzero()[0].tolist():
             box, is_alike = self._layout.boxes[index], page.alike[index] > 1
             name = _first_class(box)
             if _WHOLE_POST.fullmatch(name) and (is_alike or box.end - box.start > 1):

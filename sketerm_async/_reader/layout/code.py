@@ -43,7 +43,7 @@ def code_of(block: Node) -> str:
     _collect(block, pieces)
     code = _UNPRINTABLE.sub("", "".join(pieces))
     # A highlighter holds an empty line open with a no-break space.
-    code = _HELD_OPEN.sub("", code).replace("\xa0", " ").rstrip()
+    code = (_HELD_OPEN.sub("", code).replace("\xa0", " ") if "\xa0" in code else code).rstrip()
     blank_start = len(code) - len(code.lstrip())
     return code[code.rfind("\n", 0, blank_start) + 1 :]
 
@@ -76,7 +76,7 @@ def _collect(parent: Node, pieces: list[str]) -> None:
     is_shown = not parent.look & INVISIBLE
     after_line = False
     for node in parent.children:
-        if isinstance(node, str):
+        if type(node) is not Node:
             # Markup often has both an element and a newline for each line.
             if is_shown and (text := node.removeprefix("\n") if after_line else node):
                 pieces.append(text)
@@ -88,10 +88,9 @@ def _collect(parent: Node, pieces: list[str]) -> None:
         elif (
             node.look & HIDDEN
             or node.tag in ("button", "svg", "script", "noscript")
-            or _is_line_number(node)
             or (
-                (node.tag == "a" or names_copy_button(node.attrs.get("class")))
-                and is_copy_button(node)
+                (node.look & UNSELECTABLE or node.tag == "a" or _is_named(node.attrs.get("class")))
+                and _is_beside_code(node)
             )
         ):
             continue
@@ -105,11 +104,24 @@ def _collect(parent: Node, pieces: list[str]) -> None:
                 len(pieces) > count or node.tag in ("tr", "span") or "line" in node.names()
             ):
                 pieces.append("\n")
-        else:
-            if node.tag in ("sup", "sub") and node.children:
+        elif children := node.children:
+            if node.tag in ("sup", "sub"):
                 pieces.append("^" if node.tag == "sup" else "_")
-            _collect(node, pieces)
-            after_line = after_line and not node.children
+            if len(children) > 1 or type(word := children[0]) is not str:
+                _collect(node, pieces)
+            elif word and not node.look & INVISIBLE:
+                pieces.append(word)
+            after_line = False
+
+
+@lru_cache(maxsize=4096)
+def _is_named(classes: str | None) -> bool:
+    return bool(classes and (_is_numbering(classes) or names_copy_button(classes)))
+
+
+def _is_beside_code(node: Node) -> bool:
+    may_be_button = node.tag == "a" or names_copy_button(node.attrs.get("class"))
+    return _is_line_number(node) or (may_be_button and is_copy_button(node))
 
 
 def _is_cell(parent: Node) -> bool:

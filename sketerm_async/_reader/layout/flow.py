@@ -31,8 +31,8 @@ class Flow:
         if self.pieces:
             self.flush()
         boxes = self.layout.boxes
-        self.box = Box(node, self.box, len(boxes), len(self.layout.blocks))
-        boxes.append(self.box)
+        self.box = box = Box(node, self.box, len(boxes), len(self.layout.blocks))
+        boxes.append(box)
 
     def leave(self) -> None:
         if self.pieces:
@@ -45,8 +45,9 @@ class Flow:
                 del self.layout.boxes[box.index :]
 
     def add(self, kind: Kind, content: str, words: str) -> Block:
-        block = Block(kind, content, words, self.box, self.nests, min(self.linked, len(words)))
-        if words and self.linked and self.open_marks:
+        linked = self.linked and min(self.linked, len(words))
+        block = Block(kind, content, words, self.box, self.nests, linked)
+        if linked and self.open_marks:
             link = next((mark for mark in self.open_marks if mark[0] == marks.LINK), None)
             block.repeats_link = link is not None and link is self._last_link
             self._last_link = link
@@ -84,11 +85,13 @@ class Flow:
             content = "".join(pieces).strip()
             pieces.clear()
         # Encoding drops the marks. Of all white space, only the space is printable.
+        if "\n" in content or "  " in content:
+            content = " ".join(content.split())
         text = content if content.isascii() else content.encode(errors="ignore").decode()
-        if text.isprintable() and "  " not in content:
+        if text.isprintable():
             return content
         content = " ".join(content.split())
-        if not content.isprintable() and _UNPRINTABLE.search(content):
+        if _UNPRINTABLE.search(content):
             content = " ".join(_UNPRINTABLE.sub("", content).split())
         return content
 

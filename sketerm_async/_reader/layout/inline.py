@@ -60,6 +60,7 @@ _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 # Looking up an enum's member is slow, and these are needed for every element.
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
 _ICONS = (Hint.ICON, Hint.TICK, Hint.CROSS)
+_MAY_BE_TAKEN = frozenset({*_ICONS, Hint.FORMULA, Hint.CONTROL, Hint.COPY})
 _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 _DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
 # A forge's style sheet draws the sign of a diff's line from one of these.
@@ -90,7 +91,7 @@ class InlineWalker(ABC):
         own = parent.look & (INVISIBLE | KEEPS_LINES)
         previous = None
         for node in parent.children:
-            if isinstance(node, str):
+            if type(node) is not Node:
                 previous = None
                 if not pieces and node.isspace():
                     continue
@@ -107,7 +108,9 @@ class InlineWalker(ABC):
             if attrs:
                 if classes := attrs.get("class"):
                     hint = hint_of(classes)
-                if (hint is _CREDIT or not _TELLING.isdisjoint(attrs)) and not look & HIDDEN:
+                has_more = classes is None or len(attrs) > 1
+                is_told = hint is _CREDIT or (has_more and not _TELLING.isdisjoint(attrs))
+                if is_told and not look & HIDDEN:
                     self._note(node, hint)
             if look & HIDDEN and tag != "script":
                 continue
@@ -194,13 +197,19 @@ class InlineWalker(ABC):
             node = Node(tag, {}, look, ["“", *node.children, "”"])
         if gap:
             self._pieces.append(gap)
-        count = 0
-        for mark in wanted:
-            count += self._open(mark)
-        self.children(node)
-        while count:
-            self._close()
-            count -= 1
+        open_marks = self.flow.open_marks
+        if len(wanted) == 1 and not open_marks:
+            # The usual case: there is no other mark to get along with.
+            open_marks += wanted
+            self._pieces.append(wanted[0][0])
+            self.children(node)
+            self._pieces.append(open_marks.pop()[1])
+        else:
+            count = sum(map(self._open, wanted)) if wanted else 0
+            self.children(node)
+            while count:
+                self._close()
+                count -= 1
         if gap:
             self._pieces.append(gap)
         self._in_link, self._in_label = was
@@ -251,6 +260,8 @@ class InlineWalker(ABC):
 
     def _takes(self, node: Node, hint: Hint, parent: Node) -> bool:
         """Whether `node` needs no more than this."""
+        if hint not in _MAY_BE_TAKEN:
+            return False
         if hint is Hint.FORMULA:
             return self._formula(node)
         if (

@@ -37,7 +37,8 @@ _SWITCHES = re.compile(r'"([A-Za-z_]\w{0,40})"\s*:\s*(true|false|null|\[]|"")')
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 # Ids, times and tokens: 0 and 1 are more often switches.
 _NUMBER = re.compile(r"\b(?![01]\b)\d[\d.]*\b|\b(?=[a-f]*\d)[a-f\d]{8,}\b|\b(?=[A-Za-z]*\d)\w{20,}")
-_LOADING = re.compile(settling.LOADING_TEXT, re.IGNORECASE | re.MULTILINE)
+# A pattern that starts with a character is searched for much faster than one that starts a line.
+_LOADING = re.compile(f"\n{settling.LOADING_TEXT}", re.IGNORECASE | re.MULTILINE)
 _REFRESH = re.compile(
     r"""\s*(\d*)[\d.]*\s*(?:[;,]\s*(?:url\s*=\s*)?["']?([^"']*))?""", re.IGNORECASE
 )
@@ -97,7 +98,7 @@ def _type_of(script: LexborNode) -> str:
 def _warnings(text: str, is_scripted: bool) -> tuple[str, ...]:
     if not text.strip():
         return (settling.EMPTY,)
-    if (is_scripted and _LOADING.search(text)) or _LOADING.fullmatch(text.strip()):
+    if (is_scripted and _LOADING.search(f"\n{text}")) or _LOADING.fullmatch(f"\n{text.strip()}"):
         return (settling.STILL_LOADING,)
     return (settling.SCRIPTS_NOT_RUN,) if is_scripted and len(text) < _SHORT_CHARS else ()
 

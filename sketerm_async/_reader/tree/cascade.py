@@ -5,9 +5,9 @@ Where we are not sure that one does, there are two answers: our guess, and its c
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -45,7 +45,7 @@ _OF_NUMBERS = (
 )
 _IS_OF_NOTE = "|".join(
     [
-        *(rf"{name}[\w-]*\s*:[^;]*?(?:{values.pattern})" for name, values in _OF_NOTE.items()),
+        *(rf"{name}[\w-]*+\s*+:[^;]*?(?:{values.pattern})" for name, values in _OF_NOTE.items()),
         r"all\s*:|font\s*:[^;]*(?:mono|var\()",
     ]
 )
@@ -97,40 +97,41 @@ class Subject(Enum):
     __hash__ = object.__hash__
 
     def __init__(self, names: tuple[str, ...], pattern: str) -> None:
-        self.names, self.pattern = frozenset(names), re.compile(rf";\s*(?:-webkit-)?(?:{pattern})")
+        self.names, self.pattern = frozenset(names), re.compile(rf";\s*+(?:-webkit-)?(?:{pattern})")
         self.generated = names[1] if names[0] == "content" else ""
 
 
 class _Sheets:
-    """It lasts for all the pages that have the same sheets."""
-
     def __init__(self, sources: tuple[Source, ...], screen: Screen) -> None:
         sheets = [css.parse(text, under, screen) for text, under in sources]
         self._ranks = _layer_ranks([layer for sheet in sheets for layer in sheet.layers])
         self.groups = [group for sheet in sheets for group in sheet.groups]
         animations = {name: each for sheet in sheets for name, each in sheet.animations.items()}
         self.groups += _animated(self.groups, animations)
-        # By the class that it starts with: each selector, and the position of its rule.
-        self._by_class: dict[str, list[tuple[str, int]]] = {"": []}
+        # Each selector, the position of its rule, and where the one before it is that starts with
+        # the same class. A list for each class would give the garbage collector much to do.
+        self._texts: list[str] = []
+        self._orders: list[int] = []
+        self._earlier: list[int] = []
+        self.last_of_class = last = {"": -1}
         for order, group in enumerate(self.groups):
             for name, text in by_first_class(group.selectors):
-                self._by_class.setdefault(name, []).append((text, order))
+                self._earlier.append(last.get(name, -1))
+                last[name] = len(self._texts)
+                self._texts.append(text)
+                self._orders.append(order)
         self._selectors: dict[str, list[Selector]] = {}
-        self._indexes: dict[Subject, Rules] = {}
 
-    def index(self, subject: Subject) -> Rules:
-        if subject not in self._indexes:
-            self._indexes[subject] = Rules(partial(self._rules, subject, {}), self._by_class)
-        return self._indexes[subject]
-
-    def _rules(
+    def rules(
         self, subject: Subject, is_relevant: dict[int, bool], first_class: str
     ) -> Iterator[Rule]:
         search, generated = subject.pattern.search, subject.generated
-        for text, order in self._by_class[first_class]:
-            group = self.groups[order]
+        at = self.last_of_class[first_class]
+        while at >= 0:
+            text, order, at = self._texts[at], self._orders[at], self._earlier[at]
             if generated not in text:
                 continue
+            group = self.groups[order]
             if order not in is_relevant:
                 is_relevant[order] = bool(search(f";{group.body}".lower()))
             if not is_relevant[order]:
@@ -159,7 +160,18 @@ class _Sheets:
         return {name: list(values) for name, values in found.items()}
 
 
-_sheets = lru_cache(maxsize=16)(_Sheets)
+@lru_cache(maxsize=16)
+def _indexed(
+    sources: tuple[Source, ...], screen: Screen
+) -> tuple[_Sheets, Callable[[Subject], Rules]]:
+    """Both last for all the pages that have the same sheets."""
+    sheets = _Sheets(sources, screen)
+
+    @cache
+    def index(subject: Subject) -> Rules:
+        return Rules(partial(sheets.rules, subject, {}), sheets.last_of_class)
+
+    return sheets, index
 
 
 def _layer_ranks(layers: list[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
@@ -191,35 +203,39 @@ def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.G
 
 
 class Cascade:
-    """`settled` and `singled_out` spare most elements a call of `of_note`.
+    """An answer of `of_note` that is usual holds for others of that place, tag and classes too.
 
-    The first has its answers by place, tag and classes. They hold for any element that has none of
-    the attributes in `telling`, and that is not in the second.
+    That is, for those that have none of the attributes in `telling` and none of the `ids`, and that
+    are not in `singled_out`.
     """
 
     def __init__(
         self, tree: LexborHTMLParser, size: int, sheets: tuple[Source, ...], screen: Screen
     ) -> None:
-        self._tree, self._size, self._sheets = tree, size, _sheets(sheets, screen)
+        self._tree, self._size = tree, size
+        self._sheets, self._index = _indexed(sheets, screen)
         self._styles: dict[tuple[Subject, tuple[Rule, ...], str | None], Styles] = {}
         self._final: dict[tuple[str, tuple[Rule, ...], str | None], Styles | None] = {}
         self._values: dict[tuple[str, str], tuple[str, str]] = {}
         self._matchers: dict[Subject, Matcher] = {}
-        of_note = self._sheets.index(Subject.OF_NOTE)
+        of_note = self._index(Subject.OF_NOTE)
         self._of_note = Matcher(of_note, tree, size)
-        self.telling = of_note.attributes
+        self.telling, self.ids = of_note.attributes, of_note.ids
         self.has_rules = bool(self._sheets.groups)
         self.place_of = self._of_note.place_of
-        self.settled: dict[tuple[int, str, str | None], tuple[Styles, int]] = {}
         self.singled_out = self._of_note.by_element
 
     def of_note(
         self, element: LexborNode, place: int, tag: str, attrs: dict[str, str | None]
-    ) -> tuple[Styles, int]:
-        """All that makes up `Node.look` for anything but a number, and the place inside."""
+    ) -> tuple[Styles, int, bool]:
+        """What makes up the look of all but a number, the place inside, and whether it is usual."""
+        if not (self.has_rules or "style" in attrs):
+            return NO_STYLES, place, self.telling.isdisjoint(attrs)
         matcher, own = self._of_note, attrs.get("style")
         match = matcher.match(place, tag, attrs)
-        is_usual = not match.unsure and self.telling.isdisjoint(attrs)
+        is_usual = (
+            not match.unsure and self.telling.isdisjoint(attrs) and attrs.get("id") not in self.ids
+        )
         rules = (
             matcher.rules_of(element, match) if match.unsure or self.singled_out else match.rules
         )
@@ -228,10 +244,8 @@ class Cascade:
             styles = self._if_final(tag, self._styles_of(Subject.OF_NOTE, rules, own))
             self._final[tag, rules, own] = styles
         if styles is None:
-            return self.on(Subject.LOOK, element), match.inside
-        if is_usual and rules is match.rules:
-            self.settled[place, tag, attrs.get("class")] = styles, match.inside
-        return styles, match.inside
+            return self.on(Subject.LOOK, element), match.inside, False
+        return styles, match.inside, is_usual and rules is match.rules
 
     def on(self, subject: Subject, element: LexborNode) -> Styles:
         if subject.generated and not self._sheets.may_add_signs:
@@ -239,7 +253,7 @@ class Cascade:
         if not self.has_rules:
             return self._styles_of(subject, (), element.attrs.get("style"))
         if subject not in self._matchers:
-            self._matchers[subject] = Matcher(self._sheets.index(subject), self._tree, self._size)
+            self._matchers[subject] = Matcher(self._index(subject), self._tree, self._size)
         matcher, attrs = self._matchers[subject], element.attributes
         place, tag = matcher.place_of(element), element.tag or ""
         rules = matcher.rules_of(element, matcher.match(place, tag, attrs))

@@ -35,9 +35,8 @@ _NAMES = (
     *("font-family", "font-size", "top", "cursor", "content"),
     *("all", "font", "margin", "padding", "margin-inline", "padding-inline"),
 )
-_DECLARATION = re.compile(
-    rf";\s*({'|'.join(dict.fromkeys(_NAMES))})\s*:\s*([^;]*?)\s*(!\s*important\s*)?(?=;|$)", re.I
-)
+_DECLARATION = re.compile(rf";\s*+({'|'.join(dict.fromkeys(_NAMES))})\s*+:\s*+([^;]*+)", re.I)
+_IMPORTANT = re.compile(r"!\s*important\s*$", re.I)
 # A browser drops a declaration whose value it does not know, as pages for old ones count on.
 _VALID = {
     "display": re.compile(
@@ -59,8 +58,8 @@ _FONT = re.compile(
 _VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)+)+")
 # Comments, and whatever may hold a brace or a semicolon that is not one.
 _OPAQUE = re.compile(
-    r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-    r"""|url\([^"')]*\)|\\[{};"'/]""",
+    r"""(/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+    r"""|url\([^"')]*\)|\\[{};"'/])""",
     re.S,
 )
 _AS_WRITTEN = str.maketrans("\ue000\ue001\ue002", "{};")
@@ -109,11 +108,13 @@ def as_written(text: str) -> str:
 @lru_cache(maxsize=4096)
 def declarations(text: str) -> Declarations:
     """Those of interest, with shorthands spelled out."""
-    return tuple(
-        (name, value, bool(important))
-        for written, values, important in _DECLARATION.findall(f";{text}")
-        for name, value in _longhands(written.lower(), values)
-    )
+    found: list[tuple[str, str, bool]] = []
+    for written, values in _DECLARATION.findall(f";{text}"):
+        mark = _IMPORTANT.search(values) if "!" in values else None
+        values = (values[: mark.start()] if mark else values).rstrip()
+        for name, value in _longhands(written.lower(), values):
+            found.append((name, value, mark is not None))
+    return tuple(found)
 
 
 def _longhands(name: str, written: str) -> list[tuple[str, str]]:
@@ -211,10 +212,11 @@ def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str,
 
 @lru_cache(maxsize=4)
 def _inert(sheet: str) -> str:
-    def replace(found: re.Match[str]) -> str:
-        text = found[0]
-        if text[0] == "/":
-            return ""
-        return text.replace("{", "\ue000").replace("}", "\ue001").replace(";", "\ue002")
-
-    return _OPAQUE.sub(replace, sheet.removeprefix("\ufeff").replace("<!--", "").replace("-->", ""))
+    parts = _OPAQUE.split(sheet.removeprefix("\ufeff").replace("<!--", "").replace("-->", ""))
+    parts[1::2] = [
+        ""
+        if text[0] == "/"
+        else text.replace("{", "\ue000").replace("}", "\ue001").replace(";", "\ue002")
+        for text in parts[1::2]
+    ]
+    return "".join(parts)

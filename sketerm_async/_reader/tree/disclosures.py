@@ -6,6 +6,7 @@ stay closed whatever opens them.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from .hidden_pages import show, show_hidden_page
@@ -63,23 +64,26 @@ class _Page:
         self._survey(root)
 
     def _survey(self, parent: Node) -> None:
+        parents = self.parents
         for node in parent.children:
-            if isinstance(node, str):
+            if type(node) is not Node:
                 continue
-            self.parents[node] = parent
+            parents[node] = parent
             if node.look & _UNSEEN and not parent.look & INVISIBLE:
                 self.unseen.append(node)
             if attrs := node.attrs:
-                if name := attrs.get("id"):
-                    self.ids.setdefault(name, node)
-                    if self._awaiting:
-                        self._following.update(dict.fromkeys(self._awaiting.pop(name, ()), node))
-                if not _TELLING.isdisjoint(attrs):
-                    self._note(node)
-                if (classes := attrs.get("class")) and "ab" in classes and _names_tabs(classes):
+                classes = attrs.get("class")
+                if classes is None or len(attrs) > 1:
+                    if name := attrs.get("id"):
+                        self.ids.setdefault(name, node)
+                        if name in self._awaiting:
+                            self._following.update(dict.fromkeys(self._awaiting.pop(name), node))
+                    if not _TELLING.isdisjoint(attrs):
+                        self._note(node)
+                if classes and "ab" in classes and _names_tabs(classes):
                     self.strips.append(node)
             children = node.children
-            if not children or (len(children) == 1 and isinstance(children[0], str)):
+            if not children or (len(children) == 1 and type(children[0]) is str):
                 continue
             if node.tag == "nav" and not node.look & _UNSEEN:
                 # A strip of tabs may be in one, but what else opens there is a menu.
@@ -277,6 +281,7 @@ def _pointer_of(control: Node) -> str:
     return control.get("href").partition("#")[2]
 
 
+@lru_cache(maxsize=4096)
 def _names_tabs(classes: str) -> bool:
     return bool(_TAB.search(classes.lower()))
 

@@ -7,6 +7,7 @@ style in `Node.look`. Every rule about meaning comes later, so that it holds for
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import final
 
 from msgspec import Struct
 
@@ -35,7 +36,13 @@ FRAME_BASE = " base"
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 
 
+@final
 class Node(Struct, array_like=True, eq=False, gc=False):
+    """Elements that have no attribute but the same `class` may share their `attrs`.
+
+    The loops over a whole page tell it from a text by `type`, as `isinstance` is slow to say no.
+    """
+
     tag: str
     attrs: dict[str, str | None]
     look: int
@@ -49,13 +56,13 @@ class Node(Struct, array_like=True, eq=False, gc=False):
         return f"{self.attrs.get('class') or ''} {self.attrs.get('id') or ''}".lower()
 
     def elements(self) -> list[Node]:
-        return [child for child in self.children if isinstance(child, Node)]
+        return [child for child in self.children if type(child) is Node]
 
     def descendants(self) -> Iterator[Node]:
         """In document order."""
         stack = self.children[::-1]
         while stack:
-            if isinstance(node := stack.pop(), Node):
+            if type(node := stack.pop()) is Node:
                 yield node
                 stack += node.children[::-1]
 
@@ -64,13 +71,14 @@ class Node(Struct, array_like=True, eq=False, gc=False):
 
     def text(self, limit: int | None = None) -> str:
         """The text that shows inside, on one line. It stops soon after `limit` characters."""
+        if len(self.children) == 1 and type(only := self.children[0]) is str:
+            return " ".join(only.split())
         stack = self.children[::-1]
-        if len(stack) == 1 and isinstance(stack[0], str):
-            return " ".join(stack[0].split())
         pieces: list[str] = []
         size = 0
         while stack and (limit is None or size <= limit):
-            if isinstance(node := stack.pop(), str):
+            node = stack.pop()
+            if type(node) is not Node:
                 pieces.append(node)
                 size += len(node.strip())
             elif node.look & HIDDEN or node.tag in ("script", "noscript"):

@@ -87,7 +87,8 @@ class Rules:
         self.root = _Branch(0, [])
         self.unread = {"", *classes}
         self.names: set[str] = set()
-        # The attributes other than `class` that an element's look may depend on.
+        self.ids: set[str] = set()
+        # The attributes other than `class` and `id` that an element's look may depend on.
         self.attributes = {"style", "hidden", "popover"}
         self.read([""])
 
@@ -104,7 +105,7 @@ class Rules:
         self.names |= names
         for name in names:
             if name.startswith(ID):
-                self.attributes.add("id")
+                self.ids.add(name.removeprefix(ID))
             elif name.startswith(ATTRIBUTE):
                 self.attributes.add(name.removeprefix(ATTRIBUTE).partition("=")[0])
 
@@ -156,8 +157,9 @@ class Matcher:
         if not rules.unread.isdisjoint(own):
             rules.read(own)
         own.append(TAG + tag.lower())
+        if "id" in attrs:
+            own.append(ID + (attrs["id"] or ""))
         if not rules.attributes.isdisjoint(attrs):
-            own.append(ID + (attrs.get("id") or ""))
             for name in rules.attributes.intersection(attrs):
                 own += (ATTRIBUTE + name, f"{ATTRIBUTE}{name}={attrs[name]}")
         names = frozenset(rules.names.intersection(own))

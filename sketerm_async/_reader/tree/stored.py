@@ -1,5 +1,6 @@
 """Builds the reader's tree from stored HTML, as a browser would show it with no script run."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
@@ -16,8 +17,8 @@ from .hidden_pages import MIN_CONTENT
 from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Node
 from .selectors import for_lexbor
 from .streamed import ancestors, place_streamed_parts
-from .styles import DEFAULT_LOOK, GRID, INHERITED, Looks
-from .urls import Urls, public
+from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Looks
+from .urls import Urls, links_of, public
 
 MAX_SOURCE = 64 << 20
 # A page that shows more characters than this has content of its own.
@@ -26,10 +27,16 @@ _SHELL = 1200
 _UNREAD = frozenset(
     {"script", "style", "noscript", "template", "head", "link", "meta", "title", "base"}
     | {"canvas", "video", "audio", "object", "embed", "datalist", "rp", "noembed", "noframes"}
-    | {"-comment", None}
+    | {"-comment", "-text", None}
 )
-_SPECIAL = frozenset({"a", "iframe", "frame", "slot", "dialog", "svg", "select"})
+_FEW_CHILDREN = frozenset({"svg", "select"})
+_FILLED = frozenset({"iframe", "frame", "slot"})
+_NO_NUMBER = KEEPS_LINES | HIDDEN
 _CELLS = ("td", "th", "li")
+_FROM_PARENT = INHERITED | GRID | FLEX
+
+# An element's tag, its attributes, its look, and the place inside it.
+_Styled = tuple[str, dict[str, str | None], int, int]
 
 
 class StoredPage:
@@ -58,6 +65,8 @@ class StoredPage:
         self.sheets = tuple(self.elements.sheets(self.urls, texts, screen))
         self.looks = Looks(Cascade(self.tree, len(source), self.sheets, screen))
         self._excluded: set[int] = set()
+        # By their place, their parent's look, their tag and their classes: most elements.
+        self._alike: dict[tuple[int, int, str | None, str | None], _Styled] = {}
         # What each slot takes, for the shadow roots being built, innermost last.
         self._slotted: list[dict[str, list[Node | str]]] = []
         self._hosts = {
@@ -91,17 +100,8 @@ class StoredPage:
         """As the content of a frame that stands this deep in another page."""
         return self._build_one(self.tree.body, 0, depth) if self.tree.body else []
 
-    def links(self) -> list[str]:
-        """Every link of the page, shown or not, once each."""
-        attributes = (link.attributes for link in self.tree.css("a, area"))
-        written = (
-            each[name] or ""
-            for each in attributes
-            for name in ("href", "xlink:href")
-            if name in each
-        )
-        urls = dict.fromkeys(map(self.urls.absolute, written))
-        return [url for url in urls if url]
+    def links(self) -> dict[str, bool]:
+        return links_of(self.tree, self.urls)
 
     def _select(self, selector: str) -> list[LexborNode]:
         try:
@@ -120,60 +120,73 @@ class StoredPage:
         `around` is their parent's look, and `place` says which style rules apply in there.
         """
         built: list[Node | str] = []
-        inherited = around & INHERITED
-        looks, excluded = self.looks, self._excluded
-        cascade = looks.cascade
-        settled, singled_out, telling = cascade.settled, cascade.singled_out, cascade.telling
-        before = before_node = None
+        alike, excluded, hosts = self._alike, self._excluded, self._hosts
+        cascade, passed = self.looks.cascade, around & _FROM_PARENT
+        singled_out, telling, ids = cascade.singled_out, cascade.telling, cascade.ids
+        before = node = None
         while element is not None:
-            tag = element.tag
-            if tag == "-text":
-                built.append(element.text_content or "")
+            if (text := element.text_content) is not None:
+                built.append(text)
                 element = element.next
                 continue
-            number = element.mem_id
+            tag, number = element.tag, element.mem_id
             if number in excluded or (tag in _UNREAD and not _is_formula(element)):
                 element = None if is_alone else element.next
                 continue
-            assert tag is not None
             attrs = element.attributes
-            look = DEFAULT_LOOK.get(tag, 0) | inherited
-            found = settled.get((place, tag, attrs.get("class")))
-            if found is None or number in singled_out or not telling.isdisjoint(attrs):
-                found = cascade.of_note(element, place, tag, attrs)
-                if "hidden" in attrs or "popover" in attrs:
-                    look |= HIDDEN
-            is_special = tag in _SPECIAL
-            if is_special and tag == "dialog" and "open" not in attrs:
-                look |= HIDDEN
-            styles, inside = found
-            if styles is not NO_STYLES or around >= GRID:
-                look, numbering = looks.of(styles, tag, look, around)
-                if numbering and tag == "ol":
-                    attrs["type"] = numbering
-            if look & HIDDEN and before is not None and before_node and not around & HIDDEN:
-                looks.finish_opener(before, before_node)
-            if is_special and tag in ("svg", "select"):
+            known = alike.get((place, passed, tag, attrs.get("class")))
+            if known is None or (singled_out and number in singled_out):
+                known = self._styled(element, attrs, passed, place)
+            elif len(attrs) == len(known[1]):
+                attrs = known[1]
+            elif not telling.isdisjoint(attrs) or attrs.get("id") in ids:
+                known = self._styled(element, attrs, passed, place)
+            tag, _, look, inside = known
+            if look & HIDDEN and before is not None and node and not around & HIDDEN:
+                self.looks.finish_opener(before, node)
+            if tag in _FEW_CHILDREN:
                 node = Node(tag, attrs, look, self._few_children(element, look, inside, depth))
             elif depth >= MAX_DEPTH:
                 node = Node(tag, attrs, look, _flattened(element))
-            elif number in self._hosts:
+            elif hosts and number in hosts:
                 node = Node(tag, attrs, look, self._shadowed(element, look, inside, depth + 1))
             elif (child := element.first_child) is None:
                 node = Node(tag, attrs, look, [])
             elif (text := child.text_content) is not None and child.next is None:
                 node = Node(tag, attrs, look, [text])
-                may_be_number = len(text) < 16 and not look & (KEEPS_LINES | HIDDEN)
-                if may_be_number and tag not in _CELLS and numbers.is_number(text):
-                    looks.finish_number(element, node)
+                may_be_number = len(text) < 16 and not look & _NO_NUMBER and tag not in _CELLS
+                if may_be_number and not text[-1:].isalpha() and numbers.is_number(text):
+                    self.looks.finish_number(element, node)
             else:
                 node = Node(tag, attrs, look, self._build(child, look, inside, depth + 1, False))
-            if is_special:
-                self._finish(node, depth)
+            if tag == "a":
+                if "href" in attrs:
+                    attrs["href"] = self.urls.absolute(attrs["href"] or "")
+            elif tag in _FILLED:
+                self._fill(node, depth)
             built.append(node)
-            before, before_node = element, node
+            before = element
             element = None if is_alone else element.next
         return built
+
+    def _styled(
+        self, element: LexborNode, attrs: dict[str, str | None], passed: int, place: int
+    ) -> _Styled:
+        """Remembers it for the elements that are alike, if nothing sets this one apart."""
+        tag = sys.intern(element.tag or "")
+        look = DEFAULT_LOOK.get(tag, 0) | passed & INHERITED
+        if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
+            look |= HIDDEN
+        styles, inside, is_usual = self.looks.cascade.of_note(element, place, tag, attrs)
+        if styles is not NO_STYLES or passed >= GRID:
+            look, numbering = self.looks.of(styles, tag, look, passed)
+            if numbering and tag == "ol":
+                attrs["type"], is_usual = numbering, False
+        classes = attrs.get("class")
+        styled: _Styled = tag, {} if classes is None else {"class": classes}, look, inside
+        if is_usual and tag != "dialog":
+            self._alike[place, passed, tag, classes] = styled
+        return styled
 
     def _few_children(
         self, element: LexborNode, look: int, place: int, depth: int
@@ -191,10 +204,8 @@ class StoredPage:
             self._build(element.first_child, look, place, depth + 1, False) if has_content else []
         )
 
-    def _finish(self, node: Node, depth: int) -> None:
-        if node.tag == "a" and "href" in node.attrs:
-            node.attrs["href"] = self.urls.absolute(node.attrs["href"] or "")
-        elif node.tag == "slot" and self._slotted:
+    def _fill(self, node: Node, depth: int) -> None:
+        if node.tag == "slot" and self._slotted:
             node.children = self._slotted[-1].pop(node.get("name"), node.children)
         elif node.tag in ("iframe", "frame"):
             node.children = []

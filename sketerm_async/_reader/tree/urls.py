@@ -1,10 +1,14 @@
 """The URLs that a page names, made absolute and free of passwords."""
 
 import re
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from ..._wire.charsets import codec_for
 from ..._wire.urls import join_url
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser
 
 # Most links of a site are of these three shapes, and need no parser.
 _SIMPLE = re.compile(r"(?:[\w-]+(?:\.[\w-]+)*)?(?:#[\w.:/-]*)?", re.ASCII)
@@ -73,6 +77,18 @@ class Urls:
                 return quote(f"&#{ord(character)};")
 
         return query[1] + "".join(map(escaped, query[2]))
+
+
+def links_of(tree: "LexborHTMLParser", urls: Urls) -> dict[str, bool]:
+    """Every link of a page, shown or not, once each. True unless it is `nofollow` each time."""
+    links: dict[str, bool] = {}
+    for link in tree.css("a, area"):
+        attrs = link.attributes
+        is_endorsed = "rel" not in attrs or "nofollow" not in (attrs["rel"] or "").lower().split()
+        for name in ("href", "xlink:href"):
+            if name in attrs and (url := urls.absolute(attrs[name] or "")):
+                links[url] = is_endorsed or links.get(url, False)
+    return links
 
 
 def public(url: str) -> str:

@@ -8,7 +8,6 @@ from ..layout import marks
 from ..layout.blocks import Block, Kind, Nest
 from .inline import as_markdown, as_text, safe_tex, tidy
 
-_TEXT = Kind.TEXT
 _BOLD = re.compile(f"[{marks.BOLD}{marks.BOLD_END}]")
 _EMPHASIS = re.compile(f"[{marks.BOLD}{marks.BOLD_END}{marks.ITALIC}{marks.ITALIC_END}]")
 _TICKS = re.compile("`{3,}")
@@ -141,10 +140,10 @@ class _Writer:
     def _forms(self, block: Block) -> tuple[str, str]:
         """The block in Markdown and in text."""
         content = block.content
-        if block.kind is _TEXT and content.isascii():
-            return as_markdown(content), content
         match block.kind:
             case Kind.TEXT:
+                if content.isascii():
+                    return as_markdown(content), content
                 if block.repeats_link:
                     content = marks.LINKS.sub(r"\1", content)
                 content = self._tidy(content, False)

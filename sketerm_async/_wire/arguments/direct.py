@@ -26,6 +26,8 @@ class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 class DirectVisitResult(VisitResult, kw_only=True):
     has_wanted: bool = True
+    # Those of an HTML page's `links` that are marked so wherever they stand.
+    nofollow: tuple[str, ...] | None = None
     evidence: Evidence | None = None
     replay: int | None = None
 
