@@ -69,8 +69,10 @@ class _Page:
             traits = set(self.evidence.traits)
             is_exposed = bool(self.matched.in_content(verdict.rewritten))
             if not is_exposed:
+                settled = verdict.harmless - verdict.suspect
+                targets = [each for each in verdict.targets if _HOLDS + each not in settled]
                 traits.update(_FINDS + each for each in self.matched.matching(verdict.lookups))
-                traits.update(_HOLDS + each for each in self.matched.in_content(verdict.targets))
+                traits.update(_HOLDS + each for each in self.matched.in_content(targets))
             self._judged = verdict, frozenset(traits), is_exposed
         return self._judged[1:]
 

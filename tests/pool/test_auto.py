@@ -1,5 +1,7 @@
 """`render="auto"`: what the browser would give, from a browser only where a page needs one."""
 
+from urllib.parse import quote
+
 import anyio
 import pytest
 
@@ -176,7 +178,8 @@ async def test_verdicts_last_in_the_crawls_state(site, tmp_path):
 
 async def test_checking_goes_on_and_owns_up(pool, site):
     script = "<script src=/odd.js></script>"
-    hidden = f"if (location.pathname > '/') {SET.replace('.append', '[atob(`YXBwZW5k`)]')}"
+    # In a script the size of a library, `eval` is not taken for a write.
+    hidden = f"/*{' ' * 20_000}*/ if (location.pathname > '/') eval(unescape('{quote(SET)}'))"
     site.add("/odd.js", hidden, content_type="text/javascript")
     url, sale = (site.add(path, f"<main>{PROSE}</main>{script}") for path in ("/", "/sale"))
     for _ in range(verdicts.SAMPLES + verdicts.FIRST_CHECK_AFTER):

@@ -7,6 +7,7 @@ What only a person's input would run, such as a button's handler, does not count
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..layout.code import names_copy_button
@@ -54,6 +55,16 @@ _WRITE_OF_A_VALUE = re.compile(
     r"""(?!\s*(?:"[^"]*"|'[^']*'|true|false|![01])\s*[;,})\n])"""
     r"""|\.(?:classList\.toggle|toggleClass|toggleAttribute)\(\s*["'](?P<name>[\w-]+)["']\s*,"""
 )
+# A member whose name is worked out may be any of those, as in `price[sale ? "show" : "hide"]()`.
+_COMPUTED_WRITE = re.compile(
+    r"""(?:\?\.)?\[(?<=[\w$)\].]\[)(?!\d+\])(?:[^\[\]]|\[[^\[\]]{0,80}\]){1,200}+\]"""
+    r"\s*(?:(?:\?\.)?\(|\.(?:call|apply|bind)\(|\+?=(?![=>]))"
+)
+# These are given what they write to.
+_WRITE_TO_ARGUMENT = re.compile(
+    r"(?:Object\.assign|Reflect\.(?:set|apply))\(\s*((?:[\w$.?]|\([^()]{0,200}\))++)\s*[,\[]"
+)
+_IS_PAGE = re.compile(r"(?:window\.)?(?:document(?:\.body)?|location)")
 # Code that is made from a page's own values can do anything.
 _RUNS_A_VALUE = re.compile(
     r"""(?:eval|Function)(?:(?<![\w$]eval)(?<=eval)|(?<![\w$.]Function)(?<=Function))\("""
@@ -109,13 +120,42 @@ class Seen(NamedTuple):
         return not name or self.switches is None or name in (*self.switches, "hidden")
 
 
+class _Script:
+    """What holds for a script on any page. A library's is kept for the next sample."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source = _without_handlers(source)
+        self.writes_of_values = list(_WRITE_OF_A_VALUE.finditer(source))
+        self.computed_writes = [each.start() for each in _COMPUTED_WRITE.finditer(source)]
+        self.computed_writes += [each.end(1) for each in _WRITE_TO_ARGUMENT.finditer(source)]
+        # A library has hundreds, nearly all on its own objects, and none of those is traced.
+        if len(source) >= SMALL_CHARS:
+            self.computed_writes = list(filter(self._follows_a_lookup, self.computed_writes))
+        self._targets: dict[int, list[str] | None] = {}
+
+    def _follows_a_lookup(self, place: int) -> bool:
+        near = _LOOKUP.finditer(self.source, max(place - _NEAR // 4, 0), place)
+        return any(map(_selectors, near))
+
+    def targets_of(self, place: int) -> list[str] | None:
+        """Of the write that starts there. None if we cannot tell."""
+        if place not in self._targets:
+            self._targets[place] = _traced(self.source, _receiver(self.source, place), place)
+        return self._targets[place]
+
+
+_library = lru_cache(maxsize=4)(_Script)
+
+
 def latent_effects(
     source: str, functions: Sequence[Function], seen: Seen, *, is_inline: bool
 ) -> Latent:
     found, is_small = Latent(set(), set()), len(source) < SMALL_CHARS
-    source, places, has_untraced = _without_handlers(source), list[int](), False
+    script = _Script(source) if is_small else _library(source)
+    source, places, has_untraced = script.source, list[int](), False
     handed_on: set[str] = set()
-    for start, end in _latent_spans(source, functions):
+    spans = list(_latent_spans(source, functions))
+    for start, end in spans:
         code = source[start:end]
         for call in _LOOKUP.finditer(code):
             found.lookups.update(_selectors(call))
@@ -137,23 +177,37 @@ def latent_effects(
     for call in _RUNS_A_VALUE.finditer(source) if is_small else ():
         if not any(start <= call.start() < end for start, end in idle):
             found.targets.add(WHOLE_PAGE)
-    for write in filter(seen.counts, _WRITE_OF_A_VALUE.finditer(source)):
+    for write in filter(seen.counts, script.writes_of_values):
         if not any(start <= write.start() < end for start, end in idle):
             places.append(write.start())
     for place in sorted(set(places))[:_MAX_WRITES]:
         if _adds_copy_button(source, place):
             continue
-        targets = _traced(source, _receiver(source, place), place)
-        if targets is None:
-            has_untraced = True
-            near = source if is_small else source[max(place - _NEAR, 0) : place + _NEAR]
-            targets = [each for name, each in seen.leaves if _is_quoted(name, near)]
-        found.targets.update(targets)
+        targets = script.targets_of(place)
+        has_untraced |= targets is None
+        found.targets.update(_leaves_near(source, place, seen) if targets is None else targets)
+    # One that ran may well run with another name.
+    for place in script.computed_writes[:_MAX_WRITES]:
+        is_idle = any(start <= place < end for start, end in idle)
+        if is_idle and not any(start <= place < end for start, end in spans):
+            continue
+        targets = script.targets_of(place)
+        if is_small and _IS_PAGE.fullmatch(_receiver(source, place)):
+            targets = [WHOLE_PAGE]
+        elif targets is None and is_small:
+            targets = _leaves_near(source, place, seen)
+            targets += [each + _HAS_NO_BLOCKS for each in handed_on]
+        found.targets.update(targets or ())
     if has_untraced and is_small:
         # A helper that is given a container mostly walks through it, as to mark a search's hits.
         found.targets.update(each + _HAS_NO_BLOCKS for each in handed_on)
         found.targets.update(seen.inspected, [WHOLE_PAGE] if is_inline else [])
     return found
+
+
+def _leaves_near(source: str, place: int, seen: Seen) -> list[str]:
+    near = source if len(source) < SMALL_CHARS else source[max(place - _NEAR, 0) : place + _NEAR]
+    return [each for name, each in seen.leaves if _is_quoted(name, near)]
 
 
 def _adds_copy_button(source: str, place: int) -> bool:
@@ -273,8 +327,13 @@ def _traced(source: str, expression: str, place: int, hops: int = 4) -> list[str
         rf"|(?<![\w$.]){name}\s*(?:,[\w$\s,]{{0,80}})?(?:\)\s*(?:=>|\{{)|=>)"
     )
     last = None
-    for each in re.compile(rf"(?=({binding.pattern}))").finditer(source, floor, place):
-        is_parameter_of_last = last and last["each"] and each.start() < last.end(1)
+    # To try it only where it can start is many times as fast as to search for it.
+    starts = re.compile(rf"{name}(?![\w$])|\.(?=(?:forEach|each|map|filter)\()")
+    tries = (
+        binding.match(source, at.start(), place) for at in starts.finditer(source, floor, place)
+    )
+    for each in filter(None, tries):
+        is_parameter_of_last = last and last["each"] and each.start() < last.end()
         last = last if is_parameter_of_last else each
     later = re.compile(rf"\b(?:var|let|const) {name}\s*=\s*([^;\n]{{0,300}})")
     if last is None and (declared := later.search(source, place, place + SMALL_CHARS)):

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
-from ..tree.selectors import for_lexbor, selectors_in
+from ..tree.selectors import for_lexbor
 from .latent import BOUND, WHOLE_PAGE
 
 _MAX_MATCHES = 50
@@ -17,10 +18,15 @@ _SNIPPET_CHARS, _SHARED_CHARS = 30, 120
 _WORD_CHARS = 3
 _SURROUNDINGS = ("nav", "header", "footer", "aside", "head")
 # The parser adds these where the source has none.
-_IMPLIED = (b"html", b"head", b"body", b"tbody", b"tr", b"colgroup")
-_NAME_BYTES = bytes(
-    byte if bytes([byte]).isalnum() or byte in b"-_" else 32 for byte in range(256)
-).lower()
+_IMPLIED = ("html", "head", "body", "tbody", "tr", "colgroup")
+_PART = re.compile(
+    r"""\[\s*([\w-]*)\s*(?:[~|^$*]?=\s*(?:"([^"]*)"|'([^']*)'|([^\s\]]*)))?[^\]]*\]"""
+    r"""|"[^"]*"|'[^']*'|[.#:]*[\w-]+|.""",
+    re.DOTALL,
+)
+_WORD = re.compile(r"[a-z0-9_-]+")
+# An element is in such a state only by an attribute, or as a list's first option.
+_WORDS_OF_STATE = {":disabled": ("disabled",), ":checked": ("checked", "<option")}
 _NO_TEXT = ("script", "style", "template", "noscript", "head")
 
 
@@ -29,14 +35,16 @@ class MatchedPage:
 
     def __init__(self, source: str, markdown: str, queries: Queries | None = None) -> None:
         self._source, self._markdown, self._queries = source, markdown, queries
+        self._has_word = dict.fromkeys(_IMPLIED, True)
+        self._found: dict[str, list[LexborNode]] = {}
 
     @cached_property
     def _tree(self) -> LexborHTMLParser:
         return LexborHTMLParser(self._source, scripting=True)
 
     @cached_property
-    def _words(self) -> set[bytes]:
-        return {*_words(self._source), *_IMPLIED}
+    def _lowered(self) -> bytes:
+        return self._source.encode("ascii", "replace").lower()
 
     @cached_property
     def _text(self) -> str:
@@ -72,12 +80,19 @@ class MatchedPage:
         }
 
     def _find(self, selector: str) -> list[LexborNode]:
-        if not any(names <= self._words for names in _needs(selector)):
-            return []
-        try:
-            return self._tree.css(for_lexbor(selector))
-        except SelectolaxError:
-            return []
+        """The source is searched much faster than the tree, and mostly rules a selector out."""
+        if selector not in self._found:
+            self._found[selector] = []
+            if any(all(map(self._has, words)) for words in _needs(selector)):
+                with suppress(SelectolaxError):
+                    self._found[selector] = self._tree.css(for_lexbor(selector))
+        return self._found[selector]
+
+    def _has(self, word: str) -> bool:
+        if word not in self._has_word:
+            forms = _WORDS_OF_STATE.get(word, (word,))
+            self._has_word[word] = any(each.encode() in self._lowered for each in forms)
+        return self._has_word[word]
 
     def _is_content(self, element: LexborNode) -> bool:
         """An element with no text is where its nearest neighbours with text are."""
@@ -111,20 +126,27 @@ def _selectors_of(query: Query, outer: str) -> Iterator[str]:
 
 
 @lru_cache(maxsize=4096)
-def _needs(selector: str) -> list[frozenset[bytes]]:
+def _needs(selector: str) -> list[list[str]]:
     """For each of a list's selectors, the words that a page's source must hold to match it."""
-    if selector.startswith('[id="'):
-        return [frozenset(_words(selector[5:].partition('"')[0]))]
     if selector in BOUND:
         selector = selector.removeprefix(":has(> ").removesuffix(")")
-    return [
-        frozenset(word for _, names in each.steps for name in names for word in _words(name))
-        for each in selectors_in(selector)
-    ]
-
-
-def _words(text: str) -> list[bytes]:
-    return text.encode(errors="ignore").translate(_NAME_BYTES).split()
+    needs: list[list[str]] = [[]]
+    depth = 0
+    for found in () if "\\" in selector else _PART.finditer(selector.lower()):
+        part = found[0]
+        depth += (part == "(") - (part == ")")
+        if depth:
+            continue
+        if part == ",":
+            needs.append([])
+        elif part[0] == "[":
+            needs[-1] += _WORD.findall(" ".join(filter(None, found.groups())))
+        elif part[0] != ":":
+            needs[-1] += _WORD.findall(part)
+        elif part in _WORDS_OF_STATE:
+            needs[-1].append(part)
+    # A long word is the most likely to be missing.
+    return [sorted(words, key=len, reverse=True) for words in needs]
 
 
 def _holds(text: str, snippet: str) -> bool:

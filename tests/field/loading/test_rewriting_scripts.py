@@ -45,6 +45,20 @@ SCRIPTS = {
     "an escaped selector": r"""document.querySelectorAll("b.pr\\ice").forEach((e) => {
         if (e.dataset.n > 4) e.textContent = 59 })""",
     "a table": "({'/5': () => { price.textContent = 59 }})[location.pathname]?.()",
+    "a computed method": f"""const how = ["app", "end"].join("");
+        if ({ON_FIVE}) document.getElementById("price")[how](" on sale")""",
+    "a chosen method": f"price.classList[{ON_FIVE} ? 'add' : 'remove']('old')",
+    "a method from a table": """const e = document.querySelector("#price");
+        e[{5: "remove"}[e.dataset.n] || "focus"]()""",
+    "a computed property": f"""const name = "text" + "Content";
+        if ({ON_FIVE}) document.querySelector("b")[name] = 59""",
+    "a helper's method": f"""function put(e, how, text) {{ e[how].call(e, text) }}
+        if ({ON_FIVE}) put(document.querySelector(".price"), "append", " on sale")""",
+    "a property of the document": f"if ({ON_FIVE}) document['tit' + 'le'] = 'Sale'",
+    "an assigned object": f"""Object.assign(document.getElementById("few"),
+        {ON_FIVE} ? {{hidden: false}} : {{}})""",
+    "a method in a bundle": f"""/* {"padding " * 3000} */
+        !function(){{var e=document.getElementById("price"),t="remove";{ON_FIVE}&&e[t]()}}()""",
     "an empty text": "price.append({'/5': '%'}[location.pathname] || '')",
 }
 
