@@ -14,7 +14,7 @@ from .fields import (
     DEFAULT_TIMEOUT_MS,
     Arguments,
     BlockUrls,
-    Engine,
+    ENGINES,
     PageFields,
     Url,
     about,
@@ -23,13 +23,16 @@ from .fields import (
 from .settings import Settings
 from .visit import AntiBot
 
+_ENGINES = ("any", *ENGINES)
 _WAITS = ("settled", "load", "domcontentloaded")
 _MAX_SELECTOR = 2000
 _MAX_EXCLUDED = 50
 
 
 class MarkdownFields(Arguments, kw_only=True):
-    engine: Engine = "full"
+    engine: Annotated[str, about("Which Chromium; any prefers the quicker shell.", _ENGINES)] = (
+        "any"
+    )
     render: Annotated[
         str, about("When to use a browser; auto is the quickest.", ("always", "auto", "never"))
     ] = "always"
@@ -51,10 +54,11 @@ class MarkdownFields(Arguments, kw_only=True):
 
     def check(self, settings: Settings) -> None:
         """Raise `Failure` for a value that is refused."""
-        shared = ("engine", "timeout_ms", "headers", "block_urls")
+        shared = ("timeout_ms", "headers", "block_urls")
         PageFields(**{name: getattr(self, name) for name in shared}).check(settings)
-        if self.wait_until not in _WAITS:
-            raise Failure("refused_option", f"wait_until must be {' or '.join(_WAITS)}")
+        for name, choices in {"engine": _ENGINES, "wait_until": _WAITS}.items():
+            if getattr(self, name) not in choices:
+                raise Failure("refused_option", f"{name} must be {' or '.join(choices)}")
         within("the number of exclude", len(self.exclude), 0, _MAX_EXCLUDED)
         for text in filter(None, (self.wait_for, self.selector, *self.exclude)):
             within("the length of a selector", len(text), 1, _MAX_SELECTOR)

@@ -33,6 +33,16 @@ async def test_a_page_a_document_and_an_error_page(server, site, render):
     assert (missing["ok"], missing["status_code"]) == (False, 404)
 
 
+async def test_with_no_engine_named_the_shell_reads_the_page(server, site):
+    # Only the full browser has this object.
+    url = site.add("/which", "<p><script>document.write(!!window.chrome)</script>")
+    assert (await server.client.post("/markdown", json={"url": url})).json()[
+        "markdown"
+    ] == "false\n"
+    assert (await markdown(server, url, engine="full"))["markdown"] == "true\n"
+    assert await server.failure("/markdown", url=url, engine="other") == (400, "invalid_request")
+
+
 @pytest.mark.parametrize("render", ["always", "auto", "never"])
 async def test_no_way_to_load_leaves_the_allowed_hosts_or_keeps_a_cookie(server, site, render):
     with Site() as other:
