@@ -1,6 +1,7 @@
 """The command's entry point. A call to a running agent session goes there with few imports."""
 
 import contextlib
+import gc
 import sys
 from typing import NoReturn
 
@@ -10,7 +11,10 @@ from . import standard_streams
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
     standard_streams.prepare()
-    sys.exit(_status(sys.argv[1:]))
+    status = _status(sys.argv[1:])
+    # Python would search all its objects for cycles, several times, on the way out.
+    gc.freeze()
+    sys.exit(status)
 
 
 def _status(args: list[str]) -> int:
@@ -27,10 +31,12 @@ def _status(args: list[str]) -> int:
 
 
 def _forwarded(words: list[str]) -> int | None:
+    gc.disable()
     from .._live.exchange import NotListeningError
     from .agent.forwarding import forward, running_session
 
     with contextlib.suppress(NotListeningError):
         if session := running_session(words):
             return forward(session, words)
+    gc.enable()
     return None

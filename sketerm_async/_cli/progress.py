@@ -49,8 +49,8 @@ def _since(before: CrawlStatistics, total: CrawlStatistics) -> CrawlStatistics:
     return msgspec.structs.replace(total, **changes)
 
 
-def summary(total: CrawlStatistics, before: CrawlStatistics) -> str:
-    """What this run did, and then the whole crawl if that is more."""
+def summary(total: CrawlStatistics, before: CrawlStatistics, rows: str = "records") -> str:
+    """What this run did, and then the whole crawl if that is more. `rows` names its records."""
     now = _since(before, total)
     lines = [f"Crawled {_tally(now)}."]
     if before.loads and not (now.loads or now.outcomes):
@@ -61,7 +61,7 @@ def summary(total: CrawlStatistics, before: CrawlStatistics) -> str:
         lines.append(f"Refreshed: {', '.join(f'{now.changes.get(k, 0):,} {k}' for k in kinds)}.")
     if now.records:
         unfit = f", {now.unfit_records:,} with a value that does not fit (see _problems)"
-        lines.append(f"{now.records:,} records{unfit * bool(now.unfit_records)}.")
+        lines.append(f"{now.records:,} {rows}{unfit * bool(now.unfit_records)}.")
     if before.loads:
         lines.append(f"With earlier runs: {_tally(total)}.")
     for heading, counts in (("Failures by cause:", now.failures), ("Warnings:", now.warnings)):

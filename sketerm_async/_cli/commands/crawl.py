@@ -342,7 +342,8 @@ async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
                 printer.finish(results)
     finally:
         if results and not quiet:
-            print(progress.summary(results.statistics(), before), file=sys.stderr)
+            rows = "chunks" if "chunks" in settings else "records"
+            print(progress.summary(results.statistics(), before, rows), file=sys.stderr)
     totals = results.statistics()
     if totals.failures and not any(map(totals.outcomes.get, ("page", "not_modified"))):
         raise click.exceptions.Exit(1)
