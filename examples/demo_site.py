@@ -7,6 +7,7 @@ The tutorial and the manual's examples use it.
 It serves http://localhost:8000 until you press Ctrl-C. Any name and password sign in.
 """
 
+import argparse
 import json
 import sys
 import threading
@@ -154,7 +155,12 @@ ROUTES: dict[str, Route] = {
 }
 
 if __name__ == "__main__":
-    with serve(ROUTES, int(sys.argv[1]) if sys.argv[1:] else 8000) as base:
-        print(f"Heron Tea is at {base.replace('127.0.0.1', 'localhost')}", flush=True)
-        with suppress(KeyboardInterrupt):
+    parser = argparse.ArgumentParser(description="Serve the demo shop until Ctrl-C.")
+    parser.add_argument("port", nargs="?", type=int, default=8000, help="0 takes a free one")
+    port = parser.parse_args().port
+    try:
+        with serve(ROUTES, port) as base, suppress(KeyboardInterrupt):
+            print(f"Heron Tea is at {base.replace('127.0.0.1', 'localhost')}", flush=True)
             threading.Event().wait()
+    except OSError as error:
+        sys.exit(f"Port {port}: {error.strerror}. Give another, as in `demo_site.py 8001`.")
