@@ -2,7 +2,9 @@
 
 import importlib
 import pkgutil
+import re
 import typing
+from pathlib import Path
 
 import msgspec
 
@@ -11,6 +13,7 @@ from sketerm_async._engine.capabilities import EXTENSIONS
 from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._engine.core.tab import Feature
 from sketerm_async._engine.features import FEATURES
+from sketerm_async._engine.page_scripts import files_for
 from sketerm_async._engine.tool_modules import TOOL_MODULES, TOOL_NAMES
 from sketerm_async._wire.arguments.opening import OpenOptions
 
@@ -49,3 +52,14 @@ def test_every_tool_takes_its_arguments_and_returns_its_result():
         assert issubclass(declared, msgspec.Struct), tool.name
         # `web_capture` has two shapes, and an arguments class for each.
         assert hints["return"] is declared or tool.name == "web_capture", tool.name
+
+
+def test_every_function_of_a_page_script_has_one_home():
+    files = {path: path.read_text("utf-8") for path in Path(_engine.__path__[0]).glob("*/*.js")}
+    assert len({path.stem for path in files}) == len(files)
+    for path, source in files.items():
+        assert "api[" not in source, f"{path.name} hides which functions it needs"
+        for name in re.findall(r"\bapi\.(\w+) = ", source):
+            assert path.stem in files_for(name), name
+        for name in set(re.findall(r"\bapi\.(\w+)", source)) - {"error", "pageTimers"}:
+            assert files_for(name), name

@@ -22,7 +22,6 @@ from ..core.frames import DocumentGoneError
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..core.text_search import clamp, compile_pattern, search, utf8_page
-from ..navigation.settling import SOURCE_SCRIPTS
 from ..tree.tree import tree_of
 from .documents import Rendered, extract, from_document, rendered
 from .shown_files import text_shown
@@ -51,8 +50,7 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> ContentResult:
         source: Json = {}
         text = await text_shown(tab)
         if parts - {"article"}:
-            only = () if "article" in parts else SOURCE_SCRIPTS
-            source = await tab.main.call("readSource", "links" in parts, scripts=only)
+            source = await tab.main.call("readSource", "links" in parts)
         if "article" in parts and text is not None and not options.selector:
             source["article"] = {"markdown": text, "text": text}
         elif "article" in parts:

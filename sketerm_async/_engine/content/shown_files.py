@@ -28,7 +28,7 @@ async def text_shown(tab: Tab) -> str | None:
         )
     if kind is not Kind.TEXT:
         return None
-    shown: tuple[str | None, str] = await tab.main.call("shownFile", scripts=("shown_files",))
+    shown: tuple[str | None, str] = await tab.main.call("shownFile")
     text, encoding = shown
     declared = tab.loads.shown.navigation().header("content-type") or ""
     if text and encoding == "windows-1252" and "charset" not in declared.lower():

@@ -1,17 +1,11 @@
-// The document as it stands, without regard to layout: its HTML, links, scripts and frames.
+// The document as it stands, without regard to layout: its HTML and links.
+// This is all that a crawl needs of most pages, so it uses nothing from the other scripts.
 {
-  const AREAS = new Map(
-    Object.entries({
-      nav: "nav", navigation: "nav", header: "header", banner: "header", main: "main",
-      article: "main", footer: "footer", contentinfo: "footer", aside: "aside",
-      complementary: "aside",
-    }),
-  );
   const FIRST_FRAMES_MS = 250;
   const PASSWORDS = "input[value]:is([type=password], [autocomplete*=-password i])";
 
   // A relative URL takes on the user name and password of the page's own.
-  const withoutCredentials = (url) => url.replace(/^([^:/]+:\/\/)[^/?#]*@/, "$1");
+  api.withoutCredentials = (url) => url.replace(/^([^:/]+:\/\/)[^/?#]*@/, "$1");
 
   // The absolute URL that a link leads to, or "" if it leads to none.
   api.linkTarget = (link) => {
@@ -20,7 +14,7 @@
     // The property encodes a query as the document does, but returns what it cannot parse as is.
     const href = typeof link.href === "string" ? link.protocol !== ":" && link.href :
       URL.parse(written, link.baseURI)?.href;
-    return href && !href.startsWith("javascript:") ? withoutCredentials(href) : "";
+    return href && !href.startsWith("javascript:") ? api.withoutCredentials(href) : "";
   };
 
   api.checkSelector = (selector) => {
@@ -31,37 +25,25 @@
     }
   };
 
-  // Matches that are not inside another match, in open shadow roots too.
-  api.outermostMatches = (selector) => {
-    api.checkSelector(selector);
-    const found = [];
-    for (const element of api.flatElements()) {
-      if (!element.matches(selector)) continue;
-      if (!found.length || !api.flatContains(found.at(-1), element)) found.push(element);
-    }
-    if (!found.length) throw api.error("not_found", `nothing matches ${JSON.stringify(selector)}`);
-    return found;
-  };
-
   // The load event can come before the first frame. A page that may draw itself from
   // requestAnimationFrame or an observer is given two, once; other pages do not wait.
-  // The promise is kept on our world's global object, since each bundle has its own `api`.
+  let firstFramesWait;
   api.firstFrames = () => {
     const mayDraw = (code) => /requestAnimationFrame|(Intersection|Resize)Observer|\bimport\b/.test(code);
     const needed = () =>
       mayDraw(document.body?.getAttribute("onload") ?? "") ||
       Array.from(document.scripts).some((script) => script.src || mayDraw(script.text));
-    if (!globalThis.firstFramesWait && window === top && needed()) {
-      globalThis.firstFramesWait = new Promise((resolve) => {
+    if (!firstFramesWait && window === top && needed()) {
+      firstFramesWait = new Promise((resolve) => {
         requestAnimationFrame(() => requestAnimationFrame(resolve));
         setTimeout(resolve, FIRST_FRAMES_MS);
       });
     }
-    return globalThis.firstFramesWait;
+    return firstFramesWait;
   };
 
   // React copies what is typed into the `value` attribute, and so into the markup.
-  function markupOf(root) {
+  api.markupOf = (root) => {
     let html = root.outerHTML;
     for (const field of [root, ...root.querySelectorAll(PASSWORDS)]) {
       if (!field.matches(PASSWORDS)) continue;
@@ -70,21 +52,21 @@
       html = html.replace(field.outerHTML, () => blank.outerHTML);
     }
     return html;
-  }
+  };
 
-  function wholeHtml() {
+  api.wholeHtml = () => {
     const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "";
-    return doctype + (document.documentElement ? markupOf(document.documentElement) : "");
-  }
+    return doctype + (document.documentElement ? api.markupOf(document.documentElement) : "");
+  };
 
-  const isLink = (element) => element.localName === "a" || element.localName === "area";
+  api.isLink = (element) => element.localName === "a" || element.localName === "area";
 
   api.allLinks = () => {
     const links = new Set();
     const collect = (root) => {
       const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
       for (let element; (element = walker.nextNode()); ) {
-        if (isLink(element)) links.add(api.linkTarget(element));
+        if (api.isLink(element)) links.add(api.linkTarget(element));
         else if (element.shadowRoot instanceof ShadowRoot) collect(element.shadowRoot);
       }
     };
@@ -93,60 +75,9 @@
     return [...links];
   };
 
-  // This is all that a crawl needs of most pages, so it uses nothing from the other scripts.
   api.readSource = async (withLinks) => {
     await api.firstFrames();
     const links = withLinks ? api.allLinks() : [];
-    return { url: location.href, title: document.title, html: wholeHtml(), links };
-  };
-
-  function areaOf(element) {
-    for (let up = element; up; up = api.flatParent(up)) {
-      const area = AREAS.get(up.getAttribute("role")) ?? AREAS.get(up.localName);
-      if (area) return area;
-    }
-    return "other";
-  }
-
-  const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
-
-  const PARTS = {
-    raw: (roots) => ({
-      body: roots ? roots.map(markupOf).join("\n") : wholeHtml(),
-    }),
-    links: (roots, elements) => ({
-      links: elements().filter((e) => isLink(e) && api.linkTarget(e)).map((link) => ({
-        text: api.nameOf(link) || api.normalize(link.textContent),
-        href: api.linkTarget(link),
-        area: areaOf(link),
-        visible: isShown(link),
-      })),
-    }),
-    resources: (roots, elements) => {
-      const all = elements();
-      return {
-        scripts: all.filter((e) => e instanceof HTMLScriptElement).map((script) => ({
-          src: withoutCredentials(script.src) || null,
-          inline: !script.src,
-          size: script.src ? null : script.text.length,
-          type: script.type,
-          async: script.hasAttribute("async"),
-          defer: script.defer,
-        })),
-        iframes: all.filter((e) => e instanceof HTMLIFrameElement).map((frame) => ({
-          src: withoutCredentials(frame.src),
-          name: frame.name,
-          title: frame.title,
-          visible: isShown(frame),
-        })),
-      };
-    },
-  };
-
-  api.readPart = (mode, selector) => {
-    const roots = selector ? api.outermostMatches(selector) : undefined;
-    const elements = () =>
-      roots ? roots.flatMap((root) => [root, ...api.flatElements(root)]) : api.flatElements();
-    return { matches: roots?.length ?? 1, ...PARTS[mode](roots, elements) };
+    return { url: location.href, title: document.title, html: api.wholeHtml(), links };
   };
 }

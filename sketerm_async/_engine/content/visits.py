@@ -34,7 +34,7 @@ from ..engine import Engine
 from ..identity.storage import set_cookies
 from ..navigation.navigate import navigate
 from ..navigation.responses import Paused, Responses
-from ..navigation.settling import SOURCE_SCRIPTS, Settling, reach
+from ..navigation.settling import reach
 from ..tasks import run_all
 from .files import FileTaker
 from .pooled_tabs import PooledTab
@@ -76,7 +76,6 @@ async def web_visit(tab: Tab, arguments: VisitArguments) -> VisitResult:
     deadline = asyncio.get_running_loop().time() + arguments.load_ms / 1000
     before = tab.loads.shown
     tab.feature(PooledTab).begin_visit(is_watched=arguments.watch)
-    tab.feature(Settling).scripts = () if arguments.markdown else SOURCE_SCRIPTS
     files = FileTaker(tab, arguments)
     result = VisitResult()
     replay = tab.engine.service(Replays).take(arguments.replay)
@@ -222,7 +221,7 @@ async def _links_of_frames(tab: Tab) -> list[str]:
     async def links_of(frame: Frame) -> list[str]:
         with contextlib.suppress(SketermError, TimeoutError):
             async with asyncio.timeout(_FRAME_SECONDS):
-                return list(await frame.call("allLinks", scripts=SOURCE_SCRIPTS))
+                return list(await frame.call("allLinks"))
         return []
 
     loaded = (each for each in frames if not each.url.startswith("chrome-error:"))

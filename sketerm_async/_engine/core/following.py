@@ -30,5 +30,5 @@ async def _watch_title(tab: Tab) -> None:
         await asyncio.sleep(_PAUSE)
         if not (tab.call_lock.locked() or tab.loads.pending or tab.loads.shown.is_error_page):
             with contextlib.suppress(SketermError, DevToolsError, DocumentGoneError):
-                await tab.main.call("titleChanged", tab.title, scripts=("title",))
+                await tab.main.call("titleChanged", tab.title)
             tab.notify()

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import functools
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from ..._wire.codec import decode, encode
 from ..._wire.errors import FailedError, StaleRefError, error_from_wire
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target
+from ..page_scripts import bundle, files_for
 from ..tasks import Shared
 from .conditions import Conditions
 
@@ -25,17 +24,6 @@ _CALL = """async function (name, args, ...handles) {
 _CALL_FOR_HANDLE = """function (name, args, ...handles) {
   return this[name](...handles, ...JSON.parse(args));
 }"""
-# Timers are numbered in order, across worlds. So counting ours tells how many the page has set.
-_PRELUDE = """"use strict"; const api = {};
-const ownTimers = (globalThis[Symbol.for("timers")] ??= {count: 0});
-const setTimeout = (...args) => (ownTimers.count++, globalThis.setTimeout(...args));
-api.pageTimers = () => {
-  const id = setTimeout(() => {});
-  clearTimeout(id);
-  return id - ownTimers.count;
-};
-api.error = (code, message, details) => ({wire: {code, message, details}});"""
-
 
 FrameChange = Literal["attached", "navigated", "detached"]
 
@@ -61,13 +49,6 @@ class Handle(NamedTuple):
         return Handle(self.frame, found.object.object_id)
 
 
-@functools.cache
-def bundle(names: tuple[str, ...]) -> str:
-    found = {path.stem: path for path in Path(__file__).parents[1].glob("*/*.js")}
-    sources = [found[name].read_text("utf-8") for name in names or sorted(found)]
-    return "\n".join([f"(() => {{{_PRELUDE}", *sources, "return api; })()"])
-
-
 class Frame:
     """One frame, of any origin. `session` reaches the process that holds it at present."""
 
@@ -81,7 +62,8 @@ class Frame:
         self.document = 0
         self.detached = False
         self._world: Shared[cdp.World] | None = None
-        self._apis: dict[tuple[str, ...], str] = {}
+        self._api = ""
+        self._files: frozenset[str] = frozenset()
         self._installing = asyncio.Lock()
 
     @property
@@ -89,13 +71,12 @@ class Frame:
         """Its name on the wire."""
         return self.id if self.parent else ""
 
-    async def call(self, name: str, *args: object, scripts: tuple[str, ...] = ()) -> Any:
+    async def call(self, name: str, *args: object) -> Any:
         """Run `api[name](...args)`, awaited, with JSON arguments after any leading handles.
 
-        `scripts` names the only files to load, for a call that does not need them all. A script
-        raises one of our errors with `throw api.error(code, message, details)`.
+        A script raises one of our errors with `throw api.error(code, message, details)`.
         """
-        answer = decode((await self._call(_CALL, name, args, scripts)).value)
+        answer = decode((await self._call(_CALL, name, args)).value)
         if isinstance(answer, dict):
             raise error_from_wire(answer["code"], answer["message"], None, answer.get("details"))
         if self.parent is None and isinstance(answer[1], str):
@@ -104,16 +85,14 @@ class Frame:
 
     async def call_for_handle(self, name: str, *args: object) -> Handle | None:
         """As `call`, for a function that returns an element or null."""
-        object_id = (await self._call(_CALL_FOR_HANDLE, name, args, ())).object_id
+        object_id = (await self._call(_CALL_FOR_HANDLE, name, args)).object_id
         return Handle(self, object_id) if object_id else None
 
-    async def call_for_nodes(
-        self, name: str, *args: object, scripts: tuple[str, ...] = ()
-    ) -> list[int]:
+    async def call_for_nodes(self, name: str, *args: object) -> list[int]:
         """As `call`, for a function that returns nodes: DevTools' number for each."""
         command = cdp.Runtime.CallFunctionOn(
             _CALL_FOR_HANDLE,
-            self._apis.get(scripts) or await self._install(scripts),
+            await self._api_with(name),
             [cdp.CallArgument(name), cdp.CallArgument(encode(args).decode())],
         )
         return await self.nodes_from(command)
@@ -184,27 +163,27 @@ class Frame:
     def forget_document(self) -> None:
         self.document += 1
         self._world = None
-        self._apis = {}
+        self._api, self._files = "", frozenset()
         self._installing = asyncio.Lock()
 
-    async def _install(self, scripts: tuple[str, ...]) -> str:
-        document, apis = self.document, self._apis
+    async def _api_with(self, function: str) -> str:
+        """The id of the document's `api`, once that has `function`."""
+        document, needed = self.document, files_for(function)
+        if self._api and needed <= self._files:
+            return self._api
         async with self._installing:
-            if scripts not in apis:
-                context = await self.context_id()
-                # Context ids repeat across processes: an old one could name the page's own world.
+            context = await self.context_id()
+            # Context ids repeat across processes: an old one could name the page's own world.
+            if document == self.document and not (self._api and needed <= self._files):
+                source = bundle(needed - self._files)
+                reply = await self.session.send(cdp.Runtime.Evaluate(source, context_id=context))
                 if document == self.document:
-                    reply = await self.session.send(
-                        cdp.Runtime.Evaluate(expression=bundle(scripts), context_id=context)
-                    )
-                if document != self.document:
-                    raise DocumentGoneError("the page navigated during the call")
-                apis[scripts] = _result(reply).object_id
-        return apis[scripts]
+                    self._api, self._files = _result(reply).object_id, self._files | needed
+        if document != self.document:
+            raise DocumentGoneError("the page navigated during the call")
+        return self._api
 
-    async def _call(
-        self, function: str, name: str, args: tuple[object, ...], scripts: tuple[str, ...]
-    ) -> cdp.RemoteObject:
+    async def _call(self, function: str, name: str, args: tuple[object, ...]) -> cdp.RemoteObject:
         handles = [
             cdp.CallArgument(object_id=arg.object_id) for arg in args if isinstance(arg, Handle)
         ]
@@ -213,7 +192,7 @@ class Frame:
             return _result(
                 await self.session.send(
                     cdp.Runtime.CallFunctionOn(
-                        object_id=self._apis.get(scripts) or await self._install(scripts),
+                        object_id=await self._api_with(name),
                         function_declaration=function,
                         arguments=[cdp.CallArgument(name), cdp.CallArgument(data), *handles],
                         await_promise=True,

@@ -15,12 +15,12 @@ from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageSta
 from ..._wire.page.passkeys import Passkey
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
-from ..core.frames import bundle
 from ..core.identity import MAX_ORIGINS, Identity
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
+from ..page_scripts import bundle
 from ..tasks import run_all
 from .contexts import context_for
 from .passkeys import change_passkeys, passkey_for, passkeys_of

@@ -1,4 +1,4 @@
-// How far a page is from showing its content. Besides this it needs only source.js.
+// How far a page is from showing its content.
 {
   // Less text than this, outside headings and navigation, may be only the frame of a page.
   const SHELL_CHARS = 100;

@@ -23,8 +23,6 @@ from ..core.requests import Request
 from ..core.tab import Feature, Tab
 from .timers import EVENT, KnownTimers, Timer, key_of, timers_from
 
-SOURCE_SCRIPTS = ("settling", "source")
-
 # With no change of text and no request for this long, a page is still.
 QUIET_SECONDS = 0.15
 # The limit for a page that shows nothing yet, in place of `SETTLE_SECONDS`.
@@ -54,12 +52,8 @@ class _Progress(msgspec.Struct):
 
 
 class Settling(Feature):
-    """Knows whether content may be pushed to the shown document.
+    """Knows whether content may be pushed to the shown document."""
 
-    `scripts` are those to load for a look. Loading the ones that a read will need saves a step.
-    """
-
-    scripts: tuple[str, ...] = SOURCE_SCRIPTS
     _document_with_socket = -1
 
     def attach(self, target: Target) -> None:
@@ -116,8 +110,7 @@ class _AwaitedTimers:
 
     async def _text(self) -> str | None:
         with contextlib.suppress(DocumentGoneError):
-            scripts = self._tab.feature(Settling).scripts
-            return str(await self._tab.main.call("shownText", scripts=scripts))
+            return str(await self._tab.main.call("shownText"))
         return None
 
 
@@ -182,10 +175,7 @@ async def _look(tab: Tab) -> _Progress | None:
         if tab.loads.shown.is_error_page or tab.url == "about:blank":
             return None
         with contextlib.suppress(DocumentGoneError):
-            scripts = tab.feature(Settling).scripts
-            progress = await tab.main.call(
-                "progress", settling.LOADING_TEXT, EVENT, scripts=scripts
-            )
+            progress = await tab.main.call("progress", settling.LOADING_TEXT, EVENT)
             if tab.loads.reached("load"):
                 return msgspec.convert(progress, _Progress)
         await asyncio.sleep(_LOOK_INTERVAL)

@@ -18,7 +18,6 @@ _RECHECK_SECONDS = 0.25
 _REST_SECONDS = 0.03
 _ANSWER_SECONDS = 1.0
 _REMEMBERED_IMAGES = 32
-_SCRIPTS = ("cursor",)
 _DEFAULT = Cursor("default")
 
 
@@ -53,7 +52,7 @@ class CursorWatch:
                     cursor = await self._cursor_at(self._tab.main, *point) if point else _DEFAULT
 
     async def _cursor_at(self, frame: Frame, x: float, y: float) -> Cursor:
-        answer = await frame.call("cursorAt", x, y, scripts=_SCRIPTS)
+        answer = await frame.call("cursorAt", x, y)
         if isinstance(answer, list):
             inner = await frame.call_for_frame("cursorElement", x, y)
             return await self._cursor_at(inner, *answer) if inner else _DEFAULT
@@ -76,7 +75,7 @@ async def _image(frame: Frame, url: str, density: float, hotspot: object) -> Cur
     if not file.content:
         raise DevToolsError("the image has not loaded")
     data = file.content if file.base64_encoded else base64.b64encode(file.content.encode()).decode()
-    drawn = await frame.call("cursorPixels", data, density, hotspot, scripts=_SCRIPTS)
+    drawn = await frame.call("cursorPixels", data, density, hotspot)
     if drawn is None:
         return None
     width, height, hot_x, hot_y, rgba = drawn

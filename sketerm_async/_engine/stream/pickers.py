@@ -20,7 +20,7 @@ async def draw_picker_in_page(devices: Devices) -> None:
     frame: Frame | None = devices.tab.main
     with contextlib.suppress(FailedError):
         while frame:
-            answer = await frame.call("drawPickerInPage", scripts=("pickers",))
+            answer = await frame.call("drawPickerInPage")
             if answer == "closed":
                 await devices.send([KeyEvent(key="Space")])
             frame = await frame.call_for_frame("pickerFrame") if answer == "frame" else None

@@ -27,7 +27,6 @@ from ..policy.guard import Guard
 from .clipboard import Clipboard
 from .files import FileChooser
 
-SCRIPTS = ("viewer",)
 _QUEUE = 1000
 # A page's Copy button may write at once, or after it has asked its server.
 _COPY_CHECKS = (0, 0.2, 1.0, 2.0)
@@ -172,7 +171,7 @@ class ViewerHook(Hook):
         await devices.send([])
         frame: Frame | None = tab.main
         with contextlib.suppress(SketermError):
-            while frame and (found := await frame.call("viewerField", scripts=SCRIPTS)) == "frame":
+            while frame and (found := await frame.call("viewerField")) == "frame":
                 frame = await frame.call_for_frame("viewerFocus")
             if frame:
                 self.field_frame = frame

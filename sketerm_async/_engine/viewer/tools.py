@@ -28,7 +28,7 @@ from ..navigation.navigate import go
 from ..stream.input import StreamInput
 from ..stream.streams import Streaming
 from ..tasks import run_all
-from .hook import SCRIPTS, ViewerHook
+from .hook import ViewerHook
 
 # Past this many events that the page has not taken, more are refused.
 _MAX_BACKLOG = 4096
@@ -83,7 +83,7 @@ async def _do(hook: ViewerHook, tab: Tab, stream: StreamInput, deed: actions.Dee
             await run_all(step for each in targets for step in routing.pause(each))
             tab.session.post(cdp.Page.Reload())
         case actions.Choose(value) if hook.field_frame:
-            await hook.field_frame.call("viewerChooses", value, scripts=SCRIPTS)
+            await hook.field_frame.call("viewerChooses", value)
         case actions.FilePart() | actions.FilesSent() as sent:
             chooser = hook.chooser
             if chooser is None or chooser.number != sent.chooser:
@@ -94,7 +94,7 @@ async def _do(hook: ViewerHook, tab: Tab, stream: StreamInput, deed: actions.Dee
                 hook.chooser = None
                 await chooser.deliver()
         case actions.Scroll(bar, to):
-            await tab.main.call("dragScrollbar", bar, to, scripts=SCRIPTS)
+            await tab.main.call("dragScrollbar", bar, to)
         case actions.Unfit():
             hook.unfit(tab)
         case actions.Fit(width, height, is_automatic):
@@ -106,7 +106,7 @@ async def web_scrollbars(tab: Tab, arguments: ScrollbarsArguments) -> Scrollbars
     """The scrollbars that a headless Chromium does not draw."""
     if not tab.is_unattended:
         return ScrollbarsResult(bars=[])
-    bars = await tab.main.call("scrollbars", arguments.x, arguments.y, scripts=SCRIPTS)
+    bars = await tab.main.call("scrollbars", arguments.x, arguments.y)
     return ScrollbarsResult(bars=bars)
 
 

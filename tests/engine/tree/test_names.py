@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from sketerm_async._engine.chromium.discovery import find_chromium
-from sketerm_async._engine.core.frames import bundle
+from sketerm_async._engine.page_scripts import bundle, files_for
 from sketerm_async._wire.tree.nodes import CONTROL_ROLES
 
 PAGE = Path(__file__).with_name("data") / "names.html"
@@ -73,7 +73,7 @@ class Oracle:
     def compare(self, selector):
         """For each matching element: its HTML, our answer and Chromium's."""
         ours = self.evaluate(f"""
-            window.api = {bundle(())};
+            window.api = {bundle(files_for("walk"))};
             window.chosen = api.flatElements().filter(el => el.matches({json.dumps(selector)}));
             chosen.map(el => [el.outerHTML, api.roleOf(el), api.nameOf(el), api.statesOf(el)])
         """)["value"]

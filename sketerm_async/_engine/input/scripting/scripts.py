@@ -152,7 +152,7 @@ class _Call:
         return [each.object.object_id for each in await run_all(asked)]
 
     async def _document(self, frame: Frame) -> str:
-        nodes = await frame.call_for_nodes("documents", scripts=("title",))
+        nodes = await frame.call_for_nodes("documents")
         return (await self._resolve(frame, nodes))[0]
 
 
