@@ -12,9 +12,9 @@ from .._wire.errors import InvalidArgsError
 from .failures import Failure, check_answered
 from .fields import (
     DEFAULT_TIMEOUT_MS,
+    ENGINES,
     Arguments,
     BlockUrls,
-    ENGINES,
     PageFields,
     Url,
     about,
