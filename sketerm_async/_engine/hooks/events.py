@@ -17,6 +17,7 @@ from ..core.requests import Request
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
+from ..identity.storage_flush import StorageFlush
 from ..input.dialogs import Dialogs
 from ..input.side_effects import popup_loaded
 from ..logs.bodies import Bodies
@@ -98,6 +99,10 @@ class Events(Hook):
             self._emit(tab.opener, "popup", popup=tab.handle)
 
     def _emit(self, tab: Tab, kind: EventKind, url: str | None = None, **facts: Any) -> None:
+        if last_url := tab.feature(StorageFlush).last_url:
+            if kind != "close":
+                return
+            url = last_url
         if kind in self._kinds and not self.ended:
             shown = without_credentials(tab.url if url is None else url)[:_MAX_URL]
             self.push(tab, given(kind=kind, time=time.time(), url=shown, **facts))

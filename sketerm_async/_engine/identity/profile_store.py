@@ -12,6 +12,7 @@ import contextlib
 import errno
 import random
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,8 @@ _OURS = (STATE_FILE, "chromium", "lock")
 _DATABASE_FOLDERS = ("Local Storage", "IndexedDB")
 # A new profile of the full browser takes 3 MiB, and gets its share before those databases do.
 _SPARE_BYTES, _SPARE_FILES = 4 * 1024 * 1024, 16
+# A record that stays unfinished for this long has been given up.
+_WRITE_SECONDS = 1.0
 _PROBE_BYTES = 64 * 1024
 
 
@@ -120,6 +123,10 @@ class ProfileStore:
                 raise self.write_failure(error.strerror) from error
         if self.backup.is_needed:
             raise self.write_failure("Chromium gave up on its local storage")
+        if broken := self.backup.broken_records():
+            time.sleep(_WRITE_SECONDS)
+            if broken & self.backup.broken_records():
+                raise self.write_failure("one of Chromium's writes to its local storage failed")
 
     def write_failure(self, cause: str | None) -> IOFailedError:
         return IOFailedError(

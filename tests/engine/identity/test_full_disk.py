@@ -12,6 +12,7 @@ import pytest
 
 from sketerm_async import IOFailedError, open_browser
 from tests.cli.running import on_asyncio
+from tests.leaks import eventually
 
 MOUNT = 'mount -t tmpfs -o size=32m,nr_inodes=1000 small "$0" && exec "$@"'
 WRITE_FOR_EVER = """new Promise(() => {
@@ -100,6 +101,39 @@ async def test_storage_that_chromium_deletes_unseen_is_put_back(site, tmp_path):
         finally:
             engine.resume()
         with pytest.raises(IOFailedError, match="gave up on its local storage"):
+            await page.aclose()
+        async with browser.open_page(url, profile="kept") as page:
+            assert await page.evaluate("localStorage.earlier") == "kept"
+
+
+@on_asyncio
+@pytest.mark.parametrize("kind", ["shell", "full"])
+async def test_a_write_that_fails_between_two_checks_is_reported(site, tmp_path, kind):
+    write = """fetch("/go").then(() => localStorage.lost = String(Math.random()).repeat(3000))
+      .then(() => fetch("/on")).then(() => localStorage.later = 1)"""
+    url, go, on = site.add("/"), site.gate("/go"), site.gate("/on")
+    async with browser_on_a_small_disk(tmp_path, kind) as browser:
+        page = await browser.new_page(url, profile="kept")
+        await page.evaluate(f"localStorage.earlier = 'kept'; void {write}")
+        await browser.profiles.save()
+        disk = Path(f"/proc/{browser.pid}/root{tmp_path}")
+        (ballast := disk / "ballast").mkdir()
+        (log,) = disk.glob("**/Local Storage/leveldb/*.log")
+
+        async def written_after(gate):
+            size = log.stat().st_size
+            gate.open()
+            await eventually(lambda: log.stat().st_size > size)
+
+        (engine := psutil.Process(browser.pid)).suspend()
+        try:
+            use_up_space(ballast)
+            await written_after(go)
+            shutil.rmtree(ballast)
+            await written_after(on)
+        finally:
+            engine.resume()
+        with pytest.raises(IOFailedError, match="cannot be written"):
             await page.aclose()
         async with browser.open_page(url, profile="kept") as page:
             assert await page.evaluate("localStorage.earlier") == "kept"

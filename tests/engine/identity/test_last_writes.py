@@ -50,6 +50,29 @@ async def test_what_a_page_stores_as_it_closes_is_kept(site, tmp_path, kind):
 
 
 @both_kinds
+async def test_so_is_much_that_it_stores_slowly_in_any_frame(site, tmp_path, kind):
+    script = """<link rel=icon href=data:,><script>
+    onbeforeunload = (event) => event.preventDefault();
+    onpagehide = () => {
+      for (const began = Date.now(); Date.now() - began < 550; );
+      for (let i = 0; i < 2000; i++) localStorage[i] = "x".repeat(1000);
+      localStorage.times = (localStorage.times ?? "") + 1;
+    };</script>"""
+    site.add("/inner", script)
+    url = site.add("/", f"{script}<p>Text</p><iframe src={site.url('/inner', 'localhost')}>")
+    async with open_browser(data_dir=tmp_path, chromium=kind) as browser:
+        page = await browser.new_page(url, profile="kept")
+        await page.click("p")
+        async with page.events() as events:
+            await page.aclose()
+        seen = [(each.kind, each.url) for each in await events.drain() if each.kind != "console"]
+        assert (seen, page.url) == ([("close", url)], url)
+        script = "onpagehide = null; [localStorage.length, localStorage.times]"
+        page = await browser.new_page(url, profile="kept")
+        assert [await frame.evaluate(script) for frame in page.frames] == [[2001, "1"]] * 2
+
+
+@both_kinds
 async def test_saved_storage_of_every_frame_survives_a_kill(site, tmp_path, kind):
     inner = site.url("/inner", host="localhost")
     site.add(
