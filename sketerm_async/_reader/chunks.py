@@ -7,17 +7,19 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from os.path import commonprefix
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 import msgspec
 
+from .._wire.collection import no_collection
 from .._wire.errors import InvalidArgsError
 from .._wire.public import public
 
 if TYPE_CHECKING:
-    from markdown_it.tree import SyntaxTreeNode
+    from markdown_it import MarkdownIt
 
 DEFAULT_MAX_CHARS = 2000
 
@@ -27,6 +29,7 @@ _WORD = re.compile(
     r"|~~[^~\n]{1,200}~~|[^\s。])+。?\s*|[\s。]+"
 )
 _SENTENCE_END = re.compile(r"""[.!?。]["”')*]*\s*$|\n""")
+_INLINE_SYNTAX = re.compile(r"[\\`*_~\[<&\n]")
 _MARKER = re.compile(r"- |\d+\. ")
 _LEAD = re.compile(r"(?:[ >]|- |\d+\. )*")
 _UNCUTTABLE = re.compile(r"`|\]\(|\$")
@@ -86,6 +89,17 @@ class _Piece(NamedTuple):
     is_within_line: bool = False
     # For one within a line, the indent that its paragraph's further lines have.
     margin: str = ""
+
+
+class _Block(msgspec.Struct, gc=False):
+    """A block of Markdown, with its lines. `content` is that of a paragraph or a heading."""
+
+    type: str
+    tag: str
+    start: int
+    end: int
+    children: list["_Block"] = []
+    content: str = ""
 
 
 class _Section(NamedTuple):
@@ -150,18 +164,47 @@ def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _sections(source: Source, size: Size) -> list[_Section]:
-    """A heading with no text of its own goes with the next section, or else with the last."""
+@cache
+def _parser(*, reads_inline: bool) -> "MarkdownIt":
     # Slow to import, and most programs never need it.
     from markdown_it import MarkdownIt
-    from markdown_it.tree import SyntaxTreeNode
 
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
     parser.enable(["table", "strikethrough"])
-    tokens = parser.disable("inline").parse(source.markdown) if source.markdown else []
-    parser.enable("inline")
+    if not reads_inline:
+        parser.disable(["inline", "text_join"])
+    # It sets itself up as it is first used, which two threads must not do at once.
+    parser.parse("a")
+    return parser
+
+
+@no_collection()
+def _outline(markdown: str) -> _Block:
+    path = [_Block("root", "", 0, 0)]
+    for token in _parser(reads_inline=False).parse(markdown):
+        if token.nesting < 0:
+            path.pop()
+        elif token.type == "inline":
+            path[-1].content = token.content
+        else:
+            start, end = token.map or (0, 0)
+            block = _Block(token.type.removesuffix("_open"), token.tag, start, end)
+            path[-1].children.append(block)
+            path += [block] * token.nesting
+    return path[0]
+
+
+def _title(content: str) -> str:
+    if not _INLINE_SYNTAX.search(content):
+        return content
+    words = _parser(reads_inline=True).parseInline(content)[0].children or []
+    return "".join(word.content for word in words if word.type != "image").strip()
+
+
+def _sections(source: Source, size: Size) -> list[_Section]:
+    """A heading with no text of its own goes with the next section, or else with the last."""
     cutter = _Cutter(source.markdown, size)
-    spans = list(_spans(SyntaxTreeNode(tokens), 0, len(cutter.lines)))
+    spans = list(_spans(_outline(source.markdown), 0, len(cutter.lines)))
     last = max((at for at, span in enumerate(spans) if span[0].type != "heading"), default=-1)
     trailing = "".join(cutter.lines[spans[last][2] :]) if last >= 0 else ""
     sections: list[_Section] = []
@@ -169,9 +212,7 @@ def _sections(source: Source, size: Size) -> list[_Section]:
     headings: list[_Piece] = []
     for at, (node, start, end) in enumerate(spans[: last + 1]):
         if node.type == "heading":
-            level = int(node.tag[1])
-            words = parser.parseInline(node.children[0].content)[0].children or []
-            title = "".join(word.content for word in words if word.type != "image").strip()
+            level, title = int(node.tag[1]), _title(node.content)
             anchor = source.anchors.get(start, "")
             path = [*(each for each in path if each[0] < level), (level, title, anchor)]
             headings.append(_Piece("".join(cutter.lines[start:end]), start))
@@ -191,12 +232,10 @@ def _sections(source: Source, size: Size) -> list[_Section]:
     return sections
 
 
-def _spans(
-    parent: "SyntaxTreeNode", start: int, end: int
-) -> Iterator[tuple["SyntaxTreeNode", int, int]]:
+def _spans(parent: _Block, start: int, end: int) -> Iterator[tuple[_Block, int, int]]:
     """Each child with its lines. Between them they have all from `start` to `end`."""
     children = parent.children
-    starts = [start, *(child.map[0] if child.map else start for child in children[1:]), end]
+    starts = [start, *(child.start for child in children[1:]), end]
     return zip(children, starts, starts[1:], strict=False)
 
 
@@ -205,12 +244,10 @@ class _Cutter:
         self.lines = [f"{line}\n" for line in markdown.split("\n")]
         self._size = size
 
-    def pieces(
-        self, node: "SyntaxTreeNode", start: int, end: int, lead: str, tail: str
-    ) -> list[_Piece]:
+    def pieces(self, node: _Block, start: int, end: int, lead: str, tail: str) -> list[_Piece]:
         """The largest parts that fit. Headings go with them: `lead` the first, `tail` the last."""
         text = "".join(self.lines[start:end])
-        is_prose = node.type == "paragraph" and not node.children[0].content.startswith("$$")
+        is_prose = node.type == "paragraph" and not node.content.startswith("$$")
         if self._size.fits(lead + text + tail):
             return [_Piece(text, start, is_prose=is_prose or not re.search(r"```|\||\$\$", text))]
         if (
@@ -226,8 +263,8 @@ class _Cutter:
                 heading = _last_heading(own)
                 lead = lead + heading if heading and len(own) == 1 else heading
             return pieces
-        if node.type == "table" and node.map and node.map[1] > start + 3:
-            header, last = "".join(self.lines[start : start + 2]), node.map[1] - 1
+        if node.type == "table" and node.end > start + 3:
+            header, last = "".join(self.lines[start : start + 2]), node.end - 1
             rows = [_Piece(self.lines[at], at, header) for at in range(start + 3, last)]
             final = _Piece("".join(self.lines[last:end]), last, header)
             return [_Piece(header + self.lines[start + 2], start), *rows, final]
@@ -306,6 +343,8 @@ def _grouped(pieces: list[_Piece], size: Size) -> list[list[_Piece]]:
 
 
 def _joined(pieces: list[_Piece]) -> str:
+    if pieces and not (pieces[0].margin or pieces[0].header or pieces[0].text[:1] in " >"):
+        return _trimmed("".join([piece.text for piece in pieces]))
     parts, margin = list[str](), ""
     for piece in pieces:
         addition = piece.text if parts else piece.header + piece.text
@@ -343,4 +382,5 @@ def _lead(line: str) -> str:
 
 
 def _trimmed(text: str) -> str:
-    return re.sub(r"(?:\n[> ]*)+\Z", "", text.strip())
+    text = text.strip()
+    return re.sub(r"(?:\n[> ]*)+\Z", "", text) if text.endswith(">") else text

@@ -19,6 +19,7 @@ from .writing.pages import write
 # No page can write this attribute's name.
 _NUMBER = " match"
 _VALUE_OF_TAG = {"meta": "content", "data": "value", "meter": "value", "progress": "value"}
+_KEEP_THEIR_TAG = ("pre", "table", "ul", "ol", "select", "math")
 _READ_BY_MACHINES = ("number", "price", "date", "datetime", "boolean")
 
 
@@ -100,7 +101,7 @@ def _read(documents: list[Found], queries: Queries) -> Matches:
         if query.selector is None and len(found) > 1:
             # The page is one record, and a field is in the first document that has it.
             fields = zip(*(each.fields for each in found), strict=True)
-            found = [Text("", fields=[next(filter(None, texts), []) for texts in fields])]
+            found = [Text("", fields=tuple(next(filter(None, texts), ()) for texts in fields))]
         items.append(found)
     json_ld = [thing for each in documents for thing in Declared(each.head).json_ld]
     return Matches(items, head.url, Urls(head.base).base, head.language, json_ld)
@@ -128,8 +129,9 @@ def _texts(elements: list[Element], query: Query, head: Head) -> list[Text]:
     ]
 
 
-def _of_fields(item: Element, query: Query, head: Head) -> list[list[Text]]:
-    return [_texts(*pair, head) for pair in zip(item.fields, query.fields, strict=True)]
+def _of_fields(item: Element, query: Query, head: Head) -> tuple[tuple[Text, ...], ...]:
+    pairs = zip(item.fields, query.fields, strict=True)
+    return tuple([tuple(_texts(found, field, head)) for found, field in pairs])
 
 
 def _text(element: Element, query: Query, head: Head) -> Text:
@@ -154,9 +156,13 @@ def _text(element: Element, query: Query, head: Head) -> Text:
     if element.tag in ("input", "textarea"):
         is_secret = node.get("type").lower() == "password"
         return Text("" if is_secret else node.get("value") or node.text(), is_shown)
+    is_plain = not (node.look | element.around) & ~BLOCK and node.tag not in _KEEP_THEIR_TAG
+    is_one_text = is_plain and len(node.children) == 1 and isinstance(node.children[0], str)
+    if is_one_text and (text := node.text()).isprintable():
+        return Text(text)
     own = _copy(node, 0 if is_shown else INVISIBLE)
     # As a cell, a heading or a list's item it would bring its markup, and as a button be left out.
-    tag = own.tag if own.tag in ("pre", "table", "ul", "ol", "select", "math") else "span"
+    tag = own.tag if own.tag in _KEEP_THEIR_TAG else "span"
     look = (own.look | element.around) & ~(HIDDEN | (BLOCK if tag == "span" else 0))
     inner = Node(tag, {}, look & ~STRUCK, own.children)
     root = Node("div", {}, BLOCK, [Node("span", {}, look & STRUCK, [inner])])

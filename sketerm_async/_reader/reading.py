@@ -1,9 +1,8 @@
 """Reads a page, rendered or stored, from its tree to its article."""
 
-import gc
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 
+from .._wire.collection import no_collection
 from .._wire.errors import InvalidArgsError
 from .._wire.page.selectors import check_selector, exclusion
 from .article import Article
@@ -42,7 +41,7 @@ def read_html(
     it links to if `stylesheets` has their text, by absolute URL.
 
     It blocks while it works, so run it in a thread in an async program. It refuses a source of over
-    64 MiB.
+    64 MiB, and one that is nested over 20,000 deep.
     """
     if not isinstance(source, str | bytes):
         raise InvalidArgsError(f"source must be HTML, as str or bytes, not {type(source).__name__}")
@@ -55,20 +54,8 @@ def read_html(
         links=links,
         images=images,
     )
-    with _no_collection():
+    with no_collection():
         return read_stored(StoredPage(source, url or "", stylesheets), options)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """A read makes many objects and no cycles. Searching them for cycles slows large pages most."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def run(job: RenderedJob | StoredJob) -> Reading:

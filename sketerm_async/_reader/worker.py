@@ -9,6 +9,7 @@ import threading
 from msgspec import msgpack
 
 from .._platform import console
+from .._wire.collection import no_collection
 from .._wire.errors import FailedError, SketermError, error_to_wire
 from .jobs import LENGTH, DocumentJob, Failure, Job, Reading
 from .limits import MAX_OUTPUT, too_much_output
@@ -54,7 +55,11 @@ def main() -> None:
     while True:
         try:
             job = decoder.decode(jobs.get())
-            _send(read_document(job) if isinstance(job, DocumentJob) else run(job))
+            if isinstance(job, DocumentJob):
+                _send(read_document(job))
+            else:
+                with no_collection():
+                    _send(run(job))
         except Exception as error:  # One odd page must not cost the next a new worker.
             _send(_failure("the page's text could not be extracted", error))
 

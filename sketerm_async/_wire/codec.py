@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from .collection import no_collection
 from .errors import InvalidArgsError, ProtocolMismatchError
 
 T = TypeVar("T")
@@ -17,6 +18,7 @@ MAX_MESSAGE_BYTES = 256 * 1024 * 1024
 _SURROGATE = re.compile(
     rb"(\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})|\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE
 )
+_LARGE = 1 << 18
 _ANY = msgspec.json.Decoder()
 _ENCODER = msgspec.json.Encoder()
 
@@ -27,7 +29,10 @@ def decode(data: bytes | str, decoder: msgspec.json.Decoder[Any] = _ANY) -> Any:
     Raises `msgspec.DecodeError` for anything else that is wrong.
     """
     try:
-        return decoder.decode(data)
+        if len(data) < _LARGE:
+            return decoder.decode(data)
+        with no_collection():
+            return decoder.decode(data)
     except (msgspec.DecodeError, UnicodeDecodeError):
         text = data if isinstance(data, str) else data.decode(errors="replace")
         return decoder.decode(_SURROGATE.sub(lambda m: m[1] or rb"\ufffd", text.encode()))

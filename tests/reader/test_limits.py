@@ -7,7 +7,7 @@ import anyio
 import pytest
 from markdown_it import MarkdownIt
 
-from sketerm_async import FailedError, open_browser, read_html
+from sketerm_async import FailedError, InvalidArgsError, open_browser, read_html
 from sketerm_async._engine.content.workers import TURNS
 
 
@@ -37,6 +37,14 @@ def test_deep_nesting_keeps_the_text():
         "<summary>",
     ):
         assert "7" in read_html(opening * 700 + "7").text
+
+
+@pytest.mark.parametrize("kind", [str, str.encode])
+def test_nesting_past_the_limit_is_refused_and_a_long_flat_page_is_not(kind):
+    rows = "<table>" + "<tr><td><font>a" * 7000 + "</table>"
+    assert read_html(kind(rows), whole_page=True).text.count("a") == 7000
+    with pytest.raises(InvalidArgsError, match="deeper than the limit of 20,000 elements"):
+        read_html(kind("<p>a</p>" * 5000 + "<div>" * 1_000_000 + "</div>" * 1_000_000))
 
 
 @pytest.mark.parametrize("seed", range(30))

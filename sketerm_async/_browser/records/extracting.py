@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar, overload
 
+from ..._wire.collection import no_collection
 from ..._wire.errors import FailedError, InvalidArgsError
 from ..._wire.page.matches import Matches
 from ..base.structuring import structure
@@ -13,6 +14,7 @@ from .values import PROBLEMS, records_of
 T = TypeVar("T")
 
 
+@no_collection()
 def extracted(matches: Matches, schemas: Schemas, into: Any, *, strict: bool) -> list[Any]:
     records = [record for _, own in records_of(matches, schemas) for record in own]
     problems = [
@@ -72,6 +74,7 @@ def extract_html(
     return extracted(of_html(source, schemas, url, stylesheets), schemas, into, strict=strict)
 
 
+@no_collection()
 def of_html(
     source: str | bytes,
     schemas: Schemas,

@@ -4,10 +4,11 @@ import functools
 from typing import Any, TypeVar, overload
 
 import anyio.to_thread
+from msgspec.structs import replace
 
 from ..._wire.arguments.content import MatchesArguments
 from ..._wire.codec import parse
-from ..._wire.page.matches import Matches, Queries
+from ..._wire.page.matches import Matches, Queries, Text
 from ..base.core import PageCore
 from ..base.faces import PageBase
 from .sources import SchemaSource
@@ -64,4 +65,13 @@ class RecordMethods(PageBase):
 
 async def matches_in(page: PageCore, queries: Queries, timeout: float | None) -> Matches:
     result = await page.call(MatchesArguments(queries=queries), timeout=timeout)
-    return parse(result.facts["matches"], Matches)
+    facts = result.facts["matches"]
+    if sum(len(items or ()) for items in facts["items"]) <= _ITEMS_ON_THE_LOOP:
+        return parse(facts, Matches)
+    return await anyio.to_thread.run_sync(_item_by_item, facts, abandon_on_cancel=True)
+
+
+def _item_by_item(facts: dict[str, Any]) -> Matches:
+    """No other thread runs during one call of `parse`."""
+    items = [each and [parse(item, Text) for item in each] for each in facts.pop("items")]
+    return replace(parse(facts | {"items": []}, Matches), items=items)

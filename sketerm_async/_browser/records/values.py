@@ -5,7 +5,7 @@ import datetime
 import html
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -134,7 +134,7 @@ def _column(items: list[_Item], name: str) -> list[str]:
     return [each.text for item in items for each in item[name] if not each.is_for_machines]
 
 
-def _items(item: Field, found: list[Text], data: LinkedData, within: object) -> list[_Item]:
+def _items(item: Field, found: Sequence[Text], data: LinkedData, within: object) -> list[_Item]:
     """`found` has the elements that `item` selects. `within` is where its JSON-LD path starts."""
 
     def linked(thing: object) -> _Item:
@@ -153,7 +153,7 @@ def _items(item: Field, found: list[Text], data: LinkedData, within: object) -> 
     return [
         of_page
         | {
-            name: _items(field, texts, data, None) if field.fields else texts
+            name: _items(field, texts, data, None) if field.fields else list(texts)
             for (name, field), texts in zip(selected, each.fields, strict=True)
         }
         for each in found

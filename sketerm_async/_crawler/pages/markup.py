@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ..._reader.selecting import select
+from ..._reader.tree.parsing import parse_html
 from ..._reader.tree.urls import Urls, links_of
 from ..._wire.page.matches import Selector
 from ..results import CrawlResult
@@ -53,7 +54,7 @@ def directives(result: CrawlResult, token: str) -> set[str]:
         agent = name if colon and not name.startswith(_WITH_VALUE) else agent
         words |= {word} if agent in (token, "robots", "*") else set()
     if _MAY_DIRECT.search(_lowered(result.html)):
-        for meta in LexborHTMLParser(result.html).css("meta[name][content]"):
+        for meta in parse_html(result.html, scripting=False).css("meta[name][content]"):
             if meta.attrs.sget("name").lower() in ("robots", token):
                 words.update(re.split(r"[\s,]+", meta.attrs.sget("content").lower()))
     return words | {"noindex", "nofollow"} if "none" in words else words
@@ -82,7 +83,7 @@ def markup_of(
     onward = [Urls(url).absolute(target) for target, about in pairs if _REL_NEXT.search(about)]
     markup = Markup()
     if source:
-        tree, lowered = LexborHTMLParser(source), lowered[: len(source)]
+        tree, lowered = parse_html(source, scripting=False), lowered[: len(source)]
         urls = Urls(url)
         if b"<base" in lowered and (base := tree.css_first("base[href]")):
             urls = Urls(urls.absolute(base.attrs.sget("href")) or url)

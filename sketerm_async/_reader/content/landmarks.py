@@ -1,6 +1,7 @@
 """What a page's structure alone says is not its content."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -260,16 +261,24 @@ class Landmarks:
     def _suggestions(self) -> Iterator[Box]:
         """Sections that change with the visitor, or ask something of them."""
         blocks = self._layout.blocks
-        for at, heading in enumerate(blocks):
-            if heading.level < 2 or not _SUGGESTING.fullmatch(heading.words):
-                continue
-            above = around(heading.box, min(at + 2, len(blocks)))
-            ends = (n for n in range(at + 1, above.end) if 0 < blocks[n].level <= heading.level)
-            end = next((n for n in ends if not blocks[n].cells and not blocks[n].linked), above.end)
-            section = blocks[at + 1 : end]
-            is_cards = any(marks.IMAGE in block.content for block in section) and not any(
-                len(block.words) - block.linked > 200 for block in section
-            )
+        found = [
+            (at, block)
+            for at, block in enumerate(blocks)
+            if block.level > 1 and _SUGGESTING.fullmatch(block.words)
+        ]
+        if not found:
+            return
+        pictures = [0, *accumulate(marks.IMAGE in block.content for block in blocks)]
+        prose = [0, *accumulate(len(block.words) - block.linked > 200 for block in blocks)]
+        plain = [at for at, b in enumerate(blocks) if b.level and not (b.cells or b.linked)]
+        ends = {
+            level: [*(at for at in plain if blocks[at].level <= level), len(blocks)]
+            for level in {heading.level for _, heading in found}
+        }
+        for at, heading in found:
+            above, later = around(heading.box, min(at + 2, len(blocks))), ends[heading.level]
+            end = min(later[bisect_right(later, at)], above.end)
+            is_cards = pictures[end] > pictures[at + 1] and prose[end] == prose[at + 1]
             is_form = end == above.end and above.start == at and above.node.find("textarea")
             if is_cards or is_form:
                 yield Box(heading.box.node, heading.box.parent, heading.box.index, at, end)

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
+from ..tree.parsing import parse_html
 from ..tree.selectors import for_lexbor
 from .latent import BOUND, WHOLE_PAGE
 
@@ -40,7 +41,7 @@ class MatchedPage:
 
     @cached_property
     def _tree(self) -> LexborHTMLParser:
-        return LexborHTMLParser(self._source, scripting=True)
+        return parse_html(self._source)
 
     @cached_property
     def _lowered(self) -> bytes:

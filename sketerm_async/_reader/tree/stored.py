@@ -15,12 +15,12 @@ from .conditions import SCREEN, Screen
 from .heads import HeadElements
 from .hidden_pages import MIN_CONTENT
 from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Node
+from .parsing import parse_html
 from .selectors import for_lexbor
 from .streamed import ancestors, place_streamed_parts
 from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Looks
 from .urls import Urls, links_of, public
 
-MAX_SOURCE = 64 << 20
 # A page that shows more characters than this has content of its own.
 _SHELL = 1200
 # `read.js` has the same list.
@@ -51,11 +51,7 @@ class StoredPage:
         encoding: str = "utf-8",
         screen: Screen = SCREEN,
     ) -> None:
-        if len(source) > MAX_SOURCE:
-            raise InvalidArgsError(f"the HTML is larger than the limit of {MAX_SOURCE >> 20} MiB")
-        if isinstance(source, str):
-            source = source.removeprefix("\ufeff")
-        self.tree = LexborHTMLParser(source, encoding=True, scripting=True)
+        self.tree = parse_html(source)
         if not isinstance(source, str) or "S:" in source:
             place_streamed_parts(self.tree)
         self.url = _checked(url) if url else ""

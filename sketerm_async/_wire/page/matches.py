@@ -50,7 +50,7 @@ class Queries(Struct, frozen=True):
     urls: tuple[str, ...]
 
 
-class Text(Struct, frozen=True, array_like=True):
+class Text(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     """Of one element, as `Article.text` would write it: `~~$89~~ $46^75`.
 
     An item has no text, but the texts of each of its `fields`.
@@ -59,7 +59,7 @@ class Text(Struct, frozen=True, array_like=True):
     text: str
     is_shown: bool = True
     is_for_machines: bool = False
-    fields: list[list["Text"]] = []
+    fields: tuple[tuple["Text", ...], ...] = ()
 
 
 class Matches(Struct, frozen=True):
