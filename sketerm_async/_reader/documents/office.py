@@ -15,6 +15,7 @@ from .converted import Converted, DocumentError, formula_html
 from .kinds import Kind
 from .large_sheets import MARKER, pieces
 from .office_repairs import SCRIPT_TAGS, repaired
+from .old_slides import from_old_slides
 from .tables import Row, check_size, sheet_html, table_html
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
@@ -30,6 +31,8 @@ def from_office(body: bytes, kind: Kind) -> Converted:
     form = anydoc.format_from_bytes(body)
     if form is None or form == "pdf":
         raise locked if body.startswith(_OLD_CONTAINER) and _ENCRYPTED in body else broken
+    if form == "ppt" and (slides := from_old_slides(body)):
+        return slides
     file = repaired(body, form)
     try:
         bodies = pieces(file.body) if form == "xlsx" and body.startswith(b"PK") else [file.body]
