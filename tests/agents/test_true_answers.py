@@ -173,3 +173,32 @@ async def test_a_request_that_has_no_answer_yet_is_told(tools, show, site):
     site.gate("/save")
     await show("<button onclick=\"fetch('/save', {method: 'POST'})\">Save</button>")
     assert "has not answered yet" in await tools.click(name="Save")
+
+
+SHORT = f"<title>Early</title><p>{'A page with a little to say. ' * 8}<div id=out></div>"
+# Nothing in a timer's own code says that it writes.
+TELL = "const tell = () => out.textContent = 'Late';"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "setTimeout(() => tell(), 700)",
+        "let n = 0; setInterval(() => ++n > 6 && tell(), 100)",
+        "const next = n => setTimeout(() => n ? next(n - 1) : tell(), 10); next(70)",
+    ],
+    ids=["timeout", "interval", "chain"],
+)
+async def test_a_short_page_is_shown_with_what_its_timers_bring(tools, show, site, script):
+    await show("<p>The first page")
+    url = site.add("/short", f"{SHORT}<script>{TELL}{script}</script>")
+    for _ in range(2):
+        assert "Late" in await tools.open(url, tab=1)
+
+
+async def test_a_short_page_waits_once_for_a_timer_that_brings_no_text(tools, show, site):
+    await show("<p>The first page")
+    script = "const tell = () => document.title = 'Late'; setTimeout(() => tell(), 1900)"
+    url = site.add("/short", f"{SHORT}<script>{script}</script>")
+    assert "Late" in await tools.open(url, tab=1)
+    assert "Early" in await tools.open(url, tab=1)

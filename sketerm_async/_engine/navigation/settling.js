@@ -79,7 +79,8 @@
       const others = body.querySelectorAll("iframe, frame, input, textarea, select");
       return Array.from(others).some(isInView) ? "shell" : "empty";
     }
-    return own < SHELL_CHARS || (own < SHORT_CHARS && hasEmptyContainer(body)) ? "shell" : "full";
+    if (own < SHELL_CHARS) return "shell";
+    return own < SHORT_CHARS && hasEmptyContainer(body) ? "short" : "full";
   }
 
   const refreshes = () => !!document.querySelector("meta[http-equiv=refresh i]");
@@ -101,7 +102,12 @@
 
   api.shownText = () => document.body?.innerText ?? "";
 
-  api.progress = async (loadingText, timersEvent) => {
+  const listsAllTimers = (event) =>
+    api.askTimers(`${event}.whole`) === "true" && !refreshes() &&
+    Number(api.askTimers(`${event}.count`)) === api.pageTimers();
+
+  // With `shortOnly`, timers are listed only for a short page.
+  api.progress = async (loadingText, timersEvent, shortOnly) => {
     if (!observer) {
       observer = new MutationObserver((records) => {
         if (records.some(changesText)) changedAt = performance.now();
@@ -113,12 +119,12 @@
     const timers = hasSetTimers();
     const scripted = timers || !!document.querySelector(SCRIPTED);
     const content = body ? contentOf(body, scripted, loadingText) : "empty";
-    const pending = timers ? api.askTimers(timersEvent) : "[]";
+    const pending = !timers ? "[]" : shortOnly && content !== "short" ? null : api.askTimers(timersEvent);
     return {
       pending: pending ?? "[]",
       content,
       scripted,
-      timers: timers && (content !== "full" || (!pending && writesTimers())),
+      timers: timers && (content === "full" ? !pending && writesTimers() : content !== "short" || !listsAllTimers(timersEvent)),
       still: changedAt && (performance.now() - changedAt) / 1000,
     };
   };

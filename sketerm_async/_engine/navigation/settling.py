@@ -40,8 +40,9 @@ _BY_CONTENT = {"empty": settling.EMPTY, "loading": settling.STILL_LOADING}
 
 
 class _Progress(msgspec.Struct):
-    content: Literal["empty", "loading", "shell", "full"]
+    content: Literal["empty", "loading", "shell", "short", "full"]
     scripted: bool
+    #: Whether a timer that `pending` does not account for may bring content.
     timers: bool
     still: float | None
     pending_json: str = msgspec.field(name="pending")
@@ -54,6 +55,8 @@ class _Progress(msgspec.Struct):
 class Settling(Feature):
     """Knows whether content may be pushed to the shown document."""
 
+    #: In an agent's tab timers are tracked to shorten waits, and only a short page waits for them.
+    is_for_agent = False
     _document_with_socket = -1
 
     def attach(self, target: Target) -> None:
@@ -152,7 +155,8 @@ async def settle(tab: Tab, timeout: float, *, shells: bool = True) -> tuple[str,
                     limit = math.inf if lack else waited_until + settling.SETTLE_SECONDS
                 else:
                     limit = (active if lack else began) + shells * _extra_seconds(tab, progress)
-                if shells and await awaited.are_pending(progress, may_add=now >= limit):
+                may_add = now >= limit or progress.content == "short"
+                if shells and await awaited.are_pending(progress, may_add=may_add):
                     waited_until = now
                 elif now >= limit:
                     warnings += (
@@ -175,7 +179,8 @@ async def _look(tab: Tab) -> _Progress | None:
         if tab.loads.shown.is_error_page or tab.url == "about:blank":
             return None
         with contextlib.suppress(DocumentGoneError):
-            progress = await tab.main.call("progress", settling.LOADING_TEXT, EVENT)
+            short_only = tab.feature(Settling).is_for_agent
+            progress = await tab.main.call("progress", settling.LOADING_TEXT, EVENT, short_only)
             if tab.loads.reached("load"):
                 return msgspec.convert(progress, _Progress)
         await asyncio.sleep(_LOOK_INTERVAL)
@@ -217,6 +222,12 @@ def _extra_seconds(tab: Tab, progress: _Progress) -> float:
     if progress.content == "full":
         return _FULL_TIMER_SECONDS if progress.timers else 0
     is_waiting = progress.timers or tab.feature(Settling).has_open_channel
-    if progress.content == "shell":
+    if progress.content == "short":
+        known = tab.engine.service(KnownTimers)
+        is_waiting |= any(
+            timer.left < _SHELL_TIMER_SECONDS and not known.is_harmless(timer, tab.url)
+            for timer in progress.pending
+        )
+    if progress.content in ("shell", "short"):
         return _SHELL_TIMER_SECONDS if is_waiting else 0
     return _EMPTY_TIMER_SECONDS if is_waiting else _EMPTY_PAUSE

@@ -70,7 +70,10 @@ class KnownTimers:
         site = split_url(page_url).host.removeprefix("www.")
         is_own = f".{split_url(timer.place).host}".endswith(f".{site}")
         is_soon = timer.left <= UNKNOWN_SECONDS and not _TAKES_AWAY.search(timer.source)
-        return is_own and is_soon and key_of(timer, page_url) not in self._harmless
+        return is_own and is_soon and not self.is_harmless(timer, page_url)
+
+    def is_harmless(self, timer: Timer, page_url: str) -> bool:
+        return key_of(timer, page_url) in self._harmless
 
     def note_harmless(self, timer: Timer, page_url: str) -> None:
         self._harmless[key_of(timer, page_url)] = None

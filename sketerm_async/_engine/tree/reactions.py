@@ -98,6 +98,7 @@ class Reactions(Feature):
         self.document = -1
         self.before = _Activity()
         self.noted_at = -math.inf
+        self._installed: set[str] = set()
         self.sockets = _Sockets()
         #: The document's `changes` when its listeners were last read.
         self.inspected_at = -1
@@ -138,6 +139,10 @@ class Reactions(Feature):
             if count is None:
                 script = tracking_script(name, traces=True)
                 self.tab.session.post(cdp.Runtime.Evaluate(script, silent=True))
+                if name not in self._installed:
+                    self._installed.add(name)
+                    self.tab.session.post(cdp.Page.AddScriptToEvaluateOnNewDocument(script))
+                    self.tab.feature(Settling).is_for_agent |= name == "timers"
         if self.document != self.tab.main.document:
             self._meet_document()
         self.before, self.noted_at = now, time.monotonic()

@@ -2,6 +2,7 @@
 // An event of the type `name.background` is answered with two numbers: how many calls have gone
 // to storage, files, cryptography and the like, and the id of the newest interval that still runs.
 (name) => {
+  if (window !== top) return;
   // An interval that is slower than this does not fire before the answer.
   const SLOW_MS = 700;
   const { apply } = Reflect;

@@ -1,11 +1,12 @@
 // Runs in the page's own world, before its scripts, and keeps track of the timers that they have
 // set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
-// One of the type `name.count` asks how many timers it has accounted for, its own included.
+// One of the type `name.count` asks how many timers it has accounted for, its own included,
+// and `name.whole` whether that list has all of them that are still to fire.
 // With `traces`, a timer that another one sets has the id of the first in that chain as its `cause`.
 (name, traces) => {
   if (window !== top) return;
   const [SHORTEST_MS, LONGEST_MS, MAX_PENDING, MAX_SOURCE] = [20, 30000, 100, 2000];
-  const PROMISE_TURNS = 20;
+  const [PROMISE_TURNS, QUICK_MS] = [20, 100];
   const { apply } = Reflect;
   const { setTimeout, CustomEvent, Error } = window;
   const { stringify } = JSON;
@@ -14,6 +15,8 @@
   const pending = new Map();
   let count = 0;
   let running = 0;
+  // Until when there may be a timer that `pending` lacks: an interval, or one of a quick chain.
+  let unlistedUntil = 0;
 
   // What a callback does through promises happens in the same task, a few turns later.
   const traced = (work, timer) => function (...args) {
@@ -38,6 +41,8 @@
         timer.cause = running || id;
         const hasRoom = pending.size < MAX_PENDING;
         if (hasRoom && typeof args[1] !== "object") count++;
+        if (kind === "setInterval") unlistedUntil = Infinity;
+        else if (!(delay >= SHORTEST_MS)) unlistedUntil = Math.max(unlistedUntil, now() + QUICK_MS);
         if (hasRoom && delay >= SHORTEST_MS && delay <= LONGEST_MS) {
           timer.origin = new Error();
           pending.set(id, timer);
@@ -56,6 +61,10 @@
 
   addEventListener(`${name}.count`, () => {
     dispatch(new CustomEvent(`${name}.count.answer`, { detail: count }));
+  });
+
+  addEventListener(`${name}.whole`, () => {
+    dispatch(new CustomEvent(`${name}.whole.answer`, { detail: now() > unlistedUntil }));
   });
 
   // Old libraries replace `Array.from` and give arrays a `toJSON`, so neither is used.
