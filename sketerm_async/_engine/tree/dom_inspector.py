@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from ..._wire.errors import SketermError
@@ -51,6 +52,15 @@ class DomInspector(Feature):
         with contextlib.suppress(DevToolsError):
             known = await self._document(frame)
             await run_all([_pass_listeners(frame, known), _open_roots(frame, known)])
+
+    async def informed(self, frame: Frame, walk: Callable[[], Awaitable[Any]]) -> Any:
+        """As `reveal` and then `walk`. Closed roots are rare, so they are looked for meanwhile."""
+        with contextlib.suppress(DevToolsError):
+            await _pass_listeners(frame, known := await self._document(frame))
+            has_new_roots, walked = await run_all([_open_roots(frame, known), walk()])
+            if not has_new_roots:
+                return walked
+        return await walk()
 
     async def find_roots(self, frame: Frame, *, again: bool) -> bool:
         """Open the closed roots of a new document or, at intervals, `again`. True if any is new."""

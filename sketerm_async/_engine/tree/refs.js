@@ -71,8 +71,9 @@
   const piecesOf = (node, pieces = []) => {
     const tag = node.localName;
     metShadow ||= isShadowed(node, tag);
-    for (const child of api.flatChildren(node, tag)) {
-      if (pieces.length >= MAX_PIECES) break;
+    const children = api.flatChildren(node, tag);
+    for (let at = 0; at < children.length && pieces.length < MAX_PIECES; at++) {
+      const child = children[at];
       const type = child.nodeType;
       if (type === TEXT_NODE) {
         const text = child.data.trim();

@@ -85,10 +85,12 @@
   // are listed), and `said` (the text is part of a name that is listed anyway).
   const collect = (el, style, content, around) => {
     const speaks = !around.said && style.visibility === "visible";
+    const children = api.renderedChildren(el, style);
     // Asking of every element would slow a plain snapshot by a quarter.
-    const generated = speaks && (around.hinted || !el.firstChild) && api.generatedTexts(el);
+    const generated = speaks && (around.hinted || (!children.length && !el.firstChild)) && api.generatedTexts(el);
     if (generated) content.addGenerated(el, generated[0], true);
-    for (const child of api.renderedChildren(el, style)) {
+    for (let at = 0; at < children.length; at++) {
+      const child = children[at];
       const type = child.nodeType;
       if (type === ELEMENT_NODE) visit(child, content, around);
       else if (speaks && type === TEXT_NODE) content.addText(child, style);
@@ -365,9 +367,9 @@
   };
 
   // The tree under `ref`, or the document's; null if the ref is stale. Each row is
-  // [number, depth, role, name, name's cut, states, value, children]. A value is kept longer than
-  // the engine will show it, so that the engine can tell when it cuts. Each of `hints` is
-  // [number, hint, place].
+  // [number, depth, role, name, children, more]. `more` is 0, or [name's cut, states, value]. A value
+  // is kept longer than the engine will show it, so that the engine can tell when it cuts. Each of
+  // `hints` is [number, hint, place].
   api.walk = (ref, hinted = false) => {
     api.retireReusedRows();
     const root = ref ? api.nodeOf(ref) : document;
@@ -385,12 +387,13 @@
         if (hint || place) hints.push([number, hint, place]);
       }
       const short = clip(name, MAX_TEXT);
-      rows.push([number, depth, role, short, name.length - short.length, states,
-        value && clip(value, 2 * MAX_TEXT + 1).toWellFormed(), children.length]);
+      const more = short !== name || states.length || value
+        ? [name.length - short.length, states, value && clip(value, 2 * MAX_TEXT + 1).toWellFormed()] : 0;
+      rows.push([number, depth, role, short, children.length, more]);
       if (!children.length && FRAMES.has(node.localName)) {
         frames.push([number, Boolean(node.src) && !/^(about|javascript):/.test(node.src)]);
       }
-      for (const child of children) flatten(child, depth + 1);
+      for (let at = 0; at < children.length; at++) flatten(children[at], depth + 1);
     };
     flatten(build(root, controls, hinted), 0);
     afterTheAnswer(() => controls.forEach(api.watchRowOf));

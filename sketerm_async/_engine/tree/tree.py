@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import functools
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Awaitable, Callable
@@ -26,6 +27,7 @@ from .dom_inspector import DomInspector
 #: How long an embedded frame may take to answer before it is marked as unread.
 _FRAME_WAIT = 2.0
 _HISTORY_LENGTH = 8
+_NO_MORE = (0, (), "")
 
 T = TypeVar("T")
 Revision = tuple[int, list[Node]]
@@ -195,7 +197,7 @@ class Tree(Feature):
         if walked is None:
             return None
         rows, has_source = walked["rows"], dict(walked["frames"])
-        document = self._cover(frame, walked["key"], max(row[0] for row in rows))
+        document = self._cover(frame, walked["key"], max(rows)[0])
         part = _Part(document, walked["url"], rows, dict.fromkeys(has_source))
         self.hints.update((document.id_of(n), (hint, place)) for n, hint, place in walked["hints"])
 
@@ -215,9 +217,10 @@ class Tree(Feature):
 
     async def _ask(self, frame: Frame, ref: str | None, hinted: bool, inspects: bool = True) -> Any:
         serial = frame.document
-        if inspects:
-            await self.tab.feature(DomInspector).reveal(frame)
-        walked = await frame.call("walk", ref, hinted)
+        walk = functools.partial(frame.call, "walk", ref, hinted)
+        walked = await (
+            self.tab.feature(DomInspector).informed(frame, walk) if inspects else walk()
+        )
         if frame.document != serial:
             raise DocumentGoneError("the page navigated during the walk")
         return walked
@@ -235,7 +238,8 @@ def _add_rows(
     """`path` holds the parent for each depth. An iframe stands in for its document's own row."""
     id_of, inner = part.document.id_of, part.inner
     base = max(len(path) - 2, 0)
-    for number, depth, role, name, cut, states, value, children in rows:
+    for number, depth, role, name, children, more in rows:
+        cut, states, value = more or _NO_MORE
         depth += base
         node_id = id_of(number)
         path[depth + 1 :] = (node_id,)
@@ -253,7 +257,7 @@ def _add_rows(
         if number not in inner:
             nodes.append(node)
         elif content := inner[number]:
-            _, _, _, title, *_, children = content.rows[0]
+            _, _, _, title, children, _ = content.rows[0]
             nodes.append(replace(node, name=name or title, children=children))
             _add_rows(content, content.rows[1:], nodes, path.copy())
         else:
