@@ -14,7 +14,7 @@ from ..limits import MAX_DOCUMENT_CHARS, too_much_text
 from .converted import Converted, DocumentError, formula_html
 from .kinds import Kind
 from .large_sheets import MARKER, pieces
-from .office_repairs import SCRIPT_TAGS, repaired
+from .office_repairs import ITEM_NUMBER, SCRIPT_TAGS, repaired
 from .old_slides import from_old_slides
 from .tables import Row, check_size, sheet_html, table_html
 
@@ -46,11 +46,27 @@ def from_office(body: bytes, kind: Kind) -> Converted:
         raise broken from None
     if html and file.only_sheet:
         html = f"<h2>{escape(file.only_sheet)}</h2>{html}"
-    return Converted(html, file.title, file.author, file.warnings)
+    return Converted(ITEM_NUMBER.sub("", html), file.title, file.author, file.warnings)
 
 
 def _is_line_of_code(html: str) -> bool:
     return bool(_LINE_OF_CODE.fullmatch(html))
+
+
+def _as_lists(items: list[str]) -> str:
+    """Bullets, but for the items that `repaired` has given numbers."""
+
+    def list_of(pair: tuple[int, str]) -> tuple[str, int] | None:
+        mark = ITEM_NUMBER.search(pair[1])
+        return (mark[1], int(mark[2]) - pair[0]) if mark else None
+
+    written = []
+    for kind, group in itertools.groupby(enumerate(items), list_of):
+        places, parts = zip(*group, strict=True)
+        html = ITEM_NUMBER.sub("", "".join(parts))
+        start = f"<ol type={kind[0]} start={kind[1] + places[0]}>" if kind else "<ul>"
+        written.append(f"{start}{html}</{start[1:3]}>")
+    return "".join(written)
 
 
 class _Writer:
@@ -119,7 +135,7 @@ class _Writer:
                 label = escape(item.marker_label or f"{number}.")
                 html = f"<p>{label} {html.removeprefix('<p>')}"
             parts.append(f"<li>{html}</li>")
-        return f"<ul>{''.join(parts)}</ul>"
+        return _as_lists(parts)
 
     def _table(self, table: anydoc.Table) -> str:
         grid = table.grid

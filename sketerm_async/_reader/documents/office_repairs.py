@@ -24,6 +24,8 @@ MAX_UNPACKED_BYTES = 256 << 20
 UNCOMPUTED = "some formulas were saved without their results, and their cells are empty"
 SCRIPT_TAGS = {0xFDD0: "<sup>", 0xFDD1: "</sup>", 0xFDD2: "<sub>", 0xFDD3: "</sub>"}
 SCRIPT_TAGS |= {0xFDD5: "<code>", 0xFDD6: "</code>"}
+# Before the text of an item that is given as a bullet: its kind of numeral, and its number.
+ITEM_NUMBER = re.compile("\ufdd7([1aAiI])(\\d{1,9})\ufdd7")
 
 Element = etree._Element  # noqa: SLF001
 
@@ -48,6 +50,7 @@ class Repaired(NamedTuple):
 _ALIGNMENTS = {"superscript": Look.RAISED, "subscript": Look.LOWERED, "baseline": Look.PLAIN}
 _FIXED_PITCH = "Courier|Consolas|Menlo|Monaco|Lucida Console| Mono\\b"
 _WORD_SIGNS = f"vanish|vertAlign|noBreakHyphen|:sym |Symbol|Wingdings|{_FIXED_PITCH}".encode()
+_NUMERALS = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _OFF = ("0", "false", "off")
 _NO_RESULT = re.compile(rb'<c (?![^>]*t="str")[^>]*><f\b[^<]*</f>(<v ?/>|<v></v>)?</c>')
 _RTF_TOKEN = re.compile(
@@ -109,7 +112,7 @@ class _Package:
             if any(b"</f>" in data and _NO_RESULT.search(data) for _, data in sheets):
                 warnings = (UNCOMPUTED,)
         elif form == "pptx":
-            self._edit(r"ppt/slides/\w+\.xml", b'baseline="[^0]|show="|hidden="', _slide)
+            self._edit(r"ppt/slides/\w+\.xml", b'baseline="[^0]|show="|hidden="|buAutoNum', _slide)
         elif form == "epub":
             self._edit(r".*\.x?html?", b"<su[bp]", _chapter)
         else:
@@ -265,9 +268,34 @@ def _slide(root: Element) -> None:
         shift = _attribute(run.find("{*}rPr"), "baseline").rstrip("%")
         for text in run.iterfind("{*}t") if shift.strip("0") else ():
             _apply(Look.LOWERED if shift.startswith("-") else Look.RAISED, text)
+    for box in root.iter("{*}txBody"):
+        _renumber(box)
     hidden = root.xpath("//*[*/*[local-name()='cNvPr'][@hidden='1' or @hidden='true']]")
     for each in root.iterfind("{*}cSld/{*}spTree") if root.get("show") in _OFF else hidden:
         each.clear()
+
+
+def _renumber(box: Element) -> None:
+    """anydoc counts on past a bullet, a plain paragraph or a new start. A slide begins again."""
+    # By level: the kind and start of the list that is under way, and its last number.
+    lists: dict[int, tuple[str, str, int]] = {}
+    counting, numbered, is_miscounted = set[int](), list[tuple[Element, Element, str]](), False
+    for paragraph in box.iterfind("{*}p"):
+        if (text := next((t for t in paragraph.iter("{*}t") if t.text), None)) is None:
+            continue
+        level = int(_attribute(paragraph.find("{*}pPr"), "lvl") or 0)
+        before = lists.get(level, ("", "", 0))
+        lists = {each: state for each, state in lists.items() if each < level}
+        if (bullet := paragraph.find("{*}pPr/{*}buAutoNum")) is not None:
+            kind, start = bullet.get("type", ""), bullet.get("startAt", "1")
+            goes_on = before[:2] == (kind, start)
+            lists[level] = kind, start, (number := before[2] + 1 if goes_on else int(start))
+            is_miscounted |= level in counting and not goes_on
+            counting = {each for each in counting if each < level} | {level}
+            numbered.append((bullet, text, f"\ufdd7{_NUMERALS.get(kind[:7], '1')}{number}\ufdd7"))
+    for bullet, text, mark in numbered if is_miscounted else ():
+        bullet.tag = str(bullet.tag).replace("buAutoNum", "buChar")
+        text.text = f"{mark}{text.text}"
 
 
 def _chapter(root: Element) -> None:

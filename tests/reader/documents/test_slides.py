@@ -1,4 +1,4 @@
-"""PowerPoint 97 files. LibreOffice saved this one, and shows it as the first test has it."""
+"""Lists in PowerPoint files. LibreOffice saved the old one, and shows it as `SHOWN` has it."""
 
 import contextlib
 import gzip
@@ -7,6 +7,9 @@ import random
 from pathlib import Path
 
 import olefile
+import pptx
+from lxml import etree
+from pptx.oxml.ns import qn
 
 from sketerm_async._reader.documents.converted import DocumentError
 from sketerm_async._reader.documents.old_slides import from_old_slides
@@ -38,6 +41,18 @@ Then
 
 def test_numbers_tables_raised_text_and_no_hidden_slide():
     assert files.read("ppt", DECK).markdown == SHOWN
+
+
+def test_a_new_files_numbers_start_again_where_its_slide_shows_that():
+    deck = pptx.Presentation()
+    box = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame
+    for text, level in zip("A12B1C1", (0, 1, 1, 0, 1, 0, 0), strict=True):
+        (paragraph := box.add_paragraph()).text, paragraph.level = f"Item {text}", level
+        if text.isdigit():
+            etree.SubElement(paragraph._p.pPr, qn("a:buAutoNum"), type="arabicPeriod")
+    deck.save(file := io.BytesIO())
+    shown = " ".join(files.read("pptx", file.getvalue()).markdown.split())
+    assert shown == "- Item A 1. Item 1 2. Item 2 - Item B 1. Item 1 - Item C 1. Item 1"
 
 
 def test_a_damaged_file_is_read_or_left_to_anydoc():
