@@ -146,8 +146,9 @@ class Guard(Feature):
             reply = session.send(cdp.Network.SetBlockedURLs(url_patterns=blocked))
             if target.type == "page":
                 yield valid(reply, "block_urls")
-        if self.tab.is_guarded:
+        if self.tab.is_guarded or self.is_cut_off:
             names = [*realms.UNGOVERNED, *(realms.UNJUDGED if self.active else ())]
+            names += ["SharedWorker"] if self.is_cut_off else ()
             names += untrusted.REMOVED if self.untrusted else ()
             realms.remove(session, target.type, names)
             if is_frame and self.tab.engine.settings.is_attached:

@@ -288,3 +288,11 @@ async def test_replay_tells_requests_apart_by_header_and_binary_body(browser, si
                 assert await page.evaluate(post, [part, byte]) == f"{part}ff0{byte}"
     posted = json.loads(file.read_text())["log"]["entries"][-1]["request"]["postData"]
     assert posted.keys() == {"mimeType", "text", "_encoding"}
+
+
+async def test_a_replayed_page_has_nothing_that_could_reach_the_network(browser, site, tmp_path):
+    url, kinds = site.add("/"), []
+    for use in ("record_har", "replay_har"):
+        async with browser.open_page(url, **{use: tmp_path / "a.har"}) as page:
+            kinds += await page.evaluate("[typeof SharedWorker, typeof RTCPeerConnection]")
+    assert kinds == ["function", "function", "undefined", "undefined"]
