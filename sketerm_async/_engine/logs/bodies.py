@@ -35,7 +35,7 @@ _BUFFERED = cdp.Network.Enable(
 )
 # A page that spins or shows a dialog answers nothing.
 RENDERER_WAIT = 5.0
-_FIRST_POLL, _SLOWEST_POLL = 0.05, 1.0
+_FIRST_POLL, _STALLED_POLL, _SLOWEST_POLL = 0.05, 0.4, 1.0
 _READ_COPIES = 'Response.prototype[Symbol.for("sketerm.readCopies")](%s, %d)'
 
 
@@ -137,7 +137,7 @@ class Bodies(Feature):
             if (body is not None or request.is_empty) and not request.finished:
                 self.hold(request.id, body or b"")
                 self.tab.requests.complete(request, len(body or b""))
-            elif pause == _SLOWEST_POLL and not (is_stalled or request.finished):
+            elif pause >= _STALLED_POLL and not (is_stalled or request.finished):
                 is_stalled = True
                 await self._read_a_copy(request)
 

@@ -8,7 +8,19 @@
   const MOST_KEPT = 64;
   if (Response.prototype[KEY]) return;
   let kept = [];
-  const isUnread = (response) => response.body && !response.bodyUsed && !response.body.locked;
+  // A copy would lock the stream that the page has taken from a response.
+  const taken = new WeakSet();
+  const { apply, get } = Reflect;
+  Object.defineProperty(Response.prototype, "body", {
+    get: new Proxy(Object.getOwnPropertyDescriptor(Response.prototype, "body").get, {
+      apply(getter, response) {
+        const body = apply(getter, response, []);
+        taken.add(response);
+        return body;
+      },
+    }),
+  });
+  const isUnread = (response) => !response.bodyUsed && !taken.has(response);
   const keep = (response) => {
     if (kept.includes(response) || !/no-store/i.test(response.headers.get("cache-control"))) return;
     kept = [...kept.filter((each) => !each.bodyUsed), response].slice(-MOST_KEPT);
@@ -25,7 +37,6 @@
     kept = kept.filter((each) => each.url !== url);
     for (const each of found.filter(isUnread)) readCopy(each, most).catch(() => {});
   };
-  const { get } = Reflect;
   const watcher = new Proxy(Object.create(Object.getPrototypeOf(Response.prototype)), {
     get(target, name, receiver) {
       try {

@@ -140,6 +140,18 @@ async def test_a_large_response_that_the_page_drops(browser, site, where):
     assert (await pending.body()).data == body
 
 
+async def test_a_stream_that_the_page_reads_late_is_left_to_it(browser, site):
+    for path in ("/late", "/dropped"):
+        site.add(path, bytes(5_000_000), headers={"Cache-Control": "no-store"})
+    page = await browser.new_page(site.add("/", BLANK))
+    async with page.expect_response("**/late") as pending:
+        await page.evaluate("fetch('/late').then((response) => void (self.kept = response.body))")
+        async with page.expect_response("**/dropped"):
+            await page.evaluate("void fetch('/dropped')")
+        assert await page.evaluate("new Response(kept).bytes().then((b) => b.length)") == 5_000_000
+    assert pending.value.size == 5_000_000
+
+
 async def test_a_response_that_does_not_finish_is_given_at_the_timeout(browser, site):
     def endless():
         yield b"data: first\n\n"
