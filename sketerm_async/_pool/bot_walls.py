@@ -17,8 +17,8 @@ Kind = Literal["challenge", "block"]
 _REFUSING = (401, 403, 405, 406, 429, 503)
 _MAX_MARKUP = 600_000
 _MAX_TEXT = 1500
-# What is read of a page has the text of its frames too.
-_MAX_CONTENT = 5 * _MAX_TEXT
+# Far more than that text can have, as the Markdown has the words of frames too.
+_MAX_WORDS = 1500
 _HUMAN_CHECK = re.compile(
     r"(?:verify|verifying|confirm|prove) (?:that )?you(?:'re| are) "
     r"(?:a )?(?:human|not a (?:ro)?bot)"
@@ -79,10 +79,11 @@ _CAPTCHAS = {
 }
 
 
-def bot_wall(navigation: Navigation, html: str, content: str = "") -> BotWall | None:
-    """What stands in for the page, if anything does. `content` is its text, if that was read."""
+def bot_wall(navigation: Navigation, html: str, markdown: str = "") -> BotWall | None:
+    """What stands in for the page, if anything does. `markdown` is what was read of it."""
     refused = navigation.status in _REFUSING
-    markup = html if len(html) <= _MAX_MARKUP and len(content) <= _MAX_CONTENT else ""
+    is_long = len(html) > _MAX_MARKUP or markdown.count(" ") > _MAX_WORDS
+    markup = "" if is_long else html
     for sign in _SIGNS:
         if sign.only_if_refused and not refused:
             continue

@@ -160,7 +160,7 @@ def fetched_of(navigation: Navigation, visit: VisitResult) -> Fetched:
         navigation,
         content,
         is_in_tab=visit.shown or visit.rendered,
-        bot_wall=bot_wall(navigation, visit.html, article.get("text") or ""),
+        bot_wall=bot_wall(navigation, visit.html, article.get("markdown") or ""),
         article=article or None,
         matches=visit.matches,
         is_static=visit.is_static,

@@ -113,6 +113,7 @@ class Landmarks:
         }
         self.never: list[Box] = [*self._pagers(), *self._suggestions()]
         mains: list[Box] = []
+        self._articles: list[Box] = []
         # The last position that is inside content, inside a section, and inside a frame.
         content_end = section_end = frame_end = 0
         whole = measures.chars[-1]
@@ -132,6 +133,8 @@ class Landmarks:
                 content_end = max(content_end, box.end)
                 if area == "main" and size and box.start >= frame_end:
                     mains.append(box)
+                elif area == "article":
+                    self._articles.append(box)
             elif area == "section":
                 section_end = max(section_end, box.end)
             elif size * 10 <= whole * 9 and (
@@ -171,7 +174,7 @@ class Landmarks:
         """Manuals keep their text in an `article`, if they have one, and name what is around it."""
         main, measures = self.main, self.measures
         inside = [box for box in self._layout.boxes if main.start <= box.start < main.end]
-        articles = [box for box in inside if area_of(box.node) == "article"]
+        articles = [box for box in self._articles if main.start <= box.start < main.end]
         if articles and all(box.end <= articles[0].end for box in articles):
             rest = sum(
                 len(block.words) - block.linked
@@ -184,7 +187,7 @@ class Landmarks:
             for box in inside
             if box.node.attrs
             and box.node.tag != "section"
-            and _SURROUNDINGS.search(box.node.names())
+            and _names_surroundings(box.node.attrs.get("class"), box.node.attrs.get("id"))
             and not (self.has_main and measures.link_share(box) < 0.5)
             and not self._is_in_the_text(box)
             and (measures.link_share(box) > 0.5 or measures.size(box) * 4 < measures.size(main))
@@ -286,7 +289,7 @@ class Landmarks:
     def shop_controls(self) -> list[int]:
         """The blocks of a shop's buttons, and beside those of the form that asks for an alert."""
         blocks = self._layout.blocks
-        found = [at for at, block in enumerate(blocks) if is_shop_button(block)]
+        found = list(compress(range(len(blocks)), map(is_shop_button, blocks)))
         for box in self._layout.boxes if found else ():
             if box.node.tag == "form" and self.measures.size(box) < _MAX_ALERT:
                 text = " ".join(block.words for block in blocks[box.start : box.end])
@@ -336,6 +339,11 @@ class Landmarks:
 @lru_cache(maxsize=8192)
 def _is_telling(names: str | None) -> bool:
     return bool(names and _TELLING.search(names.lower()))
+
+
+@lru_cache(maxsize=1024)
+def _names_surroundings(*names: str | None) -> bool:
+    return bool(_SURROUNDINGS.search(" ".join(filter(None, names)).lower()))
 
 
 def _turns_page(link: Node) -> bool:

@@ -249,4 +249,5 @@ class Series:
 
 
 def _first_class(box: Box) -> str:
-    return box.node.get("class").partition(" ")[0].rstrip("0123456789")
+    classes = box.node.attrs.get("class")
+    return classes.partition(" ")[0].rstrip("0123456789") if classes else ""

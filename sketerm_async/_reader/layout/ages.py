@@ -22,8 +22,8 @@ _LEAD = re.compile(r"^\D* (?:at|on) (?=\w+\.? \d|\d)")
 
 def date_of_age(node: Node) -> str:
     """The date to write in place of `node`, if it shows an age and has the date in its markup."""
-    moment = _MOMENT.match(node.get("datetime"))
-    tooltip = next(filter(_YEAR.search, map(node.get, _TOOLTIPS)), "")
+    moment = _MOMENT.match(node.get("datetime")) if "datetime" in node.attrs else None
+    tooltip = next(filter(_YEAR.search, filter(None, map(node.attrs.get, _TOOLTIPS))), "")
     if not (moment or tooltip) or len(text := node.text(_MAX_AGE)) > _MAX_AGE:
         return ""
     # A custom element writes its date anew for each visitor, in any language.

@@ -56,6 +56,7 @@ _LEAVES = frozenset(
 )
 _PLAIN = frozenset({"div", "p", "ul", "ol", "dd", "section", "article", "figure"})
 _ODD = KEEPS_LINES | STRUCK | RAISED | LOWERED | CLIPPED
+_OF_TEXT = INVISIBLE | KEEPS_LINES
 _STYLED = BOXED | CLIPPED | RESIZED | STRUCK | RAISED | LOWERED
 # Looking up an enum's member is slow, and these are needed for every element.
 _NO_HINT, _CREDIT, _CLIPPED = Hint.NONE, Hint.CREDIT, Hint.CLIPPED
@@ -88,7 +89,7 @@ class InlineWalker(ABC):
     def children(self, parent: Node) -> None:
         pieces, flow = self._pieces, self.flow
         append = pieces.append
-        own = parent.look & (INVISIBLE | KEEPS_LINES)
+        own = parent.look & _OF_TEXT
         previous = None
         for node in parent.children:
             if type(node) is not Node:
@@ -126,6 +127,14 @@ class InlineWalker(ABC):
                 previous = node
                 if look & _STYLED or tag != "span" or hint or "id" in attrs:
                     self.inline(node, hint)
+                elif (
+                    len(inner := node.children) == 1
+                    and type(word := inner[0]) is str
+                    and pieces
+                    and not look & _OF_TEXT
+                ):
+                    flow.linked += len(word.strip()) if self._in_link else 0
+                    append(word)
                 else:
                     self.children(node)
             elif not node.children and tag == "div" and not pieces and "id" not in attrs:

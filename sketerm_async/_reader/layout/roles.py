@@ -6,7 +6,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from ..tree.keywords import Keywords
-from ..tree.nodes import CLIPPED, LOWERED, RAISED, Node
+from ..tree.nodes import CLIPPED, HIDDEN, LOWERED, RAISED, Node
 
 
 class Hint(IntEnum):
@@ -102,11 +102,15 @@ def sign_of(icon: Node, hint: Hint) -> str:
 
 
 def is_signature(term: Node) -> bool:
-    return any(_SIGNATURE.search(node.get("class")) for node in (term, *term.elements()[:3]))
+    if _SIGNATURE.search(term.get("class")):
+        return True
+    return any(_SIGNATURE.search(node.get("class")) for node in term.elements()[:3])
 
 
 def is_permalink(link: Node, in_title: bool) -> bool:
     """Whether a link to an anchor only offers the address of the place where it stands."""
+    if not in_title and _starts_with_a_word(link):
+        return False
     text = link.text(80)
     sign = text.strip(_PERMALINK_SIGNS)
     if not sign or (in_title and len(sign) == 1 and unicodedata.category(sign) == "So"):
@@ -119,6 +123,17 @@ def is_permalink(link: Node, in_title: bool) -> bool:
         and all(_is_clipped(part) or not part.text(5).strip(_PERMALINK_SIGNS) for part in parts)
         and not any(isinstance(child, str) and child.strip() for child in link.children)
     )
+
+
+def _starts_with_a_word(node: Node) -> bool:
+    while node.children:
+        first = node.children[0]
+        if type(first) is not Node:
+            return first[:1].isalnum()
+        if first.look & HIDDEN or first.tag in ("script", "noscript"):
+            break
+        node = first
+    return False
 
 
 def is_named_picture(node: Node, in_cell: bool) -> bool:

@@ -164,6 +164,8 @@ class _Walker(InlineWalker):
             is_group = isinstance(child, Node) and child.tag == "div" and not child.look & ~BLOCK
             parts += child.children if isinstance(child, Node) and is_group else [child]
         for part in parts:
+            if type(part) is str and part.isspace() and not flow.pieces:
+                continue
             if isinstance(part, Node) and part.tag in ("dt", "dd"):
                 flow.flush()
                 # Signatures in a row are forms of one thing. Other terms may be an index.

@@ -179,12 +179,14 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
             continue
         for opening in openings:
             before, _, prelude = opening.rpartition(";")
-            declare(before)
+            if before:
+                declare(before)
             is_read = blocks[-1].holds and len(blocks) < _MAX_DEPTH
             blocks.append(
                 _opened(blocks[-1], prelude.strip(), screen, layers) if is_read else _UNREAD
             )
-        declare(body)
+        if body:
+            declare(body)
         if len(blocks) > 1:
             blocks.pop()
     return Sheet(tuple(groups), tuple(layers), animations)

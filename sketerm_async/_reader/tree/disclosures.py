@@ -15,7 +15,8 @@ from .nodes import BLOCK, CLICKABLE, HEADINGS, HIDDEN, INVISIBLE, Node
 _UNSEEN = HIDDEN | INVISIBLE
 _POINTERS = ("aria-controls", "data-target", "data-bs-target", "data-tab", "data-tab-target")
 _TOGGLES = ("aria-expanded", "data-toggle", "data-bs-toggle")
-_TELLING = frozenset({*_POINTERS, *_TOGGLES, "role", "for"})
+_OF_CONTROLS = frozenset({*_POINTERS, *_TOGGLES})
+_TELLING = _OF_CONTROLS | {"role", "for"}
 _POPUP_ROLES = ("dialog", "alertdialog", "menu", "menubar", "listbox", "tooltip", "navigation")
 _POPUP = re.compile(r"modal|dialog|dropdown|menu|navbar|popup|popover|offcanvas|drawer|tooltip")
 _FOLDING = re.compile(r"accordion|faq|collaps|toggle|expand|disclos|spoiler|question|answer")
@@ -112,7 +113,7 @@ class _Page:
             self._panels[node.get("aria-labelledby")] = node
         if node.tag == "label" and node.get("for"):
             self.labelled.append(node.get("for"))
-        if role == "tab" or any(name in node.attrs for name in (*_POINTERS, *_TOGGLES)):
+        if role == "tab" or not _OF_CONTROLS.isdisjoint(node.attrs):
             self.controls.append(node)
             self._awaiting.setdefault(_pointer_of(node), []).append(node)
 
@@ -124,9 +125,9 @@ class _Page:
         if not pairs:
             pairs = list(zip(tabs, self._panels_in_order(strip, tabs), strict=False))
         for tab, panel in pairs:
-            if any(above is tab for above in self._above(panel)):
+            if tab in self._above(panel):
                 self._open(panel, None, moves_label=False)
-            elif not any(above is panel for above in self._above(tab)):
+            elif panel not in self._above(tab):
                 self._open(panel, tab, moves_label=True)
 
     def _panel_of(self, tab: Node) -> Node | None:
@@ -178,9 +179,9 @@ class _Page:
         panel = self._target(control)
         if panel is None and control.get("aria-expanded") == "false":
             self._open_rows(control)
-        if panel and panel.look & _UNSEEN and not any(a is panel for a in self._above(control)):
+        if panel and panel.look & _UNSEEN and panel not in self._above(control):
             before = self._before(panel)
-            is_labelled = any(node is before for node in (control, *self._above(control)))
+            is_labelled = before is control or before in self._above(control)
             self._open(panel, None if is_labelled else control, moves_label=False)
 
     def _open_rows(self, control: Node) -> None:
@@ -210,15 +211,19 @@ class _Page:
             show(panel)
             return
         label = self._before(panel)
-        if (
-            label is None
-            or label.look & _UNSEEN
-            or not 0 < len(label.text(_MAX_LABEL)) < _MAX_LABEL
-        ):
+        if label is None or label.look & _UNSEEN:
+            return
+        if not 0 < len(text := label.text(_MAX_LABEL)) < _MAX_LABEL:
+            return
+        parts = [label, *label.descendants()]
+        says_so = "false" in [part.attrs.get("aria-expanded") for part in parts]
+        is_named = _folds(label) or _folds(panel)
+        in_named = any(map(_folds, islice(self._above(panel), 2)))
+        asks = text.rstrip(" +▾▼›").endswith(("?", "？"))
+        if not (says_so or is_named or in_named or asks):
             return
         if _SOURCE.search(panel.names()) or panel.text(_MAX_LABEL) == label.text():
             return
-        parts = [label, *label.descendants()]
         if _STATUS.search(f"{panel.names()} {panel.get('role')}") or any(
             part.get("aria-haspopup") not in ("", "false")
             or part in self._opened
@@ -226,22 +231,18 @@ class _Page:
             for part in parts
         ):
             return
-        says_so = any(part.get("aria-expanded") == "false" for part in parts)
         can_be_pressed = any(
             part.tag in ("button", "label") or part.look & CLICKABLE or "onclick" in part.attrs
             for part in parts
             if not part.get("href") or "#" in part.get("href")
         )
-        is_named = _FOLDING.search(f"{label.names()} {panel.names()}")
-        in_named = _FOLDING.search(" ".join(n.names() for n in [*self._above(panel)][:2]))
-        asks = label.text(_MAX_LABEL).rstrip(" +▾▼›").endswith(("?", "？"))
         is_title = label.tag == "dt" or label.tag in HEADINGS
         if (
             says_so
             or (can_be_pressed and (is_named or in_named or asks))
             or ((is_named or in_named) and (asks or is_title))
             or (asks and is_title)
-            or (_FOLDING.search(label.names()) and _FOLDING.search(panel.names()))
+            or (_folds(label) and _folds(panel))
         ):
             self._open(panel, None, moves_label=False)
 
@@ -272,6 +273,10 @@ class _Page:
     def _above(self, node: Node) -> Iterator[Node]:
         while node in self.parents:
             yield (node := self.parents[node])
+
+
+def _folds(node: Node) -> bool:
+    return bool(node.attrs and _FOLDING.search(node.names()))
 
 
 def _pointer_of(control: Node) -> str:

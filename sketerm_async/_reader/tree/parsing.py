@@ -34,7 +34,7 @@ def _check_nesting(source: AnyStr, tag: AnyStr, end_tag: AnyStr) -> None:
 
     Each such start has twice the tags of the last, or twice the tags that lack an end tag.
     """
-    if len(source) < 3 * MAX_OPEN_ELEMENTS:
+    if len(source) < 3 * MAX_OPEN_ELEMENTS or source.count(tag) < MAX_OPEN_ELEMENTS:
         return
     tags = unclosed = 0
     most_tags, most_unclosed = 4 * MAX_OPEN_ELEMENTS, MAX_OPEN_ELEMENTS

@@ -97,6 +97,7 @@ _SYNTAX = {
 }
 _MARK = re.compile("[\ud800-\ud823]")
 _IN_URL = re.compile(r"[\s<>\\|`\"]|&(?=#?\w+;)")
+_UNUSUAL_IN_URL = re.compile(r"[^!#-%'*-;=?-\[\]-_a-{}~]")
 _IN_TEX = re.compile(r"\\.|[$`]|<(?=[a-zA-Z/!?])|\](?=[(:])")
 
 _NOT_TEXT = re.compile(
@@ -176,14 +177,14 @@ def as_markdown(tidied: str, *, starts_line: bool = True, in_cell: bool = False)
         for mark, syntax in _SYNTAX.items():
             text = text.replace(mark, syntax)
     parts[::2] = text.split(_SPAN)
-    parts[1::2] = [_span(span, in_cell) for span in spans]
+    parts[1::2] = map(_span_in_cell if in_cell else _span, spans)
     return "".join(parts)
 
 
 def _escaped(text: str, starts_line: bool) -> str:
     text = _IN_TEXT.sub(_with_backslash, text)
     if starts_line and ("\n" in text or not text[:1].isalpha()):
-        text = _AT_LINE_START.sub(r"\g<0>\\", text)
+        text = _AT_LINE_START.sub(_before_backslash, text)
     return text
 
 
@@ -191,12 +192,16 @@ def _with_backslash(match: re.Match[str]) -> str:
     return f"\\{match[0]}"
 
 
+def _before_backslash(match: re.Match[str]) -> str:
+    return f"{match[0]}\\"
+
+
 def _with_escaped_labels(text: str) -> str:
     """A bracket in a link's or an image's text would end it."""
     out, depth = [], 0
     for part in re.split(f"([{LINK}{IMAGE}{END}])", text):
         depth += (part in (LINK, IMAGE)) - (part == END)
-        out.append(_BRACKET.sub(r"\\\g<0>", part) if depth else part)
+        out.append(_BRACKET.sub(_with_backslash, part) if depth else part)
     return "".join(out)
 
 
@@ -246,9 +251,17 @@ def _is_punctuation(char: str) -> bool:
     return category[0] in "PS" or category == "Cs"
 
 
-def _span(span: str, in_cell: bool) -> str:
+def _span_in_cell(span: str) -> str:
+    return _span(span).replace("|", r"\|")
+
+
+def _span(span: str) -> str:
     content = span[1:-1].replace("\n", " ")
+    if span[0] == CODE and "`" not in content:
+        return f"`{content}`"
     if span[0] == TARGET:
+        if not _UNUSUAL_IN_URL.search(content):
+            return f"]({content})"
         url = _IN_URL.sub(_quoted, content)
         if "(" in url or ")" in url:
             return f"]({url})" if re.fullmatch(r"[^()]*(\([^()]*\)[^()]*)*", url) else f"](<{url}>)"
@@ -261,7 +274,7 @@ def _span(span: str, in_cell: bool) -> str:
             ticks += "`"
         space = " " * (content.startswith("`") or content.endswith("`"))
         content = f"{ticks}{space}{content}{space}{ticks}"
-    return content.replace("|", r"\|") if in_cell else content
+    return content
 
 
 def _quoted(match: re.Match[str]) -> str:

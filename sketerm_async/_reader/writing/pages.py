@@ -119,8 +119,10 @@ class _Writer:
         if text.strip() and not (block.is_headline and block.kind is Kind.HEADING):
             previous, self._previous_in_text = self._previous_in_text, block
             if previous is not None:
-                is_close = _continues_table(previous, block) or (
-                    _shares_list(previous, block) and Kind.CODE not in (previous.kind, block.kind)
+                is_close = (block.cells and _continues_table(previous, block)) or (
+                    block.nests
+                    and _shares_list(previous, block)
+                    and Kind.CODE not in (previous.kind, block.kind)
                 )
                 self._text.append("\n" if is_close else "\n\n")
             self._text.append(text)
@@ -190,7 +192,8 @@ class _Writer:
         if label:
             markdown = label + ("" if block.kind is Kind.TEXT else "\n\n") + markdown
         if self._markdown:
-            gap = "\n" if self._is_tight(block, begins) else f"\n{between.rstrip()}\n"
+            is_tight = (block.cells or begins) and self._is_tight(block, begins)
+            gap = "\n" if is_tight else f"\n{between.rstrip()}\n"
             self._markdown.append(gap)
             self._line += gap.count("\n")
         if self.page:
