@@ -268,7 +268,7 @@ class Frontier:
             return is_left
         if reason := self._refusal(url, depth) or self._over_limit(url, is_next_page):
             self.leave(url, depth, reason)
-            if reason in ("off_site", "include", "exclude"):
+            if reason in ("off_site", "include", "exclude", "max_depth"):
                 self._recent[url] = depth, reason
             return False
         self._insert(url, Kind.PAGE, depth, Rank.ORDINARY, copy_of=copy_of)
@@ -468,6 +468,7 @@ class Frontier:
         *,
         copy_of: int | None = None,
     ) -> None:
+        self._recent.pop(url, None)
         counts = self._state.counts
         counts.positions += 1
         self._db.execute(

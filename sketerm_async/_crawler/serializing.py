@@ -10,6 +10,10 @@ import msgspec
 _RAW_CONTROLS = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
+# A pattern that starts with one byte is searched for many times as fast.
+_RAW_CONTROLS_IN_BYTES = [re.compile(e).search for e in (b"\xc2[\x80-\x9f]", b"\xe2\x80[\xa8\xa9]")]
+
+
 def _other(value: Any) -> object:
     return value.model_dump(mode="json") if hasattr(value, "model_dump") else str(value)
 
@@ -33,4 +37,7 @@ def to_plain_data(data: object, *, exact: bool = False) -> Any:
 
 def as_json(value: object) -> str:
     """A `Decimal` is written as a number, with all its digits."""
-    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", _encode(value).decode())
+    data = _encode(value)
+    if b"\x7f" not in data and not any(search(data) for search in _RAW_CONTROLS_IN_BYTES):
+        return data.decode()
+    return _RAW_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", data.decode())

@@ -21,6 +21,11 @@ def memory_limit(job: Job, size: int) -> int:
     return MAX_MEMORY if is_packed else max(MAX_MEMORY, MEMORY_PER_PAGE_BYTE * size)
 
 
+def unwatched(job: Job) -> float:
+    """The seconds until it is first measured. Only a file that unpacks grows much sooner."""
+    return POLL_SECONDS if isinstance(job, DocumentJob) else 0.5
+
+
 def memory_of(pid: int) -> int:
     import psutil  # Slow to import, and most jobs end before they are measured.
 

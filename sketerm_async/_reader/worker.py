@@ -39,8 +39,8 @@ def _failure(what: str, error: Exception) -> Failure:
 
 
 def main() -> None:
+    gc.disable()
     try:
-        from .documents.reading import run as read_document
         from .responses import run
     except Exception as error:
         _send(_failure("the reader cannot start", error))
@@ -50,12 +50,15 @@ def main() -> None:
     # A read makes many objects and few cycles, so collecting often only costs time.
     gc.freeze()
     gc.set_threshold(100_000)
+    gc.enable()
     _send(None)
     decoder = msgpack.Decoder(Job)
     while True:
         try:
             job = decoder.decode(jobs.get())
             if isinstance(job, DocumentJob):
+                from .documents.reading import run as read_document
+
                 _send(read_document(job))
             else:
                 with no_collection():

@@ -60,7 +60,7 @@ class Workers:
         while True:
             with off_the_clock():
                 process, is_new = await self._take(fresh=is_last_try)
-            task = self._tasks.start(self._ask(process, data, limit))
+            task = self._tasks.start(self._ask(process, data, limit, limits.unwatched(job)))
             try:
                 answer = await Shared(task)
             except asyncio.CancelledError:
@@ -86,7 +86,9 @@ class Workers:
             self._turns.release()
             raise
 
-    async def _ask(self, process: Process, data: bytes, limit: int) -> Reading | Failure | None:
+    async def _ask(
+        self, process: Process, data: bytes, limit: int, unwatched: float
+    ) -> Reading | Failure | None:
         """None if the worker died. Ends the turn."""
         assert process.stdin is not None
         loop = asyncio.get_running_loop()
@@ -102,7 +104,7 @@ class Workers:
                 watch = loop.call_later(limits.POLL_SECONDS, check_memory)
 
         started = loop.time()
-        watch = loop.call_later(limits.POLL_SECONDS, check_memory)
+        watch = loop.call_later(unwatched, check_memory)
         try:
             process.stdin.write(LENGTH.pack(len(data)) + data)
             with suppress(asyncio.IncompleteReadError):
@@ -110,7 +112,7 @@ class Workers:
         finally:
             timer.cancel()
             watch.cancel()
-            may_have_grown = loop.time() - started > limits.POLL_SECONDS
+            may_have_grown = loop.time() - started > unwatched
             is_bloated = may_have_grown and limits.memory_of(process.pid) > MAX_IDLE_MEMORY
             if answer is None or is_over or is_bloated:
                 self._end(process)

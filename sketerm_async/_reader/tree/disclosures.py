@@ -181,7 +181,7 @@ class _Page:
             self._open_rows(control)
         if panel and panel.look & _UNSEEN and panel not in self._above(control):
             before = self._before(panel)
-            is_labelled = before is control or before in self._above(control)
+            is_labelled = before in (control, *self._above(control))
             self._open(panel, None if is_labelled else control, moves_label=False)
 
     def _open_rows(self, control: Node) -> None:
