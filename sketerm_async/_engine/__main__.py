@@ -13,7 +13,7 @@ if __name__ == "__main__":
 
     from sketerm_async._engine.postponed import postponed
 
-    with postponed("bz2", "lzma"):
+    with postponed("bz2", "lzma", "zlib"):
         from sketerm_async._engine.main import main
 
     sys.exit(main(sys.argv[1:]))

@@ -47,7 +47,7 @@ FEATURES = (
     ListedFeature("identity.session_storage", "SessionStorage"),
     ListedFeature("identity.passkeys", "Authenticator"),
     # Late, so that a hook hears of an event after the features that it asks about it.
-    ListedFeature("hooks.hooks", "HookScope"),
+    ListedFeature("hooks.scope", "HookScope"),
     # After that, so that these scripts find the exposed functions.
     ListedFeature("hooks.scripts", "InitScripts", options=("init_scripts",)),
 )

@@ -14,7 +14,7 @@ from .._wire.errors import SketermError
 from .._wire.network.devtools_address import HEADERS_VARIABLE, URL_VARIABLE, headers_from_text
 from .chromium.launch import Process
 from .chromium.settings import Settings
-from .postponed import postponed
+from .postponed import hidden, postponed
 
 _OTHER_GROUPS = ("panes", "app", "term", "files", "net", "ui")
 
@@ -99,6 +99,8 @@ def main(argv: Sequence[str]) -> int:
         # Only a load with no browser needs TLS, whose library would add a sixth to our memory.
         with postponed("ssl", "asyncio.sslproto"):
             import asyncio  # noqa: F401
+        with hidden("typing_extensions"):
+            import msgspec  # noqa: F401
         # Importing the rest takes about as long as Chromium's start, so the two run side by side.
         from .serving import serve
 

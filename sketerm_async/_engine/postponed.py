@@ -1,10 +1,11 @@
-"""Keeping a library from importing a large module that it seldom uses."""
+"""Keeping a library from importing a large module that it seldom uses, or can do without."""
 
 import contextlib
 import importlib
 import sys
 from collections.abc import Iterator
 from types import ModuleType
+from typing import Any
 
 
 class _StandIn(ModuleType):
@@ -30,3 +31,15 @@ def postponed(*names: str) -> Iterator[None]:
         for name, stand_in in stand_ins.items():
             if sys.modules.get(name) is stand_in:
                 del sys.modules[name]
+
+
+@contextlib.contextmanager
+def hidden(name: str) -> Iterator[None]:
+    """In the block, this module seems not to be installed, unless it is imported already."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault(name, None)
+    try:
+        yield
+    finally:
+        if modules[name] is None:
+            del modules[name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import secrets
+import os
 import weakref
 from collections.abc import Sequence
 from types import TracebackType
@@ -92,7 +92,7 @@ class Script:
         return value if into is None else structure(value, into)
 
     async def handle(self, timeout: float | None) -> JSHandle:
-        name = self._arguments.keep = secrets.token_hex(8)
+        name = self._arguments.keep = os.urandom(8).hex()
         return JSHandle(self._page, name, parse((await self._run(timeout)).kept, KeptValue))
 
     async def _run(self, timeout: float | None) -> ScriptResult:

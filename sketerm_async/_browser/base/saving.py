@@ -1,6 +1,5 @@
 """Files that the caller asked for."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -41,6 +40,8 @@ async def make_folder(folder: Path) -> None:
 
 async def save(path: PathLike, data: bytes) -> SavedFile:
     """Replace `path` in one step with an owner-only file, making its folder if need be."""
+    import hashlib
+
     place = absolute(path)
     await make_folder(place.parent)
 

@@ -1,7 +1,6 @@
 """Evidence: what a page showed and requested, as a folder that can be kept."""
 
 import contextlib
-import hashlib
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -117,6 +116,8 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
 
 def _screenshot_form(picture: Screenshot) -> dict[str, Any]:
+    import hashlib
+
     return {
         "file": "screenshot.png",
         "bytes": len(picture.data),

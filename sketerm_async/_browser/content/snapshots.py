@@ -26,7 +26,7 @@ from ..._wire.errors import (
     UnavailableError,
 )
 from ..._wire.tree.nodes import Node, add_hints, has_header, parse_tree
-from ..._wire.tree.queries import QueryKind
+from ..._wire.tree.query_kinds import QueryKind
 from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
 from ..base.core import PageCore
 from ..base.countdown import Countdown

@@ -7,7 +7,7 @@ the browser's task group, so a block has no group to wrap its errors in, and any
 import abc
 import contextlib
 import inspect
-import secrets
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, NamedTuple
 
@@ -48,7 +48,7 @@ class Hook:
     """`on_item` must not block. `unfinished` has the ids of the items that handlers have taken."""
 
     def __init__(self, scope: Scope, on_item: Callable[[Item], None] = lambda _: None) -> None:
-        self.token = secrets.token_hex(8)
+        self.token = os.urandom(8).hex()
         self.browser = scope.browser
         self.dropped = 0
         self.unfinished: set[int] = set()

@@ -5,7 +5,8 @@ from typing import Any, TypedDict, Unpack
 
 import msgspec
 
-from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming, Outgoing
+from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming
+from ..._wire.arguments.requests import Outgoing
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page.navigation import without_credentials
 from ..._wire.public import public

@@ -5,8 +5,8 @@ from typing import Any, TypedDict, Unpack
 
 import anyio
 
-from ..._wire.arguments.hooks import Incoming, Outgoing, RequestAnswerArguments
-from ..._wire.arguments.requests import RequestFacts
+from ..._wire.arguments.hooks import Incoming, RequestAnswerArguments
+from ..._wire.arguments.requests import Outgoing, RequestFacts
 from ..._wire.codec import parse
 from ..._wire.errors import (
     ClosedError,

@@ -4,7 +4,6 @@ import abc
 import contextlib
 import os
 import re
-import secrets
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -135,7 +134,7 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
     async def add_init_script(self, script: str | os.PathLike[str]) -> None:
         """Add to `init_scripts`, from the next document on. Engine only."""
         (source,) = read_scripts([script])
-        change = InjectArguments(name=secrets.token_hex(8), script=source)
+        change = InjectArguments(name=os.urandom(8).hex(), script=source)
         await self._change(change, {"init_scripts": [source]})
 
     async def set_offline(self, offline: bool = True) -> None:

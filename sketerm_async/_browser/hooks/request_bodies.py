@@ -1,7 +1,6 @@
 """The bodies and queries of the requests that a caller makes or changes."""
 
 import os
-import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -51,7 +50,7 @@ def encode_fields(fields: Fields) -> str:
 
 async def encode_multipart(fields: Fields) -> tuple[bytes, str]:
     """The body and its content type. A `Path` or a `FilePayload` is sent as a file."""
-    boundary, parts, size = secrets.token_hex(16), list[bytes](), 0
+    boundary, parts, size = os.urandom(16).hex(), list[bytes](), 0
     for name, given in _pairs(fields):
         head = f'--{boundary}\r\nContent-Disposition: form-data; name="{name.translate(_ESCAPES)}"'
         value = given

@@ -9,7 +9,7 @@ policy and the route hold for it.
 # ruff: noqa: SLF001
 import base64
 import contextlib
-import secrets
+import os
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, Literal, Self
@@ -262,7 +262,7 @@ class SocketMethods(HookOwner):
             raise InvalidArgsError("the handler must be an async function of the socket")
         hook: Hook = Hook(self._scope, lambda item: hook.handle(lambda: sockets.answer(item)))
         sockets: _Sockets = _Sockets(hook, url_matcher(url, self._scope.base_url), handler)
-        name = f"__sockets_{secrets.token_hex(8)}"
+        name = f"__sockets_{os.urandom(8).hex()}"
         script = text_beside(__file__, "websockets.js")
         async with hook.opened(ExposeArguments(name=name, then=f"({script})('{name}')")):
             yield

@@ -1,6 +1,6 @@
 """`context.passkeys`."""
 
-import secrets
+import os
 from collections.abc import Awaitable, Callable
 
 from ..._wire.arguments.identity import NewPasskey, StorageArguments, StorageResult
@@ -30,7 +30,7 @@ class Passkeys:
 
         `user_handle` is the server's id for the user, of 1 to 64 bytes. It is random by default.
         """
-        user = secrets.token_bytes(16) if user_handle is None else user_handle
+        user = os.urandom(16) if user_handle is None else user_handle
         if not (isinstance(rp_id, str) and rp_id and "/" not in rp_id):
             raise InvalidArgsError(f"rp_id must be a domain such as example.com, not {rp_id!r}")
         if not (isinstance(user, bytes) and 0 < len(user) <= 64):

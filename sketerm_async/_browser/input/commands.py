@@ -1,6 +1,6 @@
 """Sending a locator's command: a question about an element, or an action on it."""
 
-import secrets
+import os
 from typing import Any
 
 from msgspec.structs import replace
@@ -49,7 +49,7 @@ async def act(
 async def _act_once(
     page: PageCore, steps: Steps, command: Command, until: ActionWait, timeout: float | None
 ) -> ActionResult:
-    token = secrets.token_hex(4)
+    token = os.urandom(4).hex()
     arguments = LocatorArguments(steps=tuple(steps), command=command, wait_until=until, token=token)
     try:
         done = await page.run(arguments, timeout=timeout)

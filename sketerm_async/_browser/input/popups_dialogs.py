@@ -2,7 +2,7 @@
 
 import contextlib
 import inspect
-import secrets
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 import anyio
@@ -91,7 +91,7 @@ async def answering_dialogs(
     if not (isinstance(accept, bool) or callable(accept)):
         raise InvalidArgsError("accept must be True, False or a function")
     check_text("" if text is None else text)
-    token = secrets.token_hex(8)
+    token = os.urandom(8).hex()
     answer = accept if isinstance(accept, bool) else None
     rule = DialogArguments(action="arm", token=token, accept=answer, text=text)
     deciding, errors = anyio.CancelScope(), list[Exception]()

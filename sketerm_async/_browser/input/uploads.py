@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import secrets
 from collections.abc import AsyncIterator, Iterable
 from pathlib import Path
 
@@ -94,7 +93,7 @@ class FileChooserMethods(PageBase):
         `Locator.upload` does the whole job. Leaving the block waits up to `timeout` for the
         picker, and raises `SketermTimeoutError` if none opens.
         """
-        core, token = self._core, secrets.token_hex(8)
+        core, token = self._core, os.urandom(8).hex()
         seconds, caught = core.seconds(timeout), list[FileChooser]()
         core.backend.require("engine", "catching a file picker")
         try:

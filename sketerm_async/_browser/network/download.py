@@ -1,6 +1,5 @@
 """One downloaded file."""
 
-import hashlib
 from pathlib import Path
 
 import anyio.to_thread
@@ -78,6 +77,8 @@ def read_downloads(result: DownloadResult) -> list[Download]:
 
 
 async def digest_of(path: Path) -> str:
+    import hashlib
+
     def digest() -> str:
         try:
             with path.open("rb") as file:

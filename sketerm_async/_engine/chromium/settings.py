@@ -1,6 +1,7 @@
 """The engine's settings, and the Chromium flags that follow from them."""
 
 import shutil
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from types import MappingProxyType
@@ -16,6 +17,8 @@ _FEATURES_ON = (
     # The prefetches of speculation rules pass by interception. With no slots, none ever starts.
     "PrefetchSchedulerTesting:kPrefetchSchedulerTestingActiveSetSizeLimitForBase/0"
     "/kPrefetchSchedulerTestingActiveSetSizeLimitForBurst/0",
+    # On Linux the network's own process has no sandbox, and is a seventh of the work of a start.
+    *(["NetworkServiceInProcess2"] if sys.platform == "linux" else []),
 )
 _FEATURES_OFF = (
     # Each of these makes a load build or keep something that a program has no use for.

@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterator
 
 import msgspec
 
-from ..._wire.arguments.hooks import Outgoing
-from ..._wire.arguments.requests import HeaderPairs
+from ..._wire.arguments.requests import HeaderPairs, Outgoing
 from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
 from ..bounded import BoundedDict

@@ -18,7 +18,6 @@ from ..._wire.arguments.facts import LoadResult
 from ..._wire.arguments.network import DownloadRow, DownloadState
 from ..._wire.arguments.opening import OpenOptions
 from ..._wire.network.kinds import BlockReason
-from ..._wire.page.file_names import safe_name
 from ..._wire.page.navigation import Outcome, without_credentials
 from .. import cdp
 from ..chromium.devtools import Session, Target
@@ -220,6 +219,8 @@ class Downloads(Feature):
             self.track(event, load if is_load and is_new else None)
 
     def track(self, event: cdp.Page.DownloadWillBegin, load: Load | None) -> None:
+        from ..._wire.page.file_names import safe_name
+
         guid = event.guid
         folder = self.directory or self._transfers.folder / f"{guid}.d"
         download = self._running[guid] = self.add(

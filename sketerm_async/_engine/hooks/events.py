@@ -25,7 +25,8 @@ from ..logs.console import Console
 from ..logs.network_log import kind_of
 from ..logs.request_details import failure_of, request_facts, response_facts, transfer_of
 from .hooks import Hook
-from .workers import Workers, worker_facts
+from .worker_tool import worker_facts
+from .workers import Workers
 
 E = TypeVar("E", bound=cdp.Event)
 

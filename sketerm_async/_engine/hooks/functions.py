@@ -16,7 +16,8 @@ from ..chromium.devtools import Session, Target
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..engine import Engine
-from .hooks import Hook, HookScope, hook_named, hooks_of, unless_gone
+from .hooks import Hook, hook_named, hooks_of, unless_gone
+from .scope import HookScope
 from .scripts import remove_script, run_everywhere
 
 MAX_OPEN_CALLS = 1000

@@ -1,7 +1,6 @@
 """What every hook has: the tabs that it covers, and a bounded queue that the client polls.
 
-A hook is set up on each target that it covers, present or to come. With none open, a new target
-costs one empty loop.
+A hook is set up on each target that it covers, present or to come.
 """
 
 import asyncio
@@ -21,59 +20,21 @@ from ..._wire.arguments.hooks import (
 )
 from ..._wire.errors import ConflictError, NotFoundError
 from .. import cdp
-from ..bounded import BoundedDict
 from ..chromium.devtools import DevToolsError, Json, Session, Target
 from ..core.adoption import PageBindings
 from ..core.registry import tool
-from ..core.tab import Feature, Tab
+from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..engine import Engine
 from ..identity.contexts import context_for
 from ..tasks import TaskGroup, run_all
+from .scope import HookScope, on_new_target
 
 E = TypeVar("E", bound=cdp.Event)
 T = TypeVar("T")
 
 _BATCH = 200
-_MAX_REALMS = 10_000
 _UNDO_WAIT = 1.0
-
-
-class HookScope(Feature):
-    """Which hooks cover a tab: those of its openers too.
-
-    `is_hidden` marks one that the engine opened to make a request in.
-    """
-
-    def __init__(self, tab: Tab) -> None:
-        super().__init__(tab)
-        self.ancestors = [tab.handle]
-        self.is_hidden = False
-        self._frame_ids: dict[tuple[str, int], str] = BoundedDict(_MAX_REALMS)
-
-    def inherit(self, opener: Tab) -> None:
-        self.is_hidden = self.tab.opener is None
-        self.ancestors += opener.feature(HookScope).ancestors
-
-    def attach(self, target: Target) -> Iterator[Awaitable[object]]:
-        def created(event: cdp.Runtime.ExecutionContextCreated) -> None:
-            if (about := event.context.aux_data).get("isDefault"):
-                self._frame_ids[target.session.id, event.context.id] = about.get("frameId", "")
-
-        target.session.on(cdp.Runtime.ExecutionContextCreated, created)
-        for hook in hooks_of(self.tab.engine).values():
-            if hook.covers(self.tab):
-                yield from hook.attach(self.tab, target)
-
-    def frame_of(self, session: Session, context: int) -> str | None:
-        """The key of the frame whose scripts run in `context`. None for a worker."""
-        frame_id = self._frame_ids.get((session.id, context))
-        return self.tab.frames.key_of(frame_id) if frame_id else None
-
-    def with_popups(self) -> list[Tab]:
-        """The tab and its popups, and theirs."""
-        handle = self.tab.handle
-        return [tab for tab in self.tab.siblings if handle in tab.feature(HookScope).ancestors]
 
 
 class Hook:
@@ -182,7 +143,15 @@ class Hook:
 
 
 def _hooks(engine: Engine) -> dict[str, Hook]:
-    return {}
+    hooks: dict[str, Hook] = {}
+
+    def attach(tab: Tab, target: Target) -> Iterator[Awaitable[object]]:
+        for hook in hooks.values():
+            if hook.covers(tab):
+                yield from hook.attach(tab, target)
+
+    engine.service(on_new_target).append(attach)
+    return hooks
 
 
 def hooks_of(engine: Engine) -> dict[str, Hook]:

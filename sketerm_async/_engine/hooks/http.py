@@ -8,7 +8,8 @@ import asyncio
 
 from msgspec.structs import replace
 
-from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming, Outgoing
+from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming
+from ..._wire.arguments.requests import Outgoing
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
 from ..._wire.page.navigation import without_credentials
 from .. import cdp

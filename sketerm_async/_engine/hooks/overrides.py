@@ -20,8 +20,9 @@ from ..policy.guard import Guard
 from ..tasks import run_all
 from .credential_headers import CredentialHeaders
 from .har.recording import Recording
-from .hooks import HookScope, unless_gone
+from .hooks import unless_gone
 from .routing import Routing
+from .scope import HookScope
 
 _DESCRIPTORS = {
     "midi-sysex": cdp.PermissionDescriptor("midi", sysex=True),

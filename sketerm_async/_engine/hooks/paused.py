@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from msgspec.structs import asdict, replace
 
-from ..._wire.arguments.hooks import MAX_BODY_BYTES, Incoming, Outgoing
+from ..._wire.arguments.hooks import MAX_BODY_BYTES, Incoming
+from ..._wire.arguments.requests import Outgoing
 from ..._wire.codec import given
 from ..._wire.errors import FailedError
 from .. import cdp

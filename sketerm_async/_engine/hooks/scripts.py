@@ -13,7 +13,8 @@ from ..core.frames import Frame
 from ..core.registry import tool
 from ..core.tab import Feature, Tab
 from ..tasks import run_all
-from .hooks import HookScope, unless_gone
+from .hooks import unless_gone
+from .scope import HookScope
 
 
 class InitScripts(Feature):

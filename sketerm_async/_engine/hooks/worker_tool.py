@@ -1,14 +1,19 @@
 """The `web_workers` tool."""
 
-from ..._wire.arguments.hooks import WorkersArguments, WorkersResult
+from ..._wire.arguments.hooks import WorkerFacts, WorkersArguments, WorkersResult
 from ..._wire.codec import decode
 from ..._wire.errors import FailedError, NotFoundError
 from ..._wire.page.evaluation import read_answer, sources
+from ..._wire.page.navigation import without_credentials
 from .. import cdp
-from ..chromium.devtools import DevToolsError
+from ..chromium.devtools import DevToolsError, Target
 from ..core.registry import tool
 from ..core.tab import Tab
-from .workers import Workers, worker_facts
+from .workers import Workers
+
+
+def worker_facts(target: Target) -> WorkerFacts:
+    return WorkerFacts(id=target.id, url=without_credentials(target.info.url))
 
 
 @tool(WorkersArguments, ordered=False)

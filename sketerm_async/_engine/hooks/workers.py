@@ -2,15 +2,9 @@
 
 from collections.abc import Callable
 
-from ..._wire.arguments.hooks import WorkerFacts
-from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..chromium.devtools import Target
 from ..core.tab import Feature, Tab
-
-
-def worker_facts(target: Target) -> WorkerFacts:
-    return WorkerFacts(id=target.id, url=without_credentials(target.info.url))
 
 
 class Workers(Feature):

@@ -3,9 +3,9 @@
 import itertools
 import time
 
-from ..._wire.arguments.hooks import Outgoing
 from ..._wire.arguments.requests import (
     HeaderPairs,
+    Outgoing,
     RequestArguments,
     RequestFacts,
     RequestResult,

@@ -14,7 +14,6 @@ from ..core.tab import Tab
 from ..core.tabs import tabs_of
 from ..egress.egress import Egress
 from ..engine import Engine
-from ..identity.contexts import context_for
 from ..policy.routes import egress_for
 from .navigate import navigate
 
@@ -65,6 +64,8 @@ async def _join(tab: Tab, arguments: OpenArguments, egress: Egress | None) -> No
 
         identity = await profile_for(engine, arguments, egress)
     elif arguments.context is not None:
+        from ..identity.contexts import context_for
+
         identity = context_for(engine, arguments.context)
         if (identity.egress and identity.egress.key) != egress_key:
             raise ConflictError("a page must have the same route and proxy as its context")

@@ -7,7 +7,7 @@ import msgspec
 
 from ..page.surroundings import Geolocation
 from .base import Arguments, NoResult, R, Result, TabArguments
-from .requests import HeaderPairs
+from .requests import HeaderPairs, Outgoing
 
 EventKind = Literal[
     "request",
@@ -134,15 +134,6 @@ class HookCloseArguments(HookArguments[HookItems], kw_only=True):
     tool: ClassVar[str] = "web_hook_close"
     # Paused requests that a handler had taken on. They fail, and the others go their way.
     abandoned: tuple[int, ...] = ()
-
-
-class Outgoing(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """A request, or the changes to one."""
-
-    url: str | None = None
-    method: str | None = None
-    headers: HeaderPairs | None = None
-    body: bytes | None = None
 
 
 class Incoming(msgspec.Struct, kw_only=True):

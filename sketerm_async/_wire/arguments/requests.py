@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+import msgspec
+
 from ..network.kinds import ResourceType
 from ..network.transfer import Transfer
 from ..page.navigation import Certificate
@@ -67,3 +69,12 @@ class RequestArguments(TabArguments[RequestResult], kw_only=True):
     tool: ClassVar[str] = "web_request"
     key: str
     part: RequestPart
+
+
+class Outgoing(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """A request, or the changes to one."""
+
+    url: str | None = None
+    method: str | None = None
+    headers: HeaderPairs | None = None
+    body: bytes | None = None

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 import msgspec
 
 from ..page.waits import Condition
-from ..tree.queries import QueryKind
+from ..tree.query_kinds import QueryKind
 from .base import NoResult, R, Result, TabArguments, Unsigned, always
 from .facts import SnapshotFacts, WrittenFile
 from .network import ExchangeRow

@@ -1,12 +1,12 @@
 """Searching a tree: the kinds of `web_query`, and `web_act`'s choice of a target by name."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import msgspec
 
 from ..errors import ConflictError, NotFoundError
 from .nodes import CONTROL_ROLES, Node, best_matches, canonical_role, safe_name
+from .query_kinds import QueryKind
 from .writer import (
     flat_line,
     is_interactive,
@@ -16,8 +16,6 @@ from .writer import (
     subtree_span,
     tree_lines,
 )
-
-QueryKind = Literal["find_text", "subtree", "focused", "form", "within_text"]
 
 _FIELD_ROLES = CONTROL_ROLES - {
     "button",

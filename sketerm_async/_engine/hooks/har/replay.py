@@ -14,7 +14,8 @@ from urllib.parse import urlencode
 import msgspec
 
 from ...._platform import filesystem
-from ...._wire.arguments.hooks import Incoming, Outgoing
+from ...._wire.arguments.hooks import Incoming
+from ...._wire.arguments.requests import Outgoing
 from ...._wire.codec import decode
 from ...._wire.errors import FailedError, InvalidArgsError, IOFailedError
 from ...._wire.secrets.redaction import REDACTED, Redactor, redact_url
