@@ -1,5 +1,7 @@
 """Following a page's or a context's events, waiting for one, and answering dialogs."""
 
+from __future__ import annotations
+
 import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable
 
@@ -15,7 +17,6 @@ from ..._wire.page.dialogs import Dialog
 from ..base.pending import Pending
 from ..base.url_patterns import UrlMatch, url_matcher
 from ..network.requests import Request
-from .events import EventStream, PageEvent, check_kinds, read_event
 from .hook import Hook, HookOwner, Item, call_theirs
 
 
@@ -23,17 +24,21 @@ class EventMethods(HookOwner):
     """Events."""
 
     @contextlib.asynccontextmanager
-    async def events(self, *kinds: EventKind, buffer: int = 1000) -> AsyncIterator[EventStream]:
+    async def events(
+        self, *kinds: EventKind, buffer: int = 1000
+    ) -> AsyncIterator[sketerm_async.EventStream]:
         """The events of these kinds, or of all, from the start of the block. Engine only.
 
         Those of frames, workers and popups are included. Up to `buffer` wait to be read; then the
         oldest go, and the stream's `dropped` counts them. It never holds the page up.
         """
+        from .events import check_kinds
+
         if not (type(buffer) is int and 1 <= buffer <= MAX_BUFFER):
             raise InvalidArgsError(f"buffer must be from 1 to {MAX_BUFFER}, not {buffer!r}")
         arguments = EventsArguments(kinds=check_kinds(kinds), buffer=max(buffer, 1000))
         hook = Hook(self._scope)
-        stream = EventStream(hook, buffer)
+        stream = sketerm_async.EventStream(hook, buffer)
         async with hook.opened(arguments):
             yield stream
 
@@ -41,19 +46,21 @@ class EventMethods(HookOwner):
     async def expect_event(
         self,
         kind: EventKind,
-        where: Callable[[PageEvent], object] | None = None,
+        where: Callable[[sketerm_async.PageEvent], object] | None = None,
         *,
         timeout: float | None = None,
-    ) -> AsyncIterator[Pending[PageEvent]]:
+    ) -> AsyncIterator[Pending[sketerm_async.PageEvent]]:
         """Catch the first event of this kind from the start of the block. Engine only.
 
         `where` gets each event, and is true for the one that you want. Leaving the block waits up
         to `timeout` for it, and raises `SketermTimeoutError` if none comes.
         """
+        from .events import check_kinds, read_event
+
         if not (where is None or callable(where)):
             raise InvalidArgsError("where must be a function of the event")
         seconds, ended = self._scope.browser.seconds(timeout), anyio.Event()
-        caught, errors = list[PageEvent](), list[Exception]()
+        caught, errors = list[sketerm_async.PageEvent](), list[Exception]()
 
         def look(item: Item) -> None:
             try:
@@ -89,7 +96,7 @@ class EventMethods(HookOwner):
         """
         matches, caught = url_matcher(url, self._scope.base_url), list[Request]()
 
-        def is_wanted(event: PageEvent) -> object:
+        def is_wanted(event: sketerm_async.PageEvent) -> object:
             return (method is None or method.upper() == event.method) and matches(event.url)
 
         async with self.expect_event("request", is_wanted, timeout=timeout) as pending:
@@ -99,7 +106,7 @@ class EventMethods(HookOwner):
     @contextlib.asynccontextmanager
     async def handle_dialogs(
         self,
-        handler: Callable[[Dialog, "sketerm_async.Page"], bool | str | Awaitable[bool | str]],
+        handler: Callable[[Dialog, sketerm_async.Page], bool | str | Awaitable[bool | str]],
         *,
         timeout: float | None = None,
     ) -> AsyncIterator[None]:

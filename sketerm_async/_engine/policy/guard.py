@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection, Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
 from ..._wire.arguments.facts import LoadResult, TabFacts
@@ -29,10 +30,12 @@ from ..engine import Engine
 from . import untrusted
 from .active_policy import ActivePolicy
 from .attached import TabInterceptor
-from .filter_lists import FilterList, FilterLists
 from .interception import EVERYTHING, Interceptor
 from .policies import endpoint_of, requested_policy, with_opened_host
 from .routes import explain
+
+if TYPE_CHECKING:
+    from .filter_lists import FilterList
 
 _KINDS = {
     "Document": ResourceType.SUBDOCUMENT,
@@ -93,6 +96,8 @@ class Guard(Feature):
         self.skipped_types = check_skipped_types(arguments.skip_resources)
         self.blocked_patterns = check_url_patterns(arguments.block_urls)
         if arguments.filter_lists:
+            from .filter_lists import FilterLists
+
             self.filters = await engine.service(FilterLists).load(arguments.filter_lists)
         if policy := requested_policy(engine, arguments):
             source = "profile_default" if arguments.policy is None else "call"

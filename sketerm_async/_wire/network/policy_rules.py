@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+import msgspec
 
 from ..errors import RefusedError
 from ..urls import DEFAULT_PORTS, split_url
@@ -41,15 +42,14 @@ class Endpoint(NamedTuple):
         return cls(parts.scheme, parts.host, parts.port)
 
 
-@dataclass
-class Ledger:
+class Ledger(msgspec.Struct):
     """What a page has used, what it was refused, and the first budget that it spent."""
 
     requests: int = 0
     bytes: int = 0
     navigations: int = 0
     exhausted: BlockReason | None = None
-    denied: Counter[BlockReason] = field(default_factory=Counter)
+    denied: Counter[BlockReason] = msgspec.field(default_factory=Counter)
 
     def record(self, kind: ResourceType, reason: BlockReason | None) -> None:
         """Book a request that `judge` answered with `reason`."""
