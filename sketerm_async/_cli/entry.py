@@ -10,6 +10,8 @@ from . import standard_streams
 
 def main() -> NoReturn:
     """Run the command line and exit with its status."""
+    # Imports make no garbage. `main.py` turns this on again once it has the subcommand.
+    gc.disable()
     standard_streams.prepare()
     status = _status(sys.argv[1:])
     # Python would search all its objects for cycles, several times, on the way out.
@@ -31,12 +33,10 @@ def _status(args: list[str]) -> int:
 
 
 def _forwarded(words: list[str]) -> int | None:
-    gc.disable()
     from .._live.exchange import NotListeningError
     from .agent.forwarding import forward, running_session
 
     with contextlib.suppress(NotListeningError):
         if session := running_session(words):
             return forward(session, words)
-    gc.enable()
     return None

@@ -1,5 +1,6 @@
 """Finding the subcommand, and turning every failure into one line."""
 
+import gc
 import importlib
 import io
 import os
@@ -41,6 +42,9 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = importlib.import_module(f".commands.{cmd_name.replace('-', '_')}", __package__)
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         command: click.Command = module.command
         return command
 
