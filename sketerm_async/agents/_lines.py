@@ -1,6 +1,7 @@
 """A tree as a model reads it. A model pays for every word, so nothing is said twice."""
 
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -42,8 +43,11 @@ _MENTION = re.compile(
 )
 
 
-def tree_text(nodes: Sequence[Node]) -> str:
-    """Indented lines, without the wrappers that hold one thing and say nothing."""
+def tree_text(nodes: Sequence[Node], room: float = math.inf) -> str:
+    """Indented lines, without the wrappers that hold one thing and say nothing.
+
+    It is empty if they need more than `room` characters.
+    """
     depths: dict[int | None, int] = {}
     lines = []
     for node in nodes:
@@ -54,6 +58,8 @@ def tree_text(nodes: Sequence[Node]) -> str:
         else:
             depths[node.id] = depth + 1
             lines.append(" " * depth + line(node))
+            if (room := room - len(lines[-1]) - 1) < -1:
+                return ""
     return "\n".join(lines)
 
 
@@ -67,9 +73,12 @@ def change_lines(
     old: Sequence[Node], new: Sequence[Node], seen: dict[int, Node], *, moves: bool
 ) -> list[str]:
     """What leads from one tree to the next. Only with `moves` is a new place a change."""
-    known = seen | {node.id: node for node in old}
-    after = {}
+    before = {node.id: node for node in old}
+    known, after = seen | before, {}
     for node in new:
+        if before.get(node.id) == node and len(node.name) <= _TEXT_CHARS:
+            after[node.id] = node
+            continue
         was = known.get(node.id, node)
         if not moves and without_place(was).hint == without_place(node).hint:
             was = replace(was, hint=node.hint)

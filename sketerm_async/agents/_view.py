@@ -5,6 +5,7 @@ is cut or searched, so neither gives part of one away. And looking at a page, wh
 its owner does, never uses up a change that the model has yet to see.
 """
 
+import math
 from collections.abc import Callable, Collection, Sequence
 
 import anyio
@@ -49,6 +50,7 @@ class View:
         self._mask = mask
         #: The tree of the last look, whether the model saw it or not.
         self.latest: Sequence[Node] = ()
+        self._latest_text: str | None = None
         self._shown: Sequence[Node] = ()
         self._seen: dict[int, Node] = {}
 
@@ -63,6 +65,10 @@ class View:
         arguments.inspect = inspect
         arguments.settle_ms, arguments.reaction_ms = _SETTLE_MS * settle, reaction_ms
         snapshot = await core_of(self._page).part(Trees).take(arguments)
+        # Its first line has the address, which changes no node.
+        if (text := snapshot.text.partition("\n")[2]) == self._latest_text:
+            return self.latest
+        self._latest_text = text
         self.latest, mask = snapshot.nodes, self._mask
         if mask(snapshot.text) != snapshot.text:
             self.latest = [
@@ -74,13 +80,13 @@ class View:
 
     async def await_change(self, text: str | None) -> None:
         """Return once a quick look finds `text` or, without one, anything new."""
-        while True:
+        pause = 0.0
+        while not (search(self.latest, text) if text else self.differs(self.latest)):
+            await anyio.sleep(pause)
             began = anyio.current_time()
-            nodes = await self.look(inspect=False)
-            if search(nodes, text) if text else self.differs(nodes):
-                return
+            await self.look(inspect=False)
             # A busy page keeps two thirds of its time.
-            await anyio.sleep(max(_POLL_SECONDS, 2 * (anyio.current_time() - began)))
+            pause = max(_POLL_SECONDS, 2 * (anyio.current_time() - began))
 
     def shown(self) -> tuple[Sequence[Node], dict[int, Node]]:
         return self._shown, dict(self._seen)
@@ -110,16 +116,14 @@ class View:
                 nodes = without_repeats(nodes, last_page)
         else:
             nodes = condensed(subtree(nodes, under))
-        text = tree_text(nodes)
-        if full or len(text) <= room:
+        if text := tree_text(nodes, math.inf if full else room):
             return "", text
-        if len(text := tree_text(nodes := nodes if under else without_runs(nodes))) <= room:
+        if text := tree_text(nodes := nodes if under else without_runs(nodes), room):
             return "", text
         note = "Only controls and headings are listed; browser_read gives the text."
         keep = [*keep, *(node.id for node in nodes if node.role in ("table", "grid"))]
-        if len(text := tree_text(interactive_tree(nodes, keep))) > room and under is None:
-            text = tree_text(interactive_tree(without_bulk(nodes), keep))
-        return note, text
+        text = tree_text(interactive_tree(nodes, keep), room if under is None else math.inf)
+        return note, text or tree_text(interactive_tree(without_bulk(nodes), keep))
 
     def changes(self, nodes: Sequence[Node], room: int, *, moves: bool = False) -> tuple[str, str]:
         """A note and what changed, or an overview where most of the page did."""
