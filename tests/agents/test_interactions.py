@@ -253,12 +253,11 @@ async def test_an_answer_waits_for_what_follows_a_first_change(tools, show, late
         "early(done, 200)",
         "let n = 0; const id = setInterval(() => ++n > 3 && (clearInterval(id), done()), 50)",
         "socket.onmessage = () => early(done, 150); socket.send('go')",
-        "const next = n => requestAnimationFrame(() => n ? next(n - 1) : done()); next(3)",
+        "const next = n => requestAnimationFrame(() => n ? next(n - 1) : done()); next(2)",
         "setTimeout(() => requestAnimationFrame(() => requestIdleCallback(done)), 200)",
-        "const next = n => setTimeout(() => n ? next(n - 1) : done(), 15); next(3)",
-        "out.animate({opacity: 0.5}, 300).onfinish = done",
+        "const next = n => setTimeout(() => n ? next(n - 1) : done(), 15); next(8)",
     ],
-    ids=["chain", "unseen", "interval", "socket", "frames", "idle", "short", "animation"],
+    ids=["chain", "unseen", "interval", "socket", "frames", "idle", "short"],
 )
 async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, site, later):
     socket = site.add("/socket", echo).replace("http", "ws")

@@ -33,6 +33,8 @@ _FRAME_SECONDS = 1 / 60
 # A frame that comes later than this after a message is not taken for a part of its answer.
 _ANSWER_SECONDS = 1.0
 _MESSAGES_TO_LEARN = 8
+# A page that has asked for the next frame in so many looks does so for ever, as a canvas does.
+_LOOKS_FOR_A_LOOP = 4
 
 
 class _Activity(msgspec.Struct):
@@ -44,7 +46,8 @@ class _Activity(msgspec.Struct):
     timers: int = 0
     tracked: int | None = None
     pending: str = "[]"
-    #: The id of the newest interval that runs.
+    #: The newest cause of its very short timeouts, and the id of the newest interval that runs.
+    quick: int = 0
     interval: int = 0
     #: How many calls have gone to storage and the like, and for a frame or an idle period.
     background: int | None = None
@@ -164,6 +167,8 @@ class _Wait:
         # For what follows the action's last timeout, animation or call into the background.
         self._stirred_until = -math.inf
         self._inspecting_seconds = 0.0
+        # In how many looks in a row the page has queued something, and changed nothing.
+        self._queuing_looks = 0
 
     async def until_rest(self, end: float) -> _Activity | None:
         """The page at rest, or None if we cannot tell when it is."""
@@ -175,14 +180,22 @@ class _Wait:
     async def _watch(self) -> _Activity | None:
         last, now = None, await _activity(self._tab, is_first=True)
         while not self._is_blind(now):
-            if last and now.background != last.background:
-                self._stirred_until = min(time.monotonic(), self._deadline) + _FULL_QUIET
+            if last:
+                self._compare(last, now)
             left = max(self._quiet_left(now, last), self._work_left(now))
             if left <= 0:
                 return now
             await self._pass_time(now, left)
             last, now = now, await _activity(self._tab, is_first=False)
         return None
+
+    def _compare(self, last: _Activity, now: _Activity) -> None:
+        if now.background != last.background:
+            self._stirred_until = min(time.monotonic(), self._deadline) + _FULL_QUIET
+        if now.queued == last.queued:
+            self._queuing_looks = 0
+        else:
+            self._queuing_looks = 1 + self._queuing_looks * (now.changes == last.changes)
 
     def _is_blind(self, now: _Activity) -> bool:
         tab, before = self._tab, self._before
@@ -214,7 +227,12 @@ class _Wait:
             if (ends_at := moment + max(left, 0)) < self._deadline:
                 self._stirred_until = max(self._stirred_until, ends_at + _BRIEF_QUIET)
         answered_by = self._reactions.sockets.answered_by(self._deadline - self._began)
-        is_open = now.interval > self._before.newest_id or not self._answered()
+        is_open = (
+            now.interval > self._before.newest_id
+            or (now.quick > self._before.newest_id and moment < self._deadline)
+            or 0 < self._queuing_looks < _LOOKS_FOR_A_LOOP
+            or not self._answered()
+        )
         ends = (self._stirred_until, min(answered_by, self._deadline))
         return max(max(ends) - moment, _FRAME_SECONDS * is_open)
 

@@ -68,7 +68,7 @@
     });
 
   // In a tab that draws nothing, neither a frame nor an idle period may ever come.
-  const FRAME_LIMIT_MS = 100;
+  const FRAME_LIMIT_MS = 300;
   const UNWATCHED_MS = 3000;
   // `roots` is null when elements have come or gone since the shadow roots were looked for.
   // `running` has the animations of the last call, and `earlier` those from before this wait.
@@ -86,7 +86,7 @@
   // After the next frame, and after all that the page had queued by then.
   const nextIdle = () =>
     new Promise((resolve) => {
-      setTimeout(resolve, FRAME_LIMIT_MS);
+      setTimeout(resolve, document.hidden ? 0 : FRAME_LIMIT_MS);
       watched.ownCallbacks++;
       requestAnimationFrame(() => (watched.ownCallbacks++, requestIdleCallback(resolve)));
     });
@@ -125,6 +125,7 @@
       timers: api.pageTimers(),
       tracked: tracked === null ? null : Number(tracked) | 0,
       pending: api.askTimers(timersEvent) ?? "[]",
+      quick: Number(api.askTimers(`${timersEvent}.quick`)) | 0,
       interval: Number(interval) | 0,
       background: background === undefined ? null : Number(background) | 0,
       callbacks: pageCallbacks(),

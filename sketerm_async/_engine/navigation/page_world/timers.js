@@ -2,6 +2,7 @@
 // set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
 // One of the type `name.count` asks how many timers it has accounted for, its own included,
 // and `name.whole` whether that list has all of them that are still to fire.
+// `name.quick` asks for the newest cause of the timeouts that are too short for it.
 // With `traces`, a timer that another one sets has the id of the first in that chain as its `cause`.
 (name, traces) => {
   if (window !== top) return;
@@ -13,6 +14,8 @@
   const now = performance.now.bind(performance);
   const dispatch = dispatchEvent.bind(window);
   const pending = new Map();
+  // With `traces`, the timeouts still to fire that are too short to be worth a timer of our own.
+  const quick = new Map();
   let count = 0;
   let running = 0;
   // Until when there may be a timer that `pending` lacks: an interval, or one of a quick chain.
@@ -21,6 +24,7 @@
   // What a callback does through promises happens in the same task, a few turns later.
   const traced = (work, timer) => function (...args) {
     running = timer.cause;
+    quick.delete(timer.id);
     try {
       return apply(work, this, args);
     } finally {
@@ -36,9 +40,11 @@
       apply(original, self, args) {
         const [work, delay] = [args[0], typeof args[1] === "object" ? NaN : Number(args[1])];
         const timer = { work, delay, due: now() + delay, kind };
-        if (traces && typeof work === "function") args[0] = traced(work, timer);
-        const id = apply(original, self, args);
+        const isTraced = traces && typeof work === "function";
+        if (isTraced) args[0] = traced(work, timer);
+        const id = (timer.id = apply(original, self, args));
         timer.cause = running || id;
+        if (isTraced && kind === "setTimeout" && !(delay >= SHORTEST_MS)) quick.set(id, timer.cause);
         const hasRoom = pending.size < MAX_PENDING;
         if (hasRoom && typeof args[1] !== "object") count++;
         if (kind === "setInterval") unlistedUntil = Infinity;
@@ -55,7 +61,7 @@
   }
   for (const kind of ["clearTimeout", "clearInterval"]) {
     window[kind] = new Proxy(window[kind], {
-      apply: (original, self, args) => (pending.delete(args[0]), apply(original, self, args)),
+      apply: (original, self, args) => (pending.delete(args[0]), quick.delete(args[0]), apply(original, self, args)),
     });
   }
 
@@ -65,6 +71,12 @@
 
   addEventListener(`${name}.whole`, () => {
     dispatch(new CustomEvent(`${name}.whole.answer`, { detail: now() > unlistedUntil }));
+  });
+
+  addEventListener(`${name}.quick`, () => {
+    let newest = 0;
+    quick.forEach((cause) => (newest = cause > newest ? cause : newest));
+    dispatch(new CustomEvent(`${name}.quick.answer`, { detail: newest }));
   });
 
   // Old libraries replace `Array.from` and give arrays a `toJSON`, so neither is used.
