@@ -53,6 +53,12 @@ async def test_each_of_many_clicks_on_one_link_gives_its_file(page, link):
     assert [await content(each) for each in downloads] == [b"abc"] * 8
 
 
+async def test_a_link_keeps_its_name_through_a_redirect(page, site):
+    site.redirect("/moved", "/quick.zip")
+    download = await started(page, "named.href = '/moved'; named.click()")
+    assert (await download.finished()).path.name == "named.zip"
+
+
 async def test_links_that_are_clicked_while_another_file_is_coming(page, rest, chrome):
     links = "heldNamed", "named", "heldNamed", "missing"
     downloads = [await started(page, f"{link}.click()") for link in links]

@@ -24,7 +24,7 @@ from ..._wire.page.file_names import name_from_url
 from ..._wire.page.navigation import without_credentials
 from .. import cdp
 from ..bounded import BoundedDict
-from ..chromium.devtools import Session, Target, read_stream
+from ..chromium.devtools import DevToolsError, Session, Target, read_stream
 from ..chromium.remote.pages import RemotePages
 from ..core.adoption import create_page, hidden_tab
 from ..core.requests import Request
@@ -120,8 +120,12 @@ class DownloadRelay(Feature):
     async def _take(
         self, session: Session, response: Paused, event: cdp.Fetch.RequestPaused
     ) -> None:
-        tab, request = self.tab, self.tab.requests.open.get(event.network_id or "")
-        name, context = ("", 0) if event.network_id else self._links.pop(response.url, ("", 0))
+        tab, (name, context) = self.tab, ("", 0)
+        request = next((r for r in reversed(tab.requests.log) if r.id == event.network_id), None)
+        if not event.network_id and self._links:
+            # After a redirect its URL is no longer the link's.
+            link = response.url if response.url in self._links else next(reversed(self._links))
+            name, context = self._links.pop(link)
         relayed = tab.feature(Downloads).relayed
         if not event.network_id:
             relayed.append(response.url)
@@ -129,19 +133,20 @@ class DownloadRelay(Feature):
         if request:
             tab.tasks.start(self._hold_calls_during(request))
         with self._ending(guid):
+            size, total = None, _length(response)
             try:
-                size = await self._bring(guid, response.chunks(), _length(response))
-                # The stream ends with no error if another load takes the place of its own.
-                is_cut = bool(request and request.finished) and size != (_length(response) or None)
+                with contextlib.suppress(DevToolsError):
+                    size = await self._bring(guid, response.chunks(), total)
+                # Another load may have taken the place of its own. The stream then just ends.
+                is_cut = bool(request and request.finished) and not (total and size == total)
             finally:
                 response.abort()
-            if size is not None and is_cut:
+            if is_cut and guid in self._transfers.running:
                 if event.request.method != "GET":
                     raise FailedError("the page began another load")
                 async with self._asked_apart(response.url) as again:
-                    size = await self._bring(guid, again.chunks(), _length(again))
-                    response = again
-            self._complete(guid, size, _length(response))
+                    size = await self._bring(guid, again.chunks(), total := _length(again))
+            self._complete(guid, size, total)
         if context and await tab.until(
             lambda: response.url not in relayed, timeout=_REPEAT_SECONDS
         ):

@@ -207,6 +207,7 @@ class Downloads(Feature):
         tab, load = self.tab, self.tab.loads.last
         if not isinstance(event, RelayedDownload) and event.url in self.relayed:
             self.relayed.remove(event.url)
+            tab.notify()
             return
         if not self.is_ours_to_take:
             return
