@@ -13,7 +13,7 @@ import click
 from .._wire.page.addresses import has_scheme, with_scheme
 from .._wire.page.limits import DEFAULT_VIEWPORT, MAX_VIEWPORT_SIDE
 
-_PAGE_FILES = (".html", ".htm", ".xhtml", ".svg", ".pdf", ".docx", ".xlsx", ".csv", ".tsv")
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml", ".svg")
 
 VIEWPORTS = {
     "desktop": DEFAULT_VIEWPORT,
@@ -40,8 +40,15 @@ def names_a_path(text: str) -> bool:
     return (
         Path(text).is_absolute()
         or text.replace(os.sep, "/").startswith(("/", "./", "../"))
-        or (text.lower().endswith(_PAGE_FILES) and Path(text).is_file())
+        or (os.path.isfile(text) and _is_readable_kind(text))  # noqa: PTH113
     )
+
+
+def _is_readable_kind(name: str) -> bool:
+    """Not any file: wget leaves one called `example.com`."""
+    from .._reader.documents.kinds import BY_SUFFIX
+
+    return name.lower().endswith((*_PAGE_SUFFIXES, *BY_SUFFIX))
 
 
 def to_profile(text: str) -> str | Path:

@@ -27,6 +27,16 @@ def test_what_a_person_types_becomes_a_url(typed, meant):
     assert to_url(typed) == meant
 
 
+@pytest.mark.parametrize("name", ["deck.pptx", "Book.EPUB", "old.doc", "notes.md", "page.html"])
+def test_a_document_in_the_current_folder_is_no_host(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert to_url(name) == f"https://{name}"
+    for each in (name, "example.com"):
+        (tmp_path / each).touch()
+    assert to_url(name) == (tmp_path / name).resolve().as_uri()
+    assert to_url("example.com") == "https://example.com"
+
+
 @seed(2)
 @settings(max_examples=200, deadline=None)
 @given(st.text() | st.text("ab:/[].1 \0"))
