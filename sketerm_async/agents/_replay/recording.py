@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ... import ActionResult, Node, Outcome, Page
+from ... import ActionResult, NetworkPolicy, Node, Outcome, Page
 from ..._wire.errors import SketermError
 from ..._wire.secrets.redaction import redact_url
 from ..._wire.urls import split_url
@@ -57,6 +57,15 @@ def secret_variable(name: str) -> str:
 
 def from_environment(name: str) -> Code:
     return Code(f"os.environ[{literal(secret_variable(name))}]")
+
+
+def _option_source(value: object) -> str:
+    if isinstance(value, NetworkPolicy):
+        lists = {"allow_hosts": value.allow_hosts, "allow_private_hosts": value.allow_private_hosts}
+        hosts = {name: list(given) for name, given in lists.items() if given}
+        if value == NetworkPolicy.public_web(**hosts):
+            return call_source("NetworkPolicy.public_web", **hosts)
+    return literal(str(value) if isinstance(value, Path) else value)
 
 
 @dataclasses.dataclass
@@ -242,8 +251,10 @@ class Recording:
             yield f"# The run also had {', '.join(self._logins)}. Add yours."
         yield "OPTIONS = {"
         for name, value in self._options.items():
-            source = literal(str(value) if isinstance(value, Path) else value)
-            source = source.replace(repr(split_url(self._base).authority), "HOST")
+            host = split_url(self._base).authority
+            source = (
+                _option_source(value).replace(repr(host), "HOST").replace(literal(host), "HOST")
+            )
             yield f'    "{name}": {source},'
         yield from ['    "download_dir": FILES,'] * bool(has_downloads)
         yield "}"
