@@ -32,6 +32,14 @@ def page(path):
         case "form":
             return f"""{head}<h1>Counter</h1><label>Name <input></label>
                 <button onclick="count.value++">Add one</button> <output id=count>0</output>"""
+        case "controls":
+            options = "".join(f"<option>Choice {n}" for n in range(30))
+            return f"""{head}<label>City <input id=name></label><input type=checkbox id=agree>
+                <select id=choice>{options}</select><input type=file id=file>
+                <button id=ask onclick="fetch('/script/answer').then((r) => r.text())">Ask</button>
+                <button id=sure onclick="this.title = confirm('Sure?')">Confirm</button>
+                <a id=file-link href=/news/1 download>Save</a>
+                <a id=popup href=/form/2 target=_blank>Open</a><iframe src=/form/3></iframe>"""
         case "links":
             items = (f'<li><a href="/app/{n}">Item {n}</a></li>' for n in range(2000 * scale))
             return f"{head}<h1>Catalogue</h1><ul>{''.join(items)}</ul>"
