@@ -42,6 +42,7 @@ FEATURES = (
         "hooks.routing", "Routing", options=("headers", "http_credentials", "replay_har")
     ),
     ListedFeature("hooks.har.recording", "Recording", options=("record_har",)),
+    ListedFeature("hooks.http", "HiddenTabs", options=()),
     ListedFeature("hooks.workers", "Workers"),
     ListedFeature("identity.storage_flush", "StorageFlush"),
     ListedFeature("identity.session_storage", "SessionStorage"),

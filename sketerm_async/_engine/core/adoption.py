@@ -26,20 +26,23 @@ async def create_page(tab: Tab) -> None:
     await tab.session.required_answered()
 
 
-@contextlib.asynccontextmanager
-async def hidden_tab(tab: Tab) -> AsyncIterator[Tab]:
-    """A tab that no call can name, with all that a popup would inherit. It has no page yet.
-
-    If it closes first, the block is cancelled and raises the cause.
-    """
+def new_hidden_tab(tab: Tab) -> Tab:
+    """A tab that no call can name, with all that a popup would inherit. It has no page yet."""
     hidden = tabs_of(tab.engine).new()
     try:
-        with hidden.tasks.joined():
-            tabs_of(tab.engine).join(hidden, tab.identity)
-            hidden.inherit(tab)
-            yield hidden
-    finally:
+        tabs_of(tab.engine).join(hidden, tab.identity)
+        hidden.inherit(tab)
+    except BaseException:
         hidden.close()
+        raise
+    return hidden
+
+
+@contextlib.asynccontextmanager
+async def hidden_tab(tab: Tab) -> AsyncIterator[Tab]:
+    """For the length of a block, which is cancelled and raises the cause if it closes first."""
+    with contextlib.closing(new_hidden_tab(tab)) as hidden, hidden.tasks.joined():
+        yield hidden
 
 
 class PageBindings:

@@ -5,6 +5,8 @@ holds for a load holds for it, and no rule about origins gets in its way.
 """
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
@@ -12,10 +14,11 @@ from ..._wire.arguments.hooks import HttpArguments, HttpResult, Incoming
 from ..._wire.arguments.requests import Outgoing
 from ..._wire.errors import FailedError, InvalidArgsError, NavigationError
 from ..._wire.page.navigation import without_credentials
+from ..._wire.urls import split_url
 from .. import cdp
-from ..core.adoption import create_page, hidden_tab
-from ..core.registry import tool
-from ..core.tab import Tab
+from ..core.adoption import create_page, new_hidden_tab
+from ..core.registry import Tool, tool
+from ..core.tab import Feature, Tab
 from ..navigation.navigate import go
 from .credential_headers import CredentialHeaders
 from .paused import PausedRequest
@@ -25,6 +28,52 @@ _DROPPED = tuple(
     f"net::ERR_{name}" for name in ("CONNECTION_RESET", "CONNECTION_CLOSED", "EMPTY_RESPONSE")
 )
 _FIRST_PAUSE = 0.1
+_IDLE_SECONDS = 1.0
+
+
+class HiddenTabs(Feature):
+    """Opening one takes ten times as long as a request, so a run of requests shares them.
+
+    One serves a single origin, and only until another call may have changed what it inherited.
+    """
+
+    def __init__(self, tab: Tab) -> None:
+        super().__init__(tab)
+        self._idle: dict[Tab, tuple[str, asyncio.TimerHandle]] = {}
+        self._other_calls = 0
+
+    @contextlib.asynccontextmanager
+    async def one_for(self, url: str) -> AsyncIterator[Tab]:
+        origin, calls = split_url(url).origin, self._other_calls
+        fitting = (each for each, (its, _) in self._idle.items() if its == origin)
+        hidden = next((each for each in fitting if not each.failure), None)
+        if hidden:
+            self._idle.pop(hidden)[1].cancel()
+        with contextlib.ExitStack() as closing:
+            hidden = closing.enter_context(contextlib.closing(hidden or new_hidden_tab(self.tab)))
+            with hidden.tasks.joined():
+                if not hidden.targets:
+                    await _open(hidden, url)
+                yield hidden
+            # A person would see it in a window.
+            is_unseen = self.tab.is_unattended and not self.tab.engine.settings.is_attached
+            if is_unseen and calls == self._other_calls and not self.tab.closed:
+                closing.pop_all()
+                timer = asyncio.get_running_loop().call_later(_IDLE_SECONDS, self._drop, hidden)
+                self._idle[hidden] = origin, timer
+
+    def check(self, tool: Tool) -> None:
+        if tool.arguments is not HttpArguments:
+            self._other_calls += 1
+            self.close()
+
+    def close(self) -> None:
+        for hidden in list(self._idle):
+            self._drop(hidden)
+
+    def _drop(self, hidden: Tab) -> None:
+        self._idle.pop(hidden)[1].cancel()
+        hidden.close()
 
 
 @tool(HttpArguments, ordered=False)
@@ -37,7 +86,7 @@ async def web_http(tab: Tab, arguments: HttpArguments) -> HttpResult:
         return HttpResult(response=replay.final_answer(request, arguments.max_redirects))
     for retries_left in range(arguments.retries, -1, -1):
         try:
-            async with hidden_tab(tab) as hidden:
+            async with tab.feature(HiddenTabs).one_for(request.url or "") as hidden:
                 return HttpResult(
                     response=await _exchange(hidden, request, arguments.max_redirects)
                 )
@@ -48,9 +97,14 @@ async def web_http(tab: Tab, arguments: HttpArguments) -> HttpResult:
     raise InvalidArgsError("retries must be 0 or more")
 
 
-async def _exchange(hidden: Tab, request: Outgoing, max_redirects: int | None) -> Incoming:
+async def _open(hidden: Tab, url: str) -> None:
     await create_page(hidden)
-    await hidden.feature(CredentialHeaders).sent_to(request.url or "", is_new_job=False)
+    await hidden.feature(CredentialHeaders).sent_to(url, is_new_job=False)
+    hidden.session.post(cdp.Network.SetCacheDisabled(True))
+    await hidden.session.send(cdp.Fetch.Enable([cdp.RequestPattern(resource_type="Document")]))
+
+
+async def _exchange(hidden: Tab, request: Outgoing, max_redirects: int | None) -> Incoming:
     session, started = hidden.session, list[PausedRequest]()
     fetching: list[asyncio.Future[Incoming]] = []
 
@@ -77,9 +131,10 @@ async def _exchange(hidden: Tab, request: Outgoing, max_redirects: int | None) -
             fetching.append(hidden.tasks.start(fetch(started[0])))
 
     session.on(cdp.Fetch.RequestPaused, on_paused)
-    session.post(cdp.Network.SetCacheDisabled(True))
-    await session.send(cdp.Fetch.Enable([cdp.RequestPattern(resource_type="Document")]))
-    load = await go(hidden, request.url or "")
+    try:
+        load = await go(hidden, request.url or "")
+    finally:
+        session.off(cdp.Fetch.RequestPaused, on_paused)
     if fetching and fetching[0].done():
         error = fetching[0].exception()
         if error is None or not (isinstance(error, FailedError) and "request failed" in str(error)):

@@ -205,7 +205,9 @@ async def _read_origins(
         "Array.from(localStorage, (_, i) => localStorage.key(i))"
         ".map(key => [key, localStorage.getItem(key)])"
     )
-    found = []
+    found: list[OriginStorage] = []
+    if not identity.origins:
+        return found
     async with blank_page(identity) as page:
         for origin in _visited(identity):
             items = [StorageItem(*item) for item in sorted(await run_at(page, origin, script))]

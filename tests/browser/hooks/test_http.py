@@ -3,6 +3,7 @@ import dataclasses
 import email
 import json
 
+import anyio
 import pytest
 
 from sketerm_async import (
@@ -164,3 +165,39 @@ async def test_a_login_is_sent_unasked_only_to_its_origin(browser, site, other_s
     await page.request.get(other_site.url())
     assert site.requests[0].headers["authorization"] == "Basic YW5uOnB3"
     assert [each.headers.get("authorization") for each in other_site.requests] == [None, None]
+
+
+async def test_each_of_a_run_of_requests_gets_its_own_answer(browser, site):
+    site.add("/echo", described)
+    site.add("/moved", "", status=307, headers={"Location": "/echo?moved"})
+    site.add("/gone", "no", status=404)
+    page = await browser.new_page(home := site.add("/", "home"), ephemeral=True, base_url=home)
+
+    async def run(name):
+        for number in range(10):
+            body = f"{name}{number}"
+            assert json.loads((await page.request.post("/echo", body=body)).text)["body"] == body
+            assert json.loads((await page.request.put("/moved", body=body)).text)["body"] == body
+            assert (await page.request.get("/moved", max_redirects=0)).status == 307
+            assert (await page.request.get("/gone")).status == 404
+
+    async with anyio.create_task_group() as group:
+        for name in "abc":
+            group.start_soon(run, name)
+
+
+async def test_a_change_between_two_requests_holds_for_the_second(browser, site):
+    url, other = site.add("/echo", described), site.url("/echo", host="localhost")
+    policy = NetworkPolicy(allow_hosts=["127.0.0.1", "localhost"], allow_private_addresses=True)
+    page = await browser.new_page(url, ephemeral=True, policy=policy)
+    for value in ("one", "two"):
+        await page.set_headers({"X-Own": value})
+        assert json.loads((await page.request.get(url)).text)["own"] == value
+    assert (await page.request.get(other)).status == 200
+    await page.policy.tighten(allow_hosts=["127.0.0.1"])
+    with pytest.raises(NavigationError, match="blocked by policy"):
+        await page.request.get(other)
+    assert (await page.request.get(url)).status == 200
+    await page.set_offline(True)
+    with pytest.raises(NavigationError):
+        await page.request.get(url)
