@@ -22,7 +22,7 @@ OTHER_PYTHONS := $(PYTEST) -m "not browser or core and not field" -k "not trio a
 MANUALS := python3.11-doc postgresql-doc-15 git-doc sqlite3-doc libglib2.0-doc libeigen3-doc \
 	python-django-doc mkdocs-doc apache2-doc cargo-doc
 # Each prints its figures, and they run one after another.
-BENCHMARKS := side_by_side whole_job rendering settling growth snapshots policy_cost streams \
+BENCHMARKS := side_by_side features whole_job rendering settling growth snapshots policy_cost streams \
 	agent_answers agent_command miniwob live_status frontier long_crawl service_load service_markdown chaos
 
 .PHONY: setup demo test test-more quick test-system-python test-newest-python wheels fresh lint \

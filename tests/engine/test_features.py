@@ -3,12 +3,13 @@
 import importlib
 import pkgutil
 import re
+import sys
 import typing
 from pathlib import Path
 
 import msgspec
 
-from sketerm_async import _engine
+from sketerm_async import _engine, open_browser
 from sketerm_async._engine.capabilities import EXTENSIONS
 from sketerm_async._engine.core.registry import TOOLS
 from sketerm_async._engine.core.tab import Feature
@@ -63,3 +64,17 @@ def test_every_function_of_a_page_script_has_one_home():
             assert path.stem in files_for(name), name
         for name in set(re.findall(r"\bapi\.(\w+)", source)) - {"error", "pageTimers"}:
             assert files_for(name), name
+
+
+async def test_a_plain_page_leaves_the_large_modules_unimported(site, tmp_path):
+    listing, main = tmp_path / "modules", Path(_engine.__path__[0], "__main__.py")
+    code = f"""import atexit, pathlib, runpy, sys
+atexit.register(lambda: pathlib.Path({str(listing)!r}).write_text(" ".join(sys.modules)))
+runpy.run_path({str(main)!r}, run_name="__main__")"""
+    async with open_browser(command=[sys.executable, "-c", code, "--structured"]) as browser:
+        page = await browser.new_page(site.add("/", "<title>Plain</title>"))
+        assert await page.evaluate("document.title") == "Plain"
+    imported = {name.removeprefix("sketerm_async.") for name in listing.read_text().split()}
+    assert "_engine.navigation.emulation" in imported
+    unused = {"ssl", "hashlib", "_reader", "_engine.tree.tree", "_engine.hooks.har", "_wire.input"}
+    assert imported & unused == set()
