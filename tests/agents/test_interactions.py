@@ -272,6 +272,18 @@ async def test_a_later_step_in_a_busy_app_waits_for_its_own_effect(tools, show, 
     assert "Finished" in await tools.click(name="Go")
 
 
+@pytest.mark.parametrize("start", ["poll()", "first.onclick = poll"], ids=["load", "step"])
+async def test_an_answer_has_what_an_older_loop_picks_up(tools, show, start):
+    await show(
+        f"""<button id=first>Start</button><input aria-label=Port id=port><p id=out></p><script>
+        const look = () => out.title == port.value || (out.textContent = out.title = port.value);
+        const poll = () => setInterval(look, 80); {start}</script>"""
+    )
+    await tools.click(name="Start")
+    for text in ("Eureka", "Salem", "Dover"):
+        assert re.search(f'paragraph .*"{text}"', await tools.fill(text, name="Port"))
+
+
 async def test_a_timer_that_changed_nothing_before_is_still_waited_for(tools, show):
     await show(
         """<input aria-label=Port id=port><p id=out>Idle</p><script>

@@ -210,8 +210,11 @@ class _Wait:
     def _quiet_left(self, now: _Activity, last: _Activity | None) -> float:
         """Seconds until the page has been still for long enough."""
         reactions, requested_at = self._reactions, self._tab.requests.last_activity
+        # An older timer may be a loop that picks up what the action has left for it.
+        may_poll = now.interval or now.quick or now.unknown_timers
         is_local = (
             last is not None
+            and not (may_poll or any(each.left < _FULL_QUIET for each in timers_from(now.pending)))
             and now.queued == last.queued
             and now.background == (self._before.background or 0)
             and max(requested_at, reactions.sockets.sent_at) < reactions.noted_at

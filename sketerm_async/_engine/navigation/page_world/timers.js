@@ -1,9 +1,11 @@
 // Runs in the page's own world, before its scripts, and keeps track of the timers that they have
-// set. An event of the type `name` asks for those that are still to fire, and gets one in answer.
-// One of the type `name.count` asks how many timers it has accounted for, its own included,
-// and `name.whole` whether that list has all of them that are still to fire.
-// `name.quick` asks for the newest cause of the timeouts that are too short for it.
-// With `traces`, a timer that another one sets has the id of the first in that chain as its `cause`.
+// set. With `traces`, a timer that another one sets has the id of the first in that chain as its
+// `cause`. Each of these events gets one in answer:
+//
+// name        the timers that are still to fire
+// name.count  how many timers it has accounted for, its own included
+// name.whole  whether that list lacks none
+// name.quick  the newest cause among the timeouts that are too short to be listed
 (name, traces) => {
   if (window !== top) return;
   const [SHORTEST_MS, LONGEST_MS, MAX_PENDING, MAX_SOURCE] = [20, 30000, 100, 2000];
