@@ -1,14 +1,13 @@
 """The rest of the page API, against Playwright on one Chromium. Every result is checked."""
 
 import argparse
-import asyncio
 import json
 import statistics
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from measuring import alternate, chromium, median_ms, print_table, spread
+from measuring import alternate, chromium, median_ms, options_unless_a_side, print_table, spread
 from pages import site
 from sides import SIDES
 
@@ -202,12 +201,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", default="", help="a word of the features' names")
-    parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.side:
-        name, job = options.side
-        print(json.dumps(asyncio.run(run_side(name, *json.loads(job)))))
-        return
+    options = options_unless_a_side(parser, run_side)
     wanted = [label for label in FEATURES if options.only in label]
     with site() as base:
         job = json.dumps([base, *chromium(), wanted])

@@ -1,5 +1,6 @@
 """Timing, memory and alternating runs, for the benchmarks that compare sides."""
 
+import argparse
 import asyncio
 import json
 import statistics
@@ -68,6 +69,17 @@ def alternate(script, sides, rounds, *arguments):
             for measure, value in json.loads(output.splitlines()[-1]).items():
                 results[measure][side].append(value)
     return results
+
+
+def options_unless_a_side(parser, run_side):
+    """The command line. Under `alternate`, with a job in JSON, this runs that side and exits."""
+    parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.side:
+        name, job = options.side
+        print(json.dumps(asyncio.run(run_side(name, *json.loads(job)))))
+        sys.exit()
+    return options
 
 
 def spread(values):

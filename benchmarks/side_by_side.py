@@ -1,13 +1,21 @@
 """Everyday calls, against three peers on one Chromium. Every result is checked."""
 
 import argparse
-import asyncio
 import functools
 import json
 import statistics
 import time
 
-from measuring import alternate, chromium, median_ms, megabytes, ms_per_page, print_table, spread
+from measuring import (
+    alternate,
+    chromium,
+    median_ms,
+    megabytes,
+    ms_per_page,
+    options_unless_a_side,
+    print_table,
+    spread,
+)
 from pages import site
 from sides import SIDES
 
@@ -160,12 +168,7 @@ def main():
     parser.add_argument("--measures", nargs="+", choices=MEASURES, default=list(MEASURES))
     parser.add_argument("--quick", action="store_true", help="only ours, Playwright and Rustwright")
     parser.add_argument("--chart", help="where to save a chart")
-    parser.add_argument("--side", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.side:
-        name, job = options.side
-        print(json.dumps(asyncio.run(run_side(name, *json.loads(job)))))
-        return
+    options = options_unless_a_side(parser, run_side)
     sides = [OURS, *PEERS] if options.quick else list(SIDES)
     wanted = [*options.measures, *["reused"] * ("pool" in options.measures)]
     with site() as base:

@@ -95,6 +95,9 @@ class OptionSet(Generic[D]):
 
     def check(self, options: Mapping[str, object]) -> D:
         """The options that are not None. A wrong name is a `TypeError`, as for any function."""
+        if not options:
+            # Making the class is slow, and many programs never need it.
+            return cast(D, {})
         check_names(options, self._declared)
         checked = self._fields(**options)
         return cast(D, {k: getattr(checked, k) for k, v in options.items() if v is not None})
