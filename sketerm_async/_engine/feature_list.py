@@ -31,13 +31,17 @@ class FeatureList:
     def asked_for_by(self, arguments: object) -> Iterator[Any]:
         """The classes of those that have an option which `arguments` give."""
         for each in self._listed:
-            values = (getattr(arguments, name, None) for name in each.options or ())
-            if any(value not in (None, False, (), "none") for value in values):
+            if any(_is_given(arguments, name) for name in each.options or ()):
                 yield _load(each)
 
     def place_of(self, feature: type) -> int | None:
         """None for one with no hooks."""
         return self._places.get((feature.__module__, feature.__name__))
+
+
+def _is_given(arguments: object, option: str) -> bool:
+    value = getattr(arguments, option, None)
+    return value != "none" if option == "snapshot" else value not in (None, False, ())
 
 
 @functools.cache
