@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..._wire.arguments.content import MatchesArguments
 from ..._wire.codec import parse
+from ..._wire.collection import no_collection
 from ..._wire.page.matches import Matches, Queries, Text
 from ..base.core import PageCore
 from ..base.faces import PageBase
@@ -71,7 +72,11 @@ async def matches_in(page: PageCore, queries: Queries, timeout: float | None) ->
     return await anyio.to_thread.run_sync(_item_by_item, facts, abandon_on_cancel=True)
 
 
+@no_collection()
 def _item_by_item(facts: dict[str, Any]) -> Matches:
-    """No other thread runs during one call of `parse`."""
-    items = [each and [parse(item, Text) for item in each] for each in facts.pop("items")]
+    """No other thread runs during one call of `parse`, or while all the items are freed."""
+    items = facts.pop("items")
+    for of_schema in filter(None, items):
+        for at, item in enumerate(of_schema):
+            of_schema[at] = parse(item, Text)
     return replace(parse(facts | {"items": []}, Matches), items=items)

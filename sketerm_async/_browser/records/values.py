@@ -5,6 +5,7 @@ import datetime
 import html
 import json
 import re
+import time
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -36,6 +37,7 @@ _NO = (
 _TRUTHS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _TRUTHS |= dict.fromkeys(("outofstock", "out_of_stock", "soldout", "sold_out"), False)
 _MAX_VALUE_CHARS = 2000
+_ITEMS_BETWEEN_PAUSES = 250
 
 
 def records_of(matches: Matches, schemas: Schemas) -> Iterator[tuple[Schema, list[Record]]]:
@@ -106,7 +108,11 @@ def _records(items: list[_Item], fields: dict[str, Field], page: _Page) -> list[
         if field.kind in ("number", "price")
     }
     records = []
-    for item in items:
+    for count, item in enumerate(items, 1):
+        if count % _ITEMS_BETWEEN_PAUSES == 0:
+            # The URL parser lets go of the GIL too briefly for the event loop's thread to get it,
+            # and each time that thread starts its wait for a turn anew.
+            time.sleep(0.0002)
         record, problems = dict.fromkeys(fields), {}
         for name, field in fields.items():
             try:
