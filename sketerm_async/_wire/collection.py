@@ -8,10 +8,12 @@ from contextlib import contextmanager
 @contextmanager
 def no_collection() -> Iterator[None]:
     """Each search holds up every thread, and for longer the larger the work is."""
-    was_enabled = gc.isenabled()
+    if not gc.isenabled():
+        # To disable it now could come just after another thread has enabled it, and would last.
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        gc.enable()

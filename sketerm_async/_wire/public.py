@@ -1,9 +1,10 @@
 """Giving a public class the name that users know it by, and importing it by that name."""
 
-import gc
 from typing import TypeVar
 
 import sketerm_async
+
+from .collection import no_collection
 
 C = TypeVar("C", bound=type)
 
@@ -22,11 +23,5 @@ def public(cls: C) -> C:
 
 def import_public(name: str) -> None:
     """For a large part of the client, which is imported while something else is waited for."""
-    # An import makes no garbage, and a collection in its midst would walk all of the program's.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with no_collection():
         getattr(sketerm_async, name)
-    finally:
-        if was_collecting:
-            gc.enable()
