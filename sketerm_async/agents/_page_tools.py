@@ -156,7 +156,7 @@ class PageTools(ToolsBase):
             deadline = anyio.current_time() + (min(seconds, _LONGEST_WAIT) if seconds > 0 else 0)
             # Not `wait_for`, which matches unmasked text and so could spell out a secret.
             while True:
-                with anyio.move_on_at(min(deadline, anyio.current_time() + _WAIT_STEP)):
+                with anyio.move_on_after(min(deadline - anyio.current_time(), _WAIT_STEP)):
                     await used.view.await_change(text)
                 nodes = await used.view.look()
                 met = bool(search(nodes, text)) if text else used.view.differs(nodes)
