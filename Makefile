@@ -23,7 +23,7 @@ MANUALS := python3.11-doc postgresql-doc-15 git-doc sqlite3-doc libglib2.0-doc l
 	python-django-doc mkdocs-doc apache2-doc cargo-doc
 # Each prints its figures, and they run one after another.
 BENCHMARKS := side_by_side features whole_job rendering settling growth snapshots policy_cost streams \
-	agent_answers agent_command miniwob live_status frontier long_crawl service_load service_markdown chaos
+	agent_answers late_changes agent_command miniwob live_status frontier long_crawl service_load service_markdown chaos
 
 .PHONY: setup demo test test-more quick test-system-python test-newest-python wheels fresh lint \
 	test-windows test-packages field bench docs lock
