@@ -81,7 +81,7 @@ async def test_the_service_outlives_clients_that_reset_and_stops_at_ctrl_c(site)
             assert WORDS in (await client.post(f"{address}/fetch", json={"url": url})).text
         await child.press_ctrl_c()
         done = await child.finished()
-    assert (done.status, "Traceback" in done.stderr) == (0, False)
+    assert (done.status, "Traceback" in done.stderr) == (0, False), done.stderr
 
 
 async def test_the_mcp_server_reads_a_page_and_ends_with_its_input(site):
