@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import os
 import queue
+import signal
 import socket
 import sys
 import threading
@@ -49,6 +50,9 @@ class _Proactor(IocpProactor):
 def new_event_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.ProactorEventLoop(_Proactor())
     loop.set_exception_handler(_report)
+    if threading.current_thread() is threading.main_thread():
+        # If Ctrl-C finds the loop's socket busy, the loop is about to wake anyway.
+        signal.set_wakeup_fd(signal.set_wakeup_fd(-1), warn_on_full_buffer=False)
     return loop
 
 
