@@ -107,6 +107,18 @@ async def test_s12_a_renderer_is_killed(site):
         assert await (await browser.new_page(url)).evaluate("1") == 1
 
 
+async def test_a_crashed_page_closes_though_the_engine_has_just_closed_it(site):
+    async with open_browser() as browser:
+        page = await browser.new_page(site.add("/", "x"))
+        renderers = chromium_processes(browser.pid, "renderer")
+        await fails_when(page, site, PageCrashedError, lambda: kill(renderers))
+        (main,) = chromium_processes(browser.pid, None)
+        main.kill()
+        # This holds the loop, so the close is sent before the news of the page's end is read.
+        main.wait(30)
+        assert (await page.aclose()).already_gone
+
+
 async def test_s14_a_spinning_page_times_out_alone_and_closes(any_browser, site):
     calm = await any_browser.new_page(site.add("/", "x"))
     page = await any_browser.new_page(site.add("/spin", SPIN))

@@ -32,6 +32,7 @@ from ..._wire.errors import (
     InvalidArgsError,
     NotFoundError,
     PageClosedError,
+    PageCrashedError,
     ProtocolMismatchError,
     ServerExitedError,
     SketermError,
@@ -436,7 +437,8 @@ class PageCore:
             facts = result.structured or {}
             current = facts.get("current") or None
             self._close_outcome = parse(facts | {"current": current}, CloseResult)
-        except (NotFoundError, ServerExitedError, BrowserExitedError):
+        except (NotFoundError, PageCrashedError, ServerExitedError, BrowserExitedError):
+            # A page that the server has closed answers with the first cause of its end.
             pass
         except SketermError as error:
             self._close_outcome = error
