@@ -180,10 +180,12 @@ class DirectFetch:
             )
         )
         rendered = rendered._replace(is_static=is_same and not scripts.data_requests)
-        casts_doubt = comparison.record(is_same=is_same, scripts=scripts)
+        has_same_basis = direct.basis == rendered.basis
+        casts_doubt = comparison.record(scripts, is_same=is_same, has_same_basis=has_same_basis)
         verdict = self._verdicts.get(evidence.setup)
         # Where each page has a setup of its own, each is a first sample.
-        is_learning = is_same and verdict and verdict.matches > 1 and not verdict.rewritten
+        is_clean = is_same and has_same_basis
+        is_learning = is_clean and verdict and verdict.matches > 1 and not verdict.rewritten
         self._streaks.note(self._origin, is_rendered=not is_learning)
         if not (casts_doubt and rendered.content):
             return rendered

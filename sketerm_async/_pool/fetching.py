@@ -85,6 +85,8 @@ class Fetched(NamedTuple):
     """The links that are marked so, if that is known without parsing the page again."""
     is_static: bool = False
     """Whether the content follows from this response alone, with no script's or frame's besides."""
+    basis: int | None = None
+    """As in `ContentResult`."""
 
     @property
     def stopped_at(self) -> str | None:
@@ -164,6 +166,7 @@ def fetched_of(navigation: Navigation, visit: VisitResult) -> Fetched:
         article=article or None,
         matches=visit.matches,
         is_static=visit.is_static,
+        basis=visit.basis,
     )
 
 

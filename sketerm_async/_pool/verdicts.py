@@ -13,7 +13,7 @@ import anyio
 import anyio.lowlevel
 import msgspec
 
-from .._wire.arguments.direct import Evidence
+from .._wire.arguments.direct import WEIGHED, Evidence
 from .._wire.arguments.tabs import ScriptReport
 from .._wire.page.matches import Queries
 
@@ -121,7 +121,7 @@ class Comparison:
         self._entry.sampling = None
         self._ended.set()
 
-    def record(self, *, is_same: bool, scripts: ScriptReport) -> bool:
+    def record(self, scripts: ScriptReport, *, is_same: bool, has_same_basis: bool = True) -> bool:
         """Returns whether this casts doubt on pages that were read without a browser."""
         entry, old = self._entry, self._entry.verdict
         new_traits = self._page.under(old)[0] - old.harmless
@@ -130,6 +130,9 @@ class Comparison:
         size = len(old.harmless) + len(old.lookups) + len(old.targets)
         if is_same and not has_own_data and size < _MAX_TRAITS:
             entry.unchecked = 0
+            # A change outside this page's content may tip the choice of the next one's.
+            if not has_same_basis:
+                old = msgspec.structs.replace(old, suspect=old.suspect | {WEIGHED})
             entry.verdict = self._after_match(old, new_traits, scripts)
             return False
         if old.matches and new_traits and len(old.suspect) < _MAX_TRAITS:

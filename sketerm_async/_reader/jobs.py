@@ -139,6 +139,8 @@ class Reading(Struct, frozen=True, tag=True):
     entities: tuple[Entity, ...] = ()
     survey: Survey | None = None
     matches: Matches | None = None
+    # See `Layout.basis`.
+    basis: int | None = None
 
 
 class Failure(Struct, frozen=True, tag=True):

@@ -55,21 +55,22 @@ def read_html(
         images=images,
     )
     with no_collection():
-        return read_stored(StoredPage(source, url or "", stylesheets), options)
+        return read_stored(StoredPage(source, url or "", stylesheets), options).article
 
 
 def run(job: RenderedJob | StoredJob) -> Reading:
     if isinstance(job, RenderedJob):
         article, layout, blocks = _read(document_of(job.document), job.options)
-        return Reading(article, entities=_entities(layout, blocks))
+        return Reading(article, entities=_entities(layout, blocks), basis=layout.basis)
     page = StoredPage(job.source, job.url, job.stylesheets)
-    return Reading(read_stored(page, job.options), page_links=tuple(page.links()))
+    return Reading(read_stored(page, job.options).article, page_links=tuple(page.links()))
 
 
-def read_stored(page: StoredPage, options: Options, *, page_attribute: str = "") -> Article:
+def read_stored(page: StoredPage, options: Options, *, page_attribute: str = "") -> Reading:
     """With `page_attribute`, each element that has it holds the page of that number."""
     document = page.document(options)
-    return _read(document, options, tuple(page.unread_frames), page_attribute)[0]
+    article, layout, _ = _read(document, options, tuple(page.unread_frames), page_attribute)
+    return Reading(article, basis=layout.basis)
 
 
 def _read(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from .._wire.errors import NotFoundError
 from . import matches
 from .article import Article
@@ -42,17 +44,17 @@ def _read_fetched(job: FetchedJob) -> Reading:
     page = _parsed(job, sheets)
     if job.may_ask and (missing := tuple(url for url in sheets.asked if url not in sheets)):
         return Reading(_nothing(job.url), survey=Survey(missing_sheets=missing))
-    article = _article(page, job)
-    found, links = survey(job, page, article, sheets.asked), page.links()
+    reading = _read(page, job)
+    found, links = survey(job, page, reading, sheets.asked), page.links()
     found.nofollow = tuple(url for url, is_endorsed in links.items() if not is_endorsed)
     texts = matches.of_stored(page, job.queries) if job.queries else None
     if job.traits and page.looks.has_guessed and not found.doubt:
         other = _parsed(job, sheets)
         other.looks.is_contrary = True
-        differs = _article(other, job).markdown != article.markdown
+        differs = _read(other, job).article.markdown != reading.article.markdown
         if differs or (job.queries and matches.of_stored(other, job.queries) != texts):
             found.doubt = "its text depends on CSS that only a browser can work out"
-    return Reading(article, page_links=tuple(links), survey=found, matches=texts)
+    return replace(reading, page_links=tuple(links), survey=found, matches=texts)
 
 
 def _parsed(job: FetchedJob, sheets: dict[str, str]) -> StoredPage:
@@ -61,10 +63,10 @@ def _parsed(job: FetchedJob, sheets: dict[str, str]) -> StoredPage:
     )
 
 
-def _article(page: StoredPage, job: FetchedJob) -> Article:
+def _read(page: StoredPage, job: FetchedJob) -> Reading:
     try:
         return read_stored(page, job.options)
     except NotFoundError:
         if not job.options.or_empty:
             raise
-        return _nothing(job.url)
+        return Reading(_nothing(job.url))

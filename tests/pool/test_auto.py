@@ -259,7 +259,7 @@ async def test_pages_wait_for_the_sample_that_is_under_way():
         await anyio.wait_all_tasks_blocked()
         assert decisions == []
         with sample:
-            sample.record(is_same=True, scripts=ScriptReport())
+            sample.record(ScriptReport(), is_same=True)
     assert decisions == [False]
 
 
@@ -281,3 +281,30 @@ async def test_a_cookie_from_a_file_in_a_tab_reaches_the_next_load_with_no_brows
             sent = {"content_type": "text/plain", "headers": {"Set-Cookie": f"n={n}"}}
             await pool.fetch(site.add("/set", "Set", **sent))
             assert (await pool.fetch(echo, render="never")).markdown.strip() == n
+
+
+@pytest.mark.parametrize("content", [PROSE * 3, "<p>It boils water."], ids=["prose", "short"])
+@pytest.mark.parametrize(
+    ("script", "is_rendered"),
+    [
+        ("document.body.className = 'js'", False),
+        ("document.querySelector('footer').insertAdjacentHTML('beforeend', '<p>Top')", True),
+    ],
+    ids=["a class", "text"],
+)
+async def test_a_script_that_changes_what_the_content_is_chosen_from_means_rendering(
+    pool, site, content, script, is_rendered
+):
+    site.add("/site.js", script, content_type="text/javascript")
+    results = [
+        await pool.fetch(
+            site.add(
+                f"/{number}",
+                f"<!doctype html><title>Kettle</title><div><h1>Kettle {number}</h1>{content}</div>"
+                "<footer><p>Kettles and Sons</p></footer><script src=/site.js></script>",
+            )
+        )
+        for number in range(4)
+    ]
+    assert not any("Top" in each.markdown for each in results)
+    assert results[-1].rendered is is_rendered

@@ -66,8 +66,9 @@ async def web_content(tab: Tab, arguments: ContentArguments) -> ContentResult:
 
     facts, page = await from_document(tab, take)
     if page:
-        article = (await extract(tab, page.job)).article
-        facts["title"] = article.title
+        reading = await extract(tab, page.job)
+        article = reading.article
+        facts |= {"title": article.title, "basis": reading.basis}
         facts["article"] = msgspec.structs.asdict(article) | {"unread_frames": page.unread_frames}
         del facts["article"]["url"], facts["article"]["title"]
     # This leaves out the document's own URL, which can hold a password.

@@ -248,9 +248,8 @@ async def _read(
                 facts = await web_content(tab, wanted)
             content = msgspec.convert(facts, ContentResult)
             links = dict.fromkeys([*(content.links or ()), *await _links_of_frames(tab)])
-        result = VisitResult(
-            title=content.title, html=content.html, links=list(links), article=content.article
-        )
+        content.links = list(links)
+        result = VisitResult(**msgspec.structs.asdict(content))
     except TimeoutError:
         result = VisitResult(
             read_error=error_to_wire(SketermTimeoutError("the page did not answer"))

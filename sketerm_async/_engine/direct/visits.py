@@ -182,6 +182,7 @@ async def _page(
         warnings=survey.warnings,
         has_wanted=survey.has_wanted,
         matches=reading.matches,
+        basis=reading.basis,
     )
     if arguments.markdown:
         result.article = article_facts(reading.article, is_whole=arguments.reader is not None)

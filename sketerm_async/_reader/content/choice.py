@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 from itertools import compress
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 from ..facts.declared import Declared
 from ..layout.blocks import Block, Box, Kind, Layout
@@ -52,6 +53,9 @@ def main_content(
             titles = (at for at, block in enumerate(layout.blocks) if kept[at] and _is_top(block))
             if (title := next(titles, None)) is not None:
                 _keep_facts(layout, declared, landmarks, title, kept)
+        if layout.basis is None:
+            words = "\0".join([block.words for block in layout.blocks])
+            layout.basis = crc32(words.encode(errors="replace") + bytes(landmarks.content()))
         _keep_title_in_header(layout, head, landmarks, kept)
         for at in landmarks.shop_controls():
             kept[at] = False
@@ -156,6 +160,7 @@ def _classified(
 
     features = Features(layout, head, landmarks)
     logits = (judge or trained().logits)(features)
+    layout.basis = crc32(logits.tobytes())
     is_article = _is_article(head)
     kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
     _keep_facts(layout, declared, landmarks, features.title, kept)

@@ -40,5 +40,5 @@ def _converted(job: DocumentJob) -> tuple[Article, tuple[str, ...]]:
     page = StoredPage(f"{head}<body>{converted.html}", job.url)
     selector = None if job.options.or_empty else job.options.selector
     options = msgspec.structs.replace(job.options, whole_page=True, selector=selector)
-    article = read_stored(page, options, page_attribute=PAGE_NUMBER)
+    article = read_stored(page, options, page_attribute=PAGE_NUMBER).article
     return msgspec.structs.replace(article, warnings=converted.warnings), tuple(page.links())

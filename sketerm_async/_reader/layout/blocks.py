@@ -69,3 +69,5 @@ class Layout(Struct):
     noted: list[tuple[Node, int]] = []
     # How many headings end in a link to themselves, as those of a manual do.
     permalinks: int = 0
+    # A checksum of what the main content was chosen by, if all the page's blocks weighed in that.
+    basis: int | None = None

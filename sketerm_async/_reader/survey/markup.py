@@ -13,11 +13,11 @@ from urllib.parse import parse_qsl, unquote
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
+from ..._wire.arguments.direct import WEIGHED
 from ..._wire.errors import InvalidArgsError
 from ..._wire.page import settling
 from ..._wire.urls import split_url
-from ..article import Article
-from ..jobs import FetchedJob, Survey
+from ..jobs import FetchedJob, Reading, Survey
 from ..tree.nodes import HEADINGS
 from ..tree.selectors import for_lexbor
 from ..tree.stored import StoredPage
@@ -44,9 +44,9 @@ _REFRESH = re.compile(
 )
 
 
-def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence[str]) -> Survey:
+def survey(job: FetchedJob, page: StoredPage, reading: Reading, sheets: Sequence[str]) -> Survey:
     """`sheets` are the URLs of the style sheets that were applied."""
-    tree, urls = page.tree, page.urls
+    tree, urls, article = page.tree, page.urls, reading.article
     scripts = [each for each in page.elements.by_tag["script"] if _RUNS.fullmatch(_type_of(each))]
     linked = [urls.absolute(each.attrs.sget("src")) for each in scripts if "src" in each.attrs]
     inline = [each.text() for each in scripts if "src" not in each.attrs]
@@ -74,6 +74,7 @@ def survey(job: FetchedJob, page: StoredPage, article: Article, sheets: Sequence
         shapes = {_shape(code, unquote(job.url), article.title) for code in inline}
         parts |= {split_url(job.url).origin, *linked, *shapes}
         traits.update(_script_traits(job, tree, page.elements.by_tag["script"]), warnings)
+        traits.update(() if reading.basis is None else [WEIGHED])
     found.setup = hashlib.sha256("\0".join(sorted(parts)).encode()).hexdigest()[:32]
     found.traits = tuple(traits)
     return found

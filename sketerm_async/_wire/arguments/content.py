@@ -113,12 +113,16 @@ class ReadArguments(TabArguments[ReadResult], kw_only=True):
 
 
 class ContentResult(Result, kw_only=True):
-    """`article` has the fields of an `Article`, but for its `url` and `title`."""
+    """`article` has the fields of an `Article`, but for its `url` and `title`.
+
+    `basis` is a checksum of what its content was chosen by, if all the page weighed in that.
+    """
 
     title: str | None = None
     html: str | None = None
     links: list[str] | None = None
     article: dict[str, Any] | None = None
+    basis: int | None = None
 
 
 class ContentArguments(TabArguments[ContentResult], kw_only=True):

@@ -8,6 +8,9 @@ from ..page.matches import Queries
 from .opening import OpenOptions
 from .tabs import MAX_RESOURCE_BYTES, ResourceResult, VisitResult
 
+# The trait of a page with scripts whose reading has a `basis`.
+WEIGHED = "weighed"
+
 
 class Evidence(msgspec.Struct, kw_only=True, omit_defaults=True):
     """What a page's HTML tells of whether a browser would show something else.
