@@ -1,6 +1,7 @@
-"""Media types by a file's suffix, the same on every machine.
+"""Media types by a file's suffix. As in Chromium, the common ones are the same on every machine.
 
-`mimetypes` takes them from the Windows registry or from `/etc`, and knows more with each Python.
+`mimetypes` has the others. It takes them from `/etc` or the Windows registry, which can call a
+script plain text.
 """
 
 import os
@@ -119,10 +120,17 @@ _TYPES = {
 
 
 def type_of_file(name: str | os.PathLike[str], unknown: str = UNKNOWN) -> str:
-    return _TYPES.get(os.path.splitext(name)[1].lower(), unknown)  # noqa: PTH122
+    import mimetypes
+
+    suffix = os.path.splitext(name)[1].lower()  # noqa: PTH122
+    return _TYPES.get(suffix) or mimetypes.guess_type(f"a{suffix}")[0] or unknown
 
 
 def suffix_of_type(content_type: str) -> str:
     """With its dot. Empty for a type that is not known."""
-    suffixes = _SUFFIXES.get(content_type.partition(";")[0].strip().lower())
-    return f".{suffixes.split()[0]}" if suffixes else ""
+    import mimetypes
+
+    kind = content_type.partition(";")[0].strip().lower()
+    if suffixes := _SUFFIXES.get(kind):
+        return f".{suffixes.split()[0]}"
+    return "" if kind == UNKNOWN else mimetypes.guess_extension(kind) or ""

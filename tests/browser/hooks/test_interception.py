@@ -368,15 +368,16 @@ async def test_other_blocks_leave_nothing_wherever_they_are_cancelled(
     assert await walk(work, check) >= 3
 
 
-async def test_a_files_type_does_not_depend_on_the_machine(browser, site, tmp_path, monkeypatch):
+async def test_a_common_type_does_not_depend_on_the_machine(browser, site, tmp_path, monkeypatch):
     types = {"a.MJS": "text/javascript", "a.woff2": "font/woff2", "a.tar.gz": "application/gzip"}
-    types |= {"a.csv": "text/csv", "a.odd": "application/octet-stream"}
+    types |= {"a.csv": "text/csv", "a.nosuch": "application/octet-stream", "a.au": "audio/basic"}
     mimetypes.init()
     page = await browser.new_page(site.add("/"))
     ask = "(name) => fetch(name).then((response) => response.headers.get('content-type'))"
     for name, kind in types.items():
         (file := tmp_path / name).write_bytes(b"1")
-        monkeypatch.setitem(mimetypes.types_map, file.suffix.lower(), "text/plain")
+        if name not in ("a.nosuch", "a.au"):
+            monkeypatch.setitem(mimetypes.types_map, file.suffix.lower(), "text/plain")
         async with page.intercept(f"**/{name}", lambda request, f=file: request.fulfill(path=f)):
             assert await page.evaluate(ask, name) == kind
         assert FilePayload(name, b"1").content_type == kind
