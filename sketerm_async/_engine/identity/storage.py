@@ -1,7 +1,9 @@
 """Reading and writing an identity's cookies, storage and passkeys."""
 
+import asyncio
 import contextlib
 import secrets
+from collections import Counter
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
@@ -10,9 +12,10 @@ from msgspec import UNSET
 
 from ..._wire.arguments.identity import NewPasskey, StorageArguments, StorageResult
 from ..._wire.codec import decode, encode
-from ..._wire.errors import FailedError, InvalidArgsError, RefusedError
+from ..._wire.errors import FailedError, InvalidArgsError, RefusedError, SketermError
 from ..._wire.page.cookies import Cookie, OriginStorage, StorageItem, StorageState
 from ..._wire.page.passkeys import Passkey
+from ..._wire.urls import split_url
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Json, Session
 from ..core.identity import MAX_ORIGINS, Identity
@@ -33,6 +36,9 @@ from .session_storage import (
     starting_sessions,
 )
 
+_SHOWN_SECONDS = 0.25
+_ITEMS = """Array.from(localStorage, (_, i) => localStorage.key(i))
+  .map((key) => [key, localStorage.getItem(key)])"""
 _NEW_KEY = """crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, true, ["sign"])
   .then((pair) => crypto.subtle.exportKey("pkcs8", pair.privateKey))
   .then((key) => JSON.stringify([...new Uint8Array(key)]))"""
@@ -111,23 +117,20 @@ async def get_cookies(identity: Identity) -> list[Json]:
 
 
 async def set_cookies(identity: Identity, cookies: Iterable[Json]) -> list[Json]:
-    """Set each cookie by itself, since one bad cookie fails a batch. Returns those refused."""
-    cookies = list(cookies)
-    sent = [
-        (
-            each,
-            identity.root.send(
-                cdp.Storage.SetCookies(cookies=[each], browser_context_id=identity.context_id)
-            ),
-        )
-        for each in cookies
-    ]
-    refused = []
-    for cookie, reply in sent:
+    """Returns those that Chromium refused."""
+
+    async def refused_of(batch: list[Json]) -> list[Json]:
         try:
-            await reply
+            await identity.root.send(cdp.Storage.SetCookies(batch, identity.context_id))
         except DevToolsError:
-            refused.append(cookie)
+            # One bad cookie fails them all.
+            if len(batch) == 1:
+                return batch
+            return [each for some in await run_all(refused_of([c]) for c in batch) for each in some]
+        return []
+
+    cookies = list(cookies)
+    refused = await refused_of(cookies) if cookies else []
     await restore_bytes(identity, [each for each in cookies if each not in refused])
     return refused
 
@@ -201,21 +204,49 @@ def _visited(identity: Identity) -> list[str]:
 async def _read_origins(
     identity: Identity, with_databases: bool, sessions: ByOrigin
 ) -> list[OriginStorage]:
-    script = (
-        "Array.from(localStorage, (_, i) => localStorage.key(i))"
-        ".map(key => [key, localStorage.getItem(key)])"
+    origins, databases = _visited(identity), dict[str, list[Json]]()
+    stored = {} if with_databases else await _read_shown(identity)
+    if unread := [origin for origin in origins if origin not in stored]:
+        async with blank_page(identity) as page:
+            for origin in unread:
+                stored[origin] = await run_at(page, origin, _ITEMS)
+                databases[origin] = await _read_databases(page, origin) if with_databases else []
+    found = (
+        OriginStorage(
+            origin,
+            [StorageItem(*item) for item in sorted(stored[origin])],
+            databases.get(origin) or UNSET,
+            sessions.get(origin) or UNSET,
+        )
+        for origin in origins
     )
-    found: list[OriginStorage] = []
-    if not identity.origins:
-        return found
-    async with blank_page(identity) as page:
-        for origin in _visited(identity):
-            items = [StorageItem(*item) for item in sorted(await run_at(page, origin, script))]
-            databases = await _read_databases(page, origin) if with_databases else []
-            session = sessions.get(origin) or UNSET
-            if items or databases or session:
-                found.append(OriginStorage(origin, items, databases or UNSET, session))
-    return found
+    return [each for each in found if each.local_storage or each.databases or each.session_storage]
+
+
+async def _read_shown(identity: Identity) -> dict[str, list[list[str]]]:
+    """The local storage of each origin that one tab alone shows, which saves opening a page.
+
+    Another tab's last writes may not have reached this one yet.
+    """
+    tabs, stored = _open_tabs(identity), {}
+    shown = Counter(
+        origin
+        for tab in tabs
+        for origin in {split_url(frame.url).origin for frame in tab.frames.by_id.values()}
+    )
+
+    async def read(tab: Tab) -> None:
+        # A dialog or a busy script holds a page up, and a sandboxed one has no storage.
+        with contextlib.suppress(SketermError, TimeoutError):
+            async with asyncio.timeout(_SHOWN_SECONDS):
+                reply = await tab.main.evaluate(f"JSON.stringify([origin, {_ITEMS}])")
+            if not reply.exception_details:
+                origin, items = decode(reply.result.value)
+                stored[origin] = items
+
+    alone = (tab for tab in tabs if shown[split_url(tab.url).origin] == 1)
+    await run_all(read(tab) for tab in alone if split_url(tab.url).origin in identity.origins)
+    return stored
 
 
 async def _read_databases(page: Session, origin: str) -> list[Json]:

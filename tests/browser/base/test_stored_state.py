@@ -174,3 +174,18 @@ async def test_a_passkey_of_our_own(browser, site, tmp_path):
     broken = {"id": "!", "rpId": "localhost", "userHandle": "", "privateKey": ""}
     with pytest.raises(InvalidArgsError, match="not base64url"):
         await page.set_storage_state({"credentials": [broken]})
+
+
+@pytest.mark.parametrize("obstacle", ["none", "another tab", "a hung script", "a sandbox"])
+async def test_local_storage_is_saved_whatever_its_page_is_doing(browser, site, obstacle):
+    async with browser.open_context() as context:
+        page = await context.new_page(url := site.add("/", "home"))
+        await page.local_storage.set("key", "välue")
+        if obstacle == "another tab":
+            await context.new_page(url)
+        elif obstacle == "a hung script":
+            await page.evaluate("setTimeout(() => { for (;;); }), 0")
+        elif obstacle == "a sandbox":
+            await page.goto(site.add("/box", "box", headers={"Content-Security-Policy": "sandbox"}))
+        (origin,) = (await context.storage_state())["origins"]
+    assert origin["localStorage"] == [{"name": "key", "value": "välue"}]
