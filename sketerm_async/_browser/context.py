@@ -16,7 +16,7 @@ from .._wire.arguments.opening import ContextOpenArguments
 from .._wire.errors import InvalidArgsError, PageClosedError, SketermError
 from .._wire.public import public
 from .._wire.results import ToolResult
-from .base.core import CLOSE_GRACE, BrowserCore, read
+from .base.core import CLOSE_GRACE, BrowserCore, PageCore, read
 from .base.faces import core_of
 from .base.option_checks import check_headers, read_scripts
 from .base.page_options import PAGE_OPTIONS, PageOptions
@@ -41,6 +41,9 @@ class Context(CookieJar, HookMethods, TraceMethods):
         self._number = number
         self._defaults = defaults
         self._closed: anyio.Event | None = None
+        # The blank page whose settings `request` uses, and what a change must not overtake.
+        self._requester: PageCore | None = None
+        self._opening_requester = anyio.Lock(fast_acquire=True)
 
     @classmethod
     async def _open(cls, browser: BrowserCore, options: PageOptions) -> Self:
@@ -125,13 +128,14 @@ class Context(CookieJar, HookMethods, TraceMethods):
         if added := later.get("init_scripts"):
             earlier = read_scripts(self._defaults.get("init_scripts") or ())
             later = {"init_scripts": [*earlier, *added]}
-        self._defaults = self._defaults | later
+        async with self._opening_requester:
+            self._defaults = self._defaults | later
         if isinstance(change, EmulateArguments) and (change.grant or change.clear_permissions):
             # They are the identity's, and any page of it can speak for that.
             async with self.open_page() as page:
                 await core_of(page).call(change)
             return
-        for core in map(core_of, await self.pages()):
+        for core in filter(None, [*map(core_of, await self.pages()), self._requester]):
             if isinstance(change, EmulateArguments) and "headers" in later:
                 core.context_headers = later["headers"] or {}
                 change.headers = dict(merge_headers(core.context_headers, core.own_headers))
@@ -139,8 +143,15 @@ class Context(CookieJar, HookMethods, TraceMethods):
                 await core.call(change)
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
-        async with self.open_page() as page:
-            return await core_of(page).run(arguments, timeout=timeout, ordered=False)
+        if self._defaults.get("policy"):
+            # Its budgets are a page's, and each request gets them whole.
+            async with self.open_page() as page:
+                return await core_of(page).run(arguments, timeout=timeout, ordered=False)
+        async with self._opening_requester:
+            if self._requester is None or self._requester.is_closed:
+                self._requester = core_of(await self.new_page())
+                self._requester.is_listed = False
+        return await self._requester.run(arguments, timeout=timeout, ordered=False)
 
     async def _storage(self, arguments: StorageArguments) -> StorageResult:
         self._check_open()

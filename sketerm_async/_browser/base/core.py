@@ -160,7 +160,7 @@ class BrowserCore:
         for handle, view in views.items():
             page = known.get(handle) or self.page(handle)
             page.adopt(view)
-            if not page.is_closed and context in (None, view.get("context")):
+            if page.is_listed and not page.is_closed and context in (None, view.get("context")):
                 pages.append(page.face)
         return pages
 
@@ -203,6 +203,8 @@ class PageCore:
         self.context_headers: Mapping[str, str] = {}
         self.opener: PageCore | None = None
         self.context: int | None = None
+        #: False for one that we keep for our own use.
+        self.is_listed = True
         #: Each is called once, with the cause, when the page ends in any way.
         self.on_close: list[Callable[[Exception], None]] = []
         # Kept as the server sent it, since most are never looked at.

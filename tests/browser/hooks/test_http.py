@@ -201,3 +201,25 @@ async def test_a_change_between_two_requests_holds_for_the_second(browser, site)
     await page.set_offline(True)
     with pytest.raises(NavigationError):
         await page.request.get(url)
+
+
+async def test_a_contexts_requests_follow_its_changes_and_show_no_page(browser, site):
+    url = site.add("/echo", described)
+    async with browser.open_context(headers={"X-Own": "one"}) as context:
+        async with anyio.create_task_group() as group:
+            for _ in range(3):
+                group.start_soon(context.request.get, url)
+        await context.set_headers({"X-Own": "two"})
+        await context.request.get(url)
+        assert [each.headers["x-own"] for each in site.requests] == ["one"] * 3 + ["two"]
+        assert (await context.pages(), await browser.pages()) == ([], [])
+        await context.set_offline(True)
+        with pytest.raises(NavigationError):
+            await context.request.get(url)
+
+
+async def test_each_request_of_a_context_has_a_policys_whole_budget(browser, site):
+    policy = NetworkPolicy(allow_hosts=["127.0.0.1"], allow_private_addresses=True, max_requests=1)
+    url = site.add("/", "ok")
+    async with browser.open_context(policy=policy) as context:
+        assert [(await context.request.get(url)).text for _ in range(3)] == ["ok"] * 3
