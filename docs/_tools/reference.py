@@ -8,12 +8,17 @@ from pathlib import Path
 
 import griffe
 
-from sketerm_async import BrowserOptions, Page, PageOptions
+from sketerm_async import BrowserOptions, FetchOptions, Page, PageOptions, PoolOptions
 from sketerm_async._browser.base.page_options import PAGE_OPTIONS
 from sketerm_async._browser.browser_options import BROWSER_OPTIONS
+from sketerm_async._pool.fetch_options import OWN_OPTIONS
 
 MODULES = ("sketerm_async", "sketerm_async.agents", "sketerm_async.testing")
-OPTION_SETS = {PageOptions: PAGE_OPTIONS, BrowserOptions: BROWSER_OPTIONS}
+OPTION_SETS = {
+    PageOptions: PAGE_OPTIONS,
+    BrowserOptions: BROWSER_OPTIONS,
+    FetchOptions: OWN_OPTIONS,
+}
 ROOT = Path(__file__).parents[2]
 FOLDER = ROOT / "docs/reference"
 LEGEND = 'Durations are seconds. "Engine only" means not on [a Sketerm](../sketerm.md).'
@@ -121,9 +126,17 @@ def one_line(text):
     return " ".join(text.split())
 
 
-def field(member, is_enum):
-    shape = member.value if is_enum else shape_of(member)
-    head = f"{member.name}{' = ' if is_enum else ': '}{shape}" if shape else member.name
+def option(member, rule):
+    mark = " Engine only." if rule.engine_only or rule.needs == "engine" else ""
+    return f"- `{member.name}: {shape_of(member)}` {rule.doc}{mark}"
+
+
+def field(member):
+    head = member.name
+    if member.annotation:
+        head += f": {shape_of(member)}"
+    elif "class-attribute" in member.labels:
+        head += f" = {member.value}"
     return f"- `{head}` {one_line(' '.join(prose(member)))}".rstrip()
 
 
@@ -167,12 +180,11 @@ def describe_class(cls, live):
     yield from prose(cls)
     if live in OPTION_SETS:
         rules = OPTION_SETS[live].rules.items()
-        yield "\n".join(f"- `{n}: {shape_of(cls.members[n])}` {rule.doc}" for n, rule in rules)
+        yield "\n".join(option(cls.all_members[name], rule) for name, rule in rules)
         return
-    members = cls.members if is_error else cls.all_members
+    members = cls.members if is_error or live is PoolOptions else cls.all_members
     public = {name: each for name, each in members.items() if name[0] != "_"}
-    is_enum = hasattr(live, "__members__")
-    if fields := [field(each, is_enum) for each in public.values() if each.is_attribute]:
+    if fields := [field(each) for each in public.values() if each.is_attribute]:
         yield "\n".join(fields)
     if cls.docstring and "Args:" in cls.docstring.value and "__init__" in members:
         yield signature(members["__init__"])

@@ -27,39 +27,42 @@ from .trace.methods import TraceMethods
 
 @public
 class BrowserStatistics(msgspec.Struct, frozen=True):
-    """What a browser has open and waiting, at one moment.
-
-    `calls_in_flight` were sent and are not yet answered; `calls_waiting` wait for their turn.
-    `calls_total` and `calls_abandoned` (cancelled or unanswered after sending) only grow.
-    """
+    """Counts of a browser's pages and calls at one moment, from `Browser.statistics`."""
 
     pages_open: int
     pages_opening: int
     pages_closing: int
     calls_in_flight: int
+    """Calls that were sent to the server and are not yet answered."""
     calls_waiting: int
+    """Calls that are queued behind other calls."""
     calls_total: int
+    """All calls since the browser started."""
     calls_abandoned: int
+    """All calls that were cancelled or got no answer after they were sent."""
     background_tasks: int
+    """Tasks that the library is running for this browser."""
 
 
 @public
 class Browser(Face[BrowserCore], TraceMethods):
     """A running browser. Get one from `open_browser`, `start_browser` or `connect`.
 
-    Any task on the same event loop may use it and close it.
+    Any task on the same event loop may use it and close it. It is driven by a process called the
+    server: the bundled Chromium engine by default, or a Sketerm. Whatever is marked "Engine only"
+    works by default, and raises `UnavailableError` on a Sketerm.
     """
 
     def __init__(self, session: Session, backend: Backend, close_timeout: float) -> None:
         super().__init__(BrowserCore(self, backend, session.timeout, close_timeout))
         self.session = session
-        """The raw MCP layer, for tools that have no method here."""
+        """The low-level MCP session, to call server tools that have no method here."""
         self.profiles = Profiles(self._core)
-        """The stored profiles."""
+        """The profiles on disk, to list, save or delete them."""
 
     @property
     def pid(self) -> int | None:
-        """The server's process id, or None over a transport of your own."""
+        """The server's process id, or None for a browser from `connect`."""
         return self.session.pid
 
     @property
@@ -68,12 +71,12 @@ class Browser(Face[BrowserCore], TraceMethods):
         return self.session.is_alive
 
     async def capabilities(self) -> Capabilities:
-        """What the server can do. A Sketerm knows more once a page is open."""
+        """Return the server's features. A Sketerm reports more once a page is open."""
         report = Capabilities.from_facts((await self._core.call(CapabilitiesArguments())).facts)
         return self._core.backend.update(report)
 
     def statistics(self) -> BrowserStatistics:
-        """How many pages are open, and how many calls are running or waiting."""
+        """Count the open pages, and the calls that are running or waiting."""
         closing = sum(page.is_closed for page in self._core.pages.values())
         return BrowserStatistics(
             pages_open=len(self._core.pages) - closing,
@@ -89,9 +92,10 @@ class Browser(Face[BrowserCore], TraceMethods):
     async def new_page(
         self, url: str | None = None, **options: Unpack[PageOptions]
     ) -> "sketerm_async.Page":
-        """Open a page, which the caller must `aclose`. See `PageOptions`.
+        """Open a tab and load `url`, if given. You must `aclose` it. See `PageOptions`.
 
-        A load that fails or does not finish still gives a page: see `page.navigation`. If this
+        A failed or unfinished load raises nothing: check `page.navigation.ok`. Pages share cookies
+        and storage, unless opened with `ephemeral=True`, with a `profile` or in a context. If this
         raises or is cancelled, no page is left open.
         """
         return (await open_page(self._core, url, options)).face
@@ -100,16 +104,18 @@ class Browser(Face[BrowserCore], TraceMethods):
     async def open_page(
         self, url: str | None = None, **options: Unpack[PageOptions]
     ) -> AsyncIterator["sketerm_async.Page"]:
-        """As `new_page`, and close the page at the end of the block."""
+        """Open a tab, load `url` if given, and close the tab at the end of the block.
+
+        See `new_page` and `PageOptions`. A failed load raises nothing: check `page.navigation.ok`.
+        """
         async with await self.new_page(url, **options) as page:
             yield page
 
     async def new_context(self, **options: Unpack[PageOptions]) -> "sketerm_async.Context":
-        """Open a context: pages with cookies and storage of their own.
+        """Create a context: a group of pages with their own cookies and storage. Engine only.
 
-        You must `aclose` it. Engine only.
-
-        `options` are the defaults of its pages, and `storage_state` is what it starts with.
+        You must `aclose` it. `options` are the defaults for its pages, and `storage_state=` sets
+        its initial cookies and storage.
         """
         from .context import Context
 
@@ -119,20 +125,26 @@ class Browser(Face[BrowserCore], TraceMethods):
     async def open_context(
         self, **options: Unpack[PageOptions]
     ) -> AsyncIterator["sketerm_async.Context"]:
-        """As `new_context`, and close it with its pages at the end of the block."""
+        """Create a context, and close it with its pages at the end of the block. Engine only.
+
+        A context is a group of pages with their own cookies and storage. See `new_context`.
+        """
         async with await self.new_context(**options) as context:
             yield context
 
     async def pages(self) -> list["sketerm_async.Page"]:
-        """The open pages, popups included, oldest first."""
+        """Return the open pages, popups included, oldest first."""
         return await self._core.listed()
 
     async def route_exit(self, route: str | Proxy) -> RouteExit:
-        """The proxy by which another program can take `route`. For `via:` this starts ssh."""
+        """Return the proxy address that lets another program connect by the same `route`.
+
+        `route` is as for the page option. A `via:HOST` route starts an ssh tunnel.
+        """
         return await self._core.run(RouteArguments(route=describe_route(route)))
 
     async def aclose(self) -> None:
-        """End the server and all it started, in bounded time, even if cancelled.
+        """Close the browser and end all its processes, in bounded time, even if cancelled.
 
         Any task may call this, any number of times. Pending and later calls raise
         `ServerExitedError`.

@@ -35,13 +35,13 @@ def _check_words(name: str, words: object) -> None:
 
 @public
 class BrowserOptions(TypedDict, total=False):
-    """What `open_browser` and `start_browser` take. None means the default."""
+    """The keyword arguments of `open_browser` and `start_browser`. None means the default."""
 
     backend: Annotated[
         Literal["chromium", "sketerm"] | None,
         option(
-            "The bundled Chromium engine, or a Sketerm. The default is `SKETERM_BACKEND`, or else "
-            '`"chromium"`.',
+            "The server that drives the browser: the bundled Chromium engine, or a Sketerm. The "
+            'default is `SKETERM_BACKEND`, or else `"chromium"`.',
             send=False,
         ),
     ]
@@ -57,7 +57,7 @@ class BrowserOptions(TypedDict, total=False):
     executable: Annotated[
         str | os.PathLike[str] | None,
         option(
-            "The Chromium for the engine to run, or the `sketerm` program.",
+            "The path of Chromium, or of the `sketerm` program for that backend.",
             send=lambda path: [f"--executable={os.fspath(path)}"],
         ),
     ]
@@ -72,8 +72,9 @@ class BrowserOptions(TypedDict, total=False):
     cdp_url: Annotated[
         str | None,
         option(
-            "Use the running browser at this http or ws address, or `auto` for the local one. The "
-            "path of its user data folder also does. Leaving closes only what we opened.",
+            "Attach to the running browser at this http or ws DevTools address, or `auto` for the "
+            "local one. The path of its user data folder also works. Closing leaves its other tabs "
+            "open.",
             _check_cdp_url,
             send=lambda _: [],
             engine_only=True,
@@ -82,7 +83,7 @@ class BrowserOptions(TypedDict, total=False):
     cdp_headers: Annotated[
         Mapping[str, str] | None,
         option(
-            "Headers for the connection to that browser.",
+            "HTTP headers for the DevTools connection to a running browser.",
             check_headers,
             send=lambda _: [],
             engine_only=True,
@@ -123,14 +124,14 @@ class BrowserOptions(TypedDict, total=False):
     data_dir: Annotated[
         str | os.PathLike[str] | None,
         option(
-            "Where profiles are kept.",
+            "The folder in which profiles are stored.",
             send=lambda folder: [f"--data-dir={Path(folder).absolute()}"],
         ),
     ]
     headless: Annotated[
         bool | None,
         option(
-            "False shows windows. On a Sketerm that means the user's own GUI.",
+            "Run with no window. True by default. On a Sketerm, False uses the user's own GUI.",
             send=False,
             flag=False,
         ),
@@ -138,7 +139,8 @@ class BrowserOptions(TypedDict, total=False):
     sandbox: Annotated[
         bool | None,
         option(
-            "Chromium's sandbox. It is on by default, except as root, where it cannot start.",
+            "Whether to use Chromium's sandbox. True by default, except as root, where it cannot "
+            "start.",
             send=lambda on: ["--sandbox" if on else "--no-sandbox"],
             engine_only=True,
         ),
@@ -146,7 +148,7 @@ class BrowserOptions(TypedDict, total=False):
     max_fps: Annotated[
         int | None,
         option(
-            "The default cap on the frame rate of streams.",
+            "The default maximum frame rate of streams.",
             check_fps,
             send=lambda cap: [f"--web-max-fps={cap}"],
             engine_only=True,
@@ -181,7 +183,8 @@ class BrowserOptions(TypedDict, total=False):
     extra_args: Annotated[
         Sequence[str] | None,
         option(
-            "More flags for Chromium. One can undo a safeguard of ours.",
+            "More command-line flags for Chromium. A flag can disable one of the library's "
+            "protections.",
             check_flags,
             send=lambda flags: [f"--extra-arg={flag}" for flag in flags],
             engine_only=True,
@@ -189,7 +192,9 @@ class BrowserOptions(TypedDict, total=False):
     ]
     timeout: Annotated[
         float | None,
-        option("Seconds for each call's work, 30 by default.", check_duration, send=False),
+        option(
+            "The default timeout of each call, 30 seconds unless given.", check_duration, send=False
+        ),
     ]
     start_timeout: Annotated[
         float | None,
@@ -203,7 +208,7 @@ class BrowserOptions(TypedDict, total=False):
     close_timeout: Annotated[
         float | None,
         option(
-            "Seconds for it to exit before it is signalled, 10 by default.",
+            "Seconds to wait for the server to exit before terminating it, 10 by default.",
             check_duration,
             send=False,
             flag=False,
@@ -212,14 +217,18 @@ class BrowserOptions(TypedDict, total=False):
     prelaunch: Annotated[
         bool | None,
         option(
-            "Start Chromium at once, as by default, and not with the first page.",
+            "Start Chromium at once, instead of with the first page. True by default.",
             send=False,
             flag=False,
         ),
     ]
     plain_wire: Annotated[
         bool | None,
-        option("Use only what a real Sketerm offers, even on the engine.", send=False, flag=False),
+        option(
+            "Use only the features of Sketerm's protocol, even on the engine. For testing.",
+            send=False,
+            flag=False,
+        ),
     ]
 
 

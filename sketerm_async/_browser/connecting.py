@@ -23,9 +23,10 @@ async def connect(
     close_timeout: float = CLOSE_TIMEOUT,
     plain_wire: bool = False,
 ) -> AsyncIterator[Browser]:
-    """Connect to a server over your own transport, which carries JSON lines.
+    """Get a `Browser` from an MCP server on your own byte stream, which carries JSON lines.
 
-    The block closes `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
+    To attach to a running Chrome, use `open_browser(cdp_url=...)` instead. Leaving the block closes
+    `transport`. Its `receive` may raise `ServerExitedError` to say why it ended.
     """
     check_duration("timeout", timeout)
     check_duration("close_timeout", close_timeout)

@@ -31,9 +31,9 @@ from .trace.methods import TraceMethods
 
 @public
 class Context(CookieJar, HookMethods, TraceMethods):
-    """Pages that share cookies and storage with each other and with no other page.
+    """A group of pages with their own cookies and storage, like Playwright's `BrowserContext`.
 
-    Get one from `Browser.open_context`. Nothing of it is stored on disk.
+    Get one from `Browser.open_context`. It stores nothing on disk.
     """
 
     def __init__(self, browser: BrowserCore, number: int, defaults: PageOptions) -> None:
@@ -66,7 +66,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
         return context
 
     async def new_page(self, url: str | None = None, **options: Unpack[PageOptions]) -> Page:
-        """As `Browser.new_page`, with the context's options as defaults."""
+        """Open a tab in this context, with its options as defaults. See `Browser.new_page`."""
         self._check_open()
         own, inherited = options.get("headers") or {}, self._defaults.get("headers") or {}
         check_headers("headers", own)
@@ -81,21 +81,21 @@ class Context(CookieJar, HookMethods, TraceMethods):
     async def open_page(
         self, url: str | None = None, **options: Unpack[PageOptions]
     ) -> AsyncIterator[Page]:
-        """As `Browser.open_page`, with the context's options as defaults."""
+        """Open a tab in this context, and close it at the end of the block. See `new_page`."""
         async with await self.new_page(url, **options) as page:
             yield page
 
     @property
     def is_closed(self) -> bool:
-        """True once it is closing or closed."""
+        """Whether the context is closing or closed."""
         return self._closed is not None
 
     async def pages(self) -> list[Page]:
-        """The context's pages, popups included, oldest first."""
+        """Return the context's open pages, popups included, oldest first."""
         return await self._browser.listed(self._number)
 
     async def aclose(self) -> None:
-        """Close the context and its pages. Cancelling does not stop that."""
+        """Close the context and its pages. They close even if this call is cancelled."""
         closed = self._begin_close()
         try:
             await closed.wait()

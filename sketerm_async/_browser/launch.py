@@ -30,11 +30,11 @@ _FOR_A_LAUNCH = (
 async def start_browser(
     task_group: anyio.abc.TaskGroup | None = None, **options: Unpack[BrowserOptions]
 ) -> sketerm_async.Browser:
-    """Start a browser that any task may `aclose`. See `BrowserOptions`.
+    """Launch a browser without an `async with` block. See `BrowserOptions`.
 
-    It runs in `task_group` (a trio nursery will do), and ends if that is cancelled. With none, a
-    background task owns it until the event loop ends. If this raises or is cancelled, nothing is
-    left running.
+    Any task may `aclose` it. It runs in `task_group` (or a trio nursery), and ends if that is
+    cancelled. With none, it runs in a background task, at most until the event loop ends. If this
+    raises or is cancelled, nothing is left running.
     """
     chosen: dict[str, Any] = dict(BROWSER_OPTIONS.check(options))
     command, env = _server(chosen)
@@ -59,11 +59,11 @@ async def start_browser(
 
 @contextlib.asynccontextmanager
 async def open_browser(**options: Unpack[BrowserOptions]) -> AsyncIterator[sketerm_async.Browser]:
-    """Start a browser, and close it at the end of the block. See `BrowserOptions`.
+    """Launch a browser, and close it at the end of the block. See `BrowserOptions`.
 
-    However the block ends, the whole process tree ends with it, and an error in the block is raised
-    unchanged, never in an `ExceptionGroup`. If Chromium cannot start, opening the first page raises
-    the cause.
+    It is a headless Chromium by default. All its processes end with the block, also after an error
+    or a cancellation. An error in the block is raised unchanged, never in an `ExceptionGroup`. If
+    Chromium cannot start, the error is raised when you open the first page.
     """
     async with await start_browser(**options) as browser:
         yield browser

@@ -51,6 +51,7 @@ class Page(
 ):
     """A browser tab. Get one from `Browser.open_page` or `Browser.new_page`.
 
-    Any task may use it. Its actions run in the order they were called. `timeout` is in seconds,
-    defaults to the browser's, and does not include the wait for earlier calls on the page.
+    Any task may use it. Its actions run in the order they were called. Each `timeout` is in
+    seconds, defaults to the browser's (30), and does not count time spent queued behind earlier
+    calls on the page.
     """

@@ -20,23 +20,27 @@ from .network.page_policy import policy_argument, read_policy
 
 @public
 class ProfileInfo(msgspec.Struct, frozen=True):
-    """A stored profile. `pages` counts this browser's open pages in it."""
+    """A profile on disk, as `Profiles.list` describes it."""
 
     name: str
     pages: int
+    """How many of this browser's open pages use the profile."""
     last_used: float
-    """Seconds since the epoch."""
+    """When it was last used, in seconds since the epoch."""
 
 
 @public
 class Profiles:
-    """`browser.profiles`. A profile is made by opening a page with `profile=`."""
+    """Manages the profiles on disk, which keep logins across runs. This is `browser.profiles`.
+
+    To create a profile, open a page with `profile="name"`.
+    """
 
     def __init__(self, browser: BrowserCore) -> None:
         self._browser = browser
 
     async def list(self) -> builtins.list[ProfileInfo]:
-        """Every stored profile."""
+        """List the profiles on disk."""
         answer = await self._browser.call(arguments := ProfilesArguments())
         if answer.facts.get("contexts_supported") is False:
             why = answer.facts.get("unavailable_reason")
@@ -45,18 +49,20 @@ class Profiles:
         return [ProfileInfo(row.name, row.views, row.last_used_ms / 1000) for row in rows]
 
     async def save(self, name: str | None = None) -> builtins.list[str]:
-        """Write the open profiles' cookies and local storage to disk now; return their names.
+        """Write the cookies and local storage of one open profile, or of all, to disk now.
 
-        Closing a profile's last page saves it too. Raises `NotFoundError` if `name` is unknown.
+        Returns the names of those saved. Closing a profile's last page saves it too. Raises
+        `NotFoundError` if `name` is unknown.
         """
         if name is not None:
             check_profile_name(name)
         return list((await self._browser.run(ProfileSaveArguments(profile=name))).profiles)
 
     async def set_policy(self, name: str, policy: NetworkPolicy) -> None:
-        """Give the profile's future pages a policy, unless they are opened with their own.
+        """Set the default network policy for pages that are later opened with this profile.
 
-        It lasts until the browser closes. Its `allow_hosts` is not filled from a page's URL.
+        It lasts until the browser closes. An empty `allow_hosts` does not default to the host of a
+        page's URL, as it does with `policy=`.
         """
         check_profile_name(name)
         arguments = PolicySetArguments(
@@ -65,7 +71,7 @@ class Profiles:
         await self._browser.call(arguments)
 
     async def policy(self, name: str) -> NetworkPolicy | None:
-        """The policy that `set_policy` gave the profile, if any."""
+        """Return the network policy that `set_policy` gave the profile, or None."""
         check_profile_name(name)
         try:
             return read_policy((await self._browser.run(PolicyArguments(profile=name))).policy)

@@ -101,64 +101,67 @@ async def crawl(
     pool: Pool | None = None,
     **options: Unpack[PoolOptions],
 ) -> AsyncIterator[Crawl]:
-    """Crawl from `urls`, following links, and yield an iterator of the results.
+    """Crawl from `urls`, following links. The block gets a `Crawl` to read with `async for`.
 
-    A URL that fails is a result. What stops the whole crawl, such as a missing browser or a full
-    disk, is raised by the iterator. Leaving the block, in any way, stops every load.
+    A URL that fails gives a result that is not `ok`. An error that stops the whole crawl, such as a
+    missing browser or a full disk, is raised by the iterator. Leaving the block stops all loads.
 
     Args:
         urls: The start URLs. `include`, `exclude` and the limits do not apply to them.
-        max_pages: Stop after this many loads, those of earlier runs included.
-        max_depth: How many links to follow from a start URL; 0 follows none.
-        scope: `"site"` is a start URL's host, with or without `www.`, and its subdomains.
-            `"host"` is that host alone, and `"any"` the whole web.
-        include: If given, a link must match one of these. A compiled regex is searched for in the
-            URL. In a string, `*` is any text and a final `$` the end; it matches from the start of
-            the path if it begins with `/`, of the URL if with a scheme, and otherwise anywhere.
-        exclude: A link must match none of these.
-        follow: A selector, as in a schema. Only the links that it matches, or that are inside what
-            it matches, are followed.
-        prune: Whether to skip URLs like those that gave only duplicates or "not found" pages.
-        sitemaps: True to read the start URLs' sitemaps, or the URLs of the sitemaps to read.
-        max_pages_per_host: The most URLs to take from one host.
-        max_query_variants: The most query strings to take for one path.
-        handler: `await handler(page, visit)` runs on each page that loaded, before it is read.
-            What it returns is the result's `data`. It runs again if the browser crashes meanwhile.
-        handler_timeout: The seconds that one run of the handler may take.
-        markdown: False skips extracting the main content.
-        extract: A schema, as for `Page.extract`, or a list of them. Its records are each result's
-            `records`.
-        chunks: Make `records` of `Article.chunks`, with this as `max_chars`, or with this
-            dictionary as its arguments.
-        refresh: If the crawl at `state_path` is finished, visit its pages again. Each result's
-            `change` says what it found. An unfinished crawl or refresh is resumed.
-        max_gone: The largest share of a site's pages that a refresh may remove. Past it, or if
-            the start URLs are gone, it changes no output and raises `FailedError`. 1 allows all.
+        max_pages: Stop after this many loads, counting those of earlier runs with the same state.
+        max_depth: How many links deep to go from a start URL; 0 follows none.
+        scope: Which hosts to crawl. `"site"` is a start URL's host, with or without `www.`, and its
+            subdomains. `"host"` is that host alone, and `"any"` the whole web.
+        include: Follow only links that match one of these patterns. A compiled regex may match any
+            part of the URL. In a string, `*` is any text and a final `$` the end; it matches from
+            the start of the path if it begins with `/`, from the start of the URL if it begins with
+            a scheme, and otherwise anywhere.
+        exclude: Do not follow links that match one of these patterns.
+        follow: Follow only links that match this CSS selector, or are inside an element that does.
+            It may use `:has-text()`.
+        prune: Skip URLs that resemble those that gave only duplicates or "not found" pages.
+        sitemaps: True to find and read the start URLs' sitemaps, or the URLs of sitemaps to read.
+        max_pages_per_host: The maximum number of URLs from one host.
+        max_query_variants: The maximum number of different query strings for one path.
+        handler: `await handler(page, visit)` runs on each page that loaded, before it is read. Its
+            return value is the result's `data`. It runs again if the browser crashes meanwhile.
+        handler_timeout: Seconds that one call of the handler may take.
+        markdown: False skips converting the main content to Markdown.
+        extract: A schema as for `Page.extract`, or a list of them, to fill each result's `records`.
+        chunks: Split each page with `Article.chunks` to fill its `records`. Give `max_chars`, or a
+            dictionary of that method's arguments.
+        refresh: If the crawl at `state_path` is finished, visit its pages again, and report what
+            differs in each result's `change`. An unfinished crawl or refresh is resumed.
+        max_gone: The largest fraction of a site's pages that a refresh may remove. If more are
+            gone, or the start URLs are, it changes no output and raises `FailedError`. 1 allows any
+            loss.
         dedupe: Give one result for a page that has several URLs: with tracking parameters, with
             parameters in another order, by `rel=canonical`, or with the same content.
         robots: Whether to obey robots.txt.
         robots_meta: Whether to obey `noindex` and `nofollow`. Results report them either way.
         delay: The minimum seconds between two loads from one host.
-        host_concurrency: The most loads at once from one host.
-        retries: Further tries after a 429, 502, 503 or 504, a dropped connection or a lost browser.
+        host_concurrency: The maximum number of simultaneous loads from one host.
+        retries: How often to retry after a 429, 502, 503 or 504, a dropped connection or a browser
+            crash.
         retry_failed: Retry the URLs that had a temporary failure in an earlier run.
-        max_wait: End the crawl, with URLs left, rather than wait idle for longer than this.
-        state_path: A SQLite file that holds the crawl, so that a later call resumes it.
+        max_wait: If all remaining URLs must wait longer than this many seconds, as after a
+            `Retry-After`, end the crawl and leave them queued.
+        state_path: A SQLite file for the crawl's progress, so that a later call resumes it.
         output: A file, or a folder for Markdown, to which each result is written exactly once.
-        output_format: `"jsonl"`, `"csv"`, `"markdown"`, `"warc"`, or for records `"parquet"` or
-            `"xlsx"`, if the name does not tell.
-        rows: What a row of JSON Lines or CSV is: one of the `"pages"`, or one of their `"records"`.
-            That is the default with `extract` or `chunks`. Otherwise it makes records of the list
-            that the handler returns. A file of records is written whole when the crawl stops.
-        fields: The only fields to write to JSON Lines or CSV, in this order.
-        changes: A file to write when the crawl stops: the chunks, or the records with a key, to
-            upsert and to delete since the last refresh.
+        output_format: The format, if the suffix of `output` does not tell it: `"jsonl"`, `"csv"`,
+            `"markdown"`, `"warc"`, `"warc.gz"`, or for records `"parquet"` or `"xlsx"`.
+        rows: Whether the output has a row for each of the `"pages"` or of their `"records"`. The
+            default is `"records"` with `extract` or `chunks`. Without those, the records are the
+            list that the handler returns. A file of records is written when the crawl stops.
+        fields: The only fields to write to JSON Lines, CSV, Parquet or XLSX, in this order.
+        changes: A file to write when the crawl stops, with the rows to upsert and to delete since
+            the last refresh. It needs `chunks`, or a `key` in each schema.
         report: A CSV file to write when the crawl stops: each URL that was found, with its outcome.
-        overwrite: Replace an `output` that this crawl did not write.
-        cluster: A `distributed.Client`, or a scheduler's address: load pages on its workers.
-        pool: A pool to use and leave open, in place of one made from `options`.
-        options: For `open_pool`. With `cluster` they apply to each worker's pool; with `pool`,
-            only `FetchOptions` are allowed. `user_agent` is also what robots.txt is read for. Its
+        overwrite: Replace an existing `output` that this crawl did not write.
+        cluster: A Dask `distributed.Client` or scheduler address, whose workers load the pages.
+        pool: An existing pool to use and leave open, in place of one made from `options`.
+        options: `PoolOptions`. With `cluster` they apply to each worker's pool; with `pool`, only
+            `FetchOptions` are allowed. `user_agent` also selects the rules of robots.txt. Its
             default is the pool's, or else names this library; `""` keeps the browser's own.
     """
     check_count(0, max_pages=max_pages, max_depth=max_depth, retries=retries)

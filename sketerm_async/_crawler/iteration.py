@@ -115,10 +115,10 @@ class ResultQueue:
 
 @public
 class Crawl:
-    """A running crawl: an async iterator of `CrawlResult`, in the order that they finish.
+    """A running crawl: an async iterator of `CrawlResult`, in the order that loads finish.
 
-    A result counts as delivered when the next is asked for. So one task iterates at a time, and a
-    result that was being worked on when the program stopped comes again in the next run.
+    Only one task may iterate at a time. A result counts as delivered when you ask for the next, so
+    if the program stops while handling one, a resumed crawl yields it again.
     """
 
     def __init__(self, queue: ResultQueue) -> None:
@@ -126,19 +126,21 @@ class Crawl:
         self._is_asked = False
 
     def statistics(self) -> CrawlStatistics:
-        """The crawl's progress so far. It also works after the block."""
+        """Return the crawl's progress so far. It also works after the block."""
         return self._scheduler.statistics()
 
     async def add(self, url: str, *, priority: int = 0, data: Any = None) -> bool:
-        """Queue a URL, whatever the scope. It is saved in the crawl's state before this returns.
+        """Add a URL to the crawl's queue, even one out of scope. It is saved before this returns.
 
-        A relative URL is resolved against the result that you are working on. Of one host's URLs,
-        a higher `priority` goes first; 0 is before every link, and a negative one after them.
-        `data` must be JSON-serializable. It becomes the result's `data` and the handler's
-        `visit.data`, and a dictionary fills the fields that the page's records lack.
+        Returns False if the URL's result was already delivered and will not come again. Its records
+        in the output still get `data`.
 
-        Returns False if that URL's result was delivered already, so that it will not come again.
-        Its rows still get `data`.
+        Args:
+            url: A relative URL is resolved against the result that you are handling.
+            priority: Among one host's URLs, higher goes first. 0 is before all links that the crawl
+                found, and a negative number after them.
+            data: Any JSON-serializable value. It becomes the result's `data` and the handler's
+                `visit.data`. A dictionary also fills the fields that the page's records lack.
         """
         self._queue.check_open()
         if self._queue.is_finished:
@@ -164,9 +166,10 @@ class Crawl:
         return will_come
 
     def records(self) -> Iterator[dict[str, Any]]:
-        """The whole dataset, with the fields that its rows have. Call it after the loop.
+        """Iterate over all the crawl's records. Call it after the loop, inside the block.
 
-        With a `key`, or with `chunks`, each key has one row, also if it is `gone`.
+        They have the same fields as the output's rows. With a `key`, or with `chunks`, there is one
+        row for each key, including those whose `_change` is `gone`.
         """
         self._queue.check_open()
         return self._scheduler.records.rows(with_gone=True)

@@ -12,57 +12,59 @@ from .._wire.public import public
 from .._wire.urls import join_url
 
 Change = Literal["new", "changed", "unchanged", "gone"]
+"""How a page compares with the crawl's previous visit."""
 
 
 @public
 class CrawlResult(FetchResult, frozen=True, kw_only=True):
-    """One URL of a crawl."""
+    """The result for one URL of a crawl: a `FetchResult` with more fields. Check `ok`."""
 
     depth: int = 0
-    """How many links away from a start URL it is."""
+    """How many links lie between a start URL and this page."""
     data: Any = None
-    """What the handler returned, or else what the URL was added with."""
+    """The handler's return value, or else the `data` given to `Crawl.add`."""
     change: Change | None = None
-    """How the page compares with what the crawl last had. None for a failed load.
+    """How the page compares with the crawl's previous visit. None for a failed load.
 
-    An unchanged page that did not have to be sent has the outcome `not_modified`, and of its
-    content only `title` and `records`.
+    If the server did not have to send an unchanged page, the outcome is `not_modified`, and the
+    only content is `title` and `records`.
     """
     records: list[dict[str, Any]] = msgspec.field(default_factory=list)
     """The records from `extract=` or `chunks=`, or with `rows="records"` from the handler.
 
-    A record with a key has `_change`. It is delivered once, and again only if a later page adds to
-    it.
+    A record with a key has a `_change` field. It comes once, and again only if a later page adds to
+    it or changes it.
     """
     noindex: bool = False
     """Whether the page asks not to be indexed, in a `meta` element or an `X-Robots-Tag`."""
     nofollow: bool = False
-    """Whether it asks, in the same ways, that its links not be followed."""
+    """Whether the page asks, in the same ways, that its links not be followed."""
 
 
 @public
 class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
-    """A crawl's progress. With a `state_path`, totals are since its start or last refresh."""
+    """A crawl's progress. With a `state_path`, totals run from its start or last refresh."""
 
     loads: int
     """Pages loaded and delivered, or dropped as duplicates: what `max_pages` counts."""
     queued: int
+    """URLs that are waiting to be loaded."""
     in_flight: int
     retries: int
     duplicates: int
-    """Loads of a page that the crawl already had: after a redirect, or as `dedupe` found."""
+    """Loads that gave a page that the crawl already had, by a redirect or as `dedupe` found."""
     outcomes: dict[str, int]
-    """Delivered results, by outcome."""
+    """The number of delivered results for each `outcome`."""
     failures: dict[str, int]
-    """Failures by cause, such as `HTTP 404` or `net::ERR_CONNECTION_REFUSED`."""
+    """The number of failures for each cause, such as `HTTP 404`."""
     unfollowed: dict[str, int]
-    """Links that were not followed, by reason. A link counts on each page that has it."""
+    """The number of links not followed, for each reason. A link counts on each page that has it."""
     warnings: dict[str, int] = {}
-    """Pages that are `ok` but may not be all there, by warning."""
+    """The number of pages that are `ok` but may be incomplete, for each warning."""
     rendered: int = 0
     """Delivered results that needed a browser."""
     changes: dict[str, int] = {}
-    """Delivered results, by `change`."""
+    """The number of delivered results for each `change`."""
     records: int = 0
     unfit_records: int = 0
     """Records with a value that did not fit its type."""
@@ -76,20 +78,23 @@ class Visit:
 
     def __init__(self, url: str, depth: int, base_url: Callable[[], str], data: Any = None) -> None:
         self.url = url
-        """The URL that was asked for; `page.url` is where it led."""
+        """The requested URL. `page.url` is the final one, after redirects."""
         self.depth = depth
+        """How many links lie between a start URL and this page."""
         self.data = data
-        """What `Crawl.add` was given for this URL."""
+        """The `data` that `Crawl.add` was given for this URL, or None."""
         self.follow_links = True
         """Set this to False to follow only the links that the handler adds."""
         self._base_url = base_url
         self.added_links: list[str] = []
+        """The absolute URLs given to `add_link` so far."""
 
     def add_link(self, url: str) -> None:
-        """Treat `url`, which may be relative, as a link on this page. The scope applies to it."""
+        """Follow `url`, which may be relative, as if this page linked to it. The scope applies."""
         if not (isinstance(url, str) and (link := join_url(self._base_url(), url))):
             raise InvalidArgsError("add_link needs a URL")
         self.added_links.append(link)
 
 
 CrawlHandler = Callable[[Page, Visit], Awaitable[Any]]
+"""An async function that a crawl calls on each loaded page. It returns the result's `data`."""

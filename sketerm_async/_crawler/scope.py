@@ -12,7 +12,9 @@ from .pages.actions import action_of_url
 from .urls import host_of, path_of
 
 CrawlScope = Literal["site", "host", "any"]
+"""Which hosts a crawl may visit. See `crawl`."""
 UrlPatterns = Pattern | Iterable[Pattern]
+"""One or more patterns for a crawl's `include` or `exclude`."""
 
 MAX_URL_LENGTH = 4096
 MAX_SEGMENT_REPEATS = 5

@@ -11,6 +11,7 @@ from .._wire.page.wanted import parse_wanted
 from .._wire.public import public
 
 Render = Literal["always", "auto", "never"]
+"""When a fetch uses a browser. `"auto"` does only for pages that need one."""
 
 DEFAULT_SCROLLS = 50
 # With no browser these would be ignored. Every other option is obeyed, or bears only on scripts.
@@ -45,8 +46,8 @@ class OwnOptions(TypedDict, total=False):
     wait_for: Annotated[
         str | None,
         option(
-            "A CSS selector or a text to wait for. `css=` or `text=` in front says which. "
-            "A page that never shows it ends as a `timeout`.",
+            "A CSS selector or a text to wait for. A `css=` or `text=` prefix says which. If it "
+            "never appears, the outcome is `timeout`.",
             _check_wanted,
         ),
     ]
@@ -72,8 +73,8 @@ class OwnOptions(TypedDict, total=False):
     content_selector: Annotated[
         str | None,
         option(
-            "Take the elements that match this CSS selector as the content. "
-            "A page with none is empty, and says so in `warnings`.",
+            "Take the elements that match this CSS selector as the content. A page with no match "
+            "has no content, and a warning.",
             check_line,
         ),
     ]
@@ -86,18 +87,19 @@ class OwnOptions(TypedDict, total=False):
         ),
     ]
     markdown_links: Annotated[
-        bool | None, option("Write where each link leads in the Markdown, as is the default.")
+        bool | None, option("Include link URLs in the Markdown. True by default.")
     ]
     markdown_images: Annotated[
-        bool | None, option("Write the pictures in the Markdown, as is the default.")
+        bool | None, option("Include images in the Markdown. True by default.")
     ]
 
 
 @public
 class FetchOptions(PageOptions, OwnOptions, total=False):
-    """What a pool's `fetch` and a crawl take: these and all `PageOptions`.
+    """The keyword arguments of `Pool.fetch`, also taken by pools and crawls.
 
-    Here `wait_until` is `"settled"` by default, and `max_document_bytes` is 32 MiB.
+    They include all `PageOptions`. Here `wait_until` is `"settled"` by default, and
+    `max_document_bytes` is 32 MiB.
     """
 
 

@@ -29,39 +29,45 @@ _MEMORY_FOR_A_TAB = 256 << 20
 
 @public
 class PoolOptions(BrowserOptions, FetchOptions, total=False):
-    """What `open_pool` takes: these, all `BrowserOptions` and all `FetchOptions`.
+    """The keyword arguments of `open_pool`, including all `BrowserOptions` and `FetchOptions`.
 
     None means the default.
-
-    Attributes:
-        concurrency: The most tabs in use at once, 8 by default. Given without
-            `http_concurrency`, it is the most fetches and leases of any kind.
-        http_concurrency: The most fetches at once that start with no browser. By default it
-            follows from the machine's cores, memory and limit of open files, and at most 8 of
-            them go to one origin.
-        browsers: How many browsers share them, 1 by default.
-        queue_timeout: Seconds to wait for a tab before `QueueTimeoutError`. No limit by default.
-        max_waiting: With this many callers waiting, one more gets `QueueTimeoutError` at once,
-            unless its `queue_timeout` is `math.inf`.
-        recycle_pages: Replace a browser after this many pages in its tabs, 5,000 by default. 0
-            never does.
-        recycle_memory: Replace a browser whose processes hold more than this many bytes of their
-            own. The default is 512 MiB, plus 256 MiB for each of its tabs. 0 never does.
-        silence_timeout: Replace a browser that answers nothing for this many seconds, 20 by
-            default.
-        connect: An async context manager factory to use in place of `open_browser`. For tests, that
-            is `ScriptedSketerm.connect`. Of the browser options it gets only `timeout`.
     """
 
     concurrency: int | None
+    """The maximum number of tabs in use at once, 8 by default.
+
+    If it is given without `http_concurrency`, fetches that use no browser count too.
+    """
     http_concurrency: int | None
+    """The maximum number of simultaneous fetches that start with no browser.
+
+    If neither limit is given, it depends on the machine's cores, memory and limit of open files,
+    and at most 8 go to one origin.
+    """
     browsers: int | None
+    """How many browsers share the tabs, 1 by default."""
     queue_timeout: float | None
+    """Seconds to wait for a tab before `QueueTimeoutError`. No limit by default."""
     max_waiting: int | None
+    """The maximum number of callers waiting for a tab.
+
+    One more gets `QueueTimeoutError` at once, unless its `queue_timeout` is `math.inf`.
+    """
     recycle_pages: int | None
+    """Restart a browser after it has loaded this many pages, 5,000 by default. 0 means never."""
     recycle_memory: int | None
+    """Restart a browser whose processes use more than this many bytes of private memory.
+
+    The default is 512 MiB, plus 256 MiB for each of its tabs. 0 means never.
+    """
     silence_timeout: float | None
+    """Restart a browser that is unresponsive for this many seconds, 20 by default."""
     connect: Callable[..., AbstractAsyncContextManager[sketerm_async.Browser]] | None
+    """A function to call in place of `open_browser`, such as `ScriptedSketerm.connect`.
+
+    The only browser option that it gets is `timeout`.
+    """
 
 
 class PoolSettings(msgspec.Struct, frozen=True, kw_only=True):

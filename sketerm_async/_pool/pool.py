@@ -26,7 +26,7 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
     """
 
     def statistics(self) -> PoolStatistics:
-        """What is in use and waiting now, and the totals so far."""
+        """Return the pool's current use and its totals so far."""
         return self._core.statistics()
 
     async def fetch(
@@ -37,15 +37,15 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
         queue_timeout: float | None = None,
         **options: Unpack[FetchOptions],
     ) -> FetchResult:
-        """Load `url` and read it. `markdown=False` skips extracting the main content.
+        """Load `url` and return its HTML, Markdown and links. Any number of tasks may call it.
 
-        A failed load raises nothing: check `ok` and `warnings`.
-        If the browser dies
-        the fetch is tried once more, so the server may see the request twice. `options` override
-        the pool's for this fetch.
+        A failed load raises nothing: check the result's `ok` and `warnings`. If the browser
+        crashes, the fetch is retried once, so the site may see the request twice. `markdown=False`
+        skips the Markdown, and `options` override the pool's. Cancelling closes the tab.
 
-        It raises only for other causes: `QueueTimeoutError`, a bad option, a browser that
-        cannot start, or `ServerExitedError` once the pool is closed. Cancelling closes the tab.
+        It raises `QueueTimeoutError` if no tab is free within `queue_timeout` seconds, and
+        `ServerExitedError` once the pool is closed. It also raises for an invalid option, or if the
+        browser cannot start.
         """
         _check_extras(options)
         return await self._core.fetch(FetchRequest(url, options, markdown), queue_timeout)
@@ -58,20 +58,20 @@ class Pool(Face[PoolCore], anyio.abc.AsyncResource):
         queue_timeout: float | None = None,
         **options: Unpack[PageOptions],
     ) -> AsyncIterator[Page]:
-        """Open a new page for the block, as `Browser.open_page` does.
+        """Open a new page in the pool for the block, as `Browser.open_page` does.
 
-        It counts towards the pool's `concurrency`, and is closed at the end with its popups. If its
-        browser dies its calls raise, since only the caller knows whether they are safe to repeat;
-        the next lease gets a new browser.
+        The page counts towards the pool's `concurrency`, and is closed with its popups when the
+        block ends. If the browser crashes, the page's calls raise and are not retried; the next
+        lease gets a new browser.
         """
         with await self._core.reserve(queue_timeout):
             async with self._core.lease(url, options) as page:
                 yield page
 
     async def aclose(self) -> None:
-        """End every browser, in bounded time, even if cancelled.
+        """Close the pool and all its browsers, in bounded time, even if cancelled.
 
-        Fetches that wait or are under way raise `ServerExitedError`, as do later ones.
+        Waiting, running and later fetches raise `ServerExitedError`.
         """
         await self._core.aclose()
 
@@ -82,7 +82,10 @@ def _check_extras(options: FetchOptions) -> None:
 
 
 async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
-    """Start a pool that any task may `aclose`. If this raises or is cancelled, nothing is left."""
+    """Start a pool without an `async with` block. See `PoolOptions`.
+
+    Any task may `aclose` it. If this raises or is cancelled, nothing is left running.
+    """
     _check_extras(options)
     async with contextlib.AsyncExitStack() as undo:
         pool = await undo.enter_async_context(Pool(PoolCore(pool_settings(options))))
@@ -93,10 +96,10 @@ async def start_pool(**options: Unpack[PoolOptions]) -> Pool:
 
 @contextlib.asynccontextmanager
 async def open_pool(**options: Unpack[PoolOptions]) -> AsyncIterator[Pool]:
-    """Open a pool of tabs, and close it at the end of the block. See `PoolOptions`.
+    """Open a pool of tabs for loading many URLs at once. See `PoolOptions`.
 
-    However the block ends, every browser ends with it. The block may be entered in one task and
-    left in another.
+    The pool and its browsers close at the end of the block, also after an error or a cancellation.
+    The block may be entered in one task and left in another.
     """
     async with await start_pool(**options) as pool:
         yield pool

@@ -16,24 +16,25 @@ class FetchOutcome(StrEnum):
 
     PAGE = "page"
     HTTP_ERROR = "http_error"
-    """A status of 400 or more, other than 429. The error page's content is there."""
+    """A status of 400 or more, other than 429. The result has the error page's content."""
     RATE_LIMITED = "rate_limited"
     """Status 429."""
     BOT_WALL = "bot_wall"
     """The site showed a bot challenge or a block page, with any status but 429."""
     DOWNLOAD = "download"
-    """The URL is a file and not a page. With `download_dir` it is whole, at `download_path`."""
+    """The URL is a file, not a page. With `download_dir` it is saved at `download_path`."""
     NOT_MODIFIED = "not_modified"
     """Status 304, in answer to a header such as `If-None-Match`."""
     TOO_LARGE = "too_large"
     """The document, or a file that it loads, is over `max_document_bytes`."""
     UNREADABLE = "unreadable"
-    """A PDF, DOCX, XLSX or CSV file that is scanned, locked, broken or past a limit."""
+    """A document that is scanned, locked, corrupt or over a limit, or text in a wrong encoding."""
     BLOCKED = "blocked"
     """The network policy refused the URL or a redirect."""
     NETWORK_ERROR = "network_error"
+    """A DNS, connection or TLS error, or a response that was cut short."""
     TIMEOUT = "timeout"
-    """The page did not finish in time. What it showed by then is there, if it could be read."""
+    """The page did not finish in time. The result has what had loaded, if it could be read."""
     CRASHED = "crashed"
     """The page's renderer crashed."""
     BROWSER_EXITED = "browser_exited"
@@ -42,9 +43,9 @@ class FetchOutcome(StrEnum):
     FAILED = "failed"
     """Anything else, such as an answer with no content. See `error`."""
     ROBOTS = "robots"
-    """A crawl skipped the URL because of robots.txt."""
+    """A crawl skipped the URL because of robots.txt, or of `noindex` with `robots_meta=True`."""
     HANDLER_ERROR = "handler_error"
-    """A crawl's handler raised, or ran out of time."""
+    """A crawl's handler raised or timed out."""
     SIGN_IN = "sign_in"
     """A crawl asked for a page, and the site showed a sign-in form in its place."""
 
@@ -54,35 +55,35 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     """The result of a fetch, even a failed one: check `ok`, or call `raise_for_status()`."""
 
     url: str
-    """The URL that was asked for, without any user name and password."""
+    """The requested URL, without any user name and password."""
     final_url: str
-    """Where the load ended, after redirects."""
+    """The URL after redirects."""
     outcome: FetchOutcome
     status: int | None = None
     headers: dict[str, str] = {}
-    """By lower-case name. Repeats are joined with a comma, or for `set-cookie` a line break."""
+    """Response headers by lower-case name. Commas join repeats; line breaks join `set-cookie`."""
     title: str = ""
     html: str = ""
-    """The document, after its scripts ran if it was `rendered`. For a text file, its text."""
+    """The page's HTML, after its scripts ran if it was `rendered`. For a text file, its text."""
     markdown: str | None = None
-    """The main content; None if it was not asked for, there is no page, or on a 429 or 503."""
+    """The main content. None with `markdown=False`, with no page, or on a 429 or 503."""
     links: tuple[str, ...] = ()
-    """Every link of the whole page, absolute, each once."""
+    """The absolute URLs of all the page's links, without duplicates."""
     error: str | None = None
     """Why the fetch is not `ok`."""
     download_name: str | None = None
     elapsed: float = 0.0
-    """Seconds spent on it, not counting the wait for a tab."""
+    """Seconds that the fetch took, not counting the wait for a tab."""
     content_type: str | None = None
-    """Such as `text/html`, with no parameters."""
+    """The MIME type, such as `text/html`, without parameters."""
     metadata: Metadata | None = None
-    """The page's author, dates and other metadata. It comes with `markdown`."""
+    """The page's author, dates and other metadata. None with `markdown=False`."""
     rendered: bool = False
-    """Whether the content is what a browser showed."""
+    """Whether a browser rendered the page, and not a plain HTTP request."""
     warnings: tuple[str, ...] = ()
-    """Why the content may not be all there, though the fetch is `ok`: the page is empty, say."""
+    """Why the content may be incomplete although the fetch is `ok`, such as an empty page."""
     download_path: str | None = None
-    """Where the file was saved, on the machine that loaded it."""
+    """Where a download was saved, on the machine that fetched it."""
 
     def __post_init__(self) -> None:
         for field in ("url", "final_url"):
@@ -111,17 +112,19 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
-    """What a pool is doing at one moment, and what it has done."""
+    """A pool's current use and its totals, from `Pool.statistics`."""
 
     concurrency: int
+    """The maximum number of tabs in use at once."""
     http_concurrency: int = 0
-    """The most fetches at once that start with no browser."""
+    """The maximum number of simultaneous fetches that start with no browser."""
     leased: int
     """Fetches and leases that are running now."""
     waiting: int
+    """Callers that are waiting for their turn."""
     idle_tabs: int
     browsers: int
-    """Browsers that are running, those that only finish their last pages included."""
+    """Running browsers, including those that are being replaced and still have pages open."""
     fetches: int
     leases: int
     retries: int

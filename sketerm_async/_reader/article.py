@@ -12,26 +12,26 @@ from .._wire.public import public
 
 @public
 class Metadata(msgspec.Struct, frozen=True, kw_only=True):
-    """A page's author, dates and other metadata. A missing value is None or empty.
-
-    `title` is that of the content, without the site's name. Several authors are joined by "; ".
-    `published` and `modified` are ISO 8601: a date, with its time where the page gives one.
-    `robots` has the directives of its robots `meta` elements in lower case. `open_graph` has the
-    first value of each property, by its full name, such as "og:image". `json_ld` has each item of
-    its JSON-LD scripts.
-    """
+    """A page's author, dates and other metadata. A missing value is None or empty."""
 
     title: str | None = None
+    """The content's title, without the site's name."""
     author: str | None = None
+    """The author, or several joined by "; "."""
     published: str | None = None
+    """The publication date in ISO 8601, with the time if the page gives one."""
     modified: str | None = None
+    """The date of the last change, in the same format."""
     language: str | None = None
     description: str | None = None
     canonical_url: str | None = None
     site_name: str | None = None
     robots: tuple[str, ...] = ()
+    """The directives of the robots `meta` elements, in lower case."""
     open_graph: dict[str, str] = {}
+    """The first value of each Open Graph property, by its full name, such as `og:image`."""
     json_ld: tuple[dict[str, Any], ...] = ()
+    """The items of the page's JSON-LD scripts."""
 
     def __hash__(self) -> int:
         return hash((self.title, self.canonical_url))
@@ -39,29 +39,28 @@ class Metadata(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class Article(msgspec.Struct, frozen=True, kw_only=True):
-    """What `Page.read` or `read_html` found. It comes from the page, so treat it as untrusted.
-
-    `markdown` starts with the content's top heading, or else with the document's `title`.
-    `text` is the same content with no added title, and no markup but what its meaning needs.
-    `links` are the absolute URLs in that content, once each and in order. `unread_frames` has the
-    address of each frame that was not loaded or did not answer. `anchors` has the fragment that
-    leads to each heading or defined term, with its line in `markdown`, counted from 0. `pages` has
-    the line at which each page of a PDF starts, with the page's number, counted from 1. `warnings`
-    says what could not be read of a document. `omitted` has the text of each block that was left
-    out of the main content, except the site's menus.
-    """
+    """A page's content, from `Page.read`, `read_html` or `read_document`. It is untrusted text."""
 
     url: str
     title: str
+    """The document's title. `metadata.title` has the content's own."""
     markdown: str
+    """The content as Markdown. It starts with its top heading, or else with `title`."""
     text: str
+    """The content as plain text, with no added title, and markup only where meaning needs it."""
     links: tuple[str, ...] = ()
+    """The absolute URLs of the content's links, in order and without duplicates."""
     unread_frames: tuple[str, ...] = ()
+    """The URLs of the frames that had not loaded or did not respond."""
     metadata: Metadata = msgspec.field(default_factory=Metadata)
     anchors: tuple[tuple[int, str], ...] = ()
+    """For each heading or defined term, its line in `markdown` (from 0) and its URL fragment."""
     pages: tuple[tuple[int, int], ...] = ()
+    """For each page of a PDF, the line in `markdown` where it starts, and its number (from 1)."""
     warnings: tuple[str, ...] = ()
+    """The parts of a document that could not be read."""
     omitted: tuple[str, ...] = ()
+    """The text of each block that was left out of the main content, except the site's menus."""
 
     def chunks(
         self,
@@ -71,12 +70,17 @@ class Article(msgspec.Struct, frozen=True, kw_only=True):
         max_length: int | None = None,
         length: Callable[[str], int] | None = None,
     ) -> list["sketerm_async.Chunk"]:
-        """The Markdown in parts, for an index: one for each heading, or more for a long section.
+        """Split the Markdown into chunks for a search index or a vector store.
 
-        Give `max_chars` (2,000 by default), or else `max_length` with a function that tells the
-        `length` of a text, as in tokens. A chunk starts with up to `overlap`, in the same unit, of
-        the text before it in its section. Code, a formula and a table's row are never cut, so only
-        they make a chunk too long. Each part of a table repeats its header.
+        Each heading starts a chunk, and a long section has several. Code, formulas and table rows
+        are never split, so they can make a chunk too long. Each part of a table repeats its header.
+
+        Args:
+            max_chars: The maximum characters in a chunk, 2,000 by default.
+            overlap: How much of the previous chunk of the same section to repeat, in the unit of
+                the limit, and at most half of it.
+            max_length: The maximum size as `length` measures it, in place of `max_chars`.
+            length: A function that measures a text, such as by counting its tokens.
         """
         from .chunks import Source, cut, size_of
 

@@ -42,17 +42,19 @@ _BETWEEN_WORDS, _BETWEEN_SENTENCES, _BETWEEN_BLOCKS = 1, 2, 3
 
 @public
 class Chunk(msgspec.Struct, frozen=True, kw_only=True):
-    """A part of an article. `headings` are those above it, from the top, and `url` leads to it."""
+    """A part of an article, from `Article.chunks`."""
 
     markdown: str
     headings: tuple[str, ...]
+    """The headings that it is under, outermost first."""
     url: str
+    """The page's URL, with the fragment of the nearest heading that has one."""
     id: str = ""
-    """32 hex digits, from its page's address and its section. Edits elsewhere leave it as it is."""
+    """32 hex digits made from the page's URL and the section. Edits elsewhere do not change it."""
     hash: str = ""
     """The SHA-256 of `markdown`."""
     index: int = 0
-    """Its place among the article's chunks."""
+    """The position among the article's chunks, from 0."""
     page: int | None = None
     """In a PDF, the page that it starts on, counted from 1."""
     language: str | None = None

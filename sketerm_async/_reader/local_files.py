@@ -43,15 +43,16 @@ def read_document(
     links: bool = True,
     images: bool = True,
 ) -> Article:
-    """Read a PDF, an office file, an EPUB, a CSV or a text file, with no browser and no network.
+    """Convert a PDF, office, EPUB, CSV or text file to Markdown, with no browser or network.
 
-    `source` is a path, or the file's bytes. `format` is a suffix such as "csv". It defaults to the
-    path's, and only CSV and text need one. These two are UTF-8, unless a byte order mark or
-    `encoding` says otherwise. `url` is where the file came from, for its links and chunks.
+    `source` is a path, or the file's bytes. `format` is a suffix such as `"csv"`. It defaults to
+    the path's, and only CSV and text need one. Those two are read as UTF-8, unless a byte order
+    mark or `encoding` says otherwise. `url` is where the file came from, for its links and chunks.
+    The other options are as for `Page.read`.
 
-    It blocks while a process of its own reads the file, under a limit of memory. A file that is
-    broken, locked, scanned or over a limit raises `FailedError` with the cause. Look at the
-    article's `warnings` for what could not be read.
+    It blocks while a subprocess with a memory limit reads the file. A file that is corrupt, locked,
+    scanned or over a limit raises `FailedError`. The article's `warnings` lists any parts that
+    could not be read.
     """
     if not isinstance(source, str | os.PathLike | bytes):
         raise InvalidArgsError(f"source must be a path or bytes, not {type(source).__name__}")

@@ -33,15 +33,15 @@ def read_html(
     images: bool = True,
     stylesheets: Mapping[str, str] | None = None,
 ) -> Article:
-    """Read stored HTML as `Page.read` reads a page, with no browser and no network.
+    """Extract the main content of saved HTML, as `Page.read` does, with no browser or network.
 
-    `url` is the page's address. Without it, links are resolved against the page's canonical URL if
-    it has one, and otherwise stay as written. Bytes are decoded as their BOM or `meta` element
-    says, or else as UTF-8. No script runs. The page's own styles count, and so do the sheets that
-    it links to if `stylesheets` has their text, by absolute URL.
+    `url` is the page's URL. Without it, links are resolved against the page's canonical URL if it
+    has one, and otherwise stay as written. Bytes are decoded as their BOM or `meta` element says,
+    or else as UTF-8. No script runs. The page's inline styles apply, and so do linked style sheets
+    if `stylesheets` maps their absolute URLs to their text.
 
-    It blocks while it works, so run it in a thread in an async program. It refuses a source of over
-    64 MiB, and one that is nested over 20,000 deep.
+    It blocks, so run it in a thread in an async program. It raises `InvalidArgsError` for HTML over
+    64 MiB, or nested over 20,000 deep.
     """
     if not isinstance(source, str | bytes):
         raise InvalidArgsError(f"source must be HTML, as str or bytes, not {type(source).__name__}")

@@ -9,14 +9,12 @@ from .public import public
 
 @public
 class SketermError(Exception):
-    """The base of every error.
-
-    `code` is the protocol's error code, `details` has more about the error, and `retryable` says
-    that the same call may work later. It does not promise that nothing happened.
-    """
+    """The base class of this library's errors."""
 
     code: str = "failed"
+    """The protocol's error code, such as `"timeout"` or `"not_found"`."""
     retryable: bool = False
+    """Whether the same call may succeed later. The failed call may still have had an effect."""
 
     def __init__(
         self,
@@ -26,13 +24,15 @@ class SketermError(Exception):
         retryable: bool | None = None,
     ) -> None:
         self.message = text_without_credentials(message)
+        """The error's text, with any credentials removed from its URLs."""
         super().__init__(self.message)
         self.details: dict[str, Any] = facts_without_credentials(dict(details or {}))
+        """More data about the error. The keys depend on its cause."""
         if retryable is not None:
             self.retryable = retryable
 
     def copy(self) -> Self:
-        """The same error with no traceback, to raise in one more task."""
+        """Return a copy of the error without its traceback, to raise in another task."""
         twin = type(self)(self.message)
         twin.__dict__.update(self.__dict__)
         return twin
@@ -51,7 +51,7 @@ class SketermTimeoutError(SketermError, TimeoutError):
 
 @public
 class UnavailableError(SketermError):
-    """The browser is missing or lost, or this server cannot do what was asked."""
+    """The browser is missing or has exited, or this server does not support the feature."""
 
     code = "unavailable"
     retryable = True
@@ -59,7 +59,7 @@ class UnavailableError(SketermError):
 
 @public
 class IOFailedError(SketermError):
-    """Reading or writing a file, or talking to the browser, failed."""
+    """A file could not be read or written, or communication with the browser failed."""
 
     code = "io_failed"
     retryable = True
@@ -67,7 +67,7 @@ class IOFailedError(SketermError):
 
 @public
 class InvalidArgsError(SketermError, ValueError):
-    """An argument is wrong. Nothing was done."""
+    """An argument is invalid. The call did nothing."""
 
     code = "invalid_args"
 
@@ -81,7 +81,7 @@ class NotFoundError(SketermError):
 
 @public
 class RefusedError(SketermError):
-    """A policy or the server's configuration forbids the call."""
+    """A network policy or the server's configuration forbids the call."""
 
     code = "refused"
 
@@ -100,14 +100,14 @@ class ConflictError(SketermError):
 
 @public
 class FailedError(SketermError):
-    """The page refused the action, or its script threw."""
+    """The page rejected the action, or a script threw an exception."""
 
     code = "failed"
 
 
 @public
 class TargetRequiredError(SketermError):
-    """A raw call named no tab while several are open."""
+    """A direct MCP tool call did not say which tab to use, and several are open."""
 
     code = "target_required"
 
@@ -121,7 +121,7 @@ class UnknownToolError(SketermError):
 
 @public
 class HostUnreachableError(SketermError):
-    """A Sketerm tool outside the browser group could not reach its host."""
+    """One of Sketerm's non-browser tools could not reach its host."""
 
     code = "host_unreachable"
     retryable = True
@@ -129,19 +129,19 @@ class HostUnreachableError(SketermError):
 
 @public
 class NotDeliveredError(SketermError):
-    """A Sketerm tool outside the browser group could not deliver its input."""
+    """One of Sketerm's non-browser tools could not deliver its input."""
 
     code = "not_delivered"
 
 
 @public
 class StaleRefError(FailedError):
-    """The element behind a ref has left the page. Take a new snapshot."""
+    """The element, frame or handle has left the page. Find it again, or take a new snapshot."""
 
 
 @public
 class AmbiguousMatchError(ConflictError):
-    """Several elements match where one is needed."""
+    """Several elements match where one is needed: Playwright's "strict mode violation"."""
 
     @property
     def candidates(self) -> tuple[str, ...]:
@@ -166,7 +166,7 @@ class PageCrashedError(FailedError):
 
 @public
 class BrowserExitedError(UnavailableError, ClosedError):
-    """Chromium exited, and its pages are closed. The next new page starts another."""
+    """Chromium exited, and its pages are closed. Opening a page starts a new Chromium."""
 
 
 @public
@@ -181,7 +181,7 @@ class UnansweredCallError(SketermTimeoutError):
 
 @public
 class QueueTimeoutError(SketermTimeoutError):
-    """No tab of a pool became free in time, or its queue is full. Nothing was done."""
+    """No tab of the pool became free in time, or the pool's queue is full. Nothing was loaded."""
 
 
 @public
@@ -193,12 +193,12 @@ class ProtocolMismatchError(SketermError):
 
 @public
 class StreamProtocolError(ProtocolMismatchError):
-    """The bytes on a page stream break its protocol."""
+    """The data on a page stream does not follow the stream protocol."""
 
 
 @public
 class ServerExitedError(ClosedError):
-    """The server is gone, or was closed. No later call on this browser can work."""
+    """The server process has exited or was closed. All later calls on this browser fail too."""
 
     code = "server_exited"
 

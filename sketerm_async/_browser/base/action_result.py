@@ -13,32 +13,32 @@ from ..._wire.public import public
 
 @public
 class ActionResult(msgspec.Struct, frozen=True, kw_only=True):
-    """The immediate effects of an action."""
+    """What an action such as `click` or `fill` caused: a navigation, popups or dialogs."""
 
     target: str = ""
-    """The element, such as `button "Send"`."""
+    """The element that was acted on, such as `button "Send"`."""
     url: str
-    """The page's address afterwards."""
+    """The page's URL after the action."""
     value: str | None = None
-    """What the field or list holds, if the page changed the input.
+    """The field's value if the page changed your input, as an input mask does, or else None.
 
-    None if it kept it as given. Of a password it is only the length, as in a snapshot.
+    For a password it is only the length, as in a snapshot.
     """
     navigation: Navigation | None = None
-    """How the load ended, if the action started one. A download is one such outcome."""
+    """The result of the navigation or download that the action started, if any."""
     popups: tuple["sketerm_async.Page", ...] = ()
-    """The pages that it opened."""
+    """The pages that the action opened."""
     dialogs: tuple[Dialog, ...] = ()
-    """The dialogs that it opened, with their answers. A Sketerm reports none."""
+    """The dialogs that the action opened, with their answers. A Sketerm reports none."""
     file_chooser: bool = False
-    """Whether it opened a file picker, which got no files. Use `upload` for those."""
+    """Whether the action opened a file chooser. It got no files: use `upload` for that."""
     closed: bool = False
     """Whether the page closed itself in response, as a sign-in popup does."""
 
 
 @public
 class Box(NamedTuple):
-    """A rectangle in CSS pixels, from the corner of the page's viewport."""
+    """A rectangle in CSS pixels, relative to the top left corner of the viewport."""
 
     x: float
     y: float
@@ -48,22 +48,23 @@ class Box(NamedTuple):
 
 @public
 class ScrollPosition(msgspec.Struct, frozen=True, kw_only=True):
-    """The scroll position of a window or a box, in CSS pixels."""
+    """The scroll position of a window or a scrollable element, in CSS pixels."""
 
     x: int = 0
     y: int = 0
     max_y: int = 0
     """The value of `y` at the bottom."""
     max_x: int = 0
-    """How far `x` can go."""
+    """The largest possible `x`."""
     viewport: int = 0
     """The height that is visible at once."""
     moved: bool = False
+    """Whether the call changed the position."""
 
 
 @public
 class Row(msgspec.Struct, frozen=True):
-    """One row of a list: its text, and the absolute addresses of its links."""
+    """One row from `Locator.collect`: its text, and the absolute URLs of its links."""
 
     text: str
     links: tuple[str, ...] = ()
@@ -71,7 +72,7 @@ class Row(msgspec.Struct, frozen=True):
 
 @public
 class CollectedRows(msgspec.Struct, frozen=True):
-    """The rows of a list from its top, and why collecting stopped."""
+    """The result of `Locator.collect`: the rows from the top of the list, and why it stopped."""
 
     rows: tuple[Row, ...]
     stopped: Literal["end", "max_rows", "timeout"]

@@ -59,13 +59,18 @@ _FOLLOWED = frozenset({"url", "navigated_to", "title", "loading", "last_navigati
 
 @public
 class CloseResult(msgspec.Struct, frozen=True):
-    """What closing a page did. `remaining` is the server's count of pages, if it gave one."""
+    """The result of `Page.aclose`."""
 
     already_gone: bool = False
+    """Whether the page was closed before this call."""
     remaining: int | None = None
+    """How many pages are still open, if the server said."""
     profile: str | None = None
+    """The name of the profile that the page used, if any."""
     profile_released: bool = False
+    """Whether the page was ephemeral, so that its cookies and storage are discarded."""
     pane_closed: bool | None = None
+    """In a Sketerm's GUI, whether the pane that showed the page closed too."""
     current: int | None = None
     """The handle of the only page that is left, if exactly one is."""
 

@@ -28,7 +28,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def browser(self) -> "sketerm_async.Browser":
-        """The browser that holds this page."""
+        """The browser that this page belongs to."""
         return self._core.browser.face
 
     @property
@@ -38,12 +38,12 @@ class PageBase(Face[PageCore]):
 
     @property
     def url(self) -> str:
-        """The address. On a Sketerm it is as of the last call."""
+        """The page's current URL. On a Sketerm it is as of the last call."""
         return self._core.url
 
     @property
     def title(self) -> str:
-        """The title. On a Sketerm it is as of the last call."""
+        """The page's current title. On a Sketerm it is as of the last call."""
         return self._core.title
 
     @property
@@ -53,7 +53,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def route(self) -> str:
-        """The route that the page's traffic takes. It never includes a login.
+        """How the page connects, such as `"direct"` or `"proxy:URL"`, without any proxy login.
 
         With no `route=` it is what the environment's proxy variables say for the page's URL.
         """
@@ -61,7 +61,7 @@ class PageBase(Face[PageCore]):
 
     @property
     def is_loading(self) -> bool:
-        """Whether a load is under way. On a Sketerm it is as of the last call."""
+        """Whether the page is loading. On a Sketerm it is as of the last call."""
         return self._core.is_loading
 
     @property
@@ -72,7 +72,7 @@ class PageBase(Face[PageCore]):
     async def aclose(self) -> CloseResult:
         """Close the page. Its pending and later calls raise `PageClosedError`.
 
-        Cancelling does not stop the close. Closing again gives the first result.
+        The page closes even if this call is cancelled. Closing again returns the first result.
         """
         return await self._core.aclose()
 

@@ -108,11 +108,11 @@ class Script:
 
 @public
 class JSHandle(InPage):
-    """A JavaScript value that stays in the page, from `evaluate_handle`. Engine only.
+    """A reference to a JavaScript value in the page, from `evaluate_handle`. Engine only.
 
-    Pass it to any script of its frame. The page can free the value after `aclose`, at the end of
-    an `async with` block, or once Python has dropped the handle and the page makes or uses another.
-    After its document has gone, using it raises `StaleRefError`.
+    Pass it as an argument to any script in the same frame. It is released by `aclose`, at the end
+    of an `async with` block, or after Python has dropped it, when the page next makes or uses a
+    handle. Once its document is gone, using it raises `StaleRefError`.
     """
 
     def __init__(self, core: PageCore, name: str, kept: KeptValue) -> None:
@@ -124,11 +124,11 @@ class JSHandle(InPage):
 
     @property
     def description(self) -> str:
-        """The start of the value as a console shows it, such as `Array(3)`."""
+        """A short preview of the value, as a console shows it, such as `Array(3)`."""
         return self._kept.description
 
     async def value(self, *, into: Any = None, timeout: float | None = None) -> Any:
-        """A copy of the value as it is now. See `Page.evaluate`."""
+        """Return a copy of the value, like Playwright's `json_value`. See `Page.evaluate`."""
         return await self.evaluate("(value) => value", into=into, timeout=timeout)
 
     async def evaluate(
@@ -141,24 +141,24 @@ class JSHandle(InPage):
     async def evaluate_handle(
         self, code: str, *args: object, timeout: float | None = None
     ) -> JSHandle:
-        """The same as `evaluate`, but the result stays in the page."""
+        """Call a JavaScript function as `evaluate` does, and return a handle of its result."""
         return await Script(self._core, code, args, subject=self._held()).handle(timeout)
 
     async def member(self, name: str, *, timeout: float | None = None) -> JSHandle:
-        """A handle of one property of the value. A promise there is awaited."""
+        """Return a handle of one property, like `get_property`. A promise is awaited."""
         return await self.evaluate_handle("(value, name) => value[name]", name, timeout=timeout)
 
     async def members(self, *, timeout: float | None = None) -> dict[str, JSHandle]:
-        """A handle of each enumerable property of the value, such as an array's items."""
+        """Return a handle of each enumerable property, such as an array's items, by its name."""
         time = Countdown(self._core.seconds(timeout), "members")
         listing = "(value) => (Object(value) === value ? Object.keys(value) : [])"
         names = await self.evaluate(listing, timeout=time.left())
         return {name: await self.member(name, timeout=time.left()) for name in names}
 
     async def element(self, *, timeout: float | None = None) -> sketerm_async.Locator | None:
-        """A locator that is pinned to the value, or None if that is no DOM node.
+        """Return a locator pinned to this DOM node, or None if the value is not a node.
 
-        A text node stands for the element around it, and a document for its root element.
+        A text node gives its parent element, and a document gives its root element.
         """
         self._held()
         if self._kept.kind != "node":
@@ -167,7 +167,7 @@ class JSHandle(InPage):
         return self._core.face.locator(found.id)
 
     async def aclose(self) -> None:
-        """Let the page free the value. Closing again does nothing."""
+        """Release the value, like Playwright's `dispose`. Closing again does nothing."""
         # The name is also queued, in case this call is cancelled.
         if self._dropped.alive and not self._core.is_closed:
             self._dropped()

@@ -18,6 +18,7 @@ from .faces import PageBase
 from .options import check_line
 
 PageState = WaitUntil
+"""A load state for `Page.wait_for`."""
 
 _LOCAL_SERVER = re.compile(r"localhost:\d+(?:[/?#]|$)")
 
@@ -27,12 +28,12 @@ class NavigationMethods(PageBase):
 
     @property
     def navigation(self) -> Navigation:
-        """How the last load ended."""
+        """The result of the page's latest navigation: its status, final URL and any error."""
         return self._core.navigation
 
     @property
     def receipt(self) -> Receipt:
-        """The last document that loaded, whoever loaded it. Engine only."""
+        """The URL, time and number of the latest document that loaded. Engine only."""
         self._core.backend.require("engine", "a navigation receipt")
         return parse(self._core.receipt or {"url": self._core.url}, Receipt)
 
@@ -44,10 +45,11 @@ class NavigationMethods(PageBase):
         wait_until: WaitUntil | None = None,
         timeout: float | None = None,
     ) -> Navigation:
-        """Load `url`. A failed or unfinished load raises nothing: check `Navigation.ok`.
+        """Navigate to `url`. A failed or timed-out load raises nothing: check `Navigation.ok`.
 
-        `referer` (engine only) is sent as that header, in place of one in `headers=`.
-        Cancelling stops the load on the engine. On a Sketerm the load goes on.
+        It waits for `wait_until`, `"load"` by default. If `timeout` comes first, the result's
+        `settled` is false. `referer` (engine only) sets the Referer header, in place of one in
+        `headers=`. Cancelling stops the load, except on a Sketerm.
         """
         url = resolve_url(url, self._core.options.get("base_url"))
         if referer is not None:
@@ -59,27 +61,36 @@ class NavigationMethods(PageBase):
     async def reload(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
-        """Load the page again."""
+        """Reload the page. It waits and reports failures as `goto` does."""
         return await self._navigate(NavigateArguments(action="reload"), wait_until, timeout)
 
     async def back(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
-        """Go one step back in the history. The engine raises `NotFoundError` at its start."""
+        """Go back in the history, like Playwright's `go_back`. It waits as `goto` does.
+
+        The engine raises `NotFoundError` if there is no earlier page.
+        """
         return await self._navigate(NavigateArguments(action="back"), wait_until, timeout)
 
     async def forward(
         self, *, wait_until: WaitUntil | None = None, timeout: float | None = None
     ) -> Navigation:
-        """Go one step forward in the history. The engine raises `NotFoundError` at its end."""
+        """Go forward in the history, like Playwright's `go_forward`. It waits as `goto` does.
+
+        The engine raises `NotFoundError` if there is no later page.
+        """
         return await self._navigate(NavigateArguments(action="forward"), wait_until, timeout)
 
     async def stop(self) -> None:
-        """Stop loading."""
+        """Stop loading the page, as the browser's Stop button does."""
         await self._core.call(NavigateArguments(action="stop"))
 
     async def refresh_facts(self) -> None:
-        """Bring `url`, `title` and `navigation` up to date. It runs no script."""
+        """Update `url`, `title` and `navigation` from the server, without running a script.
+
+        A Sketerm needs this. The engine updates them by itself.
+        """
         await self._core.call(TabInfoArguments(), ordered=False)
 
     async def bring_to_front(self) -> None:
@@ -96,22 +107,23 @@ class NavigationMethods(PageBase):
         state: PageState | None = None,
         timeout: float | None = None,
     ) -> None:
-        """Wait until a condition is true. The wait continues across navigations.
+        """Wait for a selector, a text, a title, a URL or a load state. Give exactly one.
 
-        Other calls on the page go ahead meanwhile. On the engine, `selector` and `text` look into
-        every frame and open shadow root.
+        The wait continues across navigations, and does not block other calls on the page. On the
+        engine, `selector` and `text` search every frame and open shadow root.
 
         Args:
             selector: An element matches this CSS selector, visible or not. To wait until one is
                 visible or gone, use `Locator.wait_for`.
-            text: The page shows this text, in any case.
+            text: The page shows this text, ignoring case.
             title: The title contains this text.
-            url: The address contains this text.
-            state: Any word of `wait_until`. `"network_idle"` is half a second with no request,
-                streams aside. `"idle"` is 0.6 s with no change to the tree.
+            url: The URL contains this text. It is not a glob.
+            state: Any value of `wait_until`. `"network_idle"` is 0.5 s with no open request, not
+                counting streams. `"idle"` is 0.6 s with no change to the accessibility tree.
 
         Raises:
-            SketermTimeoutError: It says what was missing or still busy. The page stays usable.
+            SketermTimeoutError: Its message says what was missing or still loading. The page stays
+                usable.
         """
         conditions = given(
             selector=selector,

@@ -80,15 +80,15 @@ def _filter_lists(paths: Any) -> dict[str, Any]:
 
 @public
 class PageOptions(TypedDict, total=False):
-    """What `open_page`, `new_page`, a context, a pool and a crawl take for their pages.
+    """The keyword arguments of `open_page` and `new_page`, and of contexts, pools and crawls.
 
-    None means the default, or what the context or the pool was given.
+    None means the default, or the value that the context or the pool was given.
     """
 
     timeout: Annotated[
         float | None,
         option(
-            "Seconds for the first load. When they run out the page is still opened, and "
+            "Seconds to wait for the first load. After that the page opens anyway, and "
             "`page.navigation.settled` is false.",
             check_duration,
             send=False,
@@ -126,16 +126,16 @@ class PageOptions(TypedDict, total=False):
     ]
     forced_colors: Annotated[
         Literal["active", "none"] | None,
-        option("Whether the page is shown in a high-contrast mode.", needs="engine"),
+        option("The value of `forced-colors`, for high-contrast modes.", needs="engine"),
     ]
     contrast: Annotated[
         Literal["more", "no-preference"] | None,
-        option("Whether the page is asked for more contrast.", needs="engine"),
+        option("The value of `prefers-contrast`.", needs="engine"),
     ]
     max_fps: Annotated[
         int | None,
         option(
-            "The cap on the frame rate of the page's stream, from 1 to 240.",
+            "The maximum frame rate of the page's stream, from 1 to 240.",
             check_fps,
             needs="web_max_fps",
             echoed=True,
@@ -145,9 +145,9 @@ class PageOptions(TypedDict, total=False):
     headers: Annotated[
         Mapping[str, str] | None,
         option(
-            "Sent with the page's requests. One that carries a credential goes only to the site "
-            "that you ask for, a `Cookie` becomes that site's cookies, and a `Referer` goes only "
-            "with the loads that you ask for.",
+            "Extra HTTP headers for the page's requests. A header with a credential goes only to "
+            "the site that you navigate to, a `Cookie` becomes that site's cookies, and a "
+            "`Referer` goes only with your own navigations.",
             check_headers,
             send=lambda headers: {"headers": dict(headers) or None},
             needs="engine",
@@ -156,7 +156,7 @@ class PageOptions(TypedDict, total=False):
     header_hosts: Annotated[
         Sequence[str] | None,
         option(
-            "More hosts that get the headers that carry credentials. Each is `name` or "
+            "Other hosts that may receive the headers with credentials. Each is `name` or "
             "`name:port`, and a name includes its subdomains.",
             lambda name, hosts: [HostEntry.parse(host) for host in string_tuple(name, hosts)],
             send=lambda hosts: {"header_hosts": string_tuple("header_hosts", hosts)},
@@ -173,17 +173,17 @@ class PageOptions(TypedDict, total=False):
     ]
     locale: Annotated[
         str | None,
-        option("A language tag such as `de-DE`.", unsent="", needs="engine"),
+        option("The locale to emulate, such as `de-DE`.", unsent="", needs="engine"),
     ]
     timezone: Annotated[
         str | None,
-        option("A zone name such as `Asia/Tokyo`.", unsent="", needs="engine"),
+        option("The time zone to emulate, such as `Asia/Tokyo`.", unsent="", needs="engine"),
     ]
     max_document_bytes: Annotated[
         int | None,
         option(
-            "The most bytes, unpacked, of a document or of a script, style sheet or data that it "
-            "loads. Past that the page is closed with `TooLargeError`. Engine only.",
+            "The maximum uncompressed size of a document, or of a script, style sheet or data that "
+            "it loads. A larger one closes the page with `TooLargeError`.",
             _check_size,
             needs="engine",
         ),
@@ -191,7 +191,7 @@ class PageOptions(TypedDict, total=False):
     accept_downloads: Annotated[
         bool | None,
         option(
-            "Whether the page may start downloads, as it may by default. Engine only.",
+            "Whether the page may start downloads. True by default.",
             unsent=True,
             needs="engine",
         ),
@@ -199,7 +199,7 @@ class PageOptions(TypedDict, total=False):
     download_dir: Annotated[
         str | os.PathLike[str] | None,
         option(
-            "Where to keep downloads. By default they last until the browser closes. Engine only.",
+            "The folder to save downloads in. By default they are deleted when the browser closes.",
             send=lambda folder: {"download_dir": str(absolute(folder))},
             needs="engine",
         ),
@@ -215,7 +215,7 @@ class PageOptions(TypedDict, total=False):
     profile_dir: Annotated[
         str | os.PathLike[str] | None,
         option(
-            "A profile in a directory of your choice.",
+            "The directory of a profile, in place of a profile's name.",
             send=lambda folder: {"profile_dir": str(Path(folder).absolute())},
             needs="engine",
         ),
@@ -223,8 +223,8 @@ class PageOptions(TypedDict, total=False):
     keep_session_cookies: Annotated[
         bool | None,
         option(
-            "Store the profile's cookies that have no expiry too. The profile remembers this "
-            "choice.",
+            "Also store the profile's session cookies, which have no expiry. The profile remembers "
+            "this choice.",
             needs="engine",
         ),
     ]
@@ -238,7 +238,7 @@ class PageOptions(TypedDict, total=False):
     storage_state: Annotated[
         Mapping[str, Any] | str | os.PathLike[str] | None,
         option(
-            "Cookies, storage and passkeys to start with: Playwright's JSON, or its path.",
+            "Initial cookies, storage and passkeys: Playwright's JSON, or its path.",
             instance_of((Mapping, str, os.PathLike), 'a path, or an object with "cookies"'),
             send=lambda source: {"storage_state": load_state(source)},
             needs="engine",
@@ -247,7 +247,7 @@ class PageOptions(TypedDict, total=False):
     policy: Annotated[
         NetworkPolicy | None,
         option(
-            "What the page may load, and its budgets.",
+            "Which hosts and resources the page may load, and how much.",
             instance_of(NetworkPolicy, "a NetworkPolicy"),
             send=lambda policy: {"policy": policy_request(policy)},
             flag=False,
@@ -256,7 +256,7 @@ class PageOptions(TypedDict, total=False):
     capture: Annotated[
         CaptureFilter | None,
         option(
-            "The responses to keep for `page.capture`.",
+            "Which response bodies to keep for `page.capture`.",
             instance_of(CaptureFilter, "a CaptureFilter"),
             send=lambda wanted: {"capture": filter_request(wanted)},
             needs="web_capture",
@@ -266,8 +266,8 @@ class PageOptions(TypedDict, total=False):
     route: Annotated[
         str | Proxy | None,
         option(
-            '`"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a `Proxy`. '
-            "By default, the proxy that the environment names, if any.",
+            'How to connect: `"direct"`, `"tor"`, `"via:HOST"` (over ssh), `"proxy:URL"`, or a '
+            "`Proxy`. By default, the proxy that the environment names, if any.",
             lambda _, route: describe_route(route),
             send=_route,
         ),
@@ -275,7 +275,7 @@ class PageOptions(TypedDict, total=False):
     skip_resources: Annotated[
         Sequence[str] | None,
         option(
-            "Types not to load, such as `image`, `font` or `media`. Needs no policy.",
+            "Resource types to block, such as `image`, `font` or `media`. Needs no policy.",
             lambda _, types: check_skipped_types(types),
             send=lambda types: {"skip_resources": check_skipped_types(types)},
             needs="engine",
@@ -284,7 +284,7 @@ class PageOptions(TypedDict, total=False):
     block_urls: Annotated[
         Sequence[str] | None,
         option(
-            "URL patterns of subresources not to load, such as `*://*.ads.test/*`.",
+            "URL patterns of subresources to block, such as `*://*.ads.test/*`.",
             lambda _, patterns: check_url_patterns(patterns),
             send=lambda patterns: {"block_urls": check_url_patterns(patterns)},
             needs="engine",
@@ -293,7 +293,7 @@ class PageOptions(TypedDict, total=False):
     filter_lists: Annotated[
         Sequence[str | os.PathLike[str]] | None,
         option(
-            "Paths of lists in Adblock Plus syntax, or of hosts files, to block ads by.",
+            "Ad-blocking lists to apply: paths of Adblock Plus lists or hosts files.",
             check_paths,
             send=_filter_lists,
             needs="engine",
@@ -302,7 +302,7 @@ class PageOptions(TypedDict, total=False):
     base_url: Annotated[
         str | None,
         option(
-            "The base of relative URLs, in loads, requests, patterns and `expect`.",
+            "The base for relative URLs in navigations, requests, URL patterns and `expect`.",
             check_base_url,
             send=False,
             flag=False,
@@ -319,7 +319,8 @@ class PageOptions(TypedDict, total=False):
     init_scripts: Annotated[
         Sequence[str | os.PathLike[str]] | None,
         option(
-            "Scripts that run first in each document and worker. Each is JavaScript, or a `Path`.",
+            "Scripts to run before the page's own, in each document and worker. Each is "
+            "JavaScript, or a `Path`.",
             instance_of((Sequence, os.PathLike), "a list of scripts"),
             send=lambda scripts: {"init_scripts": read_scripts(scripts)},
             needs="engine",
@@ -328,8 +329,8 @@ class PageOptions(TypedDict, total=False):
     javascript: Annotated[
         bool | None,
         option(
-            "Whether the page's own scripts run, as they do by default. `evaluate` works either "
-            "way, but timers that it sets do not fire.",
+            "Whether the page's own scripts run. True by default. `evaluate` works either way, but "
+            "with False its timers do not fire.",
             unsent=True,
             needs="engine",
         ),
@@ -341,7 +342,7 @@ class PageOptions(TypedDict, total=False):
     service_workers: Annotated[
         bool | None,
         option(
-            "Whether the page may use service workers, as it may by default.",
+            "Whether the page may use service workers. True by default.",
             unsent=True,
             needs="engine",
         ),
@@ -358,7 +359,7 @@ class PageOptions(TypedDict, total=False):
     is_mobile: Annotated[
         bool | None,
         option(
-            "Lay the page out as a phone does, by its viewport tag.",
+            "Use a phone's layout, which obeys the viewport `meta` tag.",
             unsent=False,
             needs="engine",
         ),
@@ -369,7 +370,7 @@ class PageOptions(TypedDict, total=False):
     ]
     offline: Annotated[
         bool | None,
-        option("Start with no network.", unsent=False, needs="engine", flag=False),
+        option("Start offline. See `set_offline`.", unsent=False, needs="engine", flag=False),
     ]
     geolocation: Annotated[
         Geolocation | tuple[float, float] | Mapping[str, float] | None,
@@ -383,8 +384,8 @@ class PageOptions(TypedDict, total=False):
     permissions: Annotated[
         Sequence[str] | None,
         option(
-            "What to grant, such as `geolocation` or `notifications`. A page that has no "
-            "identity of its own gets an ephemeral one.",
+            "Permissions to grant, such as `geolocation` or `notifications`. A page with no "
+            "profile or context becomes `ephemeral`.",
             string_tuple,
             send=lambda names: {"permissions": tuple(names)},
             needs="engine",
@@ -393,8 +394,8 @@ class PageOptions(TypedDict, total=False):
     http_credentials: Annotated[
         HttpCredentials | tuple[str, str] | Mapping[str, str] | None,
         option(
-            "A login for one origin's HTTP sign-in. A page that has no identity of its own gets "
-            "an ephemeral one, since Chromium remembers the login.",
+            "A user name and password for one origin's HTTP authentication. A page with no profile "
+            "or context becomes `ephemeral`, since Chromium remembers the login.",
             lambda _, login: to_credentials(login),
             send=lambda login: {"http_credentials": to_credentials(login)},
             needs="engine",
@@ -410,12 +411,17 @@ class PageOptions(TypedDict, total=False):
     ]
     record_har_credentials: Annotated[
         bool | None,
-        option("Keep cookies, tokens and passwords in that file.", unsent=False, needs="engine"),
+        option(
+            "Keep cookies, tokens and passwords in the recorded HAR file.",
+            unsent=False,
+            needs="engine",
+        ),
     ]
     replay_har: Annotated[
         str | os.PathLike[str] | None,
         option(
-            "Answer from this HAR file, or zip of one, with no network. What it lacks fails.",
+            "Answer requests from this HAR file, or a zip of one, with no network. A request that "
+            "is not in it fails.",
             send=lambda path: {"replay_har": str(absolute(path))},
             needs="engine",
         ),

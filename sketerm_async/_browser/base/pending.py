@@ -9,14 +9,14 @@ T = TypeVar("T")
 
 @public
 class Pending(Generic[T]):
-    """What an `expect_popup` or `expect_dialog` block waits for."""
+    """The result of an `expect_...` block, such as `expect_popup`. Read `value` after the block."""
 
     def __init__(self, caught: list[T]) -> None:
         self._caught = caught
 
     @property
     def value(self) -> T:
-        """What the block waited for. It is available after the block."""
+        """The popup, dialog or other awaited object. Raises `RuntimeError` inside the block."""
         if not self._caught:
             raise RuntimeError("the value is there only after the expect block")
         return self._caught[0]

@@ -12,6 +12,7 @@ from ..._wire.errors import InvalidArgsError, IOFailedError
 from ..._wire.public import public
 
 PathLike = str | os.PathLike[str]
+"""A file's path, as a string or a `Path`."""
 
 
 @public

@@ -25,6 +25,7 @@ from .saving import PathLike, absolute
 
 T = TypeVar("T")
 LoadStage = Literal["commit", "domcontentloaded", "load"]
+"""How far a load must get, for a frame or for `set_content`."""
 
 POLL = 0.03
 _EVENTS = {"commit": None, "domcontentloaded": "DOMContentLoaded", "load": "load"}
@@ -66,27 +67,28 @@ class ScriptMethods(Face[PageCore]):
         isolated: bool = False,
         timeout: float | None = None,
     ) -> Any:
-        """Run JavaScript in the page and return its whole value. A promise is awaited.
+        """Run JavaScript in the page and return its result. A promise is awaited.
 
-        `code` is an expression, statements, or a function, which is called with `args`. Those
-        travel as data, never as code. A `datetime` arrives as a `Date`. On the engine a locator
-        arrives as its element, which is waited for, and a `JSHandle` as its value.
+        `undefined` is returned as None, a `Date` as a `datetime`, and a `Map`, `Set` or `NodeList`
+        as a list. A value that JSON cannot hold, such as an element or a cycle, is returned as a
+        dictionary with a `"__kind"` key.
 
-        `undefined` comes back as None, a `Date` as a `datetime`,
-        and a `Map`, `Set` or `NodeList` as a list. What JSON cannot hold, such as an element or
-        a cycle, comes back as a dictionary with a `"__kind"` key.
-
-        With `isolated` (engine only) the script shares the page's DOM but not its globals, so the
-        page cannot have replaced the functions it calls.
-
-        On a Sketerm, in a page whose Content-Security-Policy forbids `eval`, statements run as a
-        function's body: declarations do not last, and the value is None unless the last statement
+        At `timeout` the engine stops a script that never yields. Cancelling leaves it running. On a
+        Sketerm, in a page whose Content-Security-Policy forbids `eval`, statements run as a
+        function's body: declarations do not last, and the result is None unless the last statement
         is an expression.
 
-        `into` builds your own type, such as a dataclass or a list of them, and coerces nothing.
+        Args:
+            code: An expression, statements, or a function, which is called with `args`.
+            args: Passed as data, never as code. A `datetime` becomes a `Date`. On the engine a
+                locator becomes its element, which is waited for, and a `JSHandle` its value.
+            into: A type to build from the result, such as a dataclass or a list of them. Values are
+                not coerced.
+            isolated: Run in an isolated world, which shares the page's DOM but not its globals, so
+                the page cannot have replaced the functions that you call. Engine only.
 
-        Raises `FailedError` if the script throws, or its value does not fit `into`. At `timeout`
-        the engine stops a script that never yields. Cancelling leaves it running.
+        Raises:
+            FailedError: The script threw, or its result does not fit `into`.
         """
         script = Script(self._core, code, args, frame=self._frame)
         return await script.value(into, isolated, timeout)
@@ -94,20 +96,20 @@ class ScriptMethods(Face[PageCore]):
     async def evaluate_handle(
         self, code: str, *args: object, timeout: float | None = None
     ) -> JSHandle:
-        """Run JavaScript as `evaluate` does, and leave its value in the page. Engine only.
+        """Run JavaScript as `evaluate` does, and return a `JSHandle` of its result. Engine only.
 
-        This is for a value that cannot be copied, or that later scripts should share. A script
-        that never yields is not stopped at `timeout`.
+        Use it for a value that cannot be copied, or that later scripts should share.
         """
         return await Script(self._core, code, args, frame=self._frame).handle(timeout)
 
     async def wait_for_function(
         self, code: str, *args: object, interval: float = POLL, timeout: float | None = None
     ) -> Any:
-        """Run `code` as `evaluate` does, every `interval` seconds, until its value is true.
+        """Wait until JavaScript returns a truthy value, and return that value.
 
-        Returns that value. The wait continues across navigations, and other calls go ahead
-        between two tries.
+        `code` runs as in `evaluate`, every `interval` seconds (0.03 by default). The wait continues
+        across navigations, and other calls can run between tries. Raises `SketermTimeoutError`
+        after `timeout` seconds.
         """
         run = functools.partial(self.evaluate, code, *args)
         return await poll(run, interval, self._core.seconds(timeout))
@@ -115,7 +117,7 @@ class ScriptMethods(Face[PageCore]):
     async def set_content(
         self, html: str, *, wait_until: LoadStage = "load", timeout: float | None = None
     ) -> None:
-        """Replace the document with `html`, and wait for its load. The address stays."""
+        """Replace the document with `html`, and wait for it to load. The URL does not change."""
         if wait_until not in _EVENTS:
             choices = ", ".join(get_args(LoadStage))
             raise InvalidArgsError(f"wait_until must be one of {choices}, not {wait_until!r}")
@@ -136,10 +138,10 @@ class ScriptMethods(Face[PageCore]):
         module: bool = False,
         timeout: float | None = None,
     ) -> "sketerm_async.Locator":
-        """Add a `<script>` with this text, address or UTF-8 file, and give it. Engine only.
+        """Add a `<script>` from text, a URL or a UTF-8 file, and return its locator. Engine only.
 
-        It has run when this returns, unless it is a `module` that is not given by `url`. It lasts
-        for the present document; `add_init_script` is for every document.
+        The script has run when this returns, unless it is a `module` given as text or a file. It
+        lasts until the next navigation; `add_init_script` runs a script in every document.
 
         Raises:
             FailedError: It did not load, or the page's Content-Security-Policy forbids it.
@@ -158,7 +160,10 @@ class ScriptMethods(Face[PageCore]):
         path: PathLike | None = None,
         timeout: float | None = None,
     ) -> "sketerm_async.Locator":
-        """Add a style sheet, as `add_script_tag` adds a script. Engine only."""
+        """Add a style sheet from text, a URL or a UTF-8 file, and return its locator. Engine only.
+
+        It lasts until the next navigation, and raises as `add_script_tag` does.
+        """
         text = await _text_of(content, url, path, "\n/*# sourceURL={} */")
         if url:
             return await self._add_tag("link", {"rel": "stylesheet", "href": url}, "", timeout)

@@ -8,15 +8,16 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.urls import join_url, split_url
 
 UrlMatch = str | re.Pattern[str] | Callable[[str], bool]
+"""A glob for the whole URL, a compiled pattern to search for in it, or a predicate of it."""
 
 _TOKEN = re.compile(r"\\.|/\*\*+/|\*\*+|.", re.DOTALL)
 _WILD = {"*": "[^/]*", "**": ".*", "/**/": "/(?:.*/)?", "{": "(?:", "}": ")"}
 
 
 def url_matcher(pattern: UrlMatch, base_url: str | None = None) -> Callable[[str], object]:
-    """A function that is true for the URLs that `intercept` would take for `pattern`.
+    """Make a predicate that matches URLs against `pattern`, by the rules of `intercept`.
 
-    `base_url` is what a glob that starts with neither `*` nor a scheme is relative to.
+    A glob that starts with neither `*` nor a scheme is relative to `base_url`.
     """
     return pattern if callable(pattern) else url_pattern(pattern, base_url).search
 

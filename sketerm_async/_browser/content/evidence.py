@@ -27,6 +27,7 @@ from .snapshot import Snapshot
 
 Clean = Callable[[str], str]
 EvidencePart = Literal["screenshot", "snapshot", "article", "network", "policy", "console"]
+"""A part that `Page.evidence` can capture."""
 
 FORMAT_VERSION = 1
 _REQUESTS = 50
@@ -35,12 +36,9 @@ _TRIES = 3
 
 @public
 class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
-    """What `Page.evidence` took. A part that was not taken is None.
+    """A record of what a page showed and requested, from `Page.evidence`.
 
-    `missing` says why a part that was asked for could not be had: the page never loaded, or
-    the screenshot would show a secret.
-    `unsteady` names the parts that may show another moment than the rest, as the page kept
-    changing.
+    A part that was not captured is None.
     """
 
     url: str
@@ -53,13 +51,15 @@ class Evidence(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     policy: PolicyStatus | None = None
     console: ConsoleLog | None = None
     missing: Mapping[str, str] = {}
+    """Why a requested part is absent: the page never loaded, or the screenshot showed a secret."""
     unsteady: tuple[str, ...] = ()
+    """The parts that may not match the others, because the page kept changing."""
 
     async def save(self, directory: PathLike) -> Path:
-        """Write the bundle, replacing one that is there, and return the path of `evidence.json`.
+        """Save the evidence in a folder, and return the path of its `evidence.json`.
 
-        That file is removed first and written last, so a folder that has it is complete. Passwords
-        and tokens are left out of its text.
+        It replaces earlier evidence there. That file is removed first and written last, so a folder
+        that has it is complete. Passwords and tokens are removed from the text files.
         """
         folder = absolute(directory)
         manifest = folder / "evidence.json"
@@ -179,12 +179,13 @@ class EvidenceMethods(PageBase):
         parts: Collection[EvidencePart] = get_args(EvidencePart),
         timeout: float | None = None,
     ) -> Evidence:
-        """Record the page, and save the bundle in `directory` if one is given.
+        """Capture the page's screenshot, snapshot, content, requests, policy and console together.
 
-        `parts` chooses among `"screenshot"`, `"snapshot"`, `"article"`, `"network"`, `"policy"`
-        and `"console"`. They are taken one after another, and again if the address or the tree
-        changed meanwhile. After three tries, `unsteady` names the parts during which the page
-        changed. `timeout` is for each.
+        They are saved in `directory` if one is given. `parts` chooses among `"screenshot"`,
+        `"snapshot"`, `"article"`, `"network"`, `"policy"` and `"console"`. If the URL or the
+        accessibility tree changes meanwhile, they are captured again. After three tries, the
+        result's `unsteady` names the parts during which the page changed. `timeout` applies to each
+        part.
         """
         if isinstance(parts, str) or not set(parts) <= set(get_args(EvidencePart)):
             raise InvalidArgsError(f"parts must be a list of {', '.join(get_args(EvidencePart))}")

@@ -15,6 +15,7 @@ from ..base.scripts import ScriptMethods
 from ..network.download import digest_of
 
 Paper = Literal["a4", "letter", "legal"]
+"""A paper size for `Page.pdf`."""
 
 
 class ExportMethods(ScriptMethods, PageBase):
@@ -31,12 +32,12 @@ class ExportMethods(ScriptMethods, PageBase):
         css_page_size: bool | None = None,
         timeout: float | None = None,
     ) -> SavedFile:
-        """Print the page to `path`, replacing any file there.
+        """Save the page as a PDF at `path`, replacing any file there.
 
-        `paper` is `"a4"`, `"letter"` (the default) or `"legal"`. With `css_page_size` the page's
-        own `@page { size }` wins over `paper` and `landscape`; that is the default unless you give
-        one of them, or the server lacks it. The engine raises `NavigationError` if the page never
-        loaded.
+        `paper` is `"a4"`, `"letter"` (the default) or `"legal"`. With `css_page_size`, the page's
+        own `@page { size }` overrides `paper` and `landscape`; that is the default unless you give
+        one of those, or the server does not support it. The engine raises `NavigationError` if the
+        page never loaded.
         """
         place = absolute(path)
         size: Any = paper.lower() if isinstance(paper, str) else paper
@@ -66,10 +67,10 @@ class ExportMethods(ScriptMethods, PageBase):
     async def evaluate_to_file(
         self, path: PathLike, code: str, *args: object, timeout: float | None = None
     ) -> SavedFile:
-        """Run JavaScript as `evaluate` does, and write its whole value to `path`.
+        """Run JavaScript as `evaluate` does, and write its result to `path`.
 
-        A string is written as UTF-8 text, and anything else as JSON. If the script throws, a file
-        that was there is left as it was.
+        A string is written as UTF-8 text, and anything else as JSON. If the script throws, an
+        existing file is left unchanged.
         """
         place = absolute(path)
         # Sketerm's own `out_file` cuts arrays at 200 items and does not say so.

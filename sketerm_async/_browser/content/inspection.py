@@ -14,7 +14,7 @@ from ..base.faces import PageBase
 
 @public
 class InspectedElement(msgspec.Struct, frozen=True):
-    """An element in an `Inspection`. It is a description: act through a snapshot or a locator."""
+    """A description of an element in an `Inspection`. To act on it, use a locator."""
 
     tag: str
     role: str
@@ -26,7 +26,7 @@ class InspectedElement(msgspec.Struct, frozen=True):
 
 @public
 class InspectionIssue(msgspec.Struct, frozen=True):
-    """A fault in a page's structure or layout.
+    """A problem in a page's structure or layout, found by `Page.inspect`.
 
     `kind` is `nested_main`, `multiple_main`, `disclosure_on_wrapper` or `horizontal_overflow`.
     """
@@ -39,13 +39,10 @@ class InspectionIssue(msgspec.Struct, frozen=True):
 
 @public
 class Inspection(msgspec.Struct, frozen=True, kw_only=True):
-    """What `Page.inspect` found. `url` has no query, and text that names a secret is redacted.
-
-    `overflow` is how many pixels the document is wider than the viewport. `truncated` says that
-    elements, issues or errors were left out.
-    """
+    """A summary of a page's structure and errors, from `Page.inspect`. Secrets are redacted."""
 
     url: str
+    """The page's URL, without its query."""
     viewport: tuple[int, int]
     focus: InspectedElement | None
     landmarks: tuple[InspectedElement, ...]
@@ -54,7 +51,9 @@ class Inspection(msgspec.Struct, frozen=True, kw_only=True):
     page_errors: tuple[str, ...]
     console_errors: tuple[str, ...]
     overflow: int
+    """How many pixels wider than the viewport the document is."""
     truncated: bool
+    """Whether some elements, issues or errors were left out."""
 
 
 class InspectionMethods(PageBase):
@@ -63,9 +62,10 @@ class InspectionMethods(PageBase):
     async def inspect(
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> Inspection:
-        """Review the main document, or what `selector` matches, for a bug report.
+        """Summarize the page for a bug report: landmarks, controls, layout problems and errors.
 
-        It lists up to 120 elements, 50 issues and the last 32 errors of each kind.
+        It covers the main document, or what the CSS `selector` matches, and lists up to 120
+        elements, 50 issues and the last 32 errors of each kind.
         """
         arguments = InspectArguments(selector=check_selector(selector))
         facts = (await self._core.call(arguments, timeout=timeout)).facts

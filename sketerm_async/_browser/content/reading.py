@@ -26,7 +26,7 @@ _MAX_RESTARTS = 5
 
 @public
 class Link(msgspec.Struct, frozen=True):
-    """A link anywhere on a page. `url` is absolute, and `area` is the landmark around it."""
+    """A link from `Page.links`. `url` is absolute, and `area` is the landmark that contains it."""
 
     url: str = msgspec.field(name="href")
     text: str
@@ -47,15 +47,18 @@ class ReadingMethods(PageBase):
         images: bool = True,
         timeout: float | None = None,
     ) -> Article:
-        """The page's main content as Markdown and as text, whole, with its metadata.
+        """Extract the page's main content as Markdown and plain text, with its metadata.
 
-        `whole_page` keeps navigation, sidebars and footers too. `selector` reads just the elements
-        that match it, and raises `NotFoundError` if none does. `exclude` leaves out the elements
-        that match it, or any of a list. `links=False` keeps only a link's text in the Markdown, and
-        `images=False` leaves pictures out; `Article.links` is the same either way.
+        Raises `NavigationError` if the page never loaded. A site's error page, such as a 404, is
+        read like any other: check `navigation.ok`.
 
-        Raises `NavigationError` if the page never loaded. A server's own error page, such as a
-        404, is read like any other: check `navigation.ok`.
+        Args:
+            whole_page: Keep navigation, sidebars and footers too.
+            selector: Read only the elements that match this CSS selector. Raises `NotFoundError` if
+                none does.
+            exclude: Leave out the elements that match this CSS selector, or any of a list.
+            links: If False, the Markdown has only each link's text. `Article.links` is unaffected.
+            images: If False, the Markdown has no images.
         """
         arguments = ContentArguments(
             parts=frozenset(["article"]),
@@ -70,10 +73,11 @@ class ReadingMethods(PageBase):
         return parse({"url": url, "title": facts["title"], **facts["article"]}, Article)
 
     async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
-        """The document's HTML as it now stands, or that of the elements matching `selector`.
+        """Return the page's current HTML, like Playwright's `content`.
 
-        Frames and shadow roots are not in it, nor on the engine a password field's `value`.
-        Raises `NavigationError` if the page never loaded.
+        With a CSS `selector`, return only the matching elements. It leaves out frames, shadow roots
+        and, on the engine, the `value` of password fields. Raises `NavigationError` if the page
+        never loaded.
         """
         if check_selector(selector) is None:
             result = await self._core.call(
@@ -87,7 +91,7 @@ class ReadingMethods(PageBase):
     async def links(
         self, *, selector: str | None = None, timeout: float | None = None
     ) -> list[Link]:
-        """Every link of the document, or inside `selector`, in order and with repeats."""
+        """Return the document's links, or those inside `selector`, in order and with repeats."""
         arguments = ReadArguments(
             mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS
         )

@@ -23,13 +23,14 @@ from ..base.saving import PathLike, SavedFile, absolute, save
 from ..network.logs import check_cursor
 
 Rectangle = tuple[float, float, float, float]
+"""An x, y, width and height, in CSS pixels."""
 
 _FORMAT_OF_SUFFIX: dict[str, ImageFormat] = {".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
 
 
 @public
 class Screenshot(msgspec.Struct, frozen=True):
-    """An encoded picture. `width` and `height` are in its own pixels."""
+    """An encoded image. `width` and `height` are in image pixels, not CSS pixels."""
 
     data: bytes
     format: ImageFormat
@@ -38,11 +39,11 @@ class Screenshot(msgspec.Struct, frozen=True):
 
     @property
     def mime_type(self) -> str:
-        """Such as `image/png`."""
+        """The image's MIME type, such as `image/png`."""
         return f"image/{self.format}"
 
     async def save(self, path: PathLike) -> SavedFile:
-        """Write the picture to `path`, replacing any file there."""
+        """Write the image to `path`, replacing any file there."""
         return await save(path, self.data)
 
     def __repr__(self) -> str:
@@ -51,10 +52,12 @@ class Screenshot(msgspec.Struct, frozen=True):
 
 @public
 class PolledFrame(Screenshot, frozen=True):
-    """A picture from `Page.poll_frame`. `viewport` is the size in CSS pixels, which input uses."""
+    """A screenshot from `Page.poll_frame`."""
 
     serial: int
+    """Pass this as `since` to wait for the next change."""
     viewport: tuple[int, int]
+    """The viewport's size in CSS pixels, the unit of mouse coordinates."""
 
 
 class ScreenshotMethods(PageBase):
@@ -71,13 +74,16 @@ class ScreenshotMethods(PageBase):
         mask: Iterable["sketerm_async.Locator"] = (),
         timeout: float | None = None,
     ) -> Screenshot:
-        """A picture of the viewport, which is also written to `path` if one is given.
+        """Take a screenshot of the viewport, and save it to `path` if one is given.
 
-        `full_page` takes the whole document. `clip` takes (x, y, width, height), in CSS pixels
-        from the viewport's corner, and may reach beyond the viewport. Both are engine only.
-        `format` is `"png"`, `"jpeg"` or `"webp"`; by default it follows the suffix of `path`, or
-        is PNG. `quality` is 1 to 100, 80 by default, and does not apply to PNG. The boxes of the
-        elements that `mask` matches are painted over in magenta, which is engine only too.
+        Args:
+            full_page: Capture the whole document. Engine only.
+            clip: Capture (x, y, width, height), in CSS pixels from the viewport's top left corner.
+                It may reach beyond the viewport. Engine only.
+            format: `"png"`, `"jpeg"` or `"webp"`. The default follows the suffix of `path`, or is
+                PNG.
+            quality: From 1 to 100, 80 by default. Not for PNG.
+            mask: Locators of elements to cover with magenta boxes. Engine only.
         """
         place = None if path is None else absolute(path)
         format = format or _FORMAT_OF_SUFFIX.get(place.suffix.lower() if place else "", "png")
@@ -107,10 +113,11 @@ class ScreenshotMethods(PageBase):
         max_width: int | None = None,
         timeout: float = 1.0,
     ) -> PolledFrame | None:
-        """The viewport, as soon as it differs from the frame whose `serial` is `since`.
+        """Wait until the viewport looks different, and return a screenshot of it.
 
-        None if it has not changed within `timeout`. `max_width`, 64 to 3,840, shrinks the picture.
-        On a Sketerm the wait holds up every page, so keep it short there.
+        `since` is the `serial` of the frame to compare with. Returns None if nothing changes within
+        `timeout` seconds. `max_width`, from 64 to 3,840, scales the image down. On a Sketerm the
+        wait blocks every page, so keep it short there.
         """
         _check_encoding(format, quality, ("jpeg", "png"))
         if max_width is not None and not (isinstance(max_width, int) and 64 <= max_width <= 3840):

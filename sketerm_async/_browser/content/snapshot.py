@@ -27,15 +27,17 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """A page's accessibility tree at one moment, or what changed in it since the last one."""
 
     text: str
-    """One line for each node, made for a model to read. It is untrusted page text."""
+    """The tree as text for a language model, one line for each node. It is untrusted page text."""
     kind: Literal["full", "delta"] = "full"
+    """Whether this is the whole tree, or only the changes since the last snapshot."""
     document: int = 0
-    """Counts the documents that the page has shown in snapshots, from 1."""
+    """Which document this is of, counting from 1 those that have had a snapshot in this page."""
     revision: int = 0
-    """Rises whenever the tree is found changed."""
+    """A number that increases whenever a snapshot finds that the tree has changed."""
     truncated: bool = False
     """Whether nodes are missing from `text`; see `rest`."""
     page_id: int | None = None
+    """The `handle` of the page that this is of."""
     _later: tuple[str, ...] = ()
     _budget: int = 0
     _hinted: bool = False
@@ -47,14 +49,14 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def unchanged(self) -> bool:
-        """Whether this is a delta with nothing in it."""
+        """Whether this is a delta with no changes."""
         return self.kind == "delta" and "\n" not in self.text.rstrip("\n")
 
     @property
     def rest(self) -> "Snapshot | None":
-        """The next part of a snapshot that was cut at `max_chars`; None after the last.
+        """The next part of a snapshot that was cut at `max_chars`, or None after the last.
 
-        Every part is of the same moment, so nothing is missed or repeated while the page changes.
+        All parts come from one snapshot, so nothing is missed or repeated if the page changes.
         """
         return _first_part(self, self._later, self._budget) if self._later else None
 
@@ -66,13 +68,13 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         exact: bool = False,
         within: Node | int | None = None,
     ) -> tuple[Node, ...]:
-        """The nodes with this name in any case or, if there is none, those that contain it.
+        """Find the nodes whose name equals `name`, or if none does, contains it, ignoring case.
 
         Args:
-            name: Without one, every node of `role` matches.
-            role: Only nodes of this role.
-            exact: Only the whole name, in its own case.
-            within: Only this node and its descendants.
+            name: If omitted, every node of `role` matches.
+            role: Match only nodes with this role.
+            exact: Match only the whole name, case-sensitively.
+            within: Search only this node and its descendants.
         """
         nodes = self.nodes
         if within is not None:
@@ -92,10 +94,10 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         exact: bool = False,
         within: Node | int | None = None,
     ) -> Node:
-        """The one node that `find_all` matches.
+        """Find exactly one node, by the rules of `find_all`.
 
-        The document's own node, which bears the page's title, is ignored if anything else matches,
-        and so is a container that is named after the control inside it.
+        The document node, which is named after the page's title, is ignored if anything else
+        matches. So is a container that is named after the control inside it.
 
         Raises:
             NotFoundError: Nothing matches.

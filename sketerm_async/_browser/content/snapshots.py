@@ -34,6 +34,7 @@ from ..base.faces import PageBase
 from .snapshot import Snapshot, within_budget
 
 SnapshotDetail = Literal["short", "medium", "long"]
+"""How long a name in a snapshot may be: 40, 160 or 4,000 characters."""
 
 MIN_CHARS = 500
 _DETAILS = {"short": 0, "medium": 1, "long": 2}
@@ -45,7 +46,7 @@ class SnapshotMethods(PageBase):
 
     @property
     def first_snapshot(self) -> Snapshot | None:
-        """The tree as the page opened, with `snapshot=True`. Its `detail` is `"medium"`.
+        """The snapshot taken when the page opened with `snapshot=True`, at `"medium"` detail.
 
         If the load failed or was too slow it is None, and `snapshot_error` says why.
         """
@@ -67,18 +68,22 @@ class SnapshotMethods(PageBase):
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:
-        """The page's accessibility tree, with its frames and shadow roots.
+        """Take a snapshot of the page's accessibility tree, with its frames and shadow roots.
+
+        Each node has a role, a name and a ref: a number that `click` and other actions accept.
 
         Args:
-            delta: Only what changed since the last snapshot. If the whole tree is given instead, as
-                after a navigation, the result's `kind` is `"full"`.
-            scope: Only this node and its descendants.
-            interactive: Only what takes input, with the headings, landmarks and rows around it.
-            detail: Cut each name at 40, 160 or 4,000 characters. A cut is marked; see `expand`.
-            hints: End a line with `<...>`: where a link leads, a field's type, or how a nameless
-                target looks and where it is. It is also the node's `hint`. Engine only.
-            max_chars: Cut the text at a line's end, at 500 characters or more. The result's
-                `rest` continues it.
+            delta: Return only what changed since the last snapshot. After a navigation, for one,
+                the whole tree comes instead, and the result's `kind` is `"full"`.
+            scope: Include only this node and its descendants.
+            interactive: Include only interactive elements, with the headings, landmarks and rows
+                around them.
+            detail: Truncate each name at 40 (`"short"`), 160 (`"medium"`) or 4,000 (`"long"`)
+                characters. `expand` returns the full text.
+            hints: End lines with `<...>`: a link's target, a field's type, or the look and position
+                of a nameless control. It is also the node's `hint`. Engine only.
+            max_chars: Truncate the text at the end of a line, to fit this size (at least 500). The
+                result's `rest` continues it.
 
         Raises:
             StaleRefError: `scope` has left the page.
@@ -110,10 +115,11 @@ class SnapshotMethods(PageBase):
     async def query(
         self, text: str, *, beside: str | None = None, timeout: float | None = None
     ) -> tuple[Node, ...]:
-        """The nodes whose name or value contains `text`, in any case. The next delta is unchanged.
+        """Search the live page for nodes whose name or value contains `text`, ignoring case.
 
-        With `beside`, the nodes named `text` in the smallest container that also holds that text:
-        `query("Delete", beside="milk")`. Two such containers raise `AmbiguousMatchError`.
+        With `beside`, find the nodes named `text` in the smallest container that also has that
+        text, as in `query("Delete", beside="milk")`. Two such containers raise
+        `AmbiguousMatchError`. A query does not affect the next delta snapshot.
         """
         if not isinstance(text, str) or not text.strip():
             raise InvalidArgsError("the text must be a string that is not empty")
@@ -133,7 +139,7 @@ class SnapshotMethods(PageBase):
         return parse_tree(matches, self._core.handle)
 
     async def focused(self, *, timeout: float | None = None) -> Node | None:
-        """The node that has the keyboard's focus, if any does."""
+        """Return the node that has the keyboard focus, or None."""
         return next(
             iter(
                 parse_tree(await query_tree(self._core, "focused", "", timeout), self._core.handle)
@@ -144,7 +150,7 @@ class SnapshotMethods(PageBase):
     async def form_fields(
         self, within: Node | int | None = None, *, timeout: float | None = None
     ) -> tuple[Node, ...]:
-        """The page's fields, or those under one node, with their values and their `context`."""
+        """Return the form fields of the page, or of one node, with their values and `context`."""
         node_id = "" if within is None else str(self._core.node_id(within))
         matches = await query_tree(self._core, "form", node_id, timeout)
         if matches.partition("\n")[0].endswith("unknown id"):
@@ -152,7 +158,7 @@ class SnapshotMethods(PageBase):
         return parse_tree(matches, self._core.handle)
 
     async def expand(self, node: Node | int, *, timeout: float | None = None) -> str:
-        """A node's whole text, however much of it a snapshot cut."""
+        """Return a node's full text, including what a snapshot truncated."""
         arguments = ExpandArguments(id=self._core.node_id(node), length=_EXPAND_LENGTH)
         parts, time = [], Countdown(self._core.seconds(timeout), "expand")
         while True:

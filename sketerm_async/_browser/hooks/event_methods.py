@@ -27,10 +27,11 @@ class EventMethods(HookOwner):
     async def events(
         self, *kinds: EventKind, buffer: int = 1000
     ) -> AsyncIterator[sketerm_async.EventStream]:
-        """The events of these kinds, or of all, from the start of the block. Engine only.
+        """Listen to events during the block, in place of Playwright's `on`. Engine only.
 
-        Those of frames, workers and popups are included. Up to `buffer` wait to be read; then the
-        oldest go, and the stream's `dropped` counts them. It never holds the page up.
+        Read them with `async for`. With no `kinds`, all come. Events of frames, workers and popups
+        are included. Up to `buffer` unread events are kept; then the oldest are dropped and counted
+        in the stream's `dropped`. A slow reader never delays the page.
         """
         from .events import check_kinds
 
@@ -50,10 +51,10 @@ class EventMethods(HookOwner):
         *,
         timeout: float | None = None,
     ) -> AsyncIterator[Pending[sketerm_async.PageEvent]]:
-        """Catch the first event of this kind from the start of the block. Engine only.
+        """Wait for the first event of this kind after the block starts. Engine only.
 
-        `where` gets each event, and is true for the one that you want. Leaving the block waits up
-        to `timeout` for it, and raises `SketermTimeoutError` if none comes.
+        `where` is a predicate that selects the event. Leaving the block waits up to `timeout`
+        seconds, and raises `SketermTimeoutError` if none comes. The event is then in `.value`.
         """
         from .events import check_kinds, read_event
 
@@ -90,9 +91,11 @@ class EventMethods(HookOwner):
     async def expect_request(
         self, url: UrlMatch, *, method: str | None = None, timeout: float | None = None
     ) -> AsyncIterator[Pending[Request]]:
-        """Catch the first matching request from the start of the block. Engine only.
+        """Wait for the first matching request after the block starts. Engine only.
 
-        `url` is as for `intercept`, and `timeout` as for `expect_event`.
+        `url` is a glob, a compiled pattern or a predicate of the URL. Leaving the block waits up to
+        `timeout` seconds, and raises `SketermTimeoutError` if none comes. The `Request` is then in
+        `.value`.
         """
         matches, caught = url_matcher(url, self._scope.base_url), list[Request]()
 
@@ -110,12 +113,13 @@ class EventMethods(HookOwner):
         *,
         timeout: float | None = None,
     ) -> AsyncIterator[None]:
-        """Answer the dialogs that open inside the block, in popups too. Engine only.
+        """Answer every alert, confirm and prompt during the block, in popups too. Engine only.
 
         `handler` gets the `Dialog` and its page, and returns True for OK, False for Cancel, or a
-        prompt's text. It may be async, but must not use that page, which waits for it. After
-        `timeout` a dialog gets the usual answer. If the handler raises, the dialog is dismissed
-        and the first error comes out of the block.
+        prompt's text. It may be async, but must not use that page, which the dialog blocks. After
+        `timeout` seconds a dialog gets the default answer: an alert is accepted, and a confirm or a
+        prompt is dismissed. If the handler raises, the dialog is dismissed, and the first such
+        error is raised when the block ends.
         """
         if not callable(handler):
             raise InvalidArgsError("the handler must be a function of the dialog and its page")

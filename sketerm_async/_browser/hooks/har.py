@@ -34,16 +34,17 @@ class HarMethods(HookOwner):
         bodies: HarBodies | None = None,
         credentials: bool = False,
     ) -> AsyncIterator[None]:
-        """Write the requests that end inside the block to a HAR file, or a zip of one. Engine only.
+        """Record the requests that finish during the block to a HAR file. Engine only.
 
-        The file is replaced however the block ends. Raises `IOFailedError` if that fails.
+        The file is written even if the block raises, and replaces any that exists. Raises
+        `IOFailedError` if it cannot be written.
 
         Args:
-            path: In a folder that exists.
-            urls: Record only those that match this glob or compiled pattern.
-            bodies: `"embed"` puts the bodies of responses in the file, `"attach"` in files beside
-                it, and `"omit"` nowhere. The default is `"embed"`, or `"attach"` for a zip.
-            credentials: Keep cookies, tokens and passwords.
+            path: The file to write, in an existing folder. A name that ends in `.zip` makes a zip.
+            urls: Record only URLs that match this glob or compiled pattern.
+            bodies: `"embed"` puts response bodies in the file, `"attach"` in files beside it, and
+                `"omit"` leaves them out. The default is `"embed"`, or `"attach"` for a zip.
+            credentials: Keep cookies, tokens and passwords, which are removed by default.
         """
         if bodies is not None:
             check_choice("bodies", bodies, ("embed", "attach", "omit"))
@@ -82,15 +83,16 @@ class HarMethods(HookOwner):
         fallback: bool = False,
         update: bool = False,
     ) -> AsyncIterator[None]:
-        """Answer requests from a HAR file, or a zip of one, for the block. Engine only.
+        """Answer requests from a HAR file during the block, like `route_from_har`. Engine only.
 
-        It takes its place among the `intercept` blocks, of which the newest is asked first.
+        It counts as an `intercept` block: where several match a request, the newest is asked first.
 
         Args:
-            path: One of ours, of Playwright's, or saved from DevTools.
-            urls: Answer only those that match this glob or compiled pattern.
-            fallback: Pass on a request that the file lacks. By default it fails.
-            update: Use the network, and record the file anew as `record_har` does.
+            path: A HAR file or a zip of one, from this library, Playwright or DevTools.
+            urls: Answer only URLs that match this glob or compiled pattern.
+            fallback: Pass a request that the file lacks to older blocks or the network. By default
+                it fails.
+            update: Use the network, and record the file again as `record_har` does.
         """
         arguments = HarReplayArguments(
             path=_place(path), urls=self._filter(urls), fallback=bool(fallback)

@@ -28,7 +28,9 @@ from ..base.url_patterns import UrlMatch, url_matcher
 from .hook import Hook, HookOwner, Item, call_theirs
 
 SocketMessage = str | bytes
+"""A WebSocket message: text or binary."""
 MessageFilter = Callable[[SocketMessage], SocketMessage | None]
+"""A function that returns the WebSocket message to forward, or None to drop it."""
 End = Literal["page", "server"]
 
 # In each direction. Past it the sender waits.
@@ -61,13 +63,13 @@ class _Link:
 
 @public
 class SocketEnd:
-    """One end of an intercepted WebSocket. `async for` gives its messages until it closes."""
+    """One end of an intercepted WebSocket. `async for` yields its messages until it closes."""
 
     def __init__(self, link: _Link, end: End) -> None:
         self._link, self._end, self._is_used = link, end, False
         self._inbox: deque[SocketMessage] = deque()
         self.close_code: int | None = None
-        """None while it is open."""
+        """The WebSocket close code, or None while this end is open."""
         self.close_reason: str = ""
 
     def __aiter__(self) -> Self:
@@ -82,7 +84,7 @@ class SocketEnd:
         return self._inbox.popleft()
 
     async def send(self, message: SocketMessage) -> None:
-        """Send text or bytes to this end. Once it has closed, they are dropped."""
+        """Send a text or binary message to this end. It is dropped if this end has closed."""
         if not isinstance(message, str | bytes):
             raise InvalidArgsError(f"a message is text or bytes, not {type(message).__name__}")
         # Text that cannot be sent is refused here, where the caller hears of it.
@@ -92,7 +94,7 @@ class SocketEnd:
         self._link.command(self._end, "message", packed)
 
     async def close(self, code: int = _NORMAL, reason: str = "") -> None:
-        """Close this end."""
+        """Close this end of the WebSocket, with a close code from 1000 to 4999."""
         if not (type(code) is int and _NORMAL <= code < 5000 and isinstance(reason, str)):
             raise InvalidArgsError("a close code is from 1000 to 4999, and its reason is text")
         encode(reason)
@@ -124,7 +126,7 @@ class InterceptedSocket(SocketEnd):
         self.page = page.face
         self.url: str = url
         self.protocols: tuple[str, ...] = protocols
-        """Those that the page asked for. Without a server, it gets the first."""
+        """The subprotocols that the page asked for. With no real server, the first is chosen."""
         self.server: SocketEnd = SocketEnd(self._link, "server")
         """The real server's end, which connects when you first use it."""
 
@@ -134,9 +136,10 @@ class InterceptedSocket(SocketEnd):
     async def proceed(
         self, *, to_server: MessageFilter | None = None, to_page: MessageFilter | None = None
     ) -> None:
-        """Connect to the server, and pass messages both ways until either end closes.
+        """Connect to the real server, and forward messages both ways until either end closes.
 
-        Each function gets a message, and returns the one to pass on, or None to drop it.
+        `to_server` and `to_page` each get a message, and return the one to forward, or None to drop
+        it.
         """
         server, link, self._is_used = self.server, self._link, True
         server._open()
@@ -250,11 +253,12 @@ class SocketMethods(HookOwner):
     async def intercept_websockets(
         self, url: UrlMatch, handler: Callable[[InterceptedSocket], Awaitable[object]]
     ) -> AsyncIterator[None]:
-        """Hand the matching WebSockets that open inside the block to `handler`. Engine only.
+        """Mock or modify WebSockets opened in the block, like `route_web_socket`. Engine only.
 
-        `url` is as for `intercept`. The socket closes when the handler returns, unless the handler
-        has not used it: then it goes on to the server. If a handler raises, the first error comes
-        out of the block. Leaving cancels the handlers, and closes their sockets.
+        `url` is a glob, a compiled pattern or a predicate. `handler` is an async function that gets
+        each matching `InterceptedSocket`. The socket closes when the handler returns, or connects
+        to the real server if the handler has not used it. The first error of a handler is raised
+        when the block ends. Leaving the block cancels the handlers and closes their sockets.
 
         It covers frames and popups, but not workers, nor a subclass of `WebSocket`.
         """

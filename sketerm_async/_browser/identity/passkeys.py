@@ -12,21 +12,21 @@ from ..._wire.public import public
 
 @public
 class Passkeys:
-    """A virtual authenticator that pages with the same cookies share. Engine only.
+    """A virtual WebAuthn authenticator, shared by pages with the same cookies. Engine only.
 
-    Once it is there, a site can register a passkey and sign in with one, and no person is asked.
-    Passkeys are kept in memory: save them with `storage_state(passkeys=True)`.
+    Once it is enabled, sites can register passkeys and sign in with them, with no prompt. Passkeys
+    are kept in memory: save them with `storage_state(passkeys=True)`.
     """
 
     def __init__(self, call: Callable[[StorageArguments], Awaitable[StorageResult]]) -> None:
         self._call = call
 
     async def enable(self) -> None:
-        """Give the pages the authenticator. `create` and `add` do that too."""
+        """Turn the virtual authenticator on. `create` and `add` also turn it on."""
         await self._call(StorageArguments(add=StorageState(passkeys=[])))
 
     async def create(self, rp_id: str, *, user_handle: bytes | None = None) -> Passkey:
-        """Make a passkey for the domain `rp_id`. Its server needs the `id` and the `public_key`.
+        """Create a passkey for the domain `rp_id`. Give its `id` and `public_key` to the server.
 
         `user_handle` is the server's id for the user, of 1 to 64 bytes. It is random by default.
         """
@@ -39,16 +39,16 @@ class Passkeys:
         return made
 
     async def add(self, passkey: Passkey) -> None:
-        """Add one that was made earlier. It replaces one with the same `id`."""
+        """Add an existing passkey. It replaces any with the same `id`."""
         if not isinstance(passkey, Passkey):
             raise InvalidArgsError(f"expected a Passkey, not {type(passkey).__name__}")
         await self._call(StorageArguments(add=StorageState(passkeys=[passkey])))
 
     async def all(self) -> list[Passkey]:
-        """Every passkey, those that sites have registered included."""
+        """Return all passkeys, including those that sites have registered."""
         return list((await self._call(StorageArguments(read=("passkeys",)))).passkeys)
 
     async def remove(self, passkey: Passkey | str) -> None:
-        """Remove one, given itself or its `id`, if it is there."""
+        """Remove a passkey, given as a `Passkey` or its `id`. An unknown one is ignored."""
         name = passkey.id if isinstance(passkey, Passkey) else passkey
         await self._call(StorageArguments(remove_passkey=name))

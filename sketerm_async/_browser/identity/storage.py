@@ -31,13 +31,13 @@ class CookieJar(abc.ABC):
 
     @property
     def passkeys(self) -> Passkeys:
-        """The virtual authenticator, for sites that sign in with WebAuthn."""
+        """The virtual WebAuthn authenticator, for sites that sign in with passkeys."""
         return Passkeys(self._storage)
 
     async def cookies(self, urls: str | Iterable[str] | None = None) -> list[Cookie]:
-        """Every cookie of the identity, HttpOnly ones included. Engine only.
+        """Return the cookies of all sites, HttpOnly ones included. Engine only.
 
-        With `urls`, only those that are for one of them.
+        With `urls`, return only those whose domain, path and `secure` flag match one of the URLs.
         """
         wanted = None if urls is None else [urls] if isinstance(urls, str) else list(urls)
         for url in wanted or ():
@@ -58,9 +58,9 @@ class CookieJar(abc.ABC):
         domain: str | re.Pattern[str] | None = None,
         path: str | re.Pattern[str] | None = None,
     ) -> None:
-        """Remove every cookie, or those that match all that is given. Engine only.
+        """Delete all cookies, or only those that match every given filter. Engine only.
 
-        A string must be the whole field, and a compiled pattern is searched for in it.
+        A string must equal the whole field, and a compiled pattern may match any part of it.
         """
         wanted = given(name=name, domain=domain, path=path)
         if not all(isinstance(each, str | re.Pattern) for each in wanted.values()):
@@ -76,9 +76,10 @@ class CookieJar(abc.ABC):
         await self._storage(StorageArguments(add=StorageState(expired)))
 
     async def set_storage_state(self, state: Mapping[str, Any] | str | os.PathLike[str]) -> None:
-        """Replace the cookies, storage and passkeys with `state`. Engine only.
+        """Replace all cookies, storage and passkeys with those in `state`. Engine only.
 
-        `state` is as for the option `storage_state`. Open pages do not load again.
+        `state` is a result of `storage_state()`, or the path of a file with one. Open pages are not
+        reloaded.
         """
         await self._storage(StorageArguments(clear_all=True, add=load_state(state)))
 
@@ -90,12 +91,12 @@ class CookieJar(abc.ABC):
         session_storage: bool = False,
         passkeys: bool = False,
     ) -> dict[str, Any]:
-        """Cookies and local storage as Playwright's `storage_state` JSON. Engine only.
+        """Return the cookies and local storage in Playwright's `storage_state` format. Engine only.
 
         Args:
-            path: Also write it there, atomically and for the owner only.
+            path: Also save them to this JSON file, atomically and readable only by its owner.
             indexed_db: Include the IndexedDB databases, where some sites keep their login.
-            session_storage: Include that of this page, or of a context's open pages.
+            session_storage: Include the session storage of this page, or of a context's open pages.
             passkeys: Include the passkeys, with their private keys.
         """
         parts = {"indexed_db": indexed_db, "session_storage": session_storage, "passkeys": passkeys}

@@ -9,7 +9,7 @@ from ..._wire.public import public
 
 @public
 class WebStorage:
-    """The local or the session storage of the document that a page shows.
+    """The `localStorage` or `sessionStorage` of a page's current document.
 
     Its methods raise `FailedError` where the document has none, as on `about:blank`.
     """
@@ -18,7 +18,7 @@ class WebStorage:
         self._evaluate, self._name = evaluate, name
 
     async def get(self, name: str) -> str | None:
-        """An item's value, or None."""
+        """Return an item's value, or None if there is no such item."""
         value: str | None = await self._call("getItem", name)
         return value
 
@@ -35,7 +35,7 @@ class WebStorage:
         await self._call("clear")
 
     async def items(self) -> dict[str, str]:
-        """Every item, in the order of their names."""
+        """Return all items as a dictionary, sorted by name."""
         code = f"""() => Array.from({self._name}, (_, i) => {self._name}.key(i))
             .map((key) => [key, {self._name}.getItem(key)])"""
         return dict(sorted(await self._evaluate(code)))

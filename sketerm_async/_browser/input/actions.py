@@ -28,7 +28,9 @@ from .overlays import Overlay, Overlays
 from .uploads import Uploads
 
 Target = Locator | Node | int | str
+"""An element to act on: a locator, a selector, or a snapshot's node or ref."""
 OverlayHandler = Callable[[Locator], object]
+"""A function for `handle_overlay`. It gets the overlay's locator, and may be async."""
 
 _LIKE_SELECTOR = re.compile(r"[a-z]*(?:[#.][A-Za-z_][\w-]*|\[[^\]]+\])+")
 
@@ -37,12 +39,13 @@ class ActionMethods(PageBase, LocatorMethods):
     """Actions."""
 
     def locator(self, target: Target) -> Locator:
-        """The elements that match a CSS selector, in shadow roots too, or an XPath.
+        """Make a locator from CSS, an XPath or a Playwright selector such as `text=Save`.
 
-        An XPath starts with `/`, `./`, `..` or `xpath=`, and does not enter shadow roots.
-        Playwright's syntax is taken too, such as `text=Save`, `li:has-text("milk")` and `>>`.
-        Frames are searched only if their parent has no match. A snapshot's node or id gives the
-        locator of that one element, which raises `StaleRefError` once it has left the page.
+        CSS also matches inside shadow roots. An XPath starts with `/`, `./`, `..` or `xpath=`, and
+        does not enter them. A frame is searched only if its parent document has no match.
+
+        Given a snapshot's node or ref, the locator is pinned to that element, and raises
+        `StaleRefError` once it has left the page.
         """
         if isinstance(target, Locator):
             if target.page is not self:
@@ -64,7 +67,7 @@ class ActionMethods(PageBase, LocatorMethods):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Click a snapshot's node or id, a locator or a CSS selector. See `Locator.click`."""
+        """Click an element, given as a selector, a locator or a ref. See `Locator.click`."""
         return await self.locator(target).click(
             button=button,
             count=count,
@@ -76,15 +79,15 @@ class ActionMethods(PageBase, LocatorMethods):
         )
 
     async def double_click(self, target: Target, *, timeout: float | None = None) -> ActionResult:
-        """See `Locator.double_click`."""
+        """Double-click an element. See `Locator.double_click`."""
         return await self.locator(target).double_click(timeout=timeout)
 
     async def hover(self, target: Target, *, timeout: float | None = None) -> ActionResult:
-        """See `Locator.hover`."""
+        """Move the mouse over an element. See `Locator.hover`."""
         return await self.locator(target).hover(timeout=timeout)
 
     async def focus(self, target: Target, *, timeout: float | None = None) -> ActionResult:
-        """See `Locator.focus`."""
+        """Focus an element. See `Locator.focus`."""
         return await self.locator(target).focus(timeout=timeout)
 
     async def fill(
@@ -112,9 +115,9 @@ class ActionMethods(PageBase, LocatorMethods):
     async def press(
         self, *what: Any, wait_until: ActionWait = None, timeout: float | None = None
     ) -> ActionResult:
-        """`press(keys)` goes to whatever has the focus, `press(target, keys)` to that element.
+        """Press keys, such as `"Enter"` or `"Control+a"`. See `Locator.press`.
 
-        See `Locator.press`.
+        `press(keys)` sends them to the focused element, and `press(target, keys)` to `target`.
         """
         locator, keys = self._keyed(what)
         return await locator.press(keys, wait_until=wait_until, timeout=timeout)
@@ -132,9 +135,9 @@ class ActionMethods(PageBase, LocatorMethods):
     async def type(
         self, *what: Any, delay: float = 0, timeout: float | None = None
     ) -> ActionResult:
-        """`type(text)` goes to whatever has the focus, `type(target, text)` to that element.
+        """Type text one key at a time. See `Locator.type`.
 
-        See `Locator.type`.
+        `type(text)` types into the focused element, and `type(target, text)` into `target`.
         """
         locator, text = self._keyed(what)
         if len(what) == 1:
@@ -144,11 +147,11 @@ class ActionMethods(PageBase, LocatorMethods):
     async def check(
         self, target: Target, checked: bool = True, *, timeout: float | None = None
     ) -> ActionResult:
-        """See `Locator.check`."""
+        """Check a checkbox, radio button or switch. See `Locator.check`."""
         return await self.locator(target).check(checked, timeout=timeout)
 
     async def uncheck(self, target: Target, *, timeout: float | None = None) -> ActionResult:
-        """See `Locator.uncheck`."""
+        """Uncheck a checkbox or switch. See `Locator.uncheck`."""
         return await self.locator(target).uncheck(timeout=timeout)
 
     async def select(
@@ -161,7 +164,7 @@ class ActionMethods(PageBase, LocatorMethods):
         index: int | Sequence[int] | None = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Choose in a dropdown. See `Locator.select`."""
+        """Select options in a dropdown, like Playwright's `select_option`. See `Locator.select`."""
         return await self.locator(target).select(
             option, label=label, value=value, index=index, timeout=timeout
         )
@@ -169,13 +172,13 @@ class ActionMethods(PageBase, LocatorMethods):
     async def upload(
         self, target: Target, files: Uploads, *, timeout: float | None = None
     ) -> ActionResult:
-        """See `Locator.upload`."""
+        """Upload files, like Playwright's `set_input_files`. See `Locator.upload`."""
         return await self.locator(target).upload(files, timeout=timeout)
 
     async def drag(
         self, source: Target, target: Target, *, timeout: float | None = None
     ) -> ActionResult:
-        """See `Locator.drag_to`."""
+        """Drag `source` and drop it on `target`. See `Locator.drag_to`."""
         return await self.locator(source).drag_to(target, timeout=timeout)
 
     async def scroll(
@@ -186,10 +189,11 @@ class ActionMethods(PageBase, LocatorMethods):
         to: ScrollTo | Locator | Node | int | None = None,
         timeout: float | None = None,
     ) -> ScrollPosition:
-        """Turn the wheel by some pixels in the middle of the viewport, or scroll `to` a place.
+        """Scroll the page by `dx` and `dy` CSS pixels or `to` a place, and return its position.
 
-        A place is an element, `"top"`, `"bottom"`, `"page_up"` or `"page_down"`. The result is the
-        window's position; `Locator.scroll` moves and reports an inner box.
+        Pixels turn the mouse wheel in the middle of the viewport. `to` is an element, `"top"`,
+        `"bottom"`, `"page_up"` or `"page_down"`. The result is always the window's position; to
+        scroll an inner element and get its position, use `Locator.scroll`.
         """
         if isinstance(to, Locator | Node | int):
             check_scroll(dx, dy, "top")
@@ -202,7 +206,7 @@ class ActionMethods(PageBase, LocatorMethods):
         return position_of(await self._core.run(arguments, timeout=timeout))
 
     async def aria_snapshot(self, *, depth: int | None = None, timeout: float | None = None) -> str:
-        """See `Locator.aria_snapshot`."""
+        """Return the page's accessibility tree as YAML. See `Locator.aria_snapshot`."""
         return await self.locator("/*").aria_snapshot(depth=depth, timeout=timeout)
 
     @contextlib.asynccontextmanager
@@ -214,16 +218,16 @@ class ActionMethods(PageBase, LocatorMethods):
         times: int | None = None,
         wait_until_hidden: bool = True,
     ) -> AsyncIterator[None]:
-        """Inside the block, call `handler(overlay)` whenever that shows, to get it out of the way.
+        """Dismiss an overlay whenever it appears in the block, like `add_locator_handler`.
 
-        This is for a cookie banner or a survey that can appear at any time. The page is checked
-        before each try of an action without `force`, and of an assertion. The handler, which may
-        be async, runs inside that call: it counts against its timeout, is cancelled with it, and
-        what it raises comes out of it.
+        Use it for a cookie banner or a survey that can appear at any time. Before each try of an
+        assertion, or of an action without `force`, a visible `overlay` is passed to `handler`,
+        which may be async. The handler is part of that call: it counts against the call's timeout,
+        is cancelled with it, and its errors are raised by it.
 
         Args:
-            times: How often to call it at most.
-            wait_until_hidden: Whether the overlay must have gone before the call goes on.
+            times: The maximum number of times to call the handler.
+            wait_until_hidden: Whether to wait for the overlay to disappear before the call goes on.
         """
         if not callable(handler):
             raise InvalidArgsError("the handler must be a function of the overlay's locator")

@@ -16,7 +16,9 @@ from ..._wire.page.navigation import WaitUntil
 from ..base.action_result import ScrollPosition
 
 ActionWait = WaitUntil | Literal["none"] | None
+"""How long an action waits for a navigation that it starts. None means `"load"`."""
 Point = tuple[float, float]
+"""An x and a y in CSS pixels."""
 
 
 def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:

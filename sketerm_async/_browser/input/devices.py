@@ -39,16 +39,16 @@ class DeviceMethods(PageBase):
 
     @cached_property
     def mouse(self) -> Mouse:
-        """The mouse, for what has no element to aim at, such as a canvas."""
+        """The mouse, for input at coordinates, as on a canvas."""
         return Mouse(self)
 
     @cached_property
     def keyboard(self) -> Keyboard:
-        """The keyboard, for holding keys down."""
+        """The keyboard, for raw key presses and for holding keys down."""
         return Keyboard(self)
 
     async def clipboard_text(self, *, timeout: float | None = None) -> str:
-        """The text on the clipboard, as after a page's Copy button. Engine only.
+        """Return the text on the clipboard, such as what a Copy button put there. Engine only.
 
         The pages of one browser share a clipboard. In a window it is the desktop's.
         """
@@ -57,11 +57,11 @@ class DeviceMethods(PageBase):
     async def send_input(
         self, events: Iterable[InputEvent], *, timeout: float | None = None
     ) -> int:
-        """Send 1 to 64 raw events, and return their number, in which a key's press counts as two.
+        """Send a batch of 1 to 64 raw mouse, wheel, key and text events.
 
-        One bad event refuses them all. Once sent, all arrive, even if this is cancelled. A `down`
-        stays held until its `up`, and each event carries its own modifiers. Nothing is checked or
-        waited for.
+        Returns the number sent, in which a key press counts as two. If one event is invalid, none
+        is sent. Once sent, all arrive, even if this is cancelled. A `down` stays held until its
+        `up`, and each event carries its own modifiers. It does not check or wait for their effects.
         """
         items = events_to_wire(events)
         if not 0 < len(items) <= MAX_BATCH_EVENTS:
@@ -73,9 +73,9 @@ class DeviceMethods(PageBase):
     async def resize(
         self, width: int, height: int, *, timeout: float | None = None
     ) -> tuple[int, int]:
-        """Set the viewport in CSS pixels, and return the size that it got. Refs stay valid.
+        """Set the viewport size in CSS pixels, like `set_viewport_size`, and return the new size.
 
-        A Sketerm keeps the size between 320x240 and 3840x2160.
+        Snapshot refs stay valid. A Sketerm keeps the size between 320x240 and 3840x2160.
         """
         check_viewport((width, height))
         arguments = ResizeArguments(width=width, height=height, unclamped=True)
@@ -91,9 +91,9 @@ class DeviceMethods(PageBase):
         forced_colors: Literal["active", "none", "default"] | None = None,
         contrast: Literal["more", "no-preference", "default"] | None = None,
     ) -> None:
-        """Change what the page's media queries see, with no reload. Engine only.
+        """Emulate CSS media features, such as dark mode or print, with no reload. Engine only.
 
-        None leaves a setting as it is, and `"default"` goes back to the browser's own.
+        None leaves a setting unchanged, and `"default"` restores the browser's own.
         """
         arguments = MediaArguments(
             color_scheme=color_scheme,
@@ -107,7 +107,7 @@ class DeviceMethods(PageBase):
 
 @public
 class Keyboard:
-    """`Page.keyboard`. A modifier that it holds also applies to `Page.mouse`."""
+    """Raw keyboard input, as `Page.keyboard`. Held modifiers also apply to `Page.mouse`."""
 
     def __init__(self, page: DeviceMethods) -> None:
         self._page = page
@@ -125,13 +125,13 @@ class Keyboard:
         await self._send([KeyEvent(action="up", key=key)])
 
     async def press(self, key: str) -> None:
-        """Press one key or chord. Unlike `Page.press`, this waits for nothing that it causes."""
+        """Press a key or a combination. Unlike `Page.press`, it waits for no navigation."""
         await self._send(chord_events(parse_chord(key)))
 
     async def type(self, text: str, *, delay: float = 0) -> None:
-        """Press a key for each character, `delay` seconds apart, with the modifiers that are held.
+        """Press a key for each character, `delay` seconds apart, with any held modifiers.
 
-        Unlike `Page.type`, this checks nothing and waits for nothing that it causes.
+        Unlike `Page.type`, this does not check the field's value or wait for a navigation.
         """
         check_text(text)
         delay, text = delay and check_duration("delay", delay), text.replace("\r\n", "\n")
@@ -141,7 +141,7 @@ class Keyboard:
             await self._send(KeyEvent(key=key) for key in text[at : at + size])
 
     async def insert_text(self, text: str) -> None:
-        """Insert text at the caret, with input events but no keys."""
+        """Insert text at the caret. The page gets input events but no key events."""
         await self._page.send_input([TextEvent(text=text)])
 
     async def _send(self, events: Iterable[InputEvent]) -> None:
@@ -155,14 +155,14 @@ class Keyboard:
 
 @public
 class Mouse:
-    """`Page.mouse`. Coordinates are CSS pixels from the viewport's corner."""
+    """Raw mouse input, as `Page.mouse`. Coordinates are CSS pixels from the viewport's top left."""
 
     def __init__(self, page: DeviceMethods) -> None:
         self._send = page.keyboard._send  # noqa: SLF001
         self._x = self._y = 0
 
     async def move(self, x: float, y: float, *, steps: int = 1) -> None:
-        """Move to a point in 1 to 64 equal steps."""
+        """Move the mouse to a point, in 1 to 64 equal `steps`."""
         if not (isinstance(steps, int) and 0 < steps <= MAX_BATCH_EVENTS):
             raise InvalidArgsError(f"steps must be from 1 to {MAX_BATCH_EVENTS}, not {steps!r}")
         from_x, from_y = self._x, self._y
@@ -173,11 +173,11 @@ class Mouse:
             await self._send([PointerEvent(x=x, y=y)])
 
     async def down(self, *, button: Button = "left") -> None:
-        """Hold a button where the pointer is, until `up`."""
+        """Press a mouse button at the current position, and hold it until `up`."""
         await self._send([PointerEvent(action="down", x=self._x, y=self._y, button=button)])
 
     async def up(self, *, button: Button = "left") -> None:
-        """Release a button."""
+        """Release a mouse button."""
         await self._send([PointerEvent(action="up", x=self._x, y=self._y, button=button)])
 
     async def click(self, x: float, y: float, *, button: Button = "left", count: int = 1) -> None:
@@ -187,11 +187,11 @@ class Mouse:
         await self._send(click_events(*self._go(x, y), button=button, count=count))
 
     async def double_click(self, x: float, y: float, *, button: Button = "left") -> None:
-        """The same as `click` with `count=2`."""
+        """Move to a point and double-click whatever is there."""
         await self.click(x, y, button=button, count=2)
 
     async def wheel(self, *, dx: int = 0, dy: int = 0) -> None:
-        """Turn the wheel where the pointer is. A positive `dy` scrolls down."""
+        """Turn the mouse wheel where the mouse is. A positive `dy` scrolls down, in CSS pixels."""
         await self._send([WheelEvent(x=self._x, y=self._y, dx=dx, dy=dy)])
 
     def _go(self, x: float, y: float) -> tuple[int, int]:

@@ -32,15 +32,15 @@ class LocatorMethods:
         level: int | None = None,
         include_hidden: bool = False,
     ) -> sketerm_async.Locator:
-        """The elements with an ARIA role, as snapshots show them.
+        """Locate elements by their ARIA role and accessible name, as snapshots show them.
 
         Args:
-            name: The accessible name. A whole name in any case beats one that only contains the
-                text. A compiled pattern is searched for, by the page's own regular expressions.
+            name: The accessible name, ignoring case. If any name equals it, names that only contain
+                it do not match. A compiled pattern is run as a JavaScript regular expression.
             description: A part of the accessible description, as from `aria-describedby`.
-            exact: Only the whole name, in its own case.
+            exact: Match only the whole name and description, case-sensitively.
             level: A heading's level.
-            include_hidden: Also what is hidden from assistive technology.
+            include_hidden: Also match elements that are hidden from assistive technology.
         """
         if not isinstance(role, str) or not re.fullmatch(r"[A-Za-z-]+", role):
             raise InvalidArgsError(f'a role is one word, such as "button", not {role!r}')
@@ -68,27 +68,31 @@ class LocatorMethods:
         )
 
     def get_by_label(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
-        """The elements with this `<label>`, `aria-label` or `aria-labelledby` text."""
+        """Locate elements by the text of their `<label>`, `aria-label` or `aria-labelledby`."""
         return self._then(Step(by="label", text=_match(text, exact)))
 
     def get_by_text(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
-        """The innermost elements that hold this text."""
+        """Locate the innermost elements that contain this text, ignoring case.
+
+        If any element's whole text matches, those that only contain it do not. `exact` matches only
+        the whole text, case-sensitively. The other `get_by_` methods match text the same way.
+        """
         return self._then(Step(by="text", text=_match(text, exact)))
 
     def get_by_placeholder(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
-        """The fields with this placeholder."""
+        """Locate fields by their placeholder text."""
         return self._then(Step(by="placeholder", text=_match(text, exact)))
 
     def get_by_alt_text(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
-        """The elements, mostly images, with this `alt` text."""
+        """Locate elements, usually images, by their `alt` text."""
         return self._then(Step(by="attribute", name="alt", text=_match(text, exact)))
 
     def get_by_title(self, text: TextMatch, *, exact: bool = False) -> sketerm_async.Locator:
-        """The elements with this `title`, which shows as a tooltip."""
+        """Locate elements by their `title` attribute, which shows as a tooltip."""
         return self._then(Step(by="attribute", name="title", text=_match(text, exact)))
 
     def get_by_test_id(self, test_id: TextMatch) -> sketerm_async.Locator:
-        """The elements with this `data-testid`, or whichever `test_id_attribute` the page has."""
+        """Locate elements by `data-testid`, or by the page's `test_id_attribute` option."""
         from ..._wire.input.selectors import attribute_step
 
         name = self._core.options.get("test_id_attribute") or "data-testid"

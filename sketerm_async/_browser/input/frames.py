@@ -28,11 +28,11 @@ from .locator import Locator, inner_steps
 
 @public
 class Frame(ScriptMethods, LocatorMethods):
-    """A page's main frame, or one that is embedded in it, of any origin. Engine only.
+    """A page's main frame, or an iframe of any origin. Engine only.
 
-    A page's locators look into frames by themselves. Use a frame to run a script in it, to send it
-    to another address, or to search it alone. Its properties follow the page with no call. Once it
-    has left the page, its calls raise `StaleRefError`.
+    A page's locators search frames automatically. Use a `Frame` to run a script in one frame, to
+    navigate it, or to search only there. Its properties update by themselves. Once it is detached,
+    its calls raise `StaleRefError`.
     """
 
     def __init__(self, core: PageCore, facts: FrameFacts) -> None:
@@ -44,52 +44,52 @@ class Frame(ScriptMethods, LocatorMethods):
 
     @property
     def page(self) -> sketerm_async.Page:
-        """The page that it is part of."""
+        """The page that contains this frame."""
         return self._core.face
 
     @property
     def url(self) -> str:
-        """The address of its document. It is empty until its first load has begun to show."""
+        """The frame's URL. It is empty until the frame's first navigation commits."""
         return self._facts.url if self._frame else self._core.url
 
     @property
     def name(self) -> str:
-        """The `name` that its element had at the last load, or else its `id`."""
+        """The `name` attribute of the frame's element at its last load, or else its `id`."""
         return self._facts.name
 
     @property
     def parent(self) -> Frame | None:
-        """The frame around it. The main frame has none."""
+        """The parent frame, or None for the main frame."""
         return frame_of(self._core, self._facts.parent) if self._frame else None
 
     @property
     def children(self) -> list[Frame]:
-        """The frames directly inside it, oldest first."""
+        """The child frames, oldest first."""
         embedded = self._core.browser.frames.attached(self._core.handle)
         return [frame_of(self._core, each.key) for each in embedded if each.parent == self._frame]
 
     @property
     def is_detached(self) -> bool:
-        """Whether it has left the page, or the page is closed."""
+        """Whether the frame has been removed from the page, or the page is closed."""
         return self._facts.is_detached or self._core.is_closed
 
     def locator(self, target: str | Locator) -> Locator:
-        """The elements in this frame that match. See `Page.locator`."""
+        """Make a locator that searches inside this frame. See `Page.locator`."""
         if isinstance(target, Locator):
             return self._then(*inner_steps(self._core, self._start(), target))
         return self._by_selector(target)
 
     async def element(self, *, timeout: float | None = None) -> Locator:
-        """A locator that is pinned to the `<iframe>` or `<frame>` that holds it."""
+        """Return a locator pinned to this frame's `<iframe>` or `<frame>` element."""
         found = await self._core.run(FrameElementArguments(frame=self._frame), timeout=timeout)
         return self.page.locator(found.id)
 
     async def title(self, *, timeout: float | None = None) -> str:
-        """The title of its document."""
+        """Return the title of the frame's document."""
         return str(await self.evaluate("document.title", isolated=True, timeout=timeout))
 
     async def html(self, *, timeout: float | None = None) -> str:
-        """Its document's HTML as it now stands, without the `value` of a password field."""
+        """Return the frame's current HTML, without the `value` of any password field."""
         steps = (*self._start(), Step(by="xpath", xpath="/*"))
         command = Command(verb="read", fact="document_html")
         return str(await ask(self._core, steps, command, timeout))
@@ -97,10 +97,10 @@ class Frame(ScriptMethods, LocatorMethods):
     async def goto(
         self, url: str, *, wait_until: LoadStage = "load", timeout: float | None = None
     ) -> Navigation:
-        """Load `url` in this frame. As with `Page.goto`, a failed load raises nothing.
+        """Navigate this frame to `url`. As with `Page.goto`, a failed load raises nothing.
 
-        For an embedded frame the result has the outcome, the address, the status, the error and
-        `response()`, and cancelling does not stop the load.
+        For an iframe the result has only `outcome`, `url`, `status`, `error` and `response()`, and
+        cancelling does not stop the load.
         """
         if not self._frame:
             return await self.page.goto(url, wait_until=wait_until, timeout=timeout)
@@ -110,7 +110,7 @@ class Frame(ScriptMethods, LocatorMethods):
     async def wait_for(
         self, *, state: Literal["domcontentloaded", "load"] = "load", timeout: float | None = None
     ) -> None:
-        """Wait until its present document has loaded that far."""
+        """Wait until the frame's document reaches a load state, or raise `SketermTimeoutError`."""
         if not self._frame:
             await self.page.wait_for(state=state, timeout=timeout)
         elif not (await self._load(None, state, timeout)).settled:
@@ -134,19 +134,20 @@ class FrameMethods(PageBase):
 
     @property
     def main_frame(self) -> Frame:
-        """The frame of the page's own document. It stays the same across loads. Engine only."""
+        """The page's top-level frame. It is the same object after a navigation. Engine only."""
         self._core.backend.require("engine", "a frame as an object")
         return frame_of(self._core, "")
 
     @property
     def frames(self) -> list[Frame]:
-        """The main frame and every frame in it, each followed by its children. Engine only."""
+        """All frames of the page, each before its children, the main frame first. Engine only."""
         return list(_with_descendants(self.main_frame))
 
     def frame(self, name: str | None = None, *, url: UrlMatch | None = None) -> Frame | None:
-        """The first frame with this name, or whose address fits a glob, pattern or function.
+        """Return the first frame with this name or a matching URL, or None. Engine only.
 
-        It does not wait. `Locator.content_frame` waits for a frame by its element.
+        `url` is a glob, a compiled pattern or a predicate. It does not wait; to wait for a frame,
+        use `Locator.content_frame`.
         """
         if name is None and url is None:
             raise InvalidArgsError("give the frame's name or its url")

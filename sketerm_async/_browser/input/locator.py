@@ -26,13 +26,15 @@ from .finding import LocatorMethods
 
 @public
 class Locator(ElementViews, LocatorMethods):
-    """A way to find an element, in any frame or shadow root. It is looked up at each use.
+    """A description of an element, in any frame or shadow root. It is looked up at each use.
 
     A locator is strict: where one element is needed, two matches raise `AmbiguousMatchError`.
-    Actions wait until the element is there, visible, steady, enabled and not covered. At `timeout`
-    they raise `SketermTimeoutError`, whose `details["check"]` names the check that failed. They
-    then wait for a load that they start, as far as `wait_until`, which may also be `"none"`.
-    Cancelling an action leaves no key or button held.
+    Methods that read one element, such as `text`, wait until it exists.
+
+    Actions wait until the element is attached, visible, not moving, enabled and not covered. After
+    `timeout` seconds they raise `SketermTimeoutError`, whose `details["check"]` names the check
+    that failed. They then wait for any navigation that they start, up to `wait_until` (`"load"` by
+    default, or `"none"`). Cancelling an action leaves no key or button held.
     """
 
     def __repr__(self) -> str:
@@ -40,21 +42,21 @@ class Locator(ElementViews, LocatorMethods):
 
     @property
     def page(self) -> sketerm_async.Page:
-        """The page that it looks in."""
+        """The page that this locator searches."""
         return self._page
 
     @property
     def first(self) -> Locator:
-        """The first match."""
+        """A locator of the first match."""
         return self.nth(0)
 
     @property
     def last(self) -> Locator:
-        """The last match."""
+        """A locator of the last match."""
         return self.nth(-1)
 
     def nth(self, index: int) -> Locator:
-        """The match at `index`, from 0. A negative one counts from the end."""
+        """Make a locator of the match at `index`, from 0. A negative index counts from the end."""
         return self._then(Step(by="nth", index=whole_number("index", index, -(2**31), 2**31)))
 
     def filter(
@@ -66,7 +68,11 @@ class Locator(ElementViews, LocatorMethods):
         has_not: Locator | None = None,
         visible: bool | None = None,
     ) -> Locator:
-        """The matches that contain a text in any case, hold another locator's match, or show."""
+        """Narrow the matches by their text, their descendants or their visibility.
+
+        `has_text` keeps those that contain the text, ignoring case, and `has` those that contain a
+        match of another locator. `has_not_text` and `has_not` keep the others.
+        """
         steps = [] if visible is None else [Step(by="filter", negate=not visible)]
         for text, negate in ((has_text, False), (has_not_text, True)):
             if text is not None:
@@ -78,7 +84,7 @@ class Locator(ElementViews, LocatorMethods):
         return Locator(self._page, (*self._steps, *steps))
 
     def locator(self, css: str | Locator) -> Locator:
-        """The elements inside this one that match a selector or another locator."""
+        """Locate the descendants of this element that match a selector or another locator."""
         if not isinstance(css, Locator):
             return self._by_selector(css)
         steps = inner_steps(self._core, self._steps, css)
@@ -88,38 +94,41 @@ class Locator(ElementViews, LocatorMethods):
         return self._then(*steps)
 
     def or_(self, other: Locator) -> Locator:
-        """The matches of this locator and those of `other`, in the document's order."""
+        """Make a locator of the elements that this one or `other` matches, in document order."""
         return self._then(Step(by="or", has=inner_steps(self._core, self._steps, other)))
 
     def and_(self, other: Locator) -> Locator:
-        """The elements that both this locator and `other` match."""
+        """Make a locator of the elements that both this one and `other` match."""
         return self._then(Step(by="and", has=inner_steps(self._core, self._steps, other)))
 
     def describe(self, description: str) -> Locator:
-        """The same locator, with a name by which errors and traces call it."""
+        """Return a copy of the locator with a name to show in errors and traces."""
         check_text(description)
         return Locator(self._page, (*self._steps[:-1], replace(self._steps[-1], label=description)))
 
     @property
     def description(self) -> str | None:
-        """The name that `describe` gave it."""
+        """The name given by `describe`, or None."""
         return self._steps[-1].label or None
 
     async def all(self, *, timeout: float | None = None) -> list[Locator]:
-        """An `nth` locator for each present match."""
+        """Return an `nth` locator for each current match, without waiting for any."""
         return [self.nth(index) for index in range(await self.count(timeout=timeout))]
 
     async def pin(self, *, timeout: float | None = None) -> Locator:
-        """Wait for the element, and give a locator of that very one. Engine only.
+        """Wait for the element, and return a locator bound to it, like an `ElementHandle`.
 
-        It stays on that element however it changes or moves, holds no memory in the page, and
-        raises `StaleRefError` once the element has left.
+        Engine only. The pinned locator keeps to that element however it changes or moves, and needs
+        no closing. It raises `StaleRefError` once the element is removed.
         """
         self._core.backend.require("engine", "pinning a locator")
         return self._page.locator(int(await self._ask(Command(verb="id"), timeout)))
 
     async def pin_all(self, *, timeout: float | None = None) -> list[Locator]:
-        """A pinned locator for each present match. Unlike those of `all`, none shifts later."""
+        """Return a pinned locator for each current match. Engine only. See `pin`.
+
+        Unlike those from `all`, each keeps its element when others are added or removed.
+        """
         self._core.backend.require("engine", "pinning a locator")
         ids = parse(await self._ask(Command(verb="ids"), timeout), list[int])
         return [self._page.locator(each) for each in ids]

@@ -23,6 +23,7 @@ from ..base.pending import Pending
 from .checks import ActionWait, check_action_wait
 
 DialogHandler = Callable[[Dialog], bool | str | Awaitable[bool | str]]
+"""A function that answers a dialog: True for OK, False for Cancel, or a prompt's text."""
 
 
 class PopupAndDialogMethods(PageBase):
@@ -32,10 +33,10 @@ class PopupAndDialogMethods(PageBase):
     async def expect_popup(
         self, *, wait_until: ActionWait = None, timeout: float | None = None
     ) -> AsyncIterator[Pending["sketerm_async.Page"]]:
-        """Catch the first page that this one opens from the start of the block.
+        """Wait for the first popup or new tab that this page opens after the block starts.
 
-        Leaving the block waits up to `timeout` for it and for its load, and raises
-        `SketermTimeoutError` if none opens. The popup is yours to close.
+        Leaving the block waits up to `timeout` seconds for it to open and load, and raises
+        `SketermTimeoutError` if none opens. The `Page` is then in `.value`, and you must close it.
         """
         seconds, until = self._core.seconds(timeout), check_action_wait(wait_until)
         mark = (await self._core.run(PopupArguments(), ordered=False)).mark
@@ -56,15 +57,16 @@ class PopupAndDialogMethods(PageBase):
         text: str | None = None,
         timeout: float | None = None,
     ) -> AsyncIterator[Pending[Dialog]]:
-        """Answer the dialogs that open inside the block, and catch the first. Engine only.
+        """Answer the dialogs that open during the block, and wait for the first. Engine only.
 
-        Outside such a block an alert is accepted, and a confirm or a prompt is dismissed. Leaving
-        the block waits up to `timeout` for one, and raises `SketermTimeoutError` if none opens.
+        Leaving the block waits up to `timeout` seconds, and raises `SketermTimeoutError` if none
+        opens. The `Dialog` is then in `.value`. Outside such a block an alert is accepted, and a
+        confirm or a prompt is dismissed.
 
         Args:
-            accept: OK or Cancel. Or a function, which may be async, that gets the `Dialog` and
-                returns one of those, or a prompt's text. It must not use the page, which waits
-                for it. What it raises comes out of the block.
+            accept: True for OK, False for Cancel, or a function that gets the `Dialog` and returns
+                either, or a prompt's text. The function may be async, but must not use the page,
+                which the dialog blocks. Its errors are raised when the block ends.
             text: The answer to a prompt, in place of its default.
         """
         seconds, caught = self._core.seconds(timeout), list[Dialog]()
@@ -79,7 +81,7 @@ class PopupAndDialogMethods(PageBase):
         caught.append(opened.dialogs[0])
 
     async def dialogs(self) -> list[Dialog]:
-        """The page's last 100 dialogs with their answers, oldest first. Engine only."""
+        """Return the page's last 100 dialogs with their answers, oldest first. Engine only."""
         return (await _dialog_call(self._core, DialogArguments(action="list"), None)).dialogs
 
 

@@ -23,6 +23,7 @@ from ..base.saving import PathLike
 from .checks import several
 
 Uploads = PathLike | FilePayload | Iterable[PathLike | FilePayload]
+"""The files to upload: a path or a `FilePayload`, or several of them."""
 
 # They travel in one message.
 MAX_PAYLOAD_BYTES = 100 * 2**20
@@ -51,7 +52,7 @@ def _wire_file(file: object) -> str | WireFile:
 
 @public
 class FileChooser:
-    """A file picker that a page has opened, from `Page.expect_file_chooser`."""
+    """A file chooser that a page has opened, from `Page.expect_file_chooser`."""
 
     def __init__(self, core: PageCore, facts: ChooserResult) -> None:
         self._core, self._facts = core, facts
@@ -61,21 +62,21 @@ class FileChooser:
 
     @property
     def page(self) -> sketerm_async.Page:
-        """The page that opened it."""
+        """The page that opened the file chooser."""
         return self._core.face
 
     @property
     def element(self) -> sketerm_async.Locator:
-        """Its file input. Some pages never put that into the document, and it is then stale."""
+        """A locator of the file input. It is stale if the page never attached that input."""
         return self.page.locator(self._facts.id)
 
     @property
     def is_multiple(self) -> bool:
-        """Whether it takes several files, or a folder."""
+        """Whether the file chooser accepts several files, or a folder."""
         return self._facts.multiple
 
     async def upload(self, files: Uploads, *, timeout: float | None = None) -> None:
-        """Choose files, as `Locator.upload` does."""
+        """Choose the files, like Playwright's `set_files`. See `Locator.upload`."""
         giving = ChooserArguments(action="give", number=self._facts.number, files=wire_files(files))
         await self._core.call(giving, timeout=timeout, ordered=False)
 
@@ -87,11 +88,11 @@ class FileChooserMethods(PageBase):
     async def expect_file_chooser(
         self, *, timeout: float | None = None
     ) -> AsyncIterator[Pending[FileChooser]]:
-        """Catch the first file picker that opens from the start of the block. Engine only.
+        """Wait for the first file chooser that opens after the block starts. Engine only.
 
-        This is for one that a key, a menu or a script opens. Where one click opens it,
-        `Locator.upload` does the whole job. Leaving the block waits up to `timeout` for the
-        picker, and raises `SketermTimeoutError` if none opens.
+        Use it when a key, a menu or a script opens the chooser; if one click does, `Locator.upload`
+        is enough. Leaving the block waits up to `timeout` seconds, and raises `SketermTimeoutError`
+        if none opens. The `FileChooser` is then in `.value`.
         """
         core, token = self._core, os.urandom(8).hex()
         seconds, caught = core.seconds(timeout), list[FileChooser]()

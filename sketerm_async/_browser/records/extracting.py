@@ -63,10 +63,10 @@ def extract_html(
     stylesheets: Mapping[str, str] | None = None,
     strict: bool = True,
 ) -> list[Any]:
-    """`Page.extract` for stored HTML, such as a result's `html`. It runs no script.
+    """Extract typed records from saved HTML by a schema, with no browser. See `Page.extract`.
 
-    `source`, `url` and `stylesheets` are as for `read_html`. With no `url`, a schema's `urls` are
-    not looked at.
+    No script runs. `source`, `url` and `stylesheets` are as for `read_html`. With no `url`, a
+    schema's `urls` are ignored.
     """
     if not isinstance(source, str | bytes):
         raise InvalidArgsError(f"source must be str or bytes, not {type(source).__name__}")

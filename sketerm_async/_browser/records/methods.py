@@ -46,11 +46,14 @@ class RecordMethods(PageBase):
         strict: bool = True,
         timeout: float | None = None,
     ) -> list[Any]:
-        """A record for each item that `schema` matches: a dictionary, or an instance of `into`.
+        """Extract a typed record for each item on the page that `schema` matches.
 
-        The schema is a dictionary, the path of a JSON or TOML file, or a list of those. A value
-        that does not fit its type raises `FailedError`. With `strict=False` it is None instead, and
-        a dictionary says why under `"_problems"`. This does not wait for an item to appear.
+        The schema is a dictionary, the path of a JSON or TOML file, or a list of those. An example:
+        `{"item": ".product", "fields": {"name": "h2"}}`. Records are dictionaries, or instances of
+        `into`. This does not wait for items to appear.
+
+        A value that does not fit its type raises `FailedError`. With `strict=False` it is None
+        instead, and a dictionary gives the reason under `"_problems"`.
         """
         # Slow to import, and most programs never need them.
         from .extracting import extracted

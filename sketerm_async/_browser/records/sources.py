@@ -6,3 +6,4 @@ from typing import Any
 
 _OneSchema = Mapping[str, Any] | str | os.PathLike[str]
 SchemaSource = _OneSchema | Sequence[_OneSchema]
+"""A schema for `extract`: a dictionary, the path of a JSON or TOML file, or a list of those."""

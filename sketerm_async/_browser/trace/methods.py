@@ -30,16 +30,17 @@ class TraceMethods(abc.ABC):
         only_on_failure: bool = False,
         max_bytes: int = DEFAULT_BYTES,
     ) -> AsyncIterator[None]:
-        """Write a trace of the block's calls to one HTML file, even if it fails. Engine only.
+        """Record a trace of the block to one HTML file, even if the block raises. Engine only.
 
-        Each call has its line of your code, and one that acts has pictures and trees from before
-        and after. Popups are included, with the console and the requests.
+        It shows each call with its line of your code, and each action with screenshots and
+        snapshots from before and after. It includes popups, the console and the requests.
 
         Args:
-            secrets: More texts to mask. Passwords, secret fields and tokens in headers and URLs
-                always are. A picture in which one shows is left out.
+            secrets: More strings to mask. Passwords, secret fields and tokens in headers and URLs
+                are always masked. A screenshot that shows a secret is left out.
             only_on_failure: Write nothing unless the block raises.
-            max_bytes: The file's size. The oldest pictures go first, and the file says so.
+            max_bytes: The file's maximum size, 20 MB by default. The oldest screenshots are dropped
+                first, and the file says so.
         """
         if not (type(max_bytes) is int and max_bytes >= _SMALLEST):
             raise InvalidArgsError(f"max_bytes must be {_SMALLEST:,} or more, not {max_bytes!r}")

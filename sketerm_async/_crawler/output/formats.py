@@ -18,6 +18,7 @@ from ..serializing import as_json, to_plain_data
 from ..urls import host_of, path_of
 
 OutputFormat = Literal["jsonl", "csv", "markdown", "warc", "warc.gz", "parquet", "xlsx"]
+"""A format for a crawl's `output`. Parquet and XLSX are for records only."""
 
 FORMAT_VERSION = 1
 

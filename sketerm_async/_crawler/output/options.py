@@ -18,6 +18,7 @@ from .report import Report
 from .table import ACTION, OWN_FIELDS, ChangesTable, Columns, RecordTable
 
 OutputRows = Literal["pages", "records"]
+"""Whether a crawl's output has a row for each page or for each record."""
 
 _SUFFIXES: dict[str, OutputFormat] = {
     ".jsonl": "jsonl",

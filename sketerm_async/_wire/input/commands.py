@@ -16,8 +16,11 @@ Steps = Sequence[Step]
 ElementState = Literal[
     "visible", "hidden", "attached", "detached", "enabled", "disabled", "editable", "steady"
 ]
+"""A state for `Locator.wait_for`. `"steady"` means not moving."""
 ScrollTo = Literal["top", "bottom", "page_up", "page_down"]
+"""A destination for `Page.scroll`."""
 BoxScrollTo = Literal[ScrollTo, "page_left", "page_right"]
+"""A destination for `Locator.scroll`."""
 Point = tuple[float, float]
 Action = Literal[
     "click", "hover", "focus", "fill", "type", "press", "check", "select", "drag", "upload",

@@ -20,7 +20,7 @@ MAX_BATCH_COORDINATE = 65_535
 
 @public
 class MouseButton(StrEnum):
-    """A button of the mouse."""
+    """A mouse button."""
 
     LEFT = "left"
     MIDDLE = "middle"
@@ -29,7 +29,7 @@ class MouseButton(StrEnum):
 
 @public
 class PointerAction(StrEnum):
-    """What the pointer does."""
+    """The kind of a `PointerEvent`."""
 
     MOVE = "move"
     DOWN = "down"
@@ -39,7 +39,7 @@ class PointerAction(StrEnum):
 
 @public
 class KeyAction(StrEnum):
-    """What a key does. A `down` stays held until its `up`; a `press` is both."""
+    """The kind of a `KeyEvent`. A `down` stays held until its `up`; a `press` is both."""
 
     DOWN = "down"
     UP = "up"
@@ -47,6 +47,7 @@ class KeyAction(StrEnum):
 
 
 Button = MouseButton | Literal["left", "middle", "right"]
+"""A mouse button, as a `MouseButton` or its name."""
 
 
 def parse_modifiers(names: Collection[str]) -> frozenset[Modifier]:
@@ -76,7 +77,7 @@ class _Event(Struct, frozen=True, kw_only=True, tag_field="type"):
 
 @public
 class PointerEvent(_Event, frozen=True, kw_only=True, tag="pointer"):
-    """The mouse moves, or a button goes down or up, at `x`, `y` in viewport CSS pixels.
+    """A raw mouse move, press or release at `x`, `y`, in CSS pixels of the viewport.
 
     `clicks` is 2 on the second down and up of a double click, and 3 on a triple click's third.
     """
@@ -99,7 +100,7 @@ class PointerEvent(_Event, frozen=True, kw_only=True, tag="pointer"):
 
 @public
 class WheelEvent(_Event, frozen=True, kw_only=True, tag="wheel"):
-    """The wheel turns over `x`, `y`. A positive `dy` scrolls down, in CSS pixels."""
+    """A raw mouse wheel event at `x`, `y`. A positive `dy` scrolls down, in CSS pixels."""
 
     x: int
     y: int
@@ -114,7 +115,7 @@ class WheelEvent(_Event, frozen=True, kw_only=True, tag="wheel"):
 
 @public
 class KeyEvent(_Event, frozen=True, kw_only=True, tag="key"):
-    """A key or chord, such as `"a"`, `"Enter"`, `"Shift"` or `"Control+a"`."""
+    """A raw event for a key or a combination, such as `"a"`, `"Enter"` or `"Control+a"`."""
 
     action: KeyAction | Literal["down", "up", "press"] = KeyAction.PRESS
     key: str
@@ -127,7 +128,7 @@ class KeyEvent(_Event, frozen=True, kw_only=True, tag="key"):
 
     @property
     def chord(self) -> Chord:
-        """What `key` means."""
+        """`key`, parsed into its modifiers and its main key."""
         return parse_chord(self.key)
 
 
@@ -147,6 +148,7 @@ class TextEvent(_Event, frozen=True, kw_only=True, tag="text"):
 
 
 InputEvent = PointerEvent | WheelEvent | KeyEvent | TextEvent
+"""A raw input event, for `Page.send_input` or a page stream."""
 
 
 def check_text(text: str) -> None:

@@ -12,10 +12,7 @@ from .events import check_text
 
 @public
 class FilePayload(Struct, frozen=True):
-    """A file to upload that exists only in memory.
-
-    Without a `mime_type` it gets the usual one for its name's suffix.
-    """
+    """A file to upload from memory. Without a `mime_type`, the name's suffix decides the type."""
 
     name: str
     data: bytes
@@ -29,7 +26,7 @@ class FilePayload(Struct, frozen=True):
 
     @property
     def content_type(self) -> str:
-        """The type that it is sent with."""
+        """The MIME type that the file is sent with."""
         return self.mime_type or type_of_file(self.name)
 
     def __repr__(self) -> str:

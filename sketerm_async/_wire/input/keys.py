@@ -14,7 +14,7 @@ from ..public import public
 
 @public
 class Modifier(StrEnum):
-    """A key that changes the meaning of another key, or of a click."""
+    """A modifier key, held during a key press or a click."""
 
     SHIFT = "shift"
     CTRL = "ctrl"
@@ -24,7 +24,7 @@ class Modifier(StrEnum):
 
 @public
 class Key(Struct, frozen=True):
-    """One key, by the names of the DOM's `KeyboardEvent`."""
+    """A keyboard key. The fields are those of the DOM's `KeyboardEvent`."""
 
     key: str
     code: str
@@ -32,19 +32,19 @@ class Key(Struct, frozen=True):
     text: str = ""
     location: int = 0
     wire: str | None = None
-    """Sketerm's spelling, if it has one."""
+    """The key's name in Sketerm's protocol, if it has one."""
 
 
 @public
 class Chord(Struct, frozen=True):
-    """A key, and the modifiers held while it is pressed."""
+    """A key combination: a key, and the modifiers held while it is pressed."""
 
     modifiers: tuple[Modifier, ...]
     key: Key
 
     @property
     def wire(self) -> str:
-        """The spelling that every Sketerm server reads."""
+        """The combination's name in Sketerm's protocol, or `UnavailableError` if it has none."""
         if self.key.wire is None:
             raise UnavailableError(
                 f"the Sketerm wire has no name for the key {self.key.code}", retryable=False

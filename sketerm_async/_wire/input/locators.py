@@ -14,6 +14,7 @@ from .events import check_text
 MAX_STEPS = 64
 
 TextMatch = str | re.Pattern[str]
+"""Text to look for: a string, or a compiled pattern that may match any part."""
 
 _FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s"}
 # What Python spells differently. Other escapes are matched too, so that they are stepped over.

@@ -11,27 +11,27 @@ from .passkeys import Passkey
 
 @public
 class Cookie(msgspec.Struct, frozen=True, kw_only=True, rename="camel"):
-    """One cookie.
-
-    A `domain` with a leading dot covers subdomains. `expires` is seconds since the epoch, or -1
-    for a session cookie. `partition_key` is the top-level site of a partitioned cookie.
-    """
+    """An HTTP cookie, as `cookies()` returns it and `add_cookies()` takes it."""
 
     name: str
     value: str
     domain: str
+    """The cookie's host. With a leading dot it includes subdomains."""
     path: str = "/"
     expires: float = -1
+    """Seconds since the epoch, or -1 for a session cookie."""
     http_only: bool = False
     secure: bool = False
     same_site: Literal["Strict", "Lax", "None"] = "Lax"
     partition_key: str | msgspec.UnsetType = msgspec.UNSET
+    """The top-level site of a partitioned cookie."""
     cross_site_ancestor: bool | msgspec.UnsetType = msgspec.field(
         default=msgspec.UNSET, name="_crHasCrossSiteAncestor"
     )
+    """Whether a partitioned cookie was set in a frame with a cross-site ancestor."""
 
     def is_for(self, url: str) -> bool:
-        """Whether its domain, its path and `secure` let it go to `url`."""
+        """Return whether the cookie's domain, path and `secure` flag match `url`."""
         parts = split_url(url)
         host, path, domain = parts.host, parts.path or "/", self.domain.lower()
         has_host = f".{host}".endswith(domain) if domain.startswith(".") else host == domain

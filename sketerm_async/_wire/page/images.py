@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     PillowImage = Image
 
 ImageFormat = Literal["png", "jpeg", "webp"]
+"""A screenshot's format."""
 
 MAX_SIDE: Mapping[ImageFormat, int] = {"png": 65_500, "jpeg": 65_500, "webp": 16_383}
 # Pillow takes more than this for a decompression bomb.

@@ -18,28 +18,43 @@ T = TypeVar("T")
 WaitUntil = Literal[
     "commit", "domcontentloaded", "load", "network_idle", "networkidle", "settled", "idle"
 ]
+"""How far a load must get. `"settled"`, or `"idle"`, also waits for content that scripts add."""
 
 
 @public
 class Outcome(StrEnum):
-    """How a load ended."""
+    """How a navigation ended: the type of `Navigation.outcome`."""
 
     PAGE = "page"
+    """A page loaded with a status below 400."""
     HTTP_ERROR = "http_error"
+    """The status is 400 or more. The server's error page can be read."""
     NETWORK_ERROR = "network_error"
+    """No response came, as after a DNS, connection or TLS error."""
     ABORTED = "aborted"
+    """The load was stopped, or the response had no content."""
     REPLACED = "replaced"
+    """Another navigation interrupted this one."""
     DOWNLOAD = "download"
+    """The URL is a file to download. The previous page stays."""
     BLOCKED = "blocked"
+    """The network policy refused the request."""
     NON_HTTP = "non_http"
+    """A `data:`, `about:` or `file:` page loaded."""
     PENDING = "pending"
+    """No response had come when the timeout passed."""
     NO_REQUEST = "no_request"
+    """No request was needed, as for a change of the URL's fragment."""
     REDIRECT = "redirect"
+    """A pool or a crawl stopped at a redirect, whose target is `Navigation.url`."""
 
 
 @public
 class Redirect(msgspec.Struct, frozen=True):
-    """A redirect before the final URL. The status is 200 if the page itself redirected."""
+    """One redirect of a navigation: the URL that redirected, and its status.
+
+    The status is 200 if the page redirected itself while it was loading.
+    """
 
     url: str
     status: int
@@ -51,7 +66,7 @@ class Redirect(msgspec.Struct, frozen=True):
 
 @public
 class Certificate(msgspec.Struct, frozen=True):
-    """The certificate of an HTTPS response. Times are seconds since the epoch."""
+    """The TLS certificate of an HTTPS response. Times are seconds since the epoch."""
 
     subject: str
     issuer: str
@@ -63,37 +78,47 @@ class Certificate(msgspec.Struct, frozen=True):
 
 @public
 class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
-    """The outcome of a load. A failed load raises nothing: check `ok`.
+    """The result of loading a URL. A failed load raises nothing: check `ok`.
 
-    `url` is where it ended and `redirects` the hops before that, oldest first. `settled` is false
-    if time ran out before the page finished loading. `headers` keeps repeated names. It and
-    `protocol`, `remote_address`, `remote_port`, `certificate` and `download_name` are empty on a
-    Sketerm. `warnings` says why `wait_until="settled"` gave up waiting. `seq` is its
-    request's number in `page.network()`.
+    On a Sketerm, `headers`, `protocol`, `remote_address`, `remote_port`, `certificate` and
+    `download_name` are empty.
     """
 
     outcome: Outcome
     url: str
+    """The final URL, after redirects."""
     requested_url: str | None = None
     status: int | None = None
     status_text: str | None = None
     redirects: tuple[Redirect, ...] = ()
+    """The redirects that led to `url`, oldest first."""
     content_type: str | None = None
     size: int | None = None
+    """The bytes received, headers included, once the whole response has arrived."""
     error: str | None = None
+    """Why the load failed, such as `net::ERR_CONNECTION_REFUSED`."""
     error_code: int | None = None
+    """The number of the network error. Only a Sketerm gives it."""
     blocked_reason: str | None = None
+    """Which rule of the network policy refused the request."""
     replaced_url: str | None = None
+    """The URL of the navigation that interrupted this one."""
     download_path: str | None = None
+    """Where a pool or a crawl saved the file, if the URL is a download."""
     download_name: str | None = None
+    """The file name that the site suggests for a download."""
     settled: bool = True
+    """False if the timeout passed before the page finished loading."""
     headers: tuple[tuple[str, str], ...] = ()
+    """The response headers as name and value pairs. A name may repeat."""
     protocol: str | None = None
     remote_address: str | None = None
     remote_port: int | None = None
     certificate: Certificate | None = None
     warnings: tuple[str, ...] = ()
+    """Why `wait_until="settled"` stopped waiting early, if it did."""
     seq: int | None = None
+    """The number of this load's request in `page.network()`."""
 
     def __post_init__(self) -> None:
         _hide_credentials(self, "url", "requested_url", "replaced_url")
@@ -127,14 +152,15 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return self.error or self.outcome.replace("_", " ")
 
     def header(self, name: str) -> str | None:
-        """A response header, in any letter case; repeats are joined with a comma."""
+        """Return a response header, or None. Case is ignored, and commas join repeats."""
         values = [value for key, value in self.headers if key.lower() == name.lower()]
         return ", ".join(values) if values else None
 
     async def response(self) -> "sketerm_async.Response | None":
-        """The response in full, with its body and its request. None if there was none.
+        """Return the full `Response`, with its body and request, or None if there was none.
 
-        Engine only. A pool's or a crawl's result has no page to ask, and raises `UnavailableError`.
+        Engine only. The page must be open, so on a pool's or a crawl's result this raises
+        `UnavailableError`.
         """
         find: FindResponse | None = vars(self).get(_FIND)
         if find is None:
@@ -166,15 +192,16 @@ def with_response(navigation: Navigation, find: FindResponse) -> Navigation:
 
 @public
 class Receipt(msgspec.Struct, frozen=True):
-    """A page's last document, whoever loaded it.
+    """The latest document that a page loaded, from `Page.receipt`.
 
-    `sequence` counts the documents that reached DOMContentLoaded, and `occurred_at` is when the
-    last one did, in seconds since the epoch. Changes of hash or history state do not count.
+    A change of the URL's fragment or of the history state does not count as a load.
     """
 
     url: str
     sequence: int = 0
+    """How many documents have reached `DOMContentLoaded` in this page."""
     occurred_at: float | None = None
+    """When the latest one did, in seconds since the epoch."""
     type: Literal["navigate", "reload", "back_forward", "unknown"] = "unknown"
 
     def __post_init__(self) -> None:

@@ -33,7 +33,7 @@ CONTROL_ROLES = frozenset(
 
 @public
 class Container(NamedTuple):
-    """The role and name of the group that a form's field is in."""
+    """The role and name of the group that contains a form field, as `Node.context`."""
 
     role: str
     name: str
@@ -51,27 +51,28 @@ class Node(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     value: str = ""
     """A field's value. A password shows only its length."""
     states: tuple[str, ...] = ()
+    """The element's states, such as `checked`, `disabled` or `focused`."""
     depth: int = 0
     parent: int | None = None
-    """The parent's id, where the text shows it."""
+    """The parent's ref, if the snapshot shows the parent."""
     children: int = 0
     """How many direct children it has."""
     cut: int = 0
-    """How many characters of the name were left out; `Page.expand` gives them."""
+    """How many characters of the name were truncated. `Page.expand` returns the full text."""
     marker: Literal["+", "-", "~"] | None = None
-    """In a delta: added, removed or changed."""
+    """In a delta, whether the node was added (`+`), removed (`-`) or changed (`~`)."""
     changed: tuple[str, ...] = ()
-    """For a changed node, which of role, name, value and states. The others are not reported."""
+    """Which of `role`, `name`, `value` and `states` changed, in a delta. The rest may be unset."""
     descendants: int = 0
-    """For a removed node, how many went with it."""
+    """How many descendants were removed with this node, in a delta."""
     restored: bool = False
-    """For a changed node, whether it had left the page and is back."""
+    """Whether this node had left the page and is back, in a delta."""
     context: Container | None = None
-    """For a form's field, the group that it is in."""
+    """The group that contains this field, in the result of `Page.form_fields`."""
     hint: str = ""
-    """With `hints=True`: where a link leads, a field's type, or how a nameless target looks."""
+    """With `hints=True`: a link's target, a field's type, or the look of a nameless control."""
     page_id: int | None = None
-    """The page it was read from. Another page refuses it."""
+    """The `handle` of the node's page. Passing the node to another page is an error."""
 
     def __str__(self) -> str:
         states = ",".join(self.states)

@@ -52,18 +52,20 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Click the element.
+        """Wait until the element is ready, click it, and wait for any navigation that this starts.
 
         Args:
-            count: 2 for a double click, 3 for a triple one.
-            modifiers: Any of `"shift"`, `"ctrl"`, `"alt"` and `"meta"`, in place of the keys that
+            count: 2 for a double click, 3 for a triple click.
+            modifiers: Any of `"shift"`, `"ctrl"`, `"alt"` and `"meta"`. They replace the keys that
                 `Page.keyboard` holds.
-            position: Pixels from the element's top left corner, in place of its middle.
-            delay: The seconds for which the button stays down.
-            steps: The number of moves in which the pointer gets there.
-            force: Wait only until it is visible, and click whatever is at that point.
-            scroll: With False, wait for it to be in view, and do not scroll to it.
-            trial: Wait until it could be clicked, and do not click.
+            position: Where to click, in pixels from the element's top left corner. The default is
+                its middle.
+            delay: Seconds to hold the button down.
+            steps: How many mouse moves to make on the way to the element.
+            force: Wait only until the element is visible, and click whatever is at that point.
+            scroll: If False, wait for the element to be in view instead of scrolling to it.
+            trial: Wait until the element could be clicked, but do not click.
+            wait_until: How far the navigation must get: `"load"` by default, or `"none"`.
         """
         press = PointerEvent(x=0, y=0, button=button, clicks=whole_number("count", count, 1, 3))
         command = replace(
@@ -88,7 +90,7 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Click the element twice."""
+        """Double-click the element, like Playwright's `dblclick`. See `click` for the options."""
         return await self.click(
             button=button,
             count=2,
@@ -109,7 +111,7 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Touch the element. The page needs `has_touch=True` or a `device`. Engine only."""
+        """Tap the element. The page needs `has_touch=True` or a `device`. Engine only."""
         command = replace(_pointing("click", modifiers, position, force), touch=True)
         return await self._act(command, wait_until, timeout)
 
@@ -121,11 +123,11 @@ class ElementActions(ElementBase):
         force: bool = False,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Move the pointer onto the element, which may be disabled."""
+        """Move the mouse over the element, even if it is disabled."""
         return await self._act(_pointing("hover", modifiers, position, force), None, timeout)
 
     async def blur(self, *, timeout: float | None = None) -> ActionResult:
-        """Take the keyboard's focus away from the element."""
+        """Remove the keyboard focus from the element."""
         return await self._act(Command(verb="blur"), None, timeout)
 
     async def select_text(self, *, timeout: float | None = None) -> ActionResult:
@@ -133,11 +135,11 @@ class ElementActions(ElementBase):
         return await self._act(Command(verb="select_text"), None, timeout)
 
     async def clear(self, *, timeout: float | None = None) -> ActionResult:
-        """The same as `fill("")`."""
+        """Empty a field, as `fill("")` does."""
         return await self.fill("", timeout=timeout)
 
     async def focus(self, *, timeout: float | None = None) -> ActionResult:
-        """Give the element the keyboard's focus."""
+        """Give the element the keyboard focus."""
         return await self._act(Command(verb="focus"), None, timeout)
 
     async def fill(
@@ -145,14 +147,14 @@ class ElementActions(ElementBase):
     ) -> ActionResult:
         """Replace a field's content in one step, like a paste. An empty text clears it.
 
-        The page gets `input` at once, and `change` when the focus leaves. Dates, times, colours and
-        ranges take the form of their `value`, such as `2030-12-31`. With `secret` (engine only),
-        snapshots mask the field from now on, as they always do a password. If the page reformats
-        the text, the result's `value` is what the field holds.
+        The page gets `input` at once, and `change` when the field loses the focus. Dates, times,
+        colours and ranges take the format of their `value`, such as `2030-12-31`. With `secret`
+        (engine only), later snapshots mask the field like a password. If the page reformats the
+        text, the result's `value` has the new text.
 
         Raises:
             FailedError: The page rejected the text.
-            InvalidArgsError: The element takes no text, or not this text. It is left as it was.
+            InvalidArgsError: The element takes no text, or not this text. It is left unchanged.
         """
         check_text(text)
         return await self._act(Command(verb="fill", text=text, secret=bool(secret)), None, timeout)
@@ -165,10 +167,10 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Focus the element and press a key for each character, `delay` seconds apart.
+        """Focus the element and type one key at a time, like Playwright's `press_sequentially`.
 
-        Typing starts after what is there, unless the page puts the caret elsewhere. If the page
-        reformats the text, the result's `value` is what the field holds.
+        Keys are `delay` seconds apart. Typing starts after the existing text, unless the page moves
+        the caret. If the page reformats the text, the result's `value` has the new text.
 
         Raises:
             FailedError: The element is a field, and the keys did not change it.
@@ -180,7 +182,10 @@ class ElementActions(ElementBase):
     async def press(
         self, keys: str, *, wait_until: ActionWait = None, timeout: float | None = None
     ) -> ActionResult:
-        """Focus the element and press chords such as `"Enter"` or `"Control+a Backspace"`."""
+        """Focus the element and press a key or a combination, such as `"Enter"` or `"Control+a"`.
+
+        Separate several with spaces to press them in turn: `"Control+a Backspace"`.
+        """
         check_text(keys)
         parse_chords(keys)
         return await self._act(Command(verb="press", text=keys), wait_until, timeout)
@@ -194,7 +199,9 @@ class ElementActions(ElementBase):
         trial: bool = False,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Click a checkbox, radio button or switch, unless it is in that state already.
+        """Check a checkbox, radio button or switch by clicking it, unless it is checked already.
+
+        With `checked=False` it unchecks, like Playwright's `set_checked`.
 
         Raises:
             FailedError: The click did not change it.
@@ -212,7 +219,7 @@ class ElementActions(ElementBase):
         trial: bool = False,
         timeout: float | None = None,
     ) -> ActionResult:
-        """The same as `check(False)`."""
+        """Uncheck a checkbox or switch, unless it is already unchecked. See `check`."""
         return await self.check(False, position=position, force=force, trial=trial, timeout=timeout)
 
     async def select(
@@ -225,14 +232,14 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Choose in a `<select>` or an ARIA dropdown. `option` is a label or a value.
+        """Select options in a `<select>` or an ARIA dropdown, like Playwright's `select_option`.
 
-        A list chooses several, and an empty one none.
-        On an error, which lists the choices, the selection is unchanged.
+        `option` matches a label or a value. A list selects several, and an empty list selects none.
+        After an error the selection is unchanged, and the message lists the options.
 
         Raises:
             AmbiguousMatchError: `option` is one option's label and another's value.
-            FailedError: The page did not keep the choice.
+            FailedError: The page undid the selection.
             NotFoundError: No such option appeared within four seconds.
         """
         if (option, label, value, index) == (None,) * 4:
@@ -255,12 +262,12 @@ class ElementActions(ElementBase):
         wait_until: ActionWait = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Give files to a file input, even a hidden one, or to the picker that a click here opens.
+        """Set the files of a file input, even a hidden one, like Playwright's `set_input_files`.
 
-        Where a click opens none, the files are dropped on the element. A drop zone and an input
-        with `webkitdirectory` take a folder. An empty list clears the input. Chromium reads a file
-        when the page does, so keep it until the form is sent. A `FilePayload` is a file in memory,
-        and is engine only.
+        Any other element is clicked, and the files go to the file chooser that opens, or are
+        dropped on the element if none does. A drop zone and an input with `webkitdirectory` accept
+        a folder. An empty list clears the input. Keep the files on disk until the form is sent,
+        since Chromium reads them late. A `FilePayload` (engine only) is a file in memory.
         """
         command = Command(verb="upload", files=wire_files(files))
         return await self._act(command, wait_until, timeout)
@@ -273,12 +280,13 @@ class ElementActions(ElementBase):
         position: Point | None = None,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Drop files, or texts by their MIME type, as if from another program. Engine only.
+        """Drop files or text on the element, as if dragged from another program. Engine only.
 
-        Unlike `upload` it does not click first, and its events are not trusted.
+        `data` maps MIME types to text. Unlike `upload` it does not click first, and its events have
+        `isTrusted` false.
 
         Raises:
-            FailedError: The element takes no drop.
+            FailedError: The element does not accept the drop.
         """
         for text in (*(data or {}), *(data or {}).values()):
             check_text(text)
@@ -302,9 +310,9 @@ class ElementActions(ElementBase):
         force: bool = False,
         timeout: float | None = None,
     ) -> ActionResult:
-        """Press on this element, move to `target` and let go, for HTML drag and drop too.
+        """Drag this element and drop it on `target`, by mouse events or HTML drag and drop.
 
-        The pointer moves as a hand does, or with `steps` in that many equal moves.
+        The mouse moves gradually, as a person's does, or with `steps` in that many equal moves.
         """
         command = Command(
             verb="drag",
@@ -317,7 +325,7 @@ class ElementActions(ElementBase):
         return await self._act(command, None, timeout)
 
     async def scroll_into_view(self, *, timeout: float | None = None) -> ActionResult:
-        """Scroll until the element shows. Other actions do this by themselves."""
+        """Scroll the element into view. Other actions do this automatically."""
         return await self._act(Command(verb="reveal"), None, timeout)
 
     async def scroll(
@@ -328,10 +336,10 @@ class ElementActions(ElementBase):
         to: BoxScrollTo | None = None,
         timeout: float | None = None,
     ) -> ScrollPosition:
-        """Scroll the element's content, or that of the nearest box around it that scrolls.
+        """Scroll the element, or its nearest scrollable ancestor, and return the new position.
 
-        Give pixels, or `to`: `"top"`, `"bottom"`, `"page_up"`, `"page_down"`, `"page_left"` or
-        `"page_right"`.
+        Give `dx` and `dy` in CSS pixels, or `to`: `"top"`, `"bottom"`, `"page_up"`, `"page_down"`,
+        `"page_left"` or `"page_right"`.
         """
         check_scroll(dx, dy, to, get_args(BoxScrollTo))
         moved = await self._ask(Command(verb="scroll", dx=dx, dy=dy, to=to), timeout)

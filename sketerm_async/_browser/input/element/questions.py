@@ -29,74 +29,74 @@ MAX_ROWS = 1_000_000
 
 class ElementQuestions(ElementBase):
     async def count(self, *, timeout: float | None = None) -> int:
-        """How many elements match now. It does not wait for one."""
+        """Return the number of matching elements, without waiting for any."""
         return int(await self._ask(Command(verb="count"), timeout))
 
     async def texts(self, *, timeout: float | None = None) -> list[str]:
-        """The rendered text of each present match."""
+        """Return the rendered text of every match, without waiting, like `all_inner_texts`."""
         return parse(await self._ask(Command(verb="texts"), timeout), list[str])
 
     async def text(self, *, timeout: float | None = None) -> str:
-        """The element's rendered text."""
+        """Return the element's rendered text, like Playwright's `inner_text`."""
         return str(await self._ask(Command(verb="text"), timeout))
 
     async def text_content(self, *, timeout: float | None = None) -> str:
-        """The element's `textContent`: all its text as it is written, hidden parts too."""
+        """Return the element's `textContent`: its text as in the source, hidden parts included."""
         return str(await self._read("text_content", timeout))
 
     async def text_contents(self, *, timeout: float | None = None) -> list[str]:
-        """The `textContent` of each present match."""
+        """Return the `textContent` of every match, without waiting, like `all_text_contents`."""
         command = Command(verb="read_all", fact="text_content")
         return parse(await self._ask(command, timeout), list[str])
 
     async def inner_html(self, *, timeout: float | None = None) -> str:
-        """The HTML inside the element, without the `value` of a password field."""
+        """Return the HTML inside the element, without the `value` of any password field."""
         return str(await self._read("inner_html", timeout))
 
     async def values(self, *, timeout: float | None = None) -> list[str]:
-        """The value of each chosen option of a `<select>`."""
+        """Return the values of the selected options of a `<select>`."""
         return parse(await self._read("values", timeout), list[str])
 
     async def value(self, *, timeout: float | None = None) -> str:
-        """A field's value, a password's too.
+        """Return a field's value, even a password's, like Playwright's `input_value`.
 
-        An editor that draws only the lines in view is asked for all of them by selecting them,
-        which leaves its caret at the end.
+        In a code editor that renders only the visible lines, this selects all the text to read it,
+        which leaves the caret at the end.
         """
         return str(await self._ask(Command(verb="value"), timeout))
 
     async def attribute(self, name: str, *, timeout: float | None = None) -> str | None:
-        """An attribute as it is written, or None if the element has none of that name."""
+        """Return an attribute's value, or None if it is absent, like `get_attribute`."""
         check_text(name)
         value = await self._ask(Command(verb="attribute", text=name), timeout)
         return None if value is None else str(value)
 
     async def is_visible(self, *, timeout: float | None = None) -> bool:
-        """Whether the element shows now. With no match this is False, without waiting."""
+        """Return whether the element is visible now, without waiting. No match gives False."""
         return bool(await self._ask(Command(verb="visible"), timeout))
 
     async def is_hidden(self, *, timeout: float | None = None) -> bool:
-        """The opposite of `is_visible`."""
+        """Return whether the element is hidden or absent now. It does not wait."""
         return not await self.is_visible(timeout=timeout)
 
     async def is_disabled(self, *, timeout: float | None = None) -> bool:
-        """The opposite of `is_enabled`."""
+        """Return whether the element is `disabled` or `aria-disabled`."""
         return not await self.is_enabled(timeout=timeout)
 
     async def is_editable(self, *, timeout: float | None = None) -> bool:
-        """Whether a field is enabled and not read-only."""
+        """Return whether a field is enabled and not read-only."""
         return bool(await self._read("editable", timeout))
 
     async def is_enabled(self, *, timeout: float | None = None) -> bool:
-        """Whether the element is neither `disabled` nor `aria-disabled`."""
+        """Return whether the element is neither `disabled` nor `aria-disabled`."""
         return bool(await self._ask(Command(verb="enabled"), timeout))
 
     async def is_checked(self, *, timeout: float | None = None) -> bool:
-        """Whether a checkbox, radio button or switch is on."""
+        """Return whether a checkbox, radio button or switch is checked."""
         return bool(await self._ask(Command(verb="checked"), timeout))
 
     async def box(self, *, timeout: float | None = None) -> Box | None:
-        """Where the element is, or None if it does not show."""
+        """Return the element's bounding box in the viewport, or None if it is not visible."""
         corners = await self._ask(Command(verb="box"), timeout)
         if not corners:
             return None
@@ -104,29 +104,28 @@ class ElementQuestions(ElementBase):
         return Box(left, top, right - left, bottom - top)
 
     async def ref(self, *, timeout: float | None = None) -> int:
-        """The id that snapshots give the element."""
+        """Return the element's ref: the number that identifies it in snapshots."""
         if len(self._steps) == 1 and self._steps[0].by == "id":
             return self._steps[0].id
         return int(await self._ask(Command(verb="ref"), timeout))
 
     async def owner_frame(self, *, timeout: float | None = None) -> sketerm_async.Frame:
-        """The frame that the element is in. Engine only."""
+        """Return the frame that contains the element. Engine only."""
         return frame_of(self._core, (await self._frames(timeout)).owner)
 
     async def content_frame(self, *, timeout: float | None = None) -> sketerm_async.Frame | None:
-        """The frame that an `<iframe>` holds, or None for another element. Engine only."""
+        """Return the frame inside this `<iframe>`, or None for any other element. Engine only."""
         key = (await self._frames(timeout)).content
         return frame_of(self._core, key) if key else None
 
     async def wait_for(
         self, state: ElementState = "visible", *, timeout: float | None = None
     ) -> None:
-        """Wait until the element is in a state.
+        """Wait until the element is visible, or in another `state`.
 
-        The states are `"visible"`, `"attached"`, `"enabled"`, `"disabled"`, `"editable"`, and
-        `"steady"`, which is not moving.
-        `"hidden"` and `"detached"` wait until that is true of every match, or none is left.
-        Other calls on the page go ahead meanwhile.
+        `"steady"` means not moving. `"hidden"` and `"detached"` wait until every match is so, or
+        none is left. The wait does not block other calls on the page. Raises `SketermTimeoutError`
+        after `timeout` seconds.
         """
         one_of("state", state, get_args(ElementState))
         await self._ask(Command(verb="wait", state=state), timeout)
@@ -134,10 +133,10 @@ class ElementQuestions(ElementBase):
     async def collect(
         self, *, max_rows: int = 10_000, idle: float = 1.0, timeout: float | None = None
     ) -> CollectedRows:
-        """Scroll through the list whose rows this matches, and give each row once, in order.
+        """Scroll through a virtualized or infinite list, and return each row once, in order.
 
-        This is for lists that render only what is on screen, or load more as they scroll. It ends
-        when no row has come for `idle` seconds, at `max_rows`, or at `timeout`, and says which.
+        The locator must match the list's rows. It stops when no new row has come for `idle`
+        seconds, at `max_rows`, or at `timeout`. The result's `stopped` says which.
         """
         limit, idle = whole_number("max_rows", max_rows, 1, MAX_ROWS), check_duration("idle", idle)
         command = Command(verb="collect", max_rows=limit, idle=idle)

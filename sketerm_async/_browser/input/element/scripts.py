@@ -23,10 +23,9 @@ class ElementScripts(ElementBase):
         isolated: bool = False,
         timeout: float | None = None,
     ) -> Any:
-        """Call a JavaScript function with the element and then `args`, in the element's frame.
+        """Call a JavaScript function with the element and `args`; return its result. Engine only.
 
-        Engine only. The value, `into` and `isolated` are as for `Page.evaluate`. A script that
-        never yields is not stopped at `timeout`.
+        It runs in the element's frame. See `Page.evaluate` for the result, `into` and `isolated`.
         """
         script = Script(self._core, code, args, subject=self._held())
         return await script.value(into, isolated, timeout)
@@ -39,9 +38,10 @@ class ElementScripts(ElementBase):
         isolated: bool = False,
         timeout: float | None = None,
     ) -> Any:
-        """As `evaluate`, with an array of the present matches, which may be empty.
+        """Call a JavaScript function with an array of all matches, and `args`. Engine only.
 
-        The matches must be in one frame, and at most 50,000.
+        It does not wait, so the array may be empty. The matches must be in one frame, and number at
+        most 50,000. See `evaluate`.
         """
         script = Script(self._core, code, args, subject=Held(steps=self._steps, every=True))
         return await script.value(into, isolated, timeout)
@@ -49,15 +49,16 @@ class ElementScripts(ElementBase):
     async def evaluate_handle(
         self, code: str, *args: object, timeout: float | None = None
     ) -> JSHandle:
-        """As `evaluate`, but the result stays in the page. See `Page.evaluate_handle`."""
+        """Call a JavaScript function as `evaluate` does, and return a `JSHandle` of its result."""
         return await Script(self._core, code, args, subject=self._held()).handle(timeout)
 
     async def wait_for_function(
         self, code: str, *args: object, interval: float = POLL, timeout: float | None = None
     ) -> Any:
-        """Call a function as `evaluate` does until its value is true, and return that.
+        """Wait until a JavaScript function of the element returns a truthy value, and return that.
 
-        The element is looked up afresh for each try.
+        It is called as in `evaluate`, every `interval` seconds. The element is looked up again for
+        each try.
         """
         run = functools.partial(self.evaluate, code, *args)
         return await poll(run, interval, self._core.seconds(timeout))
@@ -65,7 +66,7 @@ class ElementScripts(ElementBase):
     async def dispatch_event(
         self, type: str, init: Mapping[str, object] | None = None, *, timeout: float | None = None
     ) -> None:
-        """Send the element an event that a script makes, whether it shows or not. Engine only.
+        """Dispatch a synthetic DOM event on the element, even a hidden one. Engine only.
 
         The event has the usual class for its `type`, such as `MouseEvent` for `"click"`. It
         bubbles and can be cancelled unless `init` says otherwise. `init` may hold a `JSHandle`.

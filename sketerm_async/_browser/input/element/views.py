@@ -38,9 +38,10 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
         max_chars: int | None = None,
         timeout: float | None = None,
     ) -> Snapshot:
-        """The tree of the element, which comes first, and its descendants. See `Page.snapshot`.
+        """Take an accessibility snapshot of the element and its descendants. See `Page.snapshot`.
 
-        An element that does not show is one node with the state `hidden`.
+        The element is the first node. If it is not visible it is the only node, with the state
+        `hidden`.
         """
         time = Countdown(self._core.seconds(timeout), f"snapshot of {describe(self._steps)}")
         return await self._page.snapshot(
@@ -53,10 +54,10 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
         )
 
     async def aria_snapshot(self, *, depth: int | None = None, timeout: float | None = None) -> str:
-        """The element's roles, names and text as YAML, in the form of Playwright's aria snapshots.
+        """Return the element's accessibility tree as YAML, in Playwright's aria snapshot format.
 
-        It is what `to_match_aria_snapshot` compares with. It has no ids, and does not enter
-        frames. `depth` is the number of levels below the first that it has.
+        This is what `to_match_aria_snapshot` compares. It has no refs, and does not enter frames.
+        `depth` limits the number of levels below the element.
         """
         from ..aria_snapshot import AriaTree, aria_lines
 
@@ -73,9 +74,10 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
         mask: Iterable[sketerm_async.Locator] = (),
         timeout: float | None = None,
     ) -> Screenshot:
-        """Scroll to the element and take a picture of it. Engine only. See `Page.screenshot`.
+        """Scroll to the element and take a screenshot of it. Engine only. See `Page.screenshot`.
 
-        Fixed headers are left out. Of an element in a smaller box, it has the part that shows.
+        Fixed headers that cover it are hidden. If its container clips it, only the visible part is
+        captured.
         """
         self._core.backend.require("engine", "a picture of an element")
         time = Countdown(self._core.seconds(timeout), f"screenshot of {describe(self._steps)}")
