@@ -107,9 +107,15 @@ def signature(function):
     return f"```text\n{lead}{name}({inside}){tail}\n```"
 
 
+def sections(thing):
+    return thing.docstring.parse("google", warnings=False) if thing.docstring else ()
+
+
 def prose(thing):
-    """The docstring, with its `Args:` or `Attributes:` as a list."""
-    for section in thing.docstring.parse("google", warnings=False) if thing.docstring else ():
+    """The docstring, with its `Args:` as a list. Its `Attributes:` go with the fields."""
+    for section in sections(thing):
+        if section.kind == "attributes":
+            continue
         if isinstance(section.value, str):
             yield section.value
         elif section.kind == "raises":
@@ -131,13 +137,15 @@ def option(member, rule):
     return f"- `{member.name}: {shape_of(member)}` {rule.doc}{mark}"
 
 
-def field(member):
+def field(member, cls):
     head = member.name
     if member.annotation:
         head += f": {shape_of(member)}"
-    elif "class-attribute" in member.labels:
+    elif "class-attribute" in member.labels and isinstance(member.value, str):
         head += f" = {member.value}"
-    return f"- `{head}` {one_line(' '.join(prose(member)))}".rstrip()
+    listed = (each for part in sections(cls) if part.kind == "attributes" for each in part.value)
+    text = [*prose(member), *(each.description for each in listed if each.name == member.name)]
+    return f"- `{head}` {one_line(' '.join(text))}".rstrip()
 
 
 def shape_of(member):
@@ -184,7 +192,7 @@ def describe_class(cls, live):
         return
     members = cls.members if is_error or live is PoolOptions else cls.all_members
     public = {name: each for name, each in members.items() if name[0] != "_"}
-    if fields := [field(each) for each in public.values() if each.is_attribute]:
+    if fields := [field(each, cls) for each in public.values() if each.is_attribute]:
         yield "\n".join(fields)
     if cls.docstring and "Args:" in cls.docstring.value and "__init__" in members:
         yield signature(members["__init__"])

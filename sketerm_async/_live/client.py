@@ -26,10 +26,10 @@ _POLL_INTERVAL = 0.05
 async def attach(
     control_file: str | os.PathLike[str], *, wait: float = 0
 ) -> AsyncIterator["LiveSession"]:
-    """Drive the window that `sketerm-async browse --login --control-file` opened.
+    """Control the window that `sketerm-async browse --login --control-file` opened.
 
-    `wait` is how many seconds the control file may take to appear. Entering raises
-    `LiveSessionError` if it is missing, unsafe or stale. Leaving the block leaves the window
+    `wait` is how many seconds to wait for the control file to appear. Entering the block raises
+    `LiveSessionError` if the file is missing, unsafe or stale. Leaving the block leaves the window
     open: `LiveSession.close` ends it.
     """
     path = absolute(control_file)
@@ -45,13 +45,13 @@ async def attach(
 
 @public
 class LiveSession:
-    """The commands of a live session. Get one from `attach`.
+    """Controls a browser window that a person also uses. Get one from `attach`.
 
-    Every failure is a `LiveSessionError`. Cancelling a call abandons its answer, not the action.
+    Every failure is a `LiveSessionError`. Cancelling a call does not cancel its action.
 
-    A locator is exactly one of `selector=`, `role=` (with `name=` if need be), `label=` and
-    `text=`. Strings match whole and in their own case; with `partial=True`, any part in any case.
-    It must match exactly one element, and only `wait` waits for that.
+    To name an element, give exactly one of `selector=`, `role=` (optionally with `name=`), `label=`
+    and `text=`. Strings match whole and case-sensitively; with `partial=True`, any part matches,
+    ignoring case. Exactly one element must match, and only `wait` waits for it.
     """
 
     def __init__(self, control_file: Path) -> None:
@@ -61,19 +61,22 @@ class LiveSession:
         return f"<LiveSession {self._control_file}>"
 
     async def status(self) -> LiveStatus:
-        """The active tab's index and receipt, and the number of tabs."""
+        """Return the active tab's index and latest navigation, and the number of tabs."""
         return await self._call("status", {}, LiveStatus)
 
     async def inspect(self, **locator: Unpack[LiveLocator]) -> LiveInspection:
-        """The active tab's text and controls, without form values. A locator narrows the text."""
+        """Return the active tab's text and controls, but no form values.
+
+        Given an element, the text is only that element's.
+        """
         return await self._call("inspect", locator_args(locator, required=False), LiveInspection)
 
     async def screenshot(self, out: str | os.PathLike[str]) -> LiveScreenshot:
-        """Have the session write a PNG of the whole page to `out`, which must be a new file."""
+        """Save a full-page PNG of the active tab to `out`, which must not exist yet."""
         return await self._call("screenshot", {"out": str(absolute(out))}, LiveScreenshot)
 
     async def tabs(self) -> tuple[LiveTab, ...]:
-        """Every open tab, by index, whoever opened it."""
+        """List the open tabs by index, including those that the person opened."""
         return await self._call("tabs", {}, tuple[LiveTab, ...])
 
     async def select_tab(self, index: int) -> LiveTab:
@@ -97,7 +100,7 @@ class LiveSession:
         return await self._call("reload", {}, LiveTab)
 
     async def click(self, **locator: Unpack[LiveLocator]) -> int:
-        """Click an element, and return the new revision."""
+        """Click an element, and return the new `LiveStatus.revision`."""
         return await self._change("click", locator_args(locator))
 
     async def fill(self, value: str, **locator: Unpack[LiveLocator]) -> int:
@@ -105,7 +108,7 @@ class LiveSession:
         return await self._change("fill", {**locator_args(locator), "value": value})
 
     async def press(self, key: str) -> int:
-        """Press a key, such as `"Shift+Tab"`, where the focus is, and return the new revision."""
+        """Press a key, such as `"Shift+Tab"`, in the focused element; return the new revision."""
         return await self._change("press", {"key": key})
 
     async def wait(self, **locator: Unpack[LiveLocator]) -> int:

@@ -51,7 +51,7 @@ Code = Literal[
 
 @public
 class LiveSessionError(SketermError):
-    """A live session's command failed. `code` says how, as in `"locator_not_found"`.
+    """A `LiveSession` command failed. `code` gives the cause, such as `"locator_not_found"`.
 
     The message never holds the token or a filled value.
     """

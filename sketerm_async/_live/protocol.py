@@ -248,9 +248,10 @@ def check_fill_size(value: bytes) -> None:
 
 @public
 class LiveLocator(TypedDict):
-    """One of `selector`, `role`, `label` and `text`; `name` narrows a role.
+    """The keyword arguments that name an element in a `LiveSession`.
 
-    A string must match whole and in its own case. With `partial`, any part in any case does.
+    Give one of `selector`, `role`, `label` and `text`; `name` narrows a role. Strings match whole
+    and case-sensitively. With `partial`, any part matches, ignoring case.
     """
 
     selector: NotRequired[str | None]

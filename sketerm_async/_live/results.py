@@ -9,10 +9,10 @@ from .._wire.public import public
 
 @public
 class LiveReceipt(Struct, frozen=True):
-    """A tab's last loaded document, whoever loaded it.
+    """The latest document that a tab of a live session loaded, for a program or the person.
 
     `sequence` counts the tab's documents. `occurred_at` is UTC in ISO 8601, and None while
-    `sequence` is 0. A change of hash or history state is not a new document.
+    `sequence` is 0. A change of the URL's fragment or of the history state is not a new document.
     """
 
     sequence: int
@@ -23,7 +23,7 @@ class LiveReceipt(Struct, frozen=True):
 
 @public
 class LiveStatus(Struct, frozen=True):
-    """The session's status. `revision` counts what programs did, never what the person did."""
+    """A live session's status. `revision` counts programs' actions, but never the person's."""
 
     phase: str
     active_tab: int
@@ -34,7 +34,7 @@ class LiveStatus(Struct, frozen=True):
 
 @public
 class LiveTab(Struct, frozen=True):
-    """One tab. Its `index` is never given to another."""
+    """A tab of a live session. Its `index` is never reused."""
 
     index: int
     title: str
@@ -56,7 +56,7 @@ class LiveControl(Struct, frozen=True, omit_defaults=True):
 
 @public
 class LiveInspection(Struct, frozen=True):
-    """The active tab's text and controls. `truncated` says that something was cut to fit."""
+    """The result of `LiveSession.inspect`. `truncated` says that some of it was left out."""
 
     active_tab: int
     url: str

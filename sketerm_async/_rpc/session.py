@@ -43,7 +43,7 @@ class _ToolList(msgspec.Struct):
 
 @public
 class Session:
-    """A raw MCP session with a Sketerm server. Get one from `open_session`."""
+    """A low-level MCP session with a server, from `browser.session` or `open_session`."""
 
     def __init__(self, connection: Connection, timeout: float) -> None:
         self.connection = connection
@@ -53,7 +53,7 @@ class Session:
 
     @property
     def pid(self) -> int | None:
-        """The server's process id, or None over a transport of your own."""
+        """The server's process id, or None for a browser from `connect`."""
         process = self.connection.process
         return process.pid if process else None
 
@@ -66,7 +66,7 @@ class Session:
     async def call(
         self, tool: str, arguments: Mapping[str, Any] | None = None, *, timeout: float | None = None
     ) -> ToolResult:
-        """Call a tool, and raise the error that it reports.
+        """Call an MCP tool and return its result. An error result is raised as a `SketermError`.
 
         After `timeout` seconds this raises `UnansweredCallError`. By default that is 5 s more than
         the session's timeout or the call's own `timeout_ms`, whichever is longer.
@@ -81,19 +81,19 @@ class Session:
             return read_result(tool, await self._request("tools/call", params, timeout, tool))
 
     async def list_tools(self) -> list[ToolInfo]:
-        """The tools that the server offers."""
+        """List the tools that the server offers."""
         return parse(await self._request("tools/list", {}, self.timeout), _ToolList).tools
 
     async def capabilities(self) -> Capabilities:
-        """What the server can do now."""
+        """Return the features that the server supports now."""
         return Capabilities.from_facts((await self.call("capabilities")).facts)
 
     async def ping(self, *, timeout: float | None = None) -> None:
-        """Return when the server answers. A busy Sketerm may answer late."""
+        """Wait until the server answers a ping. A busy Sketerm may answer late."""
         await self._request("ping", {}, self.timeout if timeout is None else timeout)
 
     async def aclose(self) -> None:
-        """End the server and all it started. Any task may call this, any number of times."""
+        """End the server and its processes. Any task may call this, any number of times."""
         await self.connection.aclose()
 
     async def _request(self, method: str, params: object, timeout: float, what: str = "") -> Any:

@@ -22,6 +22,7 @@ DEFAULT_TIMEOUT = 30.0
 CLOSE_TIMEOUT = 10.0
 
 ServerCommand = Sequence[str | os.PathLike[str]]
+"""A command line: the program, then its arguments."""
 
 
 async def start_session(
@@ -78,9 +79,9 @@ async def open_session(
     start_timeout: float = DEFAULT_TIMEOUT,
     close_timeout: float = CLOSE_TIMEOUT,
 ) -> AsyncIterator[sketerm_async.Session]:
-    """Run `command` as an MCP server for the length of the block.
+    """Start `command` as an MCP server, and give the block a low-level `Session` with it.
 
-    The options mean what they do for `open_browser`.
+    The server ends with the block. The options are as for `open_browser`.
     """
     session = await start_session(
         command,

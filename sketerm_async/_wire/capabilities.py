@@ -9,6 +9,7 @@ from .codec import parse
 from .public import public
 
 Backend = Literal["none", "gui", "session", "headless", "not_yet_determined"]
+"""How a server shows its pages, as `Capabilities.web_backend` reports it."""
 
 # The engine sends this notification only to a client that names it in its handshake.
 TAB_CLOSED = "notifications/sketerm/tab_closed"
@@ -37,13 +38,13 @@ Capability = Literal[
 
 @public
 class Capabilities(msgspec.Struct, frozen=True):
-    """What a server supports. `raw` has its whole report, and the fields the common parts.
+    """The features that a server supports, from `Browser.capabilities`.
 
-    `extensions` names what the server offers beyond Sketerm's own tools. A Sketerm reports None
-    for what it cannot know until its first page is open.
+    A Sketerm reports None for what it cannot know until its first page is open.
     """
 
     raw: Mapping[str, Any]
+    """The server's whole report. The other fields are its most used parts."""
     web: bool = False
     web_backend: Backend = "none"
     web_gui: bool = False
@@ -61,8 +62,9 @@ class Capabilities(msgspec.Struct, frozen=True):
     web_max_fps: bool = False
     web_default_max_fps: int | None = None
     extensions: frozenset[str] = msgspec.field(default=frozenset(), name="web_extensions")
+    """The features that the server has beyond Sketerm's own tools."""
     web_policy_ack: bool | None = None
-    """Whether an open waits until its policy is in force."""
+    """Whether opening a page waits until its network policy is in force."""
     web_print_pdf_css_page: bool | None = None
     """Whether a PDF can take its size from the page's `@page` rule."""
 
@@ -73,12 +75,12 @@ class Capabilities(msgspec.Struct, frozen=True):
 
     @property
     def route_exit_kinds(self) -> frozenset[str]:
-        """The kinds of route that it works for, such as `"tor"` and `"via"`."""
+        """The kinds of route that `Browser.route_exit` supports, such as `"tor"` and `"via"`."""
         return frozenset(self.raw["web_route_exit"].get("kinds", ()) if self.web_route_exit else ())
 
     @classmethod
     def from_facts(cls, facts: Mapping[str, Any]) -> Self:
-        """Read the answer of the `capabilities` tool. A null is what is not known to be there."""
+        """Parse the result of the `capabilities` tool. A null value gets the field's default."""
         known = {name: value for name, value in facts.items() if value is not None}
         return parse({**known, "raw": facts}, cls)
 
@@ -89,12 +91,12 @@ class Capabilities(msgspec.Struct, frozen=True):
 
     @property
     def overlapping_tools(self) -> frozenset[str]:
-        """The tools that let other pages' calls run while they wait."""
+        """The tools that do not block other pages' calls while they wait."""
         tabs = self.raw.get("web_concurrent_tabs") or {}
         return frozenset(tabs.get("waiting_tools", ()) if tabs.get("available") else ())
 
     def supports(self, name: str) -> bool:
-        """Whether `name`, an extension or a key of the report, is known to be available."""
+        """Return whether `name`, an extension or a key of `raw`, is known to be available."""
         value = self.raw.get(name)
         available = value.get("available") if isinstance(value, dict) else value
         return available is True or name in self.extensions

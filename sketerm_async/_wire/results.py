@@ -46,7 +46,7 @@ class ToolInfo(msgspec.Struct, frozen=True, rename="camel"):
 
 @public
 class ToolResult(msgspec.Struct, frozen=True):
-    """A tool's answer. `structured` is None if the server sent prose only."""
+    """The result of an MCP tool call. `structured` is None if the server sent only text."""
 
     tool: str
     text: str
@@ -55,7 +55,7 @@ class ToolResult(msgspec.Struct, frozen=True):
 
     @property
     def facts(self) -> dict[str, Any]:
-        """The structured answer. Raises `ProtocolMismatchError` if there is only prose."""
+        """`structured`, but it raises `ProtocolMismatchError` if the server sent only text."""
         if self.structured is None:
             # The prose stays out of the message: it can echo a password.
             raise ProtocolMismatchError(

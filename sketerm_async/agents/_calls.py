@@ -21,16 +21,16 @@ Reach = Literal["looks", "moves", "changes"]
 @public
 @dataclasses.dataclass(frozen=True)
 class ToolCall:
-    """An action that is about to happen, as `approve` gets it."""
+    """An action that a model has asked for, as `BrowserTools` passes it to `approve`."""
 
     name: str
-    """The tool, such as `"browser_click"`."""
+    """The tool's name, such as `"browser_click"`."""
     arguments: Mapping[str, Any] = dataclasses.field(repr=False)
-    """As the model gave them."""
+    """The arguments that the model gave."""
     url: str = ""
-    """The tab's address. For `browser_open`, the address to load."""
+    """The tab's URL. For `browser_open`, the URL to load."""
     target: str = ""
-    """The elements that it acts on, such as `button "Delete"`. Their names are page text."""
+    """The elements to be acted on, such as `button "Delete"`. The page chooses their names."""
 
 
 CURRENT: contextvars.ContextVar[ToolCall] = contextvars.ContextVar("call")

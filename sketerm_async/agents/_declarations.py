@@ -13,6 +13,7 @@ from .._wire.errors import InvalidArgsError
 from ._calls import Reach
 
 Tool = Callable[..., Awaitable[Any]]
+"""An agent tool: an async function with typed arguments and a docstring."""
 
 _ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 # The instructions explain these once.

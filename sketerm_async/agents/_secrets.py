@@ -22,12 +22,12 @@ _HIDDEN_VALUE = re.compile(r"\([0-9]+ chars\)|.*\[secret .*", re.DOTALL)
 
 @public
 class Secret:
-    """A password, token or other value, and the hosts whose pages may be given it.
+    """A password or token that a model can enter on certain hosts, without seeing it.
 
     Args:
         value: At least four characters. It appears in no `repr`, error or tool output.
-        hosts: Each is `name` or `name:port`, and a name includes its subdomains. A public host
-            gets the value over HTTPS only.
+        hosts: Each is `name` or `name:port`, and a name includes its subdomains. A public host gets
+            the value over HTTPS only.
     """
 
     def __init__(self, value: str, *, hosts: Iterable[str]) -> None:
@@ -40,7 +40,7 @@ class Secret:
         self._entries = [HostEntry.parse(host) for host in self.hosts]
 
     def belongs_to(self, origin: str) -> bool:
-        """Whether a document of this origin may be given the value."""
+        """Return whether the secret may be entered in a document of this origin."""
         parts = split_url(origin)
         host = parts.host
         if parts.scheme != "https" and not (parts.scheme == "http" and is_private_host(host)):

@@ -38,27 +38,30 @@ TOOL_NAMES = (
 class BrowserTools(
     PageTools, PointerTools, FormTools, DataTools, StepTools, anyio.abc.AsyncResource
 ):
-    """A browser as tools for a model. Hand `tools` to an agent framework.
+    """Browser tools for a language model. Give `tools` and `instructions` to an agent framework.
 
-    The tools share one identity and see no other page of `browser`. Each is also a method, without
-    its `browser_` prefix. Only `ServerExitedError` is raised; any other failure is an answer.
+    The tools' tabs share their cookies, and the tools see no other page of `browser`. Each tool is
+    also a method, without its `browser_` prefix. Tools raise only `ServerExitedError`; any other
+    failure is returned as text for the model.
 
     Args:
-        secrets: By name. The model can fill one in on its own hosts, and never sees it.
-        allow_scripts: Offer `browser_evaluate`. It cannot go with `secrets`: a script reads them.
-        max_chars: The longest answer, 1,000 or more; an action's is up to half of it.
-            `browser_more` continues one that was cut.
+        secrets: `Secret`s by name. The model can enter one on its hosts, and never sees its value.
+        allow_scripts: Offer `browser_evaluate`. Not allowed with `secrets`, which a script could
+            read.
+        max_chars: The maximum length of a tool's answer, at least 1,000. An action's answer has
+            half of that, or 1,000 if more. `browser_more` continues a truncated answer.
         max_tabs: How many tabs may be open, popups included.
-        show_image: Makes the answer of `browser_screenshot`, in the framework's own type, from the
-            picture and its caption. Without it the answer names a file, which `aclose` removes.
-        files_dir: The one folder that `browser_upload` takes files from and downloads go to.
+        show_image: A function that turns a `Screenshot` and its caption into your framework's image
+            type, for `browser_screenshot`. Without it the answer names a file, which `aclose`
+            deletes.
+        files_dir: The folder that `browser_upload` takes files from and that downloads go to.
             Without it there is no `browser_upload`.
-        page: An open page to take over as tab 1, such as one that a script has signed in. It keeps
-            its own options and policy, and stays open. New tabs start with a copy of its login.
-        approve: Asked before each action, with a `ToolCall`. Unless it returns true, nothing is
-            done and the model is told so. It may be async, and must not call these tools.
-        options: For every page; see `PageOptions`. `policy` is `NetworkPolicy.public_web()` unless
-            you give another, and `wait_until`, which applies to every load, is `"settled"`.
+        page: An open page to use as tab 1, such as one that a script has signed in. It keeps its
+            own options and policy, and stays open. New tabs start with a copy of its login.
+        approve: Called with a `ToolCall` before each action. Unless it returns true, the action is
+            refused and the model is told so. It may be async, and must not call these tools.
+        options: The `PageOptions` of every tab. Here `policy` is `NetworkPolicy.public_web()` by
+            default, and `wait_until`, which applies to every load, is `"settled"`.
     """
 
     instructions = (
@@ -124,13 +127,14 @@ class BrowserTools(
             if offered.get(name, True)
         ]
         self.tools: list[Tool] = [each.function() for each in self._declarations]
-        """Plain async functions with typed arguments and docstrings."""
+        """The tools, as plain async functions with typed arguments and docstrings."""
 
     def script(self) -> str:
-        """The run so far, as the source of a Python program that needs no model.
+        """Return the source of a Python program that replays the actions so far, with no model.
 
-        It has a locator for each ref, and an `expect` for each effect that was seen. Failed steps
-        are left out. A secret or a password is read from the variable `SKETERM_SECRET_<NAME>`.
+        It has a locator in place of each ref, and an `expect` for each observed effect. Failed
+        steps are left out. Secrets and passwords are read from the environment variables
+        `SKETERM_SECRET_<NAME>`.
         """
         return self._vault.mask(self._recording.source())
 

@@ -11,11 +11,10 @@ _PROGRAMS = ("sketerm", "sketerm-mux", "sketerm-webengine")
 
 
 def find_sketerm(copy_to: str | os.PathLike[str] | None = None) -> Path | None:
-    """The `sketerm` of a build that has a browser, for `executable=`, or None if there is none.
+    """Find a `sketerm` program that has a browser, to pass as `executable=`. None if not found.
 
-    It is the one in the folder that `SKETERM_IT_BIN` names, or else the one on `PATH`. With
-    `copy_to`, the build is copied into that folder first, so that a rebuild cannot change it in the
-    middle of a run.
+    It looks in the folder that `SKETERM_IT_BIN` names, or else on `PATH`. With `copy_to`, the build
+    is first copied into that folder, so that a rebuild cannot change it during a run.
 
     Raises:
         InvalidArgsError: The variable is set, and its folder lacks one of the build's programs.

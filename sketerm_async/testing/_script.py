@@ -14,7 +14,7 @@ T = TypeVar("T")
 @public
 @dataclasses.dataclass(eq=False)
 class Call:
-    """One call that the server has read.
+    """A tool call that a `ScriptedSketerm` has received.
 
     `state` goes from `"queued"` to `"running"`, and ends as `"answered"` or `"cancelled"`.
     """
@@ -40,7 +40,7 @@ class Stall:
         return self._calls[count - 1]
 
     def release(self) -> None:
-        """Let the held answers go, and hold no more."""
+        """Send the held answers, and stop holding new ones."""
         self._released = True
         self._changed.notify()
 

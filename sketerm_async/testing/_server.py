@@ -36,26 +36,26 @@ from ._world import World
 
 @public
 class ScriptedSketerm:
-    """A Sketerm server in memory, for tests that need no real browser.
+    """A fake browser server in memory, for tests that need no real browser.
 
-    By default it imitates a headless browser without JavaScript or layout: it turns the HTML of
-    `add_page` into snapshots, Markdown and links, and its links, fields and forms work. It rejects
-    arguments that Sketerm's schemas reject. It sleeps only through anyio, so a virtual clock works.
+    It has no JavaScript or layout. It turns the HTML from `add_page` into snapshots, Markdown and
+    links, and its links, fields and forms work. As a Sketerm it rejects arguments that Sketerm's
+    schemas reject. It sleeps only through anyio, so a virtual clock works.
 
-    `answer`, `fail`, `delay` and `stall` change what the next `times` calls of a tool get (None
-    means all). With `where`, only calls that have those arguments count.
+    `answer`, `fail`, `delay` and `stall` affect the next `times` calls of a tool (None means all).
+    With `where`, they affect only calls that have those arguments.
 
     Args:
-        backend: Which server to imitate. With `"chromium"`, the bundled engine, your code makes the
-            calls that it makes in production by default. With `"sketerm"` it makes a Sketerm's.
-        concurrent: Act like a Sketerm with its own headless engine, where opens, navigations,
-            waits and evals overlap across tabs and can be cancelled. If false, act like one that
-            answers a call at a time and ignores cancellation.
-        capabilities: Values to override in the answer of the `capabilities` tool.
+        backend: Which server to imitate. Use `"chromium"` if your program runs on the bundled
+            engine, so that the client makes the same calls as in production.
+        concurrent: Imitate a Sketerm whose opens, navigations, waits and scripts run concurrently
+            across tabs and can be cancelled. If false, it answers one call at a time and ignores
+            cancellation.
+        capabilities: Values to override in the result of the `capabilities` tool.
     """
 
     url = "https://example.test/"
-    """A URL to open when any will do. Every URL that was not added gives a small page."""
+    """A URL for tests that need any page. Every URL that was not added serves a small page."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class ScriptedSketerm:
             raise InvalidArgsError('concurrent=False is for backend="sketerm"')
         report = default_capabilities(concurrent=concurrent, as_engine=backend == "chromium")
         self.calls: list[Call] = []
-        """Every tool call that the server has read, in order."""
+        """Every tool call that the server has received, in order."""
         self._world = World(report | dict(capabilities or {}))
         self._handlers = HANDLERS | (ENGINE_HANDLERS if self._world.is_engine else {})
         self._answers: Rules[Answer] = Rules()
@@ -79,7 +79,7 @@ class ScriptedSketerm:
 
     @contextlib.asynccontextmanager
     async def connect(self, **options: Any) -> AsyncIterator["sketerm_async.Browser"]:
-        """A `Browser` on this server. `options` are those of `sketerm_async.connect`."""
+        """Give the block a `Browser` on this server. See `connect` for the `options`."""
         async with (
             self.serve() as transport,
             sketerm_async.connect(transport, **options) as browser,
@@ -88,7 +88,7 @@ class ScriptedSketerm:
 
     @contextlib.asynccontextmanager
     async def serve(self) -> AsyncIterator[MemoryTransport]:
-        """Run the server for the length of the block, and give the client's transport."""
+        """Run the server during the block, and give the block the client's end of the transport."""
         theirs, ours = memory_transport_pair()
         overlap = self._world.capabilities.get("web_concurrent_tabs") or {}
         dispatcher = Dispatcher(
@@ -127,11 +127,11 @@ class ScriptedSketerm:
 
     @property
     def tabs(self) -> Mapping[int, ScriptedTab]:
-        """The tabs that are open, by handle. They stay when a client leaves, so a leak shows."""
+        """The open tabs, by `Page.handle`. They outlive the client, so a test can detect a leak."""
         return {handle: ScriptedTab(tab) for handle, tab in self._world.tabs.items()}
 
     def calls_to(self, tool: str) -> list[Call]:
-        """The calls of one tool, in order."""
+        """Return the calls of one tool, in order."""
         return [call for call in self.calls if call.tool == tool]
 
     def add_page(
@@ -143,35 +143,35 @@ class ScriptedSketerm:
         content_type: str = "text/html",
         delay: float = 0,
     ) -> None:
-        """Serve `html` at `url`, after `delay` seconds of loading. Bytes are a download.
+        """Serve `html` at `url`, after `delay` seconds of loading. Bytes are served as a download.
 
-        A URL with a query that was not added gets the page of the same URL without it.
+        A URL with a query that was not added gets the page of the same URL without the query.
         """
         self._world.add(url, Resource(html, status, content_type, delay))
 
     def add_redirect(self, url: str, to: str, *, status: int = 302) -> None:
-        """Make a load of `url` land on `to`."""
+        """Make `url` redirect to `to`."""
         self._world.add(url, Resource(status=status, location=to))
 
     def add_failure(self, url: str, error: str = "net::ERR_CONNECTION_REFUSED") -> None:
-        """Make a load of `url` end in a network error."""
+        """Make loading `url` fail with a network error."""
         self._world.add(url, Resource(error=error))
 
     def add_route_exit(self, route: str, proxy: str | None) -> None:
-        """Make `Browser.route_exit(route)` give this proxy's URL."""
+        """Make `Browser.route_exit(route)` return this proxy URL."""
         self._world.route_exits[describe_route(route)] = proxy
 
     def set_frame_size(self, width: int, height: int) -> None:
-        """Give screenshots and frames this size in pixels, whatever the viewport's."""
+        """Give screenshots and stream frames this size in pixels, regardless of the viewport."""
         self._world.frame_size = check_viewport((width, height))
         for tab in self._world.tabs.values():
             tab.touch()
 
     def on_eval(self, fragment: str, value: Any) -> None:
-        """Give `value` to every script that contains `fragment`. The newest match wins.
+        """Make every script that contains `fragment` return `value`. The newest match wins.
 
-        A function, sync or async, is called with the arguments of `Page.evaluate`. If it raises,
-        the page threw.
+        If `value` is a function, sync or async, it is called with the arguments of `Page.evaluate`.
+        An exception from it counts as thrown by the script.
         """
         self._world.evals.append((fragment, value))
 
@@ -185,11 +185,12 @@ class ScriptedSketerm:
         times: int | None = 1,
         where: Mapping[str, Any] | None = None,
     ) -> None:
-        """Add `facts` to the tool's usual answer, and remove the keys in `omit`.
+        """Override a tool's result: merge `facts` into it, and remove the keys in `omit`.
 
         `facts` may be a function of the `Call`, sync or async. With `merge=False` the tool does
-        nothing and `facts` is the whole answer. Nothing checks it, so it can break the contract.
-        What the function raises, unless it is a `SketermError`, comes out of the `connect` block.
+        nothing, and `facts` is the whole result. It is not validated, so it can break the protocol.
+        An exception from the function, other than a `SketermError`, is raised by the `connect`
+        block.
         """
         self._answers.add(tool, where, times, Answer(facts, merge, tuple(omit)))
 
@@ -201,7 +202,7 @@ class ScriptedSketerm:
         times: int | None = 1,
         where: Mapping[str, Any] | None = None,
     ) -> None:
-        """Make the tool do nothing, and the client raise an error like `error`."""
+        """Make the tool fail without acting, so that the client raises an error like `error`."""
 
         def raise_it(call: Call) -> None:
             raise error
@@ -216,7 +217,7 @@ class ScriptedSketerm:
         times: int | None = 1,
         where: Mapping[str, Any] | None = None,
     ) -> None:
-        """Let the tool act, but answer `seconds` late, whatever time the call allowed."""
+        """Let the tool act, but answer `seconds` late, even past the call's timeout."""
         self._holds.add(tool, where, times, lambda call: anyio.sleep(seconds))
 
     def stall(
@@ -231,9 +232,9 @@ class ScriptedSketerm:
         return stall
 
     def script_stream(self, *messages: StreamEvent | bytes, close: bool = False) -> ScriptedStream:
-        """Make the next stream that is opened send these events and raw bytes, and no picture.
+        """Make the next stream send only these events and raw bytes, with no image of its own.
 
-        Nothing checks them, so they can break the protocol. With `close` the socket then closes.
+        They are not validated, so they can break the protocol. With `close` the socket then closes.
         """
         stream = ScriptedStream(messages)
         if close:
@@ -242,7 +243,7 @@ class ScriptedSketerm:
         return stream
 
     def crash(self, *, returncode: int = -9, stderr: Iterable[str] = ()) -> None:
-        """Die at once, with every tab. A later `connect` finds a server with the same script."""
+        """Simulate a crash of the server, closing every tab. A later `connect` works again."""
         details = {"returncode": returncode, "stderr_tail": list(stderr)}
         message = f"the server exited with status {returncode}"
         self._world.tabs.clear()
@@ -251,7 +252,7 @@ class ScriptedSketerm:
             lifetime.cancel()
 
     def write(self, data: bytes) -> None:
-        """Send raw bytes between two answers: a banner, a log line, garbage."""
+        """Send raw bytes between two answers, such as a banner, a log line or garbage."""
         for transport in self._connections:
             transport.send_nowait(data)
 

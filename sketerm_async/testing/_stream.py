@@ -15,6 +15,7 @@ from .._wire.stream.events import StreamEvent
 from ._transport import Signal
 
 StreamMessage = StreamEvent | bytes
+"""A stream event, or raw bytes."""
 Area = tuple[int, int, int, int]
 
 
@@ -31,13 +32,13 @@ class StreamScript:
 
 @public
 class ScriptedStream(Face[StreamScript]):
-    """One page stream. Get it from `ScriptedTab.stream` or `ScriptedSketerm.script_stream`."""
+    """A stream's server side, from `ScriptedTab.stream` or `ScriptedSketerm.script_stream`."""
 
     def __init__(self, script: Iterable[StreamMessage] | None = None) -> None:
         self.inputs: list[InputEvent] = []
         """The input that the client has sent, in order. A key press is a down and an up."""
         self.acks: list[int] = []
-        """The frames that the client has acknowledged."""
+        """The serials of the frames that the client has acknowledged."""
         self.has_focus = False
         """Whether the client has connected, and has not blurred or left since."""
         self.is_closed = False
@@ -54,9 +55,9 @@ class ScriptedStream(Face[StreamScript]):
         self._core.changed.notify()
 
     def paint(self, color: str, area: tuple[int, int, int, int] | None = None) -> None:
-        """Fill `area` (x, y, width, height), or the whole picture, with a color such as `"#f00"`.
+        """Fill `area` (x, y, width, height), or the whole image, with a colour such as `"#f00"`.
 
-        It goes out as a frame once the client has credit for one.
+        It is sent as a frame once the client has fewer than two unacknowledged frames.
         """
         from PIL import ImageColor
 
@@ -67,17 +68,17 @@ class ScriptedStream(Face[StreamScript]):
         self._core.changed.notify()
 
     def close(self) -> None:
-        """Close the socket, after what was given to `send`."""
+        """Close the socket, after sending what was given to `send`."""
         self._core.ending = True
         self._core.changed.notify()
 
     async def wait_for_inputs(self, count: int) -> list[InputEvent]:
-        """The first `count` inputs, once they have come; fewer if the stream ends first."""
+        """Wait for the first `count` inputs and return them, or fewer if the stream ends first."""
         await self._until(lambda: len(self.inputs) >= count or self.is_closed)
         return self.inputs[:count]
 
     async def wait_closed(self) -> None:
-        """Return once the stream has ended, and all that the client sent is in `inputs`."""
+        """Wait until the stream has ended, and all that the client sent is in `inputs`."""
         await self._until(lambda: self.is_closed)
 
     async def _until(self, holds: Callable[[], object]) -> None:

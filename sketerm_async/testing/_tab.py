@@ -39,19 +39,19 @@ class _Load:
 
 @public
 class ScriptedTab:
-    """A tab that the scripted server holds. Use it to act as the page in a test."""
+    """A tab of a `ScriptedSketerm`. A test uses it to inspect the page, or to act as its script."""
 
     def __init__(self, state: "TabState") -> None:
         self._state = state
 
     @property
     def handle(self) -> int:
-        """The number by which calls name this tab."""
+        """The tab's id, the same as `Page.handle`."""
         return self._state.handle
 
     @property
     def url(self) -> str:
-        """Where the tab is now."""
+        """The tab's current URL."""
         return self._state.document.url
 
     @property
@@ -61,7 +61,7 @@ class ScriptedTab:
 
     @property
     def html(self) -> str:
-        """The page's markup, with what was typed, ticked and picked."""
+        """The page's HTML, including what was typed, checked and selected."""
         return self._state.document.html
 
     @property
@@ -71,7 +71,7 @@ class ScriptedTab:
 
     @property
     def stream(self) -> ScriptedStream:
-        """The server's end of the tab's newest stream. `LookupError` if it has had none."""
+        """The server's end of the tab's latest stream. Raises `LookupError` if it has had none."""
         if self._state.stream is None:
             raise LookupError(f"no stream was opened on tab {self.handle}")
         return self._state.stream
@@ -85,7 +85,7 @@ class ScriptedTab:
         self._state.console.append((level, text))
 
     def open_popup(self, url: str) -> "ScriptedTab":
-        """Open a tab that the client did not ask for, and return it."""
+        """Open a popup, as the page's script might, and return its tab."""
         return ScriptedTab(self._state.open_popup(url))
 
     def fetch(self, url: str, *, method: str = "GET", body: str | bytes = b"") -> None:

@@ -49,7 +49,7 @@ class MemoryTransport(anyio.abc.ByteStream):
         self._outgoing = outgoing
 
     async def receive(self, max_bytes: int = 65536) -> bytes:
-        """The next bytes. After the last: `anyio.EndOfStream`, or the peer's `abort` error."""
+        """Wait for bytes. At the end, raises `anyio.EndOfStream` or the peer's `abort` error."""
         await anyio.lowlevel.checkpoint()
         pipe = self._incoming
         while pipe.readable and pipe.writable and not pipe.buffer:
@@ -102,6 +102,6 @@ class MemoryTransport(anyio.abc.ByteStream):
 
 
 def memory_transport_pair() -> tuple[MemoryTransport, MemoryTransport]:
-    """Two connected transports: give one to `sketerm_async.connect`, play a server on the other."""
+    """Make two connected transports: one for `connect`, and one on which to act as the server."""
     there, back = _Pipe(), _Pipe()
     return MemoryTransport(back, there), MemoryTransport(there, back)

@@ -50,7 +50,7 @@ class Assertions:
 
     @property
     def not_(self) -> Self:
-        """The same assertions, negated."""
+        """The same assertions negated, as in `expect(locator).not_.to_be_visible()`."""
         opposite = copy.copy(self)
         opposite._is_negated = not self._is_negated  # noqa: SLF001
         return opposite

@@ -39,13 +39,15 @@ class ContentAssertions(ElementAssertions):
         ignore_case: bool = False,
         timeout: float | None = None,
     ) -> None:
-        """Its text is this, white space aside. A list is for all matches, in order.
+        """Assert that the element's text is `expected`, with white space normalized.
 
-        The text counts as it shows, and as it is written where a style sheet changes its case.
+        A list must match all the locator's elements, in order. Where CSS changes the text's case,
+        both the rendered and the source text match.
         """
         await self._text(expected, False, ignore_case, timeout)
 
     not_to_have_text = opposite(to_have_text)
+    """The opposite of `to_have_text`."""
 
     async def to_contain_text(
         self,
@@ -54,21 +56,26 @@ class ContentAssertions(ElementAssertions):
         ignore_case: bool = False,
         timeout: float | None = None,
     ) -> None:
-        """Its text has this in it. A list is for some of the matches, in order."""
+        """Assert that the element's text contains `expected`.
+
+        A list must match some of the locator's elements, in order.
+        """
         await self._text(expected, True, ignore_case, timeout)
 
     not_to_contain_text = opposite(to_contain_text)
+    """The opposite of `to_contain_text`."""
 
     async def to_have_value(self, expected: TextMatch, *, timeout: float | None = None) -> None:
-        """A field's value is this. A failure shows no password."""
+        """Assert that a field's value is `expected`. A failure never shows a password."""
         await self._value(expected, timeout)
 
     not_to_have_value = opposite(to_have_value)
+    """The opposite of `to_have_value`."""
 
     async def to_have_values(
         self, expected: Sequence[TextMatch], *, timeout: float | None = None
     ) -> None:
-        """The chosen options of a `<select>` have these values, in order."""
+        """Assert that the selected options of a `<select>` have these values, in order."""
         check_expected(*expected)
 
         def holds(values: list[str]) -> bool:
@@ -77,6 +84,7 @@ class ContentAssertions(ElementAssertions):
         await self._assert("the values", expected, self._fact("values"), holds, timeout)
 
     not_to_have_values = opposite(to_have_values)
+    """The opposite of `to_have_values`."""
 
     async def to_have_attribute(
         self,
@@ -86,7 +94,7 @@ class ContentAssertions(ElementAssertions):
         ignore_case: bool = False,
         timeout: float | None = None,
     ) -> None:
-        """It has the attribute, with this value if one is given."""
+        """Assert that the element has an attribute, with the value `expected` if that is given."""
 
         def holds(value: str | None) -> bool:
             if expected is None:
@@ -99,43 +107,48 @@ class ContentAssertions(ElementAssertions):
         await self._assert(f"the attribute {name}", wanted, look, holds, timeout)
 
     not_to_have_attribute = opposite(to_have_attribute)
+    """The opposite of `to_have_attribute`."""
 
     async def to_have_id(self, expected: TextMatch, *, timeout: float | None = None) -> None:
-        """Its `id` is this."""
+        """Assert that the element's `id` is `expected`."""
         await self.to_have_attribute("id", expected, timeout=timeout)
 
     not_to_have_id = opposite(to_have_id)
+    """The opposite of `to_have_id`."""
 
     async def to_have_class(
         self, expected: TextMatch | Sequence[TextMatch], *, timeout: float | None = None
     ) -> None:
-        """Its whole `class` is this. A list is for all matches, in order."""
+        """Assert the element's whole `class`. A list must match all elements, in order."""
         await self._classes(expected, False, timeout)
 
     not_to_have_class = opposite(to_have_class)
+    """The opposite of `to_have_class`."""
 
     async def to_contain_class(
         self, expected: str | Sequence[str], *, timeout: float | None = None
     ) -> None:
-        """It has each of these classes. A list is for all matches, in order."""
+        """Assert that the element has these classes. A list must match all elements, in order."""
         await self._classes(expected, True, timeout)
 
     not_to_contain_class = opposite(to_contain_class)
+    """The opposite of `to_contain_class`."""
 
     async def to_have_css(
         self, name: str, expected: TextMatch, *, timeout: float | None = None
     ) -> None:
-        """The computed value of a CSS property is this, such as `rgb(255, 0, 0)`."""
+        """Assert the computed value of a CSS property, such as `rgb(255, 0, 0)` for a colour."""
         check_expected(expected)
         look, holds = self._fact("css", name), functools.partial(matches, expected)
         await self._assert(f"the style {name}", expected, look, holds, timeout)
 
     not_to_have_css = opposite(to_have_css)
+    """The opposite of `to_have_css`."""
 
     async def to_have_js_property(
         self, name: str, expected: object, *, timeout: float | None = None
     ) -> None:
-        """A property of the element equals this, as `evaluate` would give it. Engine only."""
+        """Assert the value of a JavaScript property, as `evaluate` would return it. Engine only."""
 
         def holds(value: object) -> bool:
             return value == wanted and isinstance(value, bool) == isinstance(wanted, bool)
@@ -150,51 +163,66 @@ class ContentAssertions(ElementAssertions):
             await self._assert(f"the property {name}", expected, look, holds, timeout)
 
     not_to_have_js_property = opposite(to_have_js_property)
+    """The opposite of `to_have_js_property`."""
 
     async def to_have_role(self, role: str, *, timeout: float | None = None) -> None:
-        """Its ARIA role is this."""
+        """Assert that the element has this ARIA role."""
         if not isinstance(role, str):
             raise InvalidArgsError(f'a role is one word, such as "button", not {role!r}')
         wanted = "image" if role == "img" else role
         await self._assert("the role", wanted, self._fact("role"), wanted.__eq__, timeout)
 
     not_to_have_role = opposite(to_have_role)
+    """The opposite of `to_have_role`."""
 
     async def to_have_accessible_name(
         self, expected: TextMatch, *, ignore_case: bool = False, timeout: float | None = None
     ) -> None:
-        """Its accessible name is this, white space aside."""
+        """Assert the element's accessible name, with white space normalized."""
         await self._words("the name", "name", expected, ignore_case, timeout)
 
     not_to_have_accessible_name = opposite(to_have_accessible_name)
+    """The opposite of `to_have_accessible_name`."""
 
     async def to_have_accessible_description(
         self, expected: TextMatch, *, ignore_case: bool = False, timeout: float | None = None
     ) -> None:
-        """Its accessible description, as from `aria-describedby`, is this."""
+        """Assert the element's accessible description, as from `aria-describedby`."""
         await self._words("the description", "description", expected, ignore_case, timeout)
 
     not_to_have_accessible_description = opposite(to_have_accessible_description)
+    """The opposite of `to_have_accessible_description`."""
 
     async def to_have_accessible_error_message(
         self, expected: TextMatch, *, ignore_case: bool = False, timeout: float | None = None
     ) -> None:
-        """It is invalid, and the text that its `aria-errormessage` names is this."""
+        """Assert that the element is invalid, with this `aria-errormessage` text."""
         await self._words("the error message", "error_message", expected, ignore_case, timeout)
 
     not_to_have_accessible_error_message = opposite(to_have_accessible_error_message)
+    """The opposite of `to_have_accessible_error_message`."""
 
     async def to_match_aria_snapshot(self, snapshot: str, *, timeout: float | None = None) -> None:
-        """Its `aria_snapshot` has these lines. See the guide to testing for the rules."""
+        """Assert that the element matches an aria snapshot in Playwright's YAML format.
+
+        Other nodes may be present, but an indented line must be a direct child. `aria_snapshot`
+        writes the format.
+        """
         await self._match_aria(snapshot, self._fact("aria_tree"), timeout)
 
     not_to_match_aria_snapshot = opposite(to_match_aria_snapshot)
+    """The opposite of `to_match_aria_snapshot`."""
 
     async def to_match_tree(self, tree: str, *, timeout: float | None = None) -> None:
-        """Its tree has these lines, in this order and nesting, among any others."""
+        """Assert that the element's snapshot contains these lines, in this order and nesting.
+
+        A line is a role, optionally with a name or `/pattern/`, states in brackets, and text after
+        a colon. Other nodes are ignored.
+        """
         await self._tree(tree, timeout)
 
     not_to_match_tree = opposite(to_match_tree)
+    """The opposite of `to_match_tree`."""
 
     async def _tree(self, tree: str, timeout: float | None) -> None:
         async def snapshot(timeout: float) -> object:

@@ -29,16 +29,16 @@ __tracebackhide__ = True
 
 @public
 class LocatorAssertions(ContentAssertions, StateAssertions):
-    """From `expect(locator)`. Each retries until it passes, for `timeout` seconds (5).
+    """The assertions of `expect(locator)`. Each retries for up to `timeout` seconds, 5 by default.
 
     A failure is an `AssertionError` with the expected and the last actual value. Where one element
-    is needed, none or several fail both an assertion and its opposite.
+    is needed, no match or several fail both an assertion and its `not_` form.
     """
 
 
 @public
 class PageAssertions(Assertions):
-    """From `expect(page)`. They wait and fail as `LocatorAssertions` do."""
+    """The assertions of `expect(page)`. They retry and fail as `LocatorAssertions` do."""
 
     def __init__(self, page: "sketerm_async.Page", message: str | None) -> None:
         super().__init__("the page", message, page)
@@ -47,30 +47,34 @@ class PageAssertions(Assertions):
     async def to_have_url(
         self, expected: UrlMatch, *, ignore_case: bool = False, timeout: float | None = None
     ) -> None:
-        """The address is this, or fits this pattern or function."""
+        """Assert that the URL equals a string (not a glob), or matches a pattern or a predicate."""
         await self._url(expected, ignore_case, timeout)
 
     not_to_have_url = opposite(to_have_url)
+    """The opposite of `to_have_url`."""
 
     async def to_have_title(self, expected: TextMatch, *, timeout: float | None = None) -> None:
-        """The title is this, white space aside."""
+        """Assert that the page's title is `expected`, with white space normalized."""
         await self._title(expected, timeout)
 
     not_to_have_title = opposite(to_have_title)
+    """The opposite of `to_have_title`."""
 
     async def to_match_tree(self, tree: str, *, timeout: float | None = None) -> None:
-        """The page's tree has these lines, in this order and nesting, among any others."""
+        """Assert that the page's snapshot contains these lines. See `LocatorAssertions`."""
         await self._tree(tree, timeout)
 
     not_to_match_tree = opposite(to_match_tree)
+    """The opposite of `to_match_tree`."""
 
     async def to_match_aria_snapshot(self, snapshot: str, *, timeout: float | None = None) -> None:
-        """The page's `aria_snapshot` has these lines."""
+        """Assert that the page matches an aria snapshot. See `LocatorAssertions`."""
         root, command = steps_of(self._page.locator("/*")), Command(verb="read", fact="aria_tree")
         look = functools.partial(ask, core_of(self._page), root, command)
         await self._match_aria(snapshot, look, timeout)
 
     not_to_match_aria_snapshot = opposite(to_match_aria_snapshot)
+    """The opposite of `to_match_aria_snapshot`."""
 
     async def _url(self, expected: UrlMatch, ignore_case: bool, timeout: float | None) -> None:
         async def look(seconds: float) -> str:
@@ -116,7 +120,7 @@ class ResponseLike(Protocol):
 
     @property
     def ok(self) -> bool:
-        """Whether it is a success."""
+        """Whether the response is a success."""
 
     @property
     def status(self) -> int | None:
@@ -124,23 +128,24 @@ class ResponseLike(Protocol):
 
     @property
     def url(self) -> str:
-        """The address."""
+        """The response's URL."""
 
 
 @public
 class ResponseAssertions(Assertions):
-    """From `expect(response)`, which also takes a `Navigation`. They do not wait."""
+    """The assertions of `expect(response)`, which also takes a `Navigation`. They do not retry."""
 
     def __init__(self, response: ResponseLike, message: str | None) -> None:
         super().__init__(shown(redact_url(response.url)), message)
         self._response = response
 
     async def to_be_ok(self) -> None:
-        """Its `ok` is true."""
+        """Assert that the response is `ok`, which for HTTP means a status below 400."""
         if self._response.ok == self._is_negated:
             raise self._error("the status", "a success", shown(self._response.status))
 
     not_to_be_ok = opposite(to_be_ok)
+    """The opposite of `to_be_ok`."""
 
 
 @overload
@@ -158,9 +163,9 @@ def expect(subject: ResponseLike, message: str | None = None) -> ResponseAsserti
 def expect(
     subject: "Locator | sketerm_async.Page | ResponseLike", message: str | None = None
 ) -> LocatorAssertions | PageAssertions | ResponseAssertions:
-    """Assertions that wait: `await expect(locator).to_have_text("Done")`.
+    """Make assertions that retry, as in `await expect(locator).to_have_text("Done")`.
 
-    `message` takes the place of a failure's first line.
+    It takes a locator, a page or a response. `message` replaces the first line of a failure.
     """
     if isinstance(subject, Locator):
         return LocatorAssertions(subject, message)

@@ -13,45 +13,51 @@ __tracebackhide__ = True
 
 class StateAssertions(ElementAssertions):
     async def to_have_count(self, count: int, *, timeout: float | None = None) -> None:
-        """This many elements match."""
+        """Assert that the locator matches exactly `count` elements."""
         await self._count(count, timeout)
 
     not_to_have_count = opposite(to_have_count)
+    """The opposite of `to_have_count`."""
 
     async def to_be_visible(self, *, timeout: float | None = None) -> None:
-        """The element is visible. With no match it is not."""
+        """Assert that the element exists and is visible."""
         await self._visible(True, timeout)
 
     not_to_be_visible = opposite(to_be_visible)
+    """The opposite of `to_be_visible`."""
 
     async def to_be_hidden(self, *, timeout: float | None = None) -> None:
-        """The element is not visible, or nothing matches."""
+        """Assert that the element is not visible, or does not exist."""
         await self._visible(False, timeout)
 
     not_to_be_hidden = opposite(to_be_hidden)
+    """The opposite of `to_be_hidden`."""
 
     async def to_be_attached(self, *, timeout: float | None = None) -> None:
-        """Something matches, visible or not."""
+        """Assert that the locator matches at least one element, visible or not."""
         await self._attached(timeout)
 
     not_to_be_attached = opposite(to_be_attached)
+    """The opposite of `to_be_attached`."""
 
     async def to_be_enabled(self, *, timeout: float | None = None) -> None:
-        """It is neither `disabled` nor `aria-disabled`."""
+        """Assert that the element is neither `disabled` nor `aria-disabled`."""
         await self._state("enabled", self._of_one(self._locator.is_enabled), True, timeout)
 
     not_to_be_enabled = opposite(to_be_enabled)
+    """The opposite of `to_be_enabled`."""
 
     async def to_be_disabled(self, *, timeout: float | None = None) -> None:
-        """It is `disabled` or `aria-disabled`."""
+        """Assert that the element is `disabled` or `aria-disabled`."""
         await self._state("enabled", self._of_one(self._locator.is_enabled), False, timeout)
 
     not_to_be_disabled = opposite(to_be_disabled)
+    """The opposite of `to_be_disabled`."""
 
     async def to_be_checked(
         self, *, checked: bool = True, indeterminate: bool = False, timeout: float | None = None
     ) -> None:
-        """A checkbox, radio button or switch is on. With `indeterminate`, it shows as mixed."""
+        """Assert that a checkbox, radio button or switch is checked, or else `indeterminate`."""
         if indeterminate and not checked:
             raise InvalidArgsError("give checked or indeterminate, not both")
         if indeterminate:
@@ -60,27 +66,34 @@ class StateAssertions(ElementAssertions):
             await self._state("checked", self._of_one(self._locator.is_checked), checked, timeout)
 
     not_to_be_checked = opposite(to_be_checked)
+    """The opposite of `to_be_checked`."""
 
     async def to_be_focused(self, *, timeout: float | None = None) -> None:
-        """It has the keyboard's focus."""
+        """Assert that the element has the keyboard focus."""
         await self._state("focused", self._fact("focused"), True, timeout)
 
     not_to_be_focused = opposite(to_be_focused)
+    """The opposite of `to_be_focused`."""
 
     async def to_be_editable(self, *, timeout: float | None = None) -> None:
-        """A field is enabled and not read-only."""
+        """Assert that a field is enabled and not read-only."""
         await self._state("editable", self._fact("editable"), True, timeout)
 
     not_to_be_editable = opposite(to_be_editable)
+    """The opposite of `to_be_editable`."""
 
     async def to_be_empty(self, *, timeout: float | None = None) -> None:
-        """A field has no value, or another element has no text."""
+        """Assert that a field has no value, or that another element has no text."""
         await self._state("empty", self._fact("empty"), True, timeout)
 
     not_to_be_empty = opposite(to_be_empty)
+    """The opposite of `to_be_empty`."""
 
     async def to_be_in_viewport(self, *, ratio: float = 0, timeout: float | None = None) -> None:
-        """Some of it, and at least this share of its area, is in the viewport, covered or not."""
+        """Assert that the element intersects the viewport, by at least `ratio` of its area.
+
+        It may be covered by other elements.
+        """
 
         def holds(share: float) -> bool:
             return share > 0 and share >= ratio - 1e-6
@@ -91,6 +104,7 @@ class StateAssertions(ElementAssertions):
         await self._assert("the share in view", wanted, self._fact("share_in_view"), holds, timeout)
 
     not_to_be_in_viewport = opposite(to_be_in_viewport)
+    """The opposite of `to_be_in_viewport`."""
 
     async def _count(self, count: int, timeout: float | None) -> None:
         if type(count) is not int or count < 0:

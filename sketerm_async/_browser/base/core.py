@@ -62,7 +62,7 @@ class CloseResult(msgspec.Struct, frozen=True):
     """The result of `Page.aclose`."""
 
     already_gone: bool = False
-    """Whether the page was closed before this call."""
+    """Whether the page had ended before it was first closed, as by its own script."""
     remaining: int | None = None
     """How many pages are still open, if the server said."""
     profile: str | None = None

@@ -75,9 +75,9 @@ class ReadingMethods(PageBase):
     async def html(self, *, selector: str | None = None, timeout: float | None = None) -> str:
         """Return the page's current HTML, like Playwright's `content`.
 
-        With a CSS `selector`, return only the matching elements. It leaves out frames, shadow roots
-        and, on the engine, the `value` of password fields. Raises `NavigationError` if the page
-        never loaded.
+        With a CSS `selector`, return only the matching elements, or raise `NotFoundError`. It
+        leaves out frames, shadow roots and, on the engine, the `value` of password fields. Raises
+        `NavigationError` if the page never loaded.
         """
         if check_selector(selector) is None:
             result = await self._core.call(

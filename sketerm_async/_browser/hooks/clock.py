@@ -13,15 +13,16 @@ from ..base.backend import new_turn
 from ..base.core import PageCore
 
 Moment = datetime | str | float
+"""A point in time: a `datetime`, an ISO 8601 string, or seconds since the epoch."""
 
 
 @public
 class Clock:
-    """The time that a page, its frames, workers and popups see. Engine only.
+    """A fake clock for a page and its frames, workers and popups, as `Page.clock`. Engine only.
 
-    The first call takes over dates, timers and animation frames, also in the documents to come.
-    Timers that the page set before it stay real, so call it before loading. A moment is a
-    `datetime`, ISO text, or seconds since the epoch. One with no zone is this machine's.
+    The first call replaces dates, timers and animation frames, in later documents too. Timers that
+    the page set earlier stay real, so call it before loading. A time is a `datetime`, an ISO 8601
+    string, or seconds since the epoch. One with no time zone is in this machine's.
     """
 
     def __init__(self, page: PageCore) -> None:
@@ -30,35 +31,35 @@ class Clock:
         self._turn = new_turn()
 
     async def install(self, time: Moment | None = None) -> None:
-        """Take over the clock, which goes on running, from `time` if that is given."""
+        """Install the fake clock and let it run, starting from `time` if that is given."""
         await (self._step("look") if time is None else self.set_time(time))
 
     async def set_time(self, time: Moment) -> None:
-        """Set the date, which goes on from there. No timer fires."""
+        """Set the current time, like `set_system_time`. It runs on from there; no timer fires."""
         await self._step("set", _milliseconds(time))
 
     async def set_fixed_time(self, time: Moment) -> None:
-        """Have every date be `time`, while timers keep running."""
+        """Make `Date` always return `time`, while timers keep running."""
         await self._step("fix", _milliseconds(time))
 
     async def pause(self) -> None:
-        """Stop time, until `resume`. Only `run_for` and `fast_forward` move it."""
+        """Stop the clock until `resume`. Meanwhile only `run_for` and `fast_forward` advance it."""
         await self._step("pause")
 
     async def pause_at(self, time: Moment) -> None:
-        """`fast_forward` to `time`, and stop there."""
+        """Jump to `time` and pause there. Timers that are due fire once, as in `fast_forward`."""
         await self._step("pauseAt", _milliseconds(time))
 
     async def resume(self) -> None:
-        """Let time run again."""
+        """Restart the clock after a pause."""
         await self._step("resume")
 
     async def run_for(self, seconds: float | timedelta) -> None:
-        """Let this much time pass at once, with each timer firing as often as it would."""
+        """Advance the clock by `seconds`, firing each timer as often as it would in that time."""
         await self._step("run", _span(seconds))
 
     async def fast_forward(self, seconds: float | timedelta) -> None:
-        """Jump ahead, as a laptop that slept does: each timer that is due fires once."""
+        """Jump the clock forward by `seconds`, firing each timer that is due only once."""
         await self._step("jump", _span(seconds))
 
     async def _step(self, step: str, value: float | None = None) -> None:

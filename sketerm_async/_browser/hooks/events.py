@@ -37,43 +37,43 @@ _PLAYWRIGHT_NAMES = {
 
 @public
 class PageEvent(msgspec.Struct, frozen=True, kw_only=True):
-    """One thing that happened in `page`. A field that its `kind` has no use for is None."""
+    """An event from `events` or `expect_event`. Fields that do not apply to its `kind` are None."""
 
     kind: EventKind
     page: "sketerm_async.Page"
     time: float
-    """Seconds since the epoch."""
+    """When it happened, in seconds since the epoch."""
     url: str
-    """That of the request, download, socket, frame or worker, or else the page's."""
+    """The URL of the request, download, WebSocket, frame or worker, or else of the page."""
     method: str | None = None
     resource_type: ResourceType | None = None
     status: int | None = None
     seq: int | None = None
-    """Ties the events of a request or a socket together, and to its row in `page.network()`."""
+    """A number shared by the events of one request or WebSocket, and its `page.network()` row."""
     text: str | None = None
-    """A console line, an error, why a request or socket failed, a file's name, or a text frame."""
+    """A console message, an error, a failure's cause, a file's name, or a WebSocket message."""
     level: str | None = None
     dialog: Dialog | None = None
-    """With the answer that it got."""
+    """The dialog, with the answer that it got."""
     popup: "sketerm_async.Page | None" = None
     data: bytes | None = None
-    """A binary frame."""
+    """A binary WebSocket message."""
     direction: Literal["sent", "received"] | None = None
     truncated: bool = False
-    """Whether a frame was cut, which happens at about 1 MB."""
+    """Whether a WebSocket message was truncated, which happens at about 1 MB."""
     request: Request | None = None
     response: Response | None = None
-    """Once its status and headers have come."""
+    """The response, once its status and headers have arrived."""
     transfer: Transfer | None = None
-    """Once the request has finished or failed."""
+    """The request's sizes, times and error, once it has finished or failed."""
     message: ConsoleMessage | None = None
-    """A console line or an error in full."""
+    """The details of a console message or an uncaught error."""
     download: StartedDownload | None = None
     frame: "sketerm_async.Frame | None" = None
     worker: Worker | None = None
-    """Also that of a console line or an error, if a worker caused it."""
+    """The worker that started or ended, or that caused a console message or an error."""
     opener: "sketerm_async.Page | None" = None
-    """For a new page, the one that opened it."""
+    """For a `page` event, the page that opened the new one."""
 
     def __repr__(self) -> str:
         # Text and queries can hold tokens.
@@ -82,9 +82,9 @@ class PageEvent(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class EventStream:
-    """The events of an `events` block, oldest first, for `async for`.
+    """The events of an `events` block, oldest first. Read them with `async for`.
 
-    It ends with the block or its page, once all that is buffered has been read.
+    Iteration ends after the block ends or the page closes, once the buffered events are read.
     """
 
     def __init__(self, hook: Hook, buffer: int) -> None:
@@ -98,7 +98,7 @@ class EventStream:
 
     @property
     def dropped(self) -> int:
-        """How many events were pushed out of the full buffer, the oldest first."""
+        """How many events were lost because the buffer was full. The oldest are dropped first."""
         return self._overflow + self._hook.dropped
 
     def __aiter__(self) -> Self:
@@ -115,7 +115,7 @@ class EventStream:
         raise StopAsyncIteration
 
     async def drain(self) -> list[PageEvent]:
-        """Take all the events that have happened by now, without waiting for more."""
+        """Remove and return all events that have happened so far, without waiting for more."""
         await self._hook.catch_up()
         events = list(self._events)
         self._events.clear()

@@ -19,21 +19,23 @@ from .request_bodies import UNSET, Fields, encode_body, encode_fields, encode_mu
 
 @public
 class HttpResponse(ResponseHead, msgspec.Struct, frozen=True, kw_only=True):
-    """A whole response. `url` is where any redirects ended, and `headers` keeps repeated names."""
+    """A complete HTTP response, from `page.request` or `InterceptedRequest.fetch`."""
 
     url: str
+    """The final URL, after redirects."""
     status: int
     status_text: str
     headers: tuple[tuple[str, str], ...]
+    """The headers as name and value pairs. A name may repeat."""
     body: bytes
 
     @property
     def text(self) -> str:
-        """The body, in the charset that it names, or else UTF-8."""
+        """The body as text, decoded with its declared charset, or else as UTF-8."""
         return self._decoded(self.body)
 
     def json(self, *, into: Any = None) -> Any:
-        """The body as JSON, or as your type. Raises `FailedError` if it is neither."""
+        """Parse the body as JSON, or into the type `into`. Raises `FailedError` if that fails."""
         return read_json(self.body, into)
 
     def __repr__(self) -> str:
@@ -42,13 +44,17 @@ class HttpResponse(ResponseHead, msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class RequestOptions(TypedDict, total=False):
-    """What a request of `page.request` takes.
+    """The keyword arguments of `page.request.get`, `post` and the other HTTP methods.
 
     Give at most one of `body`, `json`, `form` and `multipart`. In `params`, `form` and `multipart`,
-    a list repeats its name. In `multipart`, a `Path` or a `FilePayload` is a file.
+    a list sends the name once for each value.
 
-    `max_redirects` is how many to follow, and 0 makes a redirect the answer. `retries` is how often
-    to send the request again if the connection drops before any answer.
+    Attributes:
+        params: Parameters to add to the URL's query.
+        form: Fields to send URL-encoded.
+        multipart: Fields to send as `multipart/form-data`. A `Path` or a `FilePayload` is a file.
+        max_redirects: How many redirects to follow. With 0, a redirect is returned as the response.
+        retries: How often to resend the request if the connection drops before any response.
     """
 
     params: Fields | str | None
@@ -64,10 +70,11 @@ class RequestOptions(TypedDict, total=False):
 
 @public
 class HttpClient:
-    """`page.request`: HTTP with the page's cookies, headers, login, route and policy. Engine only.
+    """Sends HTTP requests with a page's cookies, headers, login, proxy and policy. Engine only.
 
-    Cookies that an answer sets are the page's too. Redirects are followed, and any status is an
-    answer. No answer at all raises `NavigationError`. A body may be up to 64 MiB.
+    This is `page.request` and `context.request`. Cookies that a response sets apply to the page
+    too. Redirects are followed. An error status raises nothing, but a network error raises
+    `NavigationError`. A body may be up to 64 MiB.
     """
 
     def __init__(
@@ -81,7 +88,7 @@ class HttpClient:
     async def fetch(
         self, url: str, *, method: str = "GET", **options: Unpack[RequestOptions]
     ) -> HttpResponse:
-        """Make a request with any method."""
+        """Send an HTTP request with any method, and return the response. See `RequestOptions`."""
         check_names(options, RequestOptions)
         url = resolve_url(url, self._base_url).partition("#")[0]
         if params := options.get("params"):
@@ -105,27 +112,27 @@ class HttpClient:
         return read_response(result.response)
 
     async def get(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with GET."""
+        """Send a GET request. See `RequestOptions`."""
         return await self.fetch(url, method="GET", **options)
 
     async def head(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with HEAD."""
+        """Send a HEAD request. See `RequestOptions`."""
         return await self.fetch(url, method="HEAD", **options)
 
     async def post(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with POST."""
+        """Send a POST request. See `RequestOptions`."""
         return await self.fetch(url, method="POST", **options)
 
     async def put(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with PUT."""
+        """Send a PUT request. See `RequestOptions`."""
         return await self.fetch(url, method="PUT", **options)
 
     async def patch(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with PATCH."""
+        """Send a PATCH request. See `RequestOptions`."""
         return await self.fetch(url, method="PATCH", **options)
 
     async def delete(self, url: str, **options: Unpack[RequestOptions]) -> HttpResponse:
-        """`fetch` with DELETE."""
+        """Send a DELETE request. See `RequestOptions`."""
         return await self.fetch(url, method="DELETE", **options)
 
 

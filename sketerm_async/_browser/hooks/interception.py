@@ -40,9 +40,10 @@ _REASONS = {
 
 @public
 class RequestChanges(TypedDict, total=False):
-    """What `proceed`, `fetch` and `fallback` can change in an intercepted request.
+    """The changes that `proceed`, `fetch` and `fallback` can make to an intercepted request.
 
-    `headers` are added to its own, and None removes one. The page does not see a new `url`.
+    `headers` are merged into the request's own, and a value of None removes a header. The page does
+    not see a changed `url`.
     """
 
     url: str | None
@@ -83,7 +84,10 @@ class _Answer:
 
 @public
 class InterceptedRequest(Request):
-    """A request that waits for its handler. One that gets no answer goes on as `fallback` does."""
+    """A paused request, given to an `intercept` handler: Playwright's `Route` and `Request` in one.
+
+    If the handler returns without answering it, it goes on as with `fallback`.
+    """
 
     def __init__(self, hook: Hook, item: Item, answer: _Answer) -> None:
         super().__init__(hook.page_of(item), parse(item["request"], RequestFacts))
@@ -92,7 +96,7 @@ class InterceptedRequest(Request):
         self._is_fetched = self._has_no_answer = False
 
     async def all_headers(self, *, timeout: float | None = None) -> tuple[tuple[str, str], ...]:
-        """Until it is answered, these are `headers`. Afterwards, the headers as they were sent."""
+        """Return the headers as sent, or just `headers` if the request is still unanswered."""
         if self._answer.is_given:
             return await super().all_headers(timeout=timeout)
         return tuple(self.headers.items())
@@ -108,10 +112,11 @@ class InterceptedRequest(Request):
         path: PathLike | None = None,
         response: HttpResponse | None = None,
     ) -> None:
-        """Answer it here, with `body`, `json` or the file at `path`. The status is 200 by default.
+        """Answer the request with a mock response: `body`, `json` or the file at `path`.
 
-        With `response`, as from `fetch`, the other arguments are changes to that. Without, a page
-        of any origin may read the answer, unless `headers` says otherwise.
+        The status is 200 by default. With a `response`, as from `fetch`, the other arguments
+        override parts of it. Without one, CORS headers let any origin read the response, unless
+        `headers` overrides them.
         """
         if status is not None and not (type(status) is int and 200 <= status <= 599):
             raise InvalidArgsError(f"status must be from 200 to 599, not {status!r}")
@@ -142,13 +147,19 @@ class InterceptedRequest(Request):
         await self._answer.give("fulfill", response=answer)
 
     async def abort(self, reason: str = "failed") -> None:
-        """Fail it, as with `"timed_out"`, `"connection_refused"` or `"internet_disconnected"`."""
+        """Fail the request with a network error, such as `"timed_out"` or `"connection_refused"`.
+
+        `"internet_disconnected"` is another. An unknown `reason` raises an error that lists them.
+        """
         if (known := _REASONS.get(str(reason).lower().replace("_", ""))) is None:
             raise InvalidArgsError(f"reason must be one of {', '.join(_REASONS)}, not {reason!r}")
         await self._answer.give("abort", reason=known)
 
     async def proceed(self, **changes: Unpack[RequestChanges]) -> None:
-        """Send it, with any changes, past all other handlers. The policy checks what is sent."""
+        """Send the request, with any changes, like Playwright's `continue_`.
+
+        Other handlers are skipped. The network policy checks the request as it is sent.
+        """
         await self._answer.give("proceed", changes=self._changed(changes))
 
     async def fetch(
@@ -158,10 +169,11 @@ class InterceptedRequest(Request):
         timeout: float | None = None,
         **changes: Unpack[RequestChanges],
     ) -> HttpResponse:
-        """Send it as `proceed` does, but hold the answer back, for `fulfill(response=...)`.
+        """Send the request and return its response, to change it with `fulfill(response=...)`.
 
-        Redirects are followed, up to `max_redirects`. With 0, a redirect is the answer. Raises
-        `FailedError` if there is no answer, or one over 64 MiB.
+        The page gets nothing until then. Redirects are followed, up to `max_redirects`; with 0, a
+        redirect is returned. Raises `FailedError` if there is no response, or its body is over 64
+        MiB.
         """
         if self._is_fetched or self._answer.is_given:
             raise ConflictError("the request was sent or answered already")
@@ -178,9 +190,9 @@ class InterceptedRequest(Request):
         return read_response(parse(fetched.response, Incoming))
 
     async def fallback(self, **changes: Unpack[RequestChanges]) -> None:
-        """Leave it to the handler of an older `intercept` block, or else send it.
+        """Pass the request to the handler of an older `intercept` block, or else send it.
 
-        Changes are as for `proceed`, and the older handlers see the changed request.
+        It takes the same changes as `proceed`, and older handlers see the changed request.
         """
         action = "abort" if self._has_no_answer else "fallback"
         await self._answer.give(action, changes=self._changed(changes))
@@ -212,21 +224,22 @@ class InterceptedRequest(Request):
 
 
 RequestHandler = Callable[[InterceptedRequest], Awaitable[object] | object]
+"""A function for `intercept`. It gets an `InterceptedRequest`, and may be async."""
 
 
 @public
 class Interception:
-    """An `intercept` block, as `async with ... as` gives it."""
+    """Controls a running `intercept` block: `async with page.intercept(...) as interception`."""
 
     def __init__(self, interceptor: "Interceptor") -> None:
         self._interceptor = interceptor
 
     def stop(self) -> None:
-        """Take no more requests. The handlers that are running go on."""
+        """Stop intercepting new requests. Running handlers continue."""
         self._interceptor.left = 0
 
     async def finish(self) -> None:
-        """`stop`, and wait for the handlers that are running. Leaving the block cancels those."""
+        """Stop intercepting, and wait for running handlers. Leaving the block cancels them."""
         self.stop()
         for done in list(self._interceptor.running):
             await done.wait()

@@ -48,7 +48,7 @@ Change = EmulateArguments | InjectArguments
 
 @public
 class Caller(msgspec.Struct, frozen=True):
-    """Where a call to an exposed function came from. `frame` is None for a worker."""
+    """The page and frame that called an exposed function. `frame` is None for a worker."""
 
     page: "sketerm_async.Page"
     frame: "sketerm_async.Frame | None"
@@ -66,23 +66,23 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
 
     @property
     def request(self) -> HttpClient:
-        """HTTP requests with these cookies, such as `await page.request.get(url)`."""
+        """An HTTP client with the same cookies, as in `await page.request.get(url)`."""
         return HttpClient(self._http, self._scope.base_url)
 
     @contextlib.asynccontextmanager
     async def intercept(
         self, url: UrlMatch, handler: RequestHandler, *, times: int | None = None
     ) -> AsyncIterator[Interception]:
-        """Hand matching requests to `handler`, for the length of the block. Engine only.
+        """Mock, modify or block matching requests during the block, like `route`. Engine only.
 
-        That covers frames, workers and popups. Handlers run side by side, and the newest block is
-        asked first. If one raises or is cancelled its request fails, and the first error comes out
-        of the block as it ends. Leaving cancels the handlers that are still running.
+        It covers frames, workers and popups. Handlers run concurrently, and the newest block is
+        asked first. If a handler raises or is cancelled, its request fails, and the first error is
+        raised when the block ends. Leaving the block cancels handlers that are still running.
 
         Args:
-            url: A glob such as `"**/api/*"`, a compiled pattern, or a function of the URL.
-            handler: Gets each `InterceptedRequest`. It may be async.
-            times: Handle only this many.
+            url: A glob such as `"**/api/*"`, a compiled pattern, or a predicate of the URL.
+            handler: A function, which may be async, that gets each `InterceptedRequest`.
+            times: Handle at most this many requests.
         """
         interception = Interceptor(self._scope, url, handler, times)
         arguments = InterceptArguments(urls=url_filter(url, self._scope.base_url))
@@ -101,11 +101,12 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
     async def expose_function(
         self, name: str, function: Callable[..., Any], *, with_caller: bool = False
     ) -> AsyncIterator[None]:
-        """Give pages a global `name` that calls `function`, for the block. Engine only.
+        """Let the page's scripts call a Python function as `name`, during the block. Engine only.
 
-        It is in every frame, worker and popup, of any origin, so treat its arguments as untrusted.
-        They and its result travel as JSON. It may be async, and the page gets a promise, which
-        what it raises rejects. With `with_caller`, its first argument is a `Caller`.
+        Every frame, worker and popup of any origin can call it, so treat its arguments as
+        untrusted. Arguments and results are passed as JSON. The function may be async. The page
+        gets a promise, which is rejected if the function raises. With `with_caller`, its first
+        argument is a `Caller`.
         """
         if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z_$][\w$]*", name, re.ASCII)):
             raise InvalidArgsError(f"{name!r} is not a name in JavaScript")
@@ -132,36 +133,45 @@ class HookMethods(EventMethods, HarMethods, SocketMethods):
             yield
 
     async def add_init_script(self, script: str | os.PathLike[str]) -> None:
-        """Add to `init_scripts`, from the next document on. Engine only."""
+        """Run a script before the page's own, in every later document and worker. Engine only.
+
+        A string is JavaScript, and a `Path` is a file of it.
+        """
         (source,) = read_scripts([script])
         change = InjectArguments(name=os.urandom(8).hex(), script=source)
         await self._change(change, {"init_scripts": [source]})
 
     async def set_offline(self, offline: bool = True) -> None:
-        """Go offline, or back online. `navigator.onLine` follows. Engine only."""
+        """Emulate being offline, or go back online, `navigator.onLine` included. Engine only."""
         check_switch("offline", offline)
         await self._change(EmulateArguments(offline=bool(offline)), {"offline": offline})
 
     async def set_geolocation(
         self, place: Geolocation | tuple[float, float] | Mapping[str, float] | None
     ) -> None:
-        """Move to `place`. None makes the position unavailable. Engine only."""
+        """Emulate a location, such as `(latitude, longitude)`, or None for no position.
+
+        Engine only. The page also needs the `geolocation` permission.
+        """
         found = None if place is None else to_geolocation(place)
         change = EmulateArguments(geolocation=found or "unavailable")
         await self._change(change, {"geolocation": found})
 
     async def set_headers(self, headers: Mapping[str, str]) -> None:
-        """Replace `headers`. A page keeps its context's beside them. Engine only."""
+        """Replace the extra HTTP headers, like `set_extra_http_headers`. Engine only.
+
+        A page's headers are merged with its context's. See the page option `headers`.
+        """
         check_headers("headers", headers)
         await self._change(EmulateArguments(headers=dict(headers)), {"headers": headers})
 
     async def grant_permissions(
         self, permissions: Sequence[str], *, origin: str | None = None
     ) -> None:
-        """Grant these, to one origin or to all. Engine only.
+        """Grant permissions such as `"geolocation"`, to one origin or to all. Engine only.
 
-        They hold for the whole identity, so a page that shares the browser's raises
-        `ConflictError`.
+        They apply to all pages with the same cookies. So the page must be `ephemeral`, or have a
+        profile or a context; otherwise this raises `ConflictError`.
         """
         names = string_tuple("permissions", permissions)
         await self._change(EmulateArguments(grant=names, origin=origin), {})
@@ -176,16 +186,16 @@ class PageHookMethods(PageBase, HookMethods):
 
     @cached_property
     def clock(self) -> Clock:
-        """The page's time, for a test to set, stop and move."""
+        """The page's fake clock, for a test to set, pause and advance."""
         return Clock(self._core)
 
     async def workers(self) -> list[Worker]:
-        """The dedicated workers that the page and its frames are running. Engine only."""
+        """Return the dedicated workers of the page and its frames. Engine only."""
         listed = await self._core.run(WorkersArguments(), ordered=False)
         return [Worker(self._core, facts) for facts in listed.workers or ()]
 
     async def tap_at(self, x: float, y: float) -> None:
-        """Touch a point of the viewport, in CSS pixels. It needs `has_touch`. Engine only."""
+        """Tap a point of the viewport, in CSS pixels. It needs `has_touch`. Engine only."""
         await self._core.call(TapArguments(x=x, y=y))
 
     @property

@@ -17,6 +17,7 @@ from ..base.saving import PathLike, absolute
 
 UNSET: Any = msgspec.UNSET
 Fields = Mapping[str, object] | Iterable[tuple[str, object]]
+"""Form fields or query parameters: a dictionary, or name and value pairs."""
 
 # As a browser writes a name between quotes.
 _ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})

@@ -12,12 +12,12 @@ from ..base.core import PageCore
 
 @public
 class Worker:
-    """A dedicated worker of a page. Two objects for the same worker are equal. Engine only."""
+    """A dedicated web worker of a page. Two objects for the same worker are equal. Engine only."""
 
     def __init__(self, page: PageCore, facts: WorkerFacts) -> None:
         self._page, self._id = page, facts.id
         self.url: str = facts.url
-        """That of its script."""
+        """The URL of the worker's script."""
 
     def __repr__(self) -> str:
         return f"<Worker {self.url.partition('?')[0]!r}>"
@@ -30,7 +30,7 @@ class Worker:
 
     @property
     def page(self) -> "sketerm_async.Page":
-        """The page that started it."""
+        """The page that started the worker."""
         return self._page.face
 
     async def evaluate(self, code: str, *args: object, timeout: float | None = None) -> Any:

@@ -13,24 +13,26 @@ from ..._wire.network.kinds import ResourceType
 from ..._wire.public import public
 
 Truncation = Literal["body_cap", "total_cap", "no_memory", "unknown"]
+"""Why only the start of a body was captured. The caps are those of `CaptureFilter`."""
 
 
 @public
 class Exchange(msgspec.Struct, frozen=True, kw_only=True):
-    """One captured request with its response. Each hop of a redirect is one.
+    """A captured request with its response. Each hop of a redirect is a separate one.
 
     Attributes:
-        seq: The request's number, as in the page's network log.
-        cursor: Counts from 1 in the order of finishing. 0 while the exchange is in flight.
-        status: None if no response has come.
-        content_type: The response's media type, with no parameters.
-        started: Seconds since the epoch.
-        duration: Seconds until it finished.
-        error: Why it failed, if it did.
-        size: The bytes of the response's body that the page got, after decompression.
-        truncated: Why only the start of that body is held, if so.
-        request_size: The bytes of the request's body.
-        request_truncated: Why only the start of that body is held, if so.
+        seq: The request's number in `page.network()`.
+        cursor: Its position in the order of finishing, from 1. It is 0 while the request is in
+            flight.
+        status: The HTTP status, or None if no response has come.
+        content_type: The response's MIME type, without parameters.
+        started: When the request started, in seconds since the epoch.
+        duration: Seconds from the start until it finished.
+        error: Why the request failed, if it did.
+        size: The bytes of the response's body that the page received, after decompression.
+        truncated: Why only the start of the response's body was captured, if so.
+        request_size: The size of the request's body in bytes.
+        request_truncated: Why only the start of the request's body was captured, if so.
     """
 
     seq: int
@@ -54,13 +56,13 @@ class CaptureLog(msgspec.Struct, frozen=True, kw_only=True):
     """Captured exchanges in the order that they finished. Iterate over it, or use `exchanges`.
 
     Attributes:
-        cursor: Pass it as the next `since`.
+        cursor: Pass this as `since` to get only later exchanges.
         more: Whether `limit` left finished exchanges out.
         active: False once the capture is disabled.
         in_flight: How many exchanges have not finished.
-        stored_bytes: The size of all bodies held.
-        dropped: How many exchanges were lost since the page opened, for each cause that has any:
-            `"pending_full"`, `"entries_full"`, `"total_full"` or `"no_memory"`.
+        stored_bytes: The total size of the stored bodies.
+        dropped: How many exchanges were lost since the page opened, by cause: `"pending_full"`,
+            `"entries_full"`, `"total_full"` or `"no_memory"`.
     """
 
     exchanges: tuple[Exchange, ...]
@@ -80,14 +82,14 @@ class CaptureLog(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
-    """The body of a response or a request.
+    """The captured body of a response or a request.
 
     Attributes:
-        data: The bytes that are held, after decompression.
-        size: The length of the whole body.
-        truncated: Why `data` is only its start, if so.
-        complete: False while the exchange is in flight.
-        headers: The response's headers, as pairs. A request's body has none.
+        data: The captured bytes, after decompression.
+        size: The size of the whole body in bytes.
+        truncated: Why `data` is only the start of the body, if so.
+        complete: False while the request is in flight.
+        headers: The response's headers as name and value pairs. Empty for a request's body.
     """
 
     data: bytes
@@ -103,7 +105,7 @@ class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
         return f"<CapturedBody {self.content_type}, {len(self.data):,} of {self.size:,} bytes>"
 
     def text(self) -> str:
-        """The body in its declared character set, or UTF-8. Raises `FailedError` if truncated."""
+        """Decode the body with its charset, or else as UTF-8. Raises `FailedError` if truncated."""
         if self.truncated:
             raise FailedError(
                 f"only {len(self.data):,} of the body's {self.size:,} bytes were captured "
@@ -112,7 +114,7 @@ class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
         return charsets.decode(self.data, self.charset)
 
     def json(self) -> Any:
-        """The body as JSON. Raises `FailedError` if it is truncated or is something else."""
+        """Parse the body as JSON. Raises `FailedError` if it is truncated or is not JSON."""
         try:
             return json.loads(self.text())
         except (ValueError, RecursionError) as error:

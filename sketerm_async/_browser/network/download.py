@@ -15,25 +15,26 @@ from ..base.saving import PathLike, SavedFile, absolute, make_folder
 
 @public
 class Download(msgspec.Struct, frozen=True, kw_only=True):
-    """A download, as it stood when it was reported. `path` holds the file only if it is `ok`.
-
-    `url` is where it came from, after redirects. `size` is in bytes and `sha256` in hex. `reason`
-    says why it failed, and `status` is the HTTP status if that is known. A `temporary` file goes
-    when the browser closes: keep it with `save`.
-    """
+    """The state of a download when it was reported. The file is at `path` only if it is `ok`."""
 
     url: str
+    """The file's URL, after redirects."""
     path: Path
     state: DownloadState
     size: int = 0
+    """The size in bytes."""
     sha256: str = ""
+    """The file's SHA-256, in hex."""
     reason: str = ""
+    """Why the download failed, if it did."""
     status: int | None = None
+    """The HTTP status, if known."""
     temporary: bool = False
+    """Whether the file is deleted when the browser closes. Use `save` to keep it."""
 
     @property
     def name(self) -> str:
-        """The file's name, which has no folder in it whatever the site proposed."""
+        """The file's name. It never includes a folder, whatever the site suggested."""
         return self.path.name
 
     @property
@@ -52,7 +53,7 @@ class Download(msgspec.Struct, frozen=True, kw_only=True):
             )
 
     async def save(self, path: PathLike) -> SavedFile:
-        """Copy the file to `path`, replacing any file there."""
+        """Copy the file to `path`, like `save_as`, replacing any file there. Raises unless `ok`."""
         self.raise_for_status()
         place = absolute(path)
         await make_folder(place.parent)

@@ -26,23 +26,23 @@ from .download import Download, digest_of, read_downloads
 
 @public
 class PendingDownload(Pending[Download]):
-    """What `Page.expect_download` waits for: the finished download."""
+    """The result of `Page.expect_download`. After the block, `value` is the finished `Download`."""
 
 
 @public
 class StartedDownload:
-    """A download that a page has started, as its event gives it. `name` is the file's."""
+    """A download that a page has started, from a `download` event. `name` is the file's name."""
 
     def __init__(self, page: PageCore, number: int, url: str, name: str) -> None:
         self.url, self.name = url, name
         self._page, self._number = page, number
 
     async def finished(self, *, timeout: float | None = None) -> Download:
-        """Wait for its end, or for `timeout`. Check `ok` on the result."""
+        """Wait until the download ends or `timeout` passes. Check `ok` on the result."""
         return await self._ask(DownloadArguments(wait_after=self._number - 1), timeout)
 
     async def cancel(self) -> Download:
-        """Stop it and remove what has arrived, unless it has finished."""
+        """Cancel the download and delete the partial file, unless it has finished."""
         return await self._ask(DownloadArguments(wait_after=self._number - 1, cancel=True), None)
 
     async def _ask(self, arguments: DownloadArguments, timeout: float | None) -> Download:
@@ -61,13 +61,14 @@ class DownloadMethods(PageBase):
         max_bytes: int | None = None,
         timeout: float | None = None,
     ) -> Download:
-        """Save `url` with this page's cookies, route and policy. The page stays where it is.
+        """Download `url` to a file, with this page's cookies, proxy and policy, without navigating.
 
-        Give `path`, which is replaced, or `directory`, where the file gets the site's name for it
-        and nothing is replaced. `max_bytes` (engine only) refuses a larger file.
+        Give either `path`, which is overwritten, or `directory`, where the file gets the name that
+        the site suggests and overwrites nothing. `max_bytes` (engine only) refuses a larger file.
 
-        Raises `FailedError` or `SketermTimeoutError` unless the whole file arrived. On the engine
-        that, or cancelling, leaves no part of it behind.
+        Raises `FailedError` or `SketermTimeoutError` unless the whole file arrives within
+        `timeout`, 30 s by default. On the engine a failed or cancelled download leaves no partial
+        file.
         """
         if (path is None) == (directory is None):
             raise InvalidArgsError("give either a path or a directory")
@@ -88,10 +89,10 @@ class DownloadMethods(PageBase):
         max_bytes: int | None = None,
         timeout: float | None = None,
     ) -> list[Download]:
-        """Save each URL into `directory`, as `download` does. The results are in the same order.
+        """Download several URLs into `directory`, and return the results in the same order.
 
-        A file that fails is a result that is not `ok`, and the others go on. `timeout` and
-        `max_bytes` are for each file.
+        A failed file gives a result that is not `ok`, and the others continue. `timeout` and
+        `max_bytes` apply to each file. See `download`.
         """
         if isinstance(urls, str):
             raise InvalidArgsError("urls must be a list; use download() for one")
@@ -120,17 +121,17 @@ class DownloadMethods(PageBase):
         return [results[index] for index in range(len(wanted))]
 
     async def downloads(self) -> list[Download]:
-        """This page's last 1,000 downloads, oldest first. A Sketerm may list other pages' too."""
+        """Return the page's last 1,000 downloads, oldest first. A Sketerm may add other pages'."""
         return read_downloads(await self._core.run(DownloadArguments(), ordered=False))
 
     @contextlib.asynccontextmanager
     async def expect_download(
         self, *, timeout: float | None = None
     ) -> AsyncIterator[PendingDownload]:
-        """Catch the first download that the page starts inside the block.
+        """Wait for the first download that the page starts during the block.
 
-        Leaving the block waits up to `timeout` for the whole file, and raises `FailedError` or
-        `SketermTimeoutError` if it does not come.
+        Leaving the block waits up to `timeout` seconds for the whole file, and raises `FailedError`
+        or `SketermTimeoutError` if it does not arrive. The `Download` is then in `.value`.
         """
         seconds = self._core.seconds(timeout)
         listing = await self._core.run(DownloadArguments(), ordered=False)

@@ -21,30 +21,31 @@ _MAX_ROWS = 1000
 
 @public
 class ConsoleMessage(msgspec.Struct, frozen=True):
-    """A line on the console. `console.info` has the level `"log"`.
-
-    `timestamp` is in seconds since the epoch, and `thrown` is set for an error that no script
-    caught. Both are None on a Sketerm. The engine sets `from_browser` for what Chromium itself
-    says, such as that an image failed to load.
-
-    The other fields are the engine's. `method` is the console's, such as `"info"` or `"table"`.
-    `url`, `line` and `column` say where in a script it was, counting from 1. What was thrown has
-    an `error_message`, and an `error_name` and a `stack` if it is an `Error`.
-    """
+    """A console message or an uncaught error. A Sketerm gives only `id`, `level` and `text`."""
 
     id: int
     level: Literal["debug", "log", "warn", "error", "fatal"]
+    """The severity. `console.info` has the level `"log"`."""
     text: str
     timestamp: float | None = None
+    """When it was logged, in seconds since the epoch."""
     thrown: Literal["uncaught_exception", "unhandled_rejection"] | None = None
+    """The kind of uncaught error, or None for a message."""
     from_browser: bool = False
+    """Whether Chromium itself logged it, as when an image fails to load."""
     method: str | None = None
+    """The `console` method that was called, such as `"info"` or `"table"`."""
     url: str | None = None
+    """The URL of the script that logged it."""
     line: int | None = None
+    """The line in that script. It and `column` count from 1."""
     column: int | None = None
     error_name: str | None = None
+    """The name of the uncaught value, if it is an `Error`."""
     error_message: str | None = None
+    """The message of the uncaught value."""
     stack: str | None = None
+    """The stack trace of the uncaught value, if it is an `Error`."""
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "text", text_without_credentials(self.text))
@@ -52,14 +53,13 @@ class ConsoleMessage(msgspec.Struct, frozen=True):
 
 @public
 class ConsoleLog(msgspec.Struct, frozen=True):
-    """Console messages, oldest first. Iterate over it, or use `messages`.
-
-    Pass `cursor` as the next `since`. `dropped` counts the messages asked for but no longer held.
-    """
+    """Console messages from `Page.console`, oldest first. Iterate over it, or use `messages`."""
 
     messages: tuple[ConsoleMessage, ...]
     cursor: int
+    """Pass this as `since` to get only later messages."""
     dropped: int
+    """How many of the requested messages were no longer stored, or were cut by `limit`."""
 
     def __iter__(self) -> Iterator[ConsoleMessage]:
         return iter(self.messages)
@@ -70,10 +70,9 @@ class ConsoleLog(msgspec.Struct, frozen=True):
 
 @public
 class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
-    """One request. Each hop of a redirect is one, and names the hop before in `previous_seq`.
+    """A summary of one request, from `Page.network`. Each hop of a redirect is a separate one.
 
-    It was `blocked`, is `pending`, or has ended with a `status` or an `error`. `size` is the bytes
-    received and `duration` is in seconds. A URL is cut at 8,192 characters, and then says so.
+    It was `blocked`, is `pending`, or has ended with a `status` or an `error`.
     """
 
     seq: int
@@ -84,29 +83,33 @@ class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
     status_text: str | None = None
     content_type: str | None = msgspec.field(default=None, name="mime")
     size: int | None = None
+    """The bytes received."""
     duration: float | None = None
+    """How long the request took, in seconds."""
     error: str | None = None
     pending: bool = False
     blocked: bool = False
     blocked_reason: str | None = msgspec.field(default=None, name="reason")
     redirected: bool = msgspec.field(default=False, name="redirect")
     previous_seq: int | None = msgspec.field(default=None, name="prev_seq")
+    """The `seq` of the request that redirected to this one."""
     url_truncated: bool = False
+    """Whether `url` was truncated, which happens at 8,192 characters."""
 
 
 @public
 class NetworkLog(msgspec.Struct, frozen=True):
-    """Requests, oldest first. Iterate over it, or use `requests`.
-
-    Pass `cursor` as the next `since`. `dropped` counts the requests asked for but no longer held.
-    `total` and `blocked` count all that the page ever made.
-    """
+    """Requests from `Page.network`, oldest first. Iterate over it, or use `requests`."""
 
     requests: tuple[NetworkRequest, ...]
     cursor: int
+    """Pass this as `since` to get only later requests."""
     dropped: int
+    """How many requests after `since` were no longer stored."""
     total: int
+    """How many requests the page has ever made."""
     blocked: int
+    """How many of all those were blocked."""
 
     def __iter__(self) -> Iterator[NetworkRequest]:
         return iter(self.requests)
@@ -121,11 +124,14 @@ class LogMethods(PageBase):
     async def console(
         self, *, since: int = 0, limit: int | None = None, this_document: bool = False
     ) -> ConsoleLog:
-        """The console messages and uncaught errors after the cursor `since`, across navigations.
+        """Return the page's console messages and uncaught errors, across navigations.
 
-        The engine holds the last 1,000, from frames and workers too. A Sketerm holds 200.
-        `limit` gives only the newest so many, and `dropped` then counts the others too.
-        `this_document` (engine only) leaves out those from before the last load.
+        The engine keeps the last 1,000, from frames and workers too. A Sketerm keeps 200.
+
+        Args:
+            since: The `cursor` of an earlier result, to get only later messages.
+            limit: Return only this many, the newest.
+            this_document: Leave out those from before the last navigation. Engine only.
         """
         check_limit(limit)
         arguments = ConsoleArguments(since=check_cursor(since), messages=True)
@@ -140,10 +146,11 @@ class LogMethods(PageBase):
         return ConsoleLog(messages, cursor, max(cursor - since - len(messages), 0))
 
     async def network(self, *, since: int = 0) -> NetworkLog:
-        """The requests after the cursor `since`, across navigations.
+        """Return a summary of the page's requests, across navigations.
 
-        The engine holds the last 1,000, and a Sketerm 128. To see how a `pending` request ended,
-        ask again from before its `seq`.
+        `since` is the `cursor` of an earlier result. The engine keeps the last 1,000, and a Sketerm
+        128. To see how a `pending` request ended, call again with `since` below its `seq`. For
+        headers and bodies, use `requests`.
         """
         cursor = check_cursor(since)
         rows: list[RequestRow] = []
@@ -159,16 +166,17 @@ class LogMethods(PageBase):
         return NetworkLog(requests, cursor, dropped, log.total_requests, log.blocked)
 
     async def requests(self, *, since: int = 0, limit: int | None = None) -> list[Request]:
-        """The requests of `network` in full, with their headers, bodies and responses. Engine only.
+        """Return the page's last 1,000 requests, with headers, bodies and responses. Engine only.
 
-        `since` is a request's `seq`, and `limit` gives only the oldest so many after it.
+        With `since`, return only those with a higher `seq`. `limit` keeps only that many, the
+        oldest.
         """
         arguments = RequestsArguments(since=check_cursor(since), limit=check_limit(limit))
         listed = await self._core.run(arguments, ordered=False)
         return [Request(self._core, facts) for facts in listed.requests]
 
     async def set_filtering(self, enabled: bool) -> None:
-        """Switch this page's advert filter: Sketerm's own list, or the engine's `filter_lists`."""
+        """Turn this page's ad blocking on or off: `filter_lists`, or a Sketerm's own list."""
         await self._core.call(NetworkArguments(action="enable" if enabled else "disable"))
 
 

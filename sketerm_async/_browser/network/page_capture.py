@@ -36,11 +36,15 @@ from ..base.saving import PathLike, SavedFile, absolute, save
 from .captured import CapturedBody, CaptureLog, Exchange, read_exchange, truncation
 
 BodyPart = Literal["response", "request"]
+"""Which body of a captured exchange to read."""
 
 
 @public
 class ResponseMatch(TypedDict, total=False):
-    """Which response to wait for: `status`, and the clauses of `CaptureFilter`. Any type counts."""
+    """Conditions on a response to wait for: its `status`, and the fields of `CaptureFilter`.
+
+    All that are given must match. Unlike in a `CaptureFilter`, `types` defaults to every type.
+    """
 
     url_contains: str
     url_regex: str
@@ -53,21 +57,24 @@ class ResponseMatch(TypedDict, total=False):
 
 @public
 class PageCapture:
-    """`page.capture`. On a page opened without `capture=`, its calls raise `ConflictError`."""
+    """The requests and responses that a page has captured, as `Page.capture`.
+
+    The page must be opened with `capture=`, or these methods raise `ConflictError`.
+    """
 
     def __init__(self, page: PageCore) -> None:
         self._page = page
 
     async def mark(self) -> int:
-        """The cursor for "now". As `since`, it stands for all that finishes from here on."""
+        """Return the current cursor. Pass it as `since` to get only what finishes after now."""
         return (await self._list(END, 1)).head_cursor
 
     async def exchanges(
         self, *, since: int = 0, limit: int | None = None, in_flight: bool = False
     ) -> CaptureLog:
-        """The finished exchanges after the cursor `since`: all, or the oldest `limit`.
+        """List the captured exchanges that finished after the cursor `since`, oldest first.
 
-        With `in_flight`, the unfinished ones follow them.
+        `limit` keeps only that many. With `in_flight`, the unfinished exchanges follow.
         """
         _check_number("since", since, 0)
         left = END if limit is None else _check_number("limit", limit, 1)
@@ -95,10 +102,10 @@ class PageCapture:
         timeout: float | None = None,
         **match: Unpack[ResponseMatch],
     ) -> Exchange:
-        """The first matching exchange to finish after the cursor `since`, or after now.
+        """Wait for the first match that finishes after the cursor `since`, or else after now.
 
-        To see each match once, pass the last one's `cursor`. A request that failed counts as
-        finished. Raises `SketermTimeoutError`.
+        To get each match once, pass the previous one's `cursor` as `since`. A failed request counts
+        as finished. Raises `SketermTimeoutError` after `timeout` seconds.
         """
         clauses, seconds = check_match(match), self._page.seconds(timeout)
         since = await self.mark() if since is None else _check_number("since", since, 0)
@@ -114,7 +121,10 @@ class PageCapture:
     async def body(
         self, exchange: Exchange | int, *, part: BodyPart = "response", timeout: float | None = None
     ) -> CapturedBody:
-        """All that is held of a body, by its exchange or `seq`. `NotFoundError` once cleared."""
+        """Return the captured body of an exchange, given as an `Exchange` or its `seq`.
+
+        Raises `NotFoundError` if the exchange was cleared.
+        """
         import tempfile
 
         if part not in ("response", "request"):
@@ -149,11 +159,11 @@ class PageCapture:
     async def save(
         self, exchange: Exchange | int, path: PathLike, *, part: BodyPart = "response"
     ) -> SavedFile:
-        """Write what is held of a body to an owner-only file. The exchange says if that is all."""
+        """Save a captured body to a file that only its owner can read, even a truncated body."""
         return await save(path, (await self.body(exchange, part=part)).data)
 
     async def save_all(self, directory: PathLike, *, since: int = 0) -> dict[Exchange, SavedFile]:
-        """Save the response of each finished exchange after `since`, as `<seq>.json` and so on."""
+        """Save each response body that finished after `since`, with names such as `<seq>.json`."""
         folder = absolute(directory)
         return {
             each: await self.save(each, folder / f"{each.seq}{suffix_for(each.content_type or '')}")
@@ -161,7 +171,10 @@ class PageCapture:
         }
 
     async def clear(self, *, upto: int | None = None) -> None:
-        """Free the finished exchanges through the cursor `upto`, or else all, in flight or not."""
+        """Discard the exchanges up to and including the cursor `upto`, to free their memory.
+
+        With no `upto`, discard all, including those in flight.
+        """
         # On the wire 0 means everything, but as a mark it means that nothing had finished.
         if upto is not None and _check_number("upto", upto, 0) == 0:
             await self.mark()
@@ -171,7 +184,7 @@ class PageCapture:
             )
 
     async def disable(self) -> None:
-        """Stop capturing, for good. The finished exchanges stay readable."""
+        """Stop capturing permanently. The finished exchanges stay readable."""
         await self._page.call(CaptureSetArguments(action="disable"), ordered=False)
 
     async def _list(self, since: int, limit: int, in_flight: bool = False) -> CaptureListing:

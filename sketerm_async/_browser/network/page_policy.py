@@ -25,21 +25,21 @@ from ..base.core import PageCore, read
 
 @public
 class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
-    """A page's policy and its counters. A page and its popups share them.
+    """A page's network policy and its usage so far. A page and its popups share both.
 
     Attributes:
         active: Whether a policy is in force.
-        policy: That policy, with the opened host filled in and any tightening applied.
-        source: `"call"`, `"profile_default"` or `"none"`.
-        serial: Changes whenever the policy does.
-        requests: Requests allowed, each redirect hop included.
-        bytes: Bytes received.
-        navigations: Top-level loads allowed.
+        policy: That policy, with the default host filled in and any `tighten` applied.
+        source: Where it came from: `"call"`, `"profile_default"` or `"none"`.
+        serial: A number that changes whenever the policy does.
+        requests: How many requests were allowed, each redirect hop included.
+        bytes: How many bytes were received.
+        navigations: How many top-level navigations were allowed.
         time_left: Seconds until the deadline, or None without one.
-        exhausted: The first budget that was spent, if any.
-        denied: The number of refused requests for each reason that has any.
-        enforced: What the server attests for an untrusted page.
-        durable: Whether the server keeps the policy beyond its own life.
+        exhausted: The first budget that ran out, if any.
+        denied: The number of refused requests for each reason.
+        enforced: The protections that the server confirms for an untrusted page.
+        durable: Whether the policy survives a restart of the server.
     """
 
     active: bool
@@ -58,17 +58,19 @@ class PolicyStatus(msgspec.Struct, frozen=True, kw_only=True):
 
 @public
 class PolicyChange(msgspec.Struct, frozen=True):
-    """The policy after `tighten`. `ignored` names the fields that asked for more than it had."""
+    """The result of `PagePolicy.tighten`."""
 
     policy: NetworkPolicy
     serial: int
     tightened: tuple[str, ...]
+    """The fields that became stricter."""
     ignored: tuple[str, ...]
+    """The fields that were not changed, because they would have allowed more."""
 
 
 @public
 class PagePolicy:
-    """`page.policy`. A policy is given when the page is opened, with `policy=`."""
+    """The network policy of an open page, as `Page.policy`. Set one at opening, with `policy=`."""
 
     def __init__(self, page: PageCore) -> None:
         self._page = page
@@ -81,19 +83,19 @@ class PagePolicy:
 
     @property
     def is_active(self) -> bool:
-        """Whether a policy is in force. An untrusted one must have passed its last attestation."""
+        """Whether a policy is in force. An untrusted one must have passed its last check."""
         return self._page.has_policy and (self._attested or not self._untrusted)
 
     @property
     def exhausted(self) -> BlockReason | None:
-        """The budget that is spent, as of the last call. The page can then only be read."""
+        """The budget that ran out, as of the last call, if any. The page can then only be read."""
         return self._page.exhausted
 
     async def status(self) -> PolicyStatus:
-        """The policy, and what it has counted and denied so far.
+        """Return the policy, with its usage and refusals so far.
 
-        An untrusted page is attested again. If that fails, it is closed and this raises
-        `ProtocolMismatchError`.
+        For an untrusted page, the server must confirm its isolation again. If it does not, the page
+        is closed and this raises `ProtocolMismatchError`.
         """
         whole = await self._page.call(arguments := PolicyArguments(), ordered=False)
         self._attested = attests_untrusted(whole.facts)
@@ -118,10 +120,10 @@ class PagePolicy:
         )
 
     async def tighten(self, **fields: Any) -> PolicyChange:
-        """Allow less from now on. Takes `NetworkPolicy`'s keywords; those left out stay.
+        """Make the policy stricter. It takes `NetworkPolicy`'s fields; the others stay unchanged.
 
-        Host lists and schemes are intersected with the present ones, `block_types` are added, and
-        a budget can only fall. Raises `RefusedError` if every change would allow more, and
+        Host lists and schemes are intersected with the current ones, `block_types` are added, and
+        budgets can only be lowered. Raises `RefusedError` if every change would allow more, and
         `ConflictError` if the page has no policy.
         """
         if "untrusted" in fields:

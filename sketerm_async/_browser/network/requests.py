@@ -29,10 +29,10 @@ from ..base.structuring import structure
 
 @public
 class Request:
-    """One request of a page. Each hop of a redirect is one. Engine only.
+    """A request that a page made. Each hop of a redirect is a separate one. Engine only.
 
-    Two objects for the same request are equal. The async methods ask the page, so they work while
-    it is open and the request is among its last 1,000.
+    Two objects for the same request are equal. The async methods work while the page is open and
+    the request is among its last 1,000.
     """
 
     def __init__(self, page: PageCore, facts: RequestFacts) -> None:
@@ -40,16 +40,16 @@ class Request:
         self.url: str = facts.url
         self.method: str = facts.method
         self.headers: Mapping[str, str] = facts.headers
-        """By lower-case name. Chromium adds some as it sends: `all_headers` has those too."""
+        """The headers by lower-case name. `all_headers` also has those that Chromium adds later."""
         self.body: bytes | None = facts.body
-        """None if Chromium left it out, as it does with a file or a large body. See `read_body`."""
+        """The request's body, or None for a file upload or a large body. See `read_body`."""
         self.resource_type: ResourceType = facts.resource_type
         self.kind: str = facts.kind
         """Chromium's more specific type, such as `"fetch"`, `"xhr"` or `"eventsource"`."""
         self.by_service_worker: bool = facts.by_service_worker
-        """Whether the page's service worker made it, and not the page."""
+        """Whether the page's service worker made the request."""
         self.seq: int | None = facts.seq
-        """Its number in `page.network()`. An intercepted request may have none yet."""
+        """The request's number in `page.network()`. An intercepted request may have none yet."""
         earlier = facts.redirected_from
         self.redirected_from: Request | None = Request(page, earlier) if earlier else None
         """The request that was answered with a redirect to this one."""
@@ -66,48 +66,48 @@ class Request:
 
     @property
     def page(self) -> "sketerm_async.Page":
-        """The page or popup that made it."""
+        """The page or popup that made the request."""
         return self._page.face
 
     @property
     def frame(self) -> "sketerm_async.Frame | None":
-        """The frame that made it, or that it loads. None for a worker's or a WebSocket's."""
+        """The frame that made the request, or that it loads. None for a worker or a WebSocket."""
         return None if self._frame is None else frame_of(self._page, self._frame)
 
     @property
     def is_navigation(self) -> bool:
-        """Whether it loads the document of the page or of a frame."""
+        """Whether the request loads the document of the page or of a frame."""
         return self.resource_type in (ResourceType.DOCUMENT, ResourceType.SUBDOCUMENT)
 
     def header(self, name: str) -> str | None:
-        """One of `headers`, in any letter case."""
+        """Return one of `headers`, or None. The name's case is ignored."""
         return self.headers.get(name.lower())
 
     def json(self, *, into: Any = None) -> Any:
-        """The body as JSON, or as your type. Raises `FailedError` if it is neither."""
+        """Parse the body as JSON, or into the type `into`. Raises `FailedError` if that fails."""
         return read_json(self._whole_body(), into)
 
     def form(self) -> list[tuple[str, str]]:
-        """The fields of a URL-encoded form in the body, in their order."""
+        """Parse the body as a URL-encoded form, into name and value pairs."""
         return parse_qsl(self._whole_body().decode(errors="replace"), keep_blank_values=True)
 
     async def read_body(self, *, timeout: float | None = None) -> bytes:
-        """`body`, also where that is None. Chromium never gives the content of a file on disk."""
+        """Return the body, even a large one. It never has the content of a file from disk."""
         return (await self._ask("request_body", timeout)).body if self.body is None else self.body
 
     async def all_headers(self, *, timeout: float | None = None) -> tuple[tuple[str, str], ...]:
-        """The headers as they were sent, cookies included. It waits for the response."""
+        """Wait for the response, and return the request's headers as sent, cookies included."""
         return (await self._ask("request_headers", timeout)).headers
 
     async def response(self, *, timeout: float | None = None) -> "Response | None":
-        """Wait for the status and headers of the response. None if the request failed first."""
+        """Wait for the response's status and headers. Returns None if the request fails first."""
         found = await self._ask("response", timeout)
         if found.request is None or found.response is None:
             return None
         return Response(Request(self._page, found.request), found.response)
 
     async def finished(self, *, timeout: float | None = None) -> Transfer:
-        """Wait for the end of the response, or for the failure of the request."""
+        """Wait until the request finishes or fails, and return its sizes, times and any error."""
         return parse((await self._ask("transfer", timeout)).transfer, Transfer)
 
     def _whole_body(self) -> bytes:
@@ -135,7 +135,7 @@ class ResponseHead:
         return self.status < 400
 
     def header(self, name: str) -> str | None:
-        """A header, in any letter case; repeats are joined with a comma."""
+        """Return a header, or None. The name's case is ignored, and commas join repeats."""
         values = [value for key, value in self.headers if key.lower() == name.lower()]
         return ", ".join(values) if values else None
 
@@ -151,7 +151,7 @@ class ResponseHead:
 
 @public
 class Response(ResponseHead):
-    """The response to a page's `Request`. Its body may still be on its way. Engine only."""
+    """The response to a page's `Request`. Its body may still be loading. Engine only."""
 
     def __init__(self, request: Request, facts: ResponseFacts) -> None:
         self.request: Request = request
@@ -159,15 +159,15 @@ class Response(ResponseHead):
         self.status: int = facts.status
         self.status_text: str = facts.status_text
         self.headers: tuple[tuple[str, str], ...] = facts.headers
-        """As the page sees them, which is without `Set-Cookie`. See `all_headers`."""
+        """The headers as name and value pairs, without `Set-Cookie`. See `all_headers`."""
         self.protocol: str | None = facts.protocol
-        """Such as `"http/1.1"` or `"h2"`."""
+        """The HTTP version, such as `"http/1.1"` or `"h2"`."""
         self.remote_address: str | None = facts.remote_address
         self.remote_port: int | None = facts.remote_port
         self.certificate: Certificate | None = facts.certificate
         self.from_service_worker: bool = facts.from_service_worker
         self.from_cache: bool = facts.from_cache
-        """Whether it came from the HTTP cache."""
+        """Whether the response came from the HTTP cache."""
         self._body: bytes | None = None
 
     def __repr__(self) -> str:
@@ -180,11 +180,11 @@ class Response(ResponseHead):
         return hash(self.request)
 
     async def all_headers(self, *, timeout: float | None = None) -> tuple[tuple[str, str], ...]:
-        """The headers as they arrived, with `Set-Cookie`, and each repeat by itself."""
+        """Return the headers as received, as name and value pairs, with `Set-Cookie`."""
         return (await self.request._ask("response_headers", timeout)).headers  # noqa: SLF001
 
     async def body(self, *, timeout: float | None = None) -> bytes:
-        """Wait for the whole body, decompressed.
+        """Wait for the whole body, and return it decompressed.
 
         Raises `FailedError` for a redirect, if the transfer failed, or if Chromium no longer has
         the body.
@@ -194,11 +194,11 @@ class Response(ResponseHead):
         return self._body
 
     async def text(self, *, timeout: float | None = None) -> str:
-        """The body, in the charset that `Content-Type` names, or else UTF-8."""
+        """Wait for the body, and decode it with the `Content-Type` charset, or else as UTF-8."""
         return self._decoded(await self.body(timeout=timeout))
 
     async def json(self, *, into: Any = None, timeout: float | None = None) -> Any:
-        """The body as JSON, or as your type. Raises `FailedError` if it is neither."""
+        """Wait for the body, and parse it as JSON or into `into`. Raises `FailedError` if not."""
         return read_json(await self.body(timeout=timeout), into)
 
 

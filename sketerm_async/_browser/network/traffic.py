@@ -23,7 +23,7 @@ from .requests import Response, response_with_body
 
 @public
 class PendingResponse:
-    """What an `expect_response` block waits for.
+    """The result of `Page.expect_response`: the matching response and its body.
 
     Inside the block its methods wait for the response. After it they work even on a closed page.
     """
@@ -34,13 +34,13 @@ class PendingResponse:
 
     @property
     def value(self) -> Exchange:
-        """The exchange. It is there once the block has been left."""
+        """The captured `Exchange`. Read it after the block."""
         if self._caught is None:
             raise RuntimeError("the value is there only after the expect block")
         return self._caught[0]
 
     async def response(self) -> Response:
-        """The response in full, with its request. Engine only, and the page must be open.
+        """Return the full `Response`, with its request. Engine only, and the page must be open.
 
         Raises `FailedError` if the request failed.
         """
@@ -51,9 +51,10 @@ class PendingResponse:
         )
 
     async def body(self) -> CapturedBody:
-        """The response's bytes and headers. Raises `FailedError` if the request failed.
+        """Return the response's bytes and headers. Raises `FailedError` if the request failed.
 
-        If it has not finished, `complete` is false, and it has the bytes that the page has read.
+        If the response has not finished, `complete` is false, and it has the bytes that the page
+        has read so far.
         """
         exchange, body, _ = await self._catch()
         if exchange.error:
@@ -61,15 +62,15 @@ class PendingResponse:
         return body
 
     async def request_body(self) -> CapturedBody:
-        """What the page sent."""
+        """Return the body of the request."""
         return (await self._catch())[2]
 
     async def text(self) -> str:
-        """The response as text. Raises `FailedError` if it failed or is not whole."""
+        """Return the body as text. Raises `FailedError` if it failed or is incomplete."""
         return (await self._finished_body()).text()
 
     async def json(self) -> Any:
-        """The response as JSON. Raises `FailedError` if it failed, is not whole or is not JSON."""
+        """Parse the body as JSON. Raises `FailedError` as `text` does, or if it is not JSON."""
         return (await self._finished_body()).json()
 
     async def _finished_body(self) -> CapturedBody:
@@ -91,12 +92,12 @@ class TrafficMethods(PageBase):
 
     @property
     def policy(self) -> PagePolicy:
-        """The page's network policy: what it has used and refused, and a way to tighten it."""
+        """The page's network policy, to read its usage and refusals or to tighten it."""
         return self._core.part(PagePolicy)
 
     @functools.cached_property
     def capture(self) -> PageCapture:
-        """The responses that `capture=` keeps, with their bodies."""
+        """The requests and responses recorded by the `capture=` option, with their bodies."""
         return PageCapture(self._core)
 
     @contextlib.asynccontextmanager
@@ -107,13 +108,15 @@ class TrafficMethods(PageBase):
         timeout: float | None = None,
         **match: Unpack[ResponseMatch],
     ) -> AsyncIterator[PendingResponse]:
-        """Catch the first matching response that finishes from the start of the block.
+        """Wait for the first matching response that finishes after the block starts.
 
-        `url` is a glob such as `"**/api/*"`, a compiled pattern, or a function of the URL.
-        Leaving the block waits up to `timeout` for it. It then takes a match that has begun and not
-        finished, such as an endless stream, or else raises `SketermTimeoutError`. A page with
-        `capture=` sees only what that filter keeps. A page without one sees everything on the
-        engine, and raises `ConflictError` on a Sketerm.
+        `url` is a glob such as `"**/api/*"`, a compiled pattern, or a predicate of the URL. See
+        `ResponseMatch` for other conditions.
+
+        Leaving the block waits up to `timeout` seconds. After that it accepts a match that has
+        started but not finished, such as an endless stream, or else raises `SketermTimeoutError`. A
+        page opened with `capture=` sees only what that filter keeps. On a Sketerm a page without it
+        raises `ConflictError`.
         """
         clauses = check_match(match)
         seconds, capture = self._core.seconds(timeout), self.capture

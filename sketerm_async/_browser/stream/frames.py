@@ -14,18 +14,15 @@ MAX_FRAME_PIXELS = 1 << 26
 
 @public
 class StreamFrame(Struct, frozen=True):
-    """The whole picture at one moment. It stays valid after later frames.
-
-    `bgra` holds the rows from the top, in premultiplied B, G, R, A, and `numpy.asarray(frame)`
-    views them without a copy. `damage` lists the `(x, y, width, height)` rectangles that were
-    redrawn since the frame before.
-    """
+    """A complete image of the page, from `PageStream.frames`. It stays valid after later frames."""
 
     serial: int
     width: int
     height: int
     bgra: bytes
+    """The pixels in premultiplied BGRA, top row first. `numpy.asarray(frame)` needs no copy."""
     damage: tuple[tuple[int, int, int, int], ...]
+    """The `(x, y, width, height)` rectangles that changed since the previous frame."""
 
     @property
     def __array_interface__(self) -> dict[str, Any]:
@@ -35,7 +32,7 @@ class StreamFrame(Struct, frozen=True):
         return f"StreamFrame(serial={self.serial}, width={self.width}, height={self.height})"
 
     def to_image(self) -> "images.PillowImage":
-        """A Pillow image in RGBA."""
+        """Convert the frame to a Pillow image in RGBA."""
         from PIL import Image
 
         return Image.frombytes("RGBA", (self.width, self.height), self.bgra, "raw", "BGRa")

@@ -26,18 +26,18 @@ class StreamMethods(PageBase):
 
     @property
     def max_fps(self) -> int | None:
-        """The cap on the frame rate of the page's stream, as the server last confirmed it."""
+        """The maximum frame rate of the page's stream, as the server last confirmed it."""
         return self._core.max_fps
 
     @contextlib.asynccontextmanager
     async def stream(
         self, *, max_fps: int | None = None, audio: bool = False, timeout: float | None = None
     ) -> AsyncIterator[sketerm_async.PageStream]:
-        """Stream the page's pixels and send it input, until the end of the block.
+        """Stream live video of the page and send it input, during the block.
 
-        `max_fps` (1 to 240) becomes the page's cap, and stays after the block. `audio` asks for the
-        page's sound, which the engine gives under `open_browser(audio=True)`; `has_audio` says
-        whether it was granted. A page has one stream or viewer at a time, and another raises
+        `max_fps` (1 to 240) sets the page's maximum frame rate, which stays after the block.
+        `audio` asks for sound too, which on the engine needs `open_browser(audio=True)`; check
+        `has_audio`. A page can have one stream or viewer at a time, and a second raises
         `ConflictError`.
         """
         from .page_stream import ending_of

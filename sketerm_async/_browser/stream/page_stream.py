@@ -66,13 +66,15 @@ class _UntilNone(Generic[T]):
 
 @public
 class PageStream:
-    """A live view of one page. Get one from `Page.stream`.
+    """Live video of a page, with mouse and keyboard input. Get one from `Page.stream`.
 
-    Read it as whole pictures with `frames`, or as the protocol's messages with `events`. Reading
-    ends without an error when the stream, its page or its browser is closed. It raises when the
-    page crashes, the server dies or the bytes break the protocol. Input goes over the stream's own
-    socket, so no call or wait holds it up; it returns once written, not once the page has reacted.
-    Cancelling a read loses nothing, and a cancelled write is sent whole or not at all.
+    Read complete images with `frames`, or the protocol's messages with `events`, but not both.
+    Reading ends without an error when the stream, its page or its browser is closed. It raises if
+    the page crashes, the server dies or the data is invalid.
+
+    Input uses the stream's own socket, so other calls do not delay it. Its methods return once it
+    is sent, before the page has reacted. Cancelling a read loses nothing, and cancelled input is
+    sent whole or not at all.
     """
 
     def __init__(self, page: PageCore, endpoint: Endpoint) -> None:
@@ -93,22 +95,22 @@ class PageStream:
 
     @property
     def max_fps(self) -> int | None:
-        """The cap on frames a second that the server confirmed, if it named one."""
+        """The maximum frame rate that the server confirmed, if it gave one."""
         return self._endpoint.max_fps
 
     @property
     def has_audio(self) -> bool:
-        """Whether sound was asked for and the server can give it."""
+        """Whether sound was requested and the server provides it."""
         return self._endpoint.audio
 
     @property
     def surface(self) -> SurfaceSize | None:
-        """The newest size that was read."""
+        """The latest image size that was read from the stream."""
         return self._socket.decoder.surface
 
     @property
     def cursor(self) -> Cursor | None:
-        """The newest cursor that was read."""
+        """The latest mouse cursor that was read from the stream."""
         return self._cursor
 
     @property
@@ -117,23 +119,27 @@ class PageStream:
         return self._socket.closed
 
     def events(self) -> AsyncIterator[StreamEvent]:
-        """Every message, in order. At most two frames come before you `ack` one."""
+        """Iterate over the protocol's messages. At most two frames are sent until you `ack` one."""
         self._read("events")
         return _UntilNone(self._next_event)
 
     def frames(
         self, *, on_audio: Callable[[AudioPacket], object] | None = None
     ) -> AsyncIterator[StreamFrame]:
-        """The whole picture, at first and after each change. A still page yields nothing more.
+        """Iterate over complete images of the page: one at first, then one for each change.
 
-        A frame is acknowledged when you ask for the next. So a slow reader builds no backlog: it
-        gets at most one old frame, and then the newest pixels. `on_audio` gets the sound.
+        A frame is acknowledged when you ask for the next, so a slow reader builds no backlog: it
+        gets at most one old frame, and then the newest. `on_audio` is called with each audio
+        packet.
         """
         self._read("frames")
         return _UntilNone(lambda: self._next_frame(on_audio))
 
     async def ack(self, frame: FrameEnd | int) -> None:
-        """Acknowledge a frame and all before it. One that is not outstanding is refused."""
+        """Acknowledge a frame and all before it, so that more are sent. Use it with `events`.
+
+        Raises `InvalidArgsError` for a frame that is not awaiting acknowledgement.
+        """
         serial = frame.serial if isinstance(frame, FrameEnd) else frame
 
         def message() -> Iterator[bytes]:
@@ -143,7 +149,7 @@ class PageStream:
         await self._socket.send(message())
 
     async def send(self, *events: InputEvent) -> None:
-        """Send raw input, with nothing in between. If one event is bad, none is sent."""
+        """Send raw input events together. If one is invalid, none is sent."""
         await self._write(*(command for event in events for command in commands_for(event)))
 
     async def move(self, x: int, y: int) -> None:
@@ -159,21 +165,21 @@ class PageStream:
         click_count: int = 1,
         modifiers: Collection[str] = (),
     ) -> None:
-        """Move the mouse to a point and click there, up to three times."""
+        """Move the mouse to a point and click there `click_count` times, from 1 to 3."""
         if click_count not in (1, 2, 3):
             raise InvalidArgsError(f"click_count must be 1, 2 or 3, not {click_count!r}")
         await self.send(*click_events(x, y, button=button, count=click_count, modifiers=modifiers))
 
     async def wheel(self, x: int, y: int, *, dx: int = 0, dy: int = 0) -> None:
-        """Turn the wheel over a point. A positive `dy` scrolls down."""
+        """Turn the mouse wheel over a point. A positive `dy` scrolls down."""
         await self.send(WheelEvent(x=x, y=y, dx=dx, dy=dy))
 
     async def press(self, keys: str) -> None:
-        """Press keys or chords, such as `"Enter"` or `"Control+a Backspace"`."""
+        """Press keys or combinations in turn, such as `"Enter"` or `"Control+a Backspace"`."""
         await self.send(*(event for chord in parse_chords(keys) for event in chord_events(chord)))
 
     async def type(self, text: str) -> None:
-        """Press the key of each character."""
+        """Type text by pressing a key for each character."""
         check_text(text)
         await self.send(*(KeyEvent(key=character) for character in text.replace("\r\n", "\n")))
 
@@ -182,16 +188,16 @@ class PageStream:
         await self.send(TextEvent(text=text))
 
     async def resize(self, width: int, height: int) -> None:
-        """Set the viewport, from 320x240 to 3840x2160. The next `SurfaceSize` confirms it."""
+        """Resize the viewport, from 320x240 to 3840x2160. The next `SurfaceSize` confirms it."""
         check_viewport(width, height)
         await self._write(Resize(width, height))
 
     async def focus(self) -> None:
-        """Give the page focus. It has it when the stream opens."""
+        """Give the page the focus, which it already has when the stream opens."""
         await self._write(Focus(True))
 
     async def blur(self) -> None:
-        """Release the buttons and keys that the stream holds. A Sketerm also takes focus away."""
+        """Release the buttons and keys that the stream holds. A Sketerm also removes the focus."""
         await self._write(Focus(False))
 
     async def aclose(self) -> None:

@@ -15,11 +15,11 @@ class ViewerMethods(StreamMethods):
     async def viewer(
         self, *, port: int = 0, interactive: bool = True, max_fps: int | None = None
     ) -> AsyncIterator["sketerm_async.Viewer"]:
-        """Show the page live at `viewer.url`, on loopback, for the length of the block.
+        """Let a person watch and control the page in their own browser, during the block.
 
-        Whoever opens that URL can use the page's mouse and keyboard, unless `interactive` is
-        false, so treat it as a password. `port` is a free one by default. The viewer takes the
-        page's one stream.
+        They open `viewer.url`, which is served on loopback. Anyone with that URL can use the page's
+        mouse and keyboard, unless `interactive` is false, so treat it as a password. `port` is any
+        free one by default. A page can have one stream or viewer at a time.
         """
         from .viewer import open_viewer
 

@@ -13,10 +13,10 @@ from .presentation import Presentation
 
 @public
 class Viewer(Face[Presentation]):
-    """A web page on loopback that shows a running page. Get one from `Page.viewer`.
+    """A local web page on which a person watches and controls a `Page`. See `Page.viewer`.
 
-    While a person has the page, its dialogs, popups, pickers and downloads go to them, except those
-    that your own calls cause.
+    While a person is in control, the page's dialogs, popups, file choosers and downloads go to
+    them, except those that your own calls cause.
     """
 
     def __repr__(self) -> str:
@@ -24,12 +24,12 @@ class Viewer(Face[Presentation]):
 
     @property
     def url(self) -> str:
-        """Where to open it. The part after `#` is the token, which stays out of request logs."""
+        """The URL for the person to open. The token after `#` is secret, and stays out of logs."""
         return f"http://127.0.0.1:{self.port}/#{self._core.server.token}"
 
     @property
     def port(self) -> int:
-        """The port to forward, as in `ssh -L`."""
+        """The loopback port that the viewer listens on. Forward it with `ssh -L`."""
         return self._core.server.port
 
     @property
@@ -38,18 +38,18 @@ class Viewer(Face[Presentation]):
         return len(self._core.feed.watchers)
 
     async def show(self, page: "sketerm_async.Page") -> None:
-        """Show another page at the same URL. If this raises, nothing has changed."""
+        """Switch the viewer to another page, at the same URL. If this raises, nothing changes."""
         await self._core.switch(core_of(page), [])
 
     async def wait_for_handback(self) -> None:
-        """Show a "Hand back" button, and return when a person presses it.
+        """Show a "Hand back" button, and wait until a person presses it.
 
-        Raises what ended the page, if it ends first.
+        If the page closes or crashes first, this raises the error that ended it.
         """
         await self._core.wait_for_handback()
 
     async def wait_closed(self) -> None:
-        """Return once no page is left to show. Raises the cause, unless the page was closed."""
+        """Wait until the viewer has no page left to show. A crash is raised, but not a close."""
         await self._core.wait_closed()
 
 

@@ -33,8 +33,10 @@ EventKind = Literal[
     "worker",
     "worker_closed",
 ]
+"""The kinds of event that `events` and `expect_event` take."""
 REQUEST_KINDS = frozenset({"request", "response", "request_finished", "request_failed"})
 HarBodies = Literal["embed", "attach", "omit"]
+"""Where `record_har` puts response bodies: in the file, in files beside it, or nowhere."""
 
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_BUFFER = 100_000

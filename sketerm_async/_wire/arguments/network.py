@@ -16,6 +16,7 @@ MAX_URLS = 64
 
 
 DownloadState = Literal["pending", "running", "done", "failed", "timed_out", "not_started"]
+"""The state of a `Download`. Only `"done"` means that the file is complete."""
 
 
 class DownloadRow(Result, kw_only=True):

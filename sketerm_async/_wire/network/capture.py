@@ -40,20 +40,22 @@ _MAX_TEXT_BYTES = 1024
 
 @public
 class CaptureFilter(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
-    """Which of a page's responses to keep, with their bodies. Give it as `capture=`.
+    """Selects the responses that a page keeps, with their bodies. Pass it as `capture=`.
 
-    Every clause that is given must hold; within a list, any entry will do. A bad value raises
-    `InvalidArgsError` here.
+    A response must match every field that is given, and any one entry of a list. An invalid value
+    raises `InvalidArgsError` at once.
 
     Attributes:
         types: `ResourceType`s. The default, `"xhr"`, includes `fetch()` and `EventSource`.
-        hosts: Up to 64 hosts, with no port. A name covers its subdomains.
+        hosts: Up to 64 hosts, with no port. A name includes its subdomains.
         methods: Up to 16 HTTP methods.
-        mime_prefixes: Up to 16 starts of a content type, such as `"application/json"`.
-        url_contains: Text that the URL contains, in this case.
-        url_regex: A pattern that is found in the URL. It has no groups and no `{n}` counts.
-        max_body_bytes: Of a longer body only the start is kept. At most 256 MiB.
-        max_total_bytes: The cap on all bodies held, those of requests included. At most 1 GiB.
+        mime_prefixes: Up to 16 prefixes of a content type, such as `"application/json"`.
+        url_contains: Text that the URL contains, case-sensitively.
+        url_regex: A regular expression to search for in the URL, without groups or `{n}` counts.
+        max_body_bytes: Longer bodies are truncated to this size: 16 MiB by default, at most 256
+            MiB.
+        max_total_bytes: The limit for all stored bodies, those of requests included: 128 MiB by
+            default, at most 1 GiB.
     """
 
     types: Sequence[str] = ("xhr",)

@@ -27,27 +27,29 @@ _U32 = 2**32 - 1
 
 @public
 class NetworkPolicy(msgspec.Struct, frozen=True, kw_only=True, repr_omit_defaults=True):
-    """What a page, its frames, workers and popups may load. In force before the first request.
+    """Limits what a page and its frames, workers and popups may load. Pass it as `policy=`.
 
-    A bad value raises `InvalidArgsError` here. A budget lasts for the page's life; once one is
-    spent the page loads nothing more, and can only be read.
+    It applies from the first request. An invalid value raises `InvalidArgsError` at once. The
+    `max_` fields and `deadline` are budgets for the page's whole life: once one runs out, the page
+    loads nothing more and can only be read.
 
     Attributes:
-        allow_hosts: Up to 64 entries `host` or `host:port`. A name covers its subdomains.
-            With none, the host of the URL that the page is opened at.
-        allow_subresource_hosts: Up to 64 more, for everything but the page's own document.
-        block_types: `ResourceType`s that are refused on every host.
-        block_ads: Whether the page's filter lists apply. None leaves them on.
-        allow_schemes: Of http, https, ws, wss, file, data and blob. WebSockets need ws or wss.
-        allow_private_addresses: Whether listed hosts may be loopback, LAN or reserved ones.
-        max_requests: A budget of requests. Each redirect hop is one.
-        max_bytes: A budget of bytes received. The response that passes it is delivered whole.
-        max_navigations: A budget of top-level loads. Each redirect hop is one.
-        deadline: A budget of seconds from the page's opening.
-        untrusted: Load the page in a browser that can open no Internet socket itself.
+        allow_hosts: Up to 64 entries, each `host` or `host:port`. A name includes its subdomains.
+            The default is the host of the URL that the page is opened with.
+        allow_subresource_hosts: Up to 64 more hosts, allowed for all but the page's own document.
+        block_types: `ResourceType`s to block on every host.
+        block_ads: Whether the page's `filter_lists` apply. None leaves them on.
+        allow_schemes: Any of http, https, ws, wss, file, data and blob. The default is http and
+            https, so WebSockets are blocked.
+        allow_private_addresses: Whether allowed hosts may be loopback, LAN or reserved addresses.
+        max_requests: The maximum number of requests. Each redirect hop counts.
+        max_bytes: The maximum bytes to receive. The response that exceeds it is delivered whole.
+        max_navigations: The maximum number of top-level navigations. Each redirect hop counts.
+        deadline: Seconds from the page's opening until it may load nothing more.
+        untrusted: Load the page in an isolated browser that cannot open Internet sockets itself.
         any_host: Allow every host, in place of `allow_hosts`.
-        public_only: Resolve each host, and refuse it unless every address is public.
-        allow_private_hosts: Entries that may be private although the rest may not.
+        public_only: Resolve each host's name, and refuse it unless all its addresses are public.
+        allow_private_hosts: Hosts that may have private addresses, as exceptions.
     """
 
     allow_hosts: Sequence[str] = ()
@@ -78,10 +80,11 @@ class NetworkPolicy(msgspec.Struct, frozen=True, kw_only=True, repr_omit_default
 
     @classmethod
     def public_web(cls, **fields: Any) -> Self:
-        """Allow any host whose resolved addresses are all public, WebSockets included.
+        """Make a policy that allows only hosts with public addresses, as a defence against SSRF.
 
-        The engine resolves each name itself and connects to the address that it checked. Takes
-        the class's own keywords: `allow_private_hosts` names exceptions, `allow_hosts` narrows.
+        It allows WebSockets too. The engine resolves each name itself and connects to the address
+        that it checked. It takes the class's fields: `allow_private_hosts` names exceptions, and
+        `allow_hosts` narrows it.
         """
         schemes = WEB_SCHEMES if fields.get("untrusted") else (*WEB_SCHEMES, "ws", "wss")
         defaults: dict[str, Any] = {

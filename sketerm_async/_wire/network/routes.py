@@ -11,6 +11,7 @@ from ..public import public
 from .hosts import join_host_port, parse_address
 
 RouteKind = Literal["direct", "tor", "via", "on", "proxy"]
+"""The kind of a route. `"via"` is an ssh tunnel, and `"on"` is for a Sketerm's GUI."""
 
 _DESTINATION = re.compile(r"(?!-)[A-Za-z0-9._@:\[\]-]{1,255}")
 _LABEL = r"(?!-)[A-Za-z0-9_-]{1,63}(?<!-)"
@@ -98,23 +99,24 @@ def parse_route(text: str) -> Route:
 
 @public
 class RouteExit(msgspec.Struct, frozen=True):
-    """How another program can take a route: `proxy` is a proxy's URL, or None for direct.
-
-    `reused` says that the ssh bridge of a `via:` route was already running.
-    """
+    """The result of `Browser.route_exit`."""
 
     route: str
     kind: RouteKind
     proxy: str | None
+    """The proxy URL for another program to use, or None for a direct connection."""
     reused: bool
+    """Whether the ssh tunnel of a `via:` route was already running."""
 
 
 @public
 class Proxy:
-    """A SOCKS5 or HTTP proxy to pass as `route=`. Names are resolved at the proxy.
+    """A SOCKS5 or HTTP proxy to pass as `route=`. The proxy resolves the host names.
 
-    `url` is `socks5://host:port` or `http://host:port`. A login may be given apart, as it is, or
-    in the URL, percent-encoded. The password shows in no `repr`, error, log or command line.
+    Args:
+        url: `socks5://host:port` or `http://host:port`. It may include a percent-encoded login.
+        username: The user name, if the URL has no login.
+        password: The password. It appears in no `repr`, error, log or command line.
     """
 
     __slots__ = ("_login", "_url")
@@ -145,12 +147,12 @@ class Proxy:
 
     @property
     def username(self) -> str | None:
-        """The login's name, if there is one."""
+        """The user name for the proxy, if any."""
         return self._login.username if self._login else None
 
     @property
     def password(self) -> str | None:
-        """The login's password, if there is one."""
+        """The password for the proxy, if any."""
         return self._login.password if self._login else None
 
     def __eq__(self, other: object) -> bool:

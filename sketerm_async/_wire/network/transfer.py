@@ -7,11 +7,11 @@ from ..public import public
 
 @public
 class Transfer(msgspec.Struct, frozen=True, kw_only=True):
-    """The end of a request, with its sizes and times.
+    """The sizes, times and any error of a request that has ended, from `Request.finished`.
 
-    Sizes are bytes on the network, and headers are counted as HTTP/1.1 writes them. `started` is
-    in seconds since the epoch, and the other times are seconds after that. A step that did not
-    happen is None, such as connecting when a connection was reused.
+    Sizes are bytes on the network, and headers are counted as HTTP/1.1 writes them. `started` is in
+    seconds since the epoch, and the other times are seconds after that. A step that did not happen
+    is None, such as connecting when a connection was reused.
     """
 
     error: str | None = None

@@ -11,7 +11,7 @@ from ..public import public
 
 @public
 class Geolocation(msgspec.Struct, frozen=True):
-    """A place, in degrees, and how exact it is, in metres."""
+    """A location to emulate. Latitude and longitude are in degrees, and accuracy in metres."""
 
     latitude: float
     longitude: float
@@ -24,10 +24,10 @@ class Geolocation(msgspec.Struct, frozen=True):
 
 @public
 class HttpCredentials(msgspec.Struct, frozen=True):
-    """A login for HTTP Basic or Digest sign-in, which only `origin` is ever given.
+    """A user name and password for HTTP Basic or Digest authentication, sent only to `origin`.
 
-    Without one it is the origin that you first send the page, or its context, to. With
-    `send="always"`, `page.request` sends it as Basic sign-in without waiting to be asked.
+    By default `origin` is the first that the page, or its context, navigates to. With
+    `send="always"`, `page.request` sends Basic authentication without waiting for a 401.
     """
 
     username: str

@@ -18,6 +18,7 @@ OPUS_RATES = (8000, 12000, 16000, 24000, 48000)
 _PREMULTIPLIED_BGRA = 1
 
 Pixels = bytes | memoryview
+"""Pixel data in premultiplied BGRA, top row first."""
 
 
 def require(holds: bool, rule: str, message: str) -> None:
@@ -73,9 +74,10 @@ def array_interface(width: int, height: int, bgra: Pixels) -> dict[str, Any]:
 
 @public
 class SurfaceSize(Struct, frozen=True):
-    """The picture's size. It invalidates the old picture, and the next frame covers everything.
+    """A stream message with the image's size. The next frame redraws the whole image.
 
-    Damage is in pixels. Input is in the viewport's CSS pixels, which differ on a scaled device.
+    `width` and `height` are device pixels, as in `Damage`. The viewport's size is in CSS pixels, as
+    input is. They differ with a `device_scale_factor`.
     """
 
     tag: ClassVar[int] = 2
@@ -100,7 +102,7 @@ class SurfaceSize(Struct, frozen=True):
 
 @public
 class Damage(Struct, frozen=True):
-    """New pixels for a rectangle: rows from the top, in premultiplied B, G, R, A.
+    """A stream message with a changed rectangle's pixels, in premultiplied BGRA, top row first.
 
     They replace what was there. `numpy.asarray(damage)` views them without a copy.
     """
@@ -134,7 +136,7 @@ class Damage(Struct, frozen=True):
 
 @public
 class FrameEnd(Struct, frozen=True):
-    """The damage since the last frame is complete. Acknowledge `serial` to get more."""
+    """A stream message that completes a frame. Pass it to `PageStream.ack` to get more."""
 
     tag: ClassVar[int] = 4
 
@@ -150,7 +152,7 @@ class FrameEnd(Struct, frozen=True):
 
 @public
 class CursorImage(Struct, frozen=True):
-    """A cursor that the page draws itself, in the pixel format of `Damage`."""
+    """A page's custom mouse cursor, in the pixel format of `Damage`."""
 
     width: int
     height: int
@@ -161,7 +163,7 @@ class CursorImage(Struct, frozen=True):
 
 @public
 class Cursor(Struct, frozen=True):
-    """The pointer's shape: a CSS cursor keyword in `name`, or else an `image`."""
+    """A stream message with the mouse cursor: a CSS cursor keyword in `name`, or an `image`."""
 
     tag: ClassVar[int] = 5
 
@@ -194,9 +196,10 @@ class Cursor(Struct, frozen=True):
 
 @public
 class AudioPacket(Struct, frozen=True):
-    """One bare Opus packet of `samples` per channel.
+    """A stream message with one raw Opus packet, of `samples` samples per channel.
 
-    `pts_us` is in microseconds from no fixed moment, and jumps when a slow reader loses sound.
+    `pts_us` is a timestamp in microseconds from an arbitrary start. It jumps when a slow reader
+    loses sound.
     """
 
     tag: ClassVar[int] = 6
@@ -221,6 +224,7 @@ class AudioPacket(Struct, frozen=True):
 
 
 StreamEvent = SurfaceSize | Damage | FrameEnd | Cursor | AudioPacket
+"""A message from `PageStream.events`."""
 
 
 def bands(x: int, y: int, width: int, height: int, bgra: Pixels) -> list[Damage]:
