@@ -19,7 +19,7 @@ CALLS = """async (count) => {
     for (let n = 0; n < count; n++) total += await double(1);
     return total;
 }"""
-FEATURES = {}
+FEATURES, CONTEXTS = {}, []
 
 
 def feature(label, path="/controls/1", count=9):
@@ -153,6 +153,14 @@ async def expose(page, is_ours, base):
 @feature("An HTTP request with the page's cookies", count=29)
 async def request(page, is_ours, base):
     assert (await page.request.get(f"{base}/news/1")).status == 200
+
+
+@feature("The same from a context", count=29)
+async def context_request(page, is_ours, base):
+    if is_ours and not CONTEXTS:
+        CONTEXTS.append(await page.browser.new_context())
+    context = CONTEXTS[0] if is_ours else page.context
+    assert (await context.request.get(f"{base}/news/1")).status == 200
 
 
 @feature("Set 100 cookies, and save the state")
