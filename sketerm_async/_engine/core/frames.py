@@ -92,7 +92,7 @@ class Frame:
         """As `call`, for a function that returns nodes: DevTools' number for each."""
         command = cdp.Runtime.CallFunctionOn(
             _CALL_FOR_HANDLE,
-            await self._api_with(name),
+            await self.api_with(name),
             [cdp.CallArgument(name), cdp.CallArgument(encode(args).decode())],
         )
         return await self.nodes_from(command)
@@ -166,7 +166,7 @@ class Frame:
         self._api, self._files = "", frozenset()
         self._installing = asyncio.Lock()
 
-    async def _api_with(self, function: str) -> str:
+    async def api_with(self, function: str) -> str:
         """The id of the document's `api`, once that has `function`."""
         document, needed = self.document, files_for(function)
         if self._api and needed <= self._files:
@@ -192,7 +192,7 @@ class Frame:
             return _result(
                 await self.session.send(
                     cdp.Runtime.CallFunctionOn(
-                        object_id=await self._api_with(name),
+                        object_id=await self.api_with(name),
                         function_declaration=function,
                         arguments=[cdp.CallArgument(name), cdp.CallArgument(data), *handles],
                         await_promise=True,

@@ -33,8 +33,8 @@ class _Document:
 
     def __init__(self, frame: Frame) -> None:
         self.serial = frame.document
-        self.node: Handle | None = None
-        self.own_node = ""
+        # Its object in the page's own world.
+        self.node = ""
         self.nodes: set[int] = set()
         self.listeners: list[tuple[int, str]] = []
         self.roots: set[int] = set()
@@ -55,9 +55,15 @@ class DomInspector(Feature):
 
     async def informed(self, frame: Frame, walk: Callable[[], Awaitable[Any]]) -> Any:
         """As `reveal` and then `walk`. Closed roots are rare, so they are looked for meanwhile."""
+
+        async def pass_listeners() -> None:
+            await _pass_listeners(frame, await self._document(frame))
+
         with contextlib.suppress(DevToolsError):
-            await _pass_listeners(frame, known := await self._document(frame))
-            has_new_roots, walked = await run_all([_open_roots(frame, known), walk()])
+            # Each further round trip is a chance for the page to put a paint before the walk.
+            await run_all([pass_listeners(), frame.api_with("walk")])
+            known = await self._document(frame)
+            walked, has_new_roots = await run_all([walk(), _open_roots(frame, known)])
             if not has_new_roots:
                 return walked
         return await walk()
@@ -74,18 +80,25 @@ class DomInspector(Feature):
         known = self._documents.get(frame)
         if known is None or known.serial != frame.document:
             known = self._documents[frame] = _Document(frame)
-        known.node = known.node or await frame.call_for_handle("documentNode")
+        known.node = known.node or await _document_in_main_world(frame)
         return known
 
 
+async def _document_in_main_world(frame: Frame) -> str:
+    if frame.parent is None:
+        found = await frame.session.send(cdp.Runtime.Evaluate("document", silent=True))
+        return found.result.object_id
+    ours = await frame.call_for_handle("documentNode")
+    assert ours is not None
+    return (await ours.in_main_world()).object_id
+
+
 async def _pass_listeners(frame: Frame, known: _Document) -> None:
-    assert known.node
     # Asked from our own world, this corrupts the renderer's heap, which crashes a little later.
-    known.own_node = known.own_node or (await known.node.in_main_world()).object_id
     types = defaultdict(set)
     for each in (
         await frame.session.send(
-            cdp.DOMDebugger.GetEventListeners(object_id=known.own_node, depth=-1, pierce=True)
+            cdp.DOMDebugger.GetEventListeners(object_id=known.node, depth=-1, pierce=True)
         )
     ).listeners:
         types[each.backend_node_id].add(each.type)
@@ -103,9 +116,7 @@ async def _pass_listeners(frame: Frame, known: _Document) -> None:
 
 
 async def _open_roots(frame: Frame, known: _Document) -> bool:
-    assert known.node
-    began = time.monotonic()
-    document = known.node.object_id
+    began, document = time.monotonic(), known.node
     # The markup is far quicker to get than the nodes, and most pages have no closed root.
     part = await frame.call_for_handle("shownPart") if known.is_large else None
     asked = cdp.DOM.GetOuterHTML(part.object_id if part else document, include_shadow_dom=True)
