@@ -20,8 +20,6 @@ from typing import (
     get_origin,
 )
 
-import attrs
-
 from ..._wire.errors import InvalidArgsError
 
 if TYPE_CHECKING:
@@ -71,6 +69,8 @@ def option(
     """
 
     def field(kinds: tuple[Any, ...]) -> Any:
+        import attrs
+
         judge = check or _check_for(kinds)
         rule = Rule(doc, kinds, send, unsent, needs, echoed, engine_only, flag)
         return attrs.field(
@@ -91,6 +91,8 @@ class OptionSet(Generic[D]):
 
     @functools.cached_property
     def rules(self) -> Mapping[str, Rule]:
+        import attrs
+
         return {field.name: field.metadata[Rule] for field in attrs.fields(self._fields)}
 
     def check(self, options: Mapping[str, object]) -> D:
@@ -108,6 +110,8 @@ class OptionSet(Generic[D]):
 
     @functools.cached_property
     def _fields(self) -> Any:
+        import attrs
+
         fields = {}
         for name, hint in self._declared.__annotations__.items():
             union, field = get_args(hint)
