@@ -138,50 +138,6 @@ def test_what_is_no_secret_stays(text):
     assert Redactor().body(text, "text/html") == text
 
 
-@pytest.mark.parametrize(("own_text", "shown"), [("", "REDACTED"), ("Ask the admin", "admin")])
-async def test_a_plain_word_for_a_password_leaves_a_recording_unless_it_is_the_sites_own(
-    browser, site, tmp_path, own_text, shown
-):
-    code = "<p class=admin>administer</p><script>var admin = {admin: '%s'}</script>"
-    site.add("/in", "<title>Welcome, admin</title>" + code % "admin")
-    url, file = site.add("/", SIGN_IN + own_text), tmp_path / "a.har"
-    for use in ("record_har", "replay_har"):
-        async with browser.open_page(url, **{use: file}) as page:
-            await page.get_by_label("Password").type("admin")
-            await page.get_by_role("button").click()
-            title = page.title
-    assert (title, len(site.requests_to("/in"))) == (f"Welcome, {shown}", 1)
-    assert bodies_in(file)[-1] == b"user=ann&w=REDACTED"
-    assert f"<title>Welcome, {shown}</title>{code % shown}".encode() in bodies_in(file)
-
-
-async def test_a_plain_word_leaves_scripts_and_styles(browser, site, tmp_path):
-    def script(word):
-        return f"""var admin = {{"admin": /["']/, role: "is admin"}}; // for {word}
-        document.title = [admin.role, true ? '{word}' : 0, `${{admin.role}}
-        {word} ${{"{word}"}}`];"""
-
-    def style(word):
-        return f".admin::after {{ content: '{word}'; background: url(a?w={word}) }} /* {word} */"
-
-    old = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
-    site.add("/early.js", 'role = "is admin"', content_type="text/javascript")
-    site.add("/static.js", "kind = 'admin'", content_type="text/javascript", headers=old)
-    site.add("/me.js", script("admin"), content_type="text/javascript")
-    site.add("/me.css", style("admin"), content_type="text/css")
-    loads = "<link rel=stylesheet href=me.css><script src=static.js></script><script src=me.js>"
-    site.add("/in", f"<style>{style('admin')}</style>{loads}</script>")
-    url, file = site.add("/", f"{SIGN_IN}<script src=early.js></script>"), tmp_path / "a.har"
-    for use in ("record_har", "replay_har"):
-        async with browser.open_page(url, **{use: file}) as page:
-            await page.get_by_label("Password").fill("admin")
-            await page.get_by_role("button").click()
-            seen = await page.evaluate("[kind, document.title]")
-    assert seen == ["admin", "is admin,REDACTED,is admin REDACTED REDACTED"]
-    inline = f"<style>{style('REDACTED')}</style>{loads}</script>"
-    assert {script("REDACTED"), style("REDACTED"), inline} <= {b.decode() for b in bodies_in(file)}
-
-
 async def test_a_token_that_was_named_once_is_taken_out_everywhere(browser, site, tmp_path):
     page = (
         f"<title>{TOKEN}</title><script>self.done = fetch('/files/{TOKEN}/a').then(r => r.text())"

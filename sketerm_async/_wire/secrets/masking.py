@@ -49,7 +49,7 @@ class Masker:
 
 def _pattern(secrets: tuple[str, ...]) -> re.Pattern[str]:
     # Most places in a text can start no spelling, and this look ahead passes them quickly.
-    firsts = {form[0] for secret in secrets for form in (secret.strip(), *_in_base64(secret))}
+    firsts = {form[0] for secret in secrets for form in (secret.strip(), *in_base64(secret))}
     start = re.escape("".join(sorted(firsts)))
     spellings = "|".join(f"({_spellings(secret)})" for secret in secrets)
     return re.compile(rf"(?=[{start}%&\\\x80-\U0010ffff])(?:{spellings})", re.IGNORECASE)
@@ -61,7 +61,7 @@ def _spellings(secret: str) -> str:
         return rf"(?<!\w){spelled}(?!\w)"
     encoded = (
         re.escape(form).replace(r"\+", "(?:[+-]|%2b)").replace("/", r"(?:\\?/|_|%2f)")
-        for form in _in_base64(secret)
+        for form in in_base64(secret)
     )
     return "|".join([spelled, *encoded])
 
@@ -81,7 +81,7 @@ def _character(char: str) -> str:
     return f"(?:{in_script}|{backslashes}(?:{in_markup}|{percent}|{plain}))"
 
 
-def _in_base64(secret: str) -> list[str]:
+def in_base64(secret: str) -> list[str]:
     """The characters that come of `secret` alone, at each of the three places it can start."""
     data = secret.encode(errors="replace")
     if len(data) < _SHORTEST_IN_BASE64:

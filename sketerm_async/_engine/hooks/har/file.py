@@ -1,15 +1,11 @@
 """Recorded requests as a HAR 1.2 file, with their secrets taken out."""
 
-import contextlib
 import hashlib
 import io
-import re
 import zipfile
 from collections.abc import Callable
 from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 import msgspec
@@ -19,32 +15,15 @@ from ...._wire.arguments.hooks import HarBodies
 from ...._wire.codec import encode, given
 from ...._wire.media_types import suffix_of_type
 from ...._wire.network.capture_store import header
-from ...._wire.network.transfer import Transfer
 from ...._wire.secrets.masking import Masker
 from ...._wire.secrets.redaction import REDACTED, Redactor, rewritten
 from ...._wire.urls import split_url
 from ...._wire.version import __version__
 from ... import cdp
 from ...chromium.devtools import Json
-from ...core.requests import Request
-from .plain_words import is_code, with_texts_changed, word_pattern
+from .exchange import Exchange, Pairs
+from .plain_words import PlainWord, is_ordinary
 from .secrets import KnownSecrets
-
-Pairs = list[tuple[str, str]]
-
-# A password such as `admin` or `1234` can also be ordinary text, which a replay needs as it was.
-_ORDINARY = re.compile(r"[A-Za-z]{0,11}|.{0,5}", re.DOTALL)
-_LONGEST_VISIT = 3600
-_MEDIA = ("image/", "font/", "audio/", "video/", "application/wasm")
-
-
-class Exchange(NamedTuple):
-    request: Request
-    transfer: Transfer
-    sent: Pairs
-    received: Pairs
-    posted: bytes
-    body: bytes | None
 
 
 def write_har(
@@ -85,89 +64,37 @@ def _without_secrets(
 
     def by_name(each: Exchange) -> Exchange:
         sent = [pair for pair in each.sent if pair[0].lower() not in secrets.headers]
-        kind = header(each.received, "content-type")
+        text, kind = each.text_body, each.content_type
         return each._replace(
+            is_public=(each.request.url, text) in secrets.public,
             sent=requests.headers(sent),
             received=requests.headers(each.received),
             posted=requests.data(each.posted, header(each.sent, "content-type")),
-            body=responses.data(each.body, kind) if _is_text(each) and each.body else each.body,
+            body=responses.data(text, kind) if text else each.body,
         )
 
     def by_value(each: Exchange) -> Exchange:
-        kind = header(each.received, "content-type")
+        text, kind = each.text_body, each.content_type
         return each._replace(
             sent=[(name, mask(value)) for name, value in each.sent],
             received=[(name, mask(value)) for name, value in each.received],
             posted=rewritten(each.posted, header(each.sent, "content-type"), mask),
-            body=rewritten(each.body, kind, mask) if _is_text(each) and each.body else each.body,
+            body=rewritten(text, kind, mask) if text else each.body,
         )
 
     urls = [requests.url(each.request.url) for each in exchanges]
     exchanges = list(map(by_name, exchanges))
-    telling = (value for value in secrets.values if not _ORDINARY.fullmatch(value))
+    telling = (value for value in secrets.values if not is_ordinary(value))
     mask = Masker(telling, lambda _: REDACTED, tokens=requests.tokens | responses.tokens)
     exchanges = list(map(by_value, exchanges))
-    for word in secrets.values:
-        if word.strip() and _ORDINARY.fullmatch(word):
-            exchanges = _without_word(exchanges, word, secrets.entered.get(word, 0))
+    for value in filter(is_ordinary, secrets.values):
+        word = PlainWord(value, secrets.entered.get(value, 0), exchanges)
+        urls, exchanges = list(map(word.hidden, urls)), list(map(word.out_of, exchanges))
     return list(map(mask, urls)), exchanges
 
 
-def _without_word(exchanges: list[Exchange], word: str, entered: float) -> list[Exchange]:
-    """Take out a password that is an ordinary word, where the site may have handed it back.
-
-    What the site had before the word was `entered` is its own. To take the word out of that would
-    break a replay, and give the password away.
-    """
-    pattern, own_strings, is_own_text = word_pattern([word]), set[str](), False
-
-    def changed(each: Exchange, change: Callable[[str], str]) -> Exchange:
-        def in_body(text: str) -> str:
-            return with_texts_changed(text, kind, change) if pattern.search(text) else text
-
-        kind = header(each.received, "content-type")
-        has_text = each.body and _is_text(each)
-        return each._replace(body=rewritten(each.body or b"", kind, in_body)) if has_text else each
-
-    def hide(text: str) -> str:
-        return text if text in own_strings else pattern.sub(REDACTED, text)
-
-    def note(text: str) -> str:
-        if pattern.search(text):
-            found.add(text)
-        return text
-
-    for each in exchanges:
-        if each.transfer.started + each.transfer.duration < entered:
-            found = set[str]()
-            changed(each, note)
-            if is_code(header(each.received, "content-type")):
-                own_strings |= found
-            else:
-                is_own_text |= bool(found)
-
-    def without_word(each: Exchange) -> Exchange:
-        if is_code(header(each.received, "content-type")):
-            return each if _is_static(each) else changed(each, hide)
-        return each if is_own_text else changed(each, lambda text: pattern.sub(REDACTED, text))
-
-    return list(map(without_word, exchanges))
-
-
-def _is_static(exchange: Exchange) -> bool:
-    """Whether its headers say that it was not made for this visit."""
-    with contextlib.suppress(ValueError, OverflowError):
-        modified = parsedate_to_datetime(header(exchange.received, "last-modified"))
-        return modified.timestamp() < exchange.transfer.started - _LONGEST_VISIT
-    return "immutable" in header(exchange.received, "cache-control").lower()
-
-
-def _is_text(exchange: Exchange) -> bool:
-    return not header(exchange.received, "content-type").lower().startswith(_MEDIA)
-
-
 def _entry(url: str, exchange: Exchange, store: Callable[[bytes, str], Json]) -> Json:
-    request, transfer, sent, received, posted, body = exchange
+    request, transfer, sent, received, posted, body, _ = exchange
     response = request.response or cdp.Response(0, "", {})
     elapsed = round(transfer.duration * 1000, 3)
     waited = round((transfer.response_start or transfer.duration) * 1000, 3)

@@ -1,63 +1,124 @@
-"""Taking a password that is an ordinary word out of a response, and leaving its code whole."""
+"""Taking a password that is an ordinary word out of a recording.
 
+The word discloses the password only where it is there because it was entered. Anywhere else a gap
+would disclose it, and break a replay. So the site's own uses stay: code, and each text that came
+before the word was entered, or in a file that anyone can get.
+"""
+
+import html
+import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Iterator
+from urllib.parse import quote, quote_plus
 
-Change = Callable[[str], str]
+from ...._wire.network.capture_store import header
+from ...._wire.secrets.masking import in_base64
+from ...._wire.secrets.redaction import REDACTED, rewritten
+from .exchange import Exchange, Pairs
+from .texts import text_spans
 
-_STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
-_COMMENT = r"/\*(?s:.*?)(?:\*/|\Z)"
-_JSON = re.compile(rf"(?:{_STRING})(?P<code>\s*:)?")
-# A regular expression is told from a division by what stands before it. It may hold quotes.
-_SCRIPT = re.compile(
-    rf"{_COMMENT}|//.*|(?P<code>[{{,]\s*+(?:{_STRING})\s*+:"
-    r"|(?:[(,=:!&|?;\[]|\breturn) ?/(?![*/])(?:[^/\\\[\n]|\\.|\[(?:[^]\\\n]|\\.){0,99}+]){1,999}+/)"
-    rf"|{_STRING}|(?P<template>`(?:[^`\\]|\\(?s:.))*+`)"
+# A password such as `admin` or `1234` can also be ordinary text.
+_ORDINARY = re.compile(r"[A-Za-z]{1,11}|(?=.*\S).{1,5}", re.DOTALL)
+_CONTEXT = 24
+# Nothing is before it but an escape, and it is no part of a name, a selector or a file's name.
+_START = r"(?:(?<![\w.#-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u00[0-9a-fA-F]{2}))"
+_END = r"(?![\w/=-]|\.\w)"
+_PATH = r"""(?<![^\s"'`(=])(?:https?://[\w.:-]++(?!@)|\.{0,2}/(?!/))[\w./:%~@+,-]*+"""
+_LABEL = r"""(?i:(pass(?:w(?:or)?d|phrase)?|pwd?|secret))["']?\s?[:=]\s?["']"""
+_TYPES = ("bigint", "boolean", "function", "number", "object", "string", "symbol", "undefined")
+_COMPARISON = re.compile(r"""(?:[=!]=|\bcase)\s?["'`]|["'`]\s?[=!]=""")
+_STANDARD_HEADER = re.compile(
+    r"(?::|sec-|accept|access-control-|content-|cross-origin-).*"
+    r"|cache-control|connection|date|host|server|user-agent|vary"
 )
-_PLACEHOLDER = re.compile(r"(\$\{[^{}]*+})")
-_STYLE = re.compile(rf"{_COMMENT}|{_STRING}|\?[^\s\"'()?]*+(?=\))")
-_MARKUP = re.compile(
-    r"(?P<style><style\b.*?(?:</style|\Z))|(?P<script><script\b.*?(?:</script|\Z))"
-    r"|(?P<tag><[^<>]*+>)|[^<]+",
-    re.DOTALL | re.IGNORECASE,
-)
-_SHOWN_ATTRIBUTE = re.compile(
-    r"""(\s(?:value|content|title|alt|data-[\w-]+)\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)"""
-)
+_KINDS = {"Script": "text/javascript", "Stylesheet": "text/css"}
 
 
-def word_pattern(words: Collection[str]) -> re.Pattern[str]:
-    return re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, sorted(words)))})(?![\w-])")
+def is_ordinary(password: str) -> bool:
+    return _ORDINARY.fullmatch(password) is not None
 
 
-def is_code(content_type: str) -> bool:
-    return any(name in content_type.lower() for name in ("css", "javascript", "ecmascript"))
+class PlainWord:
+    """`entered` is when the word was, in seconds since the epoch."""
+
+    def __init__(self, word: str, entered: float, exchanges: list[Exchange]) -> None:
+        spellings = {word, html.escape(word), quote(word), quote_plus(word), json.dumps(word)[1:-1]}
+        plain = "|".join(map(re.escape, sorted(spellings)))
+        forms = "|".join([f"{_START}(?:{plain}){_END}", *map(re.escape, in_base64(word))])
+        self._word, self._signs = word, spellings | set(in_base64(word))
+        self._pattern = re.compile(f"{_PATH}|({forms})")
+        self._labelled = re.compile(f"({_LABEL}){re.escape(word)}(?=[\"'])")
+        self._own: set[str] = set()
+        for each in exchanges:
+            is_early = each.transfer.started + each.transfer.duration < entered
+            if is_early or each.is_public:
+                self._learn(each, is_early)
+
+    def out_of(self, exchange: Exchange) -> Exchange:
+        posted_type, kind = header(exchange.sent, "content-type"), _kind(exchange)
+
+        def in_body(text: str) -> str:
+            return self._labelled.sub(self._unlabel, self.hidden(text, kind))
+
+        if "multipart/" not in posted_type:
+            posted = rewritten(exchange.posted, posted_type, lambda t: self.hidden(t, posted_type))
+            exchange = exchange._replace(posted=posted)
+        if exchange.text_body:
+            body = rewritten(exchange.text_body, exchange.content_type, in_body)
+            exchange = exchange._replace(body=body)
+        return exchange._replace(
+            sent=self._out_of_headers(exchange.sent),
+            received=self._out_of_headers(exchange.received),
+        )
+
+    def hidden(self, text: str, kind: str = "") -> str:
+        parts, at = list[str](), 0
+        for start, end, context in self._uses(text, kind):
+            if context not in self._own:
+                parts += text[at:start], REDACTED
+                at = end
+        return "".join([*parts, text[at:]])
+
+    def _learn(self, exchange: Exchange, is_early: bool) -> None:
+        def note(text: str, kind: str = "") -> str:
+            self._own.update(context for _, _, context in self._uses(text, kind))
+            return text
+
+        rewritten(exchange.text_body, exchange.content_type, lambda t: note(t, _kind(exchange)))
+        if is_early:
+            posted_type = header(exchange.sent, "content-type")
+            rewritten(exchange.posted, posted_type, lambda t: note(t, posted_type))
+            for _, value in (("", exchange.request.url), *exchange.sent, *exchange.received):
+                note(value)
+
+    def _out_of_headers(self, pairs: Pairs) -> Pairs:
+        return [
+            (name, value if _STANDARD_HEADER.fullmatch(name.lower()) else self.hidden(value))
+            for name, value in pairs
+        ]
+
+    def _unlabel(self, pair: re.Match[str]) -> str:
+        """What is called a password discloses one, whenever and to whomever it is served."""
+        is_name = self._word in _TYPES or self._word.lower() == pair[2].lower()
+        return pair[0] if is_name else pair[1] + REDACTED
+
+    def _uses(self, text: str, kind: str) -> Iterator[tuple[int, int, str]]:
+        """The start and end of each, and what stands around it, to know it by in another body."""
+        if not any(sign in text for sign in self._signs):
+            return
+        for first, last in text_spans(text, kind):
+            for found in self._pattern.finditer(text[first:last]):
+                start, end = first + found.start(), first + found.end()
+                if not found[1] or self._is_type_check(text, start, end):
+                    continue
+                around = text[max(first, start - _CONTEXT) : min(last, end + _CONTEXT)]
+                is_alone = not any(map(str.isalnum, around.replace(found[1], "")))
+                yield start, end, text[max(start - _CONTEXT, 0) : end] if is_alone else around
+
+    def _is_type_check(self, text: str, start: int, end: int) -> bool:
+        return self._word in _TYPES and bool(_COMPARISON.search(text, max(start - 7, 0), end + 4))
 
 
-def with_texts_changed(body: str, content_type: str, change: Change) -> str:
-    """Each text, field, string and comment is changed. Names of tags, classes and members stay."""
-
-    def in_code(tokens: re.Pattern[str], code: str) -> str:
-        return tokens.sub(in_token, code)
-
-    def in_token(token: re.Match[str]) -> str:
-        if token.lastgroup == "template":
-            parts = _PLACEHOLDER.split(token[0])
-            parts[::2] = map(change, parts[::2])
-            parts[1::2] = (in_code(_SCRIPT, part) for part in parts[1::2])
-            return "".join(parts)
-        return token[0] if token.lastgroup == "code" else change(token[0])
-
-    def in_markup(part: re.Match[str]) -> str:
-        if part["tag"]:
-            return _SHOWN_ATTRIBUTE.sub(lambda pair: pair[1] + change(pair[2]), part[0])
-        if part["style"] or part["script"]:
-            return in_code(_STYLE if part["style"] else _SCRIPT, part[0])
-        return change(part[0])
-
-    kind = content_type.lower()
-    if is_code(kind):
-        return in_code(_STYLE if "css" in kind else _SCRIPT, body)
-    if "json" in kind:
-        return in_code(_JSON, body)
-    return _MARKUP.sub(in_markup, body) if "html" in kind or "xml" in kind else change(body)
+def _kind(exchange: Exchange) -> str:
+    """A script runs under almost any type."""
+    return _KINDS.get(exchange.request.type, exchange.content_type)

@@ -20,7 +20,9 @@ from ...logs.bodies import Bodies
 from ...logs.request_details import raw_headers_known, transfer_of
 from ...navigation.emulation import Emulation
 from ...tasks import TaskGroup
-from .file import Exchange, write_har
+from .exchange import Exchange
+from .file import write_har
+from .plain_words import is_ordinary
 from .secrets import KnownSecrets, watch_secret_fields
 
 # Of all bodies together. Past it an entry says that its body was left out.
@@ -188,6 +190,13 @@ class Recording(Feature):
             body = await self.tab.feature(Bodies).read(request, or_text=True)
         await raw_headers_known(self.tab, request)
         sent, received = list(request.all_sent()), list(request.all_received())
+        exchange = Exchange(request, transfer_of(request), sent, received, posted, body)
         for recorder in recorders:
-            kept = body if recorder in with_body else None
-            recorder.add(Exchange(request, transfer_of(request), sent, received, posted, kept))
+            recorder.add(exchange if recorder in with_body else exchange._replace(body=None))
+        known = [each.secrets for each in with_body if each.secrets]
+        if words := {value for each in known for value in each.values if is_ordinary(value)}:
+            from .public_files import is_public
+
+            if await is_public(self.tab, exchange, words):
+                for secrets in known:
+                    secrets.public.add((request.url, exchange.text_body))

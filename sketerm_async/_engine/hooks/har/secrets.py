@@ -38,12 +38,14 @@ class KnownSecrets:
     """What no name tells: the caller's headers, and the page's secret fields. In lower case.
 
     `entered` says when each value of a field was first seen, in seconds since the epoch.
+    `public` has the URL and body of each response that its server gives to anyone.
     """
 
     headers: set[str] = field(default_factory=set)
     fields: set[str] = field(default_factory=set)
     values: set[str] = field(default_factory=set)
     entered: dict[str, float] = field(default_factory=dict)
+    public: set[tuple[str, bytes]] = field(default_factory=set)
 
 
 def watch_secret_fields(session: Session, known: KnownSecrets) -> Callable[[], None]:
