@@ -1,13 +1,19 @@
-"""How time and memory grow: with pages at once, and with inputs ten times the usual size."""
+"""How time and memory grow: with pages at once, and with inputs ten times the usual size.
+
+With `--reader` it only measures the reader, which needs no browser.
+"""
 
 import asyncio
 import functools
+import sys
+import time
 
 import psutil
 from measuring import median_ms, megabytes, ms_per_page, print_table, spread
 from pages import site
+from shapes import SHAPES
 
-from sketerm_async import open_browser, open_pool
+from sketerm_async import InvalidArgsError, open_browser, open_pool
 
 
 async def at_once(base, count):
@@ -70,8 +76,26 @@ async def scaled(base, label):
             async with browser.open_page(f"{base}/{kind}/1/{scale}") as page:
                 times.append(await median_ms(functools.partial(work, page, scale), 11))
             peaks.append(peak_megabytes(browser.pid))
-    figures = [*(f"{time:,.1f}" for time in times), f"{times[1] / times[0]:.1f}"]
+    figures = [*(f"{each:,.1f}" for each in times), f"{times[1] / times[0]:.1f}"]
     return [label, *figures, *(f"{peak:.0f}" for peak in peaks)]
+
+
+def read_shape(label):
+    page, work = SHAPES[label]
+
+    def cpu_ms(html):
+        start, outcome = time.process_time(), "read"
+        try:
+            work(html)
+        except InvalidArgsError:
+            outcome = "refused"
+        return 1000 * (time.process_time() - start), outcome
+
+    # The pages differ, since what is worked out from a style sheet is cached.
+    (small, _), (large, outcome) = (
+        min(cpu_ms(page(count + run)) for run in range(2)) for count in (500, 5000)
+    )
+    return [label, f"{small:,.1f}", f"{large:,.1f}", f"{large / small:.1f}", outcome]
 
 
 async def main(base):
@@ -83,5 +107,9 @@ async def main(base):
 
 
 if __name__ == "__main__":
-    with site() as url:
-        asyncio.run(main(url))
+    if "--reader" not in sys.argv:
+        with site() as url:
+            asyncio.run(main(url))
+        print()
+    columns = ["Stored HTML", "500 (CPU ms)", "5,000 (CPU ms)", "Factor", "5,000 are"]
+    print_table(columns, [read_shape(label) for label in SHAPES])

@@ -1,4 +1,4 @@
-"""`read_html` beside trafilatura on pages of WCXB: metadata, CPU time, and growth with the input.
+"""`read_html` beside trafilatura on pages of WCXB: metadata and CPU time.
 
 The main content is scored by `train_reader.py --folds`, since the shipped weights have seen these
 pages. A title or an author is right if it has the label's words, and a date if it is the same day.
@@ -17,19 +17,6 @@ from measuring import print_table
 from sketerm_async import read_html
 
 FIELDS = {"Title": "title", "Author": "author", "Date": "publish_date"}
-SHAPES = {
-    "Table rows": lambda n: "<table>" + "<tr><td>Name<td colspan=2>1<td><a href=/a>Link</a>" * n,
-    "Paragraphs": lambda n: "".join(f"<h2>Part {i}</h2><p>{'Some words. ' * 20}" for i in range(n)),
-    "Links in a line": lambda n: "<a href=/a><b>Link</b></a> 2<sup>3</sup> " * n,
-    "Hidden answers": lambda n: "<h3 class=faq>Why?</h3><div hidden>Because.</div>" * n,
-    "Style rules": lambda n: "".join(
-        ["<style>", *(f".a{i} > p:first-child {{ display: block }}" for i in range(n)), "</style>"]
-        + [f"<div class=a{i}><p>Some words.</div>" for i in range(n)]
-    ),
-    "Nested replies": lambda n: (
-        "<div class=comment><time datetime=2024-03-05>Today</time><p>No" * n
-    ),
-}
 
 
 def cpu(function, *arguments, **options):
@@ -66,16 +53,7 @@ def compare(pages):
         [[side, *(scores(side, field) for field in FIELDS)] for side in found],
     )
     ours, theirs = (1000 * seconds[side] / len(pages) for side in ("ours", "theirs"))
-    print(f"\nCPU ms a page: {ours:.1f}, and {theirs:.1f} for trafilatura: {ours / theirs:.2f}\n")
-
-
-def growth():
-    def ratio(shape):
-        small, large = (min(cpu(read_html, shape(n))[1] for _ in range(2)) for n in (1000, 10_000))
-        return [f"{small * 1000:.0f}", f"{large * 1000:.0f}", f"{large / small:.1f}"]
-
-    rows = [[name, *ratio(shape)] for name, shape in SHAPES.items()]
-    print_table(["CPU ms", "1,000", "10,000", "Ratio"], rows)
+    print(f"\nCPU ms a page: {ours:.1f}, and {theirs:.1f} for trafilatura: {ours / theirs:.2f}")
 
 
 def main():
@@ -88,7 +66,6 @@ def main():
     read_html(pages[0]["html"])
     trafilatura.extract(pages[0]["html"])
     compare(pages)
-    growth()
 
 
 if __name__ == "__main__":

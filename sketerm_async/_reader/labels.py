@@ -3,7 +3,8 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from .tree.nodes import BLOCK, HIDDEN, STRUCK, Node
 
@@ -20,7 +21,7 @@ def values_beside(scope: Node, label: str) -> list[tuple[Node, int]]:
 
     A text that is marked as a label, by its element or by a colon, rules out any that is not.
     """
-    wanted = _plain(label)
+    wanted, places = _plain(label), _Places(scope)
     found: dict[bool, list[tuple[Node, int]]] = {True: [], False: []}
 
     def note(path: list[Node], values: list[Node], *, is_marked: bool) -> None:
@@ -50,10 +51,10 @@ def values_beside(scope: Node, label: str) -> list[tuple[Node, int]]:
                 has_found = True
         is_candidate = not has_found and path[1:] and 0 < size < _MAX_LABEL_CHARS
         if is_candidate and _plain(text := node.text(_MAX_LABEL_CHARS)) == wanted:
-            while path[2:] and path[-1].tag not in _BOUNDS and not _has_more(_after(path)):
+            while path[2:] and path[-1].tag not in _BOUNDS and not _has_more(places.after(path)):
                 path = path[:-1]
             is_marked = path[-1].tag in (*_CELLS, "dt", "label") or text.rstrip()[-1:] in ":："
-            note(path[:-1], _beside(path), is_marked=is_marked)
+            note(path[:-1], _beside(path, places), is_marked=is_marked)
             has_found = True
         return has_found, size
 
@@ -65,51 +66,75 @@ def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(" :*")
 
 
-def _after(path: list[Node]) -> list[Node | str]:
-    siblings = path[-2].children
-    return siblings[next(at for at, each in enumerate(siblings) if each is path[-1]) + 1 :]
+class _Places:
+    """Where the elements of a scope stand. A page may have the same label many times."""
+
+    def __init__(self, scope: Node) -> None:
+        self._scope = scope
+        self._at: dict[Node | str, int] = {}
+
+    def after(self, path: list[Node]) -> Iterator[Node | str]:
+        siblings = path[-2].children
+        if path[-1] not in self._at:
+            self._at.update(zip(siblings, itertools.count()))
+        return map(siblings.__getitem__, range(self._at[path[-1]] + 1, len(siblings)))
+
+    @cached_property
+    def by_id(self) -> dict[str, Node]:
+        return {each.get("id"): each for each in reversed(list(self._scope.descendants()))}
 
 
-def _has_more(siblings: list[Node | str]) -> bool:
+def _elements(nodes: Iterable[Node | str]) -> Iterator[Node]:
+    return (each for each in nodes if not isinstance(each, str))
+
+
+def _has_more(siblings: Iterable[Node | str]) -> bool:
     return any(not isinstance(each, str) or not _COLON.fullmatch(each) for each in siblings)
 
 
-def _beside(path: list[Node]) -> list[Node]:
-    label, following = path[-1], _after(path)
-    elements = [each for each in following if not isinstance(each, str)]
+def _beside(path: list[Node], places: _Places) -> list[Node]:
+    label, following = path[-1], places.after(path)
+    elements = _elements(following)
     if label.tag in _CELLS:
-        cells = [each for each in path[-2].elements() if each.tag in _CELLS]
+        cells = (each for each in _elements(path[-2].children) if each.tag in _CELLS)
         is_head = path[2:] and path[-3].tag == "thead"
         if is_head or all(each.tag == "th" for each in cells):
-            return list(_column(path))
-        return [each for each in elements if each.text(9).strip() not in (":", "：")][:1]
+            return list(_column(path, places))
+        values = (each for each in elements if each.text(9).strip() not in (":", "："))
+        return list(itertools.islice(values, 1))
     if label.tag == "dt":
         terms_done = itertools.dropwhile(lambda each: each.tag == "dt", elements)
         return list(itertools.takewhile(lambda each: each.tag == "dd", terms_done))
     if label.tag == "label" and (target := label.get("for")):
-        return [each for each in path[0].descendants() if each.get("id") == target][:1]
+        return [places.by_id[target]] if target in places.by_id else []
     return [] if label.tag in _BOUNDS else _inline_run(following, label)
 
 
-def _column(path: list[Node]) -> Iterator[Node]:
-    """The cells below a column's header."""
+def _column(path: list[Node], places: _Places) -> Iterator[Node]:
+    """The cells below a column's header, down to where that is repeated."""
 
-    def places(row: Node) -> Iterator[tuple[int, Node]]:
+    def cells(row: Node) -> Iterator[tuple[int, Node]]:
         at = 0
-        for cell in (each for each in row.elements() if each.tag in _CELLS):
+        for cell in (each for each in _elements(row.children) if each.tag in _CELLS):
             yield at, cell
             at += int(span) if (span := cell.get("colspan")[:4]).isdecimal() else 1
 
-    table = next((each for each in reversed(path) if each.tag == "table"), path[0])
-    column = next(at for at, cell in places(path[-2]) if cell is path[-1])
-    rows = [
-        r for part in table.elements() for r in ([part] if part.tag == "tr" else part.elements())
-    ]
-    for row in list(itertools.dropwhile(lambda each: each is not path[-2], rows))[1:]:
-        yield from (cell for at, cell in places(row) if at == column)
+    if not path[2:]:
+        return
+    column = next(at for at, cell in cells(path[-2]) if cell is path[-1])
+    parts = places.after(path[:-1])
+    if path[3:] and path[-3].tag != "table":
+        parts = itertools.chain(parts, places.after(path[:-2]))
+    name = path[-1].text()
+    for part in _elements(parts):
+        for row in [part] if part.tag == "tr" else _elements(part.children):
+            for cell in (cell for at, cell in cells(row) if at == column):
+                if cell.tag == "th" and cell.text() == name:
+                    return
+                yield cell
 
 
-def _inline_run(siblings: list[Node | str], label: Node | None = None) -> list[Node]:
+def _inline_run(siblings: Iterable[Node | str], label: Node | None = None) -> list[Node]:
     """What follows on the same line up to the next label, or else the block that follows."""
     run: list[Node | str] = []
     for each in siblings:

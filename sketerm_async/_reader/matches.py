@@ -60,6 +60,7 @@ def of_stored(page: StoredPage, queries: Queries) -> Matches:
         element = Element(match.tag or "", dict(match.attributes))
         if query.kind == "html":
             element.html = match.inner_html or ""
+            selection.budget.spend(len(element.html) // 8)
         element.fields = [matches(match, field) for field in query.fields]
         marked[number := str(match.mem_id)] = match
         elements.setdefault(number, []).append(element)

@@ -1,14 +1,18 @@
 """Following a schema's selector through stored HTML, as `matches.js` does in a page."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
 from .._wire.page.matches import Selector, Step
-from .tree.selectors import for_lexbor
+from .tree.budget import Budget
+from .tree.search import Search
 
 _NO_TEXT = ("script", "style")
+_WORK = "following a selector through the page"
 
 
 def select(root: LexborNode, selector: Selector) -> list[LexborNode]:
@@ -17,13 +21,25 @@ def select(root: LexborNode, selector: Selector) -> list[LexborNode]:
 
 class Selection:
     def __init__(self, root: LexborNode) -> None:
-        self._root = root
-        self._matching: dict[str, set[int]] = {}
+        self._root, self._size = root, len(root.parser.raw_html)
+        self._search = Search(root.parser, self._size, Budget(self._size, _WORK))
+        self._rows: dict[tuple[int, str], list[LexborNode]] = {}
+        self._budgets: dict[Selector, Budget] = {}
+        # That of the last selector. Each has its own, for all the scopes that it is followed in.
+        self.budget = self._search.budget
 
     def within(self, scope: LexborNode, selector: Selector) -> list[LexborNode]:
         """In document order. `scope` itself counts only if nothing inside it does."""
+        if (budget := self._budgets.get(selector)) is None:
+            budget = self._budgets[selector] = Budget(self._size, _WORK)
+        self.budget = budget
+        found = self._within(scope, selector)
+        budget.spend(len(found))
+        return found
+
+    def _within(self, scope: LexborNode, selector: Selector) -> list[LexborNode]:
         if selector.css:
-            found = _unique(scope.css(for_lexbor(selector.css)))
+            found = _unique(self._search.within(scope, selector.css))
             return [each for each in found if each.mem_id != scope.mem_id] or found
         found = [each for path in selector.paths for each in self._follow(scope, path)]
         for first, *rest in () if found else selector.paths:
@@ -40,27 +56,47 @@ class Selection:
     def _follow(self, start: LexborNode, path: Iterable[Step]) -> list[LexborNode]:
         found = [start]
         for step in path:
-            near = _unique(each for node in found for each in self._candidates(node, step))
+            seen: set[int] = set()
+            near = _unique(each for node in found for each in self._candidates(node, step, seen))
             found = [each for each in near if self._passes(each, step)]
         return found
 
-    def _candidates(self, node: LexborNode, step: Step) -> Iterable[LexborNode]:
-        css = for_lexbor(step.css)
+    def _candidates(self, node: LexborNode, step: Step, seen: set[int]) -> list[LexborNode]:
+        """`seen` has the elements that this step has come to from other nodes."""
         if step.combinator == " ":
-            return (each for each in node.css(css) if each.mem_id != node.mem_id)
-        if step.css not in self._matching:
-            self._matching[step.css] = {each.mem_id for each in self._root.css(css)}
-        near: Iterable[LexborNode | None] = [node]
-        if step.combinator:
-            near = _elements(node.first_child if step.combinator == ">" else node.next)
-            near = [next(near, None)] if step.combinator == "+" else near
-        return (each for each in near if each and each.mem_id in self._matching[step.css])
+            inside = [] if node.mem_id in seen else self._search.within(node, step.css)
+            near = [each for each in inside if each.mem_id != node.mem_id]
+        elif step.combinator == "~":
+            near = list(
+                takewhile(lambda each: each.mem_id not in seen, self._later(node, step.css))
+            )
+        elif step.combinator == ">":
+            near = self._children(node, step.css)
+        else:
+            own = next(_elements(node.next), None) if step.combinator else node
+            near = [own] if own and own.mem_id in self._search.everywhere(step.css) else []
+        seen.update(each.mem_id for each in near)
+        self.budget.spend(len(near))
+        return near
+
+    def _children(self, node: LexborNode, css: str) -> list[LexborNode]:
+        matching = self._search.everywhere(css)
+        return [each for each in _elements(node.first_child) if each.mem_id in matching]
+
+    def _later(self, node: LexborNode, css: str) -> Iterator[LexborNode]:
+        """The siblings after it that match."""
+        parent, order = node.parent or node, self._order
+        if (row := self._rows.get((parent.mem_id, css))) is None:
+            row = self._rows[parent.mem_id, css] = self._children(parent, css)
+        first = bisect_right(row, order[node.mem_id], key=lambda each: order[each.mem_id])
+        return map(row.__getitem__, range(first, len(row)))
 
     def _passes(self, node: LexborNode, step: Step) -> bool:
         def finds(selector: Selector) -> bool:
             return any(self._follow(node, path) for path in selector.paths)
 
         text = " ".join(_text(node).lower().split()) if step.texts else ""
+        self.budget.spend(len(text) // 8)
         has_texts = all(each in text for each in step.texts)
         return has_texts and all(map(finds, step.has)) and not any(map(finds, step.unless))
 

@@ -7,7 +7,7 @@ import anyio
 import pytest
 from markdown_it import MarkdownIt
 
-from sketerm_async import FailedError, InvalidArgsError, open_browser, read_html
+from sketerm_async import FailedError, InvalidArgsError, extract_html, open_browser, read_html
 from sketerm_async._engine.content.workers import TURNS
 
 
@@ -45,6 +45,78 @@ def test_nesting_past_the_limit_is_refused_and_a_long_flat_page_is_not(kind):
     assert read_html(kind(rows), whole_page=True).text.count("a") == 7000
     with pytest.raises(InvalidArgsError, match="deeper than the limit of 20,000 elements"):
         read_html(kind("<p>a</p>" * 5000 + "<div>" * 1_000_000 + "</div>" * 1_000_000))
+
+
+def numbered(text, count):
+    return "".join(text.replace("@", str(number)) for number in range(count))
+
+
+@pytest.mark.parametrize("kind", [str, str.encode, lambda text: text.encode("utf-16")])
+@pytest.mark.parametrize(
+    ("html", "limit"),
+    [
+        (lambda: f"<p{numbered(' a@', 1001)}>", "1,000 attributes"),
+        (lambda: "<p>a</p>" * 900 + "<P" + numbered("\na@='>'", 50_000), "1,000 attributes"),
+        (lambda: numbered("<body a@>", 50_000), "1,000 attributes"),
+        (lambda: numbered("<FONT color=@>a", 50_000), "1,000 different unclosed formatting tags"),
+        (lambda: numbered("<p><b id=@>a</p>", 50_000), "repeat in each paragraph"),
+        (lambda: f"<p>{numbered('<i id=@>', 300)}" + "<p>a" * 50_000, "repeat in each paragraph"),
+        (lambda: "<table>" + "<span>" * 50_000, "20,000 elements"),
+        (lambda: "<template>" * 50_000, "20,000 elements"),
+    ],
+)
+def test_what_would_hold_up_the_parser_is_refused(kind, html, limit):
+    with pytest.raises(InvalidArgsError, match=limit):
+        read_html(kind(html()))
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<p{numbered(' a@=1', 1000)}>",
+        f"<script>'</b>'; a<b {'c ' * 5000}</script>",
+        f"<!-- </b> <b {'c ' * 5000} -->",
+        f"<p title='<b {'c ' * 5000}'>",
+        "<p><font size=2><b>a" * 2000,
+        numbered("<font color=@>a</font>", 3000),
+    ],
+    ids=lambda markup: markup[:12],
+)
+def test_what_only_looks_like_that_is_read(markup):
+    assert read_html(f"{markup}<p>The end", whole_page=True).text.endswith("The end")
+
+
+def test_selectors_of_places_work_among_many_siblings():
+    items = numbered("<li>@", 6000)
+    html = f"<style>ul:has(li) > :nth-last-child(2n), p ~ li {{display: none}}</style><ul>{items}"
+    text = read_html(html, whole_page=True, exclude="li:nth-of-type(n + 7)").text
+    assert text.split() == ["1", "3", "5"]
+
+
+def test_a_selector_is_not_tried_on_every_choice_of_ancestors():
+    html = f"<style>i:not(.a) {'div ' * 20}{{display: none}}</style><i class=a>{'<div>' * 60}Text"
+    assert read_html(html).text == "Text"
+
+
+def test_work_that_multiplies_is_refused():
+    rules = numbered("p:not(.c@) {display: block}", 2000)
+    with pytest.raises(InvalidArgsError, match="page's CSS takes more than the limit"):
+        read_html(f"<style>{rules}</style>{'<p>a' * 2000}")
+    with pytest.raises(InvalidArgsError, match="selector through the page takes more than"):
+        extract_html("<p>a" * 2000, {"item": "p:has(~ p:has-text('b'))", "fields": {"a": "b"}})
+
+
+def test_a_repeated_header_ends_its_column():
+    html = "<table>" + numbered("<tr><th>Size<th>Price<tr><td>@<td>1", 3)
+    (record,) = extract_html(html, {"fields": {"sizes": {"label": "Size", "type": "list"}}})
+    assert list(record["sizes"]) == ["0", "1", "2"]
+
+
+def test_a_long_heading_or_url_is_not_repeated_for_each_row():
+    long = "x" * 10_000
+    rows = "<tr><td><pre>a\nb</pre><td>c" * 100
+    for html in (f"<table><tr><th>{long}<th>B{rows}", f"<a href=/{long}>{'<p>a' * 100}"):
+        assert len(read_html(html, whole_page=True).markdown) < 2 * len(html)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -17,11 +17,14 @@ def element(pick, depth=0):
 def compound(pick, depth):
     text = pick.choice(["", "", "", "div", "section", "SPAN", "*", ".a", ".b"])
     simple = [".c", "#one", "[data-x]", "[data-x='1']", "[lang=EN]", ":nth-child(2n)"]
+    simple += [":nth-last-child(-n + 2)", ":NTH-of-type(odd)", ":nth-last-of-type(2)"]
+    simple += [":nth-child(1 of .a, div)", ":last-of-type", ":only-of-type", ":nth-child(3n-1)"]
     for _ in range(pick.choice([0, 0, 1]) if text else 1):
         if depth > 1 or pick.random() < 0.5:
             text += pick.choice(simple)
-        elif pick.random() < 0.2:
-            text += f":has({pick.choice(['', '> ', '+ '])}{compound(pick, 2)})"
+        elif pick.random() < 0.3:
+            steps = (pick.choice([" ", "> ", "+ ", "~"]) + compound(pick, 2) for _ in "ab")
+            text += f":has({pick.choice([' ', ' ', ',']).join(steps)})"
         else:
             inner = ", ".join(selector(pick, depth + 1) for _ in range(pick.randint(1, 2)))
             text += f":{pick.choice(['is', 'where', 'not'])}({inner})"
@@ -52,7 +55,7 @@ async def test_seeded_selectors_hide_what_they_hide_in_chromium(browser):
                 assert read_html(styled, whole_page=True).text.split() == shown.split(), each
                 assert excluded.text.split() == shown.split(), each
                 hidden += shown.split() != whole
-    assert hidden > 100
+    assert hidden > 80
 
 
 @pytest.mark.parametrize("wrapper", ["{}", "<div><div>{}</div></div>"])

@@ -96,7 +96,7 @@ def is_shop_button(block: Block) -> bool:
     if len(block.words) > _MAX_BUTTON or not _SHOPPING.fullmatch(block.words):
         return False
     # It may have no box of its own.
-    near = (block.box.node, *block.box.node.elements()[:50])
+    near = (block.box.node, *(each for each in block.box.node.children[:100] if type(each) is Node))
     own = (each for each in near if each.text(_MAX_BUTTON) == block.words)
     return is_control(block.box) or any(_has_only_controls(each, 3) for each in own)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from ..facts.dates import has_year, iso_date
@@ -13,7 +13,7 @@ from .landmarks import Landmarks, area_of
 
 # How many blocks before the title, and after it, hold its price and its stock.
 _BEFORE, _AFTER = 3, 12
-_MAX_FACT = 160
+_MAX_FACT, _MAX_AUTHORS = 160, 100
 _PRICE = re.compile(
     r"(?:[$€£¥₹₩₽₺]|\b(?:USD|EUR|GBP|CHF|Rs\.?))\s?\d|\d\s?(?:[$€£₹₽円元]|(?:kr|zł|Kč|CHF|USD|EUR)\b)"
 )
@@ -52,7 +52,8 @@ def key_facts(
     yield from _offer(blocks, declared, short, title)
     yield from _marked(layout, short, title, end)
     codes = islice(_values(declared.json_ld, ("sku", "mpn", "gtin13")), 3)
-    for name in {*declared.values(declared.works, "author"), *declared.meta("author"), *codes}:
+    authors = chain(declared.values(declared.works, "author"), declared.meta("author"))
+    for name in {*islice(authors, _MAX_AUTHORS), *codes}:
         yield from islice((at for at, words in short.items() if name in words), len(name) > 2)
     days = {
         day[:10]

@@ -23,7 +23,7 @@ _MODIFIED = (
     *("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified"),
     "last-modified",
 )
-_SEPARATOR = re.compile(r"\s+[-|–—·•»/]+\s+|\s*\|\s*|\s+::\s+")
+_SEPARATOR = re.compile(r"(?<!\s)\s++(?:[-|–—·•»/]+\s+|\|\s*|::\s+)|\|\s*")
 _NOT_WORD = re.compile(r"[\W_]+")
 _WORD = re.compile(r"\w{4,}")
 _DATE_IN_URL = re.compile(r"/((?:19|20)\d\d[/-]\d\d[/-]\d\d)[/-]")

@@ -53,7 +53,7 @@ def take_lines(first: Node, parent: Node) -> Node | None:
 
     `first` is a child of `parent`, and the lines are then hidden there.
     """
-    if next((node for node in parent.children if isinstance(node, Node)), None) is not first:
+    if next((node for node in parent.children[:100] if isinstance(node, Node)), None) is not first:
         return None
     lines = [node for node in parent.elements() if not node.look & HIDDEN]
     if (
@@ -74,7 +74,7 @@ def take_lines(first: Node, parent: Node) -> Node | None:
 
 def _collect(parent: Node, pieces: list[str]) -> None:
     is_shown = not parent.look & INVISIBLE
-    after_line = False
+    after_line, is_cell = False, None
     for node in parent.children:
         if type(node) is not Node:
             # Markup often has both an element and a newline for each line.
@@ -94,7 +94,11 @@ def _collect(parent: Node, pieces: list[str]) -> None:
             )
         ):
             continue
-        elif node.look & BLOCK and node.tag not in ("td", "th") and not _is_cell(parent):
+        elif (
+            node.look & BLOCK
+            and node.tag not in ("td", "th")
+            and not (is_cell := _is_cell(parent) if is_cell is None else is_cell)
+        ):
             if pieces and not pieces[-1].endswith("\n"):
                 pieces.append("\n")
             count = len(pieces)

@@ -1,6 +1,7 @@
 """Walks the tree, and writes what is inline into the flow. `walk` adds the blocks."""
 
 from abc import ABC, abstractmethod
+from functools import cache
 
 from ..tree.nodes import (
     BLOCK,
@@ -66,6 +67,8 @@ _NOTED = frozenset({" ref", "itemprop", "rel", "datetime", "accesskey"})
 _DATED = frozenset({"datetime", "title", "data-tooltip", "data-original-title"})
 # A forge's style sheet draws the sign of a diff's line from one of these.
 _DIFF_SIGNS = ("data-type-marker", "data-code-marker")
+# Each block inside a link has a copy of its URL.
+_MAX_REPEATED = 8192
 _TELLING = _NOTED | _DATED | {"aria-label", *_DIFF_SIGNS}
 
 
@@ -77,6 +80,8 @@ class InlineWalker(ABC):
         self._labelled = labelled
         # How many marks were open after each one that interrupted code.
         self._interruptions: list[int] = []
+        # One element may be asked for each of thousands of icons in it.
+        self._has_text = cache(_has_text)
         self._in_link = self._in_label = False
         self.in_title = self.in_signature = False
         # The fragment of the last permalink, and the id of the last element with no content.
@@ -226,6 +231,8 @@ class InlineWalker(ABC):
     def _is_link(self, node: Node, url: str) -> bool:
         if self._in_link or self.in_signature:
             return False
+        if len(url) > _MAX_REPEATED and any(each.look & BLOCK for each in node.descendants()):
+            return False
         address, mark, fragment = url.partition("#")
         if self.in_title and mark and address == self.urls.base and not node.look & RAISED:
             # A heading that is a link to itself or to the table of contents.
@@ -295,7 +302,7 @@ class InlineWalker(ABC):
             return True
         holder = flow.box.node
         is_first = not any(piece.strip() for piece in self._pieces[-3:])
-        return (is_first or holder.tag == "li") and bool(holder.text(1))
+        return (is_first or holder.tag == "li") and self._has_text(holder)
 
     def _formula(self, node: Node) -> bool:
         formula = formula_of(node)
@@ -321,7 +328,11 @@ class InlineWalker(ABC):
         elif tag == "svg":
             self._pieces += [f" {e.text()} " for e in node.descendants() if e.tag in _DRAWN_TEXT]
             # A drawing that is all that a cell holds is its value.
-            if parent.tag == "td" and not parent.text(1) and (name := node.get("aria-label")):
+            if (
+                parent.tag == "td"
+                and (name := node.get("aria-label"))
+                and not self._has_text(parent)
+            ):
                 self._pieces.append(f" {name} ")
         elif tag == "rt":
             self._pieces.append(f"({node.text()})")
@@ -340,3 +351,7 @@ class InlineWalker(ABC):
                 url and ":" not in url.partition("/")[0]
             ):
                 self._atom(f"{marks.IMAGE}{alt}{marks.TARGET}{url}{marks.END}")
+
+
+def _has_text(node: Node) -> bool:
+    return bool(node.text(1))

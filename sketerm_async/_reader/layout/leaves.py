@@ -9,7 +9,8 @@ from ..tree.nodes import Node
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
 _PLACEHOLDER = re.compile(r"^data:|placeholder|blank|spacer|lazy|loading|1x1|pixel|transparent")
-_PICTURE = re.compile(r"[^\s{\"]+\.(?:jpe?g|png|webp|avif|gif|svg)(?:\?\S*)?", re.IGNORECASE)
+_PICTURE = re.compile(r"(?=\S++\Z)[^{\"]+\.(?:jpe?g|png|webp|avif|gif|svg)(?:\?.*)?", re.IGNORECASE)
+_MAX_SOURCES = 100
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)[wx]\b[^,]*|[^,]*)")
 _ROMAN = tuple(
     zip(
@@ -24,7 +25,9 @@ def image_source(image: Node, picture: Node | None) -> str:
     """Where the real picture is, as written: not its placeholder, and at its largest size."""
     attrs, nodes = image.attrs, [image]
     if picture:
-        sources = (each for each in picture.elements() if each.tag == "source")
+        sources = (
+            e for e in picture.children[:_MAX_SOURCES] if type(e) is Node and e.tag == "source"
+        )
         nodes[:0] = [each for each in sources if media_matches(each.get("media"))]
     lazy = (image.get(name).strip() for name in _LAZY_SOURCES if name in attrs)
     sets = [node.get(name) for node in nodes for name in _LAZY_SETS if name in node.attrs]

@@ -30,6 +30,8 @@ MAX_NESTING = 8
 _MAX_STRUCTURES = 40
 _HOLDERS = ("li", "blockquote", "summary", "legend", "dt")
 _MAX_TITLE = 500
+# A heading that is longer than this is written before the first cell of its column only.
+_MAX_REPEATED = 2000
 _TAG_OF_ROLE = {"listitem": "li", "term": "dt", **dict.fromkeys(TABLE_ROLES, "table")}
 _LISTS = ("ul", "ol", "menu")
 _CODE_BLOCK = KEEPS_LINES | MONOSPACE
@@ -304,9 +306,12 @@ class _Walker(InlineWalker):
         for row in grid[depth:]:
             if len(row) > 1 or len(grid) - depth > 1:
                 flow.nests = (*outer[: MAX_NESTING - 1], Nest("- ", table.node))
+            is_divided = len(set(row)) > 1
             for x, cell in enumerate(row):
                 if cell is not None and (not x or cell is not row[x - 1]) and cell.children:
-                    self._name(names[x] if len(set(row)) > 1 else "")
+                    self._name(names[x] if is_divided else "")
+                    if is_divided and len(names[x]) > _MAX_REPEATED:
+                        names[x] = ""
                     flow.enter(cell)
                     self.inline(cell)
                     flow.leave()

@@ -14,8 +14,10 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from . import css
+from .budget import Budget
 from .conditions import Holds, Screen
 from .rules import Matcher, Rule, Rules
+from .search import Search
 from .selectors import Selector, by_first_class, selectors_in
 
 # A sheet's text, and the at-rules that it stands under.
@@ -49,6 +51,7 @@ _IS_OF_NOTE = "|".join(
         r"all\s*:|font\s*:[^;]*(?:mono|var\()",
     ]
 )
+_HIDING = ("display", "visibility")
 _STRUCK_TAGS = ("s", "del", "strike")
 _DEFINITION = re.compile(r";\s*(--[\w-]+)\s*:([^;!]*)")
 _DEFINED = re.compile(r"(--[\w-]+)\s*:")
@@ -189,7 +192,11 @@ def _layer_ranks(layers: list[tuple[str, ...]]) -> dict[tuple[str, ...], int]:
 
 def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.Group]:
     """An animation may have hidden or shown its element by the time that it is read."""
-    hiding = {name: body for name, body in animations.items() if re.search("display|visib", body)}
+    hiding = {
+        animation: {name: value for name, value, _ in css.declarations(body) if name in _HIDING}
+        for animation, body in animations.items()
+        if re.search("display|visib", body)
+    }
     return [
         css.Group(group.selectors, f"{name}:{value}!important", Holds.UNLIKELY, group.layer)
         for group in (groups if hiding else ())
@@ -197,8 +204,7 @@ def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.G
         for kind, names, _ in css.declarations(group.body)
         if kind == "animation"
         for word in re.split(r"[\s,]+", names)
-        for name, value, _ in css.declarations(hiding.get(word, ""))
-        if name in ("display", "visibility")
+        for name, value in hiding.get(word, {}).items()
     ]
 
 
@@ -213,13 +219,15 @@ class Cascade:
         self, tree: LexborHTMLParser, size: int, sheets: tuple[Source, ...], screen: Screen
     ) -> None:
         self._tree, self._size = tree, size
+        budget = Budget(size + sum(len(text) for text, _ in sheets), "matching the page's CSS")
+        self.search = Search(tree, size, budget)
         self._sheets, self._index = _indexed(sheets, screen)
         self._styles: dict[tuple[Subject, tuple[Rule, ...], str | None], Styles] = {}
         self._final: dict[tuple[str, tuple[Rule, ...], str | None], Styles | None] = {}
         self._values: dict[tuple[str, str], tuple[str, str]] = {}
         self._matchers: dict[Subject, Matcher] = {}
         of_note = self._index(Subject.OF_NOTE)
-        self._of_note = Matcher(of_note, tree, size)
+        self._of_note = Matcher(of_note, self.search, size)
         self.telling, self.ids = of_note.attributes, of_note.ids
         self.has_rules = bool(self._sheets.groups)
         self.place_of = self._of_note.place_of
@@ -253,7 +261,7 @@ class Cascade:
         if not self.has_rules:
             return self._styles_of(subject, (), element.attrs.get("style"))
         if subject not in self._matchers:
-            self._matchers[subject] = Matcher(self._index(subject), self._tree, self._size)
+            self._matchers[subject] = Matcher(self._index(subject), self.search, self._size)
         matcher, attrs = self._matchers[subject], element.attributes
         place, tag = matcher.place_of(element), element.tag or ""
         rules = matcher.rules_of(element, matcher.match(place, tag, attrs))
@@ -276,6 +284,7 @@ class Cascade:
             return NO_STYLES
         key = subject, rules, own
         if key not in self._styles:
+            self.search.budget.spend(sum(5 + len(each.body) // 32 for each in rules))
             guess = _style(subject, rules, own or "", Holds.LIKELY)
             is_plain = all(each.holds is Holds.YES for each in rules)
             contrary = guess if is_plain else _style(subject, rules, own or "", Holds.UNLIKELY)

@@ -55,18 +55,18 @@ _RESET_BY_ALL = (
 _FONT = re.compile(
     r"(?:^| )([\d.]+(?:[a-z]+|%)|[a-z-]*(?:small|large)(?:er)?|medium)(?:/\S+)? (.+)"
 )
-_VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)+)+")
+_VALUES = re.compile(r"(?:[^\s(]|\([^)]*\)*)+")
 # Comments, and whatever may hold a brace or a semicolon that is not one.
 _OPAQUE = re.compile(
     r"""(/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
-    r"""|url\([^"')]*\)|\\[{};"'/])""",
+    r"""|url\([^"')]++\)?|\\[{};"'/])""",
     re.S,
 )
 _AS_WRITTEN = str.maketrans("\ue000\ue001\ue002", "{};")
 _AT_RULE = re.compile(r"@(?:-webkit-)?([\w-]+)\s*(.*)", re.S)
 _IMPORT = re.compile(
     r"""@import\s*(?:url\(\s*)?(?:"([^"]*)"|'([^']*)'|([^)\s;]+))\s*\)?\s*"""
-    r"(layer(?:\(([^)]*)\))?)?\s*(?:supports(\(.*?\)))?([^;]{0,200});",
+    r"(layer(?:\(([^)]*)\))?)?\s*(?:supports(\(.{0,200}?\)))?([^;]{0,200});",
     re.I,
 )
 _MAX_DEPTH = 32
@@ -154,7 +154,7 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
     """The rules that may apply. The pages of one site share their sheets, hence the cache."""
     groups: list[Group] = []
     layers: list[tuple[str, ...]] = []
-    animations: dict[str, str] = {}
+    animations: dict[str, list[str]] = {}
     blocks = [_Block()]
     for prelude in under:
         blocks = [_opened(blocks[0], prelude, screen, layers)]
@@ -162,10 +162,10 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
     def declare(body: str) -> None:
         block = blocks[-1]
         for names in re.findall(r"@layer\s+([^;]+)", body) if "@layer" in body else ():
-            layers.extend((*block.layer, *name.strip().split(".")) for name in names.split(","))
+            layers.extend((*block.layer, *_layer(name.strip())) for name in names.split(","))
         if body and block.holds and block.selectors:
             if block.animation:
-                animations[block.animation] = f"{animations.get(block.animation, '')};{body}"
+                animations.setdefault(block.animation, []).append(body)
             else:
                 groups.append(Group(block.selectors, body, block.holds, block.layer))
 
@@ -189,7 +189,12 @@ def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> S
             declare(body)
         if len(blocks) > 1:
             blocks.pop()
-    return Sheet(tuple(groups), tuple(layers), animations)
+    keyframes = {name: ";".join(bodies) for name, bodies in animations.items()}
+    return Sheet(tuple(groups), tuple(layers), keyframes)
+
+
+def _layer(name: str) -> list[str]:
+    return name.split(".", _MAX_DEPTH)
 
 
 def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str, ...]]) -> _Block:
@@ -198,7 +203,7 @@ def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str,
         return _Block(selectors, outer.holds, outer.layer, outer.animation)
     name, rest = at_rule[1].lower(), at_rule[2].strip()
     if name == "layer":
-        layers.append((*outer.layer, *(rest or f" {len(layers)}").split(".")))
+        layers.append((*outer.layer, *_layer(rest or f" {len(layers)}")))
         return outer._replace(layer=layers[-1])
     if name == "keyframes":
         return outer._replace(animation=rest)

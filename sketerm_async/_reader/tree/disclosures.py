@@ -62,6 +62,7 @@ class _Page:
         self.unseen: list[Node] = []
         self._panels: dict[str, Node] = {}
         self._opened: set[Node] = set()
+        self._first_rows: dict[Node, Node | None] = {}
         self._survey(root)
 
     def _survey(self, parent: Node) -> None:
@@ -160,7 +161,8 @@ class _Page:
             if holder not in self.parents:
                 break
             after = self._siblings(holder, 1, 2 * len(tabs) + 4)
-            for group in (after, *(node.elements() for node in after[:2])):
+            holders = (node for node in after[:2] if len(node.children) < 200 + 4 * len(tabs))
+            for group in (after, *map(Node.elements, holders)):
                 marked = [node for node in group if _is_panel(node)]
                 if len(marked) == len(tabs) and marked != after[:1]:
                     return marked
@@ -190,8 +192,9 @@ class _Page:
         table = next((node for node in above if node.tag == "table"), None)
         if table is None or table in self._opened or _is_popup(control):
             return
-        first = table.find("tr")
-        if any(node is first or node.tag == "caption" for node in above):
+        if table not in self._first_rows:
+            self._first_rows[table] = table.find("tr")
+        if any(node is self._first_rows[table] or node.tag == "caption" for node in above):
             self._opened.add(table)
             rows = [row for part in table.elements() for row in (part, *part.elements())]
             folded = [row for row in rows if row.tag in _ROWS and row.look & _UNSEEN]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -71,7 +72,7 @@ class HeadElements:
         return [each for each in self._styles if each.tag == "style"]
 
     def longest_noscript(self) -> str:
-        offers = (each.text() for each in self.by_tag["noscript"] if _is_inside(each, "body"))
+        offers = (each.text() for each in self.by_tag["noscript"] if not _is_inside(each, "head"))
         return max(offers, key=len, default="")
 
     def sheets(self, urls: Urls, texts: Mapping[str, str], screen: Screen) -> Iterator[Source]:
@@ -113,4 +114,4 @@ class _LinkedSheets:
 
 
 def _is_inside(element: LexborNode, tag: str) -> bool:
-    return any(each.tag == tag for each in ancestors(element))
+    return any(each.tag == tag for each in islice(ancestors(element), 32))

@@ -6,6 +6,7 @@ style in `Node.look`. Every rule about meaning comes later, so that it holds for
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from typing import final
 
@@ -73,21 +74,26 @@ class Node(Struct, array_like=True, eq=False, gc=False):
         """The text that shows inside, on one line. It stops soon after `limit` characters."""
         if len(self.children) == 1 and type(only := self.children[0]) is str:
             return " ".join(only.split())
-        stack = self.children[::-1]
         pieces: list[str] = []
-        size = 0
-        while stack and (limit is None or size <= limit):
-            node = stack.pop()
+        self._gather(pieces, sys.maxsize if limit is None else limit)
+        return " ".join("".join(pieces).split())
+
+    def _gather(self, pieces: list[str], room: int) -> int:
+        for node in self.children:
             if type(node) is not Node:
                 pieces.append(node)
-                size += len(node.strip())
+                room -= len(node.strip())
             elif node.look & HIDDEN or node.tag in ("script", "noscript"):
                 continue
             elif node.look & BLOCK or node.tag == "br":
-                stack += [" ", *node.children[::-1], " "]
+                pieces.append(" ")
+                room = node._gather(pieces, room)  # noqa: SLF001
+                pieces.append(" ")
             else:
-                stack += node.children[::-1]
-        return " ".join("".join(pieces).split())
+                room = node._gather(pieces, room)  # noqa: SLF001
+            if room < 0:
+                break
+        return room
 
 
 class Head(Struct):

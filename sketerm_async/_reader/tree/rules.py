@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode, SelectolaxError
 
 from .conditions import Holds
+from .search import Search
 from .selectors import ATTRIBUTE, ID, TAG, Selector
 
 # To search a whole page costs about as much as to ask about one element for each this many bytes.
 _BYTES_A_QUESTION = 10_000
+_STEPS_A_QUESTION = 20
 
 
 class Rule(Struct, eq=False, gc=False):
@@ -129,8 +131,8 @@ class Match(Struct, eq=False):
 class Matcher:
     """One set of rules against one page. Its places are numbered, from 0 for the top."""
 
-    def __init__(self, rules: Rules, tree: LexborHTMLParser, size: int) -> None:
-        self._tree, self._rules = tree, rules
+    def __init__(self, rules: Rules, search: Search, size: int) -> None:
+        self._search, self._rules, self._spend = search, rules, search.budget.spend
         self._max_questions = 2 + size // _BYTES_A_QUESTION
         self._places = [Place((rules.root,), (), {})]
         self._numbers: dict[tuple[tuple[_Branch, ...], tuple[_Branch, ...]], int] = {}
@@ -172,19 +174,23 @@ class Matcher:
     def rules_of(self, element: LexborNode, match: Match) -> tuple[Rule, ...]:
         rules = match.rules
         if match.unsure:
+            self._spend(len(match.unsure) * _STEPS_A_QUESTION)
             rules += tuple(rule for rule in match.unsure if self._ask(rule, element))
             match.unsure = [rule for rule in match.unsure if self._questions[rule] >= 0]
         found = self.by_element.get(element.mem_id)
+        self._spend(len(rules) + len(found or ()))
         return (*rules, *found) if found else rules
 
     def _enter(self, around: Place, names: frozenset[str]) -> Match:
         rules: list[Rule] = []
         lasting, passing = around.lasting, tuple[_Branch, ...]()
         keys = (TAG, *names)
+        tried = (len(lasting) + len(around.passing)) * len(keys)
         for branch in (*around.lasting, *around.passing):
             steps = branch.by_name or branch.steps()
             for key in keys:
                 for step in steps.get(key, ()):
+                    tried += 1
                     if names.issuperset(step.names):
                         ended, below, next_below = step.split()
                         rules += ended
@@ -192,6 +198,8 @@ class Matcher:
                             lasting += (below,)
                         if next_below.rules:
                             passing += (next_below,)
+                        tried += len(ended) + (len(lasting) + len(passing)) // 16
+        self._spend(tried)
         inside = self._numbers.setdefault((lasting, passing), len(self._places))
         if inside == len(self._places):
             self._places.append(Place(lasting, passing, {}))
@@ -204,7 +212,8 @@ class Matcher:
         """Whether elements are still to be asked about it one by one."""
         if rule not in self._questions:
             is_narrow = any(names for _, names in rule.selector.steps)
-            self._questions[rule] = self._max_questions if is_narrow else 0
+            is_local = is_narrow and not self._search.is_slow_in_lexbor(rule.selector.text)
+            self._questions[rule] = self._max_questions if is_local else 0
         return self._questions[rule] >= 0
 
     def _ask(self, rule: Rule, element: LexborNode) -> bool:
@@ -216,6 +225,8 @@ class Matcher:
                 found = element.css_first(rule.selector.text)
                 self._questions[rule] = left - 1
                 return found is not None and found.mem_id == element.mem_id
-            for each in self._tree.css(rule.selector.text) if not left else ():
-                self.by_element.setdefault(each.mem_id, []).append(rule)
+            matches = () if left else self._search.everywhere(rule.selector.text)
+            self._spend(len(matches))
+            for number in matches:
+                self.by_element.setdefault(number, []).append(rule)
         return False

@@ -22,7 +22,7 @@ _NEEDS_A_PERSON = re.compile(r"(?<!\\):(?:hover|focus|active|visited)")
 _IDENTIFIER = r"(?:[\w-]|\\[0-9a-fA-F]{1,6} ?|\\.)+"
 _ESCAPE = re.compile(r"\\([0-9a-fA-F]{1,6}) ?|\\(.)")
 _TOKEN = re.compile(
-    rf"""[.#]{_IDENTIFIER}|::?[\w-]+\(?|\[(?:"[^"]*"|'[^']*'|[^\]])*\]|[\w-]+|\s*[,>+~]\s*|\s+|."""
+    rf"""[.#]{_IDENTIFIER}|::?[\w-]+\(?|\[(?:"[^"]*"|'[^']*'|[^\]])*+\]?|[\w-]+|\s*[,>+~]\s*|\s+|."""
 )
 # Strings and escapes are passed over.
 _BARE_FUNCTION = re.compile(
@@ -77,7 +77,7 @@ def nested(outer: str, inner: str) -> str:
     """The selectors of a rule within a rule."""
     is_plain = _SIMPLE.fullmatch(outer) or ("," not in outer and "::" not in outer)
     parent = outer if is_plain else f":is({outer})"
-    parts = (each if "&" in each else f"& {each}" for each in _split(inner))
+    parts = (each if "&" in each else f"& {each}" for each in split_list(inner))
     text = ",".join(
         parent + each[1:].replace("&", f":is({outer})")
         if each.startswith("&")
@@ -91,7 +91,7 @@ def selectors_in(text: str) -> list[Selector]:
     # One that Chromium does not know spoils the whole list.
     if ":-moz-" in text or ":-ms-" in text:
         return []
-    return [selector for each in _split(text) if (selector := _selector(each))]
+    return [selector for each in split_list(text) if (selector := _selector(each))]
 
 
 def by_first_class(text: str) -> list[tuple[str, str]]:
@@ -101,10 +101,10 @@ def by_first_class(text: str) -> list[tuple[str, str]]:
         return [(found[1] if found else "", text)]
     if ":-m" in text:
         return [("", text)]
-    return [(found[1] if (found := _FIRST.match(each)) else "", each) for each in _split(text)]
+    return [(found[1] if (found := _FIRST.match(each)) else "", each) for each in split_list(text)]
 
 
-def _split(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     if "(" not in text and "[" not in text and "\\" not in text:
         return [each.strip() for each in text.split(",")]
     parts, depth, start = [], 0, 0

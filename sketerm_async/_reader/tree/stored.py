@@ -16,7 +16,6 @@ from .heads import HeadElements
 from .hidden_pages import MIN_CONTENT
 from .nodes import BLOCK, FRAME_BASE, HIDDEN, KEEPS_LINES, MAX_DEPTH, Document, Node
 from .parsing import parse_html
-from .selectors import for_lexbor
 from .streamed import ancestors, place_streamed_parts
 from .styles import DEFAULT_LOOK, FLEX, GRID, INHERITED, Looks
 from .urls import Urls, links_of, public
@@ -52,10 +51,10 @@ class StoredPage:
         screen: Screen = SCREEN,
     ) -> None:
         self.tree = parse_html(source)
-        if not isinstance(source, str) or "S:" in source:
-            place_streamed_parts(self.tree)
-        self.url = _checked(url) if url else ""
+        self.url, self.size = _checked(url) if url else "", len(source)
         self.elements = HeadElements(self.tree)
+        if self.elements.by_tag["template"] and place_streamed_parts(self.tree):
+            self.elements = HeadElements(self.tree)
         self.urls = Urls(self.elements.base(self.url), encoding)
         texts = {} if stylesheets is None else stylesheets
         self.sheets = tuple(self.elements.sheets(self.urls, texts, screen))
@@ -100,8 +99,9 @@ class StoredPage:
         return links_of(self.tree, self.urls)
 
     def _select(self, selector: str) -> list[LexborNode]:
+        root = self.tree.root
         try:
-            return self.tree.css(for_lexbor(selector))
+            return self.looks.cascade.search.within(root, selector) if root else []
         except SelectolaxError:
             raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
 
@@ -269,9 +269,20 @@ def _is_formula(element: LexborNode) -> bool:
 
 
 def _outermost(elements: list[LexborNode]) -> list[LexborNode]:
-    matched = {element.mem_id for element in elements}
-    unique = {element.mem_id: element for element in elements}.values()
-    return [each for each in unique if matched.isdisjoint(up.mem_id for up in ancestors(each))]
+    """`elements` are in document order."""
+    # Whether each is one of `elements`, or inside one.
+    is_taken: dict[int, bool] = {}
+    found = []
+    for element in elements:
+        line, node = [], element
+        while node.mem_id not in is_taken and node.parent is not None:
+            line.append(node.mem_id)
+            node = node.parent
+        if not (is_inside := is_taken.get(node.mem_id, False)):
+            found.append(element)
+        is_taken.update(dict.fromkeys(line, is_inside))
+        is_taken[element.mem_id] = True
+    return found
 
 
 def _flattened(element: LexborNode) -> list[Node | str]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 
-def place_streamed_parts(tree: LexborHTMLParser) -> None:
+def place_streamed_parts(tree: LexborHTMLParser) -> bool:
     """A server that streams sends late parts at the end, hidden, for a script to move into place.
 
     Each takes the place of an empty template of the same number, and of the stand-in after that.
+    Returns whether the page has any.
     """
     parts = tree.css('[hidden][id*="S:"]')
     places = {each.id: each for each in tree.css("template[id]")} if parts else {}
@@ -23,6 +24,7 @@ def place_streamed_parts(tree: LexborHTMLParser) -> None:
             stand_in.decompose(recursive=False)
         for child in list(part.iter(include_text=True)):
             place.insert_before(child, move=True)
+    return bool(parts)
 
 
 def _stand_ins(boundary: LexborNode) -> list[LexborNode]:

@@ -269,9 +269,7 @@ def _span(span: str) -> str:
     if span[0] == MATH:
         content = f"${safe_tex(content)}$"
     else:
-        ticks = "`"
-        while ticks in content:
-            ticks += "`"
+        ticks = "`" + max(re.findall("`+", content))
         space = " " * (content.startswith("`") or content.endswith("`"))
         content = f"{ticks}{space}{content}{space}{ticks}"
     return content

@@ -11,7 +11,7 @@ from .inline import as_markdown, as_text, safe_tex, tidy
 _BOLD = re.compile(f"[{marks.BOLD}{marks.BOLD_END}]")
 _EMPHASIS = re.compile(f"[{marks.BOLD}{marks.BOLD_END}{marks.ITALIC}{marks.ITALIC_END}]")
 _TICKS = re.compile("`{3,}")
-_SEPARATOR = re.compile(r"\s+[-|–—·•»:/]+\s+|:\s+")
+_SEPARATOR = re.compile(r"(?<!\s)\s++[-|–—·•»:/]+\s+|:\s+")
 _NOT_WORD = re.compile(r"[\W_]+")
 
 
