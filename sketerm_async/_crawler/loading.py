@@ -26,6 +26,7 @@ from .._pool.result import FetchOutcome
 from .._pool.verdicts import Verdict
 from .._reader.article import Article
 from .._wire.codec import parse
+from .._wire.errors import InvalidArgsError
 from .._wire.version import USER_AGENT
 from .logins import Logins
 from .pages import similarity
@@ -220,13 +221,19 @@ def _examined(loaded: Loaded, fetched: Fetched, task: Task, options: LoadOptions
     # A page that timed out or whose handler failed still has links.
     if not (result.ok or (result.html and (result.status or 400) < 400)):
         return loaded
-    markup = markup_of(result, options.markup, fetched.nofollow)
+    agent = product_token(options.fetch_options.get("user_agent") or "")
+    try:
+        markup = markup_of(result, options.markup, fetched.nofollow)
+        asked = directives(result, agent) if result.ok else set()
+    except InvalidArgsError as error:
+        # A browser shows HTML that is past the limits of our parser.
+        failed = msgspec.structs.replace(result, outcome=FetchOutcome.FAILED, error=str(error))
+        return loaded._replace(result=failed)
     if fetched.article and result.rendered:
         unread = fetched.article.get("unread_frames", ())
         markup = markup._replace(more_links=(*markup.more_links, *unread))
     if not result.ok:
         return loaded._replace(markup=markup)
-    asked = directives(result, product_token(options.fetch_options.get("user_agent") or ""))
     values, records = _records(result, fetched, options)
     result = msgspec.structs.replace(
         result, records=values, noindex="noindex" in asked, nofollow="nofollow" in asked

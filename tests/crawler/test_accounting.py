@@ -50,6 +50,15 @@ async def test_a_bounce_is_a_failure_that_can_be_retried_and_a_run_of_them_stops
     assert [result.ok for result in results.values()] == [True] * 30
 
 
+@pytest.mark.parametrize("render", ["always", "never"])
+async def test_a_page_past_the_limits_of_the_parser_fails_alone(collect, site, render):
+    attributes = " ".join(f"a{n}" for n in range(1001))
+    odd = site.add("/odd", f"<a href=/plain rel=nofollow {attributes}>Link</a>")
+    results = await collect([odd, site.add("/plain", "<p>Text")], render=render)
+    assert "limit of 1,000 attributes" in results["/odd"].error
+    assert [results[path].ok for path in ("/odd", "/plain")] == [False, True]
+
+
 async def test_what_is_and_is_not_a_bounce(collect, site):
     site.add("/accounts/login/", FORM)
     site.add("/sso/start", "<title>Acme</title><input name=email>")
