@@ -12,7 +12,7 @@ from ..._wire.errors import InvalidArgsError
 from ..._wire.input.commands import (
     ScrollTo,
 )
-from ..._wire.page.navigation import WaitUntil
+from ..._wire.page.navigation import WaitUntil, one_spelling
 from ..base.action_result import ScrollPosition
 
 ActionWait = WaitUntil | Literal["none"] | None
@@ -23,7 +23,7 @@ Point = tuple[float, float]
 
 def check_action_wait(until: ActionWait) -> WaitUntil | Literal["none"]:
     one_of("wait_until", until or "load", (*get_args(WaitUntil), "none"))
-    return until or "load"
+    return one_spelling(until) or "load"
 
 
 def check_scroll(

@@ -64,11 +64,12 @@ async def test_what_never_settles_says_so(browser, site, body, warnings):
     assert list(navigation.warnings) == warnings
 
 
-async def test_a_click_can_wait_for_the_next_page_to_settle(browser, site):
+@pytest.mark.parametrize("stage", ["settled", "idle"])
+async def test_a_click_can_wait_for_the_next_page_to_settle(browser, site, stage):
     site.add("/data", slowly(site, "Arrived."))
     site.add("/next", LATE["a request"])
     page = await browser.new_page(site.add("/", "<a href=/next>Next</a>"))
-    await page.get_by_role("link").click(wait_until="settled")
+    await page.get_by_role("link").click(wait_until=stage)
     assert "Arrived." in await page.evaluate("document.body.innerText")
 
 
