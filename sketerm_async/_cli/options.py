@@ -162,7 +162,7 @@ allow_host = click.option(
     "--allow-host",
     multiple=True,
     metavar="HOST[:PORT]",
-    help="Load nothing but from this host and its subdomains. Repeatable.",
+    help="Load only from this host and its subdomains. Repeatable.",
 )
 
 

@@ -116,7 +116,7 @@ class NavigationMethods(PageBase):
             selector: An element matches this CSS selector, visible or not. To wait until one is
                 visible or gone, use `Locator.wait_for`.
             text: The page shows this text, ignoring case.
-            title: The title contains this text.
+            title: The title contains this text. `""` waits for any title that is not empty.
             url: The URL contains this text. It is not a glob.
             state: Any value of `wait_until`. `"network_idle"` is 0.5 s with no open request, not
                 counting streams. `"idle"` is 0.6 s with no change to the accessibility tree.

@@ -53,7 +53,9 @@ _FLAGS = (
         metavar="SECONDS",
         help="End the session after so long with no call.  [default: 1800]",
     ),
-    click.option("--timeout", type=options.DURATION, metavar="SECONDS", help="For each load."),
+    click.option(
+        "--timeout", type=options.DURATION, metavar="SECONDS", help="The time limit for each load."
+    ),
     options.profile,
     options.route,
     options.viewport,

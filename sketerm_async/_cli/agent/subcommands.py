@@ -56,7 +56,7 @@ session_flag = click.option(
     show_envvar=True,
     callback=_checked_session,
     metavar="NAME",
-    help="Sessions share nothing.",
+    help="The session to use. Each has its own browser.",
 )
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the answer as data.")
 

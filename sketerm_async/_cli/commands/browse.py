@@ -25,7 +25,9 @@ _FIXED = ("backend", "chromium", "cdp_url", "cdp_headers", "ephemeral", "keep_se
 @click.command("browse", cls=CodedCommand, code="browse_error")
 @click.argument("url", type=options.URL)
 @click.option("--login", is_flag=True, help="Show a window, and keep it open.")
-@click.option("--control-file", metavar="PATH", help="Publish here how `browse-session` gets in.")
+@click.option(
+    "--control-file", metavar="PATH", help="Write the file that `browse-session` connects by."
+)
 @click.option("--login-close-file", metavar="PATH", help="End when this file appears.")
 @click.option("--viewer", is_flag=True, help="Serve the live viewer in place of a window.")
 @click.option(

@@ -37,7 +37,11 @@ def _action(name: str) -> Callable[[Callable[..., dict[str, Any]]], click.Comman
 
         subcommand.callback = send
         return click.option(
-            "--control-file", "path", required=True, metavar="PATH", help="As given to `browse`."
+            "--control-file",
+            "path",
+            required=True,
+            metavar="PATH",
+            help="The control file given to `browse`.",
         )(subcommand)
 
     return register
@@ -56,7 +60,9 @@ def _locator(function: F) -> F:
     return function
 
 
-_index = click.option("--index", required=True, metavar="N", help="As `tabs` lists it.")
+_index = click.option(
+    "--index", required=True, metavar="N", help="The tab's index, as `tabs` lists it."
+)
 _url = click.argument("url", type=options.URL)
 
 
@@ -94,7 +100,12 @@ def _inspect(**locator: Any) -> dict[str, Any]:
 
 
 @_action("screenshot")
-@click.option("--out", required=True, metavar="PATH", help="A new file; `browse` resolves it.")
+@click.option(
+    "--out",
+    required=True,
+    metavar="PATH",
+    help="A new file, relative to the directory of `browse`.",
+)
 def _screenshot(out: str) -> dict[str, Any]:
     """Save a PNG of the whole page."""
     return {"out": out}

@@ -103,7 +103,7 @@ class _Warnings(logging.Handler):
     help="Write only these fields, such as url,title,markdown.",
 )
 @click.option(
-    "--report", type=_FILE, metavar="FILE", help="Write a CSV of each URL met, and its fate."
+    "--report", type=_FILE, metavar="FILE", help="Write a CSV of each URL found, with its outcome."
 )
 @click.option("--overwrite", is_flag=True, help="Replace an --out that this crawl did not write.")
 @click.option(
@@ -172,7 +172,7 @@ class _Warnings(logging.Handler):
     "prune",
     flag_value=False,
     default=None,
-    help="Load every URL in scope, even of a shape that has given nothing new.",
+    help="Load every URL in scope, even those like ones that gave nothing new.",
 )
 @click.option(
     "--sitemaps", "find_sitemaps", is_flag=True, help="Find and read the start URLs' sitemaps."
@@ -223,7 +223,9 @@ class _Warnings(logging.Handler):
     is_flag=True,
     help="Queue again what timed out, could not connect, or got a 5xx or a sign-in form.",
 )
-@click.option("--user-agent", metavar="TEXT", help="Who you are; best with an address to write to.")
+@click.option(
+    "--user-agent", metavar="TEXT", help="The User-Agent header. Include a contact address."
+)
 @click.option(
     "--no-robots",
     "robots",

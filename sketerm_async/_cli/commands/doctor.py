@@ -68,7 +68,7 @@ State = Literal["ok", "note", "problem"]
     help="The bundled engine, or the Sketerm that is installed.",
 )
 @click.option("--executable", type=click.Path(), help="The `sketerm` program, if not on PATH.")
-@click.option("--thorough", is_flag=True, help="Try every feature of Sketerm's wire on it.")
+@click.option("--thorough", is_flag=True, help="Try every feature of Sketerm's protocol on it.")
 @options.sandbox
 def command(
     as_json: bool, backend: str, executable: str | None, thorough: bool, sandbox: bool | None

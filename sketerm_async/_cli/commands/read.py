@@ -69,14 +69,14 @@ _MAX_CONCURRENCY = 256
     "--markdown-links/--no-markdown-links",
     "links",
     default=True,
-    help="Write where each link leads, or not.",
+    help="Include link URLs in the Markdown, or not.",
 )
 @click.option(
     "--images/--no-images",
     "--markdown-images/--no-markdown-images",
     "images",
     default=True,
-    help="Write the pictures, or not.",
+    help="Include images in the Markdown, or not.",
 )
 @click.option(
     "--url", "address", type=options.URL, help="Where a saved page came from, for its links."
@@ -84,7 +84,7 @@ _MAX_CONCURRENCY = 256
 @click.option(
     "--encoding",
     type=options.Converted(to_encoding),
-    help="Of a saved CSV, text or HTML file that is not UTF-8, such as windows-1252.",
+    help="The encoding of a saved CSV, text or HTML file, such as windows-1252.",
 )
 @click.option(
     "--concurrency",

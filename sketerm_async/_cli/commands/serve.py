@@ -56,13 +56,18 @@ def command() -> None:
 
 
 @command.command(epilog=_EPILOG)
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs a token.")
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs a token.",
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
     default=8000,
     show_default=True,
-    help="0 takes a free one.",
+    help="The port to listen on; 0 takes a free one.",
 )
 @options.allow_private
 @options.sandbox
