@@ -65,7 +65,7 @@ async def _matches(page: PageCore, arguments: MatchesArguments, seconds: float) 
     matches = await anyio.to_thread.run_sync(
         lambda: of_stored(StoredPage(html, url), arguments.queries), abandon_on_cancel=True
     )
-    return {"matches": matches}
+    return {"matches": to_facts(matches)}
 
 
 @fallback(ScreenshotArguments)

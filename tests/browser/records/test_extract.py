@@ -242,6 +242,13 @@ async def test_json_ld(extract):
     assert records == [{"price": 1.299}, {"price": 5}]
 
 
+@pytest.mark.parametrize("count", [2, 200])
+async def test_a_sketerm_gives_records(plain_browser, site, count):
+    html, schema = column(range(count), "number")
+    async with plain_browser.open_page(site.add("/", html)) as page:
+        assert await page.extract(schema) == [{"v": number} for number in range(count)]
+
+
 async def test_into_and_strict(browser, site, tmp_path):
     @dataclasses.dataclass
     class Row:
