@@ -124,7 +124,7 @@ def pool_settings(options: Mapping[str, Any]) -> PoolSettings:
     fetch = {name: own[name] for name in FetchOptions.__annotations__ if name in own}
     for name in browser | fetch:
         del own[name]
-    if fetch.get("render", "always") != "always":
+    if fetch.get("render", "always") != "always" and "connect" not in own:
         browser.setdefault("prelaunch", False)
     if not own.keys() & {"concurrency", "http_concurrency"}:
         own["http_concurrency"] = default_http_concurrency()

@@ -12,6 +12,7 @@ from sketerm_async import (
     expect,
     open_pool,
 )
+from sketerm_async.testing import ScriptedSketerm
 
 FORM = """<title>Order</title><h2>Order</h2><form action=/done>
 <label>Name <input name=n placeholder="Your name"></label>
@@ -62,9 +63,23 @@ async def test_what_cannot_be_done_raises_the_same(order):
 async def test_a_pool_and_a_crawl(scripted_sketerm):
     scripted_sketerm.add_page("https://a.test/", "<h1>Home</h1><p><a href=/b>The other page</a>")
     scripted_sketerm.add_page("https://a.test/b", "<h1>B</h1><p>Text</p>")
-    scripted_sketerm.add_page("https://a.test/robots.txt", "", status=404)
     async with open_pool(connect=scripted_sketerm.connect) as pool:
         assert "Text" in (await pool.fetch("https://a.test/b")).markdown
     async with crawl(["https://a.test/"], connect=scripted_sketerm.connect) as results:
         found = {result.url: result.ok async for result in results}
     assert found == {"https://a.test/": True, "https://a.test/b": True}
+
+
+@pytest.mark.parametrize("backend", ["sketerm", "chromium"])
+async def test_a_crawl_reads_robots_txt_and_sitemaps(backend):
+    server = ScriptedSketerm(backend=backend)
+    rules = "User-agent: *\nDisallow: /b\nSitemap: https://a.test/map"
+    server.add_page("https://a.test/robots.txt", rules, content_type="text/plain")
+    server.add_redirect("https://a.test/map", "/map.txt")
+    server.add_page("https://a.test/map.txt", "https://a.test/c", content_type="text/plain")
+    server.add_page("https://a.test/", "<h1>Home</h1><p><a href=/b>The other page</a>")
+    server.add_page("https://a.test/c", "<h1>Only in the sitemap</h1>")
+    options = {"connect": server.connect, "sitemaps": True, "render": "auto"}
+    async with crawl("https://a.test/", **options) as results:
+        found = {result.url[14:]: result.outcome async for result in results}
+    assert found == {"/": "page", "/b": "robots", "/c": "page"}

@@ -31,7 +31,7 @@ from ..._wire.urls import join_url
 from ..base.core import PageCore
 from .fallbacks import FALLBACKS, Facts, fallback
 
-_FETCH = """async (url, limit) => {
+FETCH_SCRIPT = """async (url, limit) => {
   const response = await fetch(url);
   const reader = new FileReader(), whole = await response.blob();
   reader.readAsDataURL(whole.slice(0, limit));
@@ -84,7 +84,7 @@ async def _resource(page: PageCore, arguments: ResourceArguments, seconds: float
         return {"resource": navigation, "body": "", "truncated": False}
     url = navigation.url if url == robots else url
     status, headers, body, size = await page.face.evaluate(
-        _FETCH, url, arguments.max_bytes, timeout=seconds
+        FETCH_SCRIPT, url, arguments.max_bytes, timeout=seconds
     )
     outcome = Outcome.HTTP_ERROR if status >= 400 else Outcome.PAGE
     pairs = tuple((name, value) for name, value in headers)

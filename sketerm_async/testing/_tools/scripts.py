@@ -1,5 +1,6 @@
 """`web_eval`: scripted values, sent with all the losses of Sketerm's serializer."""
 
+import base64
 import json
 import math
 import re
@@ -8,10 +9,12 @@ from typing import Any
 
 import anyio
 
+from ..._browser.sketerm.pooling import FETCH_SCRIPT
 from ..._wire.errors import FailedError, InvalidArgsError, SketermError, SketermTimeoutError
 from ..._wire.page.evaluation import marked, next_part, revive
+from ..._wire.urls import join_url
 from .._script import produce
-from .._tab import TabState
+from .._tab import MAX_REDIRECTS, TabState
 from .files import absolute_path, write
 from .registry import Arguments, Facts, tab_tool
 
@@ -58,7 +61,22 @@ class Threw(Exception):
         super().__init__(json.dumps({"error": message}))
 
 
+def _fetched(tab: TabState, url: str, limit: int) -> list[object]:
+    """The value of the script with which a crawl reads robots.txt and sitemaps on a Sketerm."""
+    for _ in range(MAX_REDIRECTS + 1):
+        resource = tab.world.resource(url)
+        if resource.location is None:
+            break
+        url = join_url(url, resource.location)
+    if resource.error or resource.location:
+        raise Threw("TypeError: Failed to fetch")
+    body = base64.b64encode(resource.data[:limit]).decode()
+    return [resource.status, [["content-type", resource.content_type]], body, len(resource.data)]
+
+
 async def scripted(tab: TabState, code: str, args: list[Any]) -> Any:
+    if code == FETCH_SCRIPT:
+        return _fetched(tab, *args)
     for fragment, source in reversed(tab.world.evals):
         if fragment in code:
             try:
