@@ -50,6 +50,7 @@ class CrawlStatistics(msgspec.Struct, frozen=True, kw_only=True):
     queued: int
     """URLs that are waiting to be loaded."""
     in_flight: int
+    """Loads that are running now."""
     retries: int
     duplicates: int
     """Loads that gave a page that the crawl already had, by a redirect or as `dedupe` found."""

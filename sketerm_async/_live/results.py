@@ -26,6 +26,7 @@ class LiveStatus(Struct, frozen=True):
     """A live session's status. `revision` counts programs' actions, but never the person's."""
 
     phase: str
+    """The session's state. A running session reports `"ready"`."""
     active_tab: int
     tab_count: int
     revision: int

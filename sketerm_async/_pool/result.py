@@ -72,6 +72,7 @@ class FetchResult(msgspec.Struct, frozen=True, kw_only=True):
     error: str | None = None
     """Why the fetch is not `ok`."""
     download_name: str | None = None
+    """The file name that the site suggests for a download."""
     elapsed: float = 0.0
     """Seconds that the fetch took, not counting the wait for a tab."""
     content_type: str | None = None
@@ -123,6 +124,7 @@ class PoolStatistics(msgspec.Struct, frozen=True, kw_only=True):
     waiting: int
     """Callers that are waiting for their turn."""
     idle_tabs: int
+    """Open tabs that are waiting to be reused."""
     browsers: int
     """Running browsers, including those that are being replaced and still have pages open."""
     fetches: int

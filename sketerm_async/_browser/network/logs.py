@@ -76,6 +76,7 @@ class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
     """
 
     seq: int
+    """The request's number in this page. Later requests have higher numbers."""
     method: str
     url: str
     type: ResourceType
@@ -91,6 +92,7 @@ class NetworkRequest(msgspec.Struct, frozen=True, kw_only=True):
     blocked: bool = False
     blocked_reason: str | None = msgspec.field(default=None, name="reason")
     redirected: bool = msgspec.field(default=False, name="redirect")
+    """Whether the response was a redirect."""
     previous_seq: int | None = msgspec.field(default=None, name="prev_seq")
     """The `seq` of the request that redirected to this one."""
     url_truncated: bool = False

@@ -73,6 +73,7 @@ class Certificate(msgspec.Struct, frozen=True):
     valid_from: float
     valid_to: float
     names: tuple[str, ...] = ()
+    """The host names that it is valid for: its subject alternative names."""
     tls_version: str = ""
 
 
@@ -88,11 +89,13 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     url: str
     """The final URL, after redirects."""
     requested_url: str | None = None
+    """The URL that was requested, before redirects."""
     status: int | None = None
     status_text: str | None = None
     redirects: tuple[Redirect, ...] = ()
     """The redirects that led to `url`, oldest first."""
     content_type: str | None = None
+    """The response's MIME type, such as `text/html`, without parameters."""
     size: int | None = None
     """The bytes received, headers included, once the whole response has arrived."""
     error: str | None = None
@@ -112,6 +115,7 @@ class Navigation(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     headers: tuple[tuple[str, str], ...] = ()
     """The response headers as name and value pairs. A name may repeat."""
     protocol: str | None = None
+    """The HTTP version, such as `"http/1.1"` or `"h2"`."""
     remote_address: str | None = None
     remote_port: int | None = None
     certificate: Certificate | None = None

@@ -81,6 +81,7 @@ class SurfaceSize(Struct, frozen=True):
     """
 
     tag: ClassVar[int] = 2
+    """The message's type number in the stream protocol."""
 
     width: int
     height: int
@@ -108,6 +109,7 @@ class Damage(Struct, frozen=True):
     """
 
     tag: ClassVar[int] = 3
+    """The message's type number in the stream protocol."""
 
     x: int
     y: int
@@ -139,6 +141,7 @@ class FrameEnd(Struct, frozen=True):
     """A stream message that completes a frame. Pass it to `PageStream.ack` to get more."""
 
     tag: ClassVar[int] = 4
+    """The message's type number in the stream protocol."""
 
     serial: int
 
@@ -166,6 +169,7 @@ class Cursor(Struct, frozen=True):
     """A stream message with the mouse cursor: a CSS cursor keyword in `name`, or an `image`."""
 
     tag: ClassVar[int] = 5
+    """The message's type number in the stream protocol."""
 
     name: str = ""
     visible: bool = True
@@ -203,6 +207,7 @@ class AudioPacket(Struct, frozen=True):
     """
 
     tag: ClassVar[int] = 6
+    """The message's type number in the stream protocol."""
 
     pts_us: int
     rate: int

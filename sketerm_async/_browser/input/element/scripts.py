@@ -49,16 +49,16 @@ class ElementScripts(ElementBase):
     async def evaluate_handle(
         self, code: str, *args: object, timeout: float | None = None
     ) -> JSHandle:
-        """Call a JavaScript function as `evaluate` does, and return a `JSHandle` of its result."""
+        """Call a JavaScript function as `evaluate` does, and return a `JSHandle`. Engine only."""
         return await Script(self._core, code, args, subject=self._held()).handle(timeout)
 
     async def wait_for_function(
         self, code: str, *args: object, interval: float = POLL, timeout: float | None = None
     ) -> Any:
-        """Wait until a JavaScript function of the element returns a truthy value, and return that.
+        """Wait until a JavaScript function of the element returns a truthy value. Engine only.
 
-        It is called as in `evaluate`, every `interval` seconds. The element is looked up again for
-        each try.
+        Returns that value. The function is called as in `evaluate`, every `interval` seconds, and
+        the element is looked up again for each try.
         """
         run = functools.partial(self.evaluate, code, *args)
         return await poll(run, interval, self._core.seconds(timeout))
