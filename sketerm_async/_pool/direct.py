@@ -105,6 +105,9 @@ class DirectFetch:
                 self._verdicts.put(origin, Verdict(needs_browser=True))
                 self._report(origin)
             return rendered
+        if visit.read_error:
+            # Chromium has other limits than the reader of stored HTML.
+            return await self._in_tab(request._replace(may_send=None))
         if visit.evidence is None:
             return direct
         chosen = await self._choose(direct, visit.evidence, visit.replay)

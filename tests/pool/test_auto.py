@@ -308,3 +308,9 @@ async def test_a_script_that_changes_what_the_content_is_chosen_from_means_rende
     ]
     assert not any("Top" in each.markdown for each in results)
     assert results[-1].rendered is is_rendered
+
+
+async def test_a_page_that_cannot_be_read_without_a_browser_is_rendered(pool, site):
+    attributes = " ".join(f"a{number}" for number in range(1001))
+    crowded = await pool.fetch(site.add("/crowded", f"<p {attributes}>Kettles"))
+    assert (crowded.markdown, crowded.rendered) == ("Kettles\n", True)

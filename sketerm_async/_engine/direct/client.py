@@ -16,6 +16,7 @@ from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_cred
 from ..._wire.urls import Url, split_url
 from ..content.visiting.redirects import may_follow, stopped_before
 from ..egress.egress import refusals
+from ..egress.http_clients import HttpClients
 from ..engine import Engine
 from ..http import client as http
 from ..http.dialling import DialError
@@ -26,7 +27,6 @@ from ..policy.policies import endpoint_of, requested_policy, with_opened_host
 from ..policy.routes import egress_for
 from . import cookies
 from .compression import Decoder
-from .connections import HttpClients
 from .headers import default_user_agent, request_headers
 from .jars import Jar, jar_for
 

@@ -19,7 +19,6 @@ from ..._wire.page import settling
 from ..._wire.urls import split_url
 from ..jobs import FetchedJob, Reading, Survey
 from ..tree.nodes import HEADINGS
-from ..tree.selectors import for_lexbor
 from ..tree.stored import StoredPage
 from ..tree.urls import Urls
 
@@ -55,7 +54,7 @@ def survey(job: FetchedJob, page: StoredPage, reading: Reading, sheets: Sequence
     is_scripted = bool(linked or inline)
     warnings = _warnings(article.text, is_scripted)
     refresh = _refresh(job.refresh, page.elements.by_tag["meta"], urls)
-    has_wanted = job.wanted is None or _has(tree, *job.wanted)
+    has_wanted = job.wanted is None or _has(page, *job.wanted)
     found = Survey(sheets=tuple(sheets), refresh=refresh, has_wanted=has_wanted, warnings=warnings)
     if not job.traits:
         return found
@@ -115,7 +114,8 @@ def _refresh(header: str, metas: list[LexborNode], urls: Urls) -> str:
     return ""
 
 
-def _has(tree: LexborHTMLParser, kind: str, value: str) -> bool:
+def _has(page: StoredPage, kind: str, value: str) -> bool:
+    tree = page.tree
     if kind == "text":
         copy = tree.clone()
         for hidden in copy.css("script, style, template, noscript, [hidden]")[::-1]:
@@ -123,7 +123,7 @@ def _has(tree: LexborHTMLParser, kind: str, value: str) -> bool:
         text = copy.body.text() if copy.body else ""
         return " ".join(value.lower().split()) in " ".join(text.lower().split())
     try:
-        return tree.css_first(for_lexbor(value)) is not None
+        return bool(page.looks.cascade.search.everywhere(value))
     except SelectolaxError:
         raise InvalidArgsError(f"not a CSS selector: {value}") from None
 

@@ -1,15 +1,17 @@
 """Which of the selectors that a page's scripts use match in it, and which in its content."""
 
 import re
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborNode, SelectolaxError
 
 from ..._wire.page.matches import Queries, Query
+from ..tree.budget import Budget
 from ..tree.parsing import parse_html
-from ..tree.selectors import for_lexbor
+from ..tree.search import Search
 from .latent import BOUND, WHOLE_PAGE
 
 _MAX_MATCHES = 50
@@ -40,8 +42,15 @@ class MatchedPage:
         self._found: dict[str, list[LexborNode]] = {}
 
     @cached_property
-    def _tree(self) -> LexborHTMLParser:
-        return parse_html(self._source)
+    def _root(self) -> LexborNode:
+        root = parse_html(self._source).root
+        assert root is not None
+        return root
+
+    @cached_property
+    def _search(self) -> Search:
+        # The selectors are few and short, so they need no limit.
+        return Search(self._root.parser, len(self._source), Budget(sys.maxsize, "matching"))
 
     @cached_property
     def _lowered(self) -> bytes:
@@ -86,7 +95,7 @@ class MatchedPage:
             self._found[selector] = []
             if any(all(map(self._has, words)) for words in _needs(selector)):
                 with suppress(SelectolaxError):
-                    self._found[selector] = self._tree.css(for_lexbor(selector))
+                    self._found[selector] = self._search.within(self._root, selector)
         return self._found[selector]
 
     def _has(self, word: str) -> bool:
