@@ -145,6 +145,7 @@ class ScriptMethods(Face[PageCore]):
 
         Raises:
             FailedError: It did not load, or the page's Content-Security-Policy forbids it.
+            ConflictError: The page was opened with `javascript=False`.
         """
         if not self._has_events:
             raise ConflictError("the page was opened with javascript=False")
