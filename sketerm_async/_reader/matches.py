@@ -157,6 +157,7 @@ def _text(element: Element, query: Query, head: Head) -> Text:
     if element.tag in ("input", "textarea"):
         is_secret = node.get("type").lower() == "password"
         return Text("" if is_secret else node.get("value") or node.text(), is_shown)
+    # Most fields are one plain text, which needs no layout. A test holds the two ways equal.
     is_plain = not (node.look | element.around) & ~BLOCK and node.tag not in _KEEP_THEIR_TAG
     is_one_text = is_plain and len(node.children) == 1 and isinstance(node.children[0], str)
     if is_one_text and (text := node.text()).isprintable():

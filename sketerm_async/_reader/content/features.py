@@ -76,6 +76,11 @@ def _columns(rows: Sequence[tuple[int, ...]]) -> Integers:
     return np.fromiter(chain.from_iterable(rows), np.int64).reshape(len(rows), -1).T
 
 
+def _numbered(keys: Integers) -> Integers:
+    """Each key's place among all of them in order, which equal keys share."""
+    return np.sort(keys).searchsorted(keys)
+
+
 class Features:
     """What is known of a page's blocks before any weights are applied."""
 
@@ -90,7 +95,7 @@ class Features:
         self.count = len(blocks)
         self._at = np.arange(self.count)
         texts = [block.words.encode() for block in blocks]
-        self.words = Bags.of([word_tokens(text) for text in texts])
+        self.words = word_tokens(texts)
         self._is_english = float(not as_foreign and is_english(self.words))
         own = _columns(
             [
@@ -160,15 +165,17 @@ class Features:
         boxes = layout.boxes
         # Most boxes are named as some other is. Each set of names is looked at once.
         firsts: dict[tuple[str | None, ...], int] = {}
-        same = []
+        same: list[int] = []
+        nodes: list[Node] = []
         for box in boxes:
             tag, attrs = box.node.tag, box.node.attrs
             key: tuple[str | None, ...] = tag, attrs.get("class")
             if len(attrs) > (key[1] is not None):
                 key = tag, *map(attrs.get, _NAMING)
-            same.append(firsts.setdefault(key, box.index))
-        nodes = [boxes[index].node for index in firsts.values()]
-        self.name_of = np.searchsorted(list(firsts.values()), same)
+            same.append(number := firsts.setdefault(key, len(nodes)))
+            if number == len(nodes):
+                nodes.append(box.node)
+        self.name_of = np.fromiter(same, np.int64)
         self.names = Bags.of([name_tokens(node) for node in nodes])
         shapes: dict[tuple[str, str | None], int] = {}
         named = [
@@ -197,16 +204,17 @@ class Features:
         for _ in range(_ANCESTORS - 1):
             self.ancestors.append(above[self.ancestors[-1]])
         # How many siblings are built as each box is.
-        group = np.unique(above * (len(shapes) + 1) + styles, return_inverse=True)[1]
+        group = _numbered(above * (len(shapes) + 1) + styles)
         self.alike = np.bincount(group, is_outer)[group] * is_outer
         self._is_outer = is_outer
-        self.groups = np.unique(paths[self.box] * 32 + self._depth % 32, return_inverse=True)[1]
+        self.groups = _numbered(paths[self.box] * 32 + self._depth % 32)
 
     def inherited(self, of_boxes: Floats | NDArray[np.bool_]) -> Floats:
         """For each block, the sum over all the boxes around it."""
         length = self.count + 1
-        steps = np.bincount(self.start, of_boxes, length) - np.bincount(self.end, of_boxes, length)
-        return steps[:-1].cumsum(dtype=float)
+        values = of_boxes.astype(float, copy=False)
+        steps = np.bincount(self.start, values, length) - np.bincount(self.end, values, length)
+        return np.add.accumulate(steps[:-1])
 
     def _describe_text(self, texts: list[bytes]) -> None:
         classes = np.frombuffer(b"".join(texts).translate(_CLASS_OF_BYTE), np.uint8)
@@ -263,8 +271,8 @@ class Features:
 
     def box_sums(self, values: Floats) -> Floats:
         running = np.zeros(self.count + 1)
-        values.cumsum(out=running[1:])
-        return np.asarray(running[self.end] - running[self.start])
+        np.add.accumulate(values, dtype=float, out=running[1:])
+        return running[self.end] - running[self.start]
 
     def _nearness(self, at: int, mass: Floats) -> list[Floats]:
         """How far up each block meets the one `at`, and how much of `mass` is under there."""
@@ -293,8 +301,8 @@ class Features:
         and at those of the nearest.
         """
         words, names = (
-            self.words.scores(weights[:, :2]) * self._is_english,
-            self.names.scores(weights[:, 2:])[self.name_of],
+            self.words.scores(weights)[:, :2] * self._is_english,
+            self.names.scores(weights)[:, 2:].take(self.name_of, 0),
         )
         near = names[self.box, 1] + sum(names[boxes, 1] for boxes in self.ancestors[:3])
         return np.array([words[:, 0], words[self.heading, 1], self.inherited(names[:, 0]), near])

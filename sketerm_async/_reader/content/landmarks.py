@@ -28,9 +28,7 @@ _AREA_OF_ROLE = {
     "note": "note",
     "doc-footnote": "note",
 }
-_CONSENT = re.compile(
-    r"cookie|consent|gdpr|privacy|onetrust|(?<![a-z])cmp(?![a-z-])", re.IGNORECASE
-)
+_CONSENT = re.compile(r"cookie|consent|gdpr|privacy|onetrust|cmp(?<![a-z]...)(?![a-z-])")
 _ABOUT_COOKIES = re.compile(
     r"cookie|kakor|evästee|ciastecz|çerez|куки|クッキー|쿠키|your (?:consent|privacy)"
     r"|access information on|personal data",
@@ -146,7 +144,7 @@ class Landmarks:
                 or (area == "aside" and self._is_sidebar(box, in_content))
             ):
                 self.chrome.append(box)
-            if node.attrs and size < whole:
+            if (is_named or node.look & FIXED or area == "dialog") and attrs and size < whole:
                 names = node.names()
                 if size < _MAX_NOTICE and self._is_cookie_notice(box, area, names):
                     self.never.append(box)

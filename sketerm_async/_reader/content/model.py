@@ -39,8 +39,8 @@ class Model(NamedTuple):
         leaf = np.zeros((trees, matrix.shape[1]), np.uint8)
         for features, borders in zip(self.features[::-1], self.borders[::-1], strict=True):
             leaf += leaf
-            leaf += (matrix[features] > borders[:, None]).view(np.uint8)
-        values = self.leaves.take(leaf + np.arange(0, trees * size, size)[:, None])
+            leaf += (matrix.take(features, 0) > borders[:, None]).view(np.uint8)
+        values = self.leaves.take(leaf + np.arange(0, trees * size, size)[:, None], mode="wrap")
         return np.asarray(values.sum(axis=0))
 
 

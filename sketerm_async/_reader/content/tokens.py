@@ -16,7 +16,7 @@ Integers = NDArray[np.int64]
 
 BUCKETS = 1 << 16
 _FIRST_WORDS, _SHORT = 20, 4
-_NAME_PARTS = re.compile(r"[A-Z]?[a-z]{2,}")
+_NAME_PARTS = re.compile(rb"[A-Za-z][a-z](?:[a-z]+|(?<![A-Z].))")
 _MAX_NAMES, _MAX_NAME_CHARS = 16, 1000
 # Letters in lower case, every digit as 0, and no punctuation but for a few telling signs.
 _FOLD = bytes(
@@ -44,21 +44,27 @@ class Bags(NamedTuple):
     sizes: Integers
 
     @classmethod
-    def of(cls, bags: list[list[int]] | list[tuple[int, ...]]) -> "Bags":
+    def of(cls, bags: list[tuple[int, ...]]) -> "Bags":
         tokens = np.fromiter(chain.from_iterable(bags), np.int64) & BUCKETS - 1
         return cls(tokens, np.fromiter(map(len, bags), np.int64))
 
     def scores(self, weights: NDArray[np.float32]) -> Floats:
         """A row for each bag, with a column for each of those of `weights`."""
-        sums = np.add.reduceat(weights[self.tokens], self.sizes.cumsum() - self.sizes)
+        sums = np.add.reduceat(weights.take(self.tokens, 0), self.sizes.cumsum() - self.sizes)
         return np.asarray(sums / np.sqrt(self.sizes)[:, None])
 
 
-def word_tokens(text: bytes) -> list[int]:
-    words = text[:200].translate(_FOLD).split(None, _FIRST_WORDS)[:_FIRST_WORDS]
-    # A short text means something as a whole, and a long one by how it starts.
-    whole = b" ".join(words) if len(words) <= _SHORT else words[0] + b" " + words[1]
-    return [*map(crc32, words), crc32(whole, 1)]
+def word_tokens(texts: list[bytes]) -> Bags:
+    tokens: list[int] = []
+    sizes = []
+    for text in texts:
+        words = text[:200].translate(_FOLD).split(None, _FIRST_WORDS)
+        del words[_FIRST_WORDS:]
+        tokens += map(crc32, words)
+        # A short text means something as a whole, and a long one by how it starts.
+        tokens.append(crc32(b" ".join(words if len(words) <= _SHORT else words[:2]), 1))
+        sizes.append(len(words) + 1)
+    return Bags(np.fromiter(tokens, np.int64) & BUCKETS - 1, np.fromiter(sizes, np.int64))
 
 
 def subject_tokens(text: str) -> list[int]:
@@ -67,7 +73,7 @@ def subject_tokens(text: str) -> list[int]:
 
 
 def is_english(words: Bags) -> bool:
-    return bool(_IS_COMMON[words.tokens].mean() > 0.02)
+    return bool(np.count_nonzero(_IS_COMMON.take(words.tokens)) / len(words.tokens) > 0.02)
 
 
 def name_tokens(node: Node) -> tuple[int, ...]:
@@ -80,7 +86,8 @@ def name_tokens(node: Node) -> tuple[int, ...]:
 
 @lru_cache(maxsize=16384)
 def _name_tokens(tag: str, *names: str | None) -> tuple[int, ...]:
-    own = " ".join(filter(None, (tag if "-" in tag else "", *names))).split()[:_MAX_NAMES]
-    parts = _NAME_PARTS.findall(" ".join(own)[:_MAX_NAME_CHARS])
-    tokens = dict.fromkeys(map(crc32, " ".join(parts).lower().encode().split()))
+    own = " ".join(filter(None, (tag if "-" in tag else "", *names)))
+    if own.count(" ") >= _MAX_NAMES or not own.isprintable() or len(own) > _MAX_NAME_CHARS:
+        own = " ".join(own.split()[:_MAX_NAMES])[:_MAX_NAME_CHARS]
+    tokens = dict.fromkeys(map(crc32, map(bytes.lower, _NAME_PARTS.findall(own.encode()))))
     return (crc32(tag.encode(), 1), *tokens)[: _MAX_NAMES + 1]

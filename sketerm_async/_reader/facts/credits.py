@@ -75,7 +75,7 @@ class Credits:
                     yield day
         # Away from the title, a date only counts if the words before it say what it is.
         says = (_UPDATE if modified else _FIRST_PUBLISHED).search
-        labelled = (block for block in self._far[-40:] if says(block.words[:30]))
+        labelled = (e for e in self._far[-40:] if has_year(e.words[:120]) and says(e.words[:30]))
         for block in (*self._near, *labelled):
             if len(block.words) < 120 and block.kind is not Kind.CODE and has_year(block.words):
                 day = iso_date(block.words)

@@ -32,7 +32,7 @@ _FORMS = [
     )
 ]
 _WITH_TIME = re.compile(r"(?:19|20)\d\d-\d\d-\d\d[T ]\d\d:")
-has_year = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)").search
+has_year = re.compile(r"(?:19|20)(?<!\d..)\d\d(?!\d)").search
 
 
 def iso_date(text: str) -> str | None:

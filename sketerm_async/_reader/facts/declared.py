@@ -47,7 +47,8 @@ class Declared:
 
 
 def clean(text: str) -> str:
-    return " ".join(_UNPRINTABLE.sub(" ", _without_passwords(text)).split())
+    text = _without_passwords(text)
+    return " ".join((text if text.isprintable() else _UNPRINTABLE.sub(" ", text)).split())
 
 
 def type_of(thing: Item) -> str:

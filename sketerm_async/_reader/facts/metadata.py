@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from ..article import Metadata
-from ..layout.blocks import Block, Kind, Layout
+from ..layout.blocks import Block, Layout
 from ..tree.nodes import Head
 from ..writing.inline import as_text, tidy
 from .credits import Credits, person
@@ -97,12 +97,12 @@ def _title(
     def merit(heading: Block) -> tuple[int, int]:
         key = _key(heading.words)
         is_said = any(key in title and len(key) * 3 > len(title) for title in keys)
-        is_related = not words.isdisjoint(_WORD.findall(heading.words.lower())) or not words
-        points = (heading.level == 1) * (1 + is_related) + 2 * is_said + (heading in kept)
-        points -= 4 * (key in sites)
+        points = 2 * is_said + (heading in kept) - 4 * (key in sites)
+        if heading.level == 1:
+            points += 1 + (not words or not words.isdisjoint(_WORD.findall(heading.words.lower())))
         return points, len(key) * is_said
 
-    headings = [block for block in layout.blocks if block.kind is Kind.HEADING and block.level < 4]
+    headings = [block for block in layout.blocks if 0 < block.level < 4 and not block.cells]
     best = max(headings[:50], key=merit, default=None)
     if best is not None and merit(best)[0] >= 2:
         return as_text(tidy(best.content, links=False, images=False, on_one_line=True)), best

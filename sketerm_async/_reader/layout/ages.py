@@ -6,7 +6,7 @@ from ..tree.nodes import Node
 
 _MAX_AGE = 40
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::[\d.]+)? ?(Z|UTC|[+-]\d\d:?\d\d)?)?")
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_YEAR = re.compile(r"(?:19|20)(?<!\d..)\d\d(?!\d)")
 _AGE = re.compile(
     r"\bago\b|^(?:just )?now$|^(?:yesterday|today|last (?:week|month|year))\b"
     r"|^\d+ ?(?:[smhdwy]|mo)$"

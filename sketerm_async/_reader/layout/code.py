@@ -108,13 +108,10 @@ def _collect(parent: Node, pieces: list[str]) -> None:
                 len(pieces) > count or node.tag in ("tr", "span") or "line" in node.names()
             ):
                 pieces.append("\n")
-        elif children := node.children:
+        elif node.children:
             if node.tag in ("sup", "sub"):
                 pieces.append("^" if node.tag == "sup" else "_")
-            if len(children) > 1 or type(word := children[0]) is not str:
-                _collect(node, pieces)
-            elif word and not node.look & INVISIBLE:
-                pieces.append(word)
+            _collect(node, pieces)
             after_line = False
 
 

@@ -84,11 +84,11 @@ class Flow:
         else:
             content = "".join(pieces).strip()
             pieces.clear()
-        # Encoding drops the marks. Of all white space, only the space is printable.
-        if "\n" in content or "  " in content:
+        content = content.replace("\n", " ")
+        if "  " in content:
             content = " ".join(content.split())
-        text = content if content.isascii() else content.encode(errors="ignore").decode()
-        if text.isprintable():
+        # Of all white space, only the space is printable.
+        if (content if content.isascii() else marks.unmarked(content)).isprintable():
             return content
         content = " ".join(content.split())
         if _UNPRINTABLE.search(content):

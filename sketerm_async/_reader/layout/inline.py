@@ -132,23 +132,14 @@ class InlineWalker(ABC):
                 previous = node
                 if look & _STYLED or tag != "span" or hint or "id" in attrs:
                     self.inline(node, hint)
-                elif (
-                    len(inner := node.children) == 1
-                    and type(word := inner[0]) is str
-                    and pieces
-                    and not look & _OF_TEXT
-                ):
-                    flow.linked += len(word.strip()) if self._in_link else 0
-                    append(word)
                 else:
                     self.children(node)
-            elif not node.children and tag == "div" and not pieces and "id" not in attrs:
-                continue
             elif flow.on_one_line:
                 append(" • " if tag == "li" else " ")
                 self.inline(node, hint)
                 append(" ")
             elif tag in _PLAIN and node.children and not (hint or look & _ODD or "role" in attrs):
+                # All that `block` would do for it. A test holds the two equal, and so for `span`.
                 flow.enter(node)
                 self.children(node)
                 flow.leave()
@@ -211,19 +202,13 @@ class InlineWalker(ABC):
             node = Node(tag, {}, look, ["“", *node.children, "”"])
         if gap:
             self._pieces.append(gap)
-        open_marks = self.flow.open_marks
-        if len(wanted) == 1 and not open_marks:
-            # The usual case: there is no other mark to get along with.
-            open_marks += wanted
-            self._pieces.append(wanted[0][0])
-            self.children(node)
-            self._pieces.append(open_marks.pop()[1])
-        else:
-            count = sum(map(self._open, wanted)) if wanted else 0
-            self.children(node)
-            while count:
-                self._close()
-                count -= 1
+        count = 0
+        for mark in wanted:
+            count += self._open(mark)
+        self.children(node)
+        while count:
+            self._close()
+            count -= 1
         if gap:
             self._pieces.append(gap)
         self._in_link, self._in_label = was
@@ -245,10 +230,7 @@ class InlineWalker(ABC):
     def _open(self, mark: tuple[str, str]) -> bool:
         """Code can hold no other mark, so it ends before one and goes on inside."""
         open_marks = self.flow.open_marks
-        if mark in open_marks and mark[0] not in (marks.SUP, marks.SUB):
-            return False
-        # Markdown's stars do not nest reliably, so the outer emphasis stands for both.
-        if mark in _EMPHASES and any(each in _EMPHASES or each is _CODE for each in open_marks):
+        if open_marks and not _may_stand_in(open_marks, mark):
             return False
         if open_marks and open_marks[-1] is _CODE:
             self._pieces.append(marks.CODE_END + mark[0] + marks.CODE)
@@ -268,7 +250,7 @@ class InlineWalker(ABC):
             self._pieces.append(open_marks.pop()[1])
 
     def _in_code(self) -> bool:
-        return self.flow.open_marks[-1:] == [_CODE]
+        return _CODE in self.flow.open_marks
 
     def _atom(self, marked: str) -> None:
         in_code = self._in_code()
@@ -351,6 +333,13 @@ class InlineWalker(ABC):
                 url and ":" not in url.partition("/")[0]
             ):
                 self._atom(f"{marks.IMAGE}{alt}{marks.TARGET}{url}{marks.END}")
+
+
+def _may_stand_in(open_marks: list[tuple[str, str]], mark: tuple[str, str]) -> bool:
+    if mark in open_marks:
+        return mark[0] in (marks.SUP, marks.SUB)
+    # Markdown's stars do not nest reliably, so the outer emphasis stands for both.
+    return mark not in _EMPHASES or not any(e in _EMPHASES or e is _CODE for e in open_marks)
 
 
 def _has_text(node: Node) -> bool:

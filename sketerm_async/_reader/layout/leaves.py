@@ -1,14 +1,15 @@
 """Elements whose meaning is in their attributes: pictures, fields and numbered items."""
 
 import re
-from itertools import chain
 
 from ..tree.conditions import media_matches
 from ..tree.nodes import Node
 
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload")
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset")
-_PLACEHOLDER = re.compile(r"^data:|placeholder|blank|spacer|lazy|loading|1x1|pixel|transparent")
+_PLACEHOLDER = re.compile(
+    r"data:(?<=^.{5})|placeholder|blank|spacer|lazy|loading|1x1|pixel|transparent"
+)
 _PICTURE = re.compile(r"(?=\S++\Z)[^{\"]+\.(?:jpe?g|png|webp|avif|gif|svg)(?:\?.*)?", re.IGNORECASE)
 _MAX_SOURCES = 100
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)[wx]\b[^,]*|[^,]*)")
@@ -29,12 +30,14 @@ def image_source(image: Node, picture: Node | None) -> str:
             e for e in picture.children[:_MAX_SOURCES] if type(e) is Node and e.tag == "source"
         )
         nodes[:0] = [each for each in sources if media_matches(each.get("media"))]
-    lazy = (image.get(name).strip() for name in _LAZY_SOURCES if name in attrs)
-    sets = [node.get(name) for node in nodes for name in _LAZY_SETS if name in node.attrs]
-    sets += [node.get("srcset") for node in nodes if "srcset" in node.attrs]
-    for url in chain(lazy, map(_largest, sets)):
-        if _is_usable(url):
+    for name in _LAZY_SOURCES:
+        if name in attrs and _is_usable(url := image.get(name).strip()):
             return url
+    for names in (_LAZY_SETS, ("srcset",)):
+        for node in nodes:
+            for name in names:
+                if name in node.attrs and _is_usable(url := _largest(node.get(name))):
+                    return url
     # Inline data is of no use to a reader, and a single pixel is a tracker.
     own = "" if "1" in (image.get("width"), image.get("height")) else image.get("src").strip()
     if not own or _PLACEHOLDER.search(own[:200]):

@@ -27,8 +27,7 @@ LINKS = re.compile(
 IMAGES = re.compile(f"{IMAGE}([^{TARGET}]*){TARGET}([^{END}]*){END}")
 has_marks = re.compile(ANY).search
 
-_NOT_WORDS = re.compile(f"[\ud800-\ud811](?:(?<=[{IMAGE}{TARGET}])[^{END}]*{END})?")
-_SEPARATORS = re.compile(f"[{BREAK}{GAP}{DIGIT_GAP}]")
+_PICTURES, _URLS = re.compile(f"{IMAGE}[^{END}]*{END}"), re.compile(URL)
 _OPENINGS = re.compile(f"[{BOLD}{ITALIC}{STRUCK}{SUP}{SUB}{CODE}{MATH}{LINK}{IMAGE}]")
 _CLOSINGS = re.compile(
     f"[{BOLD_END}{ITALIC_END}{STRUCK_END}{SUP_END}{SUB_END}{CODE_END}{MATH_END}{END}]"
@@ -37,10 +36,25 @@ _CLOSINGS = re.compile(
 
 def words(marked: str) -> str:
     """Only the words, for judging a block."""
-    if marked.isascii() or not has_marks(marked):
+    if marked.isascii():
         return marked
-    text = _NOT_WORDS.sub("", marked)
-    return (text if text.isascii() else _SEPARATORS.sub(" ", text)).strip()
+    text = without_targets(marked)
+    if BREAK in text or GAP in text or DIGIT_GAP in text:
+        text = text.replace(BREAK, " ").replace(GAP, " ").replace(DIGIT_GAP, " ")
+    text = unmarked(text)
+    return text if text == marked else text.strip()
+
+
+def without_targets(marked: str) -> str:
+    """Less its pictures and the URLs of its links."""
+    if IMAGE in marked:
+        marked = _PICTURES.sub("", marked)
+    return _URLS.sub("", marked) if TARGET in marked else marked
+
+
+def unmarked(marked: str) -> str:
+    """UTF-8 has no place for a mark, and to encode is quicker than to search."""
+    return marked.encode(errors="ignore").decode()
 
 
 def is_balanced(marked: str) -> bool:

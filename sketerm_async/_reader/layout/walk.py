@@ -121,11 +121,16 @@ class _Walker(InlineWalker):
             return own
         if not may_be_around:
             return ""
+        for each in islice(node.descendants(), 8):
+            if name := each.attrs.get("id") or each.attrs.get("name"):
+                return name
         position = len(self.flow.layout.blocks)
-        names = [box.node.get("id") for box in self._around() if box.start == position]
-        names += [self.empty_anchor[0]] * (self.empty_anchor[1] == position)
-        inner = [each.get("id") or each.get("name") for each in islice(node.descendants(), 8)]
-        return next(filter(None, [*inner, *names]), "")
+        for box in self._around():
+            if box.start < position:
+                break
+            if name := box.node.attrs.get("id"):
+                return name
+        return self.empty_anchor[0] if self.empty_anchor[1] == position else ""
 
     def _around(self) -> Iterator[Box]:
         box: Box | None = self.flow.box

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from enum import Enum
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -163,7 +163,7 @@ class _Sheets:
         return {name: list(values) for name, values in found.items()}
 
 
-@lru_cache(maxsize=16)
+@css.cache_repeats(16)
 def _indexed(
     sources: tuple[Source, ...], screen: Screen
 ) -> tuple[_Sheets, Callable[[Subject], Rules]]:

@@ -6,13 +6,18 @@ cannot be sure of is kept, and marked.
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import count
+from typing import NamedTuple, ParamSpec, TypeVar, cast
 
 from msgspec import Struct
 
 from .conditions import SCREEN, Holds, Screen, media_holds, supports_holds
 from .selectors import nested
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 # Each is a property, its value, and whether it is important.
 Declarations = tuple[tuple[str, str, bool], ...]
@@ -69,7 +74,7 @@ _IMPORT = re.compile(
     r"(layer(?:\(([^)]*)\))?)?\s*(?:supports(\(.{0,200}?\)))?([^;]{0,200});",
     re.I,
 )
-_MAX_DEPTH = 32
+_MAX_DEPTH, _MAX_IMPORT = 32, 10_000
 
 
 class Group(Struct, gc=False):
@@ -99,6 +104,26 @@ class _Block(NamedTuple):
 
 
 _UNREAD = _Block(holds=Holds.NO)
+
+
+def cache_repeats(
+    size: int,
+) -> Callable[[Callable[_Arguments, _Result]], Callable[_Arguments, _Result]]:
+    """As `lru_cache`, but only from the second call with the same arguments.
+
+    Many a sheet is on one page alone, and to keep what comes of those slows down every read.
+    """
+
+    def decorate(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+        cached = cast("Callable[_Arguments, _Result]", lru_cache(size)(function))
+        calls = lru_cache(4 * size)(lambda _: count())
+
+        def call(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+            return (cached if next(calls(hash(args))) else function)(*args, **kwargs)
+
+        return call
+
+    return decorate
 
 
 def as_written(text: str) -> str:
@@ -137,11 +162,12 @@ def _longhands(name: str, written: str) -> list[tuple[str, str]]:
     return [(name, value)] if is_open or _VALID[name].fullmatch(value) else []
 
 
-@lru_cache(maxsize=64)
+@cache_repeats(64)
 def imports(sheet: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """The URL of each sheet that this one imports, as written, and the at-rules it stands under."""
     found = []
-    head = _inert(sheet).partition("{")[0] if "@import" in sheet else ""
+    last = sheet.rfind("@import")
+    head = _inert(sheet[: last + _MAX_IMPORT]).partition("{")[0] if last >= 0 else ""
     for *urls, is_layered, layer, supports, media in _IMPORT.findall(head):
         under = [f"@layer {layer}"] * bool(is_layered) + [f"@supports {supports}"] * bool(supports)
         under += [f"@media {media}"] * bool(media.strip())
@@ -149,7 +175,7 @@ def imports(sheet: str) -> tuple[tuple[str, tuple[str, ...]], ...]:
     return tuple(found)
 
 
-@lru_cache(maxsize=64)
+@cache_repeats(64)
 def parse(sheet: str, under: tuple[str, ...] = (), screen: Screen = SCREEN) -> Sheet:
     """The rules that may apply. The pages of one site share their sheets, hence the cache."""
     groups: list[Group] = []
@@ -217,7 +243,6 @@ def _opened(outer: _Block, prelude: str, screen: Screen, layers: list[tuple[str,
     return outer._replace(holds=min(outer.holds, holds))
 
 
-@lru_cache(maxsize=4)
 def _inert(sheet: str) -> str:
     parts = _OPAQUE.split(sheet.removeprefix("\ufeff").replace("<!--", "").replace("-->", ""))
     parts[1::2] = [

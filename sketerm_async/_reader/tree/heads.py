@@ -19,6 +19,8 @@ _MAX_SHEETS = 200
 # Those that a browser folds in a title. A no-break space is not one.
 _SPACES = re.compile(r"[\0-\x20\x7f]+")
 _LIKELY = ", ".join(group.selectors for group in css.parse(LIKELY_SHEET).groups)
+# Most links of a head are of these kinds, which say nothing about the page.
+_LOADS = re.compile("stylesheet|icon|pre(?:load|connect|fetch)").search
 _META_NAMES = ("property", "name", "itemprop", "http-equiv")
 
 
@@ -31,7 +33,7 @@ class HeadElements:
         self._styles: list[LexborNode] = []
         # The `rel` and the `href` of each `link`.
         self._links: list[tuple[str, str]] = []
-        for each in tree.css("base, link, style, meta, title, script, noscript, template"):
+        for each in tree.css(":is(base, link, style, meta, title, script, noscript, template)"):
             if (tag := each.tag) == "link":
                 self._add_link(each)
             else:
@@ -62,7 +64,7 @@ class HeadElements:
             if "content" in (attrs := meta.attributes):
                 for name in dict.fromkeys(filter(None, map(attrs.get, _META_NAMES))):
                     head.metas.append((name.lower(), attrs["content"] or ""))
-        head.links = [(rel, urls.absolute(href)) for rel, href in self._links]
+        head.links = [(rel, urls.absolute(href)) for rel, href in self._links if not _LOADS(rel)]
         for script in self.by_tag["script"]:
             if script.attrs.sget("type").lower() == "application/ld+json":
                 head.json_ld.append(script.text())

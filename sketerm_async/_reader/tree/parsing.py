@@ -24,9 +24,11 @@ MAX_COPIES, COPIES_PER_TAG = 100_000, 10
 _STEP = 4096
 _FORMATTING = ("b", "big", "code", "em", "font", "i", "s", "small", "strike", "strong", "tt", "u")
 # With a set of first letters, it is searched for twice as fast.
-_FORMATTING_TAG = re.compile(
-    rb"<(/?+)[bcefistuBCEFISTU](?i:(?<=[bisu])|ig|ode|m|ont|mall|trike|trong|t)[\s>]"
-)
+_FORMATTING_NAME = rb"[bcefistuBCEFISTU](?i:(?<=[bisu])|ig|ode|m|ont|mall|trike|trong|t)"
+_FORMATTING_TAG = re.compile(rb"<(/?+)%s[\s>]" % _FORMATTING_NAME)
+_WITH_ATTRIBUTES = re.compile(rb"<%s\s[^>]*+" % _FORMATTING_NAME)
+# A small page with no more different ones than this is parsed at once.
+_FEW = 20
 _CHANGE = {b"": 1, b"/": -1}
 _ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
 # It matches no further than the first tag that has too many attributes.
@@ -82,11 +84,13 @@ def _check_unclosed(source: bytes, scripting: bool) -> None:
     Each such start has twice the tags of the last, twice the tags that lack an end tag, or room for
     twice the copies.
     """
-    if (tags := source.count(b"<")) ** 2 < 4 * MAX_COPIES:
-        return
-    levels = [0, *accumulate(map(_CHANGE.__getitem__, _FORMATTING_TAG.findall(source)))]
-    if tags < MAX_OPEN_ELEMENTS and (max(levels) - min(levels)) * tags < MAX_COPIES:
-        return
+    tags = source.count(b"<")
+    if tags < MAX_OPEN_ELEMENTS:
+        if tags**2 < 4 * MAX_COPIES or len(set(_WITH_ATTRIBUTES.findall(source))) <= _FEW:
+            return
+        levels = [0, *accumulate(map(_CHANGE.__getitem__, _FORMATTING_TAG.findall(source)))]
+        if (max(levels) - min(levels)) * tags < MAX_COPIES:
+            return
     tags = unclosed = formatting = copies = 0
     most = [4 * MAX_OPEN_ELEMENTS, MAX_OPEN_ELEMENTS, MAX_OPEN_FORMATTING, MAX_COPIES]
     for start in range(0, len(source), _STEP):

@@ -90,7 +90,7 @@ class Search:
         """In no order."""
         if selector not in self._found:
             if self.is_slow_in_lexbor(selector):
-                paths = (self._follow(path, depth) for path in _paths(selector, depth))
+                paths = (self._follow(_joined(path), depth) for path in _paths(selector, depth))
                 self._found[selector] = {at: each for path in paths for at, each in path.items()}
             else:
                 self._found[selector] = self._ask(selector)
@@ -212,6 +212,17 @@ def _paths(selector: str, depth: int) -> list[list[_Step]]:
         raise SelectolaxError("nested too deeply")
     LexborHTMLParser("").css(selector)
     return [list(_steps(each)) for each in split_list(selector)]
+
+
+def _joined(path: list[_Step]) -> list[_Step]:
+    """With as many of its first steps in one as lexbor is quick about."""
+    first, rest = path[0], path[1:]
+    while rest and not (first.tests or rest[0].tests):
+        css = f"{first.css}{rest[0].combinator}{rest[0].css}"
+        if _demands(css) > (False, 1):
+            break
+        first, rest = _Step(" ", css, []), rest[1:]
+    return [first, *rest]
 
 
 def _steps(selector: str) -> Iterator[_Step]:

@@ -29,6 +29,8 @@ from ..layout.marks import (
     TARGET,
     URL,
     has_marks,
+    unmarked,
+    without_targets,
     words,
 )
 
@@ -46,11 +48,8 @@ _TRAILING = re.compile(f"((?<![{_BLANK}])[{_BLANK}]++)((?:[{_CLOSINGS}]|{URL})+)
 _EMPTY = re.compile(
     "|".join(a + b for a, b in zip(_OPENINGS, _CLOSINGS, strict=False)) + f"|{LINK}{URL}"
 )
-_JOINED = re.compile(
-    f"[{BOLD_END}{ITALIC_END}{CODE_END}{SUP_END}][{BOLD}{ITALIC}{CODE}{SUP}]"
-    f"(?:(?<={BOLD_END}{BOLD}|{ITALIC_END}{ITALIC}|{CODE_END}{CODE})"
-    f"|(?<={SUP_END}{SUP})(?![\\d{LINK}]))"
-)
+_JOINTS = (BOLD_END + BOLD, ITALIC_END + ITALIC, CODE_END + CODE, SUP_END + SUP)
+_JOINED = re.compile("|".join(_JOINTS) + rf"(?![\d{LINK}])")
 _FRACTION = re.compile(rf"{SUP}(\d+){SUP_END}[/⁄]{SUB}(\d+){SUB_END}")
 # Brackets are boundary enough.
 _NOTE_MARK = re.compile(rf"{SUP}({LINK}?\[[\w ]{{1,20}}\](?:{URL})?){SUP_END}")
@@ -95,20 +94,17 @@ _SYNTAX = {
     _DEL_END: "</del>",
     IMAGE: "![",
 }
-_MARK = re.compile("[\ud800-\ud823]")
 _IN_URL = re.compile(r"[\s<>\\|`\"]|&(?=#?\w+;)")
 _UNUSUAL_IN_URL = re.compile(r"[^!#-%'*-;=?-\[\]-_a-{}~]")
 _IN_TEX = re.compile(r"\\.|[$`]|<(?=[a-zA-Z/!?])|\](?=[(:])")
 
-_NOT_TEXT = re.compile(
-    f"[{IMAGE}{TARGET}{_STARS}{CODE}{CODE_END}{LINK}](?:(?<=[{IMAGE}{TARGET}])[^{END}]*{END})?"
-)
+_NOT_TEXT = re.compile(f"[{_STARS}{CODE}{CODE_END}{LINK}]")
 _NUMBERS_IN_A_ROW = re.compile(rf"({TARGET}(?<=\d.)[^{END}]*{END})(?={LINK}\d)")
 _SCRIPT = re.compile(
     f"([{SUP}{SUB}])([^{SUP}{SUB}{SUP_END}{SUB_END}]*)[{SUP_END}{SUB_END}](?=(.?))"
 )
 _NEEDS_NO_SIGN = re.compile(r"st|nd|rd|th|er?|re|[ºª°®™©℠*†‡,]+|\[.*\]|\(.*\)|[$€£¥]")
-_TEXT_SYNTAX = {STRUCK: "~~", STRUCK_END: "~~", MATH: "$", MATH_END: "$"}
+_TEXT_SYNTAX = str.maketrans({STRUCK: "~~", STRUCK_END: "~~", MATH: "$", MATH_END: "$"})
 
 
 def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -> str:
@@ -123,15 +119,21 @@ def tidy(marked: str, *, links: bool, images: bool, on_one_line: bool = False) -
         marked = _FRACTION.sub(rf"{DIGIT_GAP}\1/\2{DIGIT_GAP}", marked)
     while _LOOSE.search(marked):
         before = marked
-        marked = _EMPTY.sub("", _TRAILING.sub(r"\2\1", _LEADING.sub(r"\2\1", marked)))
+        marked = _EMPTY.sub("", _TRAILING.sub(_swapped, _LEADING.sub(_swapped, marked)))
         if marked == before:
             break
     if SUP in marked:
         marked = _NOTE_MARK.sub(r"\1", marked)
     if "  " in marked or BREAK in marked or GAP in marked or DIGIT_GAP in marked:
         marked = _BLANKS.sub(_blank, marked)
-    marked = _JOINED.sub("", marked).strip()
+    if _JOINTS[0] in marked or _JOINTS[1] in marked or _JOINTS[2] in marked or SUP in marked:
+        marked = _JOINED.sub("", marked)
+    marked = marked.strip()
     return marked.replace("\n", " ") if on_one_line else marked
+
+
+def _swapped(match: re.Match[str]) -> str:
+    return match[2] + match[1]
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -290,13 +292,13 @@ def as_text(tidied: str) -> str:
         return tidied
     # Two links in a row, such as page numbers, are not one number.
     text = _NUMBERS_IN_A_ROW.sub(r"\1 ", tidied) if END + LINK in tidied else tidied
-    text = _NOT_TEXT.sub("", text.replace(IMAGE, f" {IMAGE}"))
-    if text.isascii() and IMAGE not in tidied:
-        return text
+    text = without_targets(text.replace(IMAGE, f" {IMAGE}"))
     count = 1
     while count and (SUP in text or SUB in text):
-        text, count = _SCRIPT.subn(_script, text)
-    text = _MARK.sub(lambda mark: _TEXT_SYNTAX.get(mark[0], ""), text)
+        text, count = _SCRIPT.subn(_script, _NOT_TEXT.sub("", text))
+    if STRUCK in text or MATH in text:
+        text = text.translate(_TEXT_SYNTAX)
+    text = unmarked(text)
     if IMAGE in tidied:
         text = "\n".join(" ".join(line.split()) for line in text.split("\n")).strip()
     return text
