@@ -197,3 +197,34 @@ def test_each_folded_answer_is_opened(fold):
     assert text.replace("?", "").split("\n\n") == [
         line for n in range(3) for line in (f"Step {n}", f"Do {n}.")
     ]
+
+
+PRODUCT = "<meta property=og:type content=product>"
+CARD = "<div class=item><h3><a href=/p/{0}>Lamp {0}</a></h3><p>£{0}.50</p></div>"
+
+
+def test_other_products_go_from_the_page_of_one():
+    others = f"<h2>Good with</h2><div>{''.join(map(CARD.format, range(4)))}</div>"
+    text = text_of("Lamp", f"<p>£86.00</p><div><h2>About</h2>{PARAGRAPHS}{others}</div>", PRODUCT)
+    assert "£86.00" in text
+    assert text.endswith(STORY[-1])
+
+
+@pytest.mark.parametrize("head", ["", PRODUCT])
+def test_a_long_listing_under_a_range_of_prices_keeps_its_items(head):
+    cards = "".join(map(CARD.format, range(30)))
+    text = text_of("Lamps", f"<p>£0 to £30</p><div>{cards}</div>{PARAGRAPHS}", head)
+    assert all(f"Lamp {n}\n\n£{n}.50" in text for n in range(30))
+
+
+def test_a_dialogs_links_go_from_among_the_text():
+    dialog = "<div role=dialog><ul><li><a href=/t>Terms of use</a><li><a href=/p>Privacy policy</a>"
+    text = text_of("The pier", f"<div>{PARAGRAPHS}{dialog}</ul></div>{PARAGRAPHS}</div>")
+    assert text.endswith("\n\n".join(STORY * 2))
+
+
+def test_long_comments_go_from_an_article_with_their_dates():
+    comment = "<li class=comment><time datetime=2024-03-05>5 March</time><p>CHROME {}</li>"
+    comments = f"<h2>Comments</h2><ol>{''.join(map(comment.format, STORY[:2]))}</ol>"
+    text = text_of("The pier", f"<div><h2>History</h2>{PARAGRAPHS * 4}{comments}</div>", ARTICLE)
+    assert text.endswith(STORY[-1])

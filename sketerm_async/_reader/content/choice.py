@@ -16,7 +16,7 @@ from ..layout.blocks import Block, Box, Kind, Layout
 from ..tree.nodes import Head
 from .furniture import WRITTEN, is_control, is_prompt, signs_of
 from .key_facts import key_facts
-from .kinds import count_dates, is_manual, is_story, is_thread
+from .kinds import count_dates, is_manual, is_product, is_story, is_thread
 from .landmarks import Landmarks
 
 if TYPE_CHECKING:
@@ -162,7 +162,8 @@ def _classified(
     logits = (judge or trained().logits)(features)
     layout.basis = crc32(logits.tobytes())
     is_article = _is_article(head)
-    kept = Repairs(layout, landmarks, features, logits).kept(is_article=is_article)
+    repairs = Repairs(layout, landmarks, features, logits)
+    kept = repairs.kept(is_article=is_article, is_product=is_product(declared))
     _keep_facts(layout, declared, landmarks, features.title, kept)
     title = layout.blocks[features.title]
     is_first = not any(compress(features.prose[: features.title], kept))

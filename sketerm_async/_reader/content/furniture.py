@@ -9,7 +9,8 @@ from ..tree.nodes import Node
 
 # A form or a name such as `share`; footnotes; a reply in a thread; and what may be any post of one.
 FURNITURE, NOTES, REPLY, POST = 1, 2, 4, 8
-
+# A dialog, or a box that opens over the page.
+OVERLAY = 16
 # What an editor writes, as against the wrappers that a template or a plugin adds.
 WRITTEN = frozenset(
     {"p", "ul", "ol", "dl", "table", "pre", "blockquote", "figure", "details", "hr"}
@@ -19,6 +20,10 @@ WRITTEN = frozenset(
 _NOTES = re.compile(r"footnotes|endnotes|bibliography|^footnote$|^references$")
 _REPLIES = frozenset({"comment", "reply", "answer", "comment-body", "comment-content"})
 _POSTS = frozenset({"post", "message", "reply", "comment", "answer"})
+_OVERLAYS = "modal|popup|popover|dialog|tooltip|drawer|lightbox"
+_OVERLAY = re.compile(
+    rf"(?<![a-z])(?:{_OVERLAYS})(?:$|[-_]+(?:content|body|dialog|container|wrap))"
+)
 _PARTS = (
     "shar(?:e|ing)|social|related|recommend|newsletter|subscri|promo|advert|sponsor|banner|pagina"
     "|breadcrumb|pager|toolbar|dropdown|popup|modal|sidebar|widget|respond|signature|upsell"
@@ -33,7 +38,7 @@ _NAMES = re.compile(
 # Each name that is a sign has one of these.
 _KEYWORDS = Keywords(
     f"{_PARTS}|^(?:{_WORDS})$|sign(?:up|$)|cross|read(?:next|$)|more|author|jump|contents"
-    f"|note|bibliography|references|{'|'.join(_POSTS)}"
+    f"|note|bibliography|references|{'|'.join(_POSTS)}|{_OVERLAYS}"
 )
 _MENU = re.compile(
     r"(?<![a-z])(?:nav|navbar|(?:main|sub)?menu|tree|toc|toolbar|jump|skip)(?![a-z])"
@@ -65,7 +70,7 @@ def signs_of(node: Node) -> int:
         if "id" in attrs and node.tag in ("div", "ul", "aside"):
             signs |= _signs_of_names(node.get("id"))
         if "role" in attrs:
-            signs |= _signs_of_names(node.get("role")) & NOTES
+            signs |= _signs_of_names(node.get("role")) & (NOTES | OVERLAY)
     return signs
 
 
@@ -82,7 +87,7 @@ def _signs_of_name(name: str) -> int:
     name = name.lower()
     signs = REPLY * (name in _REPLIES) | POST * (name.rstrip("0123456789") in _POSTS)
     signs |= FURNITURE * bool(_NAMES.search(name)) | NOTES * bool(_NOTES.search(name))
-    return signs
+    return signs | OVERLAY * bool(_OVERLAY.search(name))
 
 
 def is_prompt(block: Block) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 
 from ..facts.dates import has_year, iso_date
 from ..facts.declared import Declared
-from ..layout.blocks import Block, Kind, Layout
+from ..layout.blocks import Block, Box, Kind, Layout
 from ..tree.nodes import Node
+from .furniture import REPLY, signs_of
 from .landmarks import Landmarks, area_of
 
 # How many blocks before the title, and after it, hold its price and its stock.
@@ -95,9 +96,15 @@ def _marked(layout: Layout, short: dict[int, str], title: int, end: int) -> Iter
     for node, at in layout.noted:
         if at in short and title - _BEFORE <= at < end + _AFTER:
             kind = _fact_of(node)
-            if kind and kind not in seen and node.text(1):
+            is_of_others = kind and at >= end and _is_in_reply(layout.blocks[at].box)
+            if kind and not is_of_others and kind not in seen and node.text(1):
                 seen.add(kind)
                 yield at
+
+
+def _is_in_reply(box: Box, levels: int = 4) -> bool:
+    above = box.parent if levels else None
+    return bool(signs_of(box.node) & REPLY or (above and _is_in_reply(above, levels - 1)))
 
 
 def _fact_of(node: Node) -> str:

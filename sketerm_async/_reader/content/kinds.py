@@ -2,6 +2,7 @@
 
 import re
 
+from ..facts.declared import Declared
 from ..layout.blocks import Kind, Layout
 from ..tree.nodes import Head
 from .furniture import REPLY, signs_of
@@ -31,6 +32,13 @@ def is_story(head: Head) -> bool:
     """Whether the page calls itself news or a post on a blog."""
     is_dated = any(name == "article:published_time" for name, _ in head.metas)
     return is_dated or any(map(_POSTS.search, head.json_ld))
+
+
+def is_product(declared: Declared) -> bool:
+    """Whether the page says that it is about one product."""
+    kind = next(declared.meta("og:type"), "").lower()
+    names = {str(product.get("name")) for product in declared.products}
+    return len(names) == 1 or kind.endswith(("product", "item"))
 
 
 def is_thread(layout: Layout) -> bool:

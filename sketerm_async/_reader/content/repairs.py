@@ -12,7 +12,7 @@ from ..layout import marks
 from ..layout.blocks import Kind, Layout
 from .features import Features
 from .flows import authored
-from .furniture import is_control, is_prompt
+from .furniture import OVERLAY, is_control, is_prompt
 from .kinds import is_thread
 from .landmarks import Landmarks
 from .series import Series
@@ -57,7 +57,7 @@ class Repairs:
         self._kept: NDArray[np.bool_] = logits >= _threshold(logits, page.size)
         self._furniture = page.furniture(page.size * self._kept / (1 + np.exp(-logits)))
 
-    def kept(self, *, is_article: bool) -> list[bool]:
+    def kept(self, *, is_article: bool, is_product: bool) -> list[bool]:
         if self._page.size[self._kept].sum() < MIN_CHOSEN and not is_thread(self._layout):
             self._kept |= self._allowed
         series = Series(
@@ -69,7 +69,7 @@ class Repairs:
             self._allowed,
             self._furniture,
         )
-        if not series.keep(is_article=is_article):
+        if not (is_series := series.keep(is_article=is_article)):
             self._keep_to_body(is_article)
         self._drop_controls()
         self._keep_authored()
@@ -79,11 +79,28 @@ class Repairs:
         self._keep_headings()
         self._keep_bold_labels()
         self._drop_prompts()
+        self._drop_overlays()
+        if is_article and not is_series:
+            self._drop(series.comments())
+        if is_product:
+            self._drop(series.suggestions())
         self._keep_sections()
         self._keep_pictures()
         for box in self._landmarks.never:
             self._kept[box.start : box.end] = False
         return list(self._kept.tolist())
+
+    def _drop(self, blocks: NDArray[np.bool_]) -> None:
+        self._kept[blocks], self._furniture[blocks] = False, True
+
+    def _drop_overlays(self) -> None:
+        """Without its style sheet, a page shows its closed dialogs. Their tables stay."""
+        page = self._page
+        if (is_overlay := page.signs & OVERLAY > 0).any():
+            likely = page.size * (self._logits > 0)
+            is_overlay &= page.box_sums(likely) < 0.3 * likely.sum()
+            is_doubtful = (self._logits < DOUBTFUL) & (self._kinds != Kind.ROW.value)
+            self._drop((page.inherited(is_overlay) > 0.5) & is_doubtful)
 
     def _drop_controls(self) -> None:
         doubtful = self._kept & (self._logits < CERTAIN) & (self._page.size < MAX_LABEL)

@@ -25,7 +25,10 @@ MIN_CARDS, MAX_CARD = 3, 4
 # Log odds below which a part of a post is a signature or a button.
 _NO_TEXT = -2.5
 MAX_CREDIT = 120
-
+# A longer row is a listing, whatever the page calls itself.
+MAX_SUGGESTIONS = 24
+# A product's own price is within this many blocks of its title.
+_PRICE_REACH = 12
 _ASIDE = re.compile(
     r"related|recommend|similar|upsell|cross-?sell|also|recent|sidebar|widget|footer|menu|carousel"
     r"|slider|swiper|trending|popular|filter|facet"
@@ -56,6 +59,8 @@ class Series:
         self._logits, self._kept, self._allowed = logits, kept, allowed
         self._furniture = furniture
         self._prose = page.prose * kept
+        # Each row of cards that have prices.
+        self._offers: list[list[Box]] = []
 
     @cached_property
     def _dated(self) -> set[int]:
@@ -76,11 +81,13 @@ class Series:
             if not self._allowed[boxes[0].start]:
                 continue
             offers = sum(prices[box.index] > 0 for box in boxes)
+            are_offers = offers >= max(MIN_OFFERS, len(boxes) / 2)
+            self._offers += [boxes] * are_offers
             if self._are_posts(boxes, held, is_article):
                 self._keep_posts(boxes)
                 self._keep_credits(boxes)
                 found = True
-            elif offers >= max(MIN_OFFERS, len(boxes) / 2) and self._are_listed(boxes, is_article):
+            elif are_offers and self._are_listed(boxes, is_article):
                 for box in boxes:
                     self._keep_offer(box)
                 found = True
@@ -90,6 +97,35 @@ class Series:
             self._keep_replies(replies)
             found = True
         return found
+
+    def suggestions(self) -> NDArray[np.bool_]:
+        """On the page of one product, the doubtful cards of others, with their prices.
+
+        Call `keep` first.
+        """
+        page = self._page
+        found = np.zeros(page.count, bool)
+        near = range(page.title, min(page.title + _PRICE_REACH, page.count))
+        price = next((at for at in near if page.has_price[at] and not page.linked[at]), page.count)
+        for cards in self._offers:
+            row = slice(cards[0].start, cards[-1].end)
+            is_few = row.start > price and len(cards) <= MAX_SUGGESTIONS
+            if is_few and all(map(self._is_card, cards)) and self._logits[row].mean() < 0:
+                for card in cards:
+                    found[card.start : card.end] = True
+        return found
+
+    def comments(self) -> NDArray[np.bool_]:
+        """On an article's page, the replies that follow a long text."""
+        found = np.zeros(self._page.count, bool)
+        replies = self._replies()
+        if replies and self._prose[: replies[0].start].sum() > MAX_INTRODUCTION:
+            for reply in replies:
+                found[reply.start : reply.end] = True
+        return found
+
+    def _is_card(self, box: Box) -> bool:
+        return box.end - box.start < 40 and bool(self._page.linked[box.start : box.end].any())
 
     def _replies(self) -> list[Box]:
         """Each element that calls itself a reply and has a date, in it or just before it."""
@@ -206,13 +242,13 @@ class Series:
         """Offers after the page's own price, or a few after a long text, are suggestions."""
         page, first = self._page, boxes[0]
         before = slice(min(page.title, first.start), first.start)
-        if (page.has_price[before] * self._kept[before]).any() or self._is_aside(first):
+        has_own_price = (page.has_price[before] * self._kept[before]).any()
+        if (has_own_price and len(boxes) <= MAX_SUGGESTIONS) or self._is_aside(first):
             return False
         is_long = self._prose[before].sum() > MAX_INTRODUCTION
         if is_long and (is_article or len(boxes) < MANY_OFFERS):
             return False
-        are_cards = (b.end - b.start < 40 and page.linked[b.start : b.end].any() for b in boxes[:3])
-        return all(are_cards)
+        return all(map(self._is_card, boxes[:3]))
 
     def _keep_offer(self, box: Box) -> None:
         """Its name and its prices, whatever else is kept."""

@@ -15,6 +15,7 @@ _CREDENTIALS = re.compile(r"(?<=//)[^\s/@:]*:[^\s/]*@")
 _WRAPPING = re.compile(r"^\s*(?://\s*|/\*\s*)?(?:<!\[CDATA\[|<!--)(?:\s*\*/)?")
 _UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_PRODUCT = re.compile(r"\bProduct(?:Group)?\b")
 _WORK = re.compile(r"Article|Posting|Question|Recipe|Review$|Report|HowTo$")
 
 
@@ -29,6 +30,7 @@ class Declared:
         self._by_id = {t["@id"]: t for t in things if isinstance(t.get("@id"), str) and len(t) > 1}
         # What the page is about comes before the page itself.
         self.works = [thing for thing in things if _WORK.search(type_of(thing))]
+        self.products = [thing for thing in things if _PRODUCT.search(type_of(thing))]
         self.pages = [thing for thing in things if type_of(thing).endswith("Page")]
 
     def meta(self, *names: str) -> Iterator[str]:
