@@ -28,6 +28,8 @@ FEATURES = (
     ListedFeature("logs.console", "Console"),
     ListedFeature("downloads.transfers", "Downloads"),
     ListedFeature("downloads.relay", "DownloadRelay", when_attached=True),
+    # After that, so that it sees a response last.
+    ListedFeature("hooks.inherited_rules", "InheritedRules", when_attached=True),
     ListedFeature("stream.screencast", "Screencast"),
     ListedFeature("content.popups", "Popups"),
     ListedFeature(

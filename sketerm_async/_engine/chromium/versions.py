@@ -19,16 +19,23 @@ class Need(Enum):
         self.feature, self.oldest = feature, oldest
 
     def is_met_by(self, product: str) -> bool:
-        """`product` is such as `Chrome/156.0.1.2`. One with no number is left to its commands."""
-        major = re.search(r"/(\d+)\.", product)
-        return major is None or int(major[1]) >= self.oldest
+        return _is_at_least(self.oldest, product)
 
     def check(self, product: str) -> None:
-        if not self.is_met_by(product):
-            raise UnavailableError(
-                f"{self.feature} needs Chromium {self.oldest} or later, and this is {product}",
-                retryable=False,
-            )
+        require_version(self.feature, self.oldest, product)
+
+
+def require_version(feature: str, oldest: int, product: str) -> None:
+    if not _is_at_least(oldest, product):
+        raise UnavailableError(
+            f"{feature} needs Chromium {oldest} or later, and this is {product}", retryable=False
+        )
+
+
+def _is_at_least(oldest: int, product: str) -> bool:
+    """`product` is such as `Chrome/156.0.1.2`. One with no number is left to its commands."""
+    major = re.search(r"/(\d+)\.", product)
+    return major is None or int(major[1]) >= oldest
 
 
 NEW_ENOUGH = max(need.oldest for need in Need)

@@ -253,7 +253,8 @@ class Loads:
             self.begin(event.loader_id, event.url).kind = _KINDS.get(kind, "navigate")
 
     def _request_started(self, request: Request) -> None:
-        if request.frame_id == self._frames.main.id and request.id == request.loader_id:
+        is_load = request.id == request.loader_id and request.type != "Prefetch"
+        if is_load and request.frame_id == self._frames.main.id:
             load = self.begin(request.loader_id, request.url)
             if load.request and (hop := load.request.response):
                 address = hop.remote_ip_address

@@ -67,7 +67,7 @@ class Egress:
         self.policies: set[Callable[[], NetworkPolicy]] = set()
         # Who may use the proxy besides our own user: that of a browser that we attached to.
         self.other_users: list[sockets.User] = []
-        self._holds_hosts = holds_hosts
+        self.holds_hosts = holds_hosts
         self.confined = bool(policy and policy.untrusted)
         self.prefix = engine.service(netns.Namespace).prefix if self.confined else ()
         self.flags = netns.FLAGS if self.confined else ()
@@ -101,7 +101,7 @@ class Egress:
             self._undo.callback(server.close)
             host, port = server.sockets[0].getsockname()
         self.proxy_server = f"http://{host}:{port}"
-        if self._holds_hosts:
+        if self.holds_hosts:
             accept = functools.partial(self.proxy.accept_socket, self._allows_socket)
             server = await loopback.listen(accept, self.other_users)
             self._undo.callback(server.close)
@@ -156,7 +156,7 @@ class Egress:
 
     def _admit(self, host: str, port: int) -> BlockReason | None:
         """An untrusted page's hosts are checked here too, in case the browser is compromised."""
-        if self._holds_hosts:
+        if self.holds_hosts:
             policies = [present() for present in self.policies]
             if is_private_host(host):
                 policies = [p for p in policies if may_be_private(p, host, port, self._route)]

@@ -11,7 +11,7 @@ from ..._wire.codec import given
 from ..._wire.errors import FailedError
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session
-from ..navigation.responses import Paused, fulfilment
+from ..navigation.responses import Headers, Paused, fulfilment
 
 
 class PausedRequest:
@@ -33,6 +33,7 @@ class PausedRequest:
         # Each hears of what is done to the request, before Chromium does.
         self.on_change: Callable[[Outgoing], None] = lambda _: None
         self.on_fulfill: Callable[[Incoming], None] = lambda _: None
+        self.final_headers: Callable[[Headers], Headers] = lambda headers: headers
         self._redirects_left: int | None = None
         self._has_followed = False
         self.session = session
@@ -89,7 +90,8 @@ class PausedRequest:
 
     def fulfill(self, response: Incoming) -> None:
         self.on_fulfill(response)
-        command = fulfilment(self.id, response.status, response.headers, response.body)
+        headers = self.final_headers(response.headers)
+        command = fulfilment(self.id, response.status, headers, response.body)
         # Chromium refuses a status that it has no words for.
         command.response_phrase = response.status_text or _phrase(response.status)
         self._send(command)

@@ -39,6 +39,7 @@ from ..tasks import Shared, TaskGroup, run_all
 from .credential_headers import CredentialHeaders
 from .har.recording import Recording
 from .hooks import Hook, hook_named, hooks_of, unless_gone
+from .inherited_rules import InheritedRules
 from .login import Login
 from .paused import PausedRequest
 
@@ -221,6 +222,8 @@ class Routing(Feature):
 
         request.on_change = functools.partial(requests.changes.__setitem__, request.key)
         request.on_fulfill = fulfilled
+        if self.tab.engine.settings.is_attached and event.resource_type == "Document":
+            request.final_headers = self.tab.feature(InheritedRules).added_to
         return request
 
 

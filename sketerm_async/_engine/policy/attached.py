@@ -1,9 +1,9 @@
 """Policies and routes in a browser that we attached to.
 
-Nothing there may be paused for the whole browser, so requests are judged tab by tab. That misses a
-popup's first load, a prefetch, a beacon that outlives its page, and the first WebSockets of a popup
-or a sandboxed `srcdoc` frame. Rules on hosts therefore also need our proxy, which takes a browser
-on this machine and an identity of our own.
+No request there may be paused for the whole browser, so they are judged tab by tab. That misses a
+prefetch, a beacon that outlives its page, and the first requests and WebSockets of a popup or a
+sandboxed `srcdoc` frame. Rules on hosts therefore also need our proxy, which takes a browser on
+this machine and an identity of our own.
 """
 
 import functools
@@ -11,7 +11,8 @@ from collections.abc import Collection
 
 from ..._platform import sockets
 from ..._wire.arguments.opening import ContextOpenArguments, OpenOptions
-from ..._wire.errors import SketermError, UnavailableError
+from ..._wire.errors import RefusedError, SketermError, UnavailableError
+from ..._wire.network.kinds import ResourceType
 from ..._wire.network.policy import NetworkPolicy
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target, rejection
@@ -25,6 +26,23 @@ UNTRUSTED_OBSTACLE = "it needs a Chromium that we start ourselves, and not cdp_u
 
 def limits_hosts(policy: NetworkPolicy) -> bool:
     return not (policy.any_host and policy.allow_private_addresses)
+
+
+def socket_schemes(policy: NetworkPolicy) -> list[str]:
+    """Those by which it allows WebSockets."""
+    is_blocked = ResourceType.WEBSOCKET in policy.block_types
+    return [each for each in ("ws", "wss") if each in policy.allow_schemes and not is_blocked]
+
+
+def check_tightening(before: NetworkPolicy, after: NetworkPolicy) -> None:
+    """With no proxy, what a sandboxed frame may reach is fixed as its page loads."""
+    if not limits_hosts(before) and (
+        limits_hosts(after) or socket_schemes(after) != socket_schemes(before)
+    ):
+        raise RefusedError(
+            "in a browser that we attached to, a policy that allows every host cannot limit hosts "
+            "or WebSockets later. Open a page with the tighter policy"
+        )
 
 
 async def proxy_user(engine: Engine, arguments: OpenOptions, what: str) -> sockets.User:

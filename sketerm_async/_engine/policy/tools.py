@@ -13,7 +13,7 @@ from ..core.tabs import handle_in, tabs_of
 from ..egress import netns
 from ..engine import Engine
 from . import untrusted
-from .attached import limits_hosts
+from .attached import check_tightening
 from .guard import Guard
 from .policies import profile_defaults
 
@@ -55,8 +55,8 @@ async def web_policy_set(engine: Engine, arguments: PolicySetArguments) -> Polic
     if not (active := tab.feature(Guard).active):
         raise ConflictError("the page has no policy to tighten; give it one when you open it")
     policy, tightened, ignored = tighten(active.policy, fields)
-    if engine.settings.is_attached and limits_hosts(policy) and not limits_hosts(active.policy):
-        raise RefusedError("in a browser that we attached to, hosts are limited when a page opens")
+    if engine.settings.is_attached:
+        check_tightening(active.policy, policy)
     if tightened:
         active.replace(policy, next(engine.numbers))
         guards = [each.feature(Guard) for each in tab.siblings]

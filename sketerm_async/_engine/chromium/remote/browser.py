@@ -79,6 +79,8 @@ class RemoteChromium(Instance):
                     "about:blank", context_id, background=True, hidden=not self.is_shell
                 )
             )
+            # Chrome crashes, some seconds later, if a hidden page outlives its context.
+            undo.callback(self.root.post, cdp.Target.CloseTarget(target_id=page.target_id))
             session = await self.root.attach(page.target_id)
             with contextlib.suppress(DevToolsError):
                 await session.send(cdp.Page.Navigate(url=url))

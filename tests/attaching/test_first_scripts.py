@@ -1,0 +1,101 @@
+"""Sandboxed frames, whose first scripts run at once in a browser with stock flags."""
+
+import contextlib
+import html
+import json
+
+import pytest
+
+from sketerm_async import NetworkPolicy, RefusedError
+from tests.cli.running import on_asyncio
+from tests.engine.policy.test_leaks import STUN, WAYS, Listeners
+from tests.loopback import Site
+
+SANDBOXED = '<iframe sandbox=allow-scripts srcdoc="{}"></iframe>'.format
+PLACES = (
+    "frame",
+    "frame of another site",
+    "frame of an empty popup",
+    "mocked page",
+    "prefetched page",
+)
+NAMES = {f"{way} from a {place}" for way in ("websocket", "webrtc") for place in PLACES}
+ANYWHERE = {"any_host": True, "allow_private_addresses": True}
+
+
+def serve(site, hosts):
+    """The first page's URL. Each place asks for `/done/PLACE` once it has tried both ways."""
+
+    def tries(place):
+        socket, stun = (hosts[f"{way} from a {place}"] for way in ("websocket", "webrtc"))
+        return f"""<script>Promise.allSettled([(async host => {WAYS["websocket"]})('{socket}'),
+          (async host => {STUN})('{stun}')]).then(() =>
+          fetch('{site.url(f"/done/{PLACES.index(place)}")}', {{mode: 'no-cors'}}))</script>"""
+
+    def framed(place):
+        return SANDBOXED(html.escape(tries(place)))
+
+    site.add("/far", framed("frame of another site"))
+    site.add("/mocked", framed("mocked page"))
+    site.add("/next", framed("prefetched page"))
+    popup = html.escape(json.dumps(framed("frame of an empty popup")))
+    return site.add(
+        "/",
+        f"""{framed("frame")}<iframe src={site.url("/far", "localhost")}></iframe>
+        <iframe src=/mock></iframe><a href=/next>Next</a>
+        <button onclick="window.open().document.body.innerHTML = {popup}">Open</button>
+        <script type=speculationrules>{{"prefetch": [{{"urls": ["/next"]}}]}}</script>""",
+    )
+
+
+@on_asyncio
+async def test_they_reach_nothing_that_the_policy_forbids(attached):
+    async def reached(stack, policy_for):
+        listeners = stack.enter_context(contextlib.closing(Listeners(NAMES)))
+        site = stack.enter_context(Site())
+        policy = policy_for([f"{host}:{site.port}" for host in (site.host, "localhost")])
+        page = await attached.new_page(policy=policy, ephemeral=True)
+        # A mocked page counts as one from the Internet.
+        await page.grant_permissions(["loopback-network"])
+
+        async def mock(request):
+            await request.fulfill(response=await request.fetch(url=site.url("/mocked")))
+
+        async with page.intercept("**/mock", mock):
+            await page.goto(serve(site, listeners.hosts))
+        await page.get_by_role("button").click()
+        for number in range(len(PLACES) - 1):
+            await site.requested(f"/done/{number}")
+        await page.get_by_role("link").click()
+        await site.requested(f"/done/{len(PLACES) - 1}")
+        return listeners
+
+    def listed(hosts):
+        return NetworkPolicy(allow_hosts=hosts, allow_private_addresses=True)
+
+    with contextlib.ExitStack() as stack:
+        with_proxy = await reached(stack, listed)
+        without_proxy = await reached(stack, lambda _: NetworkPolicy(**ANYWHERE))
+        # This shows that each way is real, and gives the others the time to arrive.
+        assert await (await reached(stack, lambda _: None)).missing(NAMES) == set()
+    assert (with_proxy.reached, without_proxy.reached) == (set(), set())
+
+
+@on_asyncio
+async def test_a_document_is_otherwise_as_its_server_sent_it(attached, site, other_site):
+    headers = {"Set-Cookie": "a=1", "Content-Security-Policy": "img-src 'none'"}
+    latin = {"content_type": "text/html; charset=latin1", "status": 404, "headers": headers}
+    url = site.add("/", "<title>Größe</title><img src=/image>".encode("latin1"), **latin)
+    data = other_site.add("/data", "1", headers={"Access-Control-Allow-Origin": "*"})
+    page = await attached.new_page(url, policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
+    assert (page.title, page.navigation.status) == ("Größe", 404)
+    read = f"fetch({json.dumps(data)}).then(r => r.text()).then(text => [text, document.cookie])"
+    assert (await page.evaluate(read), site.requests_to("/image")) == (["1", "a=1"], [])
+
+
+@on_asyncio
+async def test_sockets_cannot_be_limited_later_with_no_proxy(attached, site):
+    policy = NetworkPolicy(allow_schemes=["http", "ws"], **ANYWHERE)
+    page = await attached.new_page(site.add("/"), policy=policy)
+    with pytest.raises(RefusedError, match="cannot limit hosts or WebSockets later"):
+        await page.policy.tighten(block_types=["websocket"])
