@@ -25,37 +25,18 @@ Source = tuple[str, tuple[str, ...]]
 # By property.
 Style = tuple[tuple[str, str], ...]
 
-# Most elements are asked only about the rules that give one of these. Any other value only undoes.
-_OF_NOTE = {
-    name: re.compile(f"var\\(|{values}")
-    for name, values in {
-        **dict.fromkeys(("display", "visibility", "white-space"), ""),
-        "content-visibility": "hidden",
-        "text-decoration": "line-through",
-        "vertical-align": "super|sub",
-        "position": "fixed|absolute|sticky",
-        "float": "left|right|inline",
-        "list-style": "lower|upper",
-        "font-family": "mono|courier|consol",
-        "user-select": "none",
-    }.items()
-}
-_LOOK = (*_OF_NOTE, "clip", "clip-path", "flex-direction")
+_LOOK = (
+    *("display", "visibility", "white-space", "content-visibility", "text-decoration"),
+    *("vertical-align", "position", "float", "list-style", "font-family", "user-select"),
+    *("clip", "clip-path", "flex-direction"),
+)
 _OF_NUMBERS = (
     *("font-size", "top", "vertical-align", "position"),
     *("margin-left", "margin-right", "padding-left", "padding-right"),
 )
-_IS_OF_NOTE = "|".join(
-    [
-        *(rf"{name}[\w-]*+\s*+:[^;]*?(?:{values.pattern})" for name, values in _OF_NOTE.items()),
-        r"all\s*:|font\s*:[^;]*(?:mono|var\()",
-    ]
-)
 _HIDING = ("display", "visibility")
-_STRUCK_TAGS = ("s", "del", "strike")
 _DEFINITION = re.compile(r";\s*(--[\w-]+)\s*:([^;!]*)")
 _DEFINED = re.compile(r"(--[\w-]+)\s*:")
-_SELDOM_UNDONE = frozenset({"display", "visibility", "white-space", "font-family"})
 # What a value that we cannot work out is taken for, in the contrary answer.
 _WORST = {
     "display": "none",
@@ -82,13 +63,12 @@ class Styles(NamedTuple):
     contrary: Style = ()
 
 
-NO_STYLES, _UNKNOWN = Styles(), Styles()
+NO_STYLES = Styles()
 
 
 class Subject(Enum):
     """What is asked about an element: these properties, from the rules that declare such."""
 
-    OF_NOTE = _LOOK, _IS_OF_NOTE
     LOOK = _LOOK, "|".join([*_LOOK, "flex-flow", r"all\s*:|font\s*:"])
     LIFT = ("vertical-align", "top"), "vertical-align|top"
     NUMBER = _OF_NUMBERS, r"font|margin|padding|top|vertical-align|position|all\s*:"
@@ -209,7 +189,7 @@ def _animated(groups: list[css.Group], animations: dict[str, str]) -> list[css.G
 
 
 class Cascade:
-    """An answer of `of_note` that is usual holds for others of that place, tag and classes too.
+    """An answer of `look_of` that is usual holds for others of that place, tag and classes too.
 
     That is, for those that have none of the attributes in `telling` and none of the `ids`, and that
     are not in `singled_out`.
@@ -223,23 +203,22 @@ class Cascade:
         self.search = Search(tree, size, budget)
         self._sheets, self._index = _indexed(sheets, screen)
         self._styles: dict[tuple[Subject, tuple[Rule, ...], str | None], Styles] = {}
-        self._final: dict[tuple[str, tuple[Rule, ...], str | None], Styles | None] = {}
         self._values: dict[tuple[str, str], tuple[str, str]] = {}
         self._matchers: dict[Subject, Matcher] = {}
-        of_note = self._index(Subject.OF_NOTE)
-        self._of_note = Matcher(of_note, self.search, size)
-        self.telling, self.ids = of_note.attributes, of_note.ids
+        rules = self._index(Subject.LOOK)
+        self._of_looks = Matcher(rules, self.search, size)
+        self.telling, self.ids = rules.attributes, rules.ids
         self.has_rules = bool(self._sheets.groups)
-        self.place_of = self._of_note.place_of
-        self.singled_out = self._of_note.by_element
+        self.place_of = self._of_looks.place_of
+        self.singled_out = self._of_looks.by_element
 
-    def of_note(
+    def look_of(
         self, element: LexborNode, place: int, tag: str, attrs: dict[str, str | None]
     ) -> tuple[Styles, int, bool]:
         """What makes up the look of all but a number, the place inside, and whether it is usual."""
         if not (self.has_rules or "style" in attrs):
             return NO_STYLES, place, self.telling.isdisjoint(attrs)
-        matcher, own = self._of_note, attrs.get("style")
+        matcher, own = self._of_looks, attrs.get("style")
         match = matcher.match(place, tag, attrs)
         is_usual = (
             not match.unsure and self.telling.isdisjoint(attrs) and attrs.get("id") not in self.ids
@@ -247,12 +226,7 @@ class Cascade:
         rules = (
             matcher.rules_of(element, match) if match.unsure or self.singled_out else match.rules
         )
-        styles = self._final.get((tag, rules, own), _UNKNOWN)
-        if styles is _UNKNOWN:
-            styles = self._if_final(tag, self._styles_of(Subject.OF_NOTE, rules, own))
-            self._final[tag, rules, own] = styles
-        if styles is None:
-            return self.on(Subject.LOOK, element), match.inside, False
+        styles = self._styles_of(Subject.LOOK, rules, own) if rules or own else NO_STYLES
         return styles, match.inside, is_usual and rules is match.rules
 
     def on(self, subject: Subject, element: LexborNode) -> Styles:
@@ -267,30 +241,18 @@ class Cascade:
         rules = matcher.rules_of(element, matcher.match(place, tag, attrs))
         return self._styles_of(subject, rules, None if subject.generated else attrs.get("style"))
 
-    def _if_final(self, tag: str, styles: Styles) -> Styles | None:
-        """None if one of the other rules may undo something."""
-        if styles is NO_STYLES:
-            return None if tag in _STRUCK_TAGS else styles
-        may_be_undone = tag in _STRUCK_TAGS or any(
-            name not in _SELDOM_UNDONE and name in _OF_NOTE and _OF_NOTE[name].search(value)
-            for style in styles
-            for name, value in style
-        )
-        is_column = any(value.endswith("flex") for name, value in styles.guess if name == "display")
-        return None if may_be_undone or (is_column and tag in ("pre", "code")) else styles
-
     def _styles_of(self, subject: Subject, rules: tuple[Rule, ...], own: str | None) -> Styles:
         if not (rules or own):
             return NO_STYLES
-        key = subject, rules, own
-        if key not in self._styles:
-            self.search.budget.spend(sum(5 + len(each.body) // 32 for each in rules))
+        if (styles := self._styles.get((subject, rules, own))) is None:
+            self.search.budget.spend(sum([5 + len(each.body) // 32 for each in rules]))
             guess = _style(subject, rules, own or "", Holds.LIKELY)
-            is_plain = all(each.holds is Holds.YES for each in rules)
-            contrary = guess if is_plain else _style(subject, rules, own or "", Holds.UNLIKELY)
-            styles = Styles(self._resolved(guess, 0), self._resolved(contrary, 1))
-            self._styles[key] = styles if guess or contrary else NO_STYLES
-        return self._styles[key]
+            styles = Styles(guess, guess)
+            if any(each.holds is not Holds.YES for each in rules):
+                styles = Styles(guess, _style(subject, rules, own or "", Holds.UNLIKELY))
+            styles = Styles(*map(self._resolved, styles, (0, 1))) if any(styles) else NO_STYLES
+            self._styles[subject, rules, own] = styles
+        return styles
 
     def _resolved(self, style: Style, answer: int) -> Style:
         if not any("var(" in value for _, value in style):

@@ -173,7 +173,7 @@ class StoredPage:
         look = DEFAULT_LOOK.get(tag, 0) | passed & INHERITED
         if "hidden" in attrs or "popover" in attrs or (tag == "dialog" and "open" not in attrs):
             look |= HIDDEN
-        styles, inside, is_usual = self.looks.cascade.of_note(element, place, tag, attrs)
+        styles, inside, is_usual = self.looks.cascade.look_of(element, place, tag, attrs)
         if styles is not NO_STYLES or passed >= GRID:
             look, numbering = self.looks.of(styles, tag, look, passed)
             if numbering and tag == "ol":
