@@ -12,6 +12,7 @@ from .tree.budget import Budget
 from .tree.search import Search
 
 _NO_TEXT = ("script", "style")
+_STEPS_A_TEST = 10
 _WORK = "following a selector through the page"
 
 
@@ -96,7 +97,9 @@ class Selection:
             return any(self._follow(node, path) for path in selector.paths)
 
         text = " ".join(_text(node).lower().split()) if step.texts else ""
-        self.budget.spend(len(text) // 8)
+        self.budget.spend(
+            _STEPS_A_TEST * bool(step.texts or step.has or step.unless) + len(text) // 8
+        )
         has_texts = all(each in text for each in step.texts)
         return has_texts and all(map(finds, step.has)) and not any(map(finds, step.unless))
 

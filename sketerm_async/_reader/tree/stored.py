@@ -106,19 +106,24 @@ class StoredPage:
             raise InvalidArgsError(f"{selector!r} is not a CSS selector") from None
 
     def _build_one(self, element: LexborNode, around: int, depth: int) -> list[Node | str]:
-        return self._build(element, around, self.looks.cascade.place_of(element), depth, True)
+        return self._build(element, around, self.looks.cascade.place_of(element), depth, [], True)
 
     def _build(
-        self, element: LexborNode | None, around: int, place: int, depth: int, is_alone: bool
+        self,
+        element: LexborNode | None,
+        around: int,
+        place: int,
+        depth: int,
+        built: list[Node | str],
+        is_alone: bool = False,
     ) -> list[Node | str]:
-        """The nodes for `element` and its following siblings.
+        """`built`, with the nodes for `element` and its following siblings added.
 
         `around` is their parent's look, and `place` says which style rules apply in there.
         """
-        built: list[Node | str] = []
         alike, excluded, hosts = self._alike, self._excluded, self._hosts
         cascade, passed = self.looks.cascade, around & _FROM_PARENT
-        singled_out, telling, ids = cascade.singled_out, cascade.telling, cascade.ids
+        singled_out = cascade.singled_out
         before = node = None
         while element is not None:
             if (text := element.text_content) is not None:
@@ -135,7 +140,7 @@ class StoredPage:
                 known = self._styled(element, attrs, passed, place)
             elif len(attrs) == len(known[1]):
                 attrs = known[1]
-            elif not telling.isdisjoint(attrs) or attrs.get("id") in ids:
+            elif not cascade.telling.isdisjoint(attrs) or attrs.get("id") in cascade.ids:
                 known = self._styled(element, attrs, passed, place)
             tag, _, look, inside = known
             if look & HIDDEN and before is not None and node and not around & HIDDEN:
@@ -148,13 +153,15 @@ class StoredPage:
                 node = Node(tag, attrs, look, self._shadowed(element, look, inside, depth + 1))
             elif (child := element.first_child) is None:
                 node = Node(tag, attrs, look, [])
-            elif (text := child.text_content) is not None and child.next is None:
+            elif (text := child.text_content) is None:
+                node = Node(tag, attrs, look, self._build(child, look, inside, depth + 1, []))
+            elif (child := child.next) is None:
                 node = Node(tag, attrs, look, [text])
                 may_be_number = len(text) < 16 and not look & _NO_NUMBER and tag not in _CELLS
                 if may_be_number and not text[-1:].isalpha() and numbers.is_number(text):
                     self.looks.finish_number(element, node)
             else:
-                node = Node(tag, attrs, look, self._build(child, look, inside, depth + 1, False))
+                node = Node(tag, attrs, look, self._build(child, look, inside, depth + 1, [text]))
             if tag == "a":
                 if "href" in attrs:
                     attrs["href"] = self.urls.absolute(attrs["href"] or "")
@@ -196,9 +203,7 @@ class StoredPage:
             return [node for each in chosen for node in self._build_one(each, look, depth + 1)]
         is_formula = element.parent is not None and element.parent.tag == "mjx-container"
         has_content = is_formula or element.text().strip()
-        return (
-            self._build(element.first_child, look, place, depth + 1, False) if has_content else []
-        )
+        return self._build(element.first_child, look, place, depth + 1, []) if has_content else []
 
     def _fill(self, node: Node, depth: int) -> None:
         if node.tag == "slot" and self._slotted:
@@ -216,7 +221,7 @@ class StoredPage:
 
     def _shadowed(self, host: LexborNode, look: int, place: int, depth: int) -> list[Node | str]:
         slotted: dict[str, list[Node | str]] = {}
-        for child in self._build(host.first_child, look, place, depth, False):
+        for child in self._build(host.first_child, look, place, depth, []):
             slotted.setdefault("" if isinstance(child, str) else child.get("slot"), []).append(
                 child
             )
@@ -225,7 +230,7 @@ class StoredPage:
         for template in content.css("template[shadowrootmode=open]"):
             if template.parent:
                 self._hosts.setdefault(template.parent.mem_id, template)
-        children = self._build(content.first_child, look, 0, depth, False)
+        children = self._build(content.first_child, look, 0, depth, [])
         self._slotted.pop()
         return children
 
