@@ -17,6 +17,7 @@ from ..core.tab import Feature, Tab
 from ..input.touch import tap
 from ..navigation.emulation import Emulation
 from ..policy.guard import Guard
+from ..policy.shared_workers import SharedWorkers
 from ..tasks import run_all
 from .credential_headers import CredentialHeaders
 from .har.recording import Recording
@@ -48,6 +49,8 @@ class Overrides(Feature):
         options = self.tab.feature(Emulation).options
         if self.offline:
             self.tell_connection(target)
+        if self.offline and target.type == "page":
+            yield self.tell_shared_workers()
         if self.geolocation and target.has_document:
             self.tell_place(target)
         if options.has_touch and target.has_document:
@@ -56,6 +59,14 @@ class Overrides(Feature):
             )
         if options.permissions and target.type == "page" and self.tab.opener is None:
             yield grant(self.tab, options.permissions, None)
+
+    def close(self) -> None:
+        if self.offline and self.tab.targets:
+            self.offline = False
+            self.tell_shared_workers()
+
+    def tell_shared_workers(self) -> Awaitable[None]:
+        return self.tab.identity.pages.service(SharedWorkers).set_offline(self.tab, self.offline)
 
     def tell_connection(self, target: Target) -> asyncio.Future[None]:
         return target.session.send(cdp.Network.OverrideNetworkState(self.offline, 0, -1, -1))
@@ -98,7 +109,7 @@ async def web_emulate(tab: Tab, arguments: EmulateArguments) -> NoResult:
             guard = member.feature(Guard)
             ours.offline = guard.is_offline = arguments.offline
             guard.apply_socket_rules()
-            replies += map(ours.tell_connection, targets)
+            replies += [*map(ours.tell_connection, targets), ours.tell_shared_workers()]
         if place := arguments.geolocation:
             ours.geolocation = place if isinstance(place, Geolocation) else None
             replies += map(ours.tell_place, documents)

@@ -3,6 +3,7 @@ import pytest
 from sketerm_async import ConflictError, InvalidArgsError, NetworkPolicy, open_pool
 from tests.browser.hooks.sockets import echo
 from tests.engine.policy.support import OPEN_SOCKET
+from tests.engine.policy.test_leaks import serve
 
 WHERE = """new Promise((r) => navigator.geolocation.getCurrentPosition(
   (p) => r([p.coords.latitude, p.coords.longitude]), (error) => r(error.code)))"""
@@ -10,6 +11,16 @@ REACHES = f"""async (url) => [
   navigator.onLine,
   await fetch('/', {{cache: 'no-store'}}).then(() => true, () => false),
   await ({OPEN_SOCKET})(url) == 'open']"""
+START_REALMS = """async (elsewhere) => {
+  self.blob = URL.createObjectURL(await (await fetch('/obey.js')).blob());
+  self.realms = [await framed(elsewhere + '/obey'), await service(), new Worker('/obey.js'),
+    new SharedWorker('/obey.js').port];
+}"""
+TRY_NETWORK = f"""Promise.all([
+  fetch(origin, {{cache: 'no-store'}}).then(() => true, () => false),
+  ({OPEN_SOCKET})('%s').then((type) => type == 'open'),
+]).then((both) => event.ports[0].postMessage(both))"""
+ASK_REALMS = "(code) => Promise.all(realms.map(async (each) => (await reply(each, code)).data))"
 STATE = "navigator.permissions.query({name: 'geolocation'}).then((p) => p.state)"
 
 
@@ -50,6 +61,25 @@ async def test_going_offline_and_back(browser, site, other_site, guarded):
     assert (await page.evaluate(REACHES, elsewhere))[2] is not guarded
     opened = await browser.new_page(site.url("/"), offline=True)
     assert opened.navigation.error == "net::ERR_INTERNET_DISCONNECTED"
+
+
+async def test_frames_and_workers_go_offline_with_their_page(browser, site, other_site):
+    for each in (site, other_site):
+        serve(each, None)
+    socket = site.add("/socket", echo).replace("http", "ws")
+    page, other = [await browser.new_page(each.url()) for each in (site, other_site)]
+    await other.evaluate("void (self.realms = [new SharedWorker('/obey.js').port])")
+    await page.evaluate(START_REALMS, site.url("", host="localhost"))
+
+    async def reached(page):
+        return await page.evaluate(ASK_REALMS, TRY_NETWORK % socket)
+
+    assert (await reached(page), await reached(other)) == ([[True, True]] * 4, [[True, True]])
+    await page.set_offline()
+    await page.evaluate("void realms.push(new SharedWorker(blob).port)")
+    assert (await reached(page), await reached(other)) == ([[False, False]] * 5, [[True, True]])
+    await page.set_offline(False)
+    assert await reached(page) == [[True, True]] * 5
 
 
 async def test_a_phone_is_small_and_is_touched(browser, site):
