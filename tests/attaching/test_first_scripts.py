@@ -94,6 +94,15 @@ async def test_a_document_is_otherwise_as_its_server_sent_it(attached, site, oth
 
 
 @on_asyncio
+@pytest.mark.parametrize("ephemeral", [False, True])
+async def test_a_local_app_reaches_its_api(attached, site, other_site, ephemeral):
+    data = other_site.add("/data", "1", headers={"Access-Control-Allow-Origin": "*"})
+    policy = NetworkPolicy(**ANYWHERE)
+    page = await attached.new_page(site.add("/"), policy=policy, ephemeral=ephemeral)
+    assert await page.evaluate("url => fetch(url).then(r => r.text())", data, timeout=10) == "1"
+
+
+@on_asyncio
 async def test_sockets_cannot_be_limited_later_with_no_proxy(attached, site):
     policy = NetworkPolicy(allow_schemes=["http", "ws"], **ANYWHERE)
     page = await attached.new_page(site.add("/"), policy=policy)

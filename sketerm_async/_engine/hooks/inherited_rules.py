@@ -38,9 +38,12 @@ if (performance.getEntriesByType("navigation")[0]?.deliveryType === "navigationa
 
 class InheritedRules(Feature):
     def joined(self) -> None:
-        if self.tab.is_guarded:
+        # With no proxy of ours the page may reach every host, so WebRTC gives it nothing more.
+        if self.tab.identity.egress:
             version = self.tab.identity.pages.chromium.version
-            require_version("a policy or a route with cdp_url", _FIRST_WITH_ALLOWLISTS, version)
+            require_version(
+                "limiting hosts or a route with cdp_url", _FIRST_WITH_ALLOWLISTS, version
+            )
 
     def attach(self, target: Target) -> Iterator[Awaitable[object]]:
         identity = self.tab.identity
@@ -74,7 +77,10 @@ class InheritedRules(Feature):
 
     @property
     def _applies(self) -> bool:
-        return self.tab.is_guarded or self.tab.feature(Guard).is_cut_off
+        # In the owner's profile no host is forbidden, and a local app would lose its other origins:
+        # the permission that makes up for a missing address is not ours to give there.
+        is_ours = not self.tab.identity.is_external
+        return (self.tab.is_guarded and is_ours) or self.tab.feature(Guard).is_cut_off
 
     async def _pause_documents(self, target: Target) -> None:
         try:

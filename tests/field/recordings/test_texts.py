@@ -36,7 +36,7 @@ def test_each_word_is_text_or_code_as_the_parsers_say():
     folders = [node_modules("recordings"), Path("/usr/share/mediawiki/resources/lib")]
     files = [file for each in folders for file in sorted(each.rglob("*")) if file.is_file()]
     files = [file for file in files if file.suffix in (".js", *TYPES)][::3]
-    files += sorted(Path("/usr/share/doc/python3.11/html/howto").glob("*.html"))
+    files += sorted(Path("/usr/share/doc/debian-handbook/html/en-US").glob("*.html"))[::4]
     results = list(compared(files))
     assert {file.suffix for file, _, _ in results} == {".js", *TYPES}
     assert sum(words for _, words, _ in results) > 500_000
