@@ -10,7 +10,7 @@ from .._wire.errors import UnavailableError
 from .._wire.page.navigation import Outcome
 from .chromium.discovery import find_chromium
 from .core.registry import tool
-from .egress.egress import refusals
+from .egress.refusals import refusals
 from .engine import Engine
 from .policy import attached
 from .policy.routes import untrusted_obstacle

@@ -77,4 +77,5 @@ runpy.run_path({str(main)!r}, run_name="__main__")"""
     imported = {name.removeprefix("sketerm_async.") for name in listing.read_text().split()}
     assert "_engine.navigation.emulation" in imported
     unused = {"ssl", "hashlib", "_reader", "_engine.tree.tree", "_engine.hooks.har", "_wire.input"}
+    unused |= {"_engine.egress.egress", "_engine.egress.ssh_bridges"}
     assert imported & unused == set()

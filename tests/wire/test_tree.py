@@ -6,14 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sketerm_async._wire.tree.nodes import (
-    INNER_QUOTE,
-    Container,
-    Node,
-    has_header,
-    node_line,
-    parse_tree,
-)
+from sketerm_async._wire.tree.nodes import INNER_QUOTE, Container, Node, has_header, node_line
+from sketerm_async._wire.tree.parser import parse_tree
 
 CASES = json.loads((Path(__file__).parent / "data" / "tree-cases.json").read_text())
 HEADER = "doc 1 rev 1 url https://a.test/\n"

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from sketerm_async._wire.tree.nodes import Node, parse_tree
+from sketerm_async._wire.tree.nodes import Node
+from sketerm_async._wire.tree.parser import parse_tree
 from sketerm_async._wire.tree.writer import delta_lines, fit_lines, join_lines, tree_lines
 
 quick = settings(max_examples=150, derandomize=True, deadline=None, database=None)

@@ -76,7 +76,8 @@ def option(
         return attrs.field(
             default=None,
             converter=lambda value: tuple(value) if isinstance(value, Iterator) else value,
-            validator=attrs.validators.optional(lambda _, at, value: judge(at.name, value)),
+            # Not `attrs.validators.optional`, whose module is slow to import.
+            validator=lambda _, at, value: value is None or judge(at.name, value),
             metadata={Rule: rule},
         )
 

@@ -1,7 +1,6 @@
 """Reading cookies and local storage as a caller hands them in."""
 
 import functools
-import json
 import logging
 import os
 import re
@@ -26,6 +25,8 @@ def load_state(source: StateSource) -> StorageState:
     where = "the storage state"
     state: object = source
     if isinstance(source, str | os.PathLike):
+        import json
+
         where = os.fspath(source)
         if where.lstrip().startswith("{"):
             raise InvalidArgsError("give the storage state as a dictionary or a path, not as text")

@@ -9,14 +9,7 @@ from msgspec.structs import replace
 
 from ..._wire.errors import AmbiguousMatchError, NotFoundError
 from ..._wire.public import public
-from ..._wire.tree.nodes import (
-    Node,
-    best_matches,
-    canonical_role,
-    parse_hinted,
-    parse_tree,
-    split_records,
-)
+from ..._wire.tree.nodes import Node, best_matches, canonical_role
 from ..._wire.tree.writer import fit_lines, is_interactive, subtree_span
 
 _CANDIDATES_SHOWN = 10
@@ -45,6 +38,8 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def nodes(self) -> tuple[Node, ...]:
         """The nodes of `text`, in order. They are parsed on first use."""
+        from ..._wire.tree.parser import parse_hinted, parse_tree
+
         return (parse_hinted if self._hinted else parse_tree)(self.text, self.page_id)
 
     @property
@@ -142,6 +137,8 @@ def within_budget(snapshot: Snapshot, max_chars: int) -> Snapshot:
     """The first part of `snapshot` that fits `max_chars`."""
     if len(snapshot.text) <= max_chars:
         return snapshot
+    from ..._wire.tree.parser import split_records
+
     text = snapshot.text
     records = text.removesuffix("\n").split("\n") if snapshot._hinted else split_records(text)  # noqa: SLF001
     return _first_part(snapshot, tuple(records), max_chars)

@@ -25,7 +25,7 @@ from ..._wire.errors import (
     StaleRefError,
     UnavailableError,
 )
-from ..._wire.tree.nodes import Node, add_hints, has_header, parse_tree
+from ..._wire.tree.nodes import Node, has_header
 from ..._wire.tree.query_kinds import QueryKind
 from ..._wire.tree.writer import interactive_tree, join_lines, tree_lines
 from ..base.core import PageCore
@@ -124,9 +124,7 @@ class SnapshotMethods(PageBase):
         if not isinstance(text, str) or not text.strip():
             raise InvalidArgsError("the text must be a string that is not empty")
         if beside is None:
-            return parse_tree(
-                await query_tree(self._core, "find_text", text, timeout), self._core.handle
-            )
+            return self._nodes_in(await query_tree(self._core, "find_text", text, timeout))
         wanted = encode({"text": beside, "name": text}).decode()
         matches = await query_tree(self._core, "within_text", wanted, timeout)
         body = matches.partition("\n")[2]
@@ -136,15 +134,12 @@ class SnapshotMethods(PageBase):
                 f"{beside!r} is beside {text!r} in several places: {'; '.join(places)}",
                 details={"candidates": places},
             )
-        return parse_tree(matches, self._core.handle)
+        return self._nodes_in(matches)
 
     async def focused(self, *, timeout: float | None = None) -> Node | None:
         """Return the node that has the keyboard focus, or None."""
         return next(
-            iter(
-                parse_tree(await query_tree(self._core, "focused", "", timeout), self._core.handle)
-            ),
-            None,
+            iter(self._nodes_in(await query_tree(self._core, "focused", "", timeout))), None
         )
 
     async def form_fields(
@@ -155,7 +150,12 @@ class SnapshotMethods(PageBase):
         matches = await query_tree(self._core, "form", node_id, timeout)
         if matches.partition("\n")[0].endswith("unknown id"):
             raise _stale(int(node_id))
-        return parse_tree(matches, self._core.handle)
+        return self._nodes_in(matches)
+
+    def _nodes_in(self, text: str) -> tuple[Node, ...]:
+        from ..._wire.tree.parser import parse_tree
+
+        return parse_tree(text, self._core.handle)
 
     async def expand(self, node: Node | int, *, timeout: float | None = None) -> str:
         """Return a node's full text, including what a snapshot truncated."""
@@ -215,8 +215,12 @@ class Trees:
 
     def _snapshot_of(self, tree: SnapshotResult) -> Snapshot:
         text = _tree_text(tree.snapshot)
+        if tree.hints is not None:
+            from ..._wire.tree.parser import add_hints
+
+            text = add_hints(text, dict(tree.hints))
         return Snapshot(
-            text=text if tree.hints is None else add_hints(text, dict(tree.hints)),
+            text=text,
             kind=tree.kind or "full",
             document=tree.document or 0,
             revision=tree.revision or 0,

@@ -1,6 +1,5 @@
 """What a capture gives back."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
@@ -115,6 +114,8 @@ class CapturedBody(msgspec.Struct, frozen=True, kw_only=True):
 
     def json(self) -> Any:
         """Parse the body as JSON. Raises `FailedError` if it is truncated or is not JSON."""
+        import json
+
         try:
             return json.loads(self.text())
         except (ValueError, RecursionError) as error:

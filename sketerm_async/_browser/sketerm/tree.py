@@ -4,7 +4,7 @@ import anyio
 
 from ..._wire.arguments.tree import SecretArguments, SecretResult, SnapshotArguments
 from ..._wire.errors import StaleRefError, UnavailableError
-from ..._wire.tree.nodes import parse_tree
+from ..._wire.tree.parser import parse_tree
 from ..base.core import PageCore
 from ..base.countdown import Countdown
 from ..content.snapshots import query_tree

@@ -7,6 +7,7 @@ when the last hold is released.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING
 
 from ..._wire.arguments.facts import IdentityKind, Persistence
 from ..._wire.arguments.opening import OpenOptions
@@ -15,9 +16,11 @@ from ..._wire.secrets.headers import sort_headers
 from .. import cdp
 from ..chromium.devtools import Session, accepted
 from ..chromium.pages import Pages
-from ..egress.egress import Egress
 from ..engine import Engine
 from ..tasks import Shared, TaskGroup, run_all
+
+if TYPE_CHECKING:
+    from ..egress.egress import Egress
 
 MAX_ORIGINS = 10_000
 _SAVE_TIMEOUT = 7.0

@@ -15,8 +15,8 @@ from ..._wire.page.fetching import REDIRECT_STATUSES
 from ..._wire.page.navigation import Navigation, Outcome, Redirect, without_credentials
 from ..._wire.urls import Url, split_url
 from ..content.visiting.redirects import may_follow, stopped_before
-from ..egress.egress import refusals
 from ..egress.http_clients import HttpClients
+from ..egress.refusals import refusals
 from ..engine import Engine
 from ..http import client as http
 from ..http.dialling import DialError

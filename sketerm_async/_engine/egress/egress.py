@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import functools
 import os
-from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -25,16 +24,12 @@ from ..._wire.network.routes import (
 from ..chromium import loopback
 from ..engine import Engine
 from . import netns
+from .refusals import refusals
 from .ssh_bridges import Bridges
 
 if TYPE_CHECKING:
     from ..http.dialling import Dialler, Link
     from .proxy import EgressProxy
-
-
-def refusals(engine: Engine) -> Counter[str]:
-    """A service: how many requests were refused for a private address, as `"private"`."""
-    return Counter()
 
 
 class Egress:

@@ -1,6 +1,9 @@
 """The `web_open` tool. An open that fails or is cancelled leaves no tab."""
 
+from __future__ import annotations
+
 import asyncio
+from typing import TYPE_CHECKING
 
 from ..._wire.arguments.opening import OpenArguments, OpenResult
 from ..._wire.errors import ConflictError, InvalidArgsError, UnavailableError
@@ -12,10 +15,12 @@ from ..core.loads import wire_form
 from ..core.registry import tool
 from ..core.tab import Tab
 from ..core.tabs import tabs_of
-from ..egress.egress import Egress
 from ..engine import Engine
 from ..policy.routes import egress_for
 from .navigate import navigate
+
+if TYPE_CHECKING:
+    from ..egress.egress import Egress
 
 
 @tool(OpenArguments, timed=False)

@@ -25,7 +25,7 @@ from ..core.frames import Frame
 from ..core.registry import Tool
 from ..core.requests import Request
 from ..core.tab import Feature, LoadArguments, Tab
-from ..egress.egress import refusals
+from ..egress.refusals import refusals
 from ..engine import Engine
 from . import untrusted
 from .active_policy import ActivePolicy

@@ -1,6 +1,9 @@
 """Choosing an open's egress by its route and policy, and reporting the proxy's errors."""
 
+from __future__ import annotations
+
 import os
+from typing import TYPE_CHECKING
 
 from ..._wire.arguments.network import RouteArguments
 from ..._wire.arguments.opening import OpenOptions
@@ -12,12 +15,12 @@ from ..._wire.network.policy_rules import Endpoint, untrusted_conflict
 from ..._wire.network.routes import RouteExit, check_credentials, parse_proxy_url, parse_route
 from ..core.registry import tool
 from ..core.requests import Request
-from ..egress import netns
-from ..egress.egress import Egress, exit_of
-from ..egress.ssh_bridges import Bridges
 from ..engine import Engine
 from . import attached
 from .policies import requested_policy, with_opened_host
+
+if TYPE_CHECKING:
+    from ..egress.egress import Egress
 
 # The proxy can hear of a request before the engine has read Chromium's news of it.
 _CLOCK_SLACK = 1.0
@@ -43,32 +46,34 @@ async def egress_for(engine: Engine, arguments: OpenOptions) -> Egress | None:
         if why := await untrusted_obstacle(engine):
             raise UnavailableError(f"untrusted mode is unavailable: {why}", retryable=False)
         policy = with_opened_host(policy, arguments.url)
-    if route.kind != "direct":
-        if policy and policy.public_only:
-            raise InvalidArgsError(
-                "public_only needs the direct route: on any other, names are resolved at the far "
-                "end, where their addresses cannot be checked"
-            )
-        await exit_of(engine, route)
+    if route.kind != "direct" and policy and policy.public_only:
+        raise InvalidArgsError(
+            "public_only needs the direct route: on any other, names are resolved at the far "
+            "end, where their addresses cannot be checked"
+        )
     checked = policy if policy and (policy.untrusted or policy.public_only) else None
-    if engine.settings.is_attached:
-        # It has proxy settings of its own, so those of our environment do not apply.
-        holds_hosts = bool(policy and attached.limits_hosts(policy))
-        if not holds_hosts and route.kind == "direct":
-            return None
-        egress = Egress(engine, route, login, checked, holds_hosts=holds_hosts)
+    is_attached = engine.settings.is_attached
+    holds_hosts = bool(is_attached and policy and attached.limits_hosts(policy))
+    # A browser that we attached to has proxy settings of its own.
+    environment = None if arguments.route or is_attached else _environment_for(policy)
+    if route.kind == "direct" and not (holds_hosts or checked or environment):
+        return None
+    from ..egress.egress import Egress, exit_of
+
+    if route.kind != "direct":
+        await exit_of(engine, route)
+    egress = Egress(engine, route, login, checked, environment, holds_hosts=holds_hosts)
+    if is_attached:
         what = "this policy" if holds_hosts else "a route"
         egress.other_users.append(await attached.proxy_user(engine, arguments, what))
-        return egress
-    environment = None if arguments.route else _environment_for(policy)
-    if checked or environment or route.kind != "direct":
-        return Egress(engine, route, login, checked, environment)
-    return None
+    return egress
 
 
 async def untrusted_obstacle(engine: Engine) -> str | None:
     if engine.settings.is_attached:
         return attached.UNTRUSTED_OBSTACLE
+    from ..egress import netns
+
     return await engine.service(netns.probe)
 
 
@@ -105,6 +110,9 @@ def explain(egress: Egress, request: Request) -> None:
 @tool(RouteArguments, timed=False)
 async def web_route_exit(engine: Engine, arguments: RouteArguments) -> RouteExit:
     """The proxy by which another program can take a route. Starts no browser."""
+    from ..egress.egress import exit_of
+    from ..egress.ssh_bridges import Bridges
+
     route = parse_route(arguments.route)
     reused = route.kind == "via" and route.target in engine.service(Bridges)
     proxy = None if route.kind == "direct" else (await exit_of(engine, route)).url
