@@ -108,3 +108,23 @@ async def test_sockets_cannot_be_limited_later_with_no_proxy(attached, site):
     page = await attached.new_page(site.add("/"), policy=policy)
     with pytest.raises(RefusedError, match="cannot limit hosts or WebSockets later"):
         await page.policy.tighten(block_types=["websocket"])
+
+
+def raw(head, body=b"<title>Sent</title>"):
+    """A route that sends these bytes and hangs up."""
+
+    def send(request):
+        request.handler.wfile.write(
+            b"HTTP/1.1 %b\r\nContent-Type: text/html\r\n\r\n%b" % (head, body)
+        )
+
+    return send
+
+
+@on_asyncio
+async def test_a_document_may_have_any_status(attached, site):
+    page = await attached.new_page(policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
+    await page.goto(site.add("/", raw(b"419 Page Expired")))
+    assert (page.title, page.navigation.status_text) == ("Sent", "Page Expired")
+    await page.goto(site.add("/wordless", raw(b"520")))
+    assert (page.title, page.navigation.status) == ("Sent", 520)

@@ -91,10 +91,8 @@ class PausedRequest:
     def fulfill(self, response: Incoming) -> None:
         self.on_fulfill(response)
         headers = self.final_headers(response.headers)
-        command = fulfilment(self.id, response.status, headers, response.body)
-        # Chromium refuses a status that it has no words for.
-        command.response_phrase = response.status_text or _phrase(response.status)
-        self._send(command)
+        phrase = response.status_text
+        self._send(fulfilment(self.id, response.status, headers, response.body, phrase))
 
     def allow_preflight(self) -> None:
         wanted = self.headers.get("access-control-request-headers", "*")
@@ -167,9 +165,3 @@ class PausedRequest:
         if len(body) > MAX_BODY_BYTES:
             raise FailedError(f"the response is over the limit of {MAX_BODY_BYTES:,} bytes")
         return body
-
-
-def _phrase(status: int) -> str:
-    from http.client import responses
-
-    return responses.get(status, "Unknown")

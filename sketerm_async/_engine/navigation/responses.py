@@ -53,7 +53,8 @@ class Paused:
         self._session.post(cdp.Fetch.ContinueRequest(self._id, headers=entries))
 
     def fulfill(self, status: int, headers: Headers, body: bytes) -> None:
-        self._session.post(fulfilment(self._id, status, headers, body))
+        phrase = self._event.response_status_text if status == self.status else None
+        self._session.post(fulfilment(self._id, status, headers, body, phrase))
 
     def abort(self) -> None:
         """End the load. The tab keeps its document."""
@@ -74,11 +75,20 @@ class Paused:
 
 
 def fulfilment(
-    request_id: str, status: int, headers: Headers, body: bytes
+    request_id: str, status: int, headers: Headers, body: bytes, phrase: str | None
 ) -> cdp.Fetch.FulfillRequest:
     """The command that answers a paused request with a decoded body."""
     kept = cdp.header_entries(pair for pair in headers if pair[0].lower() not in _WIRE_HEADERS)
-    return cdp.Fetch.FulfillRequest(request_id, status, kept, body)
+    command = cdp.Fetch.FulfillRequest(request_id, status, kept, body)
+    # Chromium refuses a status that it has no words for.
+    command.response_phrase = phrase or _phrase(status)
+    return command
+
+
+def _phrase(status: int) -> str:
+    from http.client import responses
+
+    return responses.get(status, "Unknown")
 
 
 Handler = Callable[[Paused], Awaitable[None]]
