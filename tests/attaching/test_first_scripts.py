@@ -128,3 +128,12 @@ async def test_a_document_may_have_any_status(attached, site):
     assert (page.title, page.navigation.status_text) == ("Sent", "Page Expired")
     await page.goto(site.add("/wordless", raw(b"520")))
     assert (page.title, page.navigation.status) == ("Sent", 520)
+
+
+@on_asyncio
+async def test_a_feed_is_shown_as_text(attached, site):
+    feed = "<rss><script xmlns='http://www.w3.org/1999/xhtml'>ran = true</script></rss>"
+    page = await attached.new_page(policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
+    for kind in ("application/rss+xml", "Application/Atom+XML; charset=utf-8"):
+        await page.goto(site.add("/", feed, content_type=kind))
+        assert await page.evaluate("[document.body?.innerText, self.ran]") == [feed, None]

@@ -23,9 +23,11 @@ from ..policy.guard import Guard
 # It allows every address, and like any such list no WebRTC.
 _ALLOWLIST = "connection-allowlist", '("*://*:*/*");redirects=allow'
 _FIRST_WITH_ALLOWLISTS = 152
-# Of any other type, Chromium either runs the scripts or looks at the bytes to decide.
+# Of any other type, Chromium either runs the scripts or looks at the bytes to decide. It shows a
+# feed as plain text, unless it is handed one.
 _HAS_NO_SCRIPTS = re.compile(
     r"(?!.*(?:[/+](?:html|xml|xsl)\b|unknown|,))[\w-]+/[\w.+-]+\s*(?:;.*)?"
+    r"|application/(?:rss|atom)\+xml\s*(?:;[^,]*)?"
 )
 _ATTACHMENT = re.compile(r"attachment\s*(?:;.*)?")
 _WORLD = "sketerm-prefetches"
