@@ -1,6 +1,7 @@
 """Sandboxed frames, whose first scripts run at once in a browser with stock flags."""
 
 import contextlib
+import gzip
 import html
 import json
 
@@ -137,3 +138,17 @@ async def test_a_feed_is_shown_as_text(attached, site):
     for kind in ("application/rss+xml", "Application/Atom+XML; charset=utf-8"):
         await page.goto(site.add("/", feed, content_type=kind))
         assert await page.evaluate("[document.body?.innerText, self.ran]") == [feed, None]
+
+
+@on_asyncio
+async def test_a_document_is_reported_with_its_servers_headers(attached, site, tmp_path):
+    headers = {"Set-Cookie": "a=1", "Content-Encoding": "gzip"}
+    url = site.add("/", gzip.compress(b"<title>Sent</title>"), headers=headers)
+    page = await attached.new_page(url, policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
+    async with page.record_har(tmp_path / "a.har", urls=url, credentials=True):
+        await page.goto(url)
+    (entry,) = json.loads((tmp_path / "a.har").read_text())["log"]["entries"]
+    names = {*headers, "Content-Length", "Content-Type", "Date", "Server"}
+    assert {name for name, _ in page.navigation.headers} == names
+    assert {each["name"] for each in entry["response"]["headers"]} == names
+    assert {"name": "Cookie", "value": "a=1"} in entry["request"]["headers"]

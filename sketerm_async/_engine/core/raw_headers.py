@@ -3,12 +3,22 @@
 DevTools reports them apart from the request, before or after it, under one id for all its hops.
 """
 
+from collections.abc import Iterable
+
 from .. import cdp
 
 
 def header_pairs(headers: dict[str, str]) -> list[tuple[str, str]]:
     """DevTools joins the values of a repeated header with line breaks."""
     return [(name, value) for name, values in headers.items() for value in values.split("\n")]
+
+
+def joined_headers(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The reverse of `header_pairs`."""
+    joined: dict[str, str] = {}
+    for name, value in pairs:
+        joined[name] = f"{joined[name]}\n{value}" if name in joined else value
+    return joined
 
 
 class RawHeaders:

@@ -17,7 +17,7 @@ from ..bounded import BoundedDict
 from ..chromium.devtools import Target
 from .conditions import Conditions
 from .frames import Frames
-from .raw_headers import RawHeaders, header_pairs
+from .raw_headers import RawHeaders, header_pairs, joined_headers
 
 LOG_SIZE = 1000
 _MAX_CHANGES = 200
@@ -34,6 +34,12 @@ def usual_buffer(target: Target) -> cdp.Network.Enable:
 
 def request_key(request_id: str, hop: int) -> str:
     return f"{request_id}/{hop}"
+
+
+class Original(msgspec.Struct):
+    """A response as its server sent it, where we read it and handed Chromium a copy."""
+
+    headers: HeaderPairs
 
 
 class Request(msgspec.Struct, eq=False, kw_only=True):
@@ -138,6 +144,7 @@ class Requests:
         # What interception did to requests, which may not have been announced yet.
         self.changes: dict[str, Outgoing] = BoundedDict(_MAX_CHANGES)
         self.mocked: dict[str, bool] = BoundedDict(LOG_SIZE)
+        self.originals: dict[str, Original] = BoundedDict(_MAX_CHANGES)
         self.last_activity = time.monotonic()
         self.on_start: list[Callable[[Request], None]] = []
         self.on_finish: list[Callable[[Request], None]] = []
@@ -232,7 +239,11 @@ class Requests:
 
     def _answered(self, event: cdp.Network.ResponseReceived) -> None:
         if request := self.open.get(event.request_id):
-            self._take_response(request, event.response, event.has_extra_info)
+            has_raw = event.has_extra_info
+            if original := self.originals.pop(request.id, None):
+                event.response.headers = joined_headers(original.headers)
+                has_raw = len(request.raw.received) > request.raw.hops
+            self._take_response(request, event.response, has_raw)
             self._conditions.notify()
 
     def _take_response(self, request: Request, response: cdp.Response, has_raw: bool) -> None:

@@ -15,6 +15,7 @@ from ..._wire.page.fetching import NO_BODY_STATUSES
 from .. import cdp
 from ..chromium.devtools import DevToolsError, Session, Target, accepted
 from ..chromium.versions import require_version
+from ..core.requests import Original
 from ..core.tab import Feature
 from ..navigation.responses import Headers, Paused
 from ..policy.attached import socket_schemes
@@ -99,18 +100,19 @@ class InheritedRules(Feature):
         # The request of a link with `download` is no load of the page's.
         is_load = event.network_id and not (event.is_redirect or event.response_error_reason)
         if is_load and response.status not in NO_BODY_STATUSES and _may_have_scripts(response):
-            self.tab.tasks.start(self._hand_over(response))
+            self.tab.tasks.start(self._hand_over(response, event.network_id or ""))
         else:
             response.proceed()
 
-    async def _hand_over(self, response: Paused) -> None:
+    async def _hand_over(self, response: Paused, request_id: str) -> None:
         with contextlib.ExitStack() as undo:
             undo.callback(response.abort)
             body = await response.read(MAX_BODY_BYTES)
             if len(body) <= MAX_BODY_BYTES:
                 undo.pop_all()
                 # Chromium has stored the cookies already.
-                kept = (pair for pair in response.headers if pair[0].lower() != "set-cookie")
+                kept = tuple(pair for pair in response.headers if pair[0].lower() != "set-cookie")
+                self.tab.requests.originals[request_id] = Original(kept)
                 response.fulfill(response.status, self.added_to(kept), body)
 
 
