@@ -152,3 +152,11 @@ async def test_a_document_is_reported_with_its_servers_headers(attached, site, t
     assert {name for name, _ in page.navigation.headers} == names
     assert {each["name"] for each in entry["response"]["headers"]} == names
     assert {"name": "Cookie", "value": "a=1"} in entry["request"]["headers"]
+
+
+@on_asyncio
+async def test_a_document_that_breaks_off_is_a_network_error(attached, site):
+    url = site.add("/", raw(b"200 OK\r\nContent-Length: 1000"))
+    page = await attached.new_page(url, policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
+    assert (page.title, page.navigation.outcome) == ("Sent", "network_error")
+    assert page.navigation.error == "net::ERR_CONTENT_LENGTH_MISMATCH"

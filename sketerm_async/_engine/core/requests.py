@@ -40,6 +40,8 @@ class Original(msgspec.Struct):
     """A response as its server sent it, where we read it and handed Chromium a copy."""
 
     headers: HeaderPairs
+    # Of the body, decoded.
+    length: int
 
 
 class Request(msgspec.Struct, eq=False, kw_only=True):
@@ -66,6 +68,7 @@ class Request(msgspec.Struct, eq=False, kw_only=True):
     ended_at: float | None = None
     heard_at: float = 0
     is_mocked: bool = False
+    original: Original | None = None
     raw: RawHeaders = msgspec.field(default_factory=RawHeaders)
     # Its place among the hops that went to the network, if it did.
     raw_hop: int | None = None
@@ -241,6 +244,7 @@ class Requests:
         if request := self.open.get(event.request_id):
             has_raw = event.has_extra_info
             if original := self.originals.pop(request.id, None):
+                request.original = original
                 event.response.headers = joined_headers(original.headers)
                 has_raw = len(request.raw.received) > request.raw.hops
             self._take_response(request, event.response, has_raw)
@@ -284,7 +288,9 @@ class Requests:
                 self._finish(request, event.error_text)
             else:
                 request.size, request.ended_at = int(event.encoded_data_length), event.timestamp
-                self._finish(request, None)
+                self._finish(
+                    request, "net::ERR_CONTENT_LENGTH_MISMATCH" if _was_cut(request) else None
+                )
             self._conditions.notify()
 
     def _left(self, frame: cdp.Frame) -> None:
@@ -314,3 +320,16 @@ def _was_left_unread(request: Request, event: cdp.Network.LoadingFailed) -> bool
         )
     )
     return is_dropped and request.response is not None and is_whole
+
+
+def _was_cut(request: Request) -> bool:
+    """Chromium takes a copy for whole, however little of the original came."""
+    if request.original is None or request.response_header("content-encoding"):
+        return False
+    return request.original.length < (_declared_length(request) or 0)
+
+
+def _declared_length(request: Request) -> int | None:
+    length = request.response_header("content-length")
+    is_binding = length.isdecimal() and not request.response_header("transfer-encoding")
+    return int(length) if is_binding and len(length) < 20 else None

@@ -112,7 +112,7 @@ class InheritedRules(Feature):
                 undo.pop_all()
                 # Chromium has stored the cookies already.
                 kept = tuple(pair for pair in response.headers if pair[0].lower() != "set-cookie")
-                self.tab.requests.originals[request_id] = Original(kept)
+                self.tab.requests.originals[request_id] = Original(kept, len(body))
                 response.fulfill(response.status, self.added_to(kept), body)
 
 
