@@ -160,3 +160,12 @@ async def test_a_document_that_breaks_off_is_a_network_error(attached, site):
     page = await attached.new_page(url, policy=NetworkPolicy(**ANYWHERE), ephemeral=True)
     assert (page.title, page.navigation.outcome) == ("Sent", "network_error")
     assert page.navigation.error == "net::ERR_CONTENT_LENGTH_MISMATCH"
+
+
+@on_asyncio
+async def test_a_document_costs_the_bytes_that_came(attached, site):
+    url = site.add("/", gzip.compress(b" " * 100_000), headers={"Content-Encoding": "gzip"})
+    policy = NetworkPolicy(max_bytes=10_000, **ANYWHERE)
+    page = await attached.new_page(url, policy=policy, ephemeral=True)
+    assert 0 < page.navigation.size < 1000
+    assert (await page.policy.status()).exhausted is None

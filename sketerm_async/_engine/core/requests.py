@@ -288,6 +288,9 @@ class Requests:
                 self._finish(request, event.error_text)
             else:
                 request.size, request.ended_at = int(event.encoded_data_length), event.timestamp
+                if request.original and (declared := _declared_length(request)):
+                    # Chromium has counted the copy, which is not compressed.
+                    request.size -= max(request.original.length - declared, 0)
                 self._finish(
                     request, "net::ERR_CONTENT_LENGTH_MISMATCH" if _was_cut(request) else None
                 )
