@@ -98,3 +98,10 @@ async def test_a_script_still_runs_if_it_is_a_keyword(replayed, site):
     seen, bodies = await replayed("function", "seen")
     assert (seen, script % "REDACTED" in bodies) == ("REDACTED", True)
     assert len(site.requests_to("/me.js")) == 1
+
+
+async def test_it_leaves_a_string_whatever_escape_is_before_it(replayed, site):
+    script = r"seen = ['\x22WORD\x22', '\u201cWORD\u201d', 'ann%3aWORD']"
+    signed_in(site, f"<script>{script.replace('WORD', 'winter')}</script>")
+    seen, _ = await replayed("winter", "seen")
+    assert seen == ['"REDACTED"', "\u201cREDACTED\u201d", "ann%3aREDACTED"]

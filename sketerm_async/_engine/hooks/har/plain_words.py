@@ -21,7 +21,10 @@ from .texts import text_spans
 _ORDINARY = re.compile(r"[A-Za-z]{1,11}|(?=.*\S).{1,5}", re.DOTALL)
 _CONTEXT = 24
 # Nothing is before it but an escape, and it is no part of a name, a selector or a file's name.
-_START = r"(?:(?<![\w.#-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u00[0-9a-fA-F]{2}))"
+_START = (
+    r"(?:(?<![\w.#-])|(?<=\\[nrt])|(?<=%[0-9a-fA-F]{2})|(?<=\\x[0-9a-fA-F]{2})"
+    r"|(?<=\\u[0-9a-fA-F]{4}))"
+)
 _END = r"(?![\w/=-]|\.\w)"
 _PATH = r"""(?<![^\s"'`(=])(?:https?://[\w.:-]++(?!@)|\.{0,2}/(?!/))[\w./:%~@+,-]*+"""
 _LABEL = r"""(?i:(pass(?:w(?:or)?d|phrase)?|pwd?|secret))["']?\s?[:=]\s?["']"""
