@@ -13,7 +13,7 @@ from .._rpc.owner import outlast_cancellation
 from .._wire.arguments.hooks import EmulateArguments, HttpArguments, HttpResult
 from .._wire.arguments.identity import ContextArguments, StorageArguments, StorageResult
 from .._wire.arguments.opening import ContextOpenArguments
-from .._wire.errors import InvalidArgsError, PageClosedError, SketermError
+from .._wire.errors import InvalidArgsError, PageClosedError, PageCrashedError, SketermError
 from .._wire.public import public
 from .._wire.results import ToolResult
 from .base.core import CLOSE_GRACE, BrowserCore, PageCore, read
@@ -139,8 +139,13 @@ class Context(CookieJar, HookMethods, TraceMethods):
             if isinstance(change, EmulateArguments) and "headers" in later:
                 core.context_headers = later["headers"] or {}
                 change.headers = dict(merge_headers(core.context_headers, core.own_headers))
-            with contextlib.suppress(PageClosedError):
-                await core.call(change)
+            try:
+                with contextlib.suppress(PageClosedError):
+                    await core.call(change)
+            except PageCrashedError:
+                if core.is_listed:
+                    raise
+                await core.face.aclose()
 
     async def _http(self, arguments: HttpArguments, timeout: float | None) -> HttpResult:
         if self._defaults.get("policy"):
@@ -151,7 +156,13 @@ class Context(CookieJar, HookMethods, TraceMethods):
             if self._requester is None or self._requester.is_closed:
                 self._requester = core_of(await self.new_page())
                 self._requester.is_listed = False
-        return await self._requester.run(arguments, timeout=timeout, ordered=False)
+            requester = self._requester
+        try:
+            return await requester.run(arguments, timeout=timeout, ordered=False)
+        except PageCrashedError:
+            # The next request opens another. This one may have been sent, so it is not repeated.
+            await requester.face.aclose()
+            raise
 
     async def _storage(self, arguments: StorageArguments) -> StorageResult:
         self._check_open()

@@ -1,9 +1,11 @@
 import base64
+import contextlib
 import dataclasses
 import email
 import json
 
 import anyio
+import psutil
 import pytest
 
 from sketerm_async import (
@@ -13,6 +15,8 @@ from sketerm_async import (
     InvalidArgsError,
     NavigationError,
     NetworkPolicy,
+    PageCrashedError,
+    open_browser,
     open_pool,
 )
 from tests.cli.running import on_asyncio, sketerm
@@ -223,3 +227,21 @@ async def test_each_request_of_a_context_has_a_policys_whole_budget(browser, sit
     url = site.add("/", "ok")
     async with browser.open_context(policy=policy) as context:
         assert [(await context.request.get(url)).text for _ in range(3)] == ["ok"] * 3
+
+
+async def test_a_contexts_requests_go_on_after_a_crash(site):
+    gate = site.gate("/held")
+
+    async def crash():
+        await gate.reached()
+        for child in psutil.Process(browser.pid).children(recursive=True):
+            with contextlib.suppress(psutil.Error):
+                if "--type=renderer" in " ".join(child.cmdline()):
+                    child.kill()
+
+    async with open_browser() as browser, browser.open_context() as context:
+        async with anyio.create_task_group() as group:
+            group.start_soon(crash)
+            with pytest.raises(PageCrashedError):
+                await context.request.get(gate.url)
+        assert (await context.request.get(site.add("/", "ok"))).text == "ok"
