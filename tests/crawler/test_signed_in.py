@@ -51,6 +51,14 @@ async def test_links_that_say_they_change_something_are_left_and_listed(collect,
     assert "/items/7/delete" in await collect(url, render="never")
 
 
+async def test_a_wiki_page_may_be_named_like_an_action(collect, site):
+    site.fallback = lambda request: f"<p>{request.path}"
+    pages = "<a href=/doku.php?id=start>start</a> <a href=/index.php?title=Run>Run</a>"
+    actions = "<a href=/job?id=7>Start</a> <a href='/vm?id=stop&n=7'>Stop</a>"
+    results = await collect(site.add("/", pages + actions), **LOGIN)
+    assert sorted(path.partition("?")[0] for path in results) == ["/", "/doku.php", "/index.php"]
+
+
 @pytest.mark.parametrize("render", ["always", "never"])
 async def test_other_hosts_get_no_login(collect, site, other_site, render):
     other_site.add("/a", "<p>A")

@@ -110,7 +110,9 @@ def action_of_link(
             continue
         if _SAYS_CHANGE.fullmatch(text) and not (is_title or path.endswith(_ARTICLE_ENDINGS)):
             return CHANGES_STATE
-        if has_id and "?" in path and text != "archive" and _ANY_VERB.fullmatch(text):
+        # A wiki's link repeats the name of its page, and DokuWiki's home page is called "start".
+        is_name = text == "archive" or parameters_of(path) in ([("id", text)], [("title", text)])
+        if has_id and "?" in path and not is_name and _ANY_VERB.fullmatch(text):
             return CHANGES_STATE
     return None
 
