@@ -29,7 +29,7 @@ def _tally(now: CrawlStatistics) -> str:
     unchanged = outcomes.get("not_modified", 0)
     others = {
         "failed": sum(outcomes.values()) - pages - downloads - skipped - unchanged,
-        "skipped for robots.txt": skipped,
+        "skipped for robots.txt or noindex": skipped,
         "downloads": downloads,
         "not modified": unchanged,
         "duplicates": now.duplicates,
@@ -49,7 +49,7 @@ def _since(before: CrawlStatistics, total: CrawlStatistics) -> CrawlStatistics:
     return msgspec.structs.replace(total, **changes)
 
 
-def summary(total: CrawlStatistics, before: CrawlStatistics, rows: str = "records") -> str:
+def summary(total: CrawlStatistics, before: CrawlStatistics, rows: str, *, has_schema: bool) -> str:
     """What this run did, and then the whole crawl if that is more. `rows` names its records."""
     now = _since(before, total)
     lines = [f"Crawled {_tally(now)}."]
@@ -62,6 +62,8 @@ def summary(total: CrawlStatistics, before: CrawlStatistics, rows: str = "record
     if now.records:
         unfit = f", {now.unfit_records:,} with a value that does not fit (see _problems)"
         lines.append(f"{now.records:,} {rows}{unfit * bool(now.unfit_records)}.")
+    elif has_schema and now.outcomes.get("page") and not total.records:
+        lines.append("No records: check the schema's urls, item and required fields.")
     if before.loads:
         lines.append(f"With earlier runs: {_tally(total)}.")
     for heading, counts in (("Failures by cause:", now.failures), ("Warnings:", now.warnings)):

@@ -31,9 +31,20 @@ async def test_results_go_to_stdout_and_a_summary_to_stderr(site, tmp_path):
     ]
     assert done.status == 0
     assert done.stderr.splitlines() == [
-        "Crawled 2 pages, 2 failed, 1 skipped for robots.txt.",
+        "Crawled 2 pages, 2 failed, 1 skipped for robots.txt or noindex.",
         "Failures by cause:",
         "        2  HTTP 404",
+    ]
+
+
+async def test_the_summary_says_why_the_output_is_empty(site, tmp_path):
+    (schema := tmp_path / "schema.json").write_text('{"item": ".absent", "fields": {"a": "p"}}')
+    site.add("/hidden", "<meta name=robots content=noindex><p>Hidden")
+    url = site.add("/", "<p>Text <a href=/hidden>More</a>")
+    done = await sketerm("crawl", url, "--render", "never", "--robots-meta", "--extract", schema)
+    assert done.stderr.splitlines() == [
+        "Crawled 1 page, 1 skipped for robots.txt or noindex.",
+        "No records: check the schema's urls, item and required fields.",
     ]
 
 

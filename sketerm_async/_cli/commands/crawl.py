@@ -345,7 +345,9 @@ async def _crawl(settings: dict[str, Any], quiet: bool) -> None:
     finally:
         if results and not quiet:
             rows = "chunks" if "chunks" in settings else "records"
-            print(progress.summary(results.statistics(), before, rows), file=sys.stderr)
+            has_schema = bool(settings.get("extract"))
+            said = progress.summary(results.statistics(), before, rows, has_schema=has_schema)
+            print(said, file=sys.stderr)
     totals = results.statistics()
     if totals.failures and not any(map(totals.outcomes.get, ("page", "not_modified"))):
         raise click.exceptions.Exit(1)
