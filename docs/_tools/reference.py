@@ -33,7 +33,7 @@ SUBJECTS = {
     "network": ("Network, downloads and policies", "expect_response download NetworkPolicy"),
     "mocking": ("Interception, events and emulation", "intercept InterceptedRequest events"),
     "crawling": ("Pool and crawler", "crawl CrawlResult Crawl open_pool Pool FetchResult"),
-    "agents": ("Agent tools", "BrowserTools Secret"),
+    "agents": ("BrowserTools and secrets", "BrowserTools Secret"),
     "testing": ("Assertions, traces and the scripted server", "expect LocatorAssertions trace"),
     "streams": ("Streams, the viewer and live sessions", "viewer stream PageStream attach"),
     "errors": ("Errors", "SketermError"),
@@ -235,6 +235,14 @@ def in_order(titles, common):
     return sorted(titles, key=rank)
 
 
+def contents(titles):
+    """A link to each. Of two that differ only in case, the second has a numbered anchor."""
+    anchors = [title.lower().replace(".", "") for title in titles]
+    for at, (title, anchor) in enumerate(zip(titles, anchors, strict=True)):
+        earlier = anchors[:at].count(anchor)
+        yield f"[{title}](#{anchor}{f'-{earlier}' if earlier else ''})"
+
+
 def build():
     """The text of each page, by its path."""
     texts, pages = defaultdict(dict), {}
@@ -244,7 +252,7 @@ def build():
         titles = in_order(texts[subject], common.split())
         parts = [f"# {heading}", "<!-- Built from the docstrings by `make docs`. -->"]
         parts.append(f"[The manual](../{GUIDES[subject]}.md) has examples. {LEGEND}")
-        parts.append(", ".join(f"[{t}](#{t.lower().replace('.', '')})" for t in titles))
+        parts.append(", ".join(contents(titles)))
         for title in titles:
             parts += [f"## {title}", *texts[subject][title]]
         text = re.sub(r"\bsketerm_async\.(?=[A-Z])", "", "\n\n".join(parts))
