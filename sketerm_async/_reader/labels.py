@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from .layout.tables import Grid, Table
 from .tree.nodes import BLOCK, HIDDEN, STRUCK, Node
 
 _CELLS = ("td", "th")
@@ -72,12 +73,26 @@ class _Places:
     def __init__(self, scope: Node) -> None:
         self._scope = scope
         self._at: dict[Node | str, int] = {}
+        self._grids: dict[Node, Grid] = {}
+        self._in_grid: dict[Node | None, tuple[int, int]] = {}
 
     def after(self, path: list[Node]) -> Iterator[Node | str]:
         siblings = path[-2].children
         if path[-1] not in self._at:
             self._at.update(zip(siblings, itertools.count()))
         return map(siblings.__getitem__, range(self._at[path[-1]] + 1, len(siblings)))
+
+    def below(self, cell: Node, table: Node) -> Iterator[Node]:
+        """What covers each place under `cell`, so a merged cell comes once for each of its rows."""
+        if table not in self._grids:
+            cells = Table(table, with_hidden=True)
+            self._grids[table] = (cells.rows and cells.grid()) or []
+            for y, row in enumerate(self._grids[table]):
+                for x, each in enumerate(row):
+                    self._in_grid.setdefault(each, (x, y))
+        grid = self._grids[table]
+        x, top = self._in_grid.get(cell, (0, len(grid)))
+        return filter(None, (grid[y][x] for y in range(top + 1, len(grid))))
 
     @cached_property
     def by_id(self) -> dict[str, Node]:
@@ -112,26 +127,14 @@ def _beside(path: list[Node], places: _Places) -> list[Node]:
 
 def _column(path: list[Node], places: _Places) -> Iterator[Node]:
     """The cells below a column's header, down to where that is repeated."""
-
-    def cells(row: Node) -> Iterator[tuple[int, Node]]:
-        at = 0
-        for cell in (each for each in _elements(row.children) if each.tag in _CELLS):
-            yield at, cell
-            at += int(span) if (span := cell.get("colspan")[:4]).isdecimal() else 1
-
-    if not path[2:]:
-        return
-    column = next(at for at, cell in cells(path[-2]) if cell is path[-1])
-    parts = places.after(path[:-1])
-    if path[3:] and path[-3].tag != "table":
-        parts = itertools.chain(parts, places.after(path[:-2]))
-    name = path[-1].text()
-    for part in _elements(parts):
-        for row in [part] if part.tag == "tr" else _elements(part.children):
-            for cell in (cell for at, cell in cells(row) if at == column):
-                if cell.tag == "th" and cell.text() == name:
-                    return
-                yield cell
+    header = last = path[-1]
+    table = next((each for each in reversed(path) if each.tag == "table"), path[0])
+    name = header.text()
+    for cell in places.below(header, table):
+        if cell is not last:
+            if cell.tag == "th" and cell.text() == name:
+                return
+            yield (last := cell)
 
 
 def _inline_run(siblings: Iterable[Node | str], label: Node | None = None) -> list[Node]:

@@ -19,8 +19,9 @@ Grid = list[list[Node | None]]
 
 
 class Table:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, *, with_hidden: bool = False) -> None:
         self.node = node
+        self._left_out = 0 if with_hidden else HIDDEN
         self.captions: list[Node] = []
         self.rows: list[list[Node]] = []
         self.row_nodes: list[Node] = []
@@ -33,7 +34,7 @@ class Table:
         for node in parent.children:
             if isinstance(node, str):
                 self._has_strays |= not node.isspace() and bool(node)
-            elif node.look & HIDDEN:
+            elif node.look & self._left_out:
                 continue
             elif node.tag == "tr" or node.get("role") == "row":
                 if cells := self._cells(node):
@@ -53,7 +54,7 @@ class Table:
         for node in parent.children:
             if isinstance(node, str):
                 self._has_strays |= not node.isspace() and bool(node)
-            elif node.look & HIDDEN:
+            elif node.look & self._left_out:
                 continue
             elif node.tag in ("td", "th") or node.get("role") in _CELL_ROLES:
                 cells.append(node)

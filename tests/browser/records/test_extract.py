@@ -164,6 +164,15 @@ async def test_the_value_beside_a_label(extract, site):
     ]
 
 
+async def test_a_label_finds_its_column_among_merged_cells(extract):
+    html = """<table><thead><tr><th rowspan=2>Boat<th colspan=2>Fares<tr><th>Day<th>Week<tbody>
+    <tr><td rowspan=2>Heron<td>1<td>10<tr><td>2<td>20<tr><td colspan=2>Tern<td>30</table>"""
+    fields = {label: {"label": label, "type": "list"} for label in ("Boat", "Week")}
+    assert await extract(html, {"fields": fields}) == [
+        {"Boat": ["Heron", "Tern"], "Week": ["10", "20", "30"]}
+    ]
+
+
 async def test_selectors_with_text_scope_and_the_next_row(extract):
     boat = """<tr class=boat><td><ul><li><b>Dinghy</b></ul><td>{0}<script>"berth"</script>
     <tr><td><span>Berth:</span> <i>{1}</i><td><span>Draught, "m"</span> <i>2</i>"""
