@@ -28,6 +28,8 @@ from .opening import open_page, with_options
 from .page import Page
 from .trace.methods import TraceMethods
 
+_IDLE_SECONDS = 1.0
+
 
 @public
 class Context(CookieJar, HookMethods, TraceMethods):
@@ -44,6 +46,7 @@ class Context(CookieJar, HookMethods, TraceMethods):
         # The blank page whose settings `request` uses, and what a change must not overtake.
         self._requester: PageCore | None = None
         self._opening_requester = anyio.Lock(fast_acquire=True)
+        self._requests_begun = self._requests_ended = 0
 
     @classmethod
     async def _open(cls, browser: BrowserCore, options: PageOptions) -> Self:
@@ -156,13 +159,25 @@ class Context(CookieJar, HookMethods, TraceMethods):
             if self._requester is None or self._requester.is_closed:
                 self._requester = core_of(await self.new_page())
                 self._requester.is_listed = False
+                self._requester.spawn(self._close_once_idle, self._requester)
             requester = self._requester
+        self._requests_begun += 1
         try:
             return await requester.run(arguments, timeout=timeout, ordered=False)
         except PageCrashedError:
             # The next request opens another. This one may have been sent, so it is not repeated.
             await requester.face.aclose()
             raise
+        finally:
+            self._requests_ended += 1
+
+    async def _close_once_idle(self, requester: PageCore) -> None:
+        """It holds a renderer, and a program may keep many contexts."""
+        ended = None
+        while ended != self._requests_begun:
+            ended = self._requests_ended
+            await anyio.sleep(_IDLE_SECONDS)
+        requester.begin_close()
 
     async def _storage(self, arguments: StorageArguments) -> StorageResult:
         self._check_open()

@@ -229,6 +229,16 @@ async def test_each_request_of_a_context_has_a_policys_whole_budget(browser, sit
         assert [(await context.request.get(url)).text for _ in range(3)] == ["ok"] * 3
 
 
+async def test_a_context_keeps_no_page_once_its_requests_are_over(site):
+    url = site.add("/", "ok", headers={"Set-Cookie": "a=1"})
+    async with open_browser() as browser, browser.open_context() as context:
+        await context.request.get(url)
+        while (await browser.session.call("web_tabs")).facts["views"]:
+            await anyio.sleep(0.1)
+        await context.request.get(url)
+    assert site.requests_to("/")[-1].headers["cookie"] == "a=1"
+
+
 async def test_a_contexts_requests_go_on_after_a_crash(site):
     gate = site.gate("/held")
 
