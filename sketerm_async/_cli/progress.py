@@ -72,7 +72,8 @@ def summary(total: CrawlStatistics, before: CrawlStatistics, rows: str, *, has_s
             lines += [heading, *(f"{count:>9,}  {cause}" for cause, count in ranked)]
     for reason, why in _GUARDS.items():
         if count := now.unfollowed.get(reason):
-            lines.append(f"{count:,} links were not followed: {why}.")
+            links = "link was" if count == 1 else "links were"
+            lines.append(f"{count:,} {links} not followed: {why}.")
     if now.outcomes.get("sign_in"):
         lines.append("Some pages ask to sign in: give a login, and add --retry-failed.")
     if now.outcomes.get("bot_wall"):

@@ -15,6 +15,8 @@ ACTIONS = [
     *("/admin.php?action=trash&post=1", "/deleteUser.do?id=4", "/orders/12/cancel", "/?del=3"),
     *("/issues/3/close", "/edit.php?id=1&_wpnonce=ab12", "/shop?add-to-cart=9", "/unsubscribe"),
     *("/beitrag/5/l%C3%B6schen", "/notifications/mark-all-read", "/users/3/toggle_admin"),
+    *("/doku.php?do=admin&sectok=ab12", "/x?_token=ab12", "/x?__RequestVerificationToken=ab12"),
+    "/x?form_key=ab12",
 ]
 SAYING = [
     "<a href=/x/1>Delete</a>",
@@ -36,6 +38,7 @@ BACK = """<a href=/items/7>Cancel</a> <a href=/items/7><i class="fa fa-eye"></i>
 PAGES = [
     *("/docs/how-to-delete-a-project", "/archive/2024", "/watch?v=3", "/search?q=delete"),
     *("/deleted-items", "/followers", "/delivery", "/items/7", "/docs/delete.html", "/model/3"),
+    *("/list?page_token=ab12", "/list?platform_key=linux"),
 ]
 
 
@@ -48,6 +51,7 @@ async def test_links_that_say_they_change_something_are_left_and_listed(collect,
     assert len(paths(site)) == len(results)
     left = [fate for fate in fates(tmp_path / "r.csv").values() if fate[0] == "not_followed"]
     assert left == [("not_followed", "changes_state")] * (len(ACTIONS) + len(SAYING))
+    assert (tmp_path / "r.csv").read_text().count("=ab12") == 1
     assert "/items/7/delete" in await collect(url, render="never")
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import unquote_plus
 
+from ..._wire.secrets.names import FORGERY_TOKEN
 from ..urls import parameters_of, path_of, without_parameters
 
 LOG_OUT = "log_out"
@@ -43,7 +44,7 @@ _SAYS_CHANGE = re.compile(rf"\W*(?:(?:{_VERBS})(?: \S+){{0,2}}|\S+ (?:löschen|e
 _ACTION_NAME = re.compile(r"_?(?:action|act|do|op|cmd|command|task|method|mode)")
 _SEARCH_NAME = re.compile(r"q|s|query|search|term|tag|title|page|filter|type|tab|status|state")
 # A server asks for one of these only where a request changes something.
-_FORGERY_TOKEN = re.compile(r".*(?:csrf|xsrf|nonce).*|sesskey|authenticity_token")
+_FORGERY_TOKEN = re.compile(f"{FORGERY_TOKEN}|nonce")
 # What a link that has no words of its own looks like: by its classes, its icon or its picture.
 _LOOKS_LIKE_CHANGE = re.compile(
     r"(?<![a-z])(?:trash|trashcan|del|delete|remove|destroy|eraser?|ban|drop|danger|destructive"
@@ -143,7 +144,7 @@ def _query_changes(pairs: list[tuple[str, str]]) -> bool:
 
     return any(
         says_so(name)
-        or _FORGERY_TOKEN.fullmatch(name)
+        or _FORGERY_TOKEN.search(name)
         or (says_so(value) and not _SEARCH_NAME.fullmatch(name))
         or (_ACTION_NAME.fullmatch(name) and _ANY_VERB.fullmatch(value))
         for name, value in pairs

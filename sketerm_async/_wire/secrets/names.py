@@ -2,8 +2,14 @@
 
 import re
 
+#: Parts of the names that frameworks give to a token against forged requests.
+FORGERY_TOKEN = (
+    r"csrf|xsrf|sesskey|sectok|_wpnonce|^_token$|^form[-_]?key$"
+    r"|(?:authenticity|verification|security|forgery|form)[-_]?token"
+)
 _SECRET_NAME = re.compile(
-    r"pass(w(or)?d|phrase|code)?(?![a-z])|password|passwort|pwd|secret|credential|cookie|csrf|xsrf"
+    r"pass(w(or)?d|phrase|code)?(?![a-z])|password|passwort|pwd|secret|credential|cookie"
+    rf"|{FORGERY_TOKEN}"
     r"|signature|assertion|(api|access|private|auth|subscription|license|functions)[-_]?key"
     r"|sess(ion)?[-_]?(id|key)|authorization|authentication$|saml(response|art)|code[-_]?verifier"
     r"|(?<![a-z])(t?otp|jwt|auth|bearer|p(as)?s?w|cv[cv]2?)\d?]?$"

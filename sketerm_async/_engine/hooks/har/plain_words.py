@@ -23,7 +23,7 @@ _CONTEXT = 24
 # Nothing is before it but an escape, and it is no part of a name, a selector or a file's name.
 _START = (
     r"(?:(?<![\w.#-])|(?<=\\[nrt])|(?<=%[0-9a-fA-F]{2})|(?<=\\x[0-9a-fA-F]{2})"
-    r"|(?<=\\u[0-9a-fA-F]{4}))"
+    r"|(?<=\\u[0-9a-fA-F]{4})|(?<=\.\.))"
 )
 _END = r"(?![\w/=-]|\.\w)"
 _PATH = r"""(?<![^\s"'`(=])(?:https?://[\w.:-]++(?!@)|\.{0,2}/(?!/))[\w./:%~@+,-]*+"""
