@@ -1,5 +1,6 @@
 """`Crawl`: hands out results, and notes each as delivered once the next is asked for."""
 
+import threading
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Self
@@ -34,6 +35,8 @@ class ResultQueue:
         self._writing: Finished | None = None
         self._failure: BaseException | None = None
         self._is_over = self._is_closed = self.is_finished = False
+        self._unfinished_outputs: list[Output] = []
+        self._is_complete, self._finishing = False, threading.Lock()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -44,7 +47,7 @@ class ResultQueue:
                 finally:
                     self._is_closed = True
         finally:
-            self._finish()
+            await self._finish()
 
     def check_open(self) -> None:
         if self._is_closed:
@@ -68,7 +71,7 @@ class ResultQueue:
             await scheduler.changed()
         self.check_open()
         if self._is_refused or not scheduler.finished:
-            self._finish()
+            await self._finish()
             raise self._failure or StopAsyncIteration
         with translated_errors(self._state.path):
             self._writing = self._writing or scheduler.completed(scheduler.finished[0])
@@ -84,19 +87,32 @@ class ResultQueue:
     def _is_refused(self) -> bool:
         return isinstance(self.scheduler.failure, RefreshRefusedError)
 
-    def _finish(self) -> None:
+    async def _finish(self) -> None:
         """Save the state, and write what follows from it. After a fault of the disk, do neither."""
-        if self.is_finished or isinstance(self._failure, IOFailedError):
-            return
-        self.is_finished = True
-        is_complete = self._is_over and not (self._failure or self.scheduler.finished)
-        with translated_errors(self._state.path):
-            self._state.commit()
-            if self._is_refused:
-                self._refresh.undo(self._outputs)
-                return
-            for output in self._outputs:
-                output.finish(is_complete=is_complete)
+        if not (self.is_finished or isinstance(self._failure, IOFailedError)):
+            self.is_finished = True
+            self._is_complete = self._is_over and not (self._failure or self.scheduler.finished)
+            with translated_errors(self._state.path):
+                self._state.commit()
+                if self._is_refused:
+                    self._refresh.undo(self._outputs)
+                    return
+            self._unfinished_outputs = list(self._outputs)
+        try:
+            if self._unfinished_outputs:
+                # A table is written whole, which takes as long as the crawl is large.
+                with anyio.CancelScope(shield=True):
+                    await anyio.to_thread.run_sync(self._finish_outputs)
+        finally:
+            # asyncio's own cancellation passes a shield, and the state must outlast the thread.
+            self._finish_outputs()
+
+    def _finish_outputs(self) -> None:
+        """Whoever comes second waits for the first, and finds nothing left to do."""
+        with self._finishing, translated_errors(self._state.path):
+            outputs, self._unfinished_outputs = self._unfinished_outputs, []
+            for output in outputs:
+                output.finish(is_complete=self._is_complete)
 
     async def _run(self) -> None:
         try:

@@ -187,7 +187,8 @@ def open_state(path: Path | None) -> Iterator[State]:
     """Open or create the state at `path`; None gives a file that vanishes with the process."""
     place = filesystem.long_path(path.absolute(), len("-journal")) if path else ""
     with translated_errors(path):
-        db = sqlite3.connect(place, timeout=0)
+        # Once the crawl has ended, a thread writes the outputs from it.
+        db = sqlite3.connect(place, timeout=0, check_same_thread=False)
     with closing(db):
         with translated_errors(path):
             _prepare(db, path)

@@ -1,8 +1,11 @@
 """Carrying on after a stop, and what is written."""
 
+import asyncio
 import csv
 import json
+import os
 
+import anyio.from_thread
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
@@ -121,3 +124,23 @@ async def test_markdown_files_stay_in_their_folder(collect, site, tmp_path):
     await collect(urls, output=tmp_path / "out", markdown=True, robots=False)
     assert sorted(written_urls(tmp_path / "out")) == sorted(urls)
     assert all("Some words here." in file.read_text() for file in tmp_path.rglob("*.md"))
+
+
+async def test_the_loop_runs_during_the_last_write_and_cannot_cut_it_short(
+    site, tmp_path, monkeypatch
+):
+    output, url, sync = tmp_path / "chunks.jsonl", site.add("/", "<p>Some text"), os.fsync
+
+    async def work():
+        async with crawl(url, chunks=500, render="never", output=output) as results:
+            async for _ in results:
+                monkeypatch.setattr(os, "fsync", cancel_and_sync)
+
+    def cancel_and_sync(descriptor):
+        anyio.from_thread.run_sync(task.cancel)
+        sync(descriptor)
+
+    task = asyncio.create_task(work())
+    await asyncio.wait([task])
+    assert task.cancelled()
+    assert json.loads(output.read_text())["markdown"] == "Some text"
