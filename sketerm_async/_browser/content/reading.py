@@ -85,7 +85,7 @@ class ReadingMethods(PageBase):
             )
             return str(result.facts["html"])
         return await read_text(
-            self._core, "body", ReadArguments(mode="raw", selector=selector), timeout
+            self._core, "body", ReadArguments(mode="raw", selector=selector, whole=True), timeout
         )
 
     async def links(
@@ -93,7 +93,7 @@ class ReadingMethods(PageBase):
     ) -> list[Link]:
         """Return the document's links, or those inside `selector`, in order and with repeats."""
         arguments = ReadArguments(
-            mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS
+            mode="links", selector=check_selector(selector), max_items=MAX_PAGE_ITEMS, whole=True
         )
         links: list[Link] = []
         time = Countdown(self._core.seconds(timeout), "links")

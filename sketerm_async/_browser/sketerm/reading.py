@@ -25,7 +25,7 @@ async def _read(page: PageCore, arguments: ReadArguments, seconds: float) -> Too
     # It would read the browser's error page.
     if page.navigation.outcome in (Outcome.NETWORK_ERROR, Outcome.BLOCKED):
         page.navigation.raise_for_status()
-    return await page.send(arguments, seconds)
+    return await page.send(replace(arguments, whole=False), seconds)
 
 
 @fallback(ContentArguments)

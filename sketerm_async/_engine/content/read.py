@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import sys
 from collections import Counter
 
 import msgspec
@@ -110,7 +111,9 @@ async def web_read(tab: Tab, arguments: ReadArguments) -> ReadResult:
         facts |= await asyncio.to_thread(search, pattern, data, context, limit)
         facts |= {"regex_in": source, "pattern": arguments.pattern}
     else:
-        size = clamp(arguments.max_chars, 1, MAX_PAGE_BYTES)
+        size = (
+            max(len(data), 1) if arguments.whole else clamp(arguments.max_chars, 1, MAX_PAGE_BYTES)
+        )
         text, start, end = utf8_page(data, arguments.offset, size)
         facts |= {key: text, "max_chars": size, **_position(start, end, len(data))}
     if not facts.get("more"):
@@ -150,7 +153,7 @@ def _position(start: int, end: int, total: int) -> Json:
 
 def _items(facts: Json, arguments: ReadArguments) -> Json:
     start, count = arguments.offset, clamp(arguments.max_items, 1, MAX_PAGE_ITEMS)
-    end = start + count
+    end = sys.maxsize if arguments.whole else start + count
     if "links" in facts:
         links = facts["links"]
         areas = Counter(link["area"] for link in links)

@@ -105,6 +105,8 @@ class ReadArguments(TabArguments[ReadResult], kw_only=True):
     offset: Annotated[int, msgspec.Meta(ge=0)] = 0
     max_chars: int = PAGE_BYTES
     max_items: int = PAGE_ITEMS
+    # Engine only: all from `offset` on. Each part costs a read of the whole page.
+    whole: bool = False
     pattern: str | None = None
     regex_in: Literal["text", "raw"] = "text"
     ignore_case: bool = False

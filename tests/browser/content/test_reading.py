@@ -76,6 +76,13 @@ async def test_a_two_megabyte_article_comes_whole(any_browser, site):
     assert article.markdown.strip() == article.text
 
 
+async def test_many_links_and_a_long_selection_come_whole(any_browser, site):
+    items = "".join(f'<li><a href="/{n}">{n:0200}</a></li>' for n in range(5500))
+    page = await any_browser.new_page(site.add("/", f"<ul>{items}</ul>"))
+    assert [int(link.text) for link in await page.links()] == list(range(5500))
+    assert await page.html(selector="ul") == f"<ul>{items}</ul>"
+
+
 async def test_a_page_that_never_loaded_cannot_be_read(any_browser, site):
     page = await any_browser.new_page(site.add("/drop", lambda _: None))
     for read in (page.read, page.html, page.links):
