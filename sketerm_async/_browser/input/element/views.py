@@ -6,6 +6,8 @@ import contextlib
 import math
 from collections.abc import Iterable
 
+import anyio.to_thread
+
 import sketerm_async
 
 from ...._wire.codec import parse
@@ -62,8 +64,10 @@ class ElementViews(ElementQuestions, ElementScripts, ElementActions):
         from ..aria_snapshot import AriaTree, aria_lines
 
         levels = math.inf if depth is None else whole_number("depth", depth, 0, 2**31)
-        tree = parse(await self._read("aria_tree", timeout), AriaTree)
-        return "\n".join(aria_lines(tree, levels))
+        facts = await self._read("aria_tree", timeout)
+        return await anyio.to_thread.run_sync(
+            lambda: "\n".join(aria_lines(parse(facts, AriaTree), levels)), abandon_on_cancel=True
+        )
 
     async def screenshot(
         self,
