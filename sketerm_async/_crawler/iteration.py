@@ -36,7 +36,7 @@ class ResultQueue:
         self._failure: BaseException | None = None
         self._is_over = self._is_closed = self.is_finished = False
         self._unfinished_outputs: list[Output] = []
-        self._is_complete, self._finishing = False, threading.Lock()
+        self._finishing = threading.Lock()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -91,7 +91,6 @@ class ResultQueue:
         """Save the state, and write what follows from it. After a fault of the disk, do neither."""
         if not (self.is_finished or isinstance(self._failure, IOFailedError)):
             self.is_finished = True
-            self._is_complete = self._is_over and not (self._failure or self.scheduler.finished)
             with translated_errors(self._state.path):
                 self._state.commit()
                 if self._is_refused:
@@ -111,8 +110,9 @@ class ResultQueue:
         """Whoever comes second waits for the first, and finds nothing left to do."""
         with self._finishing, translated_errors(self._state.path):
             outputs, self._unfinished_outputs = self._unfinished_outputs, []
+            is_complete = self._is_over and not (self._failure or self.scheduler.finished)
             for output in outputs:
-                output.finish(is_complete=self._is_complete)
+                output.finish(is_complete=is_complete)
 
     async def _run(self) -> None:
         try:
