@@ -105,3 +105,28 @@ async def test_it_leaves_a_string_whatever_escape_is_before_it(replayed, site):
     signed_in(site, f"<script>{script.replace('WORD', 'winter')}</script>")
     seen, _ = await replayed("winter", "seen")
     assert seen == ['"REDACTED"', "\u201cREDACTED\u201d", "ann%3aREDACTED"]
+
+
+async def test_it_leaves_a_pages_text_whatever_stands_beside_it(replayed, site):
+    text = "pw-{0} #{0} ...{0} {0}/ann {0}.Keep {1} wintery"
+    selector = "<script>found = document.querySelector('#winter').textContent</script>"
+    signed_in(site, f"<p id=winter>{text.format('winter', 'WINTER')}</p>{selector}")
+    seen, _ = await replayed("winter", "found")
+    assert seen == text.format("REDACTED", "REDACTED")
+
+
+async def test_a_pin_leaves_json_which_still_parses(replayed, site):
+    data = '{"mine": 4821, "as": ["4821"], "others": [48210, 0.4821, -4821]}'
+    site.add("/me", data, content_type="application/json")
+    site.add("/in", "<script>fetch('/me').then(r => r.json()).then(me => loaded = me)</script>")
+    seen, _ = await replayed("4821", "loaded")
+    assert seen == {"mine": "REDACTED", "as": ["REDACTED"], "others": [48210, 0.4821, -4821]}
+
+
+async def test_a_pin_that_was_posted_as_a_number_replays(replayed, site):
+    site.add("/check", "ok")
+    post = """fetch('/check', {method: 'POST', headers: {'Content-Type': 'application/json'},
+      body: JSON.stringify({mine: 4820 + 1})}).then(r => r.text()).catch(String)"""
+    site.add("/in", f"<script>{post}.then(text => loaded = text)</script>")
+    seen, bodies = await replayed("4821", "loaded")
+    assert (seen, '{"mine":"REDACTED"}' in bodies) == ("ok", True)

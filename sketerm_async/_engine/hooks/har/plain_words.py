@@ -15,16 +15,14 @@ from ...._wire.network.capture_store import header
 from ...._wire.secrets.masking import in_base64
 from ...._wire.secrets.redaction import REDACTED, rewritten
 from .exchange import Exchange, Pairs
-from .texts import text_spans
+from .texts import Number, Prose, text_spans
 
 # A password such as `admin` or `1234` can also be ordinary text.
 _ORDINARY = re.compile(r"[A-Za-z]{1,11}|(?=.*\S).{1,5}", re.DOTALL)
 _CONTEXT = 24
-# Nothing is before it but an escape, and it is no part of a name, a selector or a file's name.
-_START = (
-    r"(?:(?<![\w.#-])|(?<=\\[nrt])|(?<=%[0-9a-fA-F]{2})|(?<=\\x[0-9a-fA-F]{2})"
-    r"|(?<=\\u[0-9a-fA-F]{4})|(?<=\.\.))"
-)
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9a-fA-F]{2})|(?<=\\x[0-9a-fA-F]{2})|(?<=\\u[0-9a-fA-F]{4})"
+# Outside prose, it must be no part of a name, a selector or a file's name.
+_START = rf"(?:(?<![\w.#-])|(?<=\.\.)|{_AFTER_ESCAPE})"
 _END = r"(?![\w/=-]|\.\w)"
 _PATH = r"""(?<![^\s"'`(=])(?:https?://[\w.:-]++(?!@)|\.{0,2}/(?!/))[\w./:%~@+,-]*+"""
 _LABEL = r"""(?i:(pass(?:w(?:or)?d|phrase)?|pwd?|secret))["']?\s?[:=]\s?["']"""
@@ -45,11 +43,16 @@ class PlainWord:
     """`entered` is when the word was, in seconds since the epoch."""
 
     def __init__(self, word: str, entered: float, exchanges: list[Exchange]) -> None:
+        def pattern(start: str, spellings: set[str], end: str) -> re.Pattern[str]:
+            plain = "|".join(map(re.escape, sorted(spellings)))
+            forms = "|".join([f"{start}(?:{plain}){end}", *map(re.escape, in_base64(word))])
+            return re.compile(f"{_PATH}|({forms})")
+
         spellings = {word, html.escape(word), quote(word), quote_plus(word), json.dumps(word)[1:-1]}
-        plain = "|".join(map(re.escape, sorted(spellings)))
-        forms = "|".join([f"{_START}(?:{plain}){_END}", *map(re.escape, in_base64(word))])
-        self._word, self._signs = word, spellings | set(in_base64(word))
-        self._pattern = re.compile(f"{_PATH}|({forms})")
+        in_prose = spellings | {word.upper(), word.lower()}
+        self._word, self._signs = word, in_prose | set(in_base64(word))
+        self._pattern = pattern(_START, spellings, _END)
+        self._in_prose = pattern(rf"(?:(?<!\w)|{_AFTER_ESCAPE})", in_prose, r"(?!\w)")
         self._labelled = re.compile(f"({_LABEL}){re.escape(word)}(?=[\"'])")
         self._own: set[str] = set()
         for each in exchanges:
@@ -76,15 +79,15 @@ class PlainWord:
 
     def hidden(self, text: str, kind: str = "") -> str:
         parts, at = list[str](), 0
-        for start, end, context in self._uses(text, kind):
+        for start, end, context, mask in self._uses(text, kind):
             if context not in self._own:
-                parts += text[at:start], REDACTED
+                parts += text[at:start], mask
                 at = end
         return "".join([*parts, text[at:]])
 
     def _learn(self, exchange: Exchange, is_early: bool) -> None:
         def note(text: str, kind: str = "") -> str:
-            self._own.update(context for _, _, context in self._uses(text, kind))
+            self._own.update(context for _, _, context, _ in self._uses(text, kind))
             return text
 
         rewritten(exchange.text_body, exchange.content_type, lambda t: note(t, _kind(exchange)))
@@ -105,18 +108,22 @@ class PlainWord:
         is_name = self._word in _TYPES or self._word.lower() == pair[2].lower()
         return pair[0] if is_name else pair[1] + REDACTED
 
-    def _uses(self, text: str, kind: str) -> Iterator[tuple[int, int, str]]:
-        """The start and end of each, and what stands around it, to know it by in another body."""
+    def _uses(self, text: str, kind: str) -> Iterator[tuple[int, int, str, str]]:
+        """Each one's start, end, surroundings to know it by in another body, and replacement."""
         if not any(sign in text for sign in self._signs):
             return
-        for first, last in text_spans(text, kind):
-            for found in self._pattern.finditer(text[first:last]):
+        for span in text_spans(text, kind):
+            first, last = span
+            pattern = self._in_prose if isinstance(span, Prose) else self._pattern
+            mask = f'"{REDACTED}"' if isinstance(span, Number) else REDACTED
+            for found in pattern.finditer(text[first:last]):
                 start, end = first + found.start(), first + found.end()
                 if not found[1] or self._is_type_check(text, start, end):
                     continue
                 around = text[max(first, start - _CONTEXT) : min(last, end + _CONTEXT)]
                 is_alone = not any(map(str.isalnum, around.replace(found[1], "")))
-                yield start, end, text[max(start - _CONTEXT, 0) : end] if is_alone else around
+                context = text[max(start - _CONTEXT, 0) : end] if is_alone else around
+                yield start, end, context, mask
 
     def _is_type_check(self, text: str, start: int, end: int) -> bool:
         return self._word in _TYPES and bool(_COMPARISON.search(text, max(start - 7, 0), end + 4))

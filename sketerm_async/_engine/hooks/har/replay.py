@@ -198,7 +198,8 @@ def _key(method: str, url: str) -> tuple[str, str]:
 
 def _fits(recorded: str, sent: str) -> bool:
     """Whether they are the same, but for secrets that the recording knew by their value."""
-    first, *others = recorded.split(REDACTED)
+    # The mask of a number in JSON has quotes that the number had not.
+    first, *others = recorded.replace(f'"{REDACTED}"', REDACTED).split(REDACTED)
     if not (others and sent.startswith(first)):
         return False
     place = len(first)

@@ -4,13 +4,16 @@ Keywords and the names of tags, classes, members and variables are code. `tests/
 compares this with acorn, CSSTree and parse5.
 """
 
+import heapq
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 Spans = Iterator[tuple[int, int]]
 
 _STRING = r""""(?:[^"\\\n]|\\\r\n|\\.)*+"|'(?:[^'\\\n]|\\\r\n|\\.)*+'"""
 _COMMENT = r"/\*.*?(?:\*/|\Z)"
+_NUMBER = re.compile(rf"{_STRING}|(?<![\w.+-])(?P<number>[0-9]{{4,}}+)(?![\w.])", re.DOTALL)
 _STYLE = re.compile(rf"(?P<code>\\.)|{_COMMENT}|{_STRING}|(?<=(?i:url)\()[^\"'()]++", re.DOTALL)
 _SCRIPT = re.compile(rf"{_COMMENT}|(?://|\A#!)[^\r\n]*+|{_STRING}|[`/(){{}}]", re.DOTALL)
 _TEMPLATE_TEXT = re.compile(r"(?:[^`\\$]|\\.|\$(?!\{))*+", re.DOTALL)
@@ -43,15 +46,32 @@ _RAW_TEXT_ENDS = {
 _HOLDS_MARKUP = re.compile(r"""(?i)\stype\s*=\s*["']?text/(?!\w*script|babel|[\w-]*config)""")
 
 
+class Prose(NamedTuple):
+    """A part that only people read, so that no selector or file's name in it has to work."""
+
+    start: int
+    end: int
+
+
+class Number(NamedTuple):
+    """A number in JSON that is long enough to be a PIN."""
+
+    start: int
+    end: int
+
+
 def text_spans(body: str, content_type: str) -> Spans:
     kind = content_type.lower()
     if "css" in kind:
         return _in_style(body, 0, len(body))
-    if "script" in kind or "json" in kind:
+    if "script" in kind:
         return _in_script(body, 0, len(body))
+    if "json" in kind:
+        numbers = (Number(*each.span()) for each in _NUMBER.finditer(body) if each["number"])
+        return heapq.merge(_in_script(body, 0, len(body)), numbers)
     if "html" in kind or "xml" in kind:
         return _in_markup(body)
-    return iter([(0, len(body))])
+    return iter([Prose(0, len(body)) if "text/plain" in kind else (0, len(body))])
 
 
 def _in_style(body: str, start: int, end: int) -> Spans:
@@ -94,7 +114,7 @@ def _in_markup(body: str) -> Spans:
     while part := _MARKUP.match(body, at):
         at, tag = part.end(), (part["tag"] or "").lower()
         if not (tag or part["code"]):
-            yield part.span()
+            yield Prose(*part.span())
         if not tag:
             continue
         yield from _in_attributes(body, *part.span("attributes"))
@@ -103,7 +123,7 @@ def _in_markup(body: str) -> Spans:
             assert closing is not None
             start, at = at, closing.start()
             inside = {"script": _in_script, "style": _in_style}.get(tag)
-            yield from inside(body, start, at) if inside else [(start, at)]
+            yield from inside(body, start, at) if inside else [Prose(start, at)]
 
 
 def _in_attributes(body: str, start: int, end: int) -> Spans:
